@@ -1,0 +1,24 @@
+BIN := .venv/bin
+
+.PHONY: demo test
+
+demo: .venv/.core
+	RADLINE_DB=out/demo.db $(BIN)/radline timeline examples/reports.csv --out out
+
+test: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+$(BIN)/python:
+	python3 -m venv .venv
+
+.venv/.core: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,41 @@
+"""Radline turns a patient's radiology reports into a timeline of lung findings."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from radline.domain.errors import RadlineError
+    from radline.domain.reports import Report
+    from radline.domain.settings import Settings
+    from radline.domain.timelines import Timeline
+    from radline.service.batch import Run, run_timelines
+    from radline.service.timelines import build_timeline, load_timeline
+
+__all__ = [
+    "RadlineError",
+    "Report",
+    "Run",
+    "Settings",
+    "Timeline",
+    "build_timeline",
+    "load_timeline",
+    "run_timelines",
+]
+
+# Loaded on first use, so that `radline --help` does not wait for LangGraph.
+_MODULES = {
+    "RadlineError": "domain.errors",
+    "Report": "domain.reports",
+    "Run": "service.batch",
+    "Settings": "domain.settings",
+    "Timeline": "domain.timelines",
+    "build_timeline": "service.timelines",
+    "load_timeline": "service.timelines",
+    "run_timelines": "service.batch",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'radline' has no attribute {name!r}")
+    return getattr(import_module(f"radline.{_MODULES[name]}"), name)

@@ -1,0 +1,1 @@
+"""The graph's nodes: extract, check, name groups, assign groups."""

@@ -1,0 +1,39 @@
+"""The built-in engine: every step, by rules, with no model."""
+
+from functools import cache
+from importlib.resources import files
+
+from radline.clinical.findings import read_report
+from radline.clinical.linking.linker import link_findings
+from radline.clinical.linking.names import name_rows
+from radline.domain.findings import Reading
+from radline.domain.hashing import digest, digest_folder
+from radline.domain.reports import Report
+from radline.domain.timelines import Draft, Grouping, History
+
+
+@cache
+def engine_fingerprint() -> str:
+    return digest(*(digest_folder(files(f"radline.{name}")) for name in ("agents", "clinical", "domain")))
+
+
+class BuiltIn:
+    @property
+    def fingerprint(self) -> str:
+        return engine_fingerprint()
+
+    def extract(self, report: Report) -> Reading:
+        return read_report(report)
+
+    def check(self, report: Report, proposed: Reading) -> Reading:
+        quoted = tuple(f for f in proposed.findings if f.text == report.text[f.span.start : f.span.end])
+        return proposed.model_copy(update={"findings": quoted})
+
+    def name(self, history: History) -> Grouping:
+        """Rules cannot name a lesion without following it, so these names come with their members."""
+        rows = link_findings(history)
+        named = zip(name_rows(rows), rows, strict=True)
+        return Grouping(rows=tuple(Draft(name=name, members=tuple(row.members)) for name, row in named))
+
+    def assign(self, history: History, named: Grouping) -> Grouping:
+        return named if any(row.members for row in named.rows) else self.name(history)

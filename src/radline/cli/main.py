@@ -1,0 +1,50 @@
+"""Parses the command line. A command's code loads only when it runs, so `--help` is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from radline.domain.errors import RadlineError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(arguments)
+    try:
+        status: int = import_module(f"radline.cli.{options.command}").run(options)
+    except RadlineError as error:
+        print(f"radline: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("radline: stopped. The same command carries on from here.", file=sys.stderr)
+        return 130
+    return status
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        prog="radline", description="Timelines of lung findings from radiology reports."
+    )
+    commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    timeline = commands.add_parser("timeline", help="build timelines from reports")
+    timeline.add_argument("inputs", nargs="+", metavar="INPUT", help="a table with a report in each row")
+    timeline.add_argument("--out", default="out", metavar="DIR", help="where to write (default: out)")
+    timeline.add_argument("--format", default="jsonl,html", help="any of jsonl,html (default: both)")
+    timeline.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        type=_column,
+        metavar="ROLE=HEADER",
+        help="name a column that is not recognised; roles: patient, date, text, id, exam",
+    )
+    timeline.add_argument("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
+    return root
+
+
+def _column(value: str) -> tuple[str, str]:
+    role, _, header = value.partition("=")
+    if not header:
+        raise argparse.ArgumentTypeError("write it as ROLE=HEADER, such as patient=MRN")
+    return role, header

@@ -1,0 +1,61 @@
+"""Lets an addendum win where it corrects its report."""
+
+from radline.clinical.kinship import family
+from radline.clinical.tags import tag
+from radline.domain.findings import Finding
+
+_MAX_CORRECTIONS = 20
+
+
+def apply_addenda(addenda: str, findings: list[Finding], denied: list[Finding]) -> list[Finding]:
+    """Drops what the addenda deny, or restate with another side or size."""
+    added = [f for f in findings if f.section == "addendum"]
+    body = [f for f in findings if f.section != "addendum"]
+    corrections = added[:_MAX_CORRECTIONS] if tag(addenda).has("correction") else []
+    if not added and tag(addenda).has("correction") and tag(addenda).has("side"):
+        # It corrects a side without naming the finding: the impression has strayed from the findings.
+        corrections = [f for f in body if f.section == "findings" and f.size_mm][:_MAX_CORRECTIONS]
+        body = [f for f in body if f.section == "impression" and not any(_agrees(f, c) for c in corrections)]
+    wrong = {id(f) for f in body if any(_denies(denial, f) for denial in denied[:_MAX_CORRECTIONS])}
+    for correction in corrections:
+        rivals = [f for f in body if _same_kind(f, correction)]
+        agreeing = [f for f in rivals if _agrees(f, correction)]
+        for finding in rivals:
+            if _resizes(correction, finding) or _moves(correction, finding, bool(agreeing)):
+                wrong.add(id(finding))
+    return [f for f in findings if id(f) not in wrong]
+
+
+def _same_kind(one: Finding, other: Finding) -> bool:
+    return family(one.concepts[0]) == family(other.concepts[0])
+
+
+def _agrees(finding: Finding, correction: Finding) -> bool:
+    return bool(set(finding.place.sites) & set(correction.place.sites))
+
+
+def _denies(denial: Finding, finding: Finding) -> bool:
+    if not _same_kind(denial, finding) or denial.change == "new" or {"other", "another"} & set(denial.traits):
+        return False
+    if denial.density and finding.density and denial.density != finding.density:
+        return False
+    sides = denial.place.side in (None, finding.place.side)
+    levels = {s.level for s in denial.place.sites} - {None}
+    return sides and (not levels or bool(levels & {s.level for s in finding.place.sites}))
+
+
+def _resizes(correction: Finding, finding: Finding) -> bool:
+    sizes = {correction.size_mm, finding.size_mm}
+    segments = set(finding.place.segment), set(correction.place.segment)
+    is_apart = all(segments) and not segments[0] & segments[1]
+    return _agrees(finding, correction) and len(sizes - {None}) == 2 and not is_apart
+
+
+def _moves(correction: Finding, finding: Finding, needs_proof: bool) -> bool:
+    if {correction.place.side, finding.place.side} != {"left", "right"}:
+        return False
+    levels = [{site.level for site in f.place.sites} for f in (correction, finding)]
+    same_size = correction.size_mm == finding.size_mm
+    return levels[0] == levels[1] and (
+        same_size or (not needs_proof and None in (correction.size_mm, finding.size_mm))
+    )

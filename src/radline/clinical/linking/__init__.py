@@ -1,0 +1,1 @@
+"""Follows each lesion from report to report."""

@@ -1,0 +1,99 @@
+"""Numbers as radiologists write them: lengths, volumes, intervals, dates and image positions.
+
+Every repetition in these patterns is bounded, so matching takes linear time.
+"""
+
+import re
+
+_SPELLED = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_NUMBER_WORDS = {word: value for value, word in enumerate(_SPELLED, 1)} | {
+    "eighteen": 18,
+    "twenty-four": 24,
+}
+_NUMBER = rf"(?:\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|(?:{'|'.join(_NUMBER_WORDS)})\b)"
+_S = r"\s{0,3}"
+_LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
+_TIMES = r"(?:[x×*]|by)"
+_UP_TO = r"(?:[-–—]|to)"
+_AXIS_NAME = rf"(?:{_S}\(?(?:ap|tr|cc|si|tv|transverse|craniocaudal|anteroposterior)\b\)?)?"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|march|apr(?:il)?|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_IMAGE_WORD = r"(?:images?|img|ima?|slices?)"
+_SERIES_WORD = r"(?:series|ser|se|s)"
+_NUMBER_SIGN = rf"{_S}(?:[#:.]|no\.?|number)?{_S}"
+
+QUANTITY = rf"""
+  (?=[\d.(]|\b(?:[sifjmadonte]))(?:
+    (?P<volume>(?<![\d.])\d{{1,3}}(?:,?\d{{3}})?(?:\.\d{{1,2}})?{_S}
+        (?:(?:mm|cm){_S}(?:\^?3(?![\d.]\d|{_S}[mc]m)|³)|cubic\s(?:mm|millimet(?:er|re)s)|cc\b|ml\b|l\b))
+  | (?P<size>(?<![\d.]){_NUMBER}
+        (?:{_S}(?:{_LENGTH_UNIT})?{_AXIS_NAME}{_S}{_TIMES}{_S}{_NUMBER}|{_S}{_UP_TO}{_S}{_NUMBER}){{0,3}}
+        {_AXIS_NAME}{_S}-?{_LENGTH_UNIT})
+  | (?P<image>
+        \b{_SERIES_WORD}{_NUMBER_SIGN}\d{{1,4}}[\s,;/]{{0,3}}(?:{_IMAGE_WORD}|i){_NUMBER_SIGN}\d{{1,4}}
+      | \b{_IMAGE_WORD}{_NUMBER_SIGN}\d{{1,4}}(?:[:/]\d{{1,4}})?(?:,?\s(?:of\s)?series\s\d{{1,4}})?
+      | \(\d{{1,3}}[:/-]\d{{1,4}}\) | \b\d{{1,3}}:\d{{2,4}}\b)
+  | (?P<date>\b\d{{1,4}}[/.-]\d{{1,2}}[/.-]\d{{2,4}}\b | \b(?:\d\d?/)?(?:19|20)\d\d\b | \b{_MONTH}\b)
+  )
+"""
+
+INTERVAL = re.compile(
+    rf"""(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
+           [\s-]{{0,3}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?)\b|/(?:7|52|12)\b(?!/))
+           (?![\s-]{{0,3}}(?:ago|old|earlier|wait|stability|of\sstability))
+         | \b(?P<named>annual(?:ly)?|(?:half|six|6|three|3)[\s-](?:yearly|monthly)|yearly|next\syear|tomorrow|in\sthe\s(?:morning|am))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_DAYS_IN = {"h": 1 / 24, "d": 1, "/7": 1, "w": 7, "/5": 7, "m": 30.4, "/1": 30.4, "y": 365}
+_MONTHS_IN = {"m": 1, "/1": 1, "y": 12}
+_NAMED_MONTHS = ((("tom", "in"), 0), (("half", "six", "6"), 6), (("three", "3"), 3), (("",), 12))
+_AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,3}}(m|c(?!c|r))?", re.IGNORECASE)
+
+
+def number(text: str) -> float:
+    text = text.lower()
+    return _NUMBER_WORDS.get(text) or (1 if text in ("a", "an") else float(text.replace(",", ".")))
+
+
+def lengths_mm(size: str) -> list[float]:
+    """Each number of a size, in millimetres. A number with no unit takes the next one's."""
+    lengths, scale = [], 1
+    for value, unit in reversed(_AXIS.findall(size)):
+        scale = {"c": 10, "m": 1}.get(unit.lower(), scale)
+        lengths.append(round(number(value) * scale, 2))
+    return lengths[::-1]
+
+
+def is_range(size: str) -> bool:
+    return re.search(rf"{_UP_TO}{_S}{_NUMBER}", size) is not None
+
+
+def volume_mm3(volume: str) -> float:
+    value = float(re.split(r"[^\d.]", volume.replace(",", ""), maxsplit=1)[0])
+    return value if "mm" in volume or "milli" in volume else value * 1000
+
+
+def image_position(reference: str) -> tuple[int | None, int]:
+    """The series, if given, and the image number."""
+    numbers = [int(n) for n in re.findall(r"\d+", reference)]
+    if len(numbers) == 1:
+        return None, numbers[0]
+    image_first = reference.startswith(("i", "sl")) and "series" in reference
+    return (numbers[-1], numbers[0]) if image_first else (numbers[0], numbers[1])
+
+
+def interval(match: re.Match[str]) -> tuple[int | None, int, float | None]:
+    """An INTERVAL match as its earliest day, its last day, and months (none under two weeks)."""
+    if named := match["named"]:
+        months = next(m for start, m in _NAMED_MONTHS if named.lower().startswith(start))
+        return None, round(months * _DAYS_IN["m"]) or 1, months or None
+    unit = match["unit"].lower()
+    unit = unit[:2] if unit.startswith("/") else unit[0]
+    high = number(match["high"])
+    earliest = round(number(match["low"]) * _DAYS_IN[unit]) if match["low"] else None
+    days = max(1, round(high * _DAYS_IN[unit]))
+    if unit in _MONTHS_IN:
+        return earliest, days, high * _MONTHS_IN[unit]
+    return earliest, days, round(days / 28 + 0.01) or None

@@ -1,0 +1,100 @@
+"""Cuts a report into sentences, across hard-wrapped lines and through lists."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+MAX_SENTENCE = 1000
+"""Longer runs are cut, which keeps the work per sentence, and so per report, bounded."""
+
+_BULLET = re.compile(r"""(?:[-–*•·>"\[]|\(?(?:\#?\d{1,2}|[a-h])[.)](?!\d|[a-z]\.)|\#\d{1,2}:?)\s{0,8}""")
+_LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,40}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
+_STOP = re.compile(
+    r"""[.!](?=["')]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
+)
+_ABBREVIATION = re.compile(
+    r"\b(?:vs|approx|e\.g|i\.e|dr|cf|incl|esp|prev|rt|lt|bilat|ca|im|img|se|ser|seg|max|a\.m|p\.m)$",
+    re.IGNORECASE,
+)
+_OPEN_ENDED = re.compile(
+    r"(?:,|\b(?:the|an?|of|in|and|or|with|to|is|are|no|right|left|at|on|for|has|have|from))$",
+    re.IGNORECASE,
+)
+_TABLE_ROW = re.compile(r"[^\s.:](?: {3}|\t|\s?\|)")
+_NARROWEST_WRAP = 36
+
+
+@dataclass(slots=True)
+class Sentence:
+    start: int
+    end: int
+    opens_line: bool = False
+    opens_paragraph: bool = False
+    is_item: bool = False
+
+
+def split_sentences(text: str) -> Iterator[Sentence]:
+    for line in _unwrapped_lines(text):
+        is_first = True
+        for start, end in _cut(text, line.start, line.end):
+            piece = text[start:end]
+            start += len(piece) - len(piece.lstrip())
+            bullet = _BULLET.match(text, start, min(end + 1, len(text)))
+            start = bullet.end() if bullet else start
+            end = start + len(text[start:end].rstrip(' \t\r\n."'))
+            if start < end:
+                is_item = bool(bullet) or (is_first and line.is_item)
+                yield Sentence(start, end, is_first, is_first and line.opens_paragraph, is_item)
+                is_first = False
+
+
+def _unwrapped_lines(text: str) -> list[Sentence]:
+    """Lines as their writer meant them: a break that only wraps the text is no break."""
+    rows = list(re.finditer(r"^[^\S\n]*+(\S[^\n]*)", text, re.MULTILINE))
+    width = max((len(row[0].rstrip()) for row in rows), default=0)
+    lines: list[Sentence] = []
+    for above, row in pairwise([None, *rows]):
+        after_blank = above is None or row.start() - above.end() > 1
+        if above and not after_blank and _wraps(above[0].rstrip(), row[1], width):
+            lines[-1].end = row.end()
+        else:
+            is_item = _BULLET.match(row[1]) is not None
+            lines.append(Sentence(row.start(1), row.end(), True, after_blank, is_item))
+    return lines
+
+
+def _wraps(above: str, below: str, width: int) -> bool:
+    if _TABLE_ROW.search(above) or _TABLE_ROW.search(below):
+        return False
+    if _OPEN_ENDED.search(above[-8:]) and not _LABEL.match(below) and below[0] not in "-*•":
+        return not re.search(r":\s*no$", above[-8:], re.IGNORECASE)
+    if _BULLET.match(below) or _LABEL.match(below) or above.endswith(":"):
+        return False
+    if above.endswith("."):
+        return False
+    if below[0].islower() or below[0] == "(":
+        return True
+    # In capitals only the line's length tells: the next word would not have fitted.
+    room = min(width, 72) * 0.85 - len(above)
+    starts_sentence = below[:1].isupper() and below[1:2].islower() and width > 100
+    return len(above) >= _NARROWEST_WRAP and len(below.split()[0]) >= room and not starts_sentence
+
+
+def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    for stop in _STOP.finditer(text, start, end):
+        if stop[0] == "." and _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.start()]):
+            continue
+        yield from _bounded(text, start, stop.start() + (stop[0] == "?"))
+        start = stop.end()
+    yield from _bounded(text, start, end)
+
+
+def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    while end - start > MAX_SENTENCE:
+        window = start + MAX_SENTENCE // 2, start + MAX_SENTENCE
+        breaks = (text.rfind(mark, *window) for mark in (";", ",", " "))
+        cut = next((at + 1 for at in breaks if at > 0), window[1])
+        yield start, cut
+        start = cut
+    yield start, end

@@ -1,0 +1,21 @@
+"""Errors, sorted by whose fault they are. Messages never hold patient text."""
+
+
+class RadlineError(Exception):
+    """Something that the user can put right. The message is one sentence that names the cause."""
+
+
+class InputError(RadlineError):
+    """A file, folder or argument cannot be used."""
+
+
+class SettingsError(RadlineError):
+    """The configuration cannot be used."""
+
+
+class StoreError(RadlineError):
+    """The store cannot be opened or written."""
+
+
+class StepError(Exception):
+    """One step failed for one report or patient. The run goes on, and the output shows it."""

@@ -1,0 +1,107 @@
+"""What one report says: its findings and its recommendations."""
+
+from typing import Literal
+
+from radline.domain.reports import Frozen, Span
+
+Side = Literal["left", "right", "both"]
+Change = Literal["new", "stable", "worse", "better", "resolved"]
+
+
+class Site(Frozen):
+    """A lobe, or a zone when the report names a level but no lobe."""
+
+    side: Side | None = None
+    level: str | None = None
+    is_lobe: bool = False
+
+
+class Place(Frozen):
+    sites: tuple[Site, ...] = ()
+    segment: tuple[str, ...] = ()
+    """Directions inside the lobe, such as ("posterior", "basal")."""
+
+    @property
+    def side(self) -> Side | None:
+        sides = {site.side for site in self.sites if site.side}
+        return "both" if len(sides) > 1 else next(iter(sides), None)
+
+
+class Measurement(Frozen):
+    """All that a clause says of size."""
+
+    axes_mm: tuple[float, ...] = ()
+    mean_mm: float | None = None
+    solid_mm: float | None = None
+    volume_mm3: float | None = None
+    previous_mm: float | None = None
+    is_bound: bool = False
+    """The size limits several lesions, or is a threshold: it is not one lesion's size."""
+
+    @property
+    def largest_mm(self) -> float | None:
+        return max(self.axes_mm, default=self.mean_mm)
+
+
+class Link(Frozen):
+    """Why a finding is in its row."""
+
+    reason: str
+    doubtful: bool = False
+
+
+class Finding(Frozen):
+    """A span of a report, and what that span says."""
+
+    report_id: str
+    text: str
+    evidence: tuple[Span, ...]
+    type: str
+    size_mm: float | None = None
+    change: Change | None = None
+    uncertain: bool = False
+    method: str = "builtin"
+    section: str = "findings"
+    organ: str = "lung"
+    concepts: tuple[str, ...] = ()
+    """Keys of the word lists: what was seen, then what it was taken to be."""
+    place: Place = Place()
+    measurement: Measurement | None = None
+    density: str | None = None
+    traits: tuple[str, ...] = ()
+    """Other words that tell lesions apart, such as "spiculated" or "larger"."""
+    series: int | None = None
+    image: int | None = None
+    plural: bool = False
+    count: int | None = None
+    needs_row: bool = False
+    """It only makes sense as news of a known finding, as "no residual pneumothorax" does."""
+    link: Link | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.evidence[0]
+
+
+class Recommendation(Frozen):
+    report_id: str
+    text: str
+    evidence: tuple[Span, ...]
+    kind: Literal["imaging", "biopsy", "referral"]
+    test: str
+    months: float | None = None
+    days: int | None = None
+    """The upper end of the interval."""
+    earliest_days: int | None = None
+    condition: str | None = None
+    optional: bool = False
+    urgent: bool = False
+    method: str = "builtin"
+
+
+class Reading(Frozen):
+    """The result of reading one report."""
+
+    findings: tuple[Finding, ...] = ()
+    recommendations: tuple[Recommendation, ...] = ()
+    error: str | None = None

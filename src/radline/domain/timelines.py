@@ -1,0 +1,62 @@
+"""A patient's timeline: a row per finding, a column per exam."""
+
+import datetime
+from typing import Literal
+
+from radline.domain.findings import Finding, Link, Place, Recommendation
+from radline.domain.reports import Frozen, Report
+
+
+class Exam(Frozen):
+    """A column of the timeline."""
+
+    report_id: str
+    date: datetime.date
+    exam: str
+    status: Literal["ok", "failed"] = "ok"
+    error: str | None = None
+
+
+class Group(Frozen):
+    """A row of the timeline: one physical finding over time."""
+
+    id: str
+    name: str
+    findings: tuple[Finding, ...]
+
+
+class History(Frozen):
+    """One patient's reports, oldest first, and their checked findings in the same order."""
+
+    reports: tuple[Report, ...]
+    findings: tuple[Finding, ...]
+
+
+class Member(Frozen):
+    """One of a history's findings, placed in a row."""
+
+    index: int
+    link: Link
+    place: Place | None = None
+    """The part that belongs here, when the finding covers several rows."""
+
+
+class Draft(Frozen):
+    """A row in the making: a name, and then its members."""
+
+    name: str
+    members: tuple[Member, ...] = ()
+
+
+class Grouping(Frozen):
+    rows: tuple[Draft, ...] = ()
+
+
+class Timeline(Frozen):
+    patient_id: str
+    reports: tuple[Exam, ...]
+    groups: tuple[Group, ...]
+    followups: tuple[Recommendation, ...] = ()
+    """Advice of further chest imaging."""
+    referrals: tuple[Recommendation, ...] = ()
+    """Advice of a biopsy or a referral."""

@@ -1,0 +1,101 @@
+"""The timeline graph: extract and check each report in parallel, then name groups, then assign them."""
+
+import operator
+from typing import Annotated, TypedDict
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Command, Send
+
+from radline.agents.assemble import assemble
+from radline.agents.method import Method
+from radline.domain.errors import StepError
+from radline.domain.findings import Reading
+from radline.domain.hashing import digest
+from radline.domain.reports import Frozen, Report
+from radline.domain.timelines import Grouping, History, Timeline
+from radline.graphs.cache import Cache
+
+
+class Reports(TypedDict):
+    """One patient's reports, oldest first."""
+
+    reports: list[Report]
+
+
+class Built(TypedDict):
+    timeline: Timeline
+
+
+class State(Reports, Built):
+    readings: Annotated[dict[str, Reading], operator.or_]
+    """By report id, so that running a thread again replaces them."""
+    history: History
+    named: Grouping
+
+
+class _Task(Frozen):
+    report: Report
+    proposed: Reading = Reading()
+
+
+TimelineGraph = CompiledStateGraph[State, Cache, Reports, Built]
+
+
+def extraction_key(method: Method, report: Report) -> str:
+    return digest("extract", method.extractor.fingerprint, report.report_id, report.text)
+
+
+def timeline_graph(method: Method) -> TimelineGraph:
+    nodes = _Nodes(method)
+    graph = StateGraph(State, context_schema=Cache, input_schema=Reports, output_schema=Built)
+    graph.add_node("extract", nodes.extract, input_schema=_Task, destinations=("check",))
+    graph.add_node("check", nodes.check, input_schema=_Task)
+    graph.add_node("name_groups", nodes.name_groups)
+    graph.add_node("assign_groups", nodes.assign_groups)
+    graph.add_conditional_edges(START, _each_report, ["extract"])
+    graph.add_edge("check", "name_groups")
+    graph.add_edge("name_groups", "assign_groups")
+    graph.add_edge("assign_groups", END)
+    return graph.compile(name="timeline")
+
+
+def _each_report(state: Reports) -> list[Send]:
+    if not state["reports"]:
+        raise ValueError("A timeline needs at least one report.")
+    return [Send("extract", _Task(report=report)) for report in state["reports"]]
+
+
+class _Nodes:
+    def __init__(self, method: Method) -> None:
+        self.method = method
+
+    def extract(self, state: _Task, runtime: Runtime[Cache]) -> Command[str]:
+        report, cache = state.report, runtime.context or Cache()
+        try:
+            key = extraction_key(self.method, report)
+            proposed = cache.fetch(key, Reading, lambda: self.method.extractor.extract(report))
+        except StepError as error:
+            proposed = Reading(error=str(error))
+        return Command(goto=Send("check", _Task(report=report, proposed=proposed)))
+
+    def check(self, state: _Task) -> dict[str, object]:
+        failed = state.proposed.error is not None
+        reading = state.proposed if failed else self.method.checker.check(state.report, state.proposed)
+        return {"readings": {state.report.report_id: reading}}
+
+    def name_groups(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
+        reports = tuple(map(Report.model_validate, state["reports"]))
+        findings = tuple(f for report in reports for f in state["readings"][report.report_id].findings)
+        history, namer = History(reports=reports, findings=findings), self.method.namer
+        key = digest("name", namer.fingerprint, history.model_dump_json())
+        named = (runtime.context or Cache()).fetch(key, Grouping, lambda: namer.name(history))
+        return {"history": history, "named": named}
+
+    def assign_groups(self, state: State, runtime: Runtime[Cache]) -> Built:
+        history, named, assigner = state["history"], state["named"], self.method.assigner
+        key = digest("assign", assigner.fingerprint, history.model_dump_json(), named.model_dump_json())
+        grouping = (runtime.context or Cache()).fetch(key, Grouping, lambda: assigner.assign(history, named))
+        readings = [state["readings"][report.report_id] for report in history.reports]
+        return {"timeline": assemble(history, readings, grouping)}

@@ -1,0 +1,31 @@
+"""Recognises a table's columns by the headers that hospital exports use."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+REQUIRED = ("patient", "date", "text")
+
+# For each role, the best header comes first. Case, spaces and punctuation do not matter.
+_HEADERS = {
+    "patient": "patientid mrn patientmrn patmrnid medicalrecordnumber hospitalnumber hospitalno nhsnumber subjectid patid ptid patientnumber patient",
+    "id": "reportid accession accessionnumber accessionno accessionnum accno noteid studyid examid orderid",
+    "date": "examdate studydate examdatetime studydatetime dateofexam examcompleteddate dateofservice servicedate proceduredate performeddate charttime chartdate date reportdate resultdate",
+    "exam": "exam examdescription examname examtype examination studydescription procedure procedurename proceduredescription procname study description modality",
+    "text": "text reporttext narrative report reportbody notetext resulttext fullreport findings body",
+}
+ROLES = tuple(_HEADERS)
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]+", "", header.lower())
+
+
+def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
+    """Each role's position. `named` gives the header of any role that we would not recognise."""
+    positions = {_plain(cell): index for index, cell in reversed(list(enumerate(header)))}
+    columns = {}
+    for role, known in _HEADERS.items():
+        wanted = [_plain(named[role])] if role in named else known.split()
+        if found := [positions[name] for name in wanted if name in positions]:
+            columns[role] = found[0]
+    return columns

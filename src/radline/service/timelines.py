@@ -1,0 +1,50 @@
+"""One patient's timeline."""
+
+from collections.abc import Iterable
+
+import langsmith
+
+from radline.domain.errors import InputError
+from radline.domain.reports import Report
+from radline.domain.settings import Settings
+from radline.domain.timelines import Timeline
+from radline.graphs.cache import Cache
+from radline.graphs.timeline import timeline_graph
+from radline.records.store import open_store
+from radline.service.methods import choose_method
+
+
+class Builder:
+    """Runs the graph that the settings describe."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.method = choose_method(settings)
+        self._graph = timeline_graph(self.method)
+
+    def build(self, reports: list[Report], cache: Cache) -> Timeline:
+        # A stray LANGCHAIN_TRACING_V2 would upload the reports.
+        with langsmith.tracing_context(enabled=False):
+            timeline: Timeline = self._graph.invoke({"reports": reports}, context=cache)["timeline"]
+        return timeline
+
+
+def build_timeline(reports: Iterable[Report], settings: Settings | None = None) -> Timeline:
+    """The timeline of one patient's reports. Nothing is stored."""
+    ordered = sorted(reports, key=lambda report: report.date)
+    if len({report.patient_id for report in ordered}) != 1:
+        raise InputError("A timeline needs the reports of exactly one patient.")
+    if len({report.report_id for report in ordered}) != len(ordered):
+        raise InputError("Each report needs an id of its own.")
+    return Builder(settings or Settings()).build(ordered, Cache())
+
+
+def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline:
+    """The timeline that the last run stored for a patient."""
+    path = (settings or Settings()).db
+    if path.exists():
+        with open_store(path) as store:
+            if timeline := store.timeline(patient_id):
+                return timeline
+    raise InputError(
+        f"The store {path} has no timeline for that patient; run `radline timeline` on their reports."
+    )

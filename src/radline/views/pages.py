@@ -1,0 +1,143 @@
+"""Self-contained HTML pages: one for each patient, and an index."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from radline.clinical.exams import modality
+from radline.domain.findings import Finding, Recommendation
+from radline.domain.hashing import digest
+from radline.domain.reports import Report, Span
+from radline.domain.timelines import Timeline
+from radline.views.grid import GridRow, advice_label, grid
+
+_SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
+_SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
+
+
+@dataclass(frozen=True)
+class IndexEntry:
+    patient_id: str
+    exams: int
+    failed: int
+    last_date: date
+    rows: int
+    lead: str
+    """The top row and its latest news."""
+
+
+def page_path(patient_id: str) -> str:
+    """Inside the output folder whatever the id, and distinct even where file names ignore case."""
+    if _SAFE_NAME.fullmatch(patient_id):
+        return f"patients/{patient_id}.html"
+    return f"patients/{re.sub(r'[^a-z0-9]+', '-', patient_id.lower())[:40].strip('-')}~{digest(patient_id, length=10)}.html"
+
+
+def patient_page(timeline: Timeline, reports: Sequence[Report]) -> str:
+    advice: dict[str, list[Recommendation]] = {}
+    for item in (*timeline.followups, *timeline.referrals):
+        advice.setdefault(item.report_id, []).append(item)
+    quoted: dict[str, list[Span]] = {}
+    findings = [finding for group in timeline.groups for finding in group.findings]
+    for quote in (*findings, *timeline.followups, *timeline.referrals):
+        quoted.setdefault(quote.report_id, []).extend(quote.evidence)
+    texts = {report.report_id: _pieces(report.text, quoted.get(report.report_id, [])) for report in reports}
+    template = _environment().get_template("patient.html")
+    return template.render(timeline=timeline, rows=grid(timeline), advice=advice, texts=texts)
+
+
+def index_entry(timeline: Timeline) -> IndexEntry:
+    lead = ""
+    if timeline.groups:
+        row = grid(timeline.model_copy(update={"groups": timeline.groups[:1]}))[0]
+        latest = [cell for cell in row.cells if cell.findings][-1]
+        lead = ", ".join(filter(None, (row.group.name, latest.size, latest.change)))
+    failed = sum(exam.status == "failed" for exam in timeline.reports)
+    return IndexEntry(
+        timeline.patient_id,
+        len(timeline.reports),
+        failed,
+        timeline.reports[-1].date,
+        len(timeline.groups),
+        lead,
+    )
+
+
+def index_page(entries: Sequence[IndexEntry]) -> Iterator[str]:
+    return _environment().get_template("index.html").generate(entries=entries)
+
+
+def _pieces(text: str, spans: list[Span]) -> list[tuple[int, str]]:
+    """The text cut at every quote's ends. Cutting here keeps offsets out of the browser's UTF-16."""
+    edges = sorted({0, len(text), *(edge for span in spans for edge in (span.start, span.end))})
+    return [(start, text[start:end]) for start, end in pairwise(edges)]
+
+
+def _ranges(quotes: Iterable[Finding | Recommendation]) -> str:
+    return " ".join(f"{span.start}-{span.end}" for quote in quotes for span in quote.evidence)
+
+
+def _spark_points(row: GridRow) -> list[tuple[float, float, bool]]:
+    """Each size as x, y and whether an X-ray gave it. The scale is at least half the largest size,
+    so that a millimetre of rounding does not look like growth."""
+    sizes = [(cell.exam, cell.size_mm or 0) for cell in row.measured]
+    first, last = row.cells[0].exam.date, row.cells[-1].exam.date
+    low, high = min(size for _, size in sizes), max(size for _, size in sizes)
+    scale = max(high - low, high / 2, 1)
+    return [
+        (
+            round(
+                _SPARK_MARGIN
+                + (_SPARK_WIDTH - 2 * _SPARK_MARGIN) * (exam.date - first).days / max(1, (last - first).days),
+                1,
+            ),
+            round(
+                _SPARK_HEIGHT / 2 - (_SPARK_HEIGHT - 2 * _SPARK_MARGIN) * (size - (low + high) / 2) / scale, 1
+            ),
+            modality(exam.exam) == "X-ray",
+        )
+        for exam, size in sizes
+    ]
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((files(__package__) / "templates" / name).read_text("utf-8"))
+
+
+@cache
+def _policy(*assets: str) -> str:
+    """A content security policy that allows our own style and script, and nothing else."""
+    style, script = (base64.b64encode(hashlib.sha256(_asset(a).encode()).digest()).decode() for a in assets)
+    return f"default-src 'none'; style-src 'sha256-{style}'; script-src 'sha256-{script}'"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(asset=_asset, policy=_policy, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT))
+    environment.filters.update(
+        modality=modality,
+        ranges=_ranges,
+        spark_points=_spark_points,
+        advice_label=advice_label,
+        page_path=page_path,
+        day=lambda day: f"{day.day} {day:%b %Y}",
+    )
+    return environment

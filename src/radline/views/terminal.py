@@ -1,0 +1,51 @@
+"""One patient's timeline as a table in the terminal."""
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from radline.clinical.exams import modality
+from radline.domain.timelines import Timeline
+from radline.views.grid import Cell, advice_label, grid
+
+_STYLES = {
+    "new": "bold yellow",
+    "worse": "bold red",
+    "better": "green",
+    "resolved": "green",
+    "failed": "red",
+    "silent": "dim",
+}
+_NAME_WIDTH, _EXAM_WIDTH = 24, 13
+
+
+def printable(text: str) -> Text:
+    """Text from a file, with no markup and nothing that could drive the terminal."""
+    return Text("".join(c if c.isprintable() else " " for c in text))
+
+
+def print_timeline(timeline: Timeline, console: Console) -> None:
+    rows, exams = grid(timeline), timeline.reports
+    if not rows and all(exam.status == "ok" for exam in exams):
+        console.print(printable(f"{timeline.patient_id}: no lung findings in {len(exams)} report(s)."))
+    per_table = max(1, (console.width - _NAME_WIDTH - 4) // _EXAM_WIDTH)
+    for first in range(0, len(exams) if rows else 0, per_table):
+        shown = slice(first, first + per_table)
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        table.add_column(printable(timeline.patient_id), min_width=_NAME_WIDTH)
+        for exam in exams[shown]:
+            table.add_column(f"{exam.date}\n{modality(exam.exam)}", no_wrap=True)
+        for row in rows:
+            table.add_row(printable(row.group.name), *map(_cell, row.cells[shown]))
+        console.print(table)
+    for advice in (*timeline.followups, *timeline.referrals):
+        if advice.report_id == exams[-1].report_id:
+            console.print(
+                printable(f"Advised on {exams[-1].date}: {advice_label(advice)} {advice.condition or ''}")
+            )
+
+
+def _cell(cell: Cell) -> Text:
+    word = {"silent": "", "failed": "failed"}.get(cell.state, cell.word)
+    return Text(f"{cell.mark} {cell.size or word}{'?' * cell.is_doubtful}", style=_STYLES.get(cell.state, ""))
