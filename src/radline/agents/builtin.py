@@ -3,9 +3,9 @@
 from functools import cache
 from importlib.resources import files
 
-from radline.clinical.findings import read_report
 from radline.clinical.linking.linker import link_findings
 from radline.clinical.linking.names import name_rows
+from radline.clinical.reading import read_report
 from radline.domain.findings import Reading
 from radline.domain.hashing import digest, digest_folder
 from radline.domain.reports import Report

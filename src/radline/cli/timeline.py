@@ -28,8 +28,7 @@ def run(options: Namespace) -> int:
         notes.print(printable(f"Skipped {problem}"))
     if done.patients == 1:
         print_timeline(load_timeline(done.patient_ids[0], settings), results)
-    print(
-        f"{done.patients} patient(s). Reports: {done.read} read, {done.reused} reused, {done.skipped} skipped, {done.failed} failed."
-    )
+    counts = f"{done.read} read, {done.reused} reused, {done.skipped} skipped, {done.failed} failed"
+    print(f"{done.patients} patient(s). Reports: {counts}.")
     print(f"Open {Path(options.out, 'index.html')}" if "html" in formats else f"Written to {options.out}")
     return 1 if done.skipped or done.failed else 0

@@ -19,9 +19,11 @@ def apply_addenda(addenda: str, findings: list[Finding], denied: list[Finding]) 
     wrong = {id(f) for f in body if any(_denies(denial, f) for denial in denied[:_MAX_CORRECTIONS])}
     for correction in corrections:
         rivals = [f for f in body if _same_kind(f, correction)]
-        agreeing = [f for f in rivals if _agrees(f, correction)]
+        described = [f for f in rivals if f.section == "findings"]
         for finding in rivals:
-            if _resizes(correction, finding) or _moves(correction, finding, bool(agreeing)):
+            is_supported = finding.section != "findings" and any(_agrees(finding, f) for f in described)
+            is_settled = finding.section == "findings" and any(_agrees(f, correction) for f in described)
+            if _resizes(correction, finding) or _moves(correction, finding, is_supported or is_settled):
                 wrong.add(id(finding))
     return [f for f in findings if id(f) not in wrong]
 

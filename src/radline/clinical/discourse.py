@@ -1,286 +1,180 @@
-"""Reads a report's sentences in order, since many lean on the one before: "It measures 6 mm"."""
+"""Reads a report's sentences in order, carrying over what each leaves for the next."""
 
-from dataclasses import replace
-
-from radline.clinical.kinship import family, has_habit, is_vague
-from radline.clinical.mentions import Mention, Statement, read_mentions, sort_tags
-from radline.clinical.organs import CHEST, UNSURE, named_organ
-from radline.clinical.places import PLACE_KINDS, read_place
+from radline.clinical.anaphora import extend, leans_back, supply_head
+from radline.clinical.clauses import Clause
+from radline.clinical.forms import Record, record_tags
+from radline.clinical.kinship import family, has_habit
+from radline.clinical.mentions import Statement, find_organ, read_mentions, sort_tags
+from radline.clinical.organs import CHEST, ELSEWHERE, UNSURE, named_organ
+from radline.clinical.places import PLACE_KINDS, opposite, read_place
 from radline.clinical.sections import STATES_FINDINGS, Passage
 from radline.clinical.sentences import MAX_SENTENCE
-from radline.clinical.tags import Tag, Tags, tag
+from radline.clinical.tags import WHERE, Tags, tag, unspoken
 
-_WHERE = ("side", "level", "zone")
-_NEWS = ("new", "stable", "worse", "better", "resolved")
+_OPENING_CHARACTERS = 100
 
 
 class Discourse:
-    """Collects the mentions of one report."""
+    """Collects the clauses of one report that speak of a finding, whether they assert or deny it."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.mentions: list[Mention] = []
-        self._topic: Mention | None = None
-        """The mention that the next sentence may go on describing."""
-        self._listed: Mention | None = None
+        self.clauses: list[Clause] = []
+        self._topic: Clause | None = None
+        """The clause that the next sentence may go on describing."""
+        self._listed: Clause | None = None
         """The lesions whose members a list may go on to give."""
         self._organ: str | None = None
 
-    def read(self, passage: Passage, tags: Tags | None = None) -> None:
+    def read(self, passage: Passage) -> None:
         sentence = passage.sentence
-        if passage.opens_field or sentence.opens_paragraph or (sentence.is_item and not passage.is_detail):
-            self._organ = None
-            self._topic = self._topic if passage.is_detail else None
-        if passage.opens_field and not passage.is_detail and not passage.label.has("finding"):
+        changes_subject = passage.opens_field and (sentence.opens_line or bool(passage.label))
+        if changes_subject or sentence.opens_paragraph or sentence.is_item:
+            self._organ = self._topic = None
+        if passage.opens_field and not passage.label.has("finding"):
             self._listed = None
         if passage.section not in STATES_FINDINGS:
             self._topic = None
-            return
-        tags = tag(self.text, sentence.start, sentence.end) if tags is None else tags
-        if _is_an_indication(tags, passage, self.mentions):
-            return
-        if tags.has("general") and not tags.among(*_WHERE):
+        elif passage.record:
+            self._read_record(passage, passage.record)
+        else:
+            self._read_sentence(passage, tag(self.text, sentence.start, sentence.end))
+
+    def _read_sentence(self, passage: Passage, tags: Tags) -> None:
+        if not tags or self._is_an_indication(passage, tags) or _is_no_news(tags):
             self._topic = None
             return
-        statement = sort_tags(tags)
-        if self._continues_topic(passage, statement):
+        if not (self._topic or tags.among("finding", "size") or self._listed or passage.label.has("finding")):
+            self._organ = named_organ(tags) or self._organ
+            return  # most sentences report a normal organ
+        statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
+        plain = statement.plain
+        if topic and sentence.end - topic.start <= MAX_SENTENCE:
+            if plain and leans_back(plain, topic):
+                extend(topic, plain, sentence.end)
+                return
+            if not plain and statement.denied.has("part"):
+                return  # "No solid component" leaves the topic open
+        supply_head(statement.tags, plain, passage, self._listed)
+        around = [_field_organ(passage.label), self._organ]
+        found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
+        self._keep(found, passage)
+        self.clauses += _denials(statement.denied, passage, around)
+        if not found and tags.among("organ", "chest"):
+            self._organ = named_organ(tags)
+
+    def _read_record(self, passage: Passage, record: Record) -> None:
+        tags = record_tags(self.text, record)
+        if tags.has("unassessed"):
             return
-        self._supply_head(passage, statement)
-        field_organ = _field_organ(passage.label)
-        found = read_mentions(self.text, statement, sentence.start, sentence.end, [field_organ, self._organ])
-        for mention in found:
-            self._place_in_context(mention, passage)
-        self.mentions += found + _denials(statement, passage, [field_organ, self._organ])
+        if self._topic and not tags.among(*WHERE, "organ"):
+            extend(self._topic, tags, record.end)
+        elif tags.among(*WHERE, "finding") or passage.label.has("finding"):
+            heads = Tags(t for t in tags.of("finding") if not t.text.endswith("glass"))
+            noun = passage.label.first("finding")
+            if tags and not heads:
+                heads.append(unspoken("finding", noun.value if noun else "nodule", tags[0]))
+            if heads:
+                clause = Clause(
+                    heads, record.start, record.end, tags=tags, diagnoses=Tags(heads[1:]), is_one=True
+                )
+                clause.organ = find_organ(clause, [None, _field_organ(passage.label), None])
+                self._keep([clause], passage)
+            self._topic = None
+
+    def _keep(self, found: list[Clause], passage: Passage) -> None:
+        for clause in found:
+            clause.section = passage.section
+            self._complete(clause, passage)
+        self.clauses += found
         self._topic = found[-1] if found else None
         focal = [
-            m for m in found if m.organ in CHEST and has_habit("focal", (family(h.value) for h in m.heads))
+            c for c in found if c.organ in CHEST and has_habit("focal", (family(h.value) for h in c.heads))
         ]
-        if focal and (focal[-1].heads[0].text or self._listed is None):
+        if focal and (not focal[-1].is_implied or self._listed is None):
             self._listed = focal[-1]
-        if found or tags.among("organ", "chest"):
-            self._organ = found[-1].organ if found else named_organ(tags)
-            self._organ = None if self._organ in (UNSURE, "elsewhere") else self._organ
+        if found:
+            self._organ = None if found[-1].organ in (UNSURE, ELSEWHERE) else found[-1].organ
 
-    def _continues_topic(self, passage: Passage, statement: Statement) -> bool:
-        topic, tags = self._topic, statement.tags.without(statement.landmarks)
-        if topic is None or passage.sentence.end - topic.start > MAX_SENTENCE:
-            return False
-        if not tags:
-            if passage.is_detail or statement.denied.has("part"):
-                return True
-            return False
-        if not (passage.is_detail or _leans_back(tags, topic)):
-            return False
-        heads = Tags() if passage.is_detail else tags.of("finding")
-        if passage.is_detail and statement.denied:
-            return True
-        is_news = (
-            heads
-            or passage.is_detail
-            or tags.among("size", "image", "volume")
-            or tags.has("trend", *_NEWS)
-            or tags.has("trait", "spiculated")
+    def _complete(self, clause: Clause, passage: Passage) -> None:
+        """Adds what the clause leaves to its label or to the sentences before it."""
+        label = passage.label
+        if clause.is_implied:
+            clause.is_one = not clause.tags.has("trait", "many") and not clause.tags.says("others", "ones")
+            clause.organ = _field_organ(label) or "lung" if clause.organ == UNSURE else clause.organ
+        needs_label = label.has("level") or (
+            clause.is_implied and not label.has("finding", "nodule", "lesion")
         )
-        if is_news:
-            # Word counts restart with each sentence; shifting them keeps neighbours apart.
-            shift = max(t.last for t in topic.tags) + 10
-            shifted = {t: replace(t, first=t.first + shift, last=t.last + shift) for t in tags}
-            is_placed = bool(topic.tags.among(*_WHERE))
-            topic.tags = Tags(
-                [*topic.tags, *(new for t, new in shifted.items() if not (is_placed and t.kind in _WHERE))]
+        if needs_label and passage.label_start is not None and clause.start == passage.sentence.start:
+            clause.start = passage.label_start
+        if not clause.borrowed and not (clause.tags.among("level", "zone") and read_place(clause.tags).side):
+            clause.borrowed = self._place_nearby(clause, label)
+
+    def _place_nearby(self, clause: Clause, label: Tags) -> Tags:
+        if label.among("side", "level"):
+            return label.among(*PLACE_KINDS)
+        listed = self._listed
+        if listed and family(clause.head.value) == "nodule":
+            lobe = listed.tags.among("side", "level", "unit", "zone") or listed.borrowed
+            if clause.tags.has("trait", "contralateral"):
+                return opposite(lobe.of("side"))
+            names_segment = (
+                clause.tags.has("segment")
+                and not clause.tags.among("side", "level")
+                and lobe.has("unit", "lobe")
             )
-            diagnoses = [shifted[h] for h in heads if not tags.within(0, h.start).has("part")]
-            topic.heads, topic.diagnoses = (
-                Tags([*topic.heads, *diagnoses]),
-                Tags([*topic.diagnoses, *diagnoses]),
-            )
-            topic.end = passage.sentence.end
-            if topic.organ == UNSURE:
-                topic.organ = named_organ(tags) or UNSURE
-        return True
+            if clause.is_implied or names_segment or clause.tags.has("trait", "same-lobe"):
+                return lobe
+        if self._topic and clause.tags.has("trait", "beside"):
+            return self._topic.tags.among(*PLACE_KINDS)
+        return Tags()
 
-    def _supply_head(self, passage: Passage, statement: Statement) -> None:
-        """Gives "RUL, image 48, 7 mm" and "the smaller one" the noun that they leave out."""
-        tags = statement.tags.without(statement.landmarks)
-        first = next(iter(tags.among("finding", "organ")), None)
-        lead = tags.within(0, first.start) if first else tags
-        if first and not (first.kind == "finding" and lead.has("size") and lead.has("same")):
-            if first.kind == "organ" or not lead.has("pronoun", "one") or not lead.has("size"):
-                return
-        label = passage.label.of("finding")
-        is_member = lead.has("pronoun", "one") or (lead.among(*_WHERE) and lead.among("size", "image"))
-        is_filled = passage.opens_field and (
-            lead.among("degree", "verb", "trait") or lead.has("trend", *_NEWS)
+    def _is_an_indication(self, passage: Passage, tags: Tags) -> bool:
+        """An opening such as "Dyspnea and effusion" gives the reason for the exam, heading or not."""
+        is_opening = (
+            passage.sentence.start < _OPENING_CHARACTERS and not self.clauses and not passage.opens_field
         )
-        if label and (is_member or is_filled or (lead.among("size", *_WHERE) and not lead.has("chest"))):
-            noun = label[-1].value
-        elif self._listed and is_member and (lead.among("size", "image") or lead.has("trend", *_NEWS)):
-            noun = self._listed.heads[0].value
-        elif lead.has("size") and _reads_as_a_nodule(lead, passage):
-            noun = "nodule"
-        else:
-            return
-        anchor = next(iter(lead.of("pronoun", "one")), lead[0])
-        head = Tag("finding", noun, "", anchor.start, anchor.start, anchor.first, anchor.first - 1)
-        statement.tags.insert(statement.tags.index(anchor), head)
-
-    def _place_in_context(self, mention: Mention, passage: Passage) -> None:
-        mention.section = passage.section
-        is_implied = not mention.heads[0].text
-        mention.is_one |= (
-            is_implied
-            and not mention.tags.has("trait", "many")
-            and not any(t.text == "others" for t in mention.tags)
-        )
-        if is_implied and mention.organ == UNSURE:
-            mention.organ = "lung"
-        needs_label = (
-            (is_implied and not passage.label.has("finding", "nodule", "lesion")) or passage.label.has("level")
-        )
-        if needs_label and passage.label_start is not None and mention.start == passage.sentence.start:
-            mention.start = passage.label_start
-        if (mention.tags.among("level", "zone") and read_place(mention.tags).side) or mention.borrowed:
-            return
-        points_back = (
-            is_implied
-            or mention.tags.has("trait", "same-lobe")
-            or (mention.tags.has("segment")
-            and not mention.tags.among("side", "level"))
-        )
-        if self._listed and points_back and family(mention.heads[0].value) == "nodule":
-            mention.borrowed = (
-                self._listed.tags.among("side", "level", "unit", "zone") or self._listed.borrowed
-            )
-        elif passage.label.among("side", "level"):
-            mention.borrowed = passage.label.among(*PLACE_KINDS)
-        elif self._topic and mention.tags.has("trait", "beside"):
-            mention.borrowed = self._topic.tags.among(*PLACE_KINDS)
+        is_reason = tags.has("symptom") or tags[0].text == "?"
+        return is_opening and is_reason and not tags.among("verb", "size") and not tags.has("joint", "there")
 
 
-def _reads_as_a_nodule(tags: Tags, passage: Passage) -> bool:
-    """A lobe and a size with no noun, as lists and tables give them."""
-    if passage.label_start is not None and passage.label.has("unit", "lobe"):
-        return tags[0].first <= 1
-    is_terse = (
-        passage.sentence.is_item
-        or tags.among("density", "image")
-        or tags.has("pronoun", "one")
-        or not tags.has("verb")
-    )
-    return (tags.has("unit", "lobe") or tags.has("trait", "perifissural")) and bool(is_terse)
+def _is_no_news(tags: Tags) -> bool:
+    """Remarks on findings in general, or on what this exam cannot show."""
+    if tags.has("unassessed"):
+        return not tags.has("size") and len(tags.of("finding")) == 1 and not tags.has("trend", "stable")
+    return tags.has("general") and not tags.among("side", "size")
 
 
 def _field_organ(label: Tags) -> str | None:
-    if label.has("chest"):
-        return "pleura" if {t.value for t in label.of("chest")} == {"pleura"} else "lung"
+    if parts := {t.value for t in label.of("chest")}:
+        return parts.pop() if len(parts) == 1 else "lung"
     return next((t.value for t in label.of("organ") if t.value != "device"), None)
 
 
-def _is_an_indication(tags: Tags, passage: Passage, so_far: list[Mention]) -> bool:
-    """An opening such as "Dyspnea and effusion" gives the reason for the exam, heading or not."""
-    is_opening = passage.sentence.start < 100 and not so_far and not passage.opens_field
-    return (
-        is_opening
-        and (tags.has("symptom") or any(t.text == "?" and t.first == 0 for t in tags))
-        and not tags.among("verb", "size")
-        and not tags.has("joint", "there")
-    )
-
-
-def _leans_back(tags: Tags, topic: Mention) -> bool:
-    """Whether a sentence has no subject of its own."""
-    subjects = tags.among("finding", "organ")
-    lead = tags.within(0, subjects[0].start) if subjects else tags
-    if subjects:
-        if subjects[0].kind == "organ" and not lead.has("pronoun", "it"):
-            return False
-        if any(t.text == "its" and tags.after(t, 1).has("part") for t in tags):
-            return True
-        opening = lead[0] if lead else None
-        is_led = (
-            opening is not None
-            and opening.first <= 1
-            and (opening.kind == "same" or opening.means("pronoun", "it"))
-        )
-        if not is_led and not (
-            lead.has("part", "solid")
-            or (lead.has("same", "diagnosis")
-            and not tags.among(*_WHERE)
-            and not lead.has("joint", "there"))
-        ):
-            return False
-        if (
-            lead.has("joint", "with")
-            or (opening is not None
-            and opening.text.startswith(("poss", "prob", "query", "?")))
-        ):
-            return False
-        return (
-            not tags.has("joint", "and", "with")
-            or bool(lead.among("same", "part", "verb"))
-            or all(is_vague(h.value) for h in subjects)
-        )
-    if tags.has("pronoun", "one") and (
-        tags.has("segment") or tags.among(*_WHERE) or topic.tags.has("size") or topic.tags.has("count")
-    ):
-        return False
-    if tags.among(*_WHERE) and topic.tags.among(*_WHERE):
-        return tags[0].means("pronoun", "it") or tags[0].kind == "part"
-    if (
-        tags.has("size")
-        and tags.within(0, tags.of("size")[0].start).has("article", "a")
-        and not tags.among("part", "pronoun")
-    ):
-        return False
-    if not tags.among("pronoun", "size", "part") and (tags[0].first > 3 or "progression" in tags[0].text):
-        return False
-    return bool(
-        tags.among("pronoun", "size", "part", "image", "volume")
-        or tags[0].kind in ("trend", "time")
-        or not tags.among("chest", "unit")
-    )
-
-
-def _denials(statement: Statement, passage: Passage, around: list[str | None]) -> list[Mention]:
-    """What the sentence says is not there. "The known nodule is not seen" is news of that nodule."""
-    tags, sentence = statement.denied, passage.sentence
+def _denials(tags: Tags, passage: Passage, around: list[str | None]) -> list[Clause]:
+    """What a sentence says is not there. "The known nodule is not seen" is news of that nodule."""
     if not tags.has("finding"):
         return []
-    plain = Statement(tags.without(tags.among("negation", "same")), Tags(), set())
-    mentions = (
-        read_mentions("", plain, tags[0].start, sentence.end, around)
-        if not tags.has("size")
-        else read_mentions(
-            "",
-            Statement(plain.tags.without(plain.tags.of("size")), Tags(), set()),
-            tags[0].start,
-            sentence.end,
-            around,
-        )
+    plain = Statement(tags.without(tags.among("negation", "same", "size")))
+    clauses = read_mentions("", plain, tags[0].start, passage.sentence.end, around)
+    for clause in clauses:
+        clause.section, clause.denied = passage.section, not _was_there(clause, tags)
+        if not clause.denied:
+            kept = clause.tags.without(clause.tags.among("partly", "trend"))
+            clause.tags, clause.needs_row = Tags([unspoken("trend", "resolved", tags[0]), *kept]), True
+    return clauses
+
+
+def _was_there(clause: Clause, denial: Tags) -> bool:
+    tags = clause.tags
+    if tags.has("trend", "new"):
+        return False
+    if denial.before(clause.head, 3).says("residual") and family(clause.head.value) != "nodule":
+        return True
+    is_unseen = any(
+        not t.text.endswith(("recurred", "likely", "feature")) for t in denial.of("negation", "after")
     )
-    for mention in mentions:
-        mention.section, mention.denied = passage.section, True
-        lead = tags.within(0, mention.heads[0].start)
-        was_there = (
-            tags.has("negation", "after")
-            and not any("recurred" in t.text or "likely" in t.text for t in tags)
-            and (
-                mention.tags.has("trait", "known")
-                or (lead.has("article", "the")
-                and lead[0].kind == "article")
-                or (mention.tags.has("time", "previous")
-                and mention.tags.has("verb"))
-            )
-        )
-        is_gone = (
-            any(t.text == "residual" for t in tags.before(mention.heads[0], 3))
-            and family(mention.heads[0].value) != "nodule"
-        )
-        if (was_there or is_gone) and not mention.tags.has("trend", "new"):
-            gone = Tag("trend", "resolved", "", mention.start, mention.start, -9, -9)
-            mention.tags = Tags([gone, *mention.tags.without(mention.tags.among("partly", "trend"))])
-            mention.denied, mention.needs_row = False, True
-            mention.start = (
-                min(mention.start, *(t.start for t in tags)) if len(mentions) == 1 else mention.start
-            )
-    return mentions
+    is_definite = denial[0].means("article", "the") or tags.has("trait", "known")
+    return is_unseen and (
+        is_definite or any(t.text not in ("was", "were") for t in tags.of("time", "previous"))
+    )

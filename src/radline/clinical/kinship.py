@@ -20,7 +20,12 @@ def is_vague(concept: str) -> bool:
 
 
 def has_habit(habit: str, families: Iterable[str]) -> bool:
-    return any(name in word_list("kinship")["habits"][habit] for name in families)
+    return not _habit(habit).isdisjoint(families)
+
+
+@cache
+def _habit(name: str) -> frozenset[str]:
+    return frozenset(word_list("kinship")["habits"][name])
 
 
 def describes(first: str, second: str) -> bool:
@@ -30,10 +35,11 @@ def describes(first: str, second: str) -> bool:
 
 
 @cache
-def families(names: tuple[str, ...], is_spot: bool = False) -> dict[str, float]:
+def families(names: tuple[str, ...], is_spot: bool, is_swarm: bool) -> dict[str, float]:
     """The families that a finding may belong to, with a weight each, the likeliest first.
 
-    A spot is small, round or measured: an opacity that is one may well be a nodule.
+    A spot is small, round or measured: an opacity that is one may well be a nodule. A swarm of
+    nodules may be called nodularity another time.
     """
     definite = [name for name in names if not is_vague(name)]
     if cause := next((family(name) for name in definite if family(name) in _TREATMENTS), None):
@@ -50,9 +56,12 @@ def families(names: tuple[str, ...], is_spot: bool = False) -> dict[str, float]:
         weights.setdefault(family(name), 0.6 if definite or weights else 1.0)
         for other in () if definite else word_list("kinship")["stands_for"].get(name, ()):
             weights.setdefault(other, 0.6)
+    if is_swarm and "nodule" in weights:
+        weights.setdefault("micronodules", 0.6)
     return weights
 
 
+@cache
 def continuity(earlier: str, later: str) -> float:
     if earlier == later:
         return SAME_FAMILY

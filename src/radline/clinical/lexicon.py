@@ -24,6 +24,7 @@ class Concept:
     organ: str
     vague: bool = False
     also: str | None = None
+    reads_as: str | None = None
 
 
 @cache
@@ -60,16 +61,17 @@ def expand(pattern: str) -> list[str]:
 
 
 class Vocabulary:
-    """Phrases and their meanings, with the longest phrase that each word can start."""
+    """Phrases and their meanings, with each first word and the longest phrase that each pair can start."""
 
     def __init__(self, entries: Iterator[tuple[Meaning, list[str]]]) -> None:
         self.meanings: dict[Phrase, tuple[Meaning, ...]] = {}
-        self.reach: dict[str, int] = {}
+        self.reach: dict[str | Phrase, int] = {}
         words = re.compile(WORD).findall
         for meaning, patterns in entries:
             for phrase in {tuple(words(text)) for p in patterns for text in expand(p)}:
                 self.meanings[phrase] = (*self.meanings.get(phrase, ()), meaning)
-                self.reach[phrase[0]] = max(len(phrase), self.reach.get(phrase[0], 0))
+                self.reach[phrase[0]] = 1
+                self.reach[phrase[:2]] = max(len(phrase), self.reach.get(phrase[:2], 0))
 
 
 @cache

@@ -1,23 +1,20 @@
 """Decides which organ a finding belongs to."""
 
-from radline.clinical.lexicon import concepts
+from radline.clinical.lexicon import Concept, concepts
 from radline.clinical.places import read_place
 from radline.clinical.tags import Tag, Tags
 
 CHEST = ("lung", "airway", "pleura")
 UNSURE = "unsure"
-_NEIGHBOURS = ("hilum", "diaphragm", "device")
+ELSEWHERE = "elsewhere"
+NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
 
 
 def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
     """The organ that the tags name; of several, the one closest to `near`."""
-    organs = Tags(t for t in tags.of("organ") if t.value not in _NEIGHBOURS)
-    organs += [
-        t
-        for t in tags.of("finding")
-        if t.value in concepts() and concepts()[t.value].family == "other" and t is not near
-    ]
+    organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS)
+    organs += [t for t in tags.of("finding") if concepts()[t.value].family == "other" and t is not near]
     chest = tags.of("chest")
     is_placed = any(site.level for site in read_place(tags).sites) if tags.among("unit", "zone") else False
     if is_placed:
@@ -40,26 +37,42 @@ def _distance(tag: Tag, head: Tag | None) -> float:
 
 def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     """`around` holds the organs of the sentence, the field and the sentence before, in that order."""
-    concept = concepts().get(head.value)
-    default = concept.organ if concept else "usually"
-    if default == "cause":
-        return "elsewhere"
-    if default not in ("usually", "any", "nearby", "pleural", "bronchial"):
-        return default
-    organ = named_organ(own, head)
-    if default == "nearby":
-        return organ or UNSURE
-    if default == "bronchial":
-        return "airway" if own.has("chest", "airway") else "elsewhere"
-    if default == "pleural":
-        if any(t.value == "pleura" or t.text.startswith(("fissur", "hemithora")) for t in own.of("chest")):
-            return "pleura" if organ in CHEST else organ or "pleura"
-        if organ is None and "pleura" in around[:2]:
-            return "pleura"
-        return UNSURE if organ is None and head.value == "thickening" else "elsewhere"
-    if organ is None and own.has("organ", "hilum") and default == "any":
-        return UNSURE
-    if organ is None and default == "usually" and concept and concept.family not in ("nodule", "cavity"):
+    concept = concepts()[head.value]
+    match concept.organ:
+        case "usually" | "any":
+            return _by_context(concept, named_organ(own, head), own, around)
+        case "nearby":
+            return named_organ(own, head) or UNSURE
+        case "pleural":
+            return _pleural(head, own, around)
+        case "bronchial":
+            return "airway" if own.has("chest", "airway") else ELSEWHERE
+        case "cause":
+            return ELSEWHERE
+    return concept.organ
+
+
+def _by_context(concept: Concept, organ: str | None, own: Tags, around: list[str | None]) -> str:
+    is_usual = concept.organ == "usually"
+    if organ is None and not is_usual and own.has("organ", "hilum"):
+        return UNSURE  # a hilar mass may be a tumour or a node
+    if is_usual and concept.family not in ("nodule", "cavity"):
         around = around[1:2]  # an effusion or opacity is the lung's even after a sentence on the heart
-    organ = organ or next(filter(None, around), "lung" if default == "usually" else UNSURE)
-    return "pleura" if organ in CHEST and concept and concept.family == "effusion" else organ
+    organ = organ or next(filter(None, around), "lung" if is_usual else UNSURE)
+    return "pleura" if organ in CHEST and concept.family == "effusion" else organ
+
+
+def _pleural(head: Tag, own: Tags, around: list[str | None]) -> str:
+    """Bare "fluid" and "thickening" are findings only of the pleura, or of an airway's wall."""
+    organ, is_fluid = named_organ(own, head), head.value == "fluid"
+    if not is_fluid and (own.has("chest", "airway") or "airway" in around[:2]):
+        return "airway"
+    if organ is None:
+        return (
+            "pleura" if "pleura" in around[:2] else UNSURE if not is_fluid or own.has("side") else ELSEWHERE
+        )
+    is_lining = any(
+        t.value == "pleura" or t.text.startswith(("fissur", "hemithora")) for t in own.of("chest")
+    )
+    is_pleural = is_lining or (is_fluid and own.has("zone", "lower"))
+    return "pleura" if organ in CHEST and is_pleural else ELSEWHERE

@@ -1,5 +1,7 @@
 """Reads side, lobe, zone and segment from a clause's tags."""
 
+from dataclasses import replace
+
 from radline.clinical.tags import Tag, Tags
 from radline.domain.findings import Place, Side, Site
 
@@ -28,7 +30,7 @@ def read_place(tags: Tags) -> Place:
             return stated
         place = read_place(tags.without(tags.of("emphasis")))
         both = tuple(site.model_copy(update={"side": "both" if site.side else None}) for site in place.sites)
-        return place if emphasis.text == "predominantly" else Place(sites=both)
+        return place if emphasis.value == "aside" or emphasis.text == "predominantly" else Place(sites=both)
     sites = _sites(tags)
     return Place(sites=tuple(dict.fromkeys(sites)), segment=_segment(tags, sites))
 
@@ -50,7 +52,8 @@ def _sites(tags: Tags) -> list[Site]:
         sites.append(Site(side=side, level=level.value, is_lobe=is_lobe))
     placed = {site.side for site in sites}
     for side_tag in sides:
-        if side_tag.value not in placed and "both" not in placed:
+        is_redundant = "both" in placed or (side_tag.text == "both" and len(sides) > 1)
+        if side_tag.value not in placed and not is_redundant:
             sites.append(Site(side=_SIDES[side_tag.value]))
     if not sites and any(t.text in ("lungs", "hemithoraces") for t in tags):
         return [Site(side="both")]
@@ -91,11 +94,12 @@ def _qualifies(zone: Tag, lobe: Tag, tags: Tags) -> bool:
 
 
 def _side_of(level: Tag, unit: Tag, sides: Tags, tags: Tags) -> Side | None:
-    own = [t for t in sides if -9 < level.first - t.last <= 1 and t.first <= level.first]
+    own = [t for t in sides if t.first <= level.first <= t.last + 1]
     after = Tags(
-        t for t in sides.after(unit, 3)
+        t
+        for t in sides.after(unit, 3)
         if not tags.within(unit.end, t.start).has("joint") and not tags.after(t, 0).among("level", "zone")
-    )  # fmt: skip
+    )
     if found := own[-1:] or after:
         return _SIDES[found[0].value]
     if earlier := [t for t in sides if t.last < level.first]:
@@ -118,3 +122,8 @@ def on_side(place: Place, side: Side) -> Place:
         site.model_copy(update={"side": side}) for site in place.sites if site.side in (side, "both", None)
     ]
     return Place(sites=tuple(dict.fromkeys(sites)) or (Site(side=side),), segment=place.segment)
+
+
+def opposite(sides: Tags) -> Tags:
+    flipped = {"left": "right", "right": "left"}
+    return Tags(replace(t, value=flipped.get(t.value, t.value)) for t in sides)

@@ -22,7 +22,7 @@ _MONTH = (
 )
 _IMAGE_WORD = r"(?:images?|img|ima?|slices?)"
 _SERIES_WORD = r"(?:series|ser|se|s)"
-_NUMBER_SIGN = rf"{_S}(?:[#:.]|no\.?|number)?{_S}"
+_NUMBER_SIGN = rf"{_S}(?:[#:.\[]|no\.?|number)?{_S}"
 
 QUANTITY = rf"""
   (?=[\d.(]|\b(?:[sifjmadonte]))(?:
@@ -30,12 +30,13 @@ QUANTITY = rf"""
         (?:(?:mm|cm){_S}(?:\^?3(?![\d.]\d|{_S}[mc]m)|³)|cubic\s(?:mm|millimet(?:er|re)s)|cc\b|ml\b|l\b))
   | (?P<size>(?<![\d.]){_NUMBER}
         (?:{_S}(?:{_LENGTH_UNIT})?{_AXIS_NAME}{_S}{_TIMES}{_S}{_NUMBER}|{_S}{_UP_TO}{_S}{_NUMBER}){{0,3}}
-        {_AXIS_NAME}{_S}-?{_LENGTH_UNIT})
+        \]?{_AXIS_NAME}{_S}-?{_LENGTH_UNIT})
   | (?P<image>
         \b{_SERIES_WORD}{_NUMBER_SIGN}\d{{1,4}}[\s,;/]{{0,3}}(?:{_IMAGE_WORD}|i){_NUMBER_SIGN}\d{{1,4}}
       | \b{_IMAGE_WORD}{_NUMBER_SIGN}\d{{1,4}}(?:[:/]\d{{1,4}})?(?:,?\s(?:of\s)?series\s\d{{1,4}})?
       | \(\d{{1,3}}[:/-]\d{{1,4}}\) | \b\d{{1,3}}:\d{{2,4}}\b)
-  | (?P<date>\b\d{{1,4}}[/.-]\d{{1,2}}[/.-]\d{{2,4}}\b | \b(?:\d\d?/)?(?:19|20)\d\d\b | \b{_MONTH}\b)
+  | (?P<date>\b\d{{1,4}}[/.-]\d{{1,2}}[/.-]\d{{2,4}}\b | \b(?:\d\d?/)?(?:19|20)\d\d\b | \b{_MONTH}\b
+      | (?<=\bin\s)may\b | (?<=\bsince\s)may\b | (?<=\bfrom\s)may\b)
   )
 """
 
@@ -43,12 +44,19 @@ INTERVAL = re.compile(
     rf"""(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
            [\s-]{{0,3}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?)\b|/(?:7|52|12)\b(?!/))
            (?![\s-]{{0,3}}(?:ago|old|earlier|wait|stability|of\sstability))
-         | \b(?P<named>annual(?:ly)?|(?:half|six|6|three|3)[\s-](?:yearly|monthly)|yearly|next\syear|tomorrow|in\sthe\s(?:morning|am))\b""",
+         | \b(?P<named>annual(?:ly)?|(?:half|six|6|three|3)[\s-](?:yearly|monthly)|yearly
+             |next\s(?:year|month)|tomorrow|in\sthe\s(?:morning|am))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _DAYS_IN = {"h": 1 / 24, "d": 1, "/7": 1, "w": 7, "/5": 7, "m": 30.4, "/1": 30.4, "y": 365}
 _MONTHS_IN = {"m": 1, "/1": 1, "y": 12}
-_NAMED_MONTHS = ((("tom", "in"), 0), (("half", "six", "6"), 6), (("three", "3"), 3), (("",), 12))
+_NAMED_MONTHS = (
+    (("tom", "in"), 0),
+    (("half", "six", "6"), 6),
+    (("three", "3"), 3),
+    (("next m",), 1),
+    (("",), 12),
+)
 _AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,3}}(m|c(?!c|r))?", re.IGNORECASE)
 
 
@@ -85,7 +93,7 @@ def image_position(reference: str) -> tuple[int | None, int]:
 
 
 def interval(match: re.Match[str]) -> tuple[int | None, int, float | None]:
-    """An INTERVAL match as its earliest day, its last day, and months (none under two weeks)."""
+    """An INTERVAL match as its earliest day, its last day, and months (none under a week)."""
     if named := match["named"]:
         months = next(m for start, m in _NAMED_MONTHS if named.lower().startswith(start))
         return None, round(months * _DAYS_IN["m"]) or 1, months or None
@@ -96,4 +104,4 @@ def interval(match: re.Match[str]) -> tuple[int | None, int, float | None]:
     days = max(1, round(high * _DAYS_IN[unit]))
     if unit in _MONTHS_IN:
         return earliest, days, high * _MONTHS_IN[unit]
-    return earliest, days, round(days / 28 + 0.01) or None
+    return earliest, days, (max(1, round(days / 28)) if days >= 7 else None)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Literal
 
 from radline.clinical.lexicon import vocabulary
@@ -12,133 +13,131 @@ from radline.clinical.tags import Tag, Tags, tag
 from radline.domain.findings import Recommendation
 from radline.domain.reports import Report, Span
 
-Kind = Literal["imaging", "biopsy", "referral"]
-_KINDS: tuple[Kind, ...] = ("imaging", "biopsy", "referral")
-_PAST_INTERVAL = re.compile(r"\b(?:over|for|since|past|last|than|than the)\s$", re.IGNORECASE)
-_CLAUSE_BREAK = re.compile(r"[,;]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
-_WEAK_CUES = ("next", "continued", "due", "return", "repeat", "continue", "planned", "requested")
-_MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\bcap\b|\btap\b", re.IGNORECASE)
+_KINDS: tuple[Literal["imaging", "biopsy", "referral"], ...] = ("imaging", "biopsy", "referral")
+_LOOKS_BACK = re.compile(
+    r"\b(?:over|(?<!deferred )for|since|past|last|(?<!no more )than|nearly|almost)\s$", re.IGNORECASE
+)
+_CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
+_MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
+_OPENING_CHARACTERS = 100
+"""An opening such as "Six month follow-up CT" names this exam, not the next."""
+_TERSE_CHARACTERS = 60
 
 
 def read_recommendations(report: Report, passages: list[Passage]) -> Iterator[Recommendation]:
     for passage in passages:
         if passage.section not in ("context", "footer"):
-            yield from _in_sentence(report, passage)
+            yield from _Advice(report, passage).recommendations()
 
 
-def _in_sentence(report: Report, passage: Passage) -> Iterator[Recommendation]:
-    text, start, end = report.text, passage.sentence.start, passage.sentence.end
-    words = tag(text, start, end, vocabulary("advice"))
-    if not words.among(*_KINDS, "advice"):
-        return
-    intervals = [
-        m
-        for m in INTERVAL.finditer(text, start, end)
-        if not _PAST_INTERVAL.search(text, max(start, m.start() - 12), m.start())
-    ]
-    if not _gives_advice(words, passage, bool(intervals)):
-        return
-    language = tag(text, start, end)
-    for kind in _KINDS:
-        tests = Tags(t for t in words.of(kind) if _is_wanted(t, words, language))
-        if kind == "imaging":
-            tests = _chest_imaging(text, tests, words, language, bool(intervals))
-        if not tests:
-            continue
-        test = next((t for t in tests if t.value != "imaging"), tests[0])
-        timing = _timing(test, intervals, words) if kind == "imaging" else None
-        earliest, days, months = interval(timing) if timing else (None, None, None)
-        condition = next(iter(words.of("condition")), None)
-        yield Recommendation(
-            report_id=report.report_id,
-            text=text[start:end],
-            evidence=(Span(start=start, end=end),),
-            kind=kind,
-            test=test.value if test.kind == kind else "imaging",
-            months=months,
-            days=days,
-            earliest_days=earliest,
-            condition=_clause_from(text, condition.start, end) if condition else None,
-            optional=words.has("advice", "optional"),
-            urgent=words.has("urgent"),
+class _Advice:
+    """One sentence, read for advice."""
+
+    def __init__(self, report: Report, passage: Passage) -> None:
+        self.report, self.section = report, passage.section
+        self.start, self.end = passage.sentence.start, passage.sentence.end
+        self.words = tag(report.text, self.start, self.end, vocabulary("advice"))
+
+    @cached_property
+    def language(self) -> Tags:
+        return tag(self.report.text, self.start, self.end)
+
+    @cached_property
+    def intervals(self) -> list[re.Match[str]]:
+        text = self.report.text
+        found = INTERVAL.finditer(text, self.start, self.end)
+        return [m for m in found if not _LOOKS_BACK.search(text, max(self.start, m.start() - 20), m.start())]
+
+    def recommendations(self) -> Iterator[Recommendation]:
+        if not self.words.among(*_KINDS, "advice") or not self._gives_advice():
+            return
+        for kind in _KINDS:
+            tests = self._chest_imaging() if kind == "imaging" else self._wanted(kind)
+            if not tests:
+                continue
+            test = next((t for t in tests if t.value != "imaging"), tests[0])
+            timing = self._timing(test) if kind == "imaging" else None
+            earliest, days, months = interval(timing) if timing else (None, None, None)
+            yield Recommendation(
+                report_id=self.report.report_id,
+                text=self.report.text[self.start : self.end],
+                evidence=(Span(start=self.start, end=self.end),),
+                kind=kind,
+                test=test.value if test.kind == kind else "imaging",
+                months=months,
+                days=days,
+                earliest_days=earliest,
+                condition=self._condition(),
+                optional=self.words.has("advice", "optional"),
+                urgent=self.words.has("urgent"),
+            )
+
+    def _gives_advice(self) -> bool:
+        words = self.words
+        if words.has("guideline", "definition") and words.has("guideline", "source"):
+            return False
+        is_urged = words.has("urgent") and words.has("advice")
+        if words.has("advice", "firm", "optional") or is_urged or self.section == "recommendation":
+            return True
+        if words.has("done", "done", "seen"):
+            return False
+        opens = words[0].first == 0 and words[0].kind == "advice"
+        if self.section in ("impression", "addendum"):
+            return opens or bool(self.intervals)
+        is_terse = self.end - self.start < _TERSE_CHARACTERS and words[0].first <= 2
+        is_timed = bool(self.intervals) and (opens or is_terse)
+        return self.start > _OPENING_CHARACTERS and (is_timed or (opens and words[0].text == "repeat"))
+
+    def _wanted(self, kind: str) -> Tags:
+        return Tags(
+            test for test in self.words.of(kind) if not self._is_declined(test) and not self._is_past(test)
         )
 
+    def _is_declined(self, test: Tag) -> bool:
+        lead = self.language.before(test, 4)
+        is_negated = lead.says("no") or (
+            lead.has("negation", "before") and not lead.among("joint", "purpose")
+        )
+        verdict = self.words.after(test, 7).first("done", "advice")
+        return (is_negated and not lead.has("finding")) or (
+            verdict is not None and verdict.value == "unwanted"
+        )
 
-def _gives_advice(words: Tags, passage: Passage, has_interval: bool) -> bool:
-    if words.has("guideline", "definition") and words.has("guideline", "source"):
-        return False
-    cues = words.of("advice", "firm", "optional")
-    is_closing = passage.section in ("impression", "recommendation", "addendum")
-    if (
-        any(cue.text not in _WEAK_CUES for cue in cues)
-        or (words.has("urgent")
-        and words.has("advice"))
-        or passage.section == "recommendation"
-    ):
-        return True
-    if words.has("done", "done"):
-        return False
-    opens = bool(words) and words[0].first == 0 and words[0].kind == "advice"
-    is_late = is_closing or passage.sentence.start > 100
-    return (
-        (has_interval
-        and is_closing)
-        or (is_late
-        and opens
-        and (has_interval or words[0].text == "repeat" or is_closing))
-    )
+    def _is_past(self, test: Tag) -> bool:
+        is_cited = self.words.before(test, 4).has("done", "seen") or self.language.before(test, 1).has(
+            "time", "previous"
+        )
+        return is_cited or self.words.after(test, 7).has("done", "done")
 
+    def _chest_imaging(self) -> Tags:
+        words = self.words
+        if words.has("imaging"):
+            return Tags(filter(self._is_of_the_chest, self._wanted("imaging")))
+        # "Follow-up in six months" can only mean imaging.
+        cues = Tags(t for t in words.of("advice") if t.value == "follow" or t.text in ("repeat", "recall"))
+        is_meant = self.intervals and not words.among("elsewhere", "done") and not self.language.says("no")
+        return cues if is_meant and named_organ(self.language) in (*CHEST, None) else Tags()
 
-def _is_wanted(test: Tag, words: Tags, language: Tags) -> bool:
-    if (
-        (language.before(test, 4).has("negation", "before")
-        and not language.before(test, 4).among("joint", "purpose", "finding"))
-        or (any(t.text == "no" for t in language.before(test, 4))
-        and not language.before(test, 4).has("finding"))
-    ):
-        return False
-    if any(
-        t.text.startswith(("seen", "noted", "desc", "shown", "demon", "visib", "ident", "compar"))
-        for t in words.before(test, 4).of("done")
-    ):
-        return False
-    following = words.after(test, 7)
-    verdict = next(iter(following.among("done", "advice")), None)
-    return not (
-        verdict and verdict.kind == "done" and not verdict.text.startswith("compar")
-    ) and not language.before(test, 1).has("time", "previous")
+    def _is_of_the_chest(self, test: Tag) -> bool:
+        if test.value in ("low-dose CT", "PET/CT") or _MENTIONS_CHEST.search(
+            self.report.text, max(self.start, test.start - 20), test.end + 30
+        ):
+            return True
+        if self.language.before(test, 2).has("organ") or self.language.after(test, 3).has("organ"):
+            return False
+        is_vague = test.value == "imaging" and self.words.has("elsewhere")
+        return not is_vague and named_organ(self.language) in (*CHEST, None, "lymph nodes", "mediastinum")
 
+    def _timing(self, test: Tag) -> re.Match[str] | None:
+        """The interval beside the test. Of "annual CT, next in 6 months", the number counts."""
+        numbered = [m for m in self.intervals if not m["named"]] or self.intervals
+        return next((m for m in numbered if m.end() > test.start - 25), numbered[-1] if numbered else None)
 
-def _chest_imaging(text: str, tests: Tags, words: Tags, language: Tags, has_interval: bool) -> Tags:
-    if (
-        not tests
-        and has_interval
-        and not words.among("imaging", "elsewhere", "done")
-        and not any(t.text == "no" for t in language)
-    ):
-        tests = Tags(t for t in words.of("advice") if t.value == "follow" or t.text in ("repeat", "recall"))[
-            :1
-        ]  # "follow-up in six months" can only mean imaging
-        return Tags(tests if named_organ(language) in (*CHEST, None) else [])
-    chest = Tags()
-    for test in tests:
-        near = Tags([*language.before(test, 2), *language.after(test, 3)])
-        nearby_text = text[max(0, test.start - 20) : test.end + 30]
-        if _MENTIONS_CHEST.search(nearby_text) or test.value in ("low-dose CT", "PET/CT"):
-            chest.append(test)
-        elif not near.has("organ") and named_organ(language) in (*CHEST, None, "lymph nodes", "mediastinum"):
-            if test.value != "imaging" or not words.has("elsewhere"):
-                chest.append(test)
-    return chest
-
-
-def _timing(test: Tag, intervals: list[re.Match[str]], words: Tags) -> re.Match[str] | None:
-    """The interval beside the test. Of "annual CT, next in 6 months", the number counts."""
-    numbered = [m for m in intervals if not m["named"]] or intervals
-    following = [m for m in numbered if m.end() > test.start - 25]
-    return following[0] if following else numbered[-1] if numbered else None
-
-
-def _clause_from(text: str, start: int, end: int) -> str:
-    stop = _CLAUSE_BREAK.search(text, start, end)
-    return " ".join(text[start : stop.start() if stop else end].split())
+    def _condition(self) -> str | None:
+        cue = self.words.first("condition")
+        if cue is None or self.report.text[max(0, cue.start - 8) : cue.start].lower().endswith(
+            ("sooner ", "earlier ")
+        ):
+            return None  # "in a year, or sooner if symptomatic" is firm advice
+        stop = _CLAUSE_BREAK.search(self.report.text, cue.start, self.end)
+        return " ".join(self.report.text[cue.start : stop.start() if stop else self.end].split())

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from radline.clinical.forms import Record, find_records
+from radline.clinical.guidelines import MAY_QUOTE, quotes_guideline
 from radline.clinical.lexicon import WORD, vocabulary
 from radline.clinical.sentences import Sentence, split_sentences
 from radline.clinical.tags import Tags, tag
@@ -11,13 +13,17 @@ from radline.clinical.tags import Tags, tag
 STATES_FINDINGS = ("findings", "impression", "addendum")
 
 _LABEL = re.compile(r"[*_=\s]{0,6}([^\W\d_][^:\n]{0,70}?)[*_\s]{0,4}(?::(?!\d)|\s[-–]\s|$)[*_\s]{0,40}")
+_FINDINGS_HEADING = re.compile(
+    r"(?:^|\.\s)[\W_]{0,8}findings?[*_ ]{0,4}(?::|$)", re.IGNORECASE | re.MULTILINE
+)
 _ASIDE = re.compile(r"\([^()]*\)|[\d/.#-]{2,}|\d")
 _MAX_LABEL_WORDS = 6
+_NAMES_A_PART = ("chest", "organ", "unit")
 
 
 @dataclass(slots=True)
 class Passage:
-    """A sentence in its setting."""
+    """A sentence, or a record of a form or table, in its setting."""
 
     sentence: Sentence
     section: str
@@ -27,105 +33,107 @@ class Passage:
     opens_field: bool = False
     label_start: int | None = None
     """Where the label is, when it stands right before this sentence."""
-    is_detail: bool = False
-    """It is a field such as "Size: 5 mm", which describes the finding above it."""
+    record: Record | None = None
 
 
 def read_passages(text: str) -> list[Passage]:
-    passages = list(_under_headings(text))
-    _end_context_sections(passages)
+    passages = list(_Outline(text).passages())
     _mark_guidelines(text, passages)
     return passages
 
 
-def _under_headings(text: str) -> Iterator[Passage]:
-    section, label, opens = "", Tags(), False
-    for sentence in split_sentences(text):
-        is_detail, label_start = False, None
-        if sentence.opens_paragraph and not opens:
-            label = Tags()
-        while match := _LABEL.match(text, sentence.start, sentence.end):
-            meanings = _heading(match[1])
-            has_colon = ":" in match[0]
-            if "section" in meanings and (has_colon or sentence.opens_line):
-                if not (section in STATES_FINDINGS and _is_aside(meanings, sentence, match[1])):
-                    section, label = meanings["section"], Tags()
-            elif "field" in meanings and has_colon:
-                is_detail = True
-                break
-            elif (found := _field_label(text, match, sentence)) is not None:
-                label, label_start = found, sentence.start
+class _Outline:
+    """Walks a report's headings."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        heading = _FINDINGS_HEADING.search(text)
+        self.findings_start = heading.start() if heading else 0
+        self.is_one_line = "\n" not in text.strip()
+        self.section = "context" if heading else "findings"
+        self.resumes = "findings"
+        """The section to go back to when an indication, a comparison or advice has ended."""
+        self.label = Tags()
+        self.opens = False
+
+    def passages(self) -> Iterator[Passage]:
+        records = find_records(self.text)
+        record, covered = next(records, None), 0
+        for sentence in split_sentences(self.text):
+            while record and record.start < sentence.end:
+                self._end_aside(sentence)
+                section = self.resumes if self.section == "context" else self.section
+                yield Passage(
+                    Sentence(record.start, record.end, True), section, self.label, self.opens, record=record
+                )
+                self.opens, covered, record = False, record.end, next(records, None)
+            if sentence.start >= covered:
+                self._end_aside(sentence)
+                yield from self._after_labels(sentence)
+
+    def _end_aside(self, sentence: Sentence) -> None:
+        if self.opens:
+            return
+        if sentence.opens_paragraph:
+            self.label = Tags()
+        is_past_opening = sentence.start >= self.findings_start
+        context_ends = (
+            self.section == "context" and is_past_opening and (sentence.opens_line or self.is_one_line)
+        )
+        advice_ends = self.section == "recommendation" and sentence.opens_paragraph and not sentence.is_item
+        if context_ends or advice_ends:
+            self.section = self.resumes
+
+    def _after_labels(self, sentence: Sentence) -> Iterator[Passage]:
+        label_start = None
+        while match := _LABEL.match(self.text, sentence.start, sentence.end):
+            is_alone = sentence.opens_line and self.text[match.end() : match.end() + 1] != "."
+            if (section := _section(match[1])) and (":" in match[0] or is_alone):
+                self.section, self.label = section, Tags()
+                self.resumes = section if section in STATES_FINDINGS else self.resumes
+            elif (label := self._field_label(match, is_alone and match.end() == sentence.end)) is not None:
+                self.label, label_start = label, sentence.start
+                if self.section in ("context", "footer") and label.among(*_NAMES_A_PART):
+                    self.section = self.resumes
                 if (
-                    (section in ("", "context", "footer")
-                    and not found.has("finding")
-                    and found.among("organ", "chest", "unit"))
-                    or (section in ("", "context")
-                    and found.among("chest", "organ", "finding", "unit"))
-                ):
-                    section = "findings"
-                if (
-                    found.has("finding")
-                    and found.among("level", "side", "trend")
+                    label.has("finding")
+                    and label.among("level", "side", "trend")
                     and match.end() < sentence.end
                 ):
-                    opens = True
+                    self.opens = True
                     break  # "New nodules: none" and "RUL nodule: 5 mm" are read whole
             else:
                 break
-            sentence, opens = replace(sentence, start=match.end()), True
+            sentence, self.opens = replace(sentence, start=match.end()), True
         if sentence.start < sentence.end:
-            yield Passage(sentence, section, label, opens, label_start, is_detail)
-            opens = False
+            yield Passage(sentence, self.section, self.label, self.opens, label_start)
+            self.opens = False
+
+    def _field_label(self, match: re.Match[str], is_alone: bool) -> Tags | None:
+        words = _ASIDE.sub(" ", match[1]).split()
+        if len(words) > _MAX_LABEL_WORDS:
+            return None
+        tags = tag(self.text, match.start(1), match.start(1) + len(match[1].partition("(none")[0]))
+        if ":" in match[0]:
+            if tags.among("verb", "size", "negation") or tags.has("joint", "there"):
+                return None
+            # Under "Left lung:", an item "Upper lobe:" is the left one.
+            outer = self.label.of("side") if tags.has("level") and not tags.has("side") else []
+            return Tags([*(replace(t, first=-1, last=-1) for t in outer), *tags])
+        # With no colon, only the name of an organ, or of the list of nodules, is a heading.
+        is_name = all(t.kind in (*_NAMES_A_PART, "joint") or t.means("finding", "nodule") for t in tags)
+        return (
+            tags
+            if is_alone and tags and is_name and len(words) <= len(tags) + 1 and self.section != "impression"
+            else None
+        )
 
 
-def _heading(label: str) -> dict[str, str]:
+def _section(label: str) -> str | None:
     words = tuple(re.findall(WORD, _ASIDE.sub(" ", label).lower()))
     if words[:1] == ("addendum",):
         words = words[:1]
-    return dict(vocabulary("headings").meanings.get(words, ()))
-
-
-def _is_aside(meanings: dict[str, str], sentence: Sentence, label: str) -> bool:
-    """A "Comparison:" inside a list item or a line belongs to that item, and opens no section."""
-    is_inline = not sentence.opens_line or sentence.is_item
-    return meanings["section"] == "context" and is_inline and not label.isupper()
-
-
-def _field_label(text: str, match: re.Match[str], sentence: Sentence) -> Tags | None:
-    label = match[1]
-    if len(_ASIDE.sub(" ", label).split()) > _MAX_LABEL_WORDS:
-        return None
-    tags = tag(text, *match.span(1))
-    if ":" in match[0]:
-        return None if tags.among("verb", "size", "negation") or tags.has("joint", "there") else tags
-    # With no colon, only an organ's name alone on its line is a heading.
-    is_alone = sentence.opens_line and text[sentence.end : sentence.end + 1] != "."
-    names_organs = tags.among("chest", "organ") and len(label.split()) <= len(tags)
-    is_bare = all(t.kind in ("chest", "organ", "unit", "joint") for t in tags)
-    return tags if is_alone and names_organs and is_bare and match.end() == sentence.end else None
-
-
-def _end_context_sections(passages: list[Passage]) -> None:
-    """With no findings heading, the findings start where the opening sections stop."""
-    headed = next((i for i, p in enumerate(passages) if p.section == "findings"), None)
-    has_heading = headed is not None and not passages[headed].label
-    is_one_line = not any(p.sentence.opens_line for p in passages[1:])
-    last_opening = max(
-        (i for i, p in enumerate(passages[:headed]) if p.section == "context" and p.opens_field),
-        default=-1,
-    )
-    has_ended = False
-    for index, passage in enumerate(passages):
-        if passage.opens_field:
-            has_ended = False
-        elif passage.sentence.opens_line or is_one_line:
-            has_ended = True
-        if passage.section == "":
-            passage.section = "context" if has_heading else "findings"
-        elif passage.section == "context" and has_ended:
-            is_body = index > last_opening and not has_heading
-            if is_body or (headed is not None and index > headed):
-                passage.section = "findings"
+    return dict(vocabulary("headings").meanings.get(words, ())).get("section")
 
 
 def _mark_guidelines(text: str, passages: list[Passage]) -> None:
@@ -133,31 +141,9 @@ def _mark_guidelines(text: str, passages: list[Passage]) -> None:
     quoting = False
     for passage in passages:
         sentence = passage.sentence
-        quoting = quoting and not sentence.opens_paragraph
         start = sentence.start if passage.label_start is None else passage.label_start
-        if not (quoting or _MAY_QUOTE.search(text, start, sentence.end)):
-            continue
-        advice = tag(text, start, sentence.end, vocabulary("advice"))
-        tags = tag(text, start, sentence.end)
-        if tags.among("side", "level", "image"):
-            quoting = False
-            continue
-        quoting = quoting or _quotes_guideline(advice, tags, sentence)
+        quoting = quoting and not sentence.opens_paragraph
+        if quoting or MAY_QUOTE.search(text, start, sentence.end):
+            quoting = quotes_guideline(text, replace(sentence, start=start), quoting)
         if quoting:
             passage.section = "footer"
-
-
-_MAY_QUOTE = re.compile(r"fleisch|rads|guideline|categor|\bbts\b|society|\bacr\b|nccn", re.IGNORECASE)
-
-
-def _quotes_guideline(advice: Tags, tags: Tags, sentence: Sentence) -> bool:
-    if not advice.has("guideline", "source"):
-        return False
-    if advice.has("guideline", "definition") or len(tags.of("size")) > 1:
-        return True
-    source = advice.of("guideline", "source")[0]
-    is_title = sentence.opens_line and source.first <= 1 and source.text not in _GRADES
-    return is_title and not any(t.text in ("recommended", "recommend", "advised") for t in advice)
-
-
-_GRADES = ("lung rads", "lungrads", "category", "recist", "acr")

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 MAX_SENTENCE = 1000
 """Longer runs are cut, which keeps the work per sentence, and so per report, bounded."""
 
-_BULLET = re.compile(r"""(?:[-–*•·>"\[]|\(?(?:\#?\d{1,2}|[a-h])[.)](?!\d|[a-z]\.)|\#\d{1,2}:?)\s{0,8}""")
+_BULLET = re.compile(r"""(?:[-–*•·>"]|\(?(?:\#?\d{1,2}|[a-hA-H])[.)](?!\d|[a-z]\.)|\#\d{1,2}:?)\s{0,8}""")
 _LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,40}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
 _STOP = re.compile(
     r"""[.!](?=["')]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
@@ -54,7 +53,7 @@ def _unwrapped_lines(text: str) -> list[Sentence]:
     rows = list(re.finditer(r"^[^\S\n]*+(\S[^\n]*)", text, re.MULTILINE))
     width = max((len(row[0].rstrip()) for row in rows), default=0)
     lines: list[Sentence] = []
-    for above, row in pairwise([None, *rows]):
+    for above, row in zip([None, *rows], rows, strict=False):
         after_blank = above is None or row.start() - above.end() > 1
         if above and not after_blank and _wraps(above[0].rstrip(), row[1], width):
             lines[-1].end = row.end()
@@ -73,7 +72,7 @@ def _wraps(above: str, below: str, width: int) -> bool:
         return False
     if above.endswith("."):
         return False
-    if below[0].islower() or below[0] == "(":
+    if below[0].islower() or below[0] == "(" or (below[0].isdigit() and len(above) >= _NARROWEST_WRAP):
         return True
     # In capitals only the line's length tells: the next word would not have fitted.
     room = min(width, 72) * 0.85 - len(above)

@@ -3,9 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from radline.clinical.lexicon import WORD, Vocabulary, vocabulary
 from radline.clinical.quantities import QUANTITY
+from radline.clinical.spelling import spell_out
+
+WHERE = ("side", "level", "zone")
+"""The kinds of tag that place a finding."""
+TRENDS = ("new", "stable", "worse", "better", "resolved")
 
 _TOKEN = re.compile(rf"{QUANTITY}|(?P<word>{WORD})", re.IGNORECASE | re.VERBOSE)
 
@@ -30,6 +36,11 @@ class Tag:
         return self.kind == kind and (not values or self.value in values)
 
 
+def unspoken(kind: str, value: str, before: Tag) -> Tag:
+    """A word that the writer left out, such as the noun in "the smaller one"."""
+    return Tag(kind, value, "", before.start, before.start, before.first, before.first - 1)
+
+
 class Tags(list[Tag]):
     """Tags in reading order."""
 
@@ -38,6 +49,19 @@ class Tags(list[Tag]):
 
     def has(self, kind: str, *values: str) -> bool:
         return any(t.kind == kind and (not values or t.value in values) for t in self)
+
+    def says(self, *phrases: str) -> bool:
+        return any(t.text in phrases for t in self)
+
+    def first(self, *kinds: str) -> Tag | None:
+        return next((t for t in self if t.kind in kinds), None)
+
+    def up_to(self, tag: Tag | None) -> "Tags":
+        """All the tags that end before this one starts, or all of them given None."""
+        return self if tag is None else Tags([t for t in self if t.end <= tag.start and t is not tag])
+
+    def past(self, tag: Tag) -> "Tags":
+        return Tags([t for t in self if t.start >= tag.end and t is not tag])
 
     def among(self, *kinds: str) -> "Tags":
         return Tags([t for t in self if t.kind in kinds])
@@ -59,19 +83,25 @@ class Tags(list[Tag]):
 
 def tag(text: str, start: int = 0, end: int | None = None, words: Vocabulary | None = None) -> Tags:
     words = words or vocabulary("findings", "anatomy", "cues")
-    tokens = list(_TOKEN.finditer(text, start, len(text) if end is None else end))
-    return Tags(_match(tokens, words))
+    return Tags(_match(*_tokens(text, start, len(text) if end is None else end), words))
 
 
-def _match(tokens: list[re.Match[str]], words: Vocabulary) -> Iterator[Tag]:
-    spelled = tuple([token[0].lower() for token in tokens])
-    at = 0
-    while at < len(tokens):
+@lru_cache(maxsize=128)
+def _tokens(text: str, start: int, end: int) -> tuple[list[re.Match[str]], tuple[str, ...]]:
+    """Cached, because each sentence is tagged for findings and again for advice."""
+    tokens = list(_TOKEN.finditer(text, start, end))
+    return tokens, tuple([spell_out(token[0]) for token in tokens])
+
+
+def _match(tokens: list[re.Match[str]], spelled: tuple[str, ...], words: Vocabulary) -> Iterator[Tag]:
+    at, count, reach = 0, len(tokens), words.reach
+    while at < count:
         token, length = tokens[at], 1
         if token.lastgroup != "word":
             yield Tag(token.lastgroup or "", spelled[at], spelled[at], *token.span(), at, at)
-        else:
-            for size in range(min(words.reach.get(spelled[at], 0), len(tokens) - at), 0, -1):
+        elif spelled[at] in reach:
+            longest = reach.get(spelled[at : at + 2], 1)
+            for size in range(min(longest, count - at), 0, -1):
                 if meanings := words.meanings.get(spelled[at : at + size]):
                     phrase, last, length = " ".join(spelled[at : at + size]), at + size - 1, size
                     for kind, value in meanings:

@@ -7,10 +7,13 @@ REQUIRED = ("patient", "date", "text")
 
 # For each role, the best header comes first. Case, spaces and punctuation do not matter.
 _HEADERS = {
-    "patient": "patientid mrn patientmrn patmrnid medicalrecordnumber hospitalnumber hospitalno nhsnumber subjectid patid ptid patientnumber patient",
+    "patient": """patientid mrn patientmrn patmrnid medicalrecordnumber hospitalnumber hospitalno nhsnumber
+        subjectid patid ptid patientnumber patient""",
     "id": "reportid accession accessionnumber accessionno accessionnum accno noteid studyid examid orderid",
-    "date": "examdate studydate examdatetime studydatetime dateofexam examcompleteddate dateofservice servicedate proceduredate performeddate charttime chartdate date reportdate resultdate",
-    "exam": "exam examdescription examname examtype examination studydescription procedure procedurename proceduredescription procname study description modality",
+    "date": """examdate studydate examdatetime studydatetime dateofexam examcompleteddate dateofservice
+        servicedate proceduredate performeddate charttime chartdate date reportdate resultdate""",
+    "exam": """exam examdescription examname examtype examination studydescription procedure procedurename
+        proceduredescription procname study description modality""",
     "text": "text reporttext narrative report reportbody notetext resulttext fullreport findings body",
 }
 ROLES = tuple(_HEADERS)

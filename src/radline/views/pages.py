@@ -39,7 +39,8 @@ def page_path(patient_id: str) -> str:
     """Inside the output folder whatever the id, and distinct even where file names ignore case."""
     if _SAFE_NAME.fullmatch(patient_id):
         return f"patients/{patient_id}.html"
-    return f"patients/{re.sub(r'[^a-z0-9]+', '-', patient_id.lower())[:40].strip('-')}~{digest(patient_id, length=10)}.html"
+    readable = re.sub(r"[^a-z0-9]+", "-", patient_id.lower())[:40].strip("-")
+    return f"patients/{readable}~{digest(patient_id, length=10)}.html"
 
 
 def patient_page(timeline: Timeline, reports: Sequence[Report]) -> str:
@@ -48,7 +49,8 @@ def patient_page(timeline: Timeline, reports: Sequence[Report]) -> str:
         advice.setdefault(item.report_id, []).append(item)
     quoted: dict[str, list[Span]] = {}
     findings = [finding for group in timeline.groups for finding in group.findings]
-    for quote in (*findings, *timeline.followups, *timeline.referrals):
+    quotes: list[Finding | Recommendation] = [*findings, *timeline.followups, *timeline.referrals]
+    for quote in quotes:
         quoted.setdefault(quote.report_id, []).extend(quote.evidence)
     texts = {report.report_id: _pieces(report.text, quoted.get(report.report_id, [])) for report in reports}
     template = _environment().get_template("patient.html")

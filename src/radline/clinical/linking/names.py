@@ -6,23 +6,16 @@ from radline.clinical.kinship import family, has_habit, is_vague
 from radline.clinical.linking.rows import Row
 from radline.domain.findings import Site
 
-_PLURALS = {
-    "metastasis": "metastases",
-    "mass": "masses",
-    "focus": "foci",
-    "cavity": "cavities",
-    "abscess": "abscesses",
-}
+_PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "abscess": "abscesses"}
+_LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
 
 
 def name_rows(rows: list[Row]) -> list[str]:
-    plain = [_name(row, detailed=False) for row in rows]
+    plain = [name_row(row) for row in rows]
     counts = Counter(plain)
-    names = [
-        name if counts[name] == 1 else _name(row, detailed=True)
-        for row, name in zip(rows, plain, strict=True)
-    ]
-    return numbered(names)
+    return numbered(
+        [name if counts[name] == 1 else _detailed(row, name) for row, name in zip(rows, plain, strict=True)]
+    )
 
 
 def numbered(names: list[str]) -> list[str]:
@@ -34,63 +27,56 @@ def numbered(names: list[str]) -> list[str]:
     return result
 
 
-def _name(row: Row, detailed: bool) -> str:
-    place = _place(row)
-    if detailed and row.segment - {"lingular"}:
-        first = next(f.place.segment for f in row.own if set(f.place.segment) - {"lingular"})
-        place = f"{' '.join(d for d in first if d != 'lingular')} {place}"
-    return f"{place} {_kind(row)}".strip()
+def name_row(row: Row) -> str:
+    names = [name for finding in row.own for name in finding.concepts[:2] if name != "aeration"]
+    definite = [name for name in names if not is_vague(name)] or names or ["finding"]
+    telling = [name for name in definite if name not in _LESS_TELLING] or definite
+    kind = Counter(name for name in telling if family(name) == family(telling[0])).most_common(1)[0][0]
+    if row.is_focal and family(kind) == "nodule":
+        label = _lesion(row, "hamartoma" if "hamartoma" in names else kind)
+    elif family(telling[-1]) in ("scar", "fibrosis", "nodule") and family(kind) in (
+        "airspace",
+        "cavity",
+        "cyst",
+    ):
+        label = f"{kind}, later {telling[-1]}"
+    else:
+        label = kind
+    return f"{_place(row, family(kind))} {label}".strip()
 
 
-def _kind(row: Row) -> str:
-    named = [name for finding in row.own for name in finding.concepts[:2] if name != "aeration"]
-    definite = [name for name in named if not is_vague(name)] or named
-    leading = [name for name in definite if family(name) == family(definite[0])]
-    kind = Counter(leading).most_common(1)[0][0]
-    if (family(kind) != "nodule" and "nodule" not in row.families) or not row.is_focal:
-        later = definite[-1]
-        evolved = family(later) in ("scar", "fibrosis") and family(kind) in ("airspace", "cavity", "cyst")
-        return f"{kind}, later {later}" if evolved else kind
-    if "mass" in named and kind in ("nodule", "tumor", "nodular opacity"):
-        kind = "mass" if named[0] != "nodule" else kind
-    elif "nodule" in named and kind in ("tumor", "nodular opacity", "lesion", "focus"):
-        kind = "nodule"
+def _detailed(row: Row, name: str) -> str:
+    segments = ([d for d in finding.place.segment if d != "lingular"] for finding in row.own)
+    return " ".join([*next(filter(None, segments), []), name])
+
+
+def _lesion(row: Row, kind: str) -> str:
     if row.is_many:
-        kind = _PLURALS.get(kind) or (
-            kind[:-1] + "ies" if kind.endswith("y") else kind if kind.endswith("s") else kind + "s"
-        )
-    has_density = (
-        row.density and family(definite[0]) == "nodule" and not kind.startswith(("calcif", "ground"))
-    )
+        kind = _PLURALS.get(kind) or (f"{kind[:-1]}ies" if kind.endswith("y") else f"{kind}s")
+    has_density = row.density and not kind.startswith(("calcif", "hamart"))
     return f"{row.density} {kind}" if has_density else kind
 
 
-def _place(row: Row) -> str:
+def _place(row: Row, kind: str) -> str:
     sides = {site.side for site in row.sites} - {None}
     side = row.side if sides <= {row.side} else "bilateral"
-    if has_habit("widespread", [family(row.own[0].concepts[0])]):
-        return (
-            (side or "")
-            if side != "bilateral" or has_habit("sided", row.families) or "plaques" in row.families
-            else ""
-        )
-    levelled = [site for site in row.sites if site.is_lobe] or [site for site in row.sites if site.level]
-    if (
-        len(levelled) > 2
-        or not levelled
-        or (side == "bilateral"
-        and len({s.level for s in levelled}) > 1
-        and any(s.side == "both" for s in row.sites))
-    ):
-        return f"{side} lung" if side in ("left", "right") else side or ""
+    if has_habit("widespread", [kind]):
+        is_local = all(finding.place.side == row.side for finding in row.own)
+        is_obvious = not has_habit("sided", [kind]) and kind != "pleural thickening" and not is_local
+        return "" if is_obvious else side or ""
+    sites = [site for site in row.sites if site.is_lobe] or [site for site in row.sites if site.level]
+    sites = [site for site in sites if site.side] or sites
     if row.is_focal and not row.is_many:
-        levelled = levelled[:1]
-    return " and ".join(dict.fromkeys(_site(site, row) for site in levelled))
+        sites = sites[:1]
+    elif both := [site for site in sites if site.side == "both"]:
+        sites = both
+    if not 0 < len(sites) <= 2:
+        return f"{side} lung" if side in ("left", "right") and kind != "surgery" else side or ""
+    return " and ".join(dict.fromkeys(_site(site, row) for site in sites))
 
 
 def _site(site: Site, row: Row) -> str:
     side = "bilateral" if site.side == "both" else site.side or row.side or ""
     if side == "left" and site.level == "upper" and "lingular" in row.segment:
         return "lingular"
-    unit = "lobe" if site.is_lobe else "zone"
-    return f"{side} {site.level} {unit}".strip()
+    return f"{side} {site.level} {'lobe' if site.is_lobe else 'zone'}".strip()

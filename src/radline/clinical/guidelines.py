@@ -1,0 +1,25 @@
+"""Tells quoted guideline text from what a report says of its patient."""
+
+import re
+
+from radline.clinical.lexicon import vocabulary
+from radline.clinical.sentences import Sentence
+from radline.clinical.tags import tag
+
+MAY_QUOTE = re.compile(r"fleisch|rads|guideline|categor|\bbts\b|society|\bacr\b|nccn", re.IGNORECASE)
+_GRADES = ("lung rads", "lungrads", "category", "recist", "acr")
+_ADVISES = ("recommended", "recommend", "advised", "suggested", "suggest")
+
+
+def quotes_guideline(text: str, sentence: Sentence, was_quoting: bool) -> bool:
+    tags = tag(text, sentence.start, sentence.end)
+    if tags.among("side", "level", "image"):
+        return False
+    advice = tag(text, sentence.start, sentence.end, vocabulary("advice"))
+    source = next(iter(advice.of("guideline", "source")), None)
+    if was_quoting or source is None:
+        return was_quoting and not (advice and advice[0].first == 0 and advice[0].text == "recommend")
+    if advice.has("guideline", "definition") or len(tags.of("size")) > 1:
+        return True
+    is_title = sentence.opens_line and source.first <= 2 and source.text not in _GRADES
+    return is_title and not any(t.text in _ADVISES for t in advice)

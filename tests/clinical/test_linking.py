@@ -1,0 +1,105 @@
+from support import timeline
+
+
+def rows(*texts):
+    """Each row's name, with what each report says of it."""
+    return {
+        group.name: [(f.report_id, f.size_mm, f.change) for f in group.findings]
+        for group in timeline(*texts).groups
+    }
+
+
+def test_two_nodules_in_one_lobe_are_told_apart_by_segment():
+    assert rows(
+        "5 mm nodule in the anterior RUL. 6 mm nodule in the posterior RUL.",
+        "The posterior RUL nodule is 5 mm. The anterior RUL nodule has grown to 8 mm.",
+    ) == {
+        "anterior right upper lobe nodule": [("R1", 5, None), ("R2", 8, "worse")],
+        "posterior right upper lobe nodule": [("R1", 6, None), ("R2", 5, None)],
+    }
+
+
+def test_or_by_image_number_density_or_previous_size():
+    first = "Solid RUL nodule, 5 mm, image 40. Ground-glass RUL nodule, 9 mm, image 90."
+    for later in (
+        "RUL nodule, image 92.",
+        "The nonsolid RUL nodule persists.",
+        "RUL nodule 5 mm, previously 9 mm.",
+    ):
+        assert len(rows(first, later)["right upper lobe ground-glass nodule"]) == 2, later
+
+
+def test_a_nodule_called_new_gets_its_own_row():
+    assert len(rows("5 mm RUL nodule.", "New 5 mm RUL nodule.")) == 2
+
+
+def test_findings_and_impression_share_a_cell():
+    assert rows("FINDINGS: 9 x 7 mm nodule in the left lower lobe.\nIMPRESSION: Left basal nodule.") == {
+        "left lower lobe nodule": [("R1", 9, None), ("R1", None, None)]
+    }
+
+
+def test_an_opacity_that_becomes_a_scar_keeps_its_row():
+    found = rows("Right basilar opacity.", "RLL pneumonia.", "Thin scar in the right lower lobe.")
+    assert list(found) == ["right lower lobe pneumonia, later scarring"]
+
+
+def test_a_nodule_that_one_report_omits_keeps_its_row():
+    assert rows("4 mm lingular nodule.", "Clear lungs.", "The lingular nodule is stable.") == {
+        "lingular nodule": [("R1", 4, None), ("R3", None, "stable")]
+    }
+
+
+def test_a_plural_statement_reaches_each_row_that_it_covers():
+    found = rows(
+        "4 mm RUL nodule. 5 mm RLL nodule. 6 mm LLL nodule.", "The right lung nodules are unchanged."
+    )
+    assert {name: len(cells) for name, cells in found.items()} == {
+        "right upper lobe nodule": 2,
+        "right lower lobe nodule": 2,
+        "left lower lobe nodule": 1,
+    }
+
+
+def test_the_other_nodules_are_those_not_just_described():
+    found = rows(
+        "4 mm RUL nodule. 5 mm RLL nodule. 6 mm LLL nodule.",
+        "The LLL nodule is 9 mm. The other nodules are stable.",
+    )
+    assert found["left lower lobe nodule"] == [("R1", 6, None), ("R2", 9, None)]
+    assert found["right upper lobe nodule"][-1] == ("R2", None, "stable")
+
+
+def test_bilateral_effusions_divide_once_a_report_follows_one_side():
+    assert list(rows("Small bilateral effusions.")) == ["bilateral pleural effusion"]
+    assert rows("Small bilateral effusions.", "The left effusion has resolved.") == {
+        "right pleural effusion": [("R1", None, None)],
+        "left pleural effusion": [("R1", None, None), ("R2", None, "resolved")],
+    }
+
+
+def test_a_link_gives_its_reason_and_admits_doubt():
+    groups = timeline(
+        "5 mm RUL nodule, image 40. 5 mm RUL nodule, image 90.", "A 5 mm RUL nodule is stable."
+    ).groups
+    (link,) = [f.link for group in groups for f in group.findings if f.report_id == "R2"]
+    assert link.doubtful
+    assert "same lobe" in link.reason
+    assert "another row fits as well" in link.reason
+
+
+def test_with_no_side_given_and_one_row_on_each_no_side_is_guessed():
+    groups = timeline("5 mm RUL nodule. 5 mm LUL nodule.", "The upper lobe nodule is stable.").groups
+    assert [len(group.findings) for group in groups] == [1, 1, 1]
+
+
+def test_no_residual_pneumothorax_resolves_a_row_and_never_opens_one():
+    assert rows("No residual left pneumothorax.") == {}
+    assert (
+        rows("Left pneumothorax.", "No residual left pneumothorax.")["left pneumothorax"][-1][2] == "resolved"
+    )
+
+
+def test_nodules_come_first_and_the_largest_on_top():
+    found = rows("Emphysema. 4 mm RUL nodule. Left effusion. 3 cm left upper lobe mass.")
+    assert list(found)[:2] == ["left upper lobe mass", "right upper lobe nodule"]

@@ -1,0 +1,40 @@
+"""Shorthands that many tests share."""
+
+import csv
+import json
+from pathlib import Path
+
+from radline import Report, build_timeline
+from radline.clinical.reading import read_report
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples" / "reports.csv"
+HEADER = ["patient_id", "report_id", "date", "exam", "text"]
+
+
+def report(text, number=1, exam="CT CHEST", patient="P1"):
+    return Report(
+        patient_id=patient, report_id=f"R{number}", date=f"{2000 + number}-03-01", exam=exam, text=text
+    )
+
+
+def reports(*texts):
+    return [report(text, number) for number, text in enumerate(texts, 1)]
+
+
+def read(text):
+    return read_report(report(text))
+
+
+def timeline(*texts, settings=None):
+    return build_timeline(reports(*texts), settings)
+
+
+def write_csv(path, rows, header=HEADER, encoding="utf-8", **dialect):
+    with Path(path).open("w", newline="", encoding=encoding) as file:
+        csv.writer(file, **dialect).writerows([header, *rows])
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_text("utf-8").split("\n") if line]
