@@ -1,6 +1,7 @@
 """Parses the command line. A command's code loads only when it runs, so `--help` is instant."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,6 +11,7 @@ from radline.domain.errors import RadlineError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
+    gc.set_threshold(50_000)  # reading makes many short-lived objects, and hardly any cycles
     try:
         status: int = import_module(f"radline.cli.{options.command}").run(options)
     except RadlineError as error:
@@ -40,6 +42,7 @@ def parser() -> argparse.ArgumentParser:
         help="name a column that is not recognised; roles: patient, date, text, id, exam",
     )
     timeline.add_argument("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
+    timeline.add_argument("--workers", type=int, metavar="N", help="processes to use (default: all cores)")
     return root
 
 

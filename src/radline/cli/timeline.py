@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from radline.domain.settings import Settings
+from radline.domain.settings import load_settings
 from radline.service.batch import run_timelines
 from radline.service.timelines import load_timeline
 from radline.views.terminal import print_timeline, printable
@@ -14,7 +14,10 @@ _PROBLEMS_SHOWN = 20
 
 
 def run(options: Namespace) -> int:
-    settings, formats = Settings(), [name.strip().lower() for name in options.format.split(",")]
+    settings, formats = (
+        load_settings(workers=options.workers),
+        [name.strip().lower() for name in options.format.split(",")],
+    )
     done = run_timelines(
         *options.inputs,
         out=options.out,

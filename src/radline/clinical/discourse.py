@@ -44,8 +44,9 @@ class Discourse:
         if not tags or self._is_an_indication(passage, tags) or _is_no_news(tags):
             self._topic = None
             return
-        if not (self._topic or tags.among("finding", "size") or self._listed or passage.label.has("finding")):
-            self._organ = named_organ(tags) or self._organ
+        may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
+        if not (may_lean or tags.among("finding", "size")):
+            self._organ, self._topic = named_organ(tags) or self._organ, None
             return  # most sentences report a normal organ
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
         plain = statement.plain
@@ -153,7 +154,12 @@ def _field_organ(label: Tags) -> str | None:
 
 def _denials(tags: Tags, passage: Passage, around: list[str | None]) -> list[Clause]:
     """What a sentence says is not there. "The known nodule is not seen" is news of that nodule."""
-    if not tags.has("finding"):
+    may_matter = (
+        passage.section == "addendum" or tags.among("article", "left-over") or tags.has("trait", "known")
+    )
+    if not tags.has("finding") or not (
+        may_matter or any(t.text not in ("was", "were") for t in tags.of("time"))
+    ):
         return []
     plain = Statement(tags.without(tags.among("negation", "same", "size")))
     clauses = read_mentions("", plain, tags[0].start, passage.sentence.end, around)

@@ -1,7 +1,6 @@
 """Decides which organ a finding belongs to."""
 
 from radline.clinical.lexicon import Concept, concepts
-from radline.clinical.places import read_place
 from radline.clinical.tags import Tag, Tags
 
 CHEST = ("lung", "airway", "pleura")
@@ -16,7 +15,7 @@ def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
     organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS)
     organs += [t for t in tags.of("finding") if concepts()[t.value].family == "other" and t is not near]
     chest = tags.of("chest")
-    is_placed = any(site.level for site in read_place(tags).sites) if tags.among("unit", "zone") else False
+    is_placed = tags.has("zone") or (tags.has("unit") and tags.has("level"))
     if is_placed:
         chest += tags.of("zone") + tags.of("unit", "lobe") + tags.of("level")[:1]
     if not organs:

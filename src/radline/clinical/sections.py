@@ -88,7 +88,9 @@ class _Outline:
         label_start = None
         while match := _LABEL.match(self.text, sentence.start, sentence.end):
             is_alone = sentence.opens_line and self.text[match.end() : match.end() + 1] != "."
-            if (section := _section(match[1])) and (":" in match[0] or is_alone):
+            if not is_alone and ":" not in match[0]:
+                break
+            if section := _section(match[1]):
                 self.section, self.label = section, Tags()
                 self.resumes = section if section in STATES_FINDINGS else self.resumes
             elif (label := self._field_label(match, is_alone and match.end() == sentence.end)) is not None:

@@ -48,7 +48,10 @@ class Tags(list[Tag]):
         return Tags([t for t in self if t.kind == kind and (not values or t.value in values)])
 
     def has(self, kind: str, *values: str) -> bool:
-        return any(t.kind == kind and (not values or t.value in values) for t in self)
+        for t in self:  # noqa: SIM110 (the engine's hottest line; a generator costs twice as much)
+            if t.kind == kind and (not values or t.value in values):
+                return True
+        return False
 
     def says(self, *phrases: str) -> bool:
         return any(t.text in phrases for t in self)

@@ -2,8 +2,9 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from radline.domain.errors import StoreError
 from radline.domain.reports import Report
@@ -20,11 +21,24 @@ CREATE TABLE IF NOT EXISTS reports (
 CREATE TABLE IF NOT EXISTS results (
     patient_id TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (patient_id, key)
 );
-CREATE TABLE IF NOT EXISTS timelines (patient_id TEXT PRIMARY KEY, timeline TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS timelines (
+    patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, entry TEXT NOT NULL, timeline TEXT NOT NULL
+);
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """
+
+
+class Built(NamedTuple):
+    """A patient's finished timeline, as JSON."""
+
+    patient_id: str
+    key: str
+    """A hash of the reports and the method that made it."""
+    timeline: str
+    entry: str
+    """The few facts that a list of patients shows."""
 
 
 @contextmanager
@@ -78,17 +92,27 @@ class Store:
     def results(self, patient_id: str) -> dict[str, str]:
         return dict(self._db.execute("SELECT key, value FROM results WHERE patient_id = ?", (patient_id,)))
 
-    def save(self, timeline: Timeline, results: Mapping[str, str]) -> None:
-        patient = timeline.patient_id
-        with self._db:
-            rows = ((patient, key, value) for key, value in results.items())
-            self._db.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
-            self._db.execute(
-                "INSERT OR REPLACE INTO timelines VALUES (?, ?)", (patient, timeline.model_dump_json())
-            )
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._db
+
+    def add_results(self, patient_id: str, results: Mapping[str, str]) -> None:
+        rows = ((patient_id, key, value) for key, value in results.items())
+        self._db.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
+
+    def save(self, built: Built) -> None:
+        self._db.execute(
+            "INSERT OR REPLACE INTO timelines VALUES (?, ?, ?, ?)", (*built[:2], built.entry, built.timeline)
+        )
+
+    def built_key(self, patient_id: str) -> str | None:
+        row = self._db.execute("SELECT key FROM timelines WHERE patient_id = ?", (patient_id,)).fetchone()
+        return row[0] if row else None
+
+    def built(self, patient_ids: Iterable[str]) -> Iterator[Built]:
+        query = "SELECT patient_id, key, timeline, entry FROM timelines WHERE patient_id = ?"
+        return (Built(*row) for patient_id in patient_ids for row in self._db.execute(query, (patient_id,)))
 
     def timeline(self, patient_id: str) -> Timeline | None:
-        row = self._db.execute(
-            "SELECT timeline FROM timelines WHERE patient_id = ?", (patient_id,)
-        ).fetchone()
-        return Timeline.model_validate_json(row[0]) if row else None
+        return next(
+            (Timeline.model_validate_json(built.timeline) for built in self.built([patient_id])), None
+        )

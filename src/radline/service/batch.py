@@ -1,21 +1,23 @@
 """A run: import reports, build each patient's timeline, write the outputs."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from radline.domain.errors import InputError
+from radline.domain.hashing import digest
 from radline.domain.reports import Problem, Report
 from radline.domain.settings import Settings
 from radline.graphs.cache import Cache
-from radline.graphs.timeline import extraction_key
 from radline.records.dates import DateOrder
 from radline.records.store import Store, open_store
 from radline.records.tables import Table
-from radline.service.outputs import FORMATS, replacing, write_outputs
+from radline.service.jobs import Job, Outcome
+from radline.service.outputs import Outputs
 from radline.service.timelines import Builder
+from radline.service.workers import run_jobs
 
 
 class Run(BaseModel):
@@ -41,39 +43,51 @@ def run_timelines(
     settings: Settings | None = None,
 ) -> Run:
     """Does what `radline timeline` does."""
-    settings, formats = settings or Settings(), tuple(formats)
-    if unknown := set(formats) - set(FORMATS):
-        raise InputError(f"Unknown format {unknown.pop()!r}; choose from {', '.join(FORMATS)}.")
-    run = Run(settings=settings.model_dump(mode="json"))
-    builder = Builder(settings)
+    settings = settings or Settings()
+    outputs, builder = Outputs(Path(out), formats), Builder(settings)
+    run, per_patient = Run(settings=settings.model_dump(mode="json")), Counter[str]()
     with open_store(settings.db) as store:
         tables = [Table(Path(path), columns or {}, dates) for path in inputs]
-        store.add_reports(_reports(tables, run))
-        for patient_id in run.patient_ids:
-            _build(patient_id, builder, store, run)
-        write_outputs(store, run.patient_ids, Path(out), formats)
-    with replacing(Path(out) / "run.json") as file:
-        file.write(run.model_dump_json(indent=2) + "\n")
+        store.add_reports(_reports(tables, run, per_patient))
+        run.patient_ids, run.patients, run.skipped = list(per_patient), len(per_patient), len(run.problems)
+        jobs = _jobs(store, builder, outputs, run)
+        for outcomes in run_jobs(jobs, per_patient.total(), builder, settings):
+            _keep(outcomes, store, outputs, run)
+        outputs.write_cohort(store, run.patient_ids)
+    outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
     return run
 
 
-def _reports(tables: list[Table], run: Run) -> Iterator[Report]:
-    patients: dict[str, None] = {}
+def _reports(tables: list[Table], run: Run, per_patient: Counter[str]) -> Iterator[Report]:
     for table in tables:
         for item in table:
             if isinstance(item, Problem):
                 run.problems.append(item)
             else:
-                patients[item.patient_id] = None
+                per_patient[item.patient_id] += 1
                 yield item
-    run.patient_ids, run.patients, run.skipped = list(patients), len(patients), len(run.problems)
 
 
-def _build(patient_id: str, builder: Builder, store: Store, run: Run) -> None:
-    reports, cache = store.reports(patient_id), Cache(store.results(patient_id))
-    timeline = builder.build(reports, cache)
-    store.save(timeline, cache.added)
-    keys = [extraction_key(builder.method, report) for report in reports]
-    run.read += sum(key in cache.added for key in keys)
-    run.reused += sum(key in cache.known for key in keys)
-    run.failed += sum(exam.status == "failed" for exam in timeline.reports)
+def _jobs(store: Store, builder: Builder, outputs: Outputs, run: Run) -> Iterator[Job]:
+    """A job for each patient whose timeline or page is out of date."""
+    method = builder.method.fingerprint
+    for patient_id in run.patient_ids:
+        reports = store.reports(patient_id)
+        key = digest(method, *(report.model_dump_json() for report in reports))
+        if store.built_key(patient_id) == key and not outputs.lacks_page(patient_id, key):
+            run.reused += len(reports)
+        else:
+            yield Job(key, reports, Cache(store.results(patient_id)), outputs.wants_pages)
+
+
+def _keep(outcomes: list[Outcome], store: Store, outputs: Outputs, run: Run) -> None:
+    with store.transaction():
+        for outcome in outcomes:
+            store.add_results(outcome.built.patient_id, outcome.results)
+            store.save(outcome.built)
+    for outcome in outcomes:
+        if outcome.page:
+            outputs.write_page(outcome.built.patient_id, outcome.page)
+        run.read += outcome.read
+        run.reused += outcome.reused
+        run.failed += outcome.failed

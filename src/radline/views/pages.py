@@ -4,7 +4,6 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from importlib.resources import files
@@ -15,8 +14,8 @@ from markupsafe import Markup
 
 from radline.clinical.exams import modality
 from radline.domain.findings import Finding, Recommendation
-from radline.domain.hashing import digest
-from radline.domain.reports import Report, Span
+from radline.domain.hashing import digest, digest_folder
+from radline.domain.reports import Frozen, Report, Span
 from radline.domain.timelines import Timeline
 from radline.views.grid import GridRow, advice_label, grid
 
@@ -24,8 +23,7 @@ _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
 
 
-@dataclass(frozen=True)
-class IndexEntry:
+class IndexEntry(Frozen):
     patient_id: str
     exams: int
     failed: int
@@ -43,7 +41,17 @@ def page_path(patient_id: str) -> str:
     return f"patients/{readable}~{digest(patient_id, length=10)}.html"
 
 
-def patient_page(timeline: Timeline, reports: Sequence[Report]) -> str:
+def page_stamp(key: str) -> str:
+    """Marks a page with what it was made from, so that a rerun can leave it alone."""
+    return digest(key, _design())
+
+
+@cache
+def _design() -> str:
+    return digest_folder(files(__package__))
+
+
+def patient_page(timeline: Timeline, reports: Sequence[Report], key: str = "") -> str:
     advice: dict[str, list[Recommendation]] = {}
     for item in (*timeline.followups, *timeline.referrals):
         advice.setdefault(item.report_id, []).append(item)
@@ -54,7 +62,9 @@ def patient_page(timeline: Timeline, reports: Sequence[Report]) -> str:
         quoted.setdefault(quote.report_id, []).extend(quote.evidence)
     texts = {report.report_id: _pieces(report.text, quoted.get(report.report_id, [])) for report in reports}
     template = _environment().get_template("patient.html")
-    return template.render(timeline=timeline, rows=grid(timeline), advice=advice, texts=texts)
+    return template.render(
+        timeline=timeline, rows=grid(timeline), advice=advice, texts=texts, stamp=page_stamp(key)
+    )
 
 
 def index_entry(timeline: Timeline) -> IndexEntry:
@@ -65,12 +75,12 @@ def index_entry(timeline: Timeline) -> IndexEntry:
         lead = ", ".join(filter(None, (row.group.name, latest.size, latest.change)))
     failed = sum(exam.status == "failed" for exam in timeline.reports)
     return IndexEntry(
-        timeline.patient_id,
-        len(timeline.reports),
-        failed,
-        timeline.reports[-1].date,
-        len(timeline.groups),
-        lead,
+        patient_id=timeline.patient_id,
+        exams=len(timeline.reports),
+        failed=failed,
+        last_date=timeline.reports[-1].date,
+        rows=len(timeline.groups),
+        lead=lead,
     )
 
 

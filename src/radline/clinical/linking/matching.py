@@ -112,7 +112,7 @@ def _weigh_position(found: Match) -> None:
         apart = abs(finding.image - row.image)
         found.weigh(*((2.5, "nearby image number") if apart <= 8 else (0.5 if apart <= 16 else -1, "")))
     if not finding.place.sites and finding.size_mm is None and "smaller" not in finding.traits:
-        found.weigh(min(row.size_mm or 0, 20) / 8)  # "the nodule" is the one that matters
+        found.weigh(min(row.size_mm or 0, 10) / 8)  # "the nodule" is the one that matters
 
 
 def _weigh_look(found: Match) -> None:
@@ -129,7 +129,7 @@ def _weigh_look(found: Match) -> None:
     for trait in sorted(_TELLING_TRAITS & row.traits & set(finding.traits)):
         found.weigh(1, f"also {trait}" if trait != "larger" else "")
     if set(finding.concepts) & {name for own in row.own[-6:] for name in own.concepts} - {"nodule"}:
-        found.weigh(1)
+        found.weigh(1.5)
     if finding.plural != row.is_many:
         found.weigh(-3 if row.is_many and finding.place.side != row.own[0].place.side else -1.5)
 
@@ -154,16 +154,17 @@ def _weigh_same_report(found: Match) -> None:
     """An impression restates the findings, while one section describes each lesion once."""
     finding, said = found.finding, found.said
     if finding.section != said[0].section:
-        found.weigh(1.5, "restates the findings")
+        found.weigh(0.75, "restates the findings")
         changes = {f.change for f in said} - {None}
         if finding.change and changes:
             found.weigh(*((1.5, "") if finding.change in changes else (-2, "another trend")))
         return
     if found.kinship < SAME_FAMILY:
-        found.weigh(-2.5)
+        found.weigh(-3.75)
     if is_focal(finding) and found.row.is_focal and all(f.text != finding.text for f in said):
         is_described = finding.size_mm or finding.image or finding.place.sites or "another" in finding.traits
-        found.weigh(-9 if is_described else -0.5)
+        is_measured_again = finding.size_mm and any(f.size_mm for f in said)
+        found.weigh(-9 if is_measured_again else -4.5 if is_described else -0.5)
 
 
 def _weigh_course(found: Match) -> None:
@@ -174,7 +175,7 @@ def _weigh_course(found: Match) -> None:
         if "called-new" not in finding.traits:
             found.weigh(-1.5)
         elif not (recurs and found.kinship >= SAME_FAMILY):
-            found.weigh(-12 if row.is_focal or is_focal(finding) else -4.5, "called new")
+            found.weigh(-12 if row.is_focal or is_focal(finding) else -2.25, "called new")
     if row.is_resolved and not found.said:
         is_surprising = (row.is_focal or not recurs) and finding.change != "resolved"
         found.weigh(*((-3, "it had resolved") if is_surprising else (-1, "")))
