@@ -124,7 +124,9 @@ def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | 
 
 def _reads_as_a_nodule(tags: Tags, passage: Passage) -> bool:
     """A lobe and a size with no noun, as lists give them."""
-    if passage.label_start is not None and passage.label.has("unit", "lobe"):
+    if passage.label_start is not None and (
+        passage.label.has("unit", "lobe") or passage.label.has("trait", "perifissural")
+    ):
         return tags[0].first <= 1
     is_terse = passage.sentence.is_item or tags.among("density", "image") or tags.has("pronoun", "one")
     is_in_lung = tags.has("unit", "lobe") or tags.has("trait", "perifissural")

@@ -7,6 +7,7 @@ from radline.clinical.places import read_place
 from radline.clinical.tags import WHERE, Tag, Tags
 
 _CAUSED_BY = ("due to", "secondary to", "related to")
+_OPENERS = ("verb", "article", "degree", "organ", "chest", "size")
 _BACKGROUND = ("background of", "superimposed on", "superimposed upon")
 
 
@@ -39,11 +40,26 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
         if is_far and gap.between.has("verb") and _is_pleural(head) != _is_pleural(heads[0]):
             return None
         return "diagnosis" if gap.between.among("verb", "bracket") else "part"
+    if _shares_the_subject(head, gap):
+        return "diagnosis"
     if gap.links.has("joint", "stop", "there"):
         return "diagnosis" if _is_afterthought(head, gap.own) else None
     if _is_elsewhere(gap, gap.links[-1]) or gap.links[-1].text.endswith(_BACKGROUND):
         return None
     return _after_joint(head, heads, has_diagnosis, gap)
+
+
+def _shares_the_subject(head: Tag, gap: Gap) -> bool:
+    """As in "... and has turned into a cavity" or "..., and what remains is a scar"."""
+    lead = gap.own.up_to(head)
+    opener = lead.first("verb")
+    is_led_by_verb = opener is not None and opener is lead.first(*_OPENERS) and opener.gap(gap.links[-1]) <= 1
+    return (
+        is_led_by_verb
+        and gap.links[-1].value in ("and", "comma", "stop")
+        and not lead.among(*WHERE)
+        and not _is_pleural(head)
+    )
 
 
 def _after_cue(head: Tag, first: Tag, gap: Gap) -> str | None:
@@ -106,7 +122,7 @@ def _is_pleural(head: Tag) -> bool:
 def _is_afterthought(head: Tag, own: Tags) -> bool:
     """The end of "..., although malignancy is not excluded" is a differential, not a second finding."""
     is_hedged = own.up_to(head).among("hedge", "same") or any(
-        "excl" in t.text or "consider" in t.text for t in own
+        "excl" in t.text or "consider" in t.text or "ruled" in t.text for t in own
     )
     return bool(is_hedged) and not own.among(*WHERE, "size", "degree") and not _is_pleural(head)
 

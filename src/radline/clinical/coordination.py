@@ -79,7 +79,11 @@ def _is_beside(first: Clause, second: Clause) -> bool:
 def _place_to_lend(first: Clause, second: Clause) -> Tags:
     """In "a right effusion with adjacent atelectasis", the atelectasis is on the right too."""
     kinds = {family(head.value) for head in second.heads}
-    place = first.tags.among("side", "level", "zone", "unit") or first.borrowed
+    place = (
+        first.tags.among("side", "level", "zone", "unit")
+        if first.tags.has("side") or not first.borrowed
+        else first.borrowed
+    )
     sides = place.of("side")
     if second.tags.has("trait", "contralateral"):
         return opposite(sides)

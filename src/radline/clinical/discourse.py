@@ -117,17 +117,19 @@ class Discourse:
         listed = self._listed
         if listed and family(clause.head.value) == "nodule":
             lobe = listed.tags.among("side", "level", "unit", "zone") or listed.borrowed
-            if clause.tags.has("trait", "contralateral"):
+            if clause.tags.has("trait", "contralateral") and lobe.has("side"):
                 return opposite(lobe.of("side"))
             names_segment = (
                 clause.tags.has("segment")
                 and not clause.tags.among("side", "level")
+                and not clause.tags.has("zone", "upper")
                 and lobe.has("unit", "lobe")
             )
             if clause.is_implied or names_segment or clause.tags.has("trait", "same-lobe"):
                 return lobe
-        if self._topic and clause.tags.has("trait", "beside"):
-            return self._topic.tags.among(*PLACE_KINDS)
+        neighbour = self._topic or listed
+        if neighbour and clause.tags.has("trait", "beside"):
+            return neighbour.tags.among(*PLACE_KINDS)
         return Tags()
 
     def _is_an_indication(self, passage: Passage, tags: Tags) -> bool:

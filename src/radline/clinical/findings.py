@@ -84,7 +84,8 @@ def _place(clause: Clause) -> Place:
     if not clause.landmarks.has("finding"):
         marks = marks.of("side")  # a rib or the heart gives a side, and no more
     for other in map(read_place, (clause.borrowed, marks)):
-        if other.sites and not own.sites:
+        is_a_segment = own.side is None and any(site.is_lobe for site in other.sites) and bool(own.segment)
+        if other.sites and (not own.sites or (is_a_segment and not any(site.is_lobe for site in own.sites))):
             return Place(sites=other.sites, segment=own.segment or other.segment)
         if other.side in ("left", "right") and own.side is None:
             return on_side(own, other.side)

@@ -7,7 +7,7 @@ from radline.clinical.kinship import describes, family
 from radline.clinical.lexicon import concepts
 from radline.clinical.tags import Tag, Tags
 
-_PLURAL = re.compile(r"(?<![isu])s$|ae$|foci$|ata$|nodularity$|metastatic disease$")
+_PLURAL = re.compile(r"(?<![isu])(?<!ga)s$|ae$|foci$|ata$|nodularity$|metastatic disease$")
 _DENSITIES = ("part-solid", "calcified", "ground-glass", "subsolid", "solid")
 _PLEURAL_GROWTHS = ("thickening", "pleural thickening", "pleural tumor")
 _SAYS_LITTLE = ("lesion", "focus", "density", "soft tissue")

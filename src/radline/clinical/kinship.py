@@ -35,11 +35,11 @@ def describes(first: str, second: str) -> bool:
 
 
 @cache
-def families(names: tuple[str, ...], is_spot: bool, is_swarm: bool) -> dict[str, float]:
+def families(names: tuple[str, ...], is_spot: bool, is_many: bool, is_swarm: bool) -> dict[str, float]:
     """The families that a finding may belong to, with a weight each, the likeliest first.
 
-    A spot is small, round or measured: an opacity that is one may well be a nodule. A swarm of
-    nodules may be called nodularity another time.
+    A spot is small, round or measured: an opacity that is one may well be a nodule. Many nodules may
+    be called nodularity another time, and a swarm of tiny ones is nodularity.
     """
     definite = [name for name in names if not is_vague(name)]
     if cause := next((family(name) for name in definite if family(name) in _TREATMENTS), None):
@@ -57,6 +57,8 @@ def families(names: tuple[str, ...], is_spot: bool, is_swarm: bool) -> dict[str,
         for other in () if definite else word_list("kinship")["stands_for"].get(name, ()):
             weights.setdefault(other, 0.6)
     if is_swarm and "nodule" in weights:
+        return {"micronodules": 1.0} | weights | {"nodule": 0.6}
+    if is_many and "nodule" in weights:
         weights.setdefault("micronodules", 0.6)
     return weights
 

@@ -18,6 +18,7 @@ _FINDINGS_HEADING = re.compile(
 )
 _ASIDE = re.compile(r"\([^()]*\)|[\d/.#-]{2,}|\d")
 _MAX_LABEL_WORDS = 6
+_NAMES_A_LIST = ("nodule", "nodules", "lesions", "target", "non target", "index", "new", "other")
 _NAMES_A_PART = ("chest", "organ", "unit")
 
 
@@ -99,7 +100,7 @@ class _Outline:
                     self.section = self.resumes
                 if (
                     label.has("finding")
-                    and label.among("level", "side", "trend")
+                    and label.among("level", "side", "segment", "trend")
                     and match.end() < sentence.end
                 ):
                     self.opens = True
@@ -123,7 +124,7 @@ class _Outline:
             outer = self.label.of("side") if tags.has("level") and not tags.has("side") else []
             return Tags([*(replace(t, first=-1, last=-1) for t in outer), *tags])
         # With no colon, only the name of an organ, or of the list of nodules, is a heading.
-        is_name = all(t.kind in (*_NAMES_A_PART, "joint") or t.means("finding", "nodule") for t in tags)
+        is_name = all(t.kind in (*_NAMES_A_PART, "joint") or t.text in _NAMES_A_LIST for t in tags)
         return (
             tags
             if is_alone and tags and is_name and len(words) <= len(tags) + 1 and self.section != "impression"
@@ -139,13 +140,13 @@ def _section(label: str) -> str | None:
 
 
 def _mark_guidelines(text: str, passages: list[Passage]) -> None:
-    """Quoted guidelines speak of nodules in general. They run to the end of their paragraph."""
+    """Quoted guidelines speak of nodules in general. One that opens a line runs to its paragraph's end."""
     quoting = False
     for passage in passages:
         sentence = passage.sentence
         start = sentence.start if passage.label_start is None else passage.label_start
         quoting = quoting and not sentence.opens_paragraph
         if quoting or MAY_QUOTE.search(text, start, sentence.end):
-            quoting = quotes_guideline(text, replace(sentence, start=start), quoting)
-        if quoting:
-            passage.section = "footer"
+            is_quote = quotes_guideline(text, replace(sentence, start=start), quoting)
+            passage.section = "footer" if is_quote else passage.section
+            quoting = is_quote and (quoting or sentence.opens_line)

@@ -34,11 +34,11 @@ def _meaning(trend: Tag, tags: Tags) -> str | None:
         return None  # "its halo has faded" is not news of the nodule
     if trend.value == "resolved":
         is_partial = tags.before(trend, 2).has("partly") or tags.up_to(trend).says(
-            "most of", "some", "majority"
+            "mostly", "most of", "some", "majority"
         )
         return "better" if is_partial else "resolved"
     if trend.value == "new":
-        was_new = tags.before(trend, 1).says("previously", "was")
+        was_new = trend.text == "new" and tags.before(trend, 1).says("previously", "was")
         return None if was_new else "worse" if _is_new_feature(trend, tags) else "new"
     if trend.value != "stable" and tags.after(trend, 2).has("finding", "aeration"):
         return "better" if trend.text.startswith(_MORE_AIR) else "worse"
@@ -58,7 +58,7 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
             is_one_of_several = before.has("count") or before.has("trait", "many", "other", "another")
             return is_one_of_several or (tags.before(trend, 0).has("article", "a") and not tags.has("time"))
         case "look":
-            return not before.has("verb")
+            return not (tags.before(trend, 2).has("verb") or is_dated)
         case "amount":
             is_last = not tags.past(trend)
             return not (after.has("finding") or is_dated or before.among("verb", "degree") or is_last)

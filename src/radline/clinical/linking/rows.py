@@ -15,7 +15,12 @@ _RECENT = 8
 def families_of(finding: Finding) -> dict[str, float]:
     is_small = finding.size_mm is not None and finding.size_mm <= _LARGEST_NODULE_MM
     is_spot = "round" in finding.traits or (is_small and "linear" not in finding.traits)
-    return families(finding.concepts, is_spot, finding.plural and "many" in finding.traits)
+    return families(
+        finding.concepts,
+        is_spot,
+        finding.plural and "many" in finding.traits,
+        finding.plural and "swarm" in finding.traits,
+    )
 
 
 def main_family(finding: Finding) -> str:
@@ -77,7 +82,7 @@ class Row:
         self.is_focal = is_focal(self.own[0]) or is_focal(finding)
         for name, weight in families_of(finding).items():
             self.families[name] = max(weight, self.families.get(name, 0))
-        if not all(is_vague(name) for own in self.own[-3:] for name in own.concepts):
+        if not self.is_many and not all(is_vague(name) for own in self.own[-3:] for name in own.concepts):
             # Once it has a name, what a vague word might have meant no longer counts.
             self.families = {name: weight for name, weight in self.families.items() if weight == 1}
         self.sites += [
