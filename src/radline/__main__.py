@@ -1,5 +1,4 @@
-import sys
+from radline.cli.main import run_and_exit
 
-from radline.cli.main import main
-
-sys.exit(main())
+if __name__ == "__main__":
+    run_and_exit()

@@ -9,7 +9,7 @@ from radline.agents.builtin import BuiltIn
 from radline.domain.errors import StepError
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key, timeline_graph
-from radline.service.methods import choose_method
+from radline.service.methods import Models
 
 
 class FailsOnTheSecond(BuiltIn):
@@ -20,7 +20,7 @@ class FailsOnTheSecond(BuiltIn):
 
 
 def test_a_failed_report_is_a_failed_column_and_is_not_cached():
-    method, cache = replace(choose_method(Settings()), extractor=FailsOnTheSecond()), Cache()
+    method, cache = replace(Models().method(Settings()), extractor=FailsOnTheSecond()), Cache()
     history = reports(*["5 mm RUL nodule."] * 3)
     timeline = timeline_graph(method).invoke({"reports": history}, context=cache)["timeline"]
     assert [exam.status for exam in timeline.reports] == ["ok", "failed", "ok"]

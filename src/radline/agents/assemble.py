@@ -25,6 +25,10 @@ def assemble(history: History, readings: list[Reading], grouping: Grouping) -> T
         groups=tuple(sorted(_groups(history, grouping), key=_importance)),
         followups=tuple(item for item in advice if item.kind == "imaging"),
         referrals=tuple(item for item in advice if item.kind != "imaging"),
+        grouped_by=grouping.method,
+        grouping_note=grouping.note,
+        grouping_failed=grouping.failed,
+        rejections=tuple(item for reading in readings for item in reading.rejections),
     )
 
 

@@ -29,6 +29,9 @@ class BuiltIn:
         quoted = tuple(f for f in proposed.findings if f.text == report.text[f.span.start : f.span.end])
         return proposed.model_copy(update={"findings": quoted})
 
+    def check_rows(self, history: History, proposed: Grouping) -> Grouping:
+        return proposed
+
     def name(self, history: History) -> Grouping:
         """Rules cannot name a lesion without following it, so these names come with their members."""
         rows = link_findings(history)

@@ -22,6 +22,8 @@ class Extractor(Step, Protocol):
 class Checker(Step, Protocol):
     def check(self, report: Report, proposed: Reading) -> Reading: ...
 
+    def check_rows(self, history: History, proposed: Grouping) -> Grouping: ...
+
 
 class Namer(Step, Protocol):
     def name(self, history: History) -> Grouping: ...
@@ -37,6 +39,8 @@ class Method:
     checker: Checker
     namer: Namer
     assigner: Assigner
+    fallback: Namer
+    """Groups the findings when the namer or the assigner fails."""
 
     @property
     def fingerprint(self) -> str:

@@ -15,7 +15,7 @@ _PROBLEMS_SHOWN = 20
 
 def run(options: Namespace) -> int:
     settings, formats = (
-        load_settings(workers=options.workers),
+        load_settings(llm=options.llm, workers=options.workers),
         [name.strip().lower() for name in options.format.split(",")],
     )
     done = run_timelines(
@@ -33,5 +33,11 @@ def run(options: Namespace) -> int:
         print_timeline(load_timeline(done.patient_ids[0], settings), results)
     counts = f"{done.read} read, {done.reused} reused, {done.skipped} skipped, {done.failed} failed"
     print(f"{done.patients} patient(s). Reports: {counts}.")
+    if done.calls:
+        print(f"Model: {done.calls} call(s), {done.input_tokens} tokens in, {done.output_tokens} out.")
+    if done.regrouped:
+        print(
+            f"Naming or assignment failed for {done.regrouped} patient(s); the built-in engine grouped them."
+        )
     print(f"Open {Path(options.out, 'index.html')}" if "html" in formats else f"Written to {options.out}")
-    return 1 if done.skipped or done.failed else 0
+    return 1 if done.skipped or done.failed or done.regrouped else 0

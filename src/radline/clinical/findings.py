@@ -39,8 +39,6 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     is_allusion = (len(names) == 1 and names[0] in _NEVER_ALONE) or (
         names[0] in _DIAGNOSES and not place.sites
     )
-    if is_allusion and not (change or measurement or place.sites):
-        return []
     finding = Finding(
         report_id=report.report_id,
         text=report.text[span.start : span.end],

@@ -1,5 +1,6 @@
 """Decides which organ a finding belongs to."""
 
+from radline.clinical.kinship import family
 from radline.clinical.lexicon import Concept, concepts
 from radline.clinical.tags import Tag, Tags
 
@@ -13,7 +14,7 @@ NEIGHBOURS = ("hilum", "diaphragm", "device")
 def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
     """The organ that the tags name; of several, the one closest to `near`."""
     organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS)
-    organs += [t for t in tags.of("finding") if concepts()[t.value].family == "other" and t is not near]
+    organs += [t for t in tags.of("finding") if family(t.value) == "other" and t is not near]
     chest = tags.of("chest")
     is_placed = tags.has("zone") or (tags.has("unit") and tags.has("level"))
     if is_placed:

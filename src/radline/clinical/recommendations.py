@@ -1,19 +1,18 @@
 """Reads advice of further chest imaging, a biopsy or a referral."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Literal
 
 from radline.clinical.lexicon import vocabulary
 from radline.clinical.organs import CHEST, named_organ
 from radline.clinical.quantities import INTERVAL, interval
 from radline.clinical.sections import Passage
 from radline.clinical.tags import Tag, Tags, tag
-from radline.domain.findings import Recommendation
+from radline.domain.findings import AdviceKind, Recommendation
 from radline.domain.reports import Report, Span
 
-_KINDS: tuple[Literal["imaging", "biopsy", "referral"], ...] = ("imaging", "biopsy", "referral")
+_KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
 _LOOKS_BACK = re.compile(
     r"\b(?:over|(?<!deferred )for|since|past|last|(?<!no more )than|nearly|almost)\s$", re.IGNORECASE
 )
@@ -27,7 +26,16 @@ _TERSE_CHARACTERS = 60
 def read_recommendations(report: Report, passages: list[Passage]) -> Iterator[Recommendation]:
     for passage in passages:
         if passage.section not in ("context", "footer"):
-            yield from _Advice(report, passage).recommendations()
+            advice = _Advice(report, passage)
+            if advice.words.among(*_KINDS, "advice") and advice.gives_advice():
+                yield from advice.recommendations(_KINDS)
+
+
+def read_claimed_advice(report: Report, passage: Passage, kind: AdviceKind) -> Iterator[Recommendation]:
+    """A model says that this is advice. It needs no cue that we know, but must name a test to come."""
+    advice = _Advice(report, passage)
+    if passage.section not in ("context", "footer") and not advice.words.has("guideline", "definition"):
+        yield from advice.recommendations([kind])
 
 
 class _Advice:
@@ -48,10 +56,8 @@ class _Advice:
         found = INTERVAL.finditer(text, self.start, self.end)
         return [m for m in found if not _LOOKS_BACK.search(text, max(self.start, m.start() - 20), m.start())]
 
-    def recommendations(self) -> Iterator[Recommendation]:
-        if not self.words.among(*_KINDS, "advice") or not self._gives_advice():
-            return
-        for kind in _KINDS:
+    def recommendations(self, kinds: Iterable[AdviceKind]) -> Iterator[Recommendation]:
+        for kind in kinds:
             tests = self._chest_imaging() if kind == "imaging" else self._wanted(kind)
             if not tests:
                 continue
@@ -72,7 +78,7 @@ class _Advice:
                 urgent=self.words.has("urgent"),
             )
 
-    def _gives_advice(self) -> bool:
+    def gives_advice(self) -> bool:
         words = self.words
         if words.has("guideline", "definition") and words.has("guideline", "source"):
             return False

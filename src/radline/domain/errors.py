@@ -19,3 +19,11 @@ class StoreError(RadlineError):
 
 class StepError(Exception):
     """One step failed for one report or patient. The run goes on, and the output shows it."""
+
+
+class ModelUnavailableError(RadlineError):
+    """No call to this model can succeed, so the run stops."""
+
+
+class TooLongError(StepError):
+    """The prompt does not fit the model's window; a smaller part may."""

@@ -5,6 +5,7 @@ from typing import Literal
 from radline.domain.reports import Frozen, Span
 
 Side = Literal["left", "right", "both"]
+AdviceKind = Literal["imaging", "biopsy", "referral"]
 Change = Literal["new", "stable", "worse", "better", "resolved"]
 
 
@@ -87,7 +88,7 @@ class Recommendation(Frozen):
     report_id: str
     text: str
     evidence: tuple[Span, ...]
-    kind: Literal["imaging", "biopsy", "referral"]
+    kind: AdviceKind
     test: str
     months: float | None = None
     days: int | None = None
@@ -99,9 +100,38 @@ class Recommendation(Frozen):
     method: str = "builtin"
 
 
-class Reading(Frozen):
-    """The result of reading one report."""
+class Claim(Frozen):
+    """A finding as a model gave it. Nothing in it is believed until it is checked."""
 
+    quote: str
+    type: str = ""
+    side: Side | None = None
+    size_mm: float | None = None
+    change: Change | None = None
+
+
+class AdviceClaim(Frozen):
+    quote: str
+    kind: AdviceKind
+
+
+class Rejection(Frozen):
+    """A claim, or a part of one, that its report does not support."""
+
+    report_id: str
+    quote: str
+    reason: str
+    kept: bool = False
+    """The finding stayed, with what the report says in place of the unsupported part."""
+
+
+class Reading(Frozen):
+    """The result of reading one report. The check turns claims into findings or rejections."""
+
+    method: str = "builtin"
+    claims: tuple[Claim, ...] = ()
+    advice_claims: tuple[AdviceClaim, ...] = ()
+    rejections: tuple[Rejection, ...] = ()
     findings: tuple[Finding, ...] = ()
     recommendations: tuple[Recommendation, ...] = ()
     error: str | None = None

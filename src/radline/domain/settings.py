@@ -1,12 +1,14 @@
-"""Settings: from arguments, then `RADLINE_*` variables, then `.env`."""
+"""Settings: from flags, then `RADLINE_*` variables, then `.env`. `.env.example` explains each."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import PositiveInt, ValidationError
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from radline.domain.errors import SettingsError
+
+BUILT_IN = "builtin"
 
 
 class Settings(BaseSettings):
@@ -21,7 +23,38 @@ class Settings(BaseSettings):
 
     db: Path = Path("radline.db")
     workers: PositiveInt | None = None
-    """Processes for the built-in engine; all cores by default."""
+
+    llm: str = BUILT_IN
+    llm_url: str | None = None
+    llm_key: SecretStr | None = None
+    llm_context: int | None = Field(default=None, ge=1024)
+    llm_timeout: PositiveFloat = 180
+    llm_concurrency: PositiveInt = 8
+
+    extract_with: str | None = None
+    name_with: str | None = None
+    assign_with: str | None = None
+
+    absent_filter: Literal["aggressive", "weak"] = "aggressive"
+    absent_parser: Literal["builtin", "radgraph"] = "builtin"
+    add_missed: bool = True
+    names_from: Literal["reports", "findings", "none"] = "reports"
+    assign_per_call: Literal["all", "one"] = "all"
+    assign_examples: bool = False
+    assign_reports: bool = False
+    e5_instruction: Literal["specific", "general"] = "specific"
+
+    allow_remote: bool = False
+    tracing: bool = False
+
+    def shown(self) -> dict[str, Any]:
+        """For people and files: keys are masked, and so is a password inside the URL."""
+        shown = self.model_dump(mode="json")
+        if self.llm_url and "@" in self.llm_url:
+            shown["llm_url"] = (
+                f"{self.llm_url.partition('//')[0]}//**********@{self.llm_url.rpartition('@')[2]}"
+            )
+        return shown
 
 
 def load_settings(**flags: Any) -> Settings:

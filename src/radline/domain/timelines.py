@@ -3,7 +3,9 @@
 import datetime
 from typing import Literal
 
-from radline.domain.findings import Finding, Link, Place, Recommendation
+from pydantic import Field
+
+from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection
 from radline.domain.reports import Frozen, Report
 
 
@@ -50,6 +52,10 @@ class Draft(Frozen):
 
 class Grouping(Frozen):
     rows: tuple[Draft, ...] = ()
+    method: str = "builtin"
+    note: str | None = None
+    """Why the configured method did not make these rows."""
+    failed: bool = False
 
 
 class Timeline(Frozen):
@@ -60,3 +66,8 @@ class Timeline(Frozen):
     """Advice of further chest imaging."""
     referrals: tuple[Recommendation, ...] = ()
     """Advice of a biopsy or a referral."""
+    grouped_by: str = "builtin"
+    grouping_note: str | None = None
+    grouping_failed: bool = False
+    rejections: tuple[Rejection, ...] = Field(default=(), exclude=True)
+    """Kept out of the JSON, so that no unsupported words travel with a timeline."""

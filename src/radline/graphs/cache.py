@@ -15,10 +15,17 @@ class Cache:
 
     known: dict[str, str] = field(default_factory=dict)
     added: dict[str, str] = field(default_factory=dict)
+    _saved: int = 0
+
+    def take_unsaved(self) -> dict[str, str]:
+        """What was added since the last call. Another thread may be adding more."""
+        fresh = list(self.added.items())[self._saved :]
+        self._saved += len(fresh)
+        return dict(fresh)
 
     def fetch(self, key: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
-        if key in self.known:
-            return kind.model_validate_json(self.known[key])
+        if saved := self.known.get(key) or self.added.get(key):
+            return kind.model_validate_json(saved)
         result = compute()
         self.added[key] = result.model_dump_json(exclude_defaults=True)
         return result

@@ -44,7 +44,7 @@ TimelineGraph = CompiledStateGraph[State, Cache, Reports, Built]
 
 
 def extraction_key(method: Method, report: Report) -> str:
-    return digest("extract", method.extractor.fingerprint, report.report_id, report.text)
+    return digest("extract", method.extractor.fingerprint, report.model_dump_json())
 
 
 def timeline_graph(method: Method) -> TimelineGraph:
@@ -90,12 +90,25 @@ class _Nodes:
         findings = tuple(f for report in reports for f in state["readings"][report.report_id].findings)
         history, namer = History(reports=reports, findings=findings), self.method.namer
         key = digest("name", namer.fingerprint, history.model_dump_json())
-        named = (runtime.context or Cache()).fetch(key, Grouping, lambda: namer.name(history))
+        try:
+            named = (runtime.context or Cache()).fetch(key, Grouping, lambda: namer.name(history))
+        except StepError as error:
+            named = self._grouped_instead(history, f"naming failed: {error}")
         return {"history": history, "named": named}
 
     def assign_groups(self, state: State, runtime: Runtime[Cache]) -> Built:
         history, named, assigner = state["history"], state["named"], self.method.assigner
         key = digest("assign", assigner.fingerprint, history.model_dump_json(), named.model_dump_json())
-        grouping = (runtime.context or Cache()).fetch(key, Grouping, lambda: assigner.assign(history, named))
+        try:
+            cache = runtime.context or Cache()
+            proposed = (
+                named if named.failed else cache.fetch(key, Grouping, lambda: assigner.assign(history, named))
+            )
+            grouping = self.method.checker.check_rows(history, proposed)
+        except StepError as error:
+            grouping = self._grouped_instead(history, f"assignment failed: {error}")
         readings = [state["readings"][report.report_id] for report in history.reports]
         return {"timeline": assemble(history, readings, grouping)}
+
+    def _grouped_instead(self, history: History, why: str) -> Grouping:
+        return self.method.fallback.name(history).model_copy(update={"note": why, "failed": True})

@@ -22,7 +22,8 @@ CREATE TABLE IF NOT EXISTS results (
     patient_id TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (patient_id, key)
 );
 CREATE TABLE IF NOT EXISTS timelines (
-    patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, entry TEXT NOT NULL, timeline TEXT NOT NULL
+    patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, entry TEXT NOT NULL, rejections TEXT NOT NULL,
+    timeline TEXT NOT NULL
 );
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
@@ -39,6 +40,8 @@ class Built(NamedTuple):
     timeline: str
     entry: str
     """The few facts that a list of patients shows."""
+    rejections: str
+    """What a model claimed and the check turned down, an object a line."""
 
 
 @contextmanager
@@ -101,7 +104,8 @@ class Store:
 
     def save(self, built: Built) -> None:
         self._db.execute(
-            "INSERT OR REPLACE INTO timelines VALUES (?, ?, ?, ?)", (*built[:2], built.entry, built.timeline)
+            "INSERT OR REPLACE INTO timelines (patient_id, key, timeline, entry, rejections) VALUES (?, ?, ?, ?, ?)",
+            built,
         )
 
     def built_key(self, patient_id: str) -> str | None:
@@ -109,7 +113,7 @@ class Store:
         return row[0] if row else None
 
     def built(self, patient_ids: Iterable[str]) -> Iterator[Built]:
-        query = "SELECT patient_id, key, timeline, entry FROM timelines WHERE patient_id = ?"
+        query = "SELECT patient_id, key, timeline, entry, rejections FROM timelines WHERE patient_id = ?"
         return (Built(*row) for patient_id in patient_ids for row in self._db.execute(query, (patient_id,)))
 
     def timeline(self, patient_id: str) -> Timeline | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ class Run(BaseModel):
     set_aside: int = 0
     skipped: int = 0
     failed: int = 0
+    regrouped: int = 0
+    """Patients whose rows the built-in engine made, because a model's naming or assignment failed."""
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
     settings: dict[str, Any] = {}
     patient_ids: list[str] = Field(default=[], exclude=True)
     problems: list[Problem] = Field(default=[], exclude=True)
@@ -45,14 +51,13 @@ def run_timelines(
     """Does what `radline timeline` does."""
     settings = settings or Settings()
     outputs, builder = Outputs(Path(out), formats), Builder(settings)
-    run, per_patient = Run(settings=settings.model_dump(mode="json")), Counter[str]()
+    run, per_patient = Run(settings=settings.shown()), Counter[str]()
     with open_store(settings.db) as store:
         tables = [Table(Path(path), columns or {}, dates) for path in inputs]
         store.add_reports(_reports(tables, run, per_patient))
         run.patient_ids, run.patients, run.skipped = list(per_patient), len(per_patient), len(run.problems)
         jobs = _jobs(store, builder, outputs, run)
-        for outcomes in run_jobs(jobs, per_patient.total(), builder, settings):
-            _keep(outcomes, store, outputs, run)
+        run_jobs(jobs, per_patient.total(), builder, _Keeper(store, outputs, run))
         outputs.write_cohort(store, run.patient_ids)
     outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
     return run
@@ -80,14 +85,26 @@ def _jobs(store: Store, builder: Builder, outputs: Outputs, run: Run) -> Iterato
             yield Job(key, reports, Cache(store.results(patient_id)), outputs.wants_pages)
 
 
-def _keep(outcomes: list[Outcome], store: Store, outputs: Outputs, run: Run) -> None:
-    with store.transaction():
+@dataclass
+class _Keeper:
+    """The one writer of the store and the pages."""
+
+    store: Store
+    outputs: Outputs
+    run: Run
+
+    def keep_partial(self, jobs: Iterable[Job]) -> None:
+        with self.store.transaction():
+            for job in jobs:
+                self.store.add_results(job.patient_id, job.cache.take_unsaved())
+
+    def keep(self, outcomes: list[Outcome]) -> None:
+        with self.store.transaction():
+            for outcome in outcomes:
+                self.store.add_results(outcome.built.patient_id, outcome.results)
+                self.store.save(outcome.built)
         for outcome in outcomes:
-            store.add_results(outcome.built.patient_id, outcome.results)
-            store.save(outcome.built)
-    for outcome in outcomes:
-        if outcome.page:
-            outputs.write_page(outcome.built.patient_id, outcome.page)
-        run.read += outcome.read
-        run.reused += outcome.reused
-        run.failed += outcome.failed
+            if outcome.page:
+                self.outputs.write_page(outcome.built.patient_id, outcome.page)
+            for name, count in outcome.counts.items():
+                setattr(self.run, name, getattr(self.run, name) + count)

@@ -1,5 +1,7 @@
 """One patient's share of a run. A job and its outcome are plain data, so any worker can do it."""
 
+import json
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -30,9 +32,8 @@ class Outcome:
     built: Built
     results: dict[str, str]
     page: str | None
-    read: int
-    reused: int
-    failed: int
+    counts: Counter[str]
+    """What to add to the run's counts."""
 
 
 def do_jobs(builder: Builder, jobs: list[Job]) -> list[Outcome]:
@@ -54,12 +55,25 @@ def _do(builder: Builder, job: Job) -> Outcome:
     keys = [extraction_key(builder.method, report) for report in job.reports]
     failed = sum(exam.status == "failed" for exam in timeline.reports)
     # What failed must be tried again, so it is saved under no key.
-    key = "" if failed else job.key
+    key = "" if failed or timeline.grouping_failed else job.key
+    rejections = "".join(
+        json.dumps({"patient_id": job.patient_id, **r.model_dump()}) + "\n" for r in timeline.rejections
+    )
     return Outcome(
-        built=Built(job.patient_id, key, timeline.model_dump_json(), index_entry(timeline).model_dump_json()),
+        built=Built(
+            job.patient_id,
+            key,
+            timeline.model_dump_json(),
+            index_entry(timeline).model_dump_json(),
+            rejections,
+        ),
         results=job.cache.added,
         page=patient_page(timeline, job.reports, key) if job.wants_page else None,
-        read=sum(key in job.cache.added for key in keys),
-        reused=sum(key in job.cache.known for key in keys),
-        failed=failed,
+        counts=builder.models.take_usage()
+        + Counter(
+            read=sum(key in job.cache.added for key in keys),
+            reused=sum(key in job.cache.known for key in keys),
+            failed=failed,
+            regrouped=timeline.grouping_failed,
+        ),
     )

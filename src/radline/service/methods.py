@@ -1,10 +1,82 @@
 """Turns settings into the steps that the graph runs."""
 
+from collections import Counter
+
 from radline.agents.builtin import BuiltIn
-from radline.agents.method import Method
-from radline.domain.settings import Settings
+from radline.agents.check import AbsentFilter, ModelChecker
+from radline.agents.e5_assigner import E5Assigner
+from radline.agents.llm_steps import LlmAssigner, LlmExtractor, LlmNamer, NoNames
+from radline.agents.method import Assigner, Method, Namer
+from radline.clinical.entities import parse_entities
+from radline.domain.errors import SettingsError
+from radline.domain.settings import BUILT_IN, Settings
+from radline.models.e5 import E5
+from radline.models.llm import Llm
+from radline.models.radgraph import RadGraphParser
+
+E5_PREFIX = "e5:"
 
 
-def choose_method(settings: Settings) -> Method:
-    engine = BuiltIn()
-    return Method(extractor=engine, checker=engine, namer=engine, assigner=engine)
+def step_models(settings: Settings) -> tuple[str, str, str]:
+    """What extracts, what names and what assigns."""
+    extract, name, assign = (
+        spec or settings.llm for spec in (settings.extract_with, settings.name_with, settings.assign_with)
+    )
+    return extract, BUILT_IN if assign == BUILT_IN else name, assign
+
+
+class Models:
+    """The models in use, each made once however many steps share it."""
+
+    def __init__(self) -> None:
+        self.llms: dict[str, Llm] = {}
+        self.embedders: dict[str, E5] = {}
+        self._radgraph = RadGraphParser()
+
+    def method(self, settings: Settings) -> Method:
+        engine, (extract, name, assign) = BuiltIn(), step_models(settings)
+        if extract == assign == BUILT_IN:
+            return Method(engine, engine, engine, engine, fallback=engine)
+        return Method(
+            extractor=engine if extract == BUILT_IN else LlmExtractor(self.llm(extract, settings)),
+            checker=ModelChecker(self.absent_filter(settings), settings.add_missed),
+            namer=engine if assign == BUILT_IN else self._namer(name, settings),
+            assigner=engine if assign == BUILT_IN else self._assigner(assign, settings),
+            fallback=engine,
+        )
+
+    def llm(self, spec: str, settings: Settings) -> Llm:
+        if spec not in self.llms:
+            self.llms[spec] = Llm(spec, settings)
+        return self.llms[spec]
+
+    def absent_filter(self, settings: Settings) -> AbsentFilter:
+        parse = parse_entities if settings.absent_parser == BUILT_IN else self._radgraph
+        return AbsentFilter(settings.absent_parser, parse, settings.absent_filter == "aggressive")
+
+    def take_usage(self) -> Counter[str]:
+        return sum((llm.take_usage() for llm in self.llms.values()), Counter())
+
+    def stop(self) -> None:
+        for llm in self.llms.values():
+            llm.stop()
+
+    def _namer(self, spec: str, settings: Settings) -> Namer:
+        if settings.names_from == "none":
+            return NoNames()
+        return (
+            BuiltIn()
+            if spec == BUILT_IN
+            else LlmNamer(self.llm(spec, settings), settings.names_from == "reports")
+        )
+
+    def _assigner(self, spec: str, settings: Settings) -> Assigner:
+        if not spec.startswith(E5_PREFIX):
+            llm = self.llm(spec, settings)
+            return LlmAssigner(
+                llm, settings.assign_per_call == "one", settings.assign_examples, settings.assign_reports
+            )
+        if settings.names_from == "none":
+            raise SettingsError("E5 assigns findings to names, so RADLINE_NAMES_FROM cannot be none.")
+        embedder = self.embedders.setdefault(spec, E5(spec.removeprefix(E5_PREFIX)))
+        return E5Assigner(embedder, settings.e5_instruction == "specific")

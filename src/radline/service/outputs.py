@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from radline.domain.errors import InputError
@@ -31,6 +32,7 @@ class Outputs:
     def write_cohort(self, store: Store, patients: list[str]) -> None:
         if "jsonl" in self.formats:
             self.write("timelines.jsonl", (f"{built.timeline}\n" for built in store.built(patients)))
+        self.write_if_any("rejections.jsonl", (built.rejections for built in store.built(patients)))
         if self.wants_pages:
             self.write(
                 "index.html",
@@ -40,6 +42,14 @@ class Outputs:
     def write(self, name: str, pieces: Iterable[str]) -> None:
         with self.replacing(name) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             file.writelines(pieces)
+
+    def write_if_any(self, name: str, pieces: Iterable[str]) -> None:
+        """With nothing to say, an earlier run's file goes too."""
+        rest = filter(None, pieces)
+        if first := next(rest, None):
+            self.write(name, chain([first], rest))
+        else:
+            (self.folder / name).unlink(missing_ok=True)
 
     @contextmanager
     def replacing(self, name: str) -> Iterator[Path]:

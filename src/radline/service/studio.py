@@ -1,9 +1,14 @@
 """The graphs as `langgraph.json` serves them, built from the settings in force."""
 
-from radline.domain.settings import Settings
+import langsmith
+
+from radline.domain.settings import load_settings
 from radline.graphs.timeline import TimelineGraph, timeline_graph
-from radline.service.methods import choose_method
+from radline.service.methods import Models
 
 
 def timeline() -> TimelineGraph:
-    return timeline_graph(choose_method(Settings()))
+    settings = load_settings()
+    if not settings.tracing:
+        langsmith.configure(enabled=False)
+    return timeline_graph(Models().method(settings))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-import langsmith
+from langchain_core.runnables import RunnableConfig
 
 from radline.domain.errors import InputError
 from radline.domain.reports import Report
@@ -10,21 +10,23 @@ from radline.domain.settings import Settings
 from radline.domain.timelines import Timeline
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import timeline_graph
+from radline.models.tracing import tracing
 from radline.records.store import open_store
-from radline.service.methods import choose_method
+from radline.service.methods import Models
 
 
 class Builder:
     """Runs the graph that the settings describe."""
 
     def __init__(self, settings: Settings) -> None:
-        self.method = choose_method(settings)
+        self.settings, self.models = settings, Models()
+        self.method = self.models.method(settings)
         self._graph = timeline_graph(self.method)
 
     def build(self, reports: list[Report], cache: Cache) -> Timeline:
-        # A stray LANGCHAIN_TRACING_V2 would upload the reports.
-        with langsmith.tracing_context(enabled=False):
-            timeline: Timeline = self._graph.invoke({"reports": reports}, context=cache)["timeline"]
+        limit: RunnableConfig = {"max_concurrency": self.settings.llm_concurrency if self.models.llms else 1}
+        with tracing(self.settings):
+            timeline: Timeline = self._graph.invoke({"reports": reports}, limit, context=cache)["timeline"]
         return timeline
 
 

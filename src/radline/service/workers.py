@@ -1,37 +1,71 @@
-"""Runs jobs in this process or on all cores, a bounded number at a time."""
+"""Runs jobs on all cores, or on threads that wait for a model, a bounded number at a time."""
 
 import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    wait,
+)
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from typing import Protocol
 
 from radline.domain.errors import RadlineError
-from radline.domain.settings import Settings
 from radline.service.jobs import Job, Outcome, do_jobs, do_jobs_elsewhere
 from radline.service.timelines import Builder
 
 _REPORTS_PER_TASK = 24
 _WORTH_A_POOL = 100
 """Fewer reports than this are done before other processes could start."""
+_SAVE_EVERY_SECONDS = 0.25
 
 
-def run_jobs(
-    jobs: Iterable[Job], reports: int, builder: Builder, settings: Settings
-) -> Iterator[list[Outcome]]:
+class Keeper(Protocol):
+    def keep(self, outcomes: list[Outcome]) -> None: ...
+
+    def keep_partial(self, jobs: Iterable[Job]) -> None:
+        """Saves the finished steps of jobs that are still running in this process."""
+
+
+def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper) -> None:
+    settings = builder.settings
     workers = settings.workers or os.cpu_count() or 1
-    tasks = _in_tasks(jobs, _REPORTS_PER_TASK)
-    if workers == 1 or reports < _WORTH_A_POOL:
-        yield from (do_jobs(builder, task) for task in tasks)
-        return
-    pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
-    try:
-        yield from _as_finished(pool, partial(do_jobs_elsewhere, settings), tasks, 3 * workers)
-    except BrokenProcessPool:
-        raise RadlineError("A worker process was killed; the same command carries on from here.") from None
+    if builder.models.llms or builder.models.embedders:
+        threads = settings.llm_concurrency
+        try:
+            _drain(
+                ThreadPoolExecutor(threads),
+                partial(do_jobs, builder),
+                _in_tasks(jobs, 1),
+                2 * threads,
+                keeper,
+            )
+        finally:
+            builder.models.stop()
+    elif workers == 1 or reports < _WORTH_A_POOL:
+        for task in _in_tasks(jobs, _REPORTS_PER_TASK):
+            keeper.keep(do_jobs(builder, task))
+    else:
+        pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
+        try:
+            _drain(
+                pool,
+                partial(do_jobs_elsewhere, settings),
+                _in_tasks(jobs, _REPORTS_PER_TASK),
+                3 * workers,
+                keeper,
+            )
+        except BrokenProcessPool:
+            raise RadlineError(
+                "A worker process was killed; the same command carries on from here."
+            ) from None
 
 
 def _in_tasks(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
@@ -45,18 +79,27 @@ def _in_tasks(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
         yield task
 
 
-def _as_finished(
-    pool: Executor, work: Callable[[list[Job]], list[Outcome]], tasks: Iterator[list[Job]], at_once: int
-) -> Iterator[list[Outcome]]:
-    running: set[Future[list[Outcome]]] = set()
+def _drain(
+    pool: Executor,
+    work: Callable[[list[Job]], list[Outcome]],
+    tasks: Iterator[list[Job]],
+    at_once: int,
+    keeper: Keeper,
+) -> None:
+    running: dict[Future[list[Outcome]], list[Job]] = {}
     try:
         while True:
             while len(running) < at_once and (task := next(tasks, None)):
-                running.add(pool.submit(work, task))
+                running[pool.submit(work, task)] = task
             if not running:
                 return
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield from (future.result() for future in done)
+            try:
+                done, _ = wait(running, _SAVE_EVERY_SECONDS, FIRST_COMPLETED)
+            finally:
+                keeper.keep_partial(job for task in running.values() for job in task)
+            for future in done:
+                keeper.keep(future.result())
+                del running[future]
     finally:
         pool.shutdown(wait=not running, cancel_futures=True)
 

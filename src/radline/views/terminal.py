@@ -39,6 +39,11 @@ def print_timeline(timeline: Timeline, console: Console) -> None:
         for row in rows:
             table.add_row(printable(row.group.name), *map(_cell, row.cells[shown]))
         console.print(table)
+    for exam in exams:
+        if exam.error:
+            console.print(printable(f"The report of {exam.date} failed: {exam.error}"))
+    if timeline.grouping_note:
+        console.print(printable(f"Grouped by the built-in engine, because {timeline.grouping_note}."))
     for advice in (*timeline.followups, *timeline.referrals):
         if advice.report_id == exams[-1].report_id:
             console.print(

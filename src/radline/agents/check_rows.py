@@ -1,0 +1,153 @@
+"""The check on rows that a model made: sides stay apart, names are supported, no finding is lost."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+from radline.agents.builtin import BuiltIn
+from radline.clinical.kinship import continuity, family
+from radline.clinical.lexicon import concepts
+from radline.clinical.linking.geometry import agreement, are_opposite
+from radline.clinical.linking.matching import match
+from radline.clinical.linking.names import name_row, numbered
+from radline.clinical.linking.rows import Row, main_family
+from radline.clinical.places import on_side, read_place
+from radline.clinical.tags import tag
+from radline.domain.findings import Finding, Link, Side
+from radline.domain.timelines import Draft, Grouping, History, Member
+
+_MOST_CONTRADICTED = 0.2
+_FEWEST_CONTRADICTIONS = 3
+"""Good groupings contradict the rules now and then; past both limits, the model is guessing."""
+_SIDES: tuple[Side, Side] = ("right", "left")
+
+
+def check_rows(history: History, proposed: Grouping) -> Grouping:
+    if proposed.method == "builtin":
+        return proposed
+    ours = BuiltIn().name(history)
+    drafts = [part for draft in proposed.rows for part in _by_side(history, draft)]
+    count = contradictions(history, proposed, ours)
+    if count >= _FEWEST_CONTRADICTIONS and count > _MOST_CONTRADICTED * len(history.findings):
+        note = f"{proposed.method} misplaced or left out {count} of {len(history.findings)} findings"
+        return ours.model_copy(update={"note": note})
+    rows = [_replay(history, draft)[0] for draft in _with_the_rest(history, drafts, ours)]
+    words = set(re.findall(r"[^\W\d_]+", " ".join(report.text for report in history.reports).lower()))
+    names = [d.name for d in drafts] + [""] * (len(rows) - len(drafts))
+    names = numbered(
+        [
+            name if _is_supported(name, row, words) else name_row(row)
+            for name, row in zip(names, rows, strict=True)
+        ]
+    )
+    return Grouping(
+        rows=tuple(Draft(name=n, members=tuple(row.members)) for n, row in zip(names, rows, strict=True)),
+        method=proposed.method,
+    )
+
+
+def contradictions(history: History, proposed: Grouping, ours: Grouping) -> int:
+    """Findings left out, put where kind or place rules them out, or parted from a plain twin."""
+    rows_of: dict[int, set[int]] = defaultdict(set)
+    for number, draft in enumerate(proposed.rows):
+        for member in draft.members:
+            rows_of[member.index].add(number)
+    wrong = {index for draft in proposed.rows for index in _replay(history, draft)[1]}
+    wrong |= {member.index for draft in ours.rows for member in draft.members if not rows_of[member.index]}
+    for draft in ours.rows:
+        for earlier, later in pairwise(sorted(draft.members, key=lambda m: m.index)):
+            is_plain = not later.link.doubtful and _are_twins(
+                history.findings[earlier.index], history.findings[later.index]
+            )
+            if is_plain and not rows_of[earlier.index] & rows_of[later.index]:
+                wrong.add(later.index)
+    return len(wrong)
+
+
+def _are_twins(one: Finding, other: Finding) -> bool:
+    return (
+        main_family(one) == main_family(other)
+        and one.place.side == other.place.side
+        and one.plural == other.plural
+    )
+
+
+def _replay(history: History, draft: Draft) -> tuple[Row, list[int]]:
+    """The row as the rules see it, and the members that they rule out, whose links become doubtful."""
+    row, ruled_out = Row(), []
+    for member in sorted(draft.members, key=lambda m: m.index):
+        finding = history.findings[member.index]
+        finding = finding.model_copy(update={"place": member.place or finding.place})
+        is_known = row.own and all(f.concepts[0] in concepts() for f in (finding, row.own[-1]))
+        if is_known and match(finding, row) is None:
+            ruled_out.append(member.index)
+            link = Link(reason=f"{member.link.reason}; but its kind or place differs", doubtful=True)
+            member = member.model_copy(update={"link": link})
+        row.add(finding, member, shared=finding.plural and not row.is_many)
+    return row, ruled_out
+
+
+def _by_side(history: History, draft: Draft) -> list[Draft]:
+    """A row that holds both sides becomes two. A finding with no side stays with the last one that had one."""
+    sides = {member.index: history.findings[member.index].place.side for member in draft.members}
+    present = [side for side in _SIDES if side in sides.values()]
+    named = read_place(tag(draft.name)).side
+    parts: dict[Side | None, list[Member]] = {side: [] for side in present} or {
+        named if named in _SIDES else None: []
+    }
+    latest = next((side for side in sides.values() if side in present), next(iter(parts)))
+    for member in draft.members:
+        latest = sides[member.index] if sides[member.index] in present else latest
+        for side in parts if sides[member.index] == "both" else [latest]:
+            place = history.findings[member.index].place
+            parts[side].append(
+                member.model_copy(update={"place": on_side(place, side)})
+                if side and place.side == "both" and named != "both"
+                else member
+            )
+    return [Draft(name=draft.name, members=tuple(members)) for members in parts.values()]
+
+
+def _with_the_rest(history: History, drafts: list[Draft], ours: Grouping) -> list[Draft]:
+    """A finding that the model left out goes where the rules put it, if its side allows."""
+    members = [list(draft.members) for draft in drafts]
+    row_of = {member.index: own for own in members for member in own}
+    for draft in ours.rows:
+        if left_out := [member for member in draft.members if member.index not in row_of]:
+            home = next((row_of[m.index] for m in draft.members if m.index in row_of), None)
+            sides = {(m.place or history.findings[m.index].place).side for m in [*(home or []), *left_out]}
+            if home is None or {"left", "right"} <= sides:
+                members.append(left_out)
+            else:
+                home += left_out
+    return [Draft(name="", members=tuple(own)) for own in members]
+
+
+def _is_supported(name: str, row: Row, words: set[str]) -> bool:
+    """A name may say only what its row's findings say, in words that the reports or our lists use."""
+    tags = tag(name)
+    place = read_place(tags)
+    untagged = [
+        w[0]
+        for w in re.finditer(r"[^\W\d_]{4,}", name.lower())
+        if not any(t.start <= w.start() < t.end for t in tags)
+    ]
+    if (
+        not name
+        or tags.among("size", "trend", "date", "negation")
+        or len(name) > 80
+        or not words.issuperset(untagged)
+    ):
+        return False
+    sides = {site.side for finding in row.findings for site in finding.place.sites}
+    if place.side in _SIDES and (are_opposite(place.side, row.side) or not sides & {place.side, "both"}):
+        return False
+    if any(site.is_lobe for site in place.sites) and agreement(place.sites, row.sites) < 1.5:
+        return False
+    kinds = {family(concept) for finding in row.findings for concept in finding.concepts}
+    stated = {concept for finding in row.findings for concept in finding.concepts}
+    named = [t.value for t in tags.of("finding")]
+    is_a_verdict = any(concept in ("tumor", "metastasis") and concept not in stated for concept in named)
+    return not is_a_verdict and all(
+        any(continuity(kind, family(concept)) >= 3 for kind in kinds) for concept in named
+    )

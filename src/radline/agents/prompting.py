@@ -1,0 +1,91 @@
+"""What the LLM steps share: fencing untrusted text, and working through what does not fit in parts."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib.resources import files
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from radline.clinical.sentences import split_sentences
+from radline.domain.errors import TooLongError
+from radline.domain.findings import Finding
+from radline.domain.hashing import digest, digest_folder
+from radline.domain.reports import Report
+from radline.domain.timelines import History
+from radline.models.llm import Llm
+
+Item = TypeVar("Item")
+_FENCE = re.compile(r"<(?=\s*/?\s*(?:report|findings|names)\b)", re.IGNORECASE)
+
+
+class Piece(NamedTuple):
+    """A sentence of a report: the smallest part that is sent."""
+
+    report: Report
+    start: int
+    end: int
+
+
+def step_fingerprint(llm: Llm, *options: object) -> str:
+    return digest(llm.fingerprint, _prompts(), *options)
+
+
+@cache
+def _prompts() -> str:
+    return digest_folder(files("radline.prompts"))
+
+
+def in_parts(items: Sequence[Item], work: Callable[[Sequence[Item]], None]) -> None:
+    """Does the work on all the items, or on each half in turn when they do not fit."""
+    try:
+        work(items)
+    except TooLongError:
+        if len(items) < 2:
+            raise
+        in_parts(items[: len(items) // 2], work)
+        in_parts(items[len(items) // 2 :], work)
+
+
+def fenced(kind: str, text: str) -> str:
+    """Text that cannot close its own fence, and so cannot pose as our words."""
+    return f"<{kind}>\n{_FENCE.sub('‹', text)}\n</{kind}>"
+
+
+def pieces(reports: Sequence[Report]) -> list[Piece]:
+    """Every character of the reports, cut where sentences start."""
+    found = []
+    for report in reports:
+        starts = [0, *[sentence.start for sentence in split_sentences(report.text)][1:]]
+        found += [
+            Piece(report, start, end)
+            for start, end in zip(starts, [*starts[1:], len(report.text)], strict=True)
+        ]
+    return found
+
+
+def show_reports(parts: Sequence[Piece]) -> str:
+    return "\n".join(
+        fenced("report", f"{_title(report)}\n{''.join(report.text[p.start : p.end] for p in own)}")
+        for report, own in groupby(parts, key=lambda piece: piece.report)
+    )
+
+
+def dated(history: History, findings: Sequence[Finding]) -> list[tuple[str, str]]:
+    """Each finding's exam, and its words on one line."""
+    titles = {report.report_id: _title(report) for report in history.reports}
+    return [(titles[finding.report_id], " ".join(finding.text.split())) for finding in findings]
+
+
+def show_findings(findings: Sequence[Sequence[str]]) -> str:
+    return fenced(
+        "findings", "\n".join(f"{n}. [{exam}] {text}" for n, (exam, text) in enumerate(findings, 1))
+    )
+
+
+def show_names(names: Sequence[str]) -> str:
+    return fenced("names", "\n".join(names)) if names else ""
+
+
+def _title(report: Report) -> str:
+    return " ".join([str(report.date), *report.exam.split()])

@@ -1,0 +1,26 @@
+"""`radline doctor`"""
+
+from argparse import Namespace
+
+from radline.domain.extras import EXTRAS, install_command, is_installed
+from radline.domain.settings import load_settings
+from radline.service.doctor import try_models
+
+
+def run(options: Namespace) -> int:
+    settings = load_settings(llm=options.llm)
+    print("Settings")
+    for name, value in settings.shown().items():
+        print(
+            f"  RADLINE_{name.upper():<17}{'-' if value is None else str(value).lower() if isinstance(value, bool) else value}"
+        )
+    print("Extras")
+    for extra in EXTRAS:
+        print(
+            f"  {extra:<10}{'installed' if is_installed(extra) else f'not installed: {install_command(extra)}'}"
+        )
+    print("Models", flush=True)
+    trials = list(try_models(settings))
+    for trial in trials:
+        print(f"  {'ok' if trial.passed else 'FAILED':<8}{trial.model}: {trial.detail}")
+    return 0 if all(trial.passed for trial in trials) else 1

@@ -1,0 +1,1 @@
+"""Scores methods against gold timelines, and runs the paper's experiments."""

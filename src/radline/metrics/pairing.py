@@ -1,0 +1,15 @@
+"""One-to-one pairing of two lists."""
+
+from collections.abc import Sequence
+
+from scipy.optimize import linear_sum_assignment
+
+
+def best_pairs(weights: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
+    """The pairs with the greatest total weight, leaving out those of none."""
+    if not weights or not weights[0]:
+        return []
+    rows, columns = linear_sum_assignment(weights, maximize=True)
+    return [
+        (int(row), int(column)) for row, column in zip(rows, columns, strict=True) if weights[row][column] > 0
+    ]
