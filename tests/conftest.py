@@ -1,10 +1,14 @@
 import os
 import shutil
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+from compile_cases import compile_cases
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
+from support import ROOT
+from support.servers import scripted_server
 
 from radline.cli.main import main
 
@@ -27,6 +31,44 @@ def radline(capsys):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def model_server(monkeypatch):
+    """Starts a scripted server, and makes it the configured model."""
+    with ExitStack() as servers:
+
+        def start(script, llm="openai:scripted"):
+            server = servers.enter_context(scripted_server(script))
+            monkeypatch.setenv("RADLINE_LLM", llm)
+            monkeypatch.setenv("RADLINE_LLM_URL", server.url)
+            monkeypatch.setattr("radline.models.llm._FIRST_PAUSE", 0.01)
+            return server
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def cases(tmp_path_factory):
+    """Compiles the benchmark's tuning cases whose names match a pattern, and gives their folder."""
+
+    def compiled(pattern):
+        folder = tmp_path_factory.mktemp("cases")
+        compile_cases(folder, (ROOT / "benchmarks/cases/tuning").glob(f"{pattern}.case"))
+        return folder
+
+    return compiled
+
+
+@pytest.fixture(scope="session")
+def small_model(pytestconfig):
+    path = pytestconfig.cache.mkdir("models") / "SmolLM2-135M-Instruct.gguf"
+    if not path.exists():
+        from support.gguf_file import convert
+
+        convert("HuggingFaceTB/SmolLM2-135M-Instruct", path.with_suffix(".partial"))
+        path.with_suffix(".partial").rename(path)
+    return path
 
 
 @pytest.fixture(scope="module")

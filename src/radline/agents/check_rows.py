@@ -88,7 +88,7 @@ def _replay(history: History, draft: Draft) -> tuple[Row, list[int]]:
 
 
 def _by_side(history: History, draft: Draft) -> list[Draft]:
-    """A row that holds both sides becomes two. A finding with no side stays with the last one that had one."""
+    """A row that holds both sides becomes two. A finding with no side follows the one before it."""
     sides = {member.index: history.findings[member.index].place.side for member in draft.members}
     present = [side for side in _SIDES if side in sides.values()]
     named = read_place(tag(draft.name)).side

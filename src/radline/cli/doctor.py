@@ -11,14 +11,12 @@ def run(options: Namespace) -> int:
     settings = load_settings(llm=options.llm)
     print("Settings")
     for name, value in settings.shown().items():
-        print(
-            f"  RADLINE_{name.upper():<17}{'-' if value is None else str(value).lower() if isinstance(value, bool) else value}"
-        )
+        written = str(value).lower() if isinstance(value, bool) else value
+        print(f"  RADLINE_{name.upper():<17}{written or '-'}")
     print("Extras")
     for extra in EXTRAS:
-        print(
-            f"  {extra:<10}{'installed' if is_installed(extra) else f'not installed: {install_command(extra)}'}"
-        )
+        state = "installed" if is_installed(extra) else f"not installed: {install_command(extra)}"
+        print(f"  {extra:<10}{state}")
     print("Models", flush=True)
     trials = list(try_models(settings))
     for trial in trials:

@@ -97,7 +97,7 @@ def _after_joint(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str |
         has_diagnosis and joint.value in ("comma", "or") and not own.among(*WHERE, "size", "degree", "trend")
     )
     is_predicate = (
-        (lead.has("verb") and not lead.has("size")) or lead.has("time", "now")
+        (lead.has("verb") and not lead.has("size")) or (lead.has("time") and not lead.has("trait", "known"))
     ) and not lead.among(*WHERE, "trend")
     if is_listed or is_predicate:
         return "diagnosis"

@@ -16,7 +16,10 @@ def parse_entities(sentence: str) -> list[Entity]:
     """As in RadGraph's scheme, anatomy is present even in a denial."""
     tags = settle_negated_trends(tag(sentence))
     scope = denied(tags)
-    return [
+    cue = next(iter(tags.of("negation", "before")), None)
+    # In "a fibrous web, without effusion", something that we have no word for is present.
+    unnamed = [Entity(True, False)] if cue and tags.up_to(cue).among("article", "size", "degree") else []
+    return unnamed + [
         Entity(t.kind == "finding", t.kind == "finding" and t in scope)
         for t in tags.among("finding", "chest", "unit", "zone")
     ]

@@ -16,7 +16,7 @@ _DISTANCE = re.compile(
 )
 _DIFFERENCE = re.compile(r"\b(?:by|within)\s(?:about\s|approximately\s|only\s)?$", re.IGNORECASE)
 _THEN = re.compile(
-    r"[\s,]{0,3}(?:previously(?!\s?,?\s?(?:measur|\d|was))|before|yesterday|last\s|at\sbaseline|earlier"
+    r"[\s,]{0,3}(?:previously(?!\s?,?\s?(?:measur|\d|was|an?\s))|before|yesterday|last\s|at\sbaseline|earlier"
     r"|initially|(?:on|in|at)\s(?:the\s)?(?:prior|previous|last|baseline|earlier|\d{4}|\d\d?/\d"
     r"|jan|feb|march|apr|may|jun|jul|aug|sep|oct|nov|dec(?!r)))",
     re.IGNORECASE,

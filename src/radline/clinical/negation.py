@@ -11,6 +11,10 @@ def settle_negated_trends(tags: Tags) -> Tags:
     """Rewrites negations that speak of change: "no change in" is stable, and "not seen before" is new."""
     dropped: list[Tag] = []
     for cue in tags.of("negation"):
+        if cue.text in (": no", ": nil", ": negative") and tags.past(cue).among(
+            "finding", "trend", "organ", "part"
+        ):
+            cue.value = "before"  # it answers its label only when nothing follows it
         if cue.value == "before":
             dropped += _settle_trend_after(cue, tags)
         elif _looks_back(cue, tags):
@@ -133,7 +137,7 @@ def _has_own_predicate(joint: Tag, rest: Tags) -> bool:
 def _backwards(cue: Tag, tags: Tags) -> Tags:
     scope = Tags([cue])
     for tag in reversed(tags.up_to(cue)):
-        is_own_clause = tag.text == "which" and not scope.has("joint", "comma")
+        is_own_clause = tag.kind == "relative" and not scope.has("joint", "comma")
         if is_own_clause or tag.means("joint", "stop", "there"):
             break
         if tag.kind == "joint" and (
@@ -152,4 +156,4 @@ def _is_a_statement(earlier: Tags) -> bool:
     asserts = (
         chunk.among("verb", "size", "degree") or chunk.has("trend", "stable") or chunk.has("joint", "there")
     )
-    return bool(asserts) and not chunk.says("which")
+    return bool(asserts) and not chunk.has("relative")

@@ -12,7 +12,7 @@ class QuoteFinder:
     def __init__(self, text: str) -> None:
         self._tokens = list(_TOKEN.finditer(text))
         self._words = [token[0].lower() for token in self._tokens]
-        self._text = text
+        self.text = text
 
     def find(self, quote: str) -> list[Span]:
         """Whole words and whole numbers, so that "6 mm" is found in neither "16 mm" nor "2.6 mm"."""
@@ -29,5 +29,5 @@ class QuoteFinder:
         ]
 
     def _span(self, start: int, end: int) -> Span:
-        is_open = self._text.count("(", start, end) > self._text.count(")", start, end)
-        return Span(start=start, end=end + (is_open and self._text.startswith(")", end)))
+        is_open = self.text.count("(", start, end) > self.text.count(")", start, end)
+        return Span(start=start, end=end + (is_open and self.text.startswith(")", end)))

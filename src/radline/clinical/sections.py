@@ -36,6 +36,10 @@ class Passage:
     """Where the label is, when it stands right before this sentence."""
     record: Record | None = None
 
+    @property
+    def start(self) -> int:
+        return self.sentence.start if self.label_start is None else self.label_start
+
 
 def read_passages(text: str) -> list[Passage]:
     passages = list(_Outline(text).passages())
@@ -143,8 +147,7 @@ def _mark_guidelines(text: str, passages: list[Passage]) -> None:
     """Quoted guidelines speak of nodules in general. One that opens a line runs to its paragraph's end."""
     quoting = False
     for passage in passages:
-        sentence = passage.sentence
-        start = sentence.start if passage.label_start is None else passage.label_start
+        sentence, start = passage.sentence, passage.start
         quoting = quoting and not sentence.opens_paragraph
         if quoting or MAY_QUOTE.search(text, start, sentence.end):
             is_quote = quotes_guideline(text, replace(sentence, start=start), quoting)

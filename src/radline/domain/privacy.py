@@ -19,5 +19,5 @@ def is_this_machine(url: str) -> bool:
 def refuse_unless_allowed(destination: str, settings: Settings) -> None:
     if not settings.allow_remote:
         raise SettingsError(
-            f"Report text would leave this machine for {destination}; set RADLINE_ALLOW_REMOTE=true to allow that."
+            f"Reports would leave this machine for {destination}; RADLINE_ALLOW_REMOTE=true allows that."
         )

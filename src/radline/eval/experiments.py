@@ -188,7 +188,7 @@ class Experiments:
         findings = [finding for report in reports for finding in self._unchecked(report)]
         history, namer = (
             History(reports=tuple(reports), findings=tuple(findings)),
-            self._method(names_from=source).namer,
+            self._method(names_from=source, assign_with=self.settings.llm).namer,
         )
         return self._step(
             digest(namer.fingerprint, history.model_dump_json()), Grouping, lambda: namer.name(history)

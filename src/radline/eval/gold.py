@@ -67,6 +67,6 @@ def read_histories(path: Path, golds: list[Cohort]) -> Histories:
         known = {report.report_id for report in histories[timeline.patient_id]}
         if not known or not known >= {f.report_id for row in timeline.groups for f in row.findings}:
             raise InputError(
-                f"{path} lacks reports of gold patient {timeline.patient_id}; name their table with --reports."
+                f"{path} lacks reports of patient {timeline.patient_id}; name their table with --reports."
             )
     return histories

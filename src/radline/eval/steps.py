@@ -44,7 +44,7 @@ def score_names(gold: Cohort, names: Mapping[str, Sequence[str]]) -> dict[str, f
 
 
 def gold_history(truth: Labelled, reports: list[Report]) -> tuple[History, list[int]]:
-    """The gold findings, and each one's row. A phrase that covers several rows has no one answer, and is left out."""
+    """The gold findings, and each one's row. A phrase that covers several rows is left out."""
     times = Counter((f.report_id, f.evidence[0]) for row in truth.groups for f in row.findings)
     by_report: dict[str, list[tuple[Span, int]]] = defaultdict(list)
     for number, row in enumerate(truth.groups):

@@ -10,6 +10,4 @@ def best_pairs(weights: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
     if not weights or not weights[0]:
         return []
     rows, columns = linear_sum_assignment(weights, maximize=True)
-    return [
-        (int(row), int(column)) for row, column in zip(rows, columns, strict=True) if weights[row][column] > 0
-    ]
+    return [(i, j) for i, j in zip(map(int, rows), map(int, columns), strict=True) if weights[i][j] > 0]

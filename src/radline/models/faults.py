@@ -1,4 +1,4 @@
-"""Sorts a provider's errors by what to do next. Reasons are our own words: a server's may quote the prompt."""
+"""Sorts a provider's errors by what to do next, in our own words: a server's may quote the prompt."""
 
 import re
 from dataclasses import dataclass

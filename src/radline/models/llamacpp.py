@@ -1,6 +1,5 @@
 """llama.cpp in this process, as a LangChain chat model."""
 
-import json
 import os
 import threading
 import time
@@ -15,6 +14,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from radline.domain.errors import ModelUnavailableError
 from radline.domain.extras import require
+from radline.models.grammar import to_grammar
 
 _DEFAULT_FILE = "*[Qq]4_[Kk]_[Mm].gguf"
 _ONE_AT_A_TIME = threading.RLock()
@@ -68,9 +68,7 @@ class InProcessChat(BaseChatModel):
         # llama-cpp-python's own JSON mode constrains nothing, so the grammar is built here.
         schema = options.get("schema")
         grammar = (
-            require("local").LlamaGrammar.from_json_schema(json.dumps(schema), verbose=False)
-            if schema
-            else None
+            require("local").LlamaGrammar.from_string(to_grammar(schema), verbose=False) if schema else None
         )
         with _ONE_AT_A_TIME:
             try:

@@ -104,7 +104,7 @@ class Store:
 
     def save(self, built: Built) -> None:
         self._db.execute(
-            "INSERT OR REPLACE INTO timelines (patient_id, key, timeline, entry, rejections) VALUES (?, ?, ?, ?, ?)",
+            "REPLACE INTO timelines (patient_id, key, timeline, entry, rejections) VALUES (?, ?, ?, ?, ?)",
             built,
         )
 

@@ -1,0 +1,56 @@
+import json
+from pathlib import Path
+
+from support import read_jsonl
+from support.gold_model import GoldModel
+
+
+def results(result):
+    return {(line["table"], line["row"]): line for line in map(json.loads, result.out.splitlines())}
+
+
+def test_the_built_in_engine_keeps_its_scores_on_the_cases_that_it_was_tuned_on(cases, radline):
+    scores = results(radline("eval", cases("*") / "gold.jsonl", "--json"))["End to end", "timelines"]
+    assert scores["conll_f1"] >= 90
+    assert scores["missed"] <= 2
+    assert scores["unnecessary"] <= 4.5
+    assert min(scores["size"], scores["change"], scores["followup_f1"]) >= 93.5
+    assert scores["misquoted"] == 0
+
+
+def test_gold_scores_100_against_itself_and_several_golds_are_averaged(cases, radline):
+    gold = cases("A0[12]") / "gold.jsonl"
+    Path("empty.jsonl").write_text(
+        "".join(json.dumps({**line, "groups": []}) + "\n" for line in read_jsonl(gold))
+    )
+    alone = results(radline("eval", gold, "--timelines", gold, "--json"))["End to end", "timelines"]
+    both = results(radline("eval", gold, "empty.jsonl", "--timelines", gold, "--json"))[
+        "End to end", "timelines"
+    ]
+    assert (alone["conll_f1"], alone["unnecessary"], both["conll_f1"], both["unnecessary"]) == (
+        100,
+        0,
+        50,
+        50,
+    )
+
+
+def test_the_grid_runs_every_method_of_the_paper(cases, radline, model_server, monkeypatch):
+    folder = cases("A01")
+    server = model_server(GoldModel(folder))
+    monkeypatch.setenv("RADLINE_LLM_CONTEXT", "64000")
+    monkeypatch.setenv("RADLINE_ASSIGN_WITH", "e5:intfloat/e5-small-v2")
+    grid = results(radline("eval", folder / "gold.jsonl", "--grid", "--json"))
+    assert len(grid) == 2 + 2 + 3 * 6 + 2 + 4
+    assert grid["Findings", "aggressive filter"]["rouge_l_report"] == 100
+    assert grid["Names", "from reports"]["missed"] == 0
+    assert grid["Assignment", "names: gold; all per call, zero-shot"]["conll_f1"] == 100
+    assert 50 < grid["Assignment", "names: gold; E5, specific"]["conll_f1"] < 100
+    assert sum(request.step == "Extraction" for request in server.requests) == 8
+    assert {request.body["temperature"] for request in server.requests} == {0}
+
+
+def test_a_bad_gold_file_is_named_by_line(radline):
+    Path("gold.jsonl").write_text('{"patient_id": "P1"}\n')
+    result = radline("eval", "gold.jsonl")
+    assert (result.status, "line 1: groups" in result.err) == (2, True)
