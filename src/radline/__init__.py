@@ -8,7 +8,9 @@ if TYPE_CHECKING:
     from radline.domain.reports import Report
     from radline.domain.settings import Settings
     from radline.domain.timelines import Timeline
-    from radline.service.batch import Run, run_timelines
+    from radline.service.batch import run_timelines
+    from radline.service.forget import forget_patient
+    from radline.service.runs import Run
     from radline.service.timelines import build_timeline, load_timeline
 
 __all__ = [
@@ -18,6 +20,7 @@ __all__ = [
     "Settings",
     "Timeline",
     "build_timeline",
+    "forget_patient",
     "load_timeline",
     "run_timelines",
 ]
@@ -26,10 +29,11 @@ __all__ = [
 _MODULES = {
     "RadlineError": "domain.errors",
     "Report": "domain.reports",
-    "Run": "service.batch",
+    "Run": "service.runs",
     "Settings": "domain.settings",
     "Timeline": "domain.timelines",
     "build_timeline": "service.timelines",
+    "forget_patient": "service.forget",
     "load_timeline": "service.timelines",
     "run_timelines": "service.batch",
 }

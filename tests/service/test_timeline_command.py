@@ -68,7 +68,11 @@ def test_bad_rows_are_named_by_line_and_the_rest_are_done(radline):
     ]
     result = radline("timeline", write_csv("in.csv", rows))
     assert result.status == 1
-    for expected in ("line 4: no text", "line 5: no patient", "line 6: the date cannot be read"):
+    for expected in (
+        "line 4: no text",
+        "line 5: no patient",
+        "line 6: the date is missing or cannot be read",
+    ):
         assert expected in result.err
     assert (counts()["patients"], counts()["skipped"]) == (1, 3)
 

@@ -29,6 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except RadlineError as error:
         print(f"radline: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         print("radline: stopped. The same command carries on from here.", file=sys.stderr)
         return 130
@@ -41,21 +44,11 @@ def parser() -> argparse.ArgumentParser:
     )
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    timeline = commands.add_parser("timeline", help="build timelines from reports")
-    timeline.add_argument("inputs", nargs="+", metavar="INPUT", help="a table with a report in each row")
-    timeline.add_argument("--out", default="out", metavar="DIR", help="where to write (default: out)")
-    timeline.add_argument("--format", default="jsonl,html", help="any of jsonl,html (default: both)")
-    timeline.add_argument(
-        "--column",
-        action="append",
-        default=[],
-        type=_column,
-        metavar="ROLE=HEADER",
-        help="name a column that is not recognised; roles: patient, date, text, id, exam",
-    )
-    timeline.add_argument("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
-    _add_llm(timeline)
-    timeline.add_argument("--workers", type=int, metavar="N", help="processes to use (default: all cores)")
+    _add_timeline(commands.add_parser("timeline", help="build timelines from reports"))
+
+    forget = commands.add_parser("forget", help="remove a patient from the store")
+    forget.add_argument("patient", metavar="PATIENT")
+    forget.add_argument("--yes", action="store_true", help="do not ask")
 
     doctor = commands.add_parser("doctor", help="show the settings, and try the models")
     _add_llm(doctor)
@@ -71,6 +64,32 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--json", action="store_true", help="print an object a line")
     _add_llm(evaluate)
     return root
+
+
+def _add_timeline(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="files, folders or globs: tables, FHIR, HL7, DICOM SR, text, PDF",
+    )
+    add("--out", default="out", metavar="DIR", help="where to write (default: out)")
+    add("--format", help="any of jsonl,html,xlsx,csv (default: jsonl,html)")
+    add("--dry-run", action="store_true", help="show how the input is understood, and stop")
+    add(
+        "--column",
+        action="append",
+        default=[],
+        type=_column,
+        metavar="ROLE=HEADER",
+        help="name a column, such as patient=MRN; also date, text, id, exam, impression, line, status",
+    )
+    add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
+    add("--pseudonymise", action="store_true", help="replace ids, shift dates and leave out free text")
+    _add_llm(command)
+    add("--workers", type=int, metavar="N", help="processes to use (default: all cores)")
+    add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler")
 
 
 def _add_llm(command: argparse.ArgumentParser) -> None:

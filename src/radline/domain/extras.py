@@ -6,7 +6,12 @@ from typing import Any
 
 from radline.domain.errors import SettingsError
 
-EXTRAS = {"local": "llama_cpp", "embed": "sentence_transformers", "radgraph": "radgraph"}
+EXTRAS = {
+    "local": "llama_cpp",
+    "embed": "sentence_transformers",
+    "cluster": "distributed",
+    "radgraph": "radgraph",
+}
 
 
 def is_installed(extra: str) -> bool:

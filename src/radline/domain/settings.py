@@ -23,6 +23,8 @@ class Settings(BaseSettings):
 
     db: Path = Path("radline.db")
     workers: PositiveInt | None = None
+    cluster: str | None = None
+    pseudonym_key: SecretStr | None = Field(default=None, min_length=16)
 
     llm: str = BUILT_IN
     llm_url: str | None = None

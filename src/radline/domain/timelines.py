@@ -66,6 +66,8 @@ class Timeline(Frozen):
     """Advice of further chest imaging."""
     referrals: tuple[Recommendation, ...] = ()
     """Advice of a biopsy or a referral."""
+    pathology: tuple[Exam, ...] = ()
+    """Lung and pleural pathology reports: evidence that a biopsy was done, and no part of the grid."""
     grouped_by: str = "builtin"
     grouping_note: str | None = None
     grouping_failed: bool = False

@@ -5,8 +5,10 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from radline.domain.errors import InputError
-from radline.domain.reports import Frozen, Report, Span
-from radline.records.tables import Table
+from radline.domain.reports import Document, Frozen, Report, Span
+from radline.records.inputs import find_files, read_files
+from radline.records.items import ReadOptions
+from radline.records.versions import settle
 
 
 class Mention(Frozen):
@@ -60,9 +62,11 @@ def read_timelines(path: Path) -> Cohort:
 
 def read_histories(path: Path, golds: list[Cohort]) -> Histories:
     """The gold patients' reports, oldest first."""
-    histories: Histories = {patient: [] for gold in golds for patient in gold}
-    for report in sorted((item for item in Table(path) if isinstance(item, Report)), key=lambda r: r.date):
-        histories.get(report.patient_id, []).append(report)
+    documents: dict[str, list[Document]] = {patient: [] for gold in golds for patient in gold}
+    for item in read_files(find_files([path]), ReadOptions()):
+        if isinstance(item, Document):
+            documents.get(item.patient_id, []).append(item)
+    histories = {patient: settle(own).reports for patient, own in documents.items()}
     for timeline in (timeline for gold in golds for timeline in gold.values()):
         known = {report.report_id for report in histories[timeline.patient_id]}
         if not known or not known >= {f.report_id for row in timeline.groups for f in row.findings}:

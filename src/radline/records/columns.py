@@ -9,12 +9,20 @@ REQUIRED = ("patient", "date", "text")
 _HEADERS = {
     "patient": """patientid mrn patientmrn patmrnid medicalrecordnumber hospitalnumber hospitalno nhsnumber
         subjectid patid ptid patientnumber patient""",
-    "id": "reportid accession accessionnumber accessionno accessionnum accno noteid studyid examid orderid",
+    "id": """reportid accession accessionnumber accessionno accessionnum accno acc noteid studyid examid
+        orderid orderprocid""",
     "date": """examdate studydate examdatetime studydatetime dateofexam examcompleteddate dateofservice
-        servicedate proceduredate performeddate charttime chartdate date reportdate resultdate""",
+        servicedate proceduredate performeddate charttime chartdate examdttm completeddate performedon
+        date reportdate resultdate""",
     "exam": """exam examdescription examname examtype examination studydescription procedure procedurename
         proceduredescription procname study description modality""",
-    "text": "text reporttext narrative report reportbody notetext resulttext fullreport findings body",
+    "text": """text reporttext narrative narrativetext report reportbody reportcontent notetext resulttext
+        fullreport findings body""",
+    "impression": "impression impressiontext impressions conclusion",
+    "addendum": "addendum addendumtext",
+    "line": "line linenumber lineno linenum",
+    "status": "reportstatus resultstatus status notetype",
+    "issued": "finalizeddate finaliseddate signeddate finaldate storetime issued resultdate reportdate",
 }
 ROLES = tuple(_HEADERS)
 
@@ -31,4 +39,6 @@ def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, i
         wanted = [_plain(named[role])] if role in named else known.split()
         if found := [positions[name] for name in wanted if name in positions]:
             columns[role] = found[0]
+    if "text" not in columns and "text" not in named and "impression" in columns:
+        columns["text"] = columns.pop("impression")
     return columns

@@ -1,4 +1,4 @@
-"""The store: one SQLite file with the reports, each step's cached results and the timelines."""
+"""The store: one SQLite file with every version received, each step's results and the timelines."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,17 +7,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from radline.domain.errors import StoreError
-from radline.domain.reports import Report
+from radline.domain.hashing import digest
+from radline.domain.reports import Document
 from radline.domain.timelines import Timeline
+from radline.records.versions import Record, settle
 
 SCHEMA_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"RadL")
+_TABLES = ("documents", "results", "timelines")
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS reports (
-    patient_id TEXT NOT NULL, report_id TEXT NOT NULL, date TEXT NOT NULL, exam TEXT NOT NULL,
-    text TEXT NOT NULL, PRIMARY KEY (patient_id, report_id)
+CREATE TABLE IF NOT EXISTS documents (
+    patient_id TEXT NOT NULL, digest TEXT NOT NULL, received INTEGER NOT NULL, document TEXT NOT NULL,
+    PRIMARY KEY (patient_id, digest)
 );
+CREATE INDEX IF NOT EXISTS documents_by_arrival ON documents (received);
 CREATE TABLE IF NOT EXISTS results (
     patient_id TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (patient_id, key)
 );
@@ -37,30 +41,31 @@ class Built(NamedTuple):
     patient_id: str
     key: str
     """A hash of the reports and the method that made it."""
-    timeline: str
     entry: str
     """The few facts that a list of patients shows."""
     rejections: str
     """What a model claimed and the check turned down, an object a line."""
+    timeline: str
 
 
 @contextmanager
-def open_store(path: Path) -> Iterator["Store"]:
+def open_store(path: Path | None) -> Iterator["Store"]:
+    """With no path, a store that vanishes when it is closed."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
+        if path and not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(mode=0o600)
     except OSError as error:
         raise StoreError(f"Cannot create the store {path}: {error.strerror}.") from None
     try:
-        with closing(sqlite3.connect(path, timeout=30)) as connection:
+        with closing(sqlite3.connect(path or "", timeout=30)) as connection:
             _prepare(connection, path)
             yield Store(connection)
     except sqlite3.Error as error:
         raise StoreError(f"Cannot use the store {path}: {error}.") from None
 
 
-def _prepare(connection: sqlite3.Connection, path: Path) -> None:
+def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
     application, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
@@ -78,45 +83,68 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def add_reports(self, reports: Iterable[Report]) -> None:
-        """All of them, or none if reading them fails."""
-        rows = ((r.patient_id, r.report_id, r.date.isoformat(), r.exam, r.text) for r in reports)
-        with self._db:
-            self._db.executemany("INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?, ?)", rows)
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._db
 
-    def reports(self, patient_id: str) -> list[Report]:
-        rows = self._db.execute(
-            "SELECT report_id, date, exam, text FROM reports WHERE patient_id = ?"
-            " ORDER BY date, length(report_id), report_id",
-            (patient_id,),
+    def add_documents(self, documents: Iterable[Document]) -> int:
+        """All of them, or none if reading them fails. Returns how many were not repeats of one another."""
+        (latest,) = self._db.execute("SELECT coalesce(max(received), 0) FROM documents").fetchone()
+        written = ((document.patient_id, document.model_dump_json()) for document in documents)
+        rows = (
+            (patient, digest(text), number, text)
+            for number, (patient, text) in enumerate(written, latest + 1)
         )
-        return [Report(patient_id=patient_id, report_id=i, date=d, exam=e, text=t) for i, d, e, t in rows]
+        with self._db:
+            self._db.executemany(
+                "INSERT INTO documents VALUES (?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET received = excluded.received",
+                rows,
+            )
+        return int(
+            self._db.execute("SELECT count(*) FROM documents WHERE received > ?", (latest,)).fetchone()[0]
+        )
+
+    def count_documents(self, patient_id: str) -> int:
+        rows = self._db.execute("SELECT count(*) FROM documents WHERE patient_id = ?", (patient_id,))
+        return int(rows.fetchone()[0])
+
+    def record(self, patient_id: str) -> Record:
+        rows = self._db.execute(
+            "SELECT document FROM documents WHERE patient_id = ? ORDER BY received", (patient_id,)
+        )
+        return settle(Document.model_validate_json(text) for (text,) in rows)
 
     def results(self, patient_id: str) -> dict[str, str]:
         return dict(self._db.execute("SELECT key, value FROM results WHERE patient_id = ?", (patient_id,)))
 
-    def transaction(self) -> AbstractContextManager[object]:
-        return self._db
-
     def add_results(self, patient_id: str, results: Mapping[str, str]) -> None:
         rows = ((patient_id, key, value) for key, value in results.items())
-        self._db.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
+        self._db.executemany("REPLACE INTO results VALUES (?, ?, ?)", rows)
 
     def save(self, built: Built) -> None:
-        self._db.execute(
-            "REPLACE INTO timelines (patient_id, key, timeline, entry, rejections) VALUES (?, ?, ?, ?, ?)",
-            built,
-        )
+        self._db.execute("REPLACE INTO timelines VALUES (?, ?, ?, ?, ?)", built)
 
-    def built_key(self, patient_id: str) -> str | None:
-        row = self._db.execute("SELECT key FROM timelines WHERE patient_id = ?", (patient_id,)).fetchone()
-        return row[0] if row else None
+    def drop_timeline(self, patient_id: str) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM timelines WHERE patient_id = ?", (patient_id,))
 
-    def built(self, patient_ids: Iterable[str]) -> Iterator[Built]:
-        query = "SELECT patient_id, key, timeline, entry, rejections FROM timelines WHERE patient_id = ?"
-        return (Built(*row) for patient_id in patient_ids for row in self._db.execute(query, (patient_id,)))
+    def column(self, name: str, patient_ids: Iterable[str]) -> Iterator[str]:
+        """One field of `Built`, for each of these patients that has a timeline."""
+        query = f"SELECT {Built._fields[Built._fields.index(name)]} FROM timelines WHERE patient_id = ?"
+        return (value for patient_id in patient_ids for (value,) in self._db.execute(query, (patient_id,)))
 
-    def timeline(self, patient_id: str) -> Timeline | None:
-        return next(
-            (Timeline.model_validate_json(built.timeline) for built in self.built([patient_id])), None
-        )
+    def timelines(self, patient_ids: Iterable[str]) -> Iterator[Timeline]:
+        return map(Timeline.model_validate_json, self.column("timeline", patient_ids))
+
+    def forget(self, patient_id: str) -> None:
+        """Deleting leaves bytes in free pages and in the log, so the file is rebuilt and the log cut."""
+        self._db.execute("PRAGMA secure_delete = ON")
+        with self._db:
+            for table in _TABLES:
+                self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
+        self._db.execute("VACUUM")
+        is_blocked, *_ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_blocked:
+            raise StoreError(
+                "The patient is deleted, but a reader holds old pages; close it, then run any command."
+            )

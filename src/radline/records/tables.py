@@ -1,107 +1,148 @@
-"""Reads reports from a table, one a row."""
+"""Reads reports from a table: one a row, or one over several numbered rows."""
 
-import csv
-import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from pathlib import Path
+from itertools import groupby, islice
 
-import chardet
-
-from radline.domain.errors import InputError
-from radline.domain.hashing import digest
-from radline.domain.reports import Problem, Report
+from radline.domain.reports import Problem
 from radline.records.columns import REQUIRED, find_columns
-from radline.records.dates import DateOrder, detect_order, is_ambiguous, parse_date
+from radline.records.dates import DateOrder, decide_order, is_ambiguous, parse_date
+from radline.records.files import UnreadableError
+from radline.records.items import Entry, Item, Note, ReadOptions, with_section
+from radline.records.sheets import Sheet
 
-Row = tuple[int, list[str]]
-"""A row's first line in its file, and its cells."""
+Record = tuple[int, dict[str, str] | None]
 
 _HEADER_WITHIN = 30
-_SEPARATORS = ",;\t|"
+_CHUNK_CHARACTERS = 1000
+"""A numbered row this long was cut from a long text at a fixed width, not at a line end."""
 
 
 @dataclass
 class Table:
-    path: Path
-    named: Mapping[str, str] = field(default_factory=dict)
-    order: DateOrder | None = None
+    source: str
+    sheet: Sheet
+    header_line: int
+    header: list[str]
+    columns: dict[str, int]
+    options: ReadOptions
 
-    def __iter__(self) -> Iterator[Report | Problem]:
+    @property
+    def missing(self) -> list[str]:
+        return [role for role in (*REQUIRED, *self.options.columns) if role not in self.columns]
+
+    def __iter__(self) -> Iterator[Item]:
         is_empty = True
-        for line, cells in self._records():
+        for line, cells in self._joined() if "line" in self.columns else self._records():
             is_empty = False
-            yield self._report(line, cells)
+            if cells is None:
+                yield Problem(
+                    source=self.source,
+                    line=line,
+                    reason="the row is malformed; look for a stray quote or separator",
+                )
+            else:
+                yield self._entry(line, cells).admit()
         if is_empty:
-            raise InputError(f"{self.path} has a header but no reports.")
+            raise UnreadableError("it has a header but no reports")
+        used = ", ".join(f"{role}={self.header[at].strip()}" for role, at in self.columns.items())
+        yield Note(
+            self.source,
+            f"{self.sheet.label}; columns {used}; dates {vars(self).get('_date_order', 'unambiguous')}",
+        )
 
-    def _report(self, line: int, cells: dict[str, str]) -> Report | Problem:
-        if missing := [role for role in REQUIRED if not cells[role].strip()]:
-            return Problem(source=str(self.path), line=line, reason=f"no {missing[0]}")
-        date = cells["date"].strip()
-        moment = parse_date(date, self._date_order if is_ambiguous(date) else None)
-        if moment is None:
-            return Problem(source=str(self.path), line=line, reason="the date cannot be read")
-        return Report(
-            patient_id=cells["patient"].strip(),
-            report_id=cells.get("id", "").strip() or f"{moment.date()}-{digest(cells['text'], length=6)}",
-            date=moment.date(),
-            exam=cells.get("exam", "").strip(),
-            text=cells["text"],
+    def _entry(self, line: int, cells: dict[str, str]) -> Entry:
+        date, issued = cells["date"].strip(), cells.get("issued", "").strip()
+        text = with_section(cells["text"], "IMPRESSION", cells.get("impression", ""))
+        return Entry(
+            source=self.source,
+            line=line,
+            patient=cells["patient"],
+            id=cells.get("id", ""),
+            moment=parse_date(date, self._date_order if is_ambiguous(date) else None),
+            exam=cells.get("exam", ""),
+            text=with_section(text, "ADDENDUM", cells.get("addendum", "")),
+            status=cells.get("status", ""),
+            issued=parse_date(issued, self._issued_order if is_ambiguous(issued) else None),
         )
 
     @cached_property
     def _date_order(self) -> DateOrder:
-        order = self.order or detect_order(cells["date"].strip() for _, cells in self._records())
-        if order is None:
-            raise InputError(
-                f"{self.path}: its dates could be day-first or month-first; say which with --dates."
-            )
-        return order
-
-    def _records(self) -> Iterator[tuple[int, dict[str, str]]]:
-        separator, header_line, columns = self._layout
-        for line, cells in self._rows(separator):
-            if line > header_line and any(map(str.strip, cells)):
-                yield line, {role: cells[at] if at < len(cells) else "" for role, at in columns.items()}
+        return decide_order(self._column("date"), self.options.dates, self.source)
 
     @cached_property
-    def _layout(self) -> tuple[str, int, dict[str, int]]:
-        """The separator and the line under which the most columns are recognised."""
-        layouts = [
-            (separator, line, find_columns(cells, self.named))
-            for separator in _SEPARATORS
-            for line, cells in islice(self._rows(separator), _HEADER_WITHIN)
-        ]
-        if not layouts:
-            raise InputError(f"{self.path} is empty.")
-        best = max(layouts, key=lambda layout: len(layout[2]))
-        if missing := [role for role in (*REQUIRED, *self.named) if role not in best[2]]:
-            raise InputError(
-                f"{self.path} has no {missing[0]} column; name it with --column {missing[0]}=HEADER."
+    def _issued_order(self) -> DateOrder:
+        return decide_order(self._column("issued"), self.options.dates, self.source, lambda: self._date_order)
+
+    def _column(self, role: str) -> Iterator[str]:
+        return (cells[role].strip() for _, cells in self._records() if cells)
+
+    def _records(self) -> Iterator[Record]:
+        for line, cells in self.sheet.rows():
+            if (
+                line <= self.header_line
+                or cells == self.header
+                or (cells is not None and not any(map(str.strip, cells)))
+            ):
+                continue
+            if cells is None or (self.sheet.is_strict and any(map(str.strip, cells[len(self.header) :]))):
+                yield line, None
+            else:
+                yield line, {role: cells[at] if at < len(cells) else "" for role, at in self.columns.items()}
+
+    def _joined(self) -> Iterator[Record]:
+        """The rows of one report may lie anywhere in the file, so a temporary database sorts them."""
+        with closing(sqlite3.connect("")) as db:
+            db.execute("CREATE TABLE rows (report TEXT, number REAL, line INTEGER, cells TEXT)")
+            for line, cells in self._records():
+                if cells is None:
+                    yield line, None
+                    continue
+                identity = cells.get("id", "").strip() or (cells["date"], cells.get("exam"))
+                report = json.dumps(
+                    [cells["patient"].strip(), identity, cells.get("status"), cells.get("issued")]
+                )
+                db.execute(
+                    "INSERT INTO rows VALUES (?, ?, ?, ?)", (report, cells["line"], line, json.dumps(cells))
+                )
+            ordered = db.execute(
+                "SELECT report, min(line), cells FROM rows GROUP BY report, number, cells"
+                " ORDER BY report, number, 2"
             )
-        return best
+            for _, group in groupby(ordered, key=lambda row: row[0]):
+                rows = [(line, json.loads(cells)) for _, line, cells in group]
+                yield rows[0][0], _merged([cells for _, cells in rows])
 
-    @cached_property
-    def _encoding(self) -> str:
-        with self.path.open("rb") as file:
-            telling = b"".join(islice((line for line in file if not line.isascii()), 100))
-        return (
-            chardet.detect(telling, include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252"])["encoding"]
-            or "utf-8"
-        )
 
-    def _rows(self, separator: str) -> Iterator[Row]:
-        csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
-        try:
-            with self.path.open(encoding=self._encoding, newline="") as file:
-                reader, line = csv.reader(file, delimiter=separator), 1
-                for cells in reader:
-                    yield line, cells
-                    line = reader.line_num + 1
-        except (csv.Error, UnicodeError):
-            raise InputError(f"{self.path} is not a readable text table.") from None
-        except OSError as error:
-            raise InputError(f"Cannot read {self.path}: {error.strerror}.") from None
+def _merged(rows: list[dict[str, str]]) -> dict[str, str]:
+    merged = {role: next((row[role] for row in rows if row[role].strip()), "") for role in rows[0]}
+    for role in {"text", "impression"} & merged.keys():
+        pieces = [row[role] for row in rows]
+        if role == "text" or len(set(pieces)) > 1:  # an impression may be repeated on every row
+            merged[role] = "".join(p if len(p) >= _CHUNK_CHARACTERS else f"{p}\n" for p in pieces).rstrip(
+                "\n"
+            )
+    return merged
+
+
+def find_table(source: str, sheets: list[Sheet], options: ReadOptions) -> Table:
+    """Of the sheets and their first rows, the header under which the most columns are recognised."""
+    tables = [
+        Table(source, sheet, line, cells, find_columns(cells, options.columns), options)
+        for sheet in sheets
+        for line, cells in islice(sheet.rows(), _HEADER_WITHIN)
+        if cells
+    ]
+    if not tables:
+        raise UnreadableError("it is empty")
+    return max(tables, key=lambda table: (-len(table.missing), len(table.columns)))
+
+
+def read_table(table: Table) -> Iterator[Item]:
+    if missing := table.missing:
+        raise UnreadableError(f"it has no {missing[0]} column; name it with --column {missing[0]}=HEADER")
+    yield from table

@@ -4,94 +4,88 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel, Field
 
 from radline.domain.hashing import digest
-from radline.domain.reports import Problem, Report
 from radline.domain.settings import Settings
 from radline.graphs.cache import Cache
 from radline.records.dates import DateOrder
+from radline.records.inputs import find_files
+from radline.records.items import ReadOptions
 from radline.records.store import Store, open_store
-from radline.records.tables import Table
+from radline.service.intake import own_store, settled, take_in
 from radline.service.jobs import Job, Outcome
 from radline.service.outputs import Outputs
+from radline.service.runs import Progress, Run, no_progress
 from radline.service.timelines import Builder
 from radline.service.workers import run_jobs
-
-
-class Run(BaseModel):
-    """What a run did. It is also `run.json`."""
-
-    patients: int = 0
-    read: int = 0
-    reused: int = 0
-    set_aside: int = 0
-    skipped: int = 0
-    failed: int = 0
-    regrouped: int = 0
-    """Patients whose rows the built-in engine made, because a model's naming or assignment failed."""
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    settings: dict[str, Any] = {}
-    patient_ids: list[str] = Field(default=[], exclude=True)
-    problems: list[Problem] = Field(default=[], exclude=True)
 
 
 def run_timelines(
     *inputs: str | Path,
     out: str | Path = "out",
-    formats: Iterable[str] = ("jsonl", "html"),
+    formats: Iterable[str] | None = None,
     columns: Mapping[str, str] | None = None,
     dates: DateOrder | None = None,
+    pseudonymise: bool = False,
+    dry_run: bool = False,
     settings: Settings | None = None,
+    progress: Progress = no_progress,
 ) -> Run:
-    """Does what `radline timeline` does."""
+    """Does what `radline timeline` does. A dry run only counts what it would read."""
     settings = settings or Settings()
-    outputs, builder = Outputs(Path(out), formats), Builder(settings)
-    run, per_patient = Run(settings=settings.shown()), Counter[str]()
-    with open_store(settings.db) as store:
-        tables = [Table(Path(path), columns or {}, dates) for path in inputs]
-        store.add_reports(_reports(tables, run, per_patient))
-        run.patient_ids, run.patients, run.skipped = list(per_patient), len(per_patient), len(run.problems)
-        jobs = _jobs(store, builder, outputs, run)
-        run_jobs(jobs, per_patient.total(), builder, _Keeper(store, outputs, run))
+    outputs, builder = Outputs(Path(out), formats, settings, pseudonymise), Builder(settings)
+    files, options = find_files(inputs, ours=[Path(out), settings.db]), ReadOptions(columns or {}, dates)
+    run = Run(settings=settings.shown(), pseudonymised=pseudonymise)
+    if dry_run:
+        with open_store(None) as store:
+            records = (
+                settled(patient, store, run) for patient in take_in(files, options, store, run, progress)
+            )
+            run.read = sum(len(record.reports) for record in records if record)
+        return run
+    with own_store(settings.db, progress) as store:
+        received = take_in(files, options, store, run, progress)
+        outputs.prepare()
+        writer = _Writer(store, outputs, run, received, progress)
+        run_jobs(writer.jobs(builder.method.fingerprint), received.total(), builder, writer)
+        progress("Writing", 0, None)
         outputs.write_cohort(store, run.patient_ids)
-    outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
+        outputs.write_problems(run.problems)
+        outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
     return run
 
 
-def _reports(tables: list[Table], run: Run, per_patient: Counter[str]) -> Iterator[Report]:
-    for table in tables:
-        for item in table:
-            if isinstance(item, Problem):
-                run.problems.append(item)
-            else:
-                per_patient[item.patient_id] += 1
-                yield item
-
-
-def _jobs(store: Store, builder: Builder, outputs: Outputs, run: Run) -> Iterator[Job]:
-    """A job for each patient whose timeline or page is out of date."""
-    method = builder.method.fingerprint
-    for patient_id in run.patient_ids:
-        reports = store.reports(patient_id)
-        key = digest(method, *(report.model_dump_json() for report in reports))
-        if store.built_key(patient_id) == key and not outputs.lacks_page(patient_id, key):
-            run.reused += len(reports)
-        else:
-            yield Job(key, reports, Cache(store.results(patient_id)), outputs.wants_pages)
-
-
 @dataclass
-class _Keeper:
-    """The one writer of the store and the pages."""
+class _Writer:
+    """Hands out the jobs, and is the one writer of what comes back."""
 
     store: Store
     outputs: Outputs
     run: Run
+    received: Counter[str]
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        self._done, self._total = 0, self.received.total()
+
+    def jobs(self, method: str) -> Iterator[Job]:
+        """One for each patient whose timeline or page is out of date."""
+        for patient_id in self.received:
+            record = settled(patient_id, self.store, self.run)
+            if record is None:
+                self.store.drop_timeline(patient_id)
+                self.outputs.drop_page(patient_id)
+            else:
+                key = digest(
+                    method, *(report.model_dump_json() for report in (*record.reports, *record.pathology))
+                )
+                if key not in self.store.column("key", [patient_id]) or self.outputs.lacks_page(
+                    patient_id, key
+                ):
+                    yield Job(key, record, Cache(self.store.results(patient_id)), self.outputs.wants_pages)
+                    continue
+                self.run.reused += len(record.reports)
+            self._advance(patient_id)
 
     def keep_partial(self, jobs: Iterable[Job]) -> None:
         with self.store.transaction():
@@ -108,3 +102,10 @@ class _Keeper:
                 self.outputs.write_page(outcome.built.patient_id, outcome.page)
             for name, count in outcome.counts.items():
                 setattr(self.run, name, getattr(self.run, name) + count)
+            for problem in outcome.problems:
+                self.run.add_problem(problem)
+            self._advance(outcome.built.patient_id)
+
+    def _advance(self, patient_id: str) -> None:
+        self._done += self.received[patient_id]
+        self.progress("Reading", self._done, self._total)

@@ -5,43 +5,50 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-from radline.domain.reports import Report
+from radline.agents.builtin import engine_fingerprint
+from radline.domain.errors import SettingsError
+from radline.domain.reports import Problem
 from radline.domain.settings import Settings
+from radline.domain.timelines import Exam
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
 from radline.records.store import Built
+from radline.records.versions import Record
 from radline.service.timelines import Builder
 from radline.views.pages import index_entry, patient_page
 
 
-@dataclass
+@dataclass(repr=False)  # Dask logs the arguments of a task that fails
 class Job:
     key: str
     """A hash of the reports and the method."""
-    reports: list[Report]
+    record: Record
     cache: Cache
     wants_page: bool
 
     @property
     def patient_id(self) -> str:
-        return self.reports[0].patient_id
+        return self.record.reports[0].patient_id
 
 
-@dataclass
+@dataclass(repr=False)
 class Outcome:
     built: Built
     results: dict[str, str]
     page: str | None
     counts: Counter[str]
     """What to add to the run's counts."""
+    problems: list[Problem]
 
 
 def do_jobs(builder: Builder, jobs: list[Job]) -> list[Outcome]:
     return [_do(builder, job) for job in jobs]
 
 
-def do_jobs_elsewhere(settings: Settings, jobs: list[Job]) -> list[Outcome]:
+def do_jobs_elsewhere(settings: Settings, engine: str, jobs: list[Job]) -> list[Outcome]:
     """In another process, which builds its graph once."""
+    if engine != engine_fingerprint():
+        raise SettingsError("A worker has another version of Radline; install the same one everywhere.")
     return do_jobs(_builder(settings), jobs)
 
 
@@ -51,29 +58,31 @@ def _builder(settings: Settings) -> Builder:
 
 
 def _do(builder: Builder, job: Job) -> Outcome:
-    timeline = builder.build(job.reports, job.cache)
-    keys = [extraction_key(builder.method, report) for report in job.reports]
-    failed = sum(exam.status == "failed" for exam in timeline.reports)
+    patient, reports = job.patient_id, job.record.reports
+    pathology = tuple(Exam(report_id=r.report_id, date=r.date, exam=r.exam) for r in job.record.pathology)
+    timeline = builder.build(reports, job.cache).model_copy(update={"pathology": pathology})
+    problems = [
+        Problem(source=f"patient {patient}, report {exam.report_id}", reason=exam.error, kind="failed")
+        for exam in timeline.reports
+        if exam.error
+    ]
     # What failed must be tried again, so it is saved under no key.
-    key = "" if failed or timeline.grouping_failed else job.key
+    key = "" if problems or timeline.grouping_failed else job.key
     rejections = "".join(
-        json.dumps({"patient_id": job.patient_id, **r.model_dump()}) + "\n" for r in timeline.rejections
+        json.dumps({"patient_id": patient, **r.model_dump()}) + "\n" for r in timeline.rejections
+    )
+    steps = [extraction_key(builder.method, report) for report in reports]
+    counts = Counter(
+        read=sum(step in job.cache.added for step in steps),
+        reused=sum(step in job.cache.known for step in steps),
+        regrouped=timeline.grouping_failed,
     )
     return Outcome(
         built=Built(
-            job.patient_id,
-            key,
-            timeline.model_dump_json(),
-            index_entry(timeline).model_dump_json(),
-            rejections,
+            patient, key, index_entry(timeline).model_dump_json(), rejections, timeline.model_dump_json()
         ),
         results=job.cache.added,
-        page=patient_page(timeline, job.reports, key) if job.wants_page else None,
-        counts=builder.models.take_usage()
-        + Counter(
-            read=sum(key in job.cache.added for key in keys),
-            reused=sum(key in job.cache.known for key in keys),
-            failed=failed,
-            regrouped=timeline.grouping_failed,
-        ),
+        page=patient_page(timeline, reports, key) if job.wants_page else None,
+        counts=counts + builder.models.take_usage(),
+        problems=problems,
     )

@@ -45,7 +45,7 @@ def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline
     path = (settings or Settings()).db
     if path.exists():
         with open_store(path) as store:
-            if timeline := store.timeline(patient_id):
+            if timeline := next(store.timelines([patient_id]), None):
                 return timeline
     raise InputError(
         f"The store {path} has no timeline for that patient; run `radline timeline` on their reports."

@@ -1,4 +1,4 @@
-"""Runs jobs on all cores, or on threads that wait for a model, a bounded number at a time."""
+"""Runs jobs on all cores, on a cluster, or on threads that wait for a model, a bounded number at a time."""
 
 import multiprocessing
 import os
@@ -17,7 +17,9 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import Protocol
 
+from radline.agents.builtin import engine_fingerprint
 from radline.domain.errors import RadlineError
+from radline.service.cluster import cluster_executor
 from radline.service.jobs import Job, Outcome, do_jobs, do_jobs_elsewhere
 from radline.service.timelines import Builder
 
@@ -37,7 +39,12 @@ class Keeper(Protocol):
 def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper) -> None:
     settings = builder.settings
     workers = settings.workers or os.cpu_count() or 1
-    if builder.models.llms or builder.models.embedders:
+    elsewhere = partial(do_jobs_elsewhere, settings, engine_fingerprint())
+    if settings.cluster:
+        with cluster_executor(settings.cluster, settings) as (cluster, slots):
+            tasks = _in_tasks(jobs, 1 if builder.models.llms else _REPORTS_PER_TASK)
+            _drain(cluster, elsewhere, tasks, 3 * slots, keeper)
+    elif builder.models.llms or builder.models.embedders:
         threads = settings.llm_concurrency
         try:
             _drain(
@@ -55,13 +62,7 @@ def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper
     else:
         pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
         try:
-            _drain(
-                pool,
-                partial(do_jobs_elsewhere, settings),
-                _in_tasks(jobs, _REPORTS_PER_TASK),
-                3 * workers,
-                keeper,
-            )
+            _drain(pool, elsewhere, _in_tasks(jobs, _REPORTS_PER_TASK), 3 * workers, keeper)
         except BrokenProcessPool:
             raise RadlineError(
                 "A worker process was killed; the same command carries on from here."
@@ -72,7 +73,7 @@ def _in_tasks(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
     task: list[Job] = []
     for job in jobs:
         task.append(job)
-        if sum(len(job.reports) for job in task) >= size:
+        if sum(len(job.record.reports) for job in task) >= size:
             yield task
             task = []
     if task:
@@ -101,7 +102,9 @@ def _drain(
                 keeper.keep(future.result())
                 del running[future]
     finally:
-        pool.shutdown(wait=not running, cancel_futures=True)
+        for future in running:
+            future.cancel()
+        pool.shutdown(wait=not running)
 
 
 def _follow_parent() -> None:

@@ -84,7 +84,19 @@ class GridRow:
     def is_lesion(self) -> bool:
         return is_focal(self.group.findings[0]) or is_focal(self.group.findings[-1])
 
+    @cached_property
+    def mentioned(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.findings]
+
     @property
+    def outcome(self) -> str:
+        """ "Not mentioned" is never "resolved"."""
+        last = self.mentioned[-1]
+        if last.change == "resolved":
+            return "resected" if any("resected" in f.traits for f in last.findings) else "resolved"
+        return "present" if last is self.cells[-1] else "not mentioned"
+
+    @cached_property
     def measured(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.size_mm is not None and not cell.is_bound]
 

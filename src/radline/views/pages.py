@@ -71,7 +71,7 @@ def index_entry(timeline: Timeline) -> IndexEntry:
     lead = ""
     if timeline.groups:
         row = grid(timeline.model_copy(update={"groups": timeline.groups[:1]}))[0]
-        latest = [cell for cell in row.cells if cell.findings][-1]
+        latest = row.mentioned[-1]
         lead = ", ".join(filter(None, (row.group.name, latest.size, latest.change)))
     failed = sum(exam.status == "failed" for exam in timeline.reports)
     return IndexEntry(

@@ -1,0 +1,12 @@
+"""Limits on input, well above real use. What is past one is refused, and the rest goes on."""
+
+MAX_REPORT_CHARACTERS = 200_000
+MAX_REPORTS_PER_PATIENT = 2_000
+MAX_PDF_PAGES = 200
+MAX_ITEM_BYTES = 100_000_000
+"""For anything that must be held whole: a JSON, PDF or DICOM file, an attachment, one line."""
+MAX_EXPANSION = 100
+
+
+def decompression_limit(compressed_bytes: int) -> int:
+    return max(MAX_ITEM_BYTES, MAX_EXPANSION * compressed_bytes)

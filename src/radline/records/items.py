@@ -1,0 +1,100 @@
+"""What every reader yields, and the checks that turn its raw fields into a document."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from radline.clinical.exams import triage
+from radline.domain.hashing import digest
+from radline.domain.limits import MAX_REPORT_CHARACTERS
+from radline.domain.reports import Document, Problem, Status
+from radline.records.dates import DateOrder
+
+_STATUSES: tuple[tuple[Status, re.Pattern[str]], ...] = (
+    ("cancelled", re.compile(r"cancel|entered.in.error|withdrawn|delet|void|retract|[xdw]$")),
+    ("addendum", re.compile(r"adden|append|ar?$")),
+    ("corrected", re.compile(r"correct|amend|edited|revised|c$")),
+    ("preliminary", re.compile(r"prelim|partial|wet|draft|provisional|unverified|registered|[pri]$")),
+)
+_OPENS_AS_ADDENDUM = re.compile(r"[\W_]{0,20}addendum\b", re.IGNORECASE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Note(NamedTuple):
+    """How a source was understood."""
+
+    source: str
+    text: str
+
+
+Item = Document | Problem | Note
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    dates: DateOrder | None = None
+
+
+@dataclass
+class Entry:
+    """A report's fields as its source gave them."""
+
+    source: str
+    line: int | None = None
+    patient: str = ""
+    id: str = ""
+    moment: datetime | None = None
+    exam: str = ""
+    category: str = ""
+    text: str = ""
+    status: str = ""
+    issued: datetime | None = None
+    why_no_text: str = "no text"
+
+    def admit(self) -> Document | Problem:
+        status = next(
+            (name for name, pattern in _STATUSES if pattern.match(self.status.strip().lower())), "final"
+        )
+        if status != "cancelled" and _OPENS_AS_ADDENDUM.match(self.text):
+            status = "addendum"
+        if len(self.text) > MAX_REPORT_CHARACTERS:
+            return self._problem(f"the report is longer than {MAX_REPORT_CHARACTERS:,} characters")
+        # An addendum or a cancellation says little by itself, so it follows its report in.
+        kind, why_not = triage(
+            self.exam, self.category, "lung" if status in ("addendum", "cancelled") else self.text
+        )
+        if kind is None and (self.text.strip() or triage(self.exam, self.category, "lung")[0] is None):
+            return Problem(source=self.source, line=self.line, reason=why_not, kind="set aside")
+        if not self.patient.strip():
+            return self._problem("no patient")
+        if not self.text.strip() and status != "cancelled":
+            return self._problem(self.why_no_text)
+        if self.moment is None:
+            return self._problem("the date is missing or cannot be read")
+        if _SURROGATE.search(f"{self.patient}{self.id}{self.exam}{self.text}"):
+            return self._problem("it holds a broken character")
+        return Document(
+            patient_id=self.patient.strip(),
+            report_id=self.id.strip() or f"{self.moment.date()}-{digest(*self.text.split(), length=6)}",
+            date=self.moment.date(),
+            time=self.moment.time().isoformat("seconds"),
+            exam=" ".join(self.exam.split()),
+            text=self.text,
+            status=status,
+            issued=self.issued.isoformat() if self.issued else "",
+            kind=kind or "imaging",
+        )
+
+    def _problem(self, reason: str) -> Problem:
+        return Problem(source=self.source, line=self.line, reason=reason)
+
+
+def with_section(text: str, heading: str, section: str) -> str:
+    """The text with a section that its source kept apart, unless it is there already."""
+    if not section.strip() or " ".join(section.split()) in " ".join(text.split()):
+        return text
+    has_heading = section.lstrip(" \n*").upper().startswith(heading)
+    return "\n\n".join(filter(None, [text.rstrip(), section if has_heading else f"{heading}: {section}"]))

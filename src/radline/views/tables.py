@@ -1,0 +1,190 @@
+"""A cohort as tidy tables, each column defined once for both its value and the data dictionary."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from radline.clinical.exams import modality
+from radline.domain.timelines import Timeline
+from radline.views.grid import Cell, GridRow
+
+
+class Column(NamedTuple):
+    name: str
+    meaning: str
+    value: Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    meaning: str
+    subjects: Callable[[Timeline, list[GridRow]], Iterable[Any]]
+    columns: tuple[Column, ...]
+
+    @property
+    def header(self) -> list[str]:
+        return ["patient_id", *(column.name for column in self.columns)]
+
+    def rows(self, timeline: Timeline, grid: list[GridRow]) -> Iterator[list[object]]:
+        for subject in self.subjects(timeline, grid):
+            yield [timeline.patient_id, *(column.value(subject) for column in self.columns)]
+
+
+class _Seen(NamedTuple):
+    row: GridRow
+    cell: Cell
+
+
+def _advice(timeline: Timeline, _: list[GridRow]) -> Iterator[tuple[Any, ...]]:
+    dates = {exam.report_id: exam.date for exam in timeline.reports}
+    return ((item, dates[item.report_id]) for item in (*timeline.followups, *timeline.referrals))
+
+
+FINDINGS = Table(
+    "findings",
+    "One row per finding and exam that mentions it",
+    lambda _, grid: (_Seen(row, cell) for row in grid for cell in row.mentioned),
+    (
+        Column(
+            "finding_id",
+            "The tracked finding; it stays the same when reports are added",
+            lambda s: s.row.group.id,
+        ),
+        Column("finding", "Its type and place", lambda s: s.row.group.name),
+        Column("report_id", "The report", lambda s: s.cell.exam.report_id),
+        Column("date", "The exam's date", lambda s: s.cell.exam.date),
+        Column("modality", "CT, PET/CT, X-ray or other", lambda s: modality(s.cell.exam.exam)),
+        Column("type", "What this report calls it", lambda s: s.cell.findings[0].type),
+        Column("side", "left, right or both, if stated", lambda s: s.cell.findings[0].place.side),
+        Column("size_mm", "The largest current dimension", lambda s: s.cell.size_mm),
+        Column(
+            "size_is_bound",
+            "The size is a limit, such as 'up to 6 mm', and no lesion's own",
+            lambda s: s.cell.is_bound,
+        ),
+        Column(
+            "change", "new, stable, worse, better or resolved, as the report says", lambda s: s.cell.change
+        ),
+        Column("uncertain", "The report hedges on whether it is there", lambda s: s.cell.is_uncertain),
+        Column("doubtful_link", "It may belong to another tracked finding", lambda s: s.cell.is_doubtful),
+        Column("method", "What extracted it", lambda s: s.cell.findings[0].method),
+        Column(
+            "quote",
+            "The report's words",
+            lambda s: " | ".join(filter(None, (" ".join(f.text.split()) for f in s.cell.findings))),
+        ),
+    ),
+)
+TRACKED = Table(
+    "tracked",
+    "One row per finding over all its exams",
+    lambda _, grid: grid,
+    (
+        Column("finding_id", "As in findings", lambda row: row.group.id),
+        Column("finding", "Its type and place", lambda row: row.group.name),
+        Column("is_lesion", "It is a nodule, mass, cavity or cyst", lambda row: row.is_lesion),
+        Column("exams", "Exams that mention it", lambda row: len(row.mentioned)),
+        Column("first_date", "Its first mention", lambda row: row.mentioned[0].exam.date),
+        Column("last_date", "Its last mention", lambda row: row.mentioned[-1].exam.date),
+        Column(
+            "first_size_mm",
+            "Its first own size",
+            lambda row: row.measured[0].size_mm if row.measured else None,
+        ),
+        Column(
+            "first_size_date",
+            "When that was measured",
+            lambda row: row.measured[0].exam.date if row.measured else None,
+        ),
+        Column(
+            "last_size_mm",
+            "Its last own size",
+            lambda row: row.measured[-1].size_mm if row.measured else None,
+        ),
+        Column(
+            "last_size_date",
+            "When that was measured",
+            lambda row: row.measured[-1].exam.date if row.measured else None,
+        ),
+        Column(
+            "outcome",
+            "present, resolved, resected, or not mentioned in the latest report",
+            lambda row: row.outcome,
+        ),
+    ),
+)
+RECOMMENDATIONS = Table(
+    "recommendations",
+    "One row per piece of advice",
+    _advice,
+    (
+        Column("report_id", "The report that gave it", lambda pair: pair[0].report_id),
+        Column("date", "That exam's date", lambda pair: pair[1]),
+        Column("kind", "imaging, biopsy or referral", lambda pair: pair[0].kind),
+        Column("test", "What is advised", lambda pair: pair[0].test),
+        Column("months", "The upper end of the interval, in months", lambda pair: pair[0].months),
+        Column("days", "The same in days", lambda pair: pair[0].days),
+        Column("condition", "What it depends on", lambda pair: pair[0].condition),
+        Column("optional", "It is only offered for consideration", lambda pair: pair[0].optional),
+        Column("quote", "The report's words", lambda pair: " ".join(pair[0].text.split())),
+    ),
+)
+PATIENTS = Table(
+    "patients",
+    "One row per patient, with or without findings",
+    lambda timeline, grid: [(timeline, grid)],
+    (
+        Column("reports", "Reports in the timeline", lambda pair: len(pair[0].reports)),
+        Column(
+            "failed_reports",
+            "Those that could not be read",
+            lambda pair: sum(e.status == "failed" for e in pair[0].reports),
+        ),
+        Column("first_date", "The first exam", lambda pair: pair[0].reports[0].date),
+        Column("last_date", "The last exam", lambda pair: pair[0].reports[-1].date),
+        Column("findings", "Tracked findings", lambda pair: len(pair[1])),
+        Column(
+            "lesions",
+            "Those that are nodules, masses, cavities or cysts",
+            lambda pair: sum(row.is_lesion for row in pair[1]),
+        ),
+        Column(
+            "recommendations",
+            "Pieces of advice",
+            lambda pair: len(pair[0].followups) + len(pair[0].referrals),
+        ),
+        Column("pathology_reports", "Lung or pleural pathology reports", lambda pair: len(pair[0].pathology)),
+    ),
+)
+TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS)
+
+
+def grid_header(exams: int) -> list[str]:
+    return ["patient_id", "finding", *(f"exam_{number}" for number in range(1, exams + 1))]
+
+
+def grid_rows(timeline: Timeline, grid: list[GridRow]) -> Iterator[list[object]]:
+    yield [
+        timeline.patient_id,
+        "(exam)",
+        *(f"{exam.date} {modality(exam.exam)}" for exam in timeline.reports),
+    ]
+    for row in grid:
+        cells = (
+            None if c.state == "silent" else ", ".join(filter(None, (c.size, c.word))) for c in row.cells
+        )
+        yield [timeline.patient_id, row.group.name, *cells]
+
+
+def dictionary() -> Iterator[Sequence[object]]:
+    yield ["table", "column", "meaning"]
+    yield [
+        "grid",
+        None,
+        "For each patient, a row of exams and then a row per finding; an empty cell is not mentioned",
+    ]
+    for table in TABLES:
+        yield [table.name, None, table.meaning]
+        yield [table.name, "patient_id", "The patient"]
+        yield from ([table.name, column.name, column.meaning] for column in table.columns)
