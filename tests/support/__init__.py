@@ -6,6 +6,7 @@ from pathlib import Path
 
 from radline import Report, build_timeline
 from radline.clinical.reading import read_report
+from radline.records.store import open_store
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples" / "reports.csv"
@@ -38,3 +39,10 @@ def write_csv(path, rows, header=HEADER, encoding="utf-8", **dialect):
 
 def read_jsonl(path):
     return [json.loads(line) for line in Path(path).read_text("utf-8").split("\n") if line]
+
+
+def stored_reports(patient):
+    with open_store(Path("radline.db")) as store:
+        return [
+            [r.patient_id, r.report_id, str(r.date), r.exam, r.text] for r in store.record(patient).reports
+        ]

@@ -1,0 +1,73 @@
+import csv
+import datetime
+import stat
+from pathlib import Path
+
+import openpyxl
+from support import read_jsonl, write_csv
+
+ROWS = [
+    ["=1+SECRET", "ACC1", "2021-04-12", "CT CHEST", "Quokka 6 mm RUL nodule. CT in 6 months is advised."],
+    ["=1+SECRET", "ACC2", "2022-01-20", "CT CHEST", "The RUL nodule has grown to 9 mm. Small left effusion."],
+    [
+        "=1+SECRET",
+        "ACC3",
+        "2022-06-20",
+        "CT CHEST",
+        "The RUL nodule was resected. The left effusion has resolved.",
+    ],
+    ["007", "ACC4", "2022-01-20", "CT CHEST", "The lungs are clear."],
+]
+
+
+def table(name):
+    with Path(f"out/{name}.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def all_bytes(pattern):
+    return b"".join(path.read_bytes() for path in Path().glob(pattern) if path.is_file())
+
+
+def test_the_tables_are_tidy_explained_and_safe_to_open(radline):
+    assert radline("timeline", write_csv("in.csv", ROWS), "--format", "csv,xlsx").status == 0
+    assert [row["patient_id"] for row in table("patients")] == ["'=1+SECRET", "007"]
+    assert [(row["first_size_mm"], row["last_size_mm"], row["outcome"]) for row in table("tracked")] == [
+        ("6", "9", "resected"),
+        ("", "", "resolved"),
+    ]
+    explained = {(row["table"], row["column"]) for row in table("dictionary")}
+    for name in ("patients", "tracked", "findings", "recommendations"):
+        assert {(name, column) for column in table(name)[0]} <= explained
+    cells = [row[0] for row in openpyxl.load_workbook("out/timelines.xlsx")["patients"].iter_rows(min_row=2)]
+    assert [(cell.value, cell.data_type) for cell in cells] == [("=1+SECRET", "s"), ("007", "s")]
+
+
+def test_pseudonymised_output_keeps_intervals_and_nothing_that_identifies(radline, monkeypatch):
+    write_csv("in.csv", ROWS)
+    assert "RADLINE_PSEUDONYM_KEY" in radline("timeline", "in.csv", "--pseudonymise").err
+    monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "sixteen characters or more")
+    assert radline("timeline", "in.csv", "--pseudonymise").status == 0
+    written = all_bytes("out/**/*")
+    assert not any(word in written for word in (b"SECRET", b"ACC1", b"Quokka", b"2021-04-12", b"sixteen"))
+    line = max(read_jsonl("out/timelines.jsonl"), key=lambda line: len(line["reports"]))
+    first, second, _ = (datetime.date.fromisoformat(report["date"]) for report in line["reports"])
+    assert (second - first).days == 283
+    monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "another key altogether")
+    radline("timeline", "in.csv", "--pseudonymise")
+    assert line["patient_id"].encode() not in all_bytes("out/**/*")
+
+
+def test_forget_leaves_no_byte_of_the_patient_and_keeps_the_others(radline):
+    radline("timeline", write_csv("in.csv", ROWS))
+    assert b"Quokka" in all_bytes("radline.db*")
+    assert radline("forget", "=1+SECRET", "--yes").status == 0
+    left = all_bytes("radline.db*")
+    assert [word in left for word in (b"Quokka", b"SECRET", b"ACC2", b"ACC4")] == [False, False, False, True]
+    assert radline("forget", "=1+SECRET", "--yes").status == 2
+
+
+def test_only_the_owner_can_read_the_store_and_the_output(radline):
+    radline("timeline", write_csv("in.csv", ROWS), "--format", "jsonl,html,csv,xlsx")
+    made = [*Path().glob("radline.db*"), Path("out"), *Path("out").rglob("*")]
+    assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in made} == {0}
