@@ -71,6 +71,7 @@ SAVED = {
     "HL7 log": file("a.log", "2021-04-14 09:00 received\n\x0b" + "\r\n".join(MESSAGE) + "\r\x1c\r\n"),
     "DICOM": structured_report,
     "text": file("A1.txt", f"Exam date: 13 April 2021\r\nExam: CT CHEST\r\nFINDINGS: {TEXT}", "utf-16"),
+    "old Mac text": file("A1.txt", f"MRN: 1\rExam date: 2021-04-13\rExam: CT CHEST\rFINDINGS: {TEXT}"),
     "dated name": file("2021-04-13.txt", f"Accession: A1\nExam: CT CHEST\nFINDINGS: {TEXT}"),
 }
 

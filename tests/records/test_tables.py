@@ -67,6 +67,11 @@ def test_a_table_reads_the_same_however_it_was_saved(radline, save):
     assert stored_reports("007") == ROWS
 
 
+def test_padding_does_not_hide_the_next_sentence(radline):
+    radline("timeline", write_csv("in.csv", [[*ROWS[0][:4], "RUL nodule.\0\nSmall left effusion."]]))
+    assert len(read_jsonl("out/timelines.jsonl")[0]["groups"]) == 2
+
+
 def test_dates_that_could_be_either_order_name_the_flag(radline):
     write_csv("in.csv", [["P", "1", "01/02/2021", "CT", "RUL nodule."]])
     assert "--dates" in radline("timeline", "in.csv").err

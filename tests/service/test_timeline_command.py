@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -135,3 +136,9 @@ def test_help_loads_no_heavy_library():
         "import sys, radline.cli.main as m; m.parser(); print({'pydantic', 'langgraph'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_an_ascii_terminal_still_gets_the_grid():
+    command = [sys.executable, "-m", "radline", "timeline", write_csv("in.csv", [FIRST, SECOND])]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, b"9 mm" in done.stdout) == (0, True)

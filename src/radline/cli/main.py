@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ from radline.domain.errors import RadlineError
 
 
 def run_and_exit() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has the grid's marks
     status = main()
     if status in (0, 1):
         sys.exit(status)

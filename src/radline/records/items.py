@@ -19,6 +19,8 @@ _STATUSES: tuple[tuple[Status, re.Pattern[str]], ...] = (
     ("preliminary", re.compile(r"prelim|partial|wet|draft|provisional|unverified|registered|[pri]$")),
 )
 _OPENS_AS_ADDENDUM = re.compile(r"[\W_]{0,20}addendum\b", re.IGNORECASE)
+_CONTROLS = re.compile(r"\x00|\x1b\[[\d;]{0,20}m")
+"""Padding and colour codes. Spaces of the same length keep the offsets true to the source."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -82,7 +84,7 @@ class Entry:
             date=self.moment.date(),
             time=self.moment.time().isoformat("seconds"),
             exam=" ".join(self.exam.split()),
-            text=self.text,
+            text=_CONTROLS.sub(lambda found: " " * len(found[0]), self.text),
             status=status,
             issued=self.issued.isoformat() if self.issued else "",
             kind=kind or "imaging",

@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from radline.domain.limits import MAX_ITEM_BYTES
-from radline.records.files import Source, check_expansion
+from radline.records.files import Source, UnreadableError, check_expansion
 
 Row = tuple[int, list[str] | None]
 """A row's first line in its file, and its cells; None when they cannot be told apart."""
@@ -99,6 +99,8 @@ def json_lines(source: Source) -> Iterator[tuple[int, Any]]:
 def objects(values: Callable[[], Iterable[tuple[int, Any]]]) -> list[Sheet]:
     """JSON objects as a table whose header is every key that any of them has."""
     keys = list(dict.fromkeys(key for _, value in values() if isinstance(value, dict) for key in value))
+    if not keys and any(True for _ in values()):
+        raise UnreadableError("it holds no JSON object; .jsonl takes one a line, and .json a list of them")
 
     def rows() -> Iterator[Row]:
         yield 0, keys

@@ -85,7 +85,9 @@ class Folder:
 
 
 def _text(source: Source) -> str:
-    return pdf_text(source.read()) if source.suffix == ".pdf" else decode(source.read()).replace("\r\n", "\n")
+    return (
+        pdf_text(source.read()) if source.suffix == ".pdf" else re.sub(r"\r\n?", "\n", decode(source.read()))
+    )
 
 
 def _find(pattern: re.Pattern[str], text: str) -> str:
