@@ -83,7 +83,9 @@ def test_in_process(radline, small_model, monkeypatch):
 
 def test_over_http(radline, llama_server, monkeypatch):
     monkeypatch.setenv("RADLINE_LLM_URL", llama_server)
-    monkeypatch.setenv("RADLINE_LLM_CONTEXT", "4096")
+    # So small a model runs on until its reply is cut, and only then is it sent bounds.
+    monkeypatch.setenv("RADLINE_LLM_CONTEXT", "2400")
+    monkeypatch.setenv("RADLINE_LLM_CONCURRENCY", "1")
     _, run = run_and_check(radline, "--llm", "openai:small")
     assert run["output_tokens"] > 0
 

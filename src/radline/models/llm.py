@@ -40,6 +40,7 @@ class Llm:
         )
         self._lock = threading.Lock()
         self._usage = Counter[str]()
+        self._bounded = self.endpoint.provider.takes_bounds
         self._stopped = threading.Event()
         self._stop_reason = "The run was stopped."
 
@@ -70,14 +71,14 @@ class Llm:
         """`most_items` bounds the reply's lists where the provider can, which ends a small model's loops."""
         if not self.fits(messages):
             raise TooLongError("the prompt is too long for the model")
-        bounded, reason = self.endpoint.provider.takes_bounds, ""
+        reason = ""
         for attempt in range(ATTEMPTS):
             try:
-                return _parse(self._call(messages, flat_schema(shape, most_items, bounded)), shape)
+                return _parse(self._call(messages, flat_schema(shape, most_items, self._bounded)), shape)
             except _UnusableError as error:
                 reason, messages = str(error), [*(m for m in messages if m is not _REMINDER), _REMINDER]
                 # Only hosted services refuse bounds, and a server that lets a model run on is likely not one.
-                bounded |= "length" in reason and not self.endpoint.is_hosted
+                self._bounded |= "length" in reason and not self.endpoint.is_hosted
             except RadlineError:
                 raise
             except Exception as error:  # each provider has its own errors

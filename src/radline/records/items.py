@@ -83,7 +83,7 @@ class Entry:
             report_id=self.id.strip() or f"{self.moment.date()}-{digest(*self.text.split(), length=6)}",
             date=self.moment.date(),
             time=self.moment.time().isoformat("seconds"),
-            exam=" ".join(self.exam.split()),
+            exam=" ".join(_CONTROLS.sub(" ", self.exam).split()),
             text=_CONTROLS.sub(lambda found: " " * len(found[0]), self.text),
             status=status,
             issued=self.issued.isoformat() if self.issued else "",
