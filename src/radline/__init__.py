@@ -4,29 +4,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from radline.domain.answers import Answer
     from radline.domain.errors import RadlineError
     from radline.domain.reports import Report
     from radline.domain.settings import Settings
     from radline.domain.timelines import Timeline
+    from radline.domain.worklists import Worklist
     from radline.service.batch import run_timelines
+    from radline.service.chat import ask
     from radline.service.forget import forget_patient
     from radline.service.runs import Run
     from radline.service.timelines import build_timeline, load_timeline
+    from radline.service.worklist import worklist
 
 __all__ = [
+    "Answer",
     "RadlineError",
     "Report",
     "Run",
     "Settings",
     "Timeline",
+    "Worklist",
+    "ask",
     "build_timeline",
     "forget_patient",
     "load_timeline",
     "run_timelines",
+    "worklist",
 ]
 
 # Loaded on first use, so that `radline --help` does not wait for LangGraph.
 _MODULES = {
+    "Answer": "domain.answers",
+    "Worklist": "domain.worklists",
+    "ask": "service.chat",
+    "worklist": "service.worklist",
     "RadlineError": "domain.errors",
     "Report": "domain.reports",
     "Run": "service.runs",

@@ -6,7 +6,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from datetime import date
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from radline.domain.errors import RadlineError
@@ -48,6 +50,23 @@ def parser() -> argparse.ArgumentParser:
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     _add_timeline(commands.add_parser("timeline", help="build timelines from reports"))
+
+    ask = commands.add_parser("ask", help="answer a question about a patient")
+    ask.add_argument("patient", nargs="?", metavar="PATIENT")
+    ask.add_argument("question", nargs="?", metavar="QUESTION")
+    ask.add_argument("--batch", type=Path, metavar="JSONL", help="lines with patient_id and question")
+    chat = commands.add_parser("chat", help="talk about a patient")
+    chat.add_argument("patient", metavar="PATIENT")
+    worklist = commands.add_parser("worklist", help="list the patients who need a call")
+    worklist.add_argument("--out", type=Path, metavar="FILE", help="write it as .csv or .xlsx")
+    for command in (ask, chat, worklist):
+        command.add_argument(
+            "--as-of", type=date.fromisoformat, metavar="YYYY-MM-DD", help="ignore later reports"
+        )
+    for command in (ask, worklist):
+        command.add_argument("--json", action="store_true", help="print JSON")
+    for command in (ask, chat):
+        _add_llm(command)
 
     forget = commands.add_parser("forget", help="remove a patient from the store")
     forget.add_argument("patient", metavar="PATIENT")

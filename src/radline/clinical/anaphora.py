@@ -117,9 +117,17 @@ def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | 
             or (tags.among("size", *WHERE) and (is_member or not tags.has("chest")))
         ):
             return label[-1].value
+    if tells_of_clearing(tags):
+        return "opacity"
     if listed and is_member and (is_news or tags.among("size", "image")):
         return listed.head.value
     return "nodule" if tags.has("size") and _reads_as_a_nodule(tags, passage) else None
+
+
+def tells_of_clearing(tags: Tags) -> bool:
+    """As in "the left base has cleared", which names the place and not what was in it."""
+    clearing = any(t.text in ("cleared", "clearing") for t in tags.of("trend"))
+    return clearing and tags.has("side") and bool(tags.among("level", "zone")) and not tags.has("chest", "pleura")
 
 
 def _reads_as_a_nodule(tags: Tags, passage: Passage) -> bool:

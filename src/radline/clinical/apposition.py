@@ -7,6 +7,7 @@ from radline.clinical.places import read_place
 from radline.clinical.tags import WHERE, Tag, Tags
 
 _CAUSED_BY = ("due to", "secondary to", "related to")
+_LISTS = ("differential", "ddx", "consideration")
 _OPENERS = ("verb", "article", "degree", "organ", "chest", "size")
 _BACKGROUND = ("background of", "superimposed on", "superimposed upon")
 
@@ -65,7 +66,10 @@ def _shares_the_subject(head: Tag, gap: Gap) -> bool:
 def _after_cue(head: Tag, first: Tag, gap: Gap) -> str | None:
     """As in "opacity, likely atelectasis"."""
     cue = Tags(reversed(gap.between)).first("same")
-    if cue is None or gap.links.past(cue).has("joint", "and", "with", "there", "stop"):
+    if cue is None:
+        return None
+    ends_it = ("with", "there", "stop") if cue.text.startswith(_LISTS) else ("and", "with", "there", "stop")
+    if gap.links.past(cue).has("joint", *ends_it):
         return None
     if (
         cue.text in _CAUSED_BY

@@ -1,6 +1,6 @@
 """Reads a report's sentences in order, carrying over what each leaves for the next."""
 
-from radline.clinical.anaphora import extend, leans_back, supply_head
+from radline.clinical.anaphora import extend, leans_back, supply_head, tells_of_clearing
 from radline.clinical.clauses import Clause
 from radline.clinical.forms import Record, record_tags
 from radline.clinical.kinship import family, has_habit
@@ -45,7 +45,7 @@ class Discourse:
             self._topic = None
             return
         may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
-        if not (may_lean or tags.among("finding", "size")):
+        if not (may_lean or tags.among("finding", "size") or tells_of_clearing(tags)):
             self._organ, self._topic = named_organ(tags) or self._organ, None
             return  # most sentences report a normal organ
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic

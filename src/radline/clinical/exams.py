@@ -95,3 +95,8 @@ def _shows_lung(exam: str, text: str) -> bool:
     return bool(_SPEAKS_OF_THORAX.search(text)) or not (
         _MAY_SHOW_LUNG.search(text) or _FAR_FROM_THE_CHEST.search(text)
     )
+
+
+def covers_chest(exam: str) -> bool:
+    """Whether the exam shows the whole of the lungs, not only their bases or apices."""
+    return bool(_CHEST.search(exam)) or not (_MAY_SHOW_LUNG.search(exam) or _FAR_FROM_THE_CHEST.search(exam))

@@ -15,7 +15,8 @@ def landmarks(tags: Tags) -> set[Tag]:
             continue  # in "no uptake within the nodule", the nodule is the subject
         phrase = _noun_phrase(cue, tags)
         if subjects := phrase.among("finding", "organ"):
-            scope.update(phrase.within(0, subjects[-1].end))
+            # Where it pushes the mediastinum to is not where it is.
+            scope.update(phrase if cue.text.startswith("displac") else phrase.within(0, subjects[-1].end))
         elif phrase.has("chest") and not phrase.among("unit", "zone"):
             scope.update(phrase.of("segment"))  # "behind the anterior pleura" names no segment
     return scope

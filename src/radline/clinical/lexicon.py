@@ -12,6 +12,7 @@ Phrase = tuple[str, ...]
 Meaning = tuple[str, str]
 """The kind of a tag and its value, such as ("side", "left")."""
 
+_SIDES = ("left", "right")
 WORD = r"[^\W\d_]+|\d+|->|[,;:/()\[\]&+<>≤→?=]"
 
 
@@ -70,6 +71,8 @@ class Vocabulary:
         for meaning, patterns in entries:
             for phrase in {tuple(words(text)) for p in patterns for text in expand(p)}:
                 self.meanings[phrase] = (*self.meanings.get(phrase, ()), meaning)
+                if meaning[0] == "finding":  # "fluid in the left pleural space" also gives a side
+                    self.meanings[phrase] += tuple(("side", word) for word in phrase if word in _SIDES)
                 self.reach[phrase[0]] = 1
                 self.reach[phrase[:2]] = max(len(phrase), self.reach.get(phrase[:2], 0))
 

@@ -52,6 +52,7 @@ def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
 
 def _looks_back(cue: Tag, tags: Tags) -> bool:
     following = tags.after(cue, 3)
+    following = following.up_to(next(iter(following.of("joint", "and", "stop")), None))
     is_dated = following.has("time", "previous") or following.has("date")
     return is_dated and cue.value == "after" and "well" not in cue.text and not following.has("time", "now")
 

@@ -57,7 +57,8 @@ _NAMED_MONTHS = (
     (("next m",), 1),
     (("",), 12),
 )
-_AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,3}}(m|c(?!c|r))?", re.IGNORECASE)
+_AXIS_LABEL = re.compile(r"\(?\b(?:ap|tr|cc|si|tv|transverse|craniocaudal|anteroposterior)\b\)?|\]", re.IGNORECASE)
+_AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,7}}(m|c(?!c|r))?", re.IGNORECASE)
 
 
 def number(text: str) -> float:
@@ -68,7 +69,7 @@ def number(text: str) -> float:
 def lengths_mm(size: str) -> list[float]:
     """Each number of a size, in millimetres. A number with no unit takes the next one's."""
     lengths, scale = [], 1
-    for value, unit in reversed(_AXIS.findall(size)):
+    for value, unit in reversed(_AXIS.findall(_AXIS_LABEL.sub("", size))):
         scale = {"c": 10, "m": 1}.get(unit.lower(), scale)
         lengths.append(round(number(value) * scale, 2))
     return lengths[::-1]

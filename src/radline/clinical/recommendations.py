@@ -14,7 +14,9 @@ from radline.domain.reports import Report, Span
 
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
 _LOOKS_BACK = re.compile(
-    r"\b(?:over|(?<!deferred )for|since|past|last|(?<!no more )than|nearly|almost)\s$", re.IGNORECASE
+    r"\b(?:over|(?<!ed )for|(?:unchanged|followed) for|since|past|last"
+    r"|(?<!no more )(?<!later )(?<!sooner )(?<!earlier )than|nearly|almost)\s$",
+    re.IGNORECASE,
 )
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
 _MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
@@ -23,12 +25,20 @@ _OPENING_CHARACTERS = 100
 _TERSE_CHARACTERS = 60
 
 
-def read_recommendations(report: Report, passages: list[Passage]) -> Iterator[Recommendation]:
+def read_recommendations(report: Report, passages: list[Passage]) -> list[Recommendation]:
+    """An addendum wins: it may take the report's imaging advice back, or give other advice in its place."""
+    found: list[Recommendation] = []
     for passage in passages:
-        if passage.section not in ("context", "footer"):
-            advice = _Advice(report, passage)
-            if advice.words.among(*_KINDS, "advice") and advice.gives_advice():
-                yield from advice.recommendations(_KINDS)
+        if passage.section in ("context", "footer"):
+            continue
+        advice = _Advice(report, passage)
+        is_advice = advice.words.among(*_KINDS, "advice") and advice.gives_advice()
+        given = list(advice.recommendations(_KINDS)) if is_advice else []
+        if passage.section == "addendum" and advice.overrules(given):
+            start = next(p.start for p in passages if p.section == "addendum")
+            found = [old for old in found if old.kind != "imaging" or old.evidence[0].start >= start]
+        found += given
+    return found
 
 
 def read_claimed_advice(report: Report, passage: Passage, kind: AdviceKind) -> Iterator[Recommendation]:
@@ -78,6 +88,13 @@ class _Advice:
                 urgent=self.words.has("urgent"),
             )
 
+    def overrules(self, given: list[Recommendation]) -> bool:
+        if given:
+            return any(advice.kind == "imaging" and advice.days and not advice.condition for advice in given)
+        tests = [*self.words.of("imaging"), *self.words.of("advice", "follow")]
+        is_refused = self.words.has("withdrawn") or any(map(self._is_declined, tests))
+        return is_refused and named_organ(self.language) in (*CHEST, None)
+
     def gives_advice(self) -> bool:
         words = self.words
         if words.has("guideline", "definition") and words.has("guideline", "source"):
@@ -105,6 +122,9 @@ class _Advice:
             lead.has("negation", "before") and not lead.among("joint", "purpose")
         )
         verdict = self.words.after(test, 7).first("done", "advice")
+        clause = self.words.up_to(next(iter(self.language.past(test).of("joint", "stop")), None))
+        if any(not self.language.within(t.end, test.start).has("joint") for t in clause.of("withdrawn")):
+            return True
         return (is_negated and not lead.has("finding")) or (
             verdict is not None and verdict.value == "unwanted"
         )

@@ -33,8 +33,10 @@ def _meaning(trend: Tag, tags: Tags) -> str | None:
     if subject and subject.means("part", "detail", "uptake") and trend.value in ("better", "resolved"):
         return None  # "its halo has faded" is not news of the nodule
     if trend.value == "resolved":
-        is_partial = tags.before(trend, 2).has("partly") or tags.up_to(trend).says(
-            "mostly", "most of", "some", "majority"
+        is_partial = (
+            tags.before(trend, 2).has("partly")
+            or tags.up_to(trend).says("mostly", "most of", "much of", "half of", "some", "majority", "largely")
+            or tags.after(trend, 0).has("except")
         )
         return "better" if is_partial else "resolved"
     if trend.value == "new":

@@ -2,6 +2,7 @@
 
 MAX_REPORT_CHARACTERS = 200_000
 MAX_REPORTS_PER_PATIENT = 2_000
+MAX_QUESTION_CHARACTERS = 1_000
 MAX_PDF_PAGES = 200
 MAX_ITEM_BYTES = 100_000_000
 """For anything that must be held whole: a JSON, PDF or DICOM file, an attachment, one line."""

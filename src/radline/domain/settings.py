@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     extract_with: str | None = None
     name_with: str | None = None
     assign_with: str | None = None
+    search_with: str | None = Field(default=None, pattern="^e5:.")
 
     absent_filter: Literal["aggressive", "weak"] = "aggressive"
     absent_parser: Literal["builtin", "radgraph"] = "builtin"

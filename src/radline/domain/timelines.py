@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from radline.domain.answers import Statement
 from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection
 from radline.domain.reports import Frozen, Report
 
@@ -68,6 +69,7 @@ class Timeline(Frozen):
     """Advice of a biopsy or a referral."""
     pathology: tuple[Exam, ...] = ()
     """Lung and pleural pathology reports: evidence that a biopsy was done, and no part of the grid."""
+    summary: tuple[Statement, ...] = ()
     grouped_by: str = "builtin"
     grouping_note: str | None = None
     grouping_failed: bool = False

@@ -26,8 +26,8 @@ CREATE TABLE IF NOT EXISTS results (
     patient_id TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (patient_id, key)
 );
 CREATE TABLE IF NOT EXISTS timelines (
-    patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, entry TEXT NOT NULL, rejections TEXT NOT NULL,
-    timeline TEXT NOT NULL
+    patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, entry TEXT NOT NULL, agenda TEXT NOT NULL,
+    rejections TEXT NOT NULL, timeline TEXT NOT NULL
 );
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
@@ -43,6 +43,8 @@ class Built(NamedTuple):
     """A hash of the reports and the method that made it."""
     entry: str
     """The few facts that a list of patients shows."""
+    agenda: str
+    """What the worklist needs, so that it opens no timeline."""
     rejections: str
     """What a model claimed and the check turned down, an object a line."""
     timeline: str
@@ -122,7 +124,7 @@ class Store:
         self._db.executemany("REPLACE INTO results VALUES (?, ?, ?)", rows)
 
     def save(self, built: Built) -> None:
-        self._db.execute("REPLACE INTO timelines VALUES (?, ?, ?, ?, ?)", built)
+        self._db.execute("REPLACE INTO timelines VALUES (?, ?, ?, ?, ?, ?)", built)
 
     def drop_timeline(self, patient_id: str) -> None:
         with self._db:
@@ -135,6 +137,9 @@ class Store:
 
     def timelines(self, patient_ids: Iterable[str]) -> Iterator[Timeline]:
         return map(Timeline.model_validate_json, self.column("timeline", patient_ids))
+
+    def agendas(self) -> Iterator[str]:
+        return (agenda for (agenda,) in self._db.execute("SELECT agenda FROM timelines"))
 
     def forget(self, patient_id: str) -> None:
         """Deleting leaves bytes in free pages and in the log, so the file is rebuilt and the log cut."""

@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 
+from radline.clinical.history.grid import grid
 from radline.domain.errors import InputError, SettingsError
 from radline.domain.reports import Problem
 from radline.domain.settings import Settings
 from radline.domain.timelines import Timeline
 from radline.records.store import Store
 from radline.views import tables
-from radline.views.grid import grid
 from radline.views.pages import IndexEntry, index_page, page_path, page_stamp
 from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file

@@ -7,17 +7,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from radline.clinical.exams import modality
+from radline.clinical.history.attention import is_gone, is_nodule
+from radline.clinical.history.chart import Chart
+from radline.clinical.history.followups import FollowUp
+from radline.clinical.history.grid import GridRow, advice_label, grid
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.hashing import digest, digest_folder
-from radline.domain.reports import Frozen, Report, Span
+from radline.domain.reports import Frozen, Span
 from radline.domain.timelines import Timeline
-from radline.views.grid import GridRow, advice_label, grid
+from radline.views.narrative import advice_statement, growth_statements, latest_impression
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
@@ -51,7 +55,14 @@ def _design() -> str:
     return digest_folder(files(__package__))
 
 
-def patient_page(timeline: Timeline, reports: Sequence[Report], key: str = "") -> str:
+def patient_page(chart: Chart, follow_ups: list[FollowUp], key: str = "") -> str:
+    timeline = chart.timeline
+    grown = {
+        row.group.name: growth_statements(chart, row)
+        for row in chart.rows
+        if is_nodule(row) and not is_gone(row) and len(row.measured) > 1
+    }
+    plans = [advice_statement(chart, item) for item in reversed(follow_ups)]
     advice: dict[str, list[Recommendation]] = {}
     for item in (*timeline.followups, *timeline.referrals):
         advice.setdefault(item.report_id, []).append(item)
@@ -60,10 +71,21 @@ def patient_page(timeline: Timeline, reports: Sequence[Report], key: str = "") -
     quotes: list[Finding | Recommendation] = [*findings, *timeline.followups, *timeline.referrals]
     for quote in quotes:
         quoted.setdefault(quote.report_id, []).extend(quote.evidence)
-    texts = {report.report_id: _pieces(report.text, quoted.get(report.report_id, [])) for report in reports}
+    for statement in (*timeline.summary, *plans, *chain(*grown.values())):
+        for cited in statement.citations:
+            quoted.setdefault(cited.report_id, []).append(Span(start=cited.start, end=cited.end))
+    texts = {report_id: _pieces(text, quoted.get(report_id, [])) for report_id, text in chart.texts.items()}
     template = _environment().get_template("patient.html")
     return template.render(
-        timeline=timeline, rows=grid(timeline), advice=advice, texts=texts, stamp=page_stamp(key)
+        timeline=timeline,
+        rows=chart.rows,
+        advice=advice,
+        texts=texts,
+        stamp=page_stamp(key),
+        grown=grown,
+        plans=plans,
+        impression=latest_impression(chart),
+        columns={exam.report_id: at for at, exam in enumerate(chart.exams)},
     )
 
 

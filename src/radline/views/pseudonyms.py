@@ -5,10 +5,9 @@ from datetime import timedelta
 
 from radline.clinical.exams import modality
 from radline.clinical.lexicon import concepts
-from radline.clinical.linking.names import name_row, numbered
-from radline.clinical.linking.rows import Row
-from radline.domain.findings import Finding, Link, Recommendation
-from radline.domain.timelines import Exam, Group, Member, Timeline
+from radline.clinical.linking.names import name_findings, numbered
+from radline.domain.findings import Finding, Recommendation
+from radline.domain.timelines import Exam, Group, Timeline
 
 _LONGEST_SHIFT_DAYS = 730
 
@@ -42,7 +41,7 @@ class Pseudonyms:
             return one.model_copy(update=hidden)
 
         rows = [[self._finding(patient, finding) for finding in group.findings] for group in timeline.groups]
-        names = numbered([_name(findings) for findings in rows])
+        names = numbered([name_findings(findings) for findings in rows])  # a model's name is free text
         return Timeline(
             patient_id=self.of("patient", patient),
             reports=tuple(map(exam, timeline.reports)),
@@ -63,11 +62,3 @@ class Pseudonyms:
         return finding.model_copy(
             update={"report_id": self.of("report", patient, finding.report_id), "text": "", **kind}
         )
-
-
-def _name(findings: list[Finding]) -> str:
-    """Made again from our own words, since a model's name is free text."""
-    row = Row()
-    for index, finding in enumerate(findings):
-        row.add(finding, Member(index=index, link=Link(reason="")), shared=finding.plural and not row.is_many)
-    return name_row(row)

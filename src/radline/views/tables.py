@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from radline.clinical.exams import modality
+from radline.clinical.history.grid import Cell, GridRow
 from radline.domain.timelines import Timeline
-from radline.views.grid import Cell, GridRow
 
 
 class Column(NamedTuple):
@@ -153,6 +153,9 @@ PATIENTS = Table(
             "recommendations",
             "Pieces of advice",
             lambda pair: len(pair[0].followups) + len(pair[0].referrals),
+        ),
+        Column(
+            "summary", "The history in a paragraph", lambda pair: " ".join(s.text for s in pair[0].summary)
         ),
         Column("pathology_reports", "Lung or pleural pathology reports", lambda pair: len(pair[0].pathology)),
     ),

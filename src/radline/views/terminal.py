@@ -6,8 +6,9 @@ from rich.table import Table
 from rich.text import Text
 
 from radline.clinical.exams import modality
+from radline.clinical.history.grid import Cell, advice_label, grid
+from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
-from radline.views.grid import Cell, advice_label, grid
 
 _STYLES = {
     "new": "bold yellow",
@@ -54,3 +55,9 @@ def print_timeline(timeline: Timeline, console: Console) -> None:
 def _cell(cell: Cell) -> Text:
     word = {"silent": "", "failed": "failed"}.get(cell.state, cell.word)
     return Text(f"{cell.mark} {cell.size or word}{'?' * cell.is_doubtful}", style=_STYLES.get(cell.state, ""))
+
+
+def print_answer(answer: Answer) -> None:
+    quotes = [f'  {c.date}  "{" ".join(c.quote.split())}"' for c in answer.citations]
+    for line in filter(None, [answer.answer, *quotes, answer.note]):
+        print(printable(line).plain)

@@ -1,10 +1,12 @@
 """Names a row by type and place, with no more detail than tells it from the others."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from radline.clinical.kinship import family, has_habit, is_vague
 from radline.clinical.linking.rows import Row
-from radline.domain.findings import Site
+from radline.domain.findings import Finding, Link, Site
+from radline.domain.timelines import Member
 
 _PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "abscess": "abscesses"}
 _LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
@@ -25,6 +27,13 @@ def numbered(names: list[str]) -> list[str]:
         seen[name] += 1
         result.append(f"{name} ({seen[name]})" if totals[name] > 1 else name)
     return result
+
+
+def name_findings(findings: Iterable[Finding]) -> str:
+    row = Row()
+    for index, finding in enumerate(findings):
+        row.add(finding, Member(index=index, link=Link(reason="")), shared=finding.plural and not row.is_many)
+    return name_row(row)
 
 
 def name_row(row: Row) -> str:

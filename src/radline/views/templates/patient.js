@@ -20,4 +20,9 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-report]");
   if (button) show(button);
 });
+document.getElementById("visit").addEventListener("click", () => {
+  document.body.classList.add("visit");
+  print();
+});
+addEventListener("afterprint", () => document.body.classList.remove("visit"));
 timeline.scrollLeft = timeline.scrollWidth;

@@ -126,3 +126,7 @@ def advice_label(advice: Recommendation) -> str:
         else (advice.days, "day")
     )
     return f"{advice.test} in {count:g} {unit}{'' if count == 1 else 's'}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

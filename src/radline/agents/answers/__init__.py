@@ -1,0 +1,1 @@
+"""Answering a question about a history: by rules, or by an LLM whose answer is checked."""

@@ -1,0 +1,43 @@
+"""Answers on what is no lung finding. Only the reports' own words can, and they seldom do."""
+
+import re
+
+from radline.agents.answers.asking import Asking, not_understood, reply, said, unknown
+from radline.domain.answers import Answer
+
+_DIAGNOSIS = re.compile(
+    r"(?:proven|confirmed|showed|revealed|pathology|histology|cytology)\b[^.]{0,50}"
+    r"(?:carcino|sarcom|lymphoma|benign|malignan|mesothel)",
+    re.IGNORECASE,
+)
+_OF_THE_PATIENT = r"\b(?:he|she|his|her|pt|patient)\b"
+_LONGEST_QUOTE = 300
+
+
+def topic(asking: Asking) -> Answer:
+    asked = asking.question.topics[0]
+    words = r"\W{0,2}".join(map(re.escape, ["suv"] if asked.value == "uptake" else asked.text.split()))
+    valued = re.compile(rf"\b{words}(?:max)?\b[^.\n]{{0,15}}?(?:\d|positive|negative|muta)", re.IGNORECASE)
+    hits = list(asking.chart.find(_DIAGNOSIS if asked.value == "tissue" else valued, asking.exams, False))
+    hits = [hit for hit in hits if all(word[:5] in hit.quote.lower() for word in _qualifiers(asking))]
+    if not hits or asked.kind == "setting" or asked.value == "drugs":
+        return unknown("I found no sentence that gives it")
+    hit = hits[0] if asked.value == "uptake" and asking.question.moment != "last" else hits[-1]
+    quote = " ".join(hit.quote.split())[:_LONGEST_QUOTE]
+    return reply([said(f'The report of {hit.date} says: "{quote}"', hit)])
+
+
+def _qualifiers(asking: Asking) -> list[str]:
+    """A blood pressure does not answer for a pulmonary artery pressure."""
+    return [t.text for t in asking.question.topics[1:] if t.value == asking.question.topics[0].value == "function"]
+
+
+def unheard_of(asking: Asking) -> Answer:
+    """A question on the patient, in words that we lack: all we can tell is whether any report has them."""
+    question = asking.question
+    text = " ".join(asking.chart.texts.values()).lower()
+    absent = [word for word in question.strange if not re.search(rf"\b{re.escape(word[:6])}", text)]
+    is_clinical = question.says(_OF_THE_PATIENT) or question.concepts or question.tags.among("chest", "organ")
+    if absent and (is_clinical or question.says(r"^what did the .* show")):
+        return unknown(f'none has the word "{max(absent, key=len)}"')
+    return not_understood()

@@ -1,0 +1,24 @@
+"""`radline chat`"""
+
+import sys
+from argparse import Namespace
+from contextlib import suppress
+
+from radline.domain.errors import InputError
+from radline.domain.settings import load_settings
+from radline.service.chat import Chat, chat_model
+from radline.views.terminal import print_answer
+
+
+def run(options: Namespace) -> int:
+    settings = load_settings(llm=options.llm)
+    chat = Chat(options.patient, options.as_of, settings, chat_model(settings))
+    print('Ask about this patient, or type "summarise". "exit" ends the chat.', file=sys.stderr)
+    with suppress(EOFError, KeyboardInterrupt):
+        while (words := input("> ").strip()).lower() not in ("exit", "quit"):
+            try:
+                if words:
+                    print_answer(chat.ask(words, lambda step: print(f"({step})", file=sys.stderr)))
+            except InputError as error:
+                print(error, file=sys.stderr)
+    return 0

@@ -1,0 +1,111 @@
+"""One patient's timeline together with the reports' text."""
+
+import datetime
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from radline.clinical.exams import Modality, covers_chest, modality
+from radline.clinical.history.grid import Cell, GridRow, grid
+from radline.clinical.linking.names import name_findings
+from radline.clinical.sections import Passage, read_passages
+from radline.clinical.sentences import split_sentences
+from radline.domain.answers import Citation
+from radline.domain.findings import Finding, Recommendation
+from radline.domain.reports import Report
+from radline.domain.timelines import Exam, Timeline
+
+_LONGEST_QUOTE = 600
+_TITLE = re.compile(r"[^\n.]{0,120}\b(?:CT|PET|radiograph|x.?ray|CXR)[^\n.]{0,80}", re.IGNORECASE)
+_DENIES = re.compile(
+    r"\b(?:no|not|without|negative for|nil|neither|exclude|rule out|r/o)\b|\?", re.IGNORECASE
+)
+
+
+class Chart:
+    def __init__(self, timeline: Timeline, reports: Sequence[Report]) -> None:
+        self.timeline, self.exams = timeline, timeline.reports
+        self.texts = {report.report_id: report.text for report in reports}
+        self._by_id = {exam.report_id: exam for exam in self.exams}
+        self._passages: dict[str, list[Passage]] = {}
+
+    @property
+    def days(self) -> list[datetime.date]:
+        return [exam.date for exam in self.exams]
+
+    @cached_property
+    def rows(self) -> list[GridRow]:
+        return grid(self.timeline)
+
+    def exam(self, report_id: str) -> Exam:
+        return self._by_id[report_id]
+
+    def title(self, exam: Exam) -> str:
+        """An export with no exam column often names the exam in the report's first lines."""
+        opening = None if exam.exam else _TITLE.search(self.texts[exam.report_id], 0, 200)
+        return opening[0] if opening else exam.exam
+
+    def modality(self, exam: Exam) -> Modality:
+        return modality(self.title(exam))
+
+    def is_chest_ct(self, exam: Exam) -> bool:
+        return self.modality(exam) in ("CT", "PET/CT") and covers_chest(self.title(exam))
+
+    def passages(self, exam: Exam) -> list[Passage]:
+        if exam.report_id not in self._passages:
+            self._passages[exam.report_id] = read_passages(self.texts[exam.report_id])
+        return self._passages[exam.report_id]
+
+    def statements(self, exam: Exam) -> list[Citation]:
+        """The report's sentences, without its history, technique and footer."""
+        own = (p for p in self.passages(exam) if p.section not in ("context", "footer"))
+        return [self.cite(exam, passage.start, passage.sentence.end) for passage in own]
+
+    def cite(self, exam: Exam, start: int = 0, end: int = 120) -> Citation:
+        quote = self.texts[exam.report_id][start : min(end, start + _LONGEST_QUOTE)]
+        return Citation(
+            report_id=exam.report_id, date=exam.date, start=start, end=start + len(quote), quote=quote
+        )
+
+    def cite_item(self, item: Finding | Recommendation) -> Citation:
+        return self.cite(self.exam(item.report_id), item.evidence[0].start, item.evidence[0].end)
+
+    def cite_cells(self, *cells: Cell) -> tuple[Citation, ...]:
+        return tuple(dict.fromkeys(self.cite_item(cell.measured or cell.findings[0]) for cell in cells))
+
+    def find(
+        self, pattern: re.Pattern[str], exams: Iterable[Exam], asserted: bool = True
+    ) -> Iterator[Citation]:
+        """Sentences that match; when `asserted`, only those that do not deny or query it first."""
+        for exam in exams:
+            text = self.texts[exam.report_id]
+            for sentence in split_sentences(text) if pattern.search(text) else ():
+                found = pattern.search(text, sentence.start, sentence.end)
+                if found and not (asserted and _DENIES.search(text, sentence.start, found.start())):
+                    yield self.cite(exam, sentence.start, sentence.end)
+
+    def find_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
+        """Those of a cell's own sentences that assert the pattern."""
+        spans = [span for finding in cell.findings for span in finding.evidence]
+        found = self.find(pattern, [cell.exam])
+        return (c for c in found if any(span.start < c.end and c.start < span.end for span in spans))
+
+
+def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
+    """Without later reports. A row that lost findings is named again, lest its name tell what came later."""
+    kept = {exam.report_id for exam in timeline.reports if exam.date <= day}
+    groups = []
+    for group in timeline.groups:
+        if findings := tuple(f for f in group.findings if f.report_id in kept):
+            name = group.name if len(findings) == len(group.findings) else name_findings(findings)
+            groups.append(group.model_copy(update={"name": name, "findings": findings}))
+    return timeline.model_copy(
+        update={
+            "reports": tuple(exam for exam in timeline.reports if exam.report_id in kept),
+            "groups": tuple(groups),
+            "summary": (),
+            "followups": tuple(a for a in timeline.followups if a.report_id in kept),
+            "referrals": tuple(a for a in timeline.referrals if a.report_id in kept),
+            "pathology": tuple(exam for exam in timeline.pathology if exam.date <= day),
+        }
+    )

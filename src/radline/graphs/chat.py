@@ -1,0 +1,80 @@
+"""The chat graph: a model calls tools until it answers. The rules answer when it cannot, or when there is none."""
+
+from typing import TypedDict
+
+from langgraph.config import get_stream_writer
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
+
+from radline.agents.answers.llm import Move, call_tool, checked_answer, next_move
+from radline.agents.answers.rules import answer_by_rules
+from radline.clinical.history.questions import Question
+from radline.domain.answers import Answer, Statement
+from radline.domain.errors import StepError
+from radline.models.llm import Llm
+from radline.tools.history import HistoryTools
+
+MOST_TOOL_CALLS = 5
+
+
+class Turn(TypedDict, total=False):
+    words: str
+    question: Question
+    earlier: list[tuple[str, str]]
+    """The conversation's questions and answers so far."""
+    evidence: list[Statement]
+    calls: list[str]
+    move: Move
+    note: str
+    answer: Answer
+
+
+ChatGraph = CompiledStateGraph[Turn, None, Turn, Turn]
+
+
+def chat_graph(tools: HistoryTools, llm: Llm | None) -> ChatGraph:
+    def rules(state: Turn) -> Turn:
+        return {
+            "answer": answer_by_rules(tools, state["question"]).model_copy(update={"note": state.get("note")})
+        }
+
+    graph = StateGraph(Turn)
+    graph.add_node("rules", rules)
+    if llm:
+        agent = _Agent(tools, llm)
+        graph.add_node("tools", agent.use_tool)
+        graph.add_node("think", agent.think, destinations=("tools", "rules", END))
+        graph.add_edge("tools", "think")
+    graph.add_edge(START, "tools" if llm else "rules")
+    return graph.compile(name="chat")
+
+
+class _Agent:
+    def __init__(self, tools: HistoryTools, llm: Llm) -> None:
+        self.tools, self.llm = tools, llm
+
+    def use_tool(self, state: Turn) -> Turn:
+        """A turn opens with the findings, so that a model that calls nothing still has evidence."""
+        move, evidence = state.get("move", Move(action="list_findings")), state.get("evidence", [])
+        get_stream_writer()(move.action.replace("_", " "))
+        found = [statement for statement in call_tool(self.tools, move) if statement not in evidence]
+        return {"evidence": evidence + found, "calls": [*state.get("calls", []), _label(move)]}
+
+    def think(self, state: Turn) -> Command[str]:
+        words, evidence, calls = state["words"], state["evidence"], state["calls"]
+        try:
+            move = next_move(self.llm, self.tools, state["earlier"], words, evidence, calls)
+            if move.action == "answer":
+                return Command(
+                    goto=END, update={"answer": checked_answer(move, evidence, words, self.llm.spec)}
+                )
+            if len(calls) > MOST_TOOL_CALLS or _label(move) in calls:
+                raise StepError("it kept calling tools")
+        except StepError as error:
+            return Command(goto="rules", update={"note": f"The model's answer was not used: {error}."})
+        return Command(goto="tools", update={"move": move})
+
+
+def _label(move: Move) -> str:
+    return f"{move.action}({move.text})"

@@ -1,0 +1,34 @@
+"""Opens a stored patient for reading."""
+
+import datetime
+from contextlib import AbstractContextManager
+
+from radline.clinical.history.chart import Chart, as_of
+from radline.domain.errors import InputError
+from radline.domain.settings import Settings
+from radline.records.store import Store, open_store
+
+
+def existing_store(settings: Settings) -> AbstractContextManager[Store]:
+    if not settings.db.exists():
+        raise InputError(f"There is no store at {settings.db}; run `radline timeline` on your reports first.")
+    return open_store(settings.db)
+
+
+def read_chart(store: Store, patient_id: str, day: datetime.date | None) -> Chart | None:
+    """None when the patient has no report by that day."""
+    timeline = next(store.timelines([patient_id]), None)
+    if timeline is None:
+        raise InputError(
+            "The store has no timeline for that patient; run `radline timeline` on their reports."
+        )
+    timeline, reports = as_of(timeline, day) if day else timeline, store.record(patient_id).reports
+    texts = {report.report_id: report.text for report in reports}
+    quotes_hold = all(
+        texts.get(f.report_id, "").startswith(f.text, f.span.start)
+        for g in timeline.groups
+        for f in g.findings
+    )
+    if not quotes_hold or any(exam.report_id not in texts for exam in timeline.reports):
+        raise InputError("A stopped run left a timeline behind its reports; give that command again.")
+    return Chart(timeline, reports) if timeline.reports else None

@@ -1,0 +1,68 @@
+"""A conversation about one stored patient."""
+
+import datetime
+from collections.abc import Callable
+from functools import partial
+
+from radline.clinical.history.questions import Question, read_question
+from radline.domain.answers import Answer
+from radline.domain.errors import InputError
+from radline.domain.limits import MAX_QUESTION_CHARACTERS
+from radline.domain.settings import BUILT_IN, Settings
+from radline.graphs.chat import Turn, chat_graph
+from radline.models.e5 import E5
+from radline.models.llm import Llm
+from radline.models.tracing import tracing
+from radline.service.charts import existing_store, read_chart
+from radline.tools.history import HistoryTools
+from radline.tools.search import search_meaning, search_words
+
+
+def chat_model(settings: Settings) -> Llm | None:
+    return None if settings.llm == BUILT_IN else Llm(settings.llm, settings)
+
+
+class Chat:
+    """It remembers what was asked, so "and the left one?" works. `as_of` ignores later reports."""
+
+    def __init__(
+        self, patient_id: str, as_of: datetime.date | None, settings: Settings, llm: Llm | None
+    ) -> None:
+        with existing_store(settings) as store:
+            chart = read_chart(store, patient_id, as_of)
+        if chart is None:
+            raise InputError(f"That patient has no report by {as_of}.")
+        embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
+        tools = HistoryTools(
+            chart,
+            as_of or datetime.date.today(),
+            partial(search_meaning, embedder) if embedder else search_words,
+        )
+        self._settings, self._graph = settings, chat_graph(tools, llm)
+        self._days = chart.days
+        self._earlier: list[tuple[str, str]] = []
+        self._previous: Question | None = None
+
+    def ask(self, words: str, on_step: Callable[[str], object] = lambda step: None) -> Answer:
+        """`on_step` hears of each tool as it is called. The answer comes whole, since it must be checked first."""
+        if len(words) > MAX_QUESTION_CHARACTERS:
+            raise InputError(f"A question may have {MAX_QUESTION_CHARACTERS:,} characters at most.")
+        question = read_question(words, self._days, self._previous)
+        turn: Turn = {"words": words, "question": question, "earlier": self._earlier}
+        with tracing(self._settings):
+            for part in self._graph.stream(turn, stream_mode=["custom", "values"], version="v2"):
+                if part["type"] == "custom":
+                    on_step(part["data"])
+                elif part["type"] == "values":
+                    turn = part["data"]
+        self._earlier.append((words, turn["answer"].answer))
+        self._previous = question if question.concepts else self._previous
+        return turn["answer"]
+
+
+def ask(
+    patient_id: str, question: str, as_of: datetime.date | None = None, settings: Settings | None = None
+) -> Answer:
+    """Answers one question about a stored patient."""
+    settings = settings or Settings()
+    return Chat(patient_id, as_of, settings, chat_model(settings)).ask(question)

@@ -1,0 +1,1 @@
+"""What the chat agent can call. The program binds each tool to one patient."""

@@ -1,0 +1,81 @@
+"""The questions that can be put to one patient's history. Each returns cited statements."""
+
+import datetime
+from collections.abc import Callable
+from functools import cached_property
+
+from radline.clinical.history.chart import Chart
+from radline.clinical.history.followups import FollowUp, follow_ups
+from radline.clinical.history.grid import Cell, GridRow, capital
+from radline.clinical.history.questions import read_question
+from radline.clinical.history.subjects import rows_meant
+from radline.domain.answers import Citation, Statement
+from radline.views.narrative import advice_statement, course, growth_statements, seen
+
+Search = Callable[[list[str], str], list[int]]
+"""Gives the positions of the sentences that best fit a query."""
+
+
+class HistoryTools:
+    """No tool takes a patient, so no model can ask for another."""
+
+    def __init__(self, chart: Chart, today: datetime.date, search: Search) -> None:
+        self.chart, self.today, self._search = chart, today, search
+
+    @cached_property
+    def follow_ups(self) -> list[FollowUp]:
+        return follow_ups(self.chart)
+
+    @cached_property
+    def sentences(self) -> list[Citation]:
+        chart = self.chart
+        return [chart.cite(e, p.start, p.sentence.end) for e in chart.exams for p in chart.passages(e)]
+
+    def list_findings(self) -> list[Statement]:
+        """Every lung finding, with its first and last mention."""
+        return [course(self.chart, row) for row in self.chart.rows]
+
+    def follow_finding(self, finding: str) -> list[Statement]:
+        """What each report says of the finding that you name."""
+        return [self._cell(row, cell) for row in self._rows(finding) for cell in row.mentioned]
+
+    def compute_growth(self, finding: str) -> list[Statement]:
+        """The stated trend and the measured change of the finding that you name."""
+        return [
+            Statement(text=f"{capital(row.group.name)}. {statement.text}", citations=statement.citations)
+            for row in self._rows(finding)
+            for statement in growth_statements(self.chart, row)
+        ]
+
+    def compare_exams(self, dates: str) -> list[Statement]:
+        """Each finding at two exams; give both dates as YYYY-MM-DD."""
+        cells = ((row, cell) for row in self.chart.rows for cell in row.mentioned)
+        return [self._cell(row, cell) for row, cell in cells if str(cell.exam.date) in dates]
+
+    def list_recommendations(self) -> list[Statement]:
+        """What was advised, and whether it was done."""
+        return [advice_statement(self.chart, item, self.today) for item in self.follow_ups]
+
+    def read_report(self, date: str) -> list[Statement]:
+        """The whole report of a date, given as YYYY-MM-DD."""
+        return [_quoted(sentence) for sentence in self.sentences if str(sentence.date) in date]
+
+    def search_reports(self, words: str) -> list[Statement]:
+        """Sentences about anything, other organs and absent findings included."""
+        found = self._search([sentence.quote for sentence in self.sentences], words)
+        return [_quoted(self.sentences[position]) for position in found]
+
+    def _rows(self, finding: str) -> list[GridRow]:
+        named = [row for row in self.chart.rows if row.group.name == finding.strip().lower()]
+        question = read_question(finding, self.chart.days)
+        return named or (rows_meant(self.chart, question) if question.concepts else [])
+
+    def _cell(self, row: GridRow, cell: Cell) -> Statement:
+        citations = self.chart.cite_cells(cell)
+        return Statement(
+            text=f'{capital(row.group.name)}: {seen(cell)}. "{citations[0].quote}"', citations=citations
+        )
+
+
+def _quoted(sentence: Citation) -> Statement:
+    return Statement(text=f'{sentence.date}: "{" ".join(sentence.quote.split())}"', citations=(sentence,))

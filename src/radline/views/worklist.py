@@ -1,0 +1,57 @@
+"""The worklist as JSON lines, as a table and as terminal text."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+
+from radline.domain.worklists import WorkItem, Worklist
+
+HEADER = (
+    *("patient_id", "section", "kind", "status", "reason", "due", "report_id", "report_date", "quote", "also"),
+    *("as_of", "newest_report"),
+)
+_HEADINGS = {"act": "To act on", "screening": "Routine screening", "metastatic": "Known metastatic disease"}
+_QUOTE_CHARACTERS = 140
+
+
+def dateline(worklist: Worklist) -> str:
+    newest = f"The newest report is of {worklist.newest_report}." if worklist.newest_report else "No report yet."
+    return f"As of {worklist.as_of}. {newest}"
+
+
+def worklist_json(worklist: Worklist) -> Iterator[str]:
+    dates = worklist.model_dump(mode="json", exclude={"patients"})
+    return (json.dumps(entry.model_dump(mode="json") | dates) for entry in worklist.patients)
+
+
+def worklist_rows(worklist: Worklist) -> Iterator[list[object]]:
+    for entry in worklist.patients:
+        first, *others = entry.items
+        yield [
+            *(entry.patient_id, entry.section, first.kind, first.status, first.reason, first.due),
+            *(first.report_id, first.citation and first.citation.date, _quote(first)),
+            " | ".join(f"{item.status}: {item.reason}" for item in others),
+            *(worklist.as_of, worklist.newest_report),
+        ]
+
+
+def worklist_lines(worklist: Worklist) -> Iterator[str]:
+    yield dateline(worklist)
+    if not worklist.patients:
+        yield "Nobody needs a call."
+    for section, entries in groupby(worklist.patients, key=lambda entry: entry.section):
+        yield from ("", _HEADINGS[section])
+        for entry in entries:
+            first, *others = entry.items
+            quote = _quote(first)
+            parts = [
+                f"{entry.patient_id:<10} {first.status:<16} {first.reason}",
+                first.due and f"due {first.due}",
+                quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." * (len(quote) > _QUOTE_CHARACTERS)}"',
+                others and f"also {', '.join(dict.fromkeys(item.status for item in others))}",
+            ]
+            yield " | ".join(str(part) for part in parts if part)
+
+
+def _quote(item: WorkItem) -> str:
+    return " ".join(item.citation.quote.split()) if item.citation else ""
