@@ -35,7 +35,9 @@ def main(paths, show_errors):
         if show_errors and history["patient_id"] in called ^ overdue:
             print("missed" if history["overdue"] else "false", history["patient_id"], history["why"])
     right = len(called & overdue)
-    print(f"{len(histories)} histories: found {right} of {len(overdue)}; {right} of {len(called)} calls right")
+    print(
+        f"{len(histories)} histories: found {right} of {len(overdue)}; {right} of {len(called)} calls right"
+    )
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ import csv
 import json
 from pathlib import Path
 
-from radline import Report, build_timeline
+from radline import Report, Settings, build_timeline, run_timelines
+from radline.clinical.history.chart import Chart
 from radline.clinical.reading import read_report
 from radline.records.store import open_store
 
@@ -46,3 +47,22 @@ def stored_reports(patient):
         return [
             [r.patient_id, r.report_id, str(r.date), r.exam, r.text] for r in store.record(patient).reports
         ]
+
+
+def chart(*exams):
+    """Each exam is (date, title, text)."""
+    history = [
+        Report(patient_id="P1", report_id=f"R{number}", date=date, exam=title, text=text)
+        for number, (date, title, text) in enumerate(exams, 1)
+    ]
+    return Chart(build_timeline(history), history)
+
+
+def store_histories(**patients):
+    """Runs the timeline job on exams given as for `chart`."""
+    rows = [
+        [patient, f"R{number}", *exam]
+        for patient, exams in patients.items()
+        for number, exam in enumerate(exams, 1)
+    ]
+    return run_timelines(write_csv("in.csv", rows), settings=Settings(llm="builtin", workers=1))

@@ -1,8 +1,12 @@
+from io import BytesIO
 from pathlib import Path
 
-from support import reports, write_csv
+from pypdf import PdfReader
+from support import reports, store_histories, write_csv
 
 from radline import build_timeline
+from radline.clinical.history.chart import Chart
+from radline.clinical.history.followups import follow_ups
 from radline.views.pages import patient_page
 
 
@@ -11,9 +15,8 @@ def open_patient(page, history, failed=()):
     exams = [
         e.model_copy(update={"status": "failed"}) if e.report_id in failed else e for e in timeline.reports
     ]
-    Path("page.html").write_text(
-        patient_page(timeline.model_copy(update={"reports": exams}), history), "utf-8"
-    )
+    chart = Chart(timeline.model_copy(update={"reports": exams}), history)
+    Path("page.html").write_text(patient_page(chart, follow_ups(chart)), "utf-8")
     page.goto(Path("page.html").resolve().as_uri())
 
 
@@ -57,3 +60,32 @@ def test_thirty_exams_scroll_on_screen_and_all_fit_on_paper(page):
     page.set_viewport_size({"width": 980, "height": 700})
     assert page.locator("button.cell:visible").count() == 30
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def open_stored(page, *exams):
+    store_histories(P1=exams)
+    page.goto(Path("out/patients/P1.html").resolve().as_uri())
+
+
+def test_the_summary_heads_the_page_and_its_citations_open_their_sentences(page):
+    open_stored(
+        page,
+        ("2020-01-01", "CT CHEST", "6 mm RUL nodule. CT in 3 months is recommended."),
+        ("2020-03-31", "CT CHEST", "Normal heart. The RUL nodule has grown to 8 mm."),
+    )
+    assert page.locator(".summary").inner_text().startswith("Right upper lobe nodule: 6 mm on 2020-01-01")
+    assert "doubling in about 72 days" in page.locator(".details").inner_text()
+    assert "done on 2020-03-31" in page.locator(".plans").inner_text()
+    page.locator(".summary .cite").last.click()
+    assert page.locator(".quoted").all_inner_texts() == ["The RUL nodule has grown to 8 mm"]
+
+
+def test_the_visit_sheet_is_one_page_and_quotes_the_latest_impression(page):
+    text = (
+        "FINDINGS: RUL nodule, {0} mm. Emphysema.\nIMPRESSION: Nodule of {0} mm. CT in 12 months is advised."
+    )
+    open_stored(page, *((f"{2000 + n}-01-01", "CT CHEST", text.format(n)) for n in range(5, 25)))
+    page.evaluate("() => { window.print = () => {} }")
+    page.get_by_role("button", name="Print visit sheet").click()
+    (sheet,) = PdfReader(BytesIO(page.pdf(prefer_css_page_size=True))).pages
+    assert "Nodule of 24 mm. CT in 12 months is advised" in " ".join(sheet.extract_text().split())

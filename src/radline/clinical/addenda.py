@@ -1,10 +1,11 @@
 """Lets an addendum win where it corrects its report."""
 
-from radline.clinical.kinship import family
+from radline.clinical.kinship import family, is_vague
 from radline.clinical.tags import tag
 from radline.domain.findings import Finding
 
 _MAX_CORRECTIONS = 20
+_NATURES = ("tumor", "metastasis")
 
 
 def apply_addenda(addenda: str, findings: list[Finding], denied: list[Finding]) -> list[Finding]:
@@ -39,11 +40,18 @@ def _agrees(finding: Finding, correction: Finding) -> bool:
 def _denies(denial: Finding, finding: Finding) -> bool:
     if not _same_kind(denial, finding) or denial.change == "new" or {"other", "another"} & set(denial.traits):
         return False
+    if denial.concepts[0] != finding.concepts[0] and not _is_another_name(denial, finding):
+        return False  # "no malignancy" says what a nodule is not, and leaves it there
     if denial.density and finding.density and denial.density != finding.density:
         return False
     sides = denial.place.side in (None, finding.place.side)
     levels = {s.level for s in denial.place.sites} - {None}
     return sides and (not levels or bool(levels & {s.level for s in finding.place.sites}))
+
+
+def _is_another_name(denial: Finding, finding: Finding) -> bool:
+    """ "There is no left lower lobe nodule" takes back the lesion reported there."""
+    return bool(denial.place.sites) and is_vague(finding.concepts[0]) and denial.concepts[0] not in _NATURES
 
 
 def _resizes(correction: Finding, finding: Finding) -> bool:

@@ -127,7 +127,12 @@ def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | 
 def tells_of_clearing(tags: Tags) -> bool:
     """As in "the left base has cleared", which names the place and not what was in it."""
     clearing = any(t.text in ("cleared", "clearing") for t in tags.of("trend"))
-    return clearing and tags.has("side") and bool(tags.among("level", "zone")) and not tags.has("chest", "pleura")
+    return (
+        clearing
+        and tags.has("side")
+        and bool(tags.among("level", "zone"))
+        and not tags.has("chest", "pleura")
+    )
 
 
 def _reads_as_a_nodule(tags: Tags, passage: Passage) -> bool:

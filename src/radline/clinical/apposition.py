@@ -41,6 +41,8 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
         if is_far and gap.between.has("verb") and _is_pleural(head) != _is_pleural(heads[0]):
             return None
         return "diagnosis" if gap.between.among("verb", "bracket") else "part"
+    if _ends_a_differential(head, gap):
+        return "diagnosis"
     if _shares_the_subject(head, gap):
         return "diagnosis"
     if gap.links.has("joint", "stop", "there"):
@@ -48,6 +50,13 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
     if _is_elsewhere(gap, gap.links[-1]) or gap.links[-1].text.endswith(_BACKGROUND):
         return None
     return _after_joint(head, heads, has_diagnosis, gap)
+
+
+def _ends_a_differential(head: Tag, gap: Gap) -> bool:
+    """The last of "the differential includes metastasis, a second primary and infection"."""
+    cue = next((t for t in gap.so_far.of("same") if t.text.startswith(_LISTS)), None)
+    is_bare = not gap.own.among(*WHERE, "size", "degree", "trend") and not _is_pleural(head)
+    return cue is not None and is_bare and not gap.so_far.past(cue).has("joint", "stop", "there")
 
 
 def _shares_the_subject(head: Tag, gap: Gap) -> bool:
@@ -68,8 +77,7 @@ def _after_cue(head: Tag, first: Tag, gap: Gap) -> str | None:
     cue = Tags(reversed(gap.between)).first("same")
     if cue is None:
         return None
-    ends_it = ("with", "there", "stop") if cue.text.startswith(_LISTS) else ("and", "with", "there", "stop")
-    if gap.links.past(cue).has("joint", *ends_it):
+    if gap.links.past(cue).has("joint", "and", "with", "there", "stop"):
         return None
     if (
         cue.text in _CAUSED_BY

@@ -87,15 +87,15 @@ class Discourse:
         for clause in found:
             clause.section = passage.section
             self._complete(clause, passage)
+            is_focal = clause.organ in CHEST and has_habit("focal", (family(h.value) for h in clause.heads))
+            if is_focal and (not clause.is_implied or self._listed is None):
+                self._listed = clause
+            self._topic = clause
         self.clauses += found
-        self._topic = found[-1] if found else None
-        focal = [
-            c for c in found if c.organ in CHEST and has_habit("focal", (family(h.value) for h in c.heads))
-        ]
-        if focal and (not focal[-1].is_implied or self._listed is None):
-            self._listed = focal[-1]
         if found:
             self._organ = None if found[-1].organ in (UNSURE, ELSEWHERE) else found[-1].organ
+        else:
+            self._topic = None
 
     def _complete(self, clause: Clause, passage: Passage) -> None:
         """Adds what the clause leaves to its label or to the sentences before it."""
@@ -112,7 +112,9 @@ class Discourse:
             clause.borrowed = self._place_nearby(clause, label)
 
     def _place_nearby(self, clause: Clause, label: Tags) -> Tags:
-        if label.among("side", "level"):
+        # "RUL nodule:" places more words on that nodule, not the effusion that follows it.
+        labelled = {family(t.value) for t in label.of("finding")}
+        if label.among("side", "level") and labelled <= {family(h.value) for h in clause.heads}:
             return label.among(*PLACE_KINDS)
         listed = self._listed
         if listed and family(clause.head.value) == "nodule":

@@ -10,6 +10,7 @@ from radline.clinical.sentences import MAX_SENTENCE
 from radline.clinical.tags import Tag, Tags, tag
 
 _KEY = re.compile(r"(?:^[\s*•-]{0,12}|[;,.|:]\s{1,4}|\s{2})([A-Za-z][A-Za-z /()#-]{1,34}):(?!\d)")
+_LEAD = re.compile(r"(?:\s{0,8}(?:nodule|lesion|mass|finding) ?#?\d{1,2})?", re.IGNORECASE)
 _CELL = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*+")
 _BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
 _ATTRIBUTES = (" id", "size", "location", "type", "density")
@@ -74,7 +75,7 @@ def _form_fields(line: re.Match[str], in_form: bool) -> list[Field]:
     keys = [
         key for key in _KEY.finditer(line[0][:_LONGEST_LINE]) if _is_field(key[1], in_form or key.start() > 0)
     ]
-    if not keys or (keys[0].start() > 0 and len(keys) < _MIN_COLUMNS):
+    if not keys or (len(keys) < _MIN_COLUMNS and not _LEAD.fullmatch(line[0], 0, keys[0].start())):
         return []
     ends = [key.start() for key in keys[1:]] + [len(line[0])]
     return [

@@ -3,12 +3,20 @@
 import re
 
 from radline.clinical.lexicon import vocabulary
+from radline.clinical.quantities import INTERVAL
 from radline.clinical.sentences import Sentence
 from radline.clinical.tags import tag
 
 MAY_QUOTE = re.compile(r"fleisch|rads|guideline|categor|\bbts\b|society|\bacr\b|nccn", re.IGNORECASE)
+_WAIVED = re.compile(r"\bnot appl(?:y|icable)\b", re.IGNORECASE)
 _GRADES = ("lung rads", "lungrads", "category", "recist", "acr")
 _ADVISES = ("recommended", "recommend", "advised", "suggested", "suggest")
+
+
+def sets_guideline_aside(text: str, sentence: Sentence) -> bool:
+    """As in "Fleischner does not apply here; repeat the CT in 3 months", which is the reader's own advice."""
+    waived = _WAIVED.search(text, sentence.start, sentence.end)
+    return waived is not None and INTERVAL.search(text, waived.end(), sentence.end) is not None
 
 
 def quotes_guideline(text: str, sentence: Sentence, was_quoting: bool) -> bool:
@@ -19,6 +27,8 @@ def quotes_guideline(text: str, sentence: Sentence, was_quoting: bool) -> bool:
     source = next(iter(advice.of("guideline", "source")), None)
     if was_quoting or source is None:
         return was_quoting and not (advice and advice[0].first == 0 and advice[0].text == "recommend")
+    if sets_guideline_aside(text, sentence):
+        return False
     if advice.has("guideline", "definition") or len(tags.of("size")) > 1:
         return True
     is_title = sentence.opens_line and source.first <= 2 and source.text not in _GRADES

@@ -81,6 +81,8 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
             or lead.before(size, 2).has("time", "to")
             or tags.after(size, 0).has("time", "now")
         )
+        if role == "current" and roles and lead.says("contains", "containing"):
+            role = "other"  # what lies inside it
         if role == "current" and is_update and not lead.has("bound"):
             # "The 7 mm nodule is now 12 mm": what came first is history.
             roles = {earlier: "previous" if was == "current" else was for earlier, was in roles.items()}

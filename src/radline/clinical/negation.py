@@ -19,7 +19,7 @@ def settle_negated_trends(tags: Tags) -> Tags:
             dropped += _settle_trend_after(cue, tags)
         elif _looks_back(cue, tags):
             cue.kind, cue.value = "trend", "new"
-        elif tags.after(cue, 1).has("trend", "resolved"):
+        elif tags.after(cue, 1).has("trend", "resolved") or _is_an_aside(cue, tags):
             dropped.append(cue)  # "not seen any more"
     return tags.without([*dropped, *tags.of("trend", "change")])
 
@@ -55,6 +55,13 @@ def _looks_back(cue: Tag, tags: Tags) -> bool:
     following = following.up_to(next(iter(following.of("joint", "and", "stop")), None))
     is_dated = following.has("time", "previous") or following.has("date")
     return is_dated and cue.value == "after" and "well" not in cue.text and not following.has("time", "now")
+
+
+def _is_an_aside(cue: Tag, tags: Tags) -> bool:
+    """In "there is a 6 mm nodule, not visible on the film", the nodule is there."""
+    lead = tags.up_to(cue)
+    is_asserted = lead.has("joint", "there") and lead.has("finding") and not lead.has("negation")
+    return is_asserted and cue.text.startswith("not ") and lead[-1].text == "," and lead[-1].gap(cue) == 0
 
 
 def _is_adjective(trend: Tag, tags: Tags) -> bool:

@@ -57,7 +57,9 @@ _NAMED_MONTHS = (
     (("next m",), 1),
     (("",), 12),
 )
-_AXIS_LABEL = re.compile(r"\(?\b(?:ap|tr|cc|si|tv|transverse|craniocaudal|anteroposterior)\b\)?|\]", re.IGNORECASE)
+_AXIS_LABEL = re.compile(
+    r"\(?\b(?:ap|tr|cc|si|tv|transverse|craniocaudal|anteroposterior)\b\)?|\]", re.IGNORECASE
+)
 _AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,7}}(m|c(?!c|r))?", re.IGNORECASE)
 
 

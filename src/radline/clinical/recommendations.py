@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from radline.clinical.guidelines import sets_guideline_aside
 from radline.clinical.lexicon import vocabulary
 from radline.clinical.organs import CHEST, named_organ
 from radline.clinical.quantities import INTERVAL, interval
@@ -18,6 +19,7 @@ _LOOKS_BACK = re.compile(
     r"|(?<!no more )(?<!later )(?<!sooner )(?<!earlier )than|nearly|almost)\s$",
     re.IGNORECASE,
 )
+_LOOKS_AHEAD = re.compile(r"\bin\s(?:(?:about|around|approximately|another|a further)\s)?$", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
 _MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
 _OPENING_CHARACTERS = 100
@@ -52,7 +54,7 @@ class _Advice:
     """One sentence, read for advice."""
 
     def __init__(self, report: Report, passage: Passage) -> None:
-        self.report, self.section = report, passage.section
+        self.report, self.section, self.sentence = report, passage.section, passage.sentence
         self.start, self.end = passage.sentence.start, passage.sentence.end
         self.words = tag(report.text, self.start, self.end, vocabulary("advice"))
 
@@ -65,6 +67,14 @@ class _Advice:
         text = self.report.text
         found = INTERVAL.finditer(text, self.start, self.end)
         return [m for m in found if not _LOOKS_BACK.search(text, max(self.start, m.start() - 20), m.start())]
+
+    @cached_property
+    def intervals_ahead(self) -> list[re.Match[str]]:
+        """Such as "in 6 months", which makes advice of a test with no verb."""
+        text = self.report.text
+        return [
+            m for m in self.intervals if _LOOKS_AHEAD.search(text, max(self.start, m.start() - 30), m.start())
+        ]
 
     def recommendations(self, kinds: Iterable[AdviceKind]) -> Iterator[Recommendation]:
         for kind in kinds:
@@ -91,19 +101,25 @@ class _Advice:
     def overrules(self, given: list[Recommendation]) -> bool:
         if given:
             return any(advice.kind == "imaging" and advice.days and not advice.condition for advice in given)
-        tests = [*self.words.of("imaging"), *self.words.of("advice", "follow")]
+        # "The left nodule needs no follow-up" leaves standing what was advised for another.
+        tests = [
+            *self.words.of("imaging"),
+            *([] if self.language.has("side") else self.words.of("advice", "follow")),
+        ]
         is_refused = self.words.has("withdrawn") or any(map(self._is_declined, tests))
         return is_refused and named_organ(self.language) in (*CHEST, None)
 
     def gives_advice(self) -> bool:
         words = self.words
         if words.has("guideline", "definition") and words.has("guideline", "source"):
-            return False
+            return sets_guideline_aside(self.report.text, self.sentence)
         is_urged = words.has("urgent") and words.has("advice")
         if words.has("advice", "firm", "optional") or is_urged or self.section == "recommendation":
             return True
         if words.has("done", "done", "seen"):
             return False
+        if self.intervals_ahead:
+            return True
         opens = words[0].first == 0 and words[0].kind == "advice"
         if self.section in ("impression", "addendum"):
             return opens or bool(self.intervals)
@@ -130,9 +146,11 @@ class _Advice:
         )
 
     def _is_past(self, test: Tag) -> bool:
-        is_cited = self.words.before(test, 4).has("done", "seen") or self.language.before(test, 1).has(
-            "time", "previous"
-        )
+        is_ahead = any(
+            0 < m.start() - test.end < 25 for m in self.intervals_ahead
+        )  # "an earlier CT, in a month"
+        is_old = self.language.before(test, 1).has("time", "previous") and not is_ahead
+        is_cited = is_old or self.words.before(test, 4).has("done", "seen")
         return is_cited or self.words.after(test, 7).has("done", "done")
 
     def _chest_imaging(self) -> Tags:

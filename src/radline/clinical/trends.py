@@ -35,7 +35,9 @@ def _meaning(trend: Tag, tags: Tags) -> str | None:
     if trend.value == "resolved":
         is_partial = (
             tags.before(trend, 2).has("partly")
-            or tags.up_to(trend).says("mostly", "most of", "much of", "half of", "some", "majority", "largely")
+            or tags.up_to(trend).says(
+                "mostly", "most of", "much of", "half of", "some", "majority", "largely"
+            )
             or tags.after(trend, 0).has("except")
         )
         return "better" if is_partial else "resolved"

@@ -1,4 +1,4 @@
-"""The chat graph: a model calls tools until it answers. The rules answer when it cannot, or when there is none."""
+"""The chat graph: a model calls tools until it answers. Failing that, or with no model, the rules do."""
 
 from typing import TypedDict
 
@@ -7,7 +7,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from radline.agents.answers.llm import Move, call_tool, checked_answer, next_move
+from radline.agents.answers.llm import Move, call_tool, checked_answer, next_move, with_dissent
 from radline.agents.answers.rules import answer_by_rules
 from radline.clinical.history.questions import Question
 from radline.domain.answers import Answer, Statement
@@ -46,8 +46,15 @@ def chat_graph(tools: HistoryTools, llm: Llm | None) -> ChatGraph:
         graph.add_node("tools", agent.use_tool)
         graph.add_node("think", agent.think, destinations=("tools", "rules", END))
         graph.add_edge("tools", "think")
-    graph.add_edge(START, "tools" if llm else "rules")
+        graph.add_conditional_edges(START, _opening, ["rules", "tools"])
+    else:
+        graph.add_edge(START, "rules")
     return graph.compile(name="chat")
+
+
+def _opening(state: Turn) -> str:
+    """A summary is always composed, which is what makes sure that it omits no nodule."""
+    return "rules" if state["question"].intent == "summary" else "tools"
 
 
 class _Agent:
@@ -66,9 +73,9 @@ class _Agent:
         try:
             move = next_move(self.llm, self.tools, state["earlier"], words, evidence, calls)
             if move.action == "answer":
-                return Command(
-                    goto=END, update={"answer": checked_answer(move, evidence, words, self.llm.spec)}
-                )
+                answer = checked_answer(move, evidence, words, self.llm.spec)
+                answer = with_dissent(answer, answer_by_rules(self.tools, state["question"]))
+                return Command(goto=END, update={"answer": answer})
             if len(calls) > MOST_TOOL_CALLS or _label(move) in calls:
                 raise StepError("it kept calling tools")
         except StepError as error:

@@ -44,7 +44,7 @@ class Chat:
         self._previous: Question | None = None
 
     def ask(self, words: str, on_step: Callable[[str], object] = lambda step: None) -> Answer:
-        """`on_step` hears of each tool as it is called. The answer comes whole, since it must be checked first."""
+        """`on_step` hears of each tool as it is called. The answer comes whole, once checked."""
         if len(words) > MAX_QUESTION_CHARACTERS:
             raise InputError(f"A question may have {MAX_QUESTION_CHARACTERS:,} characters at most.")
         question = read_question(words, self._days, self._previous)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache
 from importlib.resources import files
-from itertools import chain, pairwise
+from itertools import pairwise
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -57,11 +57,11 @@ def _design() -> str:
 
 def patient_page(chart: Chart, follow_ups: list[FollowUp], key: str = "") -> str:
     timeline = chart.timeline
-    grown = {
-        row.group.name: growth_statements(chart, row)
+    grown = [
+        (row.group.name, growth_statements(chart, row))
         for row in chart.rows
         if is_nodule(row) and not is_gone(row) and len(row.measured) > 1
-    }
+    ]
     plans = [advice_statement(chart, item) for item in reversed(follow_ups)]
     advice: dict[str, list[Recommendation]] = {}
     for item in (*timeline.followups, *timeline.referrals):
@@ -71,7 +71,7 @@ def patient_page(chart: Chart, follow_ups: list[FollowUp], key: str = "") -> str
     quotes: list[Finding | Recommendation] = [*findings, *timeline.followups, *timeline.referrals]
     for quote in quotes:
         quoted.setdefault(quote.report_id, []).extend(quote.evidence)
-    for statement in (*timeline.summary, *plans, *chain(*grown.values())):
+    for statement in (*timeline.summary, *plans, *(s for _, told in grown for s in told)):
         for cited in statement.citations:
             quoted.setdefault(cited.report_id, []).append(Span(start=cited.start, end=cited.end))
     texts = {report_id: _pieces(text, quoted.get(report_id, [])) for report_id, text in chart.texts.items()}

@@ -7,7 +7,18 @@ from itertools import groupby
 from radline.domain.worklists import WorkItem, Worklist
 
 HEADER = (
-    *("patient_id", "section", "kind", "status", "reason", "due", "report_id", "report_date", "quote", "also"),
+    *(
+        "patient_id",
+        "section",
+        "kind",
+        "status",
+        "reason",
+        "due",
+        "report_id",
+        "report_date",
+        "quote",
+        "also",
+    ),
     *("as_of", "newest_report"),
 )
 _HEADINGS = {"act": "To act on", "screening": "Routine screening", "metastatic": "Known metastatic disease"}
@@ -15,7 +26,9 @@ _QUOTE_CHARACTERS = 140
 
 
 def dateline(worklist: Worklist) -> str:
-    newest = f"The newest report is of {worklist.newest_report}." if worklist.newest_report else "No report yet."
+    newest = (
+        f"The newest report is of {worklist.newest_report}." if worklist.newest_report else "No report yet."
+    )
     return f"As of {worklist.as_of}. {newest}"
 
 

@@ -13,7 +13,9 @@ _TESTS = {
     "X-ray": r"cxr|x.?ray|radiograph|film",
     "CT": r"\bct\b|ldct",
 }
-_ASKS_IF_DONE = r"done|perform|obtain|happen|complet|\bget|\bgot|\bha(?:ve|d)\b|scanned|on time|back for|followed"
+_ASKS_IF_DONE = (
+    r"done|perform|obtain|happen|complet|\bget|\bgot|\bha(?:ve|d)\b|scanned|on time|back for|followed"
+)
 _ASKS_IF_ON_TIME = r"on time|within|schedule|as (?:rec|adv)|\d.?(?:mo|w(?:ee)?k)"
 
 

@@ -96,7 +96,11 @@ def _side_by_words(asking: Asking) -> Answer:
 def count(asking: Asking) -> Answer:
     if not asking.question.concepts or asking.question.says("how many times"):
         return not_understood()
-    last = [(row, cells[-1]) for row in rows_meant(asking.chart, asking.question, strictly=True) if (cells := asking.cells(row))]
+    last = [
+        (row, cells[-1])
+        for row in rows_meant(asking.chart, asking.question, strictly=True)
+        if (cells := asking.cells(row))
+    ]
     if asking.question.moment != "ever":
         last = [(row, cell) for row, cell in last if cell.change != "resolved"]
     if not last:
@@ -109,7 +113,9 @@ def count(asking: Asking) -> Answer:
 def _number(row: GridRow) -> int | None:
     """A row with a mention in the singular is one lesion, whatever was said of it along with others."""
     findings = row.group.findings
-    return next((f.count for f in reversed(findings) if f.count), None) if all(f.plural for f in findings) else 1
+    return (
+        next((f.count for f in reversed(findings) if f.count), None) if all(f.plural for f in findings) else 1
+    )
 
 
 def new(asking: Asking) -> Answer:
@@ -124,8 +130,13 @@ def new(asking: Asking) -> Answer:
         for row in rows
         for cell in row.mentioned
         if cell.exam in exams
-        and (cell.change in words or (cell is row.mentioned[0] and not cell.change and cell is not row.cells[0]))
+        and (
+            cell.change in words
+            or (cell is row.mentioned[0] and not cell.change and cell is not row.cells[0])
+        )
     ]
     what = "changed" if question.intent == "changed" else "new"
-    nothing = said(f"The report of {exams[-1].date} describes no such finding as {what}.", asking.chart.cite(exams[-1]))
+    nothing = said(
+        f"The report of {exams[-1].date} describes no such finding as {what}.", asking.chart.cite(exams[-1])
+    )
     return reply(told or [nothing], None if question.is_open else "yes" if told else "no")

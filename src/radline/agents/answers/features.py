@@ -1,4 +1,4 @@
-"""Answers on what a known finding is like: a solid part, a cavity, calcium, and how worried the reader was."""
+"""Answers on what a known finding is like: a solid part, a cavity, calcium, and the reader's worry."""
 
 import re
 from collections.abc import Callable
@@ -16,7 +16,10 @@ _FEATURES: dict[str, tuple[str, Test]] = {
         r"solid (?:comp|part|portion|core)|(?:bec[oa]me|turn\w*|now) (?:\w+ )?(?:part|semi).?solid",
         lambda f: f.density == "part-solid" or bool(f.measurement and f.measurement.solid_mm),
     ),
-    "cavitation": (r"cavitat(?:e|ed)\b|bec[oa]me cavit", lambda f: "cavitary" in f.traits or "cavity" in f.concepts),
+    "cavitation": (
+        r"cavitat(?:e|ed)\b|bec[oa]me cavit",
+        lambda f: "cavitary" in f.traits or "cavity" in f.concepts,
+    ),
     "calcification": (r"calcified\W*$|calcify", lambda f: f.density == "calcified"),
     "spiculation": (r"spiculated\W*$", lambda f: "spiculated" in f.traits),
 }
@@ -37,9 +40,13 @@ def feature(asking: Asking, name: str) -> Answer:
     for row in asking.rows:
         cells = asking.cells(row)[-1 if question.moment == "last" else 0 :]
         if having := [cell for cell in cells if has_feature(cell, name)]:
-            shown.append(asking.about(row, f"{name} is described on {having[0].exam.date}", having[0], having[-1]))
+            shown.append(
+                asking.about(row, f"{name} is described on {having[0].exam.date}", having[0], having[-1])
+            )
         elif cells:
-            lacking.append(asking.about(row, f"no report describes {name}, up to {cells[-1].exam.date}", cells[-1]))
+            lacking.append(
+                asking.about(row, f"no report describes {name}, up to {cells[-1].exam.date}", cells[-1])
+            )
     return reply(shown or lacking, "yes" if shown else "no") if shown or lacking else not_understood()
 
 

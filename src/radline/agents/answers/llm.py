@@ -32,8 +32,9 @@ ToolName = Literal[
 ]
 _MOST_CITED = 6
 _TURNS_SHOWN = 6
+_MONTH = "|".join(calendar.month_abbr[1:])
 _MONTH_AND_YEAR = re.compile(
-    rf"\b({'|'.join(calendar.month_abbr[1:])})[a-z]*\.? (?:(\d\d?)\w{{0,2}},? )?(\d{{4}})"
+    rf"\b(?:(\d\d?)\w{{0,2}} )?({_MONTH})[a-z]*\.? (?:(\d\d?)\w{{0,2}},? )?(\d{{4}})"
 )
 
 
@@ -77,7 +78,7 @@ def call_tool(tools: HistoryTools, move: Move) -> list[Statement]:
 
 
 def checked_answer(move: Move, evidence: Sequence[Statement], question: str, method: str) -> Answer:
-    """Every citation must be evidence that a tool gave, and every size, date and side must be in what is cited."""
+    """Each citation must be evidence that a tool gave, and must hold each size, date and side claimed."""
     if not all(1 <= number <= len(evidence) for number in move.evidence):
         raise StepError("it cited evidence that does not exist")
     cited = [evidence[number - 1] for number in move.evidence]
@@ -96,6 +97,13 @@ def checked_answer(move: Move, evidence: Sequence[Statement], question: str, met
     return Answer(answer=move.text, verdict=verdict, citations=citations, method=method)
 
 
+def with_dissent(answer: Answer, by_rules: Answer) -> Answer:
+    """No quote can prove a yes or a no, and either side may be the one in error, so the reader sees both."""
+    if by_rules.verdict in ("yes", "no") and answer.verdict not in (by_rules.verdict, None):
+        return answer.model_copy(update={"note": f"The built-in rules disagree: {by_rules.answer}"})
+    return answer
+
+
 def _sizes(text: str) -> set[float]:
     return {round(mm, 1) for size in tag(text).of("size") for mm in lengths_mm(size.text)}
 
@@ -108,7 +116,7 @@ def _dates(text: str) -> set[str]:
     """As much of YYYY-MM-DD as each date gives. One in digits and slashes must be quoted as it is."""
     months = list(calendar.month_abbr)
     named = {
-        f"{year}-{months.index(month):02}{f'-{int(day):02}' if day else ''}"
-        for month, day, year in _MONTH_AND_YEAR.findall(text)
+        f"{year}-{months.index(month):02}{f'-{int(lead or day):02}' if lead or day else ''}"
+        for lead, month, day, year in _MONTH_AND_YEAR.findall(text)
     }
     return named | set(re.findall(r"\b\d\d?/\d\d?/\d{2,4}\b|\b(?:19|20)\d\d(?:-\d\d){0,2}\b", text))

@@ -29,14 +29,20 @@ def topic(asking: Asking) -> Answer:
 
 def _qualifiers(asking: Asking) -> list[str]:
     """A blood pressure does not answer for a pulmonary artery pressure."""
-    return [t.text for t in asking.question.topics[1:] if t.value == asking.question.topics[0].value == "function"]
+    return [
+        t.text for t in asking.question.topics[1:] if t.value == asking.question.topics[0].value == "function"
+    ]
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=\w{4})(?:ing|ed|s)$", "", word)[:6]
 
 
 def unheard_of(asking: Asking) -> Answer:
     """A question on the patient, in words that we lack: all we can tell is whether any report has them."""
     question = asking.question
     text = " ".join(asking.chart.texts.values()).lower()
-    absent = [word for word in question.strange if not re.search(rf"\b{re.escape(word[:6])}", text)]
+    absent = [word for word in question.strange if not re.search(rf"\b{re.escape(_stem(word))}", text)]
     is_clinical = question.says(_OF_THE_PATIENT) or question.concepts or question.tags.among("chest", "organ")
     if absent and (is_clinical or question.says(r"^what did the .* show")):
         return unknown(f'none has the word "{max(absent, key=len)}"')

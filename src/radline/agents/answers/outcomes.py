@@ -54,17 +54,22 @@ def resected(asking: Asking) -> Answer:
 def recurred(asking: Asking) -> Answer:
     chart, question = asking.chart, asking.question
     if question.concepts and (rows := asking.rows) and not question.says("recurrence|tumor"):
-        if found := [asking.as_seen(row, *pair) for row in rows for pair in returns(row)]:
+        since = min(exam.date for exam in asking.exams_around() or asking.exams)
+        pairs = [(row, pair) for row in rows for pair in returns(row) if pair[1].exam.date >= since]
+        if found := [asking.as_seen(row, *pair) for row, pair in pairs]:
             return reply(found, "yes")
         if all(row.outcome in ("resolved", "resected") for row in rows):
             latest = chart.exams[-1]
-            since = said(f"No report up to {latest.date} describes it again.", chart.cite(latest))
-            return reply([*(asking.as_seen(row, row.mentioned[-1]) for row in rows), since], "no")
+            quiet = said(f"No report up to {latest.date} describes it again.", chart.cite(latest))
+            return reply([*(asking.as_seen(row, row.mentioned[-1]) for row in rows), quiet], "no")
     spoken = [c for exam in asking.exams for c in chart.statements(exam) if _RECURRENCE.search(c.quote)]
     if not spoken:
         return not_understood()
     last = spoken[-1]
-    if any(c.start < last.end and last.start < c.end for c in chart.find(_RECURRENCE, [chart.exam(last.report_id)])):
+    if any(
+        c.start < last.end and last.start < c.end
+        for c in chart.find(_RECURRENCE, [chart.exam(last.report_id)])
+    ):
         return reply([said(f"The report of {last.date} raises or describes recurrence.", last)], "yes")
     return reply([said(f"The report of {last.date} finds no recurrence.", last)], "no")
 

@@ -79,7 +79,9 @@ def _last_word(
         return unknown(why, *asking.chart.cite_cells(last))
     gone = [asking.as_seen(row, cell) for row, cell in before if cell not in standing]
     cited = denials[-1] if denials else asking.chart.cite(exam)
-    return reply([*gone[:2], said(f"The report of {exam.date} does not describe it as present.", cited)], "no")
+    return reply(
+        [*gone[:2], said(f"The report of {exam.date} does not describe it as present.", cited)], "no"
+    )
 
 
 def _up_to(row: GridRow, exam: Exam) -> list[Cell]:

@@ -42,8 +42,17 @@ def _plain(asking: Asking) -> Answer:
         return not_understood()
     if question.is_open:
         return trends.course_of(asking)
-    words = " ".join(f.text.lower() for row in asking.rows for f in row.group.findings)
-    return not_understood() if words and any(w[:5] not in words for w in question.strange) else presence(asking)
+    # A word of ours or not, what the reports say beside the finding only tells its circumstances.
+    exams = {cell.exam for row in asking.rows for cell in row.mentioned}
+    is_an_event = question.says(r"complicat|\bcause")
+    words = " ".join(
+        [f"{exam.exam} {asking.chart.texts[exam.report_id]}" for exam in exams]
+        if is_an_event
+        else [f.text for row in asking.rows for f in row.group.findings]
+    ).lower()
+    return (
+        not_understood() if words and any(w[:5] not in words for w in question.strange) else presence(asking)
+    )
 
 
 def _summary(asking: Asking) -> Answer:
@@ -62,7 +71,9 @@ def _category(asking: Asking) -> Answer:
 
 
 def _changed(asking: Asking) -> Answer:
-    is_general = not (asking.question.concepts or asking.question.place.sites or asking.question.says(r"\bit\b"))
+    is_general = not (
+        asking.question.concepts or asking.question.place.sites or asking.question.says(r"\bit\b")
+    )
     return events.new(asking) if is_general else trends.trend(asking)
 
 

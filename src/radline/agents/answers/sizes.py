@@ -4,10 +4,10 @@ import re
 
 from radline.agents.answers.asking import Asking, not_understood, reply, unknown
 from radline.clinical.history.grid import Cell, GridRow
-from radline.clinical.history.growth import compare, growth, solid_mm
+from radline.clinical.history.growth import solid_mm
 from radline.clinical.history.subjects import rows_meant
 from radline.domain.answers import Answer, Statement
-from radline.views.narrative import course, growth_statements, seen
+from radline.views.narrative import growth_statements, seen
 
 _TREATED = re.compile(
     r"(?:before|prior to|pre.?) ?(?:the |it was |his |her )?"
@@ -19,7 +19,9 @@ def until_treated(asking: Asking, row: GridRow, cells: list[Cell]) -> list[Cell]
     """The mentions before it shrank or went, when the question asks about the time before treatment."""
     if not _TREATED.search(asking.question.text):
         return cells
-    ends = (c.exam.date for c in row.mentioned if c.change in ("better", "resolved"))
+    is_surgery = asking.question.says("surg|resect|ectomy|wedge")
+    endings = ("resolved",) if is_surgery else ("better", "resolved")
+    ends = (c.exam.date for c in row.mentioned if c.change in endings)
     end = next(ends, None)
     return [cell for cell in cells if end is None or cell.exam.date < end] or cells
 
@@ -94,5 +96,3 @@ def doubling(asking: Asking) -> Answer:
         if told
         else unknown("no two like sizes are given")
     )
-
-

@@ -5,7 +5,7 @@ from radline.agents.answers.sizes import until_treated
 from radline.clinical.history.grid import Cell, GridRow
 from radline.clinical.history.growth import compare, growth
 from radline.clinical.history.subjects import rows_meant
-from radline.domain.answers import Answer, Statement
+from radline.domain.answers import Answer, Statement, Verdict
 from radline.views.narrative import course, seen
 
 _DIRECTIONS = {"grew": ["worse"], "shrank": ["better"]}
@@ -34,7 +34,7 @@ def trend(asking: Asking) -> Answer:
     if not moved and not still:
         only = rows[0].mentioned[-1]
         return unknown(f"it was {seen(only)}, with nothing to compare", *asking.chart.cite_cells(only))
-    verdict = "yes" if bool(moved) != (intent == "stable") else "no"
+    verdict: Verdict = "yes" if bool(moved) != (intent == "stable") else "no"
     return reply(moved or still, None if question.is_open else verdict)
 
 
@@ -68,13 +68,17 @@ def _turn(asking: Asking, row: GridRow, cells: list[Cell], direction: str) -> Ce
 def _is_stray(cell: Cell, sized: list[Cell]) -> bool:
     """A trend said of several lesions, where this one's own sizes, before and after, never moved."""
     is_spanned = len(sized) > 1 and sized[0].exam.date < cell.exam.date <= sized[-1].exam.date
-    is_shared = all(f.plural or (f.link and f.link.doubtful) for f in cell.findings if f.change == cell.change)
+    is_shared = all(
+        f.plural or (f.link and f.link.doubtful) for f in cell.findings if f.change == cell.change
+    )
     return is_spanned and is_shared and len({c.size_mm for c in sized}) == 1
 
 
 def _told(asking: Asking, row: GridRow, cells: list[Cell], turn: Cell | None) -> Statement:
     sized = [cell for cell in cells if cell.size_mm and cell.change != "resolved"]
     last_word = [cell for cell in cells if cell.change and cell.change != "resolved"][-1:]
-    told = asking.as_seen(row, *(sized[:1] or cells[:1]), *sized[-1:], *([turn] if turn else last_word), cells[-1])
+    told = asking.as_seen(
+        row, *(sized[:1] or cells[:1]), *sized[-1:], *([turn] if turn else last_word), cells[-1]
+    )
     doubt = " The sizes and the stated trend disagree." * growth(asking.chart, row).disagrees
     return said(told.text + doubt, *told.citations)

@@ -28,11 +28,13 @@ _NOT_YET = re.compile(
     re.IGNORECASE,
 )
 _DISCHARGE = re.compile(
-    r"\bno (?:(?:further|additional|more|routine|dedicated)[^.;]{0,40})?(?:follow|surveillance|imaging|CT|scan)"
+    r"\bno (?:(?:further|additional|more|routine|dedicated)[^.;]{0,40})?"
+    r"(?:follow|surveillance|imaging|CT|scan)"
     r"|(?:follow.?up|surveillance|CT|scan|imaging|recommendation)[^.;]{0,70}"
     r"(?:(?:no longer|not) (?:needed|required|necessary|indicated|warranted)|unnecessary|need not"
     r"|(?:be|is|been) (?:\w+ )?(?:cancell?ed|discontinued|stopped|withdrawn|omitted))"
-    r"|\b(?:cancel|discharged? from)\b|\b(?:needs|requires) no (?:further |more )?(?:follow|surveill|imaging)",
+    r"|\b(?:cancel|discharged? from)\b"
+    r"|\b(?:needs|requires) no (?:further |more )?(?:follow|surveill|imaging)",
     re.IGNORECASE,
 )
 _SCREENING = re.compile(r"screen|annual|yearly|lung.?rads", re.IGNORECASE)

@@ -8,17 +8,19 @@ _EXAM = r"(?:year|date|month|exam|scan|study|ct|cxr|film|report)"
 _FIRST_TO_FIT = {
     "summary": r"summar|overview|recap|\bsynopsis|tell me about (?:this|the) (?:patient|history)",
     "rads": r"lung.?rads",
-    "plan": rf"\b(?:needs?|needed|ask(?:s|ed)? for|wants?|requires?|required|calls? for)\b.*\b(?:{_FOLLOW_UP}|{_TEST})"
+    "plan": rf"\b(?:needs?|needed|ask(?:s|ed)? for|wants?|requires?|required|calls? for)\b"
+    rf".*\b(?:{_FOLLOW_UP}|{_TEST})"
     rf"|(?:recommend|advis|suggest|request)\w*.*\b(?:another|more|further)\b"
-    rf"|\b(?:another|more|further)\b.*(?:recommended|advised|needed|required)|{_FOLLOW_UP}.*\b(?:needed|required)",
-    "advice": r"overdue|recommend|\brecs?\b|advis|suggested|requested|pending|outstanding|\bdue\b(?! to)|lost to"
-    rf"|(?:{_FOLLOW_UP}|{_TEST})\b.*\b(?:done|performed|obtained|happen|completed|on time)"
+    rf"|\b(?:another|more|further)\b.*(?:recommended|advised|needed|required)"
+    rf"|{_FOLLOW_UP}.*\b(?:needed|required)",
+    "advice": r"overdue|recommend|\brecs?\b|advis|suggested|requested|pending|outstanding|\bdue\b(?! to)"
+    rf"|lost to|(?:{_FOLLOW_UP}|{_TEST})\b.*\b(?:done|performed|obtained|happen|completed|on time)"
     rf"|\b(?:get|got|have|had|back for) (?:the|his|her|an?) .{{0,15}}{_FOLLOW_UP} {_TEST}"
     r"|^what.{0,12}(?:follow.?up|f/u|plan)|\bnext (?:ct|scan|step)",
     "when": rf"^(?:since )?when\b|\bwhen (?:was|did|were)|(?:what|which) {_EXAM}\b|\bdate of"
     r"|^(?!.*(?:size|big|large)).{0,40}(?:first|last) (?:seen|mention\w*|noted|reported)\W*$",
-    "side": r"(?:which|what) (?:side|lung|lobe|segment)|^where|left or right|right or left|\blocation|laterality"
-    r"|^which (?!\w+ is the (?:larg|bigg)est)",
+    "side": r"(?:which|what) (?:side|lung|lobe|segment)|^where|left or right|right or left"
+    r"|\blocation|laterality|^which (?!\w+ is the (?:larg|bigg)est)",
     "count": r"how many (?![mc]m)|number of|\bcount\b",
     "doubling": r"doubling|\bvdt\b|how (?:fast|quickly|much (?:has|did|have|bigger|larger))|growth rate",
     "largest": r"(?:largest|biggest) (?:\w+ )?(?:nodule|lesion|mass|one)(?! size)"
@@ -36,13 +38,15 @@ _FIRST_TO_FIT = {
     "grew": r"\bgr[oe]w|bigger|larger|enlarg|increas|progress|worse",
     "stable": r"\bstable|unchanged|stability|stayed|the same|same size",
     "changed": r"\bchang(?:e|es|ed|ing)\b",
-    "trend": r"\btrend|over time|course|happened|\bdoing\b|history of the|status of|^how (?:is|are|has)|tell me about",
+    "trend": r"\btrend|over time|course|happened|\bdoing\b|history of the|status of"
+    r"|^how (?:is|are|has)|tell me about",
     "new": r"\bnew\b",
 }
 _INTENTS = {name: re.compile(pattern) for name, pattern in _FIRST_TO_FIT.items()}
 _MOMENTS = {
     "peak": r"largest|biggest|\bmax|\bpeak|greatest|worst|how \w+ did .* get",
-    "last": r"\b(?:now|latest|last|current\w*|recent|still|today|remain\w*|residual|persist\w*|final|newest)\b"
+    "last": r"\b(?:now|latest|last|current\w*|recent|still|today|remain\w*|residual|persist\w*)\b"
+    r"|\b(?:final|newest)\b"
     r"|\b(?:any|is) \w+ left\b",
     "first": r"(?<!since )(?<!since the )(?<!than at )(?<!than on the )"
     r"\b(?:first(?!.line)|initial\w*|baseline|original\w*|diagnosis|presentation|discovery|earliest|index)\b",

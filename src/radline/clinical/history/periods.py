@@ -10,7 +10,8 @@ _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abb
 _MONTH = "|".join([*(name.lower() for name in calendar.month_name[1:]), "sept", *_MONTHS])
 _YEAR = r"(?:19|20)\d\d"
 DATE = re.compile(
-    r"(?:\b(?P<relation>since|after|than(?: in| on)?|compared (?:to|with)|before|by|until|from) (?:the )?)?\b(?:"
+    r"(?:\b(?P<relation>since|after|than(?: in| on)?|compared (?:to|with)|before|by|until|from)"
+    r" (?:the )?)?\b(?:"
     rf"(?P<iso>{_YEAR}-\d\d(?:-\d\d)?)"
     rf"|(?P<slashed>\d\d?/(?:\d\d?/)?{_YEAR}|\d\d?/\d\d?/\d\d|\d\d?/\d\d?(?= (?:ct|cxr|film|scan|x)))"
     rf"|(?:(?P<lead>\d\d?)(?:st|nd|rd|th)? )?(?P<month>{_MONTH})\b\.?(?: (?P<day>\d\d?)(?:st|nd|rd|th)?\b,?)?"
@@ -46,7 +47,7 @@ class _Named(NamedTuple):
 
 
 def read_periods(text: str, days: Sequence[datetime.date]) -> Iterator[tuple[str | None, Period]]:
-    """Each date with the word before it. The exams' `days` settle a missing year, and whether 3/4 is in March."""
+    """Each date with the word before it. The exams' `days` settle a missing year, and the order of 3/4."""
     for found in DATE.finditer(text):
         readings = [named for named in _readings(found) if named.month <= 12 and named.day <= 31]
         is_a_verb = found[0] == "may" and not re.search(r"\b(?:in|the) $", text[: found.start()])

@@ -34,7 +34,8 @@ _NO_PLACE = re.compile(
 )
 _CIRCUMSTANCE = re.compile(
     r"(?<=\w\w) (?:after|post(?!.?(?:op|surg|rad|obs))|following|during|before|prior to|since|while|despite"
-    r"|when (?:he|she|the|it)|(?:on|with|at|from|per)(?! the (?:left|right)))\b[^,]*"
+    r"|when (?:he|she|the|it)|in (?:the )?(?:icu|itu|ed|er|hospital)"
+    r"|(?:on|with|at|from|per)(?! the (?:left|right)))\b[^,]*"
 )
 _FOLLOWS_ON = re.compile(r"^(?:and|what about|how about)\b")
 _REFERS_BACK = re.compile(r"\b(?:it|its|they|them|one|ones|that|those)\b")

@@ -22,7 +22,9 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 _WORRY = r"(?:suspicious|concerning|worrisome|suspicion|concern) (?:for|of)(?: \w+){0,3} "
-AVID = _pattern(r"(?<!non.)(?<!non.FDG.)\b(?:avid|hypermetabolic|(?:intense|marked|increased)\w* (?:\w+ )?uptake)\b")
+AVID = _pattern(
+    r"(?<!non.)(?<!non.FDG.)\b(?:avid|hypermetabolic|(?:intense|marked|increased)\w* (?:\w+ )?uptake)\b"
+)
 _OF_A_LESION = (
     (
         "suspicious",
@@ -34,11 +36,14 @@ _OF_A_LESION = (
 )
 _DOUBLING = _pattern(r"\b(?:VDT|doubling time)\b[^.\d]{0,40}(\d{1,4}) ?(day|month)")
 _LUNG_RADS = _pattern(
-    r"lung.?rads\W{0,3}(?:v(?:ersion)? ?(?:2022|1\.[01])\W{0,3})?(?:(?:category|score|assessment)\W{0,4}){0,2}(4[ABX]|[0-3])S?\b(?!\.\d)"
+    r"lung.?rads\W{0,3}(?:v(?:ersion)? ?(?:2022|1\.[01])\W{0,3})?"
+    r"(?:(?:category|score|assessment)\W{0,4}){0,2}(4[ABX]|[0-3])S?\b(?!\.\d)"
 )
 _RADS_WEIGHTS = {"3": 1, "4A": 2, "4B": 4, "4X": 4}
 _METASTATIC = _pattern(
-    r"\b(?:known|history of|with) (?:\w+ )?metastatic\b|\bstage (?:IV|4)[ABC]?\b(?! (?:CKD|COPD|sarcoid|chronic))|(?:history|indication|clinical\w*): metastatic\b"
+    r"\b(?:known|history of|with) (?:\w+ )?metastatic\b"
+    r"|\bstage (?:IV|4)[ABC]?\b(?! (?:CKD|COPD|sarcoid|chronic))"
+    r"|(?:history|indication|clinical\w*): metastatic\b"
 )
 
 

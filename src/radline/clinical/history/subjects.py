@@ -40,7 +40,9 @@ def is_of_kind(question: Question, finding: Finding) -> bool:
     asked = question.concepts[0]
     if asked == "cavity" and "cavitary" in finding.traits:
         return True
-    return asked in finding.concepts or (_is_general(asked) and family(asked) in map(family, finding.concepts))
+    return asked in finding.concepts or (
+        _is_general(asked) and family(asked) in map(family, finding.concepts)
+    )
 
 
 def _is_general(concept: str) -> bool:

@@ -35,13 +35,20 @@ def rank(agendas: Iterable[Agenda], today: datetime.date) -> list[WorkEntry]:
 def _entry(agenda: Agenda, today: datetime.date) -> WorkEntry | None:
     items = sorted(
         (_on(item, today) for item in agenda.items),
-        key=lambda i: (i.status == "open", i.kind == "screening", _TIERS[i.status], i.due or datetime.date.max),
+        key=lambda i: (
+            i.status == "open",
+            i.kind == "screening",
+            _TIERS[i.status],
+            i.due or datetime.date.max,
+        ),
     )
     if not items or items[0].status == "open":
         return None
     section: Section = "screening" if items[0].kind == "screening" else "act"
     return WorkEntry(
-        patient_id=agenda.patient_id, section="metastatic" if agenda.is_metastatic else section, items=tuple(items)
+        patient_id=agenda.patient_id,
+        section="metastatic" if agenda.is_metastatic else section,
+        items=tuple(items),
     )
 
 

@@ -1,0 +1,207 @@
+import io
+import json
+from datetime import date
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support import store_histories
+from support.servers import Raw
+
+from radline import ask
+
+HISTORY = [
+    (
+        "2020-01-10",
+        "CT CHEST",
+        "6 mm solid nodule in the right upper lobe. 4 mm left lower lobe nodule. Small left pleural effusion."
+        " No pneumothorax. Recommend CT in 6 months.",
+    ),
+    (
+        "2020-07-20",
+        "CT CHEST",
+        "The right upper lobe nodule has grown to 9 mm. Unchanged 4 mm left lower lobe nodule."
+        " The left effusion has resolved. New lingular atelectasis."
+        " Gallstones. Recommend CT in 3 months.",
+    ),
+]
+
+
+@pytest.fixture(autouse=True)
+def _stored(_own_folder_and_settings):
+    store_histories(P1=HISTORY, P2=[("2020-01-10", "CT CHEST", "33 mm mass in the right lower lobe.")])
+
+
+@pytest.mark.parametrize(
+    ("question", "verdict", "words"),
+    [
+        ("Has the RUL nodule grown?", "yes", "9 mm (worse) on 2020-07-20"),
+        ("LLL nodule bigger?", "no", "4 mm"),
+        ("Did she ever have an effusion?", "yes", "2020-01-10"),
+        ("Is there an effusion now?", "no", "resolved on 2020-07-20"),
+        ("any ptx?", "no", "absent on 2020-01-10"),
+        ("RUL nodule size in January 2020?", None, "6 mm"),
+        ("Which nodule is the largest?", None, "Right upper lobe"),
+        ("How many nodules?", None, "2."),
+        ("When was the atelectasis first seen?", None, "2020-07-20"),
+        ("Which side was the effusion on?", None, "on the left"),
+        ("Has the effusion resolved?", "yes", "2020-07-20"),
+        ("What is new?", None, "atelectasis"),
+        ("What was recommended?", None, "CT in 3 months"),
+        ("Was the 6 month CT done?", "yes", "done on 2020-07-20"),
+        ("Is anything overdue?", "yes", "CT in 3 months"),
+        ("Doubling time of the RUL nodule?", None, "109 days"),
+        ("summarise", None, "pending"),
+        ("What was her FEV1?", "unknown", "The reports don't say"),
+        ("flibber the wug", "not_understood", "You can ask"),
+    ],
+)
+def test_the_common_questions_need_no_model(question, verdict, words):
+    answer = ask("P1", question)
+    assert (answer.verdict, words in answer.answer) == (verdict, True), answer.answer
+    assert bool(answer.citations) == (verdict not in ("unknown", "not_understood"))
+    texts = {day: text for day, _, text in HISTORY}
+    assert all(texts[str(c.date)][c.start : c.end] == c.quote for c in answer.citations)
+
+
+WORDS = (
+    "has is was when how many big which side the it RUL left nodule effusion ptx cavity grown resolved new "
+    "first last ever since before 2020 July 31/2/2020 0/0/00 0000-00 CT x-ray recommended done largest "
+    'doubling recurred resected suspicious avid solid component show a and biopsy FEV1 9 mm ? " ( 😀'
+)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=7).map(" ".join))
+def test_any_words_get_an_answer_about_this_patient_alone(question):
+    answer = ask("P1", question)
+    assert answer.answer
+    assert "33 mm" not in answer.model_dump_json()
+
+
+def test_as_of_ignores_later_reports():
+    answer = ask("P1", "How big is the RUL nodule now?", as_of=date(2020, 6, 1))
+    assert ("6 mm" in answer.answer, "9 mm" in answer.answer) == (True, False)
+
+
+def test_the_answer_comes_first_then_the_dated_quotes(radline):
+    answer, *quotes = radline("ask", "P1", "has the RUL nodule grown?").out.splitlines()
+    assert answer.startswith("Yes.")
+    assert quotes[-1] == '  2020-07-20  "The right upper lobe nodule has grown to 9 mm"'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["P9", "any nodule?"], "no timeline for that patient"),
+        (["P1"], "QUESTION"),
+        (["P1", "a" * 5000], "at most"),
+        (["P1", "any nodule?", "--as-of", "1999-01-01"], "no report by 1999-01-01"),
+        (["--batch", "missing.jsonl"], "missing.jsonl"),
+    ],
+)
+def test_an_unusable_call_names_its_cause(radline, arguments, cause):
+    result = radline("ask", *arguments)
+    assert (result.status, cause in result.err) == (2, True)
+
+
+def test_a_batch_keeps_in_step_past_a_bad_line(radline):
+    lines = [json.dumps({"patient_id": patient, "question": "any mass?"}) for patient in ("P2", "P9", "P2")]
+    Path("q.jsonl").write_text("\r\n".join(lines), "utf-16")
+    result = radline("ask", "--batch", "q.jsonl")
+    assert [json.loads(line)["verdict"] for line in result.out.splitlines()] == [
+        "yes",
+        "not_understood",
+        "yes",
+    ]
+    assert (result.status, "line 2" in result.err) == (1, True)
+
+
+def test_a_chat_remembers_what_was_asked(radline, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("has the right nodule grown?\nand the left one?\n"))
+    _, right, left, _ = radline("chat", "P1").out.split("> ")
+    assert right.startswith("Yes. Right upper lobe")
+    assert left.startswith("No. Left lower lobe")
+
+
+def moves(*replies):
+    remaining = iter(replies)
+    return lambda request: next(remaining)
+
+
+def answer_of(text, *evidence, verdict="yes"):
+    return {"action": "answer", "text": text, "verdict": verdict, "evidence": evidence}
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument", "returned"),
+    [
+        ("follow_finding", "RUL nodule", "has grown to 9 mm"),
+        ("compute_growth", "RUL nodule", "doubling in about 109 days"),
+        ("compare_exams", "2020-01-10 2020-07-20", "The left effusion has resolved"),
+        ("list_recommendations", "", "done on 2020-07-20"),
+        ("read_report", "2020-01-10", "No pneumothorax"),
+        ("search_reports", 'gallstone OR "mass', "Gallstones"),
+    ],
+)
+def test_a_model_calls_a_tool_and_sees_only_this_patient(model_server, tool, argument, returned):
+    server = model_server(moves({"action": tool, "text": argument}, answer_of("It is 9 mm.", 1)))
+    answer = ask("P1", "Has the RUL nodule grown?")
+    before, after = (request.prompt for request in server.requests)
+    assert (returned in before, returned in after, "33 mm" in after) == (False, True, False)
+    assert (answer.answer, answer.method) == ("It is 9 mm.", "openai:scripted")
+    assert [str(citation.date) for citation in answer.citations] == ["2020-01-10", "2020-07-20"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (answer_of("It grew to 19 mm.", 1), "a size"),
+        (answer_of("It grew to 9 cm.", 1), "a size"),
+        (answer_of("It grew by 2021-07-20.", 1), "a date"),
+        (answer_of("It grew by March 2020.", 1), "a date"),
+        (answer_of("It grew by 21 July 2020.", 1), "a date"),
+        (answer_of("The left one grew.", 1), "a side"),
+        (answer_of("It grew.", 99), "does not exist"),
+        (answer_of("It grew."), "no answer with evidence"),
+        (Raw("Certainly! It grew to 19 mm."), "not the JSON"),
+        ({"action": "read_report", "text": "2020-01-10"}, "kept calling tools"),
+    ],
+)
+def test_an_unsupported_answer_gives_way_to_the_rules(model_server, reply, cause):
+    model_server(lambda request: reply)
+    answer = ask("P1", "Has the RUL nodule grown?")
+    assert (answer.verdict, answer.method, cause in answer.note) == ("yes", "builtin", True)
+
+
+def test_a_verdict_that_the_rules_dispute_is_marked(model_server):
+    model_server(lambda request: answer_of("It did not grow.", 1, verdict="no"))
+    assert ask("P1", "Has the RUL nodule grown?").note.startswith("The built-in rules disagree: Yes.")
+
+
+def test_a_model_that_never_answers_is_stopped(model_server):
+    server = model_server(lambda request: {"action": "search_reports", "text": str(len(server.requests))})
+    assert "kept calling tools" in ask("P1", "Any nodule?").note
+    assert len(server.requests) == 6
+
+
+def test_a_model_sees_the_conversation_and_its_steps_are_shown(model_server, radline, monkeypatch):
+    server = model_server(moves(answer_of("It is 9 mm.", 1), answer_of("It is 4 mm.", 2, verdict="no")))
+    monkeypatch.setattr("sys.stdin", io.StringIO("has the right nodule grown?\nand the left one?\nexit\n"))
+    result = radline("chat", "P1")
+    earlier = [message["content"] for message in server.requests[1].body["messages"][1:3]]
+    assert earlier == ["has the right nodule grown?", "It is 9 mm."]
+    assert ("It is 4 mm." in result.out, "(list findings)" in result.err) == (True, True)
+
+
+def test_the_summary_is_composed_even_with_a_model(model_server):
+    server = model_server(lambda request: answer_of("All is well.", 1))
+    assert ("Left lower lobe nodule" in ask("P1", "summarise").answer, server.requests) == (True, [])
+
+
+def test_search_by_meaning_on_real_e5(model_server, monkeypatch):
+    monkeypatch.setenv("RADLINE_SEARCH_WITH", "e5:intfloat/e5-small-v2")
+    server = model_server(moves({"action": "search_reports", "text": "cholelithiasis"}, answer_of("Yes.", 5)))
+    (citation,) = ask("P1", "Cholelithiasis?").citations
+    assert (citation.quote.rstrip("."), len(server.requests)) == ("Gallstones", 2)
