@@ -109,9 +109,10 @@ class Discourse:
         if needs_label and passage.label_start is not None and clause.start == passage.sentence.start:
             clause.start = passage.label_start
         if not clause.borrowed and not (clause.tags.among("level", "zone") and read_place(clause.tags).side):
-            clause.borrowed = self._place_nearby(clause, label)
+            clause.borrowed = self._place_nearby(clause, passage)
 
-    def _place_nearby(self, clause: Clause, label: Tags) -> Tags:
+    def _place_nearby(self, clause: Clause, passage: Passage) -> Tags:
+        label = passage.label
         # "RUL nodule:" places more words on that nodule, not the effusion that follows it.
         labelled = {family(t.value) for t in label.of("finding")}
         if label.among("side", "level") and labelled <= {family(h.value) for h in clause.heads}:
@@ -126,6 +127,7 @@ class Discourse:
                 and not clause.tags.among("side", "level")
                 and not clause.tags.has("zone", "upper")
                 and lobe.has("unit", "lobe")
+                and (listed.start >= passage.sentence.start or passage.section != "impression")
             )
             if clause.is_implied or names_segment or clause.tags.has("trait", "same-lobe"):
                 return lobe

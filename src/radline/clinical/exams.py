@@ -55,6 +55,14 @@ _PART_OF_LUNG = _words(
     r"|[RL][UML]L|(?:upper|middle|lower) lobes?"
 )
 _SPEAKS_OF_THORAX = _words(r"chest|thora\w+|heart|cardi\w+|mediastin\w+|effusions?|nodules?|opacit\w+")
+_NAMES_NO_PART = _words(
+    r"(?:NC|CE)?CTA?|CAT|computed|tomography|XR|CR|DX|x.?ray|radiograph\w*|portable|mobile|film|views?|PA|AP|lateral"
+    r"|erect|supine|with|without|wo|wwo|and|IV|non|(?:non|un)?(?:contrast|enhanced)|con|plain|low|dose|high"
+    r"|resolution|scan|study|exam\w*|follow|up|outside|screening|protocol"
+)
+_SPANS_THE_CHEST = _words(
+    r"PET\w*|PE|embol\w+|nodules?|ILD|C/A/P|N?CAP|(?:re)?staging|pan.?(?:scan|CT)|polytrauma|dissection|TAV[IR]"
+)
 _TITLE_CHARACTERS = 300
 
 
@@ -98,5 +106,7 @@ def _shows_lung(exam: str, text: str) -> bool:
 
 
 def covers_chest(exam: str) -> bool:
-    """Whether the exam shows the whole of the lungs, not only their bases or apices."""
-    return bool(_CHEST.search(exam)) or not (_MAY_SHOW_LUNG.search(exam) or _FAR_FROM_THE_CHEST.search(exam))
+    """Whether the exam shows the whole of the lungs. A title that we cannot place does not."""
+    is_bare = not re.search(r"[a-z]{2}", _NAMES_NO_PART.sub("", exam), re.IGNORECASE)
+    is_wide = _SPANS_THE_CHEST.search(exam) and not _FAR_FROM_THE_CHEST.search(exam)
+    return bool(_CHEST.search(exam) or is_bare or is_wide)

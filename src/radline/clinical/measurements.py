@@ -67,6 +67,8 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
     cursor, part = 0, None
     for size in tags.of("size"):
         lead = tags.within(cursor, size.start)
+        if roles and lead and lead[0].text == "today":
+            lead = Tags(lead[1:])  # "7 mm today and 5 mm before": it dates the size that it follows
         part = _part_measured(size, lead, tags) or (part if _goes_on(lead) else None)
         if _is_not_a_size(text, size, tags):
             role = "other"

@@ -51,17 +51,22 @@ def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
 
 
 def _looks_back(cue: Tag, tags: Tags) -> bool:
-    following = tags.after(cue, 3)
+    following = tags.after(cue, 7 if _follows_a_comma(cue, tags) else 3)
     following = following.up_to(next(iter(following.of("joint", "and", "stop")), None))
     is_dated = following.has("time", "previous") or following.has("date")
     return is_dated and cue.value == "after" and "well" not in cue.text and not following.has("time", "now")
 
 
 def _is_an_aside(cue: Tag, tags: Tags) -> bool:
-    """In "there is a 6 mm nodule, not visible on the film", the nodule is there."""
+    """In "a 6 mm nodule, not visible on the film", the nodule is there."""
     lead = tags.up_to(cue)
-    is_asserted = lead.has("joint", "there") and lead.has("finding") and not lead.has("negation")
-    return is_asserted and cue.text.startswith("not ") and lead[-1].text == "," and lead[-1].gap(cue) == 0
+    is_asserted = lead.has("joint", "there") or (lead.has("size") and not lead[0].means("article", "the"))
+    return is_asserted and _follows_a_comma(cue, tags) and not lead.among("negation", "time")
+
+
+def _follows_a_comma(cue: Tag, tags: Tags) -> bool:
+    lead = tags.up_to(cue)
+    return cue.text.startswith("not ") and lead.has("finding") and lead[-1].text == ","
 
 
 def _is_adjective(trend: Tag, tags: Tags) -> bool:

@@ -42,7 +42,7 @@ QUANTITY = rf"""
 
 INTERVAL = re.compile(
     rf"""(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
-           [\s-]{{0,3}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?)\b|/(?:7|52|12)\b(?!/))
+           [\s-]{{0,16}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?)\b|/(?:7|52|12)\b(?!/))
            (?![\s-]{{0,3}}(?:ago|old|earlier|wait|stability|of\sstability))
          | \b(?P<named>annual(?:ly)?|(?:half|six|6|three|3)[\s-](?:yearly|monthly)|yearly
              |next\s(?:year|month)|tomorrow|in\sthe\s(?:morning|am))\b""",

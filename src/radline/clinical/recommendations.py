@@ -20,6 +20,10 @@ _LOOKS_BACK = re.compile(
     re.IGNORECASE,
 )
 _LOOKS_AHEAD = re.compile(r"\bin\s(?:(?:about|around|approximately|another|a further)\s)?$", re.IGNORECASE)
+_NONE_NEEDS = re.compile(
+    r"\b(?:neither|none|nothing|no)\s(?:\w+\s){0,4}(?:warrants?|needs?|requires?|merits?)\s[\w\s-]{0,30}$",
+    re.IGNORECASE,
+)
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
 _MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
 _OPENING_CHARACTERS = 100
@@ -137,6 +141,8 @@ class _Advice:
         is_negated = lead.says("no") or (
             lead.has("negation", "before") and not lead.among("joint", "purpose")
         )
+        if _NONE_NEEDS.search(self.report.text, self.start, test.start):
+            return True
         verdict = self.words.after(test, 7).first("done", "advice")
         clause = self.words.up_to(next(iter(self.language.past(test).of("joint", "stop")), None))
         if any(not self.language.within(t.end, test.start).has("joint") for t in clause.of("withdrawn")):

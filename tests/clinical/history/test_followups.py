@@ -28,6 +28,8 @@ def test_advice_falls_due_and_has_a_months_grace(today, state):
         (("2020-07-01", "PET/CT SKULL BASE TO THIGH", SEEN), "done"),
         (("2021-07-01", "CT CHEST", SEEN), "done late"),
         (("2020-01-08", "CT CHEST", SEEN), "overdue"),
+        (("2020-07-01", "CT WO CONTRAST", SEEN), "done"),
+        (("2020-07-01", "CT UROGRAM", "The lung bases are clear."), "overdue"),
         (("2020-07-01", "XR CHEST", SEEN), "overdue"),
         (("2020-07-01", "CT ABDOMEN PELVIS", "The lung bases are clear."), "overdue"),
         (
@@ -87,6 +89,9 @@ def test_a_biopsy_is_done_only_when_it_leaves_a_trace(text, state):
         ("Fleischner criteria do not apply in known cancer; suggest chest CT in 3 months.", 91),
         ("A CT has been arranged for 6-12 months.", 365),
         ("Repeat CT is advised no later than 3 months.", 91),
+        ("It will need surveillance, with a CT of the chest six to twelve months from today.", 365),
+        ("Follow-up CT in 3-4\n        months.", 122),
+        ("This merits MRI of the chest in 6 months.", 182),
         ("\nAdv: HRCT chest.", 30),
     ],
 )
@@ -94,6 +99,13 @@ def test_advice_however_it_is_worded(words, days):
     assert [
         item.days for item in follow_ups(chart(("2020-01-01", "CT CHEST", f"7 mm RUL nodule. {words}")))
     ] == [days]
+
+
+def test_what_needs_no_test_is_no_advice():
+    assert (
+        states(("2020-01-01", "CT CHEST", "IMPRESSION: Two nodules. Neither nodule warrants follow-up CT."))
+        == []
+    )
 
 
 @pytest.mark.parametrize(

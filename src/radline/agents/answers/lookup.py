@@ -3,6 +3,9 @@
 import re
 
 from radline.agents.answers.asking import Asking, not_understood, reply, said, unknown
+from radline.clinical.linking.geometry import are_opposite
+from radline.clinical.places import read_place
+from radline.clinical.tags import tag
 from radline.domain.answers import Answer
 
 _DIAGNOSIS = re.compile(
@@ -20,6 +23,8 @@ def topic(asking: Asking) -> Answer:
     valued = re.compile(rf"\b{words}(?:max)?\b[^.\n]{{0,15}}?(?:\d|positive|negative|muta)", re.IGNORECASE)
     hits = list(asking.chart.find(_DIAGNOSIS if asked.value == "tissue" else valued, asking.exams, False))
     hits = [hit for hit in hits if all(word[:5] in hit.quote.lower() for word in _qualifiers(asking))]
+    side = asking.question.place.side
+    hits = [hit for hit in hits if not are_opposite(side, read_place(tag(hit.quote)).side)]
     if not hits or asked.kind == "setting" or asked.value == "drugs":
         return unknown("I found no sentence that gives it")
     hit = hits[0] if asked.value == "uptake" and asking.question.moment != "last" else hits[-1]

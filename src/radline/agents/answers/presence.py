@@ -1,5 +1,7 @@
 """Answers whether a finding is there, or ever was."""
 
+import re
+
 from radline.agents.answers.asking import Asking, reply, said, unknown
 from radline.clinical.history.grid import Cell, GridRow
 from radline.clinical.history.mentions import mentions
@@ -8,6 +10,10 @@ from radline.clinical.kinship import family
 from radline.domain.answers import Answer, Citation
 from radline.domain.timelines import Exam
 from radline.views.narrative import seen
+
+_CLOSED = re.compile(
+    r"(?<!not )\b(?:closed|obliterated|filled in|collapsed (?:in|down )?to)\b", re.IGNORECASE
+)
 
 
 def presence(asking: Asking) -> Answer:
@@ -36,6 +42,8 @@ def presence(asking: Asking) -> Answer:
 
 
 def _shows(asking: Asking, cell: Cell, any_kind: bool) -> bool:
+    if asking.question.concepts[0] == "cavity" and any(_CLOSED.search(f.text) for f in cell.findings):
+        return False
     return cell.change != "resolved" and (
         any_kind or any(is_of_kind(asking.question, f) for f in cell.findings)
     )

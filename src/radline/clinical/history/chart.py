@@ -18,7 +18,7 @@ from radline.domain.timelines import Exam, Timeline
 _LONGEST_QUOTE = 600
 _TITLE = re.compile(r"[^\n.]{0,120}\b(?:CT|PET|radiograph|x.?ray|CXR)[^\n.]{0,80}", re.IGNORECASE)
 _DENIES = re.compile(
-    r"\b(?:no|not|without|negative for|nil|neither|exclude|rule out|r/o)\b|\?", re.IGNORECASE
+    r"\b(?:no|not|without|negative for|nil|neither|nothing|exclude|rule out|r/o)\b|\?", re.IGNORECASE
 )
 
 

@@ -14,7 +14,7 @@ from radline.domain.worklists import Status
 
 _GRACE = datetime.timedelta(days=30)
 _URGENT_DAYS, _ROUTINE_DAYS = 7, 30
-_RANKS = {"X-ray": 0, "imaging": 0, "CT": 1, "low-dose CT": 1, "PET/CT": 2}
+_RANKS = {"X-ray": 0, "imaging": 0, "CT": 1, "low-dose CT": 1, "MRI": 1, "PET/CT": 2}
 """An exam serves for any test of its rank or below."""
 _SAMPLED = (
     r"biops(?:y|ied)|\bbx\b|bronchoscopy|EBUS|thoracentesis|patholog|resect|ectomy|\bS[AB]{2}R\b|SBRT|proven"
@@ -139,6 +139,8 @@ def _given(chart: Chart, exam: Exam) -> list[FollowUp]:
 
 def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
     """Whether the exam is of the right kind, whenever it was. Bare "imaging" means another of the same."""
+    if item.advice.test == "MRI":
+        return bool(re.search(r"\bMRI?\b", exam.exam, re.IGNORECASE)) and covers_chest(exam.exam)
     needed = item.rank if item.advice.test != "imaging" else int(chart.is_chest_ct(item.exam))
     return _RANKS.get(chart.modality(exam), -1) >= needed and covers_chest(chart.title(exam))
 
@@ -204,4 +206,5 @@ def _replacement(chart: Chart, old: FollowUp, exam: Exam, given: list[FollowUp])
         if new.is_firm and is_as_good and old.advice.kind == "imaging":
             return chart.cite_item(new.advice)
     discharges = chart.find(_DISCHARGE, [exam], asserted=False)
-    return next((c for c in discharges if is_as_good or _OF_THE_LUNG.search(c.quote)), None)
+    is_sure = is_as_good or any(new.is_firm and new.advice.kind == old.advice.kind for new in given)
+    return next((c for c in discharges if is_sure or _OF_THE_LUNG.search(c.quote)), None)
