@@ -88,4 +88,4 @@ def test_the_visit_sheet_is_one_page_and_quotes_the_latest_impression(page):
     page.evaluate("() => { window.print = () => {} }")
     page.get_by_role("button", name="Print visit sheet").click()
     (sheet,) = PdfReader(BytesIO(page.pdf(prefer_css_page_size=True))).pages
-    assert "Nodule of 24 mm. CT in 12 months is advised" in " ".join(sheet.extract_text().split())
+    assert "Nodule of 24 mm. CT in 12 months is advised." in " ".join(sheet.extract_text().split())

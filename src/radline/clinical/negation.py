@@ -18,7 +18,9 @@ def settle_negated_trends(tags: Tags) -> Tags:
         if cue.value == "before":
             dropped += _settle_trend_after(cue, tags)
         elif _looks_back(cue, tags):
-            cue.kind, cue.value = "trend", "new"
+            # In "with a solid core that was not there before", only the core is new.
+            subject = Tags(reversed(tags.up_to(cue))).first("part", "finding")
+            cue.kind, cue.value = "trend", "worse" if subject and subject.means("part", "solid") else "new"
         elif tags.after(cue, 1).has("trend", "resolved") or _is_an_aside(cue, tags):
             dropped.append(cue)  # "not seen any more"
     return tags.without([*dropped, *tags.of("trend", "change")])

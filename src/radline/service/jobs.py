@@ -18,8 +18,8 @@ from radline.graphs.timeline import extraction_key
 from radline.records.store import Built
 from radline.records.versions import Record
 from radline.service.timelines import Builder
-from radline.views.narrative import summary
 from radline.views.pages import index_entry, patient_page
+from radline.views.summary import summary
 
 
 @dataclass(repr=False)  # Dask logs the arguments of a task that fails

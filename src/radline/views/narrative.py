@@ -1,27 +1,20 @@
-"""A history in sentences, each with its citations: a row's course, its growth, advice, and a summary."""
+"""A history in sentences, each with its citations: a row's course, its growth, and advice."""
 
 import datetime
 
-from radline.clinical.history.attention import is_gone, is_nodule
 from radline.clinical.history.chart import Chart
 from radline.clinical.history.followups import FollowUp
 from radline.clinical.history.grid import Cell, GridRow, capital
 from radline.clinical.history.growth import Step, growth
-from radline.clinical.history.remarks import lung_rads, remarks
-from radline.domain.answers import Citation, Statement
-
-_FULLY_TOLD = 4
-"""Nodules after these are only named, which keeps the summary to a paragraph."""
-_MOST_NAMED = 6
+from radline.clinical.history.remarks import remarks
+from radline.domain.answers import Statement
 
 
 def seen(cell: Cell) -> str:
-    """Such as "9 mm, worse, on 2024-02-06"."""
-    is_gone = cell.change == "resolved"
-    word = "resected" if is_gone and any("resected" in f.traits for f in cell.findings) else cell.word
-    if cell.size and not is_gone:
-        return f"{cell.size}{f' ({word})' if cell.change else ''} on {cell.exam.date}"
-    return f"{word} on {cell.exam.date}"
+    """Such as "9 mm (worse) on 2024-02-06"."""
+    if cell.size and cell.change != "resolved":
+        return f"{cell.size}{f' ({cell.word})' if cell.change else ''} on {cell.exam.date}"
+    return f"{cell.word} on {cell.exam.date}"
 
 
 def course(chart: Chart, row: GridRow) -> Statement:
@@ -77,69 +70,4 @@ def advice_statement(chart: Chart, item: FollowUp, today: datetime.date | None =
     citations = (chart.cite_item(item.advice), *filter(None, [item.evidence]))
     return Statement(
         text=f"{capital(item.label)}, advised on {item.exam.date}: {state}.", citations=citations
-    )
-
-
-def summary(chart: Chart, follow_ups: list[FollowUp]) -> list[Statement]:
-    present = [row for row in chart.rows if not is_gone(row)]
-    nodules = sorted(filter(is_nodule, present), key=lambda row: _concern(chart, row), reverse=True)
-    others = [row for row in present if not is_nodule(row)]
-    others.sort(
-        key=lambda row: (row.mentioned[-1].exam.date, row.mentioned[-1].change in ("worse", "new")),
-        reverse=True,
-    )
-    gone = sorted(filter(is_gone, chart.rows), key=lambda row: not row.is_lesion)
-    statements = [_nodule(chart, row) for row in nodules[:_FULLY_TOLD]]
-    statements += _named(chart, "Also", nodules[_FULLY_TOLD:], len(nodules))
-    if category := lung_rads(chart):
-        statements.append(
-            Statement(text=f"{category.text} on {category.citation.date}.", citations=(category.citation,))
-        )
-    statements += _named(chart, "Other findings" if nodules else "Findings", others, _MOST_NAMED)
-    statements += _named(chart, "Gone", gone, _MOST_NAMED // 2)
-    for exam in chart.exams:
-        if exam.status == "failed":
-            statements.append(
-                Statement(text=f"The report of {exam.date} could not be read.", citations=(chart.cite(exam),))
-            )
-    if not statements:
-        statements.append(
-            Statement(
-                text=f"No lung finding is reported up to {chart.exams[-1].date}.",
-                citations=(chart.cite(chart.exams[-1]),),
-            )
-        )
-    return statements + [advice_statement(chart, item) for item in follow_ups if not item.outcome]
-
-
-def _concern(chart: Chart, row: GridRow) -> tuple[int, float]:
-    is_changing = row.mentioned[-1].change in ("worse", "new") or any(
-        s.grew for s in growth(chart, row).steps
-    )
-    weight = 3 * is_changing + sum(remark.weight for remark in remarks(chart, row))
-    return weight, (row.measured[-1].size_mm or 0) if row.measured else 0
-
-
-def _nodule(chart: Chart, row: GridRow) -> Statement:
-    told, said = course(chart, row), list(remarks(chart, row))
-    notes = f"; reported as {', '.join(remark.text for remark in said)}" if said else ""
-    citations = dict.fromkeys((*told.citations, *(remark.citation for remark in said)))
-    return Statement(text=f"{told.text[:-1]}{notes}.", citations=tuple(citations))
-
-
-def _named(chart: Chart, heading: str, rows: list[GridRow], most: int) -> list[Statement]:
-    names = [f"{row.group.name}, {seen(row.mentioned[-1])}" for row in rows[:most]]
-    names += [f"and {len(rows) - most} more"] * (len(rows) > most)
-    citations = chart.cite_cells(*(row.mentioned[-1] for row in rows[:most]))
-    return [Statement(text=f"{heading}: {'; '.join(names)}.", citations=citations)] if rows else []
-
-
-def latest_impression(chart: Chart) -> Citation | None:
-    exam = chart.exams[-1]
-    closing = [p for p in chart.passages(exam) if p.section in ("impression", "addendum")]
-    if not closing:
-        return None
-    start, end = closing[0].start, closing[-1].sentence.end
-    return chart.cite(exam, start, end).model_copy(
-        update={"end": end, "quote": chart.texts[exam.report_id][start:end]}
     )

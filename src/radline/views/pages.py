@@ -13,7 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from radline.clinical.exams import modality
-from radline.clinical.history.attention import is_gone, is_nodule
 from radline.clinical.history.chart import Chart
 from radline.clinical.history.followups import FollowUp
 from radline.clinical.history.grid import GridRow, advice_label, grid
@@ -21,7 +20,8 @@ from radline.domain.findings import Finding, Recommendation
 from radline.domain.hashing import digest, digest_folder
 from radline.domain.reports import Frozen, Span
 from radline.domain.timelines import Timeline
-from radline.views.narrative import advice_statement, growth_statements, latest_impression
+from radline.views.narrative import advice_statement, growth_statements
+from radline.views.summary import latest_impression, nodules_by_concern
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
@@ -59,8 +59,8 @@ def patient_page(chart: Chart, follow_ups: list[FollowUp], key: str = "") -> str
     timeline = chart.timeline
     grown = [
         (row.group.name, growth_statements(chart, row))
-        for row in chart.rows
-        if is_nodule(row) and not is_gone(row) and len(row.measured) > 1
+        for row in nodules_by_concern(chart)
+        if row.outcome != "resolved" and len(row.measured) > 1
     ]
     plans = [advice_statement(chart, item) for item in reversed(follow_ups)]
     advice: dict[str, list[Recommendation]] = {}

@@ -61,7 +61,7 @@ def worklist_lines(worklist: Worklist) -> Iterator[str]:
                 f"{entry.patient_id:<10} {first.status:<16} {first.reason}",
                 first.due and f"due {first.due}",
                 quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." * (len(quote) > _QUOTE_CHARACTERS)}"',
-                others and f"also {', '.join(dict.fromkeys(item.status for item in others))}",
+                others and f"{len(others)} more: {', '.join(dict.fromkeys(item.status for item in others))}",
             ]
             yield " | ".join(str(part) for part in parts if part)
 

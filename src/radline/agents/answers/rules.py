@@ -9,7 +9,7 @@ from radline.clinical.history.questions import Question
 from radline.clinical.history.remarks import lung_rads
 from radline.domain.answers import Answer
 from radline.tools.history import HistoryTools
-from radline.views.narrative import summary
+from radline.views.summary import summary
 
 _NEED_NO_SUBJECT = ("summary", "rads", "advice", "plan", "new", "recurred", "changed")
 

@@ -90,9 +90,8 @@ def largest(asking: Asking) -> Answer:
 
 
 def doubling(asking: Asking) -> Answer:
-    told = [s for row in asking.rows[:1] for s in reversed(growth_statements(asking.chart, row))]
-    return (
-        reply([Statement(text=f"For the {asking.rows[0].group.name}:"), *told])
-        if told
-        else unknown("no two like sizes are given")
-    )
+    """A rate that the radiologist stated comes before one that the sizes give."""
+    told = [s for row in asking.rows[:1] for s in growth_statements(asking.chart, row)]
+    if not (rates := [s for s in told if "doubling" in s.text] or told):
+        return unknown("no two like sizes are given")
+    return reply([Statement(text=f"For the {asking.rows[0].group.name}:"), *rates])

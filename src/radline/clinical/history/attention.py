@@ -31,7 +31,7 @@ def is_gone(row: GridRow) -> bool:
 
 
 def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:
-    nodules = [row for row in chart.rows if is_nodule(row) and not is_gone(row) and not _is_quiet(chart, row)]
+    nodules = [row for row in chart.rows if is_nodule(row) and not is_gone(row) and not is_quiet(chart, row)]
     items = [
         *(_of_advice(chart, item) for item in follow_ups if not item.outcome),
         *(item for row in nodules for item in _of_nodule(chart, row, follow_ups)),
@@ -86,7 +86,7 @@ def _is_growing(chart: Chart, row: GridRow) -> bool:
     return stated == "worse" or (not has_shrunk and any(step.grew for step in grown.steps))
 
 
-def _is_quiet(chart: Chart, row: GridRow) -> bool:
+def is_quiet(chart: Chart, row: GridRow) -> bool:
     findings = row.group.findings
     if _is_growing(chart, row):
         return False

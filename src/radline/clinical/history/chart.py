@@ -16,6 +16,7 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Timeline
 
 _LONGEST_QUOTE = 600
+_FIRST_LINE = re.compile(r"\s*[^\n]{0,120}")
 _TITLE = re.compile(r"[^\n.]{0,120}\b(?:CT|PET|radiograph|x.?ray|CXR)[^\n.]{0,80}", re.IGNORECASE)
 _DENIES = re.compile(
     r"\b(?:no|not|without|negative for|nil|neither|nothing|exclude|rule out|r/o)\b|\?", re.IGNORECASE
@@ -61,8 +62,12 @@ class Chart:
         own = (p for p in self.passages(exam) if p.section not in ("context", "footer"))
         return [self.cite(exam, passage.start, passage.sentence.end) for passage in own]
 
-    def cite(self, exam: Exam, start: int = 0, end: int = 120) -> Citation:
-        quote = self.texts[exam.report_id][start : min(end, start + _LONGEST_QUOTE)]
+    def cite(self, exam: Exam, start: int = 0, end: int | None = None) -> Citation:
+        """With no span, the report's first line stands for the exam."""
+        text = self.texts[exam.report_id]
+        if end is None:
+            end = first_line.end() if (first_line := _FIRST_LINE.match(text)) else 0
+        quote = text[start : min(end, start + _LONGEST_QUOTE)]
         return Citation(
             report_id=exam.report_id, date=exam.date, start=start, end=start + len(quote), quote=quote
         )

@@ -64,6 +64,8 @@ class Cell:
     def word(self) -> str:
         if self.state == "present" and self.is_uncertain:
             return "possible"
+        if self.state == "resolved" and any("resected" in f.traits for f in self.findings):
+            return "resected"
         return _WORDS.get(self.state, self.state)
 
     @property
@@ -93,7 +95,7 @@ class GridRow:
         """ "Not mentioned" is never "resolved"."""
         last = self.mentioned[-1]
         if last.change == "resolved":
-            return "resected" if any("resected" in f.traits for f in last.findings) else "resolved"
+            return last.word
         return "present" if last is self.cells[-1] else "not mentioned"
 
     @cached_property

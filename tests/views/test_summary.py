@@ -12,7 +12,7 @@ def test_what_matters_most_comes_first():
     (line,) = read_jsonl("out/timelines.jsonl")
     assert [statement["text"] for statement in line["summary"]] == [
         "Right upper lobe nodule: 4 mm on 2020-01-01, 7 mm (worse) on 2021-01-01.",
-        "Left lower lobe calcified nodule: 8 mm on 2020-01-01; not mentioned since.",
+        "Other nodules: left lower lobe calcified nodule, 8 mm on 2020-01-01.",
         "Other findings: emphysema, present on 2020-01-01.",
         "Gone: left pleural effusion, resolved on 2021-01-01.",
         "CT in 3 months, advised on 2021-01-01: pending, due 2021-04-02.",
