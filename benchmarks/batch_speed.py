@@ -1,4 +1,5 @@
 """Times batch jobs on simulated cohorts: scaling, workers, a rerun, a long history, a kill and a resume.
+Then times a question and the worklist on the largest store.
 
 Usage: batch_speed.py [REPORTS]   (default 100,000; the smaller runs take a tenth of it)
 Linux only, since memory is read from /proc.
@@ -72,6 +73,12 @@ def run(label: str, reports: Path, name: str, workers: int = 2, kill_after: floa
     return folder / "out/timelines.jsonl"
 
 
+def query(folder: Path, *arguments: str) -> None:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "radline", *arguments], cwd=folder, check=True, capture_output=True)
+    print(f"radline {' '.join(arguments)}: {time.perf_counter() - started:.1f} s", flush=True)
+
+
 def main(size: int) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -84,6 +91,9 @@ def main(size: int) -> None:
         whole = run(f"{size:,} reports", large, "whole")
         halfway = (time.perf_counter() - started) / 2
         run("Unchanged rerun", large, "whole")
+        query(folder / "whole", "ask", "P7", "has the nodule grown?")
+        query(folder / "whole", "worklist")
+        query(folder / "whole", "worklist", "--as-of", "2023-06-30")
         run("Killed halfway", large, "killed", kill_after=halfway)
         print("Identical:", filecmp.cmp(whole, run("Resumed", large, "killed"), shallow=False))
 

@@ -38,6 +38,8 @@ def _batch(options: Namespace, settings: Settings) -> int:
         lines = [(n, line) for n, line in enumerate(Source(options.batch).lines(), 1) if line.strip()]
     except (OSError, UnreadableError) as error:
         raise InputError(f"Cannot read {options.batch}: {getattr(error, 'strerror', error)}.") from None
+    if not lines:
+        raise InputError(f"{options.batch} holds no question.")
     llm, status = chat_model(settings), 0
     for number, line in lines:
         try:

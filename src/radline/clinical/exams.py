@@ -9,7 +9,10 @@ Modality = Literal["CT", "PET/CT", "X-ray", "other"]
 
 _MODALITIES: tuple[tuple[Modality, re.Pattern[str]], ...] = (
     ("PET/CT", re.compile(r"\bPET", re.IGNORECASE)),
-    ("CT", re.compile(r"\b(?:(?:LD|HR|CE|NC)?CT|CTA|CTPA|CAT|computed tomogra\w*)\b", re.IGNORECASE)),
+    (
+        "CT",
+        re.compile(r"\b(?:(?:LD|HR|CE|NC|MD|MS|NE)?CT|CTA|CTPA|CAT|computed tomogra\w*)\b", re.IGNORECASE),
+    ),
     (
         "X-ray",
         re.compile(r"\b(?:C?XR|CR|DX|x.?ray|radiograph\w*|portable|views?|film|PA|AP)\b", re.IGNORECASE),

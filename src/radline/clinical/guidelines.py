@@ -7,7 +7,10 @@ from radline.clinical.quantities import INTERVAL
 from radline.clinical.sentences import Sentence
 from radline.clinical.tags import tag
 
-MAY_QUOTE = re.compile(r"fleisch|rads|guideline|categor|\bbts\b|society|\bacr\b|nccn", re.IGNORECASE)
+_SIZE_BAND = re.compile(r"(?:[<>≤≥]=? ?|\b\d\d? ?(?:-|–|to) ?)\d\d? ?mm:")
+MAY_QUOTE = re.compile(
+    rf"fleisch|rads|guideline|categor|\bbts\b|society|\bacr\b|nccn|{_SIZE_BAND.pattern}", re.IGNORECASE
+)
 _WAIVED = re.compile(r"\bnot appl(?:y|icable)\b", re.IGNORECASE)
 _GRADES = ("lung rads", "lungrads", "category", "recist", "acr")
 _ADVISES = ("recommended", "recommend", "advised", "suggested", "suggest")
@@ -23,6 +26,8 @@ def quotes_guideline(text: str, sentence: Sentence, was_quoting: bool) -> bool:
     tags = tag(text, sentence.start, sentence.end)
     if tags.among("side", "level", "image"):
         return False
+    if _SIZE_BAND.match(text, sentence.start, sentence.end):
+        return True  # a line of a guideline's table
     advice = tag(text, sentence.start, sentence.end, vocabulary("advice"))
     source = next(iter(advice.of("guideline", "source")), None)
     if was_quoting or source is None:

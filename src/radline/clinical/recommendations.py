@@ -21,8 +21,12 @@ _LOOKS_BACK = re.compile(
 )
 _LOOKS_AHEAD = re.compile(r"\bin\s(?:(?:about|around|approximately|another|a further)\s)?$", re.IGNORECASE)
 _NONE_NEEDS = re.compile(
-    r"\b(?:neither|none|nothing|no)\s(?:\w+\s){0,4}(?:warrants?|needs?|requires?|merits?)\s[\w\s-]{0,30}$",
+    r"\b(?:neither|none|nothing|no)\s(?:\w+\s){0,4}(?:warrants?|needs?|requires?|merits?)\s[\w\s-]{0,30}$"
+    r"|\bnot\s(?:recommend|advise|suggest|need|require|warrant)\s(?:(?!but\b|and\b)[\w-]+\s){0,3}$",
     re.IGNORECASE,
+)
+_TIMING_FIELD = re.compile(
+    r"[.\s]{1,12}(?:follow.?up )?(?:time.?frame|interval|timing|due|when):[^\n.]{1,40}", re.IGNORECASE
 )
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
 _MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
@@ -60,6 +64,8 @@ class _Advice:
     def __init__(self, report: Report, passage: Passage) -> None:
         self.report, self.section, self.sentence = report, passage.section, passage.sentence
         self.start, self.end = passage.sentence.start, passage.sentence.end
+        if timing := _TIMING_FIELD.match(report.text, self.end):
+            self.end = timing.end()
         self.words = tag(report.text, self.start, self.end, vocabulary("advice"))
 
     @cached_property

@@ -129,11 +129,12 @@ class _Outline:
             return Tags([*(replace(t, first=-1, last=-1) for t in outer), *tags])
         # With no colon, only the name of an organ, or of the list of nodules, is a heading.
         is_name = all(t.kind in (*_NAMES_A_PART, "joint") or t.text in _NAMES_A_LIST for t in tags)
-        return (
-            tags
-            if is_alone and tags and is_name and len(words) <= len(tags) + 1 and self.section != "impression"
-            else None
+        may_head = (
+            is_alone
+            and self.section != "impression"
+            and not (self.section == "recommendation" and self.opens)
         )
+        return tags if may_head and tags and is_name and len(words) <= len(tags) + 1 else None
 
 
 def _section(label: str) -> str | None:

@@ -28,6 +28,8 @@ def test_advice_falls_due_and_has_a_months_grace(today, state):
         (("2020-07-01", "PET/CT SKULL BASE TO THIGH", SEEN), "done"),
         (("2021-07-01", "CT CHEST", SEEN), "done late"),
         (("2020-01-08", "CT CHEST", SEEN), "overdue"),
+        (("2020-07-01", "MDCT THORAX", SEEN), "done"),
+        (("2020-01-08", "XR CHEST", "It was a hair braid. The CT can be cancelled."), "superseded"),
         (("2020-07-01", "CT WO CONTRAST", SEEN), "done"),
         (("2020-07-01", "CT UROGRAM", "The lung bases are clear."), "overdue"),
         (("2020-07-01", "XR CHEST", SEEN), "overdue"),
@@ -92,6 +94,10 @@ def test_a_biopsy_is_done_only_when_it_leaves_a_trace(text, state):
         ("It will need surveillance, with a CT of the chest six to twelve months from today.", 365),
         ("Follow-up CT in 3-4\n        months.", 122),
         ("This merits MRI of the chest in 6 months.", 182),
+        ("\nFOLLOW-UP MODALITY: CT chest\nTIME FRAME: 4-6 weeks", 42),
+        ("\nRECOMMENDATION: CT chest", 30),
+        ("Non-urgent HRCT is recommended.", 30),
+        ("I would be grateful if you could arrange a CT in 6/52.", 42),
         ("\nAdv: HRCT chest.", 30),
     ],
 )
@@ -101,11 +107,16 @@ def test_advice_however_it_is_worded(words, days):
     ] == [days]
 
 
-def test_what_needs_no_test_is_no_advice():
-    assert (
-        states(("2020-01-01", "CT CHEST", "IMPRESSION: Two nodules. Neither nodule warrants follow-up CT."))
-        == []
-    )
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Neither nodule warrants follow-up CT.",
+        "I do not recommend any further CT follow-up.",
+        "\n\nFor a single solid nodule:\n6-8 mm: CT in 6-12 months.\n>8 mm: CT in 3 months.",
+    ],
+)
+def test_what_only_looks_like_advice(words):
+    assert states(("2020-01-01", "CT CHEST", f"IMPRESSION: Two RUL nodules. {words}")) == []
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,11 @@ _DISCHARGE = re.compile(
     r"|(?:follow.?up|surveillance|CT|scan|imaging|recommendation)[^.;]{0,70}"
     r"(?:(?:no longer|not) (?:needed|required|necessary|indicated|warranted)|unnecessary|need not"
     r"|(?:be|is|been) (?:\w+ )?(?:cancell?ed|discontinued|stopped|withdrawn|omitted))"
-    r"|\b(?:cancel|discharged? from)\b"
+    r"|\b(?:cancel|disregard|discharged? from)\b"
     r"|\b(?:needs|requires) no (?:further |more )?(?:follow|surveill|imaging)",
     re.IGNORECASE,
 )
+_CANCELS = re.compile(r"cancel|disregard|withdraw|no longer", re.IGNORECASE)
 _SCREENING = re.compile(r"screen|annual|yearly|lung.?rads", re.IGNORECASE)
 _OF_THE_LUNG = re.compile(r"lung|pulmonary|lobe|chest|\b[RL][UML]L\b", re.IGNORECASE)
 
@@ -207,4 +208,13 @@ def _replacement(chart: Chart, old: FollowUp, exam: Exam, given: list[FollowUp])
             return chart.cite_item(new.advice)
     discharges = chart.find(_DISCHARGE, [exam], asserted=False)
     is_sure = is_as_good or any(new.is_firm and new.advice.kind == old.advice.kind for new in given)
-    return next((c for c in discharges if is_sure or _OF_THE_LUNG.search(c.quote)), None)
+    # A chest X-ray's "no follow-up" may be about its own finding, but its "cancel the CT" is not.
+    cancels = covers_chest(chart.title(exam))
+    return next(
+        (
+            c
+            for c in discharges
+            if is_sure or _OF_THE_LUNG.search(c.quote) or (cancels and _CANCELS.search(c.quote))
+        ),
+        None,
+    )
