@@ -16,7 +16,7 @@ HISTORY = [
         "2020-01-10",
         "CT CHEST",
         "6 mm solid nodule in the right upper lobe. 4 mm left lower lobe nodule. Small left pleural effusion."
-        " No pneumothorax. Recommend CT in 6 months.",
+        " No pneumothorax. 12 mm thyroid nodule. Recommend CT in 6 months.",
     ),
     (
         "2020-07-20",
@@ -39,7 +39,7 @@ def _stored(_own_folder_and_settings):
         ("Has the RUL nodule grown?", "yes", "9 mm (worse) on 2020-07-20"),
         ("LLL nodule bigger?", "no", "4 mm"),
         ("Did she ever have an effusion?", "yes", "2020-01-10"),
-        ("Is there an effusion now?", "no", "resolved on 2020-07-20"),
+        ("Is there an effusion now?", "no", "resolved by 2020-07-20"),
         ("any ptx?", "no", "absent on 2020-01-10"),
         ("RUL nodule size in January 2020?", None, "6 mm"),
         ("Which nodule is the largest?", None, "Right upper lobe"),
@@ -52,7 +52,11 @@ def _stored(_own_folder_and_settings):
         ("Was the 6 month CT done?", "yes", "done on 2020-07-20"),
         ("Is anything overdue?", "yes", "CT in 3 months"),
         ("Doubling time of the RUL nodule?", None, "109 days"),
-        ("summarise", None, "pending"),
+        ("summarise", None, "overdue"),
+        ("Any brain metastases?", "unknown", "The reports don't say"),
+        ("How big is the thyroid nodule?", None, "12 mm thyroid nodule"),
+        ("Any nodule over 2 cm?", "no", "None of the 2 reports"),
+        ("Is the RUL nodule cavitary?", "no", "cavitation"),
         ("What was her FEV1?", "unknown", "The reports don't say"),
         ("flibber the wug", "not_understood", "You can ask"),
     ],
@@ -78,6 +82,17 @@ def test_any_words_get_an_answer_about_this_patient_alone(question):
     answer = ask("P1", question)
     assert answer.answer
     assert "33 mm" not in answer.model_dump_json()
+
+
+def test_a_clear_x_ray_does_not_end_a_nodule():
+    store_histories(P3=[HISTORY[0], ("2020-03-01", "XR CHEST", "The lungs are clear.")])
+    assert ask("P3", "Is the RUL nodule still there?").verdict == "unknown"
+
+
+def test_a_course_shows_its_turning_point():
+    sizes = [(f"202{n}-01-01", "CT CHEST", f"RUL mass, {size} mm.") for n, size in enumerate((32, 18, 26))]
+    store_histories(P3=sizes)
+    assert "32 mm on 2020-01-01, 18 mm on 2021-01-01, 26 mm" in ask("P3", "summarise").answer
 
 
 def test_as_of_ignores_later_reports():

@@ -14,7 +14,7 @@ def test_what_matters_most_comes_first():
         "Right upper lobe nodule: 4 mm on 2020-01-01, 7 mm (worse) on 2021-01-01.",
         "Other nodules: left lower lobe calcified nodule, 8 mm on 2020-01-01.",
         "Other findings: emphysema, present on 2020-01-01.",
-        "Gone: left pleural effusion, resolved on 2021-01-01.",
+        "Gone: left pleural effusion, resolved by 2021-01-01.",
         "CT in 3 months, advised on 2021-01-01: pending, due 2021-04-02.",
     ]
 

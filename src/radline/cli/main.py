@@ -60,9 +60,7 @@ def parser() -> argparse.ArgumentParser:
     worklist = commands.add_parser("worklist", help="list the patients who need a call")
     worklist.add_argument("--out", type=Path, metavar="FILE", help="write it as .csv or .xlsx")
     for command in (ask, chat, worklist):
-        command.add_argument(
-            "--as-of", type=date.fromisoformat, metavar="YYYY-MM-DD", help="ignore later reports"
-        )
+        command.add_argument("--as-of", type=_day, metavar="YYYY-MM-DD", help="ignore later reports")
     for command in (ask, worklist):
         command.add_argument("--json", action="store_true", help="print JSON")
     for command in (ask, chat):
@@ -86,6 +84,13 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--json", action="store_true", help="print an object a line")
     _add_llm(evaluate)
     return root
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give the date as YYYY-MM-DD, not {text!r}") from None
 
 
 def _add_timeline(command: argparse.ArgumentParser) -> None:

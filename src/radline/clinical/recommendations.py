@@ -7,27 +7,19 @@ from functools import cached_property
 from radline.clinical.guidelines import sets_guideline_aside
 from radline.clinical.lexicon import vocabulary
 from radline.clinical.organs import CHEST, named_organ
-from radline.clinical.quantities import INTERVAL, interval
 from radline.clinical.sections import Passage
 from radline.clinical.tags import Tag, Tags, tag
+from radline.clinical.timing import Timing
 from radline.domain.findings import AdviceKind, Recommendation
 from radline.domain.reports import Report, Span
 
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
-_LOOKS_BACK = re.compile(
-    r"\b(?:over|(?<!ed )for|(?:unchanged|followed) for|since|past|last"
-    r"|(?<!no more )(?<!later )(?<!sooner )(?<!earlier )than|nearly|almost)\s$",
-    re.IGNORECASE,
-)
-_LOOKS_AHEAD = re.compile(r"\bin\s(?:(?:about|around|approximately|another|a further)\s)?$", re.IGNORECASE)
 _NONE_NEEDS = re.compile(
     r"\b(?:neither|none|nothing|no)\s(?:\w+\s){0,4}(?:warrants?|needs?|requires?|merits?)\s[\w\s-]{0,30}$"
     r"|\bnot\s(?:recommend|advise|suggest|need|require|warrant)\s(?:(?!but\b|and\b)[\w-]+\s){0,3}$",
     re.IGNORECASE,
 )
-_TIMING_FIELD = re.compile(
-    r"[.\s]{1,12}(?:follow.?up )?(?:time.?frame|interval|timing|due|when):[^\n.]{1,40}", re.IGNORECASE
-)
+_NEXT_STEP = re.compile(r";|\b(?:then|thereafter|followed by)\b|,\s(?:and|with)\b", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
 _MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
 _OPENING_CHARACTERS = 100
@@ -63,37 +55,21 @@ class _Advice:
 
     def __init__(self, report: Report, passage: Passage) -> None:
         self.report, self.section, self.sentence = report, passage.section, passage.sentence
-        self.start, self.end = passage.sentence.start, passage.sentence.end
-        if timing := _TIMING_FIELD.match(report.text, self.end):
-            self.end = timing.end()
+        self.timing = Timing(report, passage.sentence.start, passage.sentence.end)
+        self.start, self.end = self.timing.start, self.timing.end
         self.words = tag(report.text, self.start, self.end, vocabulary("advice"))
 
     @cached_property
     def language(self) -> Tags:
         return tag(self.report.text, self.start, self.end)
 
-    @cached_property
-    def intervals(self) -> list[re.Match[str]]:
-        text = self.report.text
-        found = INTERVAL.finditer(text, self.start, self.end)
-        return [m for m in found if not _LOOKS_BACK.search(text, max(self.start, m.start() - 20), m.start())]
-
-    @cached_property
-    def intervals_ahead(self) -> list[re.Match[str]]:
-        """Such as "in 6 months", which makes advice of a test with no verb."""
-        text = self.report.text
-        return [
-            m for m in self.intervals if _LOOKS_AHEAD.search(text, max(self.start, m.start() - 30), m.start())
-        ]
-
     def recommendations(self, kinds: Iterable[AdviceKind]) -> Iterator[Recommendation]:
         for kind in kinds:
-            tests = self._chest_imaging() if kind == "imaging" else self._wanted(kind)
+            tests = self._chest_imaging() if kind == "imaging" else self._chest_workup(kind)
             if not tests:
                 continue
             test = next((t for t in tests if t.value != "imaging"), tests[0])
-            timing = self._timing(test) if kind == "imaging" else None
-            earliest, days, months = interval(timing) if timing else (None, None, None)
+            earliest, days, months = self.timing.of(test) if kind == "imaging" else (None, None, None)
             yield Recommendation(
                 report_id=self.report.report_id,
                 text=self.report.text[self.start : self.end],
@@ -103,8 +79,8 @@ class _Advice:
                 months=months,
                 days=days,
                 earliest_days=earliest,
-                condition=self._condition(),
-                optional=self.words.has("advice", "optional"),
+                condition=self._condition(test),
+                optional=any(self._governs(cue, test) for cue in self.words.of("advice", "optional")),
                 urgent=self.words.has("urgent"),
             )
 
@@ -128,14 +104,15 @@ class _Advice:
             return True
         if words.has("done", "done", "seen"):
             return False
-        if self.intervals_ahead:
+        if self.timing.ahead or self.timing.days_to_named_month:
             return True
         opens = words[0].first == 0 and words[0].kind == "advice"
         if self.section in ("impression", "addendum"):
-            return opens or bool(self.intervals)
+            return opens or bool(self.timing.intervals)
         is_terse = self.end - self.start < _TERSE_CHARACTERS and words[0].first <= 2
-        is_timed = bool(self.intervals) and (opens or is_terse)
-        return self.start > _OPENING_CHARACTERS and (is_timed or (opens and words[0].text == "repeat"))
+        is_timed = bool(self.timing.intervals) and (opens or is_terse)
+        is_late = self.start > _OPENING_CHARACTERS or tag(self.report.text, 0, self.start).has("size")
+        return is_late and (is_timed or (opens and words[0].text == "repeat"))
 
     def _wanted(self, kind: str) -> Tags:
         return Tags(
@@ -159,11 +136,21 @@ class _Advice:
 
     def _is_past(self, test: Tag) -> bool:
         is_ahead = any(
-            0 < m.start() - test.end < 25 for m in self.intervals_ahead
+            0 < m.start() - test.end < 25 for m in self.timing.ahead
         )  # "an earlier CT, in a month"
         is_old = self.language.before(test, 1).has("time", "previous") and not is_ahead
         is_cited = is_old or self.words.before(test, 4).has("done", "seen")
         return is_cited or self.words.after(test, 7).has("done", "done")
+
+    def _chest_workup(self, kind: str) -> Tags:
+        """A thyroid biopsy or a urology referral is not ours to follow."""
+        is_elsewhere = self.words.has("specialty") or named_organ(self.language) in (
+            "neck",
+            "abdomen",
+            "heart",
+        )
+        is_ours = not is_elsewhere or _MENTIONS_CHEST.search(self.report.text, self.start, self.end)
+        return self._wanted(kind) if is_ours else Tags()
 
     def _chest_imaging(self) -> Tags:
         words = self.words
@@ -171,7 +158,9 @@ class _Advice:
             return Tags(filter(self._is_of_the_chest, self._wanted("imaging")))
         # "Follow-up in six months" can only mean imaging.
         cues = Tags(t for t in words.of("advice") if t.value == "follow" or t.text in ("repeat", "recall"))
-        is_meant = self.intervals and not words.among("elsewhere", "done") and not self.language.says("no")
+        is_meant = (
+            self.timing.intervals and not words.among("elsewhere", "done") and not self.language.says("no")
+        )
         return cues if is_meant and named_organ(self.language) in (*CHEST, None) else Tags()
 
     def _is_of_the_chest(self, test: Tag) -> bool:
@@ -184,13 +173,12 @@ class _Advice:
         is_vague = test.value == "imaging" and self.words.has("elsewhere")
         return not is_vague and named_organ(self.language) in (*CHEST, None, "lymph nodes", "mediastinum")
 
-    def _timing(self, test: Tag) -> re.Match[str] | None:
-        """The interval beside the test. Of "annual CT, next in 6 months", the number counts."""
-        numbered = [m for m in self.intervals if not m["named"]] or self.intervals
-        return next((m for m in numbered if m.end() > test.start - 25), numbered[-1] if numbered else None)
+    def _governs(self, cue: Tag, test: Tag) -> bool:
+        """In "CT in 6 months, then consider another", the first CT is not optional."""
+        return not _NEXT_STEP.search(self.report.text, test.end, cue.start)
 
-    def _condition(self) -> str | None:
-        cue = self.words.first("condition")
+    def _condition(self, test: Tag) -> str | None:
+        cue = next((cue for cue in self.words.of("condition") if self._governs(cue, test)), None)
         if cue is None or self.report.text[max(0, cue.start - 8) : cue.start].lower().endswith(
             ("sooner ", "earlier ")
         ):

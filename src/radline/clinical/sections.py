@@ -17,6 +17,7 @@ _FINDINGS_HEADING = re.compile(
     r"(?:^|\.\s)[\W_]{0,8}findings?[*_ ]{0,4}(?::|$)", re.IGNORECASE | re.MULTILINE
 )
 _ASIDE = re.compile(r"\([^()]*\)|[\d/.#-]{2,}|\d")
+_NAMES_A_TEST = re.compile(r"modality|exam|examination|study|procedure", re.IGNORECASE)
 _MAX_LABEL_WORDS = 6
 _NAMES_A_LIST = ("nodule", "nodules", "lesions", "target", "non target", "index", "new", "other")
 _NAMES_A_PART = ("chest", "organ", "unit")
@@ -95,7 +96,14 @@ class _Outline:
             is_alone = sentence.opens_line and self.text[match.end() : match.end() + 1] != "."
             if not is_alone and ":" not in match[0]:
                 break
-            if section := _section(match[1]):
+            section = _section(match[1])
+            if (
+                section == "context"
+                and self.section == "recommendation"
+                and _NAMES_A_TEST.fullmatch(match[1])
+            ):
+                section = "recommendation"
+            if section:
                 self.section, self.label = section, Tags()
                 self.resumes = section if section in STATES_FINDINGS else self.resumes
             elif (label := self._field_label(match, is_alone and match.end() == sentence.end)) is not None:

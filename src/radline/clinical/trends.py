@@ -36,7 +36,7 @@ def _meaning(trend: Tag, tags: Tags) -> str | None:
         is_partial = (
             tags.before(trend, 2).has("partly")
             or tags.up_to(trend).says(
-                "mostly", "most of", "much of", "half of", "some", "majority", "largely"
+                "mostly", "most", "most of", "much of", "half of", "some", "majority", "largely"
             )
             or tags.after(trend, 0).has("except")
         )

@@ -20,7 +20,8 @@ def read_chart(store: Store, patient_id: str, day: datetime.date | None) -> Char
     timeline = next(store.timelines([patient_id]), None)
     if timeline is None:
         raise InputError(
-            "The store has no timeline for that patient; run `radline timeline` on their reports."
+            "The store has no timeline for that patient. Check the id's case and leading zeros,"
+            " or run `radline timeline` on their reports."
         )
     timeline, reports = as_of(timeline, day) if day else timeline, store.record(patient_id).reports
     texts = {report.report_id: report.text for report in reports}

@@ -56,7 +56,7 @@ class Chat:
                 elif part["type"] == "values":
                     turn = part["data"]
         self._earlier.append((words, turn["answer"].answer))
-        self._previous = question if question.concepts else self._previous
+        self._previous = question if question.concepts or question.intent == "rads" else self._previous
         return turn["answer"]
 
 

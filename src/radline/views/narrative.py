@@ -5,7 +5,7 @@ import datetime
 from radline.clinical.history.chart import Chart
 from radline.clinical.history.followups import FollowUp
 from radline.clinical.history.grid import Cell, GridRow, capital
-from radline.clinical.history.growth import Step, growth
+from radline.clinical.history.growth import REAL_CHANGE_MM, Step, growth
 from radline.clinical.history.remarks import remarks
 from radline.domain.answers import Statement
 
@@ -14,12 +14,26 @@ def seen(cell: Cell) -> str:
     """Such as "9 mm (worse) on 2024-02-06"."""
     if cell.size and cell.change != "resolved":
         return f"{cell.size}{f' ({cell.word})' if cell.change else ''} on {cell.exam.date}"
-    return f"{cell.word} on {cell.exam.date}"
+    # A report says that a thing is gone, seldom when it went.
+    return f"{cell.word} {'by' if cell.change == 'resolved' else 'on'} {cell.exam.date}"
+
+
+def turning_point(sized: list[Cell]) -> list[Cell]:
+    """A peak or a nadir, without which the first and the last size would mislead."""
+    ends = [cell.size_mm or 0 for cell in sized[:1] + sized[-1:]]
+
+    def beyond(cell: Cell) -> float:
+        return max((cell.size_mm or 0) - max(ends), min(ends) - (cell.size_mm or 0))
+
+    return [cell for cell in sorted(sized[1:-1], key=beyond)[-1:] if beyond(cell) >= REAL_CHANGE_MM]
 
 
 def course(chart: Chart, row: GridRow) -> Statement:
-    """The first mention, the last size and the last mention."""
-    told = {id(cell) for cell in (row.mentioned[0], *row.measured[-1:], row.mentioned[-1])}
+    """The first mention, any turning point, the last size and the last mention."""
+    told = {
+        id(cell)
+        for cell in (row.mentioned[0], *turning_point(row.measured), *row.measured[-1:], row.mentioned[-1])
+    }
     cells = [cell for cell in row.mentioned if id(cell) in told]
     since = "; not mentioned since" if row.outcome == "not mentioned" else ""
     text = f"{capital(row.group.name)}: {', '.join(map(seen, cells))}{since}."

@@ -1,5 +1,6 @@
 """The paragraph for a clinic note, what matters most first, and the latest impression."""
 
+import datetime
 import re
 
 from radline.clinical.history.attention import is_gone, is_nodule, is_quiet
@@ -17,7 +18,7 @@ _MOST_NAMED = 6
 _FIRST_ITEM = re.compile(r"\b1[.)]\s{1,4}$")
 
 
-def summary(chart: Chart, follow_ups: list[FollowUp]) -> list[Statement]:
+def summary(chart: Chart, follow_ups: list[FollowUp], today: datetime.date | None = None) -> list[Statement]:
     nodules = [row for row in nodules_by_concern(chart) if row.outcome != "resolved"]
     pressing = [row for row in nodules if not is_quiet(chart, row)][:_FULLY_TOLD]
     lesser = [row for row in nodules if row not in pressing and not is_gone(row)]
@@ -42,7 +43,7 @@ def summary(chart: Chart, follow_ups: list[FollowUp]) -> list[Statement]:
     last = chart.exams[-1]
     nothing = Statement(text=f"No lung finding is reported up to {last.date}.", citations=(chart.cite(last),))
     return (statements or [nothing]) + [
-        advice_statement(chart, item) for item in follow_ups if not item.outcome
+        advice_statement(chart, item, today) for item in follow_ups if not item.outcome
     ]
 
 

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from radline.clinical.exams import modality
-from radline.clinical.history.grid import Cell, advice_label, grid
+from radline.clinical.history.grid import Cell, grid
 from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
 
@@ -40,16 +40,18 @@ def print_timeline(timeline: Timeline, console: Console) -> None:
         for row in rows:
             table.add_row(printable(row.group.name), *map(_cell, row.cells[shown]))
         console.print(table)
+    if rows:
+        console.print(
+            "+ new  = stable  ▲ worse  ▼ better  ✓ gone  ● present  – no mention  ? doubt"
+        )
     for exam in exams:
         if exam.error:
             console.print(printable(f"The report of {exam.date} failed: {exam.error}"))
     if timeline.grouping_note:
         console.print(printable(f"Grouped by the built-in engine, because {timeline.grouping_note}."))
-    for advice in (*timeline.followups, *timeline.referrals):
-        if advice.report_id == exams[-1].report_id:
-            console.print(
-                printable(f"Advised on {exams[-1].date}: {advice_label(advice)} {advice.condition or ''}")
-            )
+    advised = (a for a in (*timeline.followups, *timeline.referrals) if a.report_id == exams[-1].report_id)
+    for quote in dict.fromkeys(" ".join(advice.text.split()) for advice in advised):
+        console.print(printable(f'Advised on {exams[-1].date}: "{quote}"'))
 
 
 def _cell(cell: Cell) -> Text:

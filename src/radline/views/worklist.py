@@ -52,13 +52,14 @@ def worklist_lines(worklist: Worklist) -> Iterator[str]:
     yield dateline(worklist)
     if not worklist.patients:
         yield "Nobody needs a call."
+    width = min(24, max((len(entry.patient_id) for entry in worklist.patients), default=0))
     for section, entries in groupby(worklist.patients, key=lambda entry: entry.section):
         yield from ("", _HEADINGS[section])
         for entry in entries:
             first, *others = entry.items
             quote = _quote(first)
             parts = [
-                f"{entry.patient_id:<10} {first.status:<16} {first.reason}",
+                f"{entry.patient_id:<{width}}  {first.status:<16} {first.reason}",
                 first.due and f"due {first.due}",
                 quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." * (len(quote) > _QUOTE_CHARACTERS)}"',
                 others and f"{len(others)} more: {', '.join(dict.fromkeys(item.status for item in others))}",

@@ -30,6 +30,7 @@ def test_advice_falls_due_and_has_a_months_grace(today, state):
         (("2020-01-08", "CT CHEST", SEEN), "overdue"),
         (("2020-07-01", "MDCT THORAX", SEEN), "done"),
         (("2020-01-08", "XR CHEST", "It was a hair braid. The CT can be cancelled."), "superseded"),
+        (("2020-07-01", "CT CHEST", "The patient did not attend. Examination not performed."), "overdue"),
         (("2020-07-01", "CT WO CONTRAST", SEEN), "done"),
         (("2020-07-01", "CT UROGRAM", "The lung bases are clear."), "overdue"),
         (("2020-07-01", "XR CHEST", SEEN), "overdue"),
@@ -48,6 +49,11 @@ def test_repeating_the_advice_does_not_reset_its_clock():
     repeat = ("2020-06-01", "XR CHEST", "RUL nodule. Recommend CT in 6 months.")
     (item,) = follow_ups(chart(ADVICE, repeat))
     assert item.due.month == 7
+
+
+def test_an_interval_may_run_from_the_first_exam():
+    second = ("2020-07-01", "CT CHEST", f"{SEEN} Recommend CT at 24 months from the initial study.")
+    assert follow_ups(chart(ADVICE, second))[-1].due == date(2021, 12, 31)
 
 
 def test_a_new_plan_supersedes_the_old():
@@ -75,6 +81,8 @@ def test_conditional_advice_is_never_overdue(words):
     [
         ("Small right pneumothorax after biopsy.", "done"),
         ("HISTORY: Biopsy declined.\nFINDINGS: RUL mass.", "overdue"),
+        ("RUL mass. Biopsy has not yet been performed.", "overdue"),
+        ("Biopsy of the RUL mass was aborted.", "overdue"),
         ("RUL mass. Biopsy is again recommended.", "overdue"),
     ],
 )
@@ -98,19 +106,27 @@ def test_a_biopsy_is_done_only_when_it_leaves_a_trace(text, state):
         ("\nRECOMMENDATION: CT chest", 30),
         ("Non-urgent HRCT is recommended.", 30),
         ("I would be grateful if you could arrange a CT in 6/52.", 42),
+        ("CT is advised in 6 months, then consider another at 18 months.", 182),
+        ("CT is advised in 3 months, with biopsy if it persists.", 91),
+        ("It should be rescanned at 3 months.", 91),
+        ("Obtain a CT no sooner than 6 months and no later than 12 months from now.", 365),
+        ("\nFollow-up needed: Yes\nModality: CT\nBody region: Chest\nTime frame: 90 days", 90),
+        ("f/u CT 3 mo.", 91),
+        ("Follow-up CT is due in September 2020.", 273),
         ("\nAdv: HRCT chest.", 30),
     ],
 )
-def test_advice_however_it_is_worded(words, days):
-    assert [
-        item.days for item in follow_ups(chart(("2020-01-01", "CT CHEST", f"7 mm RUL nodule. {words}")))
-    ] == [days]
+def test_firm_advice_however_it_is_worded(words, days):
+    given = follow_ups(chart(("2020-01-01", "CT CHEST", f"7 mm RUL nodule. {words}")))
+    assert [item.days for item in given if item.is_firm] == [days]
 
 
 @pytest.mark.parametrize(
     "words",
     [
         "Neither nodule warrants follow-up CT.",
+        "Urology referral is advised.",
+        "Biopsy of the thyroid nodule is advised.",
         "I do not recommend any further CT follow-up.",
         "\n\nFor a single solid nodule:\n6-8 mm: CT in 6-12 months.\n>8 mm: CT in 3 months.",
     ],

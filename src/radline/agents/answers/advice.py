@@ -67,6 +67,8 @@ def _items_meant(asking: Asking) -> list[FollowUp]:
     test = next((name for name, pattern in _TESTS.items() if question.says(pattern)), "")
     is_plain = test in ("CT", "X-ray")
     items = [i for i in items if test in i.advice.test or (i.advice.test == "imaging" and is_plain)]
+    if not test and question.says("follow.?up|f/u"):
+        items = [item for item in items if item.advice.kind == "imaging"] or items
     if question.moment == "last" and question.says("report|ct|scan") and question.is_open:
         items = [item for item in items if item.exam is asking.chart.exams[-1]] or items
     if months := re.search(r"(\d+).?mo", question.text):

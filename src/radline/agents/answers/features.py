@@ -17,7 +17,7 @@ _FEATURES: dict[str, tuple[str, Test]] = {
         lambda f: f.density == "part-solid" or bool(f.measurement and f.measurement.solid_mm),
     ),
     "cavitation": (
-        r"cavitat(?:e|ed)\b|bec[oa]me cavit",
+        r"cavitat(?:e|ed)\b|bec[oa]me cavit|cavit(?:ary|ating)\W*$",
         lambda f: "cavitary" in f.traits or "cavity" in f.concepts,
     ),
     "calcification": (r"calcified\W*$|calcify", lambda f: f.density == "calcified"),

@@ -3,9 +3,10 @@
 import re
 
 from radline.agents.answers.asking import Asking, not_understood, reply, said, unknown
+from radline.clinical.history.mentions import in_organ
 from radline.clinical.linking.geometry import are_opposite
 from radline.clinical.places import read_place
-from radline.clinical.tags import tag
+from radline.clinical.tags import Tag, tag
 from radline.domain.answers import Answer
 
 _DIAGNOSIS = re.compile(
@@ -37,6 +38,18 @@ def _qualifiers(asking: Asking) -> list[str]:
     return [
         t.text for t in asking.question.topics[1:] if t.value == asking.question.topics[0].value == "function"
     ]
+
+
+def other_organ(asking: Asking, organ: Tag) -> Answer:
+    """The timeline holds only the lungs, so the latest sentence on it is all that we can give."""
+    question = asking.question
+    asserted, denied = in_organ(asking.chart, asking.exams, organ, question.concepts[0])
+    if not (asserted or denied):
+        return unknown("I found no sentence on it")
+    hit = (asserted or denied)[-1]
+    told = said(f'The report of {hit.date} says: "{" ".join(hit.quote.split())[:_LONGEST_QUOTE]}"', hit)
+    asks_presence = question.intent is None and not question.is_open
+    return reply([told], ("yes" if asserted else "no") if asks_presence else None)
 
 
 def _stem(word: str) -> str:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from radline.agents.answers.asking import Asking, not_understood, reply, said, unknown
 from radline.clinical.history.grid import Cell, GridRow
 from radline.clinical.history.mentions import mentions
+from radline.clinical.kinship import family
 from radline.domain.answers import Answer, Statement
 from radline.views.narrative import course, seen
 
@@ -35,6 +36,9 @@ def _ending(asking: Asking, row: GridRow) -> Statement | None:
     if ending := next((c for c in (cells[-1:] if is_now else cells) if c.change == "resolved"), None):
         again = "" if cells[-1].change == "resolved" else f", but again {seen(cells[-1])}"
         return asking.about(row, seen(ending) + again, ending, cells[-1])
+    left = {family(concept) for finding in cells[-1].findings for concept in finding.concepts[:1]}
+    if left == {"scar"} and question.concepts and family(question.concepts[0]) == "airspace":
+        return asking.about(row, f"only scarring is described on {cells[-1].exam.date}", cells[-1])
     later = [exam for exam in chart.exams if exam.date > cells[-1].exam.date]
     if denials := mentions(chart, later, cells[-1].findings[0].concepts).denied:
         text = f"{seen(cells[-1])}; the report of {denials[0].date} states that there is none"

@@ -7,6 +7,7 @@ from radline.clinical.history.grid import Cell, GridRow
 from radline.clinical.history.mentions import mentions
 from radline.clinical.history.subjects import is_of_kind, rows_meant
 from radline.clinical.kinship import family
+from radline.clinical.quantities import lengths_mm
 from radline.domain.answers import Answer, Citation
 from radline.domain.timelines import Exam
 from radline.views.narrative import seen
@@ -44,9 +45,20 @@ def presence(asking: Asking) -> Answer:
 def _shows(asking: Asking, cell: Cell, any_kind: bool) -> bool:
     if asking.question.concepts[0] == "cavity" and any(_CLOSED.search(f.text) for f in cell.findings):
         return False
+    if (least := _least_mm(asking)) and (cell.size_mm or 0) < least:
+        return False
     return cell.change != "resolved" and (
         any_kind or any(is_of_kind(asking.question, f) for f in cell.findings)
     )
+
+
+def _least_mm(asking: Asking) -> float | None:
+    """As in "any nodule over 2 cm?"."""
+    size = asking.question.tags.first("size")
+    is_a_floor = asking.question.says(
+        r"(?:over|above|at least|than|>=?|≥) ?\d|[mc]m or (?:more|larger|bigger)"
+    )
+    return max(lengths_mm(size.text)) if size and is_a_floor else None
 
 
 def _elsewhere(asserted: list[Citation], denials: list[Citation]) -> Answer:

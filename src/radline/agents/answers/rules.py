@@ -11,18 +11,22 @@ from radline.domain.answers import Answer
 from radline.tools.history import HistoryTools
 from radline.views.summary import summary
 
-_NEED_NO_SUBJECT = ("summary", "rads", "advice", "plan", "new", "recurred", "changed")
+_NEED_NO_SUBJECT = ("summary", "rads", "advice", "plan", "new", "recurred", "changed", "doubling")
 
 
 def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
     asking = Asking(tools, question)
     if question.topics:
         return lookup.topic(asking)
+    if organ := question.other_organ:
+        return lookup.other_organ(asking, organ)
     has_subject = (
         question.concepts
         or question.place.sites
         or question.tags.has("density")
-        or (question.intent and question.says(r"\b(?:it|anything|things|pleural)\b"))
+        or (
+            question.intent and question.says(r"\b(?:it|anything|things|pleural|the disease|solid comp\w+)\b")
+        )
     )
     if not has_subject and question.intent not in _NEED_NO_SUBJECT:
         return lookup.unheard_of(asking)
@@ -58,7 +62,7 @@ def _plain(asking: Asking) -> Answer:
 def _summary(asking: Asking) -> Answer:
     if asking.question.concepts:
         return trends.course_of(asking)
-    told = summary(asking.chart, asking.tools.follow_ups)
+    told = summary(asking.chart, asking.tools.follow_ups, asking.tools.today)
     citations = dict.fromkeys(citation for statement in told for citation in statement.citations)
     return Answer(answer=" ".join(statement.text for statement in told), citations=tuple(citations))
 

@@ -40,7 +40,8 @@ def size(asking: Asking) -> Answer:
         if not cells:
             continue
         peak = max(cells, key=lambda cell: (solid_mm(cell) if is_solid else cell.size_mm) or 0)
-        chosen = {"peak": [peak], "first": cells[:1], "last": cells[-1:]}.get(
+        nadir = min(cells, key=lambda cell: cell.size_mm or 0)
+        chosen = {"peak": [peak], "nadir": [nadir], "first": cells[:1], "last": cells[-1:]}.get(
             question.moment or "", [cells[0], peak, cells[-1]]
         )
         if question.moment is None and _TREATED.search(question.text):

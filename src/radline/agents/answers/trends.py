@@ -6,7 +6,7 @@ from radline.clinical.history.grid import Cell, GridRow
 from radline.clinical.history.growth import compare, growth
 from radline.clinical.history.subjects import rows_meant
 from radline.domain.answers import Answer, Statement, Verdict
-from radline.views.narrative import course, seen
+from radline.views.narrative import course, seen, turning_point
 
 _DIRECTIONS = {"grew": ["worse"], "shrank": ["better"]}
 
@@ -19,12 +19,14 @@ def course_of(asking: Asking) -> Answer:
 
 def trend(asking: Asking) -> Answer:
     question, intent = asking.question, asking.question.intent or ""
-    is_any = question.says(r"\b(?:any (?:\w+ )?(?:nodule|lesion|metasta|of)|anything|things|pleural disease)")
+    is_any = question.says(
+        r"\b(?:any (?:\w+ )?(?:nodule|lesion|metasta|of)|anything|things|(?:the|pleural) disease)"
+    )
     rows = rows_meant(asking.chart, question, strictly=bool(question.concepts)) if is_any else asking.rows
     if not rows:
         return unknown("no such finding is described") if question.concepts else not_understood()
     moved, still = [], []
-    for row in asking.chart.rows if is_any and question.says("anything|things") else rows:
+    for row in asking.chart.rows if is_any and question.says("anything|things|the disease") else rows:
         cells = until_treated(asking, row, asking.cells(row) if question.period else row.mentioned)
         turns = (_turn(asking, row, cells, way) for way in _DIRECTIONS.get(intent, ["worse", "better"]))
         if turn := next(filter(None, turns), None):
@@ -78,7 +80,12 @@ def _told(asking: Asking, row: GridRow, cells: list[Cell], turn: Cell | None) ->
     sized = [cell for cell in cells if cell.size_mm and cell.change != "resolved"]
     last_word = [cell for cell in cells if cell.change and cell.change != "resolved"][-1:]
     told = asking.as_seen(
-        row, *(sized[:1] or cells[:1]), *sized[-1:], *([turn] if turn else last_word), cells[-1]
+        row,
+        *(sized[:1] or cells[:1]),
+        *turning_point(sized),
+        *sized[-1:],
+        *([turn] if turn else last_word),
+        cells[-1],
     )
     doubt = " The sizes and the stated trend disagree." * growth(asking.chart, row).disagrees
     return said(told.text + doubt, *told.citations)

@@ -16,7 +16,14 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Timeline
 
 _LONGEST_QUOTE = 600
-_FIRST_LINE = re.compile(r"\s*[^\n]{0,120}")
+_IMPRESSION = re.compile(r"\b(?:impression|conclusion|opinion)s?:", re.IGNORECASE)
+_LINE = re.compile(r"\w[^\n]{0,160}")
+_NOT_DONE = re.compile(
+    r"(?:did not|failed to) attend|no.show\b|no images (?:were )?(?:acquired|obtained)"
+    r"|(?:exam\w*|study|scan) (?:was |could )?"
+    r"(?:not (?:be )?(?:performed|done)|cancell?ed|abandoned|aborted)",
+    re.IGNORECASE,
+)
 _TITLE = re.compile(r"[^\n.]{0,120}\b(?:CT|PET|radiograph|x.?ray|CXR)[^\n.]{0,80}", re.IGNORECASE)
 _DENIES = re.compile(
     r"\b(?:no|not|without|negative for|nil|neither|nothing|exclude|rule out|r/o)\b|\?", re.IGNORECASE
@@ -50,7 +57,15 @@ class Chart:
         return modality(self.title(exam))
 
     def is_chest_ct(self, exam: Exam) -> bool:
-        return self.modality(exam) in ("CT", "PET/CT") and covers_chest(self.title(exam))
+        is_ct = self.modality(exam) in ("CT", "PET/CT")
+        return is_ct and covers_chest(self.title(exam)) and self.took_place(exam)
+
+    def took_place(self, exam: Exam) -> bool:
+        """A missed appointment is often filed as a report of a few lines, with no finding."""
+        text = self.texts[exam.report_id]
+        if len(text) > _LONGEST_QUOTE or not _NOT_DONE.search(text):
+            return True
+        return any(f.report_id == exam.report_id for group in self.timeline.groups for f in group.findings)
 
     def passages(self, exam: Exam) -> list[Passage]:
         if exam.report_id not in self._passages:
@@ -63,10 +78,13 @@ class Chart:
         return [self.cite(exam, passage.start, passage.sentence.end) for passage in own]
 
     def cite(self, exam: Exam, start: int = 0, end: int | None = None) -> Citation:
-        """With no span, the report's first line stands for the exam."""
+        """With no span, the first line of the impression, or of the report, stands for the exam."""
         text = self.texts[exam.report_id]
         if end is None:
-            end = first_line.end() if (first_line := _FIRST_LINE.match(text)) else 0
+            heading = _IMPRESSION.search(text)
+            start, end = next(
+                (m.span() for m in _LINE.finditer(text, heading.end() if heading else 0)), (0, 1)
+            )
         quote = text[start : min(end, start + _LONGEST_QUOTE)]
         return Citation(
             report_id=exam.report_id, date=exam.date, start=start, end=start + len(quote), quote=quote

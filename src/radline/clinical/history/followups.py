@@ -18,14 +18,22 @@ _RANKS = {"X-ray": 0, "imaging": 0, "CT": 1, "low-dose CT": 1, "MRI": 1, "PET/CT
 """An exam serves for any test of its rank or below."""
 _SAMPLED = (
     r"biops(?:y|ied)|\bbx\b|bronchoscopy|EBUS|thoracentesis|patholog|resect|ectomy|\bS[AB]{2}R\b|SBRT|proven"
+    r"|chemo|cycles of|(?:immuno|radio|radiation )therapy"
 )
 _TRACES = {
     "biopsy": re.compile(_SAMPLED, re.IGNORECASE),
-    "referral": re.compile(rf"{_SAMPLED}|clinic\b|\bMDT|tumou?r board|chemo|radiotherapy", re.IGNORECASE),
+    "referral": re.compile(rf"{_SAMPLED}|clinic\b|\bMDT|tumou?r board", re.IGNORECASE),
 }
 _NOT_YET = re.compile(
-    r"declin|refus|await|pending|planned|never|not (?:been |yet )?(?:done|perf)|pre.?(?:op|biopsy)",
+    r"declin|refus|await|pending|planned|scheduled|never|defer|abort|abandon|cancel|attempt"
+    r"|not (?:been |yet |be ){0,2}(?:done|perf|under|obtain)|pre.?(?:op|biopsy)",
     re.IGNORECASE,
+)
+_GAVE_UP = re.compile(
+    r"abort|abandon|cancel|no (?:tissue|samples?) (?:was|were)|not (?:be )?performed", re.IGNORECASE
+)
+_FROM_THE_FIRST = re.compile(
+    r"(?:from|after) (?:the )?(?:initial|baseline|first|index|original)", re.IGNORECASE
 )
 _DISCHARGE = re.compile(
     r"\bno (?:(?:further|additional|more|routine|dedicated)[^.;]{0,40})?"
@@ -54,6 +62,8 @@ class FollowUp:
     """done, done late or superseded; None while it is pending."""
     closed_on: datetime.date | None = None
     evidence: Citation | None = None
+    counted_from: datetime.date | None = None
+    """For "18 months from the first scan"; otherwise the interval runs from the advice."""
 
     @property
     def days(self) -> int:
@@ -62,7 +72,7 @@ class FollowUp:
 
     @property
     def due(self) -> datetime.date:
-        return self.exam.date + datetime.timedelta(self.days)
+        return (self.counted_from or self.exam.date) + datetime.timedelta(self.days)
 
     @property
     def is_firm(self) -> bool:
@@ -100,6 +110,10 @@ def follow_ups(chart: Chart) -> list[FollowUp]:
     for exam in chart.exams:
         _close_by_pathology(chart, tracked, exam.date)
         given = _given(chart, exam)
+        for new in given:
+            if tracked and _FROM_THE_FIRST.search(new.advice.text):
+                first = tracked[0].exam.date
+                new.counted_from = first if first + datetime.timedelta(new.days) > exam.date else None
         for old in _pending(tracked):
             if evidence := _completion(chart, old, exam):
                 _complete(old, tracked, exam.date, evidence)
@@ -140,6 +154,8 @@ def _given(chart: Chart, exam: Exam) -> list[FollowUp]:
 
 def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
     """Whether the exam is of the right kind, whenever it was. Bare "imaging" means another of the same."""
+    if not chart.took_place(exam):
+        return False
     if item.advice.test == "MRI":
         return bool(re.search(r"\bMRI?\b", exam.exam, re.IGNORECASE)) and covers_chest(exam.exam)
     needed = item.rank if item.advice.test != "imaging" else int(chart.is_chest_ct(item.exam))
@@ -149,11 +165,13 @@ def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
 def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
     advice = item.advice
     if advice.kind == "imaging":
-        is_time = 2 * (exam.date - item.exam.date).days >= (advice.earliest_days or advice.days or 0)
+        is_time = 2 * (exam.date - (item.counted_from or item.exam.date)).days >= (
+            advice.earliest_days or advice.days or 0
+        )
         return chart.cite(exam) if is_time and _serves(chart, exam, item) else None
     trace = _TRACES[advice.kind]
     if trace.search(exam.exam):
-        return chart.cite(exam)
+        return None if _GAVE_UP.search(chart.texts[exam.report_id]) else chart.cite(exam)
     # Words that the advising report already had, such as an old lobectomy, are no news.
     known = {
         m[0].lower()

@@ -48,7 +48,9 @@ class Cell:
     @property
     def change(self) -> Change | None:
         """What is said of this lesion alone outranks what is said of several."""
-        return next((f.change for f in sorted(self.findings, key=lambda f: f.plural) if f.change), None)
+        is_singled_out = not all(f.plural for f in self.findings)
+        said = [f for f in self.findings if not (is_singled_out and f.plural and f.change == "resolved")]
+        return next((f.change for f in sorted(said, key=lambda f: f.plural) if f.change), None)
 
     @property
     def state(self) -> str:
@@ -119,7 +121,7 @@ def advice_label(advice: Recommendation) -> str:
     """Such as "CT in 6 months"."""
     if advice.days is None:
         return advice.test
-    is_short = advice.months is None or (advice.days < 80 and advice.days % 7 == 0)
+    is_short = advice.months is None or (advice.days < 90 and advice.days % 7 == 0)
     count, unit = (
         (advice.months, "month")
         if not is_short

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from radline.clinical.history.chart import Chart
 from radline.clinical.history.grid import Cell, GridRow
 
-_REAL_CHANGE_MM = 2.0
+REAL_CHANGE_MM = 2.0
 """The Fleischner Society's smallest real change."""
 _YEARLY_CHANGE_MM = 1.5
 """Lung-RADS calls more than this growth, within twelve months."""
@@ -33,7 +33,7 @@ class Step:
     @property
     def is_real(self) -> bool:
         change = abs(self.change_mm)
-        return change >= _REAL_CHANGE_MM or (change > _YEARLY_CHANGE_MM and self.days <= 366)
+        return change >= REAL_CHANGE_MM or (change > _YEARLY_CHANGE_MM and self.days <= 366)
 
     @property
     def grew(self) -> bool:

@@ -44,6 +44,7 @@ _FIRST_TO_FIT = {
 }
 _INTENTS = {name: re.compile(pattern) for name, pattern in _FIRST_TO_FIT.items()}
 _MOMENTS = {
+    "nadir": r"smallest (?:size|dimension|diameter|it)|nadir|\bminimum",
     "peak": r"largest|biggest|\bmax|\bpeak|greatest|worst|how \w+ did .* get",
     "last": r"\b(?:now|latest|last|current\w*|recent|still|today|remain\w*|residual|persist\w*)\b"
     r"|\b(?:final|newest)\b"
@@ -57,6 +58,7 @@ _DESCRIBES = re.compile(
     r"\bthe (?:growing|enlarging|stable|new|larger|smaller|bigger|recurrent|resected)\b"
     r"|(?:radiation|surgical|operative|fibrotic|cystic|emphysematous|covid|interstitial) changes?"
     r"|enlarged(?= (?:\w+ )?(?:nodes?|heart))|re-?expansion"
+    r"|(?:bigger|larger)(?= than \d+ ?[mc]m)"
 )
 
 

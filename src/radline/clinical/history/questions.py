@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from radline.clinical.exams import Modality, modality
 from radline.clinical.history.intents import read_intent, read_moment
 from radline.clinical.history.periods import DATE, Period, read_periods
+from radline.clinical.kinship import family
 from radline.clinical.lexicon import vocabulary
 from radline.clinical.places import read_place
 from radline.clinical.tags import Tag, Tags, tag
@@ -50,7 +51,7 @@ class Question:
     place: Place
     tags: Tags
     moment: str | None
-    """peak, last, first or ever."""
+    """peak, nadir, last, first or ever."""
     period: Period | None
     """The exams asked about."""
     origin: Period | None
@@ -64,6 +65,16 @@ class Question:
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.text) is not None
+
+    @property
+    def other_organ(self) -> Tag | None:
+        """As in "any liver metastases?" or "a nodule in the thyroid"."""
+        for finding in self.tags.of("finding")[:1]:
+            near = [*self.tags.before(finding, 0), *self.tags.after(finding, 2)]
+            organs = (t for t in near if t.means("organ", "abdomen", "neck", "bones", "chest wall"))
+            if family(finding.value) == "nodule" and not self.tags.among("level", "chest"):
+                return next(organs, None)
+        return None
 
     @property
     def is_open(self) -> bool:
@@ -152,7 +163,8 @@ def _in_context(question: Question, previous: Question) -> Question:
     if follows and not question.intent:
         moment = question.moment or (None if question.period else previous.moment)
         question = replace(question, intent=previous.intent, moment=moment)
-    if not question.concepts and (follows or _REFERS_BACK.search(question.text)):
+    needs_a_subject = question.intent in ("size", "doubling") and not question.place.sites
+    if not question.concepts and (follows or needs_a_subject or _REFERS_BACK.search(question.text)):
         is_elsewhere = bool(question.place.sites)
         question = replace(
             question,
