@@ -39,7 +39,7 @@ _NOT_IMAGING = _words(
     r"|ECG|EKG|echocardiogra\w+|spirometry"
 )
 _CHEST = _words(
-    r"chest|thorax|thoracic(?! spine)|lungs?|pulmonary|pleura\w*|CXR|CTPA|HRCT|LDCT|[CT]AP|ribs?"
+    r"chest|thorax|mediastinum|thoracic(?! spine)|lungs?|pulmonary|pleura\w*|CXR|CTPA|HRCT|LDCT|[CT]AP|ribs?"
     r"|whole ?body|(?:to|skull|mid).?thighs?"
 )
 _FAR_FROM_THE_CHEST = _words(

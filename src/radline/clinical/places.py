@@ -22,6 +22,9 @@ _DIRECTIONS = (
 
 
 def read_place(tags: Tags) -> Place:
+    largest = next((t for t in tags if t.text == "the largest"), None)
+    if largest and (whole := read_place(tags.within(0, largest.start))).side == "both":
+        return whole  # "nodules in both lungs, the largest on the right" are in both lungs
     emphasis = next(iter(tags.of("emphasis")), None)
     if emphasis:
         # "Emphysema, worst on the right" is not a right-sided finding.

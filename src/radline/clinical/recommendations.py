@@ -30,17 +30,30 @@ _TERSE_CHARACTERS = 60
 def read_recommendations(report: Report, passages: list[Passage]) -> list[Recommendation]:
     """An addendum wins: it may take the report's imaging advice back, or give other advice in its place."""
     found: list[Recommendation] = []
+    item_start = None
     for passage in passages:
+        if passage.sentence.opens_line or passage.sentence.is_item:
+            item_start = passage.start if passage.sentence.is_item else None
         if passage.section in ("context", "footer"):
             continue
         advice = _Advice(report, passage)
         is_advice = advice.words.among(*_KINDS, "advice") and advice.gives_advice()
+        is_advice = is_advice and not (item_start and _is_of_another_organ(report, item_start, advice.end))
         given = list(advice.recommendations(_KINDS)) if is_advice else []
         if passage.section == "addendum" and advice.overrules(given):
             start = next(p.start for p in passages if p.section == "addendum")
             found = [old for old in found if old.kind != "imaging" or old.evidence[0].start >= start]
         found += given
     return found
+
+
+def _is_of_another_organ(report: Report, start: int, end: int) -> bool:
+    """As in the list item "2. Adrenal nodule. CT in 6 months"."""
+    tags = tag(report.text, start, end)
+    is_far = tags.has("organ", "abdomen", "neck") or tags.says("aneurysm")
+    return is_far and not (
+        tags.among("chest", "level", "zone") or _MENTIONS_CHEST.search(report.text, start, end)
+    )
 
 
 def read_claimed_advice(report: Report, passage: Passage, kind: AdviceKind) -> Iterator[Recommendation]:

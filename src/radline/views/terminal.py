@@ -41,9 +41,7 @@ def print_timeline(timeline: Timeline, console: Console) -> None:
             table.add_row(printable(row.group.name), *map(_cell, row.cells[shown]))
         console.print(table)
     if rows:
-        console.print(
-            "+ new  = stable  ▲ worse  ▼ better  ✓ gone  ● present  – no mention  ? doubt"
-        )
+        console.print("+ new  = stable  ▲ worse  ▼ better  ✓ gone  ● present  – no mention  ? doubt")
     for exam in exams:
         if exam.error:
             console.print(printable(f"The report of {exam.date} failed: {exam.error}"))

@@ -56,6 +56,15 @@ def test_an_interval_may_run_from_the_first_exam():
     assert follow_ups(chart(ADVICE, second))[-1].due == date(2021, 12, 31)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_ct_on_the_day_of_the_x_ray_completes_its_advice(order):
+    exams = [
+        ("2020-01-01", "XR CHEST", "RUL mass. Chest CT is recommended."),
+        ("2020-01-01", "CT CHEST", "RUL mass."),
+    ]
+    assert states(*exams[::order]) == ["done"]
+
+
 def test_a_new_plan_supersedes_the_old():
     sooner = ("2020-02-01", "CT CHEST", "The RUL nodule is now 9 mm. Recommend CT in 3 months.")
     assert states(ADVICE, sooner) == ["superseded", "overdue"]
@@ -127,6 +136,8 @@ def test_firm_advice_however_it_is_worded(words, days):
         "Neither nodule warrants follow-up CT.",
         "Urology referral is advised.",
         "Biopsy of the thyroid nodule is advised.",
+        "\n2. Indeterminate adrenal nodule. Follow-up CT in 6 months is recommended.",
+        "\n\nA NOTE TO OUR PATIENTS: A follow-up CT is often recommended in 3 to 12 months.",
         "I do not recommend any further CT follow-up.",
         "\n\nFor a single solid nodule:\n6-8 mm: CT in 6-12 months.\n>8 mm: CT in 3 months.",
     ],

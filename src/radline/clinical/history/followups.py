@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from radline.clinical.exams import covers_chest
 from radline.clinical.history.chart import Chart
 from radline.clinical.history.grid import advice_label
+from radline.clinical.history.traces import discharge, workup_trace
 from radline.domain.answers import Citation
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
@@ -16,38 +17,10 @@ _GRACE = datetime.timedelta(days=30)
 _URGENT_DAYS, _ROUTINE_DAYS = 7, 30
 _RANKS = {"X-ray": 0, "imaging": 0, "CT": 1, "low-dose CT": 1, "MRI": 1, "PET/CT": 2}
 """An exam serves for any test of its rank or below."""
-_SAMPLED = (
-    r"biops(?:y|ied)|\bbx\b|bronchoscopy|EBUS|thoracentesis|patholog|resect|ectomy|\bS[AB]{2}R\b|SBRT|proven"
-    r"|chemo|cycles of|(?:immuno|radio|radiation )therapy"
-)
-_TRACES = {
-    "biopsy": re.compile(_SAMPLED, re.IGNORECASE),
-    "referral": re.compile(rf"{_SAMPLED}|clinic\b|\bMDT|tumou?r board", re.IGNORECASE),
-}
-_NOT_YET = re.compile(
-    r"declin|refus|await|pending|planned|scheduled|never|defer|abort|abandon|cancel|attempt"
-    r"|not (?:been |yet |be ){0,2}(?:done|perf|under|obtain)|pre.?(?:op|biopsy)",
-    re.IGNORECASE,
-)
-_GAVE_UP = re.compile(
-    r"abort|abandon|cancel|no (?:tissue|samples?) (?:was|were)|not (?:be )?performed", re.IGNORECASE
-)
 _FROM_THE_FIRST = re.compile(
     r"(?:from|after) (?:the )?(?:initial|baseline|first|index|original)", re.IGNORECASE
 )
-_DISCHARGE = re.compile(
-    r"\bno (?:(?:further|additional|more|routine|dedicated)[^.;]{0,40})?"
-    r"(?:follow|surveillance|imaging|CT|scan)"
-    r"|(?:follow.?up|surveillance|CT|scan|imaging|recommendation)[^.;]{0,70}"
-    r"(?:(?:no longer|not) (?:needed|required|necessary|indicated|warranted)|unnecessary|need not"
-    r"|(?:be|is|been) (?:\w+ )?(?:cancell?ed|discontinued|stopped|withdrawn|omitted))"
-    r"|\b(?:cancel|disregard|discharged? from)\b"
-    r"|\b(?:needs|requires) no (?:further |more )?(?:follow|surveill|imaging)",
-    re.IGNORECASE,
-)
-_CANCELS = re.compile(r"cancel|disregard|withdraw|no longer", re.IGNORECASE)
 _SCREENING = re.compile(r"screen|annual|yearly|lung.?rads", re.IGNORECASE)
-_OF_THE_LUNG = re.compile(r"lung|pulmonary|lobe|chest|\b[RL][UML]L\b", re.IGNORECASE)
 
 
 def timeliness(due: datetime.date, today: datetime.date) -> Status:
@@ -123,6 +96,7 @@ def follow_ups(chart: Chart) -> list[FollowUp]:
             if not repeats and (evidence := _replacement(chart, old, exam, given)):
                 old.close("superseded", exam.date, evidence)
         tracked += given
+        _close_on_the_day(chart, exam, given)
     _close_by_pathology(chart, tracked, datetime.date.max)
     return tracked
 
@@ -169,27 +143,16 @@ def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
             advice.earliest_days or advice.days or 0
         )
         return chart.cite(exam) if is_time and _serves(chart, exam, item) else None
-    trace = _TRACES[advice.kind]
-    if trace.search(exam.exam):
-        return None if _GAVE_UP.search(chart.texts[exam.report_id]) else chart.cite(exam)
-    # Words that the advising report already had, such as an old lobectomy, are no news.
-    known = {
-        m[0].lower()
-        for c in chart.find(trace, [item.exam])
-        if not _is_advice(chart, c)
-        for m in trace.finditer(c.quote)
-    }
-    news = (c for c in chart.find(trace, [exam]) if {m[0].lower() for m in trace.finditer(c.quote)} - known)
-    return next((c for c in news if not _is_advice(chart, c) and not _NOT_YET.search(c.quote)), None)
+    return workup_trace(chart, advice, exam)
 
 
-def _is_advice(chart: Chart, citation: Citation) -> bool:
-    return any(
-        a.report_id == citation.report_id
-        and a.evidence[0].start < citation.end
-        and citation.start < a.evidence[0].end
-        for a in (*chart.timeline.followups, *chart.timeline.referrals)
-    )
+def _close_on_the_day(chart: Chart, exam: Exam, given: list[FollowUp]) -> None:
+    """Reports of one day come in no known order, so the CT that an X-ray asks for may precede it."""
+    same_day = [e for e in chart.exams if e.date == exam.date and chart.modality(e) != chart.modality(exam)]
+    for item in given:
+        if item.advice.test in ("CT", "low-dose CT") and item.advice.days is None:
+            for done in [e for e in same_day if _serves(chart, e, item)][:1]:
+                item.close("done", done.date, chart.cite(done))
 
 
 def _complete(item: FollowUp, tracked: list[FollowUp], day: datetime.date, evidence: Citation | None) -> None:
@@ -224,15 +187,5 @@ def _replacement(chart: Chart, old: FollowUp, exam: Exam, given: list[FollowUp])
             return chart.cite_item(new.advice)
         if new.is_firm and is_as_good and old.advice.kind == "imaging":
             return chart.cite_item(new.advice)
-    discharges = chart.find(_DISCHARGE, [exam], asserted=False)
-    is_sure = is_as_good or any(new.is_firm and new.advice.kind == old.advice.kind for new in given)
-    # A chest X-ray's "no follow-up" may be about its own finding, but its "cancel the CT" is not.
-    cancels = covers_chest(chart.title(exam))
-    return next(
-        (
-            c
-            for c in discharges
-            if is_sure or _OF_THE_LUNG.search(c.quote) or (cancels and _CANCELS.search(c.quote))
-        ),
-        None,
-    )
+    has_new_plan = any(new.is_firm and new.advice.kind == old.advice.kind for new in given)
+    return discharge(chart, exam, is_as_good or has_new_plan)
