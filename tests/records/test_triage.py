@@ -6,6 +6,7 @@ from radline.clinical.exams import triage
 @pytest.mark.parametrize(
     ("exam", "text", "kind"),
     [
+        ("CT THORAX ECG GATED", "Lungs are clear.", "imaging"),
         ("CT CHEST", "Normal.", "imaging"),
         ("", "No acute disease.", "imaging"),
         ("PET/CT SKULL BASE TO THIGH", "Chest: avid 9 mm nodule.", "imaging"),

@@ -36,7 +36,7 @@ _LABORATORY = _words(
 )
 _NOT_IMAGING = _words(
     r"discharge summary|(?:clinical|progress|procedure|physical|operative|consult\w*) note"
-    r"|ECG|EKG|echocardiogra\w+|spirometry"
+    r"|E[CK]G(?!.?(?:gat|trig|synch))|echocardiogra\w+|spirometry"
 )
 _CHEST = _words(
     r"chest|thorax|mediastinum|thoracic(?! spine)|lungs?|pulmonary|pleura\w*|CXR|CTPA|HRCT|LDCT|[CT]AP|ribs?"

@@ -16,12 +16,14 @@ from radline.domain.reports import Report, Span
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
 _NONE_NEEDS = re.compile(
     r"\b(?:neither|none|nothing|no)\s(?:\w+\s){0,4}(?:warrants?|needs?|requires?|merits?)\s[\w\s-]{0,30}$"
-    r"|\bnot\s(?:recommend|advise|suggest|need|require|warrant)\s(?:(?!but\b|and\b)[\w-]+\s){0,3}$",
+    r"|\bnot\s(?:recommend|advise|suggest|need|require|warrant|merit|justify)\s(?:(?!but\b|and\b)[\w-]+\s){0,3}$",
     re.IGNORECASE,
 )
 _NEXT_STEP = re.compile(r";|\b(?:then|thereafter|followed by)\b|,\s(?:and|with)\b", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
 _MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
+_CONCESSION = re.compile(r"(?:although|though|while|whilst)\b[^,]{0,200},", re.IGNORECASE)
+_OTHER_SPECIALTIES = ("neck", "abdomen", "heart")
 _OPENING_CHARACTERS = 100
 """An opening such as "Six month follow-up CT" names this exam, not the next."""
 _TERSE_CHARACTERS = 60
@@ -134,7 +136,7 @@ class _Advice:
 
     def _is_declined(self, test: Tag) -> bool:
         lead = self.language.before(test, 4)
-        is_negated = lead.says("no") or (
+        is_negated = lead.says("no", "nor", "neither") or (
             lead.has("negation", "before") and not lead.among("joint", "purpose")
         )
         if _NONE_NEEDS.search(self.report.text, self.start, test.start):
@@ -148,20 +150,16 @@ class _Advice:
         )
 
     def _is_past(self, test: Tag) -> bool:
-        is_ahead = any(
-            0 < m.start() - test.end < 25 for m in self.timing.ahead
-        )  # "an earlier CT, in a month"
+        # "An earlier CT, in a month" is still to come.
+        is_ahead = any(0 < m.start() - test.end < 25 for m in self.timing.ahead)
         is_old = self.language.before(test, 1).has("time", "previous") and not is_ahead
-        is_cited = is_old or self.words.before(test, 4).has("done", "seen")
+        cues = self.words.before(test, 4).of("done", "seen")
+        is_cited = is_old or any("," not in self.report.text[cue.end : test.start] for cue in cues)
         return is_cited or self.words.after(test, 7).has("done", "done")
 
     def _chest_workup(self, kind: str) -> Tags:
         """A thyroid biopsy or a urology referral is not ours to follow."""
-        is_elsewhere = self.words.has("specialty") or named_organ(self.language) in (
-            "neck",
-            "abdomen",
-            "heart",
-        )
+        is_elsewhere = self.words.has("specialty") or named_organ(self.language) in _OTHER_SPECIALTIES
         is_ours = not is_elsewhere or _MENTIONS_CHEST.search(self.report.text, self.start, self.end)
         return self._wanted(kind) if is_ours else Tags()
 
@@ -188,6 +186,9 @@ class _Advice:
 
     def _governs(self, cue: Tag, test: Tag) -> bool:
         """In "CT in 6 months, then consider another", the first CT is not optional."""
+        conceded = _CONCESSION.match(self.report.text, self.start, test.start)
+        if conceded and cue.start < conceded.end():
+            return False
         return not _NEXT_STEP.search(self.report.text, test.end, cue.start)
 
     def _condition(self, test: Tag) -> str | None:

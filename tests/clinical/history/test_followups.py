@@ -122,6 +122,9 @@ def test_a_biopsy_is_done_only_when_it_leaves_a_trace(text, state):
         ("\nFollow-up needed: Yes\nModality: CT\nBody region: Chest\nTime frame: 90 days", 90),
         ("f/u CT 3 mo.", 91),
         ("Follow-up CT is due in September 2020.", 273),
+        ("With no priors for comparison, a surveillance CT in three months is recommended.", 91),
+        ("Although these are not followed in low-risk people, I recommend CT in 12 months.", 365),
+        ("CT thorax is the next step.", 30),
         ("\nAdv: HRCT chest.", 30),
     ],
 )
@@ -138,6 +141,8 @@ def test_firm_advice_however_it_is_worded(words, days):
         "Biopsy of the thyroid nodule is advised.",
         "\n2. Indeterminate adrenal nodule. Follow-up CT in 6 months is recommended.",
         "\n\nA NOTE TO OUR PATIENTS: A follow-up CT is often recommended in 3 to 12 months.",
+        "The nodule does not merit CT surveillance at 12 months.",
+        "Neither repeat radiography nor CT is warranted.",
         "I do not recommend any further CT follow-up.",
         "\n\nFor a single solid nodule:\n6-8 mm: CT in 6-12 months.\n>8 mm: CT in 3 months.",
     ],

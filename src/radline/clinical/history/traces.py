@@ -28,15 +28,15 @@ _DISCHARGE = re.compile(
     r"\bno (?:(?:further|additional|more|routine|dedicated)[^.;]{0,40})?"
     r"(?:follow|surveillance|imaging|CT|scan)"
     r"|(?:follow.?up|surveillance|CT|scan|imaging|recommendation)[^.;]{0,70}"
-    r"(?:(?:no longer|not) (?:needed|required|necessary|indicated|warranted)|unnecessary|need not"
+    r"(?:(?:no longer|not) (?:needed|required|necessary|indicated|warranted|appl\w+)|unnecessary|need not"
     r"|(?:be|is|been) (?:\w+ )?(?:cancell?ed|discontinued|stopped|withdrawn|omitted))"
-    r"|\b(?:cancel|disregard|discharged? from)\b"
+    r"|\b(?:cancel|disregard|retract the|discharged? from)\b"
     r"|\bnot (?:need|require|warrant) (?:\w+ ){0,2}(?:follow|surveill|imaging)"
     r"|\b(?:needs|requires) no (?:further |more )?(?:follow|surveill|imaging)",
     re.IGNORECASE,
 )
-_REVIEW = re.compile(r"\b(?:MDT|review|addendum)\b", re.IGNORECASE)
-_CANCELS = re.compile(r"cancel|disregard|withdraw|no longer", re.IGNORECASE)
+_REVIEW = re.compile(r"\b(?:MDT|review|addendum|over.?read)\b", re.IGNORECASE)
+_CANCELS = re.compile(r"cancel|disregard|withdraw|retract|supersede|no longer", re.IGNORECASE)
 _OF_THE_LUNG = re.compile(r"lung|pulmonary|lobe|chest|\b[RL][UML]L\b", re.IGNORECASE)
 
 
