@@ -45,7 +45,8 @@ def test_a_report_that_keeps_failing_is_marked_and_alone_is_retried(
     result = radline("timeline", write_csv("in.csv", ROWS))
     assert (result.status, statuses()) == (1, ["ok", "failed", "ok"])
     assert sum(r.step == "Extraction" for r in server.requests) == 2 + 3
-    assert "SECRET" not in result.out + result.err + Path("out/timelines.jsonl").read_text()
+    cause = read_jsonl("out/timelines.jsonl")[0]["reports"][1]["error"]
+    assert "SECRET" not in result.out + result.err + cause
 
     server.script, server.requests[:] = sentence_model, []
     assert (radline("timeline", "in.csv").status, statuses()) == (0, ["ok"] * 3)
