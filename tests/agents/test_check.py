@@ -71,6 +71,21 @@ def test_cropping_a_quote_does_not_change_its_meaning(text, quote, size, change)
 
 
 @pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("RUL nodule. Larger 30 mm left effusion.", "nodule", ("RUL nodule", "right", None, None)),
+        ("New 9 mm RUL nodule. Left effusion.", "effusion", ("Left effusion", "left", None, None)),
+        ("New RUL nodule and stable left effusion.", "nodule", ("New RUL nodule", "right", None, "new")),
+        ("RML torsion. New 9 mm left nodule.", "torsion", ("RML torsion", "right", None, None)),
+    ],
+)
+def test_a_quote_of_two_findings_gives_each_its_own_facts(text, kind, expected):
+    (finding,) = check(text, Claim(quote=text, type=kind)).findings
+    assert (finding.text.rstrip("."), finding.place.side, finding.size_mm, finding.change) == expected
+    assert len(check(text, Claim(quote=text, type=kind), add_missed=True).findings) == 2
+
+
+@pytest.mark.parametrize(
     ("text", "quote", "kind"),
     [
         ("INDICATION: RUL nodule.\nFINDINGS: Clear.", "RUL nodule", "nodule"),

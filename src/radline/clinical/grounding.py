@@ -54,13 +54,32 @@ class Grounder:
         if known and known.needs_row:
             clause = known  # "the known nodule is not seen" denies it, and says that it is gone
         else:
-            clause = self._clause(head, _widened(span, head, known, others), known)
+            own = self._without_neighbours(span, head, known)
+            clause = self._clause(head, _widened(own, head, known, others), known)
             clause.organ = _known_organ(clause, known) if known else self._organ(clause, quoted, passages[0])
         findings = to_findings(self.report, clause)
         if not findings:
             raise UnsupportedError("it reports nothing abnormal")
         finding = next((f for f in findings if family(f.concepts[0]) in claimed_families(claim)), findings[0])
         return finding.model_copy(update={"needs_row": False})
+
+    def _without_neighbours(self, span: Span, head: Tag, known: Clause | None) -> Span:
+        """A quote may run on into another finding, whose size, side and trend are not this one's."""
+        if known:
+            start, end = known.start, known.end
+        else:
+            own = [p for p in self.passages_at(span) if p.start <= head.start] or self.passages_at(span)[:1]
+            start, end = own[-1].start, own[-1].sentence.end
+        inside = [
+            other.start
+            for clause in self._clauses
+            for other in clause.heads[:1]
+            if other.text and span.start <= other.start < span.end
+        ]
+        return Span(
+            start=start if any(at < start for at in inside) else span.start,
+            end=end if any(at >= end for at in inside) else span.end,
+        )
 
     def _sentences(self, passages: list[Passage]) -> list[Tags]:
         text, sentences = self.report.text, []
