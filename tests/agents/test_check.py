@@ -134,6 +134,12 @@ def test_a_true_finding_in_words_that_our_lists_lack_survives(text, kind, expect
     assert [fact[1:] for fact in facts(check(text, Claim(quote=text, type=kind)))] == [expected]
 
 
+def test_a_finding_quoted_in_two_halves_stays_one():
+    halves = ["The RUL nodule persists.", "It measures 15 mm, up from 9 mm."]
+    reading = check(" ".join(halves), *(Claim(quote=half, type="abnormality") for half in halves))
+    assert [fact[1:] for fact in facts(reading)] == [("nodule", "right", 15, "worse")]
+
+
 def test_what_the_model_missed_is_added_and_marked():
     text = "Mild emphysema. 5 mm RUL nodule. CT in 6 months is advised."
     reading = check(text, Claim(quote="Mild emphysema", type="emphysema"), add_missed=True)

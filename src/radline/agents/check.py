@@ -87,7 +87,7 @@ class _Review:
         )
 
     def findings(self, proposed: Reading, absent: AbsentFilter) -> list[Finding]:
-        claims = [(claim, self.grounder.quotes.find(claim.quote)) for claim in proposed.claims[:_MAX_CLAIMS]]
+        claims = [(claim, self.grounder.places_of(claim)) for claim in proposed.claims[:_MAX_CLAIMS]]
         pointed_at = [spans[0] for _, spans in claims if len(spans) == 1]
         kept: dict[tuple[object, ...], Finding] = {}
         for claim, spans in claims:

@@ -38,6 +38,20 @@ class Grounder:
     def passages_at(self, span: Span) -> list[Passage]:
         return [p for p in self._passages if p.start < span.end and span.start < p.sentence.end]
 
+    def places_of(self, claim: Claim) -> list[Span]:
+        """Where the quote stands. One that only goes on, as in "It measures 6 mm", stands for its finding."""
+        return [self._with_its_subject(claim, span) for span in self.quotes.find(claim.quote)]
+
+    def _with_its_subject(self, claim: Claim, span: Span) -> Span:
+        around = (c for c in self._clauses if c.head.text and c.head.end <= span.start < c.end)
+        if (clause := next(around, None)) is None:
+            return span
+        quoted = tag(self.report.text, span.start, span.end)
+        if quoted.among(*WHERE) or quoted.has("pronoun", "one"):
+            return span
+        is_named = find_head(claim, span, quoted, self.quotes, self._clauses).text
+        return span if is_named else Span(start=clause.start, end=clause.end)
+
     def ground(self, claim: Claim, span: Span, others: list[Span]) -> Finding:
         """`others` are the stretches that the model's other claims point at."""
         passages = self.passages_at(span)
@@ -55,6 +69,8 @@ class Grounder:
             clause = known  # "the known nodule is not seen" denies it, and says that it is gone
         else:
             own = self._without_neighbours(span, head, known)
+            if known and not head.text:
+                head = replace(head, start=known.head.start, end=known.head.start)
             clause = self._clause(head, _widened(own, head, known, others), known)
             clause.organ = _known_organ(clause, known) if known else self._organ(clause, quoted, passages[0])
         findings = to_findings(self.report, clause)
@@ -71,15 +87,21 @@ class Grounder:
             own = [p for p in self.passages_at(span) if p.start <= head.start] or self.passages_at(span)[:1]
             start, end = own[-1].start, own[-1].sentence.end
         inside = [
-            other.start
+            clause.head.start
             for clause in self._clauses
-            for other in clause.heads[:1]
-            if other.text and span.start <= other.start < span.end
+            if clause.head.text and span.start <= clause.head.start < span.end
+            if not (known and self._go_together(known, clause))
         ]
         return Span(
             start=start if any(at < start for at in inside) else span.start,
             end=end if any(at >= end for at in inside) else span.end,
         )
+
+    def _go_together(self, one: Clause, other: Clause) -> bool:
+        """As in "scarring and cavitation at the right apex", which a model may take for one finding."""
+        findings = [f for clause in (one, other) for f in to_findings(self.report, clause)]
+        facts = {(f.place.sites, f.size_mm, f.change) for f in findings}
+        return len(facts) == 1 and bool(findings[0].place.sites)
 
     def _sentences(self, passages: list[Passage]) -> list[Tags]:
         text, sentences = self.report.text, []
