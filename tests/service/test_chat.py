@@ -58,13 +58,20 @@ def _stored(_own_folder_and_settings):
         ("Any nodule over 2 cm?", "no", "None of the 2 reports"),
         ("Is the RUL nodule cavitary?", "no", "cavitation"),
         ("What was her FEV1?", "unknown", "The reports don't say"),
+        ("Has the RUL nodule grown since it was first seen?", "yes", "9 mm"),
+        ("Atelectasis, first seen when?", None, "2020-07-20"),
+        ("How far back does the RUL nodule go?", None, "2020-01-10"),
+        ("Any progression on the last CT?", "yes", "9 mm"),
+        ("Which side was the most recent effusion?", None, "on the left"),
+        ("Did the July 2020 atelectasis clear?", "unknown", "no report is later"),
+        ("Is she on nintedanib?", "unknown", "nintedanib"),
         ("flibber the wug", "not_understood", "You can ask"),
     ],
 )
 def test_the_common_questions_need_no_model(question, verdict, words):
     answer = ask("P1", question)
     assert (answer.verdict, words in answer.answer) == (verdict, True), answer.answer
-    assert bool(answer.citations) == (verdict not in ("unknown", "not_understood"))
+    assert answer.citations or verdict in ("unknown", "not_understood")
     texts = {day: text for day, _, text in HISTORY}
     assert all(texts[str(c.date)][c.start : c.end] == c.quote for c in answer.citations)
 
@@ -82,6 +89,25 @@ def test_any_words_get_an_answer_about_this_patient_alone(question):
     answer = ask("P1", question)
     assert answer.answer
     assert "33 mm" not in answer.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("question", "verdict", "words"),
+    [
+        ("Any PE?", "no", "absent"),
+        ("Was the RUL nodule avid?", "no", "not avid"),
+        ("Nodule size on the c-spine CT?", None, "7 mm"),
+    ],
+)
+def test_denials_in_fields_and_exams_of_other_parts(question, verdict, words):
+    exams = [
+        ("2020-01-01", "CT CERVICAL SPINE", "7 mm RUL nodule."),
+        ("2020-02-01", "CT CHEST", "Vessels: Negative for embolism.\nLungs: 8 mm RUL nodule."),
+        ("2020-03-01", "PET/CT", "The RUL nodule shows no significant uptake."),
+    ]
+    store_histories(P3=exams)
+    answer = ask("P3", question)
+    assert (answer.verdict, words in answer.answer) == (verdict, True), answer.answer
 
 
 def test_a_clear_x_ray_does_not_end_a_nodule():

@@ -119,6 +119,8 @@ def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | 
             return label[-1].value
     if tells_of_clearing(tags):
         return "opacity"
+    if tags.has("chest", "pleura") and tags.says("thicker", "thinner"):
+        return "pleural thickening"
     if listed and is_member and (is_news or tags.among("size", "image")):
         return listed.head.value
     return "nodule" if tags.has("size") and _reads_as_a_nodule(tags, passage) else None

@@ -5,11 +5,12 @@ Every repetition in these patterns is bounded, so matching takes linear time.
 
 import re
 
-_SPELLED = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_NUMBER_WORDS = {word: value for value, word in enumerate(_SPELLED, 1)} | {
-    "eighteen": 18,
-    "twenty-four": 24,
-}
+_SPELLED = (
+    "one two three four five six seven eight nine ten eleven twelve"
+    " thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
+)
+_UNITS = {word: value for value, word in enumerate(_SPELLED.split(), 1)}
+_NUMBER_WORDS = {f"twenty-{word}": 20 + value for word, value in _UNITS.items() if value < 10} | _UNITS
 _NUMBER = rf"(?:\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|(?:{'|'.join(_NUMBER_WORDS)})\b)"
 _S = r"\s{0,3}"
 _LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"

@@ -142,13 +142,14 @@ class _Outline:
             and self.section != "impression"
             and not (self.section == "recommendation" and self.opens)
         )
-        return tags if may_head and tags and is_name and len(words) <= len(tags) + 1 else None
+        has_a_name = any(t.kind != "joint" for t in tags)
+        return tags if may_head and has_a_name and is_name and len(words) <= len(tags) + 1 else None
 
 
 def _section(label: str) -> str | None:
     words = tuple(re.findall(WORD, _ASIDE.sub(" ", label).lower()))
-    if words[:1] == ("addendum",):
-        words = words[:1]
+    if "addendum" in words[:3] and not {"see", "no", "per"} & set(words[:2]):
+        words = ("addendum",)
     return dict(vocabulary("headings").meanings.get(words, ())).get("section")
 
 

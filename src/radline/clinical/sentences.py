@@ -21,6 +21,7 @@ _OPEN_ENDED = re.compile(
     re.IGNORECASE,
 )
 _TABLE_ROW = re.compile(r"[^\s.:](?: {3}|\t|\s?\|)")
+_NUMBERED_ROW = re.compile(r"\d{1,2} +[A-Z][a-z]")
 _NARROWEST_WRAP = 36
 
 
@@ -70,7 +71,7 @@ def _wraps(above: str, below: str, width: int) -> bool:
         return not re.search(r":\s*no$", above[-8:], re.IGNORECASE)
     if _BULLET.match(below) or _LABEL.match(below) or above.endswith(":"):
         return False
-    if above.endswith("."):
+    if above.endswith(".") or _NUMBERED_ROW.match(below):
         return False
     if below[0].islower() or below[0] == "(" or (below[0].isdigit() and len(above) >= _NARROWEST_WRAP):
         return True

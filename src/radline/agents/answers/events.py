@@ -63,11 +63,15 @@ def side(asking: Asking) -> Answer:
     if not question.concepts or not asking.rows:
         return _side_by_words(asking)
     rows = rows_meant(asking.chart, question, strictly=True) if change else asking.rows
-    told = []
+    told, latest = [], asking.exams[-1].date
+    if question.says(r"^\w+ \w+ was the (?:most recent|last|latest)"):
+        rows = rows_meant(asking.chart, question, strictly=True)
+        present = (c.exam.date for row in rows for c in asking.cells(row) if c.change != "resolved")
+        latest = max(present, default=latest)
     for row in rows:
         cells = [c for c in asking.cells(row) if (c.change == change if change else c.change != "resolved")]
         if question.moment == "last":
-            cells = [cell for cell in cells if cell.exam is asking.exams[-1]]
+            cells = [cell for cell in cells if cell.exam.date == latest]
         elif change == "resolved" and cells:
             cells = row.mentioned
         cells = [c for c in cells if any(question.concepts[0] in f.concepts for f in c.findings)] or cells

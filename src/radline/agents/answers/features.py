@@ -23,6 +23,10 @@ _FEATURES: dict[str, tuple[str, Test]] = {
     "calcification": (r"calcified\W*$|calcify", lambda f: f.density == "calcified"),
     "spiculation": (r"spiculated\W*$", lambda f: "spiculated" in f.traits),
 }
+_NOT_AVID = re.compile(
+    r"\b(?:no|not|non|without)[ -](?:\w+[ -]){0,2}(?:avid|uptake|hypermetabol|activity)|photopenic",
+    re.IGNORECASE,
+)
 _BENIGN = re.compile(r"\bbenign|hamartoma|granulom|rounded atelectasis|pseudotumou?r", re.IGNORECASE)
 
 
@@ -55,6 +59,10 @@ def avidity(asking: Asking) -> Answer:
         for cell in reversed(asking.cells(row)):
             if avid := next(asking.chart.find_in(AVID, cell), None):
                 return reply([said(f"The {row.group.name} is reported as avid on {avid.date}.", avid)], "yes")
+            if cold := next(asking.chart.find_in(_NOT_AVID, cell), None):
+                return reply(
+                    [said(f"The {row.group.name} is reported as not avid on {cold.date}.", cold)], "no"
+                )
     return not_understood()
 
 

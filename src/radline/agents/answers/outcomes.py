@@ -22,6 +22,9 @@ def resolved(asking: Asking) -> Answer:
     still = [row for row in left if row.outcome == "present" or not gone]
     if not still or (gone and asking.question.says(r"\b(?:one|any|either) of\b")):
         return reply(gone, "yes")
+    origin, latest = asking.question.origin, asking.chart.exams[-1]
+    if origin and all(exam is latest for exam in asking.chart.exams if exam.date >= origin.start):
+        return unknown(f"no report is later than {latest.date}", asking.chart.cite(latest))
     if all(row.outcome != "present" and len(row.mentioned) == 1 for row in still):
         only = still[0].mentioned[0]
         return unknown(f"it was {seen(only)} and is not mentioned again", *asking.chart.cite_cells(only))

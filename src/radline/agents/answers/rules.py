@@ -24,6 +24,7 @@ def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
         question.concepts
         or question.place.sites
         or question.tags.has("density")
+        or question.says(r"^any solid comp|progression")
         or (
             question.intent and question.says(r"\b(?:it|anything|things|pleural|the disease|solid comp\w+)\b")
         )
@@ -38,7 +39,7 @@ def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
 def _plain(asking: Asking) -> Answer:
     """No word says what is asked, so it is "is it there?" only if nothing else could be meant."""
     question = asking.question
-    if (name := features.feature_asked(question)) and question.says(r"^\w+ (?:the|it)\b"):
+    if (name := features.feature_asked(question)) and question.says(r"^\w+ (?:the|it)\b|^any solid"):
         return features.feature(asking, name)
     if question.strange and (question.is_open or question.says(r"^(?:is|was) the\b")):
         return lookup.unheard_of(asking)

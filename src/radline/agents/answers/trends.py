@@ -21,7 +21,7 @@ def trend(asking: Asking) -> Answer:
     question, intent = asking.question, asking.question.intent or ""
     is_any = question.says(
         r"\b(?:any (?:\w+ )?(?:nodule|lesion|metasta|of)|anything|things|(?:the|pleural) disease)"
-    )
+    ) or (not question.concepts and question.says("progression"))
     rows = rows_meant(asking.chart, question, strictly=bool(question.concepts)) if is_any else asking.rows
     if not rows:
         return unknown("no such finding is described") if question.concepts else not_understood()

@@ -18,7 +18,9 @@ _FIRST_TO_FIT = {
     rf"|\b(?:get|got|have|had|back for) (?:the|his|her|an?) .{{0,15}}{_FOLLOW_UP} {_TEST}"
     r"|^what.{0,12}(?:follow.?up|f/u|plan)|\bnext (?:ct|scan|step)",
     "when": rf"^(?:since )?when\b|\bwhen (?:was|did|were)|(?:what|which) {_EXAM}\b|\bdate of"
-    r"|^(?!.*(?:size|big|large)).{0,40}(?:first|last) (?:seen|mention\w*|noted|reported)\W*$",
+    rf"|\bwhen\W*$|^(?:first|earliest) {_EXAM}\b.* was (?:seen|noted|reported)|how far back"
+    r"|how long (?:has|have) .*(?:there|present|known)"
+    r"|^(?!.*(?:size|big|large|since)).{0,40}(?:first|last) (?:seen|mention\w*|noted|reported)\W*$",
     "side": r"(?:which|what) (?:side|lung|lobe|segment)|^where|left or right|right or left"
     r"|\blocation|laterality|^which (?!\w+ is the (?:larg|bigg)est)",
     "count": r"how many (?![mc]m)|number of|\bcount\b",
@@ -49,7 +51,7 @@ _MOMENTS = {
     "last": r"\b(?:now|latest|last|current\w*|recent|still|today|remain\w*|residual|persist\w*)\b"
     r"|\b(?:final|newest)\b"
     r"|\b(?:any|is) \w+ left\b",
-    "first": r"(?<!since )(?<!since the )(?<!than at )(?<!than on the )"
+    "first": r"(?<!since )(?<!since the )(?<!since it was )(?<!than at )(?<!than on the )"
     r"\b(?:first(?!.line)|initial\w*|baseline|original\w*|diagnosis|presentation|discovery|earliest|index)\b",
     "ever": r"\bever\b|\bany (?:of|point|time|study|scan|exam|ct|report|screen|film|cxr)",
 }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from radline.clinical.history.chart import Chart
 from radline.clinical.kinship import family
-from radline.clinical.negation import denied, purposes
+from radline.clinical.negation import denied, purposes, settle_negated_trends
 from radline.clinical.organs import named_organ
 from radline.clinical.tags import Tag, tag
 from radline.domain.answers import Citation
@@ -41,7 +41,7 @@ def mentions(chart: Chart, exams: Iterable[Exam], kinds: Iterable[str]) -> Menti
             or not any(map(chart.is_chest_ct, chart.exams))
         )
         for cited in chart.statements(exam):
-            tags = tag(chart.texts[exam.report_id], cited.start, cited.end)
+            tags = settle_negated_trends(tag(chart.texts[exam.report_id], cited.start, cited.end))
             named = {t for t in tags.of("finding") if t.value in asked or family(t.value) in families}
             named = {t for t in named if not families or named_organ(tags, t) not in _FAR}
             if named - denied(tags) - purposes(tags):
@@ -60,7 +60,7 @@ def in_organ(chart: Chart, exams: Iterable[Exam], organ: Tag, kind: str) -> Ment
     stem = _ADJECTIVES.get(organ.text.rstrip("s"), re.escape(organ.text[:5]))
     for cited in (c for exam in exams for c in chart.statements(exam)):
         if re.search(rf"\b(?:{stem})", cited.quote, re.IGNORECASE):
-            tags = tag(cited.quote)
+            tags = settle_negated_trends(tag(cited.quote))
             if named := {t for t in tags.of("finding") if family(t.value) == family(kind)}:
                 (found.asserted if named - denied(tags) - purposes(tags) else found.denied).append(cited)
     return found

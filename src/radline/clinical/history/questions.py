@@ -26,15 +26,18 @@ _ALIASES = {
     "bpf": "bronchopleural fistula",
     "pleurodesed": "pleurodesis",
     "blebs": "bullae",
+    "hx": "history",
     "l": "left",
     "r": "right",
 }
+_PNEUMOTHORAX = re.compile(r"collapsed lung|pleural air|air in the pleura(?:l \w+)?")
 _NO_PLACE = re.compile(
     r"(?<!the )(?<!or )\bleft(?= (?:on|at|after|behind|over|now)\b|\?|$)|which (?:side|lung)"
     r"|left or right|right or left"
 )
 _CIRCUMSTANCE = re.compile(
-    r"(?<=\w\w) (?:after|post(?!.?(?:op|surg|rad|obs))|following|during|before|prior to|since|while|despite"
+    r"(?<=\w\w)(?<!^is he)(?<!^is she)(?<!^was he)(?<!^was she)"
+    r" (?:after|post(?!.?(?:op|surg|rad|obs))|following|during|before|prior to|since|while|despite"
     r"|when (?:he|she|the|it)|in (?:the )?(?:icu|itu|ed|er|hospital)"
     r"|(?:on|with|at|from|per)(?! the (?:left|right)))\b[^,]*"
 )
@@ -88,7 +91,7 @@ class Question:
 
 def read_question(words: str, days: Sequence[datetime.date], previous: Question | None = None) -> Question:
     """`days` are the dates of the patient's exams."""
-    text = " ".join(words.lower().replace("’", "'").replace("collapsed lung", "pneumothorax").split())
+    text = _PNEUMOTHORAX.sub("pneumothorax", " ".join(words.lower().replace("’", "'").split()))
     text = re.sub(r"(?<![\w'-])[a-z]+\b(?![-/'])", lambda word: _ALIASES.get(word[0], word[0]), text)
     core = _CIRCUMSTANCE.sub("", _NO_PLACE.sub("", text))
     tags, own = tag(_NO_PLACE.sub("", text)), tag(core)

@@ -14,6 +14,9 @@ from radline.domain.findings import Finding, Site
 from radline.domain.timelines import Exam
 
 _TIE = 0.3
+_KIND_OF_CT = re.compile(
+    r"\b(?!chest|thora|lung|contrast|dose)(?:([a-z]{4,}) ct|ct (abd\w*|neck|spine|kub))\b"
+)
 _SUBSOLID = {"ground-glass", "part-solid", "subsolid"}
 
 
@@ -22,8 +25,15 @@ def exams_meant(chart: Chart, question: Question) -> list[Exam]:
     if question.modality:
         exact = [exam for exam in exams if chart.modality(exam) == question.modality]
         whole = [exam for exam in exact if question.modality != "CT" or chart.is_chest_ct(exam)]
-        exams = whole or exact
+        exams = _by_title(chart, question, exact) or whole or exact
     return exams
+
+
+def _by_title(chart: Chart, question: Question, exams: list[Exam]) -> list[Exam]:
+    """As in "on the stone CT" or "on the c-spine CT"."""
+    found = _KIND_OF_CT.search(question.text)
+    word = found and (found[1] or found[2])
+    return [exam for exam in exams if word and word[:5] in chart.title(exam).lower()]
 
 
 def rows_meant(chart: Chart, question: Question, strictly: bool = False) -> list[GridRow]:
