@@ -45,6 +45,8 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
         return "diagnosis"
     if _shares_the_subject(head, gap):
         return "diagnosis"
+    if _measures_one_of_them(head, heads[0], gap):
+        return "part"
     if gap.links.has("joint", "stop", "there"):
         return "diagnosis" if _is_afterthought(head, gap.own) else None
     if _is_elsewhere(gap, gap.links[-1]) or gap.links[-1].text.endswith(_BACKGROUND):
@@ -69,6 +71,17 @@ def _shares_the_subject(head: Tag, gap: Gap) -> bool:
         and gap.links[-1].value in ("and", "comma", "stop")
         and not lead.among(*WHERE)
         and not _is_pleural(head)
+    )
+
+
+def _measures_one_of_them(head: Tag, first: Tag, gap: Gap) -> bool:
+    """As in "pleural implants; the index lesion is 11 mm"."""
+    return (
+        (first.value in ("pleural tumor", "metastasis") or gap.so_far.up_to(first).has("trait", "many"))
+        and head.value in ("nodule", "lesion", "mass")
+        and gap.own.up_to(head).has("trait", "larger")
+        and not gap.own.among(*WHERE, "chest")
+        and not gap.so_far.has("size")
     )
 
 

@@ -8,6 +8,7 @@ from radline.clinical.tags import WHERE, Tag, Tags, unspoken
 
 _OPENS_A_NOUN_PHRASE = ("article", "degree", "size", "count")
 _STAND_INS = ("one", "another", "other", "a second", "the second", "neighbour", "neighbor")
+_DIRECTIONS = ("anterior", "posterior", "lateral", "medial", "superior", "inferior")
 _JOINT_STRENGTHS = {"stop": 20, "likewise": 20, "there": 10, "and": 3, "with": 2, "comma": 1.5, "or": 1}
 
 
@@ -58,7 +59,7 @@ def outside_brackets(tags: Tags) -> Tags:
 
 
 def split_clauses(tags: Tags, landmarks: set[Tag], start: int, end: int) -> list[Clause]:
-    joints = outside_brackets(tags).of("joint")
+    joints = Tags(t for t in outside_brackets(tags).of("joint") if not _pairs_two_places(t, tags))
     subjects = _subjects(tags.without(landmarks), joints)
     clauses = [Clause(Tags(subjects[:1]), start, end)] if subjects else []
     for head, following in zip(subjects[1:], [*subjects[2:], None], strict=False):
@@ -79,6 +80,13 @@ def split_clauses(tags: Tags, landmarks: set[Tag], start: int, end: int) -> list
         inside = tags.within(clause.start, clause.end)
         clause.tags, clause.landmarks = inside.without(landmarks), Tags(t for t in inside if t in landmarks)
     return clauses
+
+
+def _pairs_two_places(joint: Tag, tags: Tags) -> bool:
+    """The "and" of "lateral and posterior sulci" joins two adjectives, not two findings."""
+    before, after = tags.before(joint, 0), tags.after(joint, 0)
+    is_adjective = any(t.text in _DIRECTIONS for t in before)
+    return joint.value == "and" and is_adjective and any(t.text.startswith(_DIRECTIONS) for t in after)
 
 
 def _next_clause(clause: Clause, head: Tag, gap: Gap, tags: Tags) -> Clause:
