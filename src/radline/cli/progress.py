@@ -1,6 +1,6 @@
 """A progress bar with the time left, on standard error."""
 
-import time
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -23,10 +23,16 @@ def progress_bar() -> Iterator[Progress]:
         rich.MofNCompleteColumn(),
         rich.TimeRemainingColumn(),
     )
-    # It redraws only when told, because a drawing thread would not survive the fork of the workers.
-    bar = rich.Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False)
+    bar = rich.Progress(
+        *columns,
+        console=console,
+        transient=True,
+        auto_refresh=False,  # a drawing thread would not survive the fork of the workers
+        redirect_stdout=False,
+        speed_estimate_period=math.inf,  # a slow model may finish a patient only every few minutes
+    )
     stages: dict[str, rich.TaskID] = {}
-    shown = time.monotonic()
+    shown = console.get_time()
 
     def update(stage: str, done: int, total: int | None) -> None:
         nonlocal shown
@@ -37,9 +43,9 @@ def progress_bar() -> Iterator[Progress]:
             for earlier in stages.values():
                 bar.update(earlier, visible=False)
             stages[stage] = bar.add_task(stage, total=total)
-        if time.monotonic() - shown > (_REDRAW_SECONDS if console.is_terminal else _LOG_SECONDS):
-            shown = time.monotonic()
-            bar.update(stages[stage], completed=done)
+        bar.update(stages[stage], completed=done)
+        if console.get_time() - shown > (_REDRAW_SECONDS if console.is_terminal else _LOG_SECONDS):
+            shown = console.get_time()
             if console.is_terminal:
                 bar.start()
                 bar.refresh()
