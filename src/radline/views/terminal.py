@@ -38,7 +38,9 @@ def print_timeline(timeline: Timeline, console: Console) -> None:
         for exam in exams[shown]:
             table.add_column(f"{exam.date}\n{modality(exam.exam)}", no_wrap=True)
         for row in rows:
-            table.add_row(printable(row.group.name), *map(_cell, row.cells[shown]))
+            # A long history takes many tables; each shows only the rows that its exams speak of.
+            if any(cell.state != "silent" for cell in row.cells[shown]):
+                table.add_row(printable(row.group.name), *map(_cell, row.cells[shown]))
         console.print(table)
     if rows:
         console.print("+ new  = stable  ▲ worse  ▼ better  ✓ gone  ● present  – no mention  ? doubt")
