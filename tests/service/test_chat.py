@@ -1,5 +1,7 @@
 import io
 import json
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -246,3 +248,11 @@ def test_search_by_meaning_on_real_e5(model_server, monkeypatch):
     server = model_server(moves({"action": "search_reports", "text": "cholelithiasis"}, answer_of("Yes.", 5)))
     (citation,) = ask("P1", "Cholelithiasis?").citations
     assert (citation.quote.rstrip("."), len(server.requests)) == ("Gallstones", 2)
+
+
+def test_an_answer_without_a_model_does_not_wait_for_langgraph_to_load():
+    code = (
+        "import sys, radline.cli.main as m; m.main(['ask', 'P1', 'ptx?']); print('langgraph' in sys.modules)"
+    )
+    answer, *_, is_loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    assert ("absent on 2020-01-10" in answer, is_loaded) == (True, "False")

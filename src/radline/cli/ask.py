@@ -40,11 +40,11 @@ def _batch(options: Namespace, settings: Settings) -> int:
         raise InputError(f"Cannot read {options.batch}: {getattr(error, 'strerror', error)}.") from None
     if not lines:
         raise InputError(f"{options.batch} holds no question.")
-    llm, status = chat_model(settings), 0
+    model, status = chat_model(settings), 0
     for number, line in lines:
         try:
             asked = _Asked.model_validate_json(line)
-            answer = Chat(asked.patient_id, options.as_of, settings, llm).ask(asked.question)
+            answer = Chat(asked.patient_id, options.as_of, settings, model).ask(asked.question)
         except (InputError, ValidationError) as error:
             cause = (
                 str(error) if isinstance(error, InputError) else "It needs patient_id and question, as JSON."

@@ -1,4 +1,4 @@
-"""The chat graph: a model calls tools until it answers. Failing that, or with no model, the rules do."""
+"""The chat graph: a model calls tools until it answers. Failing that, the rules do."""
 
 from typing import TypedDict
 
@@ -33,22 +33,18 @@ class Turn(TypedDict, total=False):
 ChatGraph = CompiledStateGraph[Turn, None, Turn, Turn]
 
 
-def chat_graph(tools: HistoryTools, llm: Llm | None) -> ChatGraph:
+def chat_graph(tools: HistoryTools, llm: Llm) -> ChatGraph:
     def rules(state: Turn) -> Turn:
         return {
             "answer": answer_by_rules(tools, state["question"]).model_copy(update={"note": state.get("note")})
         }
 
-    graph = StateGraph(Turn)
+    agent, graph = _Agent(tools, llm), StateGraph(Turn)
     graph.add_node("rules", rules)
-    if llm:
-        agent = _Agent(tools, llm)
-        graph.add_node("tools", agent.use_tool)
-        graph.add_node("think", agent.think, destinations=("tools", "rules", END))
-        graph.add_edge("tools", "think")
-        graph.add_conditional_edges(START, _opening, ["rules", "tools"])
-    else:
-        graph.add_edge(START, "rules")
+    graph.add_node("tools", agent.use_tool)
+    graph.add_node("think", agent.think, destinations=("tools", "rules", END))
+    graph.add_edge("tools", "think")
+    graph.add_conditional_edges(START, _opening, ["rules", "tools"])
     return graph.compile(name="chat")
 
 

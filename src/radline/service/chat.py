@@ -3,43 +3,48 @@
 import datetime
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
+from radline.agents.answers.rules import answer_by_rules
 from radline.clinical.history.questions import Question, read_question
 from radline.domain.answers import Answer
 from radline.domain.errors import InputError
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.settings import BUILT_IN, Settings
-from radline.graphs.chat import Turn, chat_graph
 from radline.models.e5 import E5
-from radline.models.llm import Llm
-from radline.models.tracing import tracing
 from radline.service.charts import existing_store, read_chart
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_meaning, search_words
 
+if TYPE_CHECKING:
+    from radline.service.chat_model import ChatModel
 
-def chat_model(settings: Settings) -> Llm | None:
-    return None if settings.llm == BUILT_IN else Llm(settings.llm, settings)
+
+def chat_model(settings: Settings) -> "ChatModel | None":
+    if settings.llm == BUILT_IN:
+        return None
+    from radline.service.chat_model import ChatModel  # LangGraph loads for longer than the rules run
+
+    return ChatModel(settings)
 
 
 class Chat:
     """It remembers what was asked, so "and the left one?" works. `as_of` ignores later reports."""
 
     def __init__(
-        self, patient_id: str, as_of: datetime.date | None, settings: Settings, llm: Llm | None
+        self, patient_id: str, as_of: datetime.date | None, settings: Settings, model: "ChatModel | None"
     ) -> None:
         with existing_store(settings) as store:
             chart = read_chart(store, patient_id, as_of)
         if chart is None:
             raise InputError(f"That patient has no report by {as_of}.")
         embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
-        tools = HistoryTools(
+        self._tools = HistoryTools(
             chart,
             as_of or datetime.date.today(),
             partial(search_meaning, embedder) if embedder else search_words,
         )
-        self._settings, self._graph = settings, chat_graph(tools, llm)
-        self._days = chart.days
+        self._model, self._days = model, chart.days
         self._earlier: list[tuple[str, str]] = []
         self._previous: Question | None = None
 
@@ -48,16 +53,15 @@ class Chat:
         if len(words) > MAX_QUESTION_CHARACTERS:
             raise InputError(f"A question may have {MAX_QUESTION_CHARACTERS:,} characters at most.")
         question = read_question(words, self._days, self._previous)
-        turn: Turn = {"words": words, "question": question, "earlier": self._earlier}
-        with tracing(self._settings):
-            for part in self._graph.stream(turn, stream_mode=["custom", "values"], version="v2"):
-                if part["type"] == "custom":
-                    on_step(part["data"])
-                elif part["type"] == "values":
-                    turn = part["data"]
-        self._earlier.append((words, turn["answer"].answer))
+        if self._model:
+            answer = self._model.answer(
+                self._tools, {"words": words, "question": question, "earlier": self._earlier}, on_step
+            )
+        else:
+            answer = answer_by_rules(self._tools, question)
+        self._earlier.append((words, answer.answer))
         self._previous = question if question.concepts or question.intent == "rads" else self._previous
-        return turn["answer"]
+        return answer
 
 
 def ask(
