@@ -44,7 +44,10 @@ def assert_resumes(radline, job):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_resumes(radline, job, stop):
-    run = start("radline", "timeline", job[0], "--workers", 2)
+    def hear_ctrl_c():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits it as ignored
+
+    run = start("radline", "timeline", job[0], "--workers", 2, preexec_fn=hear_ctrl_c)
     wait_for("out/patients/*.html")
     run.send_signal(stop)
     said, _ = run.communicate(timeout=60)  # returns only when the workers have gone too
