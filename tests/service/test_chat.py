@@ -205,6 +205,9 @@ def test_a_model_calls_a_tool_and_sees_only_this_patient(model_server, tool, arg
         (answer_of("It grew by 2021-07-20.", 1), "a date"),
         (answer_of("It grew by March 2020.", 1), "a date"),
         (answer_of("It grew by 21 July 2020.", 1), "a date"),
+        (answer_of("It was 9 mm on 2020-01-10.", 1), "another exam's date"),
+        (answer_of("No, it did not grow.", 1), "its own verdict"),
+        (answer_of("Yes", 1, verdict="unknown"), "its own verdict"),
         (answer_of("The left one grew.", 1), "a side"),
         (answer_of("It grew.", 99), "does not exist"),
         (answer_of("It grew."), "no answer with evidence"),
@@ -218,9 +221,33 @@ def test_an_unsupported_answer_gives_way_to_the_rules(model_server, reply, cause
     assert (answer.verdict, answer.method, cause in answer.note) == ("yes", "builtin", True)
 
 
-def test_a_verdict_that_the_rules_dispute_is_marked(model_server):
-    model_server(lambda request: answer_of("It did not grow.", 1, verdict="no"))
-    assert ask("P1", "Has the RUL nodule grown?").note.startswith("The built-in rules disagree: Yes.")
+@pytest.mark.parametrize(
+    ("question", "said", "verdict", "shown"),
+    [
+        ("Has the RUL nodule grown?", "It did not grow.", "no", "yes"),
+        ("Has the RUL nodule grown?", "No, it did not.", "open", "yes"),
+        ("Is she on nintedanib?", "She is not.", "no", "unknown"),
+    ],
+)
+def test_in_a_dispute_the_rules_lead_and_the_model_is_heard(model_server, question, said, verdict, shown):
+    model_server(lambda request: answer_of(said, 1, verdict=verdict))
+    answer = ask("P1", question)
+    assert (answer.verdict, answer.method, answer.note) == (shown, "builtin", f"The model disagrees: {said}")
+
+
+def test_a_yes_where_the_rules_find_nothing_stands_but_is_marked(model_server):
+    model_server(lambda request: answer_of("She is.", 1))
+    answer = ask("P1", "Is she on nintedanib?")
+    assert (answer.answer, answer.note.startswith("The built-in rules disagree")) == ("She is.", True)
+
+
+@pytest.mark.parametrize(
+    "said", ["Yes: 6 mm on 2020-01-10, then 0.9 cm on 2020-07-20.", "No doubt is stated; it grew to 9 mm."]
+)
+def test_a_supported_answer_stands(model_server, said):
+    model_server(lambda request: answer_of(said, 1))
+    answer = ask("P1", "Has the RUL nodule grown?")
+    assert (answer.answer, answer.verdict, answer.note) == (said, "yes", None)
 
 
 def test_a_model_that_never_answers_is_stopped(model_server):

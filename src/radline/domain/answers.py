@@ -28,4 +28,4 @@ class Answer(Frozen):
     citations: tuple[Citation, ...] = ()
     method: str = "builtin"
     note: str | None = None
-    """Why the configured model did not give this answer, or how the built-in rules disagree with it."""
+    """Why the configured model did not give this answer, or how it and the built-in rules disagree."""

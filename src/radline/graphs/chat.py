@@ -7,7 +7,8 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from radline.agents.answers.llm import Move, call_tool, checked_answer, next_move, with_dissent
+from radline.agents.answers.check import checked_answer, settle
+from radline.agents.answers.llm import Move, call_tool, next_move
 from radline.agents.answers.rules import answer_by_rules
 from radline.clinical.history.questions import Question
 from radline.domain.answers import Answer, Statement
@@ -70,7 +71,7 @@ class _Agent:
             move = next_move(self.llm, self.tools, state["earlier"], words, evidence, calls)
             if move.action == "answer":
                 answer = checked_answer(move, evidence, words, self.llm.spec)
-                answer = with_dissent(answer, answer_by_rules(self.tools, state["question"]))
+                answer = settle(answer, answer_by_rules(self.tools, state["question"]))
                 return Command(goto=END, update={"answer": answer})
             if len(calls) > MOST_TOOL_CALLS or _label(move) in calls:
                 raise StepError("it kept calling tools")
