@@ -227,6 +227,11 @@ def test_an_unsupported_answer_gives_way_to_the_rules(model_server, reply, cause
         ("Has the RUL nodule grown?", "It did not grow.", "no", "yes"),
         ("Has the RUL nodule grown?", "No, it did not.", "open", "yes"),
         ("Is she on nintedanib?", "She is not.", "no", "unknown"),
+        ("Is she on nintedanib?", "She is.", "yes", "unknown"),
+        ("How big is the RUL nodule now?", "6 mm", "open", None),
+        ("How big is the RUL nodule now?", "It is not stated.", "unknown", None),
+        ("When was the RUL nodule first seen?", "In July 2020.", "open", None),
+        ("Which side was the effusion on?", "On the right.", "open", None),
     ],
 )
 def test_in_a_dispute_the_rules_lead_and_the_model_is_heard(model_server, question, said, verdict, shown):
@@ -235,10 +240,16 @@ def test_in_a_dispute_the_rules_lead_and_the_model_is_heard(model_server, questi
     assert (answer.verdict, answer.method, answer.note) == (shown, "builtin", f"The model disagrees: {said}")
 
 
-def test_a_yes_where_the_rules_find_nothing_stands_but_is_marked(model_server):
-    model_server(lambda request: answer_of("She is.", 1))
-    answer = ask("P1", "Is she on nintedanib?")
-    assert (answer.answer, answer.note.startswith("The built-in rules disagree")) == ("She is.", True)
+def test_what_a_model_finds_under_another_word_stands_but_is_marked(model_server):
+    model_server(moves({"action": "search_reports", "text": "gallstones"}, answer_of("Yes, gallstones.", 5)))
+    answer = ask("P1", "Does she have cholelithiasis?")
+    assert (answer.verdict, answer.note.startswith("The built-in rules disagree")) == ("yes", True)
+
+
+@pytest.mark.parametrize("said", ["In 2020.", "In January 2020, at 6 mm.", "On 2020-01-10, on the right."])
+def test_a_model_may_be_less_exact_than_the_rules(model_server, said):
+    model_server(lambda request: answer_of(said, 1, verdict="open"))
+    assert ask("P1", "When was the RUL nodule first seen?").answer == said
 
 
 @pytest.mark.parametrize(

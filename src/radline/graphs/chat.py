@@ -71,7 +71,8 @@ class _Agent:
             move = next_move(self.llm, self.tools, state["earlier"], words, evidence, calls)
             if move.action == "answer":
                 answer = checked_answer(move, evidence, words, self.llm.spec)
-                answer = settle(answer, answer_by_rules(self.tools, state["question"]))
+                by_rules = answer_by_rules(self.tools, state["question"])
+                answer = settle(answer, by_rules, has_looked_further=len(calls) > 1)
                 return Command(goto=END, update={"answer": answer})
             if len(calls) > MOST_TOOL_CALLS or _label(move) in calls:
                 raise StepError("it kept calling tools")

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from radline.agents.answers.llm import Move
 from radline.clinical.quantities import lengths_mm
@@ -40,15 +40,31 @@ def checked_answer(move: Move, evidence: Sequence[Statement], question: str, met
     return Answer(answer=move.text, verdict=_verdict(move), citations=citations, method=method)
 
 
-def settle(answer: Answer, by_rules: Answer) -> Answer:
-    """No quote can prove a yes or a no. In a dispute the rules lead, and the reader sees both."""
-    is_disputed = by_rules.verdict in ("yes", "no") and answer.verdict not in (by_rules.verdict, None)
-    takes_silence_for_no = (by_rules.verdict, answer.verdict) == ("unknown", "no")
-    if is_disputed or takes_silence_for_no:
-        return by_rules.model_copy(update={"note": f"The model disagrees: {answer.answer}"})
-    if (by_rules.verdict, answer.verdict) == ("unknown", "yes"):  # it may know a word that our lists lack
+def settle(answer: Answer, by_rules: Answer, has_looked_further: bool) -> Answer:
+    """Evidence cannot show that it answers the question. In a dispute the rules lead, and both are shown."""
+    if not _is_disputed(answer, by_rules):
+        return answer
+    if by_rules.verdict == "unknown" and answer.verdict != "no" and has_looked_further:
+        # It may have found the thing under a word that our lists lack.
         return answer.model_copy(update={"note": f"The built-in rules disagree: {by_rules.answer}"})
-    return answer
+    return by_rules.model_copy(update={"note": f"The model disagrees: {answer.answer}"})
+
+
+def _is_disputed(answer: Answer, by_rules: Answer) -> bool:
+    if by_rules.verdict == "not_understood":
+        return False
+    if "unknown" in (answer.verdict, by_rules.verdict) or (answer.verdict and by_rules.verdict):
+        return answer.verdict != by_rules.verdict
+    said, ours = answer.answer, by_rules.answer
+    return (
+        _conflict(_sizes(said), _sizes(ours))
+        or _conflict(_sides(said), _sides(ours))
+        or _conflict(_dates(said), _dates(ours) | {date[:n] for date in _dates(ours) for n in (4, 7)})
+    )
+
+
+def _conflict(one: Set[object], other: Set[object]) -> bool:
+    return bool(one and other) and one.isdisjoint(other)
 
 
 def _verdict(move: Move) -> Verdict | None:
@@ -86,4 +102,5 @@ def _dates(text: str) -> set[str]:
         f"{year}-{months.index(month):02}{f'-{int(lead or day):02}' if lead or day else ''}"
         for lead, month, day, year in _MONTH_AND_YEAR.findall(text)
     }
-    return named | set(re.findall(r"\b\d\d?/\d\d?/\d{2,4}\b|\b(?:19|20)\d\d(?:-\d\d){0,2}\b", text))
+    rest = _MONTH_AND_YEAR.sub(" ", text)
+    return named | set(re.findall(r"\b\d\d?/\d\d?/\d{2,4}\b|\b(?:19|20)\d\d(?:-\d\d){0,2}\b", rest))
