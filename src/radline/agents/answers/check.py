@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 
 from radline.agents.answers.llm import Move
 from radline.clinical.quantities import lengths_mm
-from radline.clinical.tags import tag
+from radline.clinical.tags import Tag, tag
 from radline.domain.answers import Answer, Statement, Verdict
 from radline.domain.errors import StepError
 
@@ -56,10 +56,11 @@ def _is_disputed(answer: Answer, by_rules: Answer) -> bool:
     if "unknown" in (answer.verdict, by_rules.verdict) or (answer.verdict and by_rules.verdict):
         return answer.verdict != by_rules.verdict
     said, ours = answer.answer, by_rules.answer
+    our_periods = {date[:length] for date in _dates(ours) for length in (4, 7, None)}  # year, month, day
     return (
         _conflict(_sizes(said), _sizes(ours))
         or _conflict(_sides(said), _sides(ours))
-        or _conflict(_dates(said), _dates(ours) | {date[:n] for date in _dates(ours) for n in (4, 7)})
+        or _conflict(_dates(said), our_periods)
     )
 
 
@@ -83,12 +84,16 @@ def _dated_sizes(text: str) -> set[tuple[float, str]]:
         (mm, dated[1])
         for size in tag(text).of("size")
         if (dated := _ON_A_DATE.match(text, size.end))
-        for mm in _sizes(size.text)
+        for mm in _lengths(size)
     }
 
 
 def _sizes(text: str) -> set[float]:
-    return {round(mm, 1) for size in tag(text).of("size") for mm in lengths_mm(size.text)}
+    return {mm for size in tag(text).of("size") for mm in _lengths(size)}
+
+
+def _lengths(size: Tag) -> set[float]:
+    return {round(mm, 1) for mm in lengths_mm(size.text)}
 
 
 def _sides(text: str) -> set[str]:
