@@ -6,19 +6,27 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from radline.domain.answers import Answer
     from radline.domain.errors import RadlineError
+    from radline.domain.images import ImageReading, ImageResult
     from radline.domain.reports import Report
     from radline.domain.settings import Settings
     from radline.domain.timelines import Timeline
     from radline.domain.worklists import Worklist
+    from radline.imaging.interface import ImageRequest
+    from radline.service.attachments import attach
     from radline.service.batch import run_timelines
     from radline.service.chat import ask
     from radline.service.forget import forget_patient
+    from radline.service.image_models import load_image_model
     from radline.service.runs import Run
     from radline.service.timelines import build_timeline, load_timeline
     from radline.service.worklist import worklist
+    from radline.tools.images import ask_cxr, classify_cxr, draft_ct_report, draft_cxr_report
 
 __all__ = [
     "Answer",
+    "ImageReading",
+    "ImageRequest",
+    "ImageResult",
     "RadlineError",
     "Report",
     "Run",
@@ -26,8 +34,14 @@ __all__ = [
     "Timeline",
     "Worklist",
     "ask",
+    "ask_cxr",
+    "attach",
     "build_timeline",
+    "classify_cxr",
+    "draft_ct_report",
+    "draft_cxr_report",
     "forget_patient",
+    "load_image_model",
     "load_timeline",
     "run_timelines",
     "worklist",
@@ -35,6 +49,15 @@ __all__ = [
 
 # Loaded on first use, so that `radline --help` does not wait for LangGraph.
 _MODULES = {
+    "ImageReading": "domain.images",
+    "ImageResult": "domain.images",
+    "ImageRequest": "imaging.interface",
+    "attach": "service.attachments",
+    "load_image_model": "service.image_models",
+    "ask_cxr": "tools.images",
+    "classify_cxr": "tools.images",
+    "draft_ct_report": "tools.images",
+    "draft_cxr_report": "tools.images",
     "Answer": "domain.answers",
     "Worklist": "domain.worklists",
     "ask": "service.chat",

@@ -48,6 +48,7 @@ class Raw:
     status: int = 200
     finish: str = "stop"
     refusal: str | None = None
+    logprobs: list | None = None
     headers: dict = field(default_factory=dict)
 
 
@@ -86,11 +87,18 @@ class _Handler(BaseHTTPRequestHandler):
 def _envelope(request, reply):
     message = {"role": "assistant", "content": reply.content}
     if request.path == "/api/chat":
-        done = {"done": True, "done_reason": reply.finish, "prompt_eval_count": 10, "eval_count": 3}
+        done = {
+            "done": True,
+            "done_reason": reply.finish,
+            "prompt_eval_count": 10,
+            "eval_count": 3,
+            "logprobs": reply.logprobs,
+        }
         return {"message": message, **done} if reply.status == 200 else {"error": reply.content}
     if reply.status != 200:
         return {"error": {"message": reply.content}}
     choice = {"index": 0, "message": {**message, "refusal": reply.refusal}, "finish_reason": reply.finish}
+    choice["logprobs"] = reply.logprobs and {"content": reply.logprobs}
     return {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}}
 
 

@@ -6,11 +6,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from datetime import date
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from radline.cli.arguments import add_llm, day
+from radline.cli.image_arguments import add_ct, add_cxr
 from radline.domain.errors import RadlineError
 
 
@@ -60,18 +61,30 @@ def parser() -> argparse.ArgumentParser:
     worklist = commands.add_parser("worklist", help="list the patients who need a call")
     worklist.add_argument("--out", type=Path, metavar="FILE", help="write it as .csv or .xlsx")
     for command in (ask, chat, worklist):
-        command.add_argument("--as-of", type=_day, metavar="YYYY-MM-DD", help="ignore later reports")
+        command.add_argument("--as-of", type=day, metavar="YYYY-MM-DD", help="ignore later reports")
     for command in (ask, worklist):
         command.add_argument("--json", action="store_true", help="print JSON")
     for command in (ask, chat):
-        _add_llm(command)
+        add_llm(command)
+
+    attach = commands.add_parser("attach", help="add an X-ray or a CT to a patient, for chat")
+    attach.add_argument("patient", metavar="PATIENT")
+    attach.add_argument(
+        "image", type=Path, metavar="IMAGE", help="DICOM, PNG, JPEG, NIfTI or a series' folder"
+    )
+    attach.add_argument("--date", type=day, metavar="YYYY-MM-DD", help="(default: the header's, or today)")
+    add_cxr(commands.add_parser("cxr", help="chest X-rays: train, report, ask, classify, eval"))
+    add_ct(commands.add_parser("ct", help="chest CT: train, report, eval, simulate"))
 
     forget = commands.add_parser("forget", help="remove a patient from the store")
     forget.add_argument("patient", metavar="PATIENT")
+    forget.add_argument(
+        "--model", action="append", default=[], metavar="DIR", help="also purge this image model's index"
+    )
     forget.add_argument("--yes", action="store_true", help="do not ask")
 
     doctor = commands.add_parser("doctor", help="show the settings, and try the models")
-    _add_llm(doctor)
+    add_llm(doctor)
 
     evaluate = commands.add_parser("eval", help="score a method against gold timelines")
     evaluate.add_argument(
@@ -82,15 +95,8 @@ def parser() -> argparse.ArgumentParser:
     what.add_argument("--timelines", metavar="JSONL", help="score these timelines, and run nothing")
     what.add_argument("--grid", action="store_true", help="run the paper's ablations, with the checks off")
     evaluate.add_argument("--json", action="store_true", help="print an object a line")
-    _add_llm(evaluate)
+    add_llm(evaluate)
     return root
-
-
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"give the date as YYYY-MM-DD, not {text!r}") from None
 
 
 def _add_timeline(command: argparse.ArgumentParser) -> None:
@@ -114,15 +120,10 @@ def _add_timeline(command: argparse.ArgumentParser) -> None:
     )
     add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
     add("--pseudonymise", action="store_true", help="replace ids, shift dates and leave out free text")
-    _add_llm(command)
+    add("--drafts", action="store_true", help="also show image models' drafts, marked and apart")
+    add_llm(command)
     add("--workers", type=int, metavar="N", help="processes to use (default: all cores)")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler")
-
-
-def _add_llm(command: argparse.ArgumentParser) -> None:
-    command.add_argument(
-        "--llm", metavar="PROVIDER:MODEL", help="from openai, azure, ollama or llamacpp (default: builtin)"
-    )
 
 
 def _column(value: str) -> tuple[str, str]:

@@ -27,6 +27,7 @@ def run(options: Namespace) -> int:
             dates=options.dates,
             pseudonymise=options.pseudonymise,
             dry_run=options.dry_run,
+            drafts=options.drafts,
             settings=settings,
             progress=progress,
         )

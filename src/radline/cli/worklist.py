@@ -7,7 +7,7 @@ from pathlib import Path
 from radline.domain.errors import InputError
 from radline.domain.settings import load_settings
 from radline.domain.worklists import Worklist
-from radline.service.outputs import replacing
+from radline.records.writing import replacing
 from radline.service.worklist import worklist
 from radline.views.spreadsheets import csv_file, xlsx_file
 from radline.views.terminal import printable

@@ -113,3 +113,11 @@ def covers_chest(exam: str) -> bool:
     is_bare = not re.search(r"[a-z]{2}", _NAMES_NO_PART.sub("", exam), re.IGNORECASE)
     is_wide = _SPANS_THE_CHEST.search(exam) and not _FAR_FROM_THE_CHEST.search(exam)
     return bool(_CHEST.search(exam) or is_bare or is_wide)
+
+
+def names_another_part(title: str, is_a_part: bool) -> bool:
+    """Of an image's header. A body-part code always names one, and runs its words together: CHESTABDPELVIS."""
+    if _CHEST.search(title) or re.search("chest|thorax|wholebody", title, re.IGNORECASE):
+        return False
+    is_elsewhere = _FAR_FROM_THE_CHEST.search(title) or _MAY_SHOW_LUNG.search(title)
+    return bool(is_elsewhere) or (is_a_part and title.upper() not in ("UNKNOWN", "HEART"))

@@ -3,6 +3,7 @@
 import datetime
 from typing import Literal
 
+from radline.domain.images import ImageResult
 from radline.domain.reports import Frozen
 
 Verdict = Literal["yes", "no", "unknown", "not_understood"]
@@ -29,3 +30,5 @@ class Answer(Frozen):
     method: str = "builtin"
     note: str | None = None
     """Why the configured model did not give this answer, or how it and the built-in rules disagree."""
+    draft: ImageResult | None = None
+    """Set when the answer is an image model's, and so rests on no report."""

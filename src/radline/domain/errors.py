@@ -9,6 +9,10 @@ class InputError(RadlineError):
     """A file, folder or argument cannot be used."""
 
 
+class ImageError(InputError):
+    """An image is refused. The message is the reason, to follow the file's name."""
+
+
 class SettingsError(RadlineError):
     """The configuration cannot be used."""
 

@@ -9,6 +9,7 @@ from radline.domain.errors import SettingsError
 EXTRAS = {
     "local": "llama_cpp",
     "embed": "sentence_transformers",
+    "imaging": "nibabel",
     "cluster": "distributed",
     "radgraph": "radgraph",
 }

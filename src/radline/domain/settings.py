@@ -47,6 +47,12 @@ class Settings(BaseSettings):
     assign_reports: bool = False
     e5_instruction: Literal["specific", "general"] = "specific"
 
+    cxr_model: str | None = None
+    ct_model: str | None = None
+    cxr_encoder: str = "microsoft/rad-dino"
+    ct_encoder: str = "facebook/dinov2-small"
+    ct_generator: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
     allow_remote: bool = False
     tracing: bool = False
 

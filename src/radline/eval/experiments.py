@@ -5,13 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
 from statistics import fmean
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from radline.agents.method import Method
 from radline.domain.errors import SettingsError, StepError
 from radline.domain.findings import Claim, Finding, Reading
 from radline.domain.hashing import digest
 from radline.domain.reports import Report, Span
+from radline.domain.scores import Result
 from radline.domain.settings import BUILT_IN, Settings
 from radline.domain.timelines import Draft, Grouping, History
 from radline.eval.end_to_end import score_timelines
@@ -26,12 +27,6 @@ from radline.service.timelines import Builder
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 ORACLE = "gold"
-
-
-class Result(NamedTuple):
-    table: str
-    row: str
-    scores: dict[str, float]
 
 
 def score_given(golds: list[Cohort], predicted: Cohort, histories: Histories) -> Iterator[Result]:

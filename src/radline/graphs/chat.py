@@ -1,6 +1,6 @@
 """The chat graph: a model calls tools until it answers. Failing that, the rules do."""
 
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from langgraph.config import get_stream_writer
 from langgraph.graph import END, START, StateGraph
@@ -8,12 +8,14 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
 from radline.agents.answers.check import checked_answer, settle
+from radline.agents.answers.images import answer_from_image
 from radline.agents.answers.llm import Move, call_tool, next_move
 from radline.agents.answers.rules import answer_by_rules
 from radline.clinical.history.questions import Question
 from radline.domain.answers import Answer, Statement
 from radline.domain.errors import StepError
 from radline.models.llm import Llm
+from radline.tools.attached import KINDS, AttachedImages, ImageTool
 from radline.tools.history import HistoryTools
 
 MOST_TOOL_CALLS = 5
@@ -34,16 +36,17 @@ class Turn(TypedDict, total=False):
 ChatGraph = CompiledStateGraph[Turn, None, Turn, Turn]
 
 
-def chat_graph(tools: HistoryTools, llm: Llm) -> ChatGraph:
+def chat_graph(tools: HistoryTools, images: AttachedImages, llm: Llm) -> ChatGraph:
     def rules(state: Turn) -> Turn:
         return {
             "answer": answer_by_rules(tools, state["question"]).model_copy(update={"note": state.get("note")})
         }
 
-    agent, graph = _Agent(tools, llm), StateGraph(Turn)
+    agent, graph = _Agent(tools, images, llm), StateGraph(Turn)
     graph.add_node("rules", rules)
     graph.add_node("tools", agent.use_tool)
-    graph.add_node("think", agent.think, destinations=("tools", "rules", END))
+    graph.add_node("image", agent.read_image)
+    graph.add_node("think", agent.think, destinations=("tools", "image", "rules", END))
     graph.add_edge("tools", "think")
     graph.add_conditional_edges(START, _opening, ["rules", "tools"])
     return graph.compile(name="chat")
@@ -55,8 +58,8 @@ def _opening(state: Turn) -> str:
 
 
 class _Agent:
-    def __init__(self, tools: HistoryTools, llm: Llm) -> None:
-        self.tools, self.llm = tools, llm
+    def __init__(self, tools: HistoryTools, images: AttachedImages, llm: Llm) -> None:
+        self.tools, self.images, self.llm = tools, images, llm
 
     def use_tool(self, state: Turn) -> Turn:
         """A turn opens with the findings, so that a model that calls nothing still has evidence."""
@@ -65,10 +68,18 @@ class _Agent:
         found = [statement for statement in call_tool(self.tools, move) if statement not in evidence]
         return {"evidence": evidence + found, "calls": [*state.get("calls", []), _label(move)]}
 
+    def read_image(self, state: Turn) -> Turn:
+        """The turn ends here: the LLM never rewords a draft, or mixes it with the reports."""
+        tool = cast("ImageTool", state["move"].action)
+        get_stream_writer()(tool.replace("_", " "))
+        return {"answer": answer_from_image(self.images, tool, state["words"])}
+
     def think(self, state: Turn) -> Command[str]:
         words, evidence, calls = state["words"], state["evidence"], state["calls"]
         try:
-            move = next_move(self.llm, self.tools, state["earlier"], words, evidence, calls)
+            move = next_move(self.llm, self.tools, self.images, state["earlier"], words, evidence, calls)
+            if move.action in KINDS:
+                return Command(goto="image", update={"move": move})
             if move.action == "answer":
                 answer = checked_answer(move, evidence, words, self.llm.spec)
                 by_rules = answer_by_rules(self.tools, state["question"])

@@ -18,7 +18,7 @@ _FATAL = {
 
 @dataclass(frozen=True)
 class Fault:
-    action: Literal["stop", "split", "retry", "fail", "drop temperature"]
+    action: Literal["stop", "split", "retry", "fail", "drop temperature", "drop logprobs"]
     reason: str
     wait: float | None = None
 
@@ -29,6 +29,8 @@ def diagnose(error: Exception) -> Fault:
         return Fault("split", "the prompt is too long for the model")
     if not isinstance(status, int):
         return _transport_fault(error)
+    if status in (400, 403) and "logprobs" in message:
+        return Fault("drop logprobs", "the model gives no log-probabilities")
     if status in _FATAL or 300 <= status < 400:
         return Fault(
             "stop", _FATAL.get(status, "redirects elsewhere; set RADLINE_LLM_URL to its final address")

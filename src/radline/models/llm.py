@@ -19,6 +19,8 @@ from radline.models.providers import find_endpoint
 from radline.models.schemas import flat_schema
 
 Reply = TypeVar("Reply", bound=BaseModel)
+TokenChoices = tuple[str, list[tuple[str, float]]]
+"""A token, and the log-probability of each that could have stood in its place."""
 
 ATTEMPTS = 3
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 120.0
@@ -41,6 +43,7 @@ class Llm:
         self._lock = threading.Lock()
         self._usage = Counter[str]()
         self._bounded = self.endpoint.provider.takes_bounds
+        self._logprobs: dict[str, Any] = {"logprobs": True, "top_logprobs": 20}
         self._stopped = threading.Event()
         self._stop_reason = "The run was stopped."
 
@@ -69,12 +72,29 @@ class Llm:
         self, messages: Sequence[BaseMessage], shape: type[Reply], most_items: int | None = None
     ) -> Reply:
         """`most_items` bounds the reply's lists where the provider can, which ends a small model's loops."""
+        return self._exchange(messages, shape, most_items, False)[0]
+
+    def weigh(self, messages: Sequence[BaseMessage], shape: type[Reply]) -> tuple[Reply, list[TokenChoices]]:
+        """The reply, and each of its tokens with its likeliest rivals, if the server tells of them."""
+        parsed, reply = self._exchange(messages, shape, None, True)
+        given = reply.response_metadata.get("logprobs") or []
+        tokens = (given.get("content") or []) if isinstance(given, dict) else given
+        return parsed, [
+            (t["token"], [(rival["token"], rival["logprob"]) for rival in t.get("top_logprobs") or [t]])
+            for t in tokens
+        ]
+
+    def _exchange(
+        self, messages: Sequence[BaseMessage], shape: type[Reply], most_items: int | None, weighs: bool
+    ) -> tuple[Reply, BaseMessage]:
         if not self.fits(messages):
             raise TooLongError("the prompt is too long for the model")
         reason = ""
         for attempt in range(ATTEMPTS):
             try:
-                return _parse(self._call(messages, flat_schema(shape, most_items, self._bounded)), shape)
+                options = self.endpoint.provider.constrain(flat_schema(shape, most_items, self._bounded))
+                reply = self._call(messages, options | (self._logprobs if weighs else {}))
+                return _parse(reply, shape), reply
             except _UnusableError as error:
                 reason, messages = str(error), [*(m for m in messages if m is not _REMINDER), _REMINDER]
                 # Only hosted services refuse bounds, and a server that lets a model run on is likely not one.
@@ -95,14 +115,14 @@ class Llm:
             <= self.endpoint.context
         )
 
-    def _call(self, messages: Sequence[BaseMessage], schema: dict[str, Any]) -> BaseMessage:
+    def _call(self, messages: Sequence[BaseMessage], options: dict[str, Any]) -> BaseMessage:
         with self._slots:
             if self._stopped.is_set():
                 raise ModelUnavailableError(self._stop_reason)
             with self._lock:
                 self._usage["calls"] += 1
                 chat = self.chat
-            reply = chat.invoke(list(messages), **self.endpoint.provider.constrain(schema))
+            reply = chat.invoke(list(messages), **options)
         if usage := reply.usage_metadata:
             with self._lock:
                 self._usage.update(input_tokens=usage["input_tokens"], output_tokens=usage["output_tokens"])
@@ -120,6 +140,8 @@ class Llm:
             raise StepError(f"{self.spec}: {fault.reason}") from None
         if fault.action == "drop temperature":
             self.chat = self.chat.model_copy(update={"temperature": None})
+        elif fault.action == "drop logprobs":
+            self._logprobs = {}
         elif attempt + 1 < ATTEMPTS:
             self._stopped.wait(_FIRST_PAUSE * 2**attempt if fault.wait is None else fault.wait)
         return fault.reason

@@ -1,8 +1,8 @@
-"""RadGraph, as a judge of which entities in a sentence are absent."""
+"""RadGraph, as a judge of which entities in a sentence are absent, and of generated reports."""
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from functools import cached_property
 from typing import Any
@@ -35,3 +35,15 @@ class RadGraphParser:
             )
             for label in labels
         ]
+
+
+def radgraph_scorer() -> Callable[[Sequence[str], Sequence[str]], dict[str, float]]:
+    """F1 over entities and whether each has a relation, which papers call RG-ER."""
+    with redirect_stdout(sys.stderr):
+        judge = require("radgraph").F1RadGraph(reward_level="partial", model_type=MODEL)
+
+    def score(references: Sequence[str], texts: Sequence[str]) -> dict[str, float]:
+        with redirect_stdout(sys.stderr):
+            return {"radgraph_f1": float(judge(refs=list(references), hyps=list(texts))[0])}
+
+    return score

@@ -27,16 +27,16 @@ _HEADERS = {
 ROLES = tuple(_HEADERS)
 
 
-def _plain(header: str) -> str:
+def plain_header(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.lower())
 
 
 def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
     """Each role's position. `named` gives the header of any role that we would not recognise."""
-    positions = {_plain(cell): index for index, cell in reversed(list(enumerate(header)))}
+    positions = {plain_header(cell): index for index, cell in reversed(list(enumerate(header)))}
     columns = {}
     for role, known in _HEADERS.items():
-        wanted = [_plain(named[role])] if role in named else known.split()
+        wanted = [plain_header(named[role])] if role in named else known.split()
         if found := [positions[name] for name in wanted if name in positions]:
             columns[role] = found[0]
     if "text" not in columns and "text" not in named and "impression" in columns:

@@ -2,17 +2,21 @@
 
 import gzip
 import io
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
+from zipfile import BadZipFile
 
 import chardet
 
 from radline.domain.limits import MAX_ITEM_BYTES, decompression_limit
 
+DAMAGE = (ValueError, KeyError, EOFError, RecursionError, SyntaxError, BadZipFile, zlib.error)
+"""What the libraries raise on a file that is not what its name says."""
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 

@@ -2,11 +2,9 @@
 
 import glob
 import json
-import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from zipfile import BadZipFile
 
 from radline.domain.errors import InputError
 from radline.domain.reports import Problem
@@ -14,14 +12,11 @@ from radline.records import sheets
 from radline.records.columns import ROLES
 from radline.records.dicom_sr import read_dicom
 from radline.records.fhir import is_fhir, read_fhir
-from radline.records.files import Source, UnreadableError, decode
+from radline.records.files import DAMAGE, Source, UnreadableError, decode
 from radline.records.hl7v2 import STARTS_A_MESSAGE, read_hl7
 from radline.records.items import Item, Note, ReadOptions
 from radline.records.tables import find_table, read_table
 from radline.records.texts import TEXT_SUFFIXES, Folder
-
-_DAMAGE = (ValueError, KeyError, EOFError, RecursionError, SyntaxError, BadZipFile, zlib.error)
-"""What the libraries raise on a file that is not what its name says."""
 
 
 def find_files(inputs: Iterable[str | Path], ours: Iterable[Path] = ()) -> list[Path]:
@@ -64,7 +59,7 @@ def read_files(files: Iterable[Path], options: ReadOptions) -> Iterator[Item]:
             yield Problem(source=str(path), reason=str(error))
         except OSError as error:
             yield Problem(source=str(path), reason=error.strerror or "the file is damaged")
-        except _DAMAGE:
+        except DAMAGE:
             yield Problem(source=str(path), reason=f"it is not a readable {path.suffix or 'report'} file")
 
 
@@ -102,7 +97,7 @@ def _read(source: Source, options: ReadOptions, folder: Folder) -> Iterable[Item
 def _read_workbook(source: Source, options: ReadOptions) -> Iterator[Item]:
     """Every sheet that has the columns."""
     all_sheets = sheets.workbook(source)
-    filled = [sheet for sheet in all_sheets if any(cells for _, cells in islice(sheet.rows(), 30))]
+    filled = [sheet for sheet in all_sheets if sheet.possible_headers()]
     tables = [find_table(f"{source} ({sheet.label})", [sheet], options) for sheet in filled]
     usable = [table for table in tables if not table.missing]
     for table in usable or [find_table(str(source), all_sheets, options)]:

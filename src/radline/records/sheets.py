@@ -4,10 +4,10 @@ import csv
 import json
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 from radline.domain.limits import MAX_ITEM_BYTES
@@ -15,7 +15,9 @@ from radline.records.files import Source, UnreadableError, check_expansion
 
 Row = tuple[int, list[str] | None]
 """A row's first line in its file, and its cells; None when they cannot be told apart."""
+Record = tuple[int, dict[str, str] | None]
 
+_HEADER_WITHIN = 30
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _ZERO_PADDED = re.compile(r"0+")
 
@@ -25,6 +27,24 @@ class Sheet(NamedTuple):
     rows: Callable[[], Iterator[Row]]
     is_strict: bool = False
     """Whether cells beyond the header mean that a row was split in the wrong places."""
+
+    def possible_headers(self) -> list[tuple[int, list[str]]]:
+        """The first rows, since a title may stand above the header."""
+        return [(line, cells) for line, cells in islice(self.rows(), _HEADER_WITHIN) if cells]
+
+    def records(self, header_line: int, header: list[str], columns: Mapping[str, int]) -> Iterator[Record]:
+        """The rows under the header, by column name, less empty rows and repeats of the header."""
+        for line, cells in self.rows():
+            if (
+                line <= header_line
+                or cells == header
+                or (cells is not None and not any(map(str.strip, cells)))
+            ):
+                continue
+            if cells is None or (self.is_strict and any(map(str.strip, cells[len(header) :]))):
+                yield line, None
+            else:
+                yield line, {name: cells[at] if at < len(cells) else "" for name, at in columns.items()}
 
 
 def delimited(source: Source) -> list[Sheet]:

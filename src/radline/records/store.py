@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from radline.domain.errors import StoreError
 from radline.domain.hashing import digest
+from radline.domain.images import Attachment
 from radline.domain.reports import Document
 from radline.domain.timelines import Timeline
 from radline.records.versions import Record, settle
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"RadL")
-_TABLES = ("documents", "results", "timelines")
+_TABLES = ("documents", "results", "timelines", "images")
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS documents (
@@ -28,6 +29,10 @@ CREATE TABLE IF NOT EXISTS results (
 CREATE TABLE IF NOT EXISTS timelines (
     patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, entry TEXT NOT NULL, agenda TEXT NOT NULL,
     rejections TEXT NOT NULL, timeline TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS images (
+    patient_id TEXT NOT NULL, id TEXT NOT NULL, attachment TEXT NOT NULL, pixels BLOB NOT NULL,
+    PRIMARY KEY (patient_id, id)
 );
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
@@ -75,7 +80,7 @@ def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
         raise StoreError(f"{path} is not a Radline store.")
     if version > SCHEMA_VERSION:
         raise StoreError(f"{path} was written by a newer Radline; upgrade to open it.")
-    if not tables:
+    if version < SCHEMA_VERSION:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.executescript(_SCHEMA)
     connection.execute("PRAGMA synchronous = NORMAL")
@@ -140,6 +145,28 @@ class Store:
 
     def agendas(self) -> Iterator[str]:
         return (agenda for (agenda,) in self._db.execute("SELECT agenda FROM timelines"))
+
+    def add_attachment(self, attachment: Attachment, pixels: bytes) -> None:
+        row = (attachment.patient_id, attachment.id, attachment.model_dump_json(), pixels)
+        with self._db:
+            self._db.execute("REPLACE INTO images VALUES (?, ?, ?, ?)", row)
+
+    def update_attachment(self, attachment: Attachment) -> None:
+        row = (attachment.model_dump_json(), attachment.patient_id, attachment.id)
+        with self._db:
+            self._db.execute("UPDATE images SET attachment = ? WHERE patient_id = ? AND id = ?", row)
+
+    def attachments(self, patient_id: str) -> list[Attachment]:
+        """Oldest first."""
+        rows = self._db.execute(
+            "SELECT attachment FROM images WHERE patient_id = ? ORDER BY rowid", (patient_id,)
+        )
+        return sorted((Attachment.model_validate_json(text) for (text,) in rows), key=lambda a: a.date)
+
+    def pixels(self, attachment: Attachment) -> bytes | None:
+        key = (attachment.patient_id, attachment.id)
+        rows = self._db.execute("SELECT pixels FROM images WHERE patient_id = ? AND id = ?", key)
+        return next((pixels for (pixels,) in rows), None)
 
     def forget(self, patient_id: str) -> None:
         """Deleting leaves bytes in free pages and in the log, so the file is rebuilt and the log cut."""

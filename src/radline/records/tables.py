@@ -6,18 +6,15 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby
 
 from radline.domain.reports import Problem
 from radline.records.columns import REQUIRED, find_columns
 from radline.records.dates import DateOrder, decide_order, is_ambiguous, parse_date
 from radline.records.files import UnreadableError
 from radline.records.items import Entry, Item, Note, ReadOptions, with_section
-from radline.records.sheets import Sheet
+from radline.records.sheets import Record, Sheet
 
-Record = tuple[int, dict[str, str] | None]
-
-_HEADER_WITHIN = 30
 _CHUNK_CHARACTERS = 1000
 """A numbered row this long was cut from a long text at a fixed width, not at a line end."""
 
@@ -82,17 +79,7 @@ class Table:
         return (cells[role].strip() for _, cells in self._records() if cells)
 
     def _records(self) -> Iterator[Record]:
-        for line, cells in self.sheet.rows():
-            if (
-                line <= self.header_line
-                or cells == self.header
-                or (cells is not None and not any(map(str.strip, cells)))
-            ):
-                continue
-            if cells is None or (self.sheet.is_strict and any(map(str.strip, cells[len(self.header) :]))):
-                yield line, None
-            else:
-                yield line, {role: cells[at] if at < len(cells) else "" for role, at in self.columns.items()}
+        return self.sheet.records(self.header_line, self.header, self.columns)
 
     def _joined(self) -> Iterator[Record]:
         """The rows of one report may lie anywhere in the file, so a temporary database sorts them."""
@@ -134,8 +121,7 @@ def find_table(source: str, sheets: list[Sheet], options: ReadOptions) -> Table:
     tables = [
         Table(source, sheet, line, cells, find_columns(cells, options.columns), options)
         for sheet in sheets
-        for line, cells in islice(sheet.rows(), _HEADER_WITHIN)
-        if cells
+        for line, cells in sheet.possible_headers()
     ]
     if not tables:
         raise UnreadableError("it is empty")

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from radline.domain.errors import InputError
 from radline.domain.hashing import digest
+from radline.domain.progress import Progress, no_progress
 from radline.domain.settings import Settings
 from radline.graphs.cache import Cache
 from radline.records.dates import DateOrder
 from radline.records.inputs import find_files
 from radline.records.items import ReadOptions
 from radline.records.store import Store, open_store
+from radline.service.drafts import write_drafts
 from radline.service.intake import own_store, settled, take_in
 from radline.service.jobs import Job, Outcome
 from radline.service.outputs import Outputs
-from radline.service.runs import Progress, Run, no_progress
+from radline.service.runs import Run
 from radline.service.timelines import Builder
 from radline.service.workers import run_jobs
 
@@ -28,11 +31,14 @@ def run_timelines(
     dates: DateOrder | None = None,
     pseudonymise: bool = False,
     dry_run: bool = False,
+    drafts: bool = False,
     settings: Settings | None = None,
     progress: Progress = no_progress,
 ) -> Run:
     """Does what `radline timeline` does. A dry run only counts what it would read."""
     settings = settings or Settings()
+    if drafts and pseudonymise:
+        raise InputError("Drafts are free text, so they cannot be pseudonymised; leave out --drafts.")
     outputs, builder = Outputs(Path(out), formats, settings, pseudonymise), Builder(settings)
     files, options = find_files(inputs, ours=[Path(out), settings.db]), ReadOptions(columns or {}, dates)
     run = Run(settings=settings.shown(), pseudonymised=pseudonymise)
@@ -52,6 +58,7 @@ def run_timelines(
         outputs.write_cohort(store, run.patient_ids)
         outputs.write_problems(run.problems)
         outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
+        write_drafts(store, run.patient_ids if drafts else None, outputs, settings)
     return run
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from radline.agents.answers.images import answer_from_image, image_hint, image_tool
 from radline.agents.answers.rules import answer_by_rules
 from radline.clinical.history.questions import Question, read_question
 from radline.domain.answers import Answer
@@ -12,11 +13,14 @@ from radline.domain.errors import InputError
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.settings import BUILT_IN, Settings
 from radline.models.e5 import E5
+from radline.service.attachments import attached_images
 from radline.service.charts import existing_store, read_chart
+from radline.tools.attached import KINDS
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_meaning, search_words
 
 if TYPE_CHECKING:
+    from radline.graphs.chat import Turn
     from radline.service.chat_model import ChatModel
 
 
@@ -36,6 +40,7 @@ class Chat:
     ) -> None:
         with existing_store(settings) as store:
             chart = read_chart(store, patient_id, as_of)
+            self._images = attached_images(store, patient_id, as_of, settings)
         if chart is None:
             raise InputError(f"That patient has no report by {as_of}.")
         embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
@@ -52,13 +57,18 @@ class Chat:
         """`on_step` hears of each tool as it is called. The answer comes whole, once checked."""
         if len(words) > MAX_QUESTION_CHARACTERS:
             raise InputError(f"A question may have {MAX_QUESTION_CHARACTERS:,} characters at most.")
+        if tool := image_tool(words, self._images, self._tools.chart):
+            on_step(tool.replace("_", " "))
+            return answer_from_image(self._images, tool, words)
         question = read_question(words, self._days, self._previous)
         if self._model:
-            answer = self._model.answer(
-                self._tools, {"words": words, "question": question, "earlier": self._earlier}, on_step
-            )
+            turn: Turn = {"words": words, "question": question, "earlier": self._earlier}
+            answer = self._model.answer(self._tools, self._images, turn, on_step)
         else:
             answer = answer_by_rules(self._tools, question)
+        if answer.method in KINDS:
+            return answer  # and is not remembered, so that no later answer can lean on a draft
+        answer = answer.model_copy(update={"note": answer.note or image_hint(words, self._images)})
         self._earlier.append((words, answer.answer))
         self._previous = question if question.concepts or question.intent == "rads" else self._previous
         return answer

@@ -7,6 +7,7 @@ from radline.domain.settings import Settings
 from radline.graphs.chat import Turn, chat_graph
 from radline.models.llm import Llm
 from radline.models.tracing import tracing
+from radline.tools.attached import AttachedImages
 from radline.tools.history import HistoryTools
 
 
@@ -14,9 +15,11 @@ class ChatModel:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._llm = settings, Llm(settings.llm, settings)
 
-    def answer(self, tools: HistoryTools, turn: Turn, on_step: Callable[[str], object]) -> Answer:
+    def answer(
+        self, tools: HistoryTools, images: AttachedImages, turn: Turn, on_step: Callable[[str], object]
+    ) -> Answer:
         with tracing(self._settings):
-            for part in chat_graph(tools, self._llm).stream(
+            for part in chat_graph(tools, images, self._llm).stream(
                 turn, stream_mode=["custom", "values"], version="v2"
             ):
                 if part["type"] == "custom":

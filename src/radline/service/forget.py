@@ -1,25 +1,57 @@
-"""Removes a patient from the store."""
+"""Removes a patient from the store, and from the indexes of image models."""
 
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
 
 from radline.domain.errors import InputError
+from radline.domain.extras import require
+from radline.domain.progress import Progress, no_progress
 from radline.domain.settings import Settings
+from radline.imaging.folder import WORK, read_card
 from radline.service.intake import own_store
-from radline.service.runs import Progress, no_progress
 
 
 def forget_patient(
     patient_id: str,
     settings: Settings | None = None,
-    confirm: Callable[[int], bool] = lambda documents: True,
+    confirm: Callable[[str], bool] = lambda what: True,
     progress: Progress = no_progress,
+    models: Iterable[str | Path] = (),
 ) -> bool:
-    """Every byte of them, once `confirm` accepts the number of documents. Files already written stay."""
-    path = (settings or Settings()).db
-    if path.exists():
-        with own_store(path, progress) as store:
-            if documents := store.count_documents(patient_id):
-                if is_confirmed := confirm(documents):
-                    store.forget(patient_id)
-                return is_confirmed
-    raise InputError(f"The store {path} has no such patient.")
+    """Every byte of them, once `confirm` accepts a description of what will go. Files already written stay.
+
+    `models` are folders to purge besides the configured ones.
+    """
+    settings = settings or Settings()
+    configured = [Path(name).expanduser() for name in (settings.cxr_model, settings.ct_model) if name]
+    cards = {folder: read_card(folder) for folder in [*map(Path, models), *filter(Path.is_dir, configured)]}
+    knowing = [folder for folder, card in cards.items() if card.pseudonym(patient_id) in card.patients]
+    with ExitStack() as stack:
+        store = stack.enter_context(own_store(settings.db, progress)) if settings.db.exists() else None
+        documents = store.count_documents(patient_id) if store else 0
+        if not documents and not knowing:
+            raise InputError(
+                f"The store {settings.db} has no such patient{', nor has a model' * bool(cards)}."
+            )
+        held = [f"{documents} report(s)"] * bool(documents) + [f"cases in {folder}" for folder in knowing]
+        if not confirm(" and ".join(held)):
+            return False
+        for folder in knowing:
+            _purge(folder, patient_id)
+        if store and documents:
+            store.forget(patient_id)
+    return True
+
+
+def _purge(folder: Path, patient_id: str) -> None:
+    require("imaging")
+    from radline.imaging.precedents import FILE, Precedents
+
+    card = read_card(folder)
+    pseudonym = card.pseudonym(patient_id)
+    if (folder / FILE).exists():
+        Precedents.load(folder).without(pseudonym).save(folder)
+    shutil.rmtree(folder / WORK, ignore_errors=True)  # features and checkpoints of an unfinished stage
+    card.model_copy(update={"patients": tuple(p for p in card.patients if p != pseudonym)}).save(folder)

@@ -9,12 +9,13 @@ from filelock import FileLock, Timeout
 
 from radline.domain.errors import InputError
 from radline.domain.limits import MAX_REPORTS_PER_PATIENT
+from radline.domain.progress import Progress
 from radline.domain.reports import Document, Problem
 from radline.records.inputs import read_files
 from radline.records.items import Item, ReadOptions
 from radline.records.store import Store, open_store
 from radline.records.versions import Record
-from radline.service.runs import Progress, Run
+from radline.service.runs import Run
 
 WAITING = "Waiting for another run on this store"
 _REPORT_EVERY = 200

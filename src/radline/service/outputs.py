@@ -1,8 +1,8 @@
-"""Writes a run's files. Each appears whole or not at all, readable by its owner only."""
+"""Writes a run's files."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
@@ -12,28 +12,13 @@ from radline.domain.reports import Problem
 from radline.domain.settings import Settings
 from radline.domain.timelines import Timeline
 from radline.records.store import Store
+from radline.records.writing import replacing
 from radline.views import tables
 from radline.views.pages import IndexEntry, index_page, page_path, page_stamp
 from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
 
 FORMATS = ("jsonl", "html", "xlsx", "csv")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a hidden file that takes the path's name once it is complete."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        partial.touch(mode=0o600)
-        try:
-            yield partial
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 class Outputs:

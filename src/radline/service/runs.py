@@ -1,19 +1,11 @@
-"""What a run did, and how it tells of its progress."""
+"""What a run did."""
 
-from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from radline.domain.reports import Problem
 from radline.records.items import Note
-
-Progress = Callable[[str, int, int | None], None]
-"""Called with a stage's name, how much of it is done, and how much there is if that is known."""
-
-
-def no_progress(stage: str, done: int, total: int | None) -> None:
-    pass
 
 
 class Run(BaseModel):

@@ -18,8 +18,10 @@ from radline.clinical.history.followups import FollowUp
 from radline.clinical.history.grid import GridRow, advice_label, grid
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.hashing import digest, digest_folder
+from radline.domain.images import ImageResult
 from radline.domain.reports import Frozen, Span
 from radline.domain.timelines import Timeline
+from radline.views.drafts import draft_lines
 from radline.views.narrative import advice_statement, growth_statements
 from radline.views.summary import latest_impression, nodules_by_concern
 
@@ -55,7 +57,9 @@ def _design() -> str:
     return digest_folder(files(__package__))
 
 
-def patient_page(chart: Chart, follow_ups: list[FollowUp], key: str = "") -> str:
+def patient_page(
+    chart: Chart, follow_ups: list[FollowUp], key: str = "", drafts: Sequence[ImageResult] = ()
+) -> str:
     timeline = chart.timeline
     grown = [
         (row.group.name, growth_statements(chart, row))
@@ -83,6 +87,7 @@ def patient_page(chart: Chart, follow_ups: list[FollowUp], key: str = "") -> str
         texts=texts,
         stamp=page_stamp(key),
         grown=grown,
+        drafts=[draft_lines(draft) for draft in drafts],
         plans=plans,
         impression=latest_impression(chart),
         columns={exam.report_id: at for at, exam in enumerate(chart.exams)},

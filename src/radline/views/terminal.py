@@ -9,6 +9,7 @@ from radline.clinical.exams import modality
 from radline.clinical.history.grid import Cell, grid
 from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
+from radline.views.drafts import draft_lines
 
 _STYLES = {
     "new": "bold yellow",
@@ -61,5 +62,6 @@ def _cell(cell: Cell) -> Text:
 
 def print_answer(answer: Answer) -> None:
     quotes = [f'  {c.date}  "{" ".join(c.quote.split())}"' for c in answer.citations]
-    for line in filter(None, [answer.answer, *quotes, answer.note]):
+    told = draft_lines(answer.draft) if answer.draft else [answer.answer]
+    for line in filter(None, [*told, *quotes, answer.note]):
         print(printable(line).plain)

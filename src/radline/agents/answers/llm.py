@@ -14,6 +14,8 @@ from radline.agents.prompting import fenced
 from radline.domain.answers import Statement
 from radline.models.llm import Llm
 from radline.prompts import prompt
+from radline.tools import images as image_tools
+from radline.tools.attached import NAMES, AttachedImages, ImageTool
 from radline.tools.history import HistoryTools
 
 ToolName = Literal[
@@ -30,21 +32,30 @@ _TURNS_SHOWN = 6
 
 
 class Move(BaseModel):
-    action: Literal["answer", ToolName]
+    action: Literal["answer", ToolName, ImageTool]
     text: Annotated[str, Field(max_length=450)] = ""
     verdict: Literal["yes", "no", "open", "unknown"] = "open"
     evidence: list[int] = []
 
 
+class _MoveWithoutImages(Move, title="Move"):
+    action: Literal["answer", ToolName]
+
+
 def next_move(
     llm: Llm,
     tools: HistoryTools,
+    images: AttachedImages,
     turns: Sequence[tuple[str, str]],
     question: str,
     evidence: Sequence[Statement],
     calls: Sequence[str],
 ) -> Move:
-    described = "\n".join(f"- {name}: {inspect.getdoc(getattr(tools, name))}" for name in get_args(ToolName))
+    offered = [
+        *(getattr(tools, n) for n in get_args(ToolName)),
+        *(getattr(image_tools, n) for n in images.tools),
+    ]
+    described = "\n".join(f"- {tool.__name__}: {inspect.getdoc(tool)}" for tool in offered)
     messages: list[BaseMessage] = [SystemMessage(prompt("chat").format(tools=described))]
     for asked, answered in turns[-_TURNS_SHOWN:]:
         messages += [HumanMessage(asked), AIMessage(answered)]
@@ -52,6 +63,7 @@ def next_move(
         f"Exam: {exam.date} {exam.exam}{' (not read)' * (exam.status == 'failed')}"
         for exam in tools.chart.exams
     )
+    exams += "".join(f"\nAttached, with no report: {a.date} {NAMES[a.kind]}" for a in images.attachments)
     numbered = "\n".join(f"{number}. {statement.text}" for number, statement in enumerate(evidence, 1))
     facts = fenced("findings", f"{exams}\n{numbered}")
     messages.append(
@@ -59,7 +71,7 @@ def next_move(
             f"{facts}\nToday is {tools.today}. Already called: {'; '.join(calls)}.\nQuestion: {question}"
         )
     )
-    return llm.ask(messages, Move, _MOST_CITED)
+    return llm.ask(messages, Move if images.tools else _MoveWithoutImages, _MOST_CITED)
 
 
 def call_tool(tools: HistoryTools, move: Move) -> list[Statement]:

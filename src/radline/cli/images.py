@@ -1,0 +1,105 @@
+"""What `radline cxr` and `radline ct` share."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from radline.domain.errors import ImageError, InputError, StepError
+from radline.domain.images import ImageKind, ImageResult
+from radline.domain.reports import Problem
+from radline.domain.settings import Settings
+from radline.imaging.folder import read_card
+from radline.imaging.interface import Image, ImageModel
+from radline.imaging.options import Options
+from radline.service.image_models import load_image_model
+from radline.tools.images import as_image
+from radline.views.drafts import draft_lines
+from radline.views.terminal import printable
+
+Chosen = TypeVar("Chosen", bound=Options)
+Tool = Callable[[list[Image], ImageModel], Sequence[ImageResult]]
+_PROBLEMS_SHOWN = 20
+
+
+def read_each(
+    kind: ImageKind,
+    paths: Sequence[Path | str],
+    tool: Tool,
+    options: Namespace,
+    settings: Settings,
+    batch: int = 1,
+) -> int:
+    """A refused image is named and the rest go on. The model loads only once there is an image for it."""
+    model, done = cache(lambda: load_image_model(kind, settings)), 0
+    for start in range(0, len(paths), batch):
+        if images := list(_readable(kind, paths[start : start + batch], getattr(options, "patient", None))):
+            try:
+                results = tool(images, model())
+            except StepError as error:
+                _complain(f"{images[0].name}: {error}.")
+                continue
+            for result in results:
+                _print(result, options.json)
+            done += len(results)
+    return 0 if done == len(paths) else 1 if done else 2
+
+
+def _readable(kind: ImageKind, paths: Sequence[Path | str], patient: str | None) -> Iterable[Image]:
+    for path in paths:
+        try:
+            image = as_image(path, kind)
+        except ImageError as error:
+            _complain(str(error))
+        else:
+            yield replace(image, patient_id=patient or image.patient_id)
+
+
+def _print(result: ImageResult, as_json: bool) -> None:
+    if as_json:
+        print(result.model_dump_json(exclude_none=True), flush=True)
+        return
+    print(*(printable(line).plain for line in draft_lines(result)), sep="\n")
+    if result.pairs:
+        print(
+            "Questions, which --question replaces:",
+            *(printable(p.question).plain for p in result.pairs),
+            sep="\n  ",
+        )
+    print(flush=True)
+
+
+def chosen(kind: type[Chosen], options: Namespace, **defaults: str) -> Chosen:
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    try:
+        return kind.model_validate(defaults | given)
+    except ValidationError as error:
+        raise InputError(f"--{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}.") from None
+
+
+def report_training(folder: Path, problems: Sequence[Problem]) -> int:
+    card = read_card(folder)
+    print(printable(f"Trained on {card.trained_on}.").plain)
+    if card.scores:
+        print(
+            f"On {card.scored_on}:", *(f"{name} {value:g}" for name, value in card.scores.items()), sep="\n  "
+        )
+    print(f"The model is in {folder}. Treat that folder as patient data.")
+    return report_problems(problems)
+
+
+def report_problems(problems: Sequence[Problem]) -> int:
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        _complain(f"skipped {problem}.")
+    if len(problems) > _PROBLEMS_SHOWN:
+        _complain(f"skipped {len(problems) - _PROBLEMS_SHOWN} more rows.")
+    return 1 if problems else 0
+
+
+def _complain(message: str) -> None:
+    print(printable(f"radline: {message}").plain, file=sys.stderr)

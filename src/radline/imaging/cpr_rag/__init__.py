@@ -1,0 +1,1 @@
+"""CPR-RAG: a chest CT draft from each organ's closest precedent."""

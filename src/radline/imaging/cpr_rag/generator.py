@@ -1,0 +1,155 @@
+"""A frozen causal LLM with LoRA, which writes from 32 visual tokens, an instruction and the context."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+import torch
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers.pytorch_utils import Conv1D
+
+from radline.clinical.labels.ct_rate import ORGANS
+from radline.imaging.pretrained import loading
+from radline.prompts import prompt
+
+FILE = "generator.safetensors"
+VISUAL_TOKENS = 32
+CONTEXT_DROPOUT, VISUAL_DROPOUT = 0.25, 0.2
+_IGNORED, _SLOT = -100, "SLOT"
+
+
+class Lesson(NamedTuple):
+    visual: Tensor
+    context: Mapping[str, str]
+    report: str
+
+
+class Batch(NamedTuple):
+    visual: Tensor
+    ids: Tensor
+    """Padded on the left with -1."""
+    targets: Tensor
+    """For the last of the ids."""
+
+
+def compressed(features: Tensor) -> Tensor:
+    """Neighbouring tokens are averaged, so with the slab encoder each visual token stands for one slab."""
+    return functional.adaptive_avg_pool1d(features.float().T, VISUAL_TOKENS).T
+
+
+def tagged(context: Mapping[str, str]) -> str:
+    """Equation 8."""
+    return "\n".join(f"[{organ.upper()}]: {context.get(organ, '')}".rstrip() for organ in ORGANS)
+
+
+def check_source(source: str) -> None:
+    """So that a mistyped name shows before the scans are encoded, not hours after."""
+    with loading(f"the generator {source}", "--generator"):
+        AutoConfig.from_pretrained(source)
+
+
+class Generator(nn.Module):
+    def __init__(self, source: str, revision: str | None, image_width: int, longest: int) -> None:
+        """`longest` limits the tokens of a report, and of the context."""
+        super().__init__()
+        with loading(f"the generator {source}", "--generator"):
+            self.tokenizer = AutoTokenizer.from_pretrained(source, revision=revision)
+            dtype = "auto" if torch.cuda.is_available() else torch.float32
+            base = AutoModelForCausalLM.from_pretrained(source, revision=revision, dtype=dtype)
+            self.llm: Any = get_peft_model(base, _lora(base))
+        self.revision, self.longest = getattr(base.config, "_commit_hash", None), longest
+        words = self.llm.get_input_embeddings().weight
+        self._word_size = float(words.float().std())
+        width = words.shape[1]
+        self.projector = nn.Sequential(nn.Linear(image_width, width), nn.GELU(), nn.Linear(width, width))
+
+    def collate(self, lessons: Sequence[Lesson], random: Random) -> Batch:
+        """A lesson may lose its context or its scan, so that the model learns to do with either."""
+        visual = [lesson.visual * (random.random() >= VISUAL_DROPOUT) for lesson in lessons]
+        prompts = [
+            self._prompt({} if random.random() < CONTEXT_DROPOUT else lesson.context) for lesson in lessons
+        ]
+        reports = [
+            [*self._ids(lesson.report), self.tokenizer.eos_token_id][: self.longest] for lesson in lessons
+        ]
+        ids = [before + report[:-1] for before, report in zip(prompts, reports, strict=True)]
+        return Batch(torch.stack(visual), _padded(ids, -1), _padded(reports, _IGNORED))
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Equation 9, as the mean negative logarithm over the reports' tokens."""
+        inputs = self._inputs(batch.visual, batch.ids)
+        positions = (inputs["attention_mask"].cumsum(dim=1) - 1).clamp(min=0)
+        kept = batch.targets.shape[1]
+        logits = self.llm(**inputs, position_ids=positions, logits_to_keep=kept, use_cache=False).logits[
+            :, -kept:
+        ]
+        return functional.cross_entropy(logits.flatten(0, 1).float(), batch.targets.flatten())
+
+    @torch.inference_mode()
+    def write(self, visual: Tensor, contexts: Sequence[Mapping[str, str]]) -> list[str]:
+        ids, end = _padded([self._prompt(context) for context in contexts], -1), self.tokenizer.eos_token_id
+        greedy = GenerationConfig(
+            max_new_tokens=self.longest, do_sample=False, eos_token_id=end, pad_token_id=end
+        )
+        written = self.llm.generate(**self._inputs(visual, ids.to(visual.device)), generation_config=greedy)
+        return list(self.tokenizer.batch_decode(written, skip_special_tokens=True))
+
+    def save(self, folder: Path) -> None:
+        save_file(
+            {name: p.detach().cpu() for name, p in self.named_parameters() if p.requires_grad}, folder / FILE
+        )
+
+    def load(self, folder: Path) -> "Generator":
+        self.load_state_dict({**self.state_dict(), **load_file(folder / FILE)})
+        self.llm = self.llm.merge_and_unload()
+        return self.eval()
+
+    def _inputs(self, visual: Tensor, ids: Tensor) -> dict[str, Tensor]:
+        """Padding, then the visual tokens, then the text."""
+        ids = functional.pad(ids, (VISUAL_TOKENS, 0), value=-1)
+        before_text = (ids < 0).sum(dim=1, keepdim=True) - torch.arange(ids.shape[1], device=ids.device)
+        is_visual = (before_text > 0) & (before_text <= VISUAL_TOKENS)
+        words = self.llm.get_input_embeddings()(ids.clamp(min=0))
+        seen = (self.projector(visual) * self._word_size).to(words.dtype)
+        return {
+            "inputs_embeds": words.masked_scatter(is_visual[..., None], seen),
+            "attention_mask": (before_text <= VISUAL_TOKENS).long(),
+        }
+
+    def _prompt(self, context: Mapping[str, str]) -> list[int]:
+        if self.tokenizer.chat_template:
+            turns = [
+                {"role": "system", "content": prompt("ct_generator")},
+                {"role": "user", "content": _SLOT},
+            ]
+            frame = self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+        else:
+            frame = f"{prompt('ct_generator')}\n{_SLOT}\n\n"
+        before, after = (self.tokenizer.encode(part, add_special_tokens=False) for part in frame.split(_SLOT))
+        return [*before, *self._ids(tagged(context))[: 2 * self.longest], *after]
+
+    def _ids(self, text: str) -> list[int]:
+        """A report cannot spell the model's own marks."""
+        return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+
+
+def _lora(base: nn.Module) -> LoraConfig:
+    targets = {
+        name: layer
+        for name, layer in base.named_modules()
+        if isinstance(layer, nn.Linear | Conv1D) and ("attn" in name or "attention" in name)
+    }
+    is_transposed = any(isinstance(layer, Conv1D) for layer in targets.values())
+    return LoraConfig(
+        r=8, lora_alpha=32, lora_dropout=0.05, target_modules=list(targets), fan_in_fan_out=is_transposed
+    )
+
+
+def _padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:
+    return pad_sequence([torch.tensor(row) for row in rows], True, value, padding_side="left")

@@ -1,0 +1,101 @@
+"""Finds each organ's precedent: by likeness first, then by how well its labels fit the scan."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radline.clinical.labels.ct_rate import ORGANS
+from radline.domain.images import Precedent
+from radline.imaging.precedents import Precedents
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Query:
+    embeddings: Floats
+    """One for each organ."""
+    probabilities: Mapping[str, float]
+    patient: str | None
+    """A pseudonym."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """The paper's settings, and its ablations."""
+
+    pool: int = 100
+    weight: float = 0.3
+    uses_prior: bool = True
+    truth: Collection[str] | None = None
+    """For the oracle, which picks by the scan's real labels."""
+
+
+def prior(labels: Floats, smoothing: float) -> Floats:
+    """Equation 4: row j is how often each finding comes with finding j. `labels` is cases by findings."""
+    together = labels.T @ labels
+    matrix: Floats = (together + smoothing) / (together.diagonal()[:, None] + smoothing * len(together))
+    return matrix
+
+
+def expected(probabilities: Floats, matrix: Floats) -> Floats:
+    """Equation 5."""
+    return probabilities @ matrix
+
+
+def rescored(cosines: Floats, labels: Floats, expectation: Floats, weight: float) -> Floats:
+    """Equation 6."""
+    return (cosines + weight * (labels @ expectation)).astype(np.float32)
+
+
+def refined(precedents: Sequence[Precedent]) -> list[Precedent]:
+    """Equation 7: the text of an organ that was normal in its precedent is dropped."""
+    return [p if p.labels else p.model_copy(update={"text": ""}) for p in precedents]
+
+
+def context_of(precedents: Sequence[Precedent]) -> dict[str, str]:
+    return {p.organ: p.text for p in precedents if p.organ and p.text}
+
+
+class Retriever:
+    def __init__(self, precedents: Precedents, smoothing: float) -> None:
+        """The prior is worked out from the index, so it comes from training cases alone and forgets with it."""
+        self.precedents = precedents
+        self._labels = [
+            np.array([[name in e.labels for name in names] for e in precedents.entries], np.float32).reshape(
+                -1, len(names)
+            )
+            for names in ORGANS.values()
+        ]
+        self._priors = [prior(labels, smoothing) for labels in self._labels]
+
+    def retrieve(self, query: Query, search: Search) -> list[Precedent]:
+        found = []
+        for view, (organ, names) in enumerate(ORGANS.items()):
+            positions, cosines = self.precedents.nearest(
+                view, query.embeddings[view], search.pool, query.patient
+            )
+            if len(positions):
+                best = self._scores(
+                    view, names, self._labels[view][positions], cosines, query, search
+                ).argmax()
+                shown = self.precedents.shown(positions[best], view, cosines[best])
+                own = tuple(name for name in names if name in shown.labels)
+                found.append(shown.model_copy(update={"organ": organ, "labels": own}))
+        return found
+
+    def _scores(
+        self, view: int, names: Sequence[str], labels: Floats, cosines: Floats, query: Query, search: Search
+    ) -> Floats:
+        if search.truth is not None:
+            agreement: Floats = (labels == [name in search.truth for name in names]).sum(axis=1)
+            return agreement  # the pool is in order of likeness, which settles ties
+        chances = np.array([query.probabilities[name] for name in names], np.float32)
+        return rescored(
+            cosines,
+            labels,
+            expected(chances, self._priors[view]) if search.uses_prior else chances,
+            search.weight,
+        )

@@ -1,0 +1,136 @@
+"""Scores any CT model on a manifest's cases; and for CPR-RAG, its retrieval and the paper's ablations."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from radline.clinical.labels.ct_rate import LABELS, read_ct_report
+from radline.domain.images import Precedent
+from radline.domain.progress import Progress
+from radline.domain.scores import Result
+from radline.imaging.cpr_rag.model import CprRag, Scan
+from radline.imaging.cpr_rag.organs import ORGAN_LABELS
+from radline.imaging.cpr_rag.retrieval import Search, refined
+from radline.imaging.cpr_rag.texts import case_texts
+from radline.imaging.interface import ImageModel, ImageRequest
+from radline.imaging.manifest import Manifest
+from radline.imaging.trials import OWN, LabelSets, class_results, readable, result, shuffled
+from radline.imaging.volumes import read_volume
+from radline.metrics.classification import best_constant, label_scores
+from radline.metrics.text import text_scores
+
+_RARE, _BATCH = 0.1, 16
+_SEARCHES = {
+    OWN: Search(),
+    "visual similarity alone": Search(weight=0),
+    "re-ranked without the prior": Search(uses_prior=False),
+    **{f"pool of {size}": Search(pool=size) for size in (1, 5, 20, 50, 200)},
+}
+
+
+class CtScores:
+    """`compare` adds a draft for each ablation, and each takes as long as the model's own."""
+
+    def __init__(self, model: ImageModel, manifest: Manifest, compare: bool, progress: Progress) -> None:
+        self._ours, self._progress = model if isinstance(model, CprRag) else None, progress
+        self._scans: list[Scan] = []
+        self._drafts: dict[str, list[str]] = {OWN: []}
+        self._chances: list[dict[str, float]] = []
+        cases = []
+        for case, image in readable(manifest, read_volume, progress):
+            cases.append(case)
+            if self._ours:
+                self._scans.append(self._ours.examine(image))
+                self._chances.append(dict(self._scans[-1].query.probabilities))
+            else:
+                (reading,) = model([ImageRequest(image, "report")])
+                self._drafts[OWN].append(reading.report or "")
+                self._chances.append(reading.probabilities or {})
+        texts = [case_texts(case, self._ours.config.is_whole if self._ours else True) for case in cases]
+        self._truths, self._references = [t.labels for t in texts], [t.report for t in texts]
+        self._patients = [case.patient_id for case in cases]
+        if self._ours:
+            self._write(self._ours, compare)
+
+    def __len__(self) -> int:
+        return len(self._truths)
+
+    def _retrieved(self, model: CprRag, search: Search | None) -> list[list[Precedent]]:
+        """With no search, the oracle's."""
+        return [
+            model.retriever.retrieve(scan.query, search or replace(Search(), truth=truth))
+            for scan, truth in zip(self._scans, self._truths, strict=True)
+        ]
+
+    def _write(self, model: CprRag, compare: bool) -> None:
+        own = self._retrieved(model, Search())
+        ways = {OWN: list(map(refined, own))}
+        if compare and model.config.reads_context:
+            ways |= {
+                "no retrieval": [[] for _ in own],
+                "no re-ranking": list(map(refined, self._retrieved(model, Search(weight=0)))),
+                "no prior": list(map(refined, self._retrieved(model, Search(uses_prior=False)))),
+                "no refinement": own,
+                "oracle": list(map(refined, self._retrieved(model, None))),
+            }
+        for way, precedents in ways.items():
+            self._drafts[way] = []
+            for start in range(0, len(own), _BATCH):
+                self._progress(f"Drafting: {way}", start, len(own))
+                self._drafts[way] += model.write(
+                    self._scans[start : start + _BATCH], precedents[start : start + _BATCH]
+                )
+
+    def results(self) -> Iterator[Result]:
+        if classes := [name for name in LABELS if all(name in chances for chances in self._chances)]:
+            truth = np.array([[name in labels for name in classes] for labels in self._truths], float)
+            chances = np.array([[one[name] for name in classes] for one in self._chances])
+            yield from class_results(classes, truth, chances, self._patients)
+        if self._ours:
+            for way, search in {**_SEARCHES, "oracle": None}.items():
+                yield result(
+                    "retrieval", way, retrieval_scores(self._truths, self._retrieved(self._ours, search))
+                )
+        guesses = {
+            way: [read_ct_report(text).labels for text in texts] for way, texts in self._drafts.items()
+        }
+        score = self._label_scorer()
+        for way, labels in guesses.items():
+            yield result("labels", way, score(labels))
+        yield result("labels", "shuffled volumes", shuffled(score, guesses[OWN]))
+        yield result(
+            "labels", "the best constant report", score([best_constant(self._truths, LABELS)] * len(self))
+        )
+        yield result("labels", "the references", {"healthy": fmean(not labels for labels in self._truths)})
+        for way, texts in self._drafts.items():
+            yield result("words", way, text_scores(self._references, texts))
+
+    def _label_scorer(self) -> Callable[[LabelSets], dict[str, float]]:
+        """A label is rare by the training cases, where they are at hand."""
+        known = [e.labels for e in self._ours.retriever.precedents.entries] if self._ours else self._truths
+        rare = [name for name in LABELS if sum(name in labels for labels in known) <= _RARE * len(known)]
+
+        def score(guesses: LabelSets) -> dict[str, float]:
+            return label_scores(self._truths, guesses, LABELS) | {
+                "rare_f1": label_scores(self._truths, guesses, rare)["micro_f1"],
+                "healthy": fmean(not labels for labels in guesses),
+                "ill_called_healthy": fmean(
+                    bool(t) and not g for t, g in zip(self._truths, guesses, strict=True)
+                ),
+            }
+
+        return score
+
+
+def retrieval_scores(truths: LabelSets, retrieved: Sequence[Sequence[Precedent]]) -> dict[str, float]:
+    """Equations 10 and 11 over a scan's five precedents together, averaged over the scans where each is defined."""
+    pairs = [
+        (set(truth) & set(ORGAN_LABELS), {label for precedent in found for label in precedent.labels})
+        for truth, found in zip(truths, retrieved, strict=True)
+    ]
+    return {
+        "recall": fmean([len(wanted & got) / len(wanted) for wanted, got in pairs if wanted] or [0]),
+        "precision": fmean([len(wanted & got) / len(got) for wanted, got in pairs if got] or [0]),
+    }

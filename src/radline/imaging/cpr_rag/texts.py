@@ -1,0 +1,56 @@
+"""What a CT model keeps of a training report, and what it is taught to write."""
+
+import re
+from dataclasses import dataclass
+
+from radline.clinical.labels.ct_rate import LABELS, ORGANS, read_ct_report
+from radline.clinical.labels.particulars import without_particulars
+from radline.imaging.manifest import Case, Manifest
+
+NORMAL = "No abnormality is seen."
+_KNOWN = {label.lower(): label for label in LABELS}
+
+
+@dataclass(frozen=True)
+class CaseTexts:
+    labels: frozenset[str]
+    organs: tuple[str, ...]
+    report: str
+
+
+def case_texts(case: Case, is_whole: bool) -> CaseTexts:
+    """Unless whole, an abnormal organ is cut to a sentence for each label, and the report to those sentences.
+    From a few hundred whole reports a small model learns only their boilerplate."""
+    read = read_ct_report(case.report)
+    labels = read.labels if case.labels is None else frozenset(map(_spelling, case.labels))
+    stated = {
+        organ: read.findings(organ) or [read.text(organ) or f"{', '.join(sorted(labels & set(names)))}."]
+        for organ, names in ORGANS.items()
+        if labels & set(names)
+    }
+    organs = [" ".join(stated[o]) if o in stated and not is_whole else read.text(o) for o in ORGANS]
+    condensed = " ".join(dict.fromkeys(sentence for sentences in stated.values() for sentence in sentences))
+    report = " ".join(case.report.split()) if is_whole and case.report else condensed or NORMAL
+    return CaseTexts(labels, tuple(map(without_particulars, organs)), without_particulars(report))
+
+
+def keep_teachable(manifest: Manifest) -> None:
+    for case in manifest.cases:
+        if any(_spelling(label) not in LABELS for label in case.labels or ()):
+            raise manifest.refusal(f"line {case.line} has a label that is not one of CT-RATE's 18")
+        if not case.report and case.labels is None:
+            manifest.skip(case.line, "it has no report and no labels")
+    manifest.cases = [case for case in manifest.cases if case.report or case.labels is not None]
+    if not manifest.cases:
+        raise manifest.refusal("it has no row with a report or labels")
+
+
+def tidied(text: str) -> str:
+    """Whoever wrote it, a draft has no size or date: nothing here can measure. Nor does it repeat itself."""
+    sentences = re.split(r"(?<=[.?])\s+", without_particulars(text).strip())
+    is_cut_short = len(sentences) > 1 and not sentences[-1].endswith((".", "?"))
+    return " ".join(dict.fromkeys(sentences[: len(sentences) - is_cut_short]))
+
+
+def _spelling(label: str) -> str:
+    return _KNOWN.get(label.lower().replace("_", " "), label)

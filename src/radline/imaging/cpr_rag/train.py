@@ -1,0 +1,189 @@
+"""Trains CPR-RAG in three stages. Each leaves a whole model in the folder, and outdates those after it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save_model
+from torch import Tensor
+
+from radline.domain.errors import InputError
+from radline.domain.hashing import digest
+from radline.imaging.cpr_rag import generator as generating
+from radline.imaging.cpr_rag.encoders import SlabEncoder, volume_encoder
+from radline.imaging.cpr_rag.model import LONGEST_REPORT, Config, Scan, encoder_source, examine, load_reader
+from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganLearner, OrganReader
+from radline.imaging.cpr_rag.retrieval import Retriever, Search, context_of, refined
+from radline.imaging.cpr_rag.texts import CaseTexts, case_texts
+from radline.imaging.features import FeatureCache
+from radline.imaging.folder import CARD, ENCODER, WEIGHTS, Card
+from radline.imaging.manifest import Case, Manifest
+from radline.imaging.options import CtOptions
+from radline.imaging.precedents import FILE, Entry, Precedents
+from radline.imaging.training import Schedule, Trainer
+from radline.imaging.volumes import is_phantom, read_volume
+
+STAGES = ("organs", "index", "generator")
+_STANDARDISING_SAMPLE = 1024
+
+
+@dataclass(frozen=True)
+class Recipe:
+    organs: Schedule
+    generator: Schedule
+
+
+RECIPES = {
+    "small": Recipe(Schedule(10, 8, 1e-3, 0.05, least_steps=400), Schedule(5, 2, 5e-4)),
+    "paper": Recipe(Schedule(10, 16, 3e-4, 0.05), Schedule(5, 4, 5e-5)),
+}
+
+
+class CprRagTraining:
+    def __init__(
+        self, manifest: Manifest, folder: Path, card: Card | None, options: CtOptions, trainer: Trainer
+    ) -> None:
+        self.manifest, self.folder, self.options, self.trainer = manifest, folder, options, trainer
+        self.recipe = RECIPES[options.recipe]
+        self.card = card or Card(kind="ct", trained_on="", config={})
+        data = digest(manifest.fingerprint(), options.recipe, options.seed)
+        self.jobs = {
+            "organs": digest(data, options.encoder),
+            "index": digest(data, options.smoothing),
+            "generator": digest(data, options.generator, options.retrieval, options.epochs, options.batch),
+        }
+
+    @property
+    def config(self) -> Config:
+        return Config.model_validate(self.card.config)
+
+    def run(self) -> None:
+        done, named = self.card.config.get("stages", {}), self.options.stage
+        if not named and any(job != self.jobs[stage] for stage, job in done.items()):
+            raise InputError(
+                f"{self.folder} holds a model of other data or options; give another --out, or a --stage."
+            )
+        if named and (missing := [stage for stage in STAGES[: STAGES.index(named)] if stage not in done]):
+            raise InputError(f"Run --stage {missing[0]} first.")
+        stages = [named] if named else [stage for stage in STAGES if stage not in done]
+        if "generator" in stages:
+            generating.check_source(self.options.generator)
+        for stage in stages:
+            earlier = {s: self.card.config["stages"][s] for s in STAGES[: STAGES.index(stage)]}
+            self.trainer.job = digest(*earlier.values(), self.jobs[stage])
+            changes = {"organs": self._organs, "index": self._index, "generator": self._generator}[stage]()
+            self._finish({**changes, "stages": {**earlier, stage: self.jobs[stage]}})
+
+    def _finish(self, changes: dict[str, Any]) -> None:
+        config = Config.model_validate({**self.card.config, "generator": None, **changes})
+        cases = self.manifest.of("train")
+        kind = "simulated chest phantoms, not real scans," if config.is_simulated else "chest CTs"
+        trained_on = f"{len(cases):,} {kind} in {self.manifest.name}"
+        update = {"config": config.model_dump(mode="json"), "trained_on": trained_on}
+        self.card = self.card.model_copy(update=update).with_scores("", {})
+        self.card = self.card.with_patients(case.patient_id for case in cases)
+        if self.trainer.accelerator.is_main_process:
+            self.card.save(self.folder)
+        self.trainer.accelerator.wait_for_everyone()
+
+    @cached_property
+    def _encoder(self) -> Any:
+        if self.card.config and self.options.stage != "organs":
+            source = encoder_source(self.folder, self.config, self.options.encoder)
+            return volume_encoder(source, self.config.optics, self.trainer.device)
+        return volume_encoder(self.options.encoder, None, self.trainer.device)
+
+    @cached_property
+    def _features(self) -> FeatureCache:
+        is_saved = self.card.config and self.options.stage != "organs"
+        name = self.config.encoder if is_saved else self.options.encoder
+        features = FeatureCache(self.options.cache or self.trainer.work, name)
+        training = replace(self.manifest, cases=self.manifest.of("train"))
+        features.fill(
+            training, lambda path: torch.from_numpy(read_volume(path).pixels), self._encoder, 2, self.trainer
+        )
+        self.manifest.cases = [*training.cases, *(c for c in self.manifest.cases if c.split != "train")]
+        return features
+
+    @cached_property
+    def _cases(self) -> list[tuple[Case, CaseTexts]]:
+        self._features  # noqa: B018 (filling it drops the scans that cannot be read)
+        return [
+            (case, case_texts(case, self.options.recipe == "paper")) for case in self.manifest.of("train")
+        ]
+
+    def _organs(self) -> dict[str, Any]:
+        def collate(cases: Sequence[tuple[Case, CaseTexts]], random: Random) -> list[Tensor]:
+            truth = [[name in texts.labels for name in ORGAN_LABELS] for _, texts in cases]
+            return [torch.stack([self._features[case] for case, _ in cases]), torch.tensor(truth).float()]
+
+        sample = [case for case, _ in self._cases[:: 1 + len(self._cases) // _STANDARDISING_SAMPLE]]
+        tokens, width = self._features[sample[0]].shape
+        torch.manual_seed(self.options.seed)
+        reader = OrganReader(tokens, width)
+        reader.standardise.fit(self._features[case] for case in sample)
+        self.trainer.fit("Learning organs", OrganLearner(reader), self._cases, collate, self.recipe.organs)
+        flat = self._encoder.flat if isinstance(self._encoder, SlabEncoder) else None
+        if self.trainer.accelerator.is_main_process:
+            for outdated in (CARD, FILE, generating.FILE):
+                (self.folder / outdated).unlink(missing_ok=True)
+            save_model(reader, str(self.folder / WEIGHTS))
+            if flat:
+                flat.save(self.folder / ENCODER)
+        return {
+            "encoder": self.options.encoder,
+            "optics": flat and flat.optics,
+            "tokens": tokens,
+            "width": width,
+            "is_whole": self.options.recipe == "paper",
+            "is_simulated": any(is_phantom(case.image) for case, _ in self._cases),
+        }
+
+    @cached_property
+    def _scans(self) -> list[Scan]:
+        reader, device = load_reader(self.folder, self.config, self.trainer.device), self.trainer.device
+        return [
+            examine(reader, self._features[case].to(device), self.card.pseudonym(case.patient_id))
+            for case, _ in self._cases
+        ]
+
+    def _index(self) -> dict[str, Any]:
+        entries = [
+            Entry(
+                case=self.card.pseudonym(case.image),
+                patient=self.card.pseudonym(case.patient_id),
+                labels=tuple(sorted(texts.labels)),
+                texts=texts.organs,
+            )
+            for case, texts in self._cases
+        ]
+        if self.trainer.accelerator.is_main_process:
+            Precedents(entries, np.stack([scan.query.embeddings for scan in self._scans])).save(self.folder)
+        return {"smoothing": self.options.smoothing}
+
+    def _generator(self) -> dict[str, Any]:
+        config, options = self.config, self.options
+        retriever = Retriever(Precedents.load(self.folder), config.smoothing)
+        lessons = [
+            generating.Lesson(
+                scan.visual,
+                context_of(refined(retriever.retrieve(scan.query, Search()))) if options.retrieval else {},
+                texts.report,
+            )
+            for scan, (_, texts) in zip(self._scans, self._cases, strict=True)
+        ]
+        source = (
+            str(Path(options.generator).resolve()) if Path(options.generator).is_dir() else options.generator
+        )
+        torch.manual_seed(options.seed)
+        generator = generating.Generator(source, None, config.width, LONGEST_REPORT[config.is_whole])
+        schedule = self.recipe.generator.as_chosen(options)
+        self.trainer.fit("Learning to write", generator, lessons, generator.collate, schedule)
+        if self.trainer.accelerator.is_main_process:
+            generator.save(self.folder)
+        return {"generator": source, "revision": generator.revision, "reads_context": options.retrieval}

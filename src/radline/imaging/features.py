@@ -1,0 +1,93 @@
+"""A frozen encoder's features, kept on disk so that each image is encoded once."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate.utils import gather_object
+from torch import Tensor, nn
+
+from radline.domain.errors import ImageError
+from radline.domain.hashing import digest
+from radline.imaging.manifest import Case, Manifest
+from radline.imaging.training import Trainer
+from radline.records.writing import replacing
+
+
+class FeatureCache:
+    def __init__(self, folder: Path, encoder: str) -> None:
+        self.folder, self.encoder = folder, encoder
+
+    def __getitem__(self, case: Case) -> Tensor:
+        return torch.from_numpy(np.load(self._path(case)))
+
+    def fill(
+        self,
+        manifest: Manifest,
+        prepare: Callable[[Path], Tensor],
+        encode: Callable[[Tensor], Tensor],
+        batch: int,
+        trainer: Trainer,
+    ) -> None:
+        """Encodes what is missing. An image that cannot be read leaves the manifest, with its reason."""
+        accelerator, refused = trainer.accelerator, dict[int, str]()
+        own = manifest.cases[accelerator.process_index :: accelerator.num_processes]
+        missing = [case for case in own if case.split != "test" and not self._path(case).exists()]
+
+        def read(case: Case) -> Tensor | None:
+            try:
+                return prepare(case.image)
+            except ImageError as error:
+                refused[case.line] = f"its image is refused: {error}"
+                return None
+
+        with ThreadPoolExecutor() as readers, torch.inference_mode():
+            for start in range(0, len(missing), batch):
+                cases = missing[start : start + batch]
+                ready = [
+                    (c, x) for c, x in zip(cases, readers.map(read, cases), strict=True) if x is not None
+                ]
+                if ready:
+                    with accelerator.autocast():
+                        features = encode(torch.stack([pixels for _, pixels in ready]).to(trainer.device))
+                    for (case, _), tokens in zip(ready, features.half().cpu(), strict=True):
+                        self._keep(case, tokens)
+                trainer.progress("Encoding", start + len(cases), len(missing))
+        refused = dict(sorted(gather_object(list(refused.items()))))
+        for line, reason in refused.items():
+            manifest.skip(line, reason)
+        manifest.cases = [case for case in manifest.cases if case.line not in refused]
+        if not manifest.of("train"):
+            raise manifest.refusal("it has no readable image to train on")
+
+    def _keep(self, case: Case, tokens: Tensor) -> None:
+        with replacing(self._path(case)) as partial, partial.open("wb") as file:
+            np.save(file, tokens.numpy())
+
+    def _path(self, case: Case) -> Path:
+        state = case.image.stat()
+        return self.folder / f"{digest(self.encoder, case.image, state.st_size, state.st_mtime_ns)}.npy"
+
+
+class Standardiser(nn.Module):
+    """Takes away what every training image has at each place, which leaves what sets one apart."""
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, tokens: int, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(tokens, width))
+        self.register_buffer("scale", torch.ones(width))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features - self.mean) * self.scale
+
+    def fit(self, samples: Iterable[Tensor]) -> None:
+        total, squares, count = torch.zeros_like(self.mean), torch.zeros_like(self.mean), 0
+        for sample in samples:
+            total, squares, count = total + sample, squares + sample.float() ** 2, count + 1
+        self.mean = total / count
+        self.scale = ((squares / count - self.mean**2).mean(dim=0).clamp(min=0) + 1e-4).rsqrt()

@@ -1,0 +1,93 @@
+"""The training cases that a model can retrieve: their vectors, labels and words."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+from radline.domain.images import Precedent
+from radline.domain.reports import Frozen
+from radline.records.writing import replacing
+
+FILE = "precedents.safetensors"
+
+
+class Entry(Frozen):
+    case: str
+    patient: str
+    """Both are pseudonyms."""
+    labels: tuple[str, ...]
+    texts: tuple[str, ...]
+    """One for each view."""
+
+
+_ENTRIES = TypeAdapter(list[Entry])
+
+
+class Precedents:
+    """Each case has a vector for each view: one for an X-ray, and one for each organ of a CT."""
+
+    def __init__(self, entries: Sequence[Entry], vectors: NDArray[np.float32]) -> None:
+        self.entries, self.vectors = list(entries), unit(vectors)
+        self._patients = np.array([entry.patient for entry in entries], str)
+
+    @cached_property
+    def _indexes(self) -> list[Any]:
+        indexes = [faiss.IndexFlatIP(self.vectors.shape[2]) for _ in range(self.vectors.shape[1])]
+        for view, index in enumerate(indexes):
+            index.add(self.vectors[:, view])
+        return indexes
+
+    def nearest(
+        self, view: int, vector: NDArray[np.float32], count: int, patient: str | None
+    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        """Positions and cosines, closest first. The patient's own cases are never among them."""
+        own = self._patients == (patient or "")
+        wanted = min(count + int(own.sum()), len(self.entries))
+        if not wanted:
+            return np.zeros(0, np.int64), np.zeros(0, np.float32)
+        (cosines,), (positions,) = self._indexes[view].search(unit(vector)[None], wanted)
+        others = ~own[positions]
+        return positions[others][:count], cosines[others][:count]
+
+    def shown(self, position: int, view: int, cosine: float) -> Precedent:
+        entry = self.entries[position]
+        return Precedent(
+            case=entry.case, similarity=round(float(cosine), 3), labels=entry.labels, text=entry.texts[view]
+        )
+
+    def without(self, patient: str) -> "Precedents":
+        kept = np.flatnonzero(self._patients != patient)
+        return Precedents([self.entries[at] for at in kept], self.vectors[kept])
+
+    def save(self, folder: Path) -> None:
+        """As one file, so that the vectors and the words cannot fall out of step."""
+        entries = np.frombuffer(_ENTRIES.dump_json(self.entries), np.uint8)
+        with replacing(folder / FILE) as partial:
+            save_file({"vectors": self.vectors, "entries": entries}, partial)
+
+    @staticmethod
+    def load(folder: Path) -> "Precedents":
+        """Read again whenever the file changes, so that a running program stops showing a forgotten patient."""
+        state = (folder / FILE).stat()
+        return _read(folder / FILE, (state.st_mtime_ns, state.st_size))
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path, version: object) -> Precedents:
+    with safe_open(path, "np") as file:
+        return Precedents(
+            _ENTRIES.validate_json(file.get_tensor("entries").tobytes()), file.get_tensor("vectors")
+        )
+
+
+def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.ascontiguousarray(vectors / np.maximum(lengths, 1e-12), np.float32)

@@ -1,0 +1,41 @@
+"""Our addition: the class probabilities lead the draft, so that the two agree.
+
+Left alone, greedy decoding denies whatever is less likely than not, and so calls nearly every image normal.
+A flagged class joins the plan, and a question on a class's topic ends in a mark that says whether it is flagged.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+
+import numpy as np
+from torch import Tensor
+
+from radline.clinical.labels.composing import spoken
+from radline.clinical.labels.topics import topics_of
+from radline.imaging.qrad.words import ANSWER, CLEARED, FLAGGED
+
+_THRESHOLDS = np.arange(50, 9, -2) / 100
+
+
+@lru_cache(maxsize=65_536)
+def is_on(question: str, name: str) -> bool:
+    return spoken(name) in question.lower() or not set(topics_of(spoken(name))).isdisjoint(
+        topics_of(question)
+    )
+
+
+def lead(question: str, classes: Sequence[str], flagged: Collection[str]) -> int:
+    concerned = [name for name in classes if is_on(question, name)]
+    return ANSWER if not concerned else FLAGGED if any(name in flagged for name in concerned) else CLEARED
+
+
+def fit_threshold(chances: Tensor, truth: Tensor) -> float:
+    """The one with the best micro F1, counting "no finding" as a class. Of equals, the highest."""
+
+    def f1(threshold: float) -> float:
+        said, true = (
+            np.c_[marks, ~marks.any(axis=1)] for marks in (chances.numpy() >= threshold, truth.numpy())
+        )
+        return float((said & true).sum() / (said.sum() + true.sum()))
+
+    return float(max(_THRESHOLDS, key=f1))

@@ -1,0 +1,59 @@
+"""The questions that a model was trained on, and how a user's question maps to them."""
+
+import re
+from collections.abc import Sequence
+
+from radline.clinical.labels.composing import spoken
+from radline.clinical.labels.topics import question_on, topics_of
+from radline.clinical.tags import tag
+from radline.domain.reports import Frozen
+
+CLASS_TEMPLATES = ("Any {}?", "Is there {}?", "Does it show {}?")
+"""Training draws from all of them. Probabilities always come from the first."""
+
+_FILLER = frozenset(
+    ["a", "an", "any", "are", "attached", "can", "chest", "cxr", "demonstrate", "do", "does", "evidence", "evident", "film", "has", "have", "image", "in", "is", "it", "no", "of", "on", "patient", "present", "radiograph", "ray", "see", "seen", "show", "shown", "sign", "signs", "that", "the", "there", "this", "uploaded", "visible", "x", "xray", "yes", "you"]
+)
+
+
+def class_question(name: str, template: str = CLASS_TEMPLATES[0]) -> str:
+    return template.format(spoken(name))
+
+
+def tidy(question: str) -> str:
+    """So that case, spacing and a forgotten question mark make no difference."""
+    return " ".join(question.split()).rstrip("?. ").capitalize() + "?"
+
+
+def content_words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower())) - _FILLER
+
+
+def class_asked(question: str, classes: Sequence[str]) -> str | None:
+    """The class whose presence is all that the question asks. "Is it on the left?" asks more."""
+    return next((name for name in classes if _gist(question) in (_gist(name), _gist(spoken(name)))), None)
+
+
+def _gist(text: str) -> set[str]:
+    """Its words, with each finding under one name whatever the wording."""
+    findings = tag(text).of("finding")
+    rest = content_words(text) - {word for finding in findings for word in content_words(finding.text)}
+    return {finding.value for finding in findings} | rest - {"lung", "lungs", "pulmonary"}
+
+
+class Repertoire(Frozen):
+    """A small decoder answers any question fluently, so one that it never met must not reach it."""
+
+    questions: frozenset[str]
+    """Those made by rule."""
+    words: frozenset[str]
+    """Of those that people or an LLM wrote."""
+
+    def nearest(self, question: str) -> list[str]:
+        """The question itself, or else the ones on its topics that the model knows."""
+        question, words = tidy(question), content_words(question)
+        terms = {w for t in tag(question).among("finding", "organ") for w in content_words(t.text)}
+        if question in self.questions or (terms <= self.words and 2 * len(words & self.words) > len(words)):
+            return [question]
+        on_topics = (question_on([topic]) for topic in topics_of(question))
+        return [known for known in on_topics if known in self.questions]

@@ -1,0 +1,212 @@
+"""Trains QRad: whole reports first, then a copy of that decoder for plans and another for answers."""
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from safetensors.torch import save_model
+from torch import Tensor
+
+from radline.clinical.labels.particulars import without_particulars
+from radline.clinical.labels.topics import is_made_by_rule
+from radline.domain.images import Pair
+from radline.imaging.calibration import fit_temperature
+from radline.imaging.encoder import Encoder
+from radline.imaging.features import FeatureCache
+from radline.imaging.folder import ENCODER, WEIGHTS, Card
+from radline.imaging.manifest import Manifest
+from radline.imaging.options import CxrOptions
+from radline.imaging.precedents import Entry, Precedents
+from radline.imaging.qrad.decoder import Decoder, Shape
+from radline.imaging.qrad.examples import Example, as_text, classes_in, make_examples
+from radline.imaging.qrad.leads import fit_threshold
+from radline.imaging.qrad.lessons import Learner, Lessons, collated, own_pair
+from radline.imaging.qrad.model import Config, Generators, class_logits, class_questions, likeness
+from radline.imaging.qrad.questions import CLASS_TEMPLATES, Repertoire, class_question, content_words, tidy
+from radline.imaging.qrad.words import Words
+from radline.imaging.radiographs import read_radiograph
+from radline.imaging.training import Schedule, Trainer
+
+_ENCODING_BATCH, _STANDARDISING_SAMPLE = 16, 4096
+
+
+@dataclass(frozen=True)
+class Recipe:
+    grid: int
+    width: int
+    layers: int
+    captions: Schedule
+    questions: Schedule
+
+
+RECIPES = {
+    "small": Recipe(4, 128, 2, Schedule(2, 32, 1e-3, least_steps=100), Schedule(6, 32, 1e-3, 0.05, 300)),
+    # The paper's decoder, and its rates and epochs for fine-tuning. Its 400 epochs of pre-training took a cluster.
+    "paper": Recipe(8, 768, 6, Schedule(20, 64, 1e-4), Schedule(60, 32, 5e-5, encoder_rate=1e-5)),
+}
+
+
+class QRadTraining:
+    def __init__(self, manifest: Manifest, options: CxrOptions, trainer: Trainer) -> None:
+        self.manifest, self.options, self.trainer = manifest, options, trainer
+        self.recipe = RECIPES[options.recipe]
+        self.encoder = Encoder(options.encoder, self.recipe.grid).to(trainer.device)
+        self.features = self._encoded(options.cache or trainer.work, f"{options.encoder} {self.recipe.grid}")
+
+    def run(self, folder: Path, pairs: Sequence[list[Pair]]) -> None:
+        """`pairs` are the converted reports of the manifest's cases."""
+        everything = make_examples(self.manifest.cases, pairs)
+        self.examples = [e for e in everything if e.case.split == "train"]
+        self.classes = classes_in(self.examples)
+        if not self.classes and not any(e.written or e.case.pairs for e in self.examples):
+            raise self.manifest.refusal(
+                "no training row has a report, a finding among its labels, or a question"
+            )
+        card = Card(kind="cxr", trained_on=self._description(), job=self.trainer.job, config={})
+        self.words = Words.learn(self._texts())
+        generators = self._learn(self._new_decoder(), card)
+        if self.trainer.accelerator.is_main_process:
+            validation = [e for e in everything if e.case.split == "validation" and e.labels is not None]
+            config = self._config(generators.answerer, validation)
+            self._precedents(generators.answerer, card).save(folder)
+            self.words.save(folder)
+            self.encoder.save(folder / ENCODER)
+            save_model(generators, str(folder / WEIGHTS))
+            seen = (case.patient_id for case in self.manifest.cases if case.split != "test")
+            card.model_copy(update={"config": config.model_dump(mode="json")}).with_patients(seen).save(
+                folder
+            )
+
+    def _learn(self, decoder: Decoder, card: Card) -> Generators:
+        variant, recipe = self.options.variant, self.recipe
+        lessons = Lessons(self.words, self.classes, self.options.asks_classes, self.options.is_led)
+        if variant == "retrieval":
+            self._add_contexts(decoder, card)
+        captions, questions = (
+            replace(recipe.captions, batch=self.options.batch or recipe.captions.batch),
+            recipe.questions.as_chosen(self.options),
+        )
+        if self.options.epochs:
+            captions = replace(captions, epochs=min(captions.epochs, self.options.epochs), least_steps=0)
+
+        def whole_reports(examples: Sequence[Example], random: Random) -> Any:
+            images = [self.features[example.case] for example in examples]
+            return collated(images, [[lessons.caption(example, random)] for example in examples])
+
+        def second_stage(examples: Sequence[Example], random: Random) -> Any:
+            images = [self._pixels(e.case.image) if tuned else self.features[e.case] for e in examples]
+            if variant == "captioning":
+                return collated(images, [[lessons.caption(example, random)] for example in examples])
+            return collated(images, [lessons.plan_and_answers(example, random) for example in examples])
+
+        if reported := [example for example in self.examples if example.pairs(self.classes)]:
+            self.trainer.fit("Learning reports", Learner([decoder]), reported, whole_reports, captions)
+        generators = Generators(decoder, deepcopy(decoder))
+        tuned = self.encoder.requires_grad_() if questions.encoder_rate else None
+        learning = [decoder] if variant == "captioning" else [decoder, generators.answerer]
+        self.trainer.fit("Fine-tuning", Learner(learning, tuned), self.examples, second_stage, questions)
+        if tuned:
+            self.features = self._encoded(self.trainer.work, self.trainer.job)
+        return generators
+
+    def _pixels(self, path: Path) -> Tensor:
+        return self.encoder.resized(read_radiograph(path).pixels)
+
+    def _encoded(self, folder: Path, key: str) -> FeatureCache:
+        features = FeatureCache(folder, key)
+        features.fill(self.manifest, self._pixels, self.encoder, _ENCODING_BATCH, self.trainer)
+        return features
+
+    def _texts(self) -> Iterator[str]:
+        for example in self.examples:
+            yield example.case.indication
+            for pair in (*example.pairs(self.classes), *map(own_pair, example.case.pairs)):
+                yield from (tidy(pair.question), pair.answer)
+        yield from (
+            class_question(name, template) for name in self.classes for template in CLASS_TEMPLATES * 2
+        )
+
+    def _new_decoder(self) -> Decoder:
+        torch.manual_seed(self.options.seed)
+        tokens, width = self.features[self.examples[0].case].shape
+        shape = Shape(
+            image_tokens=tokens,
+            image_width=width,
+            vocabulary=len(self.words),
+            classes=len(self.classes) * self.options.asks_classes,
+            width=self.recipe.width,
+            layers=self.recipe.layers,
+            heads=self.recipe.width // 32,
+            dropout=0.1,
+        )
+        decoder = Decoder(shape)
+        sample = self.examples[:: 1 + len(self.examples) // _STANDARDISING_SAMPLE]
+        decoder.standardise.fit(self.features[example.case] for example in sample)
+        return decoder.to(self.trainer.device)
+
+    @torch.inference_mode()
+    def _precedents(self, decoder: Decoder, card: Card) -> Precedents:
+        entries = [
+            Entry(
+                case=card.pseudonym(example.case.image),
+                patient=card.pseudonym(example.case.patient_id),
+                labels=tuple(sorted(example.labels or ())),
+                texts=(without_particulars(as_text(example.pairs(self.classes))),),
+            )
+            for example in self.examples
+        ]
+        vectors = [likeness(decoder, self.features[e.case].to(self.trainer.device)) for e in self.examples]
+        return Precedents(entries, torch.stack(vectors)[:, None].numpy())
+
+    def _add_contexts(self, decoder: Decoder, card: Card) -> None:
+        precedents = self._precedents(decoder, card)
+        for example, entry, vector in zip(self.examples, precedents.entries, precedents.vectors, strict=True):
+            positions, _ = precedents.nearest(0, vector[0], 1, entry.patient)
+            example.context = " ".join(precedents.entries[at].texts[0] for at in positions)
+
+    def _config(self, answerer: Decoder, validation: Sequence[Example]) -> Config:
+        variant = self.options.variant
+        classes = self.classes if self.options.asks_classes else []
+        planned = {tidy(pair.question) for e in self.examples for pair in e.pairs(self.classes)}
+        by_rule = set(filter(is_made_by_rule, planned))
+        written = (planned - by_rule) | {pair.question for e in self.examples for pair in e.case.pairs}
+        temperature, threshold = self._calibrate(answerer, validation) if classes and validation else (1, 0.5)
+        return Config(
+            optics=self.encoder.optics,
+            shape=answerer.shape,
+            classes=tuple(classes),
+            repertoire=Repertoire(
+                questions=frozenset(by_rule), words=frozenset(content_words(" ".join(written)))
+            ),
+            writes=("caption" if variant == "captioning" else "plan") if planned else None,
+            reads_precedent=variant == "retrieval",
+            temperature=temperature,
+            threshold=threshold if self.options.is_led else None,
+        )
+
+    @torch.inference_mode()
+    def _calibrate(self, answerer: Decoder, validation: Sequence[Example]) -> tuple[float, float]:
+        questions, device = class_questions(self.words, self.classes), self.trainer.device
+        features = (self.features[example.case][None].to(device) for example in validation)
+        logits = torch.cat([class_logits(answerer, questions, one) for one in features]).cpu()
+        truth = torch.tensor(
+            [[name in (example.labels or ()) for name in self.classes] for example in validation]
+        )
+        temperature = fit_temperature(logits, truth)
+        return temperature, fit_threshold((logits / temperature).sigmoid(), truth)
+
+    def _description(self) -> str:
+        counts = {
+            "with their own reports": sum(bool(e.written) for e in self.examples),
+            "with reports composed from labels, not by radiologists": sum(
+                e.is_composed for e in self.examples
+            ),
+            "with questions and answers": sum(bool(e.case.pairs) for e in self.examples),
+        }
+        kinds = "; ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+        patients = len({example.case.patient_id for example in self.examples})
+        return f"{len(self.examples):,} X-rays of {patients:,} patients in {self.manifest.name} ({kinds})"

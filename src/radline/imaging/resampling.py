@@ -1,0 +1,56 @@
+"""Brings a CT of any size and orientation to the one form that models take, a slice at a time."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import PIL.Image
+from nibabel import orientations
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from radline.domain.errors import ImageError
+
+Voxels = NDArray[np.float32]
+SHAPE = (64, 256, 256)
+_TOWARDS = ("I", "P", "L")
+_LIMIT = 1000
+_AIR, _TISSUE, _LEAST_TISSUE = -400, (-200, 200), 0.01
+_LEAST_LUNG = 0.1
+"""Of the body's volume."""
+
+
+def prepared(slices: Iterable[NDArray[np.number]], axes: NDArray[np.floating]) -> Voxels:
+    """`slices` are in Hounsfield units. `axes` is a NIfTI affine of their order, their rows and their columns.
+
+    Resampling is linear and averages what it shrinks, so that no slice, and no nodule in it, is stepped over.
+    """
+    turn = orientations.ornt_transform(orientations.io_orientation(axes), orientations.axcodes2ornt(_TOWARDS))
+    count, rows, columns = (SHAPE[int(axis)] for axis, _ in turn)
+    stack = np.stack([_resized(_scaled(one), rows, columns).ravel() for one in slices])
+    volume = _resized(stack, count, rows * columns).reshape(count, rows, columns)
+    voxels: Voxels = np.ascontiguousarray(orientations.apply_orientation(volume, turn)).clip(0, 1)
+    units = hounsfield(voxels)
+    if units.min() > _AIR or ((units > _TISSUE[0]) & (units < _TISSUE[1])).mean() < _LEAST_TISSUE:
+        raise ImageError("its values are not Hounsfield units, as it shows no air or no soft tissue")
+    return voxels
+
+
+def hounsfield(voxels: Voxels) -> Voxels:
+    return (voxels * 2 - 1) * _LIMIT
+
+
+def lung_warning(voxels: Voxels) -> tuple[str, ...]:
+    """Lung is air with body all round it."""
+    solid = hounsfield(voxels[:, ::2, ::2]) > _AIR
+    body = np.stack([ndimage.binary_fill_holes(one) for one in solid])
+    share = (body & ~solid).sum() / body.sum()
+    return ("The scan shows little lung, so it may not be of the chest.",) * bool(share < _LEAST_LUNG)
+
+
+def _scaled(units: NDArray[np.number]) -> Voxels:
+    clipped = np.nan_to_num(units.astype(np.float32), nan=-_LIMIT).clip(-_LIMIT, _LIMIT)
+    return (clipped + _LIMIT) / np.float32(2 * _LIMIT)
+
+
+def _resized(plane: Voxels, rows: int, columns: int) -> Voxels:
+    return np.asarray(PIL.Image.fromarray(plane).resize((columns, rows), PIL.Image.Resampling.BILINEAR))

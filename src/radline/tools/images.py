@@ -1,0 +1,90 @@
+"""The image tools. Each takes a file or a read image, and a model, and marks what it returns as a model's."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from radline.domain.errors import ImageError, InputError, ModelUnavailableError
+from radline.domain.extras import require
+from radline.domain.images import ImageKind, ImageResult
+from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_QUESTIONS
+from radline.imaging.interface import Image, ImageModel, ImageRequest
+
+Source = Image | Path | str
+_GIVES = {"report": ("report",), "ask": ("answer",), "classify": ("probabilities", "verdicts")}
+_DOES = {"report": "draft reports", "ask": "answer questions", "classify": "classify"}
+
+
+def draft_cxr_report(
+    image: Source,
+    model: ImageModel,
+    indication: str = "",
+    questions: Sequence[str] = (),
+    extra_questions: Sequence[str] = (),
+    precedents: int = 0,
+) -> ImageResult:
+    """Drafts a report of the attached X-ray."""
+    request = ImageRequest(
+        as_image(image, "cxr"), "report", indication, tuple(questions), tuple(extra_questions), precedents
+    )
+    return _run(model, [request])[0]
+
+
+def ask_cxr(image: Source, model: ImageModel, question: str, indication: str = "") -> ImageResult:
+    """Puts one question to the attached X-ray."""
+    return _run(model, [ImageRequest(as_image(image, "cxr"), "ask", indication, (question,))])[0]
+
+
+def classify_cxr(images: Sequence[Source], model: ImageModel) -> list[ImageResult]:
+    """Gives the probability of each class in the attached X-ray."""
+    return _run(model, [ImageRequest(as_image(image, "cxr"), "classify") for image in images])
+
+
+def draft_ct_report(scan: Source, model: ImageModel) -> ImageResult:
+    """Drafts a report of the attached CT."""
+    return _run(model, [ImageRequest(as_image(scan, "ct"), "report")])[0]
+
+
+def as_image(source: Source, kind: ImageKind | None = None) -> Image:
+    """With no kind, whichever the file is."""
+    if isinstance(source, Image):
+        if kind not in (None, source.kind):
+            raise ImageError(f"{source.name} is for `radline {source.kind}`.")
+        return source
+    require("imaging")
+    from radline.imaging.reading import read_image
+
+    try:
+        return read_image(Path(source), kind)
+    except ImageError as error:
+        raise ImageError(f"{source}: {error}.") from None
+
+
+def _run(model: ImageModel, requests: Sequence[ImageRequest]) -> list[ImageResult]:
+    for request in requests:
+        _check(request)
+    results = []
+    for request, reading in zip(requests, model(requests) if requests else [], strict=True):
+        if not any(getattr(reading, name) for name in _GIVES[request.task]):
+            raise ModelUnavailableError(f"This model does not {_DOES[request.task]}.")
+        image = request.image
+        results.append(
+            ImageResult(
+                **{**dict(reading), "warnings": (*image.warnings, *reading.warnings)},
+                image=image.name,
+                date=image.date,
+                question=request.questions[0] if request.task == "ask" else None,
+            )
+        )
+    return results
+
+
+def _check(request: ImageRequest) -> None:
+    questions = (*request.questions, *request.extra_questions)
+    if len(questions) > MAX_QUESTIONS:
+        raise InputError(f"A report may have {MAX_QUESTIONS} questions at most.")
+    if max(map(len, (request.indication, *questions))) > MAX_QUESTION_CHARACTERS:
+        raise InputError(
+            f"A question or an indication may have {MAX_QUESTION_CHARACTERS:,} characters at most."
+        )
+    if not all(map(str.strip, questions)):
+        raise InputError("A question is empty.")
