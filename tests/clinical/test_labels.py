@@ -64,7 +64,8 @@ def test_each_organ_gets_its_sentences():
 
 def test_neighbours_on_one_topic_are_one_answer_and_no_question_gives_it_away():
     pairs = report_pairs(
-        "FINDINGS: A tube ends above the carina. A catheter ends in the SVC. Large left effusion. It is unchanged."
+        "FINDINGS: A tube ends above the carina. A catheter ends in the SVC."
+        " Large left effusion. It is unchanged."
         " No pneumothorax.\nIMPRESSION: Effusion."
     )
     assert [(pair.question.removeprefix("What is seen regarding "), pair.answer) for pair in pairs] == [
@@ -86,6 +87,7 @@ def test_a_composed_report_reads_back_as_its_labels(labels, seed):
 def test_sizes_and_dates_are_taken_out():
     text = "A 13x9.3 mm node, twelve mm on 3 March 2021 (image 42), 3 months ago; 5m m at T4."
     assert without_particulars(text) == (
-        "A [size] node, [size] on [number] [date] [date] ([image]), [number] months ago; [number] m at [number]."
+        "A [size] node, [size] on [number] [date] [date] ([image]), [number] months ago;"
+        " [number] m at [number]."
     )
     assert without_particulars(without_particulars(text)) == without_particulars(text)

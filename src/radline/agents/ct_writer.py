@@ -1,4 +1,4 @@
-"""The chat LLM drafts a CT's findings from retrieved passages and probabilities, for a model with no generator."""
+"""The chat LLM drafts a CT's findings from passages and probabilities, for a model with no generator."""
 
 from collections.abc import Mapping
 from typing import Annotated

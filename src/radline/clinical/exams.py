@@ -116,7 +116,7 @@ def covers_chest(exam: str) -> bool:
 
 
 def names_another_part(title: str, is_a_part: bool) -> bool:
-    """Of an image's header. A body-part code always names one, and runs its words together: CHESTABDPELVIS."""
+    """Of an image's header. A body-part code always names one, in words run together: CHESTABDPELVIS."""
     if _CHEST.search(title) or re.search("chest|thorax|wholebody", title, re.IGNORECASE):
         return False
     is_elsewhere = _FAR_FROM_THE_CHEST.search(title) or _MAY_SHOW_LUNG.search(title)

@@ -28,7 +28,7 @@ class Card(Frozen):
     """A hash of the data and the options."""
     config: dict[str, Any]
     scored_on: str = ""
-    scores: dict[str, float] = {}
+    scores: dict[str, float] = Field(default_factory=dict)
     salt: str = Field(default_factory=lambda: secrets.token_hex(16))
     patients: tuple[str, ...] = ()
     """Pseudonyms of those whom training or calibration saw."""

@@ -1,4 +1,4 @@
-"""What an image model is: a callable from requests to readings. Ours, a vision LLM and a site's own all fit."""
+"""What an image model is, whether ours, a vision LLM or a site's: a callable from requests to readings."""
 
 import datetime
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ class Image:
     pixels: "NDArray[np.float32]"
     """From 0 to 1, with dense tissue bright.
 
-    An X-ray is rows by columns, at its own size. A CT is 64 x 256 x 256 and spans -1000 to 1000 HU; its axes run
+    An X-ray is rows by columns, at its own size. A CT is 64 x 256 x 256, from -1000 to 1000 HU. Its axes run
     from head to foot, front to back, and the patient's right to left.
     """
     patient_id: str | None = None

@@ -75,7 +75,7 @@ class Precedents:
 
     @staticmethod
     def load(folder: Path) -> "Precedents":
-        """Read again whenever the file changes, so that a running program stops showing a forgotten patient."""
+        """Read again when the file changes, so that a running program stops showing a forgotten patient."""
         state = (folder / FILE).stat()
         return _read(folder / FILE, (state.st_mtime_ns, state.st_size))
 

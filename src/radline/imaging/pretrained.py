@@ -7,7 +7,7 @@ from transformers.utils import logging
 
 from radline.domain.errors import ModelUnavailableError
 
-logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+logging.disable_progress_bar()
 
 
 @contextmanager

@@ -20,7 +20,7 @@ _LEAST_LUNG = 0.1
 
 
 def prepared(slices: Iterable[NDArray[np.number]], axes: NDArray[np.floating]) -> Voxels:
-    """`slices` are in Hounsfield units. `axes` is a NIfTI affine of their order, their rows and their columns.
+    """`slices` are in Hounsfield units. `axes` is a NIfTI affine of their order, rows and columns.
 
     Resampling is linear and averages what it shrinks, so that no slice, and no nodule in it, is stepped over.
     """
@@ -49,7 +49,7 @@ def lung_warning(voxels: Voxels) -> tuple[str, ...]:
 
 def _scaled(units: NDArray[np.number]) -> Voxels:
     clipped = np.nan_to_num(units.astype(np.float32), nan=-_LIMIT).clip(-_LIMIT, _LIMIT)
-    return (clipped + _LIMIT) / np.float32(2 * _LIMIT)
+    return np.asarray((clipped + _LIMIT) / (2 * _LIMIT), np.float32)
 
 
 def _resized(plane: Voxels, rows: int, columns: int) -> Voxels:

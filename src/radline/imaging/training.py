@@ -48,7 +48,7 @@ class Trainer:
     def __init__(self, folder: Path, options: Options, progress: Progress) -> None:
         self.work, self.seed, self.job = folder / WORK, options.seed, ""
         """`job` stands for the data and the options: a checkpoint serves only the job that wrote it."""
-        AcceleratorState._reset_state()  # or a second training in one process is held to the first's precision
+        AcceleratorState._reset_state()  # or a second training in a process keeps the first's precision
         self.accelerator = Accelerator(
             mixed_precision=_fastest() if options.precision == "auto" else options.precision,
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],

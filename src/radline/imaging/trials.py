@@ -84,8 +84,8 @@ def class_results(
     classes: Sequence[str], truth: Floats, chances: Floats, patients: Sequence[str]
 ) -> list[Result]:
     """A row for each class that has both positives and negatives, and one for their mean."""
-    usable = np.flatnonzero(~np.isnan(auc(truth, chances)))
-    if not len(usable):
+    usable = np.flatnonzero(~np.isnan(auc(truth, chances))).tolist()
+    if not usable:
         return []
     truth, chances = truth[:, usable], chances[:, usable]
     errors = [calibration_error(*columns) for columns in zip(truth.T, chances.T, strict=True)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import nibabel
 import numpy as np
@@ -40,11 +41,16 @@ def read_volume(path: Path) -> Image:
 
 def is_phantom(path: Path) -> bool:
     """The mark is in the file, so it holds however a manifest is cut or joined."""
-    return format_of(path) == "nifti" and nibabel.load(path).header["descrip"] == PHANTOM
+    return format_of(path) == "nifti" and _open(path).header["descrip"] == PHANTOM
+
+
+def _open(path: Path) -> Any:
+    """Kept open, or each slice would unzip the file from its start."""
+    return nibabel.load(path, keep_file_open=True)
 
 
 def _from_nifti(path: Path) -> Image:
-    file = nibabel.load(path, keep_file_open=True)
+    file = _open(path)
     if math.prod(file.shape[3:]) > 1:
         raise ImageError("it holds several volumes")
     _check_size((*file.shape, 1)[:3])

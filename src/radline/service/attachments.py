@@ -77,7 +77,7 @@ def stored_image(attachment: Attachment, settings: Settings) -> Image:
 
 
 def _keep_draft(settings: Settings, attachment: Attachment, draft: ImageResult) -> None:
-    """Without its precedents: another patient's words must not outlive their `forget` in this one's record."""
+    """Without its precedents: another patient's words must not outlive their `forget`."""
     with existing_store(settings) as store:
         store.update_attachment(
             attachment.model_copy(update={"draft": draft.model_copy(update={"precedents": None})})

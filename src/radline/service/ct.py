@@ -19,7 +19,7 @@ from radline.service.image_models import card_of, load_image_model
 
 
 def train_ct(path: Path, folder: Path, options: CtOptions, progress: Progress) -> list[Problem] | None:
-    """Carries on from where the same job stopped. Returns the rows that were skipped, from the main process."""
+    """Carries on where the same job stopped. The main process returns the rows that were skipped."""
     keep_teachable(manifest := read_manifest(path))
     hold_out(manifest)
     card = claim(folder, "ct")

@@ -27,7 +27,7 @@ from radline.views.roc import draw_roc
 def train_cxr(
     path: Path, folder: Path, options: CxrOptions, settings: Settings, progress: Progress
 ) -> list[Problem] | None:
-    """Carries on from where the same job stopped. Returns the rows that were skipped, from the main process."""
+    """Carries on where the same job stopped. The main process returns the rows that were skipped."""
     hold_out(manifest := read_manifest(path))
     job = digest(manifest.fingerprint(), options.fingerprint(), settings.llm)
     card = claim(folder, "cxr")

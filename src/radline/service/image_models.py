@@ -16,8 +16,8 @@ from radline.imaging.plug_ins import PLUG_IN, load_plug_in
 
 _READINGS = TypeAdapter(list[ImageReading])
 _HOW_TO_GET_ONE = {
-    "cxr": "No X-ray model is set. Train one with `radline cxr train MANIFEST --out MODEL` and name it in --model"
-    " or RADLINE_CXR_MODEL, or set RADLINE_LLM to a model that can see images.",
+    "cxr": "No X-ray model is set. Train one with `radline cxr train MANIFEST --out MODEL` and name it in"
+    " --model or RADLINE_CXR_MODEL, or set RADLINE_LLM to a model that can see images.",
     "ct": "No CT model is set. Train one with `radline ct train MANIFEST --out MODEL` and name it in --model"
     " or RADLINE_CT_MODEL.",
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from radline.domain.images import ImageResult
+from radline.domain.images import ImageResult, Precedent
 
 
 def draft_lines(result: ImageResult) -> list[str]:
@@ -15,12 +15,13 @@ def draft_lines(result: ImageResult) -> list[str]:
     if result.verdicts:
         found = ", ".join(name for name, is_present in result.verdicts.items() if is_present)
         lines.append(f"Classes seen: {found or 'none'}")
-    lines += [
-        f"Another patient ({', '.join(filter(None, (p.organ, f'case {p.case}', f'similarity {p.similarity:.2f}')))}):"
-        f" {p.text or 'normal'}"
-        for p in result.precedents or ()
-    ]
+    lines += map(_precedent, result.precedents or ())
     return [*lines, *(f"Note: {warning}" for warning in result.warnings), f"Trained on {result.trained_on}."]
+
+
+def _precedent(precedent: Precedent) -> str:
+    which = f"case {precedent.case}, similarity {precedent.similarity:.2f}"
+    return f"Another patient's {precedent.organ or 'report'} ({which}): {precedent.text or 'normal'}"
 
 
 def _chances(chances: Mapping[str, float]) -> str:

@@ -14,7 +14,7 @@ _COLUMNS = 5
 
 def draw_roc(path: Path, classes: Sequence[str], truth: Floats, chances: Floats) -> None:
     areas = auc(truth, chances)
-    drawn = np.flatnonzero(~np.isnan(areas))
+    drawn = np.flatnonzero(~np.isnan(areas)).tolist()
     rows, columns = math.ceil(len(drawn) / _COLUMNS), min(_COLUMNS, len(drawn))
     figure = Figure(figsize=(2.4 * columns + 0.6, 2.5 * rows + 0.4), layout="constrained")
     for number, at in enumerate(drawn, 1):

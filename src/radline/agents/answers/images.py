@@ -17,10 +17,15 @@ _KIND_WORDS: dict[ImageKind, str] = {
 }
 _NOUN = rf"(?:chest )?(?:{'|'.join(_KIND_WORDS.values())}|images?|pictures?|files?)"
 _EXPLICIT = (
-    rf"\b(?:attached|uploaded) {_NOUN}|{_NOUN} (?:that )?(?:i |we |is |was )?(?:just )?(?:attached|uploaded)(?! to)"
-    rf"|\battachment\b(?! to)|^(?:(?:please|can you|could you) )*(?:draft|classify)\b(?!.*\b(?:nodule|letter|summary))"
+    rf"\b(?:attached|uploaded) {_NOUN}"
+    rf"|{_NOUN} (?:that )?(?:i |we |is |was )?(?:just )?(?:attached|uploaded)(?! to)"
+    r"|\battachment\b(?! to)"
+    r"|^(?:(?:please|can you|could you) )*(?:draft|classify)\b(?!.*\b(?:nodule|letter|summary))"
 )
-_LIKELY = rf"\bthis {_NOUN}|\bthe (?:image|picture)\b|\b(?:draft|classif|probabilit|generate|write|interpret).*\b{_NOUN}\b"
+_LIKELY = (
+    rf"\bthis {_NOUN}|\bthe (?:image|picture)\b"
+    rf"|\b(?:draft|classif|probabilit|generate|write|interpret).*\b{_NOUN}\b"
+)
 _ASKS_FOR_ALL = (
     r"\b(?:draft|report|describe|read|interpret|findings|wrong|abnormal\w*)\b|^what (?:does|do|is|can)"
 )

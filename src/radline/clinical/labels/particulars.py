@@ -10,6 +10,6 @@ _NUMBER = re.compile(r"\S*\d(?:\S*[^\s.,;)])?")
 
 
 def without_particulars(text: str) -> str:
-    """Sizes, dates and intervals become marks. So does any other word with a digit: it may be a misspelt one."""
+    """Sizes, dates and intervals become marks. So does any word with a digit: it may be one, misspelt."""
     text = _QUANTITY.sub(lambda match: _MARKS[match.lastgroup or ""], text)
     return _NUMBER.sub("[number]", INTERVAL.sub("[interval]", text))

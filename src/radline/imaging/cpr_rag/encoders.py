@@ -25,7 +25,7 @@ class SlabEncoder:
         return torch.stack([self.flat(self._pictures(volume)).flatten(0, 1) for volume in volumes])
 
     def _pictures(self, volume: Tensor) -> Tensor:
-        """Three views of a slab take the place of colours: over the whole range, fat, fluid and muscle look alike."""
+        """Three views of a slab stand for colours: over the whole range, fat and fluid look alike."""
         slabs = volume.unflatten(0, (-1, _SLICES_A_SLAB))
         units = (slabs.mean(dim=1) * 2 - 1) * 1000
         windows = [((units - low) / (high - low)).clamp(0, 1) for low, high in (_LUNG, _SOFT_TISSUE)]

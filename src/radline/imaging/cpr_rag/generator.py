@@ -59,7 +59,7 @@ class Generator(nn.Module):
         """`longest` limits the tokens of a report, and of the context."""
         super().__init__()
         with loading(f"the generator {source}", "--generator"):
-            self.tokenizer = AutoTokenizer.from_pretrained(source, revision=revision)
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(source, revision=revision)
             dtype = "auto" if torch.cuda.is_available() else torch.float32
             base = AutoModelForCausalLM.from_pretrained(source, revision=revision, dtype=dtype)
             self.llm: Any = get_peft_model(base, _lora(base))

@@ -28,7 +28,7 @@ from radline.imaging.training import best_device
 
 LONGEST_REPORT = {False: 256, True: 768}
 """In tokens, by whether reports are whole."""
-_BORROWED = "The wording, with any side or lobe, follows other patients' reports; [size] and the like mark what was theirs."
+_BORROWED = "The wording, with any side or lobe, follows other patients' reports, less their sizes and dates."
 _SIMULATED = "The model was trained on simulated phantoms, so this says nothing of a real patient."
 
 

@@ -1,4 +1,4 @@
-"""Draws a chest from ellipsoids, with a plain lesion for each label. It exercises the pipeline, and no more."""
+"""Draws a chest from ellipsoids, with a plain lesion for each label, to exercise the pipeline."""
 
 from collections.abc import Callable, Collection
 
@@ -186,7 +186,7 @@ _LESIONS: dict[str, Callable[[_Chest], None]] = {
     "Hiatal hernia": _hernia,
     "Medical material": lambda chest: chest.paint(chest.ball((-0.5, -0.6, 0.35), (0.15, 0.04, 0.12)), _METAL),
 }
-"""In the order of painting: what is spread out first, so that it hides nothing small. The heart's size is set before."""
+"""What is spread out is painted first, so that it hides nothing small. The heart's size is set before."""
 
 
 def draw_phantom(labels: Collection[str], random: np.random.Generator) -> NDArray[np.int16]:

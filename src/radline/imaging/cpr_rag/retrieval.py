@@ -36,8 +36,8 @@ class Search:
 def prior(labels: Floats, smoothing: float) -> Floats:
     """Equation 4: row j is how often each finding comes with finding j. `labels` is cases by findings."""
     together = labels.T @ labels
-    matrix: Floats = (together + smoothing) / (together.diagonal()[:, None] + smoothing * len(together))
-    return matrix
+    matrix = (together + smoothing) / (together.diagonal()[:, None] + smoothing * len(together))
+    return matrix.astype(np.float32)
 
 
 def expected(probabilities: Floats, matrix: Floats) -> Floats:
@@ -61,7 +61,7 @@ def context_of(precedents: Sequence[Precedent]) -> dict[str, str]:
 
 class Retriever:
     def __init__(self, precedents: Precedents, smoothing: float) -> None:
-        """The prior is worked out from the index, so it comes from training cases alone and forgets with it."""
+        """The prior comes from the index, and so from training cases alone, less any that are forgotten."""
         self.precedents = precedents
         self._labels = [
             np.array([[name in e.labels for name in names] for e in precedents.entries], np.float32).reshape(

@@ -125,7 +125,7 @@ class CtScores:
 
 
 def retrieval_scores(truths: LabelSets, retrieved: Sequence[Sequence[Precedent]]) -> dict[str, float]:
-    """Equations 10 and 11 over a scan's five precedents together, averaged over the scans where each is defined."""
+    """Equations 10 and 11 over a scan's five precedents, averaged over the scans where each is defined."""
     pairs = [
         (set(truth) & set(ORGAN_LABELS), {label for precedent in found for label in precedent.labels})
         for truth, found in zip(truths, retrieved, strict=True)

@@ -1,4 +1,4 @@
-"""QRad's text decoder: a linear projection of the image's tokens, and a few transformer layers that read it."""
+"""QRad's text decoder: a linear projection of the image's tokens, and a few layers that read it."""
 
 from dataclasses import dataclass
 
@@ -43,7 +43,8 @@ class Sight:
 
 class Decoder(nn.Module):
     """Attention alone needs far more than a few thousand images to match a linear probe. So one more
-    projection, of the whole image and starting from zero, scales the last states: a probe that the question steers.
+    projection, of the whole image and starting from zero, is gated into the last states: a probe that the
+    question steers.
     """
 
     def __init__(self, shape: Shape) -> None:
@@ -73,7 +74,7 @@ class Decoder(nn.Module):
         for layer, cache in zip(self.layers, sight.layers, strict=True):
             states = layer(states, cache, visible[:, None])
         states = self.norm(states)
-        # Where there are class questions they alone train the gate: a report's choice of words is noise to a probe.
+        # Class questions alone train the gate, if there are any: a report's wording is noise to a probe.
         of_text = states * (sight.gate.detach() if self.shape.classes else sight.gate)
         gated: Tensor = states + torch.where(
             (ids >= self.shape.vocabulary)[..., None], embedded * sight.gate, of_text
@@ -98,8 +99,8 @@ class _Layer(nn.Module):
         states = states + self.drop(self.text_out(_attend(new[0], cache.text, visible)))
         query = _split(self.image_in(states), 1, self.heads)[0]
         states = states + self.drop(self.image_out(_attend(query, cache.image, None)))
-        thought: Tensor = self.drop(self.think(states))
-        return states + thought
+        thought: Tensor = states + self.drop(self.think(states))
+        return thought
 
 
 def _silent(inputs: int, outputs: int) -> nn.Linear:

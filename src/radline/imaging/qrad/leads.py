@@ -1,7 +1,7 @@
 """Our addition: the class probabilities lead the draft, so that the two agree.
 
 Left alone, greedy decoding denies whatever is less likely than not, and so calls nearly every image normal.
-A flagged class joins the plan, and a question on a class's topic ends in a mark that says whether it is flagged.
+A flagged class joins the plan, and a question on a class's topic ends in a mark: flagged or cleared.
 """
 
 from collections.abc import Collection, Sequence

@@ -20,7 +20,7 @@ from radline.imaging.qrad.words import NO, YES, Words
 
 Item = TypeVar("Item")
 CLASS_SHARE = 0.4
-"""Class questions to report questions, 4 to 6. Weighting the loss gives that mix without leaving labels unused."""
+"""Class questions to report questions, 4 to 6. Weighting the loss gives that mix and uses every label."""
 _MOST_CLASSES, _MOST_OWN_QUESTIONS = 24, 16
 
 
@@ -67,7 +67,7 @@ def _some(items: Sequence[Item], most: int, random: Random) -> Sequence[Item]:
 
 
 class Learner(nn.Module):
-    """A batch is its images, then a packed sequence for each decoder. Images are features unless the encoder learns."""
+    """A batch is its images, as features unless the encoder learns, then a sequence for each decoder."""
 
     def __init__(self, decoders: Sequence[Decoder], encoder: Encoder | None = None) -> None:
         super().__init__()

@@ -12,7 +12,12 @@ CLASS_TEMPLATES = ("Any {}?", "Is there {}?", "Does it show {}?")
 """Training draws from all of them. Probabilities always come from the first."""
 
 _FILLER = frozenset(
-    ["a", "an", "any", "are", "attached", "can", "chest", "cxr", "demonstrate", "do", "does", "evidence", "evident", "film", "has", "have", "image", "in", "is", "it", "no", "of", "on", "patient", "present", "radiograph", "ray", "see", "seen", "show", "shown", "sign", "signs", "that", "the", "there", "this", "uploaded", "visible", "x", "xray", "yes", "you"]
+    re.findall(
+        r"\w+",
+        "a an any are attached can chest cxr demonstrate do does evidence evident film has have image in is it"
+        " no of on patient present radiograph ray see seen show shown sign signs that the there this uploaded"
+        " visible x xray yes you",
+    )
 )
 
 
