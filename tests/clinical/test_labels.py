@@ -16,6 +16,7 @@ from radline.clinical.labels.topics import gives_answer_away, report_pairs
     [
         ("The heart is not enlarged. No effusion, pneumothorax or fracture.", "No Finding"),
         ("The cardiac silhouette is mildly enlarged. No edema.", "Cardiomegaly"),
+        ("No acute, displaced rib fractures. Borderline heart size.", "Cardiomegaly?"),
         ("Widened mediastinum.", "Enlarged Cardiomediastinum"),
         ("Left base opacity, which may represent pneumonia.", "Lung Opacity|Pneumonia?"),
         ("Possible small left effusion.", "Pleural Effusion?"),

@@ -10,7 +10,7 @@ from radline.imaging.manifest import hold_out, read_manifest
 def manifest(rows, header=("image", "patient_id", "labels", "split"), **dialect):
     for row in rows:
         Path(row[0].strip()).touch()
-    return read_manifest(write_csv("manifest.csv", rows, header, **dialect))
+    return read_manifest(write_csv(Path("manifest.csv"), rows, header, **dialect))
 
 
 def test_labels_keep_their_spelling_in_a_file_as_excel_saves_it():

@@ -20,7 +20,7 @@ from radline.imaging.precedents import Precedents
 from radline.imaging.qrad.generation import Writer
 from radline.imaging.qrad.model import UNTRAINED
 from radline.imaging.qrad.sequences import IGNORED, Layout, asking, pack, preface
-from radline.imaging.qrad.words import END, MARKS, NO, YES
+from radline.imaging.qrad.words import END, FLAGGED, MARKS, NO, YES
 from radline.tools.images import as_image
 
 
@@ -127,10 +127,11 @@ def test_cached_decoding_writes_what_the_one_pass_of_training_would(model, featu
     with torch.no_grad():
         writer = Writer(model.generators.answerer, features[0], opening)
         questions = sorted(model.config.repertoire.questions)
-        written = [writer.write(asking(words, question))[0] for question in questions]
+        written = [writer.write(asking(words, question, FLAGGED))[0] for question in questions]
     layout = Layout(words).open(opening)
     layout.converse(
-        [Pair(question=q, answer=words.decode(ids)) for q, ids in zip(questions, written, strict=True)]
+        [Pair(question=q, answer=words.decode(ids)) for q, ids in zip(questions, written, strict=True)],
+        lambda question: FLAGGED,
     )
     one_pass = logits(model, features, layout)
     one_pass[:, [mark for mark in MARKS if mark != END]] = -torch.inf
@@ -158,7 +159,7 @@ def test_a_stopped_training_ends_with_the_same_weights(radline, xrays, encoder, 
 
     def counted(*arguments):
         steps.append(1)
-        if len(steps) == 8:
+        if len(steps) == 6:
             raise KeyboardInterrupt
         step(*arguments)
 
@@ -167,7 +168,7 @@ def test_a_stopped_training_ends_with_the_same_weights(radline, xrays, encoder, 
     assert train("stopped").status == 130
     assert "unfinished" in radline("cxr", "classify", save_xray(Path("a.png")), "--model", "stopped").err
     assert train("stopped").status == 0
-    assert len(steps) == 12  # ten, and the two of the epoch that was cut
+    assert len(steps) == 10  # eight, and the two of the epoch that was cut
     assert Path("stopped/model.safetensors").read_bytes() == Path("whole/model.safetensors").read_bytes()
     assert not Path("stopped/work").exists()
     assert "other data or options" in train("whole", "--seed", 1).err

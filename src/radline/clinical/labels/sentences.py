@@ -18,6 +18,10 @@ from radline.domain.reports import Report
 
 Scheme = Literal["chexpert", "ct_rate"]
 Certainty = Literal["present", "uncertain"]
+_MATCHED = "matched"
+_DENIAL = re.compile(r"\bnot?\b", re.IGNORECASE)
+"""Inside a match. To the engine, "not enlarged" is a trend: it has not grown."""
+_OPENS_WITH_DENIAL = re.compile(r"no (?:(?!\b(?:but|is|are|was|were|with|chang\w+)\b)[^;])*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -97,11 +101,13 @@ def _match_patterns(sentence: LabelledSentence, scheme: dict[str, Rule]) -> None
             tags = _with_finding(sentence.text, match)
             head = next(t for t in tags if t.value == _MATCHED)
             asserted = sort_tags(tags).tags
-            if head in asserted and not asserted.has("trend", "resolved"):
-                sentence.add(label, asserted.up_to(head).has("hedge"))
-
-
-_MATCHED = "matched"
+            is_denied = _DENIAL.search(match[0]) or _OPENS_WITH_DENIAL.fullmatch(
+                sentence.text, 0, match.start()
+            )
+            if head in asserted and not asserted.has("trend", "resolved") and not is_denied:
+                sentence.add(
+                    label, asserted.up_to(head).has("hedge") or "borderline" in sentence.text.lower()
+                )
 
 
 def _with_finding(text: str, match: re.Match[str]) -> Tags:

@@ -10,7 +10,7 @@ from radline.domain.reports import Frozen
 from radline.imaging.encoder import pooled
 from radline.imaging.features import Standardiser
 
-_GATE_GRID, _GATE_GAIN = 4, 4.0
+_GATE_GRID, _GATE_GAIN = 4, 7.0
 
 
 class Shape(Frozen):

@@ -14,9 +14,9 @@ CLASS_TEMPLATES = ("Any {}?", "Is there {}?", "Does it show {}?")
 _FILLER = frozenset(
     re.findall(
         r"\w+",
-        "a an any are attached can chest cxr demonstrate do does evidence evident film has have image in is it"
-        " no of on patient present radiograph ray see seen show shown sign signs that the there this uploaded"
-        " visible x xray yes you",
+        "a an any are attached can chest cxr demonstrate do does evidence evident film has have image in"
+        " is it no of on patient present radiograph ray see seen show shown sign signs that the there"
+        " this uploaded visible x xray yes you",
     )
 )
 

@@ -44,7 +44,7 @@ class Recipe:
 
 
 RECIPES = {
-    "small": Recipe(4, 128, 2, Schedule(2, 32, 1e-3, least_steps=100), Schedule(6, 32, 1e-3, 0.05, 300)),
+    "small": Recipe(4, 128, 2, Schedule(1, 32, 1e-3, least_steps=50), Schedule(5, 32, 1e-3, 0.05, 300)),
     # The paper's decoder and fine-tuning. Its 400 epochs of pre-training took a cluster.
     "paper": Recipe(8, 768, 6, Schedule(20, 64, 1e-4), Schedule(60, 32, 5e-5, encoder_rate=1e-5)),
 }
