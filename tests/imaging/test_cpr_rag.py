@@ -13,10 +13,11 @@ from support.images import nifti
 from radline.clinical.labels.ct_rate import ORGANS, read_ct_report
 from radline.domain.images import Precedent
 from radline.imaging.cpr_rag import retrieval
-from radline.imaging.cpr_rag.generator import Generator, Lesson, tagged
+from radline.imaging.cpr_rag.generator import Generator, Lesson
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganReader, organ_loss
 from radline.imaging.cpr_rag.phantoms import draw_phantom
 from radline.imaging.cpr_rag.scoring import retrieval_scores
+from radline.imaging.cpr_rag.texts import tagged
 from radline.imaging.precedents import Entry, Precedents
 
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"

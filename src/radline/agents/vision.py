@@ -1,12 +1,10 @@
 """QRad's loop on an LLM that can see: it plans questions, then answers each."""
 
 import base64
-import io
 import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-import PIL.Image
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
@@ -17,11 +15,12 @@ from radline.domain.errors import SettingsError, StepError
 from radline.domain.images import ImageReading, Pair
 from radline.domain.settings import Settings
 from radline.imaging.interface import Image, ImageRequest
+from radline.imaging.pictures import as_png
 from radline.models.llm import Llm, TokenChoices
 from radline.models.tracing import tracing
 from radline.prompts import prompt
 
-_LONGEST_SIDE, _MOST_PLANNED = 1024, 12
+_MOST_PLANNED = 12
 _UNCALIBRATED = "The probabilities are the LLM's own, and have not been calibrated."
 
 
@@ -108,9 +107,5 @@ def _messages(name: str, picture: dict[str, Any], words: str) -> list[BaseMessag
 
 
 def _as_block(image: Image) -> dict[str, Any]:
-    """Pixels only: no header of the file goes with them."""
-    picture, file = PIL.Image.fromarray((image.pixels * 255).round().astype("uint8")), io.BytesIO()
-    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    picture.save(file, "PNG")
-    url = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    url = f"data:image/png;base64,{base64.b64encode(as_png(image)).decode()}"
     return {"type": "image_url", "image_url": {"url": url}}

@@ -12,9 +12,8 @@ from radline.views.scores import print_scores
 
 def run(options: Namespace) -> int:
     golds = [read_timelines(Path(path)) for path in options.golds]
-    histories = read_histories(
-        Path(options.reports or Path(options.golds[0]).with_name("reports.csv")), golds
-    )
+    beside = [Path(options.golds[0]).with_name(f"reports.{suffix}") for suffix in ("csv", "jsonl")]
+    histories = read_histories(Path(options.reports or next(filter(Path.exists, beside), beside[0])), golds)
     if options.timelines:
         print_scores(score_given(golds, read_timelines(Path(options.timelines)), histories), options.json)
         return 0

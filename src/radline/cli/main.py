@@ -60,11 +60,20 @@ def parser() -> argparse.ArgumentParser:
     chat.add_argument("patient", metavar="PATIENT")
     worklist = commands.add_parser("worklist", help="list the patients who need a call")
     worklist.add_argument("--out", type=Path, metavar="FILE", help="write it as .csv or .xlsx")
+    worklist.add_argument("--all", action="store_true", help="include patients whose items are all handled")
+    serve = commands.add_parser("serve", help="open the workspace in a browser")
+    serve.add_argument("--port", type=int, default=8000, metavar="N", help="(default: 8000)")
+    serve.add_argument(
+        "--host", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs a token"
+    )
+    serve.add_argument(
+        "--allow-host", action="append", default=[], metavar="NAME", help="a name that people reach it by"
+    )
     for command in (ask, chat, worklist):
         command.add_argument("--as-of", type=day, metavar="YYYY-MM-DD", help="ignore later reports")
     for command in (ask, worklist):
         command.add_argument("--json", action="store_true", help="print JSON")
-    for command in (ask, chat):
+    for command in (ask, chat, serve):
         add_llm(command)
 
     attach = commands.add_parser("attach", help="add an X-ray or a CT to a patient, for chat")
@@ -90,7 +99,9 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "golds", nargs="+", metavar="GOLD", help="gold timelines as JSONL; several are averaged"
     )
-    evaluate.add_argument("--reports", help="their reports (default: reports.csv beside the first gold)")
+    evaluate.add_argument(
+        "--reports", help="their reports (default: reports.csv or .jsonl beside the first gold)"
+    )
     what = evaluate.add_mutually_exclusive_group()
     what.add_argument("--timelines", metavar="JSONL", help="score these timelines, and run nothing")
     what.add_argument("--grid", action="store_true", help="run the paper's ablations, with the checks off")

@@ -31,3 +31,11 @@ class ModelUnavailableError(RadlineError):
 
 class TooLongError(StepError):
     """The prompt does not fit the model's window; a smaller part may."""
+
+
+class NotFoundError(InputError):
+    """The store has no such patient, row or image."""
+
+
+class ConflictError(RadlineError):
+    """What a person was looking at has changed, so their change was not made."""

@@ -78,6 +78,8 @@ class Finding(Frozen):
     needs_row: bool = False
     """It only makes sense as news of a known finding, as "no residual pneumothorax" does."""
     link: Link | None = None
+    corrected_by: str | None = None
+    """Who added, placed or resized it."""
 
     @property
     def span(self) -> Span:

@@ -9,6 +9,7 @@ MAX_VOXELS = 1024 * 1024 * 1024
 MAX_QUESTIONS = 40
 MAX_ITEM_BYTES = 100_000_000
 """For anything that must be held whole: a JSON, PDF or DICOM file, an attachment, one line."""
+MAX_UPLOAD_BYTES = 200_000_000
 MAX_EXPANSION = 100
 
 

@@ -53,6 +53,7 @@ class Settings(BaseSettings):
     ct_encoder: str = "facebook/dinov2-small"
     ct_generator: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
+    serve_token: SecretStr | None = Field(default=None, min_length=16)
     allow_remote: bool = False
     tracing: bool = False
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from radline.domain.answers import Statement
+from radline.domain.corrections import Logged, Signature
 from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection
 from radline.domain.reports import Frozen, Report
 
@@ -70,8 +71,17 @@ class Timeline(Frozen):
     pathology: tuple[Exam, ...] = ()
     """Lung and pleural pathology reports: evidence that a biopsy was done, and no part of the grid."""
     summary: tuple[Statement, ...] = ()
+    corrections: tuple[Logged, ...] = ()
     grouped_by: str = "builtin"
     grouping_note: str | None = None
     grouping_failed: bool = False
     rejections: tuple[Rejection, ...] = Field(default=(), exclude=True)
     """Kept out of the JSON, so that no unsupported words travel with a timeline."""
+
+
+class Review(Frozen):
+    """A timeline that a person has checked, with the reports as they then stood."""
+
+    signed: Signature
+    timeline: Timeline
+    reports: tuple[Report, ...]

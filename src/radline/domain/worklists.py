@@ -4,15 +4,17 @@ import datetime
 from typing import Literal
 
 from radline.domain.answers import Citation
+from radline.domain.corrections import Action, ActionKind, Signature
 from radline.domain.reports import Frozen
 
-Status = Literal["outcome unknown", "overdue", "growing", "needs a decision", "due", "open"]
-Section = Literal["act", "screening", "metastatic"]
+Status = Literal["outcome unknown", "overdue", "growing", "needs a decision", "due", "open", ActionKind]
+Section = Literal["act", "screening", "metastatic", "handled"]
 
 
 class WorkItem(Frozen):
     """One reason to look at a patient."""
 
+    id: str = ""
     kind: Literal["followup", "workup", "screening", "nodule", "report"]
     """A workup is a biopsy, a PET or a referral."""
     status: Status
@@ -20,6 +22,21 @@ class WorkItem(Frozen):
     report_id: str
     reason: str
     citation: Citation | None = None
+    action: Action | None = None
+    """The last thing done about it. While that holds, it is also the status."""
+    reopened: str | None = None
+    """Why it no longer holds."""
+
+
+class Handling(Frozen):
+    """An action, with the item and the evidence as they stood."""
+
+    item: WorkItem
+    action: Action | None
+    """None takes the earlier ones back."""
+    signed: Signature
+    evidence: str
+    """A hash of the patient's reports."""
 
 
 class Agenda(Frozen):
@@ -45,3 +62,16 @@ class Worklist(Frozen):
     newest_report: datetime.date | None
     """A stale export makes everyone look overdue."""
     patients: tuple[WorkEntry, ...]
+    left_out: int = 0
+    """Patients whose items have all been handled."""
+
+
+class Standing(Frozen):
+    """A patient's line in the lists, for a stretch of days. It changes only as advice falls due or a snooze ends."""
+
+    since: datetime.date
+    until: datetime.date
+    """The first day on which it no longer holds."""
+    section: Section | None
+    rank: str
+    """Sorts the most pressing first."""

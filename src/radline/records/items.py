@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from radline.clinical.exams import triage
@@ -38,6 +39,10 @@ Item = Document | Problem | Note
 class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     dates: DateOrder | None = None
+    loose: Path | None = None
+    """A folder of uploads, whose name is no patient's id."""
+    patient: str = ""
+    """Whose the text files in that folder are."""
 
 
 @dataclass

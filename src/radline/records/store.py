@@ -2,42 +2,24 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from radline.domain.corrections import Correction
 from radline.domain.errors import StoreError
 from radline.domain.hashing import digest
 from radline.domain.images import Attachment
 from radline.domain.reports import Document
-from radline.domain.timelines import Timeline
+from radline.domain.timelines import Review, Timeline
+from radline.domain.worklists import Handling
+from radline.records.schema import TABLES, prepare
+from radline.records.standings import Line, Standings
 from radline.records.versions import Record, settle
 
-SCHEMA_VERSION = 2
-_APPLICATION_ID = int.from_bytes(b"RadL")
-_TABLES = ("documents", "results", "timelines", "images")
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS documents (
-    patient_id TEXT NOT NULL, digest TEXT NOT NULL, received INTEGER NOT NULL, document TEXT NOT NULL,
-    PRIMARY KEY (patient_id, digest)
-);
-CREATE INDEX IF NOT EXISTS documents_by_arrival ON documents (received);
-CREATE TABLE IF NOT EXISTS results (
-    patient_id TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (patient_id, key)
-);
-CREATE TABLE IF NOT EXISTS timelines (
-    patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, entry TEXT NOT NULL, agenda TEXT NOT NULL,
-    rejections TEXT NOT NULL, timeline TEXT NOT NULL
-);
-CREATE TABLE IF NOT EXISTS images (
-    patient_id TEXT NOT NULL, id TEXT NOT NULL, attachment TEXT NOT NULL, pixels BLOB NOT NULL,
-    PRIMARY KEY (patient_id, id)
-);
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
-"""
+Act = TypeVar("Act", Correction, Handling, Review)
+_KINDS = {Correction: "correction", Handling: "handling", Review: "review"}
 
 
 class Built(NamedTuple):
@@ -53,6 +35,9 @@ class Built(NamedTuple):
     rejections: str
     """What a model claimed and the check turned down, an object a line."""
     timeline: str
+    lines: list[Line]
+    proposal: str | None
+    """The timeline as its method made it, when people have corrected it."""
 
 
 @contextmanager
@@ -65,33 +50,23 @@ def open_store(path: Path | None) -> Iterator["Store"]:
     except OSError as error:
         raise StoreError(f"Cannot create the store {path}: {error.strerror}.") from None
     try:
-        with closing(sqlite3.connect(path or "", timeout=30)) as connection:
-            _prepare(connection, path)
+        with closing(sqlite3.connect(path or "", timeout=120)) as connection:
+            prepare(connection, path)
             yield Store(connection)
     except sqlite3.Error as error:
         raise StoreError(f"Cannot use the store {path}: {error}.") from None
 
 
-def _prepare(connection: sqlite3.Connection, path: Path | None) -> None:
-    application, version, tables = connection.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    if tables and application != _APPLICATION_ID:
-        raise StoreError(f"{path} is not a Radline store.")
-    if version > SCHEMA_VERSION:
-        raise StoreError(f"{path} was written by a newer Radline; upgrade to open it.")
-    if version < SCHEMA_VERSION:
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.executescript(_SCHEMA)
-    connection.execute("PRAGMA synchronous = NORMAL")
-
-
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+        self._db, self.standings = connection, Standings(connection)
 
-    def transaction(self) -> AbstractContextManager[object]:
-        return self._db
+    @contextmanager
+    def transaction(self, writes: bool = True) -> Iterator[None]:
+        """What is read inside it is of one moment, and nobody writes between that and what is written."""
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            yield
 
     def add_documents(self, documents: Iterable[Document]) -> int:
         """All of them, or none if reading them fails. Returns how many were not repeats of one another."""
@@ -129,11 +104,37 @@ class Store:
         self._db.executemany("REPLACE INTO results VALUES (?, ?, ?)", rows)
 
     def save(self, built: Built) -> None:
-        self._db.execute("REPLACE INTO timelines VALUES (?, ?, ?, ?, ?, ?)", built)
+        self._db.execute("REPLACE INTO timelines VALUES (?, ?, ?, ?, ?, ?)", built[:6])
+        self._db.execute("DELETE FROM proposals WHERE patient_id = ?", (built.patient_id,))
+        if built.proposal:
+            self._db.execute("INSERT INTO proposals VALUES (?, ?)", (built.patient_id, built.proposal))
+        self.standings.replace(built.patient_id, built.lines)
+
+    def proposal(self, patient_id: str) -> Timeline:
+        rows = self._db.execute("SELECT timeline FROM proposals WHERE patient_id = ?", (patient_id,))
+        return Timeline.model_validate_json(
+            next(chain((text for (text,) in rows), self.column("timeline", [patient_id])))
+        )
+
+    def acts(self, kind: type[Act], patient_id: str) -> list[Act]:
+        """A patient's corrections, handlings or reviews, oldest first."""
+        query = "SELECT act FROM acts WHERE patient_id = ? AND kind = ? ORDER BY number"
+        return [
+            kind.model_validate_json(text) for (text,) in self._db.execute(query, (patient_id, _KINDS[kind]))
+        ]
+
+    def put_act(self, patient_id: str, number: int, act: Correction | Handling | Review) -> None:
+        row = (patient_id, _KINDS[type(act)], number, act.model_dump_json(exclude_defaults=True))
+        self._db.execute("REPLACE INTO acts VALUES (?, ?, ?, ?)", row)
+
+    def reviews(self) -> Iterator[Review]:
+        rows = self._db.execute("SELECT act FROM acts WHERE kind = ? ORDER BY patient_id", (_KINDS[Review],))
+        return (Review.model_validate_json(text) for (text,) in rows)
 
     def drop_timeline(self, patient_id: str) -> None:
         with self._db:
-            self._db.execute("DELETE FROM timelines WHERE patient_id = ?", (patient_id,))
+            for table in ("timelines", "proposals", "standings"):
+                self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
 
     def column(self, name: str, patient_ids: Iterable[str]) -> Iterator[str]:
         """One field of `Built`, for each of these patients that has a timeline."""
@@ -172,7 +173,7 @@ class Store:
         """Deleting leaves bytes in free pages and in the log, so the file is rebuilt and the log cut."""
         self._db.execute("PRAGMA secure_delete = ON")
         with self._db:
-            for table in _TABLES:
+            for table in TABLES:
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
         self._db.execute("VACUUM")
         is_blocked, *_ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()

@@ -62,11 +62,13 @@ class Folder:
         )
         entry.moment = parse_date(date, self._date_order if is_ambiguous(date) else None)
         # Reports that name different patients must never share a timeline because they share a folder.
-        entry.patient = _find(_RECORD_NUMBER, text) if len(self._survey[0]) > 1 else self.path.name
+        is_loose = self.path == self.options.loose
+        owner, how = (self.options.patient, "the id given") if is_loose else (self.path.name, "folder")
+        if len(self._survey[0]) > 1 or not owner:
+            owner, how = _find(_RECORD_NUMBER, text), "record number"
+        entry.patient = owner
         yield entry.admit()
-        yield Note(
-            str(source), f"one report; patient by {'record number' if len(self._survey[0]) > 1 else 'folder'}"
-        )
+        yield Note(str(source), f"one report; patient by {how}")
 
     @cached_property
     def _date_order(self) -> DateOrder:

@@ -3,10 +3,12 @@
 import datetime
 import hashlib
 import io
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from radline.domain.errors import InputError
+from radline.domain.errors import InputError, NotFoundError
+from radline.domain.extras import require
 from radline.domain.images import Attachment, ImageResult
 from radline.domain.settings import Settings
 from radline.imaging.interface import Image
@@ -82,3 +84,18 @@ def _keep_draft(settings: Settings, attachment: Attachment, draft: ImageResult) 
         store.update_attachment(
             attachment.model_copy(update={"draft": draft.model_copy(update={"precedents": None})})
         )
+
+
+def picture(patient_id: str, image_id: str, settings: Settings) -> bytes:
+    require("imaging")
+    from radline.imaging.pictures import as_png
+
+    with existing_store(settings) as store:
+        attachment = find_attachment(store.attachments(patient_id), image_id)
+    return as_png(stored_image(attachment, settings))
+
+
+def find_attachment(attachments: Sequence[Attachment], image_id: str) -> Attachment:
+    if found := next((attachment for attachment in attachments if attachment.id == image_id), None):
+        return found
+    raise NotFoundError("The patient has no such image.")

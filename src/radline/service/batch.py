@@ -5,16 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from radline.domain.corrections import Correction
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.domain.progress import Progress, no_progress
 from radline.domain.settings import Settings
+from radline.domain.timelines import Timeline
+from radline.domain.worklists import Handling
 from radline.graphs.cache import Cache
 from radline.records.dates import DateOrder
 from radline.records.inputs import find_files
 from radline.records.items import ReadOptions
 from radline.records.store import Store, open_store
 from radline.service.drafts import write_drafts
+from radline.service.finishing import Finished, page_key
 from radline.service.intake import own_store, settled, take_in
 from radline.service.jobs import Job, Outcome
 from radline.service.outputs import Outputs
@@ -50,10 +54,7 @@ def run_timelines(
             run.read = sum(len(record.reports) for record in records if record)
         return run
     with own_store(settings.db, progress) as store:
-        received = take_in(files, options, store, run, progress)
-        outputs.prepare()
-        writer = _Writer(store, outputs, run, received, progress)
-        run_jobs(writer.jobs(builder.method.fingerprint), received.total(), builder, writer)
+        _build(take_in(files, options, store, run, progress), store, builder, outputs, run, progress)
         progress("Writing", 0, None)
         outputs.write_cohort(store, run.patient_ids)
         outputs.write_problems(run.problems)
@@ -62,12 +63,34 @@ def run_timelines(
     return run
 
 
+def import_reports(files: list[Path], options: ReadOptions, settings: Settings, progress: Progress) -> Run:
+    """Into the store alone, with no files written."""
+    run, builder = Run(), Builder(settings)
+    with own_store(settings.db, progress) as store:
+        _build(take_in(files, options, store, run, progress), store, builder, None, run, progress)
+    return run
+
+
+def _build(
+    received: Counter[str],
+    store: Store,
+    builder: Builder,
+    outputs: Outputs | None,
+    run: Run,
+    progress: Progress,
+) -> None:
+    if outputs:
+        outputs.prepare()
+    writer = _Writer(store, outputs, run, received, progress)
+    run_jobs(writer.jobs(builder.method.fingerprint), received.total(), builder, writer)
+
+
 @dataclass
 class _Writer:
     """Hands out the jobs, and is the one writer of what comes back."""
 
     store: Store
-    outputs: Outputs
+    outputs: Outputs | None
     run: Run
     received: Counter[str]
     progress: Progress
@@ -81,37 +104,58 @@ class _Writer:
             record = settled(patient_id, self.store, self.run)
             if record is None:
                 self.store.drop_timeline(patient_id)
-                self.outputs.drop_page(patient_id)
+                if self.outputs:
+                    self.outputs.drop_page(patient_id)
             else:
                 key = digest(
                     method, *(report.model_dump_json() for report in (*record.reports, *record.pathology))
                 )
-                if key not in self.store.column("key", [patient_id]) or self.outputs.lacks_page(
-                    patient_id, key
-                ):
-                    yield Job(key, record, Cache(self.store.results(patient_id)), self.outputs.wants_pages)
+                if key not in self.store.column("key", [patient_id]) or self._lacks_page(patient_id, key):
+                    wants_page = bool(self.outputs and self.outputs.wants_pages)
+                    yield Job(key, record, Cache(self.store.results(patient_id)), wants_page)
                     continue
                 self.run.reused += len(record.reports)
             self._advance(patient_id)
 
+    def _lacks_page(self, patient_id: str, key: str) -> bool:
+        corrections = self.store.acts(Correction, patient_id)
+        return bool(self.outputs and self.outputs.lacks_page(patient_id, page_key(key, corrections)))
+
     def keep_partial(self, jobs: Iterable[Job]) -> None:
-        with self.store.transaction():
-            for job in jobs:
-                self.store.add_results(job.patient_id, job.cache.take_unsaved())
+        if unsaved := [(job.patient_id, results) for job in jobs if (results := job.cache.take_unsaved())]:
+            with self.store.transaction():
+                for patient_id, results in unsaved:
+                    self.store.add_results(patient_id, results)
 
     def keep(self, outcomes: list[Outcome]) -> None:
         with self.store.transaction():
             for outcome in outcomes:
+                self._add_peoples_work(outcome)
                 self.store.add_results(outcome.built.patient_id, outcome.results)
                 self.store.save(outcome.built)
         for outcome in outcomes:
-            if outcome.page:
+            if outcome.page and self.outputs:
                 self.outputs.write_page(outcome.built.patient_id, outcome.page)
             for name, count in outcome.counts.items():
                 setattr(self.run, name, getattr(self.run, name) + count)
             for problem in outcome.problems:
                 self.run.add_problem(problem)
             self._advance(outcome.built.patient_id)
+
+    def _add_peoples_work(self, outcome: Outcome) -> None:
+        """Here and not in the worker, so that a correction made while the job ran is not lost."""
+        patient_id, key = outcome.built.patient_id, outcome.built.key
+        corrections, handlings = (
+            self.store.acts(Correction, patient_id),
+            self.store.acts(Handling, patient_id),
+        )
+        if corrections or handlings:
+            proposal = Timeline.model_validate_json(outcome.built.timeline)
+            finished = Finished(proposal, self.store.record(patient_id).reports, corrections, handlings)
+            outcome.built, outcome.page = (
+                finished.built(key, outcome.built.rejections),
+                outcome.page and finished.page(key),
+            )
 
     def _advance(self, patient_id: str) -> None:
         self._done += self.received[patient_id]

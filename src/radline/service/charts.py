@@ -4,7 +4,7 @@ import datetime
 from contextlib import AbstractContextManager
 
 from radline.clinical.history.chart import Chart, as_of
-from radline.domain.errors import InputError
+from radline.domain.errors import ConflictError, InputError, NotFoundError
 from radline.domain.settings import Settings
 from radline.records.store import Store, open_store
 
@@ -19,7 +19,7 @@ def read_chart(store: Store, patient_id: str, day: datetime.date | None) -> Char
     """None when the patient has no report by that day."""
     timeline = next(store.timelines([patient_id]), None)
     if timeline is None:
-        raise InputError(
+        raise NotFoundError(
             "The store has no timeline for that patient. Check the id's case and leading zeros,"
             " or run `radline timeline` on their reports."
         )
@@ -31,5 +31,7 @@ def read_chart(store: Store, patient_id: str, day: datetime.date | None) -> Char
         for f in g.findings
     )
     if not quotes_hold or any(exam.report_id not in texts for exam in timeline.reports):
-        raise InputError("A stopped run left a timeline behind its reports; give that command again.")
+        raise ConflictError(
+            "This timeline is behind its reports. Wait for the import; if it was stopped, give that command again."
+        )
     return Chart(timeline, reports) if timeline.reports else None

@@ -15,7 +15,7 @@ from radline.domain.settings import BUILT_IN, Settings
 from radline.models.e5 import E5
 from radline.service.attachments import attached_images
 from radline.service.charts import existing_store, read_chart
-from radline.tools.attached import KINDS
+from radline.tools.attached import KINDS, Models
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_meaning, search_words
 
@@ -36,11 +36,16 @@ class Chat:
     """It remembers what was asked, so "and the left one?" works. `as_of` ignores later reports."""
 
     def __init__(
-        self, patient_id: str, as_of: datetime.date | None, settings: Settings, model: "ChatModel | None"
+        self,
+        patient_id: str,
+        as_of: datetime.date | None,
+        settings: Settings,
+        model: "ChatModel | None",
+        image_models: Models | None = None,
     ) -> None:
         with existing_store(settings) as store:
             chart = read_chart(store, patient_id, as_of)
-            self._images = attached_images(store, patient_id, as_of, settings)
+            self._images = attached_images(store, patient_id, as_of, settings, image_models)
         if chart is None:
             raise InputError(f"That patient has no report by {as_of}.")
         embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
@@ -69,9 +74,13 @@ class Chat:
         if answer.method in KINDS:
             return answer  # and is not remembered, so that no later answer can lean on a draft
         answer = answer.model_copy(update={"note": answer.note or image_hint(words, self._images)})
-        self._earlier.append((words, answer.answer))
-        self._previous = question if question.concepts or question.intent == "rads" else self._previous
+        self.remember(words, answer.answer)
         return answer
+
+    def remember(self, words: str, answer: str) -> None:
+        question = read_question(words, self._days, self._previous)
+        self._earlier.append((words, answer))
+        self._previous = question if question.concepts or question.intent == "rads" else self._previous
 
 
 def ask(

@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from radline.agents.builtin import engine_fingerprint
-from radline.clinical.history.attention import agenda
-from radline.clinical.history.chart import Chart
-from radline.clinical.history.followups import follow_ups
 from radline.domain.errors import SettingsError
 from radline.domain.reports import Problem
 from radline.domain.settings import Settings
@@ -17,9 +14,8 @@ from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
 from radline.records.store import Built
 from radline.records.versions import Record
+from radline.service.finishing import Finished
 from radline.service.timelines import Builder
-from radline.views.pages import index_entry, patient_page
-from radline.views.summary import summary
 
 
 @dataclass(repr=False)  # Dask logs the arguments of a task that fails
@@ -64,9 +60,7 @@ def _builder(settings: Settings) -> Builder:
 def _do(builder: Builder, job: Job) -> Outcome:
     patient, reports = job.patient_id, job.record.reports
     pathology = tuple(Exam(report_id=r.report_id, date=r.date, exam=r.exam) for r in job.record.pathology)
-    chart = Chart(builder.build(reports, job.cache).model_copy(update={"pathology": pathology}), reports)
-    tracked = follow_ups(chart)
-    timeline = chart.timeline = chart.timeline.model_copy(update={"summary": tuple(summary(chart, tracked))})
+    timeline = builder.build(reports, job.cache).model_copy(update={"pathology": pathology})
     problems = [
         Problem(source=f"patient {patient}, report {exam.report_id}", reason=exam.error, kind="failed")
         for exam in timeline.reports
@@ -83,17 +77,11 @@ def _do(builder: Builder, job: Job) -> Outcome:
         reused=sum(step in job.cache.known for step in steps),
         regrouped=timeline.grouping_failed,
     )
+    finished = Finished(timeline, reports)
     return Outcome(
-        built=Built(
-            patient,
-            key,
-            index_entry(timeline).model_dump_json(),
-            agenda(chart, tracked).model_dump_json(),
-            rejections,
-            timeline.model_dump_json(),
-        ),
+        built=finished.built(key, rejections),
         results=job.cache.added,
-        page=patient_page(chart, tracked, key) if job.wants_page else None,
+        page=finished.page(key) if job.wants_page else None,
         counts=counts + builder.models.take_usage(),
         problems=problems,
     )

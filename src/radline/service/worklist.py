@@ -2,28 +2,53 @@
 
 import datetime
 from collections.abc import Iterator
+from pathlib import Path
 
 from radline.clinical.history.attention import agenda
 from radline.clinical.history.followups import follow_ups
+from radline.clinical.history.handling import with_actions
 from radline.clinical.history.worklist import rank
 from radline.domain.settings import Settings
-from radline.domain.worklists import Agenda, Worklist
+from radline.domain.worklists import Agenda, Handling, Worklist
 from radline.records.store import Store
+from radline.records.writing import replacing
 from radline.service.charts import existing_store, read_chart
+from radline.views.spreadsheets import csv_file, xlsx_file
+from radline.views.worklist import HEADER, worklist_rows
 
 
-def worklist(as_of: datetime.date | None = None, settings: Settings | None = None) -> Worklist:
-    """Every stored patient who needs attention, the most pressing first. `as_of` ignores later reports."""
+def worklist(
+    as_of: datetime.date | None = None, settings: Settings | None = None, handled: bool = False
+) -> Worklist:
+    """Every stored patient who needs attention, the most pressing first. `as_of` ignores later reports.
+
+    `handled` adds those whose items have all been dealt with in the workspace.
+    """
     today = as_of or datetime.date.today()
     with existing_store(settings or Settings()) as store:
         agendas = list(_agendas(store, today))
     newest = max((one.last_date for one in agendas), default=None)
-    return Worklist(as_of=today, newest_report=newest, patients=tuple(rank(agendas, today)))
+    entries = rank(agendas, today)
+    shown = tuple(entry for entry in entries if handled or entry.section != "handled")
+    return Worklist(as_of=today, newest_report=newest, patients=shown, left_out=len(entries) - len(shown))
 
 
 def _agendas(store: Store, today: datetime.date) -> Iterator[Agenda]:
     for stored in map(Agenda.model_validate_json, store.agendas()):
-        if stored.last_date <= today:
+        acted = (item.action.signed.at.date() for item in stored.items if item.action)
+        if max([stored.last_date, *acted]) <= today:
             yield stored
         elif chart := read_chart(store, stored.patient_id, today):
-            yield agenda(chart, follow_ups(chart))
+            handlings = [h for h in store.acts(Handling, stored.patient_id) if h.signed.at.date() <= today]
+            yield with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
+
+
+def write_worklist(found: Worklist, path: Path) -> None:
+    header, rows = list(HEADER), worklist_rows(found)
+    with replacing(path) as partial:
+        if path.suffix.lower() == ".csv":
+            with csv_file(partial, header) as add:
+                list(map(add, rows))
+        else:
+            with xlsx_file(partial) as book:
+                list(map(book.sheet("worklist", header), rows))

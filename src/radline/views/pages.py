@@ -7,23 +7,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache
 from importlib.resources import files
-from itertools import pairwise
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from radline.clinical.exams import modality
+from radline.clinical.history.attention import is_gone
 from radline.clinical.history.chart import Chart
 from radline.clinical.history.followups import FollowUp
-from radline.clinical.history.grid import GridRow, advice_label, grid
+from radline.clinical.history.grid import GridRow, advice_label
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.hashing import digest, digest_folder
 from radline.domain.images import ImageResult
-from radline.domain.reports import Frozen, Span
+from radline.domain.reports import Frozen
 from radline.domain.timelines import Timeline
 from radline.views.drafts import draft_lines
 from radline.views.narrative import advice_statement, growth_statements
-from radline.views.summary import latest_impression, nodules_by_concern
+from radline.views.size_chart import size_chart
+from radline.views.summary import latest_impression, nodules_by_concern, summary
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
@@ -36,7 +37,9 @@ class IndexEntry(Frozen):
     last_date: date
     rows: int
     lead: str
-    """The top row and its latest news."""
+    """The row of most concern, and its latest news."""
+    doubts: int = 0
+    """Links and corrections that a person should check."""
 
 
 def page_path(patient_id: str) -> str:
@@ -60,46 +63,41 @@ def _design() -> str:
 def patient_page(
     chart: Chart, follow_ups: list[FollowUp], key: str = "", drafts: Sequence[ImageResult] = ()
 ) -> str:
+    facts = patient_facts(chart, follow_ups) | {"stamp": page_stamp(key), "drafts": drafts}
+    return environment().get_template("patient.html").render(facts)
+
+
+def patient_facts(chart: Chart, follow_ups: list[FollowUp], today: date | None = None) -> dict[str, object]:
+    """What patient.html shows."""
     timeline = chart.timeline
-    grown = [
-        (row.group.name, growth_statements(chart, row))
-        for row in nodules_by_concern(chart)
-        if row.outcome != "resolved" and len(row.measured) > 1
-    ]
-    plans = [advice_statement(chart, item) for item in reversed(follow_ups)]
     advice: dict[str, list[Recommendation]] = {}
     for item in (*timeline.followups, *timeline.referrals):
         advice.setdefault(item.report_id, []).append(item)
-    quoted: dict[str, list[Span]] = {}
-    findings = [finding for group in timeline.groups for finding in group.findings]
-    quotes: list[Finding | Recommendation] = [*findings, *timeline.followups, *timeline.referrals]
-    for quote in quotes:
-        quoted.setdefault(quote.report_id, []).extend(quote.evidence)
-    for statement in (*timeline.summary, *plans, *(s for _, told in grown for s in told)):
-        for cited in statement.citations:
-            quoted.setdefault(cited.report_id, []).append(Span(start=cited.start, end=cited.end))
-    texts = {report_id: _pieces(text, quoted.get(report_id, [])) for report_id, text in chart.texts.items()}
-    template = _environment().get_template("patient.html")
-    return template.render(
-        timeline=timeline,
-        rows=chart.rows,
-        advice=advice,
-        texts=texts,
-        stamp=page_stamp(key),
-        grown=grown,
-        drafts=[draft_lines(draft) for draft in drafts],
-        plans=plans,
-        impression=latest_impression(chart),
-        columns={exam.report_id: at for at, exam in enumerate(chart.exams)},
-    )
+    return {
+        "timeline": timeline,
+        "summary": summary(chart, follow_ups, today) if today else timeline.summary,
+        "rows": chart.rows,
+        "advice": advice,
+        "texts": chart.texts,
+        "grown": [
+            (row.group.name, size_chart(chart, row), growth_statements(chart, row))
+            for row in dict.fromkeys((*nodules_by_concern(chart), *chart.rows))
+            if len(row.measured) > 1
+        ],
+        "plans": [advice_statement(chart, item, today) for item in reversed(follow_ups)],
+        "impression": latest_impression(chart),
+        "columns": {exam.report_id: at for at, exam in enumerate(chart.exams)},
+    }
 
 
-def index_entry(timeline: Timeline) -> IndexEntry:
-    lead = ""
-    if timeline.groups:
-        row = grid(timeline.model_copy(update={"groups": timeline.groups[:1]}))[0]
+def index_entry(chart: Chart) -> IndexEntry:
+    timeline, lead = chart.timeline, ""
+    if chart.rows:
+        present = (row for row in nodules_by_concern(chart) if not is_gone(row))
+        row = next(present, chart.rows[0])
         latest = row.mentioned[-1]
         lead = ", ".join(filter(None, (row.group.name, latest.size, latest.change)))
+    flags = sum(bool(correction.flag) for correction in timeline.corrections)
     failed = sum(exam.status == "failed" for exam in timeline.reports)
     return IndexEntry(
         patient_id=timeline.patient_id,
@@ -108,17 +106,12 @@ def index_entry(timeline: Timeline) -> IndexEntry:
         last_date=timeline.reports[-1].date,
         rows=len(timeline.groups),
         lead=lead,
+        doubts=sum(cell.is_doubtful for row in chart.rows for cell in row.cells) + flags,
     )
 
 
 def index_page(entries: Sequence[IndexEntry]) -> Iterator[str]:
-    return _environment().get_template("index.html").generate(entries=entries)
-
-
-def _pieces(text: str, spans: list[Span]) -> list[tuple[int, str]]:
-    """The text cut at every quote's ends. Cutting here keeps offsets out of the browser's UTF-16."""
-    edges = sorted({0, len(text), *(edge for span in spans for edge in (span.start, span.end))})
-    return [(start, text[start:end]) for start, end in pairwise(edges)]
+    return environment().get_template("index.html").generate(entries=entries)
 
 
 def _ranges(quotes: Iterable[Finding | Recommendation]) -> str:
@@ -150,7 +143,7 @@ def _spark_points(row: GridRow) -> list[tuple[float, float, bool]]:
 
 @cache
 def _asset(name: str) -> Markup:
-    return Markup((files(__package__) / "templates" / name).read_text("utf-8"))
+    return Markup((files(__package__) / "static" / name).read_text("utf-8"))
 
 
 @cache
@@ -161,8 +154,8 @@ def _policy(*assets: str) -> str:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    made = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
@@ -170,13 +163,14 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(asset=_asset, policy=_policy, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT))
-    environment.filters.update(
+    made.globals.update(asset=_asset, policy=_policy, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT))
+    made.filters.update(
         modality=modality,
         ranges=_ranges,
         spark_points=_spark_points,
         advice_label=advice_label,
         page_path=page_path,
+        draft_lines=draft_lines,
         day=lambda day: f"{day.day} {day:%b %Y}",
     )
-    return environment
+    return made

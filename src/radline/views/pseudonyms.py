@@ -6,7 +6,7 @@ from datetime import timedelta
 from radline.clinical.exams import modality
 from radline.clinical.lexicon import concepts
 from radline.clinical.linking.names import name_findings, numbered
-from radline.domain.findings import Finding, Recommendation
+from radline.domain.findings import Finding, Link, Recommendation
 from radline.domain.timelines import Exam, Group, Timeline
 
 _LONGEST_SHIFT_DAYS = 730
@@ -58,7 +58,14 @@ class Pseudonyms:
     def _finding(self, patient: str, finding: Finding) -> Finding:
         """A type in words outside our lists was cut from the report, so it goes too."""
         is_ours = all(name in concepts() for name in finding.concepts)
-        kind = {} if is_ours else {"type": "finding", "concepts": ("finding",)}
+        kind: dict[str, object] = {} if is_ours else {"type": "finding", "concepts": ("finding",)}
+        if finding.corrected_by:  # a person's name, and their own words
+            kind = {
+                "type": finding.concepts[0],
+                **kind,
+                "corrected_by": "a person",
+                "link": Link(reason="by hand"),
+            }
         return finding.model_copy(
             update={"report_id": self.of("report", patient, finding.report_id), "text": "", **kind}
         )

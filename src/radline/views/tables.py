@@ -68,6 +68,7 @@ FINDINGS = Table(
         ),
         Column("uncertain", "The report hedges on whether it is there", lambda s: s.cell.is_uncertain),
         Column("doubtful_link", "It may belong to another tracked finding", lambda s: s.cell.is_doubtful),
+        Column("corrected", "A person added, placed or resized it", lambda s: bool(s.cell.corrected_by)),
         Column("method", "What extracted it", lambda s: s.cell.findings[0].method),
         Column(
             "quote",

@@ -18,10 +18,16 @@ HEADER = (
         "report_date",
         "quote",
         "also",
+        "action",
     ),
     *("as_of", "newest_report"),
 )
-_HEADINGS = {"act": "To act on", "screening": "Routine screening", "metastatic": "Known metastatic disease"}
+HEADINGS = {
+    "act": "To act on",
+    "screening": "Routine screening",
+    "metastatic": "Known metastatic disease",
+    "handled": "Handled",
+}
 _QUOTE_CHARACTERS = 140
 
 
@@ -33,7 +39,7 @@ def dateline(worklist: Worklist) -> str:
 
 
 def worklist_json(worklist: Worklist) -> Iterator[str]:
-    dates = worklist.model_dump(mode="json", exclude={"patients"})
+    dates = worklist.model_dump(mode="json", exclude={"patients", "left_out"})
     return (json.dumps(entry.model_dump(mode="json") | dates) for entry in worklist.patients)
 
 
@@ -44,6 +50,7 @@ def worklist_rows(worklist: Worklist) -> Iterator[list[object]]:
             *(entry.patient_id, entry.section, first.kind, first.status, first.reason, first.due),
             *(first.report_id, first.citation and first.citation.date, _quote(first)),
             " | ".join(f"{item.status}: {item.reason}" for item in others),
+            what_was_done(first),
             *(worklist.as_of, worklist.newest_report),
         ]
 
@@ -54,7 +61,7 @@ def worklist_lines(worklist: Worklist) -> Iterator[str]:
         yield "Nobody needs a call."
     width = min(24, max((len(entry.patient_id) for entry in worklist.patients), default=0))
     for section, entries in groupby(worklist.patients, key=lambda entry: entry.section):
-        yield from ("", _HEADINGS[section])
+        yield from ("", HEADINGS[section])
         for entry in entries:
             first, *others = entry.items
             quote = _quote(first)
@@ -62,9 +69,21 @@ def worklist_lines(worklist: Worklist) -> Iterator[str]:
                 f"{entry.patient_id:<{width}}  {first.status:<16} {first.reason}",
                 first.due and f"due {first.due}",
                 quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." * (len(quote) > _QUOTE_CHARACTERS)}"',
+                what_was_done(first),
                 others and f"{len(others)} more: {', '.join(dict.fromkeys(item.status for item in others))}",
             ]
             yield " | ".join(str(part) for part in parts if part)
+    if worklist.left_out:
+        yield from ("", f"{worklist.left_out} more have been handled; --all shows them.")
+
+
+def what_was_done(item: WorkItem) -> str:
+    if (action := item.action) is None:
+        return ""
+    when = f" {'until' if action.kind == 'snoozed' else 'for'} {action.date}" if action.date else ""
+    note = f": {action.note}" if action.note else ""
+    done = f"{action.kind}{when}, by {action.signed.by} on {action.signed.at.date()}{note}"
+    return f"Reopened, as {item.reopened}. It was {done}" if item.reopened else done[0].upper() + done[1:]
 
 
 def _quote(item: WorkItem) -> str:

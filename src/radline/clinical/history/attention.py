@@ -10,6 +10,7 @@ from radline.clinical.history.grid import GridRow, capital
 from radline.clinical.history.growth import growth
 from radline.clinical.history.remarks import is_metastatic, lung_rads, remarks
 from radline.clinical.linking.rows import main_family
+from radline.domain.hashing import digest
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Agenda, WorkItem
 
@@ -45,11 +46,15 @@ def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:
     return Agenda(
         patient_id=chart.timeline.patient_id,
         last_date=last_date,
-        items=tuple(items),
+        items=tuple(map(_with_id, items)),
         is_metastatic=is_metastatic(chart),
         suspicion=max(weights, default=0) + (category.weight if category else 0),
         size_mm=max(map(_size, nodules), default=0),
     )
+
+
+def _with_id(item: WorkItem) -> WorkItem:
+    return item.model_copy(update={"id": digest(item.report_id, item.reason, item.citation, length=12)})
 
 
 def _of_failure(exam: Exam) -> WorkItem:

@@ -23,8 +23,12 @@ _FROM_THE_FIRST = re.compile(
 _SCREENING = re.compile(r"screen|annual|yearly|lung.?rads", re.IGNORECASE)
 
 
+def first_overdue_day(due: datetime.date) -> datetime.date:
+    return due + _GRACE + datetime.timedelta(days=1)
+
+
 def timeliness(due: datetime.date, today: datetime.date) -> Status:
-    return "open" if today < due else "overdue" if today > due + _GRACE else "due"
+    return "open" if today < due else "overdue" if today >= first_overdue_day(due) else "due"
 
 
 @dataclass

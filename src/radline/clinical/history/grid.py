@@ -75,11 +75,15 @@ class Cell:
         return bool(self.findings) and all(f.uncertain for f in self.findings)
 
     @property
+    def corrected_by(self) -> str | None:
+        return next((f.corrected_by for f in self.findings if f.corrected_by), None)
+
+    @property
     def is_doubtful(self) -> bool:
         return bool(self.findings) and all(f.link and f.link.doubtful for f in self.findings)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GridRow:
     group: Group
     cells: list[Cell]

@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.pytorch_utils import Conv1D
 
-from radline.clinical.labels.ct_rate import ORGANS
+from radline.imaging.cpr_rag.texts import tagged
 from radline.imaging.pretrained import loading
 from radline.prompts import prompt
 
@@ -41,11 +41,6 @@ class Batch(NamedTuple):
 def compressed(features: Tensor) -> Tensor:
     """Neighbouring tokens are averaged, so with the slab encoder each visual token stands for one slab."""
     return functional.adaptive_avg_pool1d(features.float().T, VISUAL_TOKENS).T
-
-
-def tagged(context: Mapping[str, str]) -> str:
-    """Equation 8."""
-    return "\n".join(f"[{organ.upper()}]: {context.get(organ, '')}".rstrip() for organ in ORGANS)
 
 
 def check_source(source: str) -> None:

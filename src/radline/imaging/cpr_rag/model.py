@@ -18,7 +18,7 @@ from radline.imaging.cpr_rag.encoders import volume_encoder
 from radline.imaging.cpr_rag.generator import Generator, compressed
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganReader
 from radline.imaging.cpr_rag.retrieval import Query, Retriever, Search, context_of, refined
-from radline.imaging.cpr_rag.texts import NORMAL, tidied
+from radline.imaging.cpr_rag.texts import NORMAL, tidied, without_outline
 from radline.imaging.encoder import Optics
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
 from radline.imaging.interface import Image, ImageRequest
@@ -26,7 +26,7 @@ from radline.imaging.plug_ins import PLUG_IN
 from radline.imaging.precedents import Precedents
 from radline.imaging.training import best_device
 
-LONGEST_REPORT = {False: 256, True: 768}
+LONGEST_REPORT = {False: 384, True: 768}
 """In tokens, by whether reports are whole."""
 _BORROWED = "The wording, with any side or lobe, follows other patients' reports, less their sizes and dates."
 _SIMULATED = "The model was trained on simulated phantoms, so this says nothing of a real patient."
@@ -122,7 +122,8 @@ class CprRag:
         return self._retriever
 
     def write(self, scans: Sequence[Scan], precedents: Sequence[Sequence[Precedent]]) -> list[str]:
-        contexts = [context_of(found) for found in precedents]
+        is_outlined = bool(self.config.generator) and not self.config.is_whole
+        contexts = [context_of(found, is_outlined) for found in precedents]
         if self.config.generator:
             visual = torch.stack([scan.visual for scan in scans]).to(self.device)
             texts = self._generator.write(
@@ -134,7 +135,7 @@ class CprRag:
             ]
         else:
             texts = [" ".join(context.values()) or NORMAL for context in contexts]
-        return [tidied(text) for text in texts]
+        return [tidied(without_outline(text) if is_outlined else text) for text in texts]
 
     def _draft(self, scan: Scan) -> ImageReading:
         precedents = refined(self.retriever.retrieve(scan.query, Search()))

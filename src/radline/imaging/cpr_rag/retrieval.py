@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from radline.clinical.labels.ct_rate import ORGANS
 from radline.domain.images import Precedent
+from radline.imaging.cpr_rag.texts import headed
 from radline.imaging.precedents import Precedents
 
 Floats = NDArray[np.float32]
@@ -55,8 +56,8 @@ def refined(precedents: Sequence[Precedent]) -> list[Precedent]:
     return [p if p.labels else p.model_copy(update={"text": ""}) for p in precedents]
 
 
-def context_of(precedents: Sequence[Precedent]) -> dict[str, str]:
-    return {p.organ: p.text for p in precedents if p.organ and p.text}
+def context_of(precedents: Sequence[Precedent], is_headed: bool = False) -> dict[str, str]:
+    return {p.organ: headed(p.labels if is_headed else (), p.text) for p in precedents if p.organ and p.text}
 
 
 class Retriever:

@@ -1,6 +1,7 @@
 """What a CT model keeps of a training report, and what it is taught to write."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from radline.clinical.labels.ct_rate import LABELS, ORGANS, read_ct_report
@@ -8,6 +9,7 @@ from radline.clinical.labels.particulars import without_particulars
 from radline.imaging.manifest import Case, Manifest
 
 NORMAL = "No abnormality is seen."
+_OUTLINE = re.compile(r"^\s*\[[A-Z]+\]:?(?: ?\([^()]*\)?)?", re.MULTILINE)
 _KNOWN = {label.lower(): label for label in LABELS}
 
 
@@ -32,6 +34,28 @@ def case_texts(case: Case, is_whole: bool) -> CaseTexts:
     condensed = " ".join(dict.fromkeys(sentence for sentences in stated.values() for sentence in sentences))
     report = " ".join(case.report.split()) if is_whole and case.report else condensed or NORMAL
     return CaseTexts(labels, tuple(map(without_particulars, organs)), without_particulars(report))
+
+
+def tagged(context: Mapping[str, str]) -> str:
+    """Equation 8."""
+    return "\n".join(f"[{organ.upper()}]: {context.get(organ, '')}".rstrip() for organ in ORGANS)
+
+
+def headed(labels: Sequence[str], text: str) -> str:
+    return f"({'; '.join(labels)}) {text}" if labels else text
+
+
+def outlined(texts: CaseTexts) -> str:
+    """A short report in the context's form, with each organ's labels before its sentences.
+
+    Findings open in many ways and a normal report in one, so with no outline greedy decoding picks the normal.
+    """
+    found = {organ: [name for name in names if name in texts.labels] for organ, names in ORGANS.items()}
+    return tagged({o: headed(found[o], text) for o, text in zip(ORGANS, texts.organs, strict=True) if found[o]})
+
+
+def without_outline(text: str) -> str:
+    return " ".join(_OUTLINE.sub(" ", text).split()) or NORMAL
 
 
 def keep_teachable(manifest: Manifest) -> None:

@@ -19,7 +19,7 @@ from radline.imaging.cpr_rag.encoders import SlabEncoder, volume_encoder
 from radline.imaging.cpr_rag.model import LONGEST_REPORT, Config, Scan, encoder_source, examine, load_reader
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganLearner, OrganReader
 from radline.imaging.cpr_rag.retrieval import Retriever, Search, context_of, refined
-from radline.imaging.cpr_rag.texts import CaseTexts, case_texts
+from radline.imaging.cpr_rag.texts import CaseTexts, case_texts, outlined
 from radline.imaging.features import FeatureCache
 from radline.imaging.folder import CARD, ENCODER, WEIGHTS, Card
 from radline.imaging.manifest import Case, Manifest
@@ -39,7 +39,7 @@ class Recipe:
 
 
 RECIPES = {
-    "small": Recipe(Schedule(10, 8, 1e-3, 0.05, least_steps=400), Schedule(5, 2, 5e-4)),
+    "small": Recipe(Schedule(10, 8, 1e-3, 0.05, least_steps=400), Schedule(4, 2, 1e-3)),
     "paper": Recipe(Schedule(10, 16, 3e-4, 0.05), Schedule(5, 4, 5e-5)),
 }
 
@@ -172,8 +172,8 @@ class CprRagTraining:
         lessons = [
             generating.Lesson(
                 scan.visual,
-                context_of(refined(retriever.retrieve(scan.query, Search()))) if options.retrieval else {},
-                texts.report,
+                context_of(refined(retriever.retrieve(scan.query, Search())), not config.is_whole) if options.retrieval else {},
+                texts.report if config.is_whole else outlined(texts),
             )
             for scan, (_, texts) in zip(self._scans, self._cases, strict=True)
         ]

@@ -1,0 +1,82 @@
+"""What people do to a timeline and to the worklist. Each act says who, and when."""
+
+import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from radline.domain.findings import Finding
+from radline.domain.reports import Frozen
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
+Size = Annotated[float, Field(gt=0, le=500)]
+CorrectionKind = Literal["move", "split", "merge", "rename", "resize", "dismiss", "add", "confirm"]
+ActionKind = Literal["scheduled", "snoozed", "done elsewhere", "declined", "deceased"]
+
+
+class Signature(Frozen):
+    by: str
+    at: datetime.datetime
+
+
+class Anchor(Frozen):
+    """A finding as the person saw it. It is found again by its span, whatever row or method it now has."""
+
+    finding: Finding
+    version: str
+    """A hash of its report's text."""
+    twin: int = 0
+    """Which one, where a sentence on several lesions stands in several rows."""
+
+
+class Correction(Frozen):
+    kind: CorrectionKind
+    description: str
+    signed: Signature
+    undone: Signature | None = None
+    rechecked: Signature | None = None
+    """Who found that it still held after its report changed."""
+    cell: tuple[Anchor, ...] = ()
+    """The findings that it is about; for a rename or a merge, the whole row."""
+    row: tuple[Anchor, ...] = ()
+    """The row that they go to or stay in. Empty for a new row."""
+    name: str | None = None
+    size_mm: float | None = None
+    is_extra: bool = False
+    """An added finding whose words already stood for another, as a second nodule in one sentence does."""
+    known_until: datetime.date
+    """The date of the patient's last report at the time."""
+
+
+class Logged(Frozen):
+    """A correction, as its timeline lists it."""
+
+    number: int
+    description: str
+    signed: Signature
+    undone: Signature | None = None
+    flag: str | None = None
+    """Why a person should look at it again."""
+
+
+class Edit(Frozen):
+    """A correction as it is asked for, in terms of the timeline that the person is looking at."""
+
+    kind: CorrectionKind
+    row_id: str | None = Field(None, description="The row to change. Not for add.")
+    report_id: str | None = Field(None, description="The cell's column. Not for merge and rename.")
+    to_row_id: str | None = Field(None, description="For merge, move and add. Without it, a new row.")
+    name: Words | None = Field(None, description="For rename; for add, what the finding is.")
+    size_mm: Size | None = Field(None, description="For resize and add.")
+    start: int | None = Field(None, ge=0, description="For add: the words' offsets, in characters.")
+    end: int | None = None
+
+
+class Action(Frozen):
+    """What was done about a worklist item."""
+
+    kind: ActionKind
+    date: datetime.date | None = None
+    """Of the appointment, or the snooze's end."""
+    note: str = ""
+    signed: Signature

@@ -1,0 +1,20 @@
+"""An image as a PNG: pixels only, with nothing of its file's header."""
+
+import io
+
+import PIL.Image
+
+from radline.imaging.interface import Image
+
+_LONGEST_SIDE = 1024
+
+
+def as_png(image: Image) -> bytes:
+    """Of a CT, the middle slice from the front."""
+    plane = (
+        image.pixels if image.kind == "cxr" else image.pixels[:, image.pixels.shape[1] // 2].repeat(4, axis=0)
+    )
+    picture, file = PIL.Image.fromarray((plane * 255).round().astype("uint8")), io.BytesIO()
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    picture.save(file, "PNG")
+    return file.getvalue()

@@ -1,0 +1,56 @@
+"""The store's list of patients, by what each needs on any day. It is narrow, so a search of it is quick."""
+
+import datetime
+import sqlite3
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from radline.domain.worklists import Section
+
+Order = Literal["attention", "latest", "review", "id"]
+_ORDERS = {"attention": "rank, ", "latest": "last_date DESC, ", "review": "doubts DESC, rank, ", "id": ""}
+_ON_THE_DAY = "FROM standings WHERE since <= ?1 AND ?1 < until"
+_MOST_WORDS = 8
+
+
+class Line(NamedTuple):
+    since: str
+    until: str
+    section: str | None
+    rank: str
+    last_date: str
+    doubts: int
+    words: str
+    """What a search looks in, in folded case."""
+
+
+class Standings:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def replace(self, patient_id: str, lines: Iterable[Line]) -> None:
+        self._db.execute("DELETE FROM standings WHERE patient_id = ?", (patient_id,))
+        rows = ((patient_id, *line) for line in lines)
+        self._db.executemany("INSERT INTO standings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def find(
+        self, day: datetime.date, search: str, section: Section | None, order: Order, offset: int, limit: int
+    ) -> tuple[list[str], int]:
+        """A page of patient ids, and how many there are in all. An id that is the whole search comes first."""
+        words = search.casefold().split()[:_MOST_WORDS]
+        where = f"{_ON_THE_DAY}{' AND section = ?' * bool(section)}{' AND instr(words, ?)' * len(words)}"
+        values = [str(day), *[section] * bool(section), *words]
+        (total,) = self._db.execute(f"SELECT count(*) {where}", values).fetchone()
+        rows = self._db.execute(
+            f"SELECT patient_id {where} ORDER BY patient_id <> ? COLLATE NOCASE, {_ORDERS[order]}patient_id"
+            " LIMIT ? OFFSET ?",
+            [*values, search.strip(), limit, offset],
+        )
+        return [patient_id for (patient_id,) in rows], total
+
+    def sections(self, day: datetime.date) -> tuple[dict[Section, int], datetime.date | None]:
+        """How many patients each section has, and the date of the newest report."""
+        query = f"SELECT section, count(*), max(last_date) {_ON_THE_DAY} GROUP BY section"
+        rows = self._db.execute(query, [str(day)]).fetchall()
+        newest = max((datetime.date.fromisoformat(last) for *_, last in rows), default=None)
+        return {section: count for section, count, _ in rows if section}, newest

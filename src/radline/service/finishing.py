@@ -1,0 +1,64 @@
+"""From a method's timeline and people's work on it, all that the store and the pages keep of a patient."""
+
+from collections.abc import Sequence
+
+from radline.clinical.corrections import apply_corrections
+from radline.clinical.history.attention import agenda
+from radline.clinical.history.chart import Chart
+from radline.clinical.history.followups import follow_ups
+from radline.clinical.history.handling import with_actions
+from radline.clinical.history.worklist import standings
+from radline.domain.corrections import Correction
+from radline.domain.hashing import digest
+from radline.domain.reports import Report
+from radline.domain.timelines import Timeline
+from radline.domain.worklists import Handling
+from radline.records.standings import Line
+from radline.records.store import Built
+from radline.views.pages import index_entry, patient_page
+from radline.views.summary import summary
+
+
+class Finished:
+    def __init__(
+        self,
+        proposal: Timeline,
+        reports: Sequence[Report],
+        corrections: Sequence[Correction] = (),
+        handlings: Sequence[Handling] = (),
+    ) -> None:
+        self._proposal, self._corrections, self._handlings = proposal, corrections, handlings
+        chart = self._chart = Chart(apply_corrections(proposal, reports, corrections), reports)
+        self._follow_ups = follow_ups(chart)
+        chart.timeline = chart.timeline.model_copy(
+            update={"summary": tuple(summary(chart, self._follow_ups))}
+        )
+
+    def built(self, key: str, rejections: str) -> Built:
+        timeline = self._chart.timeline
+        entry = index_entry(self._chart)
+        pending = with_actions(agenda(self._chart, self._follow_ups), self._chart, self._handlings)
+        words = " ".join([timeline.patient_id, *(group.name for group in timeline.groups)]).casefold()
+        return Built(
+            timeline.patient_id,
+            key,
+            entry.model_dump_json(),
+            pending.model_dump_json(),
+            rejections,
+            timeline.model_dump_json(),
+            [
+                Line(
+                    str(s.since), str(s.until), s.section, s.rank, str(pending.last_date), entry.doubts, words
+                )
+                for s in standings(pending)
+            ],
+            self._proposal.model_dump_json() if self._corrections else None,
+        )
+
+    def page(self, key: str) -> str:
+        return patient_page(self._chart, self._follow_ups, page_key(key, self._corrections))
+
+
+def page_key(key: str, corrections: Sequence[Correction]) -> str:
+    """What a page was made from."""
+    return digest(key, *(correction.model_dump_json() for correction in corrections))

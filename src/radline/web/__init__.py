@@ -1,0 +1,1 @@
+"""The workspace in the browser, and its JSON API."""

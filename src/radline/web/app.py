@@ -1,0 +1,78 @@
+"""Puts the workspace together."""
+
+import logging
+import traceback
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.middleware.exceptions import ExceptionMiddleware
+
+from radline.domain import errors
+from radline.domain.settings import Settings
+from radline.service.conversations import Conversations
+from radline.service.imports import Imports
+from radline.web import api, pages
+from radline.web.context import Workspace
+from radline.web.guard import Access, Guard
+
+_STATUSES = {
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.InputError: 400,
+    errors.RadlineError: 503,
+}
+
+
+def create_app(settings: Settings, access: Access) -> FastAPI:
+    workspace = Workspace(settings, access, Imports(settings), Conversations(settings))
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        workspace.imports.stop()
+
+    app = FastAPI(
+        title="Radline",
+        version=version("radline"),
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        exception_handlers=dict.fromkeys(
+            (errors.RadlineError, RequestValidationError, HTTPException), _explain
+        ),
+    )
+    app.state.workspace = workspace
+    app.include_router(api.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(packages=[("radline.web", "static"), ("radline.views", "static")]))
+    # Inside the server's own handler, which would log a message that may quote a report.
+    app.add_middleware(ExceptionMiddleware, handlers={Exception: _explain})
+    app.add_middleware(Guard, access=access)
+    return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    status, message = _status_and_message(error)
+    if request.url.path.startswith("/api/") and "text/html" not in request.headers.get("accept", ""):
+        return JSONResponse({"detail": message}, status)
+    return pages.page("error.html", None, status, message=message)
+
+
+def _status_and_message(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        return 422, f"{fault['loc'][-1]}: {fault['msg']}."
+    if isinstance(error, errors.RadlineError):
+        return next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error)
+    where = "".join(traceback.format_tb(error.__traceback__)[-4:])
+    logging.getLogger("radline").error("%s at\n%s", type(error).__name__, where)
+    return 500, "Radline failed, and nothing was changed. The server's log says where."

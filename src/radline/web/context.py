@@ -1,0 +1,34 @@
+"""What every route shares."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from radline.domain.settings import Settings
+from radline.service.conversations import Conversations
+from radline.service.imports import Imports
+from radline.web.guard import Access
+
+
+@dataclass(frozen=True)
+class Workspace:
+    settings: Settings
+    access: Access
+    imports: Imports
+    conversations: Conversations
+
+
+async def _workspace(request: Request) -> Workspace:
+    workspace: Workspace = request.app.state.workspace
+    return workspace
+
+
+async def _proxy_user(request: Request) -> str | None:
+    """Believed only beside the token, which a proxy adds once it has signed the person in."""
+    is_from_proxy = (await _workspace(request)).access.is_bearer(request)
+    return request.headers.get("remote-user") if is_from_proxy else None
+
+
+Here = Annotated[Workspace, Depends(_workspace)]
+ProxyUser = Annotated[str | None, Depends(_proxy_user)]

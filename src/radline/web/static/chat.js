@@ -1,0 +1,40 @@
+import { call, element, refresh, subject } from "./server.js";
+
+const REMEMBERED = 12;
+const form = document.getElementById("ask");
+const turns = document.getElementById("turns");
+const earlier = [];
+
+function citation({ report_id, date, start, end, quote }) {
+  const button = element("button", { className: "link", title: quote }, date);
+  button.dataset.ranges = `${start}-${end}`;
+  // Looked up on the click, since an import may have moved the columns.
+  button.addEventListener("click", () => {
+    const report = [...document.querySelectorAll("article")].find((article) => article.dataset.exam === report_id);
+    if (report) button.dataset.report = report.id.replace("report-", "");
+    document.getElementById("cell-tools").hidden = true;
+  });
+  return button;
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const question = form.elements.question.value;
+  const asked = element("p", { className: "asked" }, question);
+  const reply = element("div", { className: "answer" }, "…");
+  form.reset();
+  turns.hidden = false;
+  turns.append(asked, reply);
+  try {
+    const body = { patient_id: subject().patient_id, question, earlier: earlier.slice(-REMEMBERED) };
+    const answer = await call("/api/questions", body);
+    reply.replaceChildren(answer.answer, " ", ...answer.citations.map(citation));
+    if (answer.note) reply.append(element("p", { className: "note" }, answer.note));
+    reply.classList.toggle("draft", Boolean(answer.draft));
+    if (answer.draft) await refresh();
+    else earlier.push({ question, answer: answer.answer });
+  } catch (error) {
+    reply.replaceChildren(element("p", { className: "alert" }, error.message));
+  }
+  turns.scrollTop = asked.offsetTop;
+});

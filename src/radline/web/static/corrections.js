@@ -1,0 +1,95 @@
+// Points the correction tools at the chosen cell, or at the words selected in the report.
+import { element } from "./server.js";
+
+const byId = (id) => document.getElementById(id);
+const shownReport = () => document.querySelector("article:not([hidden])");
+const cellAt = (row, column) => document.querySelector(`.cell[data-row="${row}"][data-report="${column}"]`);
+let chosen = null;
+let selected = null;
+let place = null;
+
+function choose(cell) {
+  chosen = cell?.dataset ?? null;
+  byId("cell-tools").hidden = !cell;
+}
+
+// Before forms.js hears of the click, which then reads what this wrote.
+document.addEventListener(
+  "click",
+  (event) => {
+    const button = event.target.closest("button");
+    if (button?.dataset.choose) {
+      const cell = cellAt(...JSON.parse(button.dataset.choose));
+      cell.click();
+      cell.scrollIntoView({ block: "nearest", inline: "nearest" });
+    } else if (button?.dataset.report) {
+      choose(button.matches(".cell") ? button : null);
+      selected = null;
+    } else if (button?.dataset.edit) {
+      const kind = button.dataset.edit;
+      button.dataset.with = JSON.stringify({ kind, row_id: chosen?.row, report_id: shownReport().dataset.exam });
+      const date = shownReport().querySelector("h2").firstChild.textContent;
+      button.dataset.about = kind === "add" ? date : ["merge", "rename"].includes(kind) ? chosen.name : `${chosen.name}, ${date}`;
+    }
+  },
+  true,
+);
+
+// The tools come after the whole grid, so a keyboard gets a short way to them and back.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches(".cell.chosen")) {
+    event.preventDefault();
+    byId("cell-tools").querySelector("button").focus();
+  } else if (event.key === "Escape" && event.target.closest("#tools")) {
+    document.querySelector(".cell.chosen")?.focus();
+  }
+});
+
+document.addEventListener("selectionchange", () => {
+  const text = shownReport().querySelector(".text");
+  const range = getSelection().rangeCount ? getSelection().getRangeAt(0) : null;
+  if (!range || !text.contains(range.commonAncestorContainer)) return;
+  const before = new Range();
+  before.setStart(text, 0);
+  before.setEnd(range.startContainer, range.startOffset);
+  const start = [...before.toString()].length;
+  selected = range.collapsed ? null : [start, start + [...range.toString()].length];
+});
+
+document.addEventListener("opening", ({ target: dialog }) => {
+  const form = dialog.querySelector("form");
+  const own = JSON.parse(form.dataset.with).row_id;
+  for (const option of form.elements.to_row_id?.options ?? []) option.disabled = dialog.id !== "add" && option.value === own;
+  if (dialog.id === "rename") form.elements.name.value = chosen.name;
+  if (dialog.id === "resize") form.elements.size_mm.value = chosen.size;
+  if (dialog.id === "add") offerWords(form);
+});
+
+function offerWords(form) {
+  const characters = [...shownReport().querySelector(".text").textContent];
+  const sentences = JSON.parse(byId("sentences").dataset.spans)[shownReport().id.replace("report-", "")];
+  const spans = selected ? [selected, ...sentences] : sentences;
+  const words = byId("words");
+  words.replaceChildren(...spans.map((span) => element("option", {}, characters.slice(...span).join(""))));
+  words.onchange = () => {
+    const [start, end] = spans[words.selectedIndex] ?? [];
+    form.dataset.with = JSON.stringify({ ...JSON.parse(form.dataset.with), start, end });
+  };
+  words.onchange();
+}
+
+document.addEventListener("refreshing", () => {
+  const { scrollLeft, scrollTop } = byId("timeline");
+  place = { scroll: { scrollLeft, scrollTop }, exam: shownReport().dataset.exam, ranges: chosen?.ranges };
+});
+
+// A row's id can change with a correction, so the cell is found again by its report and its words.
+document.addEventListener("refreshed", () => {
+  Object.assign(byId("timeline"), place.scroll);
+  const report = [...document.querySelectorAll("article")].find((article) => article.dataset.exam === place.exam);
+  const buttons = [...document.querySelectorAll(`#timeline [data-report="${report?.id.replace("report-", "")}"]`)];
+  const same = buttons.filter((button) => button.matches(".cell") && button.dataset.ranges === place.ranges);
+  const again = same.find((button) => button.dataset.row === chosen?.row) ?? same[0] ?? buttons[0];
+  again?.click();
+  if (!document.activeElement.closest("#ask")) again?.focus({ preventScroll: true });
+});

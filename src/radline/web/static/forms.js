@@ -1,0 +1,63 @@
+// A button with data-post makes a change at once; one with data-open asks for the rest in a dialog.
+// data-with holds the fields that the button supplies.
+import { call, refresh, say, subject } from "./server.js";
+
+const who = document.getElementById("who");
+who.value ||= localStorage.getItem("who") ?? "";
+who.addEventListener("change", () => localStorage.setItem("who", who.value));
+let isBusy = false;
+
+function fieldsOf(form) {
+  const filled = [...new FormData(form)].filter(([, value]) => value !== "");
+  if (!form.elements.files) return Object.fromEntries(filled);
+  const upload = new FormData();
+  for (const [name, value] of [["patient_id", subject().patient_id], ...filled]) upload.append(name, value);
+  return upload;
+}
+
+async function change(source, fields, done) {
+  if (isBusy) return;
+  isBusy = true;
+  say("Working…");
+  const known = { ...subject(), ...JSON.parse(source.dataset.with ?? "{}"), by: who.value.trim() || null };
+  const dialog = source.closest("dialog");
+  try {
+    await call(source.dataset.post, fields instanceof FormData ? fields : { ...known, ...fields });
+    dialog?.close();
+    await refresh();
+    say(done);
+  } catch (error) {
+    if (error.status === 409) {
+      dialog?.close();
+      await refresh();
+    }
+    if (dialog?.open) dialog.querySelector(".alert").textContent = error.message;
+    say(dialog?.open ? "" : error.message, !dialog?.open);
+  } finally {
+    isBusy = false;
+  }
+}
+
+function open(button) {
+  const dialog = document.getElementById(button.dataset.open);
+  const form = dialog.querySelector("form");
+  form.reset();
+  form.dataset.with = button.dataset.with ?? "{}";
+  form.querySelector(".about").textContent = button.dataset.about ?? "";
+  form.querySelector(".alert").textContent = "";
+  dialog.dispatchEvent(new Event("opening", { bubbles: true }));
+  dialog.showModal();
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (button?.dataset.open) open(button);
+  else if (button?.dataset.post) change(button, {}, button.dataset.done);
+  else if (button?.hasAttribute("data-close")) button.closest("dialog").close();
+});
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.post) return;
+  event.preventDefault();
+  change(event.target, fieldsOf(event.target), "Saved.");
+});

@@ -1,0 +1,52 @@
+// Talks to the server, and keeps the page in step with it.
+
+export async function call(url, body) {
+  const isForm = body instanceof FormData;
+  const request = body && {
+    method: "POST",
+    body: isForm ? body : JSON.stringify(body),
+    headers: isForm ? {} : { "Content-Type": "application/json" },
+  };
+  const response = await fetch(url, request).catch(() => {
+    throw new Error("Radline cannot be reached. Is `radline serve` still running?");
+  });
+  const reply = await response.json().catch(() => ({}));
+  if (response.ok) return reply;
+  throw Object.assign(new Error(reply.detail ?? `The server answered ${response.status}.`), { status: response.status });
+}
+
+let latest = 0;
+
+// Only the live parts are replaced, so the conversation and what is being typed stay.
+export async function refresh() {
+  const own = ++latest;
+  const fresh = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  if (own !== latest) return;
+  document.dispatchEvent(new Event("refreshing"));
+  for (const old of document.querySelectorAll("[data-live]")) {
+    const part = fresh.getElementById(old.id);
+    if (!part) return location.reload();
+    const hadFocus = old.contains(document.activeElement);
+    old.replaceWith(part);
+    if (hadFocus) Object.assign(part, { tabIndex: -1 }).focus({ preventScroll: true });
+  }
+  document.dispatchEvent(new Event("refreshed"));
+}
+
+let fading;
+
+export function say(words, isFault = false) {
+  clearTimeout(fading);
+  if (words && !isFault && !words.endsWith("…")) fading = setTimeout(() => say(""), 5000);
+  Object.assign(document.getElementById("said"), { textContent: words, className: isFault ? "fault" : "" });
+}
+
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function subject() {
+  return JSON.parse(document.getElementById("subject")?.dataset.with ?? "{}");
+}

@@ -1,0 +1,141 @@
+import io
+from pathlib import Path
+
+import openpyxl
+import pytest
+from support import store_histories
+from support.servers import Raw
+from support.workspace import imported, serving
+
+HISTORY = [
+    ("2020-01-01", "CT CHEST", "A 6 mm right upper lobe nodule. Follow-up CT in 6 months is recommended.")
+]
+TOKEN = "a long enough token"
+ODD_ID = "../a b/<i>?#"
+
+
+@pytest.fixture
+def client():
+    store_histories(P1=HISTORY, **{ODD_ID: [("2021-01-01", "XR CHEST", "Left effusion.")]})
+    with serving() as client:
+        yield client
+
+
+def rename(client, headers=None, **fields):
+    patient = client.get("/api/patients/P1", headers=headers and {"Authorization": f"Bearer {TOKEN}"}).json()
+    edit = {"patient_id": "P1", "revision": patient["revision"], "kind": "rename", "name": "x"}
+    return client.post(
+        "/api/corrections",
+        json={**edit, "row_id": patient["timeline"]["groups"][0]["id"], **fields},
+        headers=headers,
+    )
+
+
+def test_reading_searching_changing_and_exporting(client):
+    def found(**query):
+        return [
+            patient["patient_id"] for patient in client.get("/api/patients", params=query).json()["patients"]
+        ]
+
+    assert (found(), found(order="latest"), found(search="LEFT eff"), found(search="%")) == (
+        ["P1", ODD_ID],
+        [ODD_ID, "P1"],
+        [ODD_ID],
+        [],
+    )
+    assert client.get("/api/patients/..%2Fa%20b%2F%3Ci%3E%3F%23").json()["timeline"]["patient_id"] == ODD_ID
+    assert "<i>" not in client.get("/patient", params={"id": ODD_ID}).text
+    assert rename(client, name="=1+1").status_code == 200
+    book = openpyxl.load_workbook(io.BytesIO(client.get("/api/exports/patient?patient_id=P1").content))
+    assert {cell.data_type for row in book["tracked"] for cell in row if "1+1" in str(cell.value)} == {"s"}
+    assert client.get("/api/worklist").json()["patients"][0]["items"][0]["status"] == "overdue"
+    assert client.get("/api/exports/worklist").content.startswith(b"PK")
+    assert "/api/corrections/undo" in client.get("/api/docs").text
+
+
+def test_each_fault_has_its_status_and_a_sentence(client):
+    replies = [
+        client.get("/api/patients/nobody"),
+        rename(client, revision="stale"),
+        rename(client, name=None),
+        rename(client, kind="resize", size_mm=-1),
+        client.post(
+            "/api/questions",
+            content=b'{"patient_id": "P1", "question": "\\ud800"}',
+            headers={"Content-Type": "application/json"},
+        ),
+        client.post("/api/questions", content=b" " * 1_000_001),
+        client.post("/api/images", data={"patient_id": "P1"}, files={"files": ("a.png", b"no image")}),
+    ]
+    assert [reply.status_code for reply in replies] == [404, 409, 400, 422, 422, 413, 400]
+    assert all(isinstance(reply.json()["detail"], str) for reply in replies)
+    assert client.post("/api/questions", content=iter([b" " * 600_000] * 2)).status_code == 413
+    assert Path("server.log").read_text() == ""
+
+
+def test_a_foreign_host_and_a_cross_site_write_are_refused(client):
+    assert client.get("/api/patients", headers={"Host": "rebound.example"}).status_code == 400
+    for headers in ({"Origin": "http://other.example"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}):
+        assert rename(client, headers).status_code == 403
+    assert (
+        rename(client, {"Origin": str(client.base_url).rstrip("/"), "Remote-User": "forged"}, by="Me").json()[
+            "timeline"
+        ]["corrections"][0]["signed"]["by"]
+        == "Me"
+    )
+    assert "script-src 'self';" in client.get("/").headers["content-security-policy"]
+
+
+@pytest.mark.parametrize("options", [["--host", "0.0.0.0"], ["--allow-host", "radline.example"]])
+def test_any_other_address_needs_a_token(radline, options):
+    result = radline("serve", *options)
+    assert (result.status, "RADLINE_SERVE_TOKEN" in result.err) == (2, True)
+
+
+def test_a_token_admits_a_proxy_or_a_browser_and_nobody_else(monkeypatch):
+    store_histories(P1=HISTORY)
+    monkeypatch.setenv("RADLINE_SERVE_TOKEN", TOKEN)
+    with serving("--allow-host", "radline.example") as client:
+        assert client.get("/api/patients", headers={"Authorization": "Bearer wrong"}).status_code == 401
+        assert client.get("/patient?id=P1").headers["location"] == "/sign-in"
+        proxy = {
+            "Authorization": f"Bearer {TOKEN}",
+            "Host": "radline.example",
+            "Origin": "https://radline.example",
+        }
+        (logged,) = rename(client, {**proxy, "Remote-User": "signed-in"}, by="Me").json()["timeline"][
+            "corrections"
+        ]
+        assert logged["signed"]["by"] == "signed-in"
+        assert client.post("/sign-in", data={"token": "wrong"}).status_code == 401
+        assert TOKEN not in client.post("/sign-in", data={"token": TOKEN}).headers["set-cookie"]
+        assert client.get("/api/patients").status_code == 200
+
+
+def test_loose_text_reports_need_an_owner_and_a_name_cannot_climb_out(client):
+    text = b"Exam date: 2022-01-01\nCT chest: 5 mm lung nodule."
+    state = imported(client, [("../../a.txt", text), ("P7/b.txt", text)])
+    assert (state["problems"], state["run"]["patients"]) == (["Skipped a.txt: no patient"], 1)
+    imported(client, [("a.txt", text)], patient="P1")
+    assert [len(client.get(f"/api/patients/{one}").json()["reports"]) for one in ("P1", "P7")] == [2, 1]
+
+
+def test_an_ambiguous_table_says_which_option_settles_it(client):
+    table = ("x.csv", b"who,date,text\nP2,01/02/2024,Lung nodule.\n")
+    assert "under Options, as patient=HEADER" in imported(client, [table])["error"]
+    assert imported(client, [table], columns="patient=who", dates="day-first")["run"]["read"] == 1
+    assert client.get("/api/patients/P2").json()["reports"][0]["date"] == "2024-02-01"
+
+
+def test_a_model_that_is_down_gives_a_message_and_is_tried_again(model_server):
+    store_histories(P1=HISTORY)
+    server = model_server(lambda request: Raw(status=401))
+    with serving() as client:
+        asking = {
+            "patient_id": "P1",
+            "question": "How big is it?",
+            "earlier": [{"question": "Any nodule?", "answer": "Yes."}],
+        }
+        answers = [client.post("/api/questions", json=asking).json() for _ in range(2)]
+        assert all("refused the key" in answer["note"] and "6 mm" in answer["answer"] for answer in answers)
+        assert (len(server.requests), client.get("/patient?id=P1").status_code) == (2, 200)
