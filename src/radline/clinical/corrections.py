@@ -124,7 +124,7 @@ class _Sheet:
             self._entries.remove(entry)
 
     def _put(self, entries: list[_Entry], target: _Row, correction: Correction) -> None:
-        """A finding that came after the correction may have been linked to what it moved, so it is in doubt."""
+        """A finding that came later may have been linked to what was moved, so it is in doubt."""
         sources = {entry.row for entry in entries} - {target}
         for row in (*sources, *[target] * bool(sources)):
             row.changed()

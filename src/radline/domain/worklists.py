@@ -67,7 +67,7 @@ class Worklist(Frozen):
 
 
 class Standing(Frozen):
-    """A patient's line in the lists, for a stretch of days. It changes only as advice falls due or a snooze ends."""
+    """A patient's line in the lists, until advice falls due or a snooze ends."""
 
     since: datetime.date
     until: datetime.date

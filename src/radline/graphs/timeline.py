@@ -1,4 +1,4 @@
-"""The timeline graph: extract and check each report in parallel, then name groups, then assign them."""
+"""The timeline graph: extract from each report in parallel, check the findings, name groups, assign them."""
 
 import operator
 from typing import Annotated, TypedDict
@@ -6,7 +6,7 @@ from typing import Annotated, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
-from langgraph.types import Command, Send
+from langgraph.types import Send
 
 from radline.agents.assemble import assemble
 from radline.agents.method import Method
@@ -29,15 +29,15 @@ class Built(TypedDict):
 
 
 class State(Reports, Built):
-    readings: Annotated[dict[str, Reading], operator.or_]
+    proposed: Annotated[dict[str, Reading], operator.or_]
     """By report id, so that running a thread again replaces them."""
+    readings: list[Reading]
     history: History
     named: Grouping
 
 
 class _Task(Frozen):
     report: Report
-    proposed: Reading = Reading()
 
 
 TimelineGraph = CompiledStateGraph[State, Cache, Reports, Built]
@@ -50,11 +50,12 @@ def extraction_key(method: Method, report: Report) -> str:
 def timeline_graph(method: Method) -> TimelineGraph:
     nodes = _Nodes(method)
     graph = StateGraph(State, context_schema=Cache, input_schema=Reports, output_schema=Built)
-    graph.add_node("extract", nodes.extract, input_schema=_Task, destinations=("check",))
-    graph.add_node("check", nodes.check, input_schema=_Task)
+    graph.add_node("extract", nodes.extract, input_schema=_Task)
+    graph.add_node("check", nodes.check)
     graph.add_node("name_groups", nodes.name_groups)
     graph.add_node("assign_groups", nodes.assign_groups)
     graph.add_conditional_edges(START, _each_report, ["extract"])
+    graph.add_edge("extract", "check")
     graph.add_edge("check", "name_groups")
     graph.add_edge("name_groups", "assign_groups")
     graph.add_edge("assign_groups", END)
@@ -71,30 +72,31 @@ class _Nodes:
     def __init__(self, method: Method) -> None:
         self.method = method
 
-    def extract(self, state: _Task, runtime: Runtime[Cache]) -> Command[str]:
+    def extract(self, state: _Task, runtime: Runtime[Cache]) -> dict[str, object]:
         report, cache = state.report, runtime.context or Cache()
         try:
             key = extraction_key(self.method, report)
             proposed = cache.fetch(key, Reading, lambda: self.method.extractor.extract(report))
         except StepError as error:
             proposed = Reading(error=str(error))
-        return Command(goto=Send("check", _Task(report=report, proposed=proposed)))
+        return {"proposed": {report.report_id: proposed}}
 
-    def check(self, state: _Task) -> dict[str, object]:
-        failed = state.proposed.error is not None
-        reading = state.proposed if failed else self.method.checker.check(state.report, state.proposed)
-        return {"readings": {state.report.report_id: reading}}
+    def check(self, state: State) -> dict[str, object]:
+        """All the reports in one task: it waits for nothing, and a task costs more than a check."""
+        reports = tuple(map(Report.model_validate, state["reports"]))
+        proposals = ((report, state["proposed"][report.report_id]) for report in reports)
+        readings = [one if one.error else self.method.checker.check(report, one) for report, one in proposals]
+        findings = tuple(finding for reading in readings for finding in reading.findings)
+        return {"readings": readings, "history": History(reports=reports, findings=findings)}
 
     def name_groups(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
-        reports = tuple(map(Report.model_validate, state["reports"]))
-        findings = tuple(f for report in reports for f in state["readings"][report.report_id].findings)
-        history, namer = History(reports=reports, findings=findings), self.method.namer
+        history, namer = state["history"], self.method.namer
         key = digest("name", namer.fingerprint, history.model_dump_json())
         try:
             named = (runtime.context or Cache()).fetch(key, Grouping, lambda: namer.name(history))
         except StepError as error:
             named = self._grouped_instead(history, f"naming failed: {error}")
-        return {"history": history, "named": named}
+        return {"named": named}
 
     def assign_groups(self, state: State, runtime: Runtime[Cache]) -> Built:
         history, named, assigner = state["history"], state["named"], self.method.assigner
@@ -107,8 +109,7 @@ class _Nodes:
             grouping = self.method.checker.check_rows(history, proposed)
         except StepError as error:
             grouping = self._grouped_instead(history, f"assignment failed: {error}")
-        readings = [state["readings"][report.report_id] for report in history.reports]
-        return {"timeline": assemble(history, readings, grouping)}
+        return {"timeline": assemble(history, state["readings"], grouping)}
 
     def _grouped_instead(self, history: History, why: str) -> Grouping:
         return self.method.fallback.name(history).model_copy(update={"note": why, "failed": True})

@@ -36,7 +36,7 @@ class Standings:
     def find(
         self, day: datetime.date, search: str, section: Section | None, order: Order, offset: int, limit: int
     ) -> tuple[list[str], int]:
-        """A page of patient ids, and how many there are in all. An id that is the whole search comes first."""
+        """A page of patient ids, and how many there are. An id that is the whole search comes first."""
         words = search.casefold().split()[:_MOST_WORDS]
         where = f"{_ON_THE_DAY}{' AND section = ?' * bool(section)}{' AND instr(words, ?)' * len(words)}"
         values = [str(day), *[section] * bool(section), *words]

@@ -32,6 +32,7 @@ def read_chart(store: Store, patient_id: str, day: datetime.date | None) -> Char
     )
     if not quotes_hold or any(exam.report_id not in texts for exam in timeline.reports):
         raise ConflictError(
-            "This timeline is behind its reports. Wait for the import; if it was stopped, give that command again."
+            "This timeline is behind its reports. Wait for the import;"
+            " if it was stopped, give that command again."
         )
     return Chart(timeline, reports) if timeline.reports else None

@@ -34,7 +34,7 @@ def export_worklist(settings: Settings) -> bytes:
 
 
 def export_gold(settings: Settings) -> bytes:
-    """Each timeline and its reports as they were when reviewed, so that no later model alters its own gold."""
+    """Each timeline and its reports as they were when reviewed, so that no model alters its own gold."""
     with open_store(settings.db) as store:
         reviews = list(store.reviews())
     if not reviews:

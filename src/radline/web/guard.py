@@ -31,7 +31,7 @@ _HEADERS = {
 class Access:
     token: str | None
     hosts: Sequence[str] = ()
-    """Names besides this machine's own. Refusing the rest keeps a hostile site from rebinding its name to ours."""
+    """Names besides this machine's own. Refusing the rest keeps a site from rebinding its name to us."""
 
     def is_token(self, given: str) -> bool:
         return bool(self.token) and hmac.compare_digest(given.encode(), (self.token or "").encode())

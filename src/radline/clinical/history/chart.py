@@ -9,7 +9,7 @@ from radline.clinical.exams import Modality, covers_chest, modality
 from radline.clinical.history.grid import Cell, GridRow, grid
 from radline.clinical.linking.names import name_findings
 from radline.clinical.sections import Passage, read_passages
-from radline.clinical.sentences import split_sentences
+from radline.clinical.sentences import Sentence, split_sentences
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.reports import Report
@@ -36,6 +36,7 @@ class Chart:
         self.texts = {report.report_id: report.text for report in reports}
         self._by_id = {exam.report_id: exam for exam in self.exams}
         self._passages: dict[str, list[Passage]] = {}
+        self._split: dict[str, list[Sentence]] = {}
 
     @property
     def days(self) -> list[datetime.date]:
@@ -101,17 +102,33 @@ class Chart:
     ) -> Iterator[Citation]:
         """Sentences that match; when `asserted`, only those that do not deny or query it first."""
         for exam in exams:
-            text = self.texts[exam.report_id]
-            for sentence in split_sentences(text) if pattern.search(text) else ():
-                found = pattern.search(text, sentence.start, sentence.end)
-                if found and not (asserted and _DENIES.search(text, sentence.start, found.start())):
-                    yield self.cite(exam, sentence.start, sentence.end)
+            if pattern.search(self.texts[exam.report_id]):
+                yield from self._matching(pattern, exam, self._sentences(exam), asserted)
 
     def find_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
         """Those of a cell's own sentences that assert the pattern."""
         spans = [span for finding in cell.findings for span in finding.evidence]
-        found = self.find(pattern, [cell.exam])
-        return (c for c in found if any(span.start < c.end and c.start < span.end for span in spans))
+        own = (
+            s
+            for s in self._sentences(cell.exam)
+            for span in spans
+            if span.start < s.end and s.start < span.end
+        )
+        return self._matching(pattern, cell.exam, {s.start: s for s in own}.values(), True)
+
+    def _matching(
+        self, pattern: re.Pattern[str], exam: Exam, sentences: Iterable[Sentence], asserted: bool
+    ) -> Iterator[Citation]:
+        text = self.texts[exam.report_id]
+        for sentence in sentences:
+            found = pattern.search(text, sentence.start, sentence.end)
+            if found and not (asserted and _DENIES.search(text, sentence.start, found.start())):
+                yield self.cite(exam, sentence.start, sentence.end)
+
+    def _sentences(self, exam: Exam) -> list[Sentence]:
+        if exam.report_id not in self._split:
+            self._split[exam.report_id] = list(split_sentences(self.texts[exam.report_id]))
+        return self._split[exam.report_id]
 
 
 def as_of(timeline: Timeline, day: datetime.date) -> Timeline:

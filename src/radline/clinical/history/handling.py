@@ -39,7 +39,7 @@ def with_actions(agenda: Agenda, chart: Chart, handlings: Sequence[Handling]) ->
 
 
 def _concerns(handling: Handling, item: WorkItem) -> bool:
-    """By the words that it cites, so that it holds through a change of method. A death concerns every item."""
+    """By the words that it cites, so that it outlasts a change of method. A death concerns every item."""
     then, now = handling.item.citation, item.citation
     if _is_death(handling):
         return True

@@ -48,10 +48,12 @@ def headed(labels: Sequence[str], text: str) -> str:
 def outlined(texts: CaseTexts) -> str:
     """A short report in the context's form, with each organ's labels before its sentences.
 
-    Findings open in many ways and a normal report in one, so with no outline greedy decoding picks the normal.
+    Findings open in many ways and a normal report in one, so greedy decoding would pick the normal.
     """
     found = {organ: [name for name in names if name in texts.labels] for organ, names in ORGANS.items()}
-    return tagged({o: headed(found[o], text) for o, text in zip(ORGANS, texts.organs, strict=True) if found[o]})
+    return tagged(
+        {o: headed(found[o], text) for o, text in zip(ORGANS, texts.organs, strict=True) if found[o]}
+    )
 
 
 def without_outline(text: str) -> str:

@@ -172,7 +172,9 @@ class CprRagTraining:
         lessons = [
             generating.Lesson(
                 scan.visual,
-                context_of(refined(retriever.retrieve(scan.query, Search())), not config.is_whole) if options.retrieval else {},
+                context_of(refined(retriever.retrieve(scan.query, Search())), not config.is_whole)
+                if options.retrieval
+                else {},
                 texts.report if config.is_whole else outlined(texts),
             )
             for scan, (_, texts) in zip(self._scans, self._cases, strict=True)
