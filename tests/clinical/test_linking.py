@@ -103,3 +103,8 @@ def test_no_residual_pneumothorax_resolves_a_row_and_never_opens_one():
 def test_nodules_come_first_and_the_largest_on_top():
     found = rows("Emphysema. 4 mm RUL nodule. Left effusion. 3 cm left upper lobe mass.")
     assert list(found)[:2] == ["left upper lobe mass", "right upper lobe nodule"]
+
+
+def test_a_row_is_named_for_both_lobes_once_a_report_puts_it_in_both():
+    names = rows("Middle lobe bronchiectasis.", "Bronchiectasis in the middle lobe and lingula.")
+    assert list(names) == ["right middle lobe and lingular bronchiectasis"]

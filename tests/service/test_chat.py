@@ -67,6 +67,8 @@ def _stored(_own_folder_and_settings):
         ("Which side was the most recent effusion?", None, "on the left"),
         ("Did the July 2020 atelectasis clear?", "unknown", "no report is later"),
         ("Is she on nintedanib?", "unknown", "nintedanib"),
+        ("The LLL nodule was small in Jan 2020. Is it still there?", "yes", "2020-07-20"),
+        ("Did she have surgery?", "unknown", "The reports don't say"),
         ("flibber the wug", "not_understood", "You can ask"),
     ],
 )

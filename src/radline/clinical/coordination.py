@@ -35,7 +35,9 @@ def share_between_neighbours(clauses: list[Clause]) -> None:
 def _lend_backwards(first: Clause, second: Clause) -> None:
     """As in "atelectasis and scarring at the base have cleared"."""
     before, after = second.tags.up_to(second.head), second.tags.past(second.head)
-    is_plural = any(t.text.startswith(_PLURAL_VERBS) for t in after.among("verb", "trend"))
+    is_plural = any(t.text.startswith(_PLURAL_VERBS) for t in after.among("verb", "trend")) or any(
+        after.before(trend, 0).says("both", "all") for trend in after.of("trend")
+    )
     is_one_subject = second.is_joined_by("with", "or") and after.has("verb")
     is_trailing = second.is_joined_by("and") and after.has("trend", "stable") and not second.tags.has("verb")
     is_shared = is_plural or is_one_subject or (is_trailing and not first.tags.has("size"))

@@ -113,7 +113,10 @@ def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
     if part is None or part.kind != "part" or part.value == "uptake" or part.gap(size) > 7:
         return None
     between = lead.past(part)
-    is_cut_off = between.has("joint", "comma", "and") and not between.has("time")
+    is_cut_off = between.has("joint", "comma", "and") and (
+        not between.has("time")
+        or (between[0].text == "and" and between[0].gap(part) == 0 and between.has("verb"))
+    )  # "it has a thin wall and now measures"
     return None if is_cut_off or between.among("side", "unit") or "halo" in part.text else part.value
 
 

@@ -121,9 +121,17 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
     has_subject = bool(scope.among(*_SUBJECTS))
     if tag.value == "with" or tag.text == ":":
         return has_subject
+    if not has_subject and _lists_adjectives(scope, tag):
+        return False
     if tag.value == "and" and (scope.has("verb") or (not has_subject and scope[0].text == "not")):
         return True
     return _starts_a_statement(tag, tags.past(tag), has_subject)
+
+
+def _lists_adjectives(scope: Tags, joint: Tag) -> bool:
+    """The comma of "no large, layering effusion" comes before anything has been denied."""
+    adjectives = scope.before(joint, 0).among("degree", "trait", "density", "adjective")
+    return scope[0].text in ("no", "without") and bool(adjectives)
 
 
 def _starts_a_statement(joint: Tag, rest: Tags, has_subject: bool) -> bool:

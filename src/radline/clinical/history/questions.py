@@ -151,8 +151,9 @@ def _periods(
     if len(named) > 1:
         return whole, None
     is_dated_exam = re.search(r"\b(?:on|in|at|by) (?:the )?$", text[: next(DATE.finditer(text)).start()])
+    is_an_aside = re.search(r"[.?;] .*\b(?:still|now)\b", text[next(DATE.finditer(text)).end() :])
     looks_on = intent in ("resolved", "recurred") or re.search(r"\bstill\b|persist|\bnow\b|current", text)
-    if relation == "from" or (relation is None and looks_on and not is_dated_exam):
+    if relation == "from" or (relation is None and looks_on and (is_an_aside or not is_dated_exam)):
         return (first, None) if intent in ("advice", "plan") else (None, first)
     if relation in ("before", "by", "until"):
         end = first.start - datetime.timedelta(1) if relation == "before" else first.end

@@ -73,7 +73,10 @@ def _place(row: Row, kind: str) -> str:
         is_local = all(finding.place.side == row.side for finding in row.own)
         is_obvious = not has_habit("sided", [kind]) and kind != "pleural thickening" and not is_local
         return "" if is_obvious else side or ""
-    sites = [site for site in row.sites if site.is_lobe] or [site for site in row.sites if site.level]
+    # A row keeps to the side that it began on, but "middle lobe and lingula" names a middle lobe row truly.
+    wider = (f.place.sites for f in row.own if any(s.is_lobe and s in row.sites for s in f.place.sites))
+    known = list(dict.fromkeys([*row.sites, *(s for sites in wider for s in sites if not row.is_focal)]))
+    sites = [site for site in known if site.is_lobe] or [site for site in known if site.level]
     sites = [site for site in sites if site.side] or sites
     if row.is_focal and not row.is_many:
         sites = sites[:1]
