@@ -4,6 +4,7 @@ BIN := .venv/bin
 
 demo: .venv/.core
 	RADLINE_DB=out/demo.db $(BIN)/radline timeline examples/reports.csv --out out
+	@echo "Or, in the workspace: RADLINE_DB=out/demo.db $(BIN)/radline serve"
 
 test: .venv/.dev
 	$(BIN)/ruff check .

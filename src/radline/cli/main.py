@@ -51,6 +51,7 @@ def parser() -> argparse.ArgumentParser:
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     _add_timeline(commands.add_parser("timeline", help="build timelines from reports"))
+    _add_outputs(commands.add_parser("export", help="write every stored timeline as it is"))
 
     ask = commands.add_parser("ask", help="answer a question about a patient")
     ask.add_argument("patient", nargs="?", metavar="PATIENT")
@@ -118,8 +119,7 @@ def _add_timeline(command: argparse.ArgumentParser) -> None:
         metavar="INPUT",
         help="files, folders or globs: tables, FHIR, HL7, DICOM SR, text, PDF",
     )
-    add("--out", default="out", metavar="DIR", help="where to write (default: out)")
-    add("--format", help="any of jsonl,html,xlsx,csv (default: jsonl,html)")
+    _add_outputs(command)
     add("--dry-run", action="store_true", help="show how the input is understood, and stop")
     add(
         "--column",
@@ -130,11 +130,21 @@ def _add_timeline(command: argparse.ArgumentParser) -> None:
         help="name a column, such as patient=MRN; also date, text, id, exam, impression, line, status",
     )
     add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
-    add("--pseudonymise", action="store_true", help="replace ids, shift dates and leave out free text")
     add("--drafts", action="store_true", help="also show image models' drafts, marked and apart")
     add_llm(command)
     add("--workers", type=int, metavar="N", help="processes to use (default: all cores)")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler")
+
+
+def _add_outputs(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--out", type=Path, default="out", metavar="DIR", help="where to write (default: out)")
+    add("--format", type=_formats, help="any of jsonl,html,xlsx,csv (default: jsonl,html)")
+    add("--pseudonymise", action="store_true", help="replace ids, shift dates and leave out free text")
+
+
+def _formats(value: str) -> list[str]:
+    return [name.strip().lower() for name in value.split(",")]
 
 
 def _column(value: str) -> tuple[str, str]:

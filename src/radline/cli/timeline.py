@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
         done = run_timelines(
             *options.inputs,
             out=options.out,
-            formats=options.format and [name.strip().lower() for name in options.format.split(",")],
+            formats=options.format,
             columns=dict(options.column),
             dates=options.dates,
             pseudonymise=options.pseudonymise,
@@ -80,5 +80,5 @@ def _summary(done: Run, options: Namespace) -> list[str]:
         )
     if done.problems:
         lines.append(f"What was not used is listed in {Path(options.out, 'problems.csv')}")
-    has_pages = not done.pseudonymised and "html" in (options.format or "html").lower()
+    has_pages = not done.pseudonymised and "html" in (options.format or ["html"])
     return [*lines, f"Open {Path(options.out, 'index.html')}" if has_pages else f"Written to {options.out}"]

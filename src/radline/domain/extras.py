@@ -1,6 +1,9 @@
 """Optional dependencies, which load only when they are used."""
 
+import json
+import shlex
 from importlib import import_module
+from importlib.metadata import distribution
 from importlib.util import find_spec
 from typing import Any
 
@@ -20,13 +23,17 @@ def is_installed(extra: str) -> bool:
 
 
 def install_command(extra: str) -> str:
-    return f"pip install '.[{extra}]'"
+    """From wherever this copy came from. On PyPI the name is not ours."""
+    origin = json.loads(distribution("radline").read_text("direct_url.json") or "{}")
+    if "url" not in origin or "dir_info" in origin:
+        return f"pip install '.[{extra}]' in Radline's folder"
+    vcs = origin.get("vcs_info")
+    url = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"]
+    return f"pip install {shlex.quote(f'radline[{extra}] @ {url}')}"
 
 
 def require(extra: str) -> Any:
     """The extra's main module."""
     if not is_installed(extra):
-        raise SettingsError(
-            f"This needs the {extra} extra: run {install_command(extra)} in Radline's folder."
-        )
+        raise SettingsError(f"This needs the {extra} extra: run {install_command(extra)}.")
     return import_module(EXTRAS[extra])

@@ -50,7 +50,7 @@ class Trainer:
         """`job` stands for the data and the options: a checkpoint serves only the job that wrote it."""
         AcceleratorState._reset_state()  # or a second training in a process keeps the first's precision
         self.accelerator = Accelerator(
-            mixed_precision=_fastest() if options.precision == "auto" else options.precision,
+            mixed_precision=fastest_precision() if options.precision == "auto" else options.precision,
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
         )
         self.device = self.accelerator.device
@@ -138,7 +138,7 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def _fastest() -> Precision:
+def fastest_precision() -> Precision:
     if torch.cuda.is_available():
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     # A CPU without these instructions emulates bf16, many times slower than plain floats.

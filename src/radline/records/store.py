@@ -144,6 +144,9 @@ class Store:
     def timelines(self, patient_ids: Iterable[str]) -> Iterator[Timeline]:
         return map(Timeline.model_validate_json, self.column("timeline", patient_ids))
 
+    def patient_ids(self) -> list[str]:
+        return [one for (one,) in self._db.execute("SELECT patient_id FROM timelines ORDER BY patient_id")]
+
     def agendas(self) -> Iterator[str]:
         return (agenda for (agenda,) in self._db.execute("SELECT agenda FROM timelines"))
 

@@ -1,7 +1,8 @@
-"""Files to download: a patient, the worklist, and the reviewed timelines as gold."""
+"""Files from the store: every timeline, one patient, the worklist, and the reviewed timelines as gold."""
 
 import io
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -10,12 +11,28 @@ from radline.clinical.history.followups import follow_ups
 from radline.domain.errors import NotFoundError
 from radline.domain.settings import Settings
 from radline.records.store import open_store
+from radline.service.charts import existing_store
 from radline.service.outputs import Outputs
 from radline.service.patients import read_patient
+from radline.service.runs import Run
 from radline.service.worklist import worklist, write_worklist
 from radline.views.pages import patient_page
 
 PatientFormat = Literal["xlsx", "html", "jsonl"]
+
+
+def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool, settings: Settings) -> int:
+    """Each timeline stays as its own method and its corrections left it. Returns how many there are."""
+    outputs = Outputs(folder, formats, settings, pseudonymise)
+    with existing_store(settings) as store, store.transaction(writes=False):
+        patients = store.patient_ids()
+        for patient_id in patients if outputs.wants_pages else ():
+            chart = read_patient(store, patient_id).chart
+            outputs.write_page(patient_id, patient_page(chart, follow_ups(chart)))
+        outputs.write_cohort(store, patients)
+    run = Run(patients=len(patients), pseudonymised=pseudonymise, settings=settings.shown())
+    outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
+    return len(patients)
 
 
 def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> bytes:

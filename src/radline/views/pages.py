@@ -20,7 +20,6 @@ from radline.domain.findings import Finding, Recommendation
 from radline.domain.hashing import digest, digest_folder
 from radline.domain.images import ImageResult
 from radline.domain.reports import Frozen
-from radline.domain.timelines import Timeline
 from radline.views.drafts import draft_lines
 from radline.views.narrative import advice_statement, growth_statements
 from radline.views.size_chart import size_chart

@@ -16,6 +16,7 @@ from transformers.pytorch_utils import Conv1D
 
 from radline.imaging.cpr_rag.texts import tagged
 from radline.imaging.pretrained import loading
+from radline.imaging.training import fastest_precision
 from radline.prompts import prompt
 
 FILE = "generator.safetensors"
@@ -102,7 +103,7 @@ class Generator(nn.Module):
 
     def load(self, folder: Path) -> "Generator":
         self.load_state_dict({**self.state_dict(), **load_file(folder / FILE)})
-        self.llm = self.llm.merge_and_unload()
+        self.llm = self.llm.merge_and_unload().to(torch.bfloat16 if fastest_precision() == "bf16" else None)
         return self.eval()
 
     def _inputs(self, visual: Tensor, ids: Tensor) -> dict[str, Tensor]:
