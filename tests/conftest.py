@@ -12,6 +12,7 @@ from support.servers import scripted_server
 
 from radline.cli.main import main
 
+pytest_plugins = ["support.image_models"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

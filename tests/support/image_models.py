@@ -1,10 +1,12 @@
+"""Fixtures: tiny image models, trained once."""
+
 import pytest
 import torch
-from support import write_csv
-from support.images import xray_manifest
 from transformers import Dinov2Config, Dinov2Model
 
 from radline.cli.main import main
+from support import write_csv
+from support.images import xray_manifest
 
 CT_SENTENCES = (
     "There is a 23 mm right pleural effusion, new since 3/4/2021.",

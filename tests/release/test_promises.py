@@ -1,0 +1,81 @@
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import ROOT, read_jsonl, stored_reports, write_csv
+from support.surface import surface
+
+from radline import Settings, ask, worklist
+from radline.service.attachments import stored_image
+from radline.service.exports import export_gold
+from radline.service.lists import list_patients
+from radline.service.patients import open_patient
+
+HERE = Path(__file__).parent
+
+
+def restore(dump):
+    with closing(sqlite3.connect("radline.db")) as db:
+        db.executescript(dump.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("release", sorted(HERE.glob("surface-*.txt")), ids=lambda path: path.stem)
+def test_all_that_was_released_is_still_there(release):
+    assert set(release.read_text().splitlines()) - set(surface()) == set()
+
+
+def test_nothing_is_public_without_being_listed():
+    listed = (ROOT / "docs/compatibility.md").read_text("utf-8") + (ROOT / ".env.example").read_text()
+    for kind, *words in map(str.split, surface()):
+        if kind == "flag":
+            assert re.search(rf"^\| `{' '.join(words[1:-1])}` \|.*`{words[-1]}`", listed, re.MULTILINE), words
+        elif kind in ("name", "route", "setting"):
+            assert re.search(rf"{re.escape(words[-1])}[`=]", listed), words
+
+
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_the_first_releases_store_opens_whole(is_rebuilt, radline):
+    restore(HERE / "store-0.1.sql")
+    if is_rebuilt:
+        with closing(sqlite3.connect("radline.db")) as db, db:
+            db.execute("UPDATE timelines SET key = 'of an older engine'")
+        assert radline("timeline", write_csv("in.csv", stored_reports("P1"))).status == 0
+    patient = open_patient("P1", Settings())
+    assert {g.name: [f.size_mm for f in g.findings] for g in patient.timeline.groups} == {
+        "index nodule": [6, 11],
+        "right pleural effusion": [None],
+        "lingular scarring": [None],
+    }
+    log = patient.timeline.corrections
+    assert [(c.signed.by, bool(c.undone), c.flag) for c in log] == [
+        ("Tester", n == 1, None) for n in range(4)
+    ]
+    assert patient.images[0].draft.report == "A toy draft."
+    assert stored_image(patient.images[0], Settings()).pixels.mean() == 0.5
+    assert (patient.reviewed.by, export_gold(Settings())[:2]) == ("Tester", b"PK")
+    assert [(i.status, i.action and i.action.note) for i in patient.items] == [
+        ("growing", None),
+        ("declined", "Prefers to wait."),
+    ]
+    assert list_patients(Settings()).total == len(worklist().patients) == 1
+    assert ask("P1", "Has the nodule grown?").verdict == "yes"
+    radline("export")
+    assert len(read_jsonl("out/timelines.jsonl")[0]["corrections"]) == 4
+
+
+@pytest.mark.parametrize(
+    "command", [["worklist"], ["export"], ["serve", "--port", "0"], ["forget", "P1", "--yes"]]
+)
+def test_a_newer_store_is_refused_untouched(command, radline):
+    restore(HERE / "store-0.1.sql")
+    with closing(sqlite3.connect("radline.db")) as db:
+        db.execute("PRAGMA user_version = 999")
+    before = Path("radline.db").read_bytes()
+    result = radline(*command)
+    assert (result.status, "newer Radline" in result.err, Path("radline.db").read_bytes()) == (
+        2,
+        True,
+        before,
+    )
