@@ -45,6 +45,10 @@ def test_patients_are_held_out_whole(split):
             "lines 2 and 3 put one patient in two splits",
         ),
         ([["a.png", "1", "", ""], ["a.png", "2", "", ""]], "line 3: the image has another patient_id"),
+        (
+            [["a.png", "1", "Lung_Mass", ""], ["b.png", "2", "lung mass", ""]],
+            "line 3: 'lung mass' was spelled",
+        ),
         ([["a.png", "1", "", "holdout"]], "line 2: a split is"),
         ([["a.png", "", "", ""]], "no usable row.*line 2, it has no patient_id"),
     ],

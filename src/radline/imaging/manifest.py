@@ -85,6 +85,7 @@ def read_manifest(path: Path) -> Manifest:
     if not manifest.cases:
         raise manifest.refusal("it has no usable row")
     _share_splits(manifest)
+    _check_spellings(manifest)
     return manifest
 
 
@@ -152,6 +153,18 @@ def _merge(case: Case, row: dict[str, str], where: str) -> None:
 def _labels(cell: str) -> Iterator[str]:
     names = (name.strip() for name in cell.split("|"))
     return (name for name in names if name and not _NORMAL.fullmatch(name))
+
+
+def _check_spellings(manifest: Manifest) -> None:
+    """A label typed in two ways would become two classes, each wrongly absent from the other's images."""
+    spelled: dict[str, str] = {}
+    for case in manifest.cases:
+        for label in case.labels or ():
+            first = spelled.setdefault(re.sub(r"[\s_\0-]", "", label.casefold()), label)
+            if first != label:
+                raise InputError(
+                    f"{manifest.path}, line {case.line}: {label!r} was spelled {first!r} before."
+                )
 
 
 def _share_splits(manifest: Manifest) -> None:
