@@ -69,6 +69,7 @@ def _stored(_own_folder_and_settings):
         ("Is she on nintedanib?", "unknown", "nintedanib"),
         ("The LLL nodule was small in Jan 2020. Is it still there?", "yes", "2020-07-20"),
         ("Did she have surgery?", "unknown", "The reports don't say"),
+        ("How big was the RUL nodule at its smallest?", None, "nodule: 6 mm on 2020-01-10."),
         ("flibber the wug", "not_understood", "You can ask"),
     ],
 )

@@ -241,6 +241,33 @@ def test_an_action_holds_until_it_lapses(kind, days, returns_after, radline):
         assert (back.status, bool(back.reopened)) == ("overdue", True)
 
 
+def test_answers_and_the_summary_know_what_people_did(radline):
+    correct("rename", "right upper", name="Target 1")
+    correct("resize", "Target", "R3", size_mm=17)
+    act("done elsewhere")
+    grown, done = ask("P1", "Has target 1 grown?"), ask("P1", "Was the CT done?")
+    assert (grown.verdict, "to 17 mm (Tester)" in grown.note) == ("yes", True)
+    assert (done.verdict, "done elsewhere, as Tester recorded" in done.answer) == ("yes", True)
+    assert ask("P1", "Is anything overdue?").verdict == "no"
+    radline("timeline", "in.csv")
+    assert all(
+        words in Path("out/patients/P1.html").read_text() for words in ("done elsewhere", "Corrected by hand")
+    )
+    act(None)
+    assert ask("P1", "Is anything overdue?").verdict == "yes"
+
+
+def test_two_lesions_are_never_fused_in_silence():
+    with pytest.raises(InputError, match="already has 4 mm, against 6 mm"):
+        correct("move", "right upper", "R1", to="left lower")
+    with pytest.raises(InputError, match="opposite lungs"):
+        correct("merge", "right upper", to="left lower")
+    correct("split", "right upper", "R3")
+    correct("rename", "(2)", name="Target 1")
+    correct("merge", "Target", to="right upper")
+    assert rows()["Target 1"] == [("R1", 6), ("R2", 6), ("R3", 7)]
+
+
 def test_new_evidence_reopens_an_item_and_a_rerun_does_not():
     act("done elsewhere")
     store_histories(P1=HISTORY)

@@ -1,4 +1,6 @@
 import io
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import openpyxl
@@ -58,7 +60,7 @@ def test_each_fault_has_its_status_and_a_sentence(client):
         client.get("/api/patients/nobody"),
         rename(client, revision="stale"),
         rename(client, name=None),
-        rename(client, kind="resize", size_mm=-1),
+        rename(client, kind="resize", size=12),
         client.post(
             "/api/questions",
             content=b'{"patient_id": "P1", "question": "\\ud800"}',
@@ -71,6 +73,14 @@ def test_each_fault_has_its_status_and_a_sentence(client):
     assert all(isinstance(reply.json()["detail"], str) for reply in replies)
     assert client.post("/api/questions", content=iter([b" " * 600_000] * 2)).status_code == 413
     assert Path("server.log").read_text() == ""
+
+
+def test_a_crash_is_logged_without_the_patients_words(client):
+    with closing(sqlite3.connect("radline.db")) as db, db:
+        db.execute("UPDATE timelines SET timeline = 'secret words'")
+    assert client.get("/api/patients/P1").status_code == 500
+    log = Path("server.log").read_text()
+    assert ("ValidationError" in log, "secret" in log) == (True, False)
 
 
 def test_a_foreign_host_and_a_cross_site_write_are_refused(client):
@@ -115,7 +125,10 @@ def test_a_token_admits_a_proxy_or_a_browser_and_nobody_else(monkeypatch):
 def test_loose_text_reports_need_an_owner_and_a_name_cannot_climb_out(client):
     text = b"Exam date: 2022-01-01\nCT chest: 5 mm lung nodule."
     state = imported(client, [("../../a.txt", text), ("P7/b.txt", text)])
-    assert (state["problems"], state["run"]["patients"]) == (["Skipped a.txt: no patient"], 1)
+    assert (state["problems"], state["run"]["patients"]) == (
+        ["Skipped a.txt: it names no patient; give their id under Options, or drop their folder"],
+        1,
+    )
     imported(client, [("a.txt", text)], patient="P1")
     assert [len(client.get(f"/api/patients/{one}").json()["reports"]) for one in ("P1", "P7")] == [2, 1]
 

@@ -1,5 +1,6 @@
 """Applies people's corrections, in order, to a timeline that a method made."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Timeline
 
 REWORDED = "Its report has changed since; check that it still holds."
+_NUMBER = re.compile(r" \(\d+\)$")
 _LOST = "Its words are no longer in the report, so it is not applied."
 
 
@@ -44,6 +46,8 @@ def apply_corrections(
     log = [
         Logged(
             number=number,
+            kind=correction.kind,
+            name=correction.name,
             description=correction.description,
             signed=correction.signed,
             undone=correction.undone,
@@ -59,7 +63,7 @@ class _Sheet:
         self._anchors = Anchors(reports)
         self._order = {report.report_id: position for position, report in enumerate(reports)}
         self._dates = {report.report_id: report.date for report in reports}
-        rows = ((_Row(group.name), group.findings) for group in timeline.groups)
+        rows = ((_Row(_NUMBER.sub("", group.name)), group.findings) for group in timeline.groups)
         self._entries = [_Entry(finding, row) for row, findings in rows for finding in findings]
 
     def rows(self) -> list[tuple[str, tuple[Finding, ...]]]:
@@ -105,6 +109,8 @@ class _Sheet:
     def _merge(self, correction: Correction, cell: list[Anchor]) -> None:
         source, target = self._row_of(cell), self._row_of(correction.row)
         if source and target and source is not target:
+            if source.is_named_by_hand and not target.is_named_by_hand:
+                target.name, target.is_named_by_hand = source.name, True
             self._put([entry for entry in self._entries if entry.row is source], target, correction)
 
     def _rename(self, correction: Correction, cell: list[Anchor]) -> None:
@@ -126,7 +132,7 @@ class _Sheet:
     def _put(self, entries: list[_Entry], target: _Row, correction: Correction) -> None:
         """A finding that came later may have been linked to what was moved, so it is in doubt."""
         sources = {entry.row for entry in entries} - {target}
-        for row in (*sources, *[target] * bool(sources)):
+        for row in sources:
             row.changed()
         link = Link(
             reason=f"{'confirmed' if correction.kind == 'confirm' else 'placed'} by {correction.signed.by}"

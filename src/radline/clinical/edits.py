@@ -48,6 +48,7 @@ class _Editor:
     def move(self) -> Parts:
         if self._edit.to_row_id == self._edit.row_id:
             raise InputError("It is in that row already.")
+        self._refuse_two_sizes(anchor.finding for anchor in self.cell)
         return self._destination(f"Moved {self.cell_name}") | {"cell": self.cell}
 
     def confirm(self) -> Parts:
@@ -68,6 +69,12 @@ class _Editor:
     def merge(self) -> Parts:
         if self._edit.to_row_id in (None, self._edit.row_id):
             raise InputError("Choose another row to merge with.")
+        rows = (self._row, self._group(self._edit.to_row_id))
+        if sorted(str(_side(row)) for row in rows) == ["left", "right"]:
+            raise InputError(
+                "Those rows are in opposite lungs. If a report has the side wrong, move its cell."
+            )
+        self._refuse_two_sizes(self._row.findings)
         return self._destination(f"Merged “{self._row.name}”", "with") | {"cell": self._anchored(self._row)}
 
     def rename(self) -> Parts:
@@ -104,6 +111,17 @@ class _Editor:
             "is_extra": is_extra,
         }
 
+    def _refuse_two_sizes(self, coming: Iterable[Finding]) -> None:
+        """A cell shows one size, so a second lesion in it would vanish."""
+        there = _sizes(self._group(self._edit.to_row_id).findings if self._edit.to_row_id else ())
+        for report_id, size in _sizes(coming).items():
+            if there.get(report_id, size) != size:
+                date = next(report.date for report in self._reports if report.report_id == report_id)
+                raise InputError(
+                    f"On {date} that row already has {there[report_id]:g} mm, against {size:g} mm here."
+                    " Move, dismiss or resize one of them first."
+                )
+
     def _destination(self, what: str, word: str = "to") -> Parts:
         if not self._edit.to_row_id:
             return {"description": f"{what} {word} a new row"}
@@ -128,3 +146,13 @@ class _Editor:
     def _anchored(self, group: Group, findings: Iterable[Finding] | None = None) -> tuple[Anchor, ...]:
         chosen = group.findings if findings is None else findings
         return tuple(self._anchors.anchor_of(finding, self._groups, group) for finding in chosen)
+
+
+def _sizes(findings: Iterable[Finding]) -> dict[str, float]:
+    own = (f for f in reversed(list(findings)) if f.measurement and not f.measurement.is_bound)
+    return {finding.report_id: finding.size_mm for finding in own if finding.size_mm}
+
+
+def _side(row: Group) -> str | None:
+    sides = {finding.place.side for finding in row.findings} - {None}
+    return sides.pop() if len(sides) == 1 else None

@@ -8,8 +8,10 @@ from pydantic import Field, StringConstraints
 from radline.domain.findings import Finding
 from radline.domain.reports import Frozen
 
-Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
-Size = Annotated[float, Field(gt=0, le=500)]
+Words = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120, pattern=r"^[^\x00-\x1f]*$")
+]
+Size = Annotated[float, Field(gt=0, le=500, strict=True)]
 CorrectionKind = Literal["move", "split", "merge", "rename", "resize", "dismiss", "add", "confirm"]
 ActionKind = Literal["scheduled", "snoozed", "done elsewhere", "declined", "deceased"]
 
@@ -52,9 +54,12 @@ class Logged(Frozen):
     """A correction, as its timeline lists it."""
 
     number: int
+    kind: CorrectionKind
     description: str
     signed: Signature
     undone: Signature | None = None
+    name: str | None = None
+    """That it gave a row."""
     flag: str | None = None
     """Why a person should look at it again."""
 

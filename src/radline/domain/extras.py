@@ -28,7 +28,9 @@ def install_command(extra: str) -> str:
     if "url" not in origin or "dir_info" in origin:
         return f"pip install '.[{extra}]' in Radline's folder"
     vcs = origin.get("vcs_info")
-    url = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"]
+    url = origin["url"]
+    if vcs:  # older pips refuse a repository's address that has no host
+        url = f"{vcs['vcs']}+{url.replace('file:///', 'file://localhost/')}@{vcs['commit_id']}"
     return f"pip install {shlex.quote(f'radline[{extra}] @ {url}')}"
 
 

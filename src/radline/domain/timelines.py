@@ -9,6 +9,7 @@ from radline.domain.answers import Statement
 from radline.domain.corrections import Logged, Signature
 from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection
 from radline.domain.reports import Frozen, Report
+from radline.domain.worklists import WorkItem
 
 
 class Exam(Frozen):
@@ -72,6 +73,8 @@ class Timeline(Frozen):
     """Lung and pleural pathology reports: evidence that a biopsy was done, and no part of the grid."""
     summary: tuple[Statement, ...] = ()
     corrections: tuple[Logged, ...] = ()
+    handled: tuple[WorkItem, ...] = ()
+    """Worklist items with an action that no report has reopened."""
     grouped_by: str = "builtin"
     grouping_note: str | None = None
     grouping_failed: bool = False

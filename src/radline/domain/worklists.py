@@ -21,6 +21,8 @@ class WorkItem(Frozen):
     due: datetime.date | None = None
     report_id: str
     reason: str
+    test: str | None = None
+    """What was advised."""
     citation: Citation | None = None
     action: Action | None = None
     """The last thing done about it. While that holds, it is also the status."""

@@ -7,17 +7,18 @@ REQUIRED = ("patient", "date", "text")
 
 # For each role, the best header comes first. Case, spaces and punctuation do not matter.
 _HEADERS = {
-    "patient": """patientid mrn patientmrn patmrnid medicalrecordnumber hospitalnumber hospitalno nhsnumber
-        subjectid patid ptid patientnumber patient""",
+    "patient": """patientid mrn patientmrn patmrnid medicalrecordnumber hospitalnumber hospitalno hospno
+        nhsnumber subjectid patid ptid patientnumber patient""",
     "id": """reportid accession accessionnumber accessionno accessionnum accno acc noteid studyid examid
         orderid orderprocid""",
-    "date": """examdate studydate examdatetime studydatetime dateofexam examcompleteddate dateofservice
+    "date": """examdate studydate examdatetime studydatetime dateofexam dateofscan scandate
+        examcompleteddate dateofservice
         servicedate proceduredate performeddate charttime chartdate examdttm completeddate performedon
         date reportdate resultdate""",
     "exam": """exam examdescription examname examtype examination studydescription procedure procedurename
         proceduredescription procname study description modality""",
     "text": """text reporttext narrative narrativetext report reportbody reportcontent notetext resulttext
-        fullreport findings body""",
+        fullreport rptbody rpttext findings body""",
     "impression": "impression impressiontext impressions conclusion",
     "addendum": "addendum addendumtext",
     "line": "line linenumber lineno linenum",

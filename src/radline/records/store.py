@@ -37,7 +37,7 @@ class Built(NamedTuple):
     timeline: str
     lines: list[Line]
     proposal: str | None
-    """The timeline as its method made it, when people have corrected it."""
+    """The timeline as its method made it, when people have corrected it or acted on it."""
 
 
 @contextmanager

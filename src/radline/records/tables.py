@@ -130,5 +130,7 @@ def find_table(source: str, sheets: list[Sheet], options: ReadOptions) -> Table:
 
 def read_table(table: Table) -> Iterator[Item]:
     if missing := table.missing:
-        raise UnreadableError(f"it has no {missing[0]} column; name it with --column {missing[0]}=HEADER")
+        raise UnreadableError(
+            f"it has no {' or '.join(missing)} column; name it with --column {missing[0]}=HEADER"
+        )
     yield from table

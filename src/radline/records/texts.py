@@ -67,6 +67,8 @@ class Folder:
         if len(self._survey[0]) > 1 or not owner:
             owner, how = _find(_RECORD_NUMBER, text), "record number"
         entry.patient = owner
+        if is_loose and not owner:
+            raise UnreadableError("it names no patient; give their id under Options, or drop their folder")
         yield entry.admit()
         yield Note(str(source), f"one report; patient by {how}")
 

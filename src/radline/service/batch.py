@@ -118,8 +118,8 @@ class _Writer:
             self._advance(patient_id)
 
     def _lacks_page(self, patient_id: str, key: str) -> bool:
-        corrections = self.store.acts(Correction, patient_id)
-        return bool(self.outputs and self.outputs.lacks_page(patient_id, page_key(key, corrections)))
+        acts = self.store.acts(Correction, patient_id), self.store.acts(Handling, patient_id)
+        return bool(self.outputs and self.outputs.lacks_page(patient_id, page_key(key, *acts)))
 
     def keep_partial(self, jobs: Iterable[Job]) -> None:
         if unsaved := [(job.patient_id, results) for job in jobs if (results := job.cache.take_unsaved())]:

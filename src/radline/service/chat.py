@@ -1,6 +1,7 @@
 """A conversation about one stored patient."""
 
 import datetime
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from radline.agents.answers.images import answer_from_image, image_hint, image_tool
 from radline.agents.answers.rules import answer_by_rules
 from radline.clinical.history.questions import Question, read_question
+from radline.clinical.linking.names import name_findings
 from radline.domain.answers import Answer
 from radline.domain.errors import InputError
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
@@ -18,6 +20,7 @@ from radline.service.charts import existing_store, read_chart
 from radline.tools.attached import KINDS, Models
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_meaning, search_words
+from radline.views.narrative import corrections_note
 
 if TYPE_CHECKING:
     from radline.graphs.chat import Turn
@@ -65,7 +68,7 @@ class Chat:
         if tool := image_tool(words, self._images, self._tools.chart):
             on_step(tool.replace("_", " "))
             return answer_from_image(self._images, tool, words)
-        question = read_question(words, self._days, self._previous)
+        question = self._read(words)
         if self._model:
             turn: Turn = {"words": words, "question": question, "earlier": self._earlier}
             answer = self._model.answer(self._tools, self._images, turn, on_step)
@@ -73,12 +76,25 @@ class Chat:
             answer = answer_by_rules(self._tools, question)
         if answer.method in KINDS:
             return answer  # and is not remembered, so that no later answer can lean on a draft
-        answer = answer.model_copy(update={"note": answer.note or image_hint(words, self._images)})
+        corrected = corrections_note(self._tools.chart.timeline) if question.intent != "summary" else None
+        notes = (answer.note, image_hint(words, self._images), corrected)
+        answer = answer.model_copy(update={"note": " ".join(filter(None, notes)) or None})
         self.remember(words, answer.answer)
         return answer
 
+    def _read(self, words: str) -> Question:
+        """A name that a person gave a row, such as "Target 1", stands for what the row is."""
+        timeline = self._tools.chart.timeline
+        given = {correction.name for correction in timeline.corrections}
+        for group in sorted((g for g in timeline.groups if g.name in given), key=lambda g: -len(g.name)):
+            name = rf"(?:the )?(?<!\w){re.escape(group.name)}(?!\w)"
+            words = re.sub(
+                name, f"the {name_findings(group.findings)}".replace("\\", ""), words, flags=re.IGNORECASE
+            )
+        return read_question(words, self._days, self._previous)
+
     def remember(self, words: str, answer: str) -> None:
-        question = read_question(words, self._days, self._previous)
+        question = self._read(words)
         self._earlier.append((words, answer))
         self._previous = question if question.concepts or question.intent == "rads" else self._previous
 

@@ -23,7 +23,9 @@ from radline.service.patients import Patient, read_patient
 Day = Annotated[datetime.date, Field(ge=datetime.date(1900, 1, 1), le=datetime.date(2999, 1, 1))]
 
 
-class Change(Frozen):
+class Change(Frozen, extra="forbid"):
+    """A misspelt field is refused: left out, a size would be removed."""
+
     patient_id: str
     revision: str = Field(description="From the patient as it was read.")
     by: Words | None = Field(None, description="Who. Without it, the account that runs the server.")
@@ -42,6 +44,13 @@ class Acting(Change):
     kind: ActionKind | None = Field(description="Null reopens the item.")
     date: Day | None = Field(None, description="Of the appointment, or the snooze's end.")
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)] | None = None
+
+
+def account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user often has no name
+        return "unknown"
 
 
 def correct(change: Correcting, settings: Settings) -> Patient:
@@ -119,7 +128,7 @@ def _changed(
     """The check, the change and all that follows from it are one transaction."""
     patient_id = change.patient_id
     signed = Signature(
-        by=change.by or getpass.getuser(), at=datetime.datetime.now().astimezone().replace(microsecond=0)
+        by=change.by or account(), at=datetime.datetime.now().astimezone().replace(microsecond=0)
     )
     with open_store(settings.db) as store, store.transaction():
         patient = read_patient(store, patient_id)

@@ -30,14 +30,17 @@ class Finished:
         self._proposal, self._corrections, self._handlings = proposal, corrections, handlings
         chart = self._chart = Chart(apply_corrections(proposal, reports, corrections), reports)
         self._follow_ups = follow_ups(chart)
+        self._agenda = with_actions(agenda(chart, self._follow_ups), chart, handlings)
+        if handled := tuple(item for item in self._agenda.items if item.action and not item.reopened):
+            chart.timeline = chart.timeline.model_copy(update={"handled": handled})
+            self._follow_ups = follow_ups(chart)
         chart.timeline = chart.timeline.model_copy(
             update={"summary": tuple(summary(chart, self._follow_ups))}
         )
 
     def built(self, key: str, rejections: str) -> Built:
         timeline = self._chart.timeline
-        entry = index_entry(self._chart)
-        pending = with_actions(agenda(self._chart, self._follow_ups), self._chart, self._handlings)
+        entry, pending = index_entry(self._chart), self._agenda
         words = " ".join([timeline.patient_id, *(group.name for group in timeline.groups)]).casefold()
         return Built(
             timeline.patient_id,
@@ -52,13 +55,13 @@ class Finished:
                 )
                 for s in standings(pending)
             ],
-            self._proposal.model_dump_json() if self._corrections else None,
+            self._proposal.model_dump_json() if self._corrections or self._handlings else None,
         )
 
     def page(self, key: str) -> str:
-        return patient_page(self._chart, self._follow_ups, page_key(key, self._corrections))
+        return patient_page(self._chart, self._follow_ups, page_key(key, self._corrections, self._handlings))
 
 
-def page_key(key: str, corrections: Sequence[Correction]) -> str:
+def page_key(key: str, corrections: Sequence[Correction], handlings: Sequence[Handling]) -> str:
     """What a page was made from."""
-    return digest(key, *(correction.model_dump_json() for correction in corrections))
+    return digest(key, *(act.model_dump_json() for act in (*corrections, *handlings)))

@@ -9,7 +9,7 @@ from radline.domain.images import Attachment
 from radline.domain.reports import Frozen, Report
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review, Timeline
-from radline.domain.worklists import Agenda, WorkItem
+from radline.domain.worklists import Agenda, Handling, WorkItem
 from radline.records.store import Store, open_store
 from radline.service.charts import read_chart
 from radline.service.lists import revision
@@ -21,6 +21,8 @@ class Patient(Frozen):
     timeline: Timeline
     reports: tuple[Report, ...]
     items: tuple[WorkItem, ...]
+    actions: tuple[Handling, ...]
+    """All that was ever done about their items, oldest first."""
     images: tuple[Attachment, ...]
     reviewed: Signature | None
     changed_since_review: bool
@@ -55,6 +57,7 @@ def read_patient(store: Store, patient_id: str) -> Patient:
         timeline=chart.timeline,
         reports=reports,
         items=tuple(items_on(agenda, datetime.date.today())),
+        actions=tuple(store.acts(Handling, patient_id)),
         images=tuple(store.attachments(patient_id)),
         reviewed=review and review.signed,
         changed_since_review=bool(

@@ -8,6 +8,10 @@ from radline.clinical.history.grid import Cell, GridRow, capital
 from radline.clinical.history.growth import REAL_CHANGE_MM, Step, growth
 from radline.clinical.history.remarks import remarks
 from radline.domain.answers import Statement
+from radline.domain.corrections import Action
+from radline.domain.timelines import Timeline
+
+_MOST_TOLD = 3
 
 
 def seen(cell: Cell) -> str:
@@ -51,12 +55,14 @@ def growth_statements(chart: Chart, row: GridRow) -> list[Statement]:
     for step in {(id(step.earlier), step.measure): step for step in grown.steps}.values():
         doubt = " The report's trend disagrees." if step is grown.since_last and grown.disagrees else ""
         statements.append(
-            Statement(text=_step(step) + doubt, citations=chart.cite_cells(step.earlier, step.later))
+            Statement(
+                text=_step(step, row.is_lesion) + doubt, citations=chart.cite_cells(step.earlier, step.later)
+            )
         )
     return statements
 
 
-def _step(step: Step) -> str:
+def _step(step: Step, is_lesion: bool) -> str:
     verdict = (
         "growth"
         if step.grew
@@ -66,17 +72,39 @@ def _step(step: Step) -> str:
         if step.change_mm
         else "no change"
     )
-    doubling = f", volume doubling in about {step.doubling_days:.0f} days" if step.doubling_days else ""
+    doubling = (
+        f", volume doubling in about {step.doubling_days:.0f} days"
+        if is_lesion and step.doubling_days
+        else ""
+    )
     return (
         f"{capital(step.measure)} {step.from_mm:g} mm on {step.earlier.exam.date} to {step.to_mm:g} mm"
         f" on {step.later.exam.date}: {verdict}{doubling}."
     )
 
 
+def action_words(action: Action) -> str:
+    when = f" {'until' if action.kind == 'snoozed' else 'for'} {action.date}" if action.date else ""
+    return f"{action.kind}{when}, as {action.signed.by} recorded on {action.signed.at.date()}"
+
+
+def corrections_note(timeline: Timeline) -> str | None:
+    """For wherever a corrected timeline could be taken for the reports' own words."""
+    made = [c for c in timeline.corrections if c.kind in ("resize", "dismiss", "add") and not c.undone]
+    told = "; ".join(
+        f"{c.description[0].lower()}{c.description[1:]} ({c.signed.by})" for c in made[-_MOST_TOLD:]
+    )
+    more = f"; and {len(made) - _MOST_TOLD} more" * (len(made) > _MOST_TOLD)
+    return f"Corrected by hand: {told}{more}." if made else None
+
+
 def advice_statement(chart: Chart, item: FollowUp, today: datetime.date | None = None) -> Statement:
     """With no day given it says when the advice falls due, and so never goes stale."""
     if item.outcome:
-        state = f"{item.outcome} on {item.closed_on}"
+        is_inferred = item.outcome == "done" and item.advice.kind != "imaging" and item.evidence
+        state = f"{item.outcome} {'by' if is_inferred else 'on'} {item.closed_on}"
+    elif item.action and (today is None or item.state(today) == item.action.kind):
+        state = action_words(item.action)
     elif not item.is_firm:
         state = "not done in these reports"
     else:

@@ -75,6 +75,7 @@ def patient_facts(chart: Chart, follow_ups: list[FollowUp], today: date | None =
     return {
         "timeline": timeline,
         "summary": summary(chart, follow_ups, today) if today else timeline.summary,
+        "today": today,
         "rows": chart.rows,
         "advice": advice,
         "texts": chart.texts,

@@ -10,7 +10,7 @@ from radline.clinical.history.grid import Cell, GridRow
 from radline.clinical.history.growth import growth
 from radline.clinical.history.remarks import lung_rads, remarks
 from radline.domain.answers import Citation, Statement
-from radline.views.narrative import advice_statement, course, seen
+from radline.views.narrative import advice_statement, corrections_note, course, seen
 
 _FULLY_TOLD = 4
 """Nodules after these are only named, which keeps the summary to a paragraph."""
@@ -42,9 +42,9 @@ def summary(chart: Chart, follow_ups: list[FollowUp], today: datetime.date | Non
     ]
     last = chart.exams[-1]
     nothing = Statement(text=f"No lung finding is reported up to {last.date}.", citations=(chart.cite(last),))
-    return (statements or [nothing]) + [
-        advice_statement(chart, item, today) for item in follow_ups if not item.outcome
-    ]
+    pending = [advice_statement(chart, item, today) for item in follow_ups if not item.outcome]
+    note = corrections_note(chart.timeline)
+    return [*(statements or [nothing]), *pending, *([Statement(text=note)] if note else [])]
 
 
 def nodules_by_concern(chart: Chart) -> list[GridRow]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from radline.domain.worklists import WorkItem, Worklist
+from radline.views.narrative import action_words
 
 HEADER = (
     *(
@@ -80,9 +81,7 @@ def worklist_lines(worklist: Worklist) -> Iterator[str]:
 def what_was_done(item: WorkItem) -> str:
     if (action := item.action) is None:
         return ""
-    when = f" {'until' if action.kind == 'snoozed' else 'for'} {action.date}" if action.date else ""
-    note = f": {action.note}" if action.note else ""
-    done = f"{action.kind}{when}, by {action.signed.by} on {action.signed.at.date()}{note}"
+    done = action_words(action) + f": {action.note}" * bool(action.note)
     return f"Reopened, as {item.reopened}. It was {done}" if item.reopened else done[0].upper() + done[1:]
 
 

@@ -1,7 +1,6 @@
 """The workspace's pages. A patient's is the static one, with tools added."""
 
 import datetime
-import getpass
 from functools import cache
 from typing import Annotated
 
@@ -14,8 +13,10 @@ from radline.clinical.history.followups import follow_ups
 from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
 from radline.domain.worklists import Section
 from radline.records.standings import Order
+from radline.service.edits import account
 from radline.service.lists import PAGE, list_patients, list_work
 from radline.service.patients import open_patient
+from radline.views.narrative import action_words
 from radline.views.pages import environment, patient_facts
 from radline.views.worklist import HEADINGS, what_was_done
 from radline.web.api import Offset, Search
@@ -80,10 +81,10 @@ def _templates() -> Environment:
     templates = environment().overlay(
         loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("radline.views")])
     )
-    templates.filters = {**templates.filters, "what_was_done": what_was_done}
+    templates.filters = {**templates.filters, "what_was_done": what_was_done, "action_words": action_words}
     templates.globals = {
         **templates.globals,
-        "account": getpass.getuser(),
+        "account": account(),
         "headings": HEADINGS,
         "per_page": PAGE,
         "reworded": REWORDED,

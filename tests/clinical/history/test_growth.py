@@ -90,3 +90,15 @@ def test_stated_risk(text, expected):
 def test_the_category_is_the_reports_own():
     text = "HISTORY: Lung-RADS 2 last year.\nIMPRESSION: 9 mm RUL nodule. Lung-RADS v2022 category 4A."
     assert lung_rads(chart(("2020-01-01", "CT CHEST", text))).text == "Lung-RADS 4A"
+
+
+def test_what_resolved_and_came_back_starts_anew_and_fluid_has_no_doubling_time():
+    sizes = [
+        "Right effusion, 15 mm.",
+        "The right effusion has resolved.",
+        "Right effusion, 20 mm.",
+        "Right effusion, 35 mm.",
+    ]
+    history = chart(*((f"202{year}-01-01", "CT CHEST", text) for year, text in enumerate(sizes)))
+    (told,) = (s.text for s in growth_statements(history, history.rows[0]) if " to " in s.text)
+    assert told == "Long axis 20 mm on 2022-01-01 to 35 mm on 2023-01-01: growth."

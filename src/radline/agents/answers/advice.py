@@ -45,13 +45,17 @@ def advice(asking: Asking) -> Answer:
         told = (advice_statement(asking.chart, item, tools.today) for item in reversed(items))
         return reply(told, None if question.is_open else "yes")
     item = items[0] if question.period or question.moment == "first" else items[-1]
-    is_done = item.outcome == "done" or (item.outcome == "done late" and not question.says(_ASKS_IF_ON_TIME))
+    is_done = item.state(tools.today) in ("done", "done elsewhere") or (
+        item.outcome == "done late" and not question.says(_ASKS_IF_ON_TIME)
+    )
     return reply([advice_statement(asking.chart, item, tools.today)], "yes" if is_done else "no")
 
 
 def _outstanding(asking: Asking) -> Answer:
     question, tools = asking.question, asking.tools
-    late = [item for item in tools.follow_ups if not item.outcome]
+    late = [
+        item for item in tools.follow_ups if not item.outcome and item.state(tools.today) != "done elsewhere"
+    ]
     if question.says("overdue|lost to"):
         late = [item for item in late if item.state(tools.today) == "overdue"]
     told = [advice_statement(asking.chart, item, tools.today) for item in late or tools.follow_ups[-1:]]

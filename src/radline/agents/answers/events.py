@@ -143,4 +143,5 @@ def new(asking: Asking) -> Answer:
     nothing = said(
         f"The report of {exams[-1].date} describes no such finding as {what}.", asking.chart.cite(exams[-1])
     )
-    return reply(told or [nothing], None if question.is_open else "yes" if told else "no")
+    scope = [] if question.concepts else [said("This covers only the lungs and pleura.")]
+    return reply([*(told or [nothing]), *scope], None if question.is_open else "yes" if told else "no")

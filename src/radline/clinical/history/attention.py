@@ -69,6 +69,7 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
         WorkItem,
         kind="workup" if is_workup else "screening" if item.is_screening else "followup",
         report_id=item.exam.report_id,
+        test=item.advice.test,
         citation=chart.cite_item(item.advice),
     )
     if not item.is_firm:

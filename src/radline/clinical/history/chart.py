@@ -144,6 +144,7 @@ def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
             "reports": tuple(exam for exam in timeline.reports if exam.report_id in kept),
             "groups": tuple(groups),
             "summary": (),
+            "handled": tuple(i for i in timeline.handled if i.action and i.action.signed.at.date() <= day),
             "followups": tuple(a for a in timeline.followups if a.report_id in kept),
             "referrals": tuple(a for a in timeline.referrals if a.report_id in kept),
             "pathology": tuple(exam for exam in timeline.pathology if exam.date <= day),

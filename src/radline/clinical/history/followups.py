@@ -9,11 +9,13 @@ from radline.clinical.history.chart import Chart
 from radline.clinical.history.grid import advice_label
 from radline.clinical.history.traces import discharge, workup_trace
 from radline.domain.answers import Citation
+from radline.domain.corrections import Action
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Status
 
 _GRACE = datetime.timedelta(days=30)
+_WAIT_FOR_AN_APPOINTMENT = datetime.timedelta(days=60)
 _URGENT_DAYS, _ROUTINE_DAYS = 7, 30
 _RANKS = {"X-ray": 0, "imaging": 0, "CT": 1, "low-dose CT": 1, "MRI": 1, "PET/CT": 2}
 """An exam serves for any test of its rank or below."""
@@ -31,6 +33,13 @@ def timeliness(due: datetime.date, today: datetime.date) -> Status:
     return "open" if today < due else "overdue" if today >= first_overdue_day(due) else "due"
 
 
+def lapses(action: Action) -> datetime.date:
+    """The day on which the item comes back by itself, so that a missed appointment is not lost."""
+    if action.kind == "scheduled":
+        return first_overdue_day(action.date or action.signed.at.date() + _WAIT_FOR_AN_APPOINTMENT)
+    return action.date if action.kind == "snoozed" and action.date else datetime.date.max
+
+
 @dataclass
 class FollowUp:
     advice: Recommendation
@@ -41,6 +50,8 @@ class FollowUp:
     evidence: Citation | None = None
     counted_from: datetime.date | None = None
     """For "18 months from the first scan"; otherwise the interval runs from the advice."""
+    action: Action | None = None
+    """What a person recorded about it, unless a report has come since."""
 
     @property
     def days(self) -> int:
@@ -74,10 +85,14 @@ class FollowUp:
         return f"due {self.due}{' (assumed)' if self.advice.days is None else ''}"
 
     def state(self, today: datetime.date) -> str:
+        if self.action and today < lapses(self.action):
+            return self.action.kind
         return self.outcome or (timeliness(self.due, today) if self.is_firm else "open")
 
     def close(self, outcome: str, day: datetime.date, evidence: Citation | None) -> None:
-        is_late = outcome == "done" and timeliness(self.due, day) == "overdue"
+        # A later report's mention of a biopsy says that it was done by then, not when.
+        is_dated = self.advice.kind == "imaging" or evidence is None
+        is_late = outcome == "done" and is_dated and timeliness(self.due, day) == "overdue"
         self.outcome, self.closed_on, self.evidence = "done late" if is_late else outcome, day, evidence
 
 
@@ -102,6 +117,11 @@ def follow_ups(chart: Chart) -> list[FollowUp]:
         tracked += given
         _close_on_the_day(chart, exam, given)
     _close_by_pathology(chart, tracked, datetime.date.max)
+    actions = {
+        (i.report_id, i.test, i.citation.start): i.action for i in chart.timeline.handled if i.citation
+    }
+    for item in _pending(tracked):
+        item.action = actions.get((item.exam.report_id, item.advice.test, item.advice.evidence[0].start))
     return tracked
 
 

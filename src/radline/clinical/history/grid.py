@@ -124,7 +124,7 @@ def grid(timeline: Timeline) -> list[GridRow]:
 def advice_label(advice: Recommendation) -> str:
     """Such as "CT in 6 months"."""
     if advice.days is None:
-        return advice.test
+        return f"urgent {advice.test}" if advice.urgent else advice.test
     is_short = advice.months is None or (advice.days < 90 and advice.days % 7 == 0)
     count, unit = (
         (advice.months, "month")

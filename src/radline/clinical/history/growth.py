@@ -75,8 +75,12 @@ class Growth:
 def growth(chart: Chart, row: GridRow) -> Growth:
     """On CT where the row has sizes from CT, and otherwise on the kind of exam that measured it last."""
     by_kind: dict[str, list[Cell]] = {}
+    ends = [cell.exam.date for cell in row.mentioned if cell.change == "resolved"]
+    back = max((day for day in ends if any(c.exam.date > day for c in row.measured)), default=None)
     for cell in row.measured:
-        if cell.change != "resolved":
+        if cell.change != "resolved" and (
+            back is None or cell.exam.date > back
+        ):  # what came back starts anew
             by_kind.setdefault(chart.modality(cell.exam).removeprefix("PET/"), []).append(cell)
     cells = by_kind.get("CT") or max(by_kind.values(), key=lambda own: own[-1].exam.date, default=[])
     steps = [step for cell in cells[:-1] if (step := compare(cell, cells[-1]))]

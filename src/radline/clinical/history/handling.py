@@ -1,27 +1,15 @@
 """Joins what people did about worklist items to the items as they now stand."""
 
-import datetime
 from collections.abc import Sequence
 
 from radline.clinical.history.chart import Chart
-from radline.clinical.history.followups import first_overdue_day
-from radline.domain.corrections import Action
 from radline.domain.hashing import digest
 from radline.domain.worklists import Agenda, Handling, WorkItem
-
-_WAIT_FOR_AN_APPOINTMENT = datetime.timedelta(days=60)
 
 
 def evidence(chart: Chart) -> str:
     exams = (*chart.exams, *chart.timeline.pathology)
     return digest(*((exam.report_id, chart.texts.get(exam.report_id)) for exam in exams), length=12)
-
-
-def lapses(action: Action) -> datetime.date:
-    """The day on which the item comes back by itself, so that a missed appointment is not lost."""
-    if action.kind == "scheduled":
-        return first_overdue_day(action.date or action.signed.at.date() + _WAIT_FOR_AN_APPOINTMENT)
-    return action.date if action.kind == "snoozed" and action.date else datetime.date.max
 
 
 def with_actions(agenda: Agenda, chart: Chart, handlings: Sequence[Handling]) -> Agenda:
@@ -43,12 +31,11 @@ def _concerns(handling: Handling, item: WorkItem) -> bool:
     then, now = handling.item.citation, item.citation
     if _is_death(handling):
         return True
-    if (handling.item.kind, handling.item.report_id) != (item.kind, item.report_id):
+    if (handling.item.test, handling.item.report_id) != (item.test, item.report_id):
         return False
     if then is None or now is None:
         return then == now
-    is_same_test = item.kind == "nodule" or handling.item.reason == item.reason
-    return is_same_test and then.start < now.end and now.start < then.end
+    return then.start < now.end and now.start < then.end
 
 
 def _is_death(handling: Handling) -> bool:

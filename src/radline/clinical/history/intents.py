@@ -46,7 +46,7 @@ _FIRST_TO_FIT = {
 }
 _INTENTS = {name: re.compile(pattern) for name, pattern in _FIRST_TO_FIT.items()}
 _MOMENTS = {
-    "nadir": r"smallest (?:size|dimension|diameter|it)|nadir|\bminimum",
+    "nadir": r"smallest (?:size|dimension|diameter|it)|at (?:its |the )?smallest|nadir|\bminimum",
     "peak": r"largest|biggest|\bmax|\bpeak|greatest|worst|how \w+ did .* get",
     "last": r"\b(?:now|latest|last|current\w*|recent|still|today|remain\w*|residual|persist\w*)\b"
     r"|\b(?:final|newest)\b"

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import get_args
 
-from radline.clinical.history.followups import first_overdue_day, timeliness
-from radline.clinical.history.handling import lapses
+from radline.clinical.history.followups import first_overdue_day, lapses, timeliness
 from radline.domain.worklists import Agenda, Section, Standing, Status, WorkEntry, WorkItem
 
 _TIERS: dict[Status, int] = {

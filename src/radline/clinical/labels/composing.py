@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from random import Random
 
+from radline.clinical.labels.chexpert import NO_FINDING
 from radline.clinical.labels.topics import join_neighbours, question_on, topics_of
 from radline.domain.images import Pair
 
@@ -46,6 +47,7 @@ def question_for(label: str) -> str:
 
 def compose(labels: Collection[str], classes: Sequence[str], random: Random) -> list[Pair]:
     """Every label asserted and some other classes denied, in random words and order."""
+    classes = [name for name in classes if name != NO_FINDING]
     said = [(question_for(name), _sentence(name, True, random)) for name in classes if name in labels]
     asked = {question for question, _ in said}
     absent = [name for name in classes if name not in labels and question_for(name) not in asked]

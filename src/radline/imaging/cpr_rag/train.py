@@ -21,7 +21,7 @@ from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganLearner, OrganRead
 from radline.imaging.cpr_rag.retrieval import Retriever, Search, context_of, refined
 from radline.imaging.cpr_rag.texts import CaseTexts, case_texts, outlined
 from radline.imaging.features import FeatureCache
-from radline.imaging.folder import CARD, ENCODER, WEIGHTS, Card
+from radline.imaging.folder import CARD, ENCODER, WEIGHTS, Card, read_card
 from radline.imaging.manifest import Case, Manifest
 from radline.imaging.options import CtOptions
 from radline.imaging.precedents import FILE, Entry, Precedents
@@ -89,6 +89,10 @@ class CprRagTraining:
         self.card = self.card.with_patients(case.patient_id for case in cases)
         if self.trainer.accelerator.is_main_process:
             self.card.save(self.folder)
+        self.trainer.accelerator.wait_for_everyone()
+        self.card = read_card(
+            self.folder
+        )  # every process needs the index's salt, to know a patient's own cases
         self.trainer.accelerator.wait_for_everyone()
 
     @cached_property

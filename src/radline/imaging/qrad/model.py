@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_model
 from torch import Tensor, nn
 
+from radline.clinical.labels.chexpert import NO_FINDING
 from radline.clinical.labels.composing import question_for, spoken
 from radline.domain.images import ImageReading, Pair, Precedent
 from radline.domain.limits import MAX_QUESTIONS
@@ -115,7 +116,9 @@ class QRad:
             q: self.config.repertoire.nearest(q) for q in (*request.questions, *request.extra_questions)
         }
         led = self.config.classes if self.config.threshold else ()
-        flagged = [name for name in led if chances[name] >= (self.config.threshold or 1)]
+        flagged = [
+            name for name in led if name != NO_FINDING and chances[name] >= (self.config.threshold or 1)
+        ]
         plan = [] if request.questions else self._plan(features, opening, flagged)
         writer = Writer(self.generators.answerer, features, opening)
         pairs = [

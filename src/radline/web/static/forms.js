@@ -9,7 +9,8 @@ let isBusy = false;
 
 function fieldsOf(form) {
   const filled = [...new FormData(form)].filter(([, value]) => value !== "");
-  if (!form.elements.files) return Object.fromEntries(filled);
+  const typed = ([name, value]) => [name, form.elements[name].type === "number" ? Number(value) : value];
+  if (!form.elements.files) return Object.fromEntries(filled.map(typed));
   const upload = new FormData();
   for (const [name, value] of [["patient_id", subject().patient_id], ...filled]) upload.append(name, value);
   return upload;

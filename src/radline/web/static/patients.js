@@ -5,6 +5,8 @@ const form = document.getElementById("import");
 const [stage, understood, again] = ["stage", "understood", "again"].map((id) => document.getElementById(id));
 const bar = form.querySelector("progress");
 let last = [];
+form.elements.columns.value ||= localStorage.getItem("columns") ?? "";
+form.querySelector("details").open = Boolean(form.elements.columns.value);
 
 function search(event) {
   event.preventDefault();
@@ -60,6 +62,7 @@ async function send(files) {
   if (files.reduce((sum, [, file]) => sum + file.size, 0) > form.dataset.limit) {
     throw new Error(`That is more than ${form.dataset.limit / 1e6} MB; \`radline timeline\` takes larger files.`);
   }
+  localStorage.setItem("columns", form.elements.columns.value);
   const body = new FormData();
   for (const name of ["patient", "dates", "columns"]) if (form.elements[name].value) body.append(name, form.elements[name].value);
   for (const [path, file] of files) body.append("files", file, path);
