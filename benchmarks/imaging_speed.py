@@ -63,7 +63,7 @@ def retrieval() -> None:
     ]
     retriever = Retriever(Precedents(entries, random.standard_normal((INDEXED, 5, 256), np.float32)), 1)
     queries = [
-        Query(random.standard_normal((5, 256), np.float32), dict.fromkeys(LABELS, 0.3), f"{n:016}")
+        Query(random.standard_normal((5, 256), np.float32), dict.fromkeys(LABELS, 0.3), [f"{n:016}"])
         for n in range(101)
     ]
     times = [seconds(retriever.retrieve, query, Search()) for query in queries][1:]

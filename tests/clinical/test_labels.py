@@ -91,4 +91,5 @@ def test_sizes_and_dates_are_taken_out():
         "A [size] node, [size] on [number] [date] [date] ([image]), [number] months ago;"
         " [number] m at [number]."
     )
+    assert without_particulars("Covid-19 (COVID-19?)") == "Covid-19 (COVID-19?)"
     assert without_particulars(without_particulars(text)) == without_particulars(text)

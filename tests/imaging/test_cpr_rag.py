@@ -17,7 +17,8 @@ from radline.imaging.cpr_rag.generator import Generator, Lesson
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganReader, organ_loss
 from radline.imaging.cpr_rag.phantoms import draw_phantom
 from radline.imaging.cpr_rag.scoring import retrieval_scores
-from radline.imaging.cpr_rag.texts import tagged
+from radline.imaging.cpr_rag.texts import case_texts, tagged, without_outline
+from radline.imaging.manifest import Case
 from radline.imaging.precedents import Entry, Precedents
 
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -60,7 +61,7 @@ def test_equation_3_ranks_by_cosine_and_leaves_out_the_patient():
         Entry(case=name, patient=name[0], labels=(), texts=("",)) for name in ("a1", "a2", "b", "c", "d")
     ]
     index = Precedents(entries, np.array([[[1, 0]], [[9, 1]], [[30, 40]], [[4, 3]], [[0, 1]]], np.float32))
-    positions, cosines = index.nearest(0, np.array([2, 0], np.float32), 2, "a")
+    positions, cosines = index.nearest(0, np.array([2, 0], np.float32), 2, ["a"])
     assert (positions.tolist(), cosines.tolist()) == ([3, 2], pytest.approx([0.8, 0.6]))
 
 
@@ -79,7 +80,7 @@ def test_reranking_picks_from_the_pool_alone():
         for c, ls in (("a", ()), ("b", ("Pleural effusion",)))
     ]
     vectors = np.array([[[1, 0]] * 5, [[0.8, 0.6]] * 5], np.float32)
-    query = retrieval.Query(vectors[0], dict.fromkeys(ORGAN_LABELS, 0.9), None)
+    query = retrieval.Query(vectors[0], dict.fromkeys(ORGAN_LABELS, 0.9), [])
     retriever = retrieval.Retriever(Precedents(entries, vectors), 1)
     for search, case in (({}, "b"), ({"weight": 0}, "a"), ({"pool": 1}, "a"), ({"truth": ()}, "a")):
         found = {p.organ: p.case for p in retriever.retrieve(query, retrieval.Search(**search))}
@@ -89,6 +90,17 @@ def test_reranking_picks_from_the_pool_alone():
 def test_equations_7_and_8_drop_a_normal_organ_and_tag_the_rest():
     context = retrieval.context_of(retrieval.refined([precedent("heart", "Cardiomegaly"), precedent("lung")]))
     assert tagged(context) == "[LUNG]:\n[HEART]: Words.\n[MEDIASTINUM]:\n[PLEURA]:\n[TRACHEA]:"
+
+
+def test_no_finding_is_lost_or_taught_by_its_denial():
+    assert (
+        without_outline("[LUNG]: (Lung nodule)\n[HEART]:\n[PLEURA]: (Pleural effusion) Fluid")
+        == "Lung nodule. Fluid"
+    )
+    case = Case(
+        Path("a"), "1", 2, report="No nodule is seen in the lungs.", labels=frozenset(["Lung nodule"])
+    )
+    assert case_texts(case, is_whole=False).report == "Lung nodule."
 
 
 def test_equations_10_and_11():

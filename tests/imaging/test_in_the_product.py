@@ -53,6 +53,7 @@ def documented(name):
         ("What does the attached image show?", "draft_cxr_report", "pleural effusion"),
         ("Does the attached X-ray show an effusion?", "ask_cxr", "Yes. The probability"),
         ("is there cardiomegaly in wet.png", "ask_cxr", "No. The probability"),
+        ("Is there no effusion on the attached X-ray, as on CT?", "ask_cxr", "was put as"),
         ("Classify the x-ray", "classify_cxr", "Probabilities: Effusion"),
     ],
 )
@@ -73,14 +74,40 @@ def test_questions_on_the_history_never_reach_the_image_model(radline, attached)
     )
 
 
+def test_chat_reads_the_image_that_was_named_or_none(radline, attached):
+    radline("attach", "P1", save_xray(Path("et.png")), "--date", "2021-05-01")
+    for words, name in (
+        ("wet.png", "wet.png"),
+        ("the attached X-ray of July 2020", "wet.png"),
+        ("it", "et.png"),
+    ):
+        assert ask(radline, f"Classify {words}")["draft"]["image"] == name
+    assert "No such image has that date" in ask(radline, "Classify the attached X-ray of 2019")["answer"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What did the radiologist write about the last X-ray?",
+        "What is the probability that the nodule on the X-ray is malignant?",
+        "Is there pleural attachment of the nodule?",
+        "Classify the findings by Lung-RADS",
+    ],
+)
+def test_words_that_only_sound_like_an_image_tool_go_to_the_reports(radline, attached, question):
+    assert ask(radline, question)["method"] == "builtin"
+
+
 def test_chat_drafts_an_attached_ct(radline, attached, ct_model, monkeypatch):
     radline("attach", "P1", nifti(Path("a.nii"), draw_phantom(["Cardiomegaly"], np.random.default_rng(99))))
     assert "radline ct train" in ask(radline, "Draft a report of the attached CT")["answer"]
-    monkeypatch.setenv("RADLINE_CT_MODEL", str(ct_model))
+    monkeypatch.setenv("RADLINE_CT_MODEL", str(shutil.copytree(ct_model, "m")))
     typed = iter(["Draft a report of the attached CT", "exit"])
     monkeypatch.setattr("builtins.input", lambda prompt: next(typed))
     out = radline("chat", "P1").out
     assert all(words in out for words in (NOTICE, "The heart is enlarged.", "simulated"))
+    assert radline("forget", "phantom-0-00001", "--yes").status == 0
+    assert b"The heart is enlarged" not in Path("radline.db").read_bytes()
 
 
 def test_an_llm_calls_an_image_tool_and_never_sees_the_draft(radline, attached, model_server):
@@ -106,9 +133,10 @@ def test_a_draft_stays_off_the_timeline_and_the_worklist_unless_asked_for(radlin
 
 
 def test_forget_removes_attached_images(radline, attached, monkeypatch):
-    monkeypatch.delenv("RADLINE_CXR_MODEL")
+    monkeypatch.setenv("RADLINE_CXR_MODEL", "unfinished")
+    Path("unfinished/work").mkdir(parents=True)
     assert b"wet.png" in b"".join(file.read_bytes() for file in Path().glob("radline.db*"))
-    radline("forget", "P1", "--yes")
+    assert "unfinished is no finished model" in radline("forget", "P1", "--yes").err
     assert b"wet.png" not in b"".join(file.read_bytes() for file in Path().glob("radline.db*"))
 
 

@@ -29,4 +29,5 @@ class LlmWriter:
         )
         with tracing(self._settings):
             messages = [SystemMessage(prompt("ct_writer")), HumanMessage(fenced("findings", facts))]
-            return " ".join(self._llm.ask(messages, Findings, 24).sentences)
+            sentences = self._llm.ask(messages, Findings, 24).sentences
+        return " ".join(f"{sentence.strip().rstrip('.')}." for sentence in sentences)

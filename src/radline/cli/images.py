@@ -57,7 +57,7 @@ def _readable(kind: ImageKind, paths: Sequence[Path | str], patient: str | None)
         except ImageError as error:
             _complain(str(error))
         else:
-            yield replace(image, patient_id=patient or image.patient_id)
+            yield replace(image, other_id=patient)
 
 
 def _print(result: ImageResult, as_json: bool) -> None:

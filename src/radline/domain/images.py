@@ -59,5 +59,7 @@ class Attachment(Frozen):
     kind: ImageKind
     date: datetime.date
     name: str
+    header_id: str | None = None
+    """The patient's id in the file, where it is another."""
     warnings: tuple[str, ...] = ()
     draft: ImageResult | None = None

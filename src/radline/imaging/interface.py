@@ -25,6 +25,12 @@ class Image:
     patient_id: str | None = None
     date: datetime.date | None = None
     warnings: tuple[str, ...] = ()
+    other_id: str | None = None
+    """Another by which the patient is known."""
+
+    @property
+    def patient_ids(self) -> list[str]:
+        return [one for one in (self.patient_id, self.other_id) if one]
 
 
 @dataclass(frozen=True)

@@ -46,10 +46,10 @@ class Precedents:
         return indexes
 
     def nearest(
-        self, view: int, vector: NDArray[np.float32], count: int, patient: str | None
+        self, view: int, vector: NDArray[np.float32], count: int, patient: Sequence[str]
     ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-        """Positions and cosines, closest first. The patient's own cases are never among them."""
-        own = self._patients == (patient or "")
+        """Positions and cosines, closest first, of cases under none of the patient's pseudonyms."""
+        own = np.isin(self._patients, np.array(patient, str))
         wanted = min(count + int(own.sum()), len(self.entries))
         if not wanted:
             return np.zeros(0, np.int64), np.zeros(0, np.float32)

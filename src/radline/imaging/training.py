@@ -4,12 +4,13 @@ import math
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from accelerate.state import AcceleratorState
 from accelerate.utils import send_to_device
 from torch import nn
@@ -24,6 +25,8 @@ from radline.records.writing import replacing
 
 Item = TypeVar("Item")
 _WARM_UP, _LONGEST_WARM_UP = 0.1, 100
+_LONGEST_WAIT = timedelta(days=7)
+"""For the main process, while it converts reports or builds an index by itself."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,10 @@ class Trainer:
         AcceleratorState._reset_state()  # or a second training in a process keeps the first's precision
         self.accelerator = Accelerator(
             mixed_precision=fastest_precision() if options.precision == "auto" else options.precision,
-            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
+            kwargs_handlers=[
+                DistributedDataParallelKwargs(find_unused_parameters=True),
+                InitProcessGroupKwargs(timeout=_LONGEST_WAIT),
+            ],
         )
         self.device = self.accelerator.device
         self.progress: Progress = progress if self.accelerator.is_main_process else lambda *_: None

@@ -47,6 +47,9 @@ def score_card(folder: Path, manifest: Manifest, score: Callable[[Manifest], Sco
     """Puts a new model's own figures, without the comparisons, on its card."""
     card, tested = read_card(folder), manifest.of("test")
     held_out = replace(manifest, cases=tested or manifest.of("validation"))  # it shares the list of problems
+    if tested:  # an earlier stage may have been trained from another manifest
+        seen = set(card.patients)
+        held_out.cases = [case for case in tested if card.pseudonym(case.patient_id) not in seen]
     if card.scores or not held_out.cases:
         return
     try:
@@ -75,7 +78,7 @@ def readable(
             manifest.skip(case.line, f"its image is refused: {error}")
             continue
         found += 1
-        yield case, replace(image, patient_id=case.patient_id)
+        yield case, replace(image, other_id=case.patient_id)
     if not found:
         raise manifest.refusal("it has no readable image to score")
 

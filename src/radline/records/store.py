@@ -160,6 +160,14 @@ class Store:
         with self._db:
             self._db.execute("UPDATE images SET attachment = ? WHERE patient_id = ? AND id = ?", row)
 
+    def drop_drafts(self, kind: str) -> None:
+        with self._db:
+            self._db.execute(
+                "UPDATE images SET attachment = json_remove(attachment, '$.draft')"
+                " WHERE json_extract(attachment, '$.kind') = ?",
+                (kind,),
+            )
+
     def attachments(self, patient_id: str) -> list[Attachment]:
         """Oldest first."""
         rows = self._db.execute(

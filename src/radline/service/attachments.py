@@ -40,6 +40,7 @@ def attach(
             kind=image.kind,
             date=date or image.date or datetime.date.today(),
             name=Path(path).resolve().name,
+            header_id=image.patient_id if is_anothers else None,
             warnings=(*image.warnings, *["The image's header has another patient id."] * is_anothers),
         )
         store.add_attachment(attachment, packed.getvalue())
@@ -75,7 +76,7 @@ def stored_image(attachment: Attachment, settings: Settings) -> Image:
         raise InputError("That image is no longer in the store.")
     pixels = np.load(io.BytesIO(packed))["arr_0"].astype(np.float32) / _LEVELS
     a = attachment
-    return Image(a.kind, a.name, pixels, a.patient_id, a.date, a.warnings)
+    return Image(a.kind, a.name, pixels, a.patient_id, a.date, a.warnings, a.header_id)
 
 
 def _keep_draft(settings: Settings, attachment: Attachment, draft: ImageResult) -> None:

@@ -9,7 +9,7 @@ from radline.domain.errors import InputError
 from radline.domain.extras import require
 from radline.domain.progress import Progress, no_progress
 from radline.domain.settings import Settings
-from radline.imaging.folder import WORK, read_card
+from radline.imaging.folder import CARD, WORK, read_card
 from radline.service.intake import own_store
 
 
@@ -25,8 +25,8 @@ def forget_patient(
     `models` are folders to purge besides the configured ones.
     """
     settings = settings or Settings()
-    configured = [Path(name).expanduser() for name in (settings.cxr_model, settings.ct_model) if name]
-    cards = {folder: read_card(folder) for folder in [*map(Path, models), *filter(Path.is_dir, configured)]}
+    folders = [*map(Path, models), *filter(None, configured_folders(settings).values())]
+    cards = {folder: read_card(folder) for folder in folders}
     knowing = [folder for folder, card in cards.items() if card.pseudonym(patient_id) in card.patients]
     with ExitStack() as stack:
         store = stack.enter_context(own_store(settings.db, progress)) if settings.db.exists() else None
@@ -40,9 +40,17 @@ def forget_patient(
             return False
         for folder in knowing:
             _purge(folder, patient_id)
-        if store and documents:
+        if store:
+            if any(cards[folder].kind == "ct" for folder in knowing):
+                store.drop_drafts("ct")  # they may be this patient's sentences, listed as they are
             store.forget(patient_id)
     return True
+
+
+def configured_folders(settings: Settings) -> dict[str, Path | None]:
+    """None for a model that cannot be purged: one on the hub, a site's own, or an unfinished one."""
+    paths = {name: Path(name).expanduser() for name in (settings.cxr_model, settings.ct_model) if name}
+    return {name: path if (path / CARD).is_file() else None for name, path in paths.items()}
 
 
 def _purge(folder: Path, patient_id: str) -> None:

@@ -1,9 +1,11 @@
 """Binds the image tools to one patient's attached images."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from radline.clinical.history.periods import DATE, read_periods
 from radline.domain.errors import InputError
 from radline.domain.images import Attachment, ImageKind, ImageResult
 from radline.imaging.interface import Image, ImageModel
@@ -40,13 +42,11 @@ class AttachedImages:
             raise InputError(
                 f"No {NAMES[KINDS[tool]]} is attached to this patient; add one with `radline attach`."
             )
-        chosen = ([a for a in fitting if a.name.lower() in words.lower() or str(a.date) in words] or fitting)[
-            -1
-        ]
+        chosen = (named_in(words, fitting) or _of_the_date(words, fitting))[-1]
         if tool == "classify_cxr":
             return classify_cxr([self.load(chosen)], self.model("cxr"))[0]
         if tool == "ask_cxr":
-            question = words.replace(chosen.name, "the image").replace(str(chosen.date), "")
+            question = DATE.sub("", words.lower().replace(chosen.name.lower(), "the image"))
             return ask_cxr(self.load(chosen), self.model("cxr"), question)
         return self.draft(chosen)
 
@@ -55,3 +55,18 @@ class AttachedImages:
         result = tool(self.load(attachment), self.model(attachment.kind))
         self.keep_draft(attachment, result)
         return result
+
+
+def named_in(words: str, attachments: Sequence[Attachment]) -> list[Attachment]:
+    """By a whole file name: "11.png" does not name 1.png."""
+    files = (a for a in attachments if "." in a.name)
+    return [a for a in files if re.search(rf"(?<![\w.-]){re.escape(a.name)}(?!\w)", words, re.IGNORECASE)]
+
+
+def _of_the_date(words: str, attachments: Sequence[Attachment]) -> Sequence[Attachment]:
+    periods = [period for _, period in read_periods(words.lower(), [a.date for a in attachments])]
+    if found := [a for a in attachments if not periods or periods[0].holds(a.date)]:
+        return found
+    raise InputError(
+        f"No such image has that date; there is one of {', '.join(str(a.date) for a in attachments)}."
+    )

@@ -8,7 +8,7 @@ from radline.clinical.labels.topics import topics_of
 from radline.domain.answers import Answer
 from radline.domain.errors import RadlineError, StepError
 from radline.domain.images import ImageKind
-from radline.tools.attached import NAMES, AttachedImages, ImageTool
+from radline.tools.attached import NAMES, AttachedImages, ImageTool, named_in
 from radline.views.drafts import draft_lines
 
 _KIND_WORDS: dict[ImageKind, str] = {
@@ -17,14 +17,13 @@ _KIND_WORDS: dict[ImageKind, str] = {
 }
 _NOUN = rf"(?:chest )?(?:{'|'.join(_KIND_WORDS.values())}|images?|pictures?|files?)"
 _EXPLICIT = (
-    rf"\b(?:attached|uploaded) {_NOUN}"
+    rf"\b(?:attached|uploaded) {_NOUN}|\b(?:the|this|my) attachment\b(?! (?:to|of))"
     rf"|{_NOUN} (?:that )?(?:i |we |is |was )?(?:just )?(?:attached|uploaded)(?! to)"
-    r"|\battachment\b(?! to)"
-    r"|^(?:(?:please|can you|could you) )*(?:draft|classify)\b(?!.*\b(?:nodule|letter|summary))"
 )
 _LIKELY = (
     rf"\bthis {_NOUN}|\bthe (?:image|picture)\b"
-    rf"|\b(?:draft|classif|probabilit|generate|write|interpret).*\b{_NOUN}\b"
+    r"|^(?:(?:please|can you|could you) )*(?:draft|classify|generate|write|interpret|read)"
+    rf"(?: (?:a|the|it|me|up|report|draft|of|for|on|from|new|latest))*(?: {_NOUN}\b|\W*$)"
 )
 _ASKS_FOR_ALL = (
     r"\b(?:draft|report|describe|read|interpret|findings|wrong|abnormal\w*)\b|^what (?:does|do|is|can)"
@@ -34,16 +33,13 @@ _ASKS_FOR_ALL = (
 def image_tool(words: str, images: AttachedImages, chart: Chart) -> ImageTool | None:
     """The tool that the words ask for. "The X-ray" is the attached one only when no X-ray has a report."""
     words = " ".join(words.lower().split())
-    named = _kinds_named(words)
-    by_name = [a for a in images.attachments if "." in a.name and a.name.lower() in words]
+    explicit, by_name = re.search(_EXPLICIT, words), named_in(words, images.attachments)
+    named = _kinds_named(explicit[0] if explicit else words)
     attached = [a for a in images.attachments if a.kind in named or not named]
     reported = {modality(exam.exam) for exam in chart.exams}
     is_the_only_one = named and reported.isdisjoint({"other", *(NAMES[kind] for kind in named)})
-    if not (
-        by_name
-        or re.search(_EXPLICIT, words)
-        or (attached and (is_the_only_one or re.search(_LIKELY, words)))
-    ):
+    is_likely = attached and "radiologist" not in words and (is_the_only_one or re.search(_LIKELY, words))
+    if not (by_name or explicit or is_likely):
         return None
     kinds = [a.kind for a in by_name or attached] or named or ["cxr"]
     if kinds[-1] == "ct":

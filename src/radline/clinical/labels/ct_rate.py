@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from radline.clinical.labels.sentences import LabelledSentence, label_sentences, labels_of, rules
 from radline.clinical.lexicon import concepts
+from radline.clinical.tags import Tags
 
 LABELS = tuple(rules("ct_rate"))
 ORGANS = {
@@ -53,13 +54,13 @@ class CtReport:
     def text(self, organ: str) -> str:
         return " ".join(dict.fromkeys(_bare(sentence) for sentence in self.sentences[organ]))
 
-    def findings(self, organ: str) -> list[str]:
-        """For each of the organ's labels, the plainest sentence that states it."""
+    def findings(self, organ: str, labels: Collection[str]) -> list[str]:
+        """For each of these labels of the organ, the plainest sentence that states it, or else its name."""
         chosen: list[LabelledSentence] = []
-        for label in ORGANS[organ]:
-            stating = [sentence for sentence in self.sentences[organ] if label in sentence.labels]
-            if stating and not any(label in sentence.labels for sentence in chosen):
-                chosen.append(min(stating, key=_clutter))
+        for label in (name for name in ORGANS[organ] if name in labels):
+            if not any(label in sentence.labels for sentence in chosen):
+                stating = [sentence for sentence in self.sentences[organ] if label in sentence.labels]
+                chosen.append(min(stating, key=_clutter, default=LabelledSentence(f"{label}.", "", Tags())))
         return [_bare(sentence) for sentence in chosen]
 
 

@@ -6,7 +6,7 @@ from radline.clinical.quantities import INTERVAL, QUANTITY
 
 _QUANTITY = re.compile(QUANTITY, re.IGNORECASE | re.VERBOSE)
 _MARKS = {"size": "[size]", "volume": "[size]", "date": "[date]", "image": "[image]"}
-_NUMBER = re.compile(r"\S*\d(?:\S*[^\s.,;)])?")
+_NUMBER = re.compile(r"(?<!\S)(?!\W?(?:covid|sars.cov))\S*\d(?:\S*[^\s.,;)])?", re.IGNORECASE)
 
 
 def without_particulars(text: str) -> str:

@@ -70,7 +70,7 @@ class Scan:
 
 
 @torch.no_grad()
-def examine(reader: OrganReader, features: Tensor, patient: str | None) -> Scan:
+def examine(reader: OrganReader, features: Tensor, patient: Sequence[str]) -> Scan:
     (embeddings,), (logits,) = reader(features[None])
     chances = dict(zip(ORGAN_LABELS, logits.sigmoid().tolist(), strict=True))
     return Scan(
@@ -112,7 +112,7 @@ class CprRag:
     @torch.inference_mode()
     def examine(self, image: Image) -> Scan:
         (features,) = self._encoder(torch.from_numpy(image.pixels)[None].to(self.device))
-        return examine(self._reader, features, image.patient_id and self.card.pseudonym(image.patient_id))
+        return examine(self._reader, features, [self.card.pseudonym(one) for one in image.patient_ids])
 
     @property
     def retriever(self) -> Retriever:

@@ -19,8 +19,8 @@ class Query:
     embeddings: Floats
     """One for each organ."""
     probabilities: Mapping[str, float]
-    patient: str | None
-    """A pseudonym."""
+    patient: Sequence[str]
+    """Their pseudonyms."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from radline.clinical.labels.particulars import without_particulars
 from radline.imaging.manifest import Case, Manifest
 
 NORMAL = "No abnormality is seen."
-_OUTLINE = re.compile(r"^\s*\[[A-Z]+\]:?(?: ?\([^()]*\)?)?", re.MULTILINE)
+_OUTLINE = re.compile(r"\s*(?:\[[A-Z]+\]:?)? ?(?:\((?P<labels>[^()]*)\)?)?(?P<text>.*)")
 _KNOWN = {label.lower(): label for label in LABELS}
 
 
@@ -25,11 +25,7 @@ def case_texts(case: Case, is_whole: bool) -> CaseTexts:
     From a few hundred whole reports a small model learns only their boilerplate."""
     read = read_ct_report(case.report)
     labels = read.labels if case.labels is None else frozenset(map(_spelling, case.labels))
-    stated = {
-        organ: read.findings(organ) or [read.text(organ) or f"{', '.join(sorted(labels & set(names)))}."]
-        for organ, names in ORGANS.items()
-        if labels & set(names)
-    }
+    stated = {organ: read.findings(organ, labels) for organ, names in ORGANS.items() if labels & set(names)}
     organs = [" ".join(stated[o]) if o in stated and not is_whole else read.text(o) for o in ORGANS]
     condensed = " ".join(dict.fromkeys(sentence for sentences in stated.values() for sentence in sentences))
     report = " ".join(case.report.split()) if is_whole and case.report else condensed or NORMAL
@@ -57,7 +53,10 @@ def outlined(texts: CaseTexts) -> str:
 
 
 def without_outline(text: str) -> str:
-    return " ".join(_OUTLINE.sub(" ", text).split()) or NORMAL
+    """Labels that got no sentence stand for themselves."""
+    lines = (_OUTLINE.fullmatch(line) for line in text.splitlines())
+    told = (line["text"].strip() or (line["labels"] and f"{line['labels']}.") for line in lines if line)
+    return " ".join(filter(None, told)) or NORMAL
 
 
 def keep_teachable(manifest: Manifest) -> None:
@@ -74,8 +73,7 @@ def keep_teachable(manifest: Manifest) -> None:
 def tidied(text: str) -> str:
     """Whoever wrote it, a draft has no size or date: nothing here can measure. Nor does it repeat itself."""
     sentences = re.split(r"(?<=[.?])\s+", without_particulars(text).strip())
-    is_cut_short = len(sentences) > 1 and not sentences[-1].endswith((".", "?"))
-    return " ".join(dict.fromkeys(sentences[: len(sentences) - is_cut_short]))
+    return " ".join(dict.fromkeys(sentences))
 
 
 def _spelling(label: str) -> str:

@@ -80,8 +80,12 @@ class CprRagTraining:
             self._finish({**changes, "stages": {**earlier, stage: self.jobs[stage]}})
 
     def _finish(self, changes: dict[str, Any]) -> None:
-        config = Config.model_validate({**self.card.config, "generator": None, **changes})
         cases = self.manifest.of("train")
+        was_simulated = "organs" in list(changes["stages"])[:-1] and self.config.is_simulated
+        is_simulated = was_simulated or any(is_phantom(case.image) for case in cases)
+        config = Config.model_validate(
+            {**self.card.config, "generator": None, "is_simulated": is_simulated, **changes}
+        )
         kind = "simulated chest phantoms, not real scans," if config.is_simulated else "chest CTs"
         trained_on = f"{len(cases):,} {kind} in {self.manifest.name}"
         update = {"config": config.model_dump(mode="json"), "trained_on": trained_on}
@@ -145,14 +149,13 @@ class CprRagTraining:
             "tokens": tokens,
             "width": width,
             "is_whole": self.options.recipe == "paper",
-            "is_simulated": any(is_phantom(case.image) for case, _ in self._cases),
         }
 
     @cached_property
     def _scans(self) -> list[Scan]:
         reader, device = load_reader(self.folder, self.config, self.trainer.device), self.trainer.device
         return [
-            examine(reader, self._features[case].to(device), self.card.pseudonym(case.patient_id))
+            examine(reader, self._features[case].to(device), [self.card.pseudonym(case.patient_id)])
             for case, _ in self._cases
         ]
 

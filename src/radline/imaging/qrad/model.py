@@ -167,6 +167,6 @@ class QRad:
 
     def _similar(self, image: Image, features: Tensor, count: int) -> list[Precedent]:
         precedents = Precedents.load(self.folder)
-        patient = image.patient_id and self.card.pseudonym(image.patient_id)
+        patient = [self.card.pseudonym(one) for one in image.patient_ids]
         found = precedents.nearest(0, likeness(self.generators.answerer, features).numpy(), count, patient)
         return [precedents.shown(position, 0, cosine) for position, cosine in zip(*found, strict=True)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from radline.clinical.labels.chexpert import NO_FINDING
 from radline.clinical.labels.composing import spoken
 from radline.clinical.labels.topics import question_on, topics_of
 from radline.clinical.tags import tag
@@ -15,8 +16,8 @@ _FILLER = frozenset(
     re.findall(
         r"\w+",
         "a an any are attached can chest cxr demonstrate do does evidence evident film has have image in"
-        " is it no of on patient present radiograph ray see seen show shown sign signs that the there"
-        " this uploaded visible x xray yes you",
+        " is it of on patient present radiograph ray see seen show shown sign signs that the there"
+        " this uploaded visible x xray you",
     )
 )
 
@@ -36,7 +37,8 @@ def content_words(text: str) -> set[str]:
 
 def class_asked(question: str, classes: Sequence[str]) -> str | None:
     """The class whose presence is all that the question asks. "Is it on the left?" asks more."""
-    return next((name for name in classes if _gist(question) in (_gist(name), _gist(spoken(name)))), None)
+    asked = _gist(re.sub(r"yes(?:/| or )no", "", question, flags=re.IGNORECASE))
+    return next((n for n in classes if n != NO_FINDING and asked in (_gist(n), _gist(spoken(n)))), None)
 
 
 def _gist(text: str) -> set[str]:

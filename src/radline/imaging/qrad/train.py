@@ -165,7 +165,7 @@ class QRadTraining:
     def _add_contexts(self, decoder: Decoder, card: Card) -> None:
         precedents = self._precedents(decoder, card)
         for example, entry, vector in zip(self.examples, precedents.entries, precedents.vectors, strict=True):
-            positions, _ = precedents.nearest(0, vector[0], 1, entry.patient)
+            positions, _ = precedents.nearest(0, vector[0], 1, [entry.patient])
             example.context = " ".join(precedents.entries[at].texts[0] for at in positions)
 
     def _config(self, answerer: Decoder, validation: Sequence[Example]) -> Config:
