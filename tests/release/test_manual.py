@@ -15,8 +15,8 @@ from support.workspace import serving
 from radline.cli.main import parser
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-NEEDS_MORE = re.compile(r"accelerate|make_manifest|SBATCH|dask|--llm")
-"""A GPU, a cluster or a hosted model."""
+NEEDS_MORE = re.compile(r"accelerate|make_manifest|SBATCH|dask|--llm|nih/")
+"""A GPU, a cluster, a hosted model or a public data set."""
 
 
 def blocks(page, language):

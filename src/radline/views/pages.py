@@ -121,7 +121,7 @@ def _ranges(quotes: Iterable[Finding | Recommendation]) -> str:
 def _spark_points(row: GridRow) -> list[tuple[float, float, bool]]:
     """Each size as x, y and whether an X-ray gave it. The scale is at least half the largest size,
     so that a millimetre of rounding does not look like growth."""
-    sizes = [(cell.exam, cell.size_mm or 0) for cell in row.measured]
+    sizes = [(cell.exam, cell.size_mm or 0) for cell in row.plotted]
     first, last = row.cells[0].exam.date, row.cells[-1].exam.date
     low, high = min(size for _, size in sizes), max(size for _, size in sizes)
     scale = max(high - low, high / 2, 1)

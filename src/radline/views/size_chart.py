@@ -37,9 +37,11 @@ def size_chart(chart: Chart, row: GridRow) -> Plot:
         return round(_HEIGHT - _BOTTOM - (_HEIGHT - _BOTTOM - _TOP) * size / top, 1)
 
     points = []
-    for cell in row.measured:
+    for cell in row.plotted:
         along = (cell.exam.date - first).days / max(1, (last - first).days)
         kind = chart.modality(cell.exam).removeprefix("PET/")
         x = round(_LEFT + _INSET + (_WIDTH - _LEFT - 2 * _INSET) * along, 1)
-        points.append(Point(x, height(cell.size_mm or 0), kind, f"{cell.size} on {cell.exam.date}, {kind}"))
+        points.append(
+            Point(x, height(cell.size_mm or 0), kind, f"{cell.size or cell.word} on {cell.exam.date}, {kind}")
+        )
     return Plot(points, [(height(size), f"{size:g} mm") for size in (0, top / 2, top)], first, last)

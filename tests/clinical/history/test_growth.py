@@ -102,3 +102,4 @@ def test_what_resolved_and_came_back_starts_anew_and_fluid_has_no_doubling_time(
     history = chart(*((f"202{year}-01-01", "CT CHEST", text) for year, text in enumerate(sizes)))
     (told,) = (s.text for s in growth_statements(history, history.rows[0]) if " to " in s.text)
     assert told == "Long axis 20 mm on 2022-01-01 to 35 mm on 2023-01-01: growth."
+    assert [cell.size_mm for cell in history.rows[0].plotted] == [15, None, 20, 35]

@@ -108,6 +108,13 @@ class GridRow:
     def measured(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.size_mm is not None and not cell.is_bound]
 
+    @cached_property
+    def plotted(self) -> list[Cell]:
+        """The measured cells, and any between them where it was gone, so that no line runs over the gap."""
+        days = [cell.exam.date for cell in self.measured]
+        gone = [c for c in self.cells if c.change == "resolved" and days and days[0] < c.exam.date < days[-1]]
+        return sorted([*self.measured, *gone], key=lambda cell: cell.exam.date)
+
 
 def grid(timeline: Timeline) -> list[GridRow]:
     rows = []
