@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydicom.encaps import encapsulate
-from pydicom.uid import JPEG2000Lossless, JPEGBaseline8Bit
+from pydicom.uid import JPEG2000Lossless, JPEGBaseline8Bit, JPEGLosslessSV1
 from support.images import dicom, nifti, save_xray, series, xray
 
 from radline.domain.errors import ImageError
@@ -87,6 +87,7 @@ def text_file(path):
         (lambda d: dicom(d / "a.dcm", PIXELS, StudyDescription="XR KNEE 2 VIEWS"), "another part"),
         (lambda d: cut(dicom(d / "a.dcm", PIXELS)), "damaged"),
         (lambda d: cut(dicom(d / "a.dcm", PIXELS, packed("JPEG", JPEGBaseline8Bit, quality=100))), "damaged"),
+        (lambda d: dicom(d / "a.dcm", PIXELS, packed("JPEG", JPEGLosslessSV1)), "pip install"),
         (lambda d: cut(save_xray(d / "a.png")), "damaged"),
         (lambda d: cut(picture(d / "a.jpg", PIXELS, quality=100)), "damaged"),
         (lambda d: picture(d / "a.png", PIXELS * 0), "blank"),
@@ -100,7 +101,7 @@ def test_what_is_not_a_chest_xray_is_refused(make, reason, tmp_path):
         read_radiograph(make(tmp_path))
 
 
-@settings(max_examples=60)
+@settings(max_examples=200)
 @given(
     st.sampled_from(["DICOM JPEG", "DICOM JPEG 2000", "JPEG", "16 bits"]), st.randoms(use_true_random=False)
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import openpyxl
 from support import read_jsonl, write_csv
+from support.servers import sentence_model
 
 ROWS = [
     ["=1+SECRET", "ACC1", "2021-04-12", "CT CHEST", "Quokka 6 mm RUL nodule. CT in 6 months is advised."],
@@ -71,3 +72,15 @@ def test_only_the_owner_can_read_the_store_and_the_output(radline):
     radline("timeline", write_csv("in.csv", ROWS), "--format", "jsonl,html,csv,xlsx")
     made = [*Path().glob("radline.db*"), Path("out"), *Path("out").rglob("*")]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in made} == {0}
+
+
+def test_export_writes_each_patient_as_their_own_method_left_them(radline, model_server, monkeypatch):
+    radline("timeline", write_csv("a.csv", [["A", "1", "2020-01-01", "CT", "A right upper lobe nodule."]]))
+    server = model_server(sentence_model)
+    radline("timeline", write_csv("b.csv", [["B", "1", "2020-01-01", "CT", "A right upper lobe nodule."]]))
+    calls = len(server.requests)
+    assert radline("export", "--out", "all").status == 0
+    methods = [t["groups"][0]["findings"][0]["method"] for t in read_jsonl("all/timelines.jsonl")]
+    assert (methods, len(server.requests)) == (["builtin", "openai:scripted"], calls)
+    monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "sixteen characters")
+    assert "identified output" in radline("export", "--out", "all", "--pseudonymise").err

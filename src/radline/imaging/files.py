@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
 from pydicom import Dataset
 from pydicom.misc import is_dicom
+from pydicom.pixels.decoders.base import get_decoder
 
 from radline.clinical.exams import names_another_part
 from radline.domain.errors import ImageError
@@ -39,6 +42,15 @@ def decoding() -> Iterator[None]:
         raise ImageError("permission to read it was denied") from None
     except Exception:
         raise ImageError("the file is damaged or cut short") from None
+
+
+def pixels_of(data: Dataset) -> NDArray[np.number]:
+    """Pillow decodes the usual compressions. Of the libraries for the rest, one is GPL and the other ends the
+    process on a damaged file, so neither is installed unasked."""
+    syntax = data.file_meta.TransferSyntaxUID
+    if not get_decoder(syntax).is_available:
+        raise ImageError(f"its compression, {syntax.name}, needs: pip install 'pylibjpeg[libjpeg,openjpeg]'")
+    return data.pixel_array
 
 
 def other_part(header: Dataset) -> str | None:

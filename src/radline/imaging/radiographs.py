@@ -11,7 +11,7 @@ from pydicom.pixels.processing import apply_modality_lut, apply_voi_lut
 
 from radline.domain.errors import ImageError
 from radline.domain.limits import MAX_IMAGE_PIXELS
-from radline.imaging.files import decoding, format_of, other_part, study_date
+from radline.imaging.files import decoding, format_of, other_part, pixels_of, study_date
 from radline.imaging.interface import Image
 
 _RADIOGRAPHY = ("CR", "DX", "DR", "RG", "OT", "SC", "")
@@ -56,7 +56,7 @@ def _from_dicom(data: Dataset, name: str) -> Image:
     if int(data.get("NumberOfFrames") or 1) > 1:
         raise ImageError("it has several frames, and an X-ray has one")
     _check_size(data.Rows, data.Columns)
-    pixels = data.pixel_array
+    pixels = pixels_of(data)
     pixels = (
         pixels.mean(axis=2) if pixels.ndim == 3 else apply_voi_lut(apply_modality_lut(pixels, data), data)
     )

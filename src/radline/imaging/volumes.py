@@ -13,7 +13,7 @@ from pydicom.pixels.processing import apply_modality_lut
 
 from radline.domain.errors import ImageError
 from radline.domain.limits import MAX_VOXELS
-from radline.imaging.files import decoding, format_of, study_date
+from radline.imaging.files import decoding, format_of, pixels_of, study_date
 from radline.imaging.interface import Image
 from radline.imaging.resampling import lung_warning, prepared
 
@@ -77,7 +77,7 @@ def _from_series(folder: Path) -> Image:
     first = headers[0]
     _check_size((len(headers), first.Rows, first.Columns))
     ordered, axes = _in_order(headers)
-    slices = (apply_modality_lut(data.pixel_array, data) for data in (dcmread(h.filename) for h in ordered))
+    slices = (apply_modality_lut(pixels_of(data), data) for data in (dcmread(h.filename) for h in ordered))
     voxels = prepared(slices, axes)
     several = (f"The folder has {len(series)} series; the one with the most slices was read.",) * (
         len(series) > 1
