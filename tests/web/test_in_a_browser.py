@@ -46,6 +46,12 @@ def button(page, name):
     return page.get_by_role("button", name=name).first
 
 
+def follow(page, name):
+    """And waits for the next page's scripts."""
+    with page.expect_navigation():
+        page.get_by_role("link", name=name).click()
+
+
 def saved(page, words="Saved."):
     expect(page.locator("#said")).to_have_text(words)
 
@@ -59,7 +65,7 @@ def test_from_import_to_a_closed_worklist_item(page, site, radline):
     )
     page.dispatch_event("body", "drop", {"dataTransfer": files})
     expect(page.locator("#understood")).to_contain_text("first.csv: comma-separated")
-    page.get_by_role("link", name="P1").click()
+    follow(page, "P1")
 
     button(page, "6 mm").click()
     expect(page.locator(".quoted")).to_have_text("A 6 mm right upper lobe nodule")
@@ -69,10 +75,10 @@ def test_from_import_to_a_closed_worklist_item(page, site, radline):
     page.keyboard.press("Enter")
     expect(page.locator(".cell.chosen")).to_contain_text("3 mm")
 
-    page.get_by_role("link", name="Patients").click()
+    follow(page, "Patients")
     page.set_input_files("input[type=file]", write_csv(Path("next.csv"), REPORTS))
     expect(page.locator("#stage")).to_contain_text("1 report(s) read, 2 already here")
-    page.get_by_role("link", name="P1").click()
+    follow(page, "P1")
     expect(page.locator(".cell b")).to_have_text(["3 mm", "7 mm", "8 mm"])
     assert (page.locator(".chart circle").count(), page.locator(".chart .xray circle").count()) == (3, 1)
     expect(page.locator(".panel").last).to_contain_text("Tester")
@@ -83,7 +89,7 @@ def test_from_import_to_a_closed_worklist_item(page, site, radline):
     page.locator(".answer .link").first.click()
     expect(page.locator("article:visible .quoted")).to_contain_text("6 mm right upper")
 
-    page.get_by_role("link", name="Worklist").click()
+    follow(page, "Worklist")
     button(page, "Act… on P1, CT in 6 months").click()
     page.get_by_label("Done elsewhere").check()
     page.get_by_label("Note").fill("Scanned in Leeds")
@@ -157,7 +163,7 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
         check()
         page.get_by_label("Find a patient").fill("granuloma a01")
         expect(page.locator("#listing tbody tr")).to_have_count(1)
-        page.get_by_role("link", name="A01").click()
+        follow(page, "A01")
         button(page, "Attach an X-ray").click()
         page.set_input_files("#attach [type=file]", save_xray(Path("a.png")))
         check()

@@ -13,6 +13,8 @@ function choose(cell) {
   byId("cell-tools").hidden = !cell;
 }
 
+choose(document.querySelector(".cell.chosen")); // one may have been clicked while this loaded
+
 // Before forms.js hears of the click, which then reads what this wrote.
 document.addEventListener(
   "click",
