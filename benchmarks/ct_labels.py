@@ -8,7 +8,7 @@ import csv
 import sys
 from pathlib import Path
 
-from radline.clinical.labels.ct_rate import LABELS, read_ct_report
+from radline.imaging.labels.ct_rate import LABELS, read_ct_report
 from radline.metrics.classification import label_scores
 
 if __name__ == "__main__":

@@ -15,16 +15,16 @@ import numpy as np
 import torch
 
 import radline
-from radline.clinical.labels.ct_rate import LABELS
 from radline.imaging.cpr_rag.phantoms import draw_phantom
 from radline.imaging.cpr_rag.retrieval import Query, Retriever, Search
+from radline.imaging.labels.ct_rate import LABELS
 from radline.imaging.precedents import Entry, Precedents
-from radline.imaging.radiographs import read_radiograph
+from radline.imaging.readers.radiographs import read_radiograph
 
 BATCH, BATCHES, INDEXED = 16, 8, 25_000
 READ_A_SCAN = """
 import re, sys, pathlib
-from radline.imaging.volumes import read_volume
+from radline.imaging.readers.volumes import read_volume
 read_volume(pathlib.Path(sys.argv[1]))
 print(int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) // 1024)
 """

@@ -8,16 +8,16 @@ if TYPE_CHECKING:
     from radline.domain.errors import RadlineError
     from radline.domain.images import ImageReading, ImageResult
     from radline.domain.reports import Report
+    from radline.domain.runs import Run
     from radline.domain.settings import Settings
     from radline.domain.timelines import Timeline
     from radline.domain.worklists import Worklist
     from radline.imaging.interface import ImageRequest
-    from radline.service.attachments import attach
-    from radline.service.batch import run_timelines
+    from radline.service.batch.run import run_timelines
     from radline.service.chat import ask
     from radline.service.forget import forget_patient
-    from radline.service.image_models import load_image_model
-    from radline.service.runs import Run
+    from radline.service.images.attachments import attach
+    from radline.service.images.models import load_image_model
     from radline.service.timelines import build_timeline, load_timeline
     from radline.service.worklist import worklist
     from radline.tools.images import ask_cxr, classify_cxr, draft_ct_report, draft_cxr_report
@@ -52,8 +52,8 @@ _MODULES = {
     "ImageReading": "domain.images",
     "ImageResult": "domain.images",
     "ImageRequest": "imaging.interface",
-    "attach": "service.attachments",
-    "load_image_model": "service.image_models",
+    "attach": "service.images.attachments",
+    "load_image_model": "service.images.models",
     "ask_cxr": "tools.images",
     "classify_cxr": "tools.images",
     "draft_ct_report": "tools.images",
@@ -64,13 +64,13 @@ _MODULES = {
     "worklist": "service.worklist",
     "RadlineError": "domain.errors",
     "Report": "domain.reports",
-    "Run": "service.runs",
+    "Run": "domain.runs",
     "Settings": "domain.settings",
     "Timeline": "domain.timelines",
     "build_timeline": "service.timelines",
     "forget_patient": "service.forget",
     "load_timeline": "service.timelines",
-    "run_timelines": "service.batch",
+    "run_timelines": "service.batch.run",
 }
 
 

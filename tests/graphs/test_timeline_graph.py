@@ -5,7 +5,7 @@ from importlib import import_module
 from support import ROOT, reports
 
 from radline import Settings
-from radline.agents.builtin import BuiltIn
+from radline.agents.timeline.builtin import BuiltIn
 from radline.domain.errors import StepError
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key, timeline_graph

@@ -10,7 +10,7 @@ from support.servers import Raw, scripted_server, sentence_model
 
 from radline import RadlineError, Settings
 from radline.domain.findings import Claim
-from radline.domain.privacy import is_this_machine
+from radline.domain.settings import is_this_machine
 from radline.models.e5 import E5
 from radline.models.providers import find_endpoint
 from radline.service.methods import Models

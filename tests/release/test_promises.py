@@ -8,10 +8,10 @@ from support import ROOT, read_jsonl, stored_reports, write_csv
 from support.surface import surface
 
 from radline import Settings, ask, worklist
-from radline.service.attachments import stored_image
-from radline.service.exports import export_gold
-from radline.service.lists import list_patients
-from radline.service.patients import open_patient
+from radline.service.batch.exports import export_gold
+from radline.service.images.attachments import stored_image
+from radline.service.review.lists import list_patients
+from radline.service.review.patients import open_patient
 
 HERE = Path(__file__).parent
 

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 from radline import Report, Settings, build_timeline, run_timelines
-from radline.clinical.history.chart import Chart
-from radline.clinical.reading import read_report
-from radline.records.store import open_store
+from radline.history.chart import Chart
+from radline.nlp.reading import read_report
+from radline.store.database import open_store
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples" / "reports.csv"

@@ -3,7 +3,7 @@
 import csv
 import re
 
-from radline.clinical.tags import tag
+from radline.nlp.text.tags import tag
 from support import read_jsonl
 
 

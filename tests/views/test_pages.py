@@ -5,8 +5,8 @@ from pypdf import PdfReader
 from support import reports, store_histories, write_csv
 
 from radline import build_timeline
-from radline.clinical.history.chart import Chart
-from radline.clinical.history.followups import follow_ups
+from radline.history.chart import Chart
+from radline.history.followups import follow_ups
 from radline.views.pages import patient_page
 
 

@@ -1,1 +1,1 @@
-"""The graph's nodes: extract, check, name groups, assign groups."""
+"""The graphs' nodes, and the LLM's part in the image tools."""

@@ -7,13 +7,13 @@ from importlib.resources import files
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
-from radline.clinical.sentences import split_sentences
 from radline.domain.errors import TooLongError
 from radline.domain.findings import Finding
 from radline.domain.hashing import digest, digest_folder
 from radline.domain.reports import Report
 from radline.domain.timelines import History
 from radline.models.llm import Llm
+from radline.nlp.text.sentences import split_sentences
 
 Item = TypeVar("Item")
 _FENCE = re.compile(r"<(?=\s*/?\s*(?:report|findings|names)\b)", re.IGNORECASE)

@@ -17,7 +17,7 @@ from radline.domain.settings import Settings
 from radline.imaging.folder import read_card
 from radline.imaging.interface import Image, ImageModel
 from radline.imaging.options import Options
-from radline.service.image_models import load_image_model
+from radline.service.images.models import load_image_model
 from radline.tools.images import as_image
 from radline.views.drafts import draft_lines
 from radline.views.terminal import printable

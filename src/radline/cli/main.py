@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     gc.set_threshold(50_000)  # reading makes many short-lived objects, and hardly any cycles
     try:
-        status: int = import_module(f"radline.cli.{options.command}").run(options)
+        status: int = import_module(f"radline.cli.commands.{options.command}").run(options)
     except RadlineError as error:
         print(f"radline: {error}", file=sys.stderr)
         return 2

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from rich import progress as rich
 from rich.console import Console
 
-from radline.domain.progress import Progress
-from radline.service.intake import WAITING
+from radline.domain.runs import Progress
+from radline.service.batch.intake import WAITING
 
 _REDRAW_SECONDS, _LOG_SECONDS = 0.1, 30
 

@@ -1,7 +1,7 @@
 """A radiology report, and positions in its text."""
 
 import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
@@ -57,3 +57,10 @@ class Problem(Frozen):
     def __str__(self) -> str:
         where = f"{self.source}, line {self.line}" if self.line else self.source
         return f"{where}: {self.reason}"
+
+
+class Note(NamedTuple):
+    """How a source was understood."""
+
+    source: str
+    text: str

@@ -1,7 +1,9 @@
 """Settings: from flags, then `RADLINE_*` variables, then `.env`. `.env.example` explains each."""
 
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -74,3 +76,19 @@ def load_settings(**flags: Any) -> Settings:
     except ValidationError as error:
         fault = error.errors()[0]
         raise SettingsError(f"RADLINE_{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
+
+
+def is_this_machine(url: str) -> bool:
+    """By the address as written. A name that merely resolves to loopback today does not count."""
+    try:
+        host = urlsplit(url).hostname or ""
+        return "\\" not in url and (host == "localhost" or ip_address(host).is_loopback)
+    except ValueError:
+        return False
+
+
+def refuse_unless_allowed(destination: str, settings: Settings) -> None:
+    if not settings.allow_remote:
+        raise SettingsError(
+            f"Reports would leave this machine for {destination}; RADLINE_ALLOW_REMOTE=true allows that."
+        )

@@ -46,7 +46,7 @@ class Member(Frozen):
     """The part that belongs here, when the finding covers several rows."""
 
 
-class Draft(Frozen):
+class ProposedGroup(Frozen):
     """A row in the making: a name, and then its members."""
 
     name: str
@@ -54,7 +54,7 @@ class Draft(Frozen):
 
 
 class Grouping(Frozen):
-    rows: tuple[Draft, ...] = ()
+    groups: tuple[ProposedGroup, ...] = ()
     method: str = "builtin"
     note: str | None = None
     """Why the configured method did not make these rows."""

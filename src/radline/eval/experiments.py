@@ -7,14 +7,14 @@ from itertools import product
 from statistics import fmean
 from typing import Any, TypeVar
 
-from radline.agents.method import Method
+from radline.agents.timeline.method import Method
 from radline.domain.errors import SettingsError, StepError
 from radline.domain.findings import Claim, Finding, Reading
 from radline.domain.hashing import digest
 from radline.domain.reports import Report, Span
-from radline.domain.scores import Result
+from radline.domain.runs import Result
 from radline.domain.settings import BUILT_IN, Settings
-from radline.domain.timelines import Draft, Grouping, History
+from radline.domain.timelines import Grouping, History, ProposedGroup
 from radline.eval.end_to_end import score_timelines
 from radline.eval.gold import Cohort, Histories, Labelled
 from radline.eval.steps import gold_history, score_assignment, score_extraction, score_names
@@ -144,7 +144,7 @@ class Experiments:
         for source in ("reports", "findings"):
             named = self._each(self.histories, partial(self._names, source=source))
             names = {
-                p: [row.name for row in grouping.rows]
+                p: [row.name for row in grouping.groups]
                 for p, grouping in zip(self.histories, named, strict=True)
             }
             yield Result("Names", f"from {source}", _mean(score_names(gold, names) for gold in self.golds))
@@ -167,10 +167,10 @@ class Experiments:
                 given = [
                     row.name
                     for row in (
-                        truth.groups if names == ORACLE else self._names(truth.patient_id, names).rows
+                        truth.groups if names == ORACLE else self._names(truth.patient_id, names).groups
                     )
                 ]
-                named = Grouping(rows=tuple(Draft(name=name) for name in given))
+                named = Grouping(groups=tuple(ProposedGroup(name=name) for name in given))
                 key = digest(assigner.fingerprint, history.model_dump_json(), named.model_dump_json())
                 return rows, self._step(key, Grouping, lambda: assigner.assign(history, named))
 

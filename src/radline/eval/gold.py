@@ -6,9 +6,9 @@ from pydantic import Field, ValidationError
 
 from radline.domain.errors import InputError
 from radline.domain.reports import Document, Frozen, Report, Span
-from radline.records.inputs import find_files, read_files
-from radline.records.items import ReadOptions
-from radline.records.versions import settle
+from radline.readers.inputs import find_files, read_files
+from radline.readers.items import ReadOptions
+from radline.store.versions import settle
 
 
 class Mention(Frozen):

@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from statistics import fmean
 
-from radline.clinical.grounding import Grounder, UnsupportedError
-from radline.clinical.reading import ParsedReport
+from radline.agents.timeline.grounding import Grounder, UnsupportedError
 from radline.domain.findings import Claim, Finding
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Grouping, History
@@ -14,6 +13,7 @@ from radline.eval.end_to_end import clusters
 from radline.eval.gold import Cohort, Labelled
 from radline.metrics.coreference import Coreference
 from radline.metrics.rouge import Alignment, rouge_l
+from radline.nlp.reading import ParsedReport
 
 Claims = Mapping[tuple[str, str], Sequence[Claim]]
 """By patient and report."""
@@ -80,7 +80,7 @@ def score_assignment(answers: Sequence[tuple[list[int], Grouping]]) -> dict[str,
     coreference = Coreference()
     for rows, grouping in answers:
         chosen = {
-            m.index: number for number, row in reversed(list(enumerate(grouping.rows))) for m in row.members
+            m.index: number for number, row in reversed(list(enumerate(grouping.groups))) for m in row.members
         }
         coreference.add(
             clusters((row, index) for index, row in enumerate(rows)),

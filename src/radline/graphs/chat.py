@@ -7,13 +7,13 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from radline.agents.answers.check import checked_answer, settle
-from radline.agents.answers.images import answer_from_image
-from radline.agents.answers.llm import Move, call_tool, next_move
-from radline.agents.answers.rules import answer_by_rules
-from radline.clinical.history.questions import Question
+from radline.agents.chat.agent import Move, call_tool, next_move
+from radline.agents.chat.images import answer_from_image
+from radline.agents.chat.rules.answering import answer_by_rules
+from radline.agents.chat.verify import checked_answer, settle
 from radline.domain.answers import Answer, Statement
 from radline.domain.errors import StepError
+from radline.history.questions.reading import Question
 from radline.models.llm import Llm
 from radline.tools.attached import KINDS, AttachedImages, ImageTool
 from radline.tools.history import HistoryTools

@@ -8,8 +8,8 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
-from radline.agents.assemble import assemble
-from radline.agents.method import Method
+from radline.agents.timeline.assemble import assemble
+from radline.agents.timeline.method import Method
 from radline.domain.errors import StepError
 from radline.domain.findings import Reading
 from radline.domain.hashing import digest
@@ -106,7 +106,7 @@ class _Nodes:
             proposed = (
                 named if named.failed else cache.fetch(key, Grouping, lambda: assigner.assign(history, named))
             )
-            grouping = self.method.checker.check_rows(history, proposed)
+            grouping = self.method.checker.check_groups(history, proposed)
         except StepError as error:
             grouping = self._grouped_instead(history, f"assignment failed: {error}")
         return {"timeline": assemble(history, state["readings"], grouping)}

@@ -13,7 +13,7 @@ from radline.domain.errors import ImageError
 from radline.domain.hashing import digest
 from radline.imaging.manifest import Case, Manifest
 from radline.imaging.training import Trainer
-from radline.records.writing import replacing
+from radline.store.writing import replacing
 
 
 class FeatureCache:

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from radline.domain.errors import InputError
 from radline.domain.images import NOTICE, ImageKind
 from radline.domain.reports import Frozen
-from radline.records.writing import replacing
+from radline.store.writing import replacing
 
 FORMAT = 1
 CARD, WORK, WEIGHTS, ENCODER = "model.json", "work", "model.safetensors", "encoder"

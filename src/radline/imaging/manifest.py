@@ -12,7 +12,7 @@ from radline.domain.hashing import digest
 from radline.domain.images import Pair
 from radline.domain.limits import MAX_REPORT_CHARACTERS
 from radline.domain.reports import Problem
-from radline.records.plain_tables import read_plain_table
+from radline.readers.plain_tables import read_plain_table
 
 Split = Literal["train", "validation", "test"]
 

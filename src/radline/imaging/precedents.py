@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 
 from radline.domain.images import Precedent
 from radline.domain.reports import Frozen
-from radline.records.writing import replacing
+from radline.store.writing import replacing
 
 FILE = "precedents.safetensors"
 

@@ -18,10 +18,10 @@ from torch.utils.data import DataLoader
 
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
-from radline.domain.progress import Progress
+from radline.domain.runs import Progress
 from radline.imaging.folder import WORK
 from radline.imaging.options import Options, Precision
-from radline.records.writing import replacing
+from radline.store.writing import replacing
 
 Item = TypeVar("Item")
 _WARM_UP, _LONGEST_WARM_UP = 0.1, 100

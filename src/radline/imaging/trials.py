@@ -10,8 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from radline.domain.errors import ImageError, InputError
-from radline.domain.progress import Progress
-from radline.domain.scores import Result
+from radline.domain.runs import Progress, Result
 from radline.imaging.folder import Card, read_card
 from radline.imaging.interface import Image
 from radline.imaging.manifest import Case, Manifest

@@ -10,8 +10,7 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
 from radline.domain.errors import SettingsError
-from radline.domain.privacy import is_this_machine, refuse_unless_allowed
-from radline.domain.settings import BUILT_IN, Settings
+from radline.domain.settings import BUILT_IN, Settings, is_this_machine, refuse_unless_allowed
 
 _HOSTED_CONTEXT, _LOCAL_CONTEXT = 128_000, 8192
 _LONGEST_REPLY = 16_000

@@ -7,8 +7,8 @@ from contextlib import redirect_stdout
 from functools import cached_property
 from typing import Any
 
-from radline.clinical.entities import Entity
 from radline.domain.extras import require
+from radline.nlp.syntax.entities import Entity
 
 MODEL = "modern-radgraph-xl"
 

@@ -3,10 +3,10 @@
 import datetime
 from contextlib import AbstractContextManager
 
-from radline.clinical.history.chart import Chart, as_of
 from radline.domain.errors import ConflictError, InputError, NotFoundError
 from radline.domain.settings import Settings
-from radline.records.store import Store, open_store
+from radline.history.chart import Chart, as_of
+from radline.store.database import Store, open_store
 
 
 def existing_store(settings: Settings) -> AbstractContextManager[Store]:

@@ -6,21 +6,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from radline.agents.answers.images import answer_from_image, image_hint, image_tool
-from radline.agents.answers.rules import answer_by_rules
-from radline.clinical.history.questions import Question, read_question
-from radline.clinical.linking.names import name_findings
+from radline.agents.chat.images import answer_from_image, image_hint, image_tool
+from radline.agents.chat.rules.answering import answer_by_rules
 from radline.domain.answers import Answer
 from radline.domain.errors import InputError
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.settings import BUILT_IN, Settings
+from radline.history.narrative import corrections_note
+from radline.history.questions.reading import Question, read_question
 from radline.models.e5 import E5
-from radline.service.attachments import attached_images
+from radline.nlp.linking.names import name_findings
 from radline.service.charts import existing_store, read_chart
+from radline.service.images.attachments import attached_images
 from radline.tools.attached import KINDS, Models
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_meaning, search_words
-from radline.views.narrative import corrections_note
 
 if TYPE_CHECKING:
     from radline.graphs.chat import Turn

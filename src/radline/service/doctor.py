@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from radline.agents.llm_steps import LlmExtractor
+from radline.agents.timeline.extract import LlmExtractor
 from radline.domain.errors import RadlineError, StepError
 from radline.domain.reports import Report
 from radline.domain.settings import BUILT_IN, Settings

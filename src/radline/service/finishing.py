@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-from radline.clinical.corrections import apply_corrections
-from radline.clinical.history.attention import agenda
-from radline.clinical.history.chart import Chart
-from radline.clinical.history.followups import follow_ups
-from radline.clinical.history.handling import with_actions
-from radline.clinical.history.worklist import standings
 from radline.domain.corrections import Correction
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.timelines import Timeline
 from radline.domain.worklists import Handling
-from radline.records.standings import Line
-from radline.records.store import Built
+from radline.history.attention import agenda
+from radline.history.chart import Chart
+from radline.history.corrections.replay import apply_corrections
+from radline.history.followups import follow_ups
+from radline.history.handling import with_actions
+from radline.history.summary import summary
+from radline.history.worklist import standings
+from radline.store.database import Built
+from radline.store.standings import Line
 from radline.views.pages import index_entry, patient_page
-from radline.views.summary import summary
 
 
 class Finished:

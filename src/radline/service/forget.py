@@ -7,10 +7,10 @@ from pathlib import Path
 
 from radline.domain.errors import InputError
 from radline.domain.extras import require
-from radline.domain.progress import Progress, no_progress
+from radline.domain.runs import Progress, no_progress
 from radline.domain.settings import Settings
 from radline.imaging.folder import CARD, WORK, read_card
-from radline.service.intake import own_store
+from radline.service.batch.intake import own_store
 
 
 def forget_patient(

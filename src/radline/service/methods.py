@@ -2,17 +2,17 @@
 
 from collections import Counter
 
-from radline.agents.builtin import BuiltIn
-from radline.agents.check import AbsentFilter, ModelChecker
-from radline.agents.e5_assigner import E5Assigner
-from radline.agents.llm_steps import LlmAssigner, LlmExtractor, LlmNamer, NoNames
-from radline.agents.method import Assigner, Method, Namer
-from radline.clinical.entities import parse_entities
+from radline.agents.timeline.assign_e5 import E5Assigner
+from radline.agents.timeline.builtin import BuiltIn
+from radline.agents.timeline.extract import LlmAssigner, LlmExtractor, LlmNamer, NoNames
+from radline.agents.timeline.method import Assigner, Method, Namer
+from radline.agents.timeline.verify import AbsentFilter, ModelChecker
 from radline.domain.errors import SettingsError
 from radline.domain.settings import BUILT_IN, Settings
 from radline.models.e5 import E5
 from radline.models.llm import Llm
 from radline.models.radgraph import RadGraphParser
+from radline.nlp.syntax.entities import parse_entities
 
 E5_PREFIX = "e5:"
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 
+import langsmith
 from langchain_core.runnables import RunnableConfig
 
 from radline.domain.errors import InputError
 from radline.domain.reports import Report
-from radline.domain.settings import Settings
+from radline.domain.settings import Settings, load_settings
 from radline.domain.timelines import Timeline
 from radline.graphs.cache import Cache
-from radline.graphs.timeline import timeline_graph
+from radline.graphs.timeline import TimelineGraph, timeline_graph
 from radline.models.tracing import tracing
-from radline.records.store import open_store
 from radline.service.methods import Models
+from radline.store.database import open_store
 
 
 class Builder:
@@ -50,3 +51,11 @@ def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline
     raise InputError(
         f"The store {path} has no timeline for that patient; run `radline timeline` on their reports."
     )
+
+
+def studio_graph() -> TimelineGraph:
+    """The graph that `langgraph.json` serves, built from the settings in force."""
+    settings = load_settings()
+    if not settings.tracing:
+        langsmith.configure(enabled=False)
+    return timeline_graph(Models().method(settings))

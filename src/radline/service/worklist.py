@@ -4,15 +4,15 @@ import datetime
 from collections.abc import Iterator
 from pathlib import Path
 
-from radline.clinical.history.attention import agenda
-from radline.clinical.history.followups import follow_ups
-from radline.clinical.history.handling import with_actions
-from radline.clinical.history.worklist import rank
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda, Handling, Worklist
-from radline.records.store import Store
-from radline.records.writing import replacing
+from radline.history.attention import agenda
+from radline.history.followups import follow_ups
+from radline.history.handling import with_actions
+from radline.history.worklist import rank
 from radline.service.charts import existing_store, read_chart
+from radline.store.database import Store
+from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
 from radline.views.worklist import HEADER, worklist_rows
 

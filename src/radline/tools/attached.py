@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from radline.clinical.history.periods import DATE, read_periods
 from radline.domain.errors import InputError
 from radline.domain.images import Attachment, ImageKind, ImageResult
+from radline.history.questions.periods import DATE, read_periods
 from radline.imaging.interface import Image, ImageModel
 from radline.tools.images import ask_cxr, classify_cxr, draft_ct_report, draft_cxr_report
 

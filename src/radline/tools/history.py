@@ -4,13 +4,13 @@ import datetime
 from collections.abc import Callable
 from functools import cached_property
 
-from radline.clinical.history.chart import Chart
-from radline.clinical.history.followups import FollowUp, follow_ups
-from radline.clinical.history.grid import Cell, GridRow, capital
-from radline.clinical.history.questions import read_question
-from radline.clinical.history.subjects import rows_meant
 from radline.domain.answers import Citation, Statement
-from radline.views.narrative import advice_statement, course, growth_statements, seen
+from radline.history.chart import Chart
+from radline.history.followups import FollowUp, follow_ups
+from radline.history.grid import Cell, Row, capital
+from radline.history.narrative import advice_statement, course, growth_statements, seen
+from radline.history.questions.reading import read_question
+from radline.history.questions.subjects import rows_meant
 
 Search = Callable[[list[str], str], list[int]]
 """Gives the positions of the sentences that best fit a query."""
@@ -65,12 +65,12 @@ class HistoryTools:
         found = self._search([sentence.quote for sentence in self.sentences], words)
         return [_quoted(self.sentences[position]) for position in found]
 
-    def _rows(self, finding: str) -> list[GridRow]:
+    def _rows(self, finding: str) -> list[Row]:
         named = [row for row in self.chart.rows if row.group.name == finding.strip().lower()]
         question = read_question(finding, self.chart.days)
         return named or (rows_meant(self.chart, question) if question.concepts else [])
 
-    def _cell(self, row: GridRow, cell: Cell) -> Statement:
+    def _cell(self, row: Row, cell: Cell) -> Statement:
         citations = self.chart.cite_cells(cell)
         return Statement(
             text=f'{capital(row.group.name)}: {seen(cell)}. "{citations[0].quote}"', citations=citations

@@ -51,7 +51,7 @@ def as_image(source: Source, kind: ImageKind | None = None) -> Image:
             raise ImageError(f"{source.name} is for `radline {source.kind}`.")
         return source
     require("imaging")
-    from radline.imaging.reading import read_image
+    from radline.imaging.readers.reading import read_image
 
     try:
         return read_image(Path(source), kind)

@@ -11,19 +11,19 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from radline.clinical.exams import modality
-from radline.clinical.history.attention import is_gone
-from radline.clinical.history.chart import Chart
-from radline.clinical.history.followups import FollowUp
-from radline.clinical.history.grid import GridRow, advice_label
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.hashing import digest, digest_folder
 from radline.domain.images import ImageResult
 from radline.domain.reports import Frozen
+from radline.history.attention import is_gone
+from radline.history.chart import Chart
+from radline.history.followups import FollowUp
+from radline.history.grid import Row, advice_label
+from radline.history.narrative import advice_statement, growth_statements
+from radline.history.summary import latest_impression, nodules_by_concern, summary
+from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
-from radline.views.narrative import advice_statement, growth_statements
 from radline.views.size_chart import size_chart
-from radline.views.summary import latest_impression, nodules_by_concern, summary
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
@@ -118,7 +118,7 @@ def _ranges(quotes: Iterable[Finding | Recommendation]) -> str:
     return " ".join(f"{span.start}-{span.end}" for quote in quotes for span in quote.evidence)
 
 
-def _spark_points(row: GridRow) -> list[tuple[float, float, bool]]:
+def _spark_points(row: Row) -> list[tuple[float, float, bool]]:
     """Each size as x, y and whether an X-ray gave it. The scale is at least half the largest size,
     so that a millimetre of rounding does not look like growth."""
     sizes = [(cell.exam, cell.size_mm or 0) for cell in row.plotted]

@@ -3,11 +3,11 @@
 import hmac
 from datetime import timedelta
 
-from radline.clinical.exams import modality
-from radline.clinical.lexicon import concepts
-from radline.clinical.linking.names import name_findings, numbered
 from radline.domain.findings import Finding, Link, Recommendation
 from radline.domain.timelines import Exam, Group, Timeline
+from radline.nlp.layout.exams import modality
+from radline.nlp.linking.names import name_findings, numbered
+from radline.nlp.words.lexicon import concepts
 
 _LONGEST_SHIFT_DAYS = 730
 

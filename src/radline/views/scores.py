@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from itertools import groupby
 
-from radline.domain.scores import Result
+from radline.domain.runs import Result
 from radline.views.terminal import printable
 
 _ROW_WIDTH = 42

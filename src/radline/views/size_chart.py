@@ -4,8 +4,8 @@ import datetime
 import math
 from typing import NamedTuple
 
-from radline.clinical.history.chart import Chart
-from radline.clinical.history.grid import GridRow
+from radline.history.chart import Chart
+from radline.history.grid import Row
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM, _INSET = 280, 104, 40, 16, 16, 6
 
@@ -28,7 +28,7 @@ class Plot(NamedTuple):
     left: int = _LEFT
 
 
-def size_chart(chart: Chart, row: GridRow) -> Plot:
+def size_chart(chart: Chart, row: Row) -> Plot:
     """The scale starts at zero, so that a millimetre of rounding does not look like growth."""
     first, last = row.measured[0].exam.date, row.measured[-1].exam.date
     top = 10 * math.ceil(max(cell.size_mm or 1 for cell in row.measured) / 10)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from radline.clinical.exams import modality
-from radline.clinical.history.grid import Cell, GridRow
 from radline.domain.timelines import Timeline
+from radline.history.grid import Cell, Row
+from radline.nlp.layout.exams import modality
 
 
 class Column(NamedTuple):
@@ -19,24 +19,24 @@ class Column(NamedTuple):
 class Table:
     name: str
     meaning: str
-    subjects: Callable[[Timeline, list[GridRow]], Iterable[Any]]
+    subjects: Callable[[Timeline, list[Row]], Iterable[Any]]
     columns: tuple[Column, ...]
 
     @property
     def header(self) -> list[str]:
         return ["patient_id", *(column.name for column in self.columns)]
 
-    def rows(self, timeline: Timeline, grid: list[GridRow]) -> Iterator[list[object]]:
+    def rows(self, timeline: Timeline, grid: list[Row]) -> Iterator[list[object]]:
         for subject in self.subjects(timeline, grid):
             yield [timeline.patient_id, *(column.value(subject) for column in self.columns)]
 
 
 class _Seen(NamedTuple):
-    row: GridRow
+    row: Row
     cell: Cell
 
 
-def _advice(timeline: Timeline, _: list[GridRow]) -> Iterator[tuple[Any, ...]]:
+def _advice(timeline: Timeline, _: list[Row]) -> Iterator[tuple[Any, ...]]:
     dates = {exam.report_id: exam.date for exam in timeline.reports}
     return ((item, dates[item.report_id]) for item in (*timeline.followups, *timeline.referrals))
 
@@ -168,7 +168,7 @@ def grid_header(exams: int) -> list[str]:
     return ["patient_id", "finding", *(f"exam_{number}" for number in range(1, exams + 1))]
 
 
-def grid_rows(timeline: Timeline, grid: list[GridRow]) -> Iterator[list[object]]:
+def grid_rows(timeline: Timeline, grid: list[Row]) -> Iterator[list[object]]:
     yield [
         timeline.patient_id,
         "(exam)",

@@ -5,10 +5,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from radline.clinical.exams import modality
-from radline.clinical.history.grid import Cell, grid
 from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
+from radline.history.grid import Cell, grid
+from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
 
 _STYLES = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from radline.domain.worklists import WorkItem, Worklist
-from radline.views.narrative import action_words
+from radline.history.narrative import action_words
 
 HEADER = (
     *(

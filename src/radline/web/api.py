@@ -13,14 +13,16 @@ from radline.domain.images import Attachment, ImageResult, Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.reports import Frozen
 from radline.domain.worklists import Section
-from radline.records.dates import DateOrder
-from radline.records.items import ReadOptions
-from radline.records.standings import Order
-from radline.service import attachments, edits, exports
-from radline.service.imports import Import
-from radline.service.lists import PAGE, Patients, Work, list_patients, list_work
-from radline.service.patients import Patient, open_patient
-from radline.service.uploads import Upload
+from radline.readers.dates import DateOrder
+from radline.readers.items import ReadOptions
+from radline.service.batch import exports
+from radline.service.images import attachments
+from radline.service.review import edits
+from radline.service.review.imports import Import
+from radline.service.review.lists import PAGE, Patients, Work, list_patients, list_work
+from radline.service.review.patients import Patient, open_patient
+from radline.service.review.uploads import Upload
+from radline.store.standings import Order
 from radline.views.pages import page_path
 from radline.web.context import Here, ProxyUser
 

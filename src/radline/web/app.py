@@ -15,8 +15,8 @@ from starlette.middleware.exceptions import ExceptionMiddleware
 
 from radline.domain import errors
 from radline.domain.settings import Settings
-from radline.service.conversations import Conversations
-from radline.service.imports import Imports
+from radline.service.review.conversations import Conversations
+from radline.service.review.imports import Imports
 from radline.web import api, pages
 from radline.web.context import Workspace
 from radline.web.guard import Access, Guard

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from radline.domain.settings import Settings
-from radline.service.conversations import Conversations
-from radline.service.imports import Imports
+from radline.service.review.conversations import Conversations
+from radline.service.review.imports import Imports
 from radline.web.guard import Access
 
 

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from radline.domain.limits import MAX_UPLOAD_BYTES
-from radline.domain.privacy import is_this_machine
+from radline.domain.settings import is_this_machine
 
 COOKIE = "radline"
 _MAX_JSON_BYTES = 1_000_000

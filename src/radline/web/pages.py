@@ -8,15 +8,15 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from radline.clinical.corrections import REWORDED
-from radline.clinical.history.followups import follow_ups
 from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
 from radline.domain.worklists import Section
-from radline.records.standings import Order
-from radline.service.edits import account
-from radline.service.lists import PAGE, list_patients, list_work
-from radline.service.patients import open_patient
-from radline.views.narrative import action_words
+from radline.history.corrections.replay import REWORDED
+from radline.history.followups import follow_ups
+from radline.history.narrative import action_words
+from radline.service.review.edits import account
+from radline.service.review.lists import PAGE, list_patients, list_work
+from radline.service.review.patients import open_patient
+from radline.store.standings import Order
 from radline.views.pages import environment, patient_facts
 from radline.views.worklist import HEADINGS, what_was_done
 from radline.web.api import Offset, Search

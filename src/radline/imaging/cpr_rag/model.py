@@ -10,7 +10,6 @@ import torch
 from safetensors.torch import load_model
 from torch import Tensor
 
-from radline.clinical.labels.ct_rate import ORGANS
 from radline.domain.errors import InputError, SettingsError
 from radline.domain.images import ImageReading, Precedent
 from radline.domain.reports import Frozen
@@ -22,6 +21,7 @@ from radline.imaging.cpr_rag.texts import NORMAL, tidied, without_outline
 from radline.imaging.encoder import Optics
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
 from radline.imaging.interface import Image, ImageRequest
+from radline.imaging.labels.ct_rate import ORGANS
 from radline.imaging.plug_ins import PLUG_IN
 from radline.imaging.precedents import Precedents
 from radline.imaging.training import best_device

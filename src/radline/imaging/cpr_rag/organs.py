@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from radline.clinical.labels.ct_rate import ORGANS
 from radline.imaging.features import Standardiser
+from radline.imaging.labels.ct_rate import ORGANS
 
 ORGAN_LABELS = tuple(label for labels in ORGANS.values() for label in labels)
 _WIDTH, _HEADS, _DROPOUT = 256, 16, 0.1

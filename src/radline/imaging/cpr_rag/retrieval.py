@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from radline.clinical.labels.ct_rate import ORGANS
 from radline.domain.images import Precedent
 from radline.imaging.cpr_rag.texts import headed
+from radline.imaging.labels.ct_rate import ORGANS
 from radline.imaging.precedents import Precedents
 
 Floats = NDArray[np.float32]

@@ -6,18 +6,17 @@ from statistics import fmean
 
 import numpy as np
 
-from radline.clinical.labels.ct_rate import LABELS, read_ct_report
 from radline.domain.images import Precedent
-from radline.domain.progress import Progress
-from radline.domain.scores import Result
+from radline.domain.runs import Progress, Result
 from radline.imaging.cpr_rag.model import CprRag, Scan
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS
 from radline.imaging.cpr_rag.retrieval import Search, refined
 from radline.imaging.cpr_rag.texts import case_texts
 from radline.imaging.interface import ImageModel, ImageRequest
+from radline.imaging.labels.ct_rate import LABELS, read_ct_report
 from radline.imaging.manifest import Manifest
+from radline.imaging.readers.volumes import read_volume
 from radline.imaging.trials import OWN, LabelSets, class_results, readable, result, shuffled
-from radline.imaging.volumes import read_volume
 from radline.metrics.classification import best_constant, label_scores
 from radline.metrics.text import text_scores
 

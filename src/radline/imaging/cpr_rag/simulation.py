@@ -11,15 +11,15 @@ from pathlib import Path
 import nibabel
 import numpy as np
 
-from radline.clinical.labels.ct_rate import LABELS, read_ct_report
 from radline.domain.errors import InputError
 from radline.domain.limits import MAX_REPORT_CHARACTERS
-from radline.domain.progress import Progress
+from radline.domain.runs import Progress
 from radline.imaging.cpr_rag.phantoms import SPACING_MM, draw_phantom
-from radline.imaging.volumes import PHANTOM
-from radline.records.columns import plain_header
-from radline.records.plain_tables import read_plain_table
-from radline.records.writing import replacing
+from radline.imaging.labels.ct_rate import LABELS, read_ct_report
+from radline.imaging.readers.volumes import PHANTOM
+from radline.readers.columns import plain_header
+from radline.readers.plain_tables import read_plain_table
+from radline.store.writing import replacing
 
 _TEXT_COLUMNS = ("report_text", "report", "text", "findings_en", "findings")
 _SPLITS = ("train",) * 4 + ("test",) + ("train",) * 3 + ("validation", "test")

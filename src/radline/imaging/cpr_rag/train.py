@@ -25,8 +25,8 @@ from radline.imaging.folder import CARD, ENCODER, WEIGHTS, Card, read_card
 from radline.imaging.manifest import Case, Manifest
 from radline.imaging.options import CtOptions
 from radline.imaging.precedents import FILE, Entry, Precedents
+from radline.imaging.readers.volumes import is_phantom, read_volume
 from radline.imaging.training import Schedule, Trainer
-from radline.imaging.volumes import is_phantom, read_volume
 
 STAGES = ("organs", "index", "generator")
 _STANDARDISING_SAMPLE = 1024

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from radline.clinical.labels import chexpert
-from radline.clinical.labels.composing import compose
 from radline.domain.images import Pair
+from radline.imaging.labels import chexpert
+from radline.imaging.labels.composing import compose
 from radline.imaging.manifest import Case, classes_of
 
 Converter = Callable[[str], list[Pair]]

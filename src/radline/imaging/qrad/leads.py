@@ -10,8 +10,8 @@ from functools import lru_cache
 import numpy as np
 from torch import Tensor
 
-from radline.clinical.labels.composing import spoken
-from radline.clinical.labels.topics import topics_of
+from radline.imaging.labels.composing import spoken
+from radline.imaging.labels.topics import topics_of
 from radline.imaging.qrad.words import ANSWER, CLEARED, FLAGGED
 
 _THRESHOLDS = np.arange(50, 9, -2) / 100

@@ -9,14 +9,14 @@ import torch
 from safetensors.torch import load_model
 from torch import Tensor, nn
 
-from radline.clinical.labels.chexpert import NO_FINDING
-from radline.clinical.labels.composing import question_for, spoken
 from radline.domain.images import ImageReading, Pair, Precedent
 from radline.domain.limits import MAX_QUESTIONS
 from radline.domain.reports import Frozen
 from radline.imaging.encoder import Encoder, Optics
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
 from radline.imaging.interface import Image, ImageRequest
+from radline.imaging.labels.chexpert import NO_FINDING
+from radline.imaging.labels.composing import question_for, spoken
 from radline.imaging.precedents import Precedents
 from radline.imaging.qrad.decoder import Decoder, Shape
 from radline.imaging.qrad.examples import as_text

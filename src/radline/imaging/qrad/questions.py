@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from radline.clinical.labels.chexpert import NO_FINDING
-from radline.clinical.labels.composing import spoken
-from radline.clinical.labels.topics import question_on, topics_of
-from radline.clinical.tags import tag
 from radline.domain.reports import Frozen
+from radline.imaging.labels.chexpert import NO_FINDING
+from radline.imaging.labels.composing import spoken
+from radline.imaging.labels.topics import question_on, topics_of
+from radline.nlp.text.tags import tag
 
 CLASS_TEMPLATES = ("Any {}?", "Is there {}?", "Does it show {}?")
 """Training draws from all of them. Probabilities always come from the first."""

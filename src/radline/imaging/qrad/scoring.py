@@ -8,15 +8,14 @@ from statistics import fmean
 
 import numpy as np
 
-from radline.clinical.labels import chexpert
-from radline.clinical.labels.composing import question_for, spoken
-from radline.clinical.labels.topics import report_pairs
-from radline.domain.progress import Progress
-from radline.domain.scores import Result
+from radline.domain.runs import Progress, Result
 from radline.imaging.interface import Image, ImageModel, ImageRequest
+from radline.imaging.labels import chexpert
+from radline.imaging.labels.composing import question_for, spoken
+from radline.imaging.labels.topics import report_pairs
 from radline.imaging.manifest import Manifest
 from radline.imaging.qrad.examples import Example, as_text, classes_in, make_examples
-from radline.imaging.radiographs import read_radiograph
+from radline.imaging.readers.radiographs import read_radiograph
 from radline.imaging.trials import OWN, LabelSets, class_results, readable, result, shuffled
 from radline.metrics.classification import Floats, best_constant, label_scores
 from radline.metrics.text import text_scores

@@ -11,13 +11,13 @@ import torch
 from safetensors.torch import save_model
 from torch import Tensor
 
-from radline.clinical.labels.particulars import without_particulars
-from radline.clinical.labels.topics import is_made_by_rule
 from radline.domain.images import Pair
 from radline.imaging.calibration import fit_temperature
 from radline.imaging.encoder import Encoder
 from radline.imaging.features import FeatureCache
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
+from radline.imaging.labels.particulars import without_particulars
+from radline.imaging.labels.topics import is_made_by_rule
 from radline.imaging.manifest import Manifest
 from radline.imaging.options import CxrOptions
 from radline.imaging.precedents import Entry, Precedents
@@ -28,7 +28,7 @@ from radline.imaging.qrad.lessons import Learner, Lessons, collated, own_pair
 from radline.imaging.qrad.model import Config, Generators, class_logits, class_questions, likeness
 from radline.imaging.qrad.questions import CLASS_TEMPLATES, Repertoire, class_question, content_words, tidy
 from radline.imaging.qrad.words import Words
-from radline.imaging.radiographs import read_radiograph
+from radline.imaging.readers.radiographs import read_radiograph
 from radline.imaging.training import Schedule, Trainer
 
 _ENCODING_BATCH, _STANDARDISING_SAMPLE = 16, 4096

@@ -1,1 +1,0 @@
-"""Answering a question about a history: by rules, or by an LLM whose answer is checked."""

@@ -1,0 +1,1 @@
+"""Answers a question: a model's moves, their verification, and the rules."""

@@ -1,0 +1,69 @@
+"""Questions about an attached image. What a model says of it is the whole answer, never evidence for one."""
+
+import re
+
+from radline.domain.answers import Answer
+from radline.domain.errors import RadlineError, StepError
+from radline.domain.images import ImageKind
+from radline.history.chart import Chart
+from radline.imaging.labels.topics import topics_of
+from radline.nlp.layout.exams import modality
+from radline.tools.attached import NAMES, AttachedImages, ImageTool, named_in
+from radline.views.drafts import draft_lines
+
+_KIND_WORDS: dict[ImageKind, str] = {
+    "cxr": r"x.?rays?|cxrs?|radiographs?|films?",
+    "ct": r"cts?|scans?|volumes?",
+}
+_NOUN = rf"(?:chest )?(?:{'|'.join(_KIND_WORDS.values())}|images?|pictures?|files?)"
+_EXPLICIT = (
+    rf"\b(?:attached|uploaded) {_NOUN}|\b(?:the|this|my) attachment\b(?! (?:to|of))"
+    rf"|{_NOUN} (?:that )?(?:i |we |is |was )?(?:just )?(?:attached|uploaded)(?! to)"
+)
+_LIKELY = (
+    rf"\bthis {_NOUN}|\bthe (?:image|picture)\b"
+    r"|^(?:(?:please|can you|could you) )*(?:draft|classify|generate|write|interpret|read)"
+    rf"(?: (?:a|the|it|me|up|report|draft|of|for|on|from|new|latest))*(?: {_NOUN}\b|\W*$)"
+)
+_ASKS_FOR_ALL = (
+    r"\b(?:draft|report|describe|read|interpret|findings|wrong|abnormal\w*)\b|^what (?:does|do|is|can)"
+)
+
+
+def image_tool(words: str, images: AttachedImages, chart: Chart) -> ImageTool | None:
+    """The tool that the words ask for. "The X-ray" is the attached one only when no X-ray has a report."""
+    words = " ".join(words.lower().split())
+    explicit, by_name = re.search(_EXPLICIT, words), named_in(words, images.attachments)
+    named = _kinds_named(explicit[0] if explicit else words)
+    attached = [a for a in images.attachments if a.kind in named or not named]
+    reported = {modality(exam.exam) for exam in chart.exams}
+    is_the_only_one = named and reported.isdisjoint({"other", *(NAMES[kind] for kind in named)})
+    is_likely = attached and "radiologist" not in words and (is_the_only_one or re.search(_LIKELY, words))
+    if not (by_name or explicit or is_likely):
+        return None
+    kinds = [a.kind for a in by_name or attached] or named or ["cxr"]
+    if kinds[-1] == "ct":
+        return "draft_ct_report"
+    is_specific = bool(topics_of(words))
+    if re.search(r"classif|probabilit", words) and not is_specific:
+        return "classify_cxr"
+    is_a_draft = "draft" in words or (re.search(_ASKS_FOR_ALL, words) and not is_specific)
+    return "draft_cxr_report" if is_a_draft else "ask_cxr"
+
+
+def answer_from_image(images: AttachedImages, tool: ImageTool, words: str) -> Answer:
+    try:
+        result = images.call(tool, words)
+    except (RadlineError, StepError) as error:
+        return Answer(answer=f"{str(error).rstrip('.')}.", verdict="not_understood", method=tool)
+    return Answer(answer="\n".join(draft_lines(result)), method=tool, draft=result)
+
+
+def image_hint(words: str, images: AttachedImages) -> str | None:
+    """For an answer from the reports to words that may have meant an attached image."""
+    kind = next((a.kind for a in images.attachments if a.kind in _kinds_named(words.lower())), None)
+    return kind and f'This is from the reports. To ask the image model, say "the attached {NAMES[kind]}".'
+
+
+def _kinds_named(words: str) -> list[ImageKind]:
+    return [kind for kind, names in _KIND_WORDS.items() if re.search(rf"(?<!lung )\b(?:{names})\b", words)]

@@ -1,0 +1,1 @@
+"""Answers the common questions with no model."""

@@ -1,0 +1,147 @@
+"""Answers when, where and how many, and what is new."""
+
+import re
+
+from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
+from radline.agents.chat.rules.features import feature_asked, has_feature
+from radline.agents.chat.rules.outcomes import returns
+from radline.domain.answers import Answer
+from radline.history.grid import Cell, Row
+from radline.history.narrative import seen
+from radline.history.questions.subjects import is_of_kind, rows_meant
+from radline.nlp.text.tags import tag
+from radline.nlp.words.kinship import family
+
+_CHANGES = {
+    "resolved": r"resol|gone|clear|disappear|resect|remov|go away",
+    "worse": r"\bgr[oe]w|enlarg|progress|increas|worse|bigger|larger",
+    "better": r"shr[iau]nk|improv|decreas|smaller",
+}
+
+
+def when(asking: Asking) -> Answer:
+    question = asking.question
+    is_any = question.concepts and question.says(r"\ban? \w|cavit") and not question.says(r"\bthe\b")
+    rows = rows_meant(asking.chart, question, strictly=True) if is_any else asking.rows
+    events = [(row, cell) for row in rows for cell in _events(asking, row)]
+    if not events:
+        return unknown("no report describes that") if rows and not question.strange else not_understood()
+    row, cell = (max if question.says(r"\blast\b") else min)(events, key=lambda pair: pair[1].exam.date)
+    return reply([asking.about(row, f'{seen(cell)}, as "{cell.findings[0].type}"', cell)])
+
+
+def _events(asking: Asking, row: Row) -> list[Cell]:
+    question, cells = asking.question, asking.cells(row)
+    if change := _change_asked(asking):
+        return [cell for cell in cells if cell.change == change]
+    if question.says("recur|come back|return"):
+        return [after for _, after in returns(row)]
+    if name := feature_asked(question):
+        return [cell for cell in cells if has_feature(cell, name)]
+    cells = [cell for cell in cells if cell.change != "resolved"]
+    if question.says(r"\bthe .*\b(?:show|have|develop) an? "):
+        wanted = question.text[question.text.rindex(" a") :]
+        return _worded(cells, re.findall(r"[a-z]{4,}", wanted))
+    worded = _worded(cells, list(question.strange)) if question.strange else []
+    if worded or not question.concepts or (row.is_lesion and family(question.concepts[0]) == "nodule"):
+        return worded or cells
+    return [c for c in cells if any(is_of_kind(question, f) for f in c.findings)] or cells
+
+
+def _change_asked(asking: Asking) -> str | None:
+    return next((name for name, pattern in _CHANGES.items() if asking.question.says(pattern)), None)
+
+
+def _worded(cells: list[Cell], words: list[str]) -> list[Cell]:
+    return [c for c in cells if any(all(word[:5] in f.text.lower() for word in words) for f in c.findings)]
+
+
+def side(asking: Asking) -> Answer:
+    question, change = asking.question, _change_asked(asking)
+    if question.says(r"(?:is|was) (?:the )?(?:bigger|larger|worse)|the (?:bigger|larger)"):
+        return not_understood()
+    if not question.concepts or not asking.rows:
+        return _side_by_words(asking)
+    rows = rows_meant(asking.chart, question, strictly=True) if change else asking.rows
+    told, latest = [], asking.exams[-1].date
+    if question.says(r"^\w+ \w+ was the (?:most recent|last|latest)"):
+        rows = rows_meant(asking.chart, question, strictly=True)
+        present = (c.exam.date for row in rows for c in asking.cells(row) if c.change != "resolved")
+        latest = max(present, default=latest)
+    for row in rows:
+        cells = [c for c in asking.cells(row) if (c.change == change if change else c.change != "resolved")]
+        if question.moment == "last":
+            cells = [cell for cell in cells if cell.exam.date == latest]
+        elif change == "resolved" and cells:
+            cells = row.mentioned
+        cells = [c for c in cells if any(question.concepts[0] in f.concepts for f in c.findings)] or cells
+        if sides := [f.place.side for cell in cells for f in cell.findings if f.place.side]:
+            most = max(sides, key=sides.count)
+            where = "on both sides" if most == "both" else f"on the {most}"
+            told.append(asking.about(row, where, *cells[: 1 if rows[1:] else 2], cells[-1]))
+    return reply(told) if told else not_understood()
+
+
+def _side_by_words(asking: Asking) -> Answer:
+    """For what is no row, such as a drain: an answer only if every sentence that has it agrees."""
+    words = [*asking.question.strange, *(t.text for t in asking.question.tags.of("organ"))]
+    sentences = [c for exam in asking.exams for c in asking.chart.statements(exam)]
+    sided = [
+        (cited, sides)
+        for cited in sentences
+        if words and all(word[:5] in cited.quote.lower() for word in words)
+        if len(sides := {t.value for t in tag(cited.quote).of("side", "left", "right")}) == 1
+    ]
+    if not sided or any(sides != sided[0][1] for _, sides in sided):
+        return not_understood()
+    return reply([said(f"On the {min(sided[0][1])}.", sided[0][0], sided[-1][0])])
+
+
+def count(asking: Asking) -> Answer:
+    if not asking.question.concepts or asking.question.says("how many times"):
+        return not_understood()
+    last = [
+        (row, cells[-1])
+        for row in rows_meant(asking.chart, asking.question, strictly=True)
+        if (cells := asking.cells(row))
+    ]
+    if asking.question.moment != "ever":
+        last = [(row, cell) for row, cell in last if cell.change != "resolved"]
+    if not last:
+        return reply([said("None is described as present.", asking.chart.cite(asking.exams[-1]))])
+    numbers = [_number(row) for row, _ in last]
+    total = f"{'At least ' * (None in numbers)}{sum(number or 2 for number in numbers)}."
+    return reply([said(total), *(asking.as_seen(row, cell) for row, cell in last)])
+
+
+def _number(row: Row) -> int | None:
+    """A row with a mention in the singular is one lesion, whatever was said of it along with others."""
+    findings = row.group.findings
+    return (
+        next((f.count for f in reversed(findings) if f.count), None) if all(f.plural for f in findings) else 1
+    )
+
+
+def new(asking: Asking) -> Answer:
+    question = asking.question
+    exams = asking.exams if question.period or question.moment == "ever" else asking.exams[-1:]
+    if failed := [exam for exam in exams if exam.status == "failed"]:
+        return unknown(f"the report of {failed[-1].date} could not be read")
+    rows = rows_meant(asking.chart, question, strictly=True) if question.concepts else asking.chart.rows
+    words = ("new", "worse", "better", "resolved") if question.intent == "changed" else ("new",)
+    told = [
+        asking.about(row, seen(cell) if cell.change else f"first mentioned on {cell.exam.date}", cell)
+        for row in rows
+        for cell in row.mentioned
+        if cell.exam in exams
+        and (
+            cell.change in words
+            or (cell is row.mentioned[0] and not cell.change and cell is not row.cells[0])
+        )
+    ]
+    what = "changed" if question.intent == "changed" else "new"
+    nothing = said(
+        f"The report of {exams[-1].date} describes no such finding as {what}.", asking.chart.cite(exams[-1])
+    )
+    scope = [] if question.concepts else [said("This covers only the lungs and pleura.")]
+    return reply([*(told or [nothing]), *scope], None if question.is_open else "yes" if told else "no")

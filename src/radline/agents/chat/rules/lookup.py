@@ -1,0 +1,67 @@
+"""Answers on what is no lung finding. Only the reports' own words can, and they seldom do."""
+
+import re
+
+from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
+from radline.domain.answers import Answer
+from radline.history.questions.mentions import in_organ
+from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.places import read_place
+from radline.nlp.text.tags import Tag, tag
+
+_DIAGNOSIS = re.compile(
+    r"(?:proven|confirmed|showed|revealed|pathology|histology|cytology)\b[^.]{0,50}"
+    r"(?:carcino|sarcom|lymphoma|benign|malignan|mesothel)",
+    re.IGNORECASE,
+)
+_OF_THE_PATIENT = r"\b(?:he|she|his|her|pt|patient)\b"
+_LONGEST_QUOTE = 300
+
+
+def topic(asking: Asking) -> Answer:
+    asked = asking.question.topics[0]
+    words = r"\W{0,2}".join(map(re.escape, ["suv"] if asked.value == "uptake" else asked.text.split()))
+    valued = re.compile(rf"\b{words}(?:max)?\b[^.\n]{{0,15}}?(?:\d|positive|negative|muta)", re.IGNORECASE)
+    hits = list(asking.chart.find(_DIAGNOSIS if asked.value == "tissue" else valued, asking.exams, False))
+    hits = [hit for hit in hits if all(word[:5] in hit.quote.lower() for word in _qualifiers(asking))]
+    side = asking.question.place.side
+    hits = [hit for hit in hits if not are_opposite(side, read_place(tag(hit.quote)).side)]
+    if not hits or asked.kind == "setting" or asked.value == "drugs":
+        return unknown("I found no sentence that gives it")
+    hit = hits[0] if asked.value == "uptake" and asking.question.moment != "last" else hits[-1]
+    quote = " ".join(hit.quote.split())[:_LONGEST_QUOTE]
+    return reply([said(f'The report of {hit.date} says: "{quote}"', hit)])
+
+
+def _qualifiers(asking: Asking) -> list[str]:
+    """A blood pressure does not answer for a pulmonary artery pressure."""
+    return [
+        t.text for t in asking.question.topics[1:] if t.value == asking.question.topics[0].value == "function"
+    ]
+
+
+def other_organ(asking: Asking, organ: Tag) -> Answer:
+    """The timeline holds only the lungs, so the latest sentence on it is all that we can give."""
+    question = asking.question
+    asserted, denied = in_organ(asking.chart, asking.exams, organ, question.concepts[0])
+    if not (asserted or denied):
+        return unknown("I found no sentence on it")
+    hit = (asserted or denied)[-1]
+    told = said(f'The report of {hit.date} says: "{" ".join(hit.quote.split())[:_LONGEST_QUOTE]}"', hit)
+    asks_presence = question.intent is None and not question.is_open
+    return reply([told], ("yes" if asserted else "no") if asks_presence else None)
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=\w{4})(?:ing|ed|s)$", "", word)[:6]
+
+
+def unheard_of(asking: Asking) -> Answer:
+    """A question on the patient, in words that we lack: all we can tell is whether any report has them."""
+    question = asking.question
+    text = " ".join(asking.chart.texts.values()).lower()
+    absent = [word for word in question.strange if not re.search(rf"\b{re.escape(_stem(word))}", text)]
+    is_clinical = question.says(_OF_THE_PATIENT) or question.concepts or question.tags.among("chest", "organ")
+    if absent and (is_clinical or question.says(r"^what did the .* show")):
+        return unknown(f'none has the word "{max(absent, key=len)}"')
+    return not_understood()

@@ -1,0 +1,1 @@
+"""What an LLM does for the image tools."""

@@ -1,0 +1,1 @@
+"""The timeline graph's steps: extract, verify, name and assign."""

@@ -1,0 +1,41 @@
+"""Puts readings and groups together as a timeline."""
+
+from radline.domain.findings import Finding, Reading
+from radline.domain.timelines import Exam, Grouping, History, ProposedGroup, Timeline
+from radline.nlp.linking.ids import as_groups
+
+
+def assemble(history: History, readings: list[Reading], grouping: Grouping) -> Timeline:
+    advice = [item for reading in readings for item in reading.recommendations]
+    return Timeline(
+        patient_id=history.reports[0].patient_id,
+        reports=tuple(
+            Exam(
+                report_id=report.report_id,
+                date=report.date,
+                exam=report.exam,
+                status="failed" if reading.error else "ok",
+                error=reading.error,
+            )
+            for report, reading in zip(history.reports, readings, strict=True)
+        ),
+        groups=as_groups(
+            history.reports,
+            [(group.name, _findings(history, group)) for group in grouping.groups if group.members],
+        ),
+        followups=tuple(item for item in advice if item.kind == "imaging"),
+        referrals=tuple(item for item in advice if item.kind != "imaging"),
+        grouped_by=grouping.method,
+        grouping_note=grouping.note,
+        grouping_failed=grouping.failed,
+        rejections=tuple(item for reading in readings for item in reading.rejections),
+    )
+
+
+def _findings(history: History, group: ProposedGroup) -> tuple[Finding, ...]:
+    return tuple(
+        history.findings[member.index].model_copy(
+            update={"link": member.link, "place": member.place or history.findings[member.index].place}
+        )
+        for member in sorted(group.members, key=lambda member: member.index)
+    )

@@ -1,0 +1,158 @@
+"""The check on groups that a model made: sides stay apart, names are supported, no finding is lost."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+from radline.agents.timeline.builtin import BuiltIn
+from radline.domain.findings import Finding, Link, Side
+from radline.domain.timelines import Grouping, History, Member, ProposedGroup
+from radline.nlp.linking.geometry import agreement, are_opposite
+from radline.nlp.linking.groups import OpenGroup, main_family
+from radline.nlp.linking.matching import match
+from radline.nlp.linking.names import name_group, numbered
+from radline.nlp.places import on_side, read_place
+from radline.nlp.text.tags import tag
+from radline.nlp.words.kinship import continuity, family
+from radline.nlp.words.lexicon import concepts
+
+_MOST_CONTRADICTED = 0.2
+_FEWEST_CONTRADICTIONS = 3
+"""Good groupings contradict the rules now and then; past both limits, the model is guessing."""
+_SIDES: tuple[Side, Side] = ("right", "left")
+
+
+def check_groups(history: History, proposed: Grouping) -> Grouping:
+    if proposed.method == "builtin":
+        return proposed
+    ours = BuiltIn().name(history)
+    drafts = [part for draft in proposed.groups for part in _by_side(history, draft)]
+    count = contradictions(history, proposed, ours)
+    if count >= _FEWEST_CONTRADICTIONS and count > _MOST_CONTRADICTED * len(history.findings):
+        note = f"{proposed.method} misplaced or left out {count} of {len(history.findings)} findings"
+        return ours.model_copy(update={"note": note})
+    groups = [_replay(history, draft)[0] for draft in _with_the_rest(history, drafts, ours)]
+    words = set(re.findall(r"[^\W\d_]+", " ".join(report.text for report in history.reports).lower()))
+    names = [d.name for d in drafts] + [""] * (len(groups) - len(drafts))
+    names = numbered(
+        [
+            name if _is_supported(name, group, words) else name_group(group)
+            for name, group in zip(names, groups, strict=True)
+        ]
+    )
+    return Grouping(
+        groups=tuple(
+            ProposedGroup(name=n, members=tuple(group.members))
+            for n, group in zip(names, groups, strict=True)
+        ),
+        method=proposed.method,
+    )
+
+
+def contradictions(history: History, proposed: Grouping, ours: Grouping) -> int:
+    """Findings left out, put where kind or place rules them out, or parted from a plain twin."""
+    groups_of: dict[int, set[int]] = defaultdict(set)
+    for number, draft in enumerate(proposed.groups):
+        for member in draft.members:
+            groups_of[member.index].add(number)
+    wrong = {index for draft in proposed.groups for index in _replay(history, draft)[1]}
+    wrong |= {
+        member.index for draft in ours.groups for member in draft.members if not groups_of[member.index]
+    }
+    for draft in ours.groups:
+        for earlier, later in pairwise(sorted(draft.members, key=lambda m: m.index)):
+            is_plain = not later.link.doubtful and _are_twins(
+                history.findings[earlier.index], history.findings[later.index]
+            )
+            if is_plain and not groups_of[earlier.index] & groups_of[later.index]:
+                wrong.add(later.index)
+    return len(wrong)
+
+
+def _are_twins(one: Finding, other: Finding) -> bool:
+    return (
+        main_family(one) == main_family(other)
+        and one.place.side == other.place.side
+        and one.plural == other.plural
+    )
+
+
+def _replay(history: History, draft: ProposedGroup) -> tuple[OpenGroup, list[int]]:
+    """The group as the rules see it, and the members that they rule out, whose links become doubtful."""
+    group, ruled_out = OpenGroup(), []
+    for member in sorted(draft.members, key=lambda m: m.index):
+        finding = history.findings[member.index]
+        finding = finding.model_copy(update={"place": member.place or finding.place})
+        is_known = group.own and all(f.concepts[0] in concepts() for f in (finding, group.own[-1]))
+        if is_known and match(finding, group) is None:
+            ruled_out.append(member.index)
+            link = Link(reason=f"{member.link.reason}; but its kind or place differs", doubtful=True)
+            member = member.model_copy(update={"link": link})
+        group.add(finding, member, shared=finding.plural and not group.is_many)
+    return group, ruled_out
+
+
+def _by_side(history: History, draft: ProposedGroup) -> list[ProposedGroup]:
+    """A group that holds both sides becomes two. A finding with no side follows the one before it."""
+    sides = {member.index: history.findings[member.index].place.side for member in draft.members}
+    present = [side for side in _SIDES if side in sides.values()]
+    named = read_place(tag(draft.name)).side
+    parts: dict[Side | None, list[Member]] = {side: [] for side in present} or {
+        named if named in _SIDES else None: []
+    }
+    latest = next((side for side in sides.values() if side in present), next(iter(parts)))
+    for member in draft.members:
+        latest = sides[member.index] if sides[member.index] in present else latest
+        for side in parts if sides[member.index] == "both" else [latest]:
+            place = history.findings[member.index].place
+            parts[side].append(
+                member.model_copy(update={"place": on_side(place, side)})
+                if side and place.side == "both" and named != "both"
+                else member
+            )
+    return [ProposedGroup(name=draft.name, members=tuple(members)) for members in parts.values()]
+
+
+def _with_the_rest(history: History, drafts: list[ProposedGroup], ours: Grouping) -> list[ProposedGroup]:
+    """A finding that the model left out goes where the rules put it, if its side allows."""
+    members = [list(draft.members) for draft in drafts]
+    group_of = {member.index: own for own in members for member in own}
+    for draft in ours.groups:
+        if left_out := [member for member in draft.members if member.index not in group_of]:
+            home = next((group_of[m.index] for m in draft.members if m.index in group_of), None)
+            sides = {(m.place or history.findings[m.index].place).side for m in [*(home or []), *left_out]}
+            if home is None or {"left", "right"} <= sides:
+                members.append(left_out)
+            else:
+                home += left_out
+    return [ProposedGroup(name="", members=tuple(own)) for own in members]
+
+
+def _is_supported(name: str, group: OpenGroup, words: set[str]) -> bool:
+    """A name may say only what its group's findings say, in words that the reports or our lists use."""
+    tags = tag(name)
+    place = read_place(tags)
+    untagged = [
+        w[0]
+        for w in re.finditer(r"[^\W\d_]{4,}", name.lower())
+        if not any(t.start <= w.start() < t.end for t in tags)
+    ]
+    if (
+        not name
+        or tags.among("size", "trend", "date", "negation")
+        or len(name) > 80
+        or not words.issuperset(untagged)
+    ):
+        return False
+    sides = {site.side for finding in group.findings for site in finding.place.sites}
+    if place.side in _SIDES and (are_opposite(place.side, group.side) or not sides & {place.side, "both"}):
+        return False
+    if any(site.is_lobe for site in place.sites) and agreement(place.sites, group.sites) < 1.5:
+        return False
+    kinds = {family(concept) for finding in group.findings for concept in finding.concepts}
+    stated = {concept for finding in group.findings for concept in finding.concepts}
+    named = [t.value for t in tags.of("finding")]
+    is_a_verdict = any(concept in ("tumor", "metastasis") and concept not in stated for concept in named)
+    return not is_a_verdict and all(
+        any(continuity(kind, family(concept)) >= 3 for kind in kinds) for concept in named
+    )

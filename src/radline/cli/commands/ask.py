@@ -1,0 +1,55 @@
+"""`radline ask`"""
+
+import sys
+from argparse import Namespace
+
+from pydantic import BaseModel, ValidationError
+
+from radline.domain.answers import Answer
+from radline.domain.errors import InputError
+from radline.domain.settings import Settings, load_settings
+from radline.readers.files import Source, UnreadableError
+from radline.service.chat import Chat, ask, chat_model
+from radline.views.terminal import print_answer
+
+
+class _Asked(BaseModel, coerce_numbers_to_str=True):
+    patient_id: str
+    question: str
+
+
+def run(options: Namespace) -> int:
+    settings = load_settings(llm=options.llm)
+    if bool(options.batch) == (options.question is not None) or (options.batch and options.patient):
+        raise InputError('Give PATIENT "QUESTION", or --batch FILE.')
+    if options.batch:
+        return _batch(options, settings)
+    answer = ask(options.patient, options.question, options.as_of, settings)
+    if options.json:
+        print(answer.model_dump_json())
+    else:
+        print_answer(answer)
+    return 0
+
+
+def _batch(options: Namespace, settings: Settings) -> int:
+    """A line out for each line in, so that the two files stay in step."""
+    try:
+        lines = [(n, line) for n, line in enumerate(Source(options.batch).lines(), 1) if line.strip()]
+    except (OSError, UnreadableError) as error:
+        raise InputError(f"Cannot read {options.batch}: {getattr(error, 'strerror', error)}.") from None
+    if not lines:
+        raise InputError(f"{options.batch} holds no question.")
+    model, status = chat_model(settings), 0
+    for number, line in lines:
+        try:
+            asked = _Asked.model_validate_json(line)
+            answer = Chat(asked.patient_id, options.as_of, settings, model).ask(asked.question)
+        except (InputError, ValidationError) as error:
+            cause = (
+                str(error) if isinstance(error, InputError) else "It needs patient_id and question, as JSON."
+            )
+            print(f"radline: {options.batch}, line {number}: {cause}", file=sys.stderr)
+            answer, status = Answer(answer=cause, verdict="not_understood"), 1
+        print(answer.model_dump_json(), flush=True)
+    return status

@@ -1,0 +1,40 @@
+"""`radline serve`"""
+
+import socket
+from argparse import Namespace
+from contextlib import suppress
+
+import uvicorn
+
+from radline.domain.errors import InputError, SettingsError
+from radline.domain.settings import is_this_machine, load_settings
+from radline.store.database import open_store
+from radline.web.app import create_app
+from radline.web.guard import Access
+
+
+def run(options: Namespace) -> int:
+    settings = load_settings(llm=options.llm)
+    token = settings.serve_token.get_secret_value() if settings.serve_token else None
+    host = f"[{options.host}]" if ":" in options.host else options.host
+    is_local = is_this_machine(f"//{host}")
+    if not token and (options.allow_host or not is_local):
+        raise SettingsError(
+            "To be reached from elsewhere, set RADLINE_SERVE_TOKEN to a secret of 16 characters or more."
+        )
+    names = [*options.allow_host, *([] if is_local else [options.host, socket.gethostname()])]
+    app = create_app(settings, Access(token, names))
+    try:
+        family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
+        listener = socket.create_server((options.host, options.port), family=family)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on port {options.port}: {getattr(error, 'strerror', error)}."
+        ) from None
+    with listener, open_store(settings.db):  # held open, or each request would make SQLite's log anew
+        print(f"The workspace is at http://{host}:{listener.getsockname()[1]}/  Ctrl-C stops it.", flush=True)
+        # No access log: an address holds a patient's id.
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+    return 0

@@ -1,0 +1,52 @@
+"""What a long job reports: its progress, a run's counts, and an evaluation's scores."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from radline.domain.reports import Note, Problem
+
+
+class Run(BaseModel):
+    """The counts are of reports, except `patients` and `regrouped`. It is also `run.json`."""
+
+    patients: int = 0
+    read: int = 0
+    reused: int = 0
+    set_aside: int = 0
+    skipped: int = 0
+    failed: int = 0
+    duplicates: int = 0
+    superseded: int = 0
+    pathology: int = 0
+    regrouped: int = 0
+    """Patients whose rows the built-in engine made, because a model's naming or assignment failed."""
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    pseudonymised: bool = False
+    settings: dict[str, Any] = {}
+    patient_ids: list[str] = Field(default=[], exclude=True)
+    problems: list[Problem] = Field(default=[], exclude=True)
+    notes: list[Note] = Field(default=[], exclude=True)
+
+    def add_problem(self, problem: Problem) -> None:
+        self.problems.append(problem)
+        self.set_aside += problem.kind == "set aside"
+        self.skipped += problem.kind == "skipped"
+        self.failed += problem.kind == "failed"
+
+
+Progress = Callable[[str, int, int | None], None]
+"""Called with a stage's name, how much of it is done, and how much there is if that is known."""
+
+
+def no_progress(stage: str, done: int, total: int | None) -> None:
+    pass
+
+
+class Result(NamedTuple):
+    table: str
+    row: str
+    scores: dict[str, float]

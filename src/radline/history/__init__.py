@@ -1,0 +1,1 @@
+"""What a timeline means: growth, follow-ups, the worklist, corrections and the summary."""

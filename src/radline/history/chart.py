@@ -1,0 +1,152 @@
+"""One patient's timeline together with the reports' text."""
+
+import datetime
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from radline.domain.answers import Citation
+from radline.domain.findings import Finding, Recommendation
+from radline.domain.reports import Report
+from radline.domain.timelines import Exam, Timeline
+from radline.history.grid import Cell, Row, grid
+from radline.nlp.layout.exams import Modality, covers_chest, modality
+from radline.nlp.layout.sections import Passage, read_passages
+from radline.nlp.linking.names import name_findings
+from radline.nlp.text.sentences import Sentence, split_sentences
+
+_LONGEST_QUOTE = 600
+_IMPRESSION = re.compile(r"\b(?:impression|conclusion|opinion)s?:", re.IGNORECASE)
+_LINE = re.compile(r"\w[^\n]{0,160}")
+_NOT_DONE = re.compile(
+    r"(?:did not|failed to) attend|no.show\b|no images (?:were )?(?:acquired|obtained)"
+    r"|(?:exam\w*|study|scan) (?:was |could )?"
+    r"(?:not (?:be )?(?:performed|done)|cancell?ed|abandoned|aborted)",
+    re.IGNORECASE,
+)
+_TITLE = re.compile(r"[^\n.]{0,120}\b(?:CT|PET|radiograph|x.?ray|CXR)[^\n.]{0,80}", re.IGNORECASE)
+_DENIES = re.compile(
+    r"\b(?:no|not|without|negative for|nil|neither|nothing|exclude|rule out|r/o)\b|\?", re.IGNORECASE
+)
+
+
+class Chart:
+    def __init__(self, timeline: Timeline, reports: Sequence[Report]) -> None:
+        self.timeline, self.exams = timeline, timeline.reports
+        self.texts = {report.report_id: report.text for report in reports}
+        self._by_id = {exam.report_id: exam for exam in self.exams}
+        self._passages: dict[str, list[Passage]] = {}
+        self._split: dict[str, list[Sentence]] = {}
+
+    @property
+    def days(self) -> list[datetime.date]:
+        return [exam.date for exam in self.exams]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return grid(self.timeline)
+
+    def exam(self, report_id: str) -> Exam:
+        return self._by_id[report_id]
+
+    def title(self, exam: Exam) -> str:
+        """An export with no exam column often names the exam in the report's first lines."""
+        opening = None if exam.exam else _TITLE.search(self.texts[exam.report_id], 0, 200)
+        return opening[0] if opening else exam.exam
+
+    def modality(self, exam: Exam) -> Modality:
+        return modality(self.title(exam))
+
+    def is_chest_ct(self, exam: Exam) -> bool:
+        is_ct = self.modality(exam) in ("CT", "PET/CT")
+        return is_ct and covers_chest(self.title(exam)) and self.took_place(exam)
+
+    def took_place(self, exam: Exam) -> bool:
+        """A missed appointment is often filed as a report of a few lines, with no finding."""
+        text = self.texts[exam.report_id]
+        if len(text) > _LONGEST_QUOTE or not _NOT_DONE.search(text):
+            return True
+        return any(f.report_id == exam.report_id for group in self.timeline.groups for f in group.findings)
+
+    def passages(self, exam: Exam) -> list[Passage]:
+        if exam.report_id not in self._passages:
+            self._passages[exam.report_id] = read_passages(self.texts[exam.report_id])
+        return self._passages[exam.report_id]
+
+    def statements(self, exam: Exam) -> list[Citation]:
+        """The report's sentences, without its history, technique and footer."""
+        own = (p for p in self.passages(exam) if p.section not in ("context", "footer"))
+        return [self.cite(exam, passage.start, passage.sentence.end) for passage in own]
+
+    def cite(self, exam: Exam, start: int = 0, end: int | None = None) -> Citation:
+        """With no span, the first line of the impression, or of the report, stands for the exam."""
+        text = self.texts[exam.report_id]
+        if end is None:
+            heading = _IMPRESSION.search(text)
+            start, end = next(
+                (m.span() for m in _LINE.finditer(text, heading.end() if heading else 0)), (0, 1)
+            )
+        quote = text[start : min(end, start + _LONGEST_QUOTE)]
+        return Citation(
+            report_id=exam.report_id, date=exam.date, start=start, end=start + len(quote), quote=quote
+        )
+
+    def cite_item(self, item: Finding | Recommendation) -> Citation:
+        return self.cite(self.exam(item.report_id), item.evidence[0].start, item.evidence[0].end)
+
+    def cite_cells(self, *cells: Cell) -> tuple[Citation, ...]:
+        return tuple(dict.fromkeys(self.cite_item(cell.measured or cell.findings[0]) for cell in cells))
+
+    def find(
+        self, pattern: re.Pattern[str], exams: Iterable[Exam], asserted: bool = True
+    ) -> Iterator[Citation]:
+        """Sentences that match; when `asserted`, only those that do not deny or query it first."""
+        for exam in exams:
+            if pattern.search(self.texts[exam.report_id]):
+                yield from self._matching(pattern, exam, self._sentences(exam), asserted)
+
+    def find_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
+        """Those of a cell's own sentences that assert the pattern."""
+        spans = [span for finding in cell.findings for span in finding.evidence]
+        own = (
+            s
+            for s in self._sentences(cell.exam)
+            for span in spans
+            if span.start < s.end and s.start < span.end
+        )
+        return self._matching(pattern, cell.exam, {s.start: s for s in own}.values(), True)
+
+    def _matching(
+        self, pattern: re.Pattern[str], exam: Exam, sentences: Iterable[Sentence], asserted: bool
+    ) -> Iterator[Citation]:
+        text = self.texts[exam.report_id]
+        for sentence in sentences:
+            found = pattern.search(text, sentence.start, sentence.end)
+            if found and not (asserted and _DENIES.search(text, sentence.start, found.start())):
+                yield self.cite(exam, sentence.start, sentence.end)
+
+    def _sentences(self, exam: Exam) -> list[Sentence]:
+        if exam.report_id not in self._split:
+            self._split[exam.report_id] = list(split_sentences(self.texts[exam.report_id]))
+        return self._split[exam.report_id]
+
+
+def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
+    """Without later reports. A row that lost findings is named again, lest its name tell what came later."""
+    kept = {exam.report_id for exam in timeline.reports if exam.date <= day}
+    groups = []
+    for group in timeline.groups:
+        if findings := tuple(f for f in group.findings if f.report_id in kept):
+            name = group.name if len(findings) == len(group.findings) else name_findings(findings)
+            groups.append(group.model_copy(update={"name": name, "findings": findings}))
+    return timeline.model_copy(
+        update={
+            "reports": tuple(exam for exam in timeline.reports if exam.report_id in kept),
+            "groups": tuple(groups),
+            "summary": (),
+            "handled": tuple(i for i in timeline.handled if i.action and i.action.signed.at.date() <= day),
+            "followups": tuple(a for a in timeline.followups if a.report_id in kept),
+            "referrals": tuple(a for a in timeline.referrals if a.report_id in kept),
+            "pathology": tuple(exam for exam in timeline.pathology if exam.date <= day),
+        }
+    )

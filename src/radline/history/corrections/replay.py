@@ -1,0 +1,183 @@
+"""Applies people's corrections, in order, to a timeline that a method made."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from radline.domain.corrections import Anchor, Correction, Logged
+from radline.domain.findings import Finding, Link, Measurement
+from radline.domain.reports import Report
+from radline.domain.timelines import Timeline
+from radline.history.corrections.anchors import Anchors
+from radline.nlp.linking.ids import as_groups
+from radline.nlp.linking.names import name_findings, numbered
+
+REWORDED = "Its report has changed since; check that it still holds."
+_NUMBER = re.compile(r" \(\d+\)$")
+_LOST = "Its words are no longer in the report, so it is not applied."
+
+
+@dataclass(eq=False)
+class _Row:
+    name: str | None
+    """None when its findings have changed, so that it needs a new one."""
+    is_named_by_hand: bool = False
+
+    def changed(self) -> None:
+        self.name = self.name if self.is_named_by_hand else None
+
+
+@dataclass(eq=False)
+class _Entry:
+    finding: Finding
+    row: _Row
+
+    def update(self, **fields: object) -> None:
+        self.finding = self.finding.model_copy(update=fields)
+
+
+def apply_corrections(
+    timeline: Timeline, reports: Sequence[Report], corrections: Sequence[Correction]
+) -> Timeline:
+    if not corrections:
+        return timeline
+    sheet = _Sheet(timeline, reports)
+    log = [
+        Logged(
+            number=number,
+            kind=correction.kind,
+            name=correction.name,
+            description=correction.description,
+            signed=correction.signed,
+            undone=correction.undone,
+            flag=None if correction.undone else sheet.apply(correction),
+        )
+        for number, correction in enumerate(corrections, 1)
+    ]
+    return timeline.model_copy(update={"groups": as_groups(reports, sheet.rows()), "corrections": tuple(log)})
+
+
+class _Sheet:
+    def __init__(self, timeline: Timeline, reports: Sequence[Report]) -> None:
+        self._anchors = Anchors(reports)
+        self._order = {report.report_id: position for position, report in enumerate(reports)}
+        self._dates = {report.report_id: report.date for report in reports}
+        rows = ((_Row(_NUMBER.sub("", group.name)), group.findings) for group in timeline.groups)
+        self._entries = [_Entry(finding, row) for row, findings in rows for finding in findings]
+
+    def rows(self) -> list[tuple[str, tuple[Finding, ...]]]:
+        rows = self._by_row()
+        names = numbered([row.name or name_findings(findings) for row, findings in rows.items()])
+        return list(zip(names, rows.values(), strict=True))
+
+    def apply(self, correction: Correction) -> str | None:
+        """Returns a flag, if it needs one."""
+        cell = [found for anchor in correction.cell if (found := self._anchors.relocated(anchor))]
+        if not cell:
+            return _LOST
+        steps: dict[str, Callable[[Correction, list[Anchor]], None]] = {
+            "move": self._move,
+            "add": self._move,
+            "confirm": self._move,
+            "split": self._split,
+            "merge": self._merge,
+            "rename": self._rename,
+            "resize": self._resize,
+            "dismiss": self._dismiss,
+        }
+        steps[correction.kind](correction, cell)
+        return None if all(map(self._anchors.is_current, correction.cell)) else REWORDED
+
+    def _move(self, correction: Correction, cell: list[Anchor]) -> None:
+        moved = self._entries_of(cell, are_extra=correction.is_extra)
+        target = self._row_of(correction.row, without=moved)
+        if target is None and correction.kind == "confirm":
+            target = moved[0].row
+        self._put(moved, target or _Row(None), correction)
+
+    def _split(self, correction: Correction, cell: list[Anchor]) -> None:
+        """The cell and all after it, so that a later report goes on with the later part."""
+        first = self._entries_of(cell)
+        source, start = first[0].row, self._order[first[0].finding.report_id]
+        if source is self._row_of(correction.row, without=first):
+            later = [e for e in self._entries if e.row is source and self._order[e.finding.report_id] > start]
+            self._put(first, target := _Row(None), correction)
+            for entry in later:
+                entry.row = target
+
+    def _merge(self, correction: Correction, cell: list[Anchor]) -> None:
+        source, target = self._row_of(cell), self._row_of(correction.row)
+        if source and target and source is not target:
+            if source.is_named_by_hand and not target.is_named_by_hand:
+                target.name, target.is_named_by_hand = source.name, True
+            self._put([entry for entry in self._entries if entry.row is source], target, correction)
+
+    def _rename(self, correction: Correction, cell: list[Anchor]) -> None:
+        if row := self._row_of(cell):
+            row.name, row.is_named_by_hand = correction.name, True
+
+    def _resize(self, correction: Correction, cell: list[Anchor]) -> None:
+        size = correction.size_mm
+        for entry in self._entries_of(cell):
+            solid = entry.finding.measurement and entry.finding.measurement.solid_mm
+            measurement = Measurement(axes_mm=(size,), solid_mm=solid or None) if size else None
+            entry.update(size_mm=size, measurement=measurement, corrected_by=correction.signed.by)
+
+    def _dismiss(self, correction: Correction, cell: list[Anchor]) -> None:
+        for entry in self._found(cell):
+            entry.row.changed()
+            self._entries.remove(entry)
+
+    def _put(self, entries: list[_Entry], target: _Row, correction: Correction) -> None:
+        """A finding that came later may have been linked to what was moved, so it is in doubt."""
+        sources = {entry.row for entry in entries} - {target}
+        for row in sources:
+            row.changed()
+        link = Link(
+            reason=f"{'confirmed' if correction.kind == 'confirm' else 'placed'} by {correction.signed.by}"
+        )
+        doubt = Link(reason="its row was corrected before this report came", doubtful=True)
+        for entry in self._entries:
+            is_later = self._dates[entry.finding.report_id] > correction.known_until
+            if entry in entries:
+                entry.row = target
+                if not is_later:
+                    entry.update(link=link, corrected_by=correction.signed.by)
+            elif is_later and entry.row in sources and correction.kind == "move":
+                entry.update(link=doubt)
+
+    def _by_row(self) -> dict[_Row, tuple[Finding, ...]]:
+        rows: dict[_Row, list[Finding]] = {}
+        for entry in sorted(
+            self._entries, key=lambda e: (self._order[e.finding.report_id], e.finding.span.start)
+        ):
+            rows.setdefault(entry.row, []).append(entry.finding)
+        return {row: tuple(findings) for row, findings in rows.items()}
+
+    def _find(self, anchor: Anchor) -> _Entry | None:
+        """Twins are told apart by the order of their rows, as `anchor_of` counts them."""
+        own = [entry for entry in self._entries if entry.finding.report_id == anchor.finding.report_id]
+        best = [own[at] for at in self._anchors.best_matches(anchor, [entry.finding for entry in own])]
+        if len(best) > 1:
+            rows = self._by_row()
+            best.sort(key=lambda entry: self._anchors.row_order(rows[entry.row]))
+        return best[min(anchor.twin, len(best) - 1)] if best else None
+
+    def _found(self, anchors: Sequence[Anchor]) -> list[_Entry]:
+        return list(dict.fromkeys(filter(None, map(self._find, anchors))))
+
+    def _entries_of(self, anchors: Sequence[Anchor], are_extra: bool = False) -> list[_Entry]:
+        """A person vouched for these, so any that the present method misses is put back."""
+        entries = [
+            (None if are_extra else self._find(anchor)) or _Entry(anchor.finding, _Row(None))
+            for anchor in anchors
+        ]
+        self._entries += [entry for entry in entries if entry not in self._entries]
+        return list(dict.fromkeys(entries))
+
+    def _row_of(self, anchors: Sequence[Anchor], without: Sequence[_Entry] = ()) -> _Row | None:
+        """The row that now has most of these findings."""
+        standing = [found for anchor in anchors if (found := self._anchors.relocated(anchor))]
+        votes = Counter(entry.row for entry in self._found(standing) if entry not in without)
+        return votes.most_common(1)[0][0] if votes else None

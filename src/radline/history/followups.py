@@ -1,0 +1,215 @@
+"""Follows each recommendation to its end: done, superseded, or still pending."""
+
+import datetime
+import re
+from dataclasses import dataclass
+
+from radline.domain.answers import Citation
+from radline.domain.corrections import Action
+from radline.domain.findings import Recommendation
+from radline.domain.timelines import Exam
+from radline.domain.worklists import Status
+from radline.history.chart import Chart
+from radline.history.grid import advice_label
+from radline.history.traces import discharge, workup_trace
+from radline.nlp.layout.exams import covers_chest
+
+_GRACE = datetime.timedelta(days=30)
+_WAIT_FOR_AN_APPOINTMENT = datetime.timedelta(days=60)
+_URGENT_DAYS, _ROUTINE_DAYS = 7, 30
+_RANKS = {"X-ray": 0, "imaging": 0, "CT": 1, "low-dose CT": 1, "MRI": 1, "PET/CT": 2}
+"""An exam serves for any test of its rank or below."""
+_FROM_THE_FIRST = re.compile(
+    r"(?:from|after) (?:the )?(?:initial|baseline|first|index|original)", re.IGNORECASE
+)
+_SCREENING = re.compile(r"screen|annual|yearly|lung.?rads", re.IGNORECASE)
+
+
+def first_overdue_day(due: datetime.date) -> datetime.date:
+    return due + _GRACE + datetime.timedelta(days=1)
+
+
+def timeliness(due: datetime.date, today: datetime.date) -> Status:
+    return "open" if today < due else "overdue" if today >= first_overdue_day(due) else "due"
+
+
+def lapses(action: Action) -> datetime.date:
+    """The day on which the item comes back by itself, so that a missed appointment is not lost."""
+    if action.kind == "scheduled":
+        return first_overdue_day(action.date or action.signed.at.date() + _WAIT_FOR_AN_APPOINTMENT)
+    return action.date if action.kind == "snoozed" and action.date else datetime.date.max
+
+
+@dataclass
+class FollowUp:
+    advice: Recommendation
+    exam: Exam
+    outcome: str | None = None
+    """done, done late or superseded; None while it is pending."""
+    closed_on: datetime.date | None = None
+    evidence: Citation | None = None
+    counted_from: datetime.date | None = None
+    """For "18 months from the first scan"; otherwise the interval runs from the advice."""
+    action: Action | None = None
+    """What a person recorded about it, unless a report has come since."""
+
+    @property
+    def days(self) -> int:
+        stated = self.advice.days
+        return stated if stated is not None else _URGENT_DAYS if self.advice.urgent else _ROUTINE_DAYS
+
+    @property
+    def due(self) -> datetime.date:
+        return (self.counted_from or self.exam.date) + datetime.timedelta(self.days)
+
+    @property
+    def is_firm(self) -> bool:
+        return not (self.advice.condition or self.advice.optional)
+
+    @property
+    def is_screening(self) -> bool:
+        """The routine yearly exam, as against the follow-up of a finding."""
+        return 330 <= self.days <= 400 and bool(_SCREENING.search(f"{self.advice.text} {self.exam.exam}"))
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self.advice.test] if self.advice.kind == "imaging" else 3
+
+    @property
+    def label(self) -> str:
+        terms = self.advice.condition or ("optional" if self.advice.optional else "")
+        return advice_label(self.advice) + (f" ({terms})" if terms else "")
+
+    @property
+    def deadline(self) -> str:
+        return f"due {self.due}{' (assumed)' if self.advice.days is None else ''}"
+
+    def state(self, today: datetime.date) -> str:
+        if self.action and today < lapses(self.action):
+            return self.action.kind
+        return self.outcome or (timeliness(self.due, today) if self.is_firm else "open")
+
+    def close(self, outcome: str, day: datetime.date, evidence: Citation | None) -> None:
+        # A later report's mention of a biopsy says that it was done by then, not when.
+        is_dated = self.advice.kind == "imaging" or evidence is None
+        is_late = outcome == "done" and is_dated and timeliness(self.due, day) == "overdue"
+        self.outcome, self.closed_on, self.evidence = "done late" if is_late else outcome, day, evidence
+
+
+def follow_ups(chart: Chart) -> list[FollowUp]:
+    """In the order given. Advice that only repeats what is pending is left out, so its clock runs on."""
+    tracked: list[FollowUp] = []
+    for exam in chart.exams:
+        _close_by_pathology(chart, tracked, exam.date)
+        given = _given(chart, exam)
+        for new in given:
+            if tracked and _FROM_THE_FIRST.search(new.advice.text):
+                first = tracked[0].exam.date
+                new.counted_from = first if first + datetime.timedelta(new.days) > exam.date else None
+        for old in _pending(tracked):
+            if evidence := _completion(chart, old, exam):
+                _complete(old, tracked, exam.date, evidence)
+        for old in _pending(tracked):
+            repeats = [new for new in given if _repeats(new, old)]
+            given = [new for new in given if new not in repeats]
+            if not repeats and (evidence := _replacement(chart, old, exam, given)):
+                old.close("superseded", exam.date, evidence)
+        tracked += given
+        _close_on_the_day(chart, exam, given)
+    _close_by_pathology(chart, tracked, datetime.date.max)
+    actions = {
+        (i.report_id, i.test, i.citation.start): i.action for i in chart.timeline.handled if i.citation
+    }
+    for item in _pending(tracked):
+        item.action = actions.get((item.exam.report_id, item.advice.test, item.advice.evidence[0].start))
+    return tracked
+
+
+def _pending(tracked: list[FollowUp]) -> list[FollowUp]:
+    return [item for item in tracked if not item.outcome]
+
+
+def _given(chart: Chart, exam: Exam) -> list[FollowUp]:
+    """Findings and impression often give the same advice, one of them more fully."""
+    timeline = chart.timeline
+    own = [
+        FollowUp(a, exam) for a in (*timeline.followups, *timeline.referrals) if a.report_id == exam.report_id
+    ]
+    kept: list[FollowUp] = []
+    for item in sorted(own, key=lambda item: (item.advice.days is None, not item.is_firm, -item.rank)):
+        alike = (
+            k
+            for k in kept
+            if k.advice.kind == item.advice.kind and (k.rank == item.rank or item.advice.test == "imaging")
+        )
+        if not any(
+            item.advice.days == k.advice.days or (item.advice.days is None and not item.advice.urgent)
+            for k in alike
+        ):
+            kept.append(item)
+    return kept
+
+
+def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
+    """Whether the exam is of the right kind, whenever it was. Bare "imaging" means another of the same."""
+    if not chart.took_place(exam):
+        return False
+    if item.advice.test == "MRI":
+        return bool(re.search(r"\bMRI?\b", exam.exam, re.IGNORECASE)) and covers_chest(exam.exam)
+    needed = item.rank if item.advice.test != "imaging" else int(chart.is_chest_ct(item.exam))
+    return _RANKS.get(chart.modality(exam), -1) >= needed and covers_chest(chart.title(exam))
+
+
+def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
+    advice = item.advice
+    if advice.kind == "imaging":
+        is_time = 2 * (exam.date - (item.counted_from or item.exam.date)).days >= (
+            advice.earliest_days or advice.days or 0
+        )
+        return chart.cite(exam) if is_time and _serves(chart, exam, item) else None
+    return workup_trace(chart, advice, exam)
+
+
+def _close_on_the_day(chart: Chart, exam: Exam, given: list[FollowUp]) -> None:
+    """Reports of one day come in no known order, so the CT that an X-ray asks for may precede it."""
+    same_day = [e for e in chart.exams if e.date == exam.date and chart.modality(e) != chart.modality(exam)]
+    for item in given:
+        if item.advice.test in ("CT", "low-dose CT") and item.advice.days is None:
+            for done in [e for e in same_day if _serves(chart, e, item)][:1]:
+                item.close("done", done.date, chart.cite(done))
+
+
+def _complete(item: FollowUp, tracked: list[FollowUp], day: datetime.date, evidence: Citation | None) -> None:
+    """Of "CT, PET or biopsy", one will do."""
+    item.close("done", day, evidence)
+    for other in _pending(tracked):
+        is_beside = other.exam is item.exam and other.advice.evidence == item.advice.evidence
+        if is_beside and re.search(r"\bor\b", item.advice.text, re.IGNORECASE):
+            other.close("superseded", day, evidence)
+
+
+def _close_by_pathology(chart: Chart, tracked: list[FollowUp], until: datetime.date) -> None:
+    for result in chart.timeline.pathology:
+        for item in _pending(tracked):
+            if item.advice.kind != "imaging" and not item.outcome and item.exam.date <= result.date <= until:
+                _complete(item, tracked, result.date, None)
+
+
+def _repeats(new: FollowUp, old: FollowUp) -> bool:
+    is_alike = new.advice.kind == old.advice.kind and (new.rank == old.rank or new.advice.test == "imaging")
+    if not new.is_firm:
+        return is_alike
+    is_as_pressing = old.is_firm and old.due <= new.due and (new.is_screening or not old.is_screening)
+    return is_alike and is_as_pressing and new.advice.days in (old.advice.days, None)
+
+
+def _replacement(chart: Chart, old: FollowUp, exam: Exam, given: list[FollowUp]) -> Citation | None:
+    is_as_good = chart.is_chest_ct(exam) or (old.advice.kind == "imaging" and _serves(chart, exam, old))
+    for new in given:
+        is_a_plan = new.is_firm and new.advice.kind == "imaging"
+        if is_a_plan and (is_as_good or (new.rank >= old.rank and new.due <= old.due)):
+            return chart.cite_item(new.advice)
+        if new.is_firm and is_as_good and old.advice.kind == "imaging":
+            return chart.cite_item(new.advice)
+    has_new_plan = any(new.is_firm and new.advice.kind == old.advice.kind for new in given)
+    return discharge(chart, exam, is_as_good or has_new_plan)

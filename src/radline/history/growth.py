@@ -1,0 +1,114 @@
+"""Growth, from like measurements on like exams."""
+
+import math
+from dataclasses import dataclass
+
+from radline.history.chart import Chart
+from radline.history.grid import Cell, Row
+
+REAL_CHANGE_MM = 2.0
+"""The Fleischner Society's smallest real change."""
+_YEARLY_CHANGE_MM = 1.5
+"""Lung-RADS calls more than this growth, within twelve months."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One measure at two exams."""
+
+    earlier: Cell
+    later: Cell
+    measure: str
+    from_mm: float
+    to_mm: float
+
+    @property
+    def days(self) -> int:
+        return (self.later.exam.date - self.earlier.exam.date).days
+
+    @property
+    def change_mm(self) -> float:
+        return round(self.to_mm - self.from_mm, 2)  # in floating point, 4.4 - 2.9 exceeds 1.5
+
+    @property
+    def is_real(self) -> bool:
+        change = abs(self.change_mm)
+        return change >= REAL_CHANGE_MM or (change > _YEARLY_CHANGE_MM and self.days <= 366)
+
+    @property
+    def grew(self) -> bool:
+        return self.is_real and self.change_mm > 0
+
+    @property
+    def shrank(self) -> bool:
+        return self.is_real and self.change_mm < 0
+
+    @property
+    def doubling_days(self) -> float | None:
+        if not (self.grew and self.days and self.from_mm):
+            return None
+        return self.days * math.log(2) / (3 * math.log(self.to_mm / self.from_mm))
+
+
+@dataclass(frozen=True)
+class Growth:
+    since_last: Step | None
+    since_first: Step | None
+    solid: Step | None
+    """The solid component, since it was first measured."""
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for step in (self.since_last, self.since_first, self.solid) if step]
+
+    @property
+    def disagrees(self) -> bool:
+        """The radiologist's latest trend is at odds with the sizes."""
+        if not (step := self.since_last):
+            return False
+        stated = step.later.change
+        return (stated in ("stable", "better") and step.grew) or (
+            stated in ("stable", "worse") and step.shrank
+        )
+
+
+def growth(chart: Chart, row: Row) -> Growth:
+    """On CT where the row has sizes from CT, and otherwise on the kind of exam that measured it last."""
+    by_kind: dict[str, list[Cell]] = {}
+    ends = [cell.exam.date for cell in row.mentioned if cell.change == "resolved"]
+    back = max((day for day in ends if any(c.exam.date > day for c in row.measured)), default=None)
+    for cell in row.measured:
+        if cell.change != "resolved" and (
+            back is None or cell.exam.date > back
+        ):  # what came back starts anew
+            by_kind.setdefault(chart.modality(cell.exam).removeprefix("PET/"), []).append(cell)
+    cells = by_kind.get("CT") or max(by_kind.values(), key=lambda own: own[-1].exam.date, default=[])
+    steps = [step for cell in cells[:-1] if (step := compare(cell, cells[-1]))]
+    solids = [(cell, size) for cell in row.mentioned if (size := solid_mm(cell))]
+    solid = (
+        Step(solids[0][0], solids[-1][0], "solid component", solids[0][1], solids[-1][1])
+        if solids[1:]
+        else None
+    )
+    return Growth(steps[-1] if steps else None, steps[0] if steps else None, solid)
+
+
+def solid_mm(cell: Cell) -> float | None:
+    return next(
+        (f.measurement.solid_mm for f in cell.findings if f.measurement and f.measurement.solid_mm), None
+    )
+
+
+def compare(earlier: Cell, later: Cell) -> Step | None:
+    before, after = _measures(earlier), _measures(later)
+    shared = (Step(earlier, later, name, before[name], after[name]) for name in before if name in after)
+    return next(shared, None)
+
+
+def _measures(cell: Cell) -> dict[str, float]:
+    """The best to compare comes first."""
+    sizes = [f.measurement for f in cell.findings if f.measurement and not f.measurement.is_bound]
+    means = [m.mean_mm for m in sizes if m.mean_mm]
+    means += [round((max(m.axes_mm) + min(m.axes_mm)) / 2, 2) for m in sizes if len(m.axes_mm) > 1]
+    longest = [max(m.axes_mm) for m in sizes if m.axes_mm]
+    return {name: found[0] for name, found in (("mean diameter", means), ("long axis", longest)) if found}

@@ -1,0 +1,115 @@
+"""A history in sentences, each with its citations: a row's course, its growth, and advice."""
+
+import datetime
+
+from radline.domain.answers import Statement
+from radline.domain.corrections import Action
+from radline.domain.timelines import Timeline
+from radline.history.chart import Chart
+from radline.history.followups import FollowUp
+from radline.history.grid import Cell, Row, capital
+from radline.history.growth import REAL_CHANGE_MM, Step, growth
+from radline.history.remarks import remarks
+
+_MOST_TOLD = 3
+
+
+def seen(cell: Cell) -> str:
+    """Such as "9 mm (worse) on 2024-02-06"."""
+    if cell.size and cell.change != "resolved":
+        return f"{cell.size}{f' ({cell.word})' if cell.change else ''} on {cell.exam.date}"
+    # A report says that a thing is gone, seldom when it went.
+    return f"{cell.word} {'by' if cell.change == 'resolved' else 'on'} {cell.exam.date}"
+
+
+def turning_point(sized: list[Cell]) -> list[Cell]:
+    """A peak or a nadir, without which the first and the last size would mislead."""
+    ends = [cell.size_mm or 0 for cell in sized[:1] + sized[-1:]]
+
+    def beyond(cell: Cell) -> float:
+        return max((cell.size_mm or 0) - max(ends), min(ends) - (cell.size_mm or 0))
+
+    return [cell for cell in sorted(sized[1:-1], key=beyond)[-1:] if beyond(cell) >= REAL_CHANGE_MM]
+
+
+def course(chart: Chart, row: Row) -> Statement:
+    """The first mention, any turning point, the last size and the last mention."""
+    told = {
+        id(cell)
+        for cell in (row.mentioned[0], *turning_point(row.measured), *row.measured[-1:], row.mentioned[-1])
+    }
+    cells = [cell for cell in row.mentioned if id(cell) in told]
+    since = "; not mentioned since" if row.outcome == "not mentioned" else ""
+    text = f"{capital(row.group.name)}: {', '.join(map(seen, cells))}{since}."
+    return Statement(text=text, citations=chart.cite_cells(*cells))
+
+
+def growth_statements(chart: Chart, row: Row) -> list[Statement]:
+    """What the radiologist stated comes first, then what the sizes give."""
+    grown, said = growth(chart, row), list(remarks(chart, row))
+    statements = [
+        Statement(text=f"Reported as {r.text} on {r.citation.date}.", citations=(r.citation,)) for r in said
+    ]
+    if stated := next((cell for cell in reversed(row.mentioned) if cell.change), None):
+        statements.insert(0, Statement(text=f"Reported: {seen(stated)}.", citations=chart.cite_cells(stated)))
+    for step in {(id(step.earlier), step.measure): step for step in grown.steps}.values():
+        doubt = " The report's trend disagrees." if step is grown.since_last and grown.disagrees else ""
+        statements.append(
+            Statement(
+                text=_step(step, row.is_lesion) + doubt, citations=chart.cite_cells(step.earlier, step.later)
+            )
+        )
+    return statements
+
+
+def _step(step: Step, is_lesion: bool) -> str:
+    verdict = (
+        "growth"
+        if step.grew
+        else "smaller"
+        if step.shrank
+        else "within measuring error"
+        if step.change_mm
+        else "no change"
+    )
+    doubling = (
+        f", volume doubling in about {step.doubling_days:.0f} days"
+        if is_lesion and step.doubling_days
+        else ""
+    )
+    return (
+        f"{capital(step.measure)} {step.from_mm:g} mm on {step.earlier.exam.date} to {step.to_mm:g} mm"
+        f" on {step.later.exam.date}: {verdict}{doubling}."
+    )
+
+
+def action_words(action: Action) -> str:
+    when = f" {'until' if action.kind == 'snoozed' else 'for'} {action.date}" if action.date else ""
+    return f"{action.kind}{when}, as {action.signed.by} recorded on {action.signed.at.date()}"
+
+
+def corrections_note(timeline: Timeline) -> str | None:
+    """For wherever a corrected timeline could be taken for the reports' own words."""
+    made = [c for c in timeline.corrections if c.kind in ("resize", "dismiss", "add") and not c.undone]
+    told = "; ".join(
+        f"{c.description[0].lower()}{c.description[1:]} ({c.signed.by})" for c in made[-_MOST_TOLD:]
+    )
+    more = f"; and {len(made) - _MOST_TOLD} more" * (len(made) > _MOST_TOLD)
+    return f"Corrected by hand: {told}{more}." if made else None
+
+
+def advice_statement(chart: Chart, item: FollowUp, today: datetime.date | None = None) -> Statement:
+    """With no day given it says when the advice falls due, and so never goes stale."""
+    if item.outcome:
+        is_inferred = item.outcome == "done" and item.advice.kind != "imaging" and item.evidence
+        state = f"{item.outcome} {'by' if is_inferred else 'on'} {item.closed_on}"
+    elif item.action and (today is None or item.state(today) == item.action.kind):
+        state = action_words(item.action)
+    elif not item.is_firm:
+        state = "not done in these reports"
+    else:
+        state = f"{'overdue' if today and item.state(today) == 'overdue' else 'pending'}, {item.deadline}"
+    citations = (chart.cite_item(item.advice), *filter(None, [item.evidence]))
+    return Statement(
+        text=f"{capital(item.label)}, advised on {item.exam.date}: {state}.", citations=citations
+    )

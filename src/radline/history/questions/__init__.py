@@ -1,0 +1,1 @@
+"""Reads a question, and finds what it refers to in a history."""

@@ -1,0 +1,179 @@
+"""Reads a question: what is asked, of which finding, and about which exams."""
+
+import datetime
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from radline.domain.findings import Place
+from radline.history.questions.intents import read_intent, read_moment
+from radline.history.questions.periods import DATE, Period, read_periods
+from radline.nlp.layout.exams import Modality, modality
+from radline.nlp.places import read_place
+from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.words.kinship import family
+from radline.nlp.words.lexicon import vocabulary
+
+_ALIASES = {
+    "pneumo": "pneumothorax",
+    "met": "metastasis",
+    "mets": "metastases",
+    "primary": "tumor",
+    "cancer": "tumor",
+    "spot": "nodule",
+    "spots": "nodules",
+    "clot": "pulmonary embolism",
+    "bpf": "bronchopleural fistula",
+    "pleurodesed": "pleurodesis",
+    "blebs": "bullae",
+    "hx": "history",
+    "l": "left",
+    "r": "right",
+}
+_PNEUMOTHORAX = re.compile(r"collapsed lung|pleural air|air in the pleura(?:l \w+)?")
+_NO_PLACE = re.compile(
+    r"(?<!the )(?<!or )\bleft(?= (?:on|at|after|behind|over|now)\b|\?|$)|which (?:side|lung)"
+    r"|left or right|right or left"
+)
+_CIRCUMSTANCE = re.compile(
+    r"(?<=\w\w)(?<!^is he)(?<!^is she)(?<!^was he)(?<!^was she)"
+    r" (?:after|post(?!.?(?:op|surg|rad|obs))|following|during|before|prior to|since|while|despite"
+    r"|when (?:he|she|the|it)|in (?:the )?(?:icu|itu|ed|er|hospital)"
+    r"|(?:on|with|at|from|per)(?! the (?:left|right)))\b[^,]*"
+)
+_FOLLOWS_ON = re.compile(r"^(?:and|what about|how about)\b")
+_REFERS_BACK = re.compile(r"\b(?:it|its|they|them|one|ones|that|those)\b")
+_OPEN = re.compile(r"\b(?:what|which|who|why|where|how|list|show me|tell me)\b|^(?:since )?when")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    intent: str | None
+    concepts: tuple[str, ...]
+    place: Place
+    tags: Tags
+    moment: str | None
+    """peak, nadir, last, first or ever."""
+    period: Period | None
+    """The exams asked about."""
+    origin: Period | None
+    """When the finding was seen, as in "is the nodule of May 2020 still there?"."""
+    modality: Modality | None
+    topics: Tags
+    """What it asks about that is no lung finding."""
+    strange: tuple[str, ...]
+    """Its words that mean nothing to us, other than those that only tell the circumstances."""
+    circumstance: str
+
+    def says(self, pattern: str) -> bool:
+        return re.search(pattern, self.text) is not None
+
+    @property
+    def other_organ(self) -> Tag | None:
+        """As in "any liver metastases?" or "a nodule in the thyroid"."""
+        for finding in self.tags.of("finding")[:1]:
+            near = [*self.tags.before(finding, 0), *self.tags.after(finding, 2)]
+            organs = (t for t in near if t.means("organ", "abdomen", "neck", "bones", "chest wall"))
+            if family(finding.value) == "nodule" and not self.tags.among("level", "chest"):
+                return next(organs, None)
+        return None
+
+    @property
+    def is_open(self) -> bool:
+        """It does not take yes or no for an answer."""
+        return bool(_OPEN.search(_CIRCUMSTANCE.sub("", _FOLLOWS_ON.sub("", self.text.split(", and ")[0]))))
+
+    @property
+    def is_about_one_time(self) -> bool:
+        return self.period is not None and (self.period.end - self.period.start).days <= 366
+
+
+def read_question(words: str, days: Sequence[datetime.date], previous: Question | None = None) -> Question:
+    """`days` are the dates of the patient's exams."""
+    text = _PNEUMOTHORAX.sub("pneumothorax", " ".join(words.lower().replace("’", "'").split()))
+    text = re.sub(r"(?<![\w'-])[a-z]+\b(?![-/'])", lambda word: _ALIASES.get(word[0], word[0]), text)
+    core = _CIRCUMSTANCE.sub("", _NO_PLACE.sub("", text))
+    tags, own = tag(_NO_PLACE.sub("", text)), tag(core)
+    intent, strange = read_intent(text), _strange(core, own)
+    findings = own.of("finding") or (Tags() if strange else tags.of("finding"))
+    period, origin = _periods(text, days, intent)
+    kind = modality(re.sub(r"\b(?:pa|ap|cr|dx|views?)\b", "", text))
+    question = Question(
+        text=text,
+        intent=intent,
+        concepts=tuple(dict.fromkeys(t.value for t in findings)),
+        place=read_place(own) if read_place(own).sites else read_place(tags),
+        tags=tags,
+        moment=read_moment(text),
+        period=period,
+        origin=origin,
+        modality=None if kind == "other" or origin else kind,
+        topics=_topics(text, core, bool(findings), intent),
+        strange=strange,
+        circumstance="".join(_CIRCUMSTANCE.findall(text)),
+    )
+    return _in_context(question, previous) if previous and not question.topics else question
+
+
+def _strange(core: str, tags: Tags) -> tuple[str, ...]:
+    known = [*tags, *tag(core, words=vocabulary("questions", package=__package__)).of("plain")]
+    spans = [(t.start, t.end) for t in known] + [found.span() for found in DATE.finditer(core)]
+    return tuple(
+        word[0]
+        for word in re.finditer(r"\w*[a-z]\w+", core)
+        if not any(start < word.end() and word.start() < end for start, end in spans)
+        and not (read_intent(word[0]) or read_moment(word[0]) or modality(word[0]) != "other")
+    )
+
+
+def _topics(text: str, core: str, names_a_finding: bool, intent: str | None) -> Tags:
+    asks_of_a_course = intent not in (None, "count", "when")
+    found = tag(core if asks_of_a_course else text, words=vocabulary("questions", package=__package__))
+    if re.search(r"(?:biopsy|bx|resection|pet)\b.*\b(?:show|reveal|find)\W*$", text):
+        found.append(Tag("topic", "tissue", "result", 0, 0, 0, 0))
+    if re.search(r"^what (?:grew|did .* grow)", text):
+        found.append(Tag("topic", "microbes", "culture", 0, 0, 0, 0))
+    is_about_a_finding = names_a_finding or asks_of_a_course
+    return found.of("topic") or (Tags() if is_about_a_finding else found.of("setting"))
+
+
+def _periods(
+    text: str, days: Sequence[datetime.date], intent: str | None
+) -> tuple[Period | None, Period | None]:
+    named = list(read_periods(text, days))
+    if not named:
+        return None, None
+    relation, first = named[0]
+    whole = Period(min(period.start for _, period in named), max(period.end for _, period in named))
+    if len(named) > 1 and not re.search(r"\b(?:between|to|and|vs|versus|through)\b|\d ?- ?\d{4}", text):
+        return named[-1][1], first
+    if len(named) > 1:
+        return whole, None
+    is_dated_exam = re.search(r"\b(?:on|in|at|by) (?:the )?$", text[: next(DATE.finditer(text)).start()])
+    is_an_aside = re.search(r"[.?;] .*\b(?:still|now)\b", text[next(DATE.finditer(text)).end() :])
+    looks_on = intent in ("resolved", "recurred") or re.search(r"\bstill\b|persist|\bnow\b|current", text)
+    if relation == "from" or (relation is None and looks_on and (is_an_aside or not is_dated_exam)):
+        return (first, None) if intent in ("advice", "plan") else (None, first)
+    if relation in ("before", "by", "until"):
+        end = first.start - datetime.timedelta(1) if relation == "before" else first.end
+        return Period(datetime.date.min, end), None
+    return Period(first.start, datetime.date.max) if relation else first, None
+
+
+def _in_context(question: Question, previous: Question) -> Question:
+    """A bare "and the left one?" keeps the last question; "has it grown?" keeps its subject."""
+    follows = bool(_FOLLOWS_ON.search(question.text))
+    if follows and not question.intent:
+        moment = question.moment or (None if question.period else previous.moment)
+        question = replace(question, intent=previous.intent, moment=moment)
+    needs_a_subject = question.intent in ("size", "doubling") and not question.place.sites
+    if not question.concepts and (follows or needs_a_subject or _REFERS_BACK.search(question.text)):
+        is_elsewhere = bool(question.place.sites)
+        question = replace(
+            question,
+            concepts=previous.concepts,
+            place=question.place if is_elsewhere else previous.place,
+            tags=question.tags if is_elsewhere else previous.tags,
+        )
+    return question

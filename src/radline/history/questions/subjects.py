@@ -1,0 +1,161 @@
+"""Finds the rows and the exams that a question means."""
+
+import re
+
+from radline.domain.findings import Finding, Site
+from radline.domain.timelines import Exam
+from radline.history.chart import Chart
+from radline.history.grid import Row
+from radline.history.growth import growth
+from radline.history.questions.reading import Question
+from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.text.quantities import lengths_mm
+from radline.nlp.words.kinship import continuity, family, has_habit, is_vague
+from radline.nlp.words.lexicon import word_list
+
+_TIE = 0.3
+_KIND_OF_CT = re.compile(
+    r"\b(?!chest|thora|lung|contrast|dose)(?:([a-z]{4,}) ct|ct (abd\w*|neck|spine|kub))\b"
+)
+_SUBSOLID = {"ground-glass", "part-solid", "subsolid"}
+
+
+def exams_meant(chart: Chart, question: Question) -> list[Exam]:
+    exams = [exam for exam in chart.exams if not question.period or question.period.holds(exam.date)]
+    if question.modality:
+        exact = [exam for exam in exams if chart.modality(exam) == question.modality]
+        whole = [exam for exam in exact if question.modality != "CT" or chart.is_chest_ct(exam)]
+        exams = _by_title(chart, question, exact) or whole or exact
+    return exams
+
+
+def _by_title(chart: Chart, question: Question, exams: list[Exam]) -> list[Exam]:
+    """As in "on the stone CT" or "on the c-spine CT"."""
+    found = _KIND_OF_CT.search(question.text)
+    word = found and (found[1] or found[2])
+    return [exam for exam in exams if word and word[:5] in chart.title(exam).lower()]
+
+
+def rows_meant(chart: Chart, question: Question, strictly: bool = False) -> list[Row]:
+    """The best fits. `strictly` is for asking whether a thing is there, where a near thing is no answer."""
+    scored = [
+        (score, row) for row in chart.rows if (score := _score(chart, question, row, strictly)) is not None
+    ]
+    scored.sort(key=lambda pair: -pair[0])
+    return [row for score, row in scored if strictly or score >= scored[0][0] - _TIE]
+
+
+def is_of_kind(question: Question, finding: Finding) -> bool:
+    """By the first concept: "a fungus ball in the cavity" asks after the fungus ball."""
+    asked = question.concepts[0]
+    if asked == "cavity" and "cavitary" in finding.traits:
+        return True
+    return asked in finding.concepts or (
+        _is_general(asked) and family(asked) in map(family, finding.concepts)
+    )
+
+
+def _is_general(concept: str) -> bool:
+    return concept in word_list("kinship")["asked"]["for_their_family"]
+
+
+def _own(row: Row) -> list[Finding]:
+    return [f for f in row.group.findings if not f.plural] or list(row.group.findings)
+
+
+def _score(chart: Chart, question: Question, row: Row, strictly: bool) -> float | None:
+    kind, place = _kind(question, row), _place(question, row)
+    if kind is None or place is None:
+        return None
+    if strictly and not any(is_of_kind(question, f) for f in row.group.findings):
+        return None
+    score, own = kind + place, _own(row)
+    has = {f.density for f in own} - {None}
+    for density in question.tags.of("density"):
+        fits = density.value in has or (density.value == "subsolid" and bool(has & _SUBSOLID))
+        if strictly and not fits:
+            return None
+        score += 2 if fits else -1 if has else 0
+    score += sum(1.5 * any(t.value in f.traits for f in own) for t in question.tags.of("trait"))
+    text = " ".join(f.text.lower() for f in own)
+    stems = {word[:6] for word in re.findall(r"[a-z]{6,}", question.text)} - {"nodule", "change", "resolv"}
+    score += 0.4 * sum(stem in text for stem in stems) + sum(word[:6] in text for word in question.strange)
+    return score + _described(chart, question, row) + _salience(question, row)
+
+
+def _described(chart: Chart, question: Question, row: Row) -> float:
+    changes, sizes = [cell.change for cell in row.mentioned], [cell.size_mm for cell in row.mentioned]
+    largest = max(size or 0 for size in sizes)
+    score = 1.0 * (question.intent in ("size", "doubling") and largest > 0)
+    score += sum(3 for size in question.tags.of("size") if max(lengths_mm(size.text), default=0) in sizes)
+    if question.says(r"the (?:growing|enlarging)|that (?:grew|is growing)"):
+        score += 2 * ("worse" in changes or any(step.grew for step in growth(chart, row).steps))
+    if question.says(r"\bnew\b"):
+        score += "new" in changes
+    if question.says(r"the (?:small|tiny)"):
+        score += 2 / (1 + largest / 5)
+    if question.says(r"tumou?r|the (?:large|bigg|dominant|index|main)"):
+        score += min(largest, 40) / 15
+    if question.origin:
+        score += 2 * any(question.origin.holds(cell.exam.date) for cell in row.mentioned)
+        score += question.origin.holds(row.mentioned[0].exam.date)
+    elif question.period:
+        score += 2 * any(question.period.holds(cell.exam.date) for cell in row.mentioned)
+    return score
+
+
+def _salience(question: Question, row: Row) -> float:
+    """People ask about what was followed, and seldom about an old granuloma."""
+    is_inert = any(f.density == "calcified" or "granuloma" in f.concepts[:1] for f in _own(row))
+    return min(len(row.mentioned), 5) / 20 - 0.5 * (is_inert and not question.says("calcif|granul"))
+
+
+def _kind(question: Question, row: Row) -> float | None:
+    if not question.concepts:
+        if question.says(r"re-?(?:expand|open|inflat|aerat)"):
+            return 1.0 if _families(row) & {"atelectasis", "pneumothorax"} else None
+        if question.tags.has("chest", "pleura"):
+            return 1.0 if any(f.organ == "pleura" for f in row.group.findings) else None
+        return float(row.is_lesion and question.intent in ("size", "grew", "largest", "doubling"))
+    fits = [_fit(asked, row) for asked in question.concepts]
+    return sum(fit / (1 + position) for position, fit in enumerate(fits)) if any(fits) else None
+
+
+def _families(row: Row) -> set[str]:
+    return {family(concept) for finding in row.group.findings for concept in finding.concepts}
+
+
+def _fit(asked: str, row: Row) -> float:
+    findings, kin = row.group.findings, family(asked)
+    is_headed = any(kin == family(f.concepts[0]) for f in findings if f.concepts)
+    if any(asked in f.concepts for f in findings) or (_is_general(asked) and kin in _families(row)):
+        return 3.0 + is_headed
+    if kin in _families(row):
+        return 2.0 + is_headed
+    if (is_vague(asked) and kin in ("nodule", "airspace")) or any(
+        continuity(kin, other) >= 1.5 for other in _families(row)
+    ):
+        return 0.5 + (row.is_lesion and has_habit("focal", [kin]))
+    return 0
+
+
+def _place(question: Question, row: Row) -> float | None:
+    """Averaged over the row's mentions, so that one stray word does not move it to another lobe."""
+    asked, placed = question.place, [f.place for f in _own(row) if f.place.sites]
+    fits = [max(_site_fit(a, site) for a in asked.sites for site in p.sites) for p in placed if asked.sites]
+    sides = {place.side for place in placed} - {None}
+    if (fits and max(fits) <= -2) or (sides and all(are_opposite(asked.side, side) for side in sides)):
+        return None
+    segments, wanted = {part for f in _own(row) for part in f.place.segment}, set(asked.segment)
+    if not wanted:
+        detail = -0.4 * ("lingular" in segments)
+    else:
+        detail = 2 * len(wanted & segments) / len(wanted) - bool(segments and not wanted & segments)
+    return sum(fits) / max(len(fits), 1) + detail
+
+
+def _site_fit(asked: Site, site: Site) -> float:
+    is_elsewhere = asked.level and site.level and asked.level != site.level
+    if are_opposite(asked.side, site.side) or (is_elsewhere and asked.is_lobe and site.is_lobe):
+        return -2
+    return (asked.side == site.side) + (-1 if is_elsewhere else 1.5 * bool(asked.level and site.level))

@@ -1,0 +1,68 @@
+"""Writes a report from labels, for X-rays that come without one. It invents no side, size or degree."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+from random import Random
+
+from radline.domain.images import Pair
+from radline.imaging.labels.chexpert import NO_FINDING
+from radline.imaging.labels.topics import join_neighbours, question_on, topics_of
+
+_PRESENT = (
+    "There is {}.",
+    "The image shows {}.",
+    "{} is present.",
+    "{} is seen.",
+    "There is evidence of {}.",
+)
+_ABSENT = ("No {}.", "There is no {}.", "No {} is seen.", "There is no sign of {}.", "No evidence of {}.")
+_SPOKEN = {
+    "effusion": "pleural effusion",
+    "edema": "pulmonary edema",
+    "fibrosis": "pulmonary fibrosis",
+    "infiltration": "lung infiltrate",
+    "mass": "lung mass",
+    "nodule": "lung nodule",
+    "pleural other": "pleural thickening",
+    "support devices": "support device",
+}
+_COUNTABLE = re.compile(r"\b(?:mass|nodule|lesion|hernia|fracture|device|infiltrate)$")
+_ROUTINE = ("the heart", "consolidation", "pleural effusion", "pneumothorax")
+_CHANCE_OF_DENIAL = {True: 0.7, False: 0.08}
+"""Radiologists deny a few findings as a routine, and the rest only now and then."""
+
+
+@cache
+def spoken(label: str) -> str:
+    """A class's name as a report would put it."""
+    name = " ".join(label.replace("_", " ").lower().split())
+    return _SPOKEN.get(name, name)
+
+
+@cache
+def question_for(label: str) -> str:
+    return question_on(topics_of(spoken(label)) or [spoken(label)])
+
+
+def compose(labels: Collection[str], classes: Sequence[str], random: Random) -> list[Pair]:
+    """Every label asserted and some other classes denied, in random words and order."""
+    classes = [name for name in classes if name != NO_FINDING]
+    said = [(question_for(name), _sentence(name, True, random)) for name in classes if name in labels]
+    asked = {question for question, _ in said}
+    absent = [name for name in classes if name not in labels and question_for(name) not in asked]
+    denied = [name for name in absent if random.random() < _CHANCE_OF_DENIAL[_is_routine(name)]]
+    said += [(question_for(n), _sentence(n, False, random)) for n in denied or (absent[:1] * (not said))]
+    random.shuffle(said)
+    return join_neighbours(said)
+
+
+def _is_routine(label: str) -> bool:
+    return question_for(label) in (question_on([topic]) for topic in _ROUTINE)
+
+
+def _sentence(label: str, is_present: bool, random: Random) -> str:
+    name = spoken(label)
+    article = "a " * bool(is_present and _COUNTABLE.search(name))
+    sentence = random.choice(_PRESENT if is_present else _ABSENT).format(article + name)
+    return sentence[0].upper() + sentence[1:]

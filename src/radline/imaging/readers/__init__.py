@@ -1,0 +1,1 @@
+"""Reads X-rays and CT scans."""

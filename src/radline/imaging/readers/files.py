@@ -1,0 +1,67 @@
+"""What the readers of X-rays and of CT share."""
+
+import datetime
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom import Dataset
+from pydicom.misc import is_dicom
+from pydicom.pixels.decoders.base import get_decoder
+
+from radline.domain.errors import ImageError
+from radline.nlp.layout.exams import names_another_part
+from radline.readers.dates import parse_date
+
+
+def format_of(path: Path) -> Literal["folder", "nifti", "dicom", "picture"]:
+    if path.is_dir():
+        return "folder"
+    if path.stat().st_size == 0:
+        raise ImageError("the file is empty")
+    if path.name.lower().endswith((".nii", ".nii.gz")):
+        return "nifti"
+    return "dicom" if is_dicom(path) else "picture"
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Decoders fail in many ways, and their warnings and errors may quote a header's values."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except ImageError:
+        raise
+    except FileNotFoundError:
+        raise ImageError("there is no such file") from None
+    except PermissionError:
+        raise ImageError("permission to read it was denied") from None
+    except Exception:
+        raise ImageError("the file is damaged or cut short") from None
+
+
+def pixels_of(data: Dataset) -> NDArray[np.number]:
+    """Pillow decodes the usual compressions. Of the libraries for the rest, one is GPL and the other ends the
+    process on a damaged file, so neither is installed unasked."""
+    syntax = data.file_meta.TransferSyntaxUID
+    if not get_decoder(syntax).is_available:
+        raise ImageError(f"its compression, {syntax.name}, needs: pip install 'pylibjpeg[libjpeg,openjpeg]'")
+    return data.pixel_array
+
+
+def other_part(header: Dataset) -> str | None:
+    """The body part that a DICOM header names, unless it takes in the chest."""
+    part = str(header.get("BodyPartExamined") or "")
+    if part:
+        return part if names_another_part(part, is_a_part=True) else None
+    title = f"{header.get('StudyDescription') or ''} {header.get('SeriesDescription') or ''}"
+    return "another part" if names_another_part(title, is_a_part=False) else None
+
+
+def study_date(header: Dataset) -> datetime.date | None:
+    moment = parse_date(str(header.get("StudyDate") or ""))
+    return moment.date() if moment else None

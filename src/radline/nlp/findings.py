@@ -1,0 +1,96 @@
+"""Turns a clause into a finding."""
+
+import re
+
+from radline.domain.findings import Finding, Place, Site
+from radline.domain.reports import Report, Span
+from radline.nlp.kinds import concepts_of, density_of, is_plural, type_of
+from radline.nlp.measurements import read_measurement
+from radline.nlp.organs import UNSURE
+from radline.nlp.places import PLACE_KINDS, on_side, read_place
+from radline.nlp.syntax.clauses import Clause
+from radline.nlp.text.quantities import image_position
+from radline.nlp.trends import read_change
+from radline.nlp.words.kinship import family, has_habit, is_vague
+from radline.nlp.words.lexicon import concepts
+
+_LOOSE_START = re.compile(r"(?:[\s,;:.)\"|]|(?:and|with|but)\b)*+", re.IGNORECASE)
+_LOOSE_END = ' \t\n,;:("|'
+_NEVER_ALONE = ("aeration", "soft tissue")
+_DIAGNOSES = ("infection", "tumor")
+
+
+def to_findings(report: Report, clause: Clause) -> list[Finding]:
+    """One finding, or two for what is both air and fluid."""
+    tags, span = clause.tags, _trimmed(report.text, clause.start, clause.end)
+    names, plural = concepts_of(clause), is_plural(clause)
+    measurement = read_measurement(report.text, tags, plural)
+    change = read_change(tags, measurement)
+    if span.start == span.end or (names == ("aeration",) and change is None):
+        return []
+    if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):
+        change = "worse"  # "at the site of the former nodule there is now a cavity"
+    measurement = None if change == "resolved" else measurement
+    place = _place(clause)
+    if plural and place.side is None and has_habit("sided", [family(names[0])]):
+        place = Place(sites=(Site(side="both"),))
+    density = density_of(tags) if has_habit("focal", map(family, names)) or is_vague(names[0]) else None
+    series, image = next((image_position(t.value) for t in tags.of("image")), (None, None))
+    is_allusion = (len(names) == 1 and names[0] in _NEVER_ALONE) or (
+        names[0] in _DIAGNOSES and not place.sites
+    )
+    finding = Finding(
+        report_id=report.report_id,
+        text=report.text[span.start : span.end],
+        evidence=(span,),
+        type=type_of(clause, names, density),
+        size_mm=measurement.largest_mm if measurement else None,
+        change=change,
+        uncertain=_is_hedged(clause),
+        section=clause.section,
+        organ="lung" if clause.organ == UNSURE else clause.organ,
+        concepts=names,
+        place=place,
+        measurement=measurement,
+        density=density,
+        traits=tuple(sorted({t.value for t in tags.of("trait")})),
+        series=series,
+        image=image,
+        plural=plural,
+        count=next((int(t.value) for t in tags.up_to(clause.head).of("count")), None),
+        needs_row=clause.needs_row or clause.organ == UNSURE or is_allusion,
+    )
+    if also := names[0] in concepts() and concepts()[names[0]].also:
+        content = {"type": also, "concepts": (also,), "size_mm": None, "measurement": None}
+        return [finding, finding.model_copy(update=content)]
+    return [finding]
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    loose = _LOOSE_START.match(text, start, end)
+    start = loose.end() if loose and loose.end() < end else start
+    kept = text[start:end].rstrip(_LOOSE_END)
+    kept = kept[:-4] if kept[-4:].lower().split() == ["and"] else kept
+    return Span(start=start, end=start + len(kept.rstrip(_LOOSE_END)))
+
+
+def _place(clause: Clause) -> Place:
+    own = read_place(clause.tags)
+    if own.side and any(site.level for site in own.sites):
+        return own
+    marks = clause.landmarks.among(*PLACE_KINDS)
+    if not clause.landmarks.has("finding"):
+        marks = marks.of("side")  # a rib or the heart gives a side, and no more
+    for other in map(read_place, (clause.borrowed, marks)):
+        is_a_segment = own.side is None and any(site.is_lobe for site in other.sites) and bool(own.segment)
+        if other.sites and (not own.sites or (is_a_segment and not any(site.is_lobe for site in own.sites))):
+            return Place(sites=other.sites, segment=own.segment or other.segment)
+        if other.side in ("left", "right") and own.side is None:
+            return on_side(own, other.side)
+    return own
+
+
+def _is_hedged(clause: Clause) -> bool:
+    """Doubt about whether it is there, as against doubt about what it is."""
+    hedges = clause.tags.of("hedge")
+    return bool(hedges.up_to(clause.head)) or (not clause.diagnoses and any("excl" in t.text for t in hedges))

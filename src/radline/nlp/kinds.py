@@ -1,0 +1,89 @@
+"""Says what a clause's finding is: its concepts, its density and its type in words."""
+
+import re
+
+from radline.nlp.syntax.clauses import Clause
+from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.words.kinship import describes, family
+from radline.nlp.words.lexicon import concepts
+
+_PLURAL = re.compile(r"(?<![isu])(?<!ga)s$|ae$|foci$|ata$|nodularity$|metastatic disease$")
+_DENSITIES = ("part-solid", "calcified", "ground-glass", "subsolid", "solid")
+_PLEURAL_GROWTHS = ("thickening", "pleural thickening", "pleural tumor")
+_SAYS_LITTLE = ("lesion", "focus", "density", "soft tissue")
+_OFTEN_GUESSED = ("tumor", "infection")
+
+
+def concepts_of(clause: Clause) -> tuple[str, ...]:
+    """What was seen, then what it was taken to be."""
+    names = [head.value for head in _nouns(clause) if family(head.value) != "other"] or [clause.head.value]
+    first = names[0]
+    names = [name for name in names if _adds_to(first, name)]
+    if len(set(names)) > 1:
+        names = [name for name in names if name != "aeration"]
+    if first in _PLEURAL_GROWTHS or _is_of_the_pleura(clause):
+        names = ["pleural tumor" if _is_a_growth(name) else name for name in names]
+    if first == "thickening" and clause.organ == "airway":
+        names[0] = "bronchial wall thickening"
+    return tuple(dict.fromkeys(concepts()[n].reads_as or n if n in concepts() else n for n in names))
+
+
+def _is_a_growth(name: str) -> bool:
+    return family(name) in ("nodule", "micronodules") and name != "calcification"
+
+
+def _adds_to(first: str, name: str) -> bool:
+    """A nodule's wall thickening, or heart failure as an effusion's cause, is not what the finding is."""
+    is_cause = name in concepts() and concepts()[name].organ == "cause"
+    return name == first or (name != "thickening" and (not is_cause or describes(first, name)))
+
+
+def _is_of_the_pleura(clause: Clause) -> bool:
+    tags = clause.tags
+    return (
+        clause.organ == "pleura"
+        and tags.has("chest", "pleura")
+        and not (tags.has("level") or tags.has("chest", "lung"))
+    )
+
+
+def _nouns(clause: Clause) -> list[Tag]:
+    """The heads, less a "ground-glass" that only gives a nodule's density."""
+    nodules = Tags(h for h in clause.heads if family(h.value) == "nodule" and h not in clause.diagnoses)
+    return [
+        h
+        for h in clause.heads
+        if not (h.text.endswith("glass") and (nodules.after(h, 3) or nodules.up_to(h)))
+    ]
+
+
+def is_plural(clause: Clause) -> bool:
+    if clause.is_one:
+        return False
+    head = next((h for h in _nouns(clause) if h not in clause.diagnoses), clause.head)
+    return (
+        not head.text
+        or _PLURAL.search(head.text) is not None
+        or clause.tags.before(head, 4).says("either", "each")
+    )
+
+
+def density_of(tags: Tags) -> str | None:
+    now = next(reversed(tags.of("time", "now")), None)
+    found = {t.value for t in (tags.past(now).of("density") if now else None) or tags.of("density")}
+    if tags.has("part", "solid") or {"solid", "ground-glass"} <= found:
+        return "part-solid"
+    return next((density for density in _DENSITIES if density in found), None)
+
+
+def type_of(clause: Clause, names: tuple[str, ...], density: str | None) -> str:
+    """Such as "part-solid nodule", "atelectasis or scarring" or "opacity (pneumonia)"."""
+    diagnosed = {head.value for head in clause.diagnoses} - {clause.head.value}
+    seen = [name for name in names if name not in diagnosed] or [names[0]]
+    taken_for = [name for name in names if name not in (*seen, *_OFTEN_GUESSED)]
+    is_choice = any(clause.tags.before(h, 1).has("joint", "or") for h in clause.heads[1:] if h.value in seen)
+    seen = [name for name in seen if is_choice or name not in _SAYS_LITTLE] or seen[:1]
+    label = (" or " if is_choice else " and ").join(seen)
+    if density and family(seen[0]) == "nodule" and not label.startswith("calcif"):
+        label = f"{density} {label}"
+    return f"{label} ({' or '.join(taken_for)})" if taken_for else label

@@ -1,0 +1,1 @@
+"""The parts of a report: its exam, sections, forms and addenda."""

@@ -1,0 +1,143 @@
+"""Reads lesions that a report gives as a form ("Size: 5 mm") or as a row of a table."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from radline.nlp.syntax.negation import denied, settle_negated_trends
+from radline.nlp.text.sentences import MAX_SENTENCE
+from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.words.lexicon import vocabulary
+
+_KEY = re.compile(r"(?:^[\s*•-]{0,12}|[;,.|:]\s{1,4}|\s{2})([A-Za-z][A-Za-z /()#-]{1,34}):(?!\d)")
+_LEAD = re.compile(r"(?:\s{0,8}(?:nodule|lesion|mass|finding) ?#?\d{1,2})?", re.IGNORECASE)
+_CELL = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*+")
+_BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
+_ATTRIBUTES = (" id", "size", "location", "type", "density")
+"""A key that ends so is a field even though it names a finding."""
+_LONGEST_LINE = 250
+_MIN_COLUMNS = 3
+
+
+@dataclass(slots=True)
+class Field:
+    key: str
+    start: int
+    end: int
+
+
+@dataclass(slots=True)
+class Record:
+    start: int
+    end: int
+    fields: list[Field]
+
+
+def find_records(text: str) -> Iterator[Record]:
+    form: Record | None = None
+    header: list[str] = []
+    lines = list(re.finditer(r"^[^\n]*", text, re.MULTILINE))
+    for line, below in zip(lines, [*lines[1:], None], strict=True):
+        is_short = len(line[0]) < _LONGEST_LINE
+        fields = _form_fields(line, form is not None or _opens_form(line, below)) if is_short else []
+        is_repeat = form is not None and bool(fields) and any(f.key == fields[0].key for f in form.fields)
+        if form and (is_repeat or not fields or form.end - form.start > MAX_SENTENCE):
+            yield form
+            form = None
+        if fields:
+            form = form or Record(line.end() - len(line[0].lstrip(" \t*•-")), 0, [])
+            form.fields += fields
+            form.end = line.start() + len(line[0].rstrip(" \t."))
+        elif len(cells := list(_CELL.finditer(text, *line.span())) if is_short else []) >= _MIN_COLUMNS:
+            if not tag(text, *line.span()).among("side", "level", "zone", "organ", "size", "finding"):
+                header = [cell[0] for cell in cells] if re.search(r"\w", line[0]) else header
+            elif not any(cell[0].endswith(".") for cell in cells[:-1]):
+                keys = header if len(header) == len(cells) else [""] * len(cells)
+                yield Record(
+                    cells[0].start(),
+                    cells[-1].end(),
+                    [Field(k, *c.span()) for k, c in zip(keys, cells, strict=True)],
+                )
+    if form:
+        yield form
+
+
+def _opens_form(line: re.Match[str], below: re.Match[str] | None) -> bool:
+    """ "Description:" is a field when other fields follow it."""
+    return (
+        line[0].lstrip().lower().startswith("description")
+        and below is not None
+        and bool(_form_fields(below, False))
+    )
+
+
+def _form_fields(line: re.Match[str], in_form: bool) -> list[Field]:
+    keys = [
+        key for key in _KEY.finditer(line[0][:_LONGEST_LINE]) if _is_field(key[1], in_form or key.start() > 0)
+    ]
+    if not keys or (len(keys) < _MIN_COLUMNS and not _LEAD.fullmatch(line[0], 0, keys[0].start())):
+        return []
+    ends = [key.start() for key in keys[1:]] + [len(line[0])]
+    return [
+        Field(key[1], line.start() + key.end(), line.start() + end)
+        for key, end in zip(keys, ends, strict=True)
+    ]
+
+
+def _roles(key: str) -> set[str]:
+    """A header's "prior" or "image" may be the start of a longer heading, so words count one by one too."""
+    tags = [t for part in (key, *key.split()) for t in tag(part, words=vocabulary("headings"))]
+    return {t.value for t in tags if t.kind == "field"} | {"now" for t in tags if t.kind == "date"}
+
+
+def _is_field(key: str, in_form: bool) -> bool:
+    roles, subject = _roles(key), tag(key)
+    if subject.among("organ", "chest", "side", "level") or subject.has("trend", "new"):
+        return False
+    if subject.has("finding") and "ambiguous" not in roles and not key.lower().endswith(_ATTRIBUTES):
+        return False
+    return bool(roles - (set() if in_form else {"ambiguous", "previous", "now", "image"}))
+
+
+def record_tags(text: str, record: Record) -> Tags:
+    """The record's tags, as a sentence with the same meaning would have them."""
+    keyed = [(field, _roles(field.key)) for field in record.fields]
+    tags, sized = Tags(), []
+    for position, (field, roles) in enumerate(keyed):
+        found = settle_negated_trends(_field_tags(text, field, roles))
+        found = found.without(denied(found))
+        if "minor" in roles or text.startswith(("Min ", "Short "), field.start):
+            continue
+        if found.has("size") and not roles & {"solid", "mean", "previous"} and not found.has("part"):
+            sized.append(len(tags))
+        for role, kind in (("previous", "time"), ("solid", "part"), ("mean", "part")):
+            if role in roles and found.has("size"):
+                found.insert(0, Tag(kind, role, role, field.start, field.start, -1, -1))
+        # Fields are far apart, so that no word in one seems to qualify a word in the next.
+        tags += [replace(t, first=t.first + 100 * position, last=t.last + 100 * position) for t in found]
+    if len(sized) > 1 and not any("previous" in roles for _, roles in keyed):
+        # Columns of sizes run from oldest to newest.
+        last = next(t for t in tags[sized[-1] :] if t.kind == "size")
+        tags.insert(
+            sized[-1], Tag("time", "now", "now", last.start, last.start, last.first - 1, last.first - 1)
+        )
+    return tags
+
+
+def _field_tags(text: str, field: Field, roles: set[str]) -> Tags:
+    value = text[field.start : field.end].strip(" \t.;,")
+    if "image" in roles and value.isdecimal():
+        return Tags([Tag("image", value, value, field.start, field.end, 0, 0)])
+    if roles & {"size", "previous", "now", "solid"} and _BARE_SIZE.fullmatch(value):
+        size = f"{value} {'cm' if 'cm' in field.key.lower() else 'mm'}"
+        return Tags([Tag("size", size, size, field.start, field.end, 0, 0)])
+    if "change" in field.key.lower() and value.lower() in ("none", "no"):
+        return Tags([Tag("trend", "stable", value, field.start, field.end, 0, 0)])
+    tags = tag(text, field.start, field.end)
+    if "lobe" in roles and tags.has("level") and not tags.has("unit"):
+        after = tags.of("level")[-1].last + 1
+        tags.insert(
+            tags.index(tags.of("level")[-1]) + 1,
+            Tag("unit", "lobe", "lobe", field.end, field.end, after, after),
+        )
+    return tags

@@ -1,0 +1,95 @@
+"""What is known of a lesion so far."""
+
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from radline.domain.findings import Finding, Side, Site
+from radline.domain.timelines import Member
+from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.words.kinship import families, has_habit, is_vague
+
+_LARGEST_NODULE_MM = 30
+_RECENT = 8
+
+
+def families_of(finding: Finding) -> dict[str, float]:
+    is_small = finding.size_mm is not None and finding.size_mm <= _LARGEST_NODULE_MM
+    is_spot = "round" in finding.traits or (is_small and "linear" not in finding.traits)
+    return families(
+        finding.concepts,
+        is_spot,
+        finding.plural and "many" in finding.traits,
+        finding.plural and "swarm" in finding.traits,
+    )
+
+
+def main_family(finding: Finding) -> str:
+    weights = families_of(finding)
+    return max(weights, key=weights.__getitem__)
+
+
+def behaves(habit: str, finding: Finding) -> bool:
+    return has_habit(habit, (main_family(finding),))
+
+
+def is_focal(finding: Finding) -> bool:
+    return behaves("focal", finding)
+
+
+@dataclass(eq=False)
+class OpenGroup:
+    findings: list[Finding] = field(default_factory=list)
+    members: list[Member] = field(default_factory=list)
+    own: list[Finding] = field(default_factory=list)
+    """The findings that speak of this group alone, and so can describe it."""
+    families: dict[str, float] = field(default_factory=dict)
+    sites: list[Site] = field(default_factory=list)
+    segment: set[str] = field(default_factory=set)
+    traits: set[str] = field(default_factory=set)
+    side: Side | None = None
+    """Left or right once any member is: the other side can never join."""
+    size_mm: float | None = None
+    density: str | None = None
+    image: int | None = None
+    is_many: bool = False
+    is_focal: bool = False
+
+    @property
+    def is_resolved(self) -> bool:
+        return self.findings[-1].change == "resolved"
+
+    @property
+    def best_sites(self) -> list[Site]:
+        """A lesion's lobe, once known, outranks the zones that X-rays gave it."""
+        lobes = [site for site in self.sites if site.is_lobe and self.is_focal]
+        return lobes or [site for site in self.sites if site.level] or self.sites
+
+    def said_in(self, report_id: str) -> list[Finding]:
+        """What the report being linked has already put here, the latest first."""
+        return list(takewhile(lambda f: f.report_id == report_id, reversed(self.findings[-_RECENT:])))
+
+    def add(self, finding: Finding, member: Member, shared: bool = False) -> None:
+        self.findings.append(finding)
+        self.members.append(member)
+        if finding.place.side in ("left", "right"):
+            self.side = finding.place.side
+        if not (shared and self.own):
+            self._learn(finding)
+
+    def _learn(self, finding: Finding) -> None:
+        self.own.append(finding)
+        self.is_many = self.own[0].plural
+        self.is_focal = is_focal(self.own[0]) or is_focal(finding)
+        for name, weight in families_of(finding).items():
+            self.families[name] = max(weight, self.families.get(name, 0))
+        if not self.is_many and not all(is_vague(name) for own in self.own[-3:] for name in own.concepts):
+            # Once it has a name, what a vague word might have meant no longer counts.
+            self.families = {name: weight for name, weight in self.families.items() if weight == 1}
+        self.sites += [
+            s for s in finding.place.sites if s not in self.sites and not are_opposite(s.side, self.side)
+        ]
+        self.segment |= set(finding.place.segment)
+        self.traits |= set(finding.traits)
+        self.size_mm = finding.size_mm or self.size_mm
+        self.density = finding.density or self.density
+        self.image = finding.image or self.image

@@ -1,0 +1,150 @@
+"""Assigns each finding to the group or groups that it speaks of."""
+
+from itertools import groupby
+
+from radline.domain.findings import Finding, Link
+from radline.domain.timelines import History, Member
+from radline.nlp.linking.groups import OpenGroup, behaves, is_focal, main_family
+from radline.nlp.linking.matching import ENOUGH, Match, match
+from radline.nlp.linking.plurals import covered_groups, separate_places
+from radline.nlp.places import on_side
+
+_CLOSE_CALL = 0.5
+_MAX_CANDIDATES = 80
+"""Only the most recently mentioned groups are compared, which keeps a pathological report linear."""
+_FIRST = Link(reason="first mention")
+_SIDE_UNKNOWN = Link(reason="no side is given, and a row on each side fits", doubtful=True)
+
+
+def link_findings(history: History) -> list[OpenGroup]:
+    linker = _Linker(history)
+    for _, in_section in groupby(history.findings, key=lambda f: (f.report_id, f.section)):
+        linker.link_section(list(in_section))
+    return linker.groups
+
+
+class _Linker:
+    def __init__(self, history: History) -> None:
+        self.groups: list[OpenGroup] = []
+        self._recent: dict[OpenGroup, None] = {}
+        self._origins = {_origin(f): (index, f.place) for index, f in enumerate(history.findings)}
+        self._one_sided = {
+            main_family(f)
+            for f in history.findings
+            if any(s.side in ("left", "right") for s in f.place.sites)
+        }
+
+    def link_section(self, findings: list[Finding]) -> None:
+        findings = [part for finding in findings for part in self._by_side(finding)]
+        # The surest links go first, so that a vague mention cannot take a group from a precise one.
+        for finding in sorted((f for f in findings if not (f.plural and is_focal(f))), key=self._doubt):
+            self._link_one(finding)
+        for finding in (f for f in findings if f.plural and is_focal(f)):
+            self._link_several(finding)
+
+    def _doubt(self, finding: Finding) -> float:
+        return -max((m.score for m in self._matches(finding)), default=0)
+
+    def _by_side(self, finding: Finding) -> list[Finding]:
+        """Bilateral effusions are two groups if any report speaks of one side alone."""
+        kind = main_family(finding)
+        if finding.place.side != "both" or kind not in self._one_sided or not behaves("paired", finding):
+            return [finding]
+        return [
+            finding.model_copy(update={"place": on_side(finding.place, side)}) for side in ("right", "left")
+        ]
+
+    def _matches(self, finding: Finding) -> list[Match]:
+        """The groups that fit, the best first, and of equals the most recently mentioned."""
+        found = (match(finding, group) for group in reversed(self._recent))
+        return sorted((m for m in found if m and m.score >= ENOUGH), key=lambda m: -m.score)
+
+    def _link_one(self, finding: Finding) -> None:
+        matches = self._matches(finding)
+        close = _closest(finding, matches)
+        if not close:
+            self._open(finding, _FIRST)
+        elif len(both_sides := _one_per_side(finding, matches)) > 1:
+            self._cover(finding, both_sides)
+        elif finding.place.side is None and {m.group.side for m in close} >= {"left", "right"}:
+            self._open(finding, _SIDE_UNKNOWN)  # a guess could join left with right
+        else:
+            self._join(close[0], ["another row fits as well"] if len(close) > 1 else [])
+
+    def _link_several(self, finding: Finding) -> None:
+        """Plural lesions are a group of their own, a crowd, unless they are lesions that have groups."""
+        crowd = next((m for m in self._matches(finding) if m.group.is_many), None)
+        groups, places = covered_groups(finding, list(self._recent)), separate_places(finding)
+        is_counted = finding.count is not None
+        is_many = "many" in finding.traits and not is_counted
+        is_apart = is_many or "other" in finding.traits or (not is_counted and bool(finding.place.sites))
+        is_listed = finding.section != "findings" or all(group.said_in(finding.report_id) for group in groups)
+        if crowd and not places and (is_apart or len(groups) < 2):
+            self._join(crowd, [])
+        elif len(groups) > 1 and (is_listed or not is_many):
+            self._cover(finding, [*groups, crowd.group] if crowd and not is_counted else groups)
+        elif places:
+            for place in places:
+                self._link_one(finding.model_copy(update={"place": place, "plural": False}))
+        elif groups and not (is_many or is_counted or finding.size_mm or finding.change == "new"):
+            self._cover(finding, groups)
+        else:
+            self._open(finding, _FIRST)
+
+    def _join(self, best: Match, doubts: list[str]) -> None:
+        doubts = [*best.doubts, *doubts]
+        reason = ", ".join(best.reasons) + (f"; but {', '.join(doubts)}" if doubts else "")
+        self._add(best.group, best.finding, Link(reason=reason, doubtful=bool(doubts)))
+
+    def _cover(self, finding: Finding, groups: list[OpenGroup]) -> None:
+        for group in groups:
+            self._add(
+                group, finding, Link(reason="a statement about several findings covers it"), shared=True
+            )
+
+    def _open(self, finding: Finding, link: Link) -> None:
+        if not finding.needs_row:
+            self.groups.append(OpenGroup())
+            self._add(self.groups[-1], finding, link)
+
+    def _add(self, group: OpenGroup, finding: Finding, link: Link, shared: bool = False) -> None:
+        index, whole = self._origins[_origin(finding)]
+        place = None if finding.place is whole else finding.place
+        group.add(finding, Member(index=index, link=link, place=place), shared)
+        self._recent.pop(group, None)
+        self._recent[group] = None
+        if len(self._recent) > _MAX_CANDIDATES:
+            del self._recent[next(iter(self._recent))]
+
+
+def _origin(finding: Finding) -> tuple[str, int, int, str]:
+    """What a finding keeps when it is divided between places."""
+    return finding.report_id, finding.span.start, finding.span.end, finding.type
+
+
+def _closest(finding: Finding, matches: list[Match]) -> list[Match]:
+    """The matches that are too close to tell apart, unless "the larger" or "the other" settles it."""
+    traits = set(finding.traits)
+    is_by_size = finding.size_mm is None and bool({"larger", "smaller"} & traits)
+    close = [m for m in matches if m.score > matches[0].score - (2 if is_by_size else _CLOSE_CALL)]
+    if close and (is_by_size or {"other", "another"} & traits):
+        pick = max if is_by_size and "larger" in traits else min
+        return [pick(close, key=lambda m: m.group.size_mm or 0)]
+    return close
+
+
+def _one_per_side(finding: Finding, matches: list[Match]) -> list[OpenGroup]:
+    """Plain "emphysema", or "scarring in both lungs", speaks of a left and a right group at once."""
+    is_everywhere = (
+        finding.place.side is None and behaves("widespread", finding) and not behaves("sided", finding)
+    )
+    if (
+        is_focal(finding)
+        or matches[0].group.side is None
+        or not (is_everywhere or finding.place.side == "both")
+    ):
+        return []
+    groups = [
+        m.group for m in matches if not m.group.is_resolved and main_family(finding) in m.group.families
+    ]
+    return list({group.side: group for group in reversed(groups) if group.side}.values())

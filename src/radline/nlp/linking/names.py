@@ -1,0 +1,99 @@
+"""Names a group by type and place, with no more detail than tells it from the others."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from radline.domain.findings import Finding, Link, Site
+from radline.domain.timelines import Member
+from radline.nlp.linking.groups import OpenGroup
+from radline.nlp.words.kinship import family, has_habit, is_vague
+
+_PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "abscess": "abscesses"}
+_LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
+
+
+def name_groups(groups: list[OpenGroup]) -> list[str]:
+    plain = [name_group(group) for group in groups]
+    counts = Counter(plain)
+    return numbered(
+        [
+            name if counts[name] == 1 else _detailed(group, name)
+            for group, name in zip(groups, plain, strict=True)
+        ]
+    )
+
+
+def numbered(names: list[str]) -> list[str]:
+    totals, seen = Counter(names), Counter[str]()
+    result = []
+    for name in names:
+        seen[name] += 1
+        result.append(f"{name} ({seen[name]})" if totals[name] > 1 else name)
+    return result
+
+
+def name_findings(findings: Iterable[Finding]) -> str:
+    group = OpenGroup()
+    for index, finding in enumerate(findings):
+        group.add(
+            finding, Member(index=index, link=Link(reason="")), shared=finding.plural and not group.is_many
+        )
+    return name_group(group)
+
+
+def name_group(group: OpenGroup) -> str:
+    names = [name for finding in group.own for name in finding.concepts[:2] if name != "aeration"]
+    definite = [name for name in names if not is_vague(name)] or names or ["finding"]
+    telling = [name for name in definite if name not in _LESS_TELLING] or definite
+    kind = Counter(name for name in telling if family(name) == family(telling[0])).most_common(1)[0][0]
+    if group.is_focal and family(kind) == "nodule":
+        label = _lesion(group, "hamartoma" if "hamartoma" in names else kind)
+    elif family(telling[-1]) in ("scar", "fibrosis", "nodule") and family(kind) in (
+        "airspace",
+        "cavity",
+        "cyst",
+    ):
+        label = f"{kind}, later {telling[-1]}"
+    else:
+        label = kind
+    return f"{_place(group, family(kind))} {label}".strip()
+
+
+def _detailed(group: OpenGroup, name: str) -> str:
+    segments = ([d for d in finding.place.segment if d != "lingular"] for finding in group.own)
+    return " ".join([*next(filter(None, segments), []), name])
+
+
+def _lesion(group: OpenGroup, kind: str) -> str:
+    if group.is_many:
+        kind = _PLURALS.get(kind) or (f"{kind[:-1]}ies" if kind.endswith("y") else f"{kind}s")
+    has_density = group.density and not kind.startswith(("calcif", "hamart"))
+    return f"{group.density} {kind}" if has_density else kind
+
+
+def _place(group: OpenGroup, kind: str) -> str:
+    sides = {site.side for site in group.sites} - {None}
+    side = group.side if sides <= {group.side} else "bilateral"
+    if has_habit("widespread", [kind]):
+        is_local = all(finding.place.side == group.side for finding in group.own)
+        is_obvious = not has_habit("sided", [kind]) and kind != "pleural thickening" and not is_local
+        return "" if is_obvious else side or ""
+    # A group keeps to the side that it began on, unless a finding names its lobe among others.
+    wider = (f.place.sites for f in group.own if any(s.is_lobe and s in group.sites for s in f.place.sites))
+    known = list(dict.fromkeys([*group.sites, *(s for sites in wider for s in sites if not group.is_focal)]))
+    sites = [site for site in known if site.is_lobe] or [site for site in known if site.level]
+    sites = [site for site in sites if site.side] or sites
+    if group.is_focal and not group.is_many:
+        sites = sites[:1]
+    elif both := [site for site in sites if site.side == "both"]:
+        sites = both
+    if not 0 < len(sites) <= 2:
+        return f"{side} lung" if side in ("left", "right") and kind != "surgery" else side or ""
+    return " and ".join(dict.fromkeys(_site(site, group) for site in sites))
+
+
+def _site(site: Site, group: OpenGroup) -> str:
+    side = "bilateral" if site.side == "both" else site.side or group.side or ""
+    if side == "left" and site.level == "upper" and "lingular" in group.segment:
+        return "lingular"
+    return f"{side} {site.level} {'lobe' if site.is_lobe else 'zone'}".strip()

@@ -1,0 +1,156 @@
+"""Tells a finding's current size from previous sizes, components and distances."""
+
+import re
+from collections import defaultdict
+
+from radline.domain.findings import Measurement
+from radline.nlp.text.quantities import is_range, lengths_mm, volume_mm3
+from radline.nlp.text.tags import Tag, Tags
+
+_DISTANCE = re.compile(
+    r"\s{0,3}(?:(?:from|of)\s(?:the\s)?(?:\w{1,12}\s){0,2}"
+    r"(?:pleura|carina|hil|fissure|chest wall|skin|margin)"
+    r"|(?:above|below|away|deep to|(?:dist|proxim|later|medi)al to|(?:super|infer|anter|poster)ior to"
+    r"|(?:of\s)?(?:growth|increase|decrease)|larger|smaller|bigger|(?:thick\s)?(?:slices?|sections?))\b)",
+    re.IGNORECASE,
+)
+_DIFFERENCE = re.compile(r"\b(?:by|within)\s(?:about\s|approximately\s|only\s)?$", re.IGNORECASE)
+_THEN = re.compile(
+    r"[\s,]{0,3}(?:previously(?!\s?,?\s?(?:measur|\d|was|an?\s))|before|yesterday|last\s|at\sbaseline|earlier"
+    r"|initially|(?:on|in|at)\s(?:the\s)?(?:prior|previous|last|baseline|earlier|\d{4}|\d\d?/\d"
+    r"|jan|feb|march|apr|may|jun|jul|aug|sep|oct|nov|dec(?!r)))",
+    re.IGNORECASE,
+)
+_BARE_PREVIOUS = re.compile(
+    r"[\s,(]{0,3}(?:previously|prev|was|prior|(?:up\s|down\s)?from)\s(\d{1,3}(?:\.\d)?)(?:\s?x\s?[\d.]{1,4})?\s?(?:[).,;]|$)(?!\d)",
+    re.IGNORECASE,
+)
+_WEAK_CUES = ("than", "before", "ago")
+_PAST_TENSE = ("previously ", "was", "were", "measured")
+
+
+def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
+    found: dict[str, list[list[float]]] = defaultdict(list)
+    is_bound = False
+    for size, role in size_roles(text, tags).items():
+        lengths = lengths_mm(size.value)
+        if is_range(size.value):
+            low, lengths = lengths[: len(lengths) // 2], lengths[len(lengths) // 2 :]
+            if role == "previous" and "to" in size.value and not plural:
+                found["previous"].append(low)  # "from 5 to 7 mm"
+            role = "current" if role == "previous" and not found["current"] else role
+        found[role].append(lengths)
+        is_bound |= role == "current" and tags.before(size, 1).has("bound", "threshold")
+        if role == "current" and (bare := _BARE_PREVIOUS.match(text, size.end)):
+            found["previous"].append(lengths_mm(f"{bare[1]} {size.value[-2:]}"))  # "17 mm (was 14)"
+    volume = next((volume_mm3(t.value) for t in tags.of("volume")), None)
+    if not (volume or any(sizes for role, sizes in found.items() if role != "other")):
+        return None
+    current = max(found["current"], key=max, default=[]) if plural else next(iter(found["current"]), [])
+    return Measurement(
+        axes_mm=tuple(current),
+        mean_mm=_first(found["mean"]),
+        solid_mm=_first(found["solid"]),
+        volume_mm3=volume,
+        previous_mm=_first(found["previous"]),
+        is_bound=is_bound or (plural and bool(current)),
+    )
+
+
+def _first(sizes: list[list[float]]) -> float | None:
+    return max(sizes[0]) if sizes else None
+
+
+def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
+    """Each size as current, previous, solid, mean, or other (a wall, a distance, a difference)."""
+    roles: dict[Tag, str] = {}
+    cursor, part = 0, None
+    for size in tags.of("size"):
+        lead = tags.within(cursor, size.start)
+        if roles and lead and lead[0].text == "today":
+            lead = Tags(lead[1:])  # "7 mm today and 5 mm before": it dates the size that it follows
+        part = _part_measured(size, lead, tags) or (part if _goes_on(lead) else None)
+        if _is_not_a_size(text, size, tags):
+            role = "other"
+        elif _is_previous(text, size, lead, tags, roles):
+            # After a component's size, the first "previously" is still the whole finding's.
+            is_of_whole = "current" in roles.values() and "previous" not in roles.values()
+            role = "previous" if part is None or (is_of_whole and lead.has("time", "previous")) else "other"
+        else:
+            role = "other" if part == "detail" else part or "current"
+        is_update = (
+            lead.has("time", "now")
+            or lead.before(size, 2).has("time", "to")
+            or tags.after(size, 0).has("time", "now")
+        )
+        if role == "current" and roles and lead.says("contains", "containing"):
+            role = "other"  # what lies inside it
+        if role == "current" and is_update and not lead.has("bound"):
+            # "The 7 mm nodule is now 12 mm": what came first is history.
+            roles = {earlier: "previous" if was == "current" else was for earlier, was in roles.items()}
+        roles[size] = role
+        cursor = size.end
+    return roles
+
+
+def _is_not_a_size(text: str, size: Tag, tags: Tags) -> bool:
+    """A pneumothorax alone is measured as a distance."""
+    is_distance = _DISTANCE.match(text, size.end) and not tags.has("finding", "pneumothorax")
+    return bool(is_distance or _DIFFERENCE.search(text, max(0, size.start - 24), size.start))
+
+
+def _goes_on(lead: Tags) -> bool:
+    """Whether the next size is of the same part, as in "the wall is 3 mm, previously 2 mm"."""
+    return lead.has("time") and not lead.among("finding", "article") and not lead.has("joint", "stop", "and")
+
+
+def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
+    following = tags.after(size, 2)
+    part = following.first("part")
+    if part and part.value != "uptake" and not following.up_to(part).among("joint", "finding", "bracket"):
+        return part.value
+    part = Tags(reversed(lead)).first("part", "finding")
+    if part is None or part.kind != "part" or part.value == "uptake" or part.gap(size) > 7:
+        return None
+    between = lead.past(part)
+    is_cut_off = between.has("joint", "comma", "and") and (
+        not between.has("time")
+        or (between[0].text == "and" and between[0].gap(part) == 0 and between.has("verb"))
+    )  # "it has a thin wall and now measures"
+    return None if is_cut_off or between.among("side", "unit") or "halo" in part.text else part.value
+
+
+def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, str]) -> bool:
+    cues = lead.of("time")
+    if tags.after(size, 0).says("today") or (
+        cues and cues[-1].value != "previous" and cues[-1].gap(size) <= 3
+    ):
+        return False
+    has_current = bool({"current", "mean", "solid"} & set(roles.values()))
+    is_last = size is tags.of("size")[-1]
+    for cue in reversed(cues.of("time", "previous")):
+        between = lead.past(cue)
+        is_weak = cue.text in _WEAK_CUES and not (has_current and cue.gap(size) <= 1)
+        if is_weak or (cue.text == "from" and between.has("article")):
+            continue
+        if between.has("trend", "stable", "still") or between.has("joint", "there") or between.has("bound"):
+            break
+        if cue.text.startswith(_PAST_TENSE) and not has_current:
+            return not is_last  # "the previously seen 5 mm nodule is unchanged" is still 5 mm
+        if cue.gap(size) <= 2 or (has_current and cue.gap(size) <= 8 and not between.has("finding")):
+            return True
+    if _THEN.match(text, size.end) and (has_current or not is_last):
+        return True
+    return bool(roles) and _echoes(text, list(roles.items())[-1], size, lead)
+
+
+def _echoes(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags) -> bool:
+    """The last size of "previously 4 mm and 3 mm", or of "12 mm (18 mm)", needs no cue of its own."""
+    before, role = earlier
+    if role == "previous":
+        return lead.has("joint", "and") and len(lead) <= 3
+    is_bracketed = text[before.end : size.start].strip() == "(" and text.startswith(")", size.end)
+    now, then = lengths_mm(before.value), lengths_mm(size.value)
+    return (
+        role == "current" and is_bracketed and len(now) == len(then) and before.value[-2:] == size.value[-2:]
+    )

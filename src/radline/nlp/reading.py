@@ -1,0 +1,54 @@
+"""Reads a whole report."""
+
+from itertools import takewhile
+
+from radline.domain.findings import Finding, Reading
+from radline.domain.reports import Report
+from radline.nlp.findings import to_findings
+from radline.nlp.layout.addenda import apply_addenda
+from radline.nlp.layout.sections import read_passages
+from radline.nlp.organs import CHEST, UNSURE
+from radline.nlp.recommendations import read_recommendations
+from radline.nlp.syntax.discourse import Discourse
+
+
+class ParsedReport:
+    def __init__(self, report: Report) -> None:
+        self.report, self.passages = report, read_passages(report.text)
+        discourse = Discourse(report.text)
+        for passage in self.passages:
+            discourse.read(passage)
+        self.clauses = discourse.clauses
+
+    def reading(self) -> Reading:
+        """The findings of the lungs, airways and pleura, and the recommendations."""
+        stated = [c for c in self.clauses if c.organ in (*CHEST, UNSURE) and not c.denied]
+        findings = [
+            f for clause in stated for f in to_findings(self.report, clause) if not _is_empty_allusion(f)
+        ]
+        return Reading(
+            findings=tuple(self.as_corrected(findings)),
+            recommendations=tuple(read_recommendations(self.report, self.passages)),
+        )
+
+    def as_corrected(self, findings: list[Finding]) -> list[Finding]:
+        """The findings that the report's addenda leave standing."""
+        body = list(takewhile(lambda passage: passage.section != "addendum", self.passages))
+        if len(body) in (0, len(self.passages)):
+            return findings
+        denials = [
+            c for c in self.clauses if c.denied and c.section == "addendum" and c.organ in (*CHEST, UNSURE)
+        ]
+        retracted = [finding for clause in denials for finding in to_findings(self.report, clause)]
+        return apply_addenda(self.report.text[body[-1].sentence.end :], findings, retracted)
+
+
+def read_report(report: Report) -> Reading:
+    return ParsedReport(report).reading()
+
+
+def _is_empty_allusion(finding: Finding) -> bool:
+    """A bare "malignancy" or "lesion" could belong to any row, and adds nothing to it."""
+    return finding.needs_row and not (
+        finding.change or finding.measurement or finding.place.sites or finding.traits
+    )

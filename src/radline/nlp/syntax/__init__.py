@@ -1,0 +1,1 @@
+"""Which words of a sentence belong to which finding."""

@@ -1,0 +1,148 @@
+"""Sentences that lean on an earlier one: "It measures 6 mm", or "RUL, image 48, 7 mm" in a list."""
+
+from dataclasses import replace
+
+from radline.nlp.layout.sections import Passage
+from radline.nlp.organs import UNSURE, named_organ
+from radline.nlp.syntax.clauses import Clause
+from radline.nlp.text.tags import TRENDS, WHERE, Tags, unspoken
+from radline.nlp.words.kinship import family, has_habit
+
+_BARE_HEDGES = ("poss", "prob", "query", "?")
+"""These open a finding of their own: "Possible small effusion"."""
+
+
+def leans_back(tags: Tags, topic: Clause) -> bool:
+    """Whether a sentence has no subject of its own."""
+    if all(t.kind == "density" or t.text.endswith("glass") for t in tags):
+        return family(topic.head.value) == "nodule"  # "Pure ground glass."
+    if tags.among("finding", "organ"):
+        return _interprets(tags) or _adds_a_part(tags, topic)
+    if tags.has("pronoun", "one") and (tags.among(*WHERE, "segment") or topic.tags.among("size", "count")):
+        return False
+    if tags.among(*WHERE) and (topic.tags.among(*WHERE) or family(topic.head.value) != "nodule"):
+        return tags[0].means("pronoun", "it") or tags[0].kind == "part"
+    if tags.among("pronoun", "part"):
+        return True
+    if size := tags.first("size"):
+        return not tags.up_to(size).has("article", "a")
+    if tags[0].first > (3 if tags[0].kind == "trend" else 0) or "progression" in tags[0].text:
+        return False
+    return (
+        tags[0].kind in ("trend", "time")
+        or bool(tags.among("image", "volume"))
+        or not tags.among("chest", "unit")
+    )
+
+
+def _adds_a_part(tags: Tags, topic: Clause) -> bool:
+    """As in "A nodule has formed along its wall"."""
+    is_of_topic = any(t.text == "its" and tags.after(t, 1).has("part") for t in tags)
+    is_indefinite = tags.up_to(tags.first("finding")).has("article", "a")
+    return (
+        is_of_topic
+        and is_indefinite
+        and has_habit("focal", [family(topic.head.value)])
+        and not tags.among(*WHERE)
+    )
+
+
+def _interprets(tags: Tags) -> bool:
+    """As in "This likely represents atelectasis"."""
+    subject = tags.first("finding", "organ")
+    lead = tags.up_to(subject)
+    if not lead or lead.has("joint", "with", "there") or lead[0].text.startswith(_BARE_HEDGES):
+        return False
+    if subject and subject.kind == "organ" and not lead.has("pronoun", "it"):
+        return False
+    is_led = (lead[0].first <= 1 and lead[0].means("same", "diagnosis")) or (
+        lead[0].first == 0 and lead[0].means("pronoun", "it")
+    )
+    is_diagnosis = lead.has("same", "diagnosis") and not tags.among(*WHERE, "chest") and not lead.has("trend")
+    is_linked = bool(lead.among("same", "part", "verb")) or not tags.has("joint", "and", "with")
+    return (is_led or is_diagnosis or lead.has("part", "solid")) and is_linked
+
+
+def extend(topic: Clause, tags: Tags, end: int) -> None:
+    """Adds a sentence to the clause that it leans on, if it says anything that a timeline keeps."""
+    heads = tags.of("finding")
+    if not (
+        heads
+        or tags.among("size", "image", "volume", "density")
+        or tags.has("trend", *TRENDS)
+        or tags.has("trait", "spiculated")
+    ):
+        return
+    if heads and not tags.has("part"):
+        # A diagnosis brings its own adjectives, which are no news of size or trend.
+        tags = tags.without(tags.past(heads[0]).of("trend"))
+    # Word counts restart with each sentence; shifting them keeps neighbours apart.
+    shift = max((t.last for t in topic.tags), default=0) + 10
+    is_placed = bool(topic.tags.among(*WHERE))
+    added = Tags(
+        replace(t, first=t.first + shift, last=t.last + shift)
+        for t in tags
+        if not (is_placed and t.kind in WHERE)
+    )
+    diagnoses = [head for head in added.of("finding") if not added.up_to(head).has("part")]
+    topic.tags, topic.end = Tags([*topic.tags, *added]), end
+    topic.heads, topic.diagnoses = Tags([*topic.heads, *diagnoses]), Tags([*topic.diagnoses, *diagnoses])
+    if topic.organ == UNSURE:
+        topic.organ = named_organ(tags) or UNSURE
+
+
+def supply_head(tags: Tags, plain: Tags, passage: Passage, listed: Clause | None) -> None:
+    """Gives "RUL, image 48, 7 mm" and "the smaller one" the noun that they leave out."""
+    subject = plain.first("finding", "organ")
+    lead = plain.up_to(subject)
+    if subject and (
+        subject.kind == "organ"
+        or not lead.has("size")
+        or not (lead.has("same") or lead.has("pronoun", "one"))
+    ):
+        return
+    if lead and (noun := _missing_noun(lead, passage, listed)):
+        anchor = next(iter(lead.of("pronoun", "one")), lead[0])
+        tags.insert(tags.index(anchor), unspoken("finding", noun, anchor))
+
+
+def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | None:
+    is_news = tags.has("trend", *TRENDS)
+    is_member = tags.has("pronoun", "one") or bool(tags.among(*WHERE) and tags.among("size", "image"))
+    if label := passage.label.of("finding"):
+        is_filled = passage.opens_field and (is_news or tags.among("degree", "verb", "trait"))
+        if (
+            (is_member and is_news)
+            or is_filled
+            or (tags.among("size", *WHERE) and (is_member or not tags.has("chest")))
+        ):
+            return label[-1].value
+    if tells_of_clearing(tags):
+        return "opacity"
+    if tags.has("chest", "pleura") and tags.says("thicker", "thinner"):
+        return "pleural thickening"
+    if listed and is_member and (is_news or tags.among("size", "image")):
+        return listed.head.value
+    return "nodule" if tags.has("size") and _reads_as_a_nodule(tags, passage) else None
+
+
+def tells_of_clearing(tags: Tags) -> bool:
+    """As in "the left base has cleared", which names the place and not what was in it."""
+    clearing = any(t.text in ("cleared", "clearing") for t in tags.of("trend"))
+    return (
+        clearing
+        and tags.has("side")
+        and bool(tags.among("level", "zone"))
+        and not tags.has("chest", "pleura")
+    )
+
+
+def _reads_as_a_nodule(tags: Tags, passage: Passage) -> bool:
+    """A lobe and a size with no noun, as lists give them."""
+    if passage.label_start is not None and (
+        passage.label.has("unit", "lobe") or passage.label.has("trait", "perifissural")
+    ):
+        return tags[0].first <= 1
+    is_terse = passage.sentence.is_item or tags.among("density", "image") or tags.has("pronoun", "one")
+    is_in_lung = tags.has("unit", "lobe") or tags.has("trait", "perifissural")
+    return is_in_lung and bool(is_terse or not tags.has("verb"))

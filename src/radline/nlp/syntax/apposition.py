@@ -1,0 +1,177 @@
+"""Decides whether a second finding word names the same thing as the first, or something else."""
+
+from dataclasses import dataclass
+
+from radline.nlp.places import read_place
+from radline.nlp.text.tags import WHERE, Tag, Tags
+from radline.nlp.words.kinship import describes, family, has_habit, is_vague
+
+_CAUSED_BY = ("due to", "secondary to", "related to")
+_LISTS = ("differential", "ddx", "consideration")
+_OPENERS = ("verb", "article", "degree", "organ", "chest", "size")
+_BACKGROUND = ("background of", "superimposed on", "superimposed upon")
+
+
+@dataclass(slots=True)
+class Gap:
+    """The words around a head that follows another."""
+
+    so_far: Tags
+    """The clause up to the head."""
+    between: Tags
+    links: Tags
+    """The joints among `between`."""
+    own: Tags
+    """The head's own phrase."""
+
+
+def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None:
+    """ "diagnosis" or "part" when the head belongs with those before it; None when it starts a clause."""
+    if (
+        heads[0].kind != "finding"
+        or head.kind != "finding"
+        or not head.text
+        or gap.links.has("joint", "likewise")
+    ):
+        return None
+    if role := _after_cue(head, heads[0], gap):
+        return role
+    if not gap.links:
+        is_far = heads[-1].gap(head) > 2
+        if is_far and gap.between.has("verb") and _is_pleural(head) != _is_pleural(heads[0]):
+            return None
+        return "diagnosis" if gap.between.among("verb", "bracket") else "part"
+    if _ends_a_differential(head, gap):
+        return "diagnosis"
+    if _shares_the_subject(head, gap):
+        return "diagnosis"
+    if _measures_one_of_them(head, heads[0], gap):
+        return "part"
+    if gap.links.has("joint", "stop", "there"):
+        return "diagnosis" if _is_afterthought(head, gap.own) else None
+    if _is_elsewhere(gap, gap.links[-1]) or gap.links[-1].text.endswith(_BACKGROUND):
+        return None
+    return _after_joint(head, heads, has_diagnosis, gap)
+
+
+def _ends_a_differential(head: Tag, gap: Gap) -> bool:
+    """The last of "the differential includes metastasis, a second primary and infection"."""
+    cue = next((t for t in gap.so_far.of("same") if t.text.startswith(_LISTS)), None)
+    is_bare = not gap.own.among(*WHERE, "size", "degree", "trend") and not _is_pleural(head)
+    return cue is not None and is_bare and not gap.so_far.past(cue).has("joint", "stop", "there")
+
+
+def _shares_the_subject(head: Tag, gap: Gap) -> bool:
+    """As in "... and has turned into a cavity" or "..., and what remains is a scar"."""
+    lead = gap.own.up_to(head)
+    opener = lead.first("verb")
+    is_led_by_verb = opener is not None and opener is lead.first(*_OPENERS) and opener.gap(gap.links[-1]) <= 1
+    return (
+        is_led_by_verb
+        and gap.links[-1].value in ("and", "comma", "stop")
+        and not lead.among(*WHERE)
+        and not _is_pleural(head)
+    )
+
+
+def _measures_one_of_them(head: Tag, first: Tag, gap: Gap) -> bool:
+    """As in "pleural implants; the index lesion is 11 mm"."""
+    return (
+        (first.value in ("pleural tumor", "metastasis") or gap.so_far.up_to(first).has("trait", "many"))
+        and head.value in ("nodule", "lesion", "mass")
+        and gap.own.up_to(head).has("trait", "larger")
+        and not gap.own.among(*WHERE, "chest")
+        and not gap.so_far.has("size")
+    )
+
+
+def _after_cue(head: Tag, first: Tag, gap: Gap) -> str | None:
+    """As in "opacity, likely atelectasis"."""
+    cue = Tags(reversed(gap.between)).first("same")
+    if cue is None:
+        return None
+    if gap.links.past(cue).has("joint", "and", "with", "there", "stop"):
+        return None
+    if (
+        cue.text in _CAUSED_BY
+        and not is_vague(first.value)
+        and family(head.value) not in ("radiation", "surgery")
+    ):
+        return "part"
+    if cue.value == "evolution" and _is_pleural(first) and gap.links:
+        return None  # an effusion is gone, whatever it leaves
+    joint = next(reversed(gap.links.up_to(cue)), None)
+    # "... and probable left effusion" only hedges a finding of its own.
+    is_hedge = (
+        joint is not None
+        and joint.value in ("and", "with", "there")
+        and not gap.between.past(joint).up_to(cue).among("verb", "pronoun")
+    )
+    is_distinct = _is_pleural(head) != _is_pleural(first) or gap.own.among(*WHERE)
+    return None if (is_hedge and is_distinct) or _is_elsewhere(gap, cue) else "diagnosis"
+
+
+def _after_joint(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None:
+    joint, own, lead = gap.links[-1], gap.own, gap.own.up_to(head)
+    is_density = head.text.endswith("glass") and family(heads[0].value) == "nodule" and not own.among(*WHERE)
+    if joint.text == ":" or is_density:
+        return "part"
+    if joint.value == "or" and _is_pleural(head) == _is_pleural(heads[0]) and not lead.among(*WHERE):
+        return "diagnosis" if has_diagnosis else "part"
+    is_listed = (
+        has_diagnosis and joint.value in ("comma", "or") and not own.among(*WHERE, "size", "degree", "trend")
+    )
+    is_predicate = (
+        (lead.has("verb") and not lead.has("size")) or (lead.has("time") and not lead.has("trait", "known"))
+    ) and not lead.among(*WHERE, "trend")
+    if is_listed or is_predicate:
+        return "diagnosis"
+    if _is_part(head, heads, own):
+        return "part"
+    return "diagnosis" if _is_afterthought(head, own) or _renames(head, heads[0], joint, own) else None
+
+
+def _is_part(head: Tag, heads: Tags, own: Tags) -> bool:
+    last = heads[-1]
+    if any(describes(earlier.value, head.value) for earlier in heads):
+        return not own.has("trend", "new") or has_habit("focal", [family(last.value)])
+    if last.gap(head) == 1 and {family(last.value), family(head.value)} == {"atelectasis", "airspace"}:
+        return True
+    return len(heads) == 1 and is_vague(last.value) and describes(head.value, last.value)
+
+
+def _is_pleural(head: Tag) -> bool:
+    return has_habit("sided", [family(head.value)])
+
+
+def _is_afterthought(head: Tag, own: Tags) -> bool:
+    """The end of "..., although malignancy is not excluded" is a differential, not a second finding."""
+    is_hedged = own.up_to(head).among("hedge", "same") or any(
+        "excl" in t.text or "consider" in t.text or "ruled" in t.text for t in own
+    )
+    return bool(is_hedged) and not own.among(*WHERE, "size", "degree") and not _is_pleural(head)
+
+
+def _renames(head: Tag, first: Tag, joint: Tag, own: Tags) -> bool:
+    """As in "a nodule, a known hamartoma"."""
+    is_bare = not own.among(*WHERE, "size", "count") and not own.has("trait", "another", "other")
+    return (
+        is_bare
+        and joint.value == "comma"
+        and all(has_habit("focal", [family(h.value)]) for h in (first, head))
+    )
+
+
+def _is_elsewhere(gap: Gap, link: Tag) -> bool:
+    """Whether the head has a place of its own that the clause so far does not share."""
+    if not gap.own.among(*WHERE):
+        return False
+    here, there = read_place(gap.so_far.up_to(link)), read_place(gap.own)
+    if link.kind == "same":
+        return {here.side, there.side} == {"left", "right"}
+    pairs = [(a, b) for a in here.sites for b in there.sites]
+    return bool(pairs) and not any(_agree(a.side, b.side) and _agree(a.level, b.level) for a, b in pairs)
+
+
+def _agree(one: str | None, other: str | None) -> bool:
+    return one == other or one is None or other is None

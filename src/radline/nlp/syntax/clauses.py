@@ -1,0 +1,151 @@
+"""Splits a sentence into clauses, one for each thing that it reports."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from radline.nlp.syntax.apposition import Gap, role_of
+from radline.nlp.text.tags import WHERE, Tag, Tags, unspoken
+
+_OPENS_A_NOUN_PHRASE = ("article", "degree", "size", "count")
+_STAND_INS = ("one", "another", "other", "a second", "the second", "neighbour", "neighbor")
+_DIRECTIONS = ("anterior", "posterior", "lateral", "medial", "superior", "inferior")
+_JOINT_STRENGTHS = {"stop": 20, "likewise": 20, "there": 10, "and": 3, "with": 2, "comma": 1.5, "or": 1}
+
+
+@dataclass(slots=True)
+class Clause:
+    heads: Tags
+    """The finding, then its other names and its parts. An organ or device heads a clause of its own."""
+    start: int
+    end: int
+    joint: Tag | None = None
+    tags: Tags = field(default_factory=Tags)
+    diagnoses: Tags = field(default_factory=Tags)
+    """The heads that interpret the first: "opacity, likely atelectasis"."""
+    landmarks: Tags = field(default_factory=Tags)
+    borrowed: Tags = field(default_factory=Tags)
+    """Place words from nearby text, used when the clause has none of its own."""
+    organ: str = "lung"
+    section: str = "findings"
+    is_one: bool = False
+    """One member of a list, whose head may be plural."""
+    denied: bool = False
+    needs_row: bool = False
+
+    @property
+    def head(self) -> Tag:
+        return self.heads[0]
+
+    @property
+    def is_finding(self) -> bool:
+        return self.head.kind == "finding"
+
+    @property
+    def is_implied(self) -> bool:
+        return not self.head.text
+
+    def is_joined_by(self, *kinds: str) -> bool:
+        return self.joint is not None and self.joint.value in kinds
+
+
+def outside_brackets(tags: Tags) -> Tags:
+    outside, depth = Tags(), 0
+    for tag in tags:
+        if tag.kind == "bracket":
+            depth = max(0, depth + (1 if tag.value == "open" else -1))
+        elif not depth:
+            outside.append(tag)
+    return outside
+
+
+def split_clauses(tags: Tags, landmarks: set[Tag], start: int, end: int) -> list[Clause]:
+    joints = Tags(t for t in outside_brackets(tags).of("joint") if not _pairs_two_places(t, tags))
+    subjects = _subjects(tags.without(landmarks), joints)
+    clauses = [Clause(Tags(subjects[:1]), start, end)] if subjects else []
+    for head, following in zip(subjects[1:], [*subjects[2:], None], strict=False):
+        clause = clauses[-1]
+        last = clause.heads[-1]
+        links = joints.within(last.end, head.start)
+        stop = next((t.start for t in joints.past(head).up_to(following) if t.value != "comma"), None)
+        own = tags.within(
+            links[-1].end if links else head.start, stop or (following.start if following else end)
+        )
+        gap = Gap(tags.within(clause.start, head.start), tags.within(last.end, head.start), links, own)
+        if role := role_of(head, clause.heads, bool(clause.diagnoses), gap):
+            clause.heads.append(head)
+            clause.diagnoses += [head] if role == "diagnosis" else []
+        else:
+            clauses.append(_next_clause(clause, head, gap, tags))
+    for clause in clauses:
+        inside = tags.within(clause.start, clause.end)
+        clause.tags, clause.landmarks = inside.without(landmarks), Tags(t for t in inside if t in landmarks)
+    return clauses
+
+
+def _pairs_two_places(joint: Tag, tags: Tags) -> bool:
+    """The "and" of "lateral and posterior sulci" joins two adjectives, not two findings."""
+    before, after = tags.before(joint, 0), tags.after(joint, 0)
+    is_adjective = any(t.text in _DIRECTIONS for t in before)
+    return joint.value == "and" and is_adjective and any(t.text.startswith(_DIRECTIONS) for t in after)
+
+
+def _next_clause(clause: Clause, head: Tag, gap: Gap, tags: Tags) -> Clause:
+    """Ends a clause, and starts the one that `head` leads."""
+    end = clause.end
+    if not gap.links:
+        clause.end = _phrase_start(head, gap.between)
+        return Clause(Tags([head]), clause.end, end)
+    joint = max(reversed(gap.links), key=lambda link: _strength(link, tags))
+    clause.end = joint.start
+    return Clause(
+        Tags([head]), joint.start if joint.value in ("there", "likewise") else joint.end, end, joint
+    )
+
+
+def _phrase_start(head: Tag, between: Tags) -> int:
+    first = head
+    for tag in reversed(between):
+        if tag.gap(first) > 0 or (tag.kind in ("verb", "bracket", "unit") and first is not head):
+            break
+        first = tag
+    return first.start
+
+
+def _strength(joint: Tag, tags: Tags) -> float:
+    """How likely it is that one finding's words end here and the next one's begin."""
+    before, after = tags.before(joint, 0), tags.after(joint, 0)
+    score = _JOINT_STRENGTHS[joint.value]
+    if after.among(*_OPENS_A_NOUN_PHRASE) or after.has("trend", "new"):
+        score += 2
+    if before.has("joint", "comma"):
+        score += 2
+    is_adjective = before.among("side", "level", "segment", "density") and not before.among("unit", "zone")
+    if is_adjective and not tags.before(before[0], 0).has("article", "the"):
+        score -= 4  # "right and left", "upper and middle"
+    is_between_sizes = after.has("size") and tags.before(joint, 1).has("size")
+    if is_between_sizes or after.among("time", "verb", "image", "same", "joint"):
+        score -= 3
+    return score
+
+
+def _subjects(tags: Tags, joints: Tags) -> Tags:
+    """Findings, and each organ or device that is spoken of between two joints with no finding."""
+    subjects = Tags()
+    for start, end in pairwise([0, *(joint.start for joint in joints), tags[-1].end if tags else 0]):
+        chunk = tags.within(start, end)
+        organ = chunk.first("organ")
+        if chunk.has("finding"):
+            subjects += chunk.of("finding")
+        elif organ:
+            is_a_place = chunk.up_to(organ).among("same", "unit", "zone", "verb", "bracket", "chest", "size")
+            subjects += [organ] if organ.value == "device" or not is_a_place else []
+        elif subjects and subjects[-1].kind == "finding" and (one := _stand_in(chunk)):
+            subjects.append(unspoken("finding", subjects.of("finding")[0].value, one))
+    return subjects
+
+
+def _stand_in(chunk: Tags) -> Tag | None:
+    """The "one" of "and a small one on the left", which repeats the noun before it."""
+    one = next((t for t in chunk.of("pronoun", "one") if t.text in _STAND_INS), None)
+    is_described = chunk.among(*WHERE, "segment", "size") or chunk.has("article", "the")
+    return one if is_described else None

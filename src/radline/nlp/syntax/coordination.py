@@ -1,0 +1,137 @@
+"""Handles "and": phrases that serve two findings at once, and one noun that serves several places."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from radline.nlp.measurements import size_roles
+from radline.nlp.places import PLACE_KINDS, opposite, read_place
+from radline.nlp.syntax.clauses import Clause, outside_brackets
+from radline.nlp.text.tags import TRENDS, WHERE, Tags
+from radline.nlp.words.kinship import family, has_habit
+
+_PLURAL_VERBS = ("are", "have", "were", "remain", "appear")
+_TREND_NOUNS = ("ion", "ment", "ease", "change", "of", "growth")
+"""Endings of trends that govern a whole list: "resolution of A and the B"."""
+_PICKS_ONE = re.compile(
+    r"\b(?:(?:one|\w{2,8}(?:er|est|ior|al))\sof\sthe\s(?:two|three|right|left|[rl][uml]l|nodules|lesions)"
+    r"|the\s\w{1,12}\sone)\b",
+    re.IGNORECASE,
+)
+
+
+def share_between_neighbours(clauses: list[Clause]) -> None:
+    pairs = list(pairwise(clauses))
+    for first, second in reversed(pairs):
+        if second.is_joined_by("and", "or", "comma", "with") and not first.tags.has("verb"):
+            _lend_backwards(first, second)
+    for first, second in pairs:
+        _lend_trend_forwards(first, second)
+        is_placed = second.tags.has("side") or second.borrowed
+        if first.is_finding and second.is_finding and not is_placed and _is_beside(first, second):
+            second.borrowed = _place_to_lend(first, second)
+
+
+def _lend_backwards(first: Clause, second: Clause) -> None:
+    """As in "atelectasis and scarring at the base have cleared"."""
+    before, after = second.tags.up_to(second.head), second.tags.past(second.head)
+    is_plural = any(t.text.startswith(_PLURAL_VERBS) for t in after.among("verb", "trend")) or any(
+        after.before(trend, 0).says("both", "all") for trend in after.of("trend")
+    )
+    is_one_subject = second.is_joined_by("with", "or") and after.has("verb")
+    is_trailing = second.is_joined_by("and") and after.has("trend", "stable") and not second.tags.has("verb")
+    is_shared = is_plural or is_one_subject or (is_trailing and not first.tags.has("size"))
+    if is_shared and not first.tags.has("trend", *TRENDS):
+        _lend(
+            first, Tags(t for t in after if t.kind in ("trend", "partly") or t.text in _PLURAL_VERBS), second
+        )
+    is_bare = second.is_finding and not before.among(*WHERE, "degree", "size", "article")
+    if is_bare and not first.tags.among(*WHERE) and not has_habit("sided", [family(first.head.value)]):
+        first.borrowed = after.among(*PLACE_KINDS, "chest", "organ", "emphasis") or second.borrowed
+
+
+def _lend_trend_forwards(first: Clause, second: Clause) -> None:
+    """As in "no change in the plaques or atelectasis", and "A has cleared, as has B"."""
+    if second.tags.has("trend"):
+        return
+    if second.is_joined_by("likewise"):
+        second.tags += first.tags.of("trend", *TRENDS)
+    lead = first.tags.up_to(first.head).of("trend", *TRENDS)
+    if not lead or not second.is_joined_by("and", "or") or first.tags.past(first.head).has("verb"):
+        return
+    is_bare = lead[0].text.endswith(_TREND_NOUNS) or not second.tags.among("verb", "article")
+    if is_bare and not (lead[0].value == "new" and second.tags.has("degree")):
+        _lend(second, lead, first)
+
+
+def _lend(borrower: Clause, tags: Tags, lender: Clause) -> None:
+    """The quote grows to hold the borrowed trend."""
+    if tags.has("trend"):
+        borrower.tags = Tags(sorted([*borrower.tags, *tags], key=lambda t: t.first))
+        borrower.start, borrower.end = min(borrower.start, lender.start), max(borrower.end, lender.end)
+
+
+def _is_beside(first: Clause, second: Clause) -> bool:
+    if second.is_joined_by("stop"):
+        return second.is_implied
+    is_adjacent = first.heads[-1].gap(second.head) <= 1 or second.tags.has("trait", "beside", "contralateral")
+    return is_adjacent or second.is_joined_by("with") or second.is_implied
+
+
+def _place_to_lend(first: Clause, second: Clause) -> Tags:
+    """In "a right effusion with adjacent atelectasis", the atelectasis is on the right too."""
+    kinds = {family(head.value) for head in second.heads}
+    place = (
+        first.tags.among("side", "level", "zone", "unit")
+        if first.tags.has("side") or not first.borrowed
+        else first.borrowed
+    )
+    sides = place.of("side")
+    if second.tags.has("trait", "contralateral"):
+        return opposite(sides)
+    if second.is_implied:
+        return place.without(place.of("segment"))
+    if has_habit("sided", kinds) or "pleural thickening" in kinds:
+        return sides if len({t.value for t in sides}) == 1 else Tags()
+    return Tags() if has_habit("widespread", kinds) else first.tags.among(*PLACE_KINDS) or place
+
+
+def split_lists(text: str, clause: Clause) -> list[Clause]:
+    """Splits "nodules of 4 mm in the RUL and 6 mm in the lingula" into one clause per place."""
+    clause.is_one = clause.is_implied or _PICKS_ONE.search(text, clause.start, clause.end) is not None
+    if len(clause.tags.among(*WHERE)) < 2:
+        return [clause]
+    roles = size_roles(text, clause.tags)
+    is_sided = has_habit("sided", [family(clause.heads[-1].value)])
+    news = Tags(
+        t for t in clause.tags if roles.get(t) == "current" or (is_sided and t.means("trend", *TRENDS))
+    )
+    cuts = _cuts(clause, news, is_sided) if len(news) > 1 else []
+    if len(cuts) < 2:
+        return [clause]
+    shared = clause.tags.up_to(news[0]).of("trend")
+    members = [
+        replace(clause, start=start, end=end, tags=clause.tags.within(start, end), is_one=True)
+        for start, end in cuts
+    ]
+    return [m if m.tags.has("trend") else replace(m, tags=Tags([*shared, *m.tags])) for m in members]
+
+
+def _cuts(clause: Clause, news: Tags, is_sided: bool) -> list[tuple[int, int]]:
+    """The stretches that each hold a place and its own size or trend."""
+    cuts: list[tuple[int, int]] = []
+    start = item = clause.start
+    for joint in outside_brackets(clause.tags).of("joint", "comma", "and", "stop"):
+        so_far, ahead = clause.tags.within(item, joint.start), clause.tags.past(joint)
+        if joint.text == ":" and not cuts:
+            item = joint.end
+            continue
+        is_whole = (
+            so_far.among(*WHERE) and news.within(item, joint.start) and read_place(so_far).side != "both"
+        )
+        upcoming = ahead.after(joint, 1)
+        is_tail = upcoming.among("time", "image", "same", "joint") or (upcoming.has("trend") and not is_sided)
+        if is_whole and not is_tail and ahead.among(*WHERE) and news.past(joint):
+            cuts.append((start, joint.start))
+            start = item = joint.end
+    return [*cuts, (start, clause.end)]

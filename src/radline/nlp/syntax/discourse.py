@@ -1,0 +1,192 @@
+"""Reads a report's sentences in order, carrying over what each leaves for the next."""
+
+from radline.nlp.layout.forms import Record, record_tags
+from radline.nlp.layout.sections import STATES_FINDINGS, Passage
+from radline.nlp.organs import CHEST, ELSEWHERE, UNSURE, named_organ
+from radline.nlp.places import PLACE_KINDS, opposite, read_place
+from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
+from radline.nlp.syntax.clauses import Clause
+from radline.nlp.syntax.mentions import Statement, find_organ, read_mentions, sort_tags
+from radline.nlp.text.sentences import MAX_SENTENCE
+from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
+from radline.nlp.words.kinship import family, has_habit
+
+_OPENING_CHARACTERS = 100
+
+
+class Discourse:
+    """Collects the clauses of one report that speak of a finding, whether they assert or deny it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.clauses: list[Clause] = []
+        self._topic: Clause | None = None
+        """The clause that the next sentence may go on describing."""
+        self._listed: Clause | None = None
+        """The lesions whose members a list may go on to give."""
+        self._organ: str | None = None
+
+    def read(self, passage: Passage) -> None:
+        sentence = passage.sentence
+        changes_subject = passage.opens_field and (sentence.opens_line or bool(passage.label))
+        if changes_subject or sentence.opens_paragraph or sentence.is_item:
+            self._organ = self._topic = None
+        if passage.opens_field and not passage.label.has("finding"):
+            self._listed = None
+        if passage.section not in STATES_FINDINGS:
+            self._topic = None
+        elif passage.record:
+            self._read_record(passage, passage.record)
+        else:
+            self._read_sentence(passage, tag(self.text, sentence.start, sentence.end))
+
+    def _read_sentence(self, passage: Passage, tags: Tags) -> None:
+        if not tags or self._is_an_indication(passage, tags) or _is_no_news(tags):
+            self._topic = None
+            return
+        may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
+        if not (may_lean or tags.among("finding", "size") or tells_of_clearing(tags)):
+            self._organ, self._topic = named_organ(tags) or self._organ, None
+            return  # most sentences report a normal organ
+        statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
+        plain = statement.plain
+        if topic and sentence.end - topic.start <= MAX_SENTENCE:
+            if plain and leans_back(plain, topic):
+                extend(topic, plain, sentence.end)
+                return
+            if not plain and statement.denied.has("part"):
+                return  # "No solid component" leaves the topic open
+        supply_head(statement.tags, plain, passage, self._listed)
+        around = [_field_organ(passage.label), self._organ]
+        found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
+        self._keep(found, passage)
+        self.clauses += _denials(statement.denied, passage, around)
+        if not found and tags.among("organ", "chest"):
+            self._organ = named_organ(tags)
+
+    def _read_record(self, passage: Passage, record: Record) -> None:
+        tags = record_tags(self.text, record)
+        if tags.has("unassessed"):
+            return
+        if self._topic and not tags.among(*WHERE, "organ"):
+            extend(self._topic, tags, record.end)
+        elif tags.among(*WHERE, "finding") or passage.label.has("finding"):
+            heads = Tags(t for t in tags.of("finding") if not t.text.endswith("glass"))
+            noun = passage.label.first("finding")
+            if tags and not heads:
+                heads.append(unspoken("finding", noun.value if noun else "nodule", tags[0]))
+            if heads:
+                clause = Clause(
+                    heads, record.start, record.end, tags=tags, diagnoses=Tags(heads[1:]), is_one=True
+                )
+                clause.organ = find_organ(clause, [None, _field_organ(passage.label), None])
+                self._keep([clause], passage)
+            self._topic = None
+
+    def _keep(self, found: list[Clause], passage: Passage) -> None:
+        for clause in found:
+            clause.section = passage.section
+            self._complete(clause, passage)
+            is_focal = clause.organ in CHEST and has_habit("focal", (family(h.value) for h in clause.heads))
+            if is_focal and (not clause.is_implied or self._listed is None):
+                self._listed = clause
+            self._topic = clause
+        self.clauses += found
+        if found:
+            self._organ = None if found[-1].organ in (UNSURE, ELSEWHERE) else found[-1].organ
+        else:
+            self._topic = None
+
+    def _complete(self, clause: Clause, passage: Passage) -> None:
+        """Adds what the clause leaves to its label or to the sentences before it."""
+        label = passage.label
+        if clause.is_implied:
+            clause.is_one = not clause.tags.has("trait", "many") and not clause.tags.says("others", "ones")
+            clause.organ = _field_organ(label) or "lung" if clause.organ == UNSURE else clause.organ
+        needs_label = label.has("level") or (
+            clause.is_implied and not label.has("finding", "nodule", "lesion")
+        )
+        if needs_label and passage.label_start is not None and clause.start == passage.sentence.start:
+            clause.start = passage.label_start
+        if not clause.borrowed and not (clause.tags.among("level", "zone") and read_place(clause.tags).side):
+            clause.borrowed = self._place_nearby(clause, passage)
+
+    def _place_nearby(self, clause: Clause, passage: Passage) -> Tags:
+        label = passage.label
+        # "RUL nodule:" places more words on that nodule, not the effusion that follows it.
+        labelled = {family(t.value) for t in label.of("finding")}
+        if label.among("side", "level") and labelled <= {family(h.value) for h in clause.heads}:
+            return label.among(*PLACE_KINDS)
+        listed = self._listed
+        if listed and family(clause.head.value) == "nodule":
+            lobe = listed.tags.among("side", "level", "unit", "zone") or listed.borrowed
+            if clause.tags.has("trait", "contralateral") and lobe.has("side"):
+                return opposite(lobe.of("side"))
+            names_segment = (
+                clause.tags.has("segment")
+                and not clause.tags.among("side", "level")
+                and not clause.tags.has("zone", "upper")
+                and lobe.has("unit", "lobe")
+                and (listed.start >= passage.sentence.start or passage.section != "impression")
+            )
+            if clause.is_implied or names_segment or clause.tags.has("trait", "same-lobe"):
+                return lobe
+        neighbour = self._topic or listed
+        if neighbour and clause.tags.has("trait", "beside"):
+            return neighbour.tags.among(*PLACE_KINDS)
+        return Tags()
+
+    def _is_an_indication(self, passage: Passage, tags: Tags) -> bool:
+        """An opening such as "Dyspnea and effusion" gives the reason for the exam, heading or not."""
+        is_opening = (
+            passage.sentence.start < _OPENING_CHARACTERS and not self.clauses and not passage.opens_field
+        )
+        is_reason = tags.has("symptom") or tags[0].text == "?"
+        return is_opening and is_reason and not tags.among("verb", "size") and not tags.has("joint", "there")
+
+
+def _is_no_news(tags: Tags) -> bool:
+    """Remarks on findings in general, or on what this exam cannot show."""
+    if tags.has("unassessed"):
+        return not tags.has("size") and len(tags.of("finding")) == 1 and not tags.has("trend", "stable")
+    return tags.has("general") and not tags.among("side", "size")
+
+
+def _field_organ(label: Tags) -> str | None:
+    if parts := {t.value for t in label.of("chest")}:
+        return parts.pop() if len(parts) == 1 else "lung"
+    return next((t.value for t in label.of("organ") if t.value != "device"), None)
+
+
+def _denials(tags: Tags, passage: Passage, around: list[str | None]) -> list[Clause]:
+    """What a sentence says is not there. "The known nodule is not seen" is news of that nodule."""
+    may_matter = (
+        passage.section == "addendum" or tags.among("article", "left-over") or tags.has("trait", "known")
+    )
+    if not tags.has("finding") or not (
+        may_matter or any(t.text not in ("was", "were") for t in tags.of("time"))
+    ):
+        return []
+    plain = Statement(tags.without(tags.among("negation", "same", "size")))
+    clauses = read_mentions("", plain, tags[0].start, passage.sentence.end, around)
+    for clause in clauses:
+        clause.section, clause.denied = passage.section, not _was_there(clause, tags)
+        if not clause.denied:
+            kept = clause.tags.without(clause.tags.among("partly", "trend"))
+            clause.tags, clause.needs_row = Tags([unspoken("trend", "resolved", tags[0]), *kept]), True
+    return clauses
+
+
+def _was_there(clause: Clause, denial: Tags) -> bool:
+    tags = clause.tags
+    if tags.has("trend", "new"):
+        return False
+    if denial.before(clause.head, 3).says("residual") and family(clause.head.value) != "nodule":
+        return True
+    is_unseen = any(
+        not t.text.endswith(("recurred", "likely", "feature")) for t in denial.of("negation", "after")
+    )
+    is_definite = denial[0].means("article", "the") or tags.has("trait", "known")
+    return is_unseen and (
+        is_definite or any(t.text not in ("was", "were") for t in tags.of("time", "previous"))
+    )

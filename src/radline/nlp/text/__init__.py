@@ -1,0 +1,1 @@
+"""Text as sentences, numbers and tagged phrases."""

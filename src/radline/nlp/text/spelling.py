@@ -1,0 +1,40 @@
+"""Reads abbreviations and one-letter slips as the words that they stand for."""
+
+from functools import cache, lru_cache
+
+from radline.nlp.words.lexicon import vocabulary, word_list
+
+_SHORTEST, _LONGEST = 7, 16
+
+
+@lru_cache(maxsize=50_000)
+def spell_out(word: str) -> str:
+    word = word.lower()
+    if meant := word_list("spelling")["abbreviations"].get(word):
+        return str(meant)
+    if not _SHORTEST <= len(word) <= _LONGEST or word in _known_words():
+        return word
+    return next(
+        (
+            _near_misses()[key]
+            for key in _with_one_less(word)
+            if key in _near_misses() and _near_misses()[key][0] == word[0]
+        ),
+        word,
+    )
+
+
+def _with_one_less(word: str) -> list[str]:
+    """Two words that share one of these differ by one letter added, dropped, changed or swapped."""
+    return [word, *(word[:at] + word[at + 1 :] for at in range(len(word)))]
+
+
+@cache
+def _near_misses() -> dict[str, str]:
+    return {key: word for word in word_list("spelling")["distinctive"] for key in _with_one_less(word)}
+
+
+@cache
+def _known_words() -> set[str]:
+    lists = vocabulary("findings", "anatomy", "cues"), vocabulary("advice"), vocabulary("headings")
+    return {word for words in lists for phrase in words.meanings for word in phrase}

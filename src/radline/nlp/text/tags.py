@@ -1,0 +1,113 @@
+"""Turns a stretch of text into tags, in one pass: known phrases, sizes, dates and image numbers."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from radline.nlp.text.quantities import QUANTITY
+from radline.nlp.text.spelling import spell_out
+from radline.nlp.words.lexicon import WORD, Vocabulary, vocabulary
+
+WHERE = ("side", "level", "zone")
+"""The kinds of tag that place a finding."""
+TRENDS = ("new", "stable", "worse", "better", "resolved")
+
+_TOKEN = re.compile(rf"{QUANTITY}|(?P<word>{WORD})", re.IGNORECASE | re.VERBOSE)
+
+
+@dataclass(slots=True, eq=False)
+class Tag:
+    kind: str
+    value: str
+    text: str
+    """The phrase, in lower case with single spaces."""
+    start: int
+    end: int
+    first: int
+    last: int
+    """`first` and `last` count words, where `start` and `end` count characters."""
+
+    def gap(self, other: "Tag") -> int:
+        """The number of words between two tags; negative when they share words."""
+        return max(self.first - other.last, other.first - self.last) - 1
+
+    def means(self, kind: str, *values: str) -> bool:
+        return self.kind == kind and (not values or self.value in values)
+
+
+def unspoken(kind: str, value: str, before: Tag) -> Tag:
+    """A word that the writer left out, such as the noun in "the smaller one"."""
+    return Tag(kind, value, "", before.start, before.start, before.first, before.first - 1)
+
+
+class Tags(list[Tag]):
+    """Tags in reading order."""
+
+    def of(self, kind: str, *values: str) -> "Tags":
+        return Tags([t for t in self if t.kind == kind and (not values or t.value in values)])
+
+    def has(self, kind: str, *values: str) -> bool:
+        for t in self:  # noqa: SIM110 (the engine's hottest line; a generator costs twice as much)
+            if t.kind == kind and (not values or t.value in values):
+                return True
+        return False
+
+    def says(self, *phrases: str) -> bool:
+        return any(t.text in phrases for t in self)
+
+    def first(self, *kinds: str) -> Tag | None:
+        return next((t for t in self if t.kind in kinds), None)
+
+    def up_to(self, tag: Tag | None) -> "Tags":
+        """All the tags that end before this one starts, or all of them given None."""
+        return self if tag is None else Tags([t for t in self if t.end <= tag.start and t is not tag])
+
+    def past(self, tag: Tag) -> "Tags":
+        return Tags([t for t in self if t.start >= tag.end and t is not tag])
+
+    def among(self, *kinds: str) -> "Tags":
+        return Tags([t for t in self if t.kind in kinds])
+
+    def within(self, start: int, end: int) -> "Tags":
+        return Tags([t for t in self if start <= t.start and t.end <= end])
+
+    def before(self, tag: Tag, reach: int) -> "Tags":
+        """Tags that end at most `reach` words before this one."""
+        return Tags([t for t in self if 0 <= tag.first - t.last - 1 <= reach])
+
+    def after(self, tag: Tag, reach: int) -> "Tags":
+        return Tags([t for t in self if 0 <= t.first - tag.last - 1 <= reach])
+
+    def without(self, unwanted: Iterable[Tag]) -> "Tags":
+        dropped = set(unwanted)
+        return Tags([t for t in self if t not in dropped])
+
+
+def tag(text: str, start: int = 0, end: int | None = None, words: Vocabulary | None = None) -> Tags:
+    words = words or vocabulary("findings", "anatomy", "cues")
+    return Tags(_match(*_tokens(text, start, len(text) if end is None else end), words))
+
+
+@lru_cache(maxsize=128)
+def _tokens(text: str, start: int, end: int) -> tuple[list[re.Match[str]], tuple[str, ...]]:
+    """Cached, because each sentence is tagged for findings and again for advice."""
+    tokens = list(_TOKEN.finditer(text, start, end))
+    return tokens, tuple([spell_out(token[0]) for token in tokens])
+
+
+def _match(tokens: list[re.Match[str]], spelled: tuple[str, ...], words: Vocabulary) -> Iterator[Tag]:
+    at, count, reach = 0, len(tokens), words.reach
+    while at < count:
+        token, length = tokens[at], 1
+        if token.lastgroup != "word":
+            yield Tag(token.lastgroup or "", spelled[at], spelled[at], *token.span(), at, at)
+        elif spelled[at] in reach:
+            longest = reach.get(spelled[at : at + 2], 1)
+            for size in range(min(longest, count - at), 0, -1):
+                if meanings := words.meanings.get(spelled[at : at + size]):
+                    phrase, last, length = " ".join(spelled[at : at + size]), at + size - 1, size
+                    for kind, value in meanings:
+                        yield Tag(kind, value, phrase, token.start(), tokens[last].end(), at, last)
+                    break
+        at += length

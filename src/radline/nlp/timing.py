@@ -1,0 +1,68 @@
+"""Reads when a sentence of advice wants its test."""
+
+import calendar
+import datetime
+import re
+from functools import cached_property
+
+from radline.domain.reports import Report
+from radline.nlp.text.quantities import INTERVAL, interval
+from radline.nlp.text.tags import Tag
+
+_LOOKS_BACK = re.compile(
+    r"\b(?:over|(?<!ed )for|(?:unchanged|followed) for|since|past|last"
+    r"|(?<!no more )(?<!later )(?<!sooner )(?<!earlier )than|nearly|almost)\s$",
+    re.IGNORECASE,
+)
+_LOOKS_AHEAD = re.compile(r"\bin\s(?:(?:about|around|approximately|another|a further)\s)?$", re.IGNORECASE)
+_MONTHS = [name.lower() for name in calendar.month_abbr]
+_NAMED_MONTH = re.compile(
+    rf"\b(?:in|by|for|due|around)\s({'|'.join(_MONTHS[1:])})[a-z]{{0,6}}\.?\s(?:of\s)?(20\d\d)\b",
+    re.IGNORECASE,
+)
+_FIELD = re.compile(
+    r"(?:\s{1,12}(?:body |anatomic )?(?:region|part):[^\n.]{1,40})?"
+    r"[.\s]{1,12}(?:follow.?up )?(?:time.?frame|interval|timing|due|when):[^\n.]{1,40}",
+    re.IGNORECASE,
+)
+
+
+class Timing:
+    def __init__(self, report: Report, start: int, end: int) -> None:
+        """A form gives the time in a field of its own, so `end` may come to lie past the sentence."""
+        field = _FIELD.match(report.text, end)
+        self.text, self.written = report.text, report.date
+        self.start, self.end = start, field.end() if field else end
+
+    @cached_property
+    def intervals(self) -> list[re.Match[str]]:
+        found = INTERVAL.finditer(self.text, self.start, self.end)
+        return [m for m in found if not self._follows(_LOOKS_BACK, m)]
+
+    @cached_property
+    def ahead(self) -> list[re.Match[str]]:
+        """Such as "in 6 months", which makes advice of a test with no verb."""
+        return [m for m in self.intervals if self._follows(_LOOKS_AHEAD, m)]
+
+    @cached_property
+    def days_to_named_month(self) -> int | None:
+        """To the end of a month still to come, as in "due in September 2024"."""
+        if not (named := _NAMED_MONTH.search(self.text, self.start, self.end)):
+            return None
+        year, month = int(named[2]), _MONTHS.index(named[1].lower())
+        is_ahead = (year, month) > (self.written.year, self.written.month)
+        last = datetime.date(year, month, calendar.monthrange(year, month)[1])
+        return (last - self.written).days if is_ahead else None
+
+    def of(self, test: Tag) -> tuple[int | None, int | None, float | None]:
+        """The earliest day, the last day and months. Of "annual CT, next in 6 months", the number counts."""
+        numbered = [m for m in self.intervals if not m["named"]] or self.intervals
+        deadlines = [m for m in numbered if self.text.endswith("later than ", 0, m.start())]
+        beside = [m for m in numbered if m.end() > test.start - 25]
+        if found := deadlines or beside or numbered[-1:]:
+            return interval(found[0])
+        days = self.days_to_named_month
+        return None, days, max(1, round(days / 30.4 - 0.5)) if days else None
+
+    def _follows(self, words: re.Pattern[str], found: re.Match[str]) -> bool:
+        return words.search(self.text, max(self.start, found.start() - 30), found.start()) is not None

@@ -1,0 +1,115 @@
+"""Reads what a clause says about change."""
+
+from radline.domain.findings import Change, Measurement
+from radline.nlp.text.tags import Tag, Tags
+
+_BY_WEIGHT: tuple[Change, ...] = ("new", "resolved", "worse", "better", "stable")
+_ROUNDING_MM = 1.0
+_MORE_AIR = ("increas", "improv", "better", "more")
+
+
+def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
+    stated = [(t, value) for t in tags.of("trend") if (value := _meaning(t, tags))]
+    # In "smaller, consistent with resolving infection" the observation outranks its explanation.
+    observation = tags.up_to(next(iter(tags.of("same", "diagnosis")), None))
+    values = [value for t, value in stated if t in observation] or [value for _, value in stated]
+    gone = next((t for t, value in stated if value == "resolved"), None)
+    if gone and (tags.past(gone).has("same", "evolution") or "better" in values):
+        return "better"
+    if "new" in values and values[0] in ("worse", "stable"):
+        return "worse"
+    if values[:1] == ["stable"] and not tags.has("part", "solid"):
+        return "stable"
+    by_size = _from_sizes(tags, measurement)
+    if {"worse", "better"} <= set(values):
+        return by_size or ("worse" if values.index("worse") < values.index("better") else "better")
+    return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
+
+
+def _meaning(trend: Tag, tags: Tags) -> str | None:
+    if trend.value not in _BY_WEIGHT or _compares_with_something_else(trend, tags):
+        return None
+    subject = Tags(reversed(tags.before(trend, 2))).first("part", "finding")
+    if subject and subject.means("part", "detail", "uptake") and trend.value in ("better", "resolved"):
+        return None  # "its halo has faded" is not news of the nodule
+    if trend.value == "resolved":
+        is_partial = (
+            tags.before(trend, 2).has("partly")
+            or tags.up_to(trend).says(
+                "mostly", "most", "most of", "much of", "half of", "some", "majority", "largely"
+            )
+            or tags.after(trend, 0).has("except")
+        )
+        return "better" if is_partial else "resolved"
+    if trend.value == "new":
+        was_new = trend.text == "new" and tags.before(trend, 1).says("previously", "was")
+        return None if was_new else "worse" if _is_new_feature(trend, tags) else "new"
+    if trend.value != "stable" and tags.after(trend, 2).has("finding", "aeration"):
+        return "better" if trend.text.startswith(_MORE_AIR) else "worse"
+    return trend.value
+
+
+def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
+    """ "A smaller nodule" and "less than 5 mm" say nothing of the last exam."""
+    before, after = tags.before(trend, 1), tags.after(trend, 1)
+    is_dated = bool(tags.after(trend, 4).among("time", "date"))
+    if trend.text.endswith("than"):
+        return after.has("size") or (
+            trend.text == "less than" and not is_dated and not before.has("joint", "comma")
+        )
+    match next((t.value for t in tags.of("comparative") if t.start == trend.start), None):
+        case "size":
+            is_one_of_several = before.has("count") or before.has("trait", "many", "other", "another")
+            return is_one_of_several or (tags.before(trend, 0).has("article", "a") and not tags.has("time"))
+        case "look":
+            return not (tags.before(trend, 2).has("verb") or is_dated)
+        case "amount":
+            is_last = not tags.past(trend)
+            return not (after.has("finding") or is_dated or before.among("verb", "degree") or is_last)
+        case "level":
+            return after.has("part", "uptake", "detail") or (
+                trend.text == "increased" and after.says("interstitial markings")
+            )
+    return False
+
+
+def _is_new_feature(trend: Tag, tags: Tags) -> bool:
+    """In "the nodule has developed a solid core", the nodule is not new."""
+    lead, following = tags.up_to(trend), tags.after(trend, 1)
+    if tags.after(trend, 2).has("part"):
+        return True
+    if not (lead.has("finding") or lead.has("pronoun", "it")) or lead.has("joint", "there"):
+        return False
+    takes_an_object = trend.text != "new" and (
+        following.has("finding") or tags.after(trend, 0).has("article", "a")
+    )
+    return (
+        takes_an_object
+        or following.has("trait", "spiculated", "cavitary")
+        or tags.after(trend, 4).has("part")
+    )
+
+
+def _from_sizes(tags: Tags, measurement: Measurement | None) -> Change | None:
+    if measurement is None or measurement.largest_mm is None:
+        return None
+    if measurement.previous_mm is None:
+        # "Still 7 mm" says stable; "still there" does not.
+        is_still = any(tags.after(t, 1).has("size") for t in tags.of("trend", "still"))
+        return "stable" if is_still else None
+    growth = round(measurement.largest_mm - measurement.previous_mm, 1)
+    return "stable" if abs(growth) < _ROUNDING_MM else "worse" if growth > 0 else "better"
+
+
+def _implied(tags: Tags) -> Change | None:
+    """Change told with no word for it: "only a trace remains", "there is now a pneumothorax"."""
+    if tags.has("trend", "only") and (tags.has("time", "now") or tags.has("left-over")):
+        return "better"
+    if any(t.value == "aeration" and t.text.startswith("re") for t in tags.of("finding")):
+        return "better" if tags.has("partly") or tags.has("left-over") else "resolved"
+    for now in tags.of("time", "now"):
+        if tags.before(now, 0).has("joint", "there"):
+            return "new"
+        if grade := tags.after(now, 0).first("grade"):
+            return "worse" if grade.value == "high" else "better"
+    return None

@@ -1,0 +1,1 @@
+"""The word lists, and what loads them."""

@@ -1,0 +1,70 @@
+"""How kinds of finding relate: which describe one another, and which turn into one another."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from radline.nlp.words.lexicon import concepts, word_list
+
+SAME_FAMILY = 3.0
+_TREATMENTS = ("surgery", "radiation")
+
+
+def family(concept: str) -> str:
+    """A finding in words that the lists lack is a family of its own."""
+    known = concepts().get(concept)
+    return known.family if known else concept
+
+
+def is_vague(concept: str) -> bool:
+    return concept in concepts() and concepts()[concept].vague
+
+
+def has_habit(habit: str, families: Iterable[str]) -> bool:
+    return not _habit(habit).isdisjoint(families)
+
+
+@cache
+def _habit(name: str) -> frozenset[str]:
+    return frozenset(word_list("kinship")["habits"][name])
+
+
+def describes(first: str, second: str) -> bool:
+    """Whether the second concept, named beside the first, is part of its description."""
+    parts = word_list("kinship")["describes"].get(family(first), ())
+    return second in parts or family(second) in parts
+
+
+@cache
+def families(names: tuple[str, ...], is_spot: bool, is_many: bool, is_swarm: bool) -> dict[str, float]:
+    """The families that a finding may belong to, with a weight each, the likeliest first.
+
+    A spot is small, round or measured: an opacity that is one may well be a nodule. Many nodules may
+    be called nodularity another time, and a swarm of tiny ones is nodularity.
+    """
+    definite = [name for name in names if not is_vague(name)]
+    if cause := next((family(name) for name in definite if family(name) in _TREATMENTS), None):
+        return {cause: 1.0}
+    weights: dict[str, float] = {}
+    for name in definite:
+        # Diagnoses offered for a vague look are equals; a definite finding outranks its own.
+        weights.setdefault(
+            family(name), 1.0 if not weights or is_vague(names[0]) or family(name) == "cavity" else 0.5
+        )
+    for name in filter(is_vague, names):
+        if is_spot and family(name) == "airspace":
+            weights.setdefault("nodule", 0.6 if definite else 1.0)
+        weights.setdefault(family(name), 0.6 if definite or weights else 1.0)
+        for other in () if definite else word_list("kinship")["stands_for"].get(name, ()):
+            weights.setdefault(other, 0.6)
+    if is_swarm and "nodule" in weights:
+        return {"micronodules": 1.0} | weights | {"nodule": 0.6}
+    if is_many and "nodule" in weights:
+        weights.setdefault("micronodules", 0.6)
+    return weights
+
+
+@cache
+def continuity(earlier: str, later: str) -> float:
+    if earlier == later:
+        return SAME_FAMILY
+    return float(word_list("kinship")["becomes"].get(earlier, {}).get(later, 0))

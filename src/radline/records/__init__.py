@@ -1,1 +1,0 @@
-"""Readers for each input format, and the store."""

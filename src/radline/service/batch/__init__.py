@@ -1,0 +1,1 @@
+"""Runs over a cohort: intake, jobs, workers and output files."""

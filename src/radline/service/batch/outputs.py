@@ -1,0 +1,156 @@
+"""Writes a run's files."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+
+from radline.domain.errors import InputError, SettingsError
+from radline.domain.reports import Problem
+from radline.domain.settings import Settings
+from radline.domain.timelines import Timeline
+from radline.history.grid import grid
+from radline.store.database import Store
+from radline.store.writing import replacing
+from radline.views import tables
+from radline.views.pages import IndexEntry, index_page, page_path, page_stamp
+from radline.views.pseudonyms import Pseudonyms
+from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
+
+FORMATS = ("jsonl", "html", "xlsx", "csv")
+
+
+class Outputs:
+    def __init__(
+        self, folder: Path, formats: Iterable[str] | None, settings: Settings, pseudonymise: bool
+    ) -> None:
+        self.folder, self.settings = folder, settings
+        self.formats = set(formats or (("jsonl", "csv") if pseudonymise else ("jsonl", "html")))
+        if unknown := self.formats - set(FORMATS):
+            raise InputError(f"Unknown format {unknown.pop()!r}; choose from {', '.join(FORMATS)}.")
+        self.wants_pages = "html" in self.formats
+        self._pseudonyms = self._checked_pseudonyms() if pseudonymise else None
+
+    def _checked_pseudonyms(self) -> Pseudonyms:
+        if self.settings.pseudonym_key is None:
+            raise SettingsError(
+                "Set RADLINE_PSEUDONYM_KEY to a secret of 16 characters or more, and keep it."
+            )
+        if self.wants_pages:
+            raise InputError(
+                "Pages show the reports, so html cannot be pseudonymised; leave it out of --format."
+            )
+        last_run = self.folder / "run.json"
+        is_clean = (
+            json.loads(last_run.read_text()).get("pseudonymised")
+            if last_run.is_file()
+            else not (self.folder / "patients").exists()
+        )
+        if not is_clean:
+            raise InputError(f"{self.folder} holds identified output; give --out another folder.")
+        return Pseudonyms(self.settings.pseudonym_key.get_secret_value())
+
+    def prepare(self) -> None:
+        """Fails before the work is done, not after it."""
+        with replacing(self.folder / ".probe"):
+            pass
+        (self.folder / ".probe").unlink()
+
+    def lacks_page(self, patient_id: str, key: str) -> bool:
+        path = self.folder / page_path(patient_id)
+        if not self.wants_pages or not path.is_file():
+            return self.wants_pages
+        with path.open("rb") as file:
+            return page_stamp(key).encode() not in file.read(256)
+
+    def write_page(self, patient_id: str, page: str) -> None:
+        self.write(page_path(patient_id), [page])
+
+    def drop_page(self, patient_id: str) -> None:
+        (self.folder / page_path(patient_id)).unlink(missing_ok=True)
+
+    def write_cohort(self, store: Store, patients: list[str]) -> None:
+        if pseudonyms := self._pseudonyms:
+            # The input's order would identify them too.
+            patients = sorted(patients, key=lambda patient: pseudonyms.of("patient", patient))
+        entries = [IndexEntry.model_validate_json(entry) for entry in store.column("entry", patients)]
+        if "jsonl" in self.formats:
+            lines = (
+                (t.model_dump_json() for t in self._timelines(store, patients))
+                if pseudonyms
+                else store.column("timeline", patients)
+            )
+            self.write("timelines.jsonl", (f"{line}\n" for line in lines))
+        if self.wants_pages:
+            self.write("index.html", index_page(entries))
+        if self.formats & {"csv", "xlsx"}:
+            self._write_tables(
+                self._timelines(store, patients), max((entry.exams for entry in entries), default=0)
+            )
+        rejections = filter(None, store.column("rejections", [] if pseudonyms else patients))
+        if first := next(rejections, None):
+            self.write("rejections.jsonl", chain([first], rejections))
+        else:
+            (self.folder / "rejections.jsonl").unlink(missing_ok=True)
+
+    def write_problems(self, problems: Sequence[Problem]) -> None:
+        with (
+            replacing(self.folder / "problems.csv") as path,
+            csv_file(path, ["kind", "source", "line", "reason"]) as add,
+        ):
+            for problem in problems:
+                # A path often names its patient.
+                add(
+                    [problem.kind, None if self._pseudonyms else problem.source, problem.line, problem.reason]
+                )
+
+    def write(self, name: str, pieces: Iterable[str]) -> None:
+        with (
+            replacing(self.folder / name) as partial,
+            partial.open("w", encoding="utf-8", newline="") as file,
+        ):
+            file.writelines(pieces)
+
+    def _timelines(self, store: Store, patients: list[str]) -> Iterator[Timeline]:
+        return (
+            map(self._pseudonyms.apply, store.timelines(patients))
+            if self._pseudonyms
+            else store.timelines(patients)
+        )
+
+    def _write_tables(self, timelines: Iterator[Timeline], most_exams: int) -> None:
+        heading, *definitions = tables.dictionary()
+        headers: dict[str, Sequence[object]] = {"grid": tables.grid_header(most_exams)}
+        headers |= {table.name: table.header for table in tables.TABLES}
+        headers |= {"dictionary": heading, "settings": ["setting", "value"]}
+        with ExitStack() as files:
+            writers = self._open_tables(headers, files)
+
+            def add(name: str, rows: Iterable[Sequence[object]]) -> None:
+                for row in rows:
+                    for writer in writers[name]:
+                        writer(row)
+
+            for timeline in timelines:
+                rows = grid(timeline)
+                add("grid", tables.grid_rows(timeline, rows))
+                for table in tables.TABLES:
+                    add(table.name, table.rows(timeline, rows))
+            add("dictionary", definitions)
+            add("settings", self.settings.shown().items())
+
+    def _open_tables(self, headers: dict[str, Sequence[object]], files: ExitStack) -> dict[str, list[AddRow]]:
+        writers: dict[str, list[AddRow]] = {name: [] for name in headers}
+        book = (
+            files.enter_context(xlsx_file(files.enter_context(replacing(self.folder / "timelines.xlsx"))))
+            if "xlsx" in self.formats
+            else None
+        )
+        for name, header in headers.items():
+            if book:
+                writers[name].append(book.sheet(name, header))
+            if "csv" in self.formats:
+                path = files.enter_context(replacing(self.folder / f"{name}.csv"))
+                writers[name].append(files.enter_context(csv_file(path, header)))
+        return writers

@@ -1,0 +1,161 @@
+"""A run: import reports, build each patient's timeline, write the outputs."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from radline.domain.corrections import Correction
+from radline.domain.errors import InputError
+from radline.domain.hashing import digest
+from radline.domain.runs import Progress, Run, no_progress
+from radline.domain.settings import Settings
+from radline.domain.timelines import Timeline
+from radline.domain.worklists import Handling
+from radline.graphs.cache import Cache
+from radline.readers.dates import DateOrder
+from radline.readers.inputs import find_files
+from radline.readers.items import ReadOptions
+from radline.service.batch.drafts import write_drafts
+from radline.service.batch.intake import own_store, settled, take_in
+from radline.service.batch.jobs import Job, Outcome
+from radline.service.batch.outputs import Outputs
+from radline.service.batch.workers import run_jobs
+from radline.service.finishing import Finished, page_key
+from radline.service.timelines import Builder
+from radline.store.database import Store, open_store
+
+
+def run_timelines(
+    *inputs: str | Path,
+    out: str | Path = "out",
+    formats: Iterable[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    dates: DateOrder | None = None,
+    pseudonymise: bool = False,
+    dry_run: bool = False,
+    drafts: bool = False,
+    settings: Settings | None = None,
+    progress: Progress = no_progress,
+) -> Run:
+    """Does what `radline timeline` does. A dry run only counts what it would read."""
+    settings = settings or Settings()
+    if drafts and pseudonymise:
+        raise InputError("Drafts are free text, so they cannot be pseudonymised; leave out --drafts.")
+    outputs, builder = Outputs(Path(out), formats, settings, pseudonymise), Builder(settings)
+    files, options = find_files(inputs, ours=[Path(out), settings.db]), ReadOptions(columns or {}, dates)
+    run = Run(settings=settings.shown(), pseudonymised=pseudonymise)
+    if dry_run:
+        with open_store(None) as store:
+            records = (
+                settled(patient, store, run) for patient in take_in(files, options, store, run, progress)
+            )
+            run.read = sum(len(record.reports) for record in records if record)
+        return run
+    with own_store(settings.db, progress) as store:
+        _build(take_in(files, options, store, run, progress), store, builder, outputs, run, progress)
+        progress("Writing", 0, None)
+        outputs.write_cohort(store, run.patient_ids)
+        outputs.write_problems(run.problems)
+        outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
+        write_drafts(store, run.patient_ids if drafts else None, outputs, settings)
+    return run
+
+
+def import_reports(files: list[Path], options: ReadOptions, settings: Settings, progress: Progress) -> Run:
+    """Into the store alone, with no files written."""
+    run, builder = Run(), Builder(settings)
+    with own_store(settings.db, progress) as store:
+        _build(take_in(files, options, store, run, progress), store, builder, None, run, progress)
+    return run
+
+
+def _build(
+    received: Counter[str],
+    store: Store,
+    builder: Builder,
+    outputs: Outputs | None,
+    run: Run,
+    progress: Progress,
+) -> None:
+    if outputs:
+        outputs.prepare()
+    writer = _Writer(store, outputs, run, received, progress)
+    run_jobs(writer.jobs(builder.method.fingerprint), received.total(), builder, writer)
+
+
+@dataclass
+class _Writer:
+    """Hands out the jobs, and is the one writer of what comes back."""
+
+    store: Store
+    outputs: Outputs | None
+    run: Run
+    received: Counter[str]
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        self._done, self._total = 0, self.received.total()
+
+    def jobs(self, method: str) -> Iterator[Job]:
+        """One for each patient whose timeline or page is out of date."""
+        for patient_id in self.received:
+            record = settled(patient_id, self.store, self.run)
+            if record is None:
+                self.store.drop_timeline(patient_id)
+                if self.outputs:
+                    self.outputs.drop_page(patient_id)
+            else:
+                key = digest(
+                    method, *(report.model_dump_json() for report in (*record.reports, *record.pathology))
+                )
+                if key not in self.store.column("key", [patient_id]) or self._lacks_page(patient_id, key):
+                    wants_page = bool(self.outputs and self.outputs.wants_pages)
+                    yield Job(key, record, Cache(self.store.results(patient_id)), wants_page)
+                    continue
+                self.run.reused += len(record.reports)
+            self._advance(patient_id)
+
+    def _lacks_page(self, patient_id: str, key: str) -> bool:
+        acts = self.store.acts(Correction, patient_id), self.store.acts(Handling, patient_id)
+        return bool(self.outputs and self.outputs.lacks_page(patient_id, page_key(key, *acts)))
+
+    def keep_partial(self, jobs: Iterable[Job]) -> None:
+        if unsaved := [(job.patient_id, results) for job in jobs if (results := job.cache.take_unsaved())]:
+            with self.store.transaction():
+                for patient_id, results in unsaved:
+                    self.store.add_results(patient_id, results)
+
+    def keep(self, outcomes: list[Outcome]) -> None:
+        with self.store.transaction():
+            for outcome in outcomes:
+                self._add_peoples_work(outcome)
+                self.store.add_results(outcome.built.patient_id, outcome.results)
+                self.store.save(outcome.built)
+        for outcome in outcomes:
+            if outcome.page and self.outputs:
+                self.outputs.write_page(outcome.built.patient_id, outcome.page)
+            for name, count in outcome.counts.items():
+                setattr(self.run, name, getattr(self.run, name) + count)
+            for problem in outcome.problems:
+                self.run.add_problem(problem)
+            self._advance(outcome.built.patient_id)
+
+    def _add_peoples_work(self, outcome: Outcome) -> None:
+        """Here and not in the worker, so that a correction made while the job ran is not lost."""
+        patient_id, key = outcome.built.patient_id, outcome.built.key
+        corrections, handlings = (
+            self.store.acts(Correction, patient_id),
+            self.store.acts(Handling, patient_id),
+        )
+        if corrections or handlings:
+            proposal = Timeline.model_validate_json(outcome.built.timeline)
+            finished = Finished(proposal, self.store.record(patient_id).reports, corrections, handlings)
+            outcome.built, outcome.page = (
+                finished.built(key, outcome.built.rejections),
+                outcome.page and finished.page(key),
+            )
+
+    def _advance(self, patient_id: str) -> None:
+        self._done += self.received[patient_id]
+        self.progress("Reading", self._done, self._total)

@@ -1,0 +1,1 @@
+"""Attaching images, and training, loading and scoring their models."""

@@ -1,0 +1,102 @@
+"""A patient's images in the store. The pixels are copied, so the file may move, and `forget` removes them."""
+
+import datetime
+import hashlib
+import io
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from radline.domain.errors import InputError, NotFoundError
+from radline.domain.extras import require
+from radline.domain.images import Attachment, ImageResult
+from radline.domain.settings import Settings
+from radline.imaging.interface import Image
+from radline.service.charts import existing_store
+from radline.service.images.models import load_image_model
+from radline.store.database import Store
+from radline.tools.attached import AttachedImages, Models
+from radline.tools.images import as_image
+
+_LEVELS = 65_535
+
+
+def attach(
+    patient_id: str, path: Path | str, date: datetime.date | None = None, settings: Settings | None = None
+) -> Attachment:
+    """Attaching the same image again only changes its date."""
+    import numpy as np
+
+    with existing_store(settings or Settings()) as store:
+        if not store.count_documents(patient_id):
+            raise InputError("The store has no such patient. Check the id, or run `radline timeline` first.")
+        image = as_image(path)
+        levels, packed = (image.pixels * _LEVELS).round().astype(np.uint16), io.BytesIO()
+        np.savez_compressed(packed, levels)
+        is_anothers = image.patient_id not in (None, patient_id)
+        attachment = Attachment(
+            id=hashlib.sha256(levels.tobytes()).hexdigest()[:12],
+            patient_id=patient_id,
+            kind=image.kind,
+            date=date or image.date or datetime.date.today(),
+            name=Path(path).resolve().name,
+            header_id=image.patient_id if is_anothers else None,
+            warnings=(*image.warnings, *["The image's header has another patient id."] * is_anothers),
+        )
+        store.add_attachment(attachment, packed.getvalue())
+    return attachment
+
+
+def lazy_models(settings: Settings) -> Models:
+    """Each kind's model loads once, when it is first needed."""
+    return cache(partial(load_image_model, settings=settings))
+
+
+def attached_images(
+    store: Store,
+    patient_id: str,
+    as_of: datetime.date | None,
+    settings: Settings,
+    models: Models | None = None,
+) -> AttachedImages:
+    return AttachedImages(
+        [attachment for attachment in store.attachments(patient_id) if not as_of or attachment.date <= as_of],
+        partial(stored_image, settings=settings),
+        models or lazy_models(settings),
+        partial(_keep_draft, settings),
+    )
+
+
+def stored_image(attachment: Attachment, settings: Settings) -> Image:
+    import numpy as np
+
+    with existing_store(settings) as store:
+        packed = store.pixels(attachment)
+    if packed is None:
+        raise InputError("That image is no longer in the store.")
+    pixels = np.load(io.BytesIO(packed))["arr_0"].astype(np.float32) / _LEVELS
+    a = attachment
+    return Image(a.kind, a.name, pixels, a.patient_id, a.date, a.warnings, a.header_id)
+
+
+def _keep_draft(settings: Settings, attachment: Attachment, draft: ImageResult) -> None:
+    """Without its precedents: another patient's words must not outlive their `forget`."""
+    with existing_store(settings) as store:
+        store.update_attachment(
+            attachment.model_copy(update={"draft": draft.model_copy(update={"precedents": None})})
+        )
+
+
+def picture(patient_id: str, image_id: str, settings: Settings) -> bytes:
+    require("imaging")
+    from radline.imaging.pictures import as_png
+
+    with existing_store(settings) as store:
+        attachment = find_attachment(store.attachments(patient_id), image_id)
+    return as_png(stored_image(attachment, settings))
+
+
+def find_attachment(attachments: Sequence[Attachment], image_id: str) -> Attachment:
+    if found := next((attachment for attachment in attachments if attachment.id == image_id), None):
+        return found
+    raise NotFoundError("The patient has no such image.")

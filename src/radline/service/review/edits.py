@@ -1,0 +1,147 @@
+"""People's changes to a patient: corrections, their undoing, reviews and worklist actions."""
+
+import datetime
+import getpass
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from radline.domain.corrections import Action, ActionKind, Correction, Edit, Signature, Words
+from radline.domain.errors import ConflictError, InputError, NotFoundError
+from radline.domain.reports import Frozen
+from radline.domain.settings import Settings
+from radline.domain.timelines import Review
+from radline.domain.worklists import Handling
+from radline.history.corrections.anchors import Anchors
+from radline.history.corrections.edits import as_correction
+from radline.history.handling import evidence
+from radline.service.finishing import Finished
+from radline.service.review.patients import Patient, read_patient
+from radline.store.database import Store, open_store
+
+Day = Annotated[datetime.date, Field(ge=datetime.date(1900, 1, 1), le=datetime.date(2999, 1, 1))]
+
+
+class Change(Frozen, extra="forbid"):
+    """A misspelt field is refused: left out, a size would be removed."""
+
+    patient_id: str
+    revision: str = Field(description="From the patient as it was read.")
+    by: Words | None = Field(None, description="Who. Without it, the account that runs the server.")
+
+
+class Correcting(Edit, Change):
+    pass
+
+
+class Revisiting(Change):
+    number: int | None = Field(None, description="Of the correction. Without it, the latest that stands.")
+
+
+class Acting(Change):
+    item_id: str
+    kind: ActionKind | None = Field(description="Null reopens the item.")
+    date: Day | None = Field(None, description="Of the appointment, or the snooze's end.")
+    note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)] | None = None
+
+
+def account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user often has no name
+        return "unknown"
+
+
+def correct(change: Correcting, settings: Settings) -> Patient:
+    def write(store: Store, patient: Patient, signed: Signature) -> None:
+        correction = as_correction(change, patient.timeline, patient.reports, signed)
+        store.put_act(change.patient_id, len(patient.timeline.corrections) + 1, correction)
+
+    return _changed(change, settings, write)
+
+
+def undo(change: Revisiting, settings: Settings) -> Patient:
+    """The correction stays in the list, with who undid it."""
+
+    def write(store: Store, patient: Patient, signed: Signature) -> None:
+        number, correction = _standing(store, change)
+        store.put_act(change.patient_id, number, correction.model_copy(update={"undone": signed}))
+
+    return _changed(change, settings, write)
+
+
+def recheck(change: Revisiting, settings: Settings) -> Patient:
+    """A correction whose report has changed still holds."""
+
+    def write(store: Store, patient: Patient, signed: Signature) -> None:
+        number, correction = _standing(store, change)
+        anchors = Anchors(patient.reports)
+        if not (cell := tuple(filter(None, map(anchors.renewed, correction.cell)))):
+            raise InputError("Its words are gone from the report; undo it, and correct the timeline afresh.")
+        store.put_act(
+            change.patient_id, number, correction.model_copy(update={"cell": cell, "rechecked": signed})
+        )
+
+    return _changed(change, settings, write)
+
+
+def review(change: Change, settings: Settings) -> Patient:
+    """Keeps the timeline as it is now, as gold."""
+
+    def write(store: Store, patient: Patient, signed: Signature) -> None:
+        if any(exam.status == "failed" for exam in patient.timeline.reports):
+            raise InputError(
+                "A report could not be read, so this timeline is not whole; import it again first."
+            )
+        store.put_act(
+            change.patient_id, 1, Review(signed=signed, timeline=patient.timeline, reports=patient.reports)
+        )
+
+    return _changed(change, settings, write)
+
+
+def act(change: Acting, settings: Settings) -> Patient:
+    def write(store: Store, patient: Patient, signed: Signature) -> None:
+        if (item := next((item for item in patient.items if item.id == change.item_id), None)) is None:
+            raise NotFoundError("The patient has no worklist item with that id.")
+        if change.kind == "snoozed" and (change.date or datetime.date.min) <= signed.at.date():
+            raise InputError("A snooze needs a date after today.")
+        date = change.date if change.kind in ("scheduled", "snoozed") else None
+        action = change.kind and Action(kind=change.kind, date=date, note=change.note or "", signed=signed)
+        handling = Handling(item=item, action=action, signed=signed, evidence=evidence(patient.chart))
+        store.put_act(change.patient_id, len(store.acts(Handling, change.patient_id)) + 1, handling)
+
+    return _changed(change, settings, write)
+
+
+def _standing(store: Store, change: Revisiting) -> tuple[int, Correction]:
+    for number, correction in reversed(list(enumerate(store.acts(Correction, change.patient_id), 1))):
+        if change.number in (None, number) and not correction.undone:
+            return number, correction
+    raise NotFoundError("No such correction stands.")
+
+
+def _changed(
+    change: Change, settings: Settings, write: Callable[[Store, Patient, Signature], None]
+) -> Patient:
+    """The check, the change and all that follows from it are one transaction."""
+    patient_id = change.patient_id
+    signed = Signature(
+        by=change.by or account(), at=datetime.datetime.now().astimezone().replace(microsecond=0)
+    )
+    with open_store(settings.db) as store, store.transaction():
+        patient = read_patient(store, patient_id)
+        if patient.revision != change.revision:
+            raise ConflictError(
+                "Someone else, or an import, has just changed this patient. Look again, then retry."
+            )
+        proposal = store.proposal(patient_id)
+        write(store, patient, signed)
+        finished = Finished(
+            proposal, patient.reports, store.acts(Correction, patient_id), store.acts(Handling, patient_id)
+        )
+        store.save(
+            finished.built(*(next(store.column(name, [patient_id])) for name in ("key", "rejections")))
+        )
+        return read_patient(store, patient_id)

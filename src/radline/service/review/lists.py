@@ -1,0 +1,69 @@
+"""A page of the patient list or of the worklist, however large the store."""
+
+import datetime
+
+from radline.domain.hashing import digest
+from radline.domain.reports import Frozen
+from radline.domain.settings import Settings
+from radline.domain.worklists import Agenda, Section, WorkItem
+from radline.history.worklist import entry_on
+from radline.store.database import Store, open_store
+from radline.store.standings import Order
+from radline.views.pages import IndexEntry
+
+PAGE = 50
+
+
+class Listed(IndexEntry):
+    section: Section | None
+    items: tuple[WorkItem, ...]
+    """The most pressing first."""
+    revision: str
+
+
+class Patients(Frozen):
+    patients: tuple[Listed, ...]
+    total: int
+    offset: int
+
+
+class Work(Patients):
+    as_of: datetime.date
+    newest_report: datetime.date | None
+    sections: dict[Section, int]
+
+
+def list_patients(
+    settings: Settings, search: str = "", order: Order = "attention", offset: int = 0, limit: int = PAGE
+) -> Patients:
+    with open_store(settings.db) as store, store.transaction(writes=False):
+        ids, total = store.standings.find(datetime.date.today(), search, None, order, offset, limit)
+        return Patients(patients=_listed(store, ids), total=total, offset=offset)
+
+
+def list_work(settings: Settings, section: Section = "act", offset: int = 0, limit: int = PAGE) -> Work:
+    today = datetime.date.today()
+    with open_store(settings.db) as store, store.transaction(writes=False):
+        ids, total = store.standings.find(today, "", section, "attention", offset, limit)
+        sections, newest = store.standings.sections(today)
+        patients = _listed(store, ids)
+    return Work(
+        patients=patients, total=total, offset=offset, as_of=today, newest_report=newest, sections=sections
+    )
+
+
+def revision(store: Store, patient_id: str) -> str:
+    """Changes with anything that a person could be looking at."""
+    return digest(*store.column("timeline", [patient_id]), *store.column("agenda", [patient_id]), length=16)
+
+
+def _listed(store: Store, ids: list[str]) -> tuple[Listed, ...]:
+    found = []
+    for patient_id, entry, agenda in zip(
+        ids, store.column("entry", ids), store.column("agenda", ids), strict=True
+    ):
+        work = entry_on(Agenda.model_validate_json(agenda), datetime.date.today())
+        facts = dict(IndexEntry.model_validate_json(entry))
+        needs = {"section": work and work.section, "items": work.items if work else ()}
+        found.append(Listed.model_validate({**facts, **needs, "revision": revision(store, patient_id)}))
+    return tuple(found)

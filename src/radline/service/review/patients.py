@@ -1,0 +1,66 @@
+"""All that the workspace shows of one patient."""
+
+import datetime
+
+from radline.domain.corrections import Signature
+from radline.domain.images import Attachment
+from radline.domain.reports import Frozen, Report
+from radline.domain.settings import Settings
+from radline.domain.timelines import Review, Timeline
+from radline.domain.worklists import Agenda, Handling, WorkItem
+from radline.history.chart import Chart
+from radline.history.worklist import items_on
+from radline.service.charts import read_chart
+from radline.service.review.lists import revision
+from radline.store.database import Store, open_store
+
+
+class Patient(Frozen):
+    revision: str
+    """Every change must quote it, and is refused if it is out of date."""
+    timeline: Timeline
+    reports: tuple[Report, ...]
+    items: tuple[WorkItem, ...]
+    actions: tuple[Handling, ...]
+    """All that was ever done about their items, oldest first."""
+    images: tuple[Attachment, ...]
+    reviewed: Signature | None
+    changed_since_review: bool
+
+    @property
+    def chart(self) -> Chart:
+        return Chart(self.timeline, self.reports)
+
+
+def open_patient(patient_id: str, settings: Settings) -> Patient:
+    with open_store(settings.db) as store, store.transaction(writes=False):
+        return read_patient(store, patient_id)
+
+
+def read_patient(store: Store, patient_id: str) -> Patient:
+    chart = read_chart(store, patient_id, None)
+    assert chart  # only an earlier day can leave none
+    reports = tuple(
+        Report(
+            patient_id=patient_id,
+            report_id=e.report_id,
+            date=e.date,
+            exam=e.exam,
+            text=chart.texts[e.report_id],
+        )
+        for e in chart.exams
+    )
+    agenda = Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
+    review = next(iter(store.acts(Review, patient_id)), None)
+    return Patient(
+        revision=revision(store, patient_id),
+        timeline=chart.timeline,
+        reports=reports,
+        items=tuple(items_on(agenda, datetime.date.today())),
+        actions=tuple(store.acts(Handling, patient_id)),
+        images=tuple(store.attachments(patient_id)),
+        reviewed=review and review.signed,
+        changed_since_review=bool(
+            review and (review.reports, review.timeline.groups) != (reports, chart.timeline.groups)
+        ),
+    )

@@ -1,0 +1,163 @@
+from datetime import date
+
+import pytest
+from support import chart
+
+from radline.history.followups import follow_ups
+
+ADVICE = ("2020-01-01", "CT CHEST", "7 mm RUL nodule. Recommend CT in 6 months.")
+SEEN = "Stable RUL nodule."
+
+
+def states(*exams, today="2022-01-01"):
+    return [item.state(date.fromisoformat(today)) for item in follow_ups(chart(*exams))]
+
+
+@pytest.mark.parametrize(
+    ("today", "state"), [("2020-06-01", "open"), ("2020-07-15", "due"), ("2020-08-15", "overdue")]
+)
+def test_advice_falls_due_and_has_a_months_grace(today, state):
+    assert states(ADVICE, today=today) == [state]
+
+
+@pytest.mark.parametrize(
+    ("later", "state"),
+    [
+        (("2020-07-01", "CT CHEST", SEEN), "done"),
+        (("2020-04-15", "CTA CHEST PE PROTOCOL", SEEN), "done"),
+        (("2020-07-01", "PET/CT SKULL BASE TO THIGH", SEEN), "done"),
+        (("2021-07-01", "CT CHEST", SEEN), "done late"),
+        (("2020-01-08", "CT CHEST", SEEN), "overdue"),
+        (("2020-07-01", "MDCT THORAX", SEEN), "done"),
+        (("2020-01-08", "XR CHEST", "It was a hair braid. The CT can be cancelled."), "superseded"),
+        (("2020-07-01", "CT CHEST", "The patient did not attend. Examination not performed."), "overdue"),
+        (("2020-07-01", "CT WO CONTRAST", SEEN), "done"),
+        (("2020-07-01", "CT UROGRAM", "The lung bases are clear."), "overdue"),
+        (("2020-07-01", "XR CHEST", SEEN), "overdue"),
+        (("2020-07-01", "CT ABDOMEN PELVIS", "The lung bases are clear."), "overdue"),
+        (
+            ("2020-02-01", "CT CHEST", "The RUL nodule has resolved. No further follow-up is needed."),
+            "superseded",
+        ),
+    ],
+)
+def test_only_the_right_exam_at_the_right_time_completes_it(later, state):
+    assert states(ADVICE, later) == [state]
+
+
+def test_repeating_the_advice_does_not_reset_its_clock():
+    repeat = ("2020-06-01", "XR CHEST", "RUL nodule. Recommend CT in 6 months.")
+    (item,) = follow_ups(chart(ADVICE, repeat))
+    assert item.due.month == 7
+
+
+def test_an_interval_may_run_from_the_first_exam():
+    second = ("2020-07-01", "CT CHEST", f"{SEEN} Recommend CT at 24 months from the initial study.")
+    assert follow_ups(chart(ADVICE, second))[-1].due == date(2021, 12, 31)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_ct_on_the_day_of_the_x_ray_completes_its_advice(order):
+    exams = [
+        ("2020-01-01", "XR CHEST", "RUL mass. Chest CT is recommended."),
+        ("2020-01-01", "CT CHEST", "RUL mass."),
+    ]
+    assert states(*exams[::order]) == ["done"]
+
+
+def test_a_new_plan_supersedes_the_old():
+    sooner = ("2020-02-01", "CT CHEST", "The RUL nodule is now 9 mm. Recommend CT in 3 months.")
+    assert states(ADVICE, sooner) == ["superseded", "overdue"]
+
+
+@pytest.mark.parametrize(("words", "due"), [("Urgent chest CT", "2020-01-08"), ("Chest CT", "2020-01-31")])
+def test_a_missing_interval_is_assumed_and_any_later_such_exam_completes_it(words, due):
+    x_ray = ("2020-01-01", "XR CHEST", f"Right upper lobe mass. {words} is recommended.")
+    (item,) = follow_ups(chart(x_ray))
+    assert item.deadline == f"due {due} (assumed)"
+    assert states(x_ray, ("2020-01-02", "CT CHEST", "Right upper lobe mass.")) == ["done"]
+
+
+@pytest.mark.parametrize(
+    "words", ["If the patient is high risk, CT in 12 months.", "Optional CT in 12 months."]
+)
+def test_conditional_advice_is_never_overdue(words):
+    assert states(("2020-01-01", "CT CHEST", f"4 mm RUL nodule. {words}")) == ["open"]
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        ("Small right pneumothorax after biopsy.", "done"),
+        ("HISTORY: Biopsy declined.\nFINDINGS: RUL mass.", "overdue"),
+        ("RUL mass. Biopsy has not yet been performed.", "overdue"),
+        ("Biopsy of the RUL mass was aborted.", "overdue"),
+        ("RUL mass. Biopsy is again recommended.", "overdue"),
+    ],
+)
+def test_a_biopsy_is_done_only_when_it_leaves_a_trace(text, state):
+    advice = ("2020-01-01", "CT CHEST", "3 cm RUL mass. Biopsy is recommended.")
+    assert states(advice, ("2020-01-20", "XR CHEST", text)) == [state]
+
+
+@pytest.mark.parametrize(
+    ("words", "days"),
+    [
+        ("Follow-up CT in 6 months.", 182),
+        ("This merits an earlier CT, in two months.", 61),
+        ("Fleischner criteria do not apply in known cancer; suggest chest CT in 3 months.", 91),
+        ("A CT has been arranged for 6-12 months.", 365),
+        ("Repeat CT is advised no later than 3 months.", 91),
+        ("It will need surveillance, with a CT of the chest six to twelve months from today.", 365),
+        ("Follow-up CT in 3-4\n        months.", 122),
+        ("This merits MRI of the chest in 6 months.", 182),
+        ("\nFOLLOW-UP MODALITY: CT chest\nTIME FRAME: 4-6 weeks", 42),
+        ("\nRECOMMENDATION: CT chest", 30),
+        ("Non-urgent HRCT is recommended.", 30),
+        ("I would be grateful if you could arrange a CT in 6/52.", 42),
+        ("CT is advised in 6 months, then consider another at 18 months.", 182),
+        ("CT is advised in 3 months, with biopsy if it persists.", 91),
+        ("It should be rescanned at 3 months.", 91),
+        ("Obtain a CT no sooner than 6 months and no later than 12 months from now.", 365),
+        ("\nFollow-up needed: Yes\nModality: CT\nBody region: Chest\nTime frame: 90 days", 90),
+        ("f/u CT 3 mo.", 91),
+        ("Follow-up CT is due in September 2020.", 273),
+        ("With no priors for comparison, a surveillance CT in three months is recommended.", 91),
+        ("Although these are not followed in low-risk people, I recommend CT in 12 months.", 365),
+        ("CT thorax is the next step.", 30),
+        ("\nAdv: HRCT chest.", 30),
+    ],
+)
+def test_firm_advice_however_it_is_worded(words, days):
+    given = follow_ups(chart(("2020-01-01", "CT CHEST", f"7 mm RUL nodule. {words}")))
+    assert [item.days for item in given if item.is_firm] == [days]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Neither nodule warrants follow-up CT.",
+        "Urology referral is advised.",
+        "Biopsy of the thyroid nodule is advised.",
+        "\n2. Indeterminate adrenal nodule. Follow-up CT in 6 months is recommended.",
+        "\n\nA NOTE TO OUR PATIENTS: A follow-up CT is often recommended in 3 to 12 months.",
+        "The nodule does not merit CT surveillance at 12 months.",
+        "Neither repeat radiography nor CT is warranted.",
+        "I do not recommend any further CT follow-up.",
+        "\n\nFor a single solid nodule:\n6-8 mm: CT in 6-12 months.\n>8 mm: CT in 3 months.",
+    ],
+)
+def test_what_only_looks_like_advice(words):
+    assert states(("2020-01-01", "CT CHEST", f"IMPRESSION: Two RUL nodules. {words}")) == []
+
+
+@pytest.mark.parametrize(
+    ("addendum", "expected"),
+    [
+        ("The nodule is unchanged since 2015, so the follow-up CT is no longer necessary.", []),
+        ("No pneumothorax on the CT.", ["overdue"]),
+        ("The left lower lobe granuloma requires no follow-up.", ["overdue"]),
+    ],
+)
+def test_an_addendum_may_withdraw_advice(addendum, expected):
+    assert states((*ADVICE[:2], f"{ADVICE[2]}\nADDENDUM: {addendum}")) == expected
