@@ -5,14 +5,14 @@ from importlib import import_module
 from support import ROOT, reports
 
 from radline import Settings
-from radline.agents.timeline.builtin import BuiltIn
+from radline.agents.timeline.builtin import RuleExtractor
 from radline.domain.errors import StepError
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key, timeline_graph
 from radline.service.methods import Models
 
 
-class FailsOnTheSecond(BuiltIn):
+class FailsOnTheSecond(RuleExtractor):
     def extract(self, report):
         if report.report_id == "R2":
             raise StepError("no answer")

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
-from importlib.resources import files
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
+
+from pydantic import Field
 
 from radline.domain.errors import TooLongError
 from radline.domain.findings import Finding
-from radline.domain.hashing import digest, digest_folder
+from radline.domain.hashing import code_digest, digest
 from radline.domain.reports import Report
 from radline.domain.timelines import History
 from radline.models.llm import Llm
 from radline.nlp.text.sentences import split_sentences
 
 Item = TypeVar("Item")
+ShortName = Annotated[str, Field(json_schema_extra={"maxLength": 80})]
 _FENCE = re.compile(r"<(?=\s*/?\s*(?:report|findings|names)\b)", re.IGNORECASE)
 
 
@@ -27,13 +28,9 @@ class Piece(NamedTuple):
     end: int
 
 
-def step_fingerprint(llm: Llm, *options: object) -> str:
-    return digest(llm.fingerprint, _prompts(), *options)
-
-
-@cache
-def _prompts() -> str:
-    return digest_folder(files("radline.prompts"))
+def step_fingerprint(llm: Llm, module: str, *prompts_and_options: object) -> str:
+    """Of the model, the code in `module` that talks to it, and only those prompts that this step sends."""
+    return digest(llm.fingerprint, code_digest(module, __name__), *prompts_and_options)
 
 
 def in_parts(items: Sequence[Item], work: Callable[[Sequence[Item]], None]) -> None:
@@ -89,3 +86,8 @@ def show_names(names: Sequence[str]) -> str:
 
 def _title(report: Report) -> str:
     return " ".join([str(report.date), *report.exam.split()])
+
+
+def plain_name(name: str) -> str:
+    """What two spellings of a group's name have in common."""
+    return " ".join(name.lower().replace("-", " ").split()).strip(".")

@@ -2,10 +2,12 @@
 
 from collections import Counter
 
+from radline.agents.timeline.assign import LlmAssigner
 from radline.agents.timeline.assign_e5 import E5Assigner
-from radline.agents.timeline.builtin import BuiltIn
-from radline.agents.timeline.extract import LlmAssigner, LlmExtractor, LlmNamer, NoNames
+from radline.agents.timeline.builtin import RuleChecker, RuleExtractor, RuleLinker
+from radline.agents.timeline.extract import LlmExtractor
 from radline.agents.timeline.method import Assigner, Method, Namer
+from radline.agents.timeline.name import LlmNamer, NoNames
 from radline.agents.timeline.verify import AbsentFilter, ModelChecker
 from radline.domain.errors import SettingsError
 from radline.domain.settings import BUILT_IN, Settings
@@ -34,15 +36,16 @@ class Models:
         self._radgraph = RadGraphParser()
 
     def method(self, settings: Settings) -> Method:
-        engine, (extract, name, assign) = BuiltIn(), step_models(settings)
+        extract, name, assign = step_models(settings)
+        linker = RuleLinker()
         if extract == assign == BUILT_IN:
-            return Method(engine, engine, engine, engine, fallback=engine)
+            return Method(RuleExtractor(), RuleChecker(), linker, linker, fallback=linker)
         return Method(
-            extractor=engine if extract == BUILT_IN else LlmExtractor(self.llm(extract, settings)),
+            extractor=RuleExtractor() if extract == BUILT_IN else LlmExtractor(self.llm(extract, settings)),
             checker=ModelChecker(self.absent_filter(settings), settings.add_missed),
-            namer=engine if assign == BUILT_IN else self._namer(name, settings),
-            assigner=engine if assign == BUILT_IN else self._assigner(assign, settings),
-            fallback=engine,
+            namer=linker if assign == BUILT_IN else self._namer(name, settings),
+            assigner=linker if assign == BUILT_IN else self._assigner(assign, settings),
+            fallback=linker,
         )
 
     def llm(self, spec: str, settings: Settings) -> Llm:
@@ -65,7 +68,7 @@ class Models:
         if settings.names_from == "none":
             return NoNames()
         return (
-            BuiltIn()
+            RuleLinker()
             if spec == BUILT_IN
             else LlmNamer(self.llm(spec, settings), settings.names_from == "reports")
         )

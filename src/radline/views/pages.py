@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from radline.domain.findings import Finding, Recommendation
-from radline.domain.hashing import digest, digest_folder
+from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
 from radline.domain.reports import Frozen
 from radline.history.attention import is_gone
@@ -51,12 +51,7 @@ def page_path(patient_id: str) -> str:
 
 def page_stamp(key: str) -> str:
     """Marks a page with what it was made from, so that a rerun can leave it alone."""
-    return digest(key, _design())
-
-
-@cache
-def _design() -> str:
-    return digest_folder(files(__package__))
+    return digest(key, source_digest(__name__))
 
 
 def patient_page(

@@ -7,7 +7,7 @@ from support import reports, timeline
 from support.servers import Raw, sentence_model
 
 from radline import build_timeline
-from radline.agents.timeline.extract import LlmAssigner
+from radline.agents.timeline.assign import LlmAssigner
 from radline.domain.settings import Settings
 from radline.domain.timelines import Grouping, History, ProposedGroup
 from radline.models.llm import Llm

@@ -68,7 +68,8 @@ class LlmConverter:
         )
 
     def _questions(self, sentences: Sequence[str]) -> Questions:
-        kept = self._cache / f"{digest(step_fingerprint(self._llm), *sentences)}.json"
+        step = step_fingerprint(self._llm, __name__, prompt("cxr_questions"))
+        kept = self._cache / f"{digest(step, *sentences)}.json"
         if kept.exists():
             return Questions.model_validate_json(kept.read_bytes())
         numbered = fenced("report", "\n".join(f"{n}. {text}" for n, text in enumerate(sentences, 1)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from radline.domain.findings import Link
-from radline.domain.hashing import digest
+from radline.domain.hashing import code_digest, digest
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup
 from radline.models.e5 import E5
 from radline.prompts import prompt
@@ -21,11 +21,11 @@ class E5Assigner:
 
     @property
     def fingerprint(self) -> str:
-        return digest(self.embedder.name, self._instruction)
+        return digest(code_digest(__name__, E5.__module__), self.embedder.name, self._instruction)
 
     def assign(self, history: History, named: Grouping) -> Grouping:
         e5, method = self.embedder, f"e5:{self.embedder.name}"
-        names = [row.name for row in named.groups]
+        names = [group.name for group in named.groups]
         if not names or not history.findings:
             return Grouping(method=method)
         targets = e5.embed_documents(

@@ -1,10 +1,7 @@
 """The built-in engine: every step, by rules, with no model."""
 
-from functools import cache
-from importlib.resources import files
-
 from radline.domain.findings import Reading
-from radline.domain.hashing import digest, digest_folder
+from radline.domain.hashing import code_digest, digest, source_digest
 from radline.domain.reports import Report
 from radline.domain.timelines import Grouping, History, ProposedGroup
 from radline.nlp.linking.linker import link_findings
@@ -12,18 +9,21 @@ from radline.nlp.linking.names import name_groups
 from radline.nlp.reading import read_report
 
 
-@cache
-def engine_fingerprint() -> str:
-    return digest(*(digest_folder(files(f"radline.{name}")) for name in ("agents", "nlp", "domain")))
-
-
-class BuiltIn:
+class RuleExtractor:
     @property
     def fingerprint(self) -> str:
-        return engine_fingerprint()
+        return source_digest(read_report.__module__)
 
     def extract(self, report: Report) -> Reading:
         return read_report(report)
+
+
+class RuleChecker:
+    """The rules quote their report by construction, so there is little to verify."""
+
+    @property
+    def fingerprint(self) -> str:
+        return source_digest(__name__)
 
     def check(self, report: Report, proposed: Reading) -> Reading:
         quoted = tuple(f for f in proposed.findings if f.text == report.text[f.span.start : f.span.end])
@@ -31,6 +31,14 @@ class BuiltIn:
 
     def check_groups(self, history: History, proposed: Grouping) -> Grouping:
         return proposed
+
+
+class RuleLinker:
+    """Both the namer and the assigner."""
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(source_digest(link_findings.__module__, name_groups.__module__), code_digest(__name__))
 
     def name(self, history: History) -> Grouping:
         """Rules cannot name a lesion without following it, so these names come with their members."""

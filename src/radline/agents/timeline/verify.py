@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from radline.agents.timeline.builtin import engine_fingerprint
 from radline.agents.timeline.grounding import Grounder, UnsupportedError
 from radline.agents.timeline.verify_groups import check_groups
 from radline.domain.findings import Claim, Finding, Reading, Recommendation, Rejection
-from radline.domain.hashing import digest
+from radline.domain.hashing import digest, source_digest
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Grouping, History
 from radline.nlp.places import on_side
@@ -39,7 +38,7 @@ class ModelChecker:
 
     @property
     def fingerprint(self) -> str:
-        return digest(engine_fingerprint(), self.absent.name, self.absent.is_aggressive, self.add_missed)
+        return digest(source_digest(__name__), self.absent.name, self.absent.is_aggressive, self.add_missed)
 
     def check_groups(self, history: History, proposed: Grouping) -> Grouping:
         return check_groups(history, proposed)

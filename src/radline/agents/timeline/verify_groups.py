@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
-from radline.agents.timeline.builtin import BuiltIn
+from radline.agents.timeline.builtin import RuleLinker
 from radline.domain.findings import Finding, Link, Side
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup
 from radline.nlp.linking.geometry import agreement, are_opposite
@@ -25,7 +25,7 @@ _SIDES: tuple[Side, Side] = ("right", "left")
 def check_groups(history: History, proposed: Grouping) -> Grouping:
     if proposed.method == "builtin":
         return proposed
-    ours = BuiltIn().name(history)
+    ours = RuleLinker().name(history)
     drafts = [part for draft in proposed.groups for part in _by_side(history, draft)]
     count = contradictions(history, proposed, ours)
     if count >= _FEWEST_CONTRADICTIONS and count > _MOST_CONTRADICTED * len(history.findings):

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-from radline.agents.timeline.builtin import engine_fingerprint
 from radline.domain.errors import SettingsError
+from radline.domain.hashing import source_digest
 from radline.domain.reports import Problem
 from radline.domain.settings import Settings
 from radline.domain.timelines import Exam
@@ -45,9 +45,13 @@ def do_jobs(builder: Builder, jobs: list[Job]) -> list[Outcome]:
     return [_do(builder, job) for job in jobs]
 
 
-def do_jobs_elsewhere(settings: Settings, engine: str, jobs: list[Job]) -> list[Outcome]:
+def worker_version() -> str:
+    return source_digest(__name__)
+
+
+def do_jobs_elsewhere(settings: Settings, version: str, jobs: list[Job]) -> list[Outcome]:
     """In another process, which builds its graph once."""
-    if engine != engine_fingerprint():
+    if version != worker_version():
         raise SettingsError("A worker has another version of Radline; install the same one everywhere.")
     return do_jobs(_builder(settings), jobs)
 

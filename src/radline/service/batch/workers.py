@@ -17,10 +17,9 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import Protocol
 
-from radline.agents.timeline.builtin import engine_fingerprint
 from radline.domain.errors import RadlineError
 from radline.service.batch.cluster import cluster_executor
-from radline.service.batch.jobs import Job, Outcome, do_jobs, do_jobs_elsewhere
+from radline.service.batch.jobs import Job, Outcome, do_jobs, do_jobs_elsewhere, worker_version
 from radline.service.timelines import Builder
 
 _REPORTS_PER_TASK = 24
@@ -39,7 +38,7 @@ class Keeper(Protocol):
 def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper) -> None:
     settings = builder.settings
     workers = settings.workers or os.cpu_count() or 1
-    elsewhere = partial(do_jobs_elsewhere, settings, engine_fingerprint())
+    elsewhere = partial(do_jobs_elsewhere, settings, worker_version())
     if settings.cluster:
         with cluster_executor(settings.cluster, settings) as (cluster, slots):
             tasks = _in_tasks(jobs, 1 if builder.models.llms else _REPORTS_PER_TASK)
