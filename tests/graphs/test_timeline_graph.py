@@ -1,15 +1,18 @@
 import json
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
+from langgraph.checkpoint.memory import InMemorySaver
 from support import ROOT, reports
 
-from radline import Settings
+from radline import Settings, build_timeline, load_timeline, run_timelines
 from radline.agents.timeline.builtin import RuleExtractor
 from radline.domain.errors import StepError
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key, timeline_graph
 from radline.service.methods import Models
+from radline.store.database import open_store
 
 
 class FailsOnTheSecond(RuleExtractor):
@@ -33,3 +36,20 @@ def test_the_graph_named_in_langgraph_json_runs_on_plain_json():
     graph = getattr(import_module(path.removeprefix("./src/").removesuffix(".py").replace("/", ".")), name)()
     state = {"reports": [report.model_dump(mode="json") for report in reports("5 mm RUL nodule.")]}
     assert graph.invoke(state)["timeline"].groups[0].name == "right upper lobe nodule"
+
+
+def test_a_timeline_built_in_memory_equals_the_stored_one(cases):
+    folder = cases("A0*")
+    for patient_id in run_timelines(folder / "reports.csv", formats=["jsonl"]).patient_ids:
+        with open_store(Path("radline.db")) as store:
+            built = build_timeline(store.record(patient_id).reports)
+        assert built.summary
+        assert built == load_timeline(patient_id)
+
+
+def test_the_graph_runs_again_on_one_thread_of_a_checkpointer():
+    graph = timeline_graph(Models().method(Settings())).copy({"checkpointer": InMemorySaver()})
+    thread = {"configurable": {"thread_id": "1"}}
+    for size in (5, 9):
+        timeline = graph.invoke({"reports": reports(f"{size} mm RUL nodule.")}, thread)["timeline"]
+        assert f"{size} mm" in timeline.summary[0].text

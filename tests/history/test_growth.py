@@ -103,3 +103,12 @@ def test_what_resolved_and_came_back_starts_anew_and_fluid_has_no_doubling_time(
     (told,) = (s.text for s in growth_statements(history, history.rows[0]) if " to " in s.text)
     assert told == "Long axis 20 mm on 2022-01-01 to 35 mm on 2023-01-01: growth."
     assert [cell.size_mm for cell in history.rows[0].plotted] == [15, None, 20, 35]
+
+
+def test_fluid_has_no_doubling_time():
+    deeper = [
+        (f"202{n}-01-01", "CT CHEST", f"Right pleural effusion, {size} mm deep.")
+        for n, size in ((0, 9), (1, 30))
+    ]
+    step = grown(*deeper).since_last
+    assert (step.grew, step.doubling_days) == (True, None)

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from radline import Report, Settings, build_timeline, run_timelines
@@ -66,3 +68,9 @@ def store_histories(**patients):
         for number, exam in enumerate(exams, 1)
     ]
     return run_timelines(write_csv("in.csv", rows), settings=Settings(llm="builtin", workers=1))
+
+
+def restore_release(name="store-0.1.sql"):
+    """Makes radline.db a store that a release wrote."""
+    with closing(sqlite3.connect("radline.db")) as db:
+        db.executescript((ROOT / "tests/release" / name).read_text("utf-8"))

@@ -6,7 +6,7 @@ from support import reports, store_histories, write_csv
 
 from radline import build_timeline
 from radline.history.chart import Chart
-from radline.history.followups import follow_ups
+from radline.history.overview import Overview
 from radline.views.pages import patient_page
 
 
@@ -16,7 +16,7 @@ def open_patient(page, history, failed=()):
         e.model_copy(update={"status": "failed"}) if e.report_id in failed else e for e in timeline.reports
     ]
     chart = Chart(timeline.model_copy(update={"reports": exams}), history)
-    Path("page.html").write_text(patient_page(chart, follow_ups(chart)), "utf-8")
+    Path("page.html").write_text(patient_page(Overview(chart)), "utf-8")
     page.goto(Path("page.html").resolve().as_uri())
 
 

@@ -59,7 +59,7 @@ class Logged(Frozen):
     signed: Signature
     undone: Signature | None = None
     name: str | None = None
-    """That it gave a row."""
+    """The row name that this correction set."""
     flag: str | None = None
     """Why a person should look at it again."""
 

@@ -50,6 +50,10 @@ class ImageResult(ImageReading):
     question: str | None = None
     notice: str = NOTICE
 
+    def without_precedents(self) -> "ImageResult":
+        """For keeping: another patient's words must not outlive their `forget`."""
+        return self.model_copy(update={"precedents": None})
+
 
 class Attachment(Frozen):
     """An image in the store."""

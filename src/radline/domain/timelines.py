@@ -1,6 +1,7 @@
 """A patient's timeline: a row per finding, a column per exam."""
 
 import datetime
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
@@ -81,6 +82,15 @@ class Timeline(Frozen):
     rejections: tuple[Rejection, ...] = Field(default=(), exclude=True)
     """Kept out of the JSON, so that no unsupported words travel with a timeline."""
 
+    def fits(self, reports: Iterable[Report]) -> bool:
+        """Whether each of its exams and quotes is still in these reports."""
+        texts = {report.report_id: report.text for report in reports}
+        return all(exam.report_id in texts for exam in self.reports) and all(
+            texts[finding.report_id].startswith(finding.text, finding.span.start)
+            for group in self.groups
+            for finding in group.findings
+        )
+
 
 class Review(Frozen):
     """A timeline that a person has checked, with the reports as they then stood."""
@@ -88,3 +98,17 @@ class Review(Frozen):
     signed: Signature
     timeline: Timeline
     reports: tuple[Report, ...]
+
+
+class IndexEntry(Frozen):
+    """The few facts that a list of patients shows."""
+
+    patient_id: str
+    exams: int
+    failed: int
+    last_date: datetime.date
+    rows: int
+    lead: str
+    """The row of most concern, and its latest news."""
+    doubts: int = 0
+    """Links and corrections that a person should check."""

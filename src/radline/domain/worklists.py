@@ -1,10 +1,10 @@
 """Who needs a call, and why."""
 
 import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from radline.domain.answers import Citation
-from radline.domain.corrections import Action, ActionKind, Signature
+from radline.domain.corrections import Action, ActionKind, Correction, Signature
 from radline.domain.reports import Frozen
 
 Status = Literal["outcome unknown", "overdue", "growing", "needs a decision", "due", "open", ActionKind]
@@ -25,9 +25,9 @@ class WorkItem(Frozen):
     """What was advised."""
     citation: Citation | None = None
     action: Action | None = None
-    """The last thing done about it. While that holds, it is also the status."""
+    """The latest action on this item. Until the item is reopened, its kind is also the status."""
     reopened: str | None = None
-    """Why it no longer holds."""
+    """Why that action no longer holds."""
 
 
 class Handling(Frozen):
@@ -35,10 +35,20 @@ class Handling(Frozen):
 
     item: WorkItem
     action: Action | None
-    """None takes the earlier ones back."""
+    """None reopens the item."""
     signed: Signature
     evidence: str
     """A hash of the patient's reports."""
+
+
+class Acts(Frozen):
+    """What people have done to one patient, oldest first."""
+
+    corrections: tuple[Correction, ...] = ()
+    handlings: tuple[Handling, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.corrections or self.handlings)
 
 
 class Agenda(Frozen):
@@ -68,7 +78,7 @@ class Worklist(Frozen):
     """Patients whose items have all been handled."""
 
 
-class Standing(Frozen):
+class Standing(NamedTuple):
     """A patient's line in the lists, until advice falls due or a snooze ends."""
 
     since: datetime.date
@@ -77,3 +87,7 @@ class Standing(Frozen):
     section: Section | None
     rank: str
     """Sorts the most pressing first."""
+    last_date: datetime.date
+    doubts: int
+    words: str
+    """What a search looks in, in folded case."""

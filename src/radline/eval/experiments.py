@@ -75,7 +75,8 @@ class Experiments:
     def configured(self) -> Iterator[Result]:
         """The method in force: end to end with its checks, then assignment alone on gold findings."""
         timelines = self._each(
-            self.histories.values(), lambda reports: self.builder.build(reports, self.cache)
+            self.histories.values(),
+            lambda reports: self.builder.build({"reports": reports}, self.cache)["proposal"],
         )
         self.failures += sum(
             t.grouping_failed + sum(exam.status == "failed" for exam in t.reports) for t in timelines

@@ -1,9 +1,11 @@
-"""The timeline graph: extract from each report in parallel, check the findings, name groups, assign them."""
+"""The timeline graph: from one patient's reports, read in parallel, to their finished timeline."""
 
 import operator
-from typing import Annotated, TypedDict
+from collections.abc import Callable
+from typing import Annotated, NotRequired, TypedDict
 
-from langgraph.graph import END, START, StateGraph
+from langgraph.channels import UntrackedValue
+from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
@@ -12,57 +14,75 @@ from radline.agents.timeline.assemble import assemble
 from radline.agents.timeline.method import Method
 from radline.domain.errors import StepError
 from radline.domain.findings import Reading
-from radline.domain.hashing import digest
+from radline.domain.hashing import digest, source_digest
 from radline.domain.reports import Frozen, Report
 from radline.domain.timelines import Grouping, History, Timeline
+from radline.domain.worklists import Acts, Agenda
 from radline.graphs.cache import Cache
+from radline.history import finishing
+from radline.history.overview import Overview
 
 
-class Reports(TypedDict):
-    """One patient's reports, oldest first."""
+class Given(TypedDict):
+    """One patient's record, oldest first, and what people have done to it."""
 
     reports: list[Report]
+    pathology: NotRequired[list[Report]]
+    acts: NotRequired[Acts]
 
 
-class Built(TypedDict):
+class Output(TypedDict):
     timeline: Timeline
 
 
-class State(Reports, Built):
+class State(Given, Output):
     proposed: Annotated[dict[str, Reading], operator.or_]
     """By report id, so that running a thread again replaces them."""
     readings: list[Reading]
     history: History
     named: Grouping
+    proposal: Timeline
+    overview: Annotated[Overview, UntrackedValue]
+    """Working objects, which a checkpointer could not store."""
+    agenda: Agenda
 
 
 class _Task(Frozen):
     report: Report
 
 
-TimelineGraph = CompiledStateGraph[State, Cache, Reports, Built]
+TimelineGraph = CompiledStateGraph[State, Cache, Given, Output]
 
 
 def extraction_key(method: Method, report: Report) -> str:
     return digest("extract", method.extractor.fingerprint, report.model_dump_json())
 
 
+def pipeline_fingerprint(method: Method) -> str:
+    """Changes with anything that could change a finished timeline."""
+    return digest(method.fingerprint, source_digest(__name__))
+
+
 def timeline_graph(method: Method) -> TimelineGraph:
     nodes = _Nodes(method)
-    graph = StateGraph(State, context_schema=Cache, input_schema=Reports, output_schema=Built)
+    graph = StateGraph(State, context_schema=Cache, input_schema=Given, output_schema=Output)
     graph.add_node("extract", nodes.extract, input_schema=_Task)
-    graph.add_node("check", nodes.check)
-    graph.add_node("name_groups", nodes.name_groups)
-    graph.add_node("assign_groups", nodes.assign_groups)
     graph.add_conditional_edges(START, _each_report, ["extract"])
-    graph.add_edge("extract", "check")
-    graph.add_edge("check", "name_groups")
-    graph.add_edge("name_groups", "assign_groups")
-    graph.add_edge("assign_groups", END)
+    previous = "extract"
+    steps: list[Callable[..., object]] = [
+        nodes.verify,
+        nodes.name_groups,
+        nodes.assign_groups,
+        *finishing.STEPS,
+    ]
+    for step in steps:
+        graph.add_node(step.__name__, step, input_schema=State)
+        graph.add_edge(previous, step.__name__)
+        previous = step.__name__
     return graph.compile(name="timeline")
 
 
-def _each_report(state: Reports) -> list[Send]:
+def _each_report(state: Given) -> list[Send]:
     if not state["reports"]:
         raise ValueError("A timeline needs at least one report.")
     return [Send("extract", _Task(report=report)) for report in state["reports"]]
@@ -81,13 +101,18 @@ class _Nodes:
             proposed = Reading(error=str(error))
         return {"proposed": {report.report_id: proposed}}
 
-    def check(self, state: State) -> dict[str, object]:
+    def verify(self, state: State) -> dict[str, object]:
         """All the reports in one task: it waits for nothing, and a task costs more than a check."""
         reports = tuple(map(Report.model_validate, state["reports"]))
         proposals = ((report, state["proposed"][report.report_id]) for report in reports)
         readings = [one if one.error else self.method.checker.check(report, one) for report, one in proposals]
         findings = tuple(finding for reading in readings for finding in reading.findings)
-        return {"readings": readings, "history": History(reports=reports, findings=findings)}
+        return {
+            "reports": list(reports),  # they may have come as JSON
+            "acts": Acts.model_validate(state.get("acts", {})),
+            "readings": readings,
+            "history": History(reports=reports, findings=findings),
+        }
 
     def name_groups(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
         history, namer = state["history"], self.method.namer
@@ -98,7 +123,7 @@ class _Nodes:
             named = self._grouped_instead(history, f"naming failed: {error}")
         return {"named": named}
 
-    def assign_groups(self, state: State, runtime: Runtime[Cache]) -> Built:
+    def assign_groups(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
         history, named, assigner = state["history"], state["named"], self.method.assigner
         key = digest("assign", assigner.fingerprint, history.model_dump_json(), named.model_dump_json())
         try:
@@ -109,7 +134,8 @@ class _Nodes:
             grouping = self.method.checker.check_groups(history, proposed)
         except StepError as error:
             grouping = self._grouped_instead(history, f"assignment failed: {error}")
-        return {"timeline": assemble(history, state["readings"], grouping)}
+        pathology = map(Report.model_validate, state.get("pathology", ()))
+        return {"proposal": assemble(history, state["readings"], grouping, pathology)}
 
     def _grouped_instead(self, history: History, why: str) -> Grouping:
         return self.method.fallback.name(history).model_copy(update={"note": why, "failed": True})

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row
+from radline.nlp.linking.groups import is_focal
 
 REAL_CHANGE_MM = 2.0
 """The Fleischner Society's smallest real change."""
@@ -45,7 +46,9 @@ class Step:
 
     @property
     def doubling_days(self) -> float | None:
-        if not (self.grew and self.days and self.from_mm):
+        """Only a lesion has one: the depth of fluid says nothing of its volume."""
+        is_lesion = any(map(is_focal, (*self.earlier.findings, *self.later.findings)))
+        if not (is_lesion and self.grew and self.days and self.from_mm):
             return None
         return self.days * math.log(2) / (3 * math.log(self.to_mm / self.from_mm))
 

@@ -8,6 +8,7 @@ from radline.history.chart import Chart
 
 
 def evidence(chart: Chart) -> str:
+    """A hash of the reports, by which an action later knows that one has come or changed."""
     exams = (*chart.exams, *chart.timeline.pathology)
     return digest(*((exam.report_id, chart.texts.get(exam.report_id)) for exam in exams), length=12)
 
@@ -27,7 +28,7 @@ def with_actions(agenda: Agenda, chart: Chart, handlings: Sequence[Handling]) ->
 
 
 def _concerns(handling: Handling, item: WorkItem) -> bool:
-    """By the words that it cites, so that it outlasts a change of method. A death concerns every item."""
+    """Items match by the words that they cite, which outlast a change of method. A death concerns all."""
     then, now = handling.item.citation, item.citation
     if _is_death(handling):
         return True
@@ -39,6 +40,6 @@ def _concerns(handling: Handling, item: WorkItem) -> bool:
 
 
 def _is_death(handling: Handling) -> bool:
-    """Or the taking back of one."""
+    """Whether it records a death, or reopens an item that a death had closed."""
     action = handling.action or handling.item.action
     return action is not None and action.kind == "deceased"

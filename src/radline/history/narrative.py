@@ -55,14 +55,12 @@ def growth_statements(chart: Chart, row: Row) -> list[Statement]:
     for step in {(id(step.earlier), step.measure): step for step in grown.steps}.values():
         doubt = " The report's trend disagrees." if step is grown.since_last and grown.disagrees else ""
         statements.append(
-            Statement(
-                text=_step(step, row.is_lesion) + doubt, citations=chart.cite_cells(step.earlier, step.later)
-            )
+            Statement(text=_step(step) + doubt, citations=chart.cite_cells(step.earlier, step.later))
         )
     return statements
 
 
-def _step(step: Step, is_lesion: bool) -> str:
+def _step(step: Step) -> str:
     verdict = (
         "growth"
         if step.grew
@@ -72,11 +70,7 @@ def _step(step: Step, is_lesion: bool) -> str:
         if step.change_mm
         else "no change"
     )
-    doubling = (
-        f", volume doubling in about {step.doubling_days:.0f} days"
-        if is_lesion and step.doubling_days
-        else ""
-    )
+    doubling = f", volume doubling in about {step.doubling_days:.0f} days" if step.doubling_days else ""
     return (
         f"{capital(step.measure)} {step.from_mm:g} mm on {step.earlier.exam.date} to {step.to_mm:g} mm"
         f" on {step.later.exam.date}: {verdict}{doubling}."
@@ -94,7 +88,7 @@ def corrections_note(timeline: Timeline) -> str | None:
     told = "; ".join(
         f"{c.description[0].lower()}{c.description[1:]} ({c.signed.by})" for c in made[-_MOST_TOLD:]
     )
-    more = f"; and {len(made) - _MOST_TOLD} more" * (len(made) > _MOST_TOLD)
+    more = f"; and {len(made) - _MOST_TOLD} more" if len(made) > _MOST_TOLD else ""
     return f"Corrected by hand: {told}{more}." if made else None
 
 

@@ -6,10 +6,9 @@ import re
 from radline.domain.answers import Citation, Statement
 from radline.history.attention import is_gone, is_nodule, is_quiet
 from radline.history.chart import Chart
-from radline.history.followups import FollowUp
 from radline.history.grid import Cell, Row
-from radline.history.growth import growth
 from radline.history.narrative import advice_statement, corrections_note, course, seen
+from radline.history.overview import Overview
 from radline.history.remarks import lung_rads, remarks
 
 _FULLY_TOLD = 4
@@ -18,8 +17,9 @@ _MOST_NAMED = 6
 _FIRST_ITEM = re.compile(r"\b1[.)]\s{1,4}$")
 
 
-def summary(chart: Chart, follow_ups: list[FollowUp], today: datetime.date | None = None) -> list[Statement]:
-    nodules = [row for row in nodules_by_concern(chart) if row.outcome != "resolved"]
+def summary(overview: Overview, today: datetime.date | None = None) -> list[Statement]:
+    chart = overview.chart
+    nodules = [row for row in overview.nodules if row.outcome != "resolved"]
     pressing = [row for row in nodules if not is_quiet(chart, row)][:_FULLY_TOLD]
     lesser = [row for row in nodules if row not in pressing and not is_gone(row)]
     others = [row for row in chart.rows if not is_nodule(row) and not is_gone(row)]
@@ -42,19 +42,9 @@ def summary(chart: Chart, follow_ups: list[FollowUp], today: datetime.date | Non
     ]
     last = chart.exams[-1]
     nothing = Statement(text=f"No lung finding is reported up to {last.date}.", citations=(chart.cite(last),))
-    pending = [advice_statement(chart, item, today) for item in follow_ups if not item.outcome]
+    pending = [advice_statement(chart, item, today) for item in overview.follow_ups if not item.outcome]
     note = corrections_note(chart.timeline)
     return [*(statements or [nothing]), *pending, *([Statement(text=note)] if note else [])]
-
-
-def nodules_by_concern(chart: Chart) -> list[Row]:
-    def concern(row: Row) -> tuple[bool, int, float]:
-        has_grown = any(step.grew for step in growth(chart, row).steps)
-        is_changing = has_grown or row.mentioned[-1].change in ("worse", "new")
-        weight = 3 * is_changing + sum(remark.weight for remark in remarks(chart, row))
-        return not is_gone(row), weight, (row.measured[-1].size_mm or 0) if row.measured else 0
-
-    return sorted(filter(is_nodule, chart.rows), key=concern, reverse=True)
 
 
 def _category(chart: Chart) -> list[Statement]:
@@ -83,7 +73,8 @@ def _latest(row: Row) -> list[Cell]:
 def _named(chart: Chart, heading: str, rows: list[Row], most: int) -> list[Statement]:
     told = [(row, _latest(row)) for row in rows[:most]]
     names = [", ".join([row.group.name, *map(seen, cells)]) for row, cells in told]
-    names += [f"and {len(rows) - most} more"] * (len(rows) > most)
+    if len(rows) > most:
+        names.append(f"and {len(rows) - most} more")
     citations = chart.cite_cells(*(cell for _, cells in told for cell in cells))
     return [Statement(text=f"{heading}: {'; '.join(names)}.", citations=citations)] if rows else []
 

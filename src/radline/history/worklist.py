@@ -25,15 +25,23 @@ def rank(agendas: Iterable[Agenda], today: datetime.date) -> list[WorkEntry]:
     return [entry for *_, entry in sorted(listed, key=lambda line: line[:2])]
 
 
-def standings(agenda: Agenda) -> list[Standing]:
-    """For all time, so that the lists of a large store need only look them up."""
+def standings(agenda: Agenda, doubts: int, words: str) -> list[Standing]:
+    """The patient's rank in every stretch of days, past and future, so that a list need only look it up."""
     turns = {datetime.date.min, datetime.date.max}
     for item in agenda.items:
         turns |= {item.due, first_overdue_day(item.due)} if item.due else set()
         turns |= {lapses(item.action)} if item.action else set()
     entries = ((since, until, entry_on(agenda, since)) for since, until in pairwise(sorted(turns)))
     return [
-        Standing(since=since, until=until, section=entry and entry.section, rank=_rank(agenda, entry))
+        Standing(
+            since,
+            until,
+            entry.section if entry else None,
+            _rank(agenda, entry),
+            agenda.last_date,
+            doubts,
+            words,
+        )
         for since, until, entry in entries
     ]
 

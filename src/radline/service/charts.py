@@ -24,13 +24,7 @@ def read_chart(store: Store, patient_id: str, day: datetime.date | None) -> Char
             " or run `radline timeline` on their reports."
         )
     timeline, reports = as_of(timeline, day) if day else timeline, store.record(patient_id).reports
-    texts = {report.report_id: report.text for report in reports}
-    quotes_hold = all(
-        texts.get(f.report_id, "").startswith(f.text, f.span.start)
-        for g in timeline.groups
-        for f in g.findings
-    )
-    if not quotes_hold or any(exam.report_id not in texts for exam in timeline.reports):
+    if not timeline.fits(reports):
         raise ConflictError(
             "This timeline is behind its reports. Wait for the import;"
             " if it was stopped, give that command again."

@@ -20,9 +20,23 @@ def forget_patient(
     progress: Progress = no_progress,
     models: Iterable[str | Path] = (),
 ) -> bool:
-    """Every byte of them, once `confirm` accepts a description of what will go. Files already written stay.
+    """Removes every byte of a patient from the store and from image models. Output files stay.
 
-    `models` are folders to purge besides the configured ones.
+    Args:
+        patient_id: As the reports give it.
+        settings: In place of those in the environment.
+        confirm: Is told what will go, and may decline.
+        progress: Hears of a wait for another run on the store.
+        models: Model folders to purge, besides the configured ones.
+
+    Returns:
+        False if `confirm` declined.
+
+    Example:
+        >>> import radline
+        >>> _ = radline.run_timelines("examples/reports.csv")
+        >>> radline.forget_patient("A01")
+        True
     """
     settings = settings or Settings()
     folders = [*map(Path, models), *filter(None, configured_folders(settings).values())]
@@ -32,10 +46,11 @@ def forget_patient(
         store = stack.enter_context(own_store(settings.db, progress)) if settings.db.exists() else None
         documents = store.count_documents(patient_id) if store else 0
         if not documents and not knowing:
-            raise InputError(
-                f"The store {settings.db} has no such patient{', nor has a model' * bool(cards)}."
-            )
-        held = [f"{documents} report(s)"] * bool(documents) + [f"cases in {folder}" for folder in knowing]
+            elsewhere = ", nor has a model" if cards else ""
+            raise InputError(f"The store {settings.db} has no such patient{elsewhere}.")
+        held = [f"cases in {folder}" for folder in knowing]
+        if documents:
+            held.insert(0, f"{documents} report(s)")
         if not confirm(" and ".join(held)):
             return False
         for folder in knowing:

@@ -1,6 +1,7 @@
 """One patient's timeline."""
 
 from collections.abc import Iterable
+from typing import cast
 
 import langsmith
 from langchain_core.runnables import RunnableConfig
@@ -10,10 +11,13 @@ from radline.domain.reports import Report
 from radline.domain.settings import Settings, load_settings
 from radline.domain.timelines import Timeline
 from radline.graphs.cache import Cache
-from radline.graphs.timeline import TimelineGraph, timeline_graph
+from radline.graphs.timeline import Given, TimelineGraph, timeline_graph
+from radline.history.finishing import Finishing
 from radline.models.tracing import tracing
 from radline.service.methods import Models
 from radline.store.database import open_store
+
+_FINISHED = list(Finishing.__annotations__)
 
 
 class Builder:
@@ -24,25 +28,53 @@ class Builder:
         self.method = self.models.method(settings)
         self._graph = timeline_graph(self.method)
 
-    def build(self, reports: list[Report], cache: Cache) -> Timeline:
+    def build(self, given: Given, cache: Cache) -> Finishing:
         limit: RunnableConfig = {"max_concurrency": self.settings.llm_concurrency if self.models.llms else 1}
         with tracing(self.settings):
-            timeline: Timeline = self._graph.invoke({"reports": reports}, limit, context=cache)["timeline"]
-        return timeline
+            state = self._graph.invoke(given, limit, context=cache, output_keys=_FINISHED)
+        return cast("Finishing", state)
 
 
 def build_timeline(reports: Iterable[Report], settings: Settings | None = None) -> Timeline:
-    """The timeline of one patient's reports. Nothing is stored."""
+    """Builds one patient's timeline, and stores nothing.
+
+    Args:
+        reports: The patient's reports, in any order, each with an id of its own.
+        settings: In place of those in the environment.
+
+    Returns:
+        The timeline that `run_timelines` would store for these reports.
+
+    Example:
+        >>> import radline
+        >>> report = radline.Report(patient_id="1", report_id="a", date="2024-03-01", text="6 mm RUL nodule.")
+        >>> radline.build_timeline([report]).summary[0].text
+        'Right upper lobe nodule: 6 mm on 2024-03-01.'
+    """
     ordered = sorted(reports, key=lambda report: report.date)
     if len({report.patient_id for report in ordered}) != 1:
         raise InputError("A timeline needs the reports of exactly one patient.")
     if len({report.report_id for report in ordered}) != len(ordered):
         raise InputError("Each report needs an id of its own.")
-    return Builder(settings or Settings()).build(ordered, Cache())
+    return Builder(settings or Settings()).build({"reports": ordered}, Cache())["timeline"]
 
 
 def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline:
-    """The timeline that the last run stored for a patient."""
+    """Reads a stored timeline.
+
+    Args:
+        patient_id: As the reports give it.
+        settings: In place of those in the environment.
+
+    Returns:
+        The timeline from the patient's last run, with people's corrections.
+
+    Example:
+        >>> import radline
+        >>> _ = radline.run_timelines("examples/reports.csv")
+        >>> radline.load_timeline("A01").patient_id
+        'A01'
+    """
     path = (settings or Settings()).db
     if path.exists():
         with open_store(path) as store:

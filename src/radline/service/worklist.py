@@ -20,9 +20,21 @@ from radline.views.worklist import HEADER, worklist_rows
 def worklist(
     as_of: datetime.date | None = None, settings: Settings | None = None, handled: bool = False
 ) -> Worklist:
-    """Every stored patient who needs attention, the most pressing first. `as_of` ignores later reports.
+    """Lists the stored patients who need attention.
 
-    `handled` adds those whose items have all been dealt with in the workspace.
+    Args:
+        as_of: The day to judge by, in place of today. Later reports and actions are ignored.
+        settings: In place of those in the environment.
+        handled: Add the patients whose items have all been dealt with in the workspace.
+
+    Returns:
+        The patients and their items, the most pressing first.
+
+    Example:
+        >>> import datetime, radline
+        >>> _ = radline.run_timelines("examples/reports.csv")
+        >>> radline.worklist(datetime.date(2026, 1, 1)).patients[0].section
+        'act'
     """
     today = as_of or datetime.date.today()
     with existing_store(settings or Settings()) as store:

@@ -3,9 +3,8 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from radline.domain.corrections import Correction
 from radline.domain.errors import StoreError
@@ -13,31 +12,19 @@ from radline.domain.hashing import digest
 from radline.domain.images import Attachment
 from radline.domain.reports import Document
 from radline.domain.timelines import Review, Timeline
-from radline.domain.worklists import Handling
-from radline.store.migrations import TABLES, prepare
-from radline.store.standings import Line, Standings
+from radline.domain.worklists import Acts, Handling
+from radline.history.finishing import Finishing, finish
+from radline.store.built import Built
+from radline.store.migrations import migrate
+from radline.store.standings import Standings
 from radline.store.versions import Record, settle
 
 Act = TypeVar("Act", Correction, Handling, Review)
 _KINDS = {Correction: "correction", Handling: "handling", Review: "review"}
-
-
-class Built(NamedTuple):
-    """A patient's finished timeline, as JSON."""
-
-    patient_id: str
-    key: str
-    """A hash of the reports and the method that made it."""
-    entry: str
-    """The few facts that a list of patients shows."""
-    agenda: str
-    """What the worklist needs, so that it opens no timeline."""
-    rejections: str
-    """What a model claimed and the check turned down, an object a line."""
-    timeline: str
-    lines: list[Line]
-    proposal: str | None
-    """The timeline as its method made it, when people have corrected it or acted on it."""
+_TABLES_OF_PATIENTS = """
+SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+WHERE tables.type = 'table' AND columns.name = 'patient_id'
+"""
 
 
 @contextmanager
@@ -51,8 +38,10 @@ def open_store(path: Path | None) -> Iterator["Store"]:
         raise StoreError(f"Cannot create the store {path}: {error.strerror}.") from None
     try:
         with closing(sqlite3.connect(path or "", timeout=120)) as connection:
-            prepare(connection, path)
-            yield Store(connection)
+            store = Store(connection)
+            migrate(connection, path, store.refinish_all)
+            connection.execute("PRAGMA synchronous = NORMAL")
+            yield store
     except sqlite3.Error as error:
         raise StoreError(f"Cannot use the store {path}: {error}.") from None
 
@@ -64,6 +53,9 @@ class Store:
     @contextmanager
     def transaction(self, writes: bool = True) -> Iterator[None]:
         """What is read inside it is of one moment, and nobody writes between that and what is written."""
+        if self._db.in_transaction:
+            yield
+            return
         with self._db:
             self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             yield
@@ -76,7 +68,7 @@ class Store:
             (patient, digest(text), number, text)
             for number, (patient, text) in enumerate(written, latest + 1)
         )
-        with self._db:
+        with self.transaction():
             self._db.executemany(
                 "INSERT INTO documents VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET received = excluded.received",
@@ -104,17 +96,26 @@ class Store:
         self._db.executemany("REPLACE INTO results VALUES (?, ?, ?)", rows)
 
     def save(self, built: Built) -> None:
-        self._db.execute("REPLACE INTO timelines VALUES (?, ?, ?, ?, ?, ?)", built[:6])
-        self._db.execute("DELETE FROM proposals WHERE patient_id = ?", (built.patient_id,))
-        if built.proposal:
-            self._db.execute("INSERT INTO proposals VALUES (?, ?)", (built.patient_id, built.proposal))
-        self.standings.replace(built.patient_id, built.lines)
+        self._db.execute(f"REPLACE INTO timelines VALUES ({', '.join('?' * len(built[:-1]))})", built[:-1])
+        self.standings.replace(built.patient_id, built.standings)
 
-    def proposal(self, patient_id: str) -> Timeline:
-        rows = self._db.execute("SELECT timeline FROM proposals WHERE patient_id = ?", (patient_id,))
-        return Timeline.model_validate_json(
-            next(chain((text for (text,) in rows), self.column("timeline", [patient_id])))
-        )
+    def refinish(self, patient_id: str) -> Finishing:
+        """Runs the pipeline's last steps again on the stored proposal, with the acts as they now stand."""
+        query = "SELECT key, rejections, coalesce(proposal, timeline) FROM timelines WHERE patient_id = ?"
+        key, rejections, proposal = self._db.execute(query, (patient_id,)).fetchone()
+        reports, acts = self.record(patient_id).reports, self.acts_on(patient_id)
+        finished = finish(Timeline.model_validate_json(proposal), reports, acts)
+        self.save(Built.of(finished, key, rejections))
+        return finished
+
+    def refinish_all(self) -> None:
+        """A timeline that a stopped import left behind its reports waits for that import."""
+        for patient_id in self.patient_ids():
+            if next(self.timelines([patient_id])).fits(self.record(patient_id).reports):
+                self.refinish(patient_id)
+
+    def acts_on(self, patient_id: str) -> Acts:
+        return Acts(corrections=self.acts(Correction, patient_id), handlings=self.acts(Handling, patient_id))
 
     def acts(self, kind: type[Act], patient_id: str) -> list[Act]:
         """A patient's corrections, handlings or reviews, oldest first."""
@@ -132,8 +133,8 @@ class Store:
         return (Review.model_validate_json(text) for (text,) in rows)
 
     def drop_timeline(self, patient_id: str) -> None:
-        with self._db:
-            for table in ("timelines", "proposals", "standings"):
+        with self.transaction():
+            for table in ("timelines", "standings"):
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
 
     def column(self, name: str, patient_ids: Iterable[str]) -> Iterator[str]:
@@ -152,16 +153,16 @@ class Store:
 
     def add_attachment(self, attachment: Attachment, pixels: bytes) -> None:
         row = (attachment.patient_id, attachment.id, attachment.model_dump_json(), pixels)
-        with self._db:
+        with self.transaction():
             self._db.execute("REPLACE INTO images VALUES (?, ?, ?, ?)", row)
 
     def update_attachment(self, attachment: Attachment) -> None:
         row = (attachment.model_dump_json(), attachment.patient_id, attachment.id)
-        with self._db:
+        with self.transaction():
             self._db.execute("UPDATE images SET attachment = ? WHERE patient_id = ? AND id = ?", row)
 
     def drop_drafts(self, kind: str) -> None:
-        with self._db:
+        with self.transaction():
             self._db.execute(
                 "UPDATE images SET attachment = json_remove(attachment, '$.draft')"
                 " WHERE json_extract(attachment, '$.kind') = ?",
@@ -183,8 +184,8 @@ class Store:
     def forget(self, patient_id: str) -> None:
         """Deleting leaves bytes in free pages and in the log, so the file is rebuilt and the log cut."""
         self._db.execute("PRAGMA secure_delete = ON")
-        with self._db:
-            for table in TABLES:
+        with self.transaction():
+            for (table,) in self._db.execute(_TABLES_OF_PATIENTS).fetchall():
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
         self._db.execute("VACUUM")
         is_blocked, *_ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()

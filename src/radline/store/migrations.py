@@ -1,55 +1,91 @@
-"""The store's tables, and which files may be opened as one."""
+"""The store's schema, as the ordered steps that lead to it. A released step is never edited."""
 
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from radline.domain.errors import StoreError
 
-SCHEMA_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"RadL")
-TABLES = ("documents", "results", "timelines", "proposals", "standings", "acts", "images")
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS documents (
+
+
+class Migration(NamedTuple):
+    version: int
+    sql: str
+    """Statements that end in semicolons. To alter a column, copy its table into a new one."""
+    rebuilds: bool = False
+    """Whether to work out again what is derived from each proposal: corrections, summary and worklist."""
+
+
+_FIRST_RELEASE = """
+CREATE TABLE documents (
     patient_id TEXT NOT NULL, digest TEXT NOT NULL, received INTEGER NOT NULL, document TEXT NOT NULL,
     PRIMARY KEY (patient_id, digest)
 );
-CREATE INDEX IF NOT EXISTS documents_by_arrival ON documents (received);
-CREATE TABLE IF NOT EXISTS results (
+CREATE INDEX documents_by_arrival ON documents (received);
+CREATE TABLE results (
     patient_id TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (patient_id, key)
 );
-CREATE TABLE IF NOT EXISTS timelines (
+CREATE TABLE timelines (
     patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, entry TEXT NOT NULL, agenda TEXT NOT NULL,
     rejections TEXT NOT NULL, timeline TEXT NOT NULL
 );
-CREATE TABLE IF NOT EXISTS proposals (patient_id TEXT PRIMARY KEY, timeline TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS standings (
+CREATE TABLE proposals (patient_id TEXT PRIMARY KEY, timeline TEXT NOT NULL);
+CREATE TABLE standings (
     patient_id TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL, section TEXT, rank TEXT NOT NULL,
     last_date TEXT NOT NULL, doubts INTEGER NOT NULL, words TEXT NOT NULL, PRIMARY KEY (patient_id, since)
 );
-CREATE TABLE IF NOT EXISTS acts (
+CREATE TABLE acts (
     patient_id TEXT NOT NULL, kind TEXT NOT NULL, number INTEGER NOT NULL, act TEXT NOT NULL,
     PRIMARY KEY (patient_id, kind, number)
 );
-CREATE TABLE IF NOT EXISTS images (
+CREATE TABLE images (
     patient_id TEXT NOT NULL, id TEXT NOT NULL, attachment TEXT NOT NULL, pixels BLOB NOT NULL,
     PRIMARY KEY (patient_id, id)
 );
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
 """
+_REVISIONS = """
+ALTER TABLE timelines RENAME TO old_timelines;
+CREATE TABLE timelines (
+    patient_id TEXT PRIMARY KEY, key TEXT NOT NULL, revision TEXT NOT NULL, entry TEXT NOT NULL,
+    agenda TEXT NOT NULL, rejections TEXT NOT NULL, timeline TEXT NOT NULL, proposal TEXT
+);
+INSERT INTO timelines
+    SELECT patient_id, key, '', entry, agenda, rejections, old_timelines.timeline, proposals.timeline
+    FROM old_timelines LEFT JOIN proposals USING (patient_id);
+DROP TABLE old_timelines;
+DROP TABLE proposals;
+"""
+MIGRATIONS = (Migration(2, _FIRST_RELEASE), Migration(3, _REVISIONS, rebuilds=True))
 
 
-def prepare(connection: sqlite3.Connection, path: Path | None) -> None:
+def migrate(connection: sqlite3.Connection, path: Path | None, rebuild: Callable[[], None]) -> None:
+    """Takes every missing step in one transaction, so that a kill on the way leaves the old store whole.
+
+    `rebuild` is today's code, so it runs once, after the last step.
+    """
+    if not _missing_steps(connection, path):
+        return
+    connection.execute("PRAGMA journal_mode = WAL")
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        steps = _missing_steps(connection, path)  # another process may have got there first
+        for step in steps:
+            for statement in step.sql.split(";\n"):  # `executescript` would commit
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {step.version}")
+        connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+        if any(step.rebuilds for step in steps):
+            rebuild()
+
+
+def _missing_steps(connection: sqlite3.Connection, path: Path | None) -> list[Migration]:
     application, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if tables and application != _APPLICATION_ID:
         raise StoreError(f"{path} is not a Radline store.")
-    if version > SCHEMA_VERSION:
+    if version > MIGRATIONS[-1].version:
         raise StoreError(f"{path} was written by a newer Radline; upgrade to open it.")
-    if version < SCHEMA_VERSION:
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.executescript(_SCHEMA)
-    connection.execute("PRAGMA synchronous = NORMAL")
+    return [step for step in MIGRATIONS if step.version > version]

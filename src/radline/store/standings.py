@@ -3,9 +3,9 @@
 import datetime
 import sqlite3
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from radline.domain.worklists import Section
+from radline.domain.worklists import Section, Standing
 
 Order = Literal["attention", "latest", "review", "id"]
 _ORDERS = {"attention": "rank, ", "latest": "last_date DESC, ", "review": "doubts DESC, rank, ", "id": ""}
@@ -13,24 +13,16 @@ _ON_THE_DAY = "FROM standings WHERE since <= ?1 AND ?1 < until"
 _MOST_WORDS = 8
 
 
-class Line(NamedTuple):
-    since: str
-    until: str
-    section: str | None
-    rank: str
-    last_date: str
-    doubts: int
-    words: str
-    """What a search looks in, in folded case."""
-
-
 class Standings:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def replace(self, patient_id: str, lines: Iterable[Line]) -> None:
+    def replace(self, patient_id: str, standings: Iterable[Standing]) -> None:
         self._db.execute("DELETE FROM standings WHERE patient_id = ?", (patient_id,))
-        rows = ((patient_id, *line) for line in lines)
+        rows = (
+            (patient_id, *(str(v) if isinstance(v, datetime.date) else v for v in standing))
+            for standing in standings
+        )
         self._db.executemany("INSERT INTO standings VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def find(
@@ -38,8 +30,11 @@ class Standings:
     ) -> tuple[list[str], int]:
         """A page of patient ids, and how many there are. An id that is the whole search comes first."""
         words = search.casefold().split()[:_MOST_WORDS]
-        where = f"{_ON_THE_DAY}{' AND section = ?' * bool(section)}{' AND instr(words, ?)' * len(words)}"
-        values = [str(day), *[section] * bool(section), *words]
+        conditions = [("instr(words, ?)", word) for word in words]
+        if section:
+            conditions.append(("section = ?", section))
+        where = " AND ".join([_ON_THE_DAY, *(condition for condition, _ in conditions)])
+        values = [str(day), *(value for _, value in conditions)]
         (total,) = self._db.execute(f"SELECT count(*) {where}", values).fetchone()
         rows = self._db.execute(
             f"SELECT patient_id {where} ORDER BY patient_id <> ? COLLATE NOCASE, {_ORDERS[order]}patient_id"

@@ -14,31 +14,17 @@ from markupsafe import Markup
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
-from radline.domain.reports import Frozen
-from radline.history.attention import is_gone
-from radline.history.chart import Chart
-from radline.history.followups import FollowUp
+from radline.domain.timelines import IndexEntry
 from radline.history.grid import Row, advice_label
 from radline.history.narrative import advice_statement, growth_statements
-from radline.history.summary import latest_impression, nodules_by_concern, summary
+from radline.history.overview import Overview
+from radline.history.summary import latest_impression, summary
 from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
 from radline.views.size_chart import size_chart
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
-
-
-class IndexEntry(Frozen):
-    patient_id: str
-    exams: int
-    failed: int
-    last_date: date
-    rows: int
-    lead: str
-    """The row of most concern, and its latest news."""
-    doubts: int = 0
-    """Links and corrections that a person should check."""
 
 
 def page_path(patient_id: str) -> str:
@@ -49,60 +35,38 @@ def page_path(patient_id: str) -> str:
     return f"patients/{readable}~{digest(patient_id, length=10)}.html"
 
 
-def page_stamp(key: str) -> str:
+def page_stamp(made_from: str) -> str:
     """Marks a page with what it was made from, so that a rerun can leave it alone."""
-    return digest(key, source_digest(__name__))
+    return digest(made_from, source_digest(__name__))
 
 
-def patient_page(
-    chart: Chart, follow_ups: list[FollowUp], key: str = "", drafts: Sequence[ImageResult] = ()
-) -> str:
-    facts = patient_facts(chart, follow_ups) | {"stamp": page_stamp(key), "drafts": drafts}
+def patient_page(overview: Overview, made_from: str = "", drafts: Sequence[ImageResult] = ()) -> str:
+    facts = patient_facts(overview) | {"stamp": page_stamp(made_from), "drafts": drafts}
     return environment().get_template("patient.html").render(facts)
 
 
-def patient_facts(chart: Chart, follow_ups: list[FollowUp], today: date | None = None) -> dict[str, object]:
+def patient_facts(overview: Overview, today: date | None = None) -> dict[str, object]:
     """What patient.html shows."""
-    timeline = chart.timeline
+    chart, timeline = overview.chart, overview.chart.timeline
     advice: dict[str, list[Recommendation]] = {}
     for item in (*timeline.followups, *timeline.referrals):
         advice.setdefault(item.report_id, []).append(item)
     return {
         "timeline": timeline,
-        "summary": summary(chart, follow_ups, today) if today else timeline.summary,
+        "summary": summary(overview, today) if today else timeline.summary,
         "today": today,
         "rows": chart.rows,
         "advice": advice,
         "texts": chart.texts,
         "grown": [
             (row.group.name, size_chart(chart, row), growth_statements(chart, row))
-            for row in dict.fromkeys((*nodules_by_concern(chart), *chart.rows))
+            for row in dict.fromkeys((*overview.nodules, *chart.rows))
             if len(row.measured) > 1
         ],
-        "plans": [advice_statement(chart, item, today) for item in reversed(follow_ups)],
+        "plans": [advice_statement(chart, item, today) for item in reversed(overview.follow_ups)],
         "impression": latest_impression(chart),
         "columns": {exam.report_id: at for at, exam in enumerate(chart.exams)},
     }
-
-
-def index_entry(chart: Chart) -> IndexEntry:
-    timeline, lead = chart.timeline, ""
-    if chart.rows:
-        present = (row for row in nodules_by_concern(chart) if not is_gone(row))
-        row = next(present, chart.rows[0])
-        latest = row.mentioned[-1]
-        lead = ", ".join(filter(None, (row.group.name, latest.size, latest.change)))
-    flags = sum(bool(correction.flag) for correction in timeline.corrections)
-    failed = sum(exam.status == "failed" for exam in timeline.reports)
-    return IndexEntry(
-        patient_id=timeline.patient_id,
-        exams=len(timeline.reports),
-        failed=failed,
-        last_date=timeline.reports[-1].date,
-        rows=len(timeline.groups),
-        lead=lead,
-        doubts=sum(cell.is_doubtful for row in chart.rows for cell in row.cells) + flags,
-    )
 
 
 def index_page(entries: Sequence[IndexEntry]) -> Iterator[str]:

@@ -69,7 +69,7 @@ def worklist_lines(worklist: Worklist) -> Iterator[str]:
             parts = [
                 f"{entry.patient_id:<{width}}  {first.status:<16} {first.reason}",
                 first.due and f"due {first.due}",
-                quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." * (len(quote) > _QUOTE_CHARACTERS)}"',
+                quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." if quote[_QUOTE_CHARACTERS:] else ""}"',
                 what_was_done(first),
                 others and f"{len(others)} more: {', '.join(dict.fromkeys(item.status for item in others))}",
             ]
@@ -81,7 +81,7 @@ def worklist_lines(worklist: Worklist) -> Iterator[str]:
 def what_was_done(item: WorkItem) -> str:
     if (action := item.action) is None:
         return ""
-    done = action_words(action) + f": {action.note}" * bool(action.note)
+    done = ": ".join(filter(None, (action_words(action), action.note)))
     return f"Reopened, as {item.reopened}. It was {done}" if item.reopened else done[0].upper() + done[1:]
 
 

@@ -11,8 +11,8 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
 from radline.domain.worklists import Section
 from radline.history.corrections.replay import REWORDED
-from radline.history.followups import follow_ups
 from radline.history.narrative import action_words
+from radline.history.overview import Overview
 from radline.service.review.edits import account
 from radline.service.review.lists import PAGE, list_patients, list_work
 from radline.service.review.patients import open_patient
@@ -38,7 +38,7 @@ def patients(
 def patient(here: Here, user: ProxyUser, id: str) -> Response:
     opened = open_patient(id, here.settings)
     chart = opened.chart
-    facts = patient_facts(chart, follow_ups(chart), datetime.date.today())
+    facts = patient_facts(Overview(chart), datetime.date.today())
     sentences = [chart.statements(exam) for exam in chart.exams]
     return page("workspace.html", user, patient=opened, sentences=sentences, **facts)
 

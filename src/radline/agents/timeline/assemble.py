@@ -1,11 +1,16 @@
 """Puts readings and groups together as a timeline."""
 
+from collections.abc import Iterable
+
 from radline.domain.findings import Finding, Reading
+from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Grouping, History, ProposedGroup, Timeline
 from radline.nlp.linking.ids import as_groups
 
 
-def assemble(history: History, readings: list[Reading], grouping: Grouping) -> Timeline:
+def assemble(
+    history: History, readings: list[Reading], grouping: Grouping, pathology: Iterable[Report]
+) -> Timeline:
     advice = [item for reading in readings for item in reading.recommendations]
     return Timeline(
         patient_id=history.reports[0].patient_id,
@@ -25,6 +30,7 @@ def assemble(history: History, readings: list[Reading], grouping: Grouping) -> T
         ),
         followups=tuple(item for item in advice if item.kind == "imaging"),
         referrals=tuple(item for item in advice if item.kind != "imaging"),
+        pathology=tuple(Exam(report_id=r.report_id, date=r.date, exam=r.exam) for r in pathology),
         grouped_by=grouping.method,
         grouping_note=grouping.note,
         grouping_failed=grouping.failed,

@@ -19,7 +19,7 @@ _LOST = "Its words are no longer in the report, so it is not applied."
 
 
 @dataclass(eq=False)
-class _Row:
+class _Group:
     name: str | None
     """None when its findings have changed, so that it needs a new one."""
     is_named_by_hand: bool = False
@@ -31,7 +31,7 @@ class _Row:
 @dataclass(eq=False)
 class _Entry:
     finding: Finding
-    row: _Row
+    row: _Group
 
     def update(self, **fields: object) -> None:
         self.finding = self.finding.model_copy(update=fields)
@@ -42,7 +42,7 @@ def apply_corrections(
 ) -> Timeline:
     if not corrections:
         return timeline
-    sheet = _Sheet(timeline, reports)
+    replay = _Replay(timeline, reports)
     log = [
         Logged(
             number=number,
@@ -51,19 +51,21 @@ def apply_corrections(
             description=correction.description,
             signed=correction.signed,
             undone=correction.undone,
-            flag=None if correction.undone else sheet.apply(correction),
+            flag=None if correction.undone else replay.apply(correction),
         )
         for number, correction in enumerate(corrections, 1)
     ]
-    return timeline.model_copy(update={"groups": as_groups(reports, sheet.rows()), "corrections": tuple(log)})
+    return timeline.model_copy(
+        update={"groups": as_groups(reports, replay.rows()), "corrections": tuple(log)}
+    )
 
 
-class _Sheet:
+class _Replay:
     def __init__(self, timeline: Timeline, reports: Sequence[Report]) -> None:
         self._anchors = Anchors(reports)
         self._order = {report.report_id: position for position, report in enumerate(reports)}
         self._dates = {report.report_id: report.date for report in reports}
-        rows = ((_Row(_NUMBER.sub("", group.name)), group.findings) for group in timeline.groups)
+        rows = ((_Group(_NUMBER.sub("", group.name)), group.findings) for group in timeline.groups)
         self._entries = [_Entry(finding, row) for row, findings in rows for finding in findings]
 
     def rows(self) -> list[tuple[str, tuple[Finding, ...]]]:
@@ -94,7 +96,7 @@ class _Sheet:
         target = self._row_of(correction.row, without=moved)
         if target is None and correction.kind == "confirm":
             target = moved[0].row
-        self._put(moved, target or _Row(None), correction)
+        self._put(moved, target or _Group(None), correction)
 
     def _split(self, correction: Correction, cell: list[Anchor]) -> None:
         """The cell and all after it, so that a later report goes on with the later part."""
@@ -102,7 +104,7 @@ class _Sheet:
         source, start = first[0].row, self._order[first[0].finding.report_id]
         if source is self._row_of(correction.row, without=first):
             later = [e for e in self._entries if e.row is source and self._order[e.finding.report_id] > start]
-            self._put(first, target := _Row(None), correction)
+            self._put(first, target := _Group(None), correction)
             for entry in later:
                 entry.row = target
 
@@ -129,7 +131,7 @@ class _Sheet:
             entry.row.changed()
             self._entries.remove(entry)
 
-    def _put(self, entries: list[_Entry], target: _Row, correction: Correction) -> None:
+    def _put(self, entries: list[_Entry], target: _Group, correction: Correction) -> None:
         """A finding that came later may have been linked to what was moved, so it is in doubt."""
         sources = {entry.row for entry in entries} - {target}
         for row in sources:
@@ -147,8 +149,8 @@ class _Sheet:
             elif is_later and entry.row in sources and correction.kind == "move":
                 entry.update(link=doubt)
 
-    def _by_row(self) -> dict[_Row, tuple[Finding, ...]]:
-        rows: dict[_Row, list[Finding]] = {}
+    def _by_row(self) -> dict[_Group, tuple[Finding, ...]]:
+        rows: dict[_Group, list[Finding]] = {}
         for entry in sorted(
             self._entries, key=lambda e: (self._order[e.finding.report_id], e.finding.span.start)
         ):
@@ -170,13 +172,13 @@ class _Sheet:
     def _entries_of(self, anchors: Sequence[Anchor], are_extra: bool = False) -> list[_Entry]:
         """A person vouched for these, so any that the present method misses is put back."""
         entries = [
-            (None if are_extra else self._find(anchor)) or _Entry(anchor.finding, _Row(None))
+            (None if are_extra else self._find(anchor)) or _Entry(anchor.finding, _Group(None))
             for anchor in anchors
         ]
         self._entries += [entry for entry in entries if entry not in self._entries]
         return list(dict.fromkeys(entries))
 
-    def _row_of(self, anchors: Sequence[Anchor], without: Sequence[_Entry] = ()) -> _Row | None:
+    def _row_of(self, anchors: Sequence[Anchor], without: Sequence[_Entry] = ()) -> _Group | None:
         """The row that now has most of these findings."""
         standing = [found for anchor in anchors if (found := self._anchors.relocated(anchor))]
         votes = Counter(entry.row for entry in self._found(standing) if entry not in without)

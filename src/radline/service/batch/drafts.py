@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from radline.domain.errors import ModelUnavailableError, StepError
 from radline.domain.settings import Settings
-from radline.history.followups import follow_ups
+from radline.history.overview import Overview
 from radline.service.batch.outputs import Outputs
 from radline.service.charts import read_chart
 from radline.service.images.attachments import attached_images, lazy_models
@@ -26,15 +26,17 @@ def write_drafts(
     for patient_id in patient_ids:
         images = attached_images(store, patient_id, None, settings, models)
         try:
-            drafts = [attachment.draft or images.draft(attachment) for attachment in images.attachments]
+            drafts = [
+                attachment.draft or images.draft(attachment).without_precedents()
+                for attachment in images.attachments
+            ]
         except StepError as error:
             raise ModelUnavailableError(f"The timelines are written, but a draft failed: {error}.") from None
-        drafts = [draft.model_copy(update={"precedents": None}) for draft in drafts]
         lines += [
             json.dumps({"patient_id": patient_id, **d.model_dump(mode="json", exclude_none=True)})
             for d in drafts
         ]
         if drafts and outputs.wants_pages and (chart := read_chart(store, patient_id, None)):
             # Under no key, so that the next run without drafts writes the page again.
-            outputs.write_page(patient_id, patient_page(chart, follow_ups(chart), "", drafts))
+            outputs.write_page(patient_id, patient_page(Overview(chart), "", drafts))
     outputs.write(_FILE, (f"{line}\n" for line in lines))

@@ -10,7 +10,7 @@ from typing import Literal
 from radline.domain.errors import NotFoundError
 from radline.domain.runs import Run
 from radline.domain.settings import Settings
-from radline.history.followups import follow_ups
+from radline.history.overview import Overview
 from radline.service.batch.outputs import Outputs
 from radline.service.charts import existing_store
 from radline.service.review.patients import read_patient
@@ -28,7 +28,7 @@ def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool
         patients = store.patient_ids()
         for patient_id in patients if outputs.wants_pages else ():
             chart = read_patient(store, patient_id).chart
-            outputs.write_page(patient_id, patient_page(chart, follow_ups(chart)))
+            outputs.write_page(patient_id, patient_page(Overview(chart)))
         outputs.write_cohort(store, patients)
     run = Run(patients=len(patients), pseudonymised=pseudonymise, settings=settings.shown())
     outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
@@ -39,7 +39,7 @@ def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> 
     with open_store(settings.db) as store, store.transaction(writes=False), TemporaryDirectory() as folder:
         chart = read_patient(store, patient_id).chart
         if form == "html":
-            return patient_page(chart, follow_ups(chart)).encode()
+            return patient_page(Overview(chart)).encode()
         Outputs(Path(folder), [form], settings, False).write_cohort(store, [patient_id])
         return Path(folder, f"timelines.{form}").read_bytes()
 

@@ -1,6 +1,5 @@
 """One patient's share of a run. A job and its outcome are plain data, so any worker can do it."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,13 +8,13 @@ from radline.domain.errors import SettingsError
 from radline.domain.hashing import source_digest
 from radline.domain.reports import Problem
 from radline.domain.settings import Settings
-from radline.domain.timelines import Exam
+from radline.domain.worklists import Acts
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
-from radline.service.finishing import Finished
 from radline.service.timelines import Builder
-from radline.store.database import Built
+from radline.store.built import Built
 from radline.store.versions import Record
+from radline.views.pages import patient_page
 
 
 @dataclass(repr=False)  # Dask logs the arguments of a task that fails
@@ -23,6 +22,7 @@ class Job:
     key: str
     """A hash of the reports and the method."""
     record: Record
+    acts: Acts
     cache: Cache
     wants_page: bool
 
@@ -34,6 +34,8 @@ class Job:
 @dataclass(repr=False)
 class Outcome:
     built: Built
+    acts: Acts
+    """Those that the timeline was finished with."""
     results: dict[str, str]
     page: str | None
     counts: Counter[str]
@@ -63,8 +65,10 @@ def _builder(settings: Settings) -> Builder:
 
 def _do(builder: Builder, job: Job) -> Outcome:
     patient, reports = job.patient_id, job.record.reports
-    pathology = tuple(Exam(report_id=r.report_id, date=r.date, exam=r.exam) for r in job.record.pathology)
-    timeline = builder.build(reports, job.cache).model_copy(update={"pathology": pathology})
+    finished = builder.build(
+        {"reports": reports, "pathology": job.record.pathology, "acts": job.acts}, job.cache
+    )
+    timeline = finished["timeline"]
     problems = [
         Problem(source=f"patient {patient}, report {exam.report_id}", reason=exam.error, kind="failed")
         for exam in timeline.reports
@@ -72,20 +76,18 @@ def _do(builder: Builder, job: Job) -> Outcome:
     ]
     # What failed must be tried again, so it is saved under no key.
     key = "" if problems or timeline.grouping_failed else job.key
-    rejections = "".join(
-        json.dumps({"patient_id": patient, **r.model_dump()}) + "\n" for r in timeline.rejections
-    )
     steps = [extraction_key(builder.method, report) for report in reports]
     counts = Counter(
         read=sum(step in job.cache.added for step in steps),
         reused=sum(step in job.cache.known for step in steps),
         regrouped=timeline.grouping_failed,
     )
-    finished = Finished(timeline, reports)
+    built = Built.of(finished, key)
     return Outcome(
-        built=finished.built(key, rejections),
+        built=built,
+        acts=job.acts,
         results=job.cache.added,
-        page=finished.page(key) if job.wants_page else None,
+        page=patient_page(finished["overview"], key + built.revision) if job.wants_page else None,
         counts=counts + builder.models.take_usage(),
         problems=problems,
     )

@@ -9,12 +9,12 @@ from pathlib import Path
 from radline.domain.errors import InputError, SettingsError
 from radline.domain.reports import Problem
 from radline.domain.settings import Settings
-from radline.domain.timelines import Timeline
+from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.grid import grid
 from radline.store.database import Store
 from radline.store.writing import replacing
 from radline.views import tables
-from radline.views.pages import IndexEntry, index_page, page_path, page_stamp
+from radline.views.pages import index_page, page_path, page_stamp
 from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
 
@@ -57,12 +57,12 @@ class Outputs:
             pass
         (self.folder / ".probe").unlink()
 
-    def lacks_page(self, patient_id: str, key: str) -> bool:
+    def lacks_page(self, patient_id: str, made_from: str) -> bool:
         path = self.folder / page_path(patient_id)
-        if not self.wants_pages or not path.is_file():
-            return self.wants_pages
+        if not path.is_file():
+            return True
         with path.open("rb") as file:
-            return page_stamp(key).encode() not in file.read(256)
+            return page_stamp(made_from).encode() not in file.read(256)
 
     def write_page(self, patient_id: str, page: str) -> None:
         self.write(page_path(patient_id), [page])

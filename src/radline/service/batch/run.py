@@ -5,14 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from radline.domain.corrections import Correction
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
-from radline.domain.timelines import Timeline
-from radline.domain.worklists import Handling
 from radline.graphs.cache import Cache
+from radline.graphs.timeline import pipeline_fingerprint
 from radline.readers.dates import DateOrder
 from radline.readers.inputs import find_files
 from radline.readers.items import ReadOptions
@@ -21,9 +19,9 @@ from radline.service.batch.intake import own_store, settled, take_in
 from radline.service.batch.jobs import Job, Outcome
 from radline.service.batch.outputs import Outputs
 from radline.service.batch.workers import run_jobs
-from radline.service.finishing import Finished, page_key
 from radline.service.timelines import Builder
 from radline.store.database import Store, open_store
+from radline.views.pages import patient_page
 
 
 def run_timelines(
@@ -38,7 +36,28 @@ def run_timelines(
     settings: Settings | None = None,
     progress: Progress = no_progress,
 ) -> Run:
-    """Does what `radline timeline` does. A dry run only counts what it would read."""
+    """Imports reports, builds their patients' timelines and writes them, as `radline timeline` does.
+
+    Args:
+        inputs: Files, folders or globs.
+        out: The folder to write to.
+        formats: Any of jsonl, html, xlsx and csv.
+        columns: The header of each column that Radline would not recognise, by its role.
+        dates: How to read 01/02/2024, where the input does not show it.
+        pseudonymise: Replace ids, shift dates and leave out free text.
+        dry_run: Only count what would be read.
+        drafts: Also write the image models' drafts of attached images.
+        settings: In place of those in the environment.
+        progress: Called with a stage's name, how much of it is done, and its total.
+
+    Returns:
+        The counts, and the `problems` that name what was not used.
+
+    Example:
+        >>> import radline
+        >>> radline.run_timelines("examples/reports.csv", formats=["jsonl"]).patients
+        8
+    """
     settings = settings or Settings()
     if drafts and pseudonymise:
         raise InputError("Drafts are free text, so they cannot be pseudonymised; leave out --drafts.")
@@ -81,7 +100,7 @@ def _build(
     if outputs:
         outputs.prepare()
     writer = _Writer(store, outputs, run, received, progress)
-    run_jobs(writer.jobs(builder.method.fingerprint), received.total(), builder, writer)
+    run_jobs(writer.jobs(pipeline_fingerprint(builder.method)), received.total(), builder, writer)
 
 
 @dataclass
@@ -97,7 +116,7 @@ class _Writer:
     def __post_init__(self) -> None:
         self._done, self._total = 0, self.received.total()
 
-    def jobs(self, method: str) -> Iterator[Job]:
+    def jobs(self, pipeline: str) -> Iterator[Job]:
         """One for each patient whose timeline or page is out of date."""
         for patient_id in self.received:
             record = settled(patient_id, self.store, self.run)
@@ -107,18 +126,25 @@ class _Writer:
                     self.outputs.drop_page(patient_id)
             else:
                 key = digest(
-                    method, *(report.model_dump_json() for report in (*record.reports, *record.pathology))
+                    pipeline, *(report.model_dump_json() for report in (*record.reports, *record.pathology))
                 )
                 if key not in self.store.column("key", [patient_id]) or self._lacks_page(patient_id, key):
                     wants_page = bool(self.outputs and self.outputs.wants_pages)
-                    yield Job(key, record, Cache(self.store.results(patient_id)), wants_page)
+                    yield Job(
+                        key,
+                        record,
+                        self.store.acts_on(patient_id),
+                        Cache(self.store.results(patient_id)),
+                        wants_page,
+                    )
                     continue
                 self.run.reused += len(record.reports)
             self._advance(patient_id)
 
     def _lacks_page(self, patient_id: str, key: str) -> bool:
-        acts = self.store.acts(Correction, patient_id), self.store.acts(Handling, patient_id)
-        return bool(self.outputs and self.outputs.lacks_page(patient_id, page_key(key, *acts)))
+        if not (self.outputs and self.outputs.wants_pages):
+            return False
+        return self.outputs.lacks_page(patient_id, key + next(self.store.column("revision", [patient_id])))
 
     def keep_partial(self, jobs: Iterable[Job]) -> None:
         if unsaved := [(job.patient_id, results) for job in jobs if (results := job.cache.take_unsaved())]:
@@ -129,9 +155,9 @@ class _Writer:
     def keep(self, outcomes: list[Outcome]) -> None:
         with self.store.transaction():
             for outcome in outcomes:
-                self._add_peoples_work(outcome)
                 self.store.add_results(outcome.built.patient_id, outcome.results)
                 self.store.save(outcome.built)
+                self._catch_up(outcome)
         for outcome in outcomes:
             if outcome.page and self.outputs:
                 self.outputs.write_page(outcome.built.patient_id, outcome.page)
@@ -141,20 +167,12 @@ class _Writer:
                 self.run.add_problem(problem)
             self._advance(outcome.built.patient_id)
 
-    def _add_peoples_work(self, outcome: Outcome) -> None:
-        """Here and not in the worker, so that a correction made while the job ran is not lost."""
-        patient_id, key = outcome.built.patient_id, outcome.built.key
-        corrections, handlings = (
-            self.store.acts(Correction, patient_id),
-            self.store.acts(Handling, patient_id),
-        )
-        if corrections or handlings:
-            proposal = Timeline.model_validate_json(outcome.built.timeline)
-            finished = Finished(proposal, self.store.record(patient_id).reports, corrections, handlings)
-            outcome.built, outcome.page = (
-                finished.built(key, outcome.built.rejections),
-                outcome.page and finished.page(key),
-            )
+    def _catch_up(self, outcome: Outcome) -> None:
+        """Applies any correction or action that was made while the job ran."""
+        patient_id = outcome.built.patient_id
+        if self.store.acts_on(patient_id) != outcome.acts:
+            overview = self.store.refinish(patient_id)["overview"]
+            outcome.page = outcome.page and patient_page(overview)
 
     def _advance(self, patient_id: str) -> None:
         self._done += self.received[patient_id]

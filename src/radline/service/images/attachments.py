@@ -24,7 +24,25 @@ _LEVELS = 65_535
 def attach(
     patient_id: str, path: Path | str, date: datetime.date | None = None, settings: Settings | None = None
 ) -> Attachment:
-    """Attaching the same image again only changes its date."""
+    """Copies an X-ray or a CT into the store, for chat. Attaching it again only changes its date.
+
+    Args:
+        patient_id: A stored patient.
+        path: A DICOM, PNG, JPEG or NIfTI file, or the folder of a DICOM series.
+        date: In place of the date in its header, or of today.
+        settings: In place of those in the environment.
+
+    Returns:
+        What was stored, with any warnings.
+
+    Example:
+        >>> import radline
+        >>> _ = radline.run_timelines("examples/reports.csv")
+        >>> from PIL import Image
+        >>> Image.radial_gradient("L").save("chest.png")
+        >>> radline.attach("A01", "chest.png").kind
+        'cxr'
+    """
     import numpy as np
 
     with existing_store(settings or Settings()) as store:
@@ -41,7 +59,9 @@ def attach(
             date=date or image.date or datetime.date.today(),
             name=Path(path).resolve().name,
             header_id=image.patient_id if is_anothers else None,
-            warnings=(*image.warnings, *["The image's header has another patient id."] * is_anothers),
+            warnings=(*image.warnings, "The image's header has another patient id.")
+            if is_anothers
+            else image.warnings,
         )
         store.add_attachment(attachment, packed.getvalue())
     return attachment
@@ -80,11 +100,8 @@ def stored_image(attachment: Attachment, settings: Settings) -> Image:
 
 
 def _keep_draft(settings: Settings, attachment: Attachment, draft: ImageResult) -> None:
-    """Without its precedents: another patient's words must not outlive their `forget`."""
     with existing_store(settings) as store:
-        store.update_attachment(
-            attachment.model_copy(update={"draft": draft.model_copy(update={"precedents": None})})
-        )
+        store.update_attachment(attachment.model_copy(update={"draft": draft.without_precedents()}))
 
 
 def picture(patient_id: str, image_id: str, settings: Settings) -> bytes:

@@ -16,7 +16,6 @@ from radline.domain.worklists import Handling
 from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.edits import as_correction
 from radline.history.handling import evidence
-from radline.service.finishing import Finished
 from radline.service.review.patients import Patient, read_patient
 from radline.store.database import Store, open_store
 
@@ -136,12 +135,6 @@ def _changed(
             raise ConflictError(
                 "Someone else, or an import, has just changed this patient. Look again, then retry."
             )
-        proposal = store.proposal(patient_id)
         write(store, patient, signed)
-        finished = Finished(
-            proposal, patient.reports, store.acts(Correction, patient_id), store.acts(Handling, patient_id)
-        )
-        store.save(
-            finished.built(*(next(store.column(name, [patient_id])) for name in ("key", "rejections")))
-        )
+        store.refinish(patient_id)
         return read_patient(store, patient_id)

@@ -2,14 +2,13 @@
 
 import datetime
 
-from radline.domain.hashing import digest
 from radline.domain.reports import Frozen
 from radline.domain.settings import Settings
+from radline.domain.timelines import IndexEntry
 from radline.domain.worklists import Agenda, Section, WorkItem
 from radline.history.worklist import entry_on
 from radline.store.database import Store, open_store
 from radline.store.standings import Order
-from radline.views.pages import IndexEntry
 
 PAGE = 50
 
@@ -52,18 +51,13 @@ def list_work(settings: Settings, section: Section = "act", offset: int = 0, lim
     )
 
 
-def revision(store: Store, patient_id: str) -> str:
-    """Changes with anything that a person could be looking at."""
-    return digest(*store.column("timeline", [patient_id]), *store.column("agenda", [patient_id]), length=16)
-
-
 def _listed(store: Store, ids: list[str]) -> tuple[Listed, ...]:
     found = []
-    for patient_id, entry, agenda in zip(
-        ids, store.column("entry", ids), store.column("agenda", ids), strict=True
+    for entry, agenda, revision in zip(
+        *(store.column(name, ids) for name in ("entry", "agenda", "revision")), strict=True
     ):
         work = entry_on(Agenda.model_validate_json(agenda), datetime.date.today())
         facts = dict(IndexEntry.model_validate_json(entry))
         needs = {"section": work and work.section, "items": work.items if work else ()}
-        found.append(Listed.model_validate({**facts, **needs, "revision": revision(store, patient_id)}))
+        found.append(Listed.model_validate({**facts, **needs, "revision": revision}))
     return tuple(found)

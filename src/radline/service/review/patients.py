@@ -11,7 +11,6 @@ from radline.domain.worklists import Agenda, Handling, WorkItem
 from radline.history.chart import Chart
 from radline.history.worklist import items_on
 from radline.service.charts import read_chart
-from radline.service.review.lists import revision
 from radline.store.database import Store, open_store
 
 
@@ -53,7 +52,7 @@ def read_patient(store: Store, patient_id: str) -> Patient:
     agenda = Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
     review = next(iter(store.acts(Review, patient_id)), None)
     return Patient(
-        revision=revision(store, patient_id),
+        revision=next(store.column("revision", [patient_id])),
         timeline=chart.timeline,
         reports=reports,
         items=tuple(items_on(agenda, datetime.date.today())),

@@ -6,6 +6,7 @@ from radline.agents.chat.rules import advice, events, features, lookup, outcomes
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
 from radline.agents.chat.rules.presence import presence
 from radline.domain.answers import Answer
+from radline.history.overview import Overview
 from radline.history.questions.reading import Question
 from radline.history.remarks import lung_rads
 from radline.history.summary import summary
@@ -63,7 +64,7 @@ def _plain(asking: Asking) -> Answer:
 def _summary(asking: Asking) -> Answer:
     if asking.question.concepts:
         return trends.course_of(asking)
-    told = summary(asking.chart, asking.tools.follow_ups, asking.tools.today)
+    told = summary(Overview(asking.chart), asking.tools.today)
     citations = dict.fromkeys(citation for statement in told for citation in statement.citations)
     return Answer(answer=" ".join(statement.text for statement in told), citations=tuple(citations))
 

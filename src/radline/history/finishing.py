@@ -1,0 +1,56 @@
+"""The pipeline's last steps, which take a method's proposal to a finished timeline.
+
+They call no model. The timeline graph ends with them, and they run alone after a person's edit.
+"""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from radline.domain.reports import Report
+from radline.domain.timelines import Timeline
+from radline.domain.worklists import Acts, Agenda
+from radline.history.attention import agenda
+from radline.history.chart import Chart
+from radline.history.corrections.replay import apply_corrections
+from radline.history.handling import with_actions
+from radline.history.overview import Overview
+from radline.history.summary import summary
+
+
+class Finishing(TypedDict, total=False):
+    reports: Sequence[Report]
+    acts: Acts
+    proposal: Timeline
+    """The timeline as its method made it."""
+    overview: Overview
+    agenda: Agenda
+    timeline: Timeline
+
+
+def correct(state: Finishing) -> Finishing:
+    corrected = apply_corrections(state["proposal"], state["reports"], state["acts"].corrections)
+    return {"overview": Overview(Chart(corrected, state["reports"]))}
+
+
+def follow_up(state: Finishing) -> Finishing:
+    overview, chart = state["overview"], state["overview"].chart
+    pending = with_actions(agenda(chart, overview.follow_ups), chart, state["acts"].handlings)
+    if handled := tuple(item for item in pending.items if item.action and not item.reopened):
+        overview = Overview(Chart(chart.timeline.model_copy(update={"handled": handled}), state["reports"]))
+    return {"overview": overview, "agenda": pending}
+
+
+def summarise(state: Finishing) -> Finishing:
+    chart = state["overview"].chart
+    chart.timeline = chart.timeline.model_copy(update={"summary": tuple(summary(state["overview"]))})
+    return {"timeline": chart.timeline}
+
+
+STEPS = (correct, follow_up, summarise)
+
+
+def finish(proposal: Timeline, reports: Sequence[Report], acts: Acts) -> Finishing:
+    state: Finishing = {"proposal": proposal, "reports": reports, "acts": acts}
+    for step in STEPS:
+        state |= step(state)
+    return state

@@ -1,0 +1,49 @@
+"""A finished timeline, in the form that the store keeps."""
+
+import json
+from typing import NamedTuple
+
+from radline.domain.hashing import digest
+from radline.domain.worklists import Standing
+from radline.history.finishing import Finishing
+from radline.history.worklist import standings
+
+
+class Built(NamedTuple):
+    """The first fields are the columns of `timelines`. It is plain data, so a worker can return it."""
+
+    patient_id: str
+    key: str
+    """A hash of the reports and the pipeline that made it. Empty when it must be made again."""
+    revision: str
+    """Changes with anything that a person could be looking at."""
+    entry: str
+    agenda: str
+    """What the worklist needs, so that it opens no timeline."""
+    rejections: str
+    """What a model claimed and the check turned down, an object a line."""
+    timeline: str
+    proposal: str | None
+    """The timeline as its method made it, when people have corrected it or acted on it."""
+    standings: list[Standing]
+
+    @classmethod
+    def of(cls, finished: Finishing, key: str, rejections: str | None = None) -> "Built":
+        timeline, entry = finished["timeline"], finished["overview"].index_entry()
+        patient_id = timeline.patient_id
+        if rejections is None:
+            claims = ({"patient_id": patient_id, **one.model_dump()} for one in timeline.rejections)
+            rejections = "".join(f"{json.dumps(claim)}\n" for claim in claims)
+        timeline_json, agenda_json = timeline.model_dump_json(), finished["agenda"].model_dump_json()
+        words = " ".join([patient_id, *(group.name for group in timeline.groups)]).casefold()
+        return cls(
+            patient_id,
+            key,
+            digest(timeline_json, agenda_json, length=16),
+            entry.model_dump_json(),
+            agenda_json,
+            rejections,
+            timeline_json,
+            finished["proposal"].model_dump_json() if finished["acts"] else None,
+            standings(finished["agenda"], entry.doubts, words),
+        )
