@@ -14,7 +14,7 @@ from support.workspace import serving
 
 from radline.cli.main import parser
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 NEEDS_MORE = re.compile(r"accelerate|make_manifest|SBATCH|dask|--llm|nih/")
 """A GPU, a cluster, a hosted model or a public data set."""
 

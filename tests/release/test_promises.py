@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import ROOT, read_jsonl, stored_reports, write_csv
+from support import ROOT, read_jsonl, restore_release, stored_reports, write_csv
 from support.surface import surface
 
 from radline import Settings, ask, worklist
@@ -16,14 +16,14 @@ from radline.service.review.patients import open_patient
 HERE = Path(__file__).parent
 
 
-def restore(dump):
-    with closing(sqlite3.connect("radline.db")) as db:
-        db.executescript(dump.read_text("utf-8"))
-
-
 @pytest.mark.parametrize("release", sorted(HERE.glob("surface-*.txt")), ids=lambda path: path.stem)
 def test_all_that_was_released_is_still_there(release):
-    assert set(release.read_text().splitlines()) - set(surface()) == set()
+    """A deliberate break needs an upgrade step in the changelog, marked with the line that it breaks."""
+    steps = "".join(
+        re.findall(r"### To upgrade(.*?)\n##", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.DOTALL)
+    )
+    gone = set(release.read_text().splitlines()) - set(surface())
+    assert [line for line in gone if f"<!-- breaks: {line} -->" not in steps] == []
 
 
 def test_nothing_is_public_without_being_listed():
@@ -37,7 +37,7 @@ def test_nothing_is_public_without_being_listed():
 
 @pytest.mark.parametrize("is_rebuilt", [False, True])
 def test_the_first_releases_store_opens_whole(is_rebuilt, radline):
-    restore(HERE / "store-0.1.sql")
+    restore_release()
     if is_rebuilt:
         with closing(sqlite3.connect("radline.db")) as db, db:
             db.execute("UPDATE timelines SET key = 'of an older engine'")
@@ -69,7 +69,7 @@ def test_the_first_releases_store_opens_whole(is_rebuilt, radline):
     "command", [["worklist"], ["export"], ["serve", "--port", "0"], ["forget", "P1", "--yes"]]
 )
 def test_a_newer_store_is_refused_untouched(command, radline):
-    restore(HERE / "store-0.1.sql")
+    restore_release()
     with closing(sqlite3.connect("radline.db")) as db:
         db.execute("PRAGMA user_version = 999")
     before = Path("radline.db").read_bytes()
