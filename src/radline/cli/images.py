@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from radline.domain.documents import Problem
 from radline.domain.errors import ImageError, InputError, StepError
 from radline.domain.images import ImageKind, ImageResult
-from radline.domain.reports import Problem
 from radline.domain.settings import Settings
 from radline.imaging.folder import read_card
 from radline.imaging.interface import Image, ImageModel

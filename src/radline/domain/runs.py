@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from radline.domain.reports import Note, Problem
+from radline.domain.documents import Note, Problem
 
 
 class Run(BaseModel):

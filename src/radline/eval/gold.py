@@ -4,8 +4,9 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
+from radline.domain.documents import Document
 from radline.domain.errors import InputError
-from radline.domain.reports import Document, Frozen, Report, Span
+from radline.domain.reports import Frozen, Report, Span
 from radline.readers.inputs import find_files, read_files
 from radline.readers.items import ReadOptions
 from radline.store.versions import settle

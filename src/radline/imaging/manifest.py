@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from radline.domain.documents import Problem
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.domain.images import Pair
 from radline.domain.limits import MAX_REPORT_CHARACTERS
-from radline.domain.reports import Problem
 from radline.readers.plain_tables import read_plain_table
 
 Split = Literal["train", "validation", "test"]

@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Literal
 
 from dateutil import parser
 
+from radline.domain.documents import DateOrder
 from radline.domain.errors import InputError
-
-DateOrder = Literal["day-first", "month-first"]
 
 _NUMERIC = re.compile(r"(\d{1,2})\s?[/.\- ]\s?(\d{1,2})\s?[/.\- ]\s?(?:\d{4}|\d{2})(?!\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[\dT :.Z+-]{0,24}")

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from radline.domain.reports import Note, Problem
+from radline.domain.documents import Note, Problem
 from radline.readers.attachments import pdf_text
 from radline.readers.dates import parse_date
 from radline.readers.files import Source, UnreadableError
@@ -24,7 +24,7 @@ def read_dicom(source: Source) -> Iterator[Item]:
         yield Problem(source=str(source), reason=entry, kind="set aside")
     else:
         yield entry.admit()
-        yield Note(str(source), "DICOM report")
+        yield Note(source=str(source), text="DICOM report")
 
 
 def _entry(source: Source) -> Entry | str:

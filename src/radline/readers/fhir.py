@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
-from radline.domain.reports import Problem
+from radline.domain.documents import Problem
 from radline.nlp.layout.sections import with_section
 from radline.readers.attachments import attachment_text, markup_text
 from radline.readers.dates import parse_date

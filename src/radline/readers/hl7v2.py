@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from radline.domain.reports import Note, Problem
+from radline.domain.documents import Note, Problem
 from radline.readers.attachments import attachment_text
 from radline.readers.dates import parse_date
 from radline.readers.files import Source, UnreadableError
@@ -34,7 +34,7 @@ def read_hl7(source: Source) -> Iterator[Item]:
             yield Problem(source=str(source), line=line, reason="the HL7 message is malformed")
     if not count:
         raise UnreadableError("it holds no HL7 message")
-    yield Note(str(source), f"HL7 v2, {count} message(s)")
+    yield Note(source=str(source), text=f"HL7 v2, {count} message(s)")
 
 
 def _messages(source: Source) -> Iterator[tuple[int, list[str]]]:

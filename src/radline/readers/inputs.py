@@ -1,13 +1,15 @@
 """Finds the input files and hands each to the reader for its format."""
 
 import glob
+import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from radline.domain.documents import Note, Opened, Problem
 from radline.domain.errors import InputError
-from radline.domain.reports import Note, Problem
+from radline.domain.hashing import digest
 from radline.readers import sheets
 from radline.readers.columns import ROLES
 from radline.readers.dicom_sr import read_dicom
@@ -53,6 +55,7 @@ def read_files(files: Iterable[Path], options: ReadOptions) -> Iterator[Item]:
     folders: dict[Path, Folder] = {}
     for path in files:
         parent = path.resolve().parent
+        yield Opened(source=str(path), content=_content(path))
         try:
             yield from _read(Source(path), options, folders.setdefault(parent, Folder(parent, options)))
         except UnreadableError as error:
@@ -126,4 +129,13 @@ def _read_json(source: Source, options: ReadOptions) -> Iterator[Item]:
             yield from read_fhir(name, line, value)
         else:
             yield Problem(source=name, line=line, reason="the line is not a FHIR resource")
-    yield Note(name, "FHIR")
+    yield Note(source=name, text="FHIR")
+
+
+def _content(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
+    return digest(content, path.resolve().parts[-2:] if path.suffix.lower() in (".txt", ".pdf") else "")

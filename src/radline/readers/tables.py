@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from radline.domain.reports import Note, Problem
+from radline.domain.documents import DateOrder, Note, Problem
 from radline.nlp.layout.sections import with_section
 from radline.readers.columns import REQUIRED, find_columns
-from radline.readers.dates import DateOrder, decide_order, is_ambiguous, parse_date
+from radline.readers.dates import decide_order, is_ambiguous, parse_date
 from radline.readers.files import UnreadableError
 from radline.readers.items import Entry, Item, ReadOptions
 from radline.readers.sheets import Record, Sheet
@@ -49,8 +49,8 @@ class Table:
             raise UnreadableError("it has a header but no reports")
         used = ", ".join(f"{role}={self.header[at].strip()}" for role, at in self.columns.items())
         yield Note(
-            self.source,
-            f"{self.sheet.label}; columns {used}; dates {vars(self).get('_date_order', 'unambiguous')}",
+            source=self.source,
+            text=f"{self.sheet.label}; columns {used}; dates {vars(self).get('_date_order', 'unambiguous')}",
         )
 
     def _entry(self, line: int, cells: dict[str, str]) -> Entry:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from radline.domain.reports import Note
+from radline.domain.documents import DateOrder, Note
 from radline.readers.attachments import pdf_text
-from radline.readers.dates import DateOrder, decide_order, is_ambiguous, parse_date
+from radline.readers.dates import decide_order, is_ambiguous, parse_date
 from radline.readers.files import Source, UnreadableError, decode
 from radline.readers.items import Entry, Item, ReadOptions
 
@@ -71,7 +71,7 @@ class Folder:
         if is_loose and not owner:
             raise UnreadableError("it names no patient; give their id under Options, or drop their folder")
         yield entry.admit()
-        yield Note(str(source), f"one report; patient by {how}")
+        yield Note(source=str(source), text=f"one report; patient by {how}")
 
     @cached_property
     def _date_order(self) -> DateOrder:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from radline.domain.corrections import Correction
+from radline.domain.documents import Document
 from radline.domain.errors import StoreError
 from radline.domain.hashing import digest
 from radline.domain.images import Attachment
-from radline.domain.reports import Document
 from radline.domain.timelines import Review, Timeline
 from radline.domain.worklists import Acts, Handling
 from radline.history.finishing import Finishing, finish

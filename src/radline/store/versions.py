@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from radline.domain.reports import Document, Report
+from radline.domain.documents import Document
+from radline.domain.reports import Report
 from radline.nlp.layout.sections import with_section
 
 _RANKS = {"preliminary": 0, "final": 1, "corrected": 2}

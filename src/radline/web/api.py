@@ -8,12 +8,12 @@ from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import Field
 
 from radline.domain.answers import Answer
+from radline.domain.documents import DateOrder
 from radline.domain.errors import ImageError, InputError
 from radline.domain.images import Attachment, ImageResult, Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.reports import Frozen
 from radline.domain.worklists import Section
-from radline.readers.dates import DateOrder
 from radline.readers.items import ReadOptions
 from radline.service.batch import exports
 from radline.service.images import attachments

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from radline.domain.documents import Document, Note, Problem
 from radline.domain.errors import InputError
 from radline.domain.limits import MAX_REPORTS_PER_PATIENT
-from radline.domain.reports import Document, Problem
 from radline.domain.runs import Progress, Run
 from radline.readers.inputs import read_files
 from radline.readers.items import Item, ReadOptions
@@ -59,7 +59,7 @@ def _documents(
             yield item
         elif isinstance(item, Problem):
             run.add_problem(item)
-        else:
+        elif isinstance(item, Note):
             run.notes.append(item)
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+from radline.domain.documents import Problem
 from radline.domain.errors import SettingsError
 from radline.domain.hashing import source_digest
-from radline.domain.reports import Problem
 from radline.domain.settings import Settings
 from radline.domain.worklists import Acts
 from radline.graphs.cache import Cache

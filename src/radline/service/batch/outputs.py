@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
+from radline.domain.documents import Problem
 from radline.domain.errors import InputError, SettingsError
-from radline.domain.reports import Problem
 from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.grid import grid

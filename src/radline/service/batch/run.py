@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from radline.domain.documents import DateOrder
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import pipeline_fingerprint
-from radline.readers.dates import DateOrder
 from radline.readers.inputs import find_files
 from radline.readers.items import ReadOptions
 from radline.service.batch.drafts import write_drafts

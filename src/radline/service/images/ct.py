@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from radline.domain.reports import Problem
+from radline.domain.documents import Problem
 from radline.domain.runs import Progress, Result
 from radline.domain.settings import Settings
 from radline.imaging.cpr_rag.model import CprRag

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from radline.domain.documents import Problem
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.domain.images import Pair
-from radline.domain.reports import Problem
 from radline.domain.runs import Progress, Result
 from radline.domain.settings import BUILT_IN, Settings
 from radline.imaging.folder import claim, read_card
