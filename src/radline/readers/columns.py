@@ -32,9 +32,14 @@ def plain_header(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.lower())
 
 
+def header_positions(header: Sequence[str]) -> dict[str, int]:
+    """Each plain header's position. Of two that are alike, the first counts."""
+    return {plain_header(cell): index for index, cell in reversed(list(enumerate(header)))}
+
+
 def find_columns(header: Sequence[str], named: Mapping[str, str]) -> dict[str, int]:
     """Each role's position. `named` gives the header of any role that we would not recognise."""
-    positions = {plain_header(cell): index for index, cell in reversed(list(enumerate(header)))}
+    positions = header_positions(header)
     columns = {}
     for role, known in _HEADERS.items():
         wanted = [plain_header(named[role])] if role in named else known.split()

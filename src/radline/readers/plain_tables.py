@@ -5,7 +5,7 @@ from pathlib import Path
 
 from radline.domain.errors import InputError
 from radline.readers import sheets
-from radline.readers.columns import plain_header
+from radline.readers.columns import header_positions, plain_header
 from radline.readers.files import DAMAGE, Source, UnreadableError
 
 
@@ -31,6 +31,5 @@ def _records(source: Source, required: Sequence[str]) -> Iterator[sheets.Record]
     sheet, line, header = min(options, key=lambda option: len(missing(option[2])))
     if absent := missing(header):
         raise UnreadableError(f"it has no {absent[0].replace('|', ' or ')} column")
-    columns = {plain_header(name): at for at, name in reversed(list(enumerate(header)))}
-    for number, cells in sheet.records(line, header, columns):
+    for number, cells in sheet.records(line, header, header_positions(header)):
         yield number, cells and {name: cell.strip() for name, cell in cells.items()}
