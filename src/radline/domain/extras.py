@@ -10,20 +10,23 @@ from typing import Any
 from radline.domain.errors import SettingsError
 
 EXTRAS = {
-    "local": "llama_cpp",
-    "embed": "sentence_transformers",
-    "imaging": "nibabel",
-    "cluster": "distributed",
-    "radgraph": "radgraph",
+    "parquet": ("pyarrow",),
+    "eval": ("scipy", "rapidfuzz"),
+    "local": ("llama_cpp",),
+    "embed": ("sentence_transformers",),
+    "imaging": ("nibabel",),
+    "cluster": ("distributed",),
+    "radgraph": ("radgraph",),
 }
+"""The modules that show each extra to be installed, its main one first."""
 
 
 def is_installed(extra: str) -> bool:
-    return find_spec(EXTRAS[extra]) is not None
+    return all(find_spec(module) for module in EXTRAS[extra])
 
 
 def install_command(extra: str) -> str:
-    """From wherever this copy came from. On PyPI the name is not ours."""
+    """Installs from the source that this copy came from, since "radline" on PyPI is not this project."""
     origin = json.loads(distribution("radline").read_text("direct_url.json") or "{}")
     if "url" not in origin or "dir_info" in origin:
         return f"pip install '.[{extra}]' in Radline's folder"
@@ -35,7 +38,7 @@ def install_command(extra: str) -> str:
 
 
 def require(extra: str) -> Any:
-    """The extra's main module."""
+    """Imports the extra's main module, or raises an error that gives its install command."""
     if not is_installed(extra):
         raise SettingsError(f"This needs the {extra} extra: run {install_command(extra)}.")
-    return import_module(EXTRAS[extra])
+    return import_module(EXTRAS[extra][0])

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import count, islice
 from typing import Any, NamedTuple
 
+from radline.domain.extras import install_command, is_installed
 from radline.domain.limits import MAX_ITEM_BYTES
 from radline.readers.files import Source, UnreadableError, check_expansion
 
@@ -92,6 +93,8 @@ def _padding(cell: Any) -> int:
 
 
 def parquet(source: Source) -> list[Sheet]:
+    if not is_installed("parquet"):
+        raise UnreadableError(f"it needs the parquet extra: run {install_command('parquet')}")
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(source.path)

@@ -4,13 +4,16 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from radline.domain.extras import require
 from radline.domain.settings import load_settings
-from radline.eval.experiments import Experiments, score_given
 from radline.eval.gold import read_histories, read_timelines
 from radline.views.scores import print_scores
 
 
 def run(options: Namespace) -> int:
+    require("eval")
+    from radline.eval.experiments import Experiments, score_given
+
     golds = [read_timelines(Path(path)) for path in options.golds]
     beside = [Path(options.golds[0]).with_name(f"reports.{suffix}") for suffix in ("csv", "jsonl")]
     histories = read_histories(Path(options.reports or next(filter(Path.exists, beside), beside[0])), golds)
