@@ -1,23 +1,114 @@
-"""Arguments that several commands take."""
+"""Arguments that several commands take, and those of `radline cxr` and `radline ct`."""
 
-import argparse
+from argparse import ArgumentParser, ArgumentTypeError
 from datetime import date
+from pathlib import Path
 
 
 def day(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
-        raise argparse.ArgumentTypeError(f"give the date as YYYY-MM-DD, not {text!r}") from None
+        raise ArgumentTypeError(f"give the date as YYYY-MM-DD, not {text!r}") from None
 
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"give a whole number of 1 or more, not {text!r}")
+        raise ArgumentTypeError(f"give a whole number of 1 or more, not {text!r}")
     return int(text)
 
 
-def add_llm(command: argparse.ArgumentParser) -> None:
+def add_llm(command: ArgumentParser) -> None:
     command.add_argument(
         "--llm", metavar="PROVIDER:MODEL", help="from openai, azure, ollama or llamacpp (default: builtin)"
     )
+
+
+def add_cxr(command: ArgumentParser) -> None:
+    actions = command.add_subparsers(dest="action", required=True, metavar="ACTION")
+    train = _training(actions.add_parser("train", help="train QRad on your own X-rays"))
+    train.add_argument(
+        "--variant",
+        choices=["qrad", "retrieval", "no-lead", "no-class-questions", "captioning"],
+        help="retrieval shows the generator the nearest training report; the last three are for comparison",
+    )
+    add_llm(train)
+
+    report = _drafting(actions.add_parser("report", help="draft a report"), "IMAGE")
+    for flag, meaning in (
+        ("--question", "in place of the model's plan"),
+        ("--add-question", "after the plan"),
+    ):
+        report.add_argument(flag, action="append", default=[], metavar="TEXT", help=f"ask this {meaning}")
+    report.add_argument("--precedents", type=positive, default=0, metavar="N", help="show N similar cases")
+
+    ask = _running(actions.add_parser("ask", help="answer a question about an X-ray"))
+    ask.add_argument("image", metavar="IMAGE")
+    ask.add_argument("question", metavar="QUESTION")
+    for action in (report, ask):
+        action.add_argument("--indication", default="", metavar="TEXT", help="why the X-ray was taken")
+
+    classify = _running(
+        actions.add_parser("classify", help="print each X-ray's probabilities as a JSON line")
+    )
+    classify.add_argument("images", nargs="+", metavar="IMAGE", help="files, folders or globs")
+
+    evaluate = _scoring(actions.add_parser("eval", help="score a model"), "template and oracle questions")
+    evaluate.add_argument("--out", type=Path, default="out", metavar="DIR", help="for roc.png (default: out)")
+    evaluate.add_argument("--radgraph", action="store_true", help="add RadGraph F1")
+
+
+def add_ct(command: ArgumentParser) -> None:
+    actions = command.add_subparsers(dest="action", required=True, metavar="ACTION")
+    train = _training(actions.add_parser("train", help="train CPR-RAG on your own scans"))
+    train.add_argument("--generator", metavar="NAME", help="a causal LLM, as a hub name or a folder")
+    train.add_argument("--stage", choices=["organs", "index", "generator"], help="run only this stage")
+    train.add_argument(
+        "--smoothing", type=float, metavar="ALPHA", help="of the co-occurrence prior (default: 1)"
+    )
+    train.add_argument(
+        "--no-retrieval", dest="retrieval", action="store_false", help="train the generator with no context"
+    )
+    _drafting(actions.add_parser("report", help="draft a report"), "SCAN")
+    _scoring(actions.add_parser("eval", help="score a model"), "the oracle and the ablations of generation")
+
+    simulate = actions.add_parser("simulate", help="write chest phantoms that follow reports")
+    simulate.add_argument("--out", type=Path, required=True, metavar="DIR")
+    simulate.add_argument(
+        "--reports", type=Path, required=True, metavar="CSV", help="a table with a report a row"
+    )
+    simulate.add_argument("--cases", type=positive, default=120, metavar="N", help="(default: 120)")
+    simulate.add_argument("--seed", type=int, default=0, metavar="N")
+
+
+def _training(action: ArgumentParser) -> ArgumentParser:
+    add = action.add_argument
+    add("manifest", type=Path, metavar="MANIFEST", help="a table with image, patient_id and what to learn")
+    add("--out", type=Path, required=True, metavar="MODEL", help="the model's folder; a stopped run resumes")
+    add("--encoder", metavar="NAME", help="a vision model, as a hub name or a folder")
+    add("--recipe", choices=["small", "paper"], help="paper needs a GPU (default: small)")
+    add("--epochs", type=positive, metavar="N")
+    add("--batch", type=positive, metavar="N", help="images a step, on each GPU")
+    add("--seed", type=int, metavar="N")
+    add("--precision", choices=["auto", "no", "bf16", "fp16"], help="mixed precision (default: auto)")
+    add("--cache", type=Path, metavar="DIR", help="keep the encoder's features here, for other trainings")
+    return action
+
+
+def _running(action: ArgumentParser) -> ArgumentParser:
+    action.add_argument("--model", metavar="MODEL", help="a folder, a hub name or python:MODULE:CALLABLE")
+    action.add_argument("--json", action="store_true", help="print an object a line")
+    add_llm(action)
+    return action
+
+
+def _drafting(action: ArgumentParser, what: str) -> ArgumentParser:
+    action.add_argument("images", nargs="+", metavar=what)
+    action.add_argument("--patient", metavar="ID", help="never retrieve this patient's own cases")
+    return _running(action)
+
+
+def _scoring(action: ArgumentParser, comparisons: str) -> ArgumentParser:
+    action.add_argument("manifest", type=Path, metavar="MANIFEST")
+    action.add_argument("--quick", action="store_true", help=f"leave out {comparisons}")
+    return _running(action)

@@ -10,8 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from radline.cli.arguments import add_llm, day
-from radline.cli.image_arguments import add_ct, add_cxr
+from radline.cli.arguments import add_ct, add_cxr, add_llm, day
 from radline.domain.errors import RadlineError
 
 

@@ -6,8 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from radline.eval.gold import Cohort, Histories, Labelled, Mention, Row
-from radline.metrics.coreference import Coreference, harmonic_mean
-from radline.metrics.pairing import best_pairs
+from radline.metrics.coreference import Coreference, best_pairs, harmonic_mean
 
 _LEAST_OVERLAP = 0.3
 _TIE_BREAK = 1e-3

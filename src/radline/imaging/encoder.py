@@ -14,7 +14,7 @@ from transformers.image_processing_base import ImageProcessingMixin
 from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from radline.domain.reports import Frozen
-from radline.imaging.pretrained import loading
+from radline.imaging.runtime import loading
 
 
 class Optics(Frozen):

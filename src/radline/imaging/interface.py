@@ -1,13 +1,15 @@
 """What an image model is, whether ours, a vision LLM or a site's: a callable from requests to readings."""
 
 import datetime
+import pkgutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from radline.domain.errors import SettingsError
 from radline.domain.images import ImageKind, ImageReading, Task
 
-if TYPE_CHECKING:  # chat loads this module, and must start quickly
+if TYPE_CHECKING:  # chat loads this module, and numpy comes only with an extra
     import numpy as np
     from numpy.typing import NDArray
 
@@ -26,7 +28,7 @@ class Image:
     date: datetime.date | None = None
     warnings: tuple[str, ...] = ()
     other_id: str | None = None
-    """Another by which the patient is known."""
+    """A second id of the same patient, such as the store's when the file's header has another."""
 
     @property
     def patient_ids(self) -> list[str]:
@@ -41,10 +43,21 @@ class ImageRequest:
     questions: tuple[str, ...] = ()
     """For `ask`, the one question. For `report`, a plan to use in place of the model's own."""
     extra_questions: tuple[str, ...] = ()
-    """To answer after the plan."""
+    """Questions to answer after the plan's."""
     precedents: int = 0
     """How many similar training X-rays to show."""
 
 
 ImageModel = Callable[[Sequence[ImageRequest]], Sequence[ImageReading]]
 """Gives a reading for each request, in order."""
+
+
+PLUG_IN = "python:"
+"""Starts the name of a site's own model or encoder: python:MODULE:CALLABLE."""
+
+
+def load_plug_in(name: str) -> Any:
+    try:
+        return pkgutil.resolve_name(name.removeprefix(PLUG_IN))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise SettingsError(f"Cannot load {name}: {error}. Is its folder on PYTHONPATH?") from None

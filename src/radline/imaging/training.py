@@ -20,7 +20,8 @@ from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.domain.runs import Progress
 from radline.imaging.folder import WORK
-from radline.imaging.options import Options, Precision
+from radline.imaging.options import Options
+from radline.imaging.runtime import fastest_precision
 from radline.store.writing import replacing
 
 Item = TypeVar("Item")
@@ -138,17 +139,6 @@ class Trainer:
         learner.load_state_dict(saved["weights"], strict=False)
         optimizer.load_state_dict(saved["optimizer"])
         return int(saved["epochs"])
-
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
-def fastest_precision() -> Precision:
-    if torch.cuda.is_available():
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    # A CPU without these instructions emulates bf16, many times slower than plain floats.
-    return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "no"
 
 
 def _groups(learner: nn.Module, schedule: Schedule) -> list[dict[str, Any]]:

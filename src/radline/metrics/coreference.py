@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence, Set
 
-from radline.metrics.pairing import best_pairs
+from scipy.optimize import linear_sum_assignment
 
 Clusters = Sequence[Set[Hashable]]
 METRICS = ("muc", "b3", "ceafe")
@@ -43,3 +43,11 @@ class Coreference:
 
 def harmonic_mean(one: float, other: float) -> float:
     return 2 * one * other / (one + other) if one + other else 0.0
+
+
+def best_pairs(weights: Sequence[Sequence[float]]) -> list[tuple[int, int]]:
+    """The one-to-one pairing of rows and columns with the greatest total weight, less pairs of weight 0."""
+    if not weights or not weights[0]:
+        return []
+    rows, columns = linear_sum_assignment(weights, maximize=True)
+    return [(i, j) for i, j in zip(map(int, rows), map(int, columns), strict=True) if weights[i][j] > 0]

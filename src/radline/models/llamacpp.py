@@ -14,7 +14,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 
 from radline.domain.errors import ModelUnavailableError
 from radline.domain.extras import require
-from radline.models.grammar import to_grammar
+from radline.models.schemas import to_grammar
 
 _DEFAULT_FILE = "*[Qq]4_[Kk]_[Mm].gguf"
 _ONE_AT_A_TIME = threading.RLock()

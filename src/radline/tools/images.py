@@ -10,8 +10,8 @@ from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_QUESTIONS
 from radline.imaging.interface import Image, ImageModel, ImageRequest
 
 Source = Image | Path | str
-_GIVES = {"report": ("report",), "ask": ("answer",), "classify": ("probabilities", "verdicts")}
-_DOES = {"report": "draft reports", "ask": "answer questions", "classify": "classify"}
+_FIELDS_WANTED = {"report": ("report",), "ask": ("answer",), "classify": ("probabilities", "verdicts")}
+_TASK_IN_WORDS = {"report": "draft reports", "ask": "answer questions", "classify": "classify"}
 
 
 def draft_cxr_report(
@@ -45,16 +45,21 @@ def draft_ct_report(scan: Source, model: ImageModel) -> ImageResult:
 
 
 def as_image(source: Source, kind: ImageKind | None = None) -> Image:
-    """With no kind, whichever the file is."""
+    """Reads a file or folder as the given kind of image, or with no kind, as whichever it holds."""
     if isinstance(source, Image):
         if kind not in (None, source.kind):
             raise ImageError(f"{source.name} is for `radline {source.kind}`.")
         return source
     require("imaging")
-    from radline.imaging.readers.reading import read_image
+    from radline.imaging.readers.files import kind_of
+    from radline.imaging.readers.radiographs import read_radiograph
 
     try:
-        return read_image(Path(source), kind)
+        if (kind or kind_of(Path(source))) == "cxr":
+            return read_radiograph(Path(source))
+        from radline.imaging.readers.volumes import read_volume  # slow to import, so X-rays do without
+
+        return read_volume(Path(source))
     except ImageError as error:
         raise ImageError(f"{source}: {error}.") from None
 
@@ -64,8 +69,8 @@ def _run(model: ImageModel, requests: Sequence[ImageRequest]) -> list[ImageResul
         _check(request)
     results = []
     for request, reading in zip(requests, model(requests) if requests else [], strict=True):
-        if not any(getattr(reading, name) for name in _GIVES[request.task]):
-            raise ModelUnavailableError(f"This model does not {_DOES[request.task]}.")
+        if not any(getattr(reading, name) for name in _FIELDS_WANTED[request.task]):
+            raise ModelUnavailableError(f"This model does not {_TASK_IN_WORDS[request.task]}.")
         image = request.image
         results.append(
             ImageResult(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from radline.imaging.encoder import Encoder, Optics
-from radline.imaging.plug_ins import PLUG_IN, load_plug_in
+from radline.imaging.interface import PLUG_IN, load_plug_in
 
 VolumeEncoder = Callable[[Tensor], Tensor]
 """From scans by 64 by 256 by 256, as `Image.pixels` has them, to scans by tokens by features."""

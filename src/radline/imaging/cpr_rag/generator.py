@@ -15,8 +15,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Genera
 from transformers.pytorch_utils import Conv1D
 
 from radline.imaging.cpr_rag.texts import tagged
-from radline.imaging.pretrained import loading
-from radline.imaging.training import fastest_precision
+from radline.imaging.runtime import fastest_precision, loading
 from radline.prompts import prompt
 
 FILE = "generator.safetensors"

@@ -20,11 +20,10 @@ from radline.imaging.cpr_rag.retrieval import Query, Retriever, Search, context_
 from radline.imaging.cpr_rag.texts import NORMAL, tidied, without_outline
 from radline.imaging.encoder import Optics
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
-from radline.imaging.interface import Image, ImageRequest
+from radline.imaging.interface import PLUG_IN, Image, ImageRequest
 from radline.imaging.labels.ct_rate import ORGANS
-from radline.imaging.plug_ins import PLUG_IN
 from radline.imaging.precedents import Precedents
-from radline.imaging.training import best_device
+from radline.imaging.runtime import best_device
 
 LONGEST_REPORT = {False: 384, True: 768}
 """In tokens, by whether reports are whole."""

@@ -7,14 +7,9 @@ A flagged class joins the plan, and a question on a class's topic ends in a mark
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-import numpy as np
-from torch import Tensor
-
 from radline.imaging.labels.composing import spoken
 from radline.imaging.labels.topics import topics_of
 from radline.imaging.qrad.words import ANSWER, CLEARED, FLAGGED
-
-_THRESHOLDS = np.arange(50, 9, -2) / 100
 
 
 @lru_cache(maxsize=65_536)
@@ -27,15 +22,3 @@ def is_on(question: str, name: str) -> bool:
 def lead(question: str, classes: Sequence[str], flagged: Collection[str]) -> int:
     concerned = [name for name in classes if is_on(question, name)]
     return ANSWER if not concerned else FLAGGED if any(name in flagged for name in concerned) else CLEARED
-
-
-def fit_threshold(chances: Tensor, truth: Tensor) -> float:
-    """The one with the best micro F1, counting "no finding" as a class. Of equals, the highest."""
-
-    def f1(threshold: float) -> float:
-        said, true = (
-            np.c_[marks, ~marks.any(axis=1)] for marks in (chances.numpy() >= threshold, truth.numpy())
-        )
-        return float((said & true).sum() / (said.sum() + true.sum()))
-
-    return float(max(_THRESHOLDS, key=f1))

@@ -25,7 +25,7 @@ from radline.imaging.qrad.leads import is_on, lead
 from radline.imaging.qrad.questions import Repertoire, class_asked, class_question, tidy
 from radline.imaging.qrad.sequences import IGNORED, Layout, Packed, asking, pack, preface
 from radline.imaging.qrad.words import NO, YES, Words
-from radline.imaging.training import best_device
+from radline.imaging.runtime import best_device
 
 UNTRAINED = "The model was not trained on such a question."
 

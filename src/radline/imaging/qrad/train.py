@@ -12,7 +12,6 @@ from safetensors.torch import save_model
 from torch import Tensor
 
 from radline.domain.images import Pair
-from radline.imaging.calibration import fit_temperature
 from radline.imaging.encoder import Encoder
 from radline.imaging.features import FeatureCache
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
@@ -21,9 +20,9 @@ from radline.imaging.labels.topics import is_made_by_rule
 from radline.imaging.manifest import Manifest
 from radline.imaging.options import CxrOptions
 from radline.imaging.precedents import Entry, Precedents
+from radline.imaging.qrad.calibration import fit_temperature, fit_threshold
 from radline.imaging.qrad.decoder import Decoder, Shape
 from radline.imaging.qrad.examples import Example, as_text, classes_in, make_examples
-from radline.imaging.qrad.leads import fit_threshold
 from radline.imaging.qrad.lessons import Learner, Lessons, collated, own_pair
 from radline.imaging.qrad.model import Config, Generators, class_logits, class_questions, likeness
 from radline.imaging.qrad.questions import CLASS_TEMPLATES, Repertoire, class_question, content_words, tidy

@@ -9,11 +9,12 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydicom import Dataset
+from pydicom import Dataset, dcmread
 from pydicom.misc import is_dicom
 from pydicom.pixels.decoders.base import get_decoder
 
 from radline.domain.errors import ImageError
+from radline.domain.images import ImageKind
 from radline.nlp.layout.exams import names_another_part
 from radline.readers.dates import parse_date
 
@@ -54,7 +55,7 @@ def pixels_of(data: Dataset) -> NDArray[np.number]:
 
 
 def other_part(header: Dataset) -> str | None:
-    """The body part that a DICOM header names, unless it takes in the chest."""
+    """The body part that a DICOM header names, unless it includes the chest."""
     part = str(header.get("BodyPartExamined") or "")
     if part:
         return part if names_another_part(part, is_a_part=True) else None
@@ -65,3 +66,11 @@ def other_part(header: Dataset) -> str | None:
 def study_date(header: Dataset) -> datetime.date | None:
     moment = parse_date(str(header.get("StudyDate") or ""))
     return moment.date() if moment else None
+
+
+def kind_of(path: Path) -> ImageKind:
+    """Which reader a file or folder is for."""
+    with decoding():
+        form = format_of(path)
+        is_slice = form == "dicom" and dcmread(path, stop_before_pixels=True).get("Modality") == "CT"
+    return "ct" if form in ("folder", "nifti") or is_slice else "cxr"

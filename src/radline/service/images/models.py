@@ -11,8 +11,7 @@ from radline.domain.extras import require
 from radline.domain.images import ImageKind, ImageReading
 from radline.domain.settings import BUILT_IN, Settings
 from radline.imaging.folder import Card, find_folder, read_card
-from radline.imaging.interface import ImageModel, ImageRequest
-from radline.imaging.plug_ins import PLUG_IN, load_plug_in
+from radline.imaging.interface import PLUG_IN, ImageModel, ImageRequest, load_plug_in
 
 _READINGS = TypeAdapter(list[ImageReading])
 _HOW_TO_GET_ONE = {
