@@ -32,7 +32,32 @@ def card_of(kind: ImageKind, settings: Settings) -> Card | None:
 
 
 def load_image_model(kind: ImageKind, settings: Settings | None = None) -> ImageModel:
-    """The configured model for X-rays ("cxr") or for CT ("ct")."""
+    """Loads the configured model for X-rays or for CT.
+
+    Args:
+        kind: "cxr" for chest X-rays, or "ct".
+        settings: Their `cxr_model` or `ct_model` is a trained folder, a hub name or python:MODULE:CALLABLE.
+            With no X-ray model, the LLM reads X-rays. By default they come from the environment.
+
+    Returns:
+        A callable from a list of `ImageRequest` to a list of `ImageReading`, for `draft_cxr_report`,
+        `ask_cxr`, `classify_cxr` or `draft_ct_report`.
+
+    Raises:
+        RadlineError: No model is set, it cannot be loaded, or the imaging extra is missing.
+
+    Example:
+        >>> import pathlib, PIL.Image, radline
+        >>> source = '''
+        ... def read(requests):
+        ...     return [{"trained_on": "nothing", "report": "The lungs are clear."} for _ in requests]
+        ... '''
+        >>> _ = pathlib.Path("toy_model.py").write_text(source)  # its folder must be on sys.path
+        >>> model = radline.load_image_model("cxr", radline.Settings(cxr_model="python:toy_model:read"))
+        >>> PIL.Image.radial_gradient("L").save("xray.png")
+        >>> radline.draft_cxr_report("xray.png", model).report
+        'The lungs are clear.'
+    """
     settings = settings or Settings()
     name = model_name(kind, settings)
     if name is None and (kind == "ct" or settings.llm == BUILT_IN):
