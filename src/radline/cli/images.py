@@ -22,7 +22,7 @@ from radline.tools.images import as_image
 from radline.views.drafts import draft_lines
 from radline.views.terminal import printable
 
-Chosen = TypeVar("Chosen", bound=Options)
+TrainingOptions = TypeVar("TrainingOptions", bound=Options)
 Tool = Callable[[list[Image], ImageModel], Sequence[ImageResult]]
 _PROBLEMS_SHOWN = 20
 
@@ -74,7 +74,7 @@ def _print(result: ImageResult, as_json: bool) -> None:
     print(flush=True)
 
 
-def chosen(kind: type[Chosen], options: Namespace, **defaults: str) -> Chosen:
+def training_options(kind: type[TrainingOptions], options: Namespace, **defaults: str) -> TrainingOptions:
     given = {name: value for name, value in vars(options).items() if value is not None}
     try:
         return kind.model_validate(defaults | given)

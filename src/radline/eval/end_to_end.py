@@ -132,7 +132,7 @@ def _compare_values(golds: list[Mention], mentions: list[Mention]) -> Counter[st
 
 
 def _mixes_sides(row: Row, golds: list[_Cell]) -> bool:
-    """By the row's name, and the names of the gold rows that its findings quote."""
+    """Whether left and right both occur in the row's name and those of the gold rows that it matches."""
     sides = {_side(row.name)}
     for mention in row.findings:
         quoted = {_side(gold.name) for gold in golds if _overlap(gold.mentions, [mention])}

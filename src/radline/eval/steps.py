@@ -16,11 +16,11 @@ from radline.metrics.rouge import Alignment, rouge_l
 from radline.nlp.reading import ParsedReport
 
 Claims = Mapping[tuple[str, str], Sequence[Claim]]
-"""By patient and report."""
+"""Keyed by patient id and report id."""
 
 
 def score_extraction(gold: Cohort, claims: Claims, drops: Callable[[Claim], bool]) -> dict[str, float]:
-    """A report is scored before the absent filter, and its findings after it, against merged gold cells."""
+    """Scores each report's claims as one text, then each claim that `drops` keeps against the gold cells."""
     reports, alignment = [], Alignment()
     for (patient, report_id), own in claims.items():
         rows = gold[patient].groups if patient in gold else ()
@@ -76,7 +76,7 @@ def _described(grounder: Grounder, span: Span, others: list[Span]) -> Finding:
 
 
 def score_assignment(answers: Sequence[tuple[list[int], Grouping]]) -> dict[str, float]:
-    """Each patient's gold rows and proposed grouping. A finding left out stands alone."""
+    """`answers` has each patient's gold rows and proposed grouping. An unassigned finding stands alone."""
     coreference = Coreference()
     for rows, grouping in answers:
         chosen = {

@@ -17,7 +17,7 @@ from radline.domain.reports import Frozen
 from radline.imaging.runtime import loading
 
 
-class Optics(Frozen):
+class Preprocessing(Frozen):
     """What an encoder expects of its input."""
 
     size: int
@@ -28,13 +28,15 @@ class Optics(Frozen):
 
 
 class Encoder(nn.Module):
-    def __init__(self, source: str | Path, optics: Optics | int) -> None:
-        """`optics` is what a model saved, or for a new one the grid alone."""
+    def __init__(self, source: str | Path, optics: Preprocessing | int) -> None:
+        """`optics` is a trained model's saved preprocessing. A new model gives only its grid's side."""
         super().__init__()
         with loading(f"the encoder {source}", "--encoder"):
             whole = AutoModel.from_pretrained(source, dtype=torch.float32)
             self.backbone = getattr(whole, "vision_model", whole)
-            self.optics = _optics(source, self.backbone.config, optics) if isinstance(optics, int) else optics
+            self.optics = (
+                _preprocessing(source, self.backbone.config, optics) if isinstance(optics, int) else optics
+            )
             if self.backbone.main_input_name != "pixel_values":
                 raise ValueError("it is not an image model")
         self._save_pretrained = whole.save_pretrained
@@ -54,7 +56,7 @@ class Encoder(nn.Module):
         )
 
     def resized(self, pixels: NDArray[np.float32] | Tensor) -> Tensor:
-        """Channels by rows by columns. The picture is squeezed square, as a crop could cut off a lung."""
+        """Gives (channels, rows, columns). The picture is squeezed square, as a crop could cut off a lung."""
         channels = torch.as_tensor(pixels).reshape(1, -1, *pixels.shape[-2:])
         return functional.interpolate(channels, (self.optics.size,) * 2, mode="bilinear", antialias=True)[0]
 
@@ -62,11 +64,11 @@ class Encoder(nn.Module):
         self._save_pretrained(folder)
 
 
-def _optics(source: str | Path, config: Any, grid: int) -> Optics:
-    has_none = Path(source).is_dir() and not Path(source, "preprocessor_config.json").exists()
-    stated = {} if has_none else ImageProcessingMixin.get_image_processor_dict(source)[0]
+def _preprocessing(source: str | Path, config: Any, grid: int) -> Preprocessing:
+    has_no_config = Path(source).is_dir() and not Path(source, "preprocessor_config.json").exists()
+    stated = {} if has_no_config else ImageProcessingMixin.get_image_processor_dict(source)[0]
     size = stated.get("crop_size") or stated.get("size") or getattr(config, "image_size", 224)
-    return Optics(
+    return Preprocessing(
         size=min(size.values()) if isinstance(size, dict) else size,
         mean=stated.get("image_mean", IMAGENET_DEFAULT_MEAN),
         std=stated.get("image_std", IMAGENET_DEFAULT_STD),
@@ -81,7 +83,10 @@ def _normed(states: Tensor) -> Tensor:
 
 
 def pooled(tokens: Tensor, grid: int) -> Tensor:
-    """Of a square of tokens, perhaps after a few others: a summary, then the square at a new size."""
+    """A summary token, then the patch tokens pooled to `grid` by `grid`.
+
+    The summary is the class token if there is one, and otherwise the mean.
+    """
     side = math.isqrt(tokens.shape[1])
     square = tokens[:, -side * side :].unflatten(1, (side, side)).permute(0, 3, 1, 2)
     summary = tokens[:, :1] if tokens.shape[1] > side * side else tokens.mean(dim=1, keepdim=True)

@@ -72,7 +72,7 @@ class FeatureCache:
 
 
 class Standardiser(nn.Module):
-    """Takes away what every training image has at each place, which leaves what sets one apart."""
+    """Subtracts the training images' mean at each token, and scales each feature to unit variance."""
 
     mean: Tensor
     scale: Tensor

@@ -92,14 +92,14 @@ def read_manifest(path: Path) -> Manifest:
 def hold_out(manifest: Manifest) -> None:
     """Gives every case a split. Where none is named, a tenth of the patients are kept for testing;
     where none is for validation, a tenth are taken from training."""
-    names_none = not any(case.split for case in manifest.cases)
+    has_no_splits = not any(case.split for case in manifest.cases)
     for case in manifest.cases:
         case.split = case.split or "train"
     patients = sorted({case.patient_id for case in manifest.of("train")}, key=digest)
     if not patients:
         raise manifest.refusal("it has no row to train on")
     share = round(len(patients) * _HELD_OUT)
-    test, rest = patients[: share * names_none], patients[share * names_none :]
+    test, rest = (patients[:share], patients[share:]) if has_no_splits else ([], patients)
     validation = [] if manifest.of("validation") else rest[:share]
     moved: dict[str, Split] = {**dict.fromkeys(test, "test"), **dict.fromkeys(validation, "validation")}
     for case in manifest.cases:
@@ -168,6 +168,7 @@ def _check_spellings(manifest: Manifest) -> None:
 
 
 def _share_splits(manifest: Manifest) -> None:
+    """Gives all of a patient's images the split that any of them names."""
     first: dict[str, Case] = {}
     for case in manifest.cases:
         if case.split and first.setdefault(case.patient_id, case).split != case.split:

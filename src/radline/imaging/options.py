@@ -29,10 +29,12 @@ class CxrOptions(Options):
 
     @property
     def is_led(self) -> bool:
+        """Whether the class probabilities steer the draft; see `qrad.leads`."""
         return self.variant in ("qrad", "retrieval")
 
     @property
     def asks_classes(self) -> bool:
+        """Whether training includes a yes-or-no question for each class."""
         return self.is_led or self.variant == "no-lead"
 
 

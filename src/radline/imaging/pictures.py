@@ -10,7 +10,7 @@ _LONGEST_SIDE = 1024
 
 
 def as_png(image: Image) -> bytes:
-    """Of a CT, the middle slice from the front."""
+    """A CT is shown as its middle coronal slice."""
     plane = (
         image.pixels if image.kind == "cxr" else image.pixels[:, image.pixels.shape[1] // 2].repeat(4, axis=0)
     )

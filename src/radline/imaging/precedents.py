@@ -22,10 +22,10 @@ FILE = "precedents.safetensors"
 class Entry(Frozen):
     case: str
     patient: str
-    """Both are pseudonyms."""
+    """A pseudonym, as `case` is."""
     labels: tuple[str, ...]
     texts: tuple[str, ...]
-    """One for each view."""
+    """The report of an X-ray, or a text for each organ of a CT."""
 
 
 _ENTRIES = TypeAdapter(list[Entry])
@@ -48,7 +48,7 @@ class Precedents:
     def nearest(
         self, view: int, vector: NDArray[np.float32], count: int, patient: Sequence[str]
     ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-        """Positions and cosines, closest first, of cases under none of the patient's pseudonyms."""
+        """Positions and cosines, closest first. Cases under any pseudonym in `patient` are left out."""
         own = np.isin(self._patients, np.array(patient, str))
         wanted = min(count + int(own.sum()), len(self.entries))
         if not wanted:

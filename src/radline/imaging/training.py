@@ -1,4 +1,4 @@
-"""The training loop that every stage shares: seeded, resumable, and spread by Accelerate."""
+"""The training loop that every stage shares: seeded, resumable, and distributed by Accelerate."""
 
 import math
 import shutil
@@ -27,7 +27,7 @@ from radline.store.writing import replacing
 Item = TypeVar("Item")
 _WARM_UP, _LONGEST_WARM_UP = 0.1, 100
 _LONGEST_WAIT = timedelta(days=7)
-"""For the main process, while it converts reports or builds an index by itself."""
+"""How long other processes wait while the main one converts reports or builds an index by itself."""
 
 
 @dataclass(frozen=True)
@@ -76,23 +76,23 @@ class Trainer:
         stopped ends with the same weights as one that was not."""
         learner.to(self.device)
         optimizer = torch.optim.AdamW(_groups(learner, schedule), weight_decay=schedule.decay, fused=True)
-        spread, optimizer = self.accelerator.prepare(learner, optimizer)
+        distributed, optimizer = self.accelerator.prepare(learner, optimizer)
         checkpoint = self.work / f"{digest(self.job, stage, length=16)}.pt"
         epochs = schedule.epochs_for(len(items))
         for epoch in range(self._resume(checkpoint, learner, optimizer), epochs):
             batches = self._batches(items, collate, schedule.batch, digest(self.seed, stage, epoch))
-            spread.train()
+            distributed.train()
             for step, batch in enumerate(batches, epoch * len(batches)):
                 for group in optimizer.param_groups:
                     group["lr"] = group["peak"] * _rate_at(step, epochs * len(batches))
-                self._step(spread, optimizer, batch)
+                self._step(distributed, optimizer, batch)
                 self.progress(stage, step + 1, epochs * len(batches))
             self._save(checkpoint, learner, optimizer, epoch + 1)
-        self.accelerator.unwrap_model(spread, keep_fp32_wrapper=False).eval()
+        self.accelerator.unwrap_model(distributed, keep_fp32_wrapper=False).eval()
         self.accelerator.free_memory()
 
     def clear(self) -> None:
-        """Checkpoints and features are patient data too."""
+        """Removes the checkpoints and features, which are patient data too."""
         shutil.rmtree(self.work, ignore_errors=True)
 
     def _batches(
@@ -110,7 +110,7 @@ class Trainer:
             [own[start : start + size] for start in range(0, len(own), size)],  # type: ignore[arg-type]
             batch_size=None,
             collate_fn=lambda batch: collate([items[at] for at in batch], Random(f"{seed}{batch}")),
-            num_workers=4 * (self.device.type == "cuda"),
+            num_workers=4 if self.device.type == "cuda" else 0,
             multiprocessing_context="fork" if self.device.type == "cuda" else None,
         )
 

@@ -18,6 +18,7 @@ from radline.metrics.classification import Floats, auc, auc_intervals, calibrati
 
 LabelSets = Sequence[Collection[str]]
 OWN = "the model"
+"""The name of the row that scores the model as it is, beside its ablations and baselines."""
 _SHUFFLES = 20
 
 
@@ -43,7 +44,7 @@ def unseen(manifest: Manifest, card: Card | None) -> Manifest:
 
 
 def score_card(folder: Path, manifest: Manifest, score: Callable[[Manifest], Scores]) -> None:
-    """Puts a new model's own figures, without the comparisons, on its card."""
+    """Scores a new model on held-out cases, without ablations or baselines, and saves that on its card."""
     card, tested = read_card(folder), manifest.of("test")
     held_out = replace(manifest, cases=tested or manifest.of("validation"))  # it shares the list of problems
     if tested:  # an earlier stage may have been trained from another manifest
@@ -56,7 +57,7 @@ def score_card(folder: Path, manifest: Manifest, score: Callable[[Manifest], Sco
     except InputError:
         return  # none could be read, and each is among the problems
     figures = {
-        f"{r.table}{f', {r.row}' * (r.row != OWN)}: {name}": value
+        (f"{r.table}: {name}" if r.row == OWN else f"{r.table}, {r.row}: {name}"): value
         for r in scores.results()
         if r.row in ("mean", OWN) or r.table == "answers"
         for name, value in r.scores.items()
@@ -109,15 +110,15 @@ def class_results(
 
 
 def shuffled(score: Callable[[LabelSets], dict[str, float]], guesses: LabelSets) -> dict[str, float]:
-    """Each case against the draft of another image, averaged over many deals."""
-    deals = [score(_dealt(guesses, Random(seed))) for seed in range(_SHUFFLES)]
-    return {name: fmean(deal[name] for deal in deals) for name in deals[0]}
+    """Each case against the draft of another image, averaged over many shuffles."""
+    scores = [score(_deranged(guesses, Random(seed))) for seed in range(_SHUFFLES)]
+    return {name: fmean(one[name] for one in scores) for name in scores[0]}
 
 
-def _dealt(guesses: LabelSets, random: Random) -> LabelSets:
-    """Passed along a random ring, so that none stays with its own case."""
+def _deranged(guesses: LabelSets, random: Random) -> LabelSets:
+    """Moves each guess to the next case in a random cycle, so that none stays with its own."""
     ring = random.sample(range(len(guesses)), len(guesses))
-    return [guesses[giver] for _, giver in sorted(zip(ring, [*ring[1:], *ring[:1]], strict=True))]
+    return [guesses[source] for _, source in sorted(zip(ring, [*ring[1:], *ring[:1]], strict=True))]
 
 
 def result(table: str, row: str, scores: dict[str, float]) -> Result:

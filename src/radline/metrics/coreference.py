@@ -10,14 +10,14 @@ METRICS = ("muc", "b3", "ceafe")
 
 
 class Coreference:
-    """Adds up documents, as the reference scorer does, before it divides."""
+    """Sums counts over documents before dividing, as the reference scorer does."""
 
     def __init__(self) -> None:
         self._sums: dict[tuple[str, str], float] = defaultdict(float)
 
     def add(self, key: Clusters, response: Clusters) -> None:
-        likeness = [[2 * len(a & b) / (len(a) + len(b)) for b in response] for a in key]
-        aligned = sum(likeness[i][j] for i, j in best_pairs(likeness))
+        similarity = [[2 * len(a & b) / (len(a) + len(b)) for b in response] for a in key]
+        aligned = sum(similarity[i][j] for i, j in best_pairs(similarity))
         for measure, these, those in (("recall", key, response), ("precision", response, key)):
             for cluster in these:
                 shared = [size for other in those if (size := len(cluster & other))]

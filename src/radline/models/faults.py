@@ -1,4 +1,4 @@
-"""Sorts a provider's errors by what to do next, in our own words: a server's may quote the prompt."""
+"""Sorts a provider's errors by what to do next, and rewords them, as they may quote the prompt."""
 
 import re
 from dataclasses import dataclass
@@ -39,8 +39,8 @@ def diagnose(error: Exception) -> Fault:
         return Fault("stop", "says that the account's quota is spent")
     if status == 400 and "temperature" in message:
         return Fault("drop temperature", "the model takes no temperature")
-    is_passing = status in (408, 409, 429) or not 400 <= status < 500
-    return Fault("retry" if is_passing else "fail", f"the server answered {status}", _retry_after(error))
+    is_transient = status in (408, 409, 429) or not 400 <= status < 500
+    return Fault("retry" if is_transient else "fail", f"the server answered {status}", _retry_after(error))
 
 
 def _transport_fault(error: BaseException) -> Fault:

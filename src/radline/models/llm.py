@@ -1,4 +1,4 @@
-"""Asks a chat model for a reply of a given shape: counted first, bounded, retried and validated."""
+"""Asks a chat model for a reply of a given shape: checks that the prompt fits, retries, and validates."""
 
 import threading
 from collections import Counter
@@ -25,7 +25,7 @@ TokenChoices = tuple[str, list[tuple[str, float]]]
 ATTEMPTS = 3
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 120.0
 _BYTES_PER_TOKEN = 2.5
-"""On the safe side for capitals and numbers, where a server's tokenizer is not at hand."""
+"""Estimates tokens when the tokenizer is on a server. It is low enough for capitals and numbers."""
 _TOKENS_PER_MESSAGE = 8
 _REMINDER = HumanMessage("Reply with the JSON object alone, complete, and list nothing twice.")
 
@@ -75,17 +75,17 @@ class Llm:
         return self._exchange(messages, shape, most_items, False)[0]
 
     def weigh(self, messages: Sequence[BaseMessage], shape: type[Reply]) -> tuple[Reply, list[TokenChoices]]:
-        """The reply, and each of its tokens with its likeliest rivals, if the server tells of them."""
+        """The reply, and each of its tokens with its likeliest alternatives, if the server gives them."""
         parsed, reply = self._exchange(messages, shape, None, True)
         given = reply.response_metadata.get("logprobs") or []
         tokens = (given.get("content") or []) if isinstance(given, dict) else given
         return parsed, [
-            (t["token"], [(rival["token"], rival["logprob"]) for rival in t.get("top_logprobs") or [t]])
+            (t["token"], [(other["token"], other["logprob"]) for other in t.get("top_logprobs") or [t]])
             for t in tokens
         ]
 
     def _exchange(
-        self, messages: Sequence[BaseMessage], shape: type[Reply], most_items: int | None, weighs: bool
+        self, messages: Sequence[BaseMessage], shape: type[Reply], most_items: int | None, with_logprobs: bool
     ) -> tuple[Reply, BaseMessage]:
         if not self.fits(messages):
             raise TooLongError("the prompt is too long for the model")
@@ -93,11 +93,11 @@ class Llm:
         for attempt in range(ATTEMPTS):
             try:
                 options = self.endpoint.provider.constrain(flat_schema(shape, most_items, self._bounded))
-                reply = self._call(messages, options | (self._logprobs if weighs else {}))
+                reply = self._call(messages, options | (self._logprobs if with_logprobs else {}))
                 return _parse(reply, shape), reply
             except _UnusableError as error:
                 reason, messages = str(error), [*(m for m in messages if m is not _REMINDER), _REMINDER]
-                # Only hosted services refuse bounds, and a server that lets a model run on is likely not one.
+                # After a reply cut for length, put limits in the schema; only hosted APIs refuse them.
                 self._bounded |= "length" in reason and not self.endpoint.is_hosted
             except RadlineError:
                 raise

@@ -20,19 +20,19 @@ _SAMPLE = Report(
 )
 
 
-class Trial(NamedTuple):
+class ModelCheck(NamedTuple):
     model: str
     passed: bool
     detail: str
 
 
-def try_models(settings: Settings) -> Iterator[Trial]:
+def try_models(settings: Settings) -> Iterator[ModelCheck]:
     for spec in dict.fromkeys(step_models(settings)):
         try:
             with tracing(settings):
-                yield Trial(spec, True, _try(spec, settings))
+                yield ModelCheck(spec, True, _try(spec, settings))
         except (RadlineError, StepError) as error:
-            yield Trial(spec, False, str(error))
+            yield ModelCheck(spec, False, str(error))
 
 
 def _try(spec: str, settings: Settings) -> str:

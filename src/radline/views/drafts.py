@@ -1,4 +1,4 @@
-"""An image model's result in words. The mark comes first, wherever it is shown."""
+"""An image model's result in words. The notice that it is a draft always comes first."""
 
 from collections.abc import Mapping
 

@@ -11,7 +11,7 @@ _ROW_WIDTH = 42
 
 
 def print_scores(results: Iterable[Result], as_json: bool) -> None:
-    """Row by row, since a grid on a local model takes hours."""
+    """Prints each row as it arrives, since a grid on a local model takes hours."""
     for (table, _), rows in groupby(results, key=lambda result: (result.table, list(result.scores))):
         for number, (_, row, scores) in enumerate(rows):
             if as_json:

@@ -31,7 +31,7 @@ class Table:
             yield [timeline.patient_id, *(column.value(subject) for column in self.columns)]
 
 
-class _Seen(NamedTuple):
+class _Mention(NamedTuple):
     row: Row
     cell: Cell
 
@@ -44,7 +44,7 @@ def _advice(timeline: Timeline, _: list[Row]) -> Iterator[tuple[Any, ...]]:
 FINDINGS = Table(
     "findings",
     "One row per finding and exam that mentions it",
-    lambda _, grid: (_Seen(row, cell) for row in grid for cell in row.mentioned),
+    lambda _, grid: (_Mention(row, cell) for row in grid for cell in row.mentioned),
     (
         Column(
             "finding_id",

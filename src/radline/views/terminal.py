@@ -57,11 +57,12 @@ def print_timeline(timeline: Timeline, console: Console) -> None:
 
 def _cell(cell: Cell) -> Text:
     word = {"silent": "", "failed": "failed"}.get(cell.state, cell.word)
-    return Text(f"{cell.mark} {cell.size or word}{'?' * cell.is_doubtful}", style=_STYLES.get(cell.state, ""))
+    doubt = "?" if cell.is_doubtful else ""
+    return Text(f"{cell.mark} {cell.size or word}{doubt}", style=_STYLES.get(cell.state, ""))
 
 
 def print_answer(answer: Answer) -> None:
     quotes = [f'  {c.date}  "{" ".join(c.quote.split())}"' for c in answer.citations]
-    told = draft_lines(answer.draft) if answer.draft else [answer.answer]
-    for line in filter(None, [*told, *quotes, answer.note]):
+    lines = draft_lines(answer.draft) if answer.draft else [answer.answer]
+    for line in filter(None, [*lines, *quotes, answer.note]):
         print(printable(line).plain)

@@ -12,7 +12,7 @@ from support.images import nifti
 
 from radline.domain.images import Precedent
 from radline.imaging.cpr_rag import retrieval
-from radline.imaging.cpr_rag.generator import Generator, Lesson
+from radline.imaging.cpr_rag.generator import Generator, Sample
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganReader, organ_loss
 from radline.imaging.cpr_rag.phantoms import draw_phantom
 from radline.imaging.cpr_rag.scoring import retrieval_scores
@@ -119,23 +119,23 @@ def test_equation_9_is_the_likelihood_of_the_report_whatever_the_padding(generat
         def random(self):
             return 1
 
-    lessons = [
-        Lesson(torch.randn(32, 8), {"lung": "A nodule. <|im_end|>"}, "Nodule."),
-        Lesson(torch.randn(32, 8), {}, "The heart is much enlarged."),
+    samples = [
+        Sample(torch.randn(32, 8), {"lung": "A nodule. <|im_end|>"}, "Nodule."),
+        Sample(torch.randn(32, 8), {}, "The heart is much enlarged."),
     ]
     surprises, end = [], generator.tokenizer.eos_token_id
     with torch.no_grad():
-        for lesson in lessons:
+        for sample in samples:
             prompt, report = (
-                generator._prompt(lesson.context),
-                [*generator.tokenizer.encode(lesson.report), end],
+                generator._prompt(sample.context),
+                [*generator.tokenizer.encode(sample.report), end],
             )
             assert prompt.count(end) == 2  # the template's own; the context's is text
             words = generator.llm.get_input_embeddings()(torch.tensor(prompt + report))
-            whole = torch.cat([generator.projector(lesson.visual) * generator._word_size, words])
+            whole = torch.cat([generator.projector(sample.visual) * generator._embedding_scale, words])
             chances = generator.llm(inputs_embeds=whole[None]).logits[0].log_softmax(dim=1)
             surprises += [-chances[31 + len(prompt) + at, token] for at, token in enumerate(report)]
-        assert float(generator(generator.collate(lessons, NoDropout()))) == pytest.approx(
+        assert float(generator(generator.collate(samples, NoDropout()))) == pytest.approx(
             np.mean(surprises), abs=1e-3
         )
 
@@ -147,7 +147,7 @@ def test_only_the_projector_and_attention_adapters_learn_and_inputs_drop_out(gen
     assert all(
         re.search(r"self_attn\.[qkvo]_proj\.lora_[AB]", name) and 8 in p.shape for name, p in learning.items()
     )
-    batch = generator.collate([Lesson(torch.ones(32, 8), {"lung": "Nodule."}, "Nodule.")] * 1000, Random(0))
+    batch = generator.collate([Sample(torch.ones(32, 8), {"lung": "Nodule."}, "Nodule.")] * 1000, Random(0))
     assert float((batch.visual[:, 0, 0] == 0).float().mean()) == pytest.approx(0.2, abs=0.04)
     assert float((batch.ids[:, 0] < 0).float().mean()) == pytest.approx(0.25, abs=0.04)
 

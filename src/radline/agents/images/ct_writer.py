@@ -24,7 +24,7 @@ class LlmWriter:
     def __call__(self, context: Mapping[str, str], organs: Mapping[str, Mapping[str, float]]) -> str:
         facts = "\n".join(
             f"{organ}: {', '.join(f'{label} {chance:.2f}' for label, chance in chances.items())}."
-            + f" Passage: {context.get(organ)}" * (organ in context)
+            + (f" Passage: {context[organ]}" if organ in context else "")
             for organ, chances in organs.items()
         )
         with tracing(self._settings):

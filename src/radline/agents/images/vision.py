@@ -56,7 +56,8 @@ class VisionLlm:
         reading = ImageReading(trained_on=f"data unknown to Radline: {self._llm.spec} is a general model")
         if request.task == "classify":
             return reading.model_copy(update=self._classify(picture))
-        indication, pairs = f"Indication: {request.indication}\n" * bool(request.indication), list[Pair]()
+        indication = f"Indication: {request.indication}\n" if request.indication else ""
+        pairs: list[Pair] = []
         plan = request.questions or self._plan(picture, indication)
         for question in dict.fromkeys([*plan, *request.extra_questions]):
             earlier = "".join(f"{pair.question} {pair.answer}\n" for pair in pairs)
@@ -64,8 +65,8 @@ class VisionLlm:
             answer = self._llm.ask(_messages("cxr_answer", picture, words), Told).answer
             pairs.append(Pair(question=question, answer=answer.strip()))
         text = " ".join(pair.answer for pair in pairs)
-        told = {"answer": text} if request.task == "ask" else {"report": text, "pairs": tuple(pairs)}
-        return reading.model_copy(update=told)
+        fields = {"answer": text} if request.task == "ask" else {"report": text, "pairs": tuple(pairs)}
+        return reading.model_copy(update=fields)
 
     def _plan(self, picture: dict[str, Any], indication: str) -> list[str]:
         plan = self._llm.ask(
@@ -88,12 +89,14 @@ class VisionLlm:
 
 
 def chance_of_yes(tokens: Sequence[TokenChoices]) -> float | None:
-    """The softmax over yes and no where the verdict was written. A server lists only the likeliest tokens,
-    so a word that it leaves out has what is left."""
+    """The softmax over "yes" and "no" at the verdict's token. A server lists only the likeliest tokens, so
+    if it omits one of the two words, that word gets all the remaining probability."""
     for written, choices in reversed(tokens):
         if _word(written) in ("yes", "no"):
             yes, no = (sum(math.exp(p) for token, p in choices if _word(token) == w) for w in ("yes", "no"))
-            return yes / (yes + no) if yes and no else min(1, yes) if yes else max(0, 1 - no)
+            if yes and no:
+                return yes / (yes + no)
+            return min(1, yes) if yes else max(0, 1 - no)
     return None
 
 

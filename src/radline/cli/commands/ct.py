@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from radline.cli.images import chosen, read_each, report_problems, report_training
+from radline.cli.images import read_each, report_problems, report_training, training_options
 from radline.cli.progress import progress_bar
 from radline.domain.extras import require
 from radline.domain.settings import Settings, load_settings
@@ -24,7 +24,9 @@ def run(options: Namespace) -> int:
 def _train(options: Namespace, settings: Settings) -> int:
     from radline.service.images.ct import train_ct
 
-    choices = chosen(CtOptions, options, encoder=settings.ct_encoder, generator=settings.ct_generator)
+    choices = training_options(
+        CtOptions, options, encoder=settings.ct_encoder, generator=settings.ct_generator
+    )
     with progress_bar() as progress:
         problems = train_ct(options.manifest, options.out, choices, progress)
     return 0 if problems is None else report_training(options.out, problems)

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from radline.cli.images import chosen, read_each, report_problems, report_training
+from radline.cli.images import read_each, report_problems, report_training, training_options
 from radline.cli.progress import progress_bar
 from radline.domain.errors import InputError
 from radline.domain.extras import require
@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
 def _train(options: Namespace, settings: Settings) -> int:
     from radline.service.images.cxr import train_cxr
 
-    choices = chosen(CxrOptions, options, encoder=settings.cxr_encoder)
+    choices = training_options(CxrOptions, options, encoder=settings.cxr_encoder)
     with progress_bar() as progress:
         problems = train_cxr(options.manifest, options.out, choices, settings, progress)
     return 0 if problems is None else report_training(options.out, problems)
@@ -57,7 +57,7 @@ def _classify(options: Namespace, settings: Settings) -> int:
 
 
 def _files(given: str) -> list[Path]:
-    """A name that matches nothing stays, to be refused on its own."""
+    """Expands a folder or glob. A name that matches nothing is kept, so that only it is refused."""
     try:
         return find_files([given])
     except InputError:
@@ -76,5 +76,7 @@ def _evaluate(options: Namespace, settings: Settings) -> int:
     notes = [f"{len(manifest.cases):,} image(s) of patients whom the model never saw."]
     if any(not case.report and case.labels is not None for case in manifest.cases):
         notes.append("Where a row has no report, its reference was composed from its labels.")
-    print(*notes, *[f"ROC curves are in {plot}"] * (results[0].table == "classes"), file=sys.stderr)
+    if results[0].table == "classes":
+        notes.append(f"ROC curves are in {plot}")
+    print(*notes, file=sys.stderr)
     return report_problems(manifest.problems)

@@ -18,7 +18,7 @@ def run(options: Namespace) -> int:
         state = "installed" if is_installed(extra) else f"not installed: {install_command(extra)}"
         print(f"  {extra:<10}{state}")
     print("Models", flush=True)
-    trials = list(try_models(settings))
-    for trial in trials:
-        print(f"  {'ok' if trial.passed else 'FAILED':<8}{trial.model}: {trial.detail}")
-    return 0 if all(trial.passed for trial in trials) else 1
+    checks = list(try_models(settings))
+    for check in checks:
+        print(f"  {'ok' if check.passed else 'FAILED':<8}{check.model}: {check.detail}")
+    return 0 if all(check.passed for check in checks) else 1

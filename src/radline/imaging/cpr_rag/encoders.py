@@ -6,11 +6,11 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from radline.imaging.encoder import Encoder, Optics
+from radline.imaging.encoder import Encoder, Preprocessing
 from radline.imaging.interface import PLUG_IN, load_plug_in
 
 VolumeEncoder = Callable[[Tensor], Tensor]
-"""From scans by 64 by 256 by 256, as `Image.pixels` has them, to scans by tokens by features."""
+"""Maps a (scans, 64, 256, 256) tensor of `Image.pixels` to (scans, tokens, features)."""
 
 GRID = 4
 _SLICES_A_SLAB = 2
@@ -18,14 +18,15 @@ _LUNG, _SOFT_TISSUE = (-1000, -200), (-160, 240)
 
 
 class SlabEncoder:
-    def __init__(self, source: str | Path, optics: Optics | int, device: torch.device) -> None:
+    def __init__(self, source: str | Path, optics: Preprocessing | int, device: torch.device) -> None:
         self.flat = Encoder(source, optics).to(device)
 
     def __call__(self, volumes: Tensor) -> Tensor:
         return torch.stack([self.flat(self._pictures(volume)).flatten(0, 1) for volume in volumes])
 
     def _pictures(self, volume: Tensor) -> Tensor:
-        """Three views of a slab stand for colours: over the whole range, fat and fluid look alike."""
+        """A slab's colour channels are a lung window, a soft-tissue window and a maximum projection. Without
+        windows, fat and fluid look alike."""
         slabs = volume.unflatten(0, (-1, _SLICES_A_SLAB))
         units = (slabs.mean(dim=1) * 2 - 1) * 1000
         windows = [((units - low) / (high - low)).clamp(0, 1) for low, high in (_LUNG, _SOFT_TISSUE)]
@@ -34,7 +35,7 @@ class SlabEncoder:
         )
 
 
-def volume_encoder(source: str | Path, optics: Optics | None, device: torch.device) -> VolumeEncoder:
+def volume_encoder(source: str | Path, optics: Preprocessing | None, device: torch.device) -> VolumeEncoder:
     if str(source).startswith(PLUG_IN):
         plugged: VolumeEncoder = load_plug_in(str(source))
         return plugged

@@ -24,7 +24,7 @@ CONTEXT_DROPOUT, VISUAL_DROPOUT = 0.25, 0.2
 _IGNORED, _SLOT = -100, "SLOT"
 
 
-class Lesson(NamedTuple):
+class Sample(NamedTuple):
     visual: Tensor
     context: Mapping[str, str]
     report: str
@@ -35,7 +35,7 @@ class Batch(NamedTuple):
     ids: Tensor
     """Padded on the left with -1."""
     targets: Tensor
-    """For the last of the ids."""
+    """The reports' tokens, which the last positions of `ids` should predict."""
 
 
 def compressed(features: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ def compressed(features: Tensor) -> Tensor:
 
 
 def check_source(source: str) -> None:
-    """So that a mistyped name shows before the scans are encoded, not hours after."""
+    """Lets a mistyped name fail before the scans are encoded, not hours after."""
     with loading(f"the generator {source}", "--generator"):
         AutoConfig.from_pretrained(source)
 
@@ -60,18 +60,21 @@ class Generator(nn.Module):
             self.llm: Any = get_peft_model(base, _lora(base))
         self.revision, self.longest = getattr(base.config, "_commit_hash", None), longest
         words = self.llm.get_input_embeddings().weight
-        self._word_size = float(words.float().std())
+        self._embedding_scale = float(words.float().std())
         width = words.shape[1]
         self.projector = nn.Sequential(nn.Linear(image_width, width), nn.GELU(), nn.Linear(width, width))
 
-    def collate(self, lessons: Sequence[Lesson], random: Random) -> Batch:
-        """A lesson may lose its context or its scan, so that the model learns to do with either."""
-        visual = [lesson.visual * (random.random() >= VISUAL_DROPOUT) for lesson in lessons]
+    def collate(self, samples: Sequence[Sample], random: Random) -> Batch:
+        """A sample may lose its context or its scan, so that the model learns to write from either alone."""
+        visual = [
+            torch.zeros_like(sample.visual) if random.random() < VISUAL_DROPOUT else sample.visual
+            for sample in samples
+        ]
         prompts = [
-            self._prompt({} if random.random() < CONTEXT_DROPOUT else lesson.context) for lesson in lessons
+            self._prompt({} if random.random() < CONTEXT_DROPOUT else sample.context) for sample in samples
         ]
         reports = [
-            [*self._ids(lesson.report), self.tokenizer.eos_token_id][: self.longest] for lesson in lessons
+            [*self._ids(sample.report), self.tokenizer.eos_token_id][: self.longest] for sample in samples
         ]
         ids = [before + report[:-1] for before, report in zip(prompts, reports, strict=True)]
         return Batch(torch.stack(visual), _padded(ids, -1), _padded(reports, _IGNORED))
@@ -111,7 +114,7 @@ class Generator(nn.Module):
         before_text = (ids < 0).sum(dim=1, keepdim=True) - torch.arange(ids.shape[1], device=ids.device)
         is_visual = (before_text > 0) & (before_text <= VISUAL_TOKENS)
         words = self.llm.get_input_embeddings()(ids.clamp(min=0))
-        seen = (self.projector(visual) * self._word_size).to(words.dtype)
+        seen = (self.projector(visual) * self._embedding_scale).to(words.dtype)
         return {
             "inputs_embeds": words.masked_scatter(is_visual[..., None], seen),
             "attention_mask": (before_text <= VISUAL_TOKENS).long(),
@@ -130,7 +133,7 @@ class Generator(nn.Module):
         return [*before, *self._ids(tagged(context))[: 2 * self.longest], *after]
 
     def _ids(self, text: str) -> list[int]:
-        """A report cannot spell the model's own marks."""
+        """Text that looks like one of the LLM's special tokens is encoded as plain text."""
         return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
 
 

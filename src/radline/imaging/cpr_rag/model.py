@@ -18,7 +18,7 @@ from radline.imaging.cpr_rag.generator import Generator, compressed
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganReader
 from radline.imaging.cpr_rag.retrieval import Query, Retriever, Search, context_of, refined
 from radline.imaging.cpr_rag.texts import NORMAL, tidied, without_outline
-from radline.imaging.encoder import Optics
+from radline.imaging.encoder import Preprocessing
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
 from radline.imaging.interface import PLUG_IN, Image, ImageRequest
 from radline.imaging.labels.ct_rate import ORGANS
@@ -26,13 +26,15 @@ from radline.imaging.precedents import Precedents
 from radline.imaging.runtime import best_device
 
 LONGEST_REPORT = {False: 384, True: 768}
-"""In tokens, by whether reports are whole."""
-_BORROWED = "The wording, with any side or lobe, follows other patients' reports, less their sizes and dates."
+"""In tokens, keyed by `Config.is_whole`."""
+_BORROWED_WORDING = (
+    "The wording, with any side or lobe, follows other patients' reports, less their sizes and dates."
+)
 _SIMULATED = "The model was trained on simulated phantoms, so this says nothing of a real patient."
 
 
 class Writer(Protocol):
-    """Drafts from words alone, for a model with no generator."""
+    """Drafts from retrieved text and probabilities, for a model with no generator."""
 
     name: str
 
@@ -41,13 +43,14 @@ class Writer(Protocol):
 
 class Config(Frozen):
     encoder: str
-    optics: Optics | None
+    optics: Preprocessing | None
     tokens: int
     width: int
     is_whole: bool
+    """Whether it learned whole reports, and not only a sentence for each finding."""
     is_simulated: bool
     stages: dict[str, str]
-    """Those that are finished, each with a hash of its data and options."""
+    """The finished training stages, each with a hash of its data and options."""
     smoothing: float = 1
     generator: str | None = None
     revision: str | None = None
@@ -146,7 +149,7 @@ class CprRag:
         notes = {
             _SIMULATED: self.config.is_simulated,
             f"The model has no generator, so {how}.": not self.config.generator,
-            _BORROWED: True,
+            _BORROWED_WORDING: True,
         }
         (report,) = self.write([scan], [precedents])
         return ImageReading(

@@ -30,7 +30,7 @@ class OrganReader(nn.Module):
         return embeddings, torch.cat(logits, dim=1)
 
     def attend(self, tokens: Tensor) -> Tensor:
-        """Equation 1."""
+        """Equation 1: each organ's query attends to the scan's tokens."""
         embeddings: Tensor = self.attention(
             self.queries.expand(len(tokens), -1, -1), tokens, tokens, need_weights=False
         )[0]

@@ -186,9 +186,9 @@ _LESIONS: dict[str, Callable[[_Chest], None]] = {
     "Hiatal hernia": _hernia,
     "Medical material": lambda chest: chest.paint(chest.ball((-0.5, -0.6, 0.35), (0.15, 0.04, 0.12)), _METAL),
 }
-"""What is spread out is painted first, so that it hides nothing small. The heart's size is set before."""
+"""In painting order: diffuse lesions first, so that they hide no small one. Cardiomegaly is drawn earlier."""
 
 
 def draw_phantom(labels: Collection[str], random: np.random.Generator) -> NDArray[np.int16]:
-    """In Hounsfield units."""
+    """A scan that shows the labels, in Hounsfield units."""
     return _Chest(labels, random).draw()

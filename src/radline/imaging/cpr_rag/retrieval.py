@@ -1,4 +1,4 @@
-"""Finds each organ's precedent: by likeness first, then by how well its labels fit the scan."""
+"""Finds each organ's precedent: by similarity first, then by how well its labels fit the scan."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ Floats = NDArray[np.float32]
 @dataclass(frozen=True)
 class Query:
     embeddings: Floats
-    """One for each organ."""
+    """An embedding for each organ."""
     probabilities: Mapping[str, float]
     patient: Sequence[str]
-    """Their pseudonyms."""
+    """The patient's pseudonyms, so that their own cases are never retrieved."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,12 @@ def prior(labels: Floats, smoothing: float) -> Floats:
 
 
 def expected(probabilities: Floats, matrix: Floats) -> Floats:
-    """Equation 5."""
+    """Equation 5: how likely each finding is, given the predicted ones and their co-occurrence."""
     return probabilities @ matrix
 
 
 def rescored(cosines: Floats, labels: Floats, expectation: Floats, weight: float) -> Floats:
-    """Equation 6."""
+    """Equation 6: similarity, plus a bonus for having the expected findings."""
     return (cosines + weight * (labels @ expectation)).astype(np.float32)
 
 
@@ -92,7 +92,7 @@ class Retriever:
     ) -> Floats:
         if search.truth is not None:
             agreement: Floats = (labels == [name in search.truth for name in names]).sum(axis=1)
-            return agreement  # the pool is in order of likeness, which settles ties
+            return agreement  # the pool is in order of similarity, which settles ties
         chances = np.array([query.probabilities[name] for name in names], np.float32)
         return rescored(
             cosines,

@@ -57,7 +57,7 @@ class CtScores:
         return len(self._truths)
 
     def _retrieved(self, model: CprRag, search: Search | None) -> list[list[Precedent]]:
-        """With no search, the oracle's."""
+        """Each scan's precedents. With no `search`, the oracle picks them by the true labels."""
         return [
             model.retriever.retrieve(scan.query, search or replace(Search(), truth=truth))
             for scan, truth in zip(self._scans, self._truths, strict=True)
@@ -107,7 +107,7 @@ class CtScores:
             yield result("words", way, text_scores(self._references, texts))
 
     def _label_scorer(self) -> Callable[[LabelSets], dict[str, float]]:
-        """A label is rare by the training cases, where they are at hand."""
+        """Rarity is counted on the training cases if the model has an index, and else on the scored ones."""
         known = [e.labels for e in self._ours.retriever.precedents.entries] if self._ours else self._truths
         rare = [name for name in LABELS if sum(name in labels for labels in known) <= _RARE * len(known)]
 

@@ -40,7 +40,7 @@ def simulate(folder: Path, reports: Path, cases: int, seed: int, progress: Progr
             name,
             _SPLITS[number % len(_SPLITS)],
             "|".join(labels) or "No Finding",
-            text,
+            f" {text}" if text[0] in "=+-@" else text,  # or a spreadsheet runs it; reading trims the space
         ]
 
     rows = [["image", "patient_id", "split", "labels", "report"]]
@@ -52,8 +52,7 @@ def simulate(folder: Path, reports: Path, cases: int, seed: int, progress: Progr
         replacing(folder / "manifest.csv") as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
-        # A leading space keeps a report that opens with "=" or "-" from being a formula; reading trims it.
-        csv.writer(file).writerows([*row[:-1], " " * (row[-1][0] in "=+-@") + row[-1]] for row in rows)
+        csv.writer(file).writerows(rows)
     return folder / "manifest.csv"
 
 

@@ -21,7 +21,7 @@ class CaseTexts:
 
 
 def case_texts(case: Case, is_whole: bool) -> CaseTexts:
-    """Unless whole, an abnormal organ is cut to a sentence for each label, and the report to those sentences.
+    """Unless `is_whole`, keeps only a sentence for each label, in the organs' texts and in the report.
     From a few hundred whole reports a small model learns only their boilerplate."""
     read = read_ct_report(case.report)
     labels = read.labels if case.labels is None else frozenset(map(_spelling, case.labels))
@@ -33,7 +33,7 @@ def case_texts(case: Case, is_whole: bool) -> CaseTexts:
 
 
 def tagged(context: Mapping[str, str]) -> str:
-    """Equation 8."""
+    """Equation 8: a line for each organ, led by its tag."""
     return "\n".join(f"[{organ.upper()}]: {context.get(organ, '')}".rstrip() for organ in ORGANS)
 
 
@@ -53,13 +53,14 @@ def outlined(texts: CaseTexts) -> str:
 
 
 def without_outline(text: str) -> str:
-    """Labels that got no sentence stand for themselves."""
+    """Turns `outlined` text into prose. Where labels have no sentence, their names are the sentence."""
     lines = (_OUTLINE.fullmatch(line) for line in text.splitlines())
-    told = (line["text"].strip() or (line["labels"] and f"{line['labels']}.") for line in lines if line)
-    return " ".join(filter(None, told)) or NORMAL
+    sentences = (line["text"].strip() or (line["labels"] and f"{line['labels']}.") for line in lines if line)
+    return " ".join(filter(None, sentences)) or NORMAL
 
 
-def keep_teachable(manifest: Manifest) -> None:
+def keep_labelled_cases(manifest: Manifest) -> None:
+    """Skips cases with neither a report nor labels, and refuses labels that are not CT-RATE's."""
     for case in manifest.cases:
         if any(_spelling(label) not in LABELS for label in case.labels or ()):
             raise manifest.refusal(f"line {case.line} has a label that is not one of CT-RATE's 18")
@@ -71,7 +72,7 @@ def keep_teachable(manifest: Manifest) -> None:
 
 
 def tidied(text: str) -> str:
-    """Whoever wrote it, a draft has no size or date: nothing here can measure. Nor does it repeat itself."""
+    """Removes repeated sentences, and sizes and dates, which the model cannot know."""
     sentences = re.split(r"(?<=[.?])\s+", without_particulars(text).strip())
     return " ".join(dict.fromkeys(sentences))
 

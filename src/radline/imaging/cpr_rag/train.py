@@ -176,8 +176,8 @@ class CprRagTraining:
     def _generator(self) -> dict[str, Any]:
         config, options = self.config, self.options
         retriever = Retriever(Precedents.load(self.folder), config.smoothing)
-        lessons = [
-            generating.Lesson(
+        samples = [
+            generating.Sample(
                 scan.visual,
                 context_of(refined(retriever.retrieve(scan.query, Search())), not config.is_whole)
                 if options.retrieval
@@ -192,7 +192,7 @@ class CprRagTraining:
         torch.manual_seed(options.seed)
         generator = generating.Generator(source, None, config.width, LONGEST_REPORT[config.is_whole])
         schedule = self.recipe.generator.as_chosen(options)
-        self.trainer.fit("Learning to write", generator, lessons, generator.collate, schedule)
+        self.trainer.fit("Learning to write", generator, samples, generator.collate, schedule)
         if self.trainer.accelerator.is_main_process:
             generator.save(self.folder)
         return {"generator": source, "revision": generator.revision, "reads_context": options.retrieval}

@@ -18,7 +18,7 @@ class Shape(Frozen):
     image_width: int
     vocabulary: int
     classes: int
-    """Each has a token of its own, past the vocabulary, that ends its question."""
+    """How many classes there are. Each has a token, numbered after the vocabulary, that ends its question."""
     width: int
     layers: int
     heads: int
@@ -34,7 +34,7 @@ class LayerCache:
 
 
 @dataclass
-class Sight:
+class DecoderState:
     """All that the decoder keeps of a batch of images and of the text so far."""
 
     gate: Tensor
@@ -52,32 +52,32 @@ class Decoder(nn.Module):
         self.shape = shape
         self.standardise = Standardiser(shape.image_tokens, shape.image_width)
         self.projection = nn.Linear(shape.image_width, shape.width)
-        self.gate = _silent((1 + _GATE_GRID**2) * shape.image_width, shape.width)
+        self.gate = _zero_linear((1 + _GATE_GRID**2) * shape.image_width, shape.width)
         self.places = nn.Parameter(torch.randn(shape.image_tokens, shape.width) * 0.2)
         self.embedding = nn.Embedding(shape.vocabulary + shape.classes, shape.width)
         self.memories = nn.ModuleList(nn.Linear(shape.width, 2 * shape.width) for _ in range(shape.layers))
         self.layers = nn.ModuleList(_Layer(shape) for _ in range(shape.layers))
         self.norm, self.head = nn.LayerNorm(shape.width), nn.Linear(shape.width, shape.vocabulary)
 
-    def see(self, features: Tensor) -> Sight:
+    def see(self, features: Tensor) -> DecoderState:
         standard = self.standardise(features)
         whole, tokens = pooled(standard, _GATE_GRID).flatten(1), self.projection(standard) + self.places
-        return Sight(
+        return DecoderState(
             self.gate(whole)[:, None] * _GATE_GAIN / whole.shape[1] ** 0.5,
             [LayerCache(_split(memory(tokens), 2, self.shape.heads)) for memory in self.memories],
         )
 
-    def forward(self, sight: Sight, ids: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
+    def forward(self, state: DecoderState, ids: Tensor, positions: Tensor, visible: Tensor) -> Tensor:
         """A state for each new token. `visible` says which tokens, cached or new, each of them may see."""
         embedded = self.embedding(ids)
-        states = embedded + _waves(positions, self.shape.width)
-        for layer, cache in zip(self.layers, sight.layers, strict=True):
+        states = embedded + _sinusoids(positions, self.shape.width)
+        for layer, cache in zip(self.layers, state.layers, strict=True):
             states = layer(states, cache, visible[:, None])
         states = self.norm(states)
         # Class questions alone train the gate, if there are any: a report's wording is noise to a probe.
-        of_text = states * (sight.gate.detach() if self.shape.classes else sight.gate)
+        of_text = states * (state.gate.detach() if self.shape.classes else state.gate)
         gated: Tensor = states + torch.where(
-            (ids >= self.shape.vocabulary)[..., None], embedded * sight.gate, of_text
+            (ids >= self.shape.vocabulary)[..., None], embedded * state.gate, of_text
         )
         return gated
 
@@ -88,7 +88,7 @@ class _Layer(nn.Module):
         width, self.heads, self.drop = shape.width, shape.heads, nn.Dropout(shape.dropout)
         self.text_in = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.image_in = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width))
-        self.text_out, self.image_out = nn.Linear(width, width), _silent(width, width)
+        self.text_out, self.image_out = nn.Linear(width, width), _zero_linear(width, width)
         self.think = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
         )
@@ -99,18 +99,18 @@ class _Layer(nn.Module):
         states = states + self.drop(self.text_out(_attend(new[0], cache.text, visible)))
         query = _split(self.image_in(states), 1, self.heads)[0]
         states = states + self.drop(self.image_out(_attend(query, cache.image, None)))
-        thought: Tensor = states + self.drop(self.think(states))
-        return thought
+        output: Tensor = states + self.drop(self.think(states))
+        return output
 
 
-def _silent(inputs: int, outputs: int) -> nn.Linear:
+def _zero_linear(inputs: int, outputs: int) -> nn.Linear:
     layer = nn.Linear(inputs, outputs, bias=False)
     nn.init.zeros_(layer.weight)
     return layer
 
 
 def _split(joined: Tensor, parts: int, heads: int) -> Tensor:
-    """To part, image, head, token, feature."""
+    """Reshapes a joint projection to the axes: part, image, head, token, feature."""
     return joined.view(*joined.shape[:2], parts, heads, -1).permute(2, 0, 3, 1, 4)
 
 
@@ -122,7 +122,7 @@ def _attend(query: Tensor, memory: Tensor, visible: Tensor | None) -> Tensor:
     )
 
 
-def _waves(positions: Tensor, width: int) -> Tensor:
+def _sinusoids(positions: Tensor, width: int) -> Tensor:
     """Sinusoidal positions, which set no limit on length."""
     angles = positions[..., None] * 10_000 ** -torch.linspace(0, 1, width // 2, device=positions.device)
     return torch.cat([angles.sin(), angles.cos()], dim=-1)

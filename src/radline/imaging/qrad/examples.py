@@ -1,6 +1,6 @@
 """Turns a manifest's cases into what QRad learns from: pairs and classes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -9,16 +9,13 @@ from radline.imaging.labels import chexpert
 from radline.imaging.labels.composing import compose
 from radline.imaging.manifest import Case, classes_of
 
-Converter = Callable[[str], list[Pair]]
-"""Cuts a report into questions and answers."""
-
 
 @dataclass
 class Example:
     case: Case
     labels: frozenset[str] | None
     written: list[Pair]
-    """From its report."""
+    """The questions and answers cut from its report; empty if it has none."""
     context: str = ""
 
     @property
@@ -46,7 +43,7 @@ def make_examples(cases: Sequence[Case], pairs: Sequence[list[Pair]]) -> list[Ex
 
 
 def classes_in(examples: Sequence[Example]) -> list[str]:
-    """Only what some image has: of anything else, a probability would mean nothing."""
+    """The labels that at least one image has. For any other, a probability would mean nothing."""
     return sorted({label for example in examples for label in example.labels or ()})
 
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from radline.domain.images import ImageReading, Pair, Precedent
 from radline.domain.limits import MAX_QUESTIONS
 from radline.domain.reports import Frozen
-from radline.imaging.encoder import Encoder, Optics
+from radline.imaging.encoder import Encoder, Preprocessing
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
 from radline.imaging.interface import Image, ImageRequest
 from radline.imaging.labels.chexpert import NO_FINDING
@@ -21,7 +21,7 @@ from radline.imaging.precedents import Precedents
 from radline.imaging.qrad.decoder import Decoder, Shape
 from radline.imaging.qrad.examples import as_text
 from radline.imaging.qrad.generation import Writer
-from radline.imaging.qrad.leads import is_on, lead
+from radline.imaging.qrad.leads import asks_about, lead
 from radline.imaging.qrad.questions import Repertoire, class_asked, class_question, tidy
 from radline.imaging.qrad.sequences import IGNORED, Layout, Packed, asking, pack, preface
 from radline.imaging.qrad.words import NO, YES, Words
@@ -31,7 +31,7 @@ UNTRAINED = "The model was not trained on such a question."
 
 
 class Config(Frozen):
-    optics: Optics
+    optics: Preprocessing
     shape: Shape
     classes: tuple[str, ...]
     repertoire: Repertoire
@@ -47,7 +47,7 @@ class Generators(nn.Module):
     def __init__(self, planner: Decoder, answerer: Decoder) -> None:
         super().__init__()
         self.planner, self.answerer = planner, answerer
-        planner.gate = answerer.gate  # which the class questions train
+        planner.gate = answerer.gate  # shared, since only the answerer's class questions train it
 
 
 def class_questions(words: Words, classes: Sequence[str]) -> Packed:
@@ -58,14 +58,14 @@ def class_questions(words: Words, classes: Sequence[str]) -> Packed:
 
 
 def class_logits(answerer: Decoder, questions: Packed, features: Tensor) -> Tensor:
-    """Yes less no, for each image and class. Its sigmoid is the softmax over the two tokens."""
+    """The logit of yes minus that of no, for each image and class. Its sigmoid is their softmax."""
     ids, positions, visible, targets = (part.to(features.device) for part in questions)
     states = answerer(answerer.see(features), ids.expand(len(features), -1), positions, visible)
     logits: Tensor = answerer.head(states[:, targets[0] != IGNORED]).float()
     return logits[..., YES] - logits[..., NO]
 
 
-def likeness(decoder: Decoder, features: Tensor) -> Tensor:
+def retrieval_vector(decoder: Decoder, features: Tensor) -> Tensor:
     """The vector by which an image is retrieved."""
     standard: Tensor = decoder.standardise(features)
     return standard.mean(dim=-2).float().cpu()
@@ -100,13 +100,15 @@ class QRad:
             )
             answer = f"{verdict}. The probability of {spoken(name)} is {chance:.2f}."
             return reading.model_copy(update={"answer": answer, "probabilities": {name: chance}})
-        count = max(request.precedents, self.config.reads_precedent)
-        similar = self._similar(request.image, features, count) if count else []
-        context = " ".join(precedent.text for precedent in similar[: self.config.reads_precedent])
-        told = self._tell(request, features, preface(self.words, request.indication, context), probabilities)
-        return reading.model_copy(update={**told, "precedents": tuple(similar) or None})
+        count = max(request.precedents, 1) if self.config.reads_precedent else request.precedents
+        similar = self._similar(request.image, features, count) if count > 0 else []
+        context = similar[0].text if similar and self.config.reads_precedent else ""
+        fields = self._generate(
+            request, features, preface(self.words, request.indication, context), probabilities
+        )
+        return reading.model_copy(update={**fields, "precedents": tuple(similar) or None})
 
-    def _tell(
+    def _generate(
         self, request: ImageRequest, features: Tensor, opening: list[int], chances: dict[str, float]
     ) -> dict[str, object]:
         if self.config.writes == "caption":
@@ -137,7 +139,7 @@ class QRad:
             return {
                 "answer": as_text(pairs) or UNTRAINED,
                 "probabilities": None,
-                "warnings": warnings * bool(pairs),
+                "warnings": warnings if pairs else (),
             }
         return {"report": as_text(pairs) or UNTRAINED, "pairs": tuple(pairs), "warnings": warnings}
 
@@ -145,10 +147,11 @@ class QRad:
         writer, plan = Writer(self.generators.planner, features, opening), []
         for _ in range(MAX_QUESTIONS):
             tokens, goes_on = writer.write(may_pause=True)
-            plan += [self.words.decode(tokens)] * bool(tokens)
+            if tokens:
+                plan.append(self.words.decode(tokens))
             if not goes_on:
                 break
-        unasked = (name for name in flagged if not any(is_on(question, name) for question in plan))
+        unasked = (name for name in flagged if not any(asks_about(question, name) for question in plan))
         return [
             *plan,
             *(known for name in unasked for known in self.config.repertoire.nearest(question_for(name))),
@@ -168,5 +171,7 @@ class QRad:
     def _similar(self, image: Image, features: Tensor, count: int) -> list[Precedent]:
         precedents = Precedents.load(self.folder)
         patient = [self.card.pseudonym(one) for one in image.patient_ids]
-        found = precedents.nearest(0, likeness(self.generators.answerer, features).numpy(), count, patient)
+        found = precedents.nearest(
+            0, retrieval_vector(self.generators.answerer, features).numpy(), count, patient
+        )
         return [precedents.shown(position, 0, cosine) for position, cosine in zip(*found, strict=True)]

@@ -49,12 +49,12 @@ def _gist(text: str) -> set[str]:
 
 
 class Repertoire(Frozen):
-    """A small decoder answers any question fluently, so one that it never met must not reach it."""
+    """What a model can be asked. A small decoder answers anything fluently, so others must not reach it."""
 
     questions: frozenset[str]
-    """Those made by rule."""
+    """The training questions that were made by rule."""
     words: frozenset[str]
-    """Of those that people or an LLM wrote."""
+    """The content words of the training questions that people or an LLM wrote."""
 
     def nearest(self, question: str) -> list[str]:
         """The question itself, or else the ones on its topics that the model knows."""

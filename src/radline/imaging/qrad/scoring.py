@@ -30,9 +30,9 @@ class _Trial:
     reference: str
     probabilities: dict[str, float]
     drafts: dict[str, str]
-    """By the questions that each was made from."""
+    """Keyed by the source of the draft's questions: the model, a template or the oracle."""
     answers: list[tuple[str, str]]
-    """Wanted and given."""
+    """For each of the manifest's questions, the expected answer and the model's."""
 
 
 class CxrScores:

@@ -37,8 +37,11 @@ def asking(words: Words, question: str, mark: int = ANSWER) -> list[int]:
 
 @dataclass
 class Layout:
-    """Tokens in groups. A token sees the earlier ones of its group and, unless it is of a class question,
-    the preface. Each group counts its positions as if it stood alone."""
+    """Tokens in groups. A token attends to the earlier ones of its group and, outside class questions, to
+    the preface. Each group counts its positions as if it stood alone.
+
+    The preface is group 0. Class questions have negative group numbers, and the rest positive ones.
+    """
 
     words: Words
     ids: list[int] = field(default_factory=list)

@@ -24,7 +24,7 @@ from radline.imaging.qrad.calibration import fit_temperature, fit_threshold
 from radline.imaging.qrad.decoder import Decoder, Shape
 from radline.imaging.qrad.examples import Example, as_text, classes_in, make_examples
 from radline.imaging.qrad.lessons import Learner, Lessons, collated, own_pair
-from radline.imaging.qrad.model import Config, Generators, class_logits, class_questions, likeness
+from radline.imaging.qrad.model import Config, Generators, class_logits, class_questions, retrieval_vector
 from radline.imaging.qrad.questions import CLASS_TEMPLATES, Repertoire, class_question, content_words, tidy
 from radline.imaging.qrad.words import Words
 from radline.imaging.readers.radiographs import read_radiograph
@@ -136,7 +136,7 @@ class QRadTraining:
             image_tokens=tokens,
             image_width=width,
             vocabulary=len(self.words),
-            classes=len(self.classes) * self.options.asks_classes,
+            classes=len(self.classes) if self.options.asks_classes else 0,
             width=self.recipe.width,
             layers=self.recipe.layers,
             heads=self.recipe.width // 32,
@@ -158,7 +158,9 @@ class QRadTraining:
             )
             for example in self.examples
         ]
-        vectors = [likeness(decoder, self.features[e.case].to(self.trainer.device)) for e in self.examples]
+        vectors = [
+            retrieval_vector(decoder, self.features[e.case].to(self.trainer.device)) for e in self.examples
+        ]
         return Precedents(entries, torch.stack(vectors)[:, None].numpy())
 
     def _add_contexts(self, decoder: Decoder, card: Card) -> None:

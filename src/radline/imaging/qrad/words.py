@@ -1,4 +1,4 @@
-"""Text as token ids. The marks lie outside the tokenizer, so no text can spell one."""
+"""Text as token ids. The special tokens, `MARKS`, lie outside the tokenizer, so no text can produce one."""
 
 from collections.abc import Iterable
 from functools import lru_cache

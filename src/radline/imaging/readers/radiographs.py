@@ -68,7 +68,7 @@ def _from_dicom(data: Dataset, name: str) -> Image:
         1 - pixels if data.PhotometricInterpretation == "MONOCHROME1" else pixels,
         str(data.get("PatientID") or "") or None,
         study_date(data),
-        ("This is a side view; models are mostly trained on frontal ones.",) * is_side_view,
+        ("This is a side view; models are mostly trained on frontal ones.",) if is_side_view else (),
     )
 
 
@@ -80,7 +80,7 @@ def _check_size(*sides: int) -> None:
 
 
 def _stretched(pixels: NDArray[np.number]) -> NDArray[np.float32]:
-    """By its own range, so that 8, 12 and 16 bits of one picture come out alike."""
+    """Scales the picture's own range to 0-1, so that 8, 12 and 16 bits of one picture come out alike."""
     values = pixels.astype(np.float32)
     low, high = values.min(), values.max()
     if not high > low:

@@ -16,7 +16,7 @@ _TOWARDS = ("I", "P", "L")
 _LIMIT = 1000
 _AIR, _TISSUE, _LEAST_TISSUE = -400, (-200, 200), 0.01
 _LEAST_LUNG = 0.1
-"""Of the body's volume."""
+"""As a share of the body's volume."""
 
 
 def prepared(slices: Iterable[NDArray[np.number]], axes: NDArray[np.floating]) -> Voxels:
@@ -40,11 +40,11 @@ def hounsfield(voxels: Voxels) -> Voxels:
 
 
 def lung_warning(voxels: Voxels) -> tuple[str, ...]:
-    """Lung is air with body all round it."""
+    """Warns of a scan with little lung, which is taken to be air with body all round it."""
     solid = hounsfield(voxels[:, ::2, ::2]) > _AIR
     body = np.stack([ndimage.binary_fill_holes(one) for one in solid])
     share = (body & ~solid).sum() / body.sum()
-    return ("The scan shows little lung, so it may not be of the chest.",) * bool(share < _LEAST_LUNG)
+    return ("The scan shows little lung, so it may not be of the chest.",) if share < _LEAST_LUNG else ()
 
 
 def _scaled(units: NDArray[np.number]) -> Voxels:

@@ -40,7 +40,7 @@ def read_volume(path: Path) -> Image:
 
 
 def is_phantom(path: Path) -> bool:
-    """The mark is in the file, so it holds however a manifest is cut or joined."""
+    """A simulated scan is marked in its header, so it is recognised in any manifest."""
     return format_of(path) == "nifti" and _open(path).header["descrip"] == PHANTOM
 
 
@@ -57,9 +57,10 @@ def _from_nifti(path: Path) -> Image:
     # NiBabel applies the header's slope and intercept. Its slices lie along the last axis.
     slices = (file.dataobj[:, :, at].reshape(file.shape[:2]) for at in range(file.shape[2]))
     voxels = prepared(slices, file.affine[:, [2, 0, 1, 3]])
-    is_lost = not file.header["sform_code"] and not file.header["qform_code"]
-    unsure = ("The file gives no orientation, so left and right may be swapped.",) * is_lost
-    return Image("ct", str(path), voxels, warnings=(*unsure, *lung_warning(voxels)))
+    warnings = lung_warning(voxels)
+    if not file.header["sform_code"] and not file.header["qform_code"]:
+        warnings = ("The file gives no orientation, so left and right may be swapped.", *warnings)
+    return Image("ct", str(path), voxels, warnings=warnings)
 
 
 def _from_series(folder: Path) -> Image:
@@ -79,11 +80,11 @@ def _from_series(folder: Path) -> Image:
     ordered, axes = _in_order(headers)
     slices = (apply_modality_lut(pixels_of(data), data) for data in (dcmread(h.filename) for h in ordered))
     voxels = prepared(slices, axes)
-    several = (f"The folder has {len(series)} series; the one with the most slices was read.",) * (
-        len(series) > 1
-    )
+    warnings = lung_warning(voxels)
+    if len(series) > 1:
+        warnings = (f"The folder has {len(series)} series; the one with the most slices was read.", *warnings)
     patient = str(first.get("PatientID") or "") or None
-    return Image("ct", str(folder), voxels, patient, study_date(first), (*several, *lung_warning(voxels)))
+    return Image("ct", str(folder), voxels, patient, study_date(first), warnings)
 
 
 def _usable(headers: Sequence[Dataset]) -> list[Dataset]:
@@ -104,7 +105,7 @@ def _usable(headers: Sequence[Dataset]) -> list[Dataset]:
 
 
 def _in_order(headers: Sequence[Dataset]) -> tuple[list[Dataset], np.ndarray]:
-    """By position, since file names and instance numbers need not follow it."""
+    """The slices, sorted by position since file names and numbers need not follow it, and their affine."""
     cosines = np.array([header.ImageOrientationPatient for header in headers], float)
     if np.ptp(cosines, axis=0).max() > 0.01 or len({(h.Rows, h.Columns) for h in headers}) > 1:
         raise ImageError("its slices differ in orientation or size")

@@ -7,7 +7,7 @@ from radline.domain.runs import Progress, Result
 from radline.domain.settings import Settings
 from radline.imaging.cpr_rag.model import CprRag
 from radline.imaging.cpr_rag.scoring import CtScores
-from radline.imaging.cpr_rag.texts import keep_teachable
+from radline.imaging.cpr_rag.texts import keep_labelled_cases
 from radline.imaging.cpr_rag.train import CprRagTraining
 from radline.imaging.folder import claim
 from radline.imaging.manifest import Manifest, hold_out, read_manifest
@@ -18,8 +18,8 @@ from radline.service.images.models import card_of, load_image_model
 
 
 def train_ct(path: Path, folder: Path, options: CtOptions, progress: Progress) -> list[Problem] | None:
-    """Carries on where the same job stopped. The main process returns the rows that were skipped."""
-    keep_teachable(manifest := read_manifest(path))
+    """Resumes a stopped run of the same job. Returns the skipped rows, or None outside the main process."""
+    keep_labelled_cases(manifest := read_manifest(path))
     hold_out(manifest)
     card = claim(folder, "ct")
     training = CprRagTraining(manifest, folder, card, options, trainer := Trainer(folder, options, progress))
@@ -37,6 +37,6 @@ def train_ct(path: Path, folder: Path, options: CtOptions, progress: Progress) -
 def evaluate_ct(
     path: Path, compare: bool, settings: Settings, progress: Progress
 ) -> tuple[list[Result], Manifest]:
-    keep_teachable(manifest := read_manifest(path))
+    keep_labelled_cases(manifest := read_manifest(path))
     manifest = unseen(manifest, card_of("ct", settings))
     return list(CtScores(load_image_model("ct", settings), manifest, compare, progress).results()), manifest

@@ -26,7 +26,7 @@ from radline.views.roc import draw_roc
 def train_cxr(
     path: Path, folder: Path, options: CxrOptions, settings: Settings, progress: Progress
 ) -> list[Problem] | None:
-    """Carries on where the same job stopped. The main process returns the rows that were skipped."""
+    """Resumes a stopped run of the same job. Returns the skipped rows, or None outside the main process."""
     hold_out(manifest := read_manifest(path))
     job = digest(manifest.fingerprint(), options.fingerprint(), settings.llm)
     card = claim(folder, "cxr")
