@@ -18,10 +18,15 @@ CARD, WORK, WEIGHTS, ENCODER = "model.json", "work", "model.safetensors", "encod
 _TITLES = {"cxr": "QRad chest X-ray model", "ct": "CPR-RAG chest CT model"}
 
 
-class Card(Frozen):
-    """It is written last, so a folder with a card holds a whole model."""
+class _Version(Frozen):
+    """Read before the rest of a card, whose other fields a newer format may have changed."""
 
     format: int = FORMAT
+
+
+class Card(_Version):
+    """A model's description and settings. It is saved last, so a folder with a card holds a whole model."""
+
     kind: ImageKind
     trained_on: str
     job: str = ""
@@ -31,7 +36,7 @@ class Card(Frozen):
     scores: dict[str, float] = Field(default_factory=dict)
     salt: str = Field(default_factory=lambda: secrets.token_hex(16))
     patients: tuple[str, ...] = ()
-    """Pseudonyms of those whom training or calibration saw."""
+    """Pseudonyms of the patients in the training and validation data."""
 
     def pseudonym(self, name: object) -> str:
         return hmac.new(self.salt.encode(), str(name).encode(), "sha256").hexdigest()[:16]
@@ -77,13 +82,14 @@ def find_folder(name: str) -> Path:
 
 def read_card(folder: Path, kind: ImageKind | None = None) -> Card:
     try:
-        card = Card.model_validate_json((folder / CARD).read_bytes())
+        saved = (folder / CARD).read_bytes()
+        if _Version.model_validate_json(saved).format > FORMAT:
+            raise InputError(f"{folder} was written by a newer Radline; upgrade to open it.")
+        card = Card.model_validate_json(saved)
     except (OSError, ValidationError):
         if (folder / WORK).is_dir():
             raise InputError(f"The training of {folder} is unfinished; its command carries on.") from None
         raise InputError(f"{folder} is not a Radline model: it has no readable {CARD}.") from None
-    if card.format > FORMAT:
-        raise InputError(f"{folder} was written by a newer Radline; upgrade to open it.")
     if kind and card.kind != kind:
         raise InputError(f"{folder} is a model for `radline {card.kind}`.")
     return card
