@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from radline.domain.answers import Citation
@@ -13,7 +13,9 @@ from radline.history.grid import Cell, Row, grid
 from radline.nlp.layout.exams import Modality, covers_chest, modality
 from radline.nlp.layout.sections import Passage, read_passages
 from radline.nlp.linking.names import name_findings
+from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.sentences import Sentence, split_sentences
+from radline.nlp.text.tags import tag
 
 _LONGEST_QUOTE = 600
 _IMPRESSION = re.compile(r"\b(?:impression|conclusion|opinion)s?:", re.IGNORECASE)
@@ -25,9 +27,6 @@ _NOT_DONE = re.compile(
     re.IGNORECASE,
 )
 _TITLE = re.compile(r"[^\n.]{0,120}\b(?:CT|PET|radiograph|x.?ray|CXR)[^\n.]{0,80}", re.IGNORECASE)
-_DENIES = re.compile(
-    r"\b(?:no|not|without|negative for|nil|neither|nothing|exclude|rule out|r/o)\b|\?", re.IGNORECASE
-)
 
 
 class Chart:
@@ -100,30 +99,36 @@ class Chart:
     def find(
         self, pattern: re.Pattern[str], exams: Iterable[Exam], asserted: bool = True
     ) -> Iterator[Citation]:
-        """Sentences that match; when `asserted`, only those that do not deny or query it first."""
+        """Sentences that match; when `asserted`, only those that state the match plainly.
+
+        A sentence from anywhere in a report can close a follow-up, so any negation before the match rules
+        it out, even one whose scope has ended.
+        """
         for exam in exams:
-            if pattern.search(self.texts[exam.report_id]):
-                yield from self._matching(pattern, exam, self._sentences(exam), asserted)
+            text = self.texts[exam.report_id]
+            for sentence in self._sentences(exam) if pattern.search(text) else ():
+                found = pattern.search(text, sentence.start, sentence.end)
+                if found and (not asserted or _is_plainly_stated(found, sentence)):
+                    yield self.cite(exam, sentence.start, sentence.end)
 
     def find_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
         """Those of a cell's own sentences that assert the pattern."""
-        spans = [span for finding in cell.findings for span in finding.evidence]
-        own = (
-            s
-            for s in self._sentences(cell.exam)
-            for span in spans
-            if span.start < s.end and s.start < span.end
-        )
-        return self._matching(pattern, cell.exam, {s.start: s for s in own}.values(), True)
+        return self._matching(pattern, cell, _is_asserted)
+
+    def denied_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
+        """Those of a cell's own sentences that deny the pattern."""
+        return self._matching(pattern, cell, _is_denied)
 
     def _matching(
-        self, pattern: re.Pattern[str], exam: Exam, sentences: Iterable[Sentence], asserted: bool
+        self, pattern: re.Pattern[str], cell: Cell, counts: Callable[[re.Match[str], Sentence], bool]
     ) -> Iterator[Citation]:
-        text = self.texts[exam.report_id]
-        for sentence in sentences:
-            found = pattern.search(text, sentence.start, sentence.end)
-            if found and not (asserted and _DENIES.search(text, sentence.start, found.start())):
-                yield self.cite(exam, sentence.start, sentence.end)
+        text = self.texts[cell.exam.report_id]
+        spans = [span for finding in cell.findings for span in finding.evidence]
+        for sentence in self._sentences(cell.exam):
+            start, end = sentence.start, sentence.end
+            is_own = any(span.start < end and start < span.end for span in spans)
+            if is_own and any(counts(found, sentence) for found in pattern.finditer(text, start, end)):
+                yield self.cite(cell.exam, start, end)
 
     def _sentences(self, exam: Exam) -> list[Sentence]:
         if exam.report_id not in self._split:
@@ -131,8 +136,22 @@ class Chart:
         return self._split[exam.report_id]
 
 
+def _is_denied(found: re.Match[str], sentence: Sentence) -> bool:
+    return denial_of(found.string, found.span(), sentence.start, sentence.end) is not None
+
+
+def _is_asserted(found: re.Match[str], sentence: Sentence) -> bool:
+    is_queried = tag(found.string, sentence.start, found.start()).has_a("query")
+    return not is_queried and not _is_denied(found, sentence)
+
+
+def _is_plainly_stated(found: re.Match[str], sentence: Sentence) -> bool:
+    follows_a_cue = tag(found.string, sentence.start, found.start()).has("negation", "before", "after")
+    return not follows_a_cue and _is_asserted(found, sentence)
+
+
 def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
-    """Without later reports. A row that lost findings is named again, lest its name tell what came later."""
+    """Without later reports. A group that lost findings is renamed, so its name gives none away."""
     kept = {exam.report_id for exam in timeline.reports if exam.date <= day}
     groups = []
     for group in timeline.groups:

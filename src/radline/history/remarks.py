@@ -22,9 +22,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 
 _WORRY = r"(?:suspicious|concerning|worrisome|suspicion|concern) (?:for|of)(?: \w+){0,3} "
-AVID = _pattern(
-    r"(?<!non.)(?<!non.FDG.)\b(?:avid|hypermetabolic|(?:intense|marked|increased)\w* (?:\w+ )?uptake)\b"
-)
+AVID = _pattern(r"\b(?:avid|hypermetabolic|(?:intense|marked|increased)\w* (?:\w+ )?uptake)\b")
 _OF_A_LESION = (
     (
         "suspicious",
@@ -32,7 +30,7 @@ _OF_A_LESION = (
         _pattern(rf"{_WORRY}(?:malignan|\w*carcinoma|cancer|neoplas|metasta)|\bsuspicious\b(?! for| of)"),
     ),
     ("PET-avid", 2, AVID),
-    ("spiculated", 2, _pattern(r"(?<!non.)\bspiculat")),
+    ("spiculated", 2, _pattern(r"\bspiculat")),
 )
 _DOUBLING = _pattern(r"\b(?:VDT|doubling time)\b[^.\d]{0,40}(\d{1,4}) ?(day|month)")
 _LUNG_RADS = _pattern(

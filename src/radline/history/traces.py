@@ -17,8 +17,7 @@ _TRACES = {
     "referral": re.compile(rf"{_SAMPLED}|clinic\b|\bMDT|tumou?r board", re.IGNORECASE),
 }
 _NOT_YET = re.compile(
-    r"declin|refus|await|pending|planned|scheduled|never|defer|abort|abandon|cancel|attempt"
-    r"|not (?:been |yet |be ){0,2}(?:done|perf|under|obtain)|pre.?(?:op|biopsy)",
+    r"declin|refus|await|pending|planned|scheduled|defer|abort|abandon|cancel|attempt|pre.?(?:op|biopsy)",
     re.IGNORECASE,
 )
 _GAVE_UP = re.compile(
@@ -45,15 +44,15 @@ def workup_trace(chart: Chart, advice: Recommendation, exam: Exam) -> Citation |
     trace = _TRACES[advice.kind]
     if trace.search(exam.exam):
         return None if _GAVE_UP.search(chart.texts[exam.report_id]) else chart.cite(exam)
-    # Words that the advising report already had, such as an old lobectomy, are no news.
+    # Words that the advising report already had, such as an old lobectomy, show nothing new.
     known = {
         m[0].lower()
         for c in chart.find(trace, [chart.exam(advice.report_id)])
         if not _is_advice(chart, c)
         for m in trace.finditer(c.quote)
     }
-    news = (c for c in chart.find(trace, [exam]) if {m[0].lower() for m in trace.finditer(c.quote)} - known)
-    return next((c for c in news if not _is_advice(chart, c) and not _NOT_YET.search(c.quote)), None)
+    fresh = (c for c in chart.find(trace, [exam]) if {m[0].lower() for m in trace.finditer(c.quote)} - known)
+    return next((c for c in fresh if not _is_advice(chart, c) and not _NOT_YET.search(c.quote)), None)
 
 
 def _is_advice(chart: Chart, citation: Citation) -> bool:

@@ -91,6 +91,6 @@ def _place(clause: Clause) -> Place:
 
 
 def _is_hedged(clause: Clause) -> bool:
-    """Doubt about whether it is there, as against doubt about what it is."""
+    """Whether the report doubts that it is there. Doubt about what it is does not count."""
     hedges = clause.tags.of("hedge")
-    return bool(hedges.up_to(clause.head)) or (not clause.diagnoses and any("excl" in t.text for t in hedges))
+    return bool(hedges.up_to(clause.head)) or (not clause.diagnoses and hedges.has_a("not-excluded"))

@@ -53,7 +53,7 @@ def _nouns(clause: Clause) -> list[Tag]:
     return [
         h
         for h in clause.heads
-        if not (h.text.endswith("glass") and (nodules.after(h, 3) or nodules.up_to(h)))
+        if not (h.is_a("bare-ground-glass") and (nodules.after(h, 3) or nodules.up_to(h)))
     ]
 
 
@@ -64,7 +64,7 @@ def is_plural(clause: Clause) -> bool:
     return (
         not head.text
         or _PLURAL.search(head.text) is not None
-        or clause.tags.before(head, 4).says("either", "each")
+        or clause.tags.before(head, 4).has_a("distributive")
     )
 
 
@@ -81,7 +81,9 @@ def type_of(clause: Clause, names: tuple[str, ...], density: str | None) -> str:
     diagnosed = {head.value for head in clause.diagnoses} - {clause.head.value}
     seen = [name for name in names if name not in diagnosed] or [names[0]]
     taken_for = [name for name in names if name not in (*seen, *_OFTEN_GUESSED)]
-    is_choice = any(clause.tags.before(h, 1).has("joint", "or") for h in clause.heads[1:] if h.value in seen)
+    is_choice = any(
+        clause.tags.before(h, 1).has("conjunction", "or") for h in clause.heads[1:] if h.value in seen
+    )
     seen = [name for name in seen if is_choice or name not in _SAYS_LITTLE] or seen[:1]
     label = (" or " if is_choice else " and ").join(seen)
     if density and family(seen[0]) == "nodule" and not label.startswith("calcif"):

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from radline.domain.findings import Measurement
-from radline.nlp.text.quantities import is_range, lengths_mm, volume_mm3
+from radline.nlp.text.quantities import MONTH, is_range, lengths_mm, volume_mm3
 from radline.nlp.text.tags import Tag, Tags
 
 _DISTANCE = re.compile(
@@ -18,15 +18,13 @@ _DIFFERENCE = re.compile(r"\b(?:by|within)\s(?:about\s|approximately\s|only\s)?$
 _THEN = re.compile(
     r"[\s,]{0,3}(?:previously(?!\s?,?\s?(?:measur|\d|was|an?\s))|before|yesterday|last\s|at\sbaseline|earlier"
     r"|initially|(?:on|in|at)\s(?:the\s)?(?:prior|previous|last|baseline|earlier|\d{4}|\d\d?/\d"
-    r"|jan|feb|march|apr|may|jun|jul|aug|sep|oct|nov|dec(?!r)))",
+    rf"|{MONTH}(?![a-z])))",
     re.IGNORECASE,
 )
 _BARE_PREVIOUS = re.compile(
     r"[\s,(]{0,3}(?:previously|prev|was|prior|(?:up\s|down\s)?from)\s(\d{1,3}(?:\.\d)?)(?:\s?x\s?[\d.]{1,4})?\s?(?:[).,;]|$)(?!\d)",
     re.IGNORECASE,
 )
-_WEAK_CUES = ("than", "before", "ago")
-_PAST_TENSE = ("previously ", "was", "were", "measured")
 
 
 def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
@@ -67,7 +65,7 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
     cursor, part = 0, None
     for size in tags.of("size"):
         lead = tags.within(cursor, size.start)
-        if roles and lead and lead[0].text == "today":
+        if roles and lead and lead[0].is_a("today"):
             lead = Tags(lead[1:])  # "7 mm today and 5 mm before": it dates the size that it follows
         part = _part_measured(size, lead, tags) or (part if _goes_on(lead) else None)
         if _is_not_a_size(text, size, tags):
@@ -83,7 +81,7 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
             or lead.before(size, 2).has("time", "to")
             or tags.after(size, 0).has("time", "now")
         )
-        if role == "current" and roles and lead.says("contains", "containing"):
+        if role == "current" and roles and lead.has_a("containing"):
             role = "other"  # what lies inside it
         if role == "current" and is_update and not lead.has("bound"):
             # "The 7 mm nodule is now 12 mm": what came first is history.
@@ -101,28 +99,36 @@ def _is_not_a_size(text: str, size: Tag, tags: Tags) -> bool:
 
 def _goes_on(lead: Tags) -> bool:
     """Whether the next size is of the same part, as in "the wall is 3 mm, previously 2 mm"."""
-    return lead.has("time") and not lead.among("finding", "article") and not lead.has("joint", "stop", "and")
+    return (
+        lead.has("time")
+        and not lead.among("finding", "article")
+        and not lead.has("conjunction", "stop", "and")
+    )
 
 
 def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
     following = tags.after(size, 2)
     part = following.first("part")
-    if part and part.value != "uptake" and not following.up_to(part).among("joint", "finding", "bracket"):
+    if (
+        part
+        and part.value != "uptake"
+        and not following.up_to(part).among("conjunction", "finding", "bracket")
+    ):
         return part.value
     part = Tags(reversed(lead)).first("part", "finding")
     if part is None or part.kind != "part" or part.value == "uptake" or part.gap(size) > 7:
         return None
     between = lead.past(part)
-    is_cut_off = between.has("joint", "comma", "and") and (
+    is_cut_off = between.has("conjunction", "comma", "and") and (
         not between.has("time")
-        or (between[0].text == "and" and between[0].gap(part) == 0 and between.has("verb"))
+        or (between[0].is_a("bare-and") and between[0].gap(part) == 0 and between.has("verb"))
     )  # "it has a thin wall and now measures"
-    return None if is_cut_off or between.among("side", "unit") or "halo" in part.text else part.value
+    return None if is_cut_off or between.among("side", "unit") or part.is_a("halo") else part.value
 
 
 def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, str]) -> bool:
     cues = lead.of("time")
-    if tags.after(size, 0).says("today") or (
+    if tags.after(size, 0).has_a("today") or (
         cues and cues[-1].value != "previous" and cues[-1].gap(size) <= 3
     ):
         return False
@@ -130,12 +136,16 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
     is_last = size is tags.of("size")[-1]
     for cue in reversed(cues.of("time", "previous")):
         between = lead.past(cue)
-        is_weak = cue.text in _WEAK_CUES and not (has_current and cue.gap(size) <= 1)
-        if is_weak or (cue.text == "from" and between.has("article")):
+        is_weak = cue.is_a("weak-past") and not (has_current and cue.gap(size) <= 1)
+        if is_weak or (cue.is_a("origin") and between.has("article")):
             continue
-        if between.has("trend", "stable", "still") or between.has("joint", "there") or between.has("bound"):
+        if (
+            between.has("trend", "stable", "still")
+            or between.has("conjunction", "there")
+            or between.has("bound")
+        ):
             break
-        if cue.text.startswith(_PAST_TENSE) and not has_current:
+        if cue.is_a("past-tense") and not has_current:
             return not is_last  # "the previously seen 5 mm nodule is unchanged" is still 5 mm
         if cue.gap(size) <= 2 or (has_current and cue.gap(size) <= 8 and not between.has("finding")):
             return True
@@ -148,7 +158,7 @@ def _echoes(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags) -> bool:
     """The last size of "previously 4 mm and 3 mm", or of "12 mm (18 mm)", needs no cue of its own."""
     before, role = earlier
     if role == "previous":
-        return lead.has("joint", "and") and len(lead) <= 3
+        return lead.has("conjunction", "and") and len(lead) <= 3
     is_bracketed = text[before.end : size.start].strip() == "(" and text.startswith(")", size.end)
     now, then = lengths_mm(before.value), lengths_mm(size.value)
     return (

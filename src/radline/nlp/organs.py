@@ -71,8 +71,6 @@ def _pleural(head: Tag, own: Tags, around: list[str | None]) -> str:
         return (
             "pleura" if "pleura" in around[:2] else UNSURE if not is_fluid or own.has("side") else ELSEWHERE
         )
-    is_lining = any(
-        t.value == "pleura" or t.text.startswith(("fissur", "hemithora")) for t in own.of("chest")
-    )
+    is_lining = any(t.value == "pleura" or t.is_a("pleural-lining") for t in own.of("chest"))
     is_pleural = is_lining or (is_fluid and own.has("zone", "lower"))
     return "pleura" if organ in CHEST and is_pleural else ELSEWHERE

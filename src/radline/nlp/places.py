@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from radline.domain.findings import Place, Side, Site
 from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.words.schema import Kind
 
-PLACE_KINDS = ("side", "level", "zone", "unit", "segment")
+PLACE_KINDS: tuple[Kind, ...] = ("side", "level", "zone", "unit", "segment")
 _SIDES: dict[str, Side] = {"left": "left", "right": "right", "both": "both"}
-_PLURAL_PLACES = ("lobes", "lungs", "bases", "apices", "apexes", "zones", "angles", "sulci", "hemithoraces")
 _DIRECTIONS = (
     "apical",
     "superior",
@@ -22,7 +22,7 @@ _DIRECTIONS = (
 
 
 def read_place(tags: Tags) -> Place:
-    largest = next((t for t in tags if t.text == "the largest"), None)
+    largest = next((t for t in tags if t.is_a("largest")), None)
     if largest and (whole := read_place(tags.within(0, largest.start))).side == "both":
         return whole  # "nodules in both lungs, the largest on the right" are in both lungs
     emphasis = next(iter(tags.of("emphasis")), None)
@@ -33,7 +33,7 @@ def read_place(tags: Tags) -> Place:
             return stated
         place = read_place(tags.without(tags.of("emphasis")))
         both = tuple(site.model_copy(update={"side": "both" if site.side else None}) for site in place.sites)
-        return place if emphasis.value == "aside" or emphasis.text == "predominantly" else Place(sites=both)
+        return place if emphasis.value == "aside" or emphasis.is_a("confining") else Place(sites=both)
     sites = _sites(tags)
     return Place(sites=tuple(dict.fromkeys(sites)), segment=_segment(tags, sites))
 
@@ -55,17 +55,17 @@ def _sites(tags: Tags) -> list[Site]:
         sites.append(Site(side=side, level=level.value, is_lobe=is_lobe))
     placed = {site.side for site in sites}
     for side_tag in sides:
-        is_redundant = "both" in placed or (side_tag.text == "both" and len(sides) > 1)
+        is_redundant = "both" in placed or (side_tag.is_a("bare-both") and len(sides) > 1)
         if side_tag.value not in placed and not is_redundant:
             sites.append(Site(side=_SIDES[side_tag.value]))
-    if not sites and any(t.text in ("lungs", "hemithoraces") for t in tags):
+    if not sites and tags.has_a("both-lungs"):
         return [Site(side="both")]
     return sites
 
 
 def _counts_lesions(side: Tag, tags: Tags) -> bool:
     """In "both right lower lobe nodules", "both" is no side."""
-    if side.text not in ("both", "either"):
+    if not side.is_a("counting-side"):
         return False
     following = tags.after(side, 2)
     return following.has("side", "left", "right") or not (
@@ -83,7 +83,7 @@ def _unit_of(level: Tag, tags: Tags) -> Tag | None:
             break
         if tag.kind == "unit":
             return tag
-        if tag.kind in ("level", "side", "joint", "zone"):
+        if tag.kind in ("level", "side", "conjunction", "zone"):
             last = tag
     return level if tags.before(level, 0).has("side") else None
 
@@ -91,8 +91,8 @@ def _unit_of(level: Tag, tags: Tags) -> Tag | None:
 def _qualifies(zone: Tag, lobe: Tag, tags: Tags) -> bool:
     """ "Apical" names a segment, not another place, when it goes with a lobe."""
     between = tags.within(min(zone.end, lobe.end), max(zone.start, lobe.start))
-    return not between.has("joint", "and") or not (
-        tags.before(zone, 1).has("side") or zone.text.startswith("bi")
+    return not between.has("conjunction", "and") or not (
+        tags.before(zone, 1).has("side") or zone.is_a("two-sided-zone")
     )
 
 
@@ -101,13 +101,14 @@ def _side_of(level: Tag, unit: Tag, sides: Tags, tags: Tags) -> Side | None:
     after = Tags(
         t
         for t in sides.after(unit, 3)
-        if not tags.within(unit.end, t.start).has("joint") and not tags.after(t, 0).among("level", "zone")
+        if not tags.within(unit.end, t.start).has("conjunction")
+        and not tags.after(t, 0).among("level", "zone")
     )
     if found := own[-1:] or after:
         return _SIDES[found[0].value]
     if earlier := [t for t in sides if t.last < level.first]:
         return _SIDES[earlier[-1].value]
-    if unit.text.endswith(_PLURAL_PLACES):
+    if unit.is_a("plural-place"):
         return "both"
     return _SIDES[sides[0].value] if len({t.value for t in sides}) == 1 else None
 

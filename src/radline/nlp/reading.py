@@ -22,7 +22,7 @@ class ParsedReport:
 
     def reading(self) -> Reading:
         """The findings of the lungs, airways and pleura, and the recommendations."""
-        stated = [c for c in self.clauses if c.organ in (*CHEST, UNSURE) and not c.denied]
+        stated = [c for c in self.clauses if c.organ in (*CHEST, UNSURE) and not c.denial]
         findings = [
             f for clause in stated for f in to_findings(self.report, clause) if not _is_empty_allusion(f)
         ]
@@ -37,7 +37,7 @@ class ParsedReport:
         if len(body) in (0, len(self.passages)):
             return findings
         denials = [
-            c for c in self.clauses if c.denied and c.section == "addendum" and c.organ in (*CHEST, UNSURE)
+            c for c in self.clauses if c.denial and c.section == "addendum" and c.organ in (*CHEST, UNSURE)
         ]
         retracted = [finding for clause in denials for finding in to_findings(self.report, clause)]
         return apply_addenda(self.report.text[body[-1].sentence.end :], findings, retracted)
@@ -48,7 +48,7 @@ def read_report(report: Report) -> Reading:
 
 
 def _is_empty_allusion(finding: Finding) -> bool:
-    """A bare "malignancy" or "lesion" could belong to any row, and adds nothing to it."""
+    """A bare "malignancy" or "lesion" could belong to any group, and adds nothing to it."""
     return finding.needs_row and not (
         finding.change or finding.measurement or finding.place.sites or finding.traits
     )

@@ -9,16 +9,12 @@ from radline.domain.reports import Report, Span
 from radline.nlp.layout.guidelines import sets_guideline_aside
 from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import CHEST, named_organ
+from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.timing import Timing
 from radline.nlp.words.lexicon import vocabulary
 
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
-_NONE_NEEDS = re.compile(
-    r"\b(?:neither|none|nothing|no)\s(?:\w+\s){0,4}(?:warrants?|needs?|requires?|merits?)\s[\w\s-]{0,30}$"
-    r"|\bnot\s(?:recommend|advise|suggest|need|require|warrant|merit|justify)\s(?:(?!but\b|and\b)[\w-]+\s){0,3}$",
-    re.IGNORECASE,
-)
 _NEXT_STEP = re.compile(r";|\b(?:then|thereafter|followed by)\b|,\s(?:and|with)\b", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
 _MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
@@ -27,6 +23,7 @@ _OTHER_SPECIALTIES = ("neck", "abdomen", "heart")
 _OPENING_CHARACTERS = 100
 """An opening such as "Six month follow-up CT" names this exam, not the next."""
 _TERSE_CHARACTERS = 60
+_DENIAL_REACH = 4
 
 
 def read_recommendations(report: Report, passages: list[Passage]) -> list[Recommendation]:
@@ -52,7 +49,7 @@ def read_recommendations(report: Report, passages: list[Passage]) -> list[Recomm
 def _is_of_another_organ(report: Report, start: int, end: int) -> bool:
     """As in the list item "2. Adrenal nodule. CT in 6 months"."""
     tags = tag(report.text, start, end)
-    is_far = tags.has("organ", "abdomen", "neck") or tags.says("aneurysm")
+    is_far = tags.has("organ", "abdomen", "neck") or tags.has_a("followed-elsewhere")
     return is_far and not (
         tags.among("chest", "level", "zone") or _MENTIONS_CHEST.search(report.text, start, end)
     )
@@ -127,27 +124,33 @@ class _Advice:
         is_terse = self.end - self.start < _TERSE_CHARACTERS and words[0].first <= 2
         is_timed = bool(self.timing.intervals) and (opens or is_terse)
         is_late = self.start > _OPENING_CHARACTERS or tag(self.report.text, 0, self.start).has("size")
-        return is_late and (is_timed or (opens and words[0].text == "repeat"))
+        return is_late and (is_timed or (opens and words[0].is_a("repeat")))
 
-    def _wanted(self, kind: str) -> Tags:
+    def _wanted(self, kind: AdviceKind) -> Tags:
         return Tags(
             test for test in self.words.of(kind) if not self._is_declined(test) and not self._is_past(test)
         )
 
     def _is_declined(self, test: Tag) -> bool:
-        lead = self.language.before(test, 4)
-        is_negated = lead.says("no", "nor", "neither") or (
-            lead.has("negation", "before") and not lead.among("joint", "purpose")
-        )
-        if _NONE_NEEDS.search(self.report.text, self.start, test.start):
-            return True
         verdict = self.words.after(test, 7).first("done", "advice")
-        clause = self.words.up_to(next(iter(self.language.past(test).of("joint", "stop")), None))
-        if any(not self.language.within(t.end, test.start).has("joint") for t in clause.of("withdrawn")):
+        clause = self.words.up_to(next(iter(self.language.past(test).of("conjunction", "stop")), None))
+        if any(
+            not self.language.within(t.end, test.start).has("conjunction") for t in clause.of("withdrawn")
+        ):
             return True
-        return (is_negated and not lead.has("finding")) or (
-            verdict is not None and verdict.value == "unwanted"
-        )
+        return (verdict is not None and verdict.value == "unwanted") or self._is_denied(test)
+
+    def _is_denied(self, test: Tag) -> bool:
+        """The cue must be aimed at the test: "no effusion on CT" denies only the effusion."""
+        text = self.report.text
+        cue = denial_of(text, (test.start, test.end), self.start, self.end)
+        if cue is None or cue.value not in ("before", "near"):
+            return False
+        lead = self.language.before(test, _DENIAL_REACH)
+        is_aimed = cue.is_a("refusal") or not lead.among("conjunction", "purpose")
+        is_close = cue.gap(test) <= _DENIAL_REACH and is_aimed and not lead.has("finding")
+        is_needless = tag(text, cue.end, test.start, vocabulary("denials")).has("need")
+        return is_close or is_needless or cue.value == "near"
 
     def _is_past(self, test: Tag) -> bool:
         # "An earlier CT, in a month" is still to come.
@@ -157,20 +160,22 @@ class _Advice:
         is_cited = is_old or any("," not in self.report.text[cue.end : test.start] for cue in cues)
         return is_cited or self.words.after(test, 7).has("done", "done")
 
-    def _chest_workup(self, kind: str) -> Tags:
-        """A thyroid biopsy or a urology referral is not ours to follow."""
+    def _chest_workup(self, kind: AdviceKind) -> Tags:
+        """A thyroid biopsy or a urology referral is not chest follow-up."""
         is_elsewhere = self.words.has("specialty") or named_organ(self.language) in _OTHER_SPECIALTIES
-        is_ours = not is_elsewhere or _MENTIONS_CHEST.search(self.report.text, self.start, self.end)
-        return self._wanted(kind) if is_ours else Tags()
+        is_of_the_chest = not is_elsewhere or _MENTIONS_CHEST.search(self.report.text, self.start, self.end)
+        return self._wanted(kind) if is_of_the_chest else Tags()
 
     def _chest_imaging(self) -> Tags:
         words = self.words
         if words.has("imaging"):
             return Tags(filter(self._is_of_the_chest, self._wanted("imaging")))
         # "Follow-up in six months" can only mean imaging.
-        cues = Tags(t for t in words.of("advice") if t.value == "follow" or t.text in ("repeat", "recall"))
+        cues = Tags(t for t in words.of("advice") if t.value == "follow" or t.is_a("another-exam"))
         is_meant = (
-            self.timing.intervals and not words.among("elsewhere", "done") and not self.language.says("no")
+            self.timing.intervals
+            and not words.among("elsewhere", "done")
+            and not self.language.has_a("refusal")
         )
         return cues if is_meant and named_organ(self.language) in (*CHEST, None) else Tags()
 

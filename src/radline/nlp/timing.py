@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from radline.domain.reports import Report
-from radline.nlp.text.quantities import INTERVAL, interval
+from radline.nlp.text.quantities import INTERVAL, MONTH, interval, month_number
 from radline.nlp.text.tags import Tag
 
 _LOOKS_BACK = re.compile(
@@ -15,9 +15,8 @@ _LOOKS_BACK = re.compile(
     re.IGNORECASE,
 )
 _LOOKS_AHEAD = re.compile(r"\bin\s(?:(?:about|around|approximately|another|a further)\s)?$", re.IGNORECASE)
-_MONTHS = [name.lower() for name in calendar.month_abbr]
 _NAMED_MONTH = re.compile(
-    rf"\b(?:in|by|for|due|around)\s({'|'.join(_MONTHS[1:])})[a-z]{{0,6}}\.?\s(?:of\s)?(20\d\d)\b",
+    rf"\b(?:in|by|for|due|around)\s({MONTH})[a-z]{{0,6}}\.?\s(?:of\s)?(20\d\d)\b",
     re.IGNORECASE,
 )
 _FIELD = re.compile(
@@ -49,7 +48,7 @@ class Timing:
         """To the end of a month still to come, as in "due in September 2024"."""
         if not (named := _NAMED_MONTH.search(self.text, self.start, self.end)):
             return None
-        year, month = int(named[2]), _MONTHS.index(named[1].lower())
+        year, month = int(named[2]), month_number(named[1])
         is_ahead = (year, month) > (self.written.year, self.written.month)
         last = datetime.date(year, month, calendar.monthrange(year, month)[1])
         return (last - self.written).days if is_ahead else None

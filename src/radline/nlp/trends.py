@@ -5,7 +5,6 @@ from radline.nlp.text.tags import Tag, Tags
 
 _BY_WEIGHT: tuple[Change, ...] = ("new", "resolved", "worse", "better", "stable")
 _ROUNDING_MM = 1.0
-_MORE_AIR = ("increas", "improv", "better", "more")
 
 
 def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
@@ -31,21 +30,19 @@ def _meaning(trend: Tag, tags: Tags) -> str | None:
         return None
     subject = Tags(reversed(tags.before(trend, 2))).first("part", "finding")
     if subject and subject.means("part", "detail", "uptake") and trend.value in ("better", "resolved"):
-        return None  # "its halo has faded" is not news of the nodule
+        return None  # "its halo has faded" is not the trend of the nodule
     if trend.value == "resolved":
         is_partial = (
             tags.before(trend, 2).has("partly")
-            or tags.up_to(trend).says(
-                "mostly", "most", "most of", "much of", "half of", "some", "majority", "largely"
-            )
+            or tags.up_to(trend).has_a("part-of")
             or tags.after(trend, 0).has("except")
         )
         return "better" if is_partial else "resolved"
     if trend.value == "new":
-        was_new = trend.text == "new" and tags.before(trend, 1).says("previously", "was")
+        was_new = trend.is_a("bare-new") and tags.before(trend, 1).has_a("once")
         return None if was_new else "worse" if _is_new_feature(trend, tags) else "new"
     if trend.value != "stable" and tags.after(trend, 2).has("finding", "aeration"):
-        return "better" if trend.text.startswith(_MORE_AIR) else "worse"
+        return "better" if trend.is_a("more-air") else "worse"
     return trend.value
 
 
@@ -53,9 +50,9 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
     """ "A smaller nodule" and "less than 5 mm" say nothing of the last exam."""
     before, after = tags.before(trend, 1), tags.after(trend, 1)
     is_dated = bool(tags.after(trend, 4).among("time", "date"))
-    if trend.text.endswith("than"):
+    if trend.is_a("comparison"):
         return after.has("size") or (
-            trend.text == "less than" and not is_dated and not before.has("joint", "comma")
+            trend.is_a("less-than") and not is_dated and not before.has("conjunction", "comma")
         )
     match next((t.value for t in tags.of("comparative") if t.start == trend.start), None):
         case "size":
@@ -68,7 +65,7 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
             return not (after.has("finding") or is_dated or before.among("verb", "degree") or is_last)
         case "level":
             return after.has("part", "uptake", "detail") or (
-                trend.text == "increased" and after.says("interstitial markings")
+                trend.is_a("above-normal") and after.has_a("normal-structure")
             )
     return False
 
@@ -78,9 +75,9 @@ def _is_new_feature(trend: Tag, tags: Tags) -> bool:
     lead, following = tags.up_to(trend), tags.after(trend, 1)
     if tags.after(trend, 2).has("part"):
         return True
-    if not (lead.has("finding") or lead.has("pronoun", "it")) or lead.has("joint", "there"):
+    if not (lead.has("finding") or lead.has("pronoun", "it")) or lead.has("conjunction", "there"):
         return False
-    takes_an_object = trend.text != "new" and (
+    takes_an_object = not trend.is_a("bare-new") and (
         following.has("finding") or tags.after(trend, 0).has("article", "a")
     )
     return (
@@ -105,10 +102,10 @@ def _implied(tags: Tags) -> Change | None:
     """Change told with no word for it: "only a trace remains", "there is now a pneumothorax"."""
     if tags.has("trend", "only") and (tags.has("time", "now") or tags.has("left-over")):
         return "better"
-    if any(t.value == "aeration" and t.text.startswith("re") for t in tags.of("finding")):
+    if any(t.value == "aeration" and t.is_a("restored") for t in tags.of("finding")):
         return "better" if tags.has("partly") or tags.has("left-over") else "resolved"
     for now in tags.of("time", "now"):
-        if tags.before(now, 0).has("joint", "there"):
+        if tags.before(now, 0).has("conjunction", "there"):
             return "new"
         if grade := tags.after(now, 0).first("grade"):
             return "worse" if grade.value == "high" else "better"

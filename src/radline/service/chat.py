@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 def chat_model(settings: Settings) -> "ChatModel | None":
     if settings.llm == BUILT_IN:
         return None
-    from radline.service.chat_model import ChatModel  # LangGraph loads for longer than the rules run
+    from radline.service.chat_model import ChatModel  # importing LangGraph is slow
 
     return ChatModel(settings)
 
@@ -62,7 +62,7 @@ class Chat:
         self._previous: Question | None = None
 
     def ask(self, words: str, on_step: Callable[[str], object] = lambda step: None) -> Answer:
-        """`on_step` hears of each tool as it is called. The answer comes whole, once checked."""
+        """`on_step` is called with the name of each tool used. The answer comes whole, once checked."""
         if len(words) > MAX_QUESTION_CHARACTERS:
             raise InputError(f"A question may have {MAX_QUESTION_CHARACTERS:,} characters at most.")
         if tool := image_tool(words, self._images, self._tools.chart):
@@ -79,7 +79,7 @@ class Chat:
         corrected = corrections_note(self._tools.chart.timeline) if question.intent != "summary" else None
         notes = (answer.note, image_hint(words, self._images), corrected)
         answer = answer.model_copy(update={"note": " ".join(filter(None, notes)) or None})
-        self.remember(words, answer.answer)
+        self._remember(words, question, answer.answer)
         return answer
 
     def _read(self, words: str) -> Question:
@@ -94,7 +94,10 @@ class Chat:
         return read_question(words, self._days, self._previous)
 
     def remember(self, words: str, answer: str) -> None:
-        question = self._read(words)
+        """Takes in a turn of a stored conversation."""
+        self._remember(words, self._read(words), answer)
+
+    def _remember(self, words: str, question: Question, answer: str) -> None:
         self._earlier.append((words, answer))
         self._previous = question if question.concepts or question.intent == "rads" else self._previous
 
@@ -102,6 +105,29 @@ class Chat:
 def ask(
     patient_id: str, question: str, as_of: datetime.date | None = None, settings: Settings | None = None
 ) -> Answer:
-    """Answers one question about a stored patient."""
+    """Answers one question about a stored patient, citing the reports.
+
+    Args:
+        patient_id: A patient whose timeline is in the store.
+        question: In plain English.
+        as_of: Answer as on this day, ignoring later reports. By default, today.
+        settings: The store and the model. By default, the built-in rules and the default store.
+
+    Returns:
+        The answer's text and citations. Its `verdict` is "yes", "no", "unknown" when the reports do not
+        say, "not_understood", or None for an open question.
+
+    Raises:
+        InputError: The patient is not stored or has no report by `as_of`, or the question is too long.
+
+    Example:
+        >>> import radline
+        >>> _ = radline.run_timelines("examples/reports.csv")
+        >>> answer = radline.ask("A01", "Was there ever a right upper lobe nodule?")
+        >>> answer.verdict
+        'yes'
+        >>> "nodule" in answer.citations[0].quote
+        True
+    """
     settings = settings or Settings()
     return Chat(patient_id, as_of, settings, chat_model(settings)).ask(question)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from radline.imaging.labels.chexpert import CLASSES, chexpert_labels
 from radline.imaging.labels.composing import compose
 from radline.imaging.labels.ct_rate import LABELS, ORGANS, read_ct_report
-from radline.imaging.labels.particulars import without_particulars
+from radline.imaging.labels.sentences import without_particulars
 from radline.imaging.labels.topics import gives_answer_away, report_pairs
 
 

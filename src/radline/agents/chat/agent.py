@@ -60,7 +60,7 @@ def next_move(
     for asked, answered in turns[-_TURNS_SHOWN:]:
         messages += [HumanMessage(asked), AIMessage(answered)]
     exams = "\n".join(
-        f"Exam: {exam.date} {exam.exam}{' (not read)' * (exam.status == 'failed')}"
+        f"Exam: {exam.date} {exam.exam}{' (not read)' if exam.status == 'failed' else ''}"
         for exam in tools.chart.exams
     )
     exams += "".join(f"\nAttached, with no report: {a.date} {NAMES[a.kind]}" for a in images.attachments)

@@ -36,10 +36,7 @@ def image_tool(words: str, images: AttachedImages, chart: Chart) -> ImageTool | 
     explicit, by_name = re.search(_EXPLICIT, words), named_in(words, images.attachments)
     named = _kinds_named(explicit[0] if explicit else words)
     attached = [a for a in images.attachments if a.kind in named or not named]
-    reported = {modality(exam.exam) for exam in chart.exams}
-    is_the_only_one = named and reported.isdisjoint({"other", *(NAMES[kind] for kind in named)})
-    is_likely = attached and "radiologist" not in words and (is_the_only_one or re.search(_LIKELY, words))
-    if not (by_name or explicit or is_likely):
+    if not (by_name or explicit or (attached and _likely_means_one(words, named, chart))):
         return None
     kinds = [a.kind for a in by_name or attached] or named or ["cxr"]
     if kinds[-1] == "ct":
@@ -51,6 +48,16 @@ def image_tool(words: str, images: AttachedImages, chart: Chart) -> ImageTool | 
     return "draft_cxr_report" if is_a_draft else "ask_cxr"
 
 
+def _likely_means_one(words: str, named: list[ImageKind], chart: Chart) -> bool:
+    """Whether words that do not say "attached" still mean an attached image."""
+    if "radiologist" in words:
+        return False
+    if re.search(_LIKELY, words):
+        return True
+    reported = (modality(exam.exam) for exam in chart.exams)
+    return bool(named) and {"other", *(NAMES[kind] for kind in named)}.isdisjoint(reported)
+
+
 def answer_from_image(images: AttachedImages, tool: ImageTool, words: str) -> Answer:
     try:
         result = images.call(tool, words)
@@ -60,7 +67,7 @@ def answer_from_image(images: AttachedImages, tool: ImageTool, words: str) -> An
 
 
 def image_hint(words: str, images: AttachedImages) -> str | None:
-    """For an answer from the reports to words that may have meant an attached image."""
+    """A note for when the reports answered, but the words may have meant an attached image."""
     kind = next((a.kind for a in images.attachments if a.kind in _kinds_named(words.lower())), None)
     return kind and f'This is from the reports. To ask the image model, say "the attached {NAMES[kind]}".'
 

@@ -1,20 +1,18 @@
 """The check on an LLM's answer."""
 
-import calendar
 import re
 from collections.abc import Sequence, Set
 
 from radline.agents.chat.agent import Move
 from radline.domain.answers import Answer, Statement, Verdict
 from radline.domain.errors import StepError
-from radline.nlp.text.quantities import lengths_mm
+from radline.nlp.text.quantities import MONTH, lengths_mm, month_number
 from radline.nlp.text.tags import Tag, tag
 
 _OPENING = re.compile(r"\W*(yes|no)\s*(?:[^\w\s]|$)", re.IGNORECASE)
 _ON_A_DATE = re.compile(r"(?: \(\w+\))? on (\d{4}-\d\d-\d\d)")
-_MONTH = "|".join(calendar.month_abbr[1:])
 _MONTH_AND_YEAR = re.compile(
-    rf"\b(?:(\d\d?)\w{{0,2}} )?({_MONTH})[a-z]*\.? (?:(\d\d?)\w{{0,2}},? )?(\d{{4}})"
+    rf"\b(?:(\d\d?)\w{{0,2}} )?({MONTH})\.? (?:(\d\d?)\w{{0,2}},? )?(\d{{4}})", re.IGNORECASE
 )
 
 
@@ -41,7 +39,7 @@ def checked_answer(move: Move, evidence: Sequence[Statement], question: str, met
 
 
 def settle(answer: Answer, by_rules: Answer, has_looked_further: bool) -> Answer:
-    """Evidence cannot show that it answers the question. In a dispute the rules lead, and both are shown."""
+    """A cited answer may still be wrong. If the rules dispute it they lead, and both answers are shown."""
     if not _is_disputed(answer, by_rules):
         return answer
     if by_rules.verdict == "unknown" and answer.verdict != "no" and has_looked_further:
@@ -102,9 +100,8 @@ def _sides(text: str) -> set[str]:
 
 def _dates(text: str) -> set[str]:
     """As much of YYYY-MM-DD as each date gives. One in digits and slashes must be quoted as it is."""
-    months = list(calendar.month_abbr)
     named = {
-        f"{year}-{months.index(month):02}{f'-{int(lead or day):02}' if lead or day else ''}"
+        f"{year}-{month_number(month):02}{f'-{int(lead or day):02}' if lead or day else ''}"
         for lead, month, day, year in _MONTH_AND_YEAR.findall(text)
     }
     rest = _MONTH_AND_YEAR.sub(" ", text)

@@ -29,7 +29,7 @@ def find_head(claim: Claim, span: Span, quoted: Tags, quotes: QuoteFinder, claus
         return ours[0]
     # The noun is left out, as in "the larger one". The model's is good if the report uses it elsewhere.
     used = [
-        c.head.value for c in clauses if not c.denied and c.organ in CHEST and family(c.head.value) in claimed
+        c.head.value for c in clauses if not c.denial and c.organ in CHEST and family(c.head.value) in claimed
     ]
     implied = [c.head.value for c in clauses if c.is_implied and c.start < span.end and span.start < c.end]
     return Tag("finding", [*used, *implied, "finding"][0], "", span.end, span.end, 0, 0)

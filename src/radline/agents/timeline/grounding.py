@@ -22,8 +22,6 @@ from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import concepts
 
 _MAX_SENTENCES = 6
-_SENTENCE_GAP = 1000
-"""Added to the word counts of each later sentence, to keep their words apart."""
 
 
 class UnsupportedError(Exception):
@@ -39,7 +37,7 @@ class Grounder:
         return [p for p in self._passages if p.start < span.end and span.start < p.sentence.end]
 
     def places_of(self, claim: Claim) -> list[Span]:
-        """Where the quote stands. One that only goes on, as in "It measures 6 mm", stands for its finding."""
+        """Where the quote is. One with no subject, such as "It measures 6 mm", is widened to its clause."""
         return [self._with_its_subject(claim, span) for span in self.quotes.find(claim.quote)]
 
     def _with_its_subject(self, claim: Claim, span: Span) -> Span:
@@ -104,16 +102,10 @@ class Grounder:
         return len(facts) == 1 and bool(findings[0].place.sites)
 
     def _sentences(self, passages: list[Passage]) -> list[Tags]:
-        text, sentences = self.report.text, []
-        for index, passage in enumerate(passages):
-            tags = (
-                record_tags(text, passage.record)
-                if passage.record
-                else tag(text, passage.start, passage.sentence.end)
-            )
-            shift = index * _SENTENCE_GAP
-            sentences.append(Tags(replace(t, first=t.first + shift, last=t.last + shift) for t in tags))
-        return sentences
+        text = self.report.text
+        return [
+            record_tags(text, p.record) if p.record else tag(text, p.start, p.sentence.end) for p in passages
+        ]
 
     def _statement(self, head: Tag, passages: list[Passage]) -> Statement:
         """What the sentences assert, with the head among their words."""
@@ -121,9 +113,10 @@ class Grounder:
         own = max(index for index, passage in enumerate(passages) if passage.start <= head.start or not index)
         if not any(t.kind == "finding" and t.start == head.start for t in sentences[own]):
             before = [t for t in sentences[own] if t.start < head.start]
-            head.first = head.last = before[-1].last + 1 if before else own * _SENTENCE_GAP
+            head.first = head.last = before[-1].last + 1 if before else 0
             sentences[own].insert(len(before), head)
-        for statement in map(sort_tags, sentences):
+        for sentence in sentences:
+            statement = sort_tags(sentence.apart_from(whole.tags))
             whole.tags += statement.tags
             whole.landmarks |= statement.landmarks
         return whole
@@ -185,7 +178,7 @@ class Grounder:
 
 
 def _holds(clause: Clause, head: Tag, span: Span) -> bool:
-    if clause.denied:
+    if clause.denial:
         return False
     if head.text:
         return any(own.start == head.start and own.text for own in clause.heads)

@@ -26,14 +26,14 @@ def check_groups(history: History, proposed: Grouping) -> Grouping:
     if proposed.method == "builtin":
         return proposed
     ours = RuleLinker().name(history)
-    drafts = [part for draft in proposed.groups for part in _by_side(history, draft)]
+    parts = [part for group in proposed.groups for part in _by_side(history, group)]
     count = contradictions(history, proposed, ours)
     if count >= _FEWEST_CONTRADICTIONS and count > _MOST_CONTRADICTED * len(history.findings):
         note = f"{proposed.method} misplaced or left out {count} of {len(history.findings)} findings"
         return ours.model_copy(update={"note": note})
-    groups = [_replay(history, draft)[0] for draft in _with_the_rest(history, drafts, ours)]
+    groups = [_replay(history, proposal)[0] for proposal in _with_the_rest(history, parts, ours)]
     words = set(re.findall(r"[^\W\d_]+", " ".join(report.text for report in history.reports).lower()))
-    names = [d.name for d in drafts] + [""] * (len(groups) - len(drafts))
+    names = [part.name for part in parts] + [""] * (len(groups) - len(parts))
     names = numbered(
         [
             name if _is_supported(name, group, words) else name_group(group)
@@ -50,26 +50,26 @@ def check_groups(history: History, proposed: Grouping) -> Grouping:
 
 
 def contradictions(history: History, proposed: Grouping, ours: Grouping) -> int:
-    """Findings left out, put where kind or place rules them out, or parted from a plain twin."""
+    """Findings left out, put where kind or place rules them out, or split from one just like them."""
     groups_of: dict[int, set[int]] = defaultdict(set)
-    for number, draft in enumerate(proposed.groups):
-        for member in draft.members:
+    for number, proposal in enumerate(proposed.groups):
+        for member in proposal.members:
             groups_of[member.index].add(number)
-    wrong = {index for draft in proposed.groups for index in _replay(history, draft)[1]}
+    wrong = {index for proposal in proposed.groups for index in _replay(history, proposal)[1]}
     wrong |= {
-        member.index for draft in ours.groups for member in draft.members if not groups_of[member.index]
+        member.index for proposal in ours.groups for member in proposal.members if not groups_of[member.index]
     }
-    for draft in ours.groups:
-        for earlier, later in pairwise(sorted(draft.members, key=lambda m: m.index)):
-            is_plain = not later.link.doubtful and _are_twins(
+    for proposal in ours.groups:
+        for earlier, later in pairwise(sorted(proposal.members, key=lambda m: m.index)):
+            is_obvious = not later.link.doubtful and _are_alike(
                 history.findings[earlier.index], history.findings[later.index]
             )
-            if is_plain and not groups_of[earlier.index] & groups_of[later.index]:
+            if is_obvious and not groups_of[earlier.index] & groups_of[later.index]:
                 wrong.add(later.index)
     return len(wrong)
 
 
-def _are_twins(one: Finding, other: Finding) -> bool:
+def _are_alike(one: Finding, other: Finding) -> bool:
     return (
         main_family(one) == main_family(other)
         and one.place.side == other.place.side
@@ -77,10 +77,10 @@ def _are_twins(one: Finding, other: Finding) -> bool:
     )
 
 
-def _replay(history: History, draft: ProposedGroup) -> tuple[OpenGroup, list[int]]:
+def _replay(history: History, proposal: ProposedGroup) -> tuple[OpenGroup, list[int]]:
     """The group as the rules see it, and the members that they rule out, whose links become doubtful."""
     group, ruled_out = OpenGroup(), []
-    for member in sorted(draft.members, key=lambda m: m.index):
+    for member in sorted(proposal.members, key=lambda m: m.index):
         finding = history.findings[member.index]
         finding = finding.model_copy(update={"place": member.place or finding.place})
         is_known = group.own and all(f.concepts[0] in concepts() for f in (finding, group.own[-1]))
@@ -92,16 +92,16 @@ def _replay(history: History, draft: ProposedGroup) -> tuple[OpenGroup, list[int
     return group, ruled_out
 
 
-def _by_side(history: History, draft: ProposedGroup) -> list[ProposedGroup]:
+def _by_side(history: History, proposal: ProposedGroup) -> list[ProposedGroup]:
     """A group that holds both sides becomes two. A finding with no side follows the one before it."""
-    sides = {member.index: history.findings[member.index].place.side for member in draft.members}
+    sides = {member.index: history.findings[member.index].place.side for member in proposal.members}
     present = [side for side in _SIDES if side in sides.values()]
-    named = read_place(tag(draft.name)).side
+    named = read_place(tag(proposal.name)).side
     parts: dict[Side | None, list[Member]] = {side: [] for side in present} or {
         named if named in _SIDES else None: []
     }
     latest = next((side for side in sides.values() if side in present), next(iter(parts)))
-    for member in draft.members:
+    for member in proposal.members:
         latest = sides[member.index] if sides[member.index] in present else latest
         for side in parts if sides[member.index] == "both" else [latest]:
             place = history.findings[member.index].place
@@ -110,16 +110,16 @@ def _by_side(history: History, draft: ProposedGroup) -> list[ProposedGroup]:
                 if side and place.side == "both" and named != "both"
                 else member
             )
-    return [ProposedGroup(name=draft.name, members=tuple(members)) for members in parts.values()]
+    return [ProposedGroup(name=proposal.name, members=tuple(members)) for members in parts.values()]
 
 
-def _with_the_rest(history: History, drafts: list[ProposedGroup], ours: Grouping) -> list[ProposedGroup]:
+def _with_the_rest(history: History, parts: list[ProposedGroup], ours: Grouping) -> list[ProposedGroup]:
     """A finding that the model left out goes where the rules put it, if its side allows."""
-    members = [list(draft.members) for draft in drafts]
+    members = [list(proposal.members) for proposal in parts]
     group_of = {member.index: own for own in members for member in own}
-    for draft in ours.groups:
-        if left_out := [member for member in draft.members if member.index not in group_of]:
-            home = next((group_of[m.index] for m in draft.members if m.index in group_of), None)
+    for proposal in ours.groups:
+        if left_out := [member for member in proposal.members if member.index not in group_of]:
+            home = next((group_of[m.index] for m in proposal.members if m.index in group_of), None)
             sides = {(m.place or history.findings[m.index].place).side for m in [*(home or []), *left_out]}
             if home is None or {"left", "right"} <= sides:
                 members.append(left_out)
@@ -152,7 +152,7 @@ def _is_supported(name: str, group: OpenGroup, words: set[str]) -> bool:
     kinds = {family(concept) for finding in group.findings for concept in finding.concepts}
     stated = {concept for finding in group.findings for concept in finding.concepts}
     named = [t.value for t in tags.of("finding")]
-    is_a_verdict = any(concept in ("tumor", "metastasis") and concept not in stated for concept in named)
-    return not is_a_verdict and all(
+    adds_a_diagnosis = any(concept in ("tumor", "metastasis") and concept not in stated for concept in named)
+    return not adds_a_diagnosis and all(
         any(continuity(kind, family(concept)) >= 3 for kind in kinds) for concept in named
     )

@@ -11,18 +11,13 @@ from radline.nlp.organs import named_organ
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.text.tags import Tag, tag
 from radline.nlp.words.kinship import family
+from radline.nlp.words.lexicon import word_list
 
 _CLEAR = re.compile(
     r"lungs?(?: \w+){0,3} clear|clear lungs|pleura\w*(?: \w+){0,3} (?:clear|normal)|normal chest",
     re.IGNORECASE,
 )
 _FAR = ("abdomen", "neck")
-_ADJECTIVES = {
-    "liver": "liver|hepat",
-    "kidney": "kidney|renal",
-    "bone": "bon[ey]|osseous|skelet",
-    "brain": "brain|cerebr|intracranial",
-}
 
 
 class Mentions(NamedTuple):
@@ -44,10 +39,10 @@ def mentions(chart: Chart, exams: Iterable[Exam], kinds: Iterable[str]) -> Menti
             tags = settle_negated_trends(tag(chart.texts[exam.report_id], cited.start, cited.end))
             named = {t for t in tags.of("finding") if t.value in asked or family(t.value) in families}
             named = {t for t in named if not families or named_organ(tags, t) not in _FAR}
-            if named - denied(tags) - purposes(tags):
+            if named.difference(denied(tags), purposes(tags)):
                 found.asserted.append(cited)
             elif can_deny and (
-                (named & denied(tags) and not tags.has("trend", "new"))
+                (named & denied(tags).keys() and not tags.has("trend", "new"))
                 or (families and _CLEAR.search(cited.quote))
             ):
                 found.denied.append(cited)
@@ -57,10 +52,13 @@ def mentions(chart: Chart, exams: Iterable[Exam], kinds: Iterable[str]) -> Menti
 def in_organ(chart: Chart, exams: Iterable[Exam], organ: Tag, kind: str) -> Mentions:
     """By the organ's own word or its adjective, since the word lists lump organs by region."""
     found = Mentions([], [])
-    stem = _ADJECTIVES.get(organ.text.rstrip("s"), re.escape(organ.text[:5]))
+    stems = word_list("synonyms", __package__)["organs"].get(organ.text.rstrip("s"), [organ.text[:5]])
+    stem = "|".join(map(re.escape, stems))
     for cited in (c for exam in exams for c in chart.statements(exam)):
         if re.search(rf"\b(?:{stem})", cited.quote, re.IGNORECASE):
             tags = settle_negated_trends(tag(cited.quote))
             if named := {t for t in tags.of("finding") if family(t.value) == family(kind)}:
-                (found.asserted if named - denied(tags) - purposes(tags) else found.denied).append(cited)
+                (found.asserted if named.difference(denied(tags), purposes(tags)) else found.denied).append(
+                    cited
+                )
     return found

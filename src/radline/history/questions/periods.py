@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
-_MONTH = "|".join([*(name.lower() for name in calendar.month_name[1:]), "sept", *_MONTHS])
+from radline.nlp.text.quantities import MONTH, month_number
+
 _YEAR = r"(?:19|20)\d\d"
 DATE = re.compile(
     r"(?:\b(?P<relation>since|after|than(?: in| on)?|compared (?:to|with)|before|by|until|from)"
     r" (?:the )?)?\b(?:"
     rf"(?P<iso>{_YEAR}-\d\d(?:-\d\d)?)"
     rf"|(?P<slashed>\d\d?/(?:\d\d?/)?{_YEAR}|\d\d?/\d\d?/\d\d|\d\d?/\d\d?(?= (?:ct|cxr|film|scan|x)))"
-    rf"|(?:(?P<lead>\d\d?)(?:st|nd|rd|th)? )?(?P<month>{_MONTH})\b\.?(?: (?P<day>\d\d?)(?:st|nd|rd|th)?\b,?)?"
+    rf"|(?:(?P<lead>\d\d?)(?:st|nd|rd|th)? )?(?P<month>{MONTH})\b\.?(?: (?P<day>\d\d?)(?:st|nd|rd|th)?\b,?)?"
     rf"(?: (?:of )?(?P<its_year>{_YEAR}))?"
     rf"|(?P<year>{_YEAR})"
     r")(?!\d| ?[mc]m)"
@@ -62,7 +62,7 @@ def _readings(found: re.Match[str]) -> list[_Named]:
         return [_Named(*map(int, (found["iso"] or found["year"]).split("-")))]
     if found["month"]:
         day = int(found["lead"] or found["day"] or 0)
-        return [_Named(int(found["its_year"] or 0), _MONTHS[found["month"][:3]], day)]
+        return [_Named(int(found["its_year"] or 0), month_number(found["month"]), day)]
     first, second, *rest = map(int, found["slashed"].split("/"))
     if second > 99:
         return [_Named(second, first)]

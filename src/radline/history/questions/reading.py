@@ -12,24 +12,8 @@ from radline.nlp.layout.exams import Modality, modality
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.kinship import family
-from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.lexicon import vocabulary, word_list
 
-_ALIASES = {
-    "pneumo": "pneumothorax",
-    "met": "metastasis",
-    "mets": "metastases",
-    "primary": "tumor",
-    "cancer": "tumor",
-    "spot": "nodule",
-    "spots": "nodules",
-    "clot": "pulmonary embolism",
-    "bpf": "bronchopleural fistula",
-    "pleurodesed": "pleurodesis",
-    "blebs": "bullae",
-    "hx": "history",
-    "l": "left",
-    "r": "right",
-}
 _PNEUMOTHORAX = re.compile(r"collapsed lung|pleural air|air in the pleura(?:l \w+)?")
 _NO_PLACE = re.compile(
     r"(?<!the )(?<!or )\bleft(?= (?:on|at|after|behind|over|now)\b|\?|$)|which (?:side|lung)"
@@ -61,10 +45,11 @@ class Question:
     """When the finding was seen, as in "is the nodule of May 2020 still there?"."""
     modality: Modality | None
     topics: Tags
-    """What it asks about that is no lung finding."""
-    strange: tuple[str, ...]
-    """Its words that mean nothing to us, other than those that only tell the circumstances."""
+    """What it asks about besides lung findings, such as a blood test."""
+    unknown_words: tuple[str, ...]
+    """Its words that no list has, outside its `circumstance`."""
     circumstance: str
+    """The part that only tells when or where, such as " after the biopsy"."""
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.text) is not None
@@ -91,12 +76,13 @@ class Question:
 
 def read_question(words: str, days: Sequence[datetime.date], previous: Question | None = None) -> Question:
     """`days` are the dates of the patient's exams."""
+    aliases = word_list("synonyms", __package__)["aliases"]
     text = _PNEUMOTHORAX.sub("pneumothorax", " ".join(words.lower().replace("’", "'").split()))
-    text = re.sub(r"(?<![\w'-])[a-z]+\b(?![-/'])", lambda word: _ALIASES.get(word[0], word[0]), text)
+    text = re.sub(r"(?<![\w'-])[a-z]+\b(?![-/'])", lambda word: aliases.get(word[0], word[0]), text)
     core = _CIRCUMSTANCE.sub("", _NO_PLACE.sub("", text))
     tags, own = tag(_NO_PLACE.sub("", text)), tag(core)
-    intent, strange = read_intent(text), _strange(core, own)
-    findings = own.of("finding") or (Tags() if strange else tags.of("finding"))
+    intent, unknown_words = read_intent(text), _unknown_words(core, own)
+    findings = own.of("finding") or (Tags() if unknown_words else tags.of("finding"))
     period, origin = _periods(text, days, intent)
     kind = modality(re.sub(r"\b(?:pa|ap|cr|dx|views?)\b", "", text))
     question = Question(
@@ -110,13 +96,13 @@ def read_question(words: str, days: Sequence[datetime.date], previous: Question 
         origin=origin,
         modality=None if kind == "other" or origin else kind,
         topics=_topics(text, core, bool(findings), intent),
-        strange=strange,
+        unknown_words=unknown_words,
         circumstance="".join(_CIRCUMSTANCE.findall(text)),
     )
     return _in_context(question, previous) if previous and not question.topics else question
 
 
-def _strange(core: str, tags: Tags) -> tuple[str, ...]:
+def _unknown_words(core: str, tags: Tags) -> tuple[str, ...]:
     known = [*tags, *tag(core, words=vocabulary("questions", package=__package__)).of("plain")]
     spans = [(t.start, t.end) for t in known] + [found.span() for found in DATE.finditer(core)]
     return tuple(

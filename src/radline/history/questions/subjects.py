@@ -37,7 +37,7 @@ def _by_title(chart: Chart, question: Question, exams: list[Exam]) -> list[Exam]
 
 
 def rows_meant(chart: Chart, question: Question, strictly: bool = False) -> list[Row]:
-    """The best fits. `strictly` is for asking whether a thing is there, where a near thing is no answer."""
+    """The best fits. With `strictly`, every row of the very kind asked for, and no related kind."""
     scored = [
         (score, row) for row in chart.rows if (score := _score(chart, question, row, strictly)) is not None
     ]
@@ -76,38 +76,40 @@ def _score(chart: Chart, question: Question, row: Row, strictly: bool) -> float 
         if strictly and not fits:
             return None
         score += 2 if fits else -1 if has else 0
-    score += sum(1.5 * any(t.value in f.traits for f in own) for t in question.tags.of("trait"))
+    score += sum(1.5 for t in question.tags.of("trait") if any(t.value in f.traits for f in own))
     text = " ".join(f.text.lower() for f in own)
     stems = {word[:6] for word in re.findall(r"[a-z]{6,}", question.text)} - {"nodule", "change", "resolv"}
-    score += 0.4 * sum(stem in text for stem in stems) + sum(word[:6] in text for word in question.strange)
+    score += 0.4 * sum(stem in text for stem in stems) + sum(
+        word[:6] in text for word in question.unknown_words
+    )
     return score + _described(chart, question, row) + _salience(question, row)
 
 
 def _described(chart: Chart, question: Question, row: Row) -> float:
     changes, sizes = [cell.change for cell in row.mentioned], [cell.size_mm for cell in row.mentioned]
     largest = max(size or 0 for size in sizes)
-    score = 1.0 * (question.intent in ("size", "doubling") and largest > 0)
+    score = 1.0 if question.intent in ("size", "doubling") and largest > 0 else 0.0
     score += sum(3 for size in question.tags.of("size") if max(lengths_mm(size.text), default=0) in sizes)
     if question.says(r"the (?:growing|enlarging)|that (?:grew|is growing)"):
-        score += 2 * ("worse" in changes or any(step.grew for step in growth(chart, row).steps))
+        score += 2 if "worse" in changes or any(step.grew for step in growth(chart, row).steps) else 0
     if question.says(r"\bnew\b"):
-        score += "new" in changes
+        score += 1 if "new" in changes else 0
     if question.says(r"the (?:small|tiny)"):
         score += 2 / (1 + largest / 5)
     if question.says(r"tumou?r|the (?:large|bigg|dominant|index|main)"):
         score += min(largest, 40) / 15
     if question.origin:
-        score += 2 * any(question.origin.holds(cell.exam.date) for cell in row.mentioned)
-        score += question.origin.holds(row.mentioned[0].exam.date)
+        score += 2 if any(question.origin.holds(cell.exam.date) for cell in row.mentioned) else 0
+        score += 1 if question.origin.holds(row.mentioned[0].exam.date) else 0
     elif question.period:
-        score += 2 * any(question.period.holds(cell.exam.date) for cell in row.mentioned)
+        score += 2 if any(question.period.holds(cell.exam.date) for cell in row.mentioned) else 0
     return score
 
 
 def _salience(question: Question, row: Row) -> float:
     """People ask about what was followed, and seldom about an old granuloma."""
     is_inert = any(f.density == "calcified" or "granuloma" in f.concepts[:1] for f in _own(row))
-    return min(len(row.mentioned), 5) / 20 - 0.5 * (is_inert and not question.says("calcif|granul"))
+    return min(len(row.mentioned), 5) / 20 - (0.5 if is_inert and not question.says("calcif|granul") else 0)
 
 
 def _kind(question: Question, row: Row) -> float | None:
@@ -129,13 +131,13 @@ def _fit(asked: str, row: Row) -> float:
     findings, kin = row.group.findings, family(asked)
     is_headed = any(kin == family(f.concepts[0]) for f in findings if f.concepts)
     if any(asked in f.concepts for f in findings) or (_is_general(asked) and kin in _families(row)):
-        return 3.0 + is_headed
+        return 4.0 if is_headed else 3.0
     if kin in _families(row):
-        return 2.0 + is_headed
+        return 3.0 if is_headed else 2.0
     if (is_vague(asked) and kin in ("nodule", "airspace")) or any(
         continuity(kin, other) >= 1.5 for other in _families(row)
     ):
-        return 0.5 + (row.is_lesion and has_habit("focal", [kin]))
+        return 1.5 if row.is_lesion and has_habit("focal", [kin]) else 0.5
     return 0
 
 
@@ -148,7 +150,7 @@ def _place(question: Question, row: Row) -> float | None:
         return None
     segments, wanted = {part for f in _own(row) for part in f.place.segment}, set(asked.segment)
     if not wanted:
-        detail = -0.4 * ("lingular" in segments)
+        detail = -0.4 if "lingular" in segments else 0
     else:
         detail = 2 * len(wanted & segments) / len(wanted) - bool(segments and not wanted & segments)
     return sum(fits) / max(len(fits), 1) + detail
@@ -158,4 +160,4 @@ def _site_fit(asked: Site, site: Site) -> float:
     is_elsewhere = asked.level and site.level and asked.level != site.level
     if are_opposite(asked.side, site.side) or (is_elsewhere and asked.is_lobe and site.is_lobe):
         return -2
-    return (asked.side == site.side) + (-1 if is_elsewhere else 1.5 * bool(asked.level and site.level))
+    return (asked.side == site.side) + (-1 if is_elsewhere else 1.5 if asked.level and site.level else 0)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from radline.imaging.labels.ct_rate import LABELS, ORGANS, read_ct_report
-from radline.imaging.labels.particulars import without_particulars
+from radline.imaging.labels.sentences import without_particulars
 from radline.imaging.manifest import Case, Manifest
 
 NORMAL = "No abnormality is seen."

@@ -52,7 +52,9 @@ def compose(labels: Collection[str], classes: Sequence[str], random: Random) -> 
     asked = {question for question, _ in said}
     absent = [name for name in classes if name not in labels and question_for(name) not in asked]
     denied = [name for name in absent if random.random() < _CHANCE_OF_DENIAL[_is_routine(name)]]
-    said += [(question_for(n), _sentence(n, False, random)) for n in denied or (absent[:1] * (not said))]
+    if not said and not denied:
+        denied = absent[:1]
+    said += [(question_for(name), _sentence(name, False, random)) for name in denied]
     random.shuffle(said)
     return join_neighbours(said)
 
@@ -63,6 +65,6 @@ def _is_routine(label: str) -> bool:
 
 def _sentence(label: str, is_present: bool, random: Random) -> str:
     name = spoken(label)
-    article = "a " * bool(is_present and _COUNTABLE.search(name))
+    article = "a " if is_present and _COUNTABLE.search(name) else ""
     sentence = random.choice(_PRESENT if is_present else _ABSENT).format(article + name)
     return sentence[0].upper() + sentence[1:]

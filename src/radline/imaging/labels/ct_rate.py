@@ -88,9 +88,7 @@ _NO_ORGAN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
 
 def _clutter(sentence: LabelledSentence) -> tuple[bool, int, int]:
     """A comparison with an earlier exam is the worst: it could never be true of another patient."""
-    looks_back = sentence.tags.has("trend", "stable", "new") or any(
-        t.text.startswith("prev") for t in sentence.tags
-    )
+    looks_back = sentence.tags.has("trend", "stable", "new") or sentence.tags.has_a("previous")
     return looks_back, len(sentence.labels), len(sentence.text)
 
 

@@ -1,4 +1,4 @@
-"""Labels each sentence of a report by one of the schemes in `words`."""
+"""Labels a report's sentences by chexpert.toml or ct_rate.toml, and masks their particulars."""
 
 import datetime
 import re
@@ -13,20 +13,21 @@ from radline.domain.reports import Report
 from radline.nlp.layout.sections import STATES_FINDINGS
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.mentions import sort_tags
-from radline.nlp.text.tags import Tag, Tags, tag
-from radline.nlp.words.lexicon import WORD, word_list
+from radline.nlp.syntax.negation import denial_of
+from radline.nlp.text.quantities import INTERVAL, QUANTITY
+from radline.nlp.text.tags import Tags, tag, tag_as_finding
+from radline.nlp.words.lexicon import word_list
 
 Scheme = Literal["chexpert", "ct_rate"]
 Certainty = Literal["present", "uncertain"]
-_MATCHED = "matched"
-_DENIAL = re.compile(r"\bnot?\b", re.IGNORECASE)
-"""Inside a match. To the engine, "not enlarged" is a trend: it has not grown."""
-_OPENS_WITH_DENIAL = re.compile(r"no (?:(?!\b(?:but|is|are|was|were|with|chang\w+)\b)[^;])*", re.IGNORECASE)
+_QUANTITY = re.compile(QUANTITY, re.IGNORECASE | re.VERBOSE)
+_MARKS = {"size": "[size]", "volume": "[size]", "date": "[date]", "image": "[image]"}
+_NUMBER = re.compile(r"(?<!\S)(?!\W?(?:covid|sars.cov))\S*\d(?:\S*[^\s.,;)])?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Rule:
-    """What earns a label; `words/chexpert.toml` explains the fields."""
+    """What earns a label; chexpert.toml explains the fields."""
 
     concepts: frozenset[str]
     patterns: tuple[re.Pattern[str], ...]
@@ -64,7 +65,9 @@ def label_sentences(text: str, scheme: Scheme) -> list[LabelledSentence]:
     sentences = []
     for passage in passages:
         words = " ".join(parsed.report.text[passage.start : passage.sentence.end].split())
-        sentence = LabelledSentence(words + "." * (not words.endswith("?")), passage.section, tag(words))
+        sentence = LabelledSentence(
+            words if words.endswith("?") else f"{words}.", passage.section, tag(words)
+        )
         _match_patterns(sentence, rules(scheme))
         sentences.append(sentence)
     starts = [passage.start for passage in passages]
@@ -79,6 +82,12 @@ def labels_of(sentences: Iterable[LabelledSentence]) -> dict[str, Certainty]:
     """One plain statement outweighs any number of hedged ones."""
     found = [item for sentence in sentences for item in sentence.labels.items()]
     return dict(sorted(found, key=lambda item: item[1] == "present"))
+
+
+def without_particulars(text: str) -> str:
+    """Masks what is true of one patient only: sizes, dates, intervals and any other word with a digit."""
+    text = _QUANTITY.sub(lambda match: _MARKS[match.lastgroup or ""], text)
+    return _NUMBER.sub("[number]", INTERVAL.sub("[interval]", text))
 
 
 def _labels_of(finding: Finding, scheme: dict[str, Rule]) -> Iterator[tuple[str, bool]]:
@@ -98,21 +107,10 @@ def _match_patterns(sentence: LabelledSentence, scheme: dict[str, Rule]) -> None
         if not matches or (rule.unless and rule.unless.search(sentence.text)):
             continue
         for match in matches:
-            tags = _with_finding(sentence.text, match)
-            head = next(t for t in tags if t.value == _MATCHED)
+            if denial_of(sentence.text, match.span()):
+                continue
+            tags, head = tag_as_finding(sentence.text, 0, len(sentence.text), match.span())
             asserted = sort_tags(tags).tags
-            is_denied = _DENIAL.search(match[0]) or _OPENS_WITH_DENIAL.fullmatch(
-                sentence.text, 0, match.start()
-            )
-            if head in asserted and not asserted.has("trend", "resolved") and not is_denied:
-                sentence.add(
-                    label, asserted.up_to(head).has("hedge") or "borderline" in sentence.text.lower()
-                )
-
-
-def _with_finding(text: str, match: re.Match[str]) -> Tags:
-    """The sentence's tags, with the match's last word as a finding."""
-    tags = tag(text)
-    word = len(re.findall(WORD, text[: match.end()])) - 1
-    head = Tag("finding", _MATCHED, match[0].lower(), match.end() - 1, match.end(), word, word)
-    return Tags(sorted([*tags, head], key=lambda t: t.start))
+            if head in asserted and not asserted.has("trend", "resolved"):
+                is_hedged = asserted.up_to(head).has("hedge") or "borderline" in sentence.text.lower()
+                sentence.add(label, is_hedged)

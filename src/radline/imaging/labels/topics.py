@@ -10,12 +10,13 @@ from radline.imaging.labels.sentences import LabelledSentence, label_sentences
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.schema import Kind
 
 GENERAL = "the chest overall"
 _OPENING = "What is seen regarding"
 _MOST_TOPICS = 3
 _NAMES_A_VIEW = re.compile(r"\b(?:views?|projections?|portable|frontal|rotat\w+|technique)\b", re.IGNORECASE)
-_GIVES_AWAY = ("side", "level", "size", "degree", "negation", "count")
+_GIVES_AWAY: tuple[Kind, ...] = ("side", "level", "size", "degree", "negation", "count")
 
 
 def topics_of(words: str) -> list[str]:
@@ -30,7 +31,8 @@ def topics_of(words: str) -> list[str]:
 
 def question_on(topics: Sequence[str]) -> str:
     *others, last = topics or [GENERAL]
-    return f"{_OPENING} {', '.join(others)}{' and ' * bool(others)}{last}?"
+    listed = f"{', '.join(others)} and {last}" if others else last
+    return f"{_OPENING} {listed}?"
 
 
 def is_made_by_rule(question: str) -> bool:

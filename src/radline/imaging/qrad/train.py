@@ -15,7 +15,7 @@ from radline.domain.images import Pair
 from radline.imaging.encoder import Encoder
 from radline.imaging.features import FeatureCache
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
-from radline.imaging.labels.particulars import without_particulars
+from radline.imaging.labels.sentences import without_particulars
 from radline.imaging.labels.topics import is_made_by_rule
 from radline.imaging.manifest import Manifest
 from radline.imaging.options import CxrOptions

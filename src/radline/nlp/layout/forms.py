@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from radline.nlp.syntax.negation import denied, settle_negated_trends
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import Tag, Tags, tag
-from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.lexicon import is_a, vocabulary
+from radline.nlp.words.schema import Kind
 
 _KEY = re.compile(r"(?:^[\s*•-]{0,12}|[;,.|:]\s{1,4}|\s{2})([A-Za-z][A-Za-z /()#-]{1,34}):(?!\d)")
 _LEAD = re.compile(r"(?:\s{0,8}(?:nodule|lesion|mass|finding) ?#?\d{1,2})?", re.IGNORECASE)
 _CELL = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*+")
 _BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
-_ATTRIBUTES = (" id", "size", "location", "type", "density")
-"""A key that ends so is a field even though it names a finding."""
+_CUES_OF_ROLES: dict[str, Kind] = {"previous": "time", "solid": "part", "mean": "part"}
+"""The kind of tag that a sentence would have where a form has a key."""
 _LONGEST_LINE = 250
 _MIN_COLUMNS = 3
 
@@ -65,7 +66,7 @@ def find_records(text: str) -> Iterator[Record]:
 def _opens_form(line: re.Match[str], below: re.Match[str] | None) -> bool:
     """ "Description:" is a field when other fields follow it."""
     return (
-        line[0].lstrip().lower().startswith("description")
+        is_a(line[0].lstrip().lower(), "description-key")
         and below is not None
         and bool(_form_fields(below, False))
     )
@@ -94,7 +95,7 @@ def _is_field(key: str, in_form: bool) -> bool:
     roles, subject = _roles(key), tag(key)
     if subject.among("organ", "chest", "side", "level") or subject.has("trend", "new"):
         return False
-    if subject.has("finding") and "ambiguous" not in roles and not key.lower().endswith(_ATTRIBUTES):
+    if subject.has("finding") and "ambiguous" not in roles and not is_a(key.lower(), "attribute-key"):
         return False
     return bool(roles - (set() if in_form else {"ambiguous", "previous", "now", "image"}))
 
@@ -103,18 +104,17 @@ def record_tags(text: str, record: Record) -> Tags:
     """The record's tags, as a sentence with the same meaning would have them."""
     keyed = [(field, _roles(field.key)) for field in record.fields]
     tags, sized = Tags(), []
-    for position, (field, roles) in enumerate(keyed):
+    for field, roles in keyed:
         found = settle_negated_trends(_field_tags(text, field, roles))
         found = found.without(denied(found))
         if "minor" in roles or text.startswith(("Min ", "Short "), field.start):
             continue
         if found.has("size") and not roles & {"solid", "mean", "previous"} and not found.has("part"):
             sized.append(len(tags))
-        for role, kind in (("previous", "time"), ("solid", "part"), ("mean", "part")):
+        for role, kind in _CUES_OF_ROLES.items():
             if role in roles and found.has("size"):
                 found.insert(0, Tag(kind, role, role, field.start, field.start, -1, -1))
-        # Fields are far apart, so that no word in one seems to qualify a word in the next.
-        tags += [replace(t, first=t.first + 100 * position, last=t.last + 100 * position) for t in found]
+        tags += found.apart_from(tags)
     if len(sized) > 1 and not any("previous" in roles for _, roles in keyed):
         # Columns of sizes run from oldest to newest.
         last = next(t for t in tags[sized[-1] :] if t.kind == "size")
@@ -131,7 +131,7 @@ def _field_tags(text: str, field: Field, roles: set[str]) -> Tags:
     if roles & {"size", "previous", "now", "solid"} and _BARE_SIZE.fullmatch(value):
         size = f"{value} {'cm' if 'cm' in field.key.lower() else 'mm'}"
         return Tags([Tag("size", size, size, field.start, field.end, 0, 0)])
-    if "change" in field.key.lower() and value.lower() in ("none", "no"):
+    if is_a(field.key.lower(), "change-key") and is_a(value.lower(), "bare-denial"):
         return Tags([Tag("trend", "stable", value, field.start, field.end, 0, 0)])
     tags = tag(text, field.start, field.end)
     if "lobe" in roles and tags.has("level") and not tags.has("unit"):

@@ -12,8 +12,6 @@ MAY_QUOTE = re.compile(
     rf"fleisch|rads|guideline|categor|\bbts\b|society|\bacr\b|nccn|{_SIZE_BAND.pattern}", re.IGNORECASE
 )
 _WAIVED = re.compile(r"\bnot appl(?:y|icable)\b", re.IGNORECASE)
-_GRADES = ("lung rads", "lungrads", "category", "recist", "acr")
-_ADVISES = ("recommended", "recommend", "advised", "suggested", "suggest")
 
 
 def sets_guideline_aside(text: str, sentence: Sentence) -> bool:
@@ -31,10 +29,10 @@ def quotes_guideline(text: str, sentence: Sentence, was_quoting: bool) -> bool:
     advice = tag(text, sentence.start, sentence.end, vocabulary("advice"))
     source = next(iter(advice.of("guideline", "source")), None)
     if was_quoting or source is None:
-        return was_quoting and not (advice and advice[0].first == 0 and advice[0].text == "recommend")
+        return was_quoting and not (advice and advice[0].first == 0 and advice[0].is_a("imperative"))
     if sets_guideline_aside(text, sentence):
         return False
     if advice.has("guideline", "definition") or len(tags.of("size")) > 1:
         return True
-    is_title = sentence.opens_line and source.first <= 2 and source.text not in _GRADES
-    return is_title and not any(t.text in _ADVISES for t in advice)
+    is_title = sentence.opens_line and source.first <= 2 and not source.is_a("grading-scheme")
+    return is_title and not advice.has_a("advising")

@@ -8,7 +8,8 @@ from radline.nlp.layout.forms import Record, find_records
 from radline.nlp.layout.guidelines import MAY_QUOTE, quotes_guideline
 from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import Tags, tag
-from radline.nlp.words.lexicon import WORD, vocabulary
+from radline.nlp.words.lexicon import WORD, is_a, vocabulary
+from radline.nlp.words.schema import Kind
 
 STATES_FINDINGS = ("findings", "impression", "addendum")
 
@@ -19,8 +20,7 @@ _FINDINGS_HEADING = re.compile(
 _ASIDE = re.compile(r"\([^()]*\)|[\d/.#-]{2,}|\d")
 _NAMES_A_TEST = re.compile(r"modality|exam|examination|study|procedure", re.IGNORECASE)
 _MAX_LABEL_WORDS = 6
-_NAMES_A_LIST = ("nodule", "nodules", "lesions", "target", "non target", "index", "new", "other")
-_NAMES_A_PART = ("chest", "organ", "unit")
+_NAMES_A_PART: tuple[Kind, ...] = ("chest", "organ", "unit")
 
 
 @dataclass(slots=True)
@@ -130,25 +130,25 @@ class _Outline:
             return None
         tags = tag(self.text, match.start(1), match.start(1) + len(match[1].partition("(none")[0]))
         if ":" in match[0]:
-            if tags.among("verb", "size", "negation") or tags.has("joint", "there"):
+            if tags.among("verb", "size", "negation") or tags.has("conjunction", "there"):
                 return None
             # Under "Left lung:", an item "Upper lobe:" is the left one.
             outer = self.label.of("side") if tags.has("level") and not tags.has("side") else []
             return Tags([*(replace(t, first=-1, last=-1) for t in outer), *tags])
         # With no colon, only the name of an organ, or of the list of nodules, is a heading.
-        is_name = all(t.kind in (*_NAMES_A_PART, "joint") or t.text in _NAMES_A_LIST for t in tags)
+        is_name = all(t.kind in (*_NAMES_A_PART, "conjunction") or t.is_a("list-heading") for t in tags)
         may_head = (
             is_alone
             and self.section != "impression"
             and not (self.section == "recommendation" and self.opens)
         )
-        has_a_name = any(t.kind != "joint" for t in tags)
+        has_a_name = any(t.kind != "conjunction" for t in tags)
         return tags if may_head and has_a_name and is_name and len(words) <= len(tags) + 1 else None
 
 
 def _section(label: str) -> str | None:
     words = tuple(re.findall(WORD, _ASIDE.sub(" ", label).lower()))
-    if "addendum" in words[:3] and not {"see", "no", "per"} & set(words[:2]):
+    if "addendum" in words[:3] and not any(is_a(word, "cross-reference") for word in words[:2]):
         words = ("addendum",)
     return dict(vocabulary("headings").meanings.get(words, ())).get("section")
 

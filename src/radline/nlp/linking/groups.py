@@ -38,6 +38,8 @@ def is_focal(finding: Finding) -> bool:
 
 @dataclass(eq=False)
 class OpenGroup:
+    """A group that later findings may still join."""
+
     findings: list[Finding] = field(default_factory=list)
     members: list[Member] = field(default_factory=list)
     own: list[Finding] = field(default_factory=list)
@@ -52,6 +54,7 @@ class OpenGroup:
     density: str | None = None
     image: int | None = None
     is_many: bool = False
+    """It stands for several lesions that the reports never tell apart."""
     is_focal: bool = False
 
     @property

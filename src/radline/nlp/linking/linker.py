@@ -72,17 +72,17 @@ class _Linker:
             self._join(close[0], ["another row fits as well"] if len(close) > 1 else [])
 
     def _link_several(self, finding: Finding) -> None:
-        """Plural lesions are a group of their own, a crowd, unless they are lesions that have groups."""
-        crowd = next((m for m in self._matches(finding) if m.group.is_many), None)
+        """A plural finding joins a group of many, unless it speaks of lesions that each have a group."""
+        of_many = next((m for m in self._matches(finding) if m.group.is_many), None)
         groups, places = covered_groups(finding, list(self._recent)), separate_places(finding)
         is_counted = finding.count is not None
         is_many = "many" in finding.traits and not is_counted
         is_apart = is_many or "other" in finding.traits or (not is_counted and bool(finding.place.sites))
         is_listed = finding.section != "findings" or all(group.said_in(finding.report_id) for group in groups)
-        if crowd and not places and (is_apart or len(groups) < 2):
-            self._join(crowd, [])
+        if of_many and not places and (is_apart or len(groups) < 2):
+            self._join(of_many, [])
         elif len(groups) > 1 and (is_listed or not is_many):
-            self._cover(finding, [*groups, crowd.group] if crowd and not is_counted else groups)
+            self._cover(finding, [*groups, of_many.group] if of_many and not is_counted else groups)
         elif places:
             for place in places:
                 self._link_one(finding.model_copy(update={"place": place, "plural": False}))

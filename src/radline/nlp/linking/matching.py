@@ -1,7 +1,7 @@
-"""Weighs the evidence that a finding continues a row.
+"""Weighs the evidence that a finding continues a group.
 
 The same family scores 3 and so does the same lobe. Other points are sized against those: enough to
-choose between two nodules of one lobe, or, when negative, to open a new row.
+choose between two nodules of one lobe, or, when negative, to open a new group.
 """
 
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ _TELLING_TRAITS = {"spiculated", "perifissural", "subpleural", "cavitary", "larg
 class Match:
     finding: Finding
     group: OpenGroup
-    said: list[Finding]
+    in_report: list[Finding]
     """What the finding's own report has already put in the group."""
     kinship: float
     score: float = 0
@@ -43,7 +43,7 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
         return None
     found = Match(finding, group, group.said_in(finding.report_id), kinship)
     nearness = _nearness(finding, group)
-    has_ended = group.is_resolved and not found.said
+    has_ended = group.is_resolved and not found.in_report
     if nearness < 0 or (kinship < _CLOSE_KIN and (has_ended or (nearness < 1 and not _refers_back(found)))):
         return None
     found.weigh(kinship, "same kind of finding" if kinship >= SAME_FAMILY else "a kind that it can turn into")
@@ -54,7 +54,7 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
         _weigh_size(found)
     elif set(finding.concepts) & set(group.own[-1].concepts):
         found.weigh(0.5)
-    if found.said:
+    if found.in_report:
         _weigh_same_report(found)
     _weigh_course(found)
     return found
@@ -63,7 +63,9 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
 def _refers_back(found: Match) -> bool:
     """Whether a finding with no place of its own speaks as if the group were already known."""
     finding = found.finding
-    is_known = finding.change not in (None, "new") or (bool(found.said) and finding.section != "findings")
+    is_known = finding.change not in (None, "new") or (
+        bool(found.in_report) and finding.section != "findings"
+    )
     return is_known and not any(site.level for site in finding.place.sites)
 
 
@@ -138,14 +140,14 @@ def _weigh_look(found: Match) -> None:
 def _weigh_size(found: Match) -> None:
     finding, before = found.finding, found.group.size_mm
     stated = finding.measurement.previous_mm if finding.measurement else None
-    if before and stated and not found.said:
+    if before and stated and not found.in_report:
         is_same = abs(stated - before) <= max(0.6, 0.1 * before)
         found.weigh(*((3, "its previous size matches") if is_same else (-1, "")))
     elif before and finding.size_mm:
         apart = abs(finding.size_mm - before)
         if apart <= max(1.0, 0.15 * before):
             found.weigh(2 - min(apart, 2) / 2, "similar size")
-        elif finding.change == "stable" or found.said:
+        elif finding.change == "stable" or found.in_report:
             found.weigh(-2 if apart <= max(2.0, 0.3 * before) else -4, "another size")
         elif finding.change != ("worse" if finding.size_mm > before else "better"):
             found.weigh(-min(3, apart / min(before, finding.size_mm)), "another size")
@@ -153,18 +155,18 @@ def _weigh_size(found: Match) -> None:
 
 def _weigh_same_report(found: Match) -> None:
     """An impression restates the findings, while one section describes each lesion once."""
-    finding, said = found.finding, found.said
-    if finding.section != said[0].section:
+    finding, in_report = found.finding, found.in_report
+    if finding.section != in_report[0].section:
         found.weigh(0.75, "restates the findings")
-        changes = {f.change for f in said} - {None}
+        changes = {f.change for f in in_report} - {None}
         if finding.change and changes:
             found.weigh(*((1.5, "") if finding.change in changes else (-2, "another trend")))
         return
     if found.kinship < SAME_FAMILY:
         found.weigh(-3.75)
-    if is_focal(finding) and found.group.is_focal and all(f.text != finding.text for f in said):
+    if is_focal(finding) and found.group.is_focal and all(f.text != finding.text for f in in_report):
         is_described = finding.size_mm or finding.image or finding.place.sites or "another" in finding.traits
-        is_measured_again = finding.size_mm and any(f.size_mm for f in said)
+        is_measured_again = finding.size_mm and any(f.size_mm for f in in_report)
         found.weigh(-9 if is_measured_again else -4.5 if is_described else -0.5)
 
 
@@ -172,11 +174,11 @@ def _weigh_course(found: Match) -> None:
     finding, group = found.finding, found.group
     recurs = has_habit("widespread", group.families) or behaves("recurring", finding)
     is_old = group.findings[0].report_id != finding.report_id
-    if finding.change == "new" and is_old and not any(f.change == "new" for f in found.said):
+    if finding.change == "new" and is_old and not any(f.change == "new" for f in found.in_report):
         if "called-new" not in finding.traits:
             found.weigh(-1.5)
         elif not (recurs and found.kinship >= SAME_FAMILY):
             found.weigh(-12 if group.is_focal or is_focal(finding) else -2.25, "called new")
-    if group.is_resolved and not found.said:
+    if group.is_resolved and not found.in_report:
         is_surprising = (group.is_focal or not recurs) and finding.change != "resolved"
         found.weigh(*((-3, "it had resolved") if is_surprising else (-1, "")))

@@ -1,20 +1,15 @@
 """Sentences that lean on an earlier one: "It measures 6 mm", or "RUL, image 48, 7 mm" in a list."""
 
-from dataclasses import replace
-
 from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import UNSURE, named_organ
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import TRENDS, WHERE, Tags, unspoken
 from radline.nlp.words.kinship import family, has_habit
 
-_BARE_HEDGES = ("poss", "prob", "query", "?")
-"""These open a finding of their own: "Possible small effusion"."""
-
 
 def leans_back(tags: Tags, topic: Clause) -> bool:
     """Whether a sentence has no subject of its own."""
-    if all(t.kind == "density" or t.text.endswith("glass") for t in tags):
+    if all(t.kind == "density" or t.is_a("bare-ground-glass") for t in tags):
         return family(topic.head.value) == "nodule"  # "Pure ground glass."
     if tags.among("finding", "organ"):
         return _interprets(tags) or _adds_a_part(tags, topic)
@@ -26,7 +21,7 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
         return True
     if size := tags.first("size"):
         return not tags.up_to(size).has("article", "a")
-    if tags[0].first > (3 if tags[0].kind == "trend" else 0) or "progression" in tags[0].text:
+    if tags[0].first > (3 if tags[0].kind == "trend" else 0) or tags[0].is_a("disease-course"):
         return False
     return (
         tags[0].kind in ("trend", "time")
@@ -37,7 +32,7 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
 
 def _adds_a_part(tags: Tags, topic: Clause) -> bool:
     """As in "A nodule has formed along its wall"."""
-    is_of_topic = any(t.text == "its" and tags.after(t, 1).has("part") for t in tags)
+    is_of_topic = any(t.is_a("possessive") and tags.after(t, 1).has("part") for t in tags)
     is_indefinite = tags.up_to(tags.first("finding")).has("article", "a")
     return (
         is_of_topic
@@ -51,7 +46,7 @@ def _interprets(tags: Tags) -> bool:
     """As in "This likely represents atelectasis"."""
     subject = tags.first("finding", "organ")
     lead = tags.up_to(subject)
-    if not lead or lead.has("joint", "with", "there") or lead[0].text.startswith(_BARE_HEDGES):
+    if not lead or lead.has("conjunction", "with", "there") or lead[0].is_a("bare-hedge"):
         return False
     if subject and subject.kind == "organ" and not lead.has("pronoun", "it"):
         return False
@@ -59,7 +54,7 @@ def _interprets(tags: Tags) -> bool:
         lead[0].first == 0 and lead[0].means("pronoun", "it")
     )
     is_diagnosis = lead.has("same", "diagnosis") and not tags.among(*WHERE, "chest") and not lead.has("trend")
-    is_linked = bool(lead.among("same", "part", "verb")) or not tags.has("joint", "and", "with")
+    is_linked = bool(lead.among("same", "part", "verb")) or not tags.has("conjunction", "and", "with")
     return (is_led or is_diagnosis or lead.has("part", "solid")) and is_linked
 
 
@@ -74,16 +69,12 @@ def extend(topic: Clause, tags: Tags, end: int) -> None:
     ):
         return
     if heads and not tags.has("part"):
-        # A diagnosis brings its own adjectives, which are no news of size or trend.
+        # A diagnosis brings its own adjectives, which are not the trend of the finding.
         tags = tags.without(tags.past(heads[0]).of("trend"))
-    # Word counts restart with each sentence; shifting them keeps neighbours apart.
-    shift = max((t.last for t in topic.tags), default=0) + 10
-    is_placed = bool(topic.tags.among(*WHERE))
-    added = Tags(
-        replace(t, first=t.first + shift, last=t.last + shift)
-        for t in tags
-        if not (is_placed and t.kind in WHERE)
-    )
+    if topic.tags.among(*WHERE):
+        added = tags.without(tags.among(*WHERE)).apart_from(topic.tags)
+    else:
+        added = tags.apart_from(topic.tags)
     diagnoses = [head for head in added.of("finding") if not added.up_to(head).has("part")]
     topic.tags, topic.end = Tags([*topic.tags, *added]), end
     topic.heads, topic.diagnoses = Tags([*topic.heads, *diagnoses]), Tags([*topic.diagnoses, *diagnoses])
@@ -119,7 +110,7 @@ def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | 
             return label[-1].value
     if tells_of_clearing(tags):
         return "opacity"
-    if tags.has("chest", "pleura") and tags.says("thicker", "thinner"):
+    if tags.has("chest", "pleura") and tags.has_a("thickness"):
         return "pleural thickening"
     if listed and is_member and (is_news or tags.among("size", "image")):
         return listed.head.value
@@ -128,9 +119,8 @@ def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | 
 
 def tells_of_clearing(tags: Tags) -> bool:
     """As in "the left base has cleared", which names the place and not what was in it."""
-    clearing = any(t.text in ("cleared", "clearing") for t in tags.of("trend"))
     return (
-        clearing
+        tags.of("trend").has_a("clearing")
         and tags.has("side")
         and bool(tags.among("level", "zone"))
         and not tags.has("chest", "pleura")

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import WHERE, Tag, Tags
 from radline.nlp.words.kinship import describes, family, has_habit, is_vague
+from radline.nlp.words.schema import Kind
 
-_CAUSED_BY = ("due to", "secondary to", "related to")
-_LISTS = ("differential", "ddx", "consideration")
-_OPENERS = ("verb", "article", "degree", "organ", "chest", "size")
-_BACKGROUND = ("background of", "superimposed on", "superimposed upon")
+_OPENERS: tuple[Kind, ...] = ("verb", "article", "degree", "organ", "chest", "size")
 
 
 @dataclass(slots=True)
@@ -19,8 +17,8 @@ class Gap:
     so_far: Tags
     """The clause up to the head."""
     between: Tags
-    links: Tags
-    """The joints among `between`."""
+    conjunctions: Tags
+    """Those among `between`."""
     own: Tags
     """The head's own phrase."""
 
@@ -31,12 +29,12 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
         heads[0].kind != "finding"
         or head.kind != "finding"
         or not head.text
-        or gap.links.has("joint", "likewise")
+        or gap.conjunctions.has("conjunction", "likewise")
     ):
         return None
     if role := _after_cue(head, heads[0], gap):
         return role
-    if not gap.links:
+    if not gap.conjunctions:
         is_far = heads[-1].gap(head) > 2
         if is_far and gap.between.has("verb") and _is_pleural(head) != _is_pleural(heads[0]):
             return None
@@ -47,28 +45,30 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
         return "diagnosis"
     if _measures_one_of_them(head, heads[0], gap):
         return "part"
-    if gap.links.has("joint", "stop", "there"):
+    if gap.conjunctions.has("conjunction", "stop", "there"):
         return "diagnosis" if _is_afterthought(head, gap.own) else None
-    if _is_elsewhere(gap, gap.links[-1]) or gap.links[-1].text.endswith(_BACKGROUND):
+    if _is_elsewhere(gap, gap.conjunctions[-1]) or gap.conjunctions[-1].is_a("background"):
         return None
-    return _after_joint(head, heads, has_diagnosis, gap)
+    return _after_conjunction(head, heads, has_diagnosis, gap)
 
 
 def _ends_a_differential(head: Tag, gap: Gap) -> bool:
     """The last of "the differential includes metastasis, a second primary and infection"."""
-    cue = next((t for t in gap.so_far.of("same") if t.text.startswith(_LISTS)), None)
+    cue = next((t for t in gap.so_far.of("same") if t.is_a("differential")), None)
     is_bare = not gap.own.among(*WHERE, "size", "degree", "trend") and not _is_pleural(head)
-    return cue is not None and is_bare and not gap.so_far.past(cue).has("joint", "stop", "there")
+    return cue is not None and is_bare and not gap.so_far.past(cue).has("conjunction", "stop", "there")
 
 
 def _shares_the_subject(head: Tag, gap: Gap) -> bool:
     """As in "... and has turned into a cavity" or "..., and what remains is a scar"."""
     lead = gap.own.up_to(head)
     opener = lead.first("verb")
-    is_led_by_verb = opener is not None and opener is lead.first(*_OPENERS) and opener.gap(gap.links[-1]) <= 1
+    is_led_by_verb = (
+        opener is not None and opener is lead.first(*_OPENERS) and opener.gap(gap.conjunctions[-1]) <= 1
+    )
     return (
         is_led_by_verb
-        and gap.links[-1].value in ("and", "comma", "stop")
+        and gap.conjunctions[-1].value in ("and", "comma", "stop")
         and not lead.among(*WHERE)
         and not _is_pleural(head)
     )
@@ -90,36 +90,36 @@ def _after_cue(head: Tag, first: Tag, gap: Gap) -> str | None:
     cue = Tags(reversed(gap.between)).first("same")
     if cue is None:
         return None
-    if gap.links.past(cue).has("joint", "and", "with", "there", "stop"):
+    if gap.conjunctions.past(cue).has("conjunction", "and", "with", "there", "stop"):
         return None
-    if (
-        cue.text in _CAUSED_BY
-        and not is_vague(first.value)
-        and family(head.value) not in ("radiation", "surgery")
-    ):
+    if cue.is_a("cause") and not is_vague(first.value) and family(head.value) not in ("radiation", "surgery"):
         return "part"
-    if cue.value == "evolution" and _is_pleural(first) and gap.links:
+    if cue.value == "evolution" and _is_pleural(first) and gap.conjunctions:
         return None  # an effusion is gone, whatever it leaves
-    joint = next(reversed(gap.links.up_to(cue)), None)
+    conjunction = next(reversed(gap.conjunctions.up_to(cue)), None)
     # "... and probable left effusion" only hedges a finding of its own.
     is_hedge = (
-        joint is not None
-        and joint.value in ("and", "with", "there")
-        and not gap.between.past(joint).up_to(cue).among("verb", "pronoun")
+        conjunction is not None
+        and conjunction.value in ("and", "with", "there")
+        and not gap.between.past(conjunction).up_to(cue).among("verb", "pronoun")
     )
     is_distinct = _is_pleural(head) != _is_pleural(first) or gap.own.among(*WHERE)
     return None if (is_hedge and is_distinct) or _is_elsewhere(gap, cue) else "diagnosis"
 
 
-def _after_joint(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None:
-    joint, own, lead = gap.links[-1], gap.own, gap.own.up_to(head)
-    is_density = head.text.endswith("glass") and family(heads[0].value) == "nodule" and not own.among(*WHERE)
-    if joint.text == ":" or is_density:
+def _after_conjunction(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None:
+    conjunction, own, lead = gap.conjunctions[-1], gap.own, gap.own.up_to(head)
+    is_density = (
+        head.is_a("bare-ground-glass") and family(heads[0].value) == "nodule" and not own.among(*WHERE)
+    )
+    if conjunction.is_a("colon") or is_density:
         return "part"
-    if joint.value == "or" and _is_pleural(head) == _is_pleural(heads[0]) and not lead.among(*WHERE):
+    if conjunction.value == "or" and _is_pleural(head) == _is_pleural(heads[0]) and not lead.among(*WHERE):
         return "diagnosis" if has_diagnosis else "part"
     is_listed = (
-        has_diagnosis and joint.value in ("comma", "or") and not own.among(*WHERE, "size", "degree", "trend")
+        has_diagnosis
+        and conjunction.value in ("comma", "or")
+        and not own.among(*WHERE, "size", "degree", "trend")
     )
     is_predicate = (
         (lead.has("verb") and not lead.has("size")) or (lead.has("time") and not lead.has("trait", "known"))
@@ -128,7 +128,7 @@ def _after_joint(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str |
         return "diagnosis"
     if _is_part(head, heads, own):
         return "part"
-    return "diagnosis" if _is_afterthought(head, own) or _renames(head, heads[0], joint, own) else None
+    return "diagnosis" if _is_afterthought(head, own) or _renames(head, heads[0], conjunction, own) else None
 
 
 def _is_part(head: Tag, heads: Tags, own: Tags) -> bool:
@@ -146,28 +146,26 @@ def _is_pleural(head: Tag) -> bool:
 
 def _is_afterthought(head: Tag, own: Tags) -> bool:
     """The end of "..., although malignancy is not excluded" is a differential, not a second finding."""
-    is_hedged = own.up_to(head).among("hedge", "same") or any(
-        "excl" in t.text or "consider" in t.text or "ruled" in t.text for t in own
-    )
+    is_hedged = own.up_to(head).among("hedge", "same") or own.has_a("afterthought")
     return bool(is_hedged) and not own.among(*WHERE, "size", "degree") and not _is_pleural(head)
 
 
-def _renames(head: Tag, first: Tag, joint: Tag, own: Tags) -> bool:
+def _renames(head: Tag, first: Tag, conjunction: Tag, own: Tags) -> bool:
     """As in "a nodule, a known hamartoma"."""
     is_bare = not own.among(*WHERE, "size", "count") and not own.has("trait", "another", "other")
     return (
         is_bare
-        and joint.value == "comma"
+        and conjunction.value == "comma"
         and all(has_habit("focal", [family(h.value)]) for h in (first, head))
     )
 
 
-def _is_elsewhere(gap: Gap, link: Tag) -> bool:
+def _is_elsewhere(gap: Gap, divider: Tag) -> bool:
     """Whether the head has a place of its own that the clause so far does not share."""
     if not gap.own.among(*WHERE):
         return False
-    here, there = read_place(gap.so_far.up_to(link)), read_place(gap.own)
-    if link.kind == "same":
+    here, there = read_place(gap.so_far.up_to(divider)), read_place(gap.own)
+    if divider.kind == "same":
         return {here.side, there.side} == {"left", "right"}
     pairs = [(a, b) for a in here.sites for b in there.sites]
     return bool(pairs) and not any(_agree(a.side, b.side) and _agree(a.level, b.level) for a, b in pairs)

@@ -5,11 +5,10 @@ from itertools import pairwise
 
 from radline.nlp.syntax.apposition import Gap, role_of
 from radline.nlp.text.tags import WHERE, Tag, Tags, unspoken
+from radline.nlp.words.schema import Kind
 
-_OPENS_A_NOUN_PHRASE = ("article", "degree", "size", "count")
-_STAND_INS = ("one", "another", "other", "a second", "the second", "neighbour", "neighbor")
-_DIRECTIONS = ("anterior", "posterior", "lateral", "medial", "superior", "inferior")
-_JOINT_STRENGTHS = {"stop": 20, "likewise": 20, "there": 10, "and": 3, "with": 2, "comma": 1.5, "or": 1}
+_OPENS_A_NOUN_PHRASE: tuple[Kind, ...] = ("article", "degree", "size", "count")
+_CONJUNCTION_STRENGTHS = {"stop": 20, "likewise": 20, "there": 10, "and": 3, "with": 2, "comma": 1.5, "or": 1}
 
 
 @dataclass(slots=True)
@@ -18,7 +17,8 @@ class Clause:
     """The finding, then its other names and its parts. An organ or device heads a clause of its own."""
     start: int
     end: int
-    joint: Tag | None = None
+    conjunction: Tag | None = None
+    """What joins it to the clause before."""
     tags: Tags = field(default_factory=Tags)
     diagnoses: Tags = field(default_factory=Tags)
     """The heads that interpret the first: "opacity, likely atelectasis"."""
@@ -29,8 +29,10 @@ class Clause:
     section: str = "findings"
     is_one: bool = False
     """One member of a list, whose head may be plural."""
-    denied: bool = False
+    denial: Tag | None = None
+    """The negation cue that says that the finding is not there."""
     needs_row: bool = False
+    """It can join a group that exists, but not open one."""
 
     @property
     def head(self) -> Tag:
@@ -42,10 +44,11 @@ class Clause:
 
     @property
     def is_implied(self) -> bool:
+        """The writer left its noun out."""
         return not self.head.text
 
-    def is_joined_by(self, *kinds: str) -> bool:
-        return self.joint is not None and self.joint.value in kinds
+    def is_joined_by(self, *values: str) -> bool:
+        return self.conjunction is not None and self.conjunction.value in values
 
 
 def outside_brackets(tags: Tags) -> Tags:
@@ -59,18 +62,18 @@ def outside_brackets(tags: Tags) -> Tags:
 
 
 def split_clauses(tags: Tags, landmarks: set[Tag], start: int, end: int) -> list[Clause]:
-    joints = Tags(t for t in outside_brackets(tags).of("joint") if not _pairs_two_places(t, tags))
-    subjects = _subjects(tags.without(landmarks), joints)
+    conjunctions = Tags(t for t in outside_brackets(tags).of("conjunction") if not _pairs_two_places(t, tags))
+    subjects = _subjects(tags.without(landmarks), conjunctions)
     clauses = [Clause(Tags(subjects[:1]), start, end)] if subjects else []
     for head, following in zip(subjects[1:], [*subjects[2:], None], strict=False):
         clause = clauses[-1]
         last = clause.heads[-1]
-        links = joints.within(last.end, head.start)
-        stop = next((t.start for t in joints.past(head).up_to(following) if t.value != "comma"), None)
+        between = conjunctions.within(last.end, head.start)
+        stop = next((t.start for t in conjunctions.past(head).up_to(following) if t.value != "comma"), None)
         own = tags.within(
-            links[-1].end if links else head.start, stop or (following.start if following else end)
+            between[-1].end if between else head.start, stop or (following.start if following else end)
         )
-        gap = Gap(tags.within(clause.start, head.start), tags.within(last.end, head.start), links, own)
+        gap = Gap(tags.within(clause.start, head.start), tags.within(last.end, head.start), between, own)
         if role := role_of(head, clause.heads, bool(clause.diagnoses), gap):
             clause.heads.append(head)
             clause.diagnoses += [head] if role == "diagnosis" else []
@@ -82,23 +85,25 @@ def split_clauses(tags: Tags, landmarks: set[Tag], start: int, end: int) -> list
     return clauses
 
 
-def _pairs_two_places(joint: Tag, tags: Tags) -> bool:
+def _pairs_two_places(conjunction: Tag, tags: Tags) -> bool:
     """The "and" of "lateral and posterior sulci" joins two adjectives, not two findings."""
-    before, after = tags.before(joint, 0), tags.after(joint, 0)
-    is_adjective = any(t.text in _DIRECTIONS for t in before)
-    return joint.value == "and" and is_adjective and any(t.text.startswith(_DIRECTIONS) for t in after)
+    before, after = tags.before(conjunction, 0), tags.after(conjunction, 0)
+    return conjunction.value == "and" and before.has_a("direction") and after.has_a("direction-phrase")
 
 
 def _next_clause(clause: Clause, head: Tag, gap: Gap, tags: Tags) -> Clause:
     """Ends a clause, and starts the one that `head` leads."""
     end = clause.end
-    if not gap.links:
+    if not gap.conjunctions:
         clause.end = _phrase_start(head, gap.between)
         return Clause(Tags([head]), clause.end, end)
-    joint = max(reversed(gap.links), key=lambda link: _strength(link, tags))
-    clause.end = joint.start
+    conjunction = max(reversed(gap.conjunctions), key=lambda t: _strength(t, tags))
+    clause.end = conjunction.start
     return Clause(
-        Tags([head]), joint.start if joint.value in ("there", "likewise") else joint.end, end, joint
+        Tags([head]),
+        conjunction.start if conjunction.value in ("there", "likewise") else conjunction.end,
+        end,
+        conjunction,
     )
 
 
@@ -111,27 +116,29 @@ def _phrase_start(head: Tag, between: Tags) -> int:
     return first.start
 
 
-def _strength(joint: Tag, tags: Tags) -> float:
+def _strength(conjunction: Tag, tags: Tags) -> float:
     """How likely it is that one finding's words end here and the next one's begin."""
-    before, after = tags.before(joint, 0), tags.after(joint, 0)
-    score = _JOINT_STRENGTHS[joint.value]
+    before, after = tags.before(conjunction, 0), tags.after(conjunction, 0)
+    score = _CONJUNCTION_STRENGTHS[conjunction.value]
     if after.among(*_OPENS_A_NOUN_PHRASE) or after.has("trend", "new"):
         score += 2
-    if before.has("joint", "comma"):
+    if before.has("conjunction", "comma"):
         score += 2
     is_adjective = before.among("side", "level", "segment", "density") and not before.among("unit", "zone")
     if is_adjective and not tags.before(before[0], 0).has("article", "the"):
         score -= 4  # "right and left", "upper and middle"
-    is_between_sizes = after.has("size") and tags.before(joint, 1).has("size")
-    if is_between_sizes or after.among("time", "verb", "image", "same", "joint"):
+    is_between_sizes = after.has("size") and tags.before(conjunction, 1).has("size")
+    if is_between_sizes or after.among("time", "verb", "image", "same", "conjunction"):
         score -= 3
     return score
 
 
-def _subjects(tags: Tags, joints: Tags) -> Tags:
-    """Findings, and each organ or device that is spoken of between two joints with no finding."""
+def _subjects(tags: Tags, conjunctions: Tags) -> Tags:
+    """Findings, and each organ or device that is spoken of between two conjunctions with no finding."""
     subjects = Tags()
-    for start, end in pairwise([0, *(joint.start for joint in joints), tags[-1].end if tags else 0]):
+    for start, end in pairwise(
+        [0, *(conjunction.start for conjunction in conjunctions), tags[-1].end if tags else 0]
+    ):
         chunk = tags.within(start, end)
         organ = chunk.first("organ")
         if chunk.has("finding"):
@@ -146,6 +153,6 @@ def _subjects(tags: Tags, joints: Tags) -> Tags:
 
 def _stand_in(chunk: Tags) -> Tag | None:
     """The "one" of "and a small one on the left", which repeats the noun before it."""
-    one = next((t for t in chunk.of("pronoun", "one") if t.text in _STAND_INS), None)
+    one = next((t for t in chunk.of("pronoun", "one") if t.is_a("stand-in")), None)
     is_described = chunk.among(*WHERE, "segment", "size") or chunk.has("article", "the")
     return one if is_described else None

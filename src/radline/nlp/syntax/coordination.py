@@ -10,9 +10,6 @@ from radline.nlp.syntax.clauses import Clause, outside_brackets
 from radline.nlp.text.tags import TRENDS, WHERE, Tags
 from radline.nlp.words.kinship import family, has_habit
 
-_PLURAL_VERBS = ("are", "have", "were", "remain", "appear")
-_TREND_NOUNS = ("ion", "ment", "ease", "change", "of", "growth")
-"""Endings of trends that govern a whole list: "resolution of A and the B"."""
 _PICKS_ONE = re.compile(
     r"\b(?:(?:one|\w{2,8}(?:er|est|ior|al))\sof\sthe\s(?:two|three|right|left|[rl][uml]l|nodules|lesions)"
     r"|the\s\w{1,12}\sone)\b",
@@ -35,16 +32,14 @@ def share_between_neighbours(clauses: list[Clause]) -> None:
 def _lend_backwards(first: Clause, second: Clause) -> None:
     """As in "atelectasis and scarring at the base have cleared"."""
     before, after = second.tags.up_to(second.head), second.tags.past(second.head)
-    is_plural = any(t.text.startswith(_PLURAL_VERBS) for t in after.among("verb", "trend")) or any(
-        after.before(trend, 0).says("both", "all") for trend in after.of("trend")
+    is_plural = after.among("verb", "trend").has_a("plural-predicate") or any(
+        after.before(trend, 0).has_a("collective") for trend in after.of("trend")
     )
     is_one_subject = second.is_joined_by("with", "or") and after.has("verb")
     is_trailing = second.is_joined_by("and") and after.has("trend", "stable") and not second.tags.has("verb")
     is_shared = is_plural or is_one_subject or (is_trailing and not first.tags.has("size"))
     if is_shared and not first.tags.has("trend", *TRENDS):
-        _lend(
-            first, Tags(t for t in after if t.kind in ("trend", "partly") or t.text in _PLURAL_VERBS), second
-        )
+        _lend(first, Tags(t for t in after if t.kind in ("trend", "partly") or t.is_a("plural-verb")), second)
     is_bare = second.is_finding and not before.among(*WHERE, "degree", "size", "article")
     if is_bare and not first.tags.among(*WHERE) and not has_habit("sided", [family(first.head.value)]):
         first.borrowed = after.among(*PLACE_KINDS, "chest", "organ", "emphasis") or second.borrowed
@@ -59,7 +54,7 @@ def _lend_trend_forwards(first: Clause, second: Clause) -> None:
     lead = first.tags.up_to(first.head).of("trend", *TRENDS)
     if not lead or not second.is_joined_by("and", "or") or first.tags.past(first.head).has("verb"):
         return
-    is_bare = lead[0].text.endswith(_TREND_NOUNS) or not second.tags.among("verb", "article")
+    is_bare = lead[0].is_a("trend-noun") or not second.tags.among("verb", "article")
     if is_bare and not (lead[0].value == "new" and second.tags.has("degree")):
         _lend(second, lead, first)
 
@@ -103,13 +98,13 @@ def split_lists(text: str, clause: Clause) -> list[Clause]:
         return [clause]
     roles = size_roles(text, clause.tags)
     is_sided = has_habit("sided", [family(clause.heads[-1].value)])
-    news = Tags(
+    facts = Tags(
         t for t in clause.tags if roles.get(t) == "current" or (is_sided and t.means("trend", *TRENDS))
     )
-    cuts = _cuts(clause, news, is_sided) if len(news) > 1 else []
+    cuts = _cuts(clause, facts, is_sided) if len(facts) > 1 else []
     if len(cuts) < 2:
         return [clause]
-    shared = clause.tags.up_to(news[0]).of("trend")
+    shared = clause.tags.up_to(facts[0]).of("trend")
     members = [
         replace(clause, start=start, end=end, tags=clause.tags.within(start, end), is_one=True)
         for start, end in cuts
@@ -117,21 +112,25 @@ def split_lists(text: str, clause: Clause) -> list[Clause]:
     return [m if m.tags.has("trend") else replace(m, tags=Tags([*shared, *m.tags])) for m in members]
 
 
-def _cuts(clause: Clause, news: Tags, is_sided: bool) -> list[tuple[int, int]]:
+def _cuts(clause: Clause, facts: Tags, is_sided: bool) -> list[tuple[int, int]]:
     """The stretches that each hold a place and its own size or trend."""
     cuts: list[tuple[int, int]] = []
     start = item = clause.start
-    for joint in outside_brackets(clause.tags).of("joint", "comma", "and", "stop"):
-        so_far, ahead = clause.tags.within(item, joint.start), clause.tags.past(joint)
-        if joint.text == ":" and not cuts:
-            item = joint.end
+    for conjunction in outside_brackets(clause.tags).of("conjunction", "comma", "and", "stop"):
+        so_far, ahead = clause.tags.within(item, conjunction.start), clause.tags.past(conjunction)
+        if conjunction.is_a("colon") and not cuts:
+            item = conjunction.end
             continue
         is_whole = (
-            so_far.among(*WHERE) and news.within(item, joint.start) and read_place(so_far).side != "both"
+            so_far.among(*WHERE)
+            and facts.within(item, conjunction.start)
+            and read_place(so_far).side != "both"
         )
-        upcoming = ahead.after(joint, 1)
-        is_tail = upcoming.among("time", "image", "same", "joint") or (upcoming.has("trend") and not is_sided)
-        if is_whole and not is_tail and ahead.among(*WHERE) and news.past(joint):
-            cuts.append((start, joint.start))
-            start = item = joint.end
+        upcoming = ahead.after(conjunction, 1)
+        is_tail = upcoming.among("time", "image", "same", "conjunction") or (
+            upcoming.has("trend") and not is_sided
+        )
+        if is_whole and not is_tail and ahead.among(*WHERE) and facts.past(conjunction):
+            cuts.append((start, conjunction.start))
+            start = item = conjunction.end
     return [*cuts, (start, clause.end)]

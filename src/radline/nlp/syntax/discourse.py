@@ -8,7 +8,7 @@ from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_o
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement, find_organ, read_mentions, sort_tags
 from radline.nlp.text.sentences import MAX_SENTENCE
-from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
+from radline.nlp.text.tags import WHERE, Tag, Tags, tag, unspoken
 from radline.nlp.words.kinship import family, has_habit
 
 _OPENING_CHARACTERS = 100
@@ -41,7 +41,7 @@ class Discourse:
             self._read_sentence(passage, tag(self.text, sentence.start, sentence.end))
 
     def _read_sentence(self, passage: Passage, tags: Tags) -> None:
-        if not tags or self._is_an_indication(passage, tags) or _is_no_news(tags):
+        if not tags or self._is_an_indication(passage, tags) or _states_nothing(tags):
             self._topic = None
             return
         may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
@@ -54,13 +54,13 @@ class Discourse:
             if plain and leans_back(plain, topic):
                 extend(topic, plain, sentence.end)
                 return
-            if not plain and statement.denied.has("part"):
+            if not plain and Tags(statement.denials).has("part"):
                 return  # "No solid component" leaves the topic open
         supply_head(statement.tags, plain, passage, self._listed)
         around = [_field_organ(passage.label), self._organ]
         found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
         self._keep(found, passage)
-        self.clauses += _denials(statement.denied, passage, around)
+        self.clauses += _denied_clauses(statement.denials, passage, around)
         if not found and tags.among("organ", "chest"):
             self._organ = named_organ(tags)
 
@@ -71,7 +71,7 @@ class Discourse:
         if self._topic and not tags.among(*WHERE, "organ"):
             extend(self._topic, tags, record.end)
         elif tags.among(*WHERE, "finding") or passage.label.has("finding"):
-            heads = Tags(t for t in tags.of("finding") if not t.text.endswith("glass"))
+            heads = Tags(t for t in tags.of("finding") if not t.is_a("bare-ground-glass"))
             noun = passage.label.first("finding")
             if tags and not heads:
                 heads.append(unspoken("finding", noun.value if noun else "nodule", tags[0]))
@@ -101,7 +101,7 @@ class Discourse:
         """Adds what the clause leaves to its label or to the sentences before it."""
         label = passage.label
         if clause.is_implied:
-            clause.is_one = not clause.tags.has("trait", "many") and not clause.tags.says("others", "ones")
+            clause.is_one = not clause.tags.has("trait", "many") and not clause.tags.has_a("plural-pronoun")
             clause.organ = _field_organ(label) or "lung" if clause.organ == UNSURE else clause.organ
         needs_label = label.has("level") or (
             clause.is_implied and not label.has("finding", "nodule", "lesion")
@@ -141,11 +141,16 @@ class Discourse:
         is_opening = (
             passage.sentence.start < _OPENING_CHARACTERS and not self.clauses and not passage.opens_field
         )
-        is_reason = tags.has("symptom") or tags[0].text == "?"
-        return is_opening and is_reason and not tags.among("verb", "size") and not tags.has("joint", "there")
+        is_reason = tags.has("symptom") or tags[0].is_a("question-mark")
+        return (
+            is_opening
+            and is_reason
+            and not tags.among("verb", "size")
+            and not tags.has("conjunction", "there")
+        )
 
 
-def _is_no_news(tags: Tags) -> bool:
+def _states_nothing(tags: Tags) -> bool:
     """Remarks on findings in general, or on what this exam cannot show."""
     if tags.has("unassessed"):
         return not tags.has("size") and len(tags.of("finding")) == 1 and not tags.has("trend", "stable")
@@ -158,20 +163,21 @@ def _field_organ(label: Tags) -> str | None:
     return next((t.value for t in label.of("organ") if t.value != "device"), None)
 
 
-def _denials(tags: Tags, passage: Passage, around: list[str | None]) -> list[Clause]:
-    """What a sentence says is not there. "The known nodule is not seen" is news of that nodule."""
+def _denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: list[str | None]) -> list[Clause]:
+    """What a sentence says is not there. "The known nodule is not seen" says that it resolved."""
+    tags = Tags(denials)
     may_matter = (
         passage.section == "addendum" or tags.among("article", "left-over") or tags.has("trait", "known")
     )
-    if not tags.has("finding") or not (
-        may_matter or any(t.text not in ("was", "were") for t in tags.of("time"))
-    ):
+    if not tags.has("finding") or not (may_matter or any(not t.is_a("past-copula") for t in tags.of("time"))):
         return []
     plain = Statement(tags.without(tags.among("negation", "same", "size")))
     clauses = read_mentions("", plain, tags[0].start, passage.sentence.end, around)
     for clause in clauses:
-        clause.section, clause.denied = passage.section, not _was_there(clause, tags)
-        if not clause.denied:
+        clause.section = passage.section
+        if not _was_there(clause, tags):
+            clause.denial = denials.get(clause.head) or denials[tags[0]]
+        else:
             kept = clause.tags.without(clause.tags.among("partly", "trend"))
             clause.tags, clause.needs_row = Tags([unspoken("trend", "resolved", tags[0]), *kept]), True
     return clauses
@@ -181,12 +187,8 @@ def _was_there(clause: Clause, denial: Tags) -> bool:
     tags = clause.tags
     if tags.has("trend", "new"):
         return False
-    if denial.before(clause.head, 3).says("residual") and family(clause.head.value) != "nodule":
+    if denial.before(clause.head, 3).has_a("residual") and family(clause.head.value) != "nodule":
         return True
-    is_unseen = any(
-        not t.text.endswith(("recurred", "likely", "feature")) for t in denial.of("negation", "after")
-    )
+    is_unseen = any(not t.is_a("denies-in-principle") for t in denial.of("negation", "after"))
     is_definite = denial[0].means("article", "the") or tags.has("trait", "known")
-    return is_unseen and (
-        is_definite or any(t.text not in ("was", "were") for t in tags.of("time", "previous"))
-    )
+    return is_unseen and (is_definite or any(not t.is_a("past-copula") for t in tags.of("time", "previous")))

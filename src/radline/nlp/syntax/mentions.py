@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 from radline.nlp.organs import CHEST, ELSEWHERE, NEIGHBOURS, UNSURE, named_organ, organ_of
 from radline.nlp.syntax.clauses import Clause, split_clauses
 from radline.nlp.syntax.coordination import share_between_neighbours, split_lists
-from radline.nlp.syntax.landmarks import landmarks
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.kinship import is_vague
+from radline.nlp.words.schema import Kind
+
+_IN_A_NOUN_PHRASE: set[Kind] = {
+    *("organ", "finding", "side", "level", "zone", "unit", "chest", "segment", "landmark"),
+    *("article", "degree", "trait", "density", "time", "size"),
+}
 
 
 @dataclass(slots=True)
@@ -16,7 +21,8 @@ class Statement:
     """A sentence's tags, sorted into those that assert and those that do not."""
 
     tags: Tags
-    denied: Tags = field(default_factory=Tags)
+    denials: dict[Tag, Tag] = field(default_factory=dict)
+    """Each denied tag, in reading order, with the cue that denies it."""
     landmarks: set[Tag] = field(default_factory=set)
 
     @property
@@ -27,8 +33,47 @@ class Statement:
 def sort_tags(tags: Tags) -> Statement:
     tags = settle_negated_trends(tags)
     tags = tags.without(purposes(tags))
-    asserted = tags.without(denied(tags))
-    return Statement(asserted, tags.without(asserted), landmarks(asserted))
+    cues = denied(tags)
+    asserted = tags.without(cues)
+    return Statement(asserted, {t: cues[t] for t in tags if t in cues}, _landmarks(asserted))
+
+
+def _landmarks(tags: Tags) -> set[Tag]:
+    """What a sentence names only to say where something else is: "next to the heart"."""
+    scope: set[Tag] = set()
+    for cue in tags.of("landmark"):
+        if (
+            cue.value == "inside"
+            and not tags.up_to(cue).has("finding")
+            and not tags.has("conjunction", "there")
+        ):
+            continue  # in "no uptake within the nodule", the nodule is the subject
+        phrase = _noun_phrase(cue, tags)
+        if subjects := phrase.among("finding", "organ"):
+            # In "displacing the heart to the left", the side is not the finding's.
+            scope.update(phrase if cue.is_a("displacing") else phrase.within(0, subjects[-1].end))
+        elif phrase.has("chest") and not phrase.among("unit", "zone"):
+            scope.update(phrase.of("segment"))  # "behind the anterior pleura" names no segment
+    return scope
+
+
+def _noun_phrase(cue: Tag, tags: Tags) -> Tags:
+    phrase, last = Tags(), cue
+    for tag in tags.past(cue):
+        has_subject = bool(phrase.among("finding", "organ"))
+        continues_list = (
+            has_subject and tag.means("conjunction", "and", "or") and tags.after(tag, 1).has("organ")
+        )
+        belongs = tag.kind in _IN_A_NOUN_PHRASE or tag.first == last.first or continues_list
+        # In "over the left base opacity is seen", the place has ended and a finding begins.
+        starts_anew = (
+            tag.kind == "finding" and phrase.among("unit", "zone") and not phrase.has("article", "the")
+        )
+        if tag.gap(last) > (1 if has_subject else 4) or not belongs or starts_anew:
+            break
+        phrase.append(tag)
+        last = tag
+    return phrase
 
 
 def read_mentions(

@@ -1,19 +1,82 @@
-"""Finds the stretches of a sentence that do not assert a finding: denials and purposes."""
+"""Finds what a sentence denies. Everything that needs to know asks here.
 
-from radline.nlp.text.tags import Tag, Tags
+A cue is a phrase listed under `[negation]` in words/cues.toml. A `before` cue ("no", "without") denies the
+words after it, through a list, until a new statement starts. An `after` cue ("not seen") denies those before
+it. `denied` gives each denied tag with the cue that denies it:
 
-_SUBJECTS = ("finding", "organ", "part")
-_STARTS_A_STATEMENT = ("trend", "size", "degree", "article", "side", "verb", "count", "time", "image")
+>>> from radline.nlp.text.tags import tag
+>>> tags = tag("No effusion or pneumothorax, but a nodule is seen")
+>>> {t.text: cue.text for t, cue in denied(tags).items() if t.kind == "finding"}
+{'effusion': 'no', 'pneumothorax': 'no'}
+
+A cue may deny a change and leave the finding there, so `settle_negated_trends` goes first:
+
+>>> [(t.kind, t.value) for t in settle_negated_trends(tag("No growth of nodule"))]
+[('trend', 'stable'), ('finding', 'nodule')]
+
+`denial_of` judges words that the lists need not know, such as a regular expression's match:
+
+>>> import re
+>>> text = "The nodule is not spiculated but is hypermetabolic"
+>>> denial_of(text, re.search("spiculated", text).span()).text
+'not'
+>>> denial_of(text, re.search("hypermetabolic", text).span()) is None
+True
+"""
+
+from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding
+from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.schema import Kind
+
+_SUBJECTS: tuple[Kind, ...] = ("finding", "organ", "part")
+_STARTS_A_STATEMENT: tuple[Kind, ...] = (
+    "trend", "size", "degree", "article", "side", "verb", "count", "time", "image",
+)  # fmt: skip
 _TREND_REACH = 4
+_NEAR = 3
+
+
+def denied(tags: Tags) -> dict[Tag, Tag]:
+    """Each tag in the scope of a negation, with its cue. A cue is in its own scope."""
+    cues: dict[Tag, Tag] = {}
+    for cue in tags.of("negation"):
+        if cue.value == "before":
+            cues |= dict.fromkeys(_forwards(cue, tags), cue)
+        elif not cue.is_a("poorly-seen"):
+            cues |= dict.fromkeys(_backwards(cue, tags), cue)
+    return cues
+
+
+def denial_of(text: str, stretch: tuple[int, int], start: int = 0, end: int | None = None) -> Tag | None:
+    """The cue that denies a stretch of the sentence from `start` to `end`.
+
+    A cue that opens the stretch is part of what was looked for, as in "no follow-up", and does not count.
+    """
+    end = len(text) if end is None else end
+    tags, head = tag_as_finding(text, start, end, stretch)
+    extra = tag(text, start, end, vocabulary("denials"))
+    for cue in extra.of("negation"):
+        if _reaches(cue, stretch, text, tags):
+            return cue
+    opening = [cue for cue in tags.of("negation") if cue.start == stretch[0]]
+    return denied(settle_negated_trends(tags.without(opening))).get(head)
+
+
+def _reaches(cue: Tag, stretch: tuple[int, int], text: str, tags: Tags) -> bool:
+    """Whether a cue of words/denials.toml denies the stretch."""
+    if cue.value == "undone":
+        return cue.start >= stretch[1] and not tags.within(stretch[1], cue.start).has("conjunction", "stop")
+    if cue.end > stretch[0] or tags.within(cue.end, stretch[0]).has("conjunction", "and", "comma", "stop"):
+        return False
+    between = text[cue.end : stretch[0]]
+    return len(between) <= 1 if cue.value == "prefix" else len(between.split()) <= _NEAR
 
 
 def settle_negated_trends(tags: Tags) -> Tags:
     """Rewrites negations that speak of change: "no change in" is stable, and "not seen before" is new."""
     dropped: list[Tag] = []
     for cue in tags.of("negation"):
-        if cue.text in (": no", ": nil", ": negative") and tags.past(cue).among(
-            "finding", "trend", "organ", "part"
-        ):
+        if cue.is_a("answers-label") and tags.past(cue).among("finding", "trend", "organ", "part"):
             cue.value = "before"  # it answers its label only when nothing follows it
         if cue.value == "before":
             dropped += _settle_trend_after(cue, tags)
@@ -29,7 +92,7 @@ def settle_negated_trends(tags: Tags) -> Tags:
 def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
     """The tags that are used up when the cue negates a trend."""
     if (
-        cue.text == "neither"
+        cue.is_a("pair-denial")
         and (trend := tags.past(cue).first("trend"))
         and tags.before(trend, 0).has("verb")
     ):
@@ -41,53 +104,47 @@ def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
     between = tags.past(cue).up_to(trend)
     if (
         between.among("finding", "organ")
-        or between.has("joint", "comma", "stop", "with")
+        or between.has("conjunction", "comma", "stop", "with")
         or _is_adjective(trend, tags)
     ):
         return []
     # What "has not cleared" is still there, with no trend.
     trend.value = "still" if trend.value == "resolved" else "stable"
     following = tags.after(trend, 1)
-    alternatives = following.among("joint", "trend") if following.has("joint", "or") else []
-    return [cue, *between.of("joint"), *alternatives]
+    alternatives = following.among("conjunction", "trend") if following.has("conjunction", "or") else []
+    return [cue, *between.of("conjunction"), *alternatives]
 
 
 def _looks_back(cue: Tag, tags: Tags) -> bool:
     following = tags.after(cue, 7 if _follows_a_comma(cue, tags) else 3)
-    following = following.up_to(next(iter(following.of("joint", "and", "stop")), None))
+    following = following.up_to(next(iter(following.of("conjunction", "and", "stop")), None))
     is_dated = following.has("time", "previous") or following.has("date")
-    return is_dated and cue.value == "after" and "well" not in cue.text and not following.has("time", "now")
+    return (
+        is_dated and cue.value == "after" and not cue.is_a("poorly-seen") and not following.has("time", "now")
+    )
 
 
 def _is_an_aside(cue: Tag, tags: Tags) -> bool:
     """In "a 6 mm nodule, not visible on the film", the nodule is there."""
     lead = tags.up_to(cue)
-    is_asserted = lead.has("joint", "there") or (lead.has("size") and not lead[0].means("article", "the"))
+    is_asserted = lead.has("conjunction", "there") or (
+        lead.has("size") and not lead[0].means("article", "the")
+    )
     return is_asserted and _follows_a_comma(cue, tags) and not lead.among("negation", "time")
 
 
 def _follows_a_comma(cue: Tag, tags: Tags) -> bool:
     lead = tags.up_to(cue)
-    return cue.text.startswith("not ") and lead.has("finding") and lead[-1].text == ","
+    return cue.is_a("aside-denial") and lead.has("finding") and lead[-1].is_a("comma")
 
 
 def _is_adjective(trend: Tag, tags: Tags) -> bool:
     """In "no enlarging nodule" the nodule is denied."""
     following = tags.after(trend, 4)
     noun = following.first("finding", "organ", "time", "article", "date")
-    if noun is None or noun.kind not in _SUBJECTS or not trend.text.endswith(("ing", "ed", "ive", "er")):
+    if noun is None or noun.kind not in _SUBJECTS or not trend.is_a("trend-adjective"):
         return False
-    return not following.up_to(noun).has("joint", "comma", "and", "with", "stop")
-
-
-def denied(tags: Tags) -> set[Tag]:
-    scope: set[Tag] = set()
-    for cue in tags.of("negation"):
-        if cue.value == "before":
-            scope.update(_forwards(cue, tags))
-        elif "well" not in cue.text:  # what is "not well seen" is still there
-            scope.update(_backwards(cue, tags))
-    return scope
+    return not following.up_to(noun).has("conjunction", "comma", "and", "with", "stop")
 
 
 def purposes(tags: Tags) -> set[Tag]:
@@ -96,87 +153,92 @@ def purposes(tags: Tags) -> set[Tag]:
     for cue in tags.of("purpose"):
         reach = _forwards(cue, tags)
         # "Follow-up CT shows a nodule" reports one.
-        scope.update(reach.up_to(next((t for t in reach if t.text in ("shows", "demonstrates")), None)))
+        scope.update(reach.up_to(next((t for t in reach if t.is_a("reporting-verb")), None)))
     return scope
 
 
 def _forwards(cue: Tag, tags: Tags) -> Tags:
     scope = Tags([cue])
-    for tag in tags.past(cue):
-        if _ends_scope(tag, scope, tags):
+    for word in tags.past(cue):
+        if _ends_scope(word, scope, tags):
             break
-        scope.append(tag)
+        scope.append(word)
     return scope
 
 
 def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
-    if tag.kind == "except" or tag.means("joint", "stop", "there", "likewise"):
+    if tag.kind == "except" or tag.means("conjunction", "stop", "there", "likewise"):
         return True
-    if tag.text == "the" or tag.means("landmark", "inside"):
+    if tag.means("article", "the") or tag.means("landmark", "inside"):
         return scope.has("part") and not scope.has("finding")  # "no uptake in the nodule"
     if tag.means("bracket", "close"):
         return not scope.has("bracket", "open")
-    if tag.kind != "joint" or tag.value == "or":
+    if tag.kind != "conjunction" or tag.value == "or":
         return False
     has_subject = bool(scope.among(*_SUBJECTS))
-    if tag.value == "with" or tag.text == ":":
+    if tag.value == "with" or tag.is_a("colon"):
         return has_subject
     if not has_subject and _lists_adjectives(scope, tag):
         return False
-    if tag.value == "and" and (scope.has("verb") or (not has_subject and scope[0].text == "not")):
+    if tag.value == "and" and (scope.has("verb") or (not has_subject and scope[0].is_a("verb-denial"))):
         return True
     return _starts_a_statement(tag, tags.past(tag), has_subject)
 
 
-def _lists_adjectives(scope: Tags, joint: Tag) -> bool:
+def _lists_adjectives(scope: Tags, conjunction: Tag) -> bool:
     """The comma of "no large, layering effusion" comes before anything has been denied."""
-    adjectives = scope.before(joint, 0).among("degree", "trait", "density", "adjective")
-    return scope[0].text in ("no", "without") and bool(adjectives)
+    adjectives = scope.before(conjunction, 0).among("degree", "trait", "density", "adjective")
+    return scope[0].is_a("noun-denial") and bool(adjectives)
 
 
-def _starts_a_statement(joint: Tag, rest: Tags, has_subject: bool) -> bool:
+def _starts_a_statement(conjunction: Tag, rest: Tags, has_subject: bool) -> bool:
     """After a comma or "and": whether a new statement starts, or the denied list goes on."""
-    following = rest.after(joint, 0)
+    following = rest.after(conjunction, 0)
     upcoming = next(
-        (t for t in rest if t.means("joint", "or", "stop", "there", "with") or t.kind == "negation"), None
+        (t for t in rest if t.means("conjunction", "or", "stop", "there", "with") or t.kind == "negation"),
+        None,
     )
-    is_listing = upcoming is not None and upcoming.means("joint", "or")
-    if following.has("joint", "or"):
+    is_listing = upcoming is not None and upcoming.means("conjunction", "or")
+    if following.has("conjunction", "or"):
         return False
     if not has_subject:
         return not is_listing and not following.among("density", "finding", "trait", "trend")
     if following.among("same", "hedge", "size", "article", "verb") or following.has("trend", "stable"):
         return True
-    return not is_listing and (bool(following.among(*_STARTS_A_STATEMENT)) or _has_own_predicate(joint, rest))
+    return not is_listing and (
+        bool(following.among(*_STARTS_A_STATEMENT)) or _has_own_predicate(conjunction, rest)
+    )
 
 
-def _has_own_predicate(joint: Tag, rest: Tags) -> bool:
+def _has_own_predicate(conjunction: Tag, rest: Tags) -> bool:
     """In "no effusion, emphysema is mild" the second noun has a statement of its own."""
-    chunk = rest.up_to(next((t for t in rest.of("joint") if t.gap(joint) > 0), None))
+    chunk = rest.up_to(next((t for t in rest.of("conjunction") if t.gap(conjunction) > 0), None))
     verb = chunk.first("verb")
     return verb is not None and bool(chunk.after(verb, 2).among("degree", "trend"))
 
 
 def _backwards(cue: Tag, tags: Tags) -> Tags:
     scope = Tags([cue])
-    for tag in reversed(tags.up_to(cue)):
-        is_own_clause = tag.kind == "relative" and not scope.has("joint", "comma")
-        if is_own_clause or tag.means("joint", "stop", "there"):
+    for word in reversed(tags.up_to(cue)):
+        is_own_clause = word.kind == "relative" and not scope.has("conjunction", "comma")
+        if is_own_clause or word.means("conjunction", "stop", "there"):
             break
-        if tag.kind == "joint" and (
-            cue.value == "normal" or (scope.among(*_SUBJECTS) and _is_a_statement(tags.up_to(tag)))
+        if word.kind == "conjunction" and (
+            cue.value == "normal" or (scope.among(*_SUBJECTS) and _is_a_statement(tags.up_to(word)))
         ):
             break
-        scope.append(tag)
-    is_final = cue.text.startswith(":") or cue.text in ("none", "absent") or cue.value == "normal"
+        scope.append(word)
+    is_final = cue.is_a("closing-denial") or cue.value == "normal"
     return scope if is_final else Tags([*scope, *_forwards(cue, tags)])
 
 
 def _is_a_statement(earlier: Tags) -> bool:
-    """Whether the words since the last joint assert something, as "mild emphysema" does."""
-    joint = Tags(reversed(earlier)).first("joint")
-    chunk = Tags([joint, *earlier.past(joint)]) if joint else earlier
+    """Whether the words since the last conjunction assert something, as "mild emphysema" does."""
+    conjunction = Tags(reversed(earlier)).first("conjunction")
+    chunk = Tags([conjunction, *earlier.past(conjunction)]) if conjunction else earlier
     asserts = (
-        chunk.among("verb", "size", "degree") or chunk.has("trend", "stable") or chunk.has("joint", "there")
+        chunk.among("verb", "size", "degree")
+        or chunk.has("trend", "stable")
+        or chunk.has("conjunction", "there")
     )
     return bool(asserts) and not chunk.has("relative")

@@ -17,10 +17,10 @@ _LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
 _TIMES = r"(?:[x×*]|by)"
 _UP_TO = r"(?:[-–—]|to)"
 _AXIS_NAME = rf"(?:{_S}\(?(?:ap|tr|cc|si|tv|transverse|craniocaudal|anteroposterior)\b\)?)?"
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|march|apr(?:il)?|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
+MONTH = "(?:{}|sept)".format("|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split()))
+"""A month's name in lower case, whole or abbreviated."""
 _IMAGE_WORD = r"(?:images?|img|ima?|slices?)"
 _SERIES_WORD = r"(?:series|ser|se|s)"
 _NUMBER_SIGN = rf"{_S}(?:[#:.\[]|no\.?|number)?{_S}"
@@ -36,7 +36,8 @@ QUANTITY = rf"""
         \b{_SERIES_WORD}{_NUMBER_SIGN}\d{{1,4}}[\s,;/]{{0,3}}(?:{_IMAGE_WORD}|i){_NUMBER_SIGN}\d{{1,4}}
       | \b{_IMAGE_WORD}{_NUMBER_SIGN}\d{{1,4}}(?:[:/]\d{{1,4}})?(?:,?\s(?:of\s)?series\s\d{{1,4}})?
       | \(\d{{1,3}}[:/-]\d{{1,4}}\) | \b\d{{1,3}}:\d{{2,4}}\b)
-  | (?P<date>\b\d{{1,4}}[/.-]\d{{1,2}}[/.-]\d{{2,4}}\b | \b(?:\d\d?/)?(?:19|20)\d\d\b | \b{_MONTH}\b
+  | (?P<date>\b\d{{1,4}}[/.-]\d{{1,2}}[/.-]\d{{2,4}}\b | \b(?:\d\d?/)?(?:19|20)\d\d\b
+      | \b(?!ma[ry]\b){MONTH}\b  # "may" is mostly a verb, and MAR is metal artefact reduction
       | (?<=\bin\s)may\b | (?<=\bsince\s)may\b | (?<=\bfrom\s)may\b)
   )
 """
@@ -67,6 +68,11 @@ _AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,7}}(m|c(?!c|r))?", re.IGNORECASE)
 def number(text: str) -> float:
     text = text.lower()
     return _NUMBER_WORDS.get(text) or (1 if text in ("a", "an") else float(text.replace(",", ".")))
+
+
+def month_number(name: str) -> int:
+    """From 1 to 12, for a match of MONTH."""
+    return _MONTH_NUMBERS[name[:3].lower()]
 
 
 def lengths_mm(size: str) -> list[float]:

@@ -30,4 +30,4 @@ class QuoteFinder:
 
     def _span(self, start: int, end: int) -> Span:
         is_open = self.text.count("(", start, end) > self.text.count(")", start, end)
-        return Span(start=start, end=end + (is_open and self.text.startswith(")", end)))
+        return Span(start=start, end=end + 1 if is_open and self.text.startswith(")", end) else end)

@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import cast
 
 from radline.nlp.text.quantities import QUANTITY
 from radline.nlp.text.spelling import spell_out
-from radline.nlp.words.lexicon import WORD, Vocabulary, vocabulary
+from radline.nlp.words.lexicon import WORD, Vocabulary, is_a, vocabulary
+from radline.nlp.words.schema import Kind, WordClass
 
-WHERE = ("side", "level", "zone")
+WHERE: tuple[Kind, ...] = ("side", "level", "zone")
 """The kinds of tag that place a finding."""
 TRENDS = ("new", "stable", "worse", "better", "resolved")
 
+_SENTENCE_GAP = 100
+"""In words: further than any rule reaches."""
 _TOKEN = re.compile(rf"{QUANTITY}|(?P<word>{WORD})", re.IGNORECASE | re.VERBOSE)
 
 
 @dataclass(slots=True, eq=False)
 class Tag:
-    kind: str
+    kind: Kind
     value: str
     text: str
     """The phrase, in lower case with single spaces."""
@@ -32,11 +36,14 @@ class Tag:
         """The number of words between two tags; negative when they share words."""
         return max(self.first - other.last, other.first - self.last) - 1
 
-    def means(self, kind: str, *values: str) -> bool:
+    def means(self, kind: Kind, *values: str) -> bool:
         return self.kind == kind and (not values or self.value in values)
 
+    def is_a(self, name: WordClass) -> bool:
+        return is_a(self.text, name)
 
-def unspoken(kind: str, value: str, before: Tag) -> Tag:
+
+def unspoken(kind: Kind, value: str, before: Tag) -> Tag:
     """A word that the writer left out, such as the noun in "the smaller one"."""
     return Tag(kind, value, "", before.start, before.start, before.first, before.first - 1)
 
@@ -44,19 +51,19 @@ def unspoken(kind: str, value: str, before: Tag) -> Tag:
 class Tags(list[Tag]):
     """Tags in reading order."""
 
-    def of(self, kind: str, *values: str) -> "Tags":
+    def of(self, kind: Kind, *values: str) -> "Tags":
         return Tags([t for t in self if t.kind == kind and (not values or t.value in values)])
 
-    def has(self, kind: str, *values: str) -> bool:
+    def has(self, kind: Kind, *values: str) -> bool:
         for t in self:  # noqa: SIM110 (the engine's hottest line; a generator costs twice as much)
             if t.kind == kind and (not values or t.value in values):
                 return True
         return False
 
-    def says(self, *phrases: str) -> bool:
-        return any(t.text in phrases for t in self)
+    def has_a(self, name: WordClass) -> bool:
+        return any(is_a(t.text, name) for t in self)
 
-    def first(self, *kinds: str) -> Tag | None:
+    def first(self, *kinds: Kind) -> Tag | None:
         return next((t for t in self if t.kind in kinds), None)
 
     def up_to(self, tag: Tag | None) -> "Tags":
@@ -66,7 +73,7 @@ class Tags(list[Tag]):
     def past(self, tag: Tag) -> "Tags":
         return Tags([t for t in self if t.start >= tag.end and t is not tag])
 
-    def among(self, *kinds: str) -> "Tags":
+    def among(self, *kinds: Kind) -> "Tags":
         return Tags([t for t in self if t.kind in kinds])
 
     def within(self, start: int, end: int) -> "Tags":
@@ -83,10 +90,35 @@ class Tags(list[Tag]):
         dropped = set(unwanted)
         return Tags([t for t in self if t not in dropped])
 
+    def apart_from(self, earlier: Iterable[Tag]) -> "Tags":
+        """Copies that can follow the tags of earlier sentences or fields, and be near none of them."""
+        shift = max((t.last + _SENTENCE_GAP for t in earlier), default=0)
+        return Tags([replace(t, first=t.first + shift, last=t.last + shift) for t in self])
+
 
 def tag(text: str, start: int = 0, end: int | None = None, words: Vocabulary | None = None) -> Tags:
-    words = words or vocabulary("findings", "anatomy", "cues")
-    return Tags(_match(*_tokens(text, start, len(text) if end is None else end), words))
+    tokens, spelled = _tokens(text, start, len(text) if end is None else end)
+    return Tags(_match(tokens, spelled, words or _report_words(), 0, len(tokens)))
+
+
+def tag_as_finding(text: str, start: int, end: int, stretch: tuple[int, int]) -> tuple[Tags, Tag]:
+    """A sentence's tags, and among them a finding that stands for a stretch which the lists need not know.
+
+    The finding is the stretch's last word. No phrase runs into the stretch, so none can hide a cue before it.
+    """
+    tokens, spelled = _tokens(text, start, end)
+    last = max(0, sum(token.start() < stretch[1] for token in tokens) - 1)
+    first = min(last, sum(token.end() <= stretch[0] for token in tokens))
+    head = Tag("finding", "", spelled[last], *tokens[last].span(), last, last)
+    before, inside, after = (
+        _match(tokens, spelled, _report_words(), *part)
+        for part in ((0, first), (first, last), (last + 1, len(tokens)))
+    )
+    return Tags([*before, *(t for t in inside if t.kind != "trend"), head, *after]), head
+
+
+def _report_words() -> Vocabulary:
+    return vocabulary("findings", "anatomy", "cues")
 
 
 @lru_cache(maxsize=128)
@@ -96,15 +128,17 @@ def _tokens(text: str, start: int, end: int) -> tuple[list[re.Match[str]], tuple
     return tokens, tuple([spell_out(token[0]) for token in tokens])
 
 
-def _match(tokens: list[re.Match[str]], spelled: tuple[str, ...], words: Vocabulary) -> Iterator[Tag]:
-    at, count, reach = 0, len(tokens), words.reach
-    while at < count:
+def _match(
+    tokens: list[re.Match[str]], spelled: tuple[str, ...], words: Vocabulary, at: int, stop: int
+) -> Iterator[Tag]:
+    reach = words.reach
+    while at < stop:
         token, length = tokens[at], 1
         if token.lastgroup != "word":
-            yield Tag(token.lastgroup or "", spelled[at], spelled[at], *token.span(), at, at)
+            yield Tag(cast("Kind", token.lastgroup), spelled[at], spelled[at], *token.span(), at, at)
         elif spelled[at] in reach:
             longest = reach.get(spelled[at : at + 2], 1)
-            for size in range(min(longest, count - at), 0, -1):
+            for size in range(min(longest, stop - at), 0, -1):
                 if meanings := words.meanings.get(spelled[at : at + size]):
                     phrase, last, length = " ".join(spelled[at : at + size]), at + size - 1, size
                     for kind, value in meanings:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, cast
+
+from radline.nlp.words.schema import Kind, WordClass
 
 Phrase = tuple[str, ...]
-Meaning = tuple[str, str]
+Meaning = tuple[Kind, str]
 """The kind of a tag and its value, such as ("side", "left")."""
 
 _SIDES = ("left", "right")
@@ -18,7 +20,7 @@ WORD = r"[^\W\d_]+|\d+|->|[,;:/()\[\]&+<>≤→?=]"
 
 @dataclass(frozen=True, slots=True)
 class Concept:
-    """A kind of finding; `words/findings.toml` explains the fields."""
+    """A kind of finding; findings.toml explains the fields."""
 
     name: str
     family: str
@@ -61,6 +63,17 @@ def expand(pattern: str) -> list[str]:
     return finished + current
 
 
+@cache
+def word_class(name: WordClass) -> re.Pattern[str]:
+    """A pattern that the phrases of the class match in full."""
+    phrases = (phrase for pattern in word_list("classes")[name] for phrase in expand(pattern))
+    return re.compile("|".join(re.escape(phrase).replace(r"\*", ".*") for phrase in phrases))
+
+
+def is_a(phrase: str, name: WordClass) -> bool:
+    return word_class(name).fullmatch(phrase) is not None
+
+
 class Vocabulary:
     """Phrases and their meanings, with each first word and the longest phrase that each pair can start."""
 
@@ -87,4 +100,4 @@ def _entries(name: str, package: str) -> Iterator[tuple[Meaning, list[str]]]:
         if name == "findings":
             yield ("finding", kind), table["phrases"]
         else:
-            yield from (((kind, value), patterns) for value, patterns in table.items())
+            yield from (((cast("Kind", kind), value), patterns) for value, patterns in table.items())

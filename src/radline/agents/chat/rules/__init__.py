@@ -1,1 +1,1 @@
-"""Answers the common questions with no model."""
+"""The built-in rules, one module for each kind of question."""

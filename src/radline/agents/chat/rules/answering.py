@@ -42,13 +42,13 @@ def _plain(asking: Asking) -> Answer:
     question = asking.question
     if (name := features.feature_asked(question)) and question.says(r"^\w+ (?:the|it)\b|^any solid"):
         return features.feature(asking, name)
-    if question.strange and (question.is_open or question.says(r"^(?:is|was) the\b")):
+    if question.unknown_words and (question.is_open or question.says(r"^(?:is|was) the\b")):
         return lookup.unheard_of(asking)
     if not question.concepts:
         return not_understood()
     if question.is_open:
         return trends.course_of(asking)
-    # A word of ours or not, what the reports say beside the finding only tells its circumstances.
+    # An unknown word is harmless if the reports use it of this finding; otherwise it may change the question.
     exams = {cell.exam for row in asking.rows for cell in row.mentioned}
     is_an_event = question.says(r"complicat|\bcause")
     words = " ".join(
@@ -57,7 +57,9 @@ def _plain(asking: Asking) -> Answer:
         else [f.text for row in asking.rows for f in row.group.findings]
     ).lower()
     return (
-        not_understood() if words and any(w[:5] not in words for w in question.strange) else presence(asking)
+        not_understood()
+        if words and any(w[:5] not in words for w in question.unknown_words)
+        else presence(asking)
     )
 
 

@@ -25,7 +25,9 @@ def when(asking: Asking) -> Answer:
     rows = rows_meant(asking.chart, question, strictly=True) if is_any else asking.rows
     events = [(row, cell) for row in rows for cell in _events(asking, row)]
     if not events:
-        return unknown("no report describes that") if rows and not question.strange else not_understood()
+        return (
+            unknown("no report describes that") if rows and not question.unknown_words else not_understood()
+        )
     row, cell = (max if question.says(r"\blast\b") else min)(events, key=lambda pair: pair[1].exam.date)
     return reply([asking.about(row, f'{seen(cell)}, as "{cell.findings[0].type}"', cell)])
 
@@ -42,7 +44,7 @@ def _events(asking: Asking, row: Row) -> list[Cell]:
     if question.says(r"\bthe .*\b(?:show|have|develop) an? "):
         wanted = question.text[question.text.rindex(" a") :]
         return _worded(cells, re.findall(r"[a-z]{4,}", wanted))
-    worded = _worded(cells, list(question.strange)) if question.strange else []
+    worded = _worded(cells, list(question.unknown_words)) if question.unknown_words else []
     if worded or not question.concepts or (row.is_lesion and family(question.concepts[0]) == "nodule"):
         return worded or cells
     return [c for c in cells if any(is_of_kind(question, f) for f in c.findings)] or cells
@@ -83,8 +85,8 @@ def side(asking: Asking) -> Answer:
 
 
 def _side_by_words(asking: Asking) -> Answer:
-    """For what is no row, such as a drain: an answer only if every sentence that has it agrees."""
-    words = [*asking.question.strange, *(t.text for t in asking.question.tags.of("organ"))]
+    """For a thing with no row, such as a drain. Every sentence that names it must give the same side."""
+    words = [*asking.question.unknown_words, *(t.text for t in asking.question.tags.of("organ"))]
     sentences = [c for exam in asking.exams for c in asking.chart.statements(exam)]
     sided = [
         (cited, sides)
@@ -110,7 +112,8 @@ def count(asking: Asking) -> Answer:
     if not last:
         return reply([said("None is described as present.", asking.chart.cite(asking.exams[-1]))])
     numbers = [_number(row) for row, _ in last]
-    total = f"{'At least ' * (None in numbers)}{sum(number or 2 for number in numbers)}."
+    least = sum(number or 2 for number in numbers)  # a plural with no count is two or more
+    total = f"At least {least}." if None in numbers else f"{least}."
     return reply([said(total), *(asking.as_seen(row, cell) for row, cell in last)])
 
 

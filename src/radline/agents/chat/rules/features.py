@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain
 
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said
 from radline.domain.answers import Answer
@@ -23,10 +24,8 @@ _FEATURES: dict[str, tuple[str, Test]] = {
     "calcification": (r"calcified\W*$|calcify", lambda f: f.density == "calcified"),
     "spiculation": (r"spiculated\W*$", lambda f: "spiculated" in f.traits),
 }
-_NOT_AVID = re.compile(
-    r"\b(?:no|not|non|without)[ -](?:\w+[ -]){0,2}(?:avid|uptake|hypermetabol|activity)|photopenic",
-    re.IGNORECASE,
-)
+_UPTAKE = re.compile(r"\b(?:avid|uptake|hypermetabol|activity)", re.IGNORECASE)
+_COLD = re.compile("photopenic", re.IGNORECASE)
 _BENIGN = re.compile(r"\bbenign|hamartoma|granulom|rounded atelectasis|pseudotumou?r", re.IGNORECASE)
 
 
@@ -59,7 +58,8 @@ def avidity(asking: Asking) -> Answer:
         for cell in reversed(asking.cells(row)):
             if avid := next(asking.chart.find_in(AVID, cell), None):
                 return reply([said(f"The {row.group.name} is reported as avid on {avid.date}.", avid)], "yes")
-            if cold := next(asking.chart.find_in(_NOT_AVID, cell), None):
+            not_avid = chain(asking.chart.denied_in(_UPTAKE, cell), asking.chart.find_in(_COLD, cell))
+            if cold := next(not_avid, None):
                 return reply(
                     [said(f"The {row.group.name} is reported as not avid on {cold.date}.", cold)], "no"
                 )
@@ -67,7 +67,7 @@ def avidity(asking: Asking) -> Answer:
 
 
 def nature(asking: Asking) -> Answer:
-    """Only what the radiologist wrote of it. With no such word we have no view."""
+    """Only what the radiologist wrote of it. Without such a word there is no answer."""
     asks_benign = asking.question.says("benign")
     for row in asking.rows[:1]:
         name = row.group.name

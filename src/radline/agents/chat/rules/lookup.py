@@ -1,4 +1,4 @@
-"""Answers on what is no lung finding. Only the reports' own words can, and they seldom do."""
+"""Answers questions on anything but a lung finding, by quoting a sentence when there is one."""
 
 import re
 
@@ -57,10 +57,10 @@ def _stem(word: str) -> str:
 
 
 def unheard_of(asking: Asking) -> Answer:
-    """A question on the patient, in words that we lack: all we can tell is whether any report has them."""
+    """For a question in words that the lists lack: says so if no report has them either."""
     question = asking.question
     text = " ".join(asking.chart.texts.values()).lower()
-    absent = [word for word in question.strange if not re.search(rf"\b{re.escape(_stem(word))}", text)]
+    absent = [word for word in question.unknown_words if not re.search(rf"\b{re.escape(_stem(word))}", text)]
     is_clinical = question.says(_OF_THE_PATIENT) or question.concepts or question.tags.among("chest", "organ")
     if absent and (is_clinical or question.says(r"^what did the .* show")):
         return unknown(f'none has the word "{max(absent, key=len)}"')

@@ -9,12 +9,11 @@ from radline.history.grid import Cell, Row
 from radline.history.narrative import seen
 from radline.history.questions.mentions import mentions
 from radline.history.questions.subjects import is_of_kind, rows_meant
+from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.words.kinship import family
 
-_CLOSED = re.compile(
-    r"(?<!not )\b(?:closed|obliterated|filled in|collapsed (?:in|down )?to)\b", re.IGNORECASE
-)
+_CLOSED = re.compile(r"\b(?:closed|obliterated|filled in|collapsed (?:in|down )?to)\b", re.IGNORECASE)
 
 
 def presence(asking: Asking) -> Answer:
@@ -43,13 +42,17 @@ def presence(asking: Asking) -> Answer:
 
 
 def _shows(asking: Asking, cell: Cell, any_kind: bool) -> bool:
-    if asking.question.concepts[0] == "cavity" and any(_CLOSED.search(f.text) for f in cell.findings):
+    if asking.question.concepts[0] == "cavity" and any(_has_closed(f.text) for f in cell.findings):
         return False
     if (least := _least_mm(asking)) and (cell.size_mm or 0) < least:
         return False
     return cell.change != "resolved" and (
         any_kind or any(is_of_kind(asking.question, f) for f in cell.findings)
     )
+
+
+def _has_closed(text: str) -> bool:
+    return any(not denial_of(text, found.span()) for found in _CLOSED.finditer(text))
 
 
 def _least_mm(asking: Asking) -> float | None:

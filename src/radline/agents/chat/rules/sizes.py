@@ -58,7 +58,7 @@ def size(asking: Asking) -> Answer:
         told.append(asking.about(row, ", ".join(sizes) + since, *chosen))
     if told:
         return reply(told[:2])
-    if asking.rows and not question.strange:
+    if asking.rows and not question.unknown_words:
         return unknown("no size is given for it there")
     return not_understood()
 

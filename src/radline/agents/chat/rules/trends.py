@@ -41,7 +41,7 @@ def trend(asking: Asking) -> Answer:
 
 
 def _turn(asking: Asking, row: Row, cells: list[Cell], direction: str) -> Cell | None:
-    """The mention that shows the change: by the radiologist's word, or else by like sizes."""
+    """The mention that shows the change: by the radiologist's word, or else by comparable sizes."""
     question = asking.question
     if question.is_about_one_time:
         return next((cell for cell in reversed(cells) if cell.change == direction), None)
@@ -87,5 +87,6 @@ def _told(asking: Asking, row: Row, cells: list[Cell], turn: Cell | None) -> Sta
         *([turn] if turn else last_word),
         cells[-1],
     )
-    doubt = " The sizes and the stated trend disagree." * growth(asking.chart, row).disagrees
-    return said(told.text + doubt, *told.citations)
+    if growth(asking.chart, row).disagrees:
+        return said(f"{told.text} The sizes and the stated trend disagree.", *told.citations)
+    return told

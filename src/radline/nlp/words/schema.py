@@ -1,0 +1,37 @@
+"""The names that the word lists use, as types, so that a misspelt one fails the type check."""
+
+from typing import Literal
+
+Kind = Literal[
+    # Quantities, which are matched by pattern, and findings.toml
+    "size", "volume", "image", "date", "finding",
+    # anatomy.toml
+    "side", "level", "zone", "unit", "segment", "chest", "organ", "density", "trait",
+    # cues.toml and denials.toml
+    "negation", "except", "hedge", "same", "conjunction", "bracket", "verb", "landmark", "purpose", "trend",
+    "comparative", "grade", "partly", "left-over", "time", "part", "bound", "degree", "adjective",
+    "article", "count", "relative", "pronoun", "emphasis", "symptom", "general", "unassessed", "normal",
+    "filler", "correction", "plain", "need",
+    # advice.toml
+    "advice", "imaging", "elsewhere", "specialty", "biopsy", "referral", "done", "withdrawn", "urgent",
+    "condition", "guideline",
+    # headings.toml, and questions.toml in history/questions
+    "section", "field", "topic", "setting",
+]  # fmt: skip
+"""What a tag is: the name of a table in a word list."""
+
+WordClass = Literal[
+    "colon", "comma", "question-mark", "bare-and", "possessive", "plural-pronoun", "stand-in", "collective",
+    "distributive", "plural-verb", "plural-predicate", "past-copula", "reporting-verb", "containing",
+    "displacing", "noun-denial", "verb-denial", "pair-denial", "refusal", "bare-denial", "answers-label",
+    "closing-denial", "aside-denial", "poorly-seen", "denies-in-principle", "query", "bare-hedge",
+    "not-excluded", "afterthought", "differential", "cause", "background", "trend-adjective", "trend-noun",
+    "disease-course", "bare-new", "once", "clearing", "thickness", "part-of", "residual", "comparison",
+    "less-than", "above-normal", "normal-structure", "more-air", "restored", "today", "previous",
+    "weak-past", "past-tense", "origin", "halo", "direction", "direction-phrase", "plural-place",
+    "both-lungs", "two-sided-zone", "bare-both", "counting-side", "largest", "confining", "pleural-lining",
+    "bare-ground-glass", "list-heading", "cross-reference", "attribute-key", "description-key",
+    "change-key", "repeat", "another-exam", "advising", "imperative", "grading-scheme",
+    "followed-elsewhere",
+]  # fmt: skip
+"""A key of classes.toml."""

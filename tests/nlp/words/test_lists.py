@@ -1,0 +1,39 @@
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+import radline
+from radline.nlp.text.quantities import QUANTITY
+from radline.nlp.words.lexicon import expand, is_a, vocabulary, word_list
+from radline.nlp.words.schema import Kind, WordClass
+
+VOCABULARIES = [
+    vocabulary("findings", "anatomy", "cues"),
+    *map(vocabulary, ("advice", "headings", "denials")),
+    vocabulary("questions", package="radline.history.questions"),
+]
+PHRASES = {" ".join(phrase) for words in VOCABULARIES for phrase in words.meanings}
+OF_RAW_TEXT = {"cross-reference", "attribute-key", "description-key", "change-key"}
+
+
+def test_the_kinds_in_the_lists_are_those_of_the_type():
+    listed = {kind for words in VOCABULARIES for meanings in words.meanings.values() for kind, _ in meanings}
+    assert listed | set(re.compile(QUANTITY, re.VERBOSE).groupindex) == set(get_args(Kind))
+
+
+def test_the_word_classes_are_those_of_the_type():
+    assert set(word_list("classes")) == set(get_args(WordClass))
+
+
+@pytest.mark.parametrize("name", sorted(set(get_args(WordClass)) - OF_RAW_TEXT))
+def test_a_class_holds_only_phrases_that_get_a_tag(name):
+    phrases = {phrase for pattern in word_list("classes")[name] for phrase in expand(pattern)}
+    assert {phrase for phrase in phrases if "*" not in phrase} <= PHRASES
+    assert any(is_a(phrase, name) for phrase in PHRASES)
+
+
+@pytest.mark.parametrize("path", sorted(Path(radline.__file__).parent.rglob("*.toml")), ids=lambda p: p.name)
+def test_a_list_has_short_lines(path):
+    assert [line for line in path.read_text("utf-8").splitlines() if len(line) > 110] == []
