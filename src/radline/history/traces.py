@@ -7,6 +7,7 @@ from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
 from radline.history.chart import Chart
 from radline.nlp.layout.exams import covers_chest
+from radline.nlp.syntax.negation import says_not_done
 
 _SAMPLED = (
     r"biops(?:y|ied)|\bbx\b|bronchoscopy|EBUS|thoracentesis|patholog|resect|ectomy|\bS[AB]{2}R\b|SBRT|proven"
@@ -52,7 +53,11 @@ def workup_trace(chart: Chart, advice: Recommendation, exam: Exam) -> Citation |
         for m in trace.finditer(c.quote)
     }
     fresh = (c for c in chart.find(trace, [exam]) if {m[0].lower() for m in trace.finditer(c.quote)} - known)
-    return next((c for c in fresh if not _is_advice(chart, c) and not _NOT_YET.search(c.quote)), None)
+    return next((c for c in fresh if not _is_advice(chart, c) and _took_place(c.quote)), None)
+
+
+def _took_place(sentence: str) -> bool:
+    return not (_NOT_YET.search(sentence) or says_not_done(sentence))
 
 
 def _is_advice(chart: Chart, citation: Citation) -> bool:

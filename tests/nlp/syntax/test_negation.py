@@ -4,7 +4,7 @@ import pytest
 from support import read, reports
 
 from radline.nlp.reading import ParsedReport
-from radline.nlp.syntax.negation import denial_of
+from radline.nlp.syntax.negation import denial_of, says_not_done
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from radline.nlp.syntax.negation import denial_of
         ("A non-[spiculated] nodule", "non"),
         ("A non-FDG-[avid] nodule", "non fdg"),
         ("The nodule is no longer [avid]", "no longer"),
-        ("The [biopsy] has not yet been done", "not yet been done"),
+        ("A [spiculated] nodule, biopsy not performed", None),
         ("A non-calcified [spiculated] nodule", None),
         ("No change in the [spiculated] nodule", None),
         ("No mass, but there is a [hypermetabolic] nodule", None),
@@ -29,6 +29,11 @@ from radline.nlp.syntax.negation import denial_of
 def test_a_stretch_is_denied_by_its_cue(marked, cue):
     denial = denial_of(re.sub(r"[][]", "", marked), (marked.index("["), marked.index("]") - 1))
     assert (denial and denial.text) == cue
+
+
+def test_a_procedure_that_was_not_done_is_told_from_one_that_was():
+    assert says_not_done("Biopsy was discussed but has not yet been performed")
+    assert not says_not_done("Biopsy was performed and not complicated")
 
 
 def test_a_denied_clause_keeps_its_cue():

@@ -54,18 +54,20 @@ def denial_of(text: str, stretch: tuple[int, int], start: int = 0, end: int | No
     """
     end = len(text) if end is None else end
     tags, head = tag_as_finding(text, start, end, stretch)
-    extra = tag(text, start, end, vocabulary("denials"))
-    for cue in extra.of("negation"):
+    for cue in tag(text, start, end, vocabulary("denials")).of("negation"):
         if _reaches(cue, stretch, text, tags):
             return cue
     opening = [cue for cue in tags.of("negation") if cue.start == stretch[0]]
     return denied(settle_negated_trends(tags.without(opening))).get(head)
 
 
+def says_not_done(sentence: str) -> bool:
+    """As in "biopsy was discussed but not performed"."""
+    return tag(sentence, words=vocabulary("denials")).has("undone")
+
+
 def _reaches(cue: Tag, stretch: tuple[int, int], text: str, tags: Tags) -> bool:
     """Whether a cue of words/denials.toml denies the stretch."""
-    if cue.value == "undone":
-        return cue.start >= stretch[1] and not tags.within(stretch[1], cue.start).has("conjunction", "stop")
     if cue.end > stretch[0] or tags.within(cue.end, stretch[0]).has("conjunction", "and", "comma", "stop"):
         return False
     between = text[cue.end : stretch[0]]

@@ -11,7 +11,7 @@ Kind = Literal[
     "negation", "except", "hedge", "same", "conjunction", "bracket", "verb", "landmark", "purpose", "trend",
     "comparative", "grade", "partly", "left-over", "time", "part", "bound", "degree", "adjective",
     "article", "count", "relative", "pronoun", "emphasis", "symptom", "general", "unassessed", "normal",
-    "filler", "correction", "plain", "need",
+    "filler", "correction", "plain", "need", "undone",
     # advice.toml
     "advice", "imaging", "elsewhere", "specialty", "biopsy", "referral", "done", "withdrawn", "urgent",
     "condition", "guideline",
