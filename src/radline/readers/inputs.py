@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from radline.domain.documents import Note, Opened, Problem
+from radline.domain.documents import Opened, Problem
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.readers import sheets
 from radline.readers.columns import ROLES
-from radline.readers.dicom_sr import read_dicom
-from radline.readers.fhir import is_fhir, read_fhir
+from radline.readers.feeds.dicom_sr import read_dicom
+from radline.readers.feeds.fhir import is_fhir, read_fhir
+from radline.readers.feeds.fhir_references import Resources
+from radline.readers.feeds.hl7v2 import STARTS_A_MESSAGE, read_hl7
 from radline.readers.files import DAMAGE, Source, UnreadableError, decode
-from radline.readers.hl7v2 import STARTS_A_MESSAGE, read_hl7
 from radline.readers.items import Item, ReadOptions
 from radline.readers.tables import find_table, read_table
 from radline.readers.texts import TEXT_SUFFIXES, Folder
@@ -53,11 +54,15 @@ def read_files(files: Iterable[Path], options: ReadOptions) -> Iterator[Item]:
     if unknown := set(options.columns) - set(ROLES):
         raise InputError(f"Unknown column role {unknown.pop()!r}; choose from {', '.join(ROLES)}.")
     folders: dict[Path, Folder] = {}
+    files = list(files)
+    resources = Resources(map(Source, files))
     for path in files:
         parent = path.resolve().parent
         yield Opened(source=str(path), content=_content(path))
         try:
-            yield from _read(Source(path), options, folders.setdefault(parent, Folder(parent, options)))
+            yield from _read(
+                Source(path), options, folders.setdefault(parent, Folder(parent, options)), resources
+            )
         except UnreadableError as error:
             yield Problem(source=str(path), reason=str(error))
         except OSError as error:
@@ -66,7 +71,7 @@ def read_files(files: Iterable[Path], options: ReadOptions) -> Iterator[Item]:
             yield Problem(source=str(path), reason=f"it is not a readable {path.suffix or 'report'} file")
 
 
-def _read(source: Source, options: ReadOptions, folder: Folder) -> Iterable[Item]:
+def _read(source: Source, options: ReadOptions, folder: Folder, resources: Resources) -> Iterable[Item]:
     name, suffix, head = str(source), source.suffix, source.head()
     if head[128:132] == b"DICM" or suffix == ".dcm":
         return read_dicom(source)
@@ -75,7 +80,7 @@ def _read(source: Source, options: ReadOptions, folder: Folder) -> Iterable[Item
     ):
         return read_hl7(source)
     if suffix in (".json", ".jsonl", ".ndjson"):
-        return _read_json(source, options)
+        return _read_json(source, options, resources)
     if suffix in (".xlsx", ".xlsm"):
         return _read_workbook(source, options)
     if suffix in (".csv", ".tsv", ".psv", ".tab", ".parquet"):
@@ -112,7 +117,7 @@ def _read_workbook(source: Source, options: ReadOptions) -> Iterator[Item]:
             )
 
 
-def _read_json(source: Source, options: ReadOptions) -> Iterator[Item]:
+def _read_json(source: Source, options: ReadOptions, resources: Resources) -> Iterator[Item]:
     name = str(source)
     if source.suffix == ".json":
         whole = json.loads(decode(source.read()))
@@ -124,12 +129,7 @@ def _read_json(source: Source, options: ReadOptions) -> Iterator[Item]:
     if not any(is_fhir(value) for _, value in islice(values(), 5)):
         yield from read_table(find_table(name, sheets.objects(values), options))
         return
-    for line, value in values():
-        if isinstance(value, dict) and is_fhir(value):
-            yield from read_fhir(name, line, value)
-        else:
-            yield Problem(source=name, line=line, reason="the line is not a FHIR resource")
-    yield Note(source=name, text="FHIR")
+    yield from read_fhir(name, values(), resources)
 
 
 def _content(path: Path) -> str:

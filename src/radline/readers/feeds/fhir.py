@@ -1,13 +1,14 @@
 """Reads FHIR DiagnosticReport and DocumentReference resources, alone or in bundles."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from radline.domain.documents import Problem
+from radline.domain.documents import Note, Problem
 from radline.nlp.layout.sections import with_section
 from radline.readers.attachments import attachment_text, markup_text
 from radline.readers.dates import parse_date
+from radline.readers.feeds.fhir_references import Resources
 from radline.readers.files import UnreadableError
 from radline.readers.items import Entry, Item
 
@@ -20,7 +21,16 @@ def is_fhir(value: object) -> bool:
     return isinstance(value, dict) and "resourceType" in value
 
 
-def read_fhir(source: str, line: int | None, resource: Resource) -> Iterator[Item]:
+def read_fhir(source: str, values: Iterable[tuple[int, object]], _resources: Resources) -> Iterator[Item]:
+    for line, value in values:
+        if isinstance(value, dict) and is_fhir(value):
+            yield from _read_resource(source, line, value)
+        else:
+            yield Problem(source=source, line=line, reason="the line is not a FHIR resource")
+    yield Note(source=source, text="FHIR")
+
+
+def _read_resource(source: str, line: int | None, resource: Resource) -> Iterator[Item]:
     members = list(_members(resource))
     known = {_tail(key): member for url, member in members for key in (url, member.get("id")) if key}
     reports = [member for _, member in members if member.get("resourceType") in _REPORTS]

@@ -1,0 +1,1 @@
+"""Readers of what hospital systems send: HL7 v2, FHIR and DICOM structured reports."""
