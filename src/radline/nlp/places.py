@@ -22,7 +22,7 @@ _DIRECTIONS = (
 
 
 def read_place(tags: Tags) -> Place:
-    largest = next((t for t in tags if t.is_a("largest")), None)
+    largest = next((t for t in tags if t.kind == "trait" and t.is_a("largest")), None)
     if largest and (whole := read_place(tags.within(0, largest.start))).side == "both":
         return whole  # "nodules in both lungs, the largest on the right" are in both lungs
     emphasis = next(iter(tags.of("emphasis")), None)
@@ -58,7 +58,7 @@ def _sites(tags: Tags) -> list[Site]:
         is_redundant = "both" in placed or (side_tag.is_a("bare-both") and len(sides) > 1)
         if side_tag.value not in placed and not is_redundant:
             sites.append(Site(side=_SIDES[side_tag.value]))
-    if not sites and tags.has_a("both-lungs"):
+    if not sites and tags.of("chest").has_a("both-lungs"):
         return [Site(side="both")]
     return sites
 

@@ -165,6 +165,8 @@ def _field_organ(label: Tags) -> str | None:
 
 def _denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: list[str | None]) -> list[Clause]:
     """What a sentence says is not there. "The known nodule is not seen" says that it resolved."""
+    if not denials:
+        return []
     tags = Tags(denials)
     may_matter = (
         passage.section == "addendum" or tags.among("article", "left-over") or tags.has("trait", "known")

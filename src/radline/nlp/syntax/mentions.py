@@ -34,6 +34,8 @@ def sort_tags(tags: Tags) -> Statement:
     tags = settle_negated_trends(tags)
     tags = tags.without(purposes(tags))
     cues = denied(tags)
+    if not cues:
+        return Statement(tags, {}, _landmarks(tags))
     asserted = tags.without(cues)
     return Statement(asserted, {t: cues[t] for t in tags if t in cues}, _landmarks(asserted))
 

@@ -1,9 +1,9 @@
 """Turns a stretch of text into tags, in one pass: known phrases, sizes, dates and image numbers."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import cast
 
 from radline.nlp.text.quantities import QUANTITY
@@ -52,7 +52,11 @@ class Tags(list[Tag]):
     """Tags in reading order."""
 
     def of(self, kind: Kind, *values: str) -> "Tags":
-        return Tags([t for t in self if t.kind == kind and (not values or t.value in values)])
+        found = Tags()
+        for t in self:  # a comprehension would build the list twice
+            if t.kind == kind and (not values or t.value in values):
+                found.append(t)
+        return found
 
     def has(self, kind: Kind, *values: str) -> bool:
         for t in self:  # noqa: SIM110 (the engine's hottest line; a generator costs twice as much)
@@ -74,7 +78,11 @@ class Tags(list[Tag]):
         return Tags([t for t in self if t.start >= tag.end and t is not tag])
 
     def among(self, *kinds: Kind) -> "Tags":
-        return Tags([t for t in self if t.kind in kinds])
+        found = Tags()
+        for t in self:
+            if t.kind in kinds:
+                found.append(t)
+        return found
 
     def within(self, start: int, end: int) -> "Tags":
         return Tags([t for t in self if start <= t.start and t.end <= end])
@@ -98,7 +106,7 @@ class Tags(list[Tag]):
 
 def tag(text: str, start: int = 0, end: int | None = None, words: Vocabulary | None = None) -> Tags:
     tokens, spelled = _tokens(text, start, len(text) if end is None else end)
-    return Tags(_match(tokens, spelled, words or _report_words(), 0, len(tokens)))
+    return _match(tokens, spelled, words or _report_words(), 0, len(tokens))
 
 
 def tag_as_finding(text: str, start: int, end: int, stretch: tuple[int, int]) -> tuple[Tags, Tag]:
@@ -117,6 +125,7 @@ def tag_as_finding(text: str, start: int, end: int, stretch: tuple[int, int]) ->
     return Tags([*before, *(t for t in inside if t.kind != "trend"), head, *after]), head
 
 
+@cache
 def _report_words() -> Vocabulary:
     return vocabulary("findings", "anatomy", "cues")
 
@@ -130,18 +139,19 @@ def _tokens(text: str, start: int, end: int) -> tuple[list[re.Match[str]], tuple
 
 def _match(
     tokens: list[re.Match[str]], spelled: tuple[str, ...], words: Vocabulary, at: int, stop: int
-) -> Iterator[Tag]:
-    reach = words.reach
+) -> Tags:
+    tags, reach = Tags(), words.reach
     while at < stop:
         token, length = tokens[at], 1
         if token.lastgroup != "word":
-            yield Tag(cast("Kind", token.lastgroup), spelled[at], spelled[at], *token.span(), at, at)
+            tags.append(Tag(cast("Kind", token.lastgroup), spelled[at], spelled[at], *token.span(), at, at))
         elif spelled[at] in reach:
             longest = reach.get(spelled[at : at + 2], 1)
             for size in range(min(longest, stop - at), 0, -1):
                 if meanings := words.meanings.get(spelled[at : at + size]):
                     phrase, last, length = " ".join(spelled[at : at + size]), at + size - 1, size
                     for kind, value in meanings:
-                        yield Tag(kind, value, phrase, token.start(), tokens[last].end(), at, last)
+                        tags.append(Tag(kind, value, phrase, token.start(), tokens[last].end(), at, last))
                     break
         at += length
+    return tags

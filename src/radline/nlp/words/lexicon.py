@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, cast
 
@@ -64,14 +64,15 @@ def expand(pattern: str) -> list[str]:
 
 
 @cache
-def word_class(name: WordClass) -> re.Pattern[str]:
+def _word_class(name: WordClass) -> re.Pattern[str]:
     """A pattern that the phrases of the class match in full."""
     phrases = (phrase for pattern in word_list("classes")[name] for phrase in expand(pattern))
     return re.compile("|".join(re.escape(phrase).replace(r"\*", ".*") for phrase in phrases))
 
 
+@lru_cache(maxsize=50_000)
 def is_a(phrase: str, name: WordClass) -> bool:
-    return word_class(name).fullmatch(phrase) is not None
+    return _word_class(name).fullmatch(phrase) is not None
 
 
 class Vocabulary:
