@@ -32,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         status: int = import_module(f"radline.cli.commands.{options.command}").run(options)
     except RadlineError as error:
-        print(f"radline: {error}", file=sys.stderr)
+        # A file's name may hold control codes.
+        print("radline:", "".join(c if c.isprintable() else "?" for c in str(error)), file=sys.stderr)
         return 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -51,6 +52,9 @@ def parser() -> argparse.ArgumentParser:
 
     _add_timeline(commands.add_parser("timeline", help="build timelines from reports"))
     _add_outputs(commands.add_parser("export", help="write every stored timeline as it is"))
+    _add_imports(commands.add_parser("imports", help="list the imports, show one, or undo one"))
+    _add_patients(commands.add_parser("patients", help="settle doubts on who is who: merge, part, distinct"))
+    _add_reports(commands.add_parser("reports", help="list a patient's reports, or move or remove one"))
 
     ask = commands.add_parser("ask", help="answer a question about a patient")
     ask.add_argument("patient", nargs="?", metavar="PATIENT")
@@ -128,11 +132,49 @@ def _add_timeline(command: argparse.ArgumentParser) -> None:
         metavar="ROLE=HEADER",
         help="name a column, such as patient=MRN; also date, text, id, exam, impression, line, status",
     )
+    add("--carry", action="append", default=[], metavar="HEADER", help="keep this column with each exam")
     add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
     add("--drafts", action="store_true", help="also show image models' drafts, marked and apart")
     add_llm(command)
     add("--workers", type=int, metavar="N", help="processes to use (default: all cores)")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler")
+
+
+def _add_imports(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print an object a line")
+    actions = command.add_subparsers(dest="action", metavar="ACTION")
+    show = actions.add_parser("show", help="how its files were read, and what was not used")
+    show.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="print every item")
+    undo = actions.add_parser("undo", help="take it back")
+    undo.add_argument("--yes", action="store_true", help="do not ask")
+    for action in (show, undo):
+        action.add_argument("import_id", metavar="IMPORT_ID")
+
+
+def _add_patients(command: argparse.ArgumentParser) -> None:
+    add = command.add_subparsers(dest="action", required=True, metavar="ACTION").add_parser
+    doubts = add("doubts", help="list the pairs who may be one person")
+    doubts.add_argument("--json", action="store_true", help="print an object a line")
+    merge = add("merge", help="make two patients one")
+    part = add("part", help="take a patient's merge back")
+    distinct = add("distinct", help="say that two patients are two people")
+    for action in (merge, part, distinct):
+        action.add_argument("patient", metavar="PATIENT")
+    merge.add_argument("other", metavar="INTO")
+    distinct.add_argument("other", metavar="OTHER")
+
+
+def _add_reports(command: argparse.ArgumentParser) -> None:
+    add = command.add_subparsers(dest="action", required=True, metavar="ACTION").add_parser
+    listing = add("list", help="a patient's reports, and the texts that do not stand")
+    move = add("move", help="file a report under another patient")
+    remove = add("remove", help="take a report out of its timeline")
+    restore = add("restore", help="bring a removed report back")
+    for action in (listing, move, remove, restore):
+        action.add_argument("patient", metavar="PATIENT")
+    for action in (move, remove, restore):
+        action.add_argument("report", metavar="REPORT_ID")
+    move.add_argument("to", metavar="TO_PATIENT")
 
 
 def _add_outputs(command: argparse.ArgumentParser) -> None:

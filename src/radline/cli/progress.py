@@ -8,7 +8,7 @@ from rich import progress as rich
 from rich.console import Console
 
 from radline.domain.runs import Progress
-from radline.service.batch.intake import WAITING
+from radline.service.stores import WAITING
 
 _REDRAW_SECONDS, _LOG_SECONDS = 0.1, 30
 

@@ -71,7 +71,9 @@ class Problem(Frozen):
     source: str
     line: int | None = None
     reason: str
-    kind: Literal["skipped", "set aside", "failed", "doubt", "superseded", "withdrawn"] = "skipped"
+    kind: Literal["skipped", "set aside", "failed", "doubt", "superseded", "withdrawn", "replaced"] = (
+        "skipped"
+    )
     """What is set aside is sound, but no report of the chest. A doubt is about something that was read."""
     patient: str = Field("", exclude=True)
     """The record number, if it is known, so that `forget` can find this."""
@@ -117,3 +119,11 @@ class Note(Frozen):
     source: str
     text: str
     table: TableLayout | None = None
+
+
+class Details(Person):
+    """What a patient's documents say besides their reports; the newest word on each thing."""
+
+    issuer: str = ""
+    exams: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """By report id, the `clinician` who ordered it and the columns that were carried through."""

@@ -6,11 +6,17 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field
 
 from radline.domain.documents import Note, Problem
+from radline.domain.ledger import Outcome
 
 
 class Run(BaseModel):
-    """The counts are of reports, except `patients` and `regrouped`. It is also `run.json`."""
+    """The counts are of reports, except where they say otherwise. It is also `run.json`."""
 
+    import_id: str | None = None
+    """What `radline imports undo` takes."""
+    finished: bool = False
+    outcomes: dict[Outcome, int] = {}
+    """What became of the items of input. The counts below also cover its patients' earlier reports."""
     patients: int = 0
     read: int = 0
     reused: int = 0
@@ -22,6 +28,12 @@ class Run(BaseModel):
     pathology: int = 0
     regrouped: int = 0
     """Patients whose rows the built-in engine made, because a model's naming or assignment failed."""
+    doubts: int = 0
+    kept: int = 0
+    """Patients whose timeline a model had made, and which this run, having no model, left as it was."""
+    replaced: int = 0
+    """Such patients whose reports had changed, so that the built-in engine read those and regrouped."""
+    notices: tuple[str, ...] = ()
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -36,6 +48,12 @@ class Run(BaseModel):
         self.set_aside += problem.kind == "set aside"
         self.skipped += problem.kind == "skipped"
         self.failed += problem.kind == "failed"
+        self.doubts += problem.kind == "doubt"
+        self.replaced += problem.kind == "replaced"
+
+    @property
+    def needs_a_look(self) -> bool:
+        return bool(self.skipped or self.failed or self.regrouped or self.doubts or self.replaced)
 
 
 Progress = Callable[[str, int, int | None], None]

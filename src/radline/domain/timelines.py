@@ -8,6 +8,7 @@ from pydantic import Field
 
 from radline.domain.answers import Statement
 from radline.domain.corrections import Logged, Signature
+from radline.domain.documents import Details
 from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection
 from radline.domain.reports import Frozen, Report
 from radline.domain.worklists import WorkItem
@@ -72,6 +73,7 @@ class Timeline(Frozen):
     """Advice of a biopsy or a referral."""
     pathology: tuple[Exam, ...] = ()
     """Lung and pleural pathology reports: evidence that a biopsy was done, and no part of the grid."""
+    details: Details | None = None
     summary: tuple[Statement, ...] = ()
     corrections: tuple[Logged, ...] = ()
     handled: tuple[WorkItem, ...] = ()
@@ -81,6 +83,13 @@ class Timeline(Frozen):
     grouping_failed: bool = False
     rejections: tuple[Rejection, ...] = Field(default=(), exclude=True)
     """Kept out of the JSON, so that no unsupported words travel with a timeline."""
+
+    @property
+    def models(self) -> list[str]:
+        """Those that had a part in it."""
+        methods = {self.grouped_by, *(advice.method for advice in (*self.followups, *self.referrals))}
+        methods.update(finding.method for group in self.groups for finding in group.findings)
+        return sorted(methods - {"builtin", "person"})
 
     def fits(self, reports: Iterable[Report]) -> bool:
         """Whether each of its exams and quotes is still in these reports."""

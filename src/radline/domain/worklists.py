@@ -76,6 +76,8 @@ class Worklist(Frozen):
     patients: tuple[WorkEntry, ...]
     left_out: int = 0
     """Patients whose items have all been handled."""
+    notices: tuple[str, ...] = ()
+    """Why the list may be partial or wrong."""
 
 
 class Standing(NamedTuple):

@@ -9,6 +9,7 @@ from radline.domain.errors import InputError
 from radline.domain.reports import Frozen, Report, Span
 from radline.readers.inputs import find_files, read_files
 from radline.readers.items import ReadOptions
+from radline.store.same_exam import Stored
 from radline.store.versions import settle
 
 
@@ -67,7 +68,10 @@ def read_histories(path: Path, golds: list[Cohort]) -> Histories:
     for item in read_files(find_files([path]), ReadOptions()):
         if isinstance(item, Document):
             documents.get(item.patient_id, []).append(item)
-    histories = {patient: settle(own).reports for patient, own in documents.items()}
+    histories = {
+        patient: settle(patient, [Stored(document, imports=frozenset("1")) for document in own]).reports
+        for patient, own in documents.items()
+    }
     for timeline in (timeline for gold in golds for timeline in gold.values()):
         known = {report.report_id for report in histories[timeline.patient_id]}
         if not known or not known >= {f.report_id for row in timeline.groups for f in row.findings}:

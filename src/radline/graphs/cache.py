@@ -1,10 +1,11 @@
 """Keeps each step's result under a hash of its input and its method."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 Result = TypeVar("Result", bound=BaseModel)
 
@@ -25,7 +26,8 @@ class Cache:
 
     def fetch(self, key: str, kind: type[Result], compute: Callable[[], Result]) -> Result:
         if saved := self.known.get(key) or self.added.get(key):
-            return kind.model_validate_json(saved)
+            with suppress(ValidationError):  # a damaged result is made again
+                return kind.model_validate_json(saved)
         result = compute()
         self.added[key] = result.model_dump_json(exclude_defaults=True)
         return result

@@ -12,6 +12,7 @@ from langgraph.types import Send
 
 from radline.agents.timeline.assemble import assemble
 from radline.agents.timeline.method import Method
+from radline.domain.documents import Details
 from radline.domain.errors import StepError
 from radline.domain.findings import Reading
 from radline.domain.hashing import digest, source_digest
@@ -28,6 +29,7 @@ class Given(TypedDict):
 
     reports: list[Report]
     pathology: NotRequired[list[Report]]
+    details: NotRequired[Details | None]
     acts: NotRequired[Acts]
 
 

@@ -6,6 +6,7 @@ They call no model. The timeline graph ends with them, and they run alone after 
 from collections.abc import Sequence
 from typing import TypedDict
 
+from radline.domain.documents import Details
 from radline.domain.reports import Report
 from radline.domain.timelines import Timeline
 from radline.domain.worklists import Acts, Agenda
@@ -19,6 +20,7 @@ from radline.history.summary import summary
 
 class Finishing(TypedDict, total=False):
     reports: Sequence[Report]
+    details: Details | None
     acts: Acts
     proposal: Timeline
     """The timeline as its method made it."""
@@ -29,6 +31,7 @@ class Finishing(TypedDict, total=False):
 
 def correct(state: Finishing) -> Finishing:
     corrected = apply_corrections(state["proposal"], state["reports"], state["acts"].corrections)
+    corrected = corrected.model_copy(update={"details": state.get("details")})
     return {"overview": Overview(Chart(corrected, state["reports"]))}
 
 
@@ -49,8 +52,8 @@ def summarise(state: Finishing) -> Finishing:
 STEPS = (correct, follow_up, summarise)
 
 
-def finish(proposal: Timeline, reports: Sequence[Report], acts: Acts) -> Finishing:
-    state: Finishing = {"proposal": proposal, "reports": reports, "acts": acts}
+def finish(state: Finishing) -> Finishing:
+    """Given the reports, the acts and the proposal."""
     for step in STEPS:
         state |= step(state)
     return state

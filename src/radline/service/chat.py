@@ -16,8 +16,9 @@ from radline.history.narrative import corrections_note
 from radline.history.questions.reading import Question, read_question
 from radline.models.e5 import E5
 from radline.nlp.linking.names import name_findings
-from radline.service.charts import existing_store, read_chart
+from radline.service.charts import read_chart
 from radline.service.images.attachments import attached_images
+from radline.service.stores import existing_store, notices
 from radline.tools.attached import KINDS, Models
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_meaning, search_words
@@ -48,6 +49,7 @@ class Chat:
     ) -> None:
         with existing_store(settings) as store:
             chart = read_chart(store, patient_id, as_of)
+            self._notices = notices(store, patient_id)
             self._images = attached_images(store, patient_id, as_of, settings, image_models)
         if chart is None:
             raise InputError(f"That patient has no report by {as_of}.")
@@ -77,7 +79,7 @@ class Chat:
         if answer.method in KINDS:
             return answer  # and is not remembered, so that no later answer can lean on a draft
         corrected = corrections_note(self._tools.chart.timeline) if question.intent != "summary" else None
-        notes = (answer.note, image_hint(words, self._images), corrected)
+        notes = (*self._notices, answer.note, image_hint(words, self._images), corrected)
         answer = answer.model_copy(update={"note": " ".join(filter(None, notes)) or None})
         self._remember(words, question, answer.answer)
         return answer

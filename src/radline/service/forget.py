@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 
 from radline.domain.errors import InputError
@@ -10,7 +11,7 @@ from radline.domain.extras import require
 from radline.domain.runs import Progress, no_progress
 from radline.domain.settings import Settings
 from radline.imaging.folder import CARD, WORK, read_card
-from radline.service.batch.intake import own_store
+from radline.service.stores import own_store
 
 
 def forget_patient(
@@ -41,20 +42,23 @@ def forget_patient(
     settings = settings or Settings()
     folders = [*map(Path, models), *filter(None, configured_folders(settings).values())]
     cards = {folder: read_card(folder) for folder in folders}
-    knowing = [folder for folder, card in cards.items() if card.pseudonym(patient_id) in card.patients]
     with ExitStack() as stack:
         store = stack.enter_context(own_store(settings.db, progress)) if settings.db.exists() else None
-        documents = store.count_documents(patient_id) if store else 0
-        if not documents and not knowing:
+        if store and (owner := store.registry.owners().get(patient_id)):
+            raise InputError(f"That patient was merged into {owner}; forget that id, or part them first.")
+        is_stored = bool(store and store.knows(patient_id))
+        homes = store.registry.homes(patient_id) if store else [patient_id]
+        knowing = [f for f, card in cards.items() if any(card.pseudonym(h) in card.patients for h in homes)]
+        if not is_stored and not knowing:
             elsewhere = ", nor has a model" if cards else ""
             raise InputError(f"The store {settings.db} has no such patient{elsewhere}.")
         held = [f"cases in {folder}" for folder in knowing]
-        if documents:
-            held.insert(0, f"{documents} report(s)")
+        if store and is_stored:
+            held.insert(0, f"{store.documents.count(patient_id)} report(s)")
         if not confirm(" and ".join(held)):
             return False
-        for folder in knowing:
-            _purge(folder, patient_id)
+        for folder, home in product(knowing, homes):
+            _purge(folder, home)
         if store:
             if any(cards[folder].kind == "ct" for folder in knowing):
                 store.drop_drafts("ct")  # they may be this patient's sentences, listed as they are

@@ -15,7 +15,7 @@ from radline.graphs.timeline import Given, TimelineGraph, timeline_graph
 from radline.history.finishing import Finishing
 from radline.models.tracing import tracing
 from radline.service.methods import Models
-from radline.store.database import open_store
+from radline.service.stores import existing_store
 
 _FINISHED = list(Finishing.__annotations__)
 
@@ -75,13 +75,11 @@ def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline
         >>> radline.load_timeline("A01").patient_id
         'A01'
     """
-    path = (settings or Settings()).db
-    if path.exists():
-        with open_store(path) as store:
-            if timeline := next(store.timelines([patient_id]), None):
-                return timeline
+    with existing_store(settings := settings or Settings()) as store:
+        if timeline := next(store.timelines([patient_id]), None):
+            return timeline
     raise InputError(
-        f"The store {path} has no timeline for that patient; run `radline timeline` on their reports."
+        f"The store {settings.db} has no timeline for that patient; run `radline timeline` on their reports."
     )
 
 

@@ -10,7 +10,9 @@ from radline.history.attention import agenda
 from radline.history.followups import follow_ups
 from radline.history.handling import with_actions
 from radline.history.worklist import rank
-from radline.service.charts import existing_store, read_chart
+from radline.service.batch.folder import claim_worklist
+from radline.service.charts import read_chart
+from radline.service.stores import existing_store, notices
 from radline.store.database import Store
 from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
@@ -38,11 +40,13 @@ def worklist(
     """
     today = as_of or datetime.date.today()
     with existing_store(settings or Settings()) as store:
-        agendas = list(_agendas(store, today))
+        agendas, said = list(_agendas(store, today)), notices(store)
     newest = max((one.last_date for one in agendas), default=None)
     entries = rank(agendas, today)
     shown = tuple(entry for entry in entries if handled or entry.section != "handled")
-    return Worklist(as_of=today, newest_report=newest, patients=shown, left_out=len(entries) - len(shown))
+    return Worklist(
+        as_of=today, newest_report=newest, patients=shown, left_out=len(entries) - len(shown), notices=said
+    )
 
 
 def _agendas(store: Store, today: datetime.date) -> Iterator[Agenda]:
@@ -56,6 +60,7 @@ def _agendas(store: Store, today: datetime.date) -> Iterator[Agenda]:
 
 
 def write_worklist(found: Worklist, path: Path) -> None:
+    claim_worklist(path)
     header, rows = list(HEADER), worklist_rows(found)
     with replacing(path) as partial:
         if path.suffix.lower() == ".csv":

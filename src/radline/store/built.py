@@ -1,9 +1,11 @@
 """A finished timeline, in the form that the store keeps."""
 
 import json
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from radline.domain.hashing import digest
+from radline.domain.reports import Report
 from radline.domain.worklists import Standing
 from radline.history.finishing import Finishing
 from radline.history.worklist import standings
@@ -25,15 +27,15 @@ class Built(NamedTuple):
     timeline: str
     proposal: str | None
     """The timeline as its method made it, when people have corrected it or acted on it."""
+    texts: str
+    """The `text_keys` of the reports that its method read."""
     standings: list[Standing]
 
     @classmethod
-    def of(cls, finished: Finishing, key: str, rejections: str | None = None) -> "Built":
+    def of(cls, finished: Finishing, key: str) -> "Built":
         timeline, entry = finished["timeline"], finished["overview"].index_entry()
         patient_id = timeline.patient_id
-        if rejections is None:
-            claims = ({"patient_id": patient_id, **one.model_dump()} for one in timeline.rejections)
-            rejections = "".join(f"{json.dumps(claim)}\n" for claim in claims)
+        claims = ({"patient_id": patient_id, **one.model_dump()} for one in timeline.rejections)
         timeline_json, agenda_json = timeline.model_dump_json(), finished["agenda"].model_dump_json()
         words = " ".join([patient_id, *(group.name for group in timeline.groups)]).casefold()
         return cls(
@@ -42,8 +44,13 @@ class Built(NamedTuple):
             digest(timeline_json, agenda_json, length=16),
             entry.model_dump_json(),
             agenda_json,
-            rejections,
+            "".join(f"{json.dumps(claim)}\n" for claim in claims),
             timeline_json,
             finished["proposal"].model_dump_json() if finished["acts"] else None,
+            text_keys(finished["reports"]),
             standings(finished["agenda"], entry.doubts, words),
         )
+
+
+def text_keys(reports: Iterable[Report]) -> str:
+    return " ".join(digest(r.report_id, r.date, r.exam, r.text, length=12) for r in reports)

@@ -1,30 +1,32 @@
 """The store: one SQLite file with every version received, each step's results and the timelines."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from pydantic import ValidationError
+
 from radline.domain.corrections import Correction
-from radline.domain.documents import Document
 from radline.domain.errors import StoreError
-from radline.domain.hashing import digest
 from radline.domain.images import Attachment
 from radline.domain.timelines import Review, Timeline
 from radline.domain.worklists import Acts, Handling
 from radline.history.finishing import Finishing, finish
-from radline.store.built import Built
-from radline.store.migrations import migrate
+from radline.store.built import Built, text_keys
+from radline.store.documents import Documents
+from radline.store.forgetting import delete_patient, is_known
+from radline.store.ledger import Ledger
+from radline.store.migrations import migrate, missing_steps
+from radline.store.refiling import refile
+from radline.store.registry import Registry
 from radline.store.standings import Standings
-from radline.store.versions import Record, settle
+from radline.store.versions import Record
 
 Act = TypeVar("Act", Correction, Handling, Review)
 _KINDS = {Correction: "correction", Handling: "handling", Review: "review"}
-_TABLES_OF_PATIENTS = """
-SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
-WHERE tables.type = 'table' AND columns.name = 'patient_id'
-"""
 
 
 @contextmanager
@@ -36,19 +38,48 @@ def open_store(path: Path | None) -> Iterator["Store"]:
             path.touch(mode=0o600)
     except OSError as error:
         raise StoreError(f"Cannot create the store {path}: {error.strerror}.") from None
+    damaged = f"The store {path} is damaged; restore a copy of it, or import your reports into a new one."
     try:
-        with closing(sqlite3.connect(path or "", timeout=120)) as connection:
+        with closing(_connect(path)) as connection:
             store = Store(connection)
-            migrate(connection, path, store.refinish_all)
+            migrate(connection, path, store.rebuild)
             connection.execute("PRAGMA synchronous = NORMAL")
+            if path and is_read_only(path):
+                connection.execute("PRAGMA query_only = ON")
             yield store
     except sqlite3.Error as error:
-        raise StoreError(f"Cannot use the store {path}: {error}.") from None
+        # Only SQLite's own errors have a code. Python's, like pydantic's, quote the value that they met.
+        cause = f"Cannot use the store {path}: {error}." if hasattr(error, "sqlite_errorcode") else damaged
+        raise StoreError(cause) from None
+    except ValidationError:
+        raise StoreError(damaged) from None
+
+
+def is_read_only(path: Path) -> bool:
+    return not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    if not (path and is_read_only(path)):
+        return sqlite3.connect(path or "", timeout=120)
+    # SQLite cannot make its log here. If there is none already, then nobody is writing.
+    mode = "mode=ro" if Path(f"{path.resolve()}-wal").exists() else "immutable=1"
+    connection = sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)
+    if not missing_steps(connection, path):
+        return connection
+    with closing(connection):
+        connection.backup(copy := sqlite3.connect(""))
+    return copy
 
 
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db, self.standings = connection, Standings(connection)
+        self.documents, self.ledger, self.registry = (
+            Documents(connection),
+            Ledger(connection),
+            Registry(connection),
+        )
 
     @contextmanager
     def transaction(self, writes: bool = True) -> Iterator[None]:
@@ -60,33 +91,45 @@ class Store:
             self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             yield
 
-    def add_documents(self, documents: Iterable[Document]) -> int:
-        """All of them, or none if reading them fails. Returns how many were not repeats of one another."""
-        (latest,) = self._db.execute("SELECT coalesce(max(received), 0) FROM documents").fetchone()
-        written = ((document.patient_id, document.model_dump_json()) for document in documents)
-        rows = (
-            (patient, digest(text), number, text)
-            for number, (patient, text) in enumerate(written, latest + 1)
-        )
-        with self.transaction():
-            self._db.executemany(
-                "INSERT INTO documents VALUES (?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET received = excluded.received",
-                rows,
-            )
-        return int(
-            self._db.execute("SELECT count(*) FROM documents WHERE received > ?", (latest,)).fetchone()[0]
-        )
-
-    def count_documents(self, patient_id: str) -> int:
-        rows = self._db.execute("SELECT count(*) FROM documents WHERE patient_id = ?", (patient_id,))
-        return int(rows.fetchone()[0])
+    @contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """A transaction that is always taken back."""
+        self._db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+        finally:
+            self._db.rollback()
 
     def record(self, patient_id: str) -> Record:
-        rows = self._db.execute(
-            "SELECT document FROM documents WHERE patient_id = ? ORDER BY received", (patient_id,)
+        return self.documents.record(patient_id)
+
+    def refile(self) -> set[str]:
+        return refile(self._db)
+
+    def settle(self, patient_ids: Iterable[str]) -> None:
+        """After a change outside an import, which leaves these patients, and any that it moved, stale."""
+        changed = {*patient_ids, *self.refile()}
+        for patient_id in changed:
+            self.documents.settle(patient_id)
+        self.mark_stale(sorted(changed))
+
+    def finish_import(self, number: int) -> None:
+        with self.transaction():
+            self.ledger.finish(number)
+
+    def mark_stale(self, patient_ids: Iterable[str], import_number: int | None = None) -> None:
+        """Their timelines are to be built again: by that import, or else by whoever next opens the store."""
+        self._db.executemany(
+            "REPLACE INTO stale VALUES (?, ?)", ((one, import_number) for one in patient_ids)
         )
-        return settle(Document.model_validate_json(text) for (text,) in rows)
+
+    def stale(self) -> list[str]:
+        """Those that wait for no import."""
+        return [one for (one,) in self._db.execute("SELECT patient_id FROM stale WHERE import IS NULL")]
+
+    def clear_stale(self) -> None:
+        with self.transaction():
+            self._db.execute("DELETE FROM stale WHERE import IS NULL")
 
     def results(self, patient_id: str) -> dict[str, str]:
         return dict(self._db.execute("SELECT key, value FROM results WHERE patient_id = ?", (patient_id,)))
@@ -99,20 +142,40 @@ class Store:
         self._db.execute(f"REPLACE INTO timelines VALUES ({', '.join('?' * len(built[:-1]))})", built[:-1])
         self.standings.replace(built.patient_id, built.standings)
 
+    def proposal(self, patient_id: str) -> Timeline | None:
+        query = "SELECT coalesce(proposal, timeline) FROM timelines WHERE patient_id = ?"
+        return next(
+            (Timeline.model_validate_json(text) for (text,) in self._db.execute(query, (patient_id,))), None
+        )
+
     def refinish(self, patient_id: str) -> Finishing:
         """Runs the pipeline's last steps again on the stored proposal, with the acts as they now stand."""
-        query = "SELECT key, rejections, coalesce(proposal, timeline) FROM timelines WHERE patient_id = ?"
-        key, rejections, proposal = self._db.execute(query, (patient_id,)).fetchone()
-        reports, acts = self.record(patient_id).reports, self.acts_on(patient_id)
-        finished = finish(Timeline.model_validate_json(proposal), reports, acts)
-        self.save(Built.of(finished, key, rejections))
+        proposal, record = self.proposal(patient_id), self.record(patient_id)
+        assert proposal
+        acts = self.acts_on(patient_id)
+        finished = finish(
+            {"proposal": proposal, "reports": record.reports, "details": record.details, "acts": acts}
+        )
+        query = "SELECT key, rejections, texts FROM timelines WHERE patient_id = ?"
+        key, rejections, texts = self._db.execute(query, (patient_id,)).fetchone()
+        self.save(Built.of(finished, key)._replace(rejections=rejections, texts=texts))
         return finished
 
-    def refinish_all(self) -> None:
-        """A timeline that a stopped import left behind its reports waits for that import."""
-        for patient_id in self.patient_ids():
-            if next(self.timelines([patient_id])).fits(self.record(patient_id).reports):
+    def rebuild(self) -> None:
+        """After a migration. A patient whose reports now settle otherwise is left stale, to be read again."""
+        for patient_id in self.documents.patient_ids():
+            reports, proposal = self.documents.settle(patient_id).reports, self.proposal(patient_id)
+            exams = {(exam.report_id, exam.date) for exam in proposal.reports} if proposal else set()
+            read = [report for report in reports if (report.report_id, report.date) in exams]
+            if not (proposal and proposal.fits(read)):
+                read = []
+            query = "UPDATE timelines SET texts = ? WHERE patient_id = ? AND texts = ''"
+            self._db.execute(query, (text_keys(read), patient_id))
+            if read:
                 self.refinish(patient_id)
+            if (proposal or reports) and (not read or read != reports):
+                self.mark_stale([patient_id])
+        self.ledger.close_items(0)
 
     def acts_on(self, patient_id: str) -> Acts:
         return Acts(corrections=self.acts(Correction, patient_id), handlings=self.acts(Handling, patient_id))
@@ -126,7 +189,9 @@ class Store:
 
     def put_act(self, patient_id: str, number: int, act: Correction | Handling | Review) -> None:
         row = (patient_id, _KINDS[type(act)], number, act.model_dump_json(exclude_defaults=True))
-        self._db.execute("REPLACE INTO acts VALUES (?, ?, ?, ?)", row)
+        self._db.execute(
+            "INSERT INTO acts VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE SET act = excluded.act", row
+        )
 
     def reviews(self) -> Iterator[Review]:
         rows = self._db.execute("SELECT act FROM acts WHERE kind = ? ORDER BY patient_id", (_KINDS[Review],))
@@ -136,6 +201,8 @@ class Store:
         with self.transaction():
             for table in ("timelines", "standings"):
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
+            if not self.documents.count(patient_id):
+                self._db.execute("DELETE FROM results WHERE patient_id = ?", (patient_id,))
 
     def column(self, name: str, patient_ids: Iterable[str]) -> Iterator[str]:
         """One field of `Built`, for each of these patients that has a timeline."""
@@ -170,10 +237,9 @@ class Store:
             )
 
     def attachments(self, patient_id: str) -> list[Attachment]:
-        """Oldest first."""
-        rows = self._db.execute(
-            "SELECT attachment FROM images WHERE patient_id = ? ORDER BY rowid", (patient_id,)
-        )
+        """Oldest first, with those of anyone who was merged into this patient."""
+        query = "SELECT attachment FROM images WHERE patient_id = ? ORDER BY rowid"
+        rows = (row for home in self.registry.homes(patient_id) for row in self._db.execute(query, (home,)))
         return sorted((Attachment.model_validate_json(text) for (text,) in rows), key=lambda a: a.date)
 
     def pixels(self, attachment: Attachment) -> bytes | None:
@@ -181,12 +247,14 @@ class Store:
         rows = self._db.execute("SELECT pixels FROM images WHERE patient_id = ? AND id = ?", key)
         return next((pixels for (pixels,) in rows), None)
 
+    def knows(self, patient_id: str) -> bool:
+        return is_known(self._db, patient_id)
+
     def forget(self, patient_id: str) -> None:
         """Deleting leaves bytes in free pages and in the log, so the file is rebuilt and the log cut."""
         self._db.execute("PRAGMA secure_delete = ON")
         with self.transaction():
-            for (table,) in self._db.execute(_TABLES_OF_PATIENTS).fetchall():
-                self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
+            delete_patient(self._db, patient_id)
         self._db.execute("VACUUM")
         is_blocked, *_ = self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if is_blocked:

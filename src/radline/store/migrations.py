@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from radline.domain.errors import StoreError
+from radline.store.identity import plain_number
 
 _APPLICATION_ID = int.from_bytes(b"RadL")
 
@@ -15,7 +16,7 @@ class Migration(NamedTuple):
     sql: str
     """Statements that end in semicolons. To alter a column, copy its table into a new one."""
     rebuilds: bool = False
-    """Whether to work out again what is derived from each proposal: corrections, summary and worklist."""
+    """Whether to settle each patient's reports again, and to finish their timeline anew from its proposal."""
 
 
 _FIRST_RELEASE = """
@@ -57,7 +58,74 @@ INSERT INTO timelines
 DROP TABLE old_timelines;
 DROP TABLE proposals;
 """
-MIGRATIONS = (Migration(2, _FIRST_RELEASE), Migration(3, _REVISIONS, rebuilds=True))
+_LEDGER = """
+CREATE TABLE imports (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, signed TEXT NOT NULL, state TEXT NOT NULL,
+    inputs TEXT NOT NULL, outcomes TEXT, undone TEXT
+);
+CREATE TABLE files (
+    number INTEGER PRIMARY KEY, import INTEGER NOT NULL, source TEXT NOT NULL, content TEXT NOT NULL,
+    notes TEXT NOT NULL DEFAULT '[]', is_usable INTEGER NOT NULL DEFAULT 0,
+    is_replaced INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX files_by_import ON files (import);
+CREATE INDEX files_by_content ON files (content);
+CREATE TABLE items (
+    number INTEGER PRIMARY KEY, file INTEGER NOT NULL, line INTEGER, outcome TEXT, reason TEXT NOT NULL,
+    digest TEXT, record_number TEXT NOT NULL
+);
+CREATE INDEX items_by_file ON items (file);
+CREATE INDEX items_by_document ON items (digest);
+CREATE TABLE effects (import INTEGER NOT NULL, digest TEXT NOT NULL, fate TEXT NOT NULL);
+CREATE TABLE mappings (file INTEGER NOT NULL, key TEXT NOT NULL, columns TEXT NOT NULL);
+CREATE TABLE identities (
+    plain TEXT NOT NULL, identity TEXT NOT NULL, home TEXT NOT NULL, file INTEGER NOT NULL,
+    PRIMARY KEY (plain, home, identity, file)
+) WITHOUT ROWID;
+CREATE INDEX identities_by_home ON identities (home);
+CREATE TABLE filings (
+    number INTEGER PRIMARY KEY, kind TEXT NOT NULL, patient_id TEXT NOT NULL, other_id TEXT NOT NULL,
+    file INTEGER, filing TEXT NOT NULL
+);
+CREATE TABLE stale (patient_id TEXT PRIMARY KEY, import INTEGER);
+ALTER TABLE acts ADD COLUMN home TEXT;
+ALTER TABLE timelines ADD COLUMN texts TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE documents RENAME TO old_documents;
+CREATE TABLE documents (
+    digest TEXT PRIMARY KEY, patient_id TEXT NOT NULL, home TEXT NOT NULL, origin TEXT NOT NULL,
+    report_id TEXT, fate TEXT, is_removed INTEGER NOT NULL DEFAULT 0, document TEXT NOT NULL
+);
+CREATE INDEX documents_by_patient ON documents (patient_id);
+CREATE INDEX documents_by_home ON documents (home);
+CREATE INDEX documents_away ON documents (home, patient_id) WHERE home <> patient_id;
+CREATE INDEX documents_moved ON documents (origin) WHERE home <> origin;
+CREATE INDEX documents_unsettled ON documents (home) WHERE fate IS NULL;
+-- Of the exams that share an id, the one in the timeline keeps it, and with it its corrections.
+INSERT INTO documents (digest, patient_id, home, origin, report_id, document)
+    SELECT digest, patient_id, patient_id, patient_id, (
+        SELECT json_extract(exam.value, '$.report_id')
+        FROM timelines, json_each(timeline, '$.reports') AS exam
+        WHERE timelines.patient_id = old_documents.patient_id
+        AND json_extract(exam.value, '$.report_id', '$.date', '$.exam')
+            = json_extract(document, '$.report_id', '$.date', '$.exam')
+    ), document FROM old_documents;
+INSERT INTO imports (number, id, signed, state, inputs)
+    SELECT 0, 'earlier', json_object('by', 'release 0.1', 'at', strftime('%Y-%m-%dT%H:%M:%SZ')), 'done', ''
+    FROM old_documents LIMIT 1;
+INSERT INTO files (number, import, source, content) SELECT 0, 0, 'all earlier imports', '' FROM imports;
+INSERT INTO items (file, reason, digest, record_number)
+    SELECT 0, '', digest, '' FROM old_documents ORDER BY received;
+INSERT INTO identities
+    SELECT DISTINCT plain_number(patient_id), json_object('number', patient_id), patient_id, 0
+    FROM old_documents;
+DROP TABLE old_documents;
+"""
+MIGRATIONS = (
+    Migration(2, _FIRST_RELEASE),
+    Migration(3, _REVISIONS, rebuilds=True),
+    Migration(4, _LEDGER, rebuilds=True),
+)
 
 
 def migrate(connection: sqlite3.Connection, path: Path | None, rebuild: Callable[[], None]) -> None:
@@ -65,12 +133,13 @@ def migrate(connection: sqlite3.Connection, path: Path | None, rebuild: Callable
 
     `rebuild` is today's code, so it runs once, after the last step.
     """
-    if not _missing_steps(connection, path):
+    if not missing_steps(connection, path):
         return
     connection.execute("PRAGMA journal_mode = WAL")
+    connection.create_function("plain_number", 1, plain_number)
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        steps = _missing_steps(connection, path)  # another process may have got there first
+        steps = missing_steps(connection, path)  # another process may have got there first
         for step in steps:
             for statement in step.sql.split(";\n"):  # `executescript` would commit
                 connection.execute(statement)
@@ -80,7 +149,7 @@ def migrate(connection: sqlite3.Connection, path: Path | None, rebuild: Callable
             rebuild()
 
 
-def _missing_steps(connection: sqlite3.Connection, path: Path | None) -> list[Migration]:
+def missing_steps(connection: sqlite3.Connection, path: Path | None) -> list[Migration]:
     application, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version"
     ).fetchone()

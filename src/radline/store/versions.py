@@ -1,84 +1,214 @@
 """Settles what a patient's reports are, from every version that was sent."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import NamedTuple
 
-from radline.domain.documents import Document
+from radline.domain.documents import UNDATED, Details
+from radline.domain.ledger import Fate, Version
 from radline.domain.reports import Report
 from radline.nlp.layout.sections import with_section
+from radline.store.same_exam import RANKS, Stored, are_one_exam, can_amend
 
-_RANKS = {"preliminary": 0, "final": 1, "corrected": 2}
-_MIDNIGHT = "00:00:00"
+STANDING: tuple[Fate, ...] = ("report", "addendum", "pathology")
+_MOST_COMPARED = 50
+"""Of the documents that share an id or a date. An id may be a whole stay's, or a date a placeholder."""
+
+
+class Settled(NamedTuple):
+    stored: Stored
+    report_id: str
+    fate: Fate
 
 
 class Record(NamedTuple):
-    """One patient's reports, oldest first."""
+    """One patient's reports, oldest first, and what became of each document."""
 
     reports: list[Report]
     pathology: list[Report]
-    superseded: int
-    """Versions that were replaced, withdrawn, or repeated under another id."""
+    details: Details | None
+    documents: list[Settled]
+
+    @property
+    def versions(self) -> list[Version]:
+        """The texts that do not stand, so that nothing is out of sight."""
+        return [
+            Version(
+                report_id=report_id,
+                date=None if (d := stored.document).date == UNDATED else d.date,
+                exam=d.exam,
+                status=d.status,
+                fate=fate,
+                text=d.text,
+            )
+            for stored, report_id, fate in self.documents
+            if fate not in (*STANDING, "repeated")
+        ]
 
 
-def settle(documents: Iterable[Document]) -> Record:
+@dataclass(eq=False)
+class _Exam:
+    versions: list[Stored] = field(default_factory=list)
+    report_id: str = ""
+    body: Stored | None = None
+    addenda: list[Stored] = field(default_factory=list)
+
+    def settle(self) -> None:
+        versions = sorted(self.versions, key=lambda version: version.document.issued)
+        cancelled = [v.document.issued for v in versions if v.document.status == "cancelled"]
+        if cancelled:
+            versions = [v for v in versions if cancelled[-1] and v.document.issued > cancelled[-1]]
+        if any(version.is_removed for version in self.versions):
+            return
+        replaced = {id_ for v in versions if v.rank >= 0 for id_ in v.document.amends} - {
+            v.document.report_id for v in versions if v.document.report_id in v.document.amends
+        }
+        addenda = [version for version in versions if version.document.status == "addendum"]
+        bodies = [version for version in versions if version.rank >= 0]
+        bodies = [v for v in bodies if v.document.report_id not in replaced] or bodies or addenda[:1]
+        self.body = max(reversed(bodies), key=lambda body: _precedence(body, bodies), default=None)
+        self.addenda = [version for version in addenda if version is not self.body]
+
+    def fate(self, version: Stored) -> Fate:
+        if self.body is None:
+            return "removed" if any(one.is_removed for one in self.versions) else "withdrawn"
+        if version is self.body:
+            return "pathology" if version.document.kind == "pathology" else "report"
+        if version in self.addenda:
+            return "addendum"
+        return "repeated" if version.words == self.body.words else "superseded"
+
+    def report(self, patient_id: str, body: Stored) -> Report:
+        document, text = body.document, body.document.text
+        for addendum in self.addenda:
+            # Many systems send the whole report again with its addendum, often on top.
+            added = addendum.document.text.replace(document.text.strip(), "").strip()
+            text = with_section(text, "ADDENDUM", added)
+        return Report(
+            patient_id=patient_id, report_id=self.report_id, date=document.date, exam=document.exam, text=text
+        )
+
+
+def settle(patient_id: str, documents: Sequence[Stored]) -> Record:
     """`documents` come in the order they were last received, which breaks any other tie."""
-    versions: dict[str, list[Document]] = defaultdict(list)
-    for document in sorted(documents, key=lambda document: document.issued):
-        versions[document.report_id].append(document)
-    received = sum(map(len, versions.values()))
-    _adopt_addenda(versions)
-    standing = [found for own in versions.values() if (found := _standing(own))]
-    standing.sort(key=lambda pair: (pair[0].date, pair[0].time, len(pair[0].report_id), pair[0].report_id))
-    kept = list(_distinct(standing))
-    reports = {
-        kind: [
-            Report(patient_id=d.patient_id, report_id=d.report_id, date=d.date, exam=d.exam, text=d.text)
-            for d, _ in kept
-            if d.kind == kind
-        ]
+    exams = _Exams(documents).found
+    for exam in exams:
+        exam.settle()
+    _give_ids(exams)
+    standing = sorted(
+        ((exam, exam.body) for exam in exams if exam.body),
+        key=lambda p: (p[1].document.date, p[1].document.time, len(p[0].report_id), p[0].report_id),
+    )
+    reports, pathology = (
+        [exam.report(patient_id, body) for exam, body in standing if body.document.kind == kind]
         for kind in ("imaging", "pathology")
-    }
-    return Record(reports["imaging"], reports["pathology"], received - sum(parts for _, parts in kept))
+    )
+    settled = [Settled(one, exam.report_id, exam.fate(one)) for exam in exams for one in exam.versions]
+    return Record(reports, pathology, _details([exam for exam, _ in standing]), settled)
 
 
-def _adopt_addenda(versions: dict[str, list[Document]]) -> None:
-    """An addendum with an id of its own joins the one report of its date and time, if there is just one."""
-    exams = defaultdict(set)
-    for report_id, own in versions.items():
-        for document in own:
-            if document.status in _RANKS:
-                exams[document.date, document.time].add(report_id)
-    for report_id, own in list(versions.items()):
-        parents = exams[own[0].date, own[0].time]
-        if len(parents) == 1 and all(document.status == "addendum" for document in own):
-            versions[min(parents)] += versions.pop(report_id)
+def _precedence(body: Stored, bodies: Sequence[Stored]) -> tuple[int, bool, str, bool]:
+    """An export that was made before an addendum may arrive after it."""
+    others = bodies[-_MOST_COMPARED:]
+    is_a_part = any(body.came_with(o) and body.words != o.words and body.words in o.words for o in others)
+    return body.rank, not any(other.extends(body) for other in others), body.document.issued, not is_a_part
 
 
-def _standing(versions: list[Document]) -> tuple[Document, int] | None:
-    """The report that these versions come to, and how many of them it is made of."""
-    cancelled = [version.issued for version in versions if version.status == "cancelled"]
-    if cancelled:
-        versions = [
-            v for v in versions if v.status != "cancelled" and cancelled[-1] and v.issued > cancelled[-1]
+class _Exams:
+    """Sorts documents into exams: first the reports, then what amends them."""
+
+    def __init__(self, documents: Sequence[Stored]) -> None:
+        self.found: list[_Exam] = []
+        self._exam_of: dict[Stored, _Exam] = {}
+        self._index: dict[object, list[Stored]] = defaultdict(list)
+        for stored in documents:
+            if stored.rank >= 0:
+                self._add(stored, [one for one in self._candidates(stored) if are_one_exam(stored, one)])
+        for status in ("addendum", "superseded", "cancelled"):
+            for stored in documents:
+                if stored.document.status == status:
+                    self._add(stored, self._amended(stored)[:1])
+        arrival = {stored: at for at, stored in enumerate(documents)}
+        for exam in self.found:
+            exam.versions.sort(key=arrival.__getitem__)
+
+    def _add(self, stored: Stored, partners: list[Stored]) -> None:
+        """Only documents that name each other join two exams, lest a likeness to both lose one of them."""
+        if partners:
+            exam = self._exam_of[partners[0]]
+        else:
+            self.found.append(exam := _Exam())
+        named = (p for p in partners if p.document.amends or stored.document.amends)
+        for other in {self._exam_of[partner] for partner in named} - {exam}:
+            self.found.remove(other)
+            exam.versions += other.versions
+        exam.versions.append(stored)
+        self._exam_of |= dict.fromkeys(exam.versions, exam)
+        for key in self._keys(stored):
+            self._index[key].append(stored)
+
+    def _keys(self, stored: Stored) -> list[object]:
+        """The most telling first."""
+        document = stored.document
+        day = document.date
+        return [(day, stored.words), (day, document.report_id), document.report_id, *document.amends, day]
+
+    def _candidates(self, stored: Stored) -> Iterable[Stored]:
+        latest = (reversed(self._index.get(key, ())[-_MOST_COMPARED:]) for key in self._keys(stored))
+        return dict.fromkeys(chain.from_iterable(latest))
+
+    def _amended(self, stored: Stored) -> list[Stored]:
+        """What an addendum or a withdrawal is about, the likeliest first."""
+        document, candidates = stored.document, self._candidates(stored)
+        ids = (document.report_id, *document.amends)
+        named = [
+            one
+            for one in candidates
+            if document.report_id in one.document.amends
+            or (one.document.report_id in ids and can_amend(document, one.document))
         ]
-    addenda = [version for version in versions if version.status == "addendum"]
-    bodies = [version for version in versions if version.status in _RANKS] or addenda[:1]
-    if not bodies:
-        return None
-    body = max(reversed(bodies), key=lambda version: _RANKS.get(version.status, 0))
-    text = body.text
-    for addendum in (version for version in addenda if version is not body):
-        # Many systems send the whole report again with its addendum, often on top.
-        text = with_section(text, "ADDENDUM", addendum.text.replace(body.text.strip(), "").strip())
-    return body.model_copy(update={"text": text}), len({id(version) for version in (body, *addenda)})
+        if document.date == UNDATED and len({self._exam_of[one] for one in named}) > 1:
+            return []  # it could be any of the exams that share this id
+        if named or document.status != "addendum":
+            return sorted(named, key=lambda one: (one.document.date, one.document.exam == document.exam))[
+                ::-1
+            ]
+        # An addendum with an id of its own joins the one report of its date and time, if there is just one.
+        then = [one for one in self._index.get(document.date, ()) if one.document.time == document.time]
+        then = [one for one in then if one.document.status in RANKS]
+        return then if len({self._exam_of[one] for one in then}) == 1 else []
 
 
-def _distinct(standing: list[tuple[Document, int]]) -> Iterable[tuple[Document, int]]:
-    """One dictation is often filed under each of its accessions."""
-    times: dict[tuple[object, ...], set[str]] = defaultdict(set)
-    for document, parts in standing:
-        seen = times[document.date, *document.text.split()]
-        if not (seen and (document.time in seen or _MIDNIGHT in seen)):
-            yield document, parts
-        seen.add(document.time)
+def _give_ids(exams: list[_Exam]) -> None:
+    """An exam keeps the id that it was given. One whose own id is taken gets its date after it."""
+    taken: set[str] = set()
+    for exam in sorted(exams, key=lambda exam: exam.body is None):
+        given = (version.report_id for version in exam.versions)
+        exam.report_id = next((id_ for id_ in given if id_ and id_ not in taken), "")
+        taken.add(exam.report_id)
+    for exam in sorted(exams, key=lambda exam: exam.body is None):
+        if not exam.report_id:
+            ids = [version.document for version in exam.versions if version.rank >= 0]
+            first = min(ids or [exam.versions[0].document], key=lambda d: (bool(d.amends), len(d.report_id)))
+            dated = f"{first.report_id}~{first.date}"
+            choices = chain([first.report_id, dated], (f"{dated}~{n}" for n in count(2)))
+            exam.report_id = next(id_ for id_ in choices if id_ not in taken)
+            taken.add(exam.report_id)
+
+
+def _details(exams: list[_Exam]) -> Details | None:
+    """A report that was moved here says nothing of who this patient is."""
+    person: dict[str, str] = {}
+    by_exam: dict[str, dict[str, str]] = defaultdict(dict)
+    for exam in exams:
+        for version in exam.versions:
+            document = version.document
+            if not version.is_moved:
+                stated = {**vars(document.person), "issuer": document.issuer}
+                person |= {name: value for name, value in stated.items() if value}
+            for name, value in {"clinician": document.clinician, **document.carried}.items():
+                if value:
+                    by_exam[exam.report_id][name] = value
+    return Details.model_validate({**person, "exams": by_exam}) if person or by_exam else None

@@ -40,8 +40,10 @@ def page_stamp(made_from: str) -> str:
     return digest(made_from, source_digest(__name__))
 
 
-def patient_page(overview: Overview, made_from: str = "", drafts: Sequence[ImageResult] = ()) -> str:
-    facts = patient_facts(overview) | {"stamp": page_stamp(made_from), "drafts": drafts}
+def patient_page(
+    overview: Overview, made_from: str = "", drafts: Sequence[ImageResult] = (), notices: Sequence[str] = ()
+) -> str:
+    facts = patient_facts(overview) | {"stamp": page_stamp(made_from), "drafts": drafts, "notices": notices}
     return environment().get_template("patient.html").render(facts)
 
 
@@ -69,8 +71,8 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
     }
 
 
-def index_page(entries: Sequence[IndexEntry]) -> Iterator[str]:
-    return environment().get_template("index.html").generate(entries=entries)
+def index_page(entries: Sequence[IndexEntry], notices: Sequence[str] = ()) -> Iterator[str]:
+    return environment().get_template("index.html").generate(entries=entries, notices=notices)
 
 
 def _ranges(quotes: Iterable[Finding | Recommendation]) -> str:

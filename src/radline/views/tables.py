@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from radline.domain.timelines import Timeline
@@ -39,6 +40,13 @@ class _Mention(NamedTuple):
 def _advice(timeline: Timeline, _: list[Row]) -> Iterator[tuple[Any, ...]]:
     dates = {exam.report_id: exam.date for exam in timeline.reports}
     return ((item, dates[item.report_id]) for item in (*timeline.followups, *timeline.referrals))
+
+
+def _details(timeline: Timeline, _: list[Row]) -> Iterator[tuple[str | None, str, str]]:
+    if details := timeline.details:
+        yield from ((None, name, value) for name, value in details if value and name != "exams")
+        for report_id, own in details.exams.items():
+            yield from ((report_id, name, value) for name, value in own.items())
 
 
 FINDINGS = Table(
@@ -161,7 +169,29 @@ PATIENTS = Table(
         Column("pathology_reports", "Lung or pleural pathology reports", lambda pair: len(pair[0].pathology)),
     ),
 )
-TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS)
+DETAILS = Table(
+    "details",
+    "One row per detail that came with a patient or an exam; none when pseudonymised",
+    _details,
+    (
+        Column("report_id", "The exam, or nothing for a detail of the patient", itemgetter(0)),
+        Column(
+            "field", "name, birth_date, sex, phone, issuer, clinician, or a carried column", itemgetter(1)
+        ),
+        Column("value", "As the newest source gave it", itemgetter(2)),
+    ),
+)
+TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS, DETAILS)
+
+
+def headers(most_exams: int) -> dict[str, Sequence[str]]:
+    """Of every sheet, in order."""
+    return {
+        "grid": grid_header(most_exams),
+        **{table.name: table.header for table in TABLES},
+        "dictionary": ["table", "column", "meaning"],
+        "settings": ["setting", "value"],
+    }
 
 
 def grid_header(exams: int) -> list[str]:
@@ -182,7 +212,6 @@ def grid_rows(timeline: Timeline, grid: list[Row]) -> Iterator[list[object]]:
 
 
 def dictionary() -> Iterator[Sequence[object]]:
-    yield ["table", "column", "meaning"]
     yield [
         "grid",
         None,

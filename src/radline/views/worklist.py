@@ -8,20 +8,8 @@ from radline.domain.worklists import WorkItem, Worklist
 from radline.history.narrative import action_words
 
 HEADER = (
-    *(
-        "patient_id",
-        "section",
-        "kind",
-        "status",
-        "reason",
-        "due",
-        "report_id",
-        "report_date",
-        "quote",
-        "also",
-        "action",
-    ),
-    *("as_of", "newest_report"),
+    *("patient_id", "section", "kind", "status", "reason", "due", "report_id", "report_date", "quote"),
+    *("also", "action", "as_of", "newest_report", "notice"),
 )
 HEADINGS = {
     "act": "To act on",
@@ -36,7 +24,7 @@ def dateline(worklist: Worklist) -> str:
     newest = (
         f"The newest report is of {worklist.newest_report}." if worklist.newest_report else "No report yet."
     )
-    return f"As of {worklist.as_of}. {newest}"
+    return " ".join([f"As of {worklist.as_of}.", newest, *worklist.notices])
 
 
 def worklist_json(worklist: Worklist) -> Iterator[str]:
@@ -52,14 +40,14 @@ def worklist_rows(worklist: Worklist) -> Iterator[list[object]]:
             *(first.report_id, first.citation and first.citation.date, _quote(first)),
             " | ".join(f"{item.status}: {item.reason}" for item in others),
             what_was_done(first),
-            *(worklist.as_of, worklist.newest_report),
+            *(worklist.as_of, worklist.newest_report, " ".join(worklist.notices)),
         ]
 
 
 def worklist_lines(worklist: Worklist) -> Iterator[str]:
     yield dateline(worklist)
     if not worklist.patients:
-        yield "Nobody needs a call."
+        yield "Nobody is listed so far." if worklist.notices else "Nobody needs a call."
     width = min(24, max((len(entry.patient_id) for entry in worklist.patients), default=0))
     for section, entries in groupby(worklist.patients, key=lambda entry: entry.section):
         yield from ("", HEADINGS[section])

@@ -13,9 +13,9 @@ from radline.domain.worklists import Section
 from radline.history.corrections.replay import REWORDED
 from radline.history.narrative import action_words
 from radline.history.overview import Overview
-from radline.service.review.edits import account
 from radline.service.review.lists import PAGE, list_patients, list_work
 from radline.service.review.patients import open_patient
+from radline.service.stores import account
 from radline.store.standings import Order
 from radline.views.pages import environment, patient_facts
 from radline.views.worklist import HEADINGS, what_was_done
@@ -40,7 +40,7 @@ def patient(here: Here, user: ProxyUser, id: str) -> Response:
     chart = opened.chart
     facts = patient_facts(Overview(chart), datetime.date.today())
     sentences = [chart.statements(exam) for exam in chart.exams]
-    return page("workspace.html", user, patient=opened, sentences=sentences, **facts)
+    return page("workspace.html", user, patient=opened, notices=opened.notices, sentences=sentences, **facts)
 
 
 @router.get("/worklist")

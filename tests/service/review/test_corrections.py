@@ -12,7 +12,7 @@ from support.servers import sentence_model
 
 from radline import RadlineError, Settings, ask, worklist
 from radline.domain.errors import ConflictError, InputError
-from radline.service.batch import run as batch
+from radline.service.batch.building import Building
 from radline.service.batch.exports import export_gold
 from radline.service.review import edits
 from radline.service.review.lists import list_patients, list_work
@@ -195,10 +195,8 @@ def test_a_change_made_on_a_stale_view_is_refused():
 
 
 def test_a_correction_made_while_an_import_runs_is_kept(monkeypatch):
-    keep = batch._Writer.keep
-    monkeypatch.setattr(
-        batch._Writer, "keep", lambda *both: (correct("rename", "left", name="mine"), keep(*both))
-    )
+    keep = Building.keep
+    monkeypatch.setattr(Building, "keep", lambda *both: (correct("rename", "left", name="mine"), keep(*both)))
     store_histories(P1=[*HISTORY, NEWER])
     assert ("mine" in rows(), len(patient().reports)) == (True, 4)
 

@@ -7,6 +7,6 @@ from radline.service.batch.exports import export_store
 
 
 def run(options: Namespace) -> int:
-    patients = export_store(options.out, options.format, options.pseudonymise, load_settings())
-    print(f"{patients} patient(s) written to {options.out}")
+    done = export_store(options.out, options.format, options.pseudonymise, load_settings())
+    print(f"{done.patients} patient(s) written to {options.out}", *done.notices, sep="\n")
     return 0

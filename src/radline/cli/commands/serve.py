@@ -8,6 +8,7 @@ import uvicorn
 
 from radline.domain.errors import InputError, SettingsError
 from radline.domain.settings import is_this_machine, load_settings
+from radline.service.stores import existing_store
 from radline.store.database import open_store
 from radline.web.app import create_app
 from radline.web.guard import Access
@@ -31,7 +32,8 @@ def run(options: Namespace) -> int:
         raise InputError(
             f"Cannot listen on port {options.port}: {getattr(error, 'strerror', error)}."
         ) from None
-    with listener, open_store(settings.db):  # held open, or each request would make SQLite's log anew
+    # The store is held open, or each request would make SQLite's log anew.
+    with listener, open_store(settings.db), existing_store(settings):
         print(f"The workspace is at http://{host}:{listener.getsockname()[1]}/  Ctrl-C stops it.", flush=True)
         # No access log: an address holds a patient's id.
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)

@@ -14,6 +14,7 @@ from radline.service.timelines import load_timeline
 from radline.views.terminal import print_timeline, printable
 
 _LINES_SHOWN = 20
+_QUIET = ("set aside", "superseded")
 
 
 def run(options: Namespace) -> int:
@@ -28,12 +29,15 @@ def run(options: Namespace) -> int:
             pseudonymise=options.pseudonymise,
             dry_run=options.dry_run,
             drafts=options.drafts,
+            carry=options.carry,
             settings=settings,
             progress=progress,
         )
     results = Console(soft_wrap=True)
     faults = [
-        f"{problem.kind.capitalize()} {problem}" for problem in done.problems if problem.kind != "set aside"
+        f"{p.kind.capitalize()}: {p}" if p.kind == "doubt" else f"{p.kind.capitalize()} {p}"
+        for p in done.problems
+        if p.kind not in _QUIET
     ]
     if options.dry_run:
         _print_some(results, [f"{note.source}: {note.text}" for note in done.notes])
@@ -44,8 +48,12 @@ def run(options: Namespace) -> int:
         _print_some(Console(stderr=True, soft_wrap=True), faults)
         if done.patients == 1 and not done.pseudonymised:
             print_timeline(load_timeline(done.patient_ids[0], settings), Console())
+    unused = (note for note in done.notes if note.table and note.table.unused and not note.table.missing)
+    _print_some(
+        results, [f"Not used from {n.source}: {', '.join(n.table.unused)}" for n in unused if n.table]
+    )
     print(*_summary(done, options), sep="\n")
-    return 1 if done.skipped or done.failed or done.regrouped else 0
+    return 1 if done.needs_a_look else 0
 
 
 def _print_some(console: Console, lines: list[str]) -> None:
@@ -78,7 +86,12 @@ def _summary(done: Run, options: Namespace) -> list[str]:
         lines.append(
             f"Naming or assignment failed for {done.regrouped} patient(s); the built-in engine grouped them."
         )
+    if done.kept:
+        lines.append(
+            f"{done.kept} timeline(s) that a model made were left as they are; --llm builtin replaces them."
+        )
+    lines += [*done.notices, f"`radline imports undo {done.import_id}` takes this import back."]
     if done.problems:
-        lines.append(f"What was not used is listed in {Path(options.out, 'problems.csv')}")
+        lines.append(f"What was not used, or is in doubt, is listed in {Path(options.out, 'problems.csv')}")
     has_pages = not done.pseudonymised and "html" in (options.format or ["html"])
     return [*lines, f"Open {Path(options.out, 'index.html')}" if has_pages else f"Written to {options.out}"]

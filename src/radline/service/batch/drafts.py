@@ -9,19 +9,14 @@ from radline.history.overview import Overview
 from radline.service.batch.outputs import Outputs
 from radline.service.charts import read_chart
 from radline.service.images.attachments import attached_images, lazy_models
+from radline.service.stores import notices
 from radline.store.database import Store
 from radline.views.pages import patient_page
 
-_FILE = "drafts.jsonl"
+DRAFTS = "drafts.jsonl"
 
 
-def write_drafts(
-    store: Store, patient_ids: Sequence[str] | None, outputs: Outputs, settings: Settings
-) -> None:
-    """With no patients, it only clears away what an earlier run wrote."""
-    if patient_ids is None:
-        (outputs.folder / _FILE).unlink(missing_ok=True)
-        return
+def write_drafts(store: Store, patient_ids: Sequence[str], outputs: Outputs, settings: Settings) -> None:
     lines, models = list[str](), lazy_models(settings)
     for patient_id in patient_ids:
         images = attached_images(store, patient_id, None, settings, models)
@@ -38,5 +33,7 @@ def write_drafts(
         ]
         if drafts and outputs.wants_pages and (chart := read_chart(store, patient_id, None)):
             # Under no key, so that the next run without drafts writes the page again.
-            outputs.write_page(patient_id, patient_page(Overview(chart), "", drafts))
-    outputs.write(_FILE, (f"{line}\n" for line in lines))
+            outputs.write_page(
+                patient_id, patient_page(Overview(chart), "", drafts, notices(store, patient_id))
+            )
+    outputs.write(DRAFTS, (f"{line}\n" for line in lines))

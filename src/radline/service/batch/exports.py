@@ -12,35 +12,45 @@ from radline.domain.runs import Run
 from radline.domain.settings import Settings
 from radline.history.overview import Overview
 from radline.service.batch.outputs import Outputs
-from radline.service.charts import existing_store
-from radline.service.review.patients import read_patient
+from radline.service.charts import read_chart
+from radline.service.stores import existing_store, notices
 from radline.service.worklist import worklist, write_worklist
-from radline.store.database import open_store
+from radline.store.database import Store
 from radline.views.pages import patient_page
 
 PatientFormat = Literal["xlsx", "html", "jsonl"]
 
 
-def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool, settings: Settings) -> int:
-    """Each timeline stays as its own method and its corrections left it. Returns how many there are."""
+def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool, settings: Settings) -> Run:
+    """Each timeline stays as its own method and its corrections left it."""
     outputs = Outputs(folder, formats, settings, pseudonymise)
     with existing_store(settings) as store, store.transaction(writes=False):
         patients = store.patient_ids()
+        run = Run(patients=len(patients), pseudonymised=pseudonymise, settings=settings.shown())
+        outputs.notices = run.notices = notices(store)
+        outputs.clear(patients, run)
         for patient_id in patients if outputs.wants_pages else ():
-            chart = read_patient(store, patient_id).chart
-            outputs.write_page(patient_id, patient_page(Overview(chart)))
+            outputs.write_page(patient_id, _page(store, patient_id))
         outputs.write_cohort(store, patients)
-    run = Run(patients=len(patients), pseudonymised=pseudonymise, settings=settings.shown())
-    outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
-    return len(patients)
+    run.finished = True
+    outputs.write_run(run)
+    return run
+
+
+def _page(store: Store, patient_id: str) -> str:
+    chart = read_chart(store, patient_id, None)
+    assert chart  # only an earlier day can leave none
+    return patient_page(Overview(chart), notices=notices(store, patient_id))
 
 
 def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> bytes:
-    with open_store(settings.db) as store, store.transaction(writes=False), TemporaryDirectory() as folder:
-        chart = read_patient(store, patient_id).chart
+    with existing_store(settings) as store, store.transaction(writes=False), TemporaryDirectory() as folder:
+        page = _page(store, patient_id)
         if form == "html":
-            return patient_page(Overview(chart)).encode()
-        Outputs(Path(folder), [form], settings, False).write_cohort(store, [patient_id])
+            return page.encode()
+        outputs = Outputs(Path(folder), [form], settings, False)
+        outputs.notices = notices(store, patient_id)
+        outputs.write_cohort(store, [patient_id])
         return Path(folder, f"timelines.{form}").read_bytes()
 
 
@@ -52,7 +62,7 @@ def export_worklist(settings: Settings) -> bytes:
 
 def export_gold(settings: Settings) -> bytes:
     """Each timeline and its reports as they were when reviewed, so that no model alters its own gold."""
-    with open_store(settings.db) as store:
+    with existing_store(settings) as store:
         reviews = list(store.reviews())
     if not reviews:
         raise NotFoundError("No timeline has been marked as reviewed yet.")

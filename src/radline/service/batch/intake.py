@@ -1,79 +1,118 @@
-"""Brings input into the store, and settles each patient's record."""
+"""Brings input into the store, and writes in the ledger what became of each item."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
-from filelock import FileLock, Timeout
-
-from radline.domain.documents import Document, Note, Problem
-from radline.domain.errors import InputError
-from radline.domain.limits import MAX_REPORTS_PER_PATIENT
+from radline.domain.corrections import Signature
+from radline.domain.documents import Document, Merger, Note, Opened, Problem
+from radline.domain.ledger import WHY_FALLEN, Filing
 from radline.domain.runs import Progress, Run
 from radline.readers.inputs import read_files
 from radline.readers.items import Item, ReadOptions
-from radline.store.database import Store, open_store
-from radline.store.versions import Record
+from radline.store.database import Store
+from radline.store.identity import Identity
+from radline.store.versions import STANDING, Settled
 
-WAITING = "Waiting for another run on this store"
 _REPORT_EVERY = 200
 
 
-@contextmanager
-def own_store(path: Path, progress: Progress) -> Iterator[Store]:
-    """One writer at a time. The system frees the lock when its holder dies, however that happens."""
-    with open_store(path) as store:
-        lock = FileLock(f"{path.resolve()}.lock", mode=0o600)
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            progress(WAITING, 0, None)
-            lock.acquire()
-        try:
-            yield store
-        finally:
-            lock.release()
+class Intake:
+    """One import's reading of its files. The caller's transaction makes it happen whole or not at all."""
 
+    def __init__(self, store: Store, number: int, signed: Signature, run: Run) -> None:
+        self._store, self._number, self._signed, self._run = store, number, signed, run
+        self._opened, self._file, self._is_usable = Opened(source=""), 0, False
+        self._homes: dict[Identity, str] = {}
+        self._affected: set[str] = set()
 
-def take_in(
-    files: list[Path], options: ReadOptions, store: Store, run: Run, progress: Progress
-) -> Counter[str]:
-    """Returns how many documents each patient has in the input."""
-    received = Counter[str]()
-    distinct = store.add_documents(_documents(read_files(files, options), run, received, progress))
-    run.duplicates = received.total() - distinct
-    if not received and not run.set_aside and all(problem.line is None for problem in run.problems):
-        raise InputError(f"{run.problems[0]}.")
-    return received
+    def take(self, files: list[Path], options: ReadOptions, progress: Progress) -> Counter[str]:
+        """Returns how many items each patient has. One who only lost an earlier reading has none."""
+        store, ledger = self._store, self._store.ledger
+        for earlier in ledger.stopped_earlier(self._number):
+            self._affected |= ledger.withdraw(earlier)
+            ledger.set_state(earlier, "resumed")
+        remembered = replace(options, mappings={**ledger.mappings(), **options.mappings})
+        for count, item in enumerate(read_files(files, remembered)):
+            if count % _REPORT_EVERY == 0:
+                progress("Importing", count, None)
+            self._add(item, options)
+        ledger.drop_unheld_documents(self._affected)
+        store.documents.follow_moves()
+        store.documents.follow_identities()
+        self._affected |= store.refile()
+        received = ledger.patients(self._number)
+        received.update(dict.fromkeys(sorted(self._affected), 0))
+        for patient_id in received:
+            self._note_fallen(store.documents.settle(patient_id).documents)
+        ledger.close_items(self._number)
+        store.mark_stale(received, self._number)
+        self._report(received)
+        return received
 
+    def _add(self, item: Item, options: ReadOptions) -> None:
+        ledger = self._store.ledger
+        match item:
+            case Opened():
+                self._opened, self._file = item, ledger.add_file(self._number, item)
+                self._is_usable, self._homes = False, {}
+            case Document():
+                key = self._store.documents.add(item, self._home(Identity.of(item)))
+                ledger.add_item(self._file, next(iter(item.lines), None), None, digest=key)
+                self._add_joined(item.lines[1:], item.patient_id)
+            case Merger():
+                self._merge(item)
+            case Problem():
+                self._run.add_problem(item)
+                ledger.add_item(self._file, item.line, item.kind, item.reason, record_number=item.patient)
+                self._add_joined(item.more_lines, item.patient)
+            case Note():
+                self._run.notes.append(item)
+                ledger.add_note(self._file, item, bool(item.table and item.table.key in options.mappings))
 
-def _documents(
-    items: Iterable[Item], run: Run, received: Counter[str], progress: Progress
-) -> Iterator[Document]:
-    for count, item in enumerate(items):
-        if count % _REPORT_EVERY == 0:
-            progress("Importing", count, None)
-        if isinstance(item, Document):
-            received[item.patient_id] += 1
-            yield item
-        elif isinstance(item, Problem):
-            run.add_problem(item)
-        elif isinstance(item, Note):
-            run.notes.append(item)
+    def _add_joined(self, lines: Iterable[int], record_number: str) -> None:
+        for line in lines:
+            self._store.ledger.add_item(self._file, line, "joined", record_number=record_number)
 
+    def _home(self, identity: Identity) -> str:
+        if not self._is_usable:  # a reading that gives nothing must not displace one that did
+            self._affected |= self._store.ledger.replace_readings(self._file)
+            self._is_usable = True
+        if identity not in self._homes:
+            self._homes[identity] = self._store.registry.admit(identity, self._file, self._opened.content)
+        return self._homes[identity]
 
-def settled(patient_id: str, store: Store, run: Run) -> Record | None:
-    """The patient's record, counted into the run; None when it has nothing to build a timeline from."""
-    record = store.record(patient_id)
-    run.superseded += record.superseded
-    run.pathology += len(record.pathology)
-    if len(record.reports) > MAX_REPORTS_PER_PATIENT:
-        reason = f"more than {MAX_REPORTS_PER_PATIENT:,} reports; is this id a placeholder?"
-        run.add_problem(Problem(source=f"patient {patient_id}", reason=reason))
-        return None
-    if not record.reports:
-        return None
-    run.patients += 1
-    run.patient_ids.append(patient_id)
-    return record
+    def _merge(self, merger: Merger) -> None:
+        retired, surviving = (self._home(Identity(**dict(one))) for one in (merger.retired, merger.surviving))
+        registry, reason = self._store.registry, ""
+        if registry.was_parted(retired, surviving):
+            reason = "a person had parted these two, so they stay apart"
+        elif retired != surviving:
+            filing = Filing(kind="merge", patient_id=retired, other_id=surviving, signed=self._signed)
+            registry.add(filing, self._file)
+        self._store.ledger.add_item(
+            self._file, merger.line, "merger", reason, record_number=merger.retired.number
+        )
+
+    def _note_fallen(self, documents: list[Settled]) -> None:
+        """Texts of earlier imports that this one has superseded or withdrawn."""
+        for stored, _, fate in documents:
+            if stored.fate in STANDING and fate in WHY_FALLEN and str(self._number) not in stored.imports:
+                self._store.ledger.add_effect(self._number, stored.digest, fate)
+
+    def _report(self, received: Counter[str]) -> None:
+        run, ledger = self._run, self._store.ledger
+        run.outcomes = ledger.entry(self._number).outcomes
+        run.duplicates = run.outcomes.get("repeated", 0)
+        for line in ledger.lines(self._number, only_problems=True):
+            if line.outcome in WHY_FALLEN:
+                kind: Literal["superseded", "withdrawn"] = (
+                    "superseded" if line.outcome == "superseded" else "withdrawn"
+                )
+                run.add_problem(Problem(source=line.source, line=line.line, reason=line.reason, kind=kind))
+        for doubt in self._store.registry.doubts(received):
+            source = f"patients {doubt.patient_id} and {doubt.other_id}"
+            reason = f"{doubt.reason}. They are kept apart until you decide (`radline patients doubts`)"
+            run.add_problem(Problem(source=source, reason=reason, kind="doubt"))

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from radline.domain.documents import Problem
 from radline.domain.errors import SettingsError
-from radline.domain.hashing import source_digest
+from radline.domain.hashing import digest, source_digest
 from radline.domain.settings import Settings
 from radline.domain.worklists import Acts
 from radline.graphs.cache import Cache
@@ -25,6 +25,8 @@ class Job:
     acts: Acts
     cache: Cache
     wants_page: bool
+    notices: list[str]
+    """For the page."""
 
     @property
     def patient_id(self) -> str:
@@ -66,7 +68,13 @@ def _builder(settings: Settings) -> Builder:
 def _do(builder: Builder, job: Job) -> Outcome:
     patient, reports = job.patient_id, job.record.reports
     finished = builder.build(
-        {"reports": reports, "pathology": job.record.pathology, "acts": job.acts}, job.cache
+        {
+            "reports": reports,
+            "pathology": job.record.pathology,
+            "details": job.record.details,
+            "acts": job.acts,
+        },
+        job.cache,
     )
     timeline = finished["timeline"]
     problems = [
@@ -83,11 +91,12 @@ def _do(builder: Builder, job: Job) -> Outcome:
         regrouped=timeline.grouping_failed,
     )
     built = Built.of(finished, key)
+    made_from = digest(key, built.revision, *job.notices)
     return Outcome(
         built=built,
         acts=job.acts,
         results=job.cache.added,
-        page=patient_page(finished["overview"], key + built.revision) if job.wants_page else None,
+        page=patient_page(finished["overview"], made_from, notices=job.notices) if job.wants_page else None,
         counts=counts + builder.models.take_usage(),
         problems=problems,
     )

@@ -1,6 +1,6 @@
 """Writes a run's files."""
 
-import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
@@ -8,9 +8,11 @@ from pathlib import Path
 
 from radline.domain.documents import Problem
 from radline.domain.errors import InputError, SettingsError
+from radline.domain.runs import Run
 from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.grid import grid
+from radline.service.batch.folder import PROBLEMS_HEADER, claim_folder, own_files
 from radline.store.database import Store
 from radline.store.writing import replacing
 from radline.views import tables
@@ -19,6 +21,7 @@ from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
 
 FORMATS = ("jsonl", "html", "xlsx", "csv")
+_PARTICULARS = re.compile(r"""“.*”|".*"|(?<!\w)'.*'|\S*\d\S*""", re.DOTALL)
 
 
 class Outputs:
@@ -31,6 +34,7 @@ class Outputs:
             raise InputError(f"Unknown format {unknown.pop()!r}; choose from {', '.join(FORMATS)}.")
         self.wants_pages = "html" in self.formats
         self._pseudonyms = self._checked_pseudonyms() if pseudonymise else None
+        self.notices: Sequence[str] = ()
 
     def _checked_pseudonyms(self) -> Pseudonyms:
         if self.settings.pseudonym_key is None:
@@ -41,21 +45,30 @@ class Outputs:
             raise InputError(
                 "Pages show the reports, so html cannot be pseudonymised; leave it out of --format."
             )
-        last_run = self.folder / "run.json"
-        is_clean = (
-            json.loads(last_run.read_text()).get("pseudonymised")
-            if last_run.is_file()
-            else not (self.folder / "patients").exists()
-        )
-        if not is_clean:
-            raise InputError(f"{self.folder} holds identified output; give --out another folder.")
         return Pseudonyms(self.settings.pseudonym_key.get_secret_value())
 
-    def prepare(self) -> None:
+    def claim(self, more: Iterable[str] = ()) -> None:
         """Fails before the work is done, not after it."""
-        with replacing(self.folder / ".probe"):
-            pass
-        (self.folder / ".probe").unlink()
+        names = {
+            "jsonl": ["timelines.jsonl"],
+            "html": ["index.html"],
+            "xlsx": ["timelines.xlsx"],
+            "csv": [f"{name}.csv" for name in tables.headers(0)],
+        }
+        wanted = [*more, "run.json", *(name for form in self.formats for name in names[form])]
+        claim_folder(self.folder, wanted, bool(self._pseudonyms))
+
+    def clear(self, patient_ids: Iterable[str], run: Run) -> None:
+        """Removes an earlier run's files, so that two cohorts never mix. These patients' pages stay."""
+        pages = {page_path(patient_id) for patient_id in patient_ids} if self.wants_pages else set()
+        self.claim(pages)
+        for path in own_files(self.folder):
+            if path.relative_to(self.folder).as_posix() not in pages:
+                path.unlink()
+        self.write_run(run)
+
+    def write_run(self, run: Run) -> None:
+        self.write("run.json", [run.model_dump_json(indent=2), "\n"])
 
     def lacks_page(self, patient_id: str, made_from: str) -> bool:
         path = self.folder / page_path(patient_id)
@@ -83,27 +96,26 @@ class Outputs:
             )
             self.write("timelines.jsonl", (f"{line}\n" for line in lines))
         if self.wants_pages:
-            self.write("index.html", index_page(entries))
+            self.write("index.html", index_page(entries, self.notices))
         if self.formats & {"csv", "xlsx"}:
             self._write_tables(
                 self._timelines(store, patients), max((entry.exams for entry in entries), default=0)
             )
         rejections = filter(None, store.column("rejections", [] if pseudonyms else patients))
         if first := next(rejections, None):
+            self.claim(["rejections.jsonl"])
             self.write("rejections.jsonl", chain([first], rejections))
-        else:
-            (self.folder / "rejections.jsonl").unlink(missing_ok=True)
 
     def write_problems(self, problems: Sequence[Problem]) -> None:
         with (
             replacing(self.folder / "problems.csv") as path,
-            csv_file(path, ["kind", "source", "line", "reason"]) as add,
+            csv_file(path, PROBLEMS_HEADER) as add,
         ):
             for problem in problems:
-                # A path often names its patient.
-                add(
-                    [problem.kind, None if self._pseudonyms else problem.source, problem.line, problem.reason]
-                )
+                if self._pseudonyms:  # a path often names its patient, and a reason may quote an id or a date
+                    add([problem.kind, None, problem.line, _PARTICULARS.sub("…", problem.reason)])
+                else:
+                    add([problem.kind, problem.source, problem.line, problem.reason])
 
     def write(self, name: str, pieces: Iterable[str]) -> None:
         with (
@@ -120,12 +132,8 @@ class Outputs:
         )
 
     def _write_tables(self, timelines: Iterator[Timeline], most_exams: int) -> None:
-        heading, *definitions = tables.dictionary()
-        headers: dict[str, Sequence[object]] = {"grid": tables.grid_header(most_exams)}
-        headers |= {table.name: table.header for table in tables.TABLES}
-        headers |= {"dictionary": heading, "settings": ["setting", "value"]}
         with ExitStack() as files:
-            writers = self._open_tables(headers, files)
+            writers = self._open_tables(tables.headers(most_exams), files)
 
             def add(name: str, rows: Iterable[Sequence[object]]) -> None:
                 for row in rows:
@@ -137,10 +145,12 @@ class Outputs:
                 add("grid", tables.grid_rows(timeline, rows))
                 for table in tables.TABLES:
                     add(table.name, table.rows(timeline, rows))
-            add("dictionary", definitions)
-            add("settings", self.settings.shown().items())
+            add("dictionary", tables.dictionary())
+            add(
+                "settings", [*(("notice", notice) for notice in self.notices), *self.settings.shown().items()]
+            )
 
-    def _open_tables(self, headers: dict[str, Sequence[object]], files: ExitStack) -> dict[str, list[AddRow]]:
+    def _open_tables(self, headers: dict[str, Sequence[str]], files: ExitStack) -> dict[str, list[AddRow]]:
         writers: dict[str, list[AddRow]] = {name: [] for name in headers}
         book = (
             files.enter_context(xlsx_file(files.enter_context(replacing(self.folder / "timelines.xlsx"))))

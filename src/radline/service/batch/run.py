@@ -1,27 +1,26 @@
 """A run: import reports, build each patient's timeline, write the outputs."""
 
+import os
+import secrets
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from radline.domain.documents import DateOrder
-from radline.domain.errors import InputError
+from radline.domain.errors import InputError, RadlineError
 from radline.domain.hashing import digest
 from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
-from radline.graphs.cache import Cache
-from radline.graphs.timeline import pipeline_fingerprint
 from radline.readers.inputs import find_files
 from radline.readers.items import ReadOptions
-from radline.service.batch.drafts import write_drafts
-from radline.service.batch.intake import own_store, settled, take_in
-from radline.service.batch.jobs import Job, Outcome
+from radline.service.batch.building import Building, settled
+from radline.service.batch.drafts import DRAFTS, write_drafts
+from radline.service.batch.folder import own_files
+from radline.service.batch.intake import Intake
 from radline.service.batch.outputs import Outputs
-from radline.service.batch.workers import run_jobs
+from radline.service.stores import notices, own_store, sign
 from radline.service.timelines import Builder
-from radline.store.database import Store, open_store
-from radline.views.pages import patient_page
+from radline.store.database import Store, is_read_only, open_store
 
 
 def run_timelines(
@@ -33,6 +32,7 @@ def run_timelines(
     pseudonymise: bool = False,
     dry_run: bool = False,
     drafts: bool = False,
+    carry: Sequence[str] = (),
     settings: Settings | None = None,
     progress: Progress = no_progress,
 ) -> Run:
@@ -47,6 +47,7 @@ def run_timelines(
         pseudonymise: Replace ids, shift dates and leave out free text.
         dry_run: Only count what would be read.
         drafts: Also write the image models' drafts of attached images.
+        carry: The headers of other columns to keep with each exam.
         settings: In place of those in the environment.
         progress: Called with a stage's name, how much of it is done, and its total.
 
@@ -62,118 +63,99 @@ def run_timelines(
     if drafts and pseudonymise:
         raise InputError("Drafts are free text, so they cannot be pseudonymised; leave out --drafts.")
     outputs, builder = Outputs(Path(out), formats, settings, pseudonymise), Builder(settings)
-    files, options = find_files(inputs, ours=[Path(out), settings.db]), ReadOptions(columns or {}, dates)
-    run = Run(settings=settings.shown(), pseudonymised=pseudonymise)
+    files = _input_files(inputs, Path(out), settings)
+    options = ReadOptions(columns or {}, dates, carry=carry)
     if dry_run:
-        with open_store(None) as store:
-            records = (
-                settled(patient, store, run) for patient in take_in(files, options, store, run, progress)
-            )
-            run.read = sum(len(record.reports) for record in records if record)
-        return run
+        return refuse_if_unusable(rehearse(files, options, settings, progress))
+    run = Run(import_id=new_import_id(), settings=settings.shown(), pseudonymised=pseudonymise)
     with own_store(settings.db, progress) as store:
-        _build(take_in(files, options, store, run, progress), store, builder, outputs, run, progress)
+        outputs.claim(["problems.csv", DRAFTS] if drafts else ["problems.csv"])
+        number, received = _take_in(store, files, options, run, progress, None)
+        outputs.clear(received, run)
+        Building(store, builder, outputs, run, progress).build(received)
+        store.finish_import(number)
         progress("Writing", 0, None)
+        outputs.notices = run.notices = notices(store)
         outputs.write_cohort(store, run.patient_ids)
         outputs.write_problems(run.problems)
-        outputs.write("run.json", [run.model_dump_json(indent=2), "\n"])
-        write_drafts(store, run.patient_ids if drafts else None, outputs, settings)
+        run.finished = True
+        outputs.write_run(run)
+        if drafts:
+            write_drafts(store, run.patient_ids, outputs, settings)
     return run
 
 
-def import_reports(files: list[Path], options: ReadOptions, settings: Settings, progress: Progress) -> Run:
-    """Into the store alone, with no files written."""
-    run, builder = Run(), Builder(settings)
-    with own_store(settings.db, progress) as store:
-        _build(take_in(files, options, store, run, progress), store, builder, None, run, progress)
-    return run
-
-
-def _build(
-    received: Counter[str],
-    store: Store,
-    builder: Builder,
-    outputs: Outputs | None,
-    run: Run,
+def import_reports(
+    files: list[Path],
+    options: ReadOptions,
+    settings: Settings,
     progress: Progress,
-) -> None:
-    if outputs:
-        outputs.prepare()
-    writer = _Writer(store, outputs, run, received, progress)
-    run_jobs(writer.jobs(pipeline_fingerprint(builder.method)), received.total(), builder, writer)
+    import_id: str | None = None,
+    by: str | None = None,
+) -> Run:
+    """Into the store alone, with no files written."""
+    run, builder = Run(import_id=import_id or new_import_id()), Builder(settings)
+    with own_store(settings.db, progress) as store:
+        number, received = _take_in(store, files, options, run, progress, by)
+        Building(store, builder, None, run, progress).build(received)
+        store.finish_import(number)
+    run.finished = True
+    return run
 
 
-@dataclass
-class _Writer:
-    """Hands out the jobs, and is the one writer of what comes back."""
+def rehearse(files: list[Path], options: ReadOptions, settings: Settings, progress: Progress) -> Run:
+    """What an import would come to, against the store as it is. Nothing is kept."""
+    run, signed = Run(settings=settings.shown()), sign()
+    path = settings.db if settings.db.exists() and not is_read_only(settings.db) else None
+    with open_store(path) as store, store.rehearsal():
+        number = store.ledger.begin(new_import_id(), signed, _names(files, options))
+        received = Intake(store, number, signed, run).take(files, options, progress)
+        records = (settled(patient_id, store, run) for patient_id in received)
+        run.read = sum(len(record.reports) for record in records if record)
+    return run
 
-    store: Store
-    outputs: Outputs | None
-    run: Run
-    received: Counter[str]
-    progress: Progress
 
-    def __post_init__(self) -> None:
-        self._done, self._total = 0, self.received.total()
+def refuse_if_unusable(run: Run) -> Run:
+    """When no file could be read at all."""
+    if set(run.outcomes) <= {"skipped"} and all(problem.line is None for problem in run.problems):
+        first, *others = [*map(str, run.problems)] or ["The input holds no report"]
+        raise InputError(f"{first}; and {len(others)} more." if others else f"{first}.")
+    return run
 
-    def jobs(self, pipeline: str) -> Iterator[Job]:
-        """One for each patient whose timeline or page is out of date."""
-        for patient_id in self.received:
-            record = settled(patient_id, self.store, self.run)
-            if record is None:
-                self.store.drop_timeline(patient_id)
-                if self.outputs:
-                    self.outputs.drop_page(patient_id)
-            else:
-                key = digest(
-                    pipeline, *(report.model_dump_json() for report in (*record.reports, *record.pathology))
-                )
-                if key not in self.store.column("key", [patient_id]) or self._lacks_page(patient_id, key):
-                    wants_page = bool(self.outputs and self.outputs.wants_pages)
-                    yield Job(
-                        key,
-                        record,
-                        self.store.acts_on(patient_id),
-                        Cache(self.store.results(patient_id)),
-                        wants_page,
-                    )
-                    continue
-                self.run.reused += len(record.reports)
-            self._advance(patient_id)
 
-    def _lacks_page(self, patient_id: str, key: str) -> bool:
-        if not (self.outputs and self.outputs.wants_pages):
-            return False
-        return self.outputs.lacks_page(patient_id, key + next(self.store.column("revision", [patient_id])))
+def new_import_id() -> str:
+    return f"i{secrets.token_hex(4)}"
 
-    def keep_partial(self, jobs: Iterable[Job]) -> None:
-        if unsaved := [(job.patient_id, results) for job in jobs if (results := job.cache.take_unsaved())]:
-            with self.store.transaction():
-                for patient_id, results in unsaved:
-                    self.store.add_results(patient_id, results)
 
-    def keep(self, outcomes: list[Outcome]) -> None:
-        with self.store.transaction():
-            for outcome in outcomes:
-                self.store.add_results(outcome.built.patient_id, outcome.results)
-                self.store.save(outcome.built)
-                self._catch_up(outcome)
-        for outcome in outcomes:
-            if outcome.page and self.outputs:
-                self.outputs.write_page(outcome.built.patient_id, outcome.page)
-            for name, count in outcome.counts.items():
-                setattr(self.run, name, getattr(self.run, name) + count)
-            for problem in outcome.problems:
-                self.run.add_problem(problem)
-            self._advance(outcome.built.patient_id)
+def _take_in(
+    store: Store, files: list[Path], options: ReadOptions, run: Run, progress: Progress, by: str | None
+) -> tuple[int, Counter[str]]:
+    """The import is in the ledger before its files are read, so that a kill at any point shows."""
+    signed = sign(by)
+    with store.transaction():
+        number = store.ledger.begin(run.import_id or "", signed, _names(files, options))
+    try:
+        with store.transaction():
+            received = Intake(store, number, signed, run).take(files, options, progress)
+        if not received:
+            refuse_if_unusable(run)
+    except RadlineError:
+        with store.transaction():
+            store.ledger.set_state(number, "failed")
+        raise
+    return number, received
 
-    def _catch_up(self, outcome: Outcome) -> None:
-        """Applies any correction or action that was made while the job ran."""
-        patient_id = outcome.built.patient_id
-        if self.store.acts_on(patient_id) != outcome.acts:
-            overview = self.store.refinish(patient_id)["overview"]
-            outcome.page = outcome.page and patient_page(overview)
 
-    def _advance(self, patient_id: str) -> None:
-        self._done += self.received[patient_id]
-        self.progress("Reading", self._done, self._total)
+def _names(files: list[Path], options: ReadOptions) -> str:
+    """Uploads lie in another folder each time."""
+    paths = (path.relative_to(options.loose) if options.loose else path.resolve() for path in files)
+    return digest(*sorted(map(os.fsencode, paths)))
+
+
+def _input_files(inputs: Sequence[str | Path], out: Path, settings: Settings) -> list[Path]:
+    """An input folder may also be the output folder."""
+    ours = {path.resolve() for path in own_files(out)}
+    files = find_files(inputs, ours=[out, settings.db])
+    if not (others := [path for path in files if path.resolve() not in ours]):
+        raise InputError(f"The input is Radline's own output, in {out}.")
+    return others

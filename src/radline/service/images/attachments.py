@@ -12,8 +12,8 @@ from radline.domain.extras import require
 from radline.domain.images import Attachment, ImageResult
 from radline.domain.settings import Settings
 from radline.imaging.interface import Image
-from radline.service.charts import existing_store
 from radline.service.images.models import load_image_model
+from radline.service.stores import existing_store
 from radline.store.database import Store
 from radline.tools.attached import AttachedImages, Models
 from radline.tools.images import as_image
@@ -46,7 +46,7 @@ def attach(
     import numpy as np
 
     with existing_store(settings or Settings()) as store:
-        if not store.count_documents(patient_id):
+        if not store.documents.count(patient_id):
             raise InputError("The store has no such patient. Check the id, or run `radline timeline` first.")
         image = as_image(path)
         levels, packed = (image.pixels * _LEVELS).round().astype(np.uint16), io.BytesIO()

@@ -11,7 +11,7 @@ from radline.domain.settings import Settings
 from radline.imaging.interface import ImageModel
 from radline.service.chat import Chat, chat_model
 from radline.service.images.attachments import attached_images, find_attachment, lazy_models
-from radline.store.database import open_store
+from radline.service.stores import existing_store
 
 if TYPE_CHECKING:
     from radline.service.chat_model import ChatModel
@@ -35,7 +35,7 @@ class Conversations:
             return answer.model_copy(update={"note": f"{error} This answer is from the built-in rules."})
 
     def draft(self, patient_id: str, image_id: str) -> ImageResult:
-        with open_store(self._settings.db) as store:
+        with existing_store(self._settings) as store:
             images = attached_images(store, patient_id, None, self._settings, self._image_model)
         try:
             return images.draft(find_attachment(images.attachments, image_id))

@@ -1,7 +1,6 @@
 """People's changes to a patient: corrections, their undoing, reviews and worklist actions."""
 
 import datetime
-import getpass
 from collections.abc import Callable
 from typing import Annotated
 
@@ -17,7 +16,8 @@ from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.edits import as_correction
 from radline.history.handling import evidence
 from radline.service.review.patients import Patient, read_patient
-from radline.store.database import Store, open_store
+from radline.service.stores import existing_store, sign
+from radline.store.database import Store
 
 Day = Annotated[datetime.date, Field(ge=datetime.date(1900, 1, 1), le=datetime.date(2999, 1, 1))]
 
@@ -43,13 +43,6 @@ class Acting(Change):
     kind: ActionKind | None = Field(description="Null reopens the item.")
     date: Day | None = Field(None, description="Of the appointment, or the snooze's end.")
     note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)] | None = None
-
-
-def account() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user often has no name
-        return "unknown"
 
 
 def correct(change: Correcting, settings: Settings) -> Patient:
@@ -126,10 +119,8 @@ def _changed(
 ) -> Patient:
     """The check, the change and all that follows from it are one transaction."""
     patient_id = change.patient_id
-    signed = Signature(
-        by=change.by or account(), at=datetime.datetime.now().astimezone().replace(microsecond=0)
-    )
-    with open_store(settings.db) as store, store.transaction():
+    signed = sign(change.by)
+    with existing_store(settings) as store, store.transaction():
         patient = read_patient(store, patient_id)
         if patient.revision != change.revision:
             raise ConflictError(

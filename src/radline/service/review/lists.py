@@ -7,7 +7,8 @@ from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry
 from radline.domain.worklists import Agenda, Section, WorkItem
 from radline.history.worklist import entry_on
-from radline.store.database import Store, open_store
+from radline.service.stores import existing_store, notices
+from radline.store.database import Store
 from radline.store.standings import Order
 
 PAGE = 50
@@ -24,6 +25,7 @@ class Patients(Frozen):
     patients: tuple[Listed, ...]
     total: int
     offset: int
+    notices: tuple[str, ...]
 
 
 class Work(Patients):
@@ -35,19 +37,25 @@ class Work(Patients):
 def list_patients(
     settings: Settings, search: str = "", order: Order = "attention", offset: int = 0, limit: int = PAGE
 ) -> Patients:
-    with open_store(settings.db) as store, store.transaction(writes=False):
+    with existing_store(settings) as store, store.transaction(writes=False):
         ids, total = store.standings.find(datetime.date.today(), search, None, order, offset, limit)
-        return Patients(patients=_listed(store, ids), total=total, offset=offset)
+        return Patients(patients=_listed(store, ids), total=total, offset=offset, notices=notices(store))
 
 
 def list_work(settings: Settings, section: Section = "act", offset: int = 0, limit: int = PAGE) -> Work:
     today = datetime.date.today()
-    with open_store(settings.db) as store, store.transaction(writes=False):
+    with existing_store(settings) as store, store.transaction(writes=False):
         ids, total = store.standings.find(today, "", section, "attention", offset, limit)
         sections, newest = store.standings.sections(today)
-        patients = _listed(store, ids)
+        patients, said = _listed(store, ids), notices(store)
     return Work(
-        patients=patients, total=total, offset=offset, as_of=today, newest_report=newest, sections=sections
+        patients=patients,
+        total=total,
+        offset=offset,
+        as_of=today,
+        newest_report=newest,
+        sections=sections,
+        notices=said,
     )
 
 

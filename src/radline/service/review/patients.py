@@ -4,6 +4,7 @@ import datetime
 
 from radline.domain.corrections import Signature
 from radline.domain.images import Attachment
+from radline.domain.ledger import Doubt, Filing, Version
 from radline.domain.reports import Frozen, Report
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review, Timeline
@@ -11,7 +12,8 @@ from radline.domain.worklists import Agenda, Handling, WorkItem
 from radline.history.chart import Chart
 from radline.history.worklist import items_on
 from radline.service.charts import read_chart
-from radline.store.database import Store, open_store
+from radline.service.stores import existing_store, notices
+from radline.store.database import Store
 
 
 class Patient(Frozen):
@@ -25,6 +27,12 @@ class Patient(Frozen):
     images: tuple[Attachment, ...]
     reviewed: Signature | None
     changed_since_review: bool
+    notices: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
+    versions: tuple[Version, ...]
+    """The texts that were superseded, withdrawn or removed."""
+    filings: tuple[Filing, ...]
+    """Every merge, move and removal that concerned them."""
 
     @property
     def chart(self) -> Chart:
@@ -32,7 +40,7 @@ class Patient(Frozen):
 
 
 def open_patient(patient_id: str, settings: Settings) -> Patient:
-    with open_store(settings.db) as store, store.transaction(writes=False):
+    with existing_store(settings) as store, store.transaction(writes=False):
         return read_patient(store, patient_id)
 
 
@@ -58,6 +66,10 @@ def read_patient(store: Store, patient_id: str) -> Patient:
         items=tuple(items_on(agenda, datetime.date.today())),
         actions=tuple(store.acts(Handling, patient_id)),
         images=tuple(store.attachments(patient_id)),
+        notices=notices(store, patient_id),
+        doubts=store.registry.doubts([patient_id]),
+        versions=store.record(patient_id).versions,
+        filings=store.registry.filings(patient_id),
         reviewed=review and review.signed,
         changed_since_review=bool(
             review and (review.reports, review.timeline.groups) != (reports, chart.timeline.groups)

@@ -1,0 +1,32 @@
+"""`radline reports`"""
+
+from argparse import Namespace
+
+from radline.cli.progress import progress_bar
+from radline.cli.talking import say
+from radline.domain.settings import load_settings
+from radline.service.review.filing import Filer, read_record
+
+
+def run(options: Namespace) -> int:
+    settings = load_settings()
+    if options.action == "list":
+        record = read_record(options.patient, settings)
+        say(*(f"{r.report_id}  {r.date}  {r.exam}" for r in (*record.reports, *record.pathology)))
+        for version in record.versions:
+            say(f"{version.report_id}  {version.date or 'no date'}  {version.exam}  ({version.fate})")
+            say(*(f"    {line}" for line in version.text.splitlines()))
+        return 0
+    with progress_bar() as progress:
+        filer = Filer(settings, progress=progress)
+        if options.action == "move":
+            filer.move(options.patient, options.report, options.to)
+            done = f"Moved to {options.to}."
+        elif options.action == "remove":
+            filer.remove(options.patient, options.report)
+            done = "Removed. `radline reports restore` brings it back."
+        else:
+            filer.restore(options.patient, options.report)
+            done = "Restored."
+    say(done)
+    return 0

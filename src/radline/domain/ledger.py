@@ -1,0 +1,99 @@
+"""The record of what was imported, and of what people then did with reports and patients."""
+
+import datetime
+from typing import Literal
+
+from radline.domain.corrections import Signature
+from radline.domain.documents import Note, Status
+from radline.domain.reports import Frozen
+
+Fate = Literal["report", "addendum", "pathology", "repeated", "superseded", "withdrawn", "removed"]
+"""What a document comes to, given the patient's others."""
+Outcome = Literal[Fate, "joined", "merger", "set aside", "skipped"]
+"""What became of an item of input. A row that is `joined` is part of another row's report."""
+WHY_FALLEN = {
+    "superseded": "another version of this exam stands",
+    "withdrawn": "its source cancelled or withdrew it",
+    "removed": "a person had removed this report",
+}
+Remark = Literal["doubt", "failed", "replaced"]
+"""A line of the ledger that stands for no item of input, and so is not counted."""
+ImportState = Literal["unfinished", "done", "failed", "resumed", "undone"]
+"""`unfinished` is running or was stopped. `resumed` was stopped, and a later import took its place."""
+
+
+class LedgerLine(Frozen):
+    source: str
+    line: int | None
+    outcome: Literal[Outcome, Remark]
+    reason: str
+    patient_id: str | None
+    report_id: str | None
+
+
+class LedgerFile(Frozen):
+    source: str
+    notes: tuple[Note, ...]
+    is_replaced: bool
+    """A later import read the same bytes, and its reading stands."""
+
+
+class LedgerEntry(Frozen):
+    """One import."""
+
+    import_id: str
+    signed: Signature
+    state: ImportState
+    undone: Signature | None
+    files: int
+    sources: tuple[str, ...]
+    """The first few."""
+    items: int
+    outcomes: dict[Outcome, int]
+    """As they were at the time. They add up to `items`."""
+
+
+class Undone(Frozen):
+    """What taking an import back does."""
+
+    import_id: str
+    removed: int
+    """Documents that no other import brought."""
+    kept: int
+    """Documents that stay, because another import brought them too."""
+    patients: int
+
+
+class Version(Frozen):
+    """A text that does not stand, and why."""
+
+    report_id: str
+    date: datetime.date | None
+    exam: str
+    status: Status
+    fate: Fate
+    text: str
+
+
+class Doubt(Frozen):
+    """Two patients who may be one. They stay apart until a person merges them or says that they differ."""
+
+    patient_id: str
+    other_id: str
+    reason: str
+
+    @property
+    def notice(self) -> str:
+        return f"Patients {self.patient_id} and {self.other_id} are kept apart: {self.reason}."
+
+
+class Filing(Frozen):
+    """A decision on whose reports these are."""
+
+    kind: Literal["merge", "distinct", "move", "remove", "restore"]
+    patient_id: str
+    other_id: str = ""
+    """Whom the patient was merged into or told apart from, or the report was moved to."""
+    report_id: str = ""
+    signed: Signature
+    undone: Signature | None = None

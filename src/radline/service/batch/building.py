@@ -1,0 +1,160 @@
+"""Builds the timelines that are out of date: hands out the jobs, and is the one writer of what comes back."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from radline.domain.documents import Problem
+from radline.domain.findings import Finding, Reading
+from radline.domain.hashing import digest
+from radline.domain.limits import MAX_REPORTS_PER_PATIENT
+from radline.domain.runs import Progress, Run, no_progress
+from radline.domain.settings import Settings
+from radline.domain.timelines import Timeline
+from radline.graphs.cache import Cache
+from radline.graphs.timeline import extraction_key, pipeline_fingerprint
+from radline.service.batch.jobs import Job, Outcome
+from radline.service.batch.outputs import Outputs
+from radline.service.batch.workers import run_jobs
+from radline.service.timelines import Builder
+from radline.store.built import text_keys
+from radline.store.database import Store
+from radline.store.versions import Record
+from radline.views.pages import patient_page
+
+
+def rebuild_stale(store: Store, settings: Settings, progress: Progress | None = None) -> Run:
+    """The patients whose reports changed outside an import."""
+    run = Run()
+    weights = Counter({patient_id: store.documents.count(patient_id) for patient_id in store.stale()})
+    Building(store, Builder(settings), None, run, progress or no_progress).build(weights)
+    store.clear_stale()
+    return run
+
+
+def settled(patient_id: str, store: Store, run: Run) -> Record | None:
+    """The patient's record, counted into the run; None when it has nothing to build a timeline from."""
+    record = store.record(patient_id)
+    run.superseded += len(record.versions)
+    run.pathology += len(record.pathology)
+    if len(record.reports) > MAX_REPORTS_PER_PATIENT:
+        reason = f"more than {MAX_REPORTS_PER_PATIENT:,} reports; is this id a placeholder?"
+        run.add_problem(Problem(source=f"patient {patient_id}", reason=reason))
+        return None
+    if not record.reports:
+        return None
+    run.patients += 1
+    run.patient_ids.append(patient_id)
+    return record
+
+
+class Building:
+    def __init__(
+        self, store: Store, builder: Builder, outputs: Outputs | None, run: Run, progress: Progress
+    ) -> None:
+        self._store, self._builder, self._run, self._progress = store, builder, run, progress
+        self._pages = outputs if outputs and outputs.wants_pages else None
+        self._pipeline = pipeline_fingerprint(builder.method)
+        has_a_model = builder.models.llms or builder.models.embedders
+        self._spares_models = not has_a_model and "llm" not in builder.settings.model_fields_set
+        """Unless the built-in engine was asked for by name, it does not overwrite a model's work."""
+        self._weights, self._done, self._total = Counter[str](), 0, 0
+        self._notices: dict[str, list[str]] = defaultdict(list)
+
+    def build(self, weights: Counter[str]) -> None:
+        """`weights` has each patient's share of the progress."""
+        self._weights, self._total = weights, weights.total()
+        for doubt in self._store.registry.doubts() if self._pages else ():
+            for patient_id in (doubt.patient_id, doubt.other_id):
+                self._notices[patient_id].append(doubt.notice)
+        run_jobs(self._jobs(), self._total, self._builder, self)
+
+    def keep_partial(self, jobs: Iterable[Job]) -> None:
+        if unsaved := [(job.patient_id, results) for job in jobs if (results := job.cache.take_unsaved())]:
+            with self._store.transaction():
+                for patient_id, results in unsaved:
+                    self._store.add_results(patient_id, results)
+
+    def keep(self, outcomes: list[Outcome]) -> None:
+        with self._store.transaction():
+            for outcome in outcomes:
+                patient_id = outcome.built.patient_id
+                self._store.add_results(patient_id, outcome.results)
+                self._store.save(outcome.built)
+                if self._store.acts_on(patient_id) != outcome.acts:  # someone acted while the job ran
+                    outcome.page = self._refinish(patient_id)
+        for outcome in outcomes:
+            if outcome.page and self._pages:
+                self._pages.write_page(outcome.built.patient_id, outcome.page)
+            for name, count in outcome.counts.items():
+                setattr(self._run, name, getattr(self._run, name) + count)
+            for problem in outcome.problems:
+                self._run.add_problem(problem)
+            self._advance(outcome.built.patient_id)
+
+    def _jobs(self) -> Iterator[Job]:
+        for patient_id in self._weights:
+            if (record := settled(patient_id, self._store, self._run)) is None:
+                self._store.drop_timeline(patient_id)
+                if self._pages:
+                    self._pages.drop_page(patient_id)
+            elif job := self._job(patient_id, record):
+                yield job
+                continue
+            else:
+                self._run.reused += len(record.reports)
+            self._advance(patient_id)
+
+    def _job(self, patient_id: str, record: Record) -> Job | None:
+        """None when the stored timeline and its page will do."""
+        store, notices = self._store, self._notices.get(patient_id, [])
+        key = digest(self._pipeline, text_keys(record.reports), text_keys(record.pathology), record.details)
+        if key in store.column("key", [patient_id]):
+            made_from = digest(key, *store.column("revision", [patient_id]), *notices)
+            if not (self._pages and self._pages.lacks_page(patient_id, made_from)):
+                return None
+        results = store.results(patient_id)
+        if self._spares_models and (proposal := store.proposal(patient_id)) and proposal.models:
+            readings = self._readings_in(proposal, record)
+            exams = [exam.report_id for exam in (*proposal.reports, *proposal.pathology)]
+            is_whole = len(readings) == len(record.reports)
+            if is_whole and exams == [report.report_id for report in (*record.reports, *record.pathology)]:
+                self._leave_as_it_is(patient_id)
+                return None
+            reason = "a model had made this timeline. Its findings stay, but the built-in engine read what"
+            reason += " changed and regrouped them; import again with the model to have its own"
+            self._run.add_problem(Problem(source=f"patient {patient_id}", reason=reason, kind="replaced"))
+            key, results = digest(key, *proposal.models), results | readings
+        return Job(key, record, store.acts_on(patient_id), Cache(results), bool(self._pages), notices)
+
+    def _readings_in(self, proposal: Timeline, record: Record) -> dict[str, str]:
+        """What a model made of each report that is unchanged, under the keys of this run's extractor."""
+        unchanged = set(next(self._store.column("texts", [proposal.patient_id])).split())
+        read = {exam.report_id for exam in proposal.reports if exam.status == "ok"}
+        findings: dict[str, dict[Finding, None]] = defaultdict(dict)
+        for finding in (finding for group in proposal.groups for finding in group.findings):
+            findings[finding.report_id][finding.model_copy(update={"link": None})] = None
+        advice = (*proposal.followups, *proposal.referrals)
+        return {
+            extraction_key(self._builder.method, report): Reading(
+                findings=sorted(findings[report.report_id], key=lambda finding: finding.span.start),
+                recommendations=[one for one in advice if one.report_id == report.report_id],
+            ).model_dump_json()
+            for report in record.reports
+            if report.report_id in read and text_keys([report]) in unchanged
+        }
+
+    def _leave_as_it_is(self, patient_id: str) -> None:
+        self._run.kept += 1
+        with self._store.transaction():
+            page = self._refinish(patient_id)
+        if page and self._pages:
+            self._pages.write_page(patient_id, page)
+
+    def _refinish(self, patient_id: str) -> str | None:
+        """Returns the page, if pages are wanted."""
+        overview = self._store.refinish(patient_id)["overview"]
+        return patient_page(overview, notices=self._notices.get(patient_id, [])) if self._pages else None
+
+    def _advance(self, patient_id: str) -> None:
+        self._done += self._weights[patient_id]
+        self._progress("Reading", self._done, self._total)

@@ -1,0 +1,98 @@
+"""Tells Radline's own files in an output folder from other people's, by what is in them."""
+
+import csv
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from radline.domain.errors import InputError
+from radline.views import tables
+from radline.views.worklist import HEADER as WORKLIST_HEADER
+
+PROBLEMS_HEADER = ("kind", "source", "line", "reason")
+_KEYS = {
+    "run.json": {"pseudonymised", "set_aside"},
+    "timelines.jsonl": {"groups", "grouped_by"},
+    "rejections.jsonl": {"patient_id", "quote", "kept"},
+    "drafts.jsonl": {"patient_id", "trained_on"},
+}
+_HEADERS = {
+    **{f"{name}.csv": header for name, header in tables.headers(0).items()},
+    "problems.csv": PROBLEMS_HEADER,
+    "timelines.xlsx": tables.grid_header(0),
+}
+NAMES = ("index.html", *_KEYS, *_HEADERS)
+_TELLING_COLUMNS = 8
+
+
+def claim_folder(folder: Path, names: Collection[str], is_pseudonymised: bool) -> None:
+    """Refuses to put these files where they would overwrite another's, or break a pseudonym."""
+    for name in names:
+        if (path := folder / name).exists() and not is_ours(path):
+            raise InputError(f"{path} is not Radline's, and would be overwritten; give --out another folder.")
+    if not is_pseudonymised:
+        _refuse_beside_pseudonyms(folder)
+    elif any(map(_is_a_worklist, folder.glob("*"))) or (
+        any(own_files(folder)) and not _has_pseudonyms(folder)
+    ):
+        raise InputError(f"{folder} holds identified output; give --out another folder.")
+
+
+def claim_worklist(path: Path) -> None:
+    if path.exists() and not _is_a_worklist(path):
+        raise InputError(f"{path} is not a worklist as Radline wrote it; give --out another name.")
+    _refuse_beside_pseudonyms(path.parent)
+
+
+def own_files(folder: Path) -> Iterator[Path]:
+    paths = (*(folder / name for name in NAMES), *folder.glob("patients/*.html"))
+    return (path for path in paths if path.is_file() and is_ours(path))
+
+
+def is_ours(path: Path) -> bool:
+    try:
+        if path.suffix == ".html":
+            with path.open("rb") as page:
+                return b'<html lang="en" data-stamp="' in page.read(256)
+        if path.name in _KEYS:
+            with path.open("rb") as file:
+                first = file.read(2**20) if path.suffix == ".json" else file.readline()
+            return not first or _KEYS[path.name] <= set(json.loads(first))
+    except (OSError, ValueError, TypeError):
+        return False
+    return path.name in _HEADERS and _has_header(path, _HEADERS[path.name])
+
+
+def _is_a_worklist(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".xlsx") and _has_header(path, WORKLIST_HEADER)
+
+
+def _has_header(path: Path, ours: Sequence[str]) -> bool:
+    """Ours, or its start, as a release with fewer columns wrote it. An added column is someone's work."""
+    try:
+        found = [name for name in _first_row(path) if not re.fullmatch(r"exam_\d+", name)]
+    except Exception:  # whatever cannot be read is not ours
+        return False
+    return found == list(ours[: max(len(found), _TELLING_COLUMNS)])
+
+
+def _first_row(path: Path) -> list[str]:
+    if path.suffix.lower() == ".csv":
+        with path.open(encoding="utf-8-sig", newline="") as text:
+            return next(csv.reader(text))
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file:
+        row = next(load_workbook(file, read_only=True).worksheets[0].iter_rows(values_only=True))
+    return [str(cell) for cell in row if cell is not None]
+
+
+def _has_pseudonyms(folder: Path) -> bool:
+    run = folder / "run.json"
+    return run.is_file() and is_ours(run) and bool(json.loads(run.read_bytes() or "{}").get("pseudonymised"))
+
+
+def _refuse_beside_pseudonyms(folder: Path) -> None:
+    if _has_pseudonyms(folder):
+        raise InputError(f"{folder} holds pseudonymised output; give --out another folder.")

@@ -1,0 +1,95 @@
+"""Opens the store for reading or as its one writer, and says who is acting."""
+
+import datetime
+import getpass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from radline.domain.corrections import Signature
+from radline.domain.errors import ConflictError, InputError
+from radline.domain.runs import Progress
+from radline.domain.settings import Settings
+from radline.store.database import Store, is_read_only, open_store
+
+WAITING = "Waiting for another run on this store"
+
+
+@contextmanager
+def existing_store(settings: Settings) -> Iterator[Store]:
+    require_store(settings)
+    with open_store(settings.db) as store:
+        if store.stale() and not is_read_only(settings.db):
+            with suppress(ConflictError), _lock(settings.db, None):  # whoever holds it will do this
+                _catch_up(store)
+        yield store
+
+
+def require_store(settings: Settings) -> None:
+    if not settings.db.exists():
+        raise InputError(f"There is no store at {settings.db}; run `radline timeline` on your reports first.")
+
+
+@contextmanager
+def own_store(path: Path, progress: Progress | None) -> Iterator[Store]:
+    """One writer at a time. With no `progress` to tell of a wait, it does not wait."""
+    with open_store(path) as store, _lock(path, progress):
+        if store.stale():
+            _catch_up(store)
+        yield store
+
+
+def notices(store: Store, patient_id: str | None = None) -> tuple[str, ...]:
+    """Why results, of one patient or of all, may be partial or wrong."""
+    said = [
+        f"Import {entry.import_id} of {entry.signed.at.date()} is unfinished, so reports may be missing."
+        " Unless it is still running, import the same files again, or undo it."
+        for entry in store.ledger.unfinished()
+    ]
+    if patient_id is not None:
+        said += [doubt.notice for doubt in store.registry.doubts([patient_id])]
+    elif doubts := store.registry.doubts():
+        said.append(
+            f"{len(doubts)} pair(s) of patients may each be one person, and are kept apart until you decide"
+            " (`radline patients doubts`, or Imports in the workspace)."
+        )
+    return tuple(said)
+
+
+def account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user often has no name
+        return "unknown"
+
+
+def sign(by: str | None = None) -> Signature:
+    return Signature(by=by or account(), at=datetime.datetime.now().astimezone().replace(microsecond=0))
+
+
+@contextmanager
+def _lock(path: Path, progress: Progress | None) -> Iterator[None]:
+    """The system frees it when its holder dies, however that happens."""
+    if is_read_only(path):
+        raise InputError(f"The store {path} is read-only.")
+    lock = FileLock(f"{path.resolve()}.lock", mode=0o600)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        if progress is None:
+            raise ConflictError("An import is running; try again when it has finished.") from None
+        progress(WAITING, 0, None)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _catch_up(store: Store) -> None:
+    """After a migration or a stopped undo. Nobody asked for a run, so no model is called."""
+    from radline.service.batch.building import rebuild_stale  # LangGraph is slow to load
+
+    rebuild_stale(store, Settings.model_construct(workers=1))

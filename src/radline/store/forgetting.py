@@ -1,0 +1,72 @@
+"""Removes every trace of a patient."""
+
+import json
+import re
+import sqlite3
+
+from radline.store.documents import Documents
+from radline.store.identity import Identity
+from radline.store.registry import Registry
+
+_THEIRS = "(SELECT value FROM json_each(:homes))"
+_THEIR_DOCUMENTS = f"(SELECT digest FROM documents WHERE patient_id IN {_THEIRS})"
+_THEIR_ITEMS = f"digest IN {_THEIR_DOCUMENTS} OR record_number IN (SELECT value FROM json_each(:numbers))"
+_SHARED_WITH = f"""(
+    SELECT patient_id FROM filings WHERE other_id IN {_THEIRS} AND kind <> 'distinct'
+    UNION SELECT other_id FROM filings WHERE patient_id IN {_THEIRS} AND kind <> 'distinct'
+)"""
+_STATEMENTS = (
+    # A report that was moved to someone else stays, without saying whose it was thought to be.
+    f"""UPDATE documents SET origin = '', document = json_set(
+        json_remove(document, '$.person', '$.issuer', '$.aliases'), '$.patient_id', patient_id
+    ) WHERE origin IN {_THEIRS} AND patient_id NOT IN {_THEIRS}""",
+    # Their reports may once have been someone else's, in whose cache or reviewed timeline they still are.
+    f"DELETE FROM results WHERE patient_id IN {_SHARED_WITH}",
+    f"""DELETE FROM acts WHERE kind = 'review' AND patient_id IN {_SHARED_WITH} AND EXISTS (
+        SELECT 1 FROM json_each(act, '$.reports') AS report, documents WHERE documents.patient_id IN {_THEIRS}
+        AND instr(json_extract(report.value, '$.text'), json_extract(document, '$.text'))
+    )""",
+    # A file that was theirs alone is often named after them.
+    f"""UPDATE files SET source = :forgotten, content = '', notes = '[]'
+    WHERE names_them(source) OR number IN (
+        SELECT file FROM items WHERE {_THEIR_ITEMS}
+        EXCEPT SELECT file FROM items
+        WHERE NOT coalesce({_THEIR_ITEMS}, 0) AND (digest NOT NULL OR line NOT NULL)
+    )""",
+    f"DELETE FROM items WHERE {_THEIR_ITEMS} OR names_them(reason)",
+    f"DELETE FROM effects WHERE digest IN {_THEIR_DOCUMENTS}",
+    f"DELETE FROM identities WHERE home IN {_THEIRS}",
+    f"DELETE FROM filings WHERE other_id IN {_THEIRS}",
+    *(
+        f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"
+        for table in ("filings", "documents", "results", "timelines", "standings", "stale", "acts", "images")
+    ),
+)
+_SHORTEST_TELLING = 3
+"""A shorter id, such as 1, is in many a path by chance."""
+
+
+def is_known(db: sqlite3.Connection, patient_id: str) -> bool:
+    """An undone import leaves people's work behind, and a skipped row its record number."""
+    places = (
+        "identities WHERE home",
+        "acts WHERE patient_id",
+        "images WHERE patient_id",
+        "items WHERE record_number",
+    )
+    return bool(Documents(db).count(patient_id)) or any(
+        db.execute(f"SELECT 1 FROM {place} = ?", (patient_id,)).fetchone() for place in places
+    )
+
+
+def delete_patient(db: sqlite3.Connection, patient_id: str) -> None:
+    homes = Registry(db).homes(patient_id)
+    arguments = {"homes": json.dumps(homes), "forgotten": "(a forgotten patient's file)"}
+    rows = db.execute(f"SELECT DISTINCT identity FROM identities WHERE home IN {_THEIRS}", arguments)
+    identities = [Identity.model_validate_json(text) for (text,) in rows]
+    numbers = {*homes, *(number for identity in identities for number, _ in identity.numbers)}
+    telling = [re.escape(number) for number in numbers if len(number) >= _SHORTEST_TELLING]
+    naming = re.compile(rf"(?<![^\W_])(?:{'|'.join(telling) or '(?!)'})(?![^\W_])")
+    db.create_function("names_them", 1, lambda text: bool(naming.search(text)))
+    for statement in _STATEMENTS:
+        db.execute(statement, {**arguments, "numbers": json.dumps(sorted(numbers))})

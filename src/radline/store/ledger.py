@@ -1,0 +1,241 @@
+"""Every import: who made it, which files it read and how, and what became of each item."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from pydantic import TypeAdapter
+
+from radline.domain.corrections import Signature
+from radline.domain.documents import Note, Opened
+from radline.domain.errors import NotFoundError
+from radline.domain.ledger import (
+    WHY_FALLEN,
+    Fate,
+    ImportState,
+    LedgerEntry,
+    LedgerFile,
+    LedgerLine,
+    Outcome,
+    Remark,
+)
+
+_NOTES = TypeAdapter(tuple[Note, ...])
+_SOURCES_NAMED = 3
+_FILES = "SELECT number FROM files WHERE import = :import"
+_ITEMS = "FROM files JOIN items ON items.file = files.number"
+_LINES = f"""
+SELECT items.number, source, line, outcome, reason, digest {_ITEMS} WHERE import = ?1 UNION ALL
+SELECT min(items.number), source || ' (imported earlier)', line, fate, '', digest
+FROM effects JOIN items USING (digest) JOIN files ON files.number = items.file
+WHERE effects.import = ?1 GROUP BY digest
+"""
+_WORST_FIRST = ("skipped", "failed", "doubt", "withdrawn", "superseded", "replaced", "removed", "set aside")
+
+
+class Ledger:
+    """Imports and files are known here by their row numbers; people know an import by its id."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._db = connection
+
+    def begin(self, import_id: str, signed: Signature, inputs: str) -> int:
+        """`inputs` is a hash of the files' names, by which a rerun knows the import that it resumes."""
+        return self._insert(
+            "imports (id, signed, state, inputs)", import_id, signed.model_dump_json(), "unfinished", inputs
+        )
+
+    def number(self, import_id: str) -> int:
+        for (number,) in self._db.execute("SELECT number FROM imports WHERE id = ?", (import_id,)):
+            return int(number)
+        raise NotFoundError("There is no such import; `radline imports` lists them.")
+
+    def stopped_earlier(self, number: int) -> list[int]:
+        """Unfinished imports of the same files."""
+        rows = self._db.execute(
+            "SELECT number FROM imports WHERE state = 'unfinished' AND number < ?1"
+            " AND inputs = (SELECT inputs FROM imports WHERE number = ?1)",
+            (number,),
+        )
+        return [earlier for (earlier,) in rows]
+
+    def add_file(self, number: int, opened: Opened) -> int:
+        return self._insert("files (import, source, content)", number, opened.source, opened.content)
+
+    def add_note(self, file: int, note: Note, is_confirmed: bool) -> None:
+        """A layout that a person confirmed is used again for tables with the same headers."""
+        self._db.execute(
+            "UPDATE files SET notes = json_insert(notes, '$[#]', json(?)) WHERE number = ?",
+            (note.model_dump_json(exclude_none=True), file),
+        )
+        if is_confirmed and note.table and not note.table.missing:
+            self._insert("mappings", file, note.table.key, json.dumps(note.table.columns))
+
+    def mappings(self) -> dict[str, dict[str, str]]:
+        rows = self._db.execute("SELECT key, columns FROM mappings ORDER BY file")
+        return {key: json.loads(columns) for key, columns in rows}
+
+    def add_item(
+        self,
+        file: int,
+        line: int | None,
+        outcome: Outcome | Remark | None,
+        reason: str = "",
+        digest: str | None = None,
+        record_number: str = "",
+    ) -> None:
+        """A document has no outcome until its patient is settled."""
+        row = (file, line, outcome, reason, digest, record_number)
+        self._db.execute("INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+
+    def add_effect(self, number: int, digest: str, fate: Fate) -> None:
+        """This import superseded or withdrew a document of an earlier one."""
+        self._insert("effects", number, digest, fate)
+
+    def replace_readings(self, file: int) -> set[str]:
+        """This reading takes the place of earlier ones of the same bytes. Returns whose those were."""
+        earlier = "content = (SELECT content FROM files WHERE number = :file) AND content <> ''"
+        earlier += " AND import < (SELECT import FROM files WHERE number = :file) AND NOT is_replaced"
+        self._db.execute("UPDATE files SET is_usable = 1 WHERE number = ?", (file,))
+        patients = self._patients(f"SELECT number FROM files WHERE {earlier}", {"file": file})
+        self._db.execute(f"UPDATE files SET is_replaced = 1 WHERE {earlier}", {"file": file})
+        return set(patients)
+
+    def patients(self, number: int) -> Counter[str]:
+        """How many of its items each patient has, in the order in which they came."""
+        return Counter(self._patients(_FILES, {"import": number}))
+
+    def close_items(self, number: int) -> None:
+        """Gives each document its outcome, and counts them."""
+        self._db.execute(
+            f"""
+            UPDATE items SET outcome = iif(
+                EXISTS (
+                    SELECT 1 FROM items AS earlier WHERE earlier.digest = items.digest
+                    AND earlier.number < items.number AND earlier.file >= (SELECT min(number) FROM ({_FILES}))
+                ),
+                'repeated',
+                (SELECT fate FROM documents WHERE documents.digest = items.digest)
+            ) WHERE file IN ({_FILES}) AND outcome IS NULL
+            """,
+            {"import": number},
+        )
+        counts = self._db.execute(f"SELECT outcome, count(*) {_ITEMS} WHERE import = ? GROUP BY 1", (number,))
+        outcomes = {outcome: count for outcome, count in counts if outcome in get_args(Outcome)}
+        self._db.execute("UPDATE imports SET outcomes = ? WHERE number = ?", (json.dumps(outcomes), number))
+
+    def set_state(self, number: int, state: ImportState, undone: Signature | None = None) -> None:
+        row = (state, undone and undone.model_dump_json(), number)
+        self._db.execute("UPDATE imports SET state = ?, undone = ? WHERE number = ?", row)
+
+    def finish(self, number: int) -> None:
+        """A stopped import is finished too, once later ones have built all of its patients."""
+        self._db.execute("DELETE FROM stale WHERE import = ?", (number,))
+        self._db.execute(
+            "UPDATE imports SET state = 'done' WHERE state = 'unfinished' AND outcomes NOT NULL"
+            " AND NOT EXISTS (SELECT 1 FROM stale WHERE import = imports.number)"
+        )
+
+    def count_documents(self, number: int) -> tuple[int, int]:
+        """How many documents only this import holds, and how many another holds too."""
+        shared = f"EXISTS (SELECT 1 {_ITEMS} WHERE digest = own.digest AND import <> :import)"
+        own = f"SELECT DISTINCT digest {_ITEMS} WHERE import = :import AND digest NOT NULL"
+        query = f"SELECT count(*), total({shared}) FROM ({own}) AS own"
+        total, kept = self._db.execute(query, {"import": number}).fetchone()
+        return total - int(kept), int(kept)
+
+    def withdraw(self, number: int) -> set[str]:
+        """Deletes an import's items, and lets the readings that it replaced stand. Returns whose all were."""
+        alike = "SELECT number FROM files WHERE content <> '' AND content IN"
+        alike += " (SELECT content FROM files WHERE import = :import)"
+        arguments = {"import": number}
+        patients = {*self.patients(number), *self._patients(alike, arguments)}
+        for table in ("items", "identities", "filings", "mappings"):
+            self._db.execute(f"DELETE FROM {table} WHERE file IN ({_FILES})", arguments)
+        self._db.execute("DELETE FROM effects WHERE import = :import", arguments)
+        self._db.execute("UPDATE files SET is_usable = 0 WHERE import = :import", arguments)
+        self._db.execute(
+            f"""
+            UPDATE files SET is_replaced = EXISTS (
+                SELECT 1 FROM files AS later
+                WHERE later.content = files.content AND later.import > files.import AND later.is_usable
+            ) WHERE number IN ({alike})
+            """,
+            arguments,
+        )
+        return patients
+
+    def drop_unheld_documents(self, patient_ids: Iterable[str]) -> None:
+        self._db.executemany(
+            "DELETE FROM documents WHERE patient_id = ?"
+            " AND NOT EXISTS (SELECT 1 FROM items WHERE items.digest = documents.digest)",
+            ((patient_id,) for patient_id in patient_ids),
+        )
+
+    def entries(self, offset: int = 0, limit: int = -1) -> list[LedgerEntry]:
+        """The newest first."""
+        return self._entries("ORDER BY number DESC LIMIT ? OFFSET ?", limit, offset)
+
+    def entry(self, number: int) -> LedgerEntry:
+        return self._entries("WHERE number = ?", number)[0]
+
+    def unfinished(self) -> list[LedgerEntry]:
+        return self._entries("WHERE state = 'unfinished'")
+
+    def files(self, number: int, limit: int = -1) -> list[LedgerFile]:
+        query = "SELECT source, notes, is_replaced FROM files WHERE import = ? ORDER BY number LIMIT ?"
+        return [
+            LedgerFile(source=source, notes=_NOTES.validate_json(notes), is_replaced=is_replaced)
+            for source, notes, is_replaced in self._db.execute(query, (number, limit))
+        ]
+
+    def lines(self, number: int, only_problems: bool = False, limit: int = -1) -> Iterator[LedgerLine]:
+        """The worst first, so that many harmless lines cannot bury them."""
+        rank = " ".join(f"WHEN '{outcome}' THEN {at}" for at, outcome in enumerate(_WORST_FIRST))
+        rows = self._db.execute(
+            f"SELECT source, line, outcome, reason, patient_id, report_id, CASE outcome {rank} END AS rank"
+            f" FROM ({_LINES}) LEFT JOIN documents USING (digest)"
+            " WHERE rank NOT NULL OR NOT ?2 ORDER BY rank NULLS LAST, number LIMIT ?3",
+            (number, only_problems, limit),
+        )
+        for source, line, outcome, reason, patient_id, report_id, _ in rows:
+            yield LedgerLine(
+                source=source,
+                line=line,
+                outcome=outcome,
+                reason=reason or WHY_FALLEN.get(outcome, ""),
+                patient_id=patient_id,
+                report_id=report_id,
+            )
+
+    def _entries(self, which: str, *arguments: int) -> list[LedgerEntry]:
+        query = f"SELECT number, id, signed, state, undone, coalesce(outcomes, '{{}}') FROM imports {which}"
+        entries = []
+        for number, import_id, signed, state, undone, counts in self._db.execute(query, arguments).fetchall():
+            (files,) = self._db.execute("SELECT count(*) FROM files WHERE import = ?", (number,)).fetchone()
+            outcomes = json.loads(counts)
+            entries.append(
+                LedgerEntry(
+                    import_id=import_id,
+                    signed=Signature.model_validate_json(signed),
+                    state=state,
+                    undone=undone and Signature.model_validate_json(undone),
+                    files=files,
+                    sources=tuple(file.source for file in self.files(number, _SOURCES_NAMED)),
+                    items=sum(outcomes.values()),
+                    outcomes=outcomes,
+                )
+            )
+        return entries
+
+    def _patients(self, files: str, arguments: dict[str, int]) -> dict[str, int]:
+        query = (
+            f"SELECT patient_id, count(*) FROM items JOIN documents USING (digest) WHERE file IN ({files})"
+        )
+        return dict(self._db.execute(f"{query} GROUP BY patient_id ORDER BY min(items.number)", arguments))
+
+    def _insert(self, table: str, *values: object) -> int:
+        cursor = self._db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values)
+        return cursor.lastrowid or 0

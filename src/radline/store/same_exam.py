@@ -1,0 +1,123 @@
+"""Whether two documents of a patient are versions of one exam. When it is not plain, both are read."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from radline.domain.documents import UNDATED, Document
+from radline.nlp.layout.exams import covers_chest, modality
+
+RANKS = {"preliminary": 0, "final": 1, "corrected": 2}
+NEAR_DAYS = 30
+"""Some exports date a version by its signing, and not by its exam."""
+_MIDNIGHT = ("", "00:00:00")
+_ADDENDUM = re.compile(r"\baddend", re.IGNORECASE)
+_SIMILAR = 0.7
+_MOST_WORDS_COMPARED = 1500
+
+
+@dataclass(eq=False)
+class Stored:
+    """A document, with what the store knows of it."""
+
+    document: Document
+    digest: str = ""
+    report_id: str | None = None
+    """The id that its exam was given. It is kept, because corrections are tied to it."""
+    fate: str | None = None
+    imports: frozenset[str] = frozenset()
+    is_removed: bool = False
+    is_moved: bool = False
+
+    @cached_property
+    def words(self) -> str:
+        return " ".join(self.document.text.split())
+
+    @property
+    def rank(self) -> int:
+        return RANKS.get(self.document.status, -1)
+
+    def extends(self, other: "Stored") -> bool:
+        """Whether it is the other's whole text, with an addendum."""
+        is_longer = len(self.words) > len(other.words) > 0 and other.words in self.words
+        return is_longer and bool(_ADDENDUM.search(self.words.replace(other.words, "")))
+
+    def came_with(self, other: "Stored") -> bool:
+        return not self.imports.isdisjoint(other.imports)
+
+
+def are_one_exam(one: Stored, other: Stored) -> bool:
+    a, b = one.document, other.document
+    if a.report_id in b.amends or b.report_id in a.amends:
+        return True
+    share_an_id = a.report_id == b.report_id and a.has_own_id and b.has_own_id
+    if one.words == other.words:
+        if a.date == b.date:  # one dictation is often filed under each of its accessions
+            return share_an_id or not _times_differ(a, b)
+        # Sent again with its date put right; but in one export, two dates are two exams.
+        return share_an_id and (not one.came_with(other) or "corrected" in (a.status, b.status))
+    if one.extends(other) or other.extends(one):
+        return _same_kind(a, b) and (share_an_id or (a.date == b.date and not _times_differ(a, b)))
+    if share_an_id:
+        return _versions_on_one_day(one, other) if a.date == b.date else _signed_later(one, other)
+    if a.has_own_id or b.has_own_id or a.date != b.date or _times_differ(a, b) or _titles_differ(a, b):
+        return False
+    if one.rank != other.rank:
+        return bool(a.exam) or _similar(one, other)
+    return a.report_id == b.report_id and not one.came_with(other) and _similar(one, other)
+
+
+def can_amend(amendment: Document, body: Document) -> bool:
+    """Whether an addendum or a cancellation that has the body's id can be about it."""
+    if amendment.date == UNDATED or body.report_id in amendment.amends:
+        return True
+    days = (amendment.date - body.date).days
+    is_in_time = days == 0 or (days > 0 and (amendment.status == "addendum" or days <= NEAR_DAYS))
+    return is_in_time and _same_kind(amendment, body)
+
+
+def _versions_on_one_day(one: Stored, other: Stored) -> bool:
+    a, b = one.document, other.document
+    if not _same_kind(a, b):
+        return False
+    if one.rank != other.rank:
+        return True
+    if _times_differ(a, b):
+        return False
+    if _similar(one, other):
+        return True
+    return not _titles_differ(a, b) and (a.issued != b.issued or not one.came_with(other))
+
+
+def _signed_later(one: Stored, other: Stored) -> bool:
+    first, second = sorted((one, other), key=lambda stored: stored.rank)
+    if first.rank == second.rank or not _same_kind(first.document, second.document):
+        return False
+    days = (second.document.date - first.document.date).days
+    return days == 1 or (0 < days <= NEAR_DAYS and _similar(one, other))
+
+
+def _same_kind(a: Document, b: Document) -> bool:
+    """Of modality and region, as far as both titles tell."""
+    if not _titles_differ(a, b):
+        return True
+    modalities = {modality(a.exam), modality(b.exam)} - {"other"}
+    if "other" in (modality(a.exam), modality(b.exam)) and {a.status, b.status} - set(RANKS):
+        return True  # an addendum's title may be just "Addendum"
+    return a.kind == b.kind and len(modalities) < 2 and covers_chest(a.exam) == covers_chest(b.exam)
+
+
+def _titles_differ(a: Document, b: Document) -> bool:
+    return bool(a.exam and b.exam) and a.exam.casefold() != b.exam.casefold()
+
+
+def _times_differ(a: Document, b: Document) -> bool:
+    return a.time != b.time and a.time not in _MIDNIGHT and b.time not in _MIDNIGHT
+
+
+def _similar(one: Stored, other: Stored) -> bool:
+    if one.words in other.words or other.words in one.words:
+        return True
+    a, b = (stored.words.split()[:_MOST_WORDS_COMPARED] for stored in (one, other))
+    return SequenceMatcher(None, a, b).ratio() >= _SIMILAR
