@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from support import EXAMPLES, ROOT
+from support.images import save_xray
 from support.workspace import imported, serving
 
 from radline.domain.extras import EXTRAS, install_command
@@ -47,6 +48,15 @@ def test_the_workspace_needs_no_extra(core):
         state = imported(client, [("reports.csv", EXAMPLES.read_bytes()), ("more.parquet", b"PAR1")])
         assert install_command("parquet") in str(state["problems"])
         assert "nodule" in client.get("/patient", params={"id": "A01"}).text
+        refused = client.post("/api/images", data={"patient_id": "A01"}, files={"files": ("xray.png", b"x")})
+        assert install_command("imaging") in refused.text
+
+
+def test_an_image_that_a_fuller_install_attached_names_the_extra(core, radline):
+    radline("timeline", EXAMPLES)
+    radline("attach", "A01", save_xray("xray.png"))
+    assert install_command("imaging") in core("ask", "A01", "Draft a report of the attached X-ray").stdout
+    assert install_command("imaging") in core("timeline", EXAMPLES, "--drafts").stderr
 
 
 def test_a_parquet_file_is_skipped_with_the_install_command_and_the_rest_is_read(core):

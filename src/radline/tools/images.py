@@ -1,4 +1,7 @@
-"""The image tools. Each takes a file or a read image, and a model, and marks what it returns as a model's."""
+"""The image tools. Each takes a file or a read image, and a model, and marks what it returns as a model's.
+
+The first paragraph of a tool's docstring is its description in chat's prompt.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,7 +25,30 @@ def draft_cxr_report(
     extra_questions: Sequence[str] = (),
     precedents: int = 0,
 ) -> ImageResult:
-    """Drafts a report of the attached X-ray."""
+    """Drafts a report of the attached X-ray.
+
+    Args:
+        image: A DICOM, PNG or JPEG file.
+        model: From `load_image_model`, or any callable from requests to readings.
+        indication: Why the X-ray was taken.
+        questions: Questions to answer in place of the model's own plan.
+        extra_questions: Questions to answer after the plan's.
+        precedents: How many similar training cases to show.
+
+    Returns:
+        The draft in `report`, and its questions and answers in `pairs`. `notice` marks it as a model's.
+
+    Raises:
+        RadlineError: The file is refused, or the model cannot draft reports.
+
+    Example:
+        >>> import PIL.Image, radline
+        >>> PIL.Image.radial_gradient("L").save("xray.png")
+        >>> def model(requests):
+        ...     return [radline.ImageReading(trained_on="nothing", report="Clear lungs.") for _ in requests]
+        >>> radline.draft_cxr_report("xray.png", model, indication="Cough").report
+        'Clear lungs.'
+    """
     request = ImageRequest(
         as_image(image, "cxr"), "report", indication, tuple(questions), tuple(extra_questions), precedents
     )
@@ -30,17 +56,81 @@ def draft_cxr_report(
 
 
 def ask_cxr(image: Source, model: ImageModel, question: str, indication: str = "") -> ImageResult:
-    """Puts one question to the attached X-ray."""
+    """Puts one question to the attached X-ray.
+
+    Args:
+        image: A DICOM, PNG or JPEG file.
+        model: From `load_image_model`, or any callable from requests to readings.
+        question: What to ask, in English.
+        indication: Why the X-ray was taken.
+
+    Returns:
+        The model's `answer`, with the `question`. `notice` marks it as a model's.
+
+    Raises:
+        RadlineError: The file or the question is refused, or the model cannot answer questions.
+
+    Example:
+        >>> import PIL.Image, radline
+        >>> PIL.Image.radial_gradient("L").save("xray.png")
+        >>> def model(requests):
+        ...     return [radline.ImageReading(trained_on="nothing", answer="No.") for _ in requests]
+        >>> radline.ask_cxr("xray.png", model, "Is there a pneumothorax?").answer
+        'No.'
+    """
     return _run(model, [ImageRequest(as_image(image, "cxr"), "ask", indication, (question,))])[0]
 
 
 def classify_cxr(images: Sequence[Source], model: ImageModel) -> list[ImageResult]:
-    """Gives the probability of each class in the attached X-ray."""
+    """Gives the probability of each class in the attached X-ray.
+
+    Args:
+        images: DICOM, PNG or JPEG files. The model gets them as one batch.
+        model: From `load_image_model`, or any callable from requests to readings.
+
+    Returns:
+        A result for each image, in order, with `probabilities` by class. A model that has none to give
+        fills in `verdicts` instead.
+
+    Raises:
+        RadlineError: A file is refused, or the model cannot classify.
+
+    Example:
+        >>> import PIL.Image, radline
+        >>> PIL.Image.radial_gradient("L").save("xray.png")
+        >>> def model(requests):
+        ...     chances = {"Cardiomegaly": 0.2}
+        ...     return [radline.ImageReading(trained_on="nothing", probabilities=chances) for _ in requests]
+        >>> [result.probabilities for result in radline.classify_cxr(["xray.png"], model)]
+        [{'Cardiomegaly': 0.2}]
+    """
     return _run(model, [ImageRequest(as_image(image, "cxr"), "classify") for image in images])
 
 
 def draft_ct_report(scan: Source, model: ImageModel) -> ImageResult:
-    """Drafts a report of the attached CT."""
+    """Drafts a report of the attached CT.
+
+    Args:
+        scan: A NIfTI file, or the folder of a DICOM series.
+        model: From `load_image_model`, or any callable from requests to readings.
+
+    Returns:
+        The draft in `report`. A CPR-RAG model adds each organ's probabilities in `organs`, and the training
+        cases that it drew on in `precedents`. `notice` marks it as a model's.
+
+    Raises:
+        RadlineError: The scan is refused, or the model cannot draft reports.
+
+    Example:
+        >>> import nibabel, numpy, radline
+        >>> hounsfield = numpy.zeros((16, 16, 16), "int16")
+        >>> hounsfield[4:12, 4:12] = -900  # a lung in soft tissue
+        >>> nibabel.save(nibabel.Nifti1Image(hounsfield, numpy.eye(4)), "scan.nii.gz")
+        >>> def model(requests):
+        ...     return [radline.ImageReading(trained_on="nothing", report="No nodule.") for _ in requests]
+        >>> radline.draft_ct_report("scan.nii.gz", model).report
+        'No nodule.'
+    """
     return _run(model, [ImageRequest(as_image(scan, "ct"), "report")])[0]
 
 

@@ -55,7 +55,7 @@ def next_move(
         *(getattr(tools, n) for n in get_args(ToolName)),
         *(getattr(image_tools, n) for n in images.tools),
     ]
-    described = "\n".join(f"- {tool.__name__}: {inspect.getdoc(tool)}" for tool in offered)
+    described = "\n".join(f"- {tool.__name__}: {_summary(tool)}" for tool in offered)
     messages: list[BaseMessage] = [SystemMessage(prompt("chat").format(tools=described))]
     for asked, answered in turns[-_TURNS_SHOWN:]:
         messages += [HumanMessage(asked), AIMessage(answered)]
@@ -72,6 +72,11 @@ def next_move(
         )
     )
     return llm.ask(messages, Move if images.tools else _MoveWithoutImages, _MOST_CITED)
+
+
+def _summary(tool: object) -> str:
+    """The first paragraph of its docstring. The rest is for programmers."""
+    return (inspect.getdoc(tool) or "").partition("\n\n")[0]
 
 
 def call_tool(tools: HistoryTools, move: Move) -> list[Statement]:

@@ -3,14 +3,12 @@
 import sys
 from argparse import Namespace
 
-from radline.domain.extras import require
 from radline.domain.settings import load_settings
 from radline.service.images.attachments import attach
 from radline.tools.attached import NAMES
 
 
 def run(options: Namespace) -> int:
-    require("imaging")
     attachment = attach(options.patient, options.image, options.date, load_settings())
     for warning in attachment.warnings:
         print(f"radline: {warning}", file=sys.stderr)

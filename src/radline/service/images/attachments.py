@@ -43,6 +43,7 @@ def attach(
         >>> radline.attach("A01", "chest.png").kind
         'cxr'
     """
+    require("imaging")
     import numpy as np
 
     with existing_store(settings or Settings()) as store:
@@ -88,6 +89,7 @@ def attached_images(
 
 
 def stored_image(attachment: Attachment, settings: Settings) -> Image:
+    require("imaging")
     import numpy as np
 
     with existing_store(settings) as store:
