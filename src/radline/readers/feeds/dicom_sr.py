@@ -1,75 +1,145 @@
-"""Reads the narrative of a DICOM structured report."""
+"""Reads a DICOM structured report, or an encapsulated PDF or CDA document."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from radline.domain.documents import Note, Problem
-from radline.readers.attachments import pdf_text
-from radline.readers.dates import parse_date
+from radline.domain.documents import Document, Identifier, Note
+from radline.readers.attachments import attachment_text
+from radline.readers.feeds.common import SOCIAL_SECURITY_NUMBER, iso_date, parse_stamp, person_name, unused
+from radline.readers.feeds.dicom_content import concept, content_lines
 from radline.readers.files import Source, UnreadableError
 from radline.readers.items import Entry, Item
 
+_STORAGE = "1.2.840.10008.5.1.4.1.1."
+_NO_REPORTS = {
+    "88.59": "a DICOM key-image note, not a report",
+    **dict.fromkeys(("88.67", "88.68", "88.73", "88.76"), "a DICOM dose record, not a report"),
+    **dict.fromkeys(("88.40", "88.74", "88.75"), "a DICOM procedure log, not a report"),
+    **dict.fromkeys(("88.50", "88.65", "88.69"), "a DICOM CAD result, not a radiologist's report"),
+    **dict.fromkeys(("104.3", "104.4", "104.5"), "a DICOM 3D model, not a report"),
+}
+"""By SOP class, PS3.4 table B.5-1."""
+_DOSE_TITLE = re.compile(r"radiation dose|(?<!low.)\bdose (?:report|record|summary|info)", re.IGNORECASE)
+_MEASURES_A_LESION = re.compile(r"\d [cm]m\b|nodul|mass|lesion|tumou?r|neoplasm", re.IGNORECASE)
+_MEASUREMENTS_TITLE = re.compile(r"measurement report", re.IGNORECASE)
+
 
 def read_dicom(source: Source) -> Iterator[Item]:
+    from pydicom import dcmread
+
+    entry = Entry(str(source))
     try:
         with warnings.catch_warnings(action="ignore"):  # they quote the values that they doubt
-            entry = _entry(source)
+            data = dcmread(io.BytesIO(source.read()), stop_before_pixels=True)
+            _describe_patient(entry, data)
+            if not (why_not := _why_no_report(data)):
+                _describe_report(entry, data)
+            is_measurements = _MEASUREMENTS_TITLE.search(concept(data))
     except UnreadableError:
         raise
     except Exception:  # pydicom parses lazily, so damage can surface anywhere
         raise UnreadableError("the DICOM file is damaged") from None
-    if isinstance(entry, str):
-        yield Problem(source=str(source), reason=entry, kind="set aside")
-    else:
-        yield entry.admit()
-        yield Note(source=str(source), text="DICOM report")
+    if is_measurements and not _MEASURES_A_LESION.search(entry.text):
+        why_not = why_not or "a DICOM report of measurements, none of which is a lesion's"
+    if why_not:
+        yield unused(entry, why_not, is_sound=True)
+        return
+    outcome = entry.admit()
+    if is_measurements and isinstance(outcome, Document):
+        # TID 1500 goes with the report of its exam, and must not replace it.
+        outcome = outcome.model_copy(update={"status": "addendum"})
+    yield outcome
+    yield Note(source=str(source), text="DICOM report")
 
 
-def _entry(source: Source) -> Entry | str:
-    """The report, or why there is none."""
-    from pydicom import dcmread
+def _why_no_report(data: Any) -> str:
+    sop_class = _text(data, "SOPClassUID").removeprefix(_STORAGE)
+    if data.get("Modality") == "KO":
+        return _NO_REPORTS["88.59"]
+    if _DOSE_TITLE.search(
+        f"{concept(data)} {_text(data, 'DocumentTitle')}"
+    ):  # older scanners use a general class
+        return _NO_REPORTS["88.67"]
+    is_a_document = "EncapsulatedDocument" in data or "ContentSequence" in data or sop_class.startswith("88.")
+    return _NO_REPORTS.get(sop_class, "" if is_a_document else "a DICOM image, not a report")
 
-    data = dcmread(io.BytesIO(source.read()), stop_before_pixels=True)
+
+def _describe_patient(entry: Entry, data: Any) -> None:
+    entry.patient, entry.issuer = _text(data, "PatientID"), _issuer(data)
+    others = (
+        Identifier(number=_text(other, "PatientID"), issuer=_issuer(other))
+        for other in data.get("OtherPatientIDsSequence") or []
+        if _text(other, "TypeOfPatientID") in ("", "TEXT") and _is_a_record_number(other)
+    )
+    entry.aliases = tuple(
+        other for other in others if other.number and other.issuer not in ("", entry.issuer)
+    )
+    entry.name = _name(data, "PatientName")
+    entry.birth_date = iso_date(_text(data, "PatientBirthDate"))
+    entry.sex = _text(data, "PatientSex")
+    entry.phone = _text(data, "PatientTelephoneNumbers")
+
+
+def _is_a_record_number(other: Any) -> bool:
+    kinds = {_text(q, "IdentifierTypeCode") for q in other.get("IssuerOfPatientIDQualifiersSequence") or []}
+    is_social = "SS" in _issuer(other).upper()[:4] or SOCIAL_SECURITY_NUMBER.fullmatch(
+        _text(other, "PatientID")
+    )
+    return kinds <= {"", "MR", "PI", "PT"} and not is_social
+
+
+def _issuer(data: Any) -> str:
+    """PS3.3 table 10-18."""
+    universal = (_text(q, "UniversalEntityID") for q in data.get("IssuerOfPatientIDQualifiersSequence") or [])
+    return _text(data, "IssuerOfPatientID") or next(universal, "")
+
+
+def _describe_report(entry: Entry, data: Any) -> None:
+    written = _text(data, "ContentDate") + _text(data, "ContentTime").replace(":", "")
+    studied = _text(data, "StudyDate") and _text(data, "StudyDate") + _text(data, "StudyTime").replace(
+        ":", ""
+    )
+    verified = (_text(one, "VerificationDateTime") for one in data.get("VerifyingObserverSequence") or [])
+    procedures = (item for item in data.get("ContentSequence") or [] if concept(item) == "Procedure reported")
+    entry.id = _text(data, "AccessionNumber") or _text(data, "StudyInstanceUID")
+    entry.moment = parse_stamp(studied or written)
+    entry.issued = parse_stamp(max(verified, default="") or written)
+    entry.exam = (
+        _text(data, "StudyDescription")
+        or concept(data, "ProcedureCodeSequence")
+        or next((concept(item, "ConceptCodeSequence") for item in procedures), "")
+        or concept(data)
+    )
+    entry.clinician = _name(data, "RequestingPhysician") or _name(data, "ReferringPhysicianName")
+    entry.status = _status(data)
     if "EncapsulatedDocument" in data:
-        text = pdf_text(data.EncapsulatedDocument)
-    elif "ContentSequence" in data:
-        text = "\n".join(_narrative(data))
+        content = bytes(data.EncapsulatedDocument or b"").removesuffix(
+            b"\0"
+        )  # values are padded to even length
+        entry.text = attachment_text(content, _text(data, "MIMETypeOfEncapsulatedDocument"))
     else:
-        return "a DICOM image, not a report"
-    if not text:
-        return "a DICOM report of measurements, with no narrative"
-    study = (
-        f"{data.StudyDate}T{str(data.get('StudyTime') or '')[:6].ljust(6, '0')}"
-        if data.get("StudyDate")
-        else ""
-    )
-    written = parse_date(f"{data.get('ContentDate')}T{str(data.get('ContentTime') or '')[:6].ljust(6, '0')}")
-    return Entry(
-        source=str(source),
-        patient=str(data.get("PatientID") or ""),
-        id=str(data.get("AccessionNumber") or data.get("StudyInstanceUID") or ""),
-        moment=parse_date(study) or written,
-        exam=str(data.get("StudyDescription") or _concept(data)),
-        text=text,
-        status=str(data.get("PreliminaryFlag") or ""),
-        issued=written,
-    )
+        entry.text = "\n".join(content_lines(data))
 
 
-def _narrative(container: Any) -> Iterator[str]:
-    """Each container's text under its name. Context, such as who observed it, is left out."""
-    for item in container.get("ContentSequence", []):
-        if item.get("RelationshipType") != "CONTAINS":
-            continue
-        name = _concept(item)
-        if item.ValueType == "TEXT":
-            is_unnamed = not name or _concept(container).lower().startswith(name.lower())
-            yield item.TextValue if is_unnamed else f"{name}: {item.TextValue}"
-        elif inner := list(_narrative(item)):
-            yield from [f"{name}:", *inner] if name else inner
+def _status(data: Any) -> str:
+    """PS3.3 C.17.2: the version that prevails is the last verified that is not preliminary."""
+    flags = {_text(data, name) for name in ("PreliminaryFlag", "CompletionFlag", "VerificationFlag")}
+    if "addendum" in concept(data).lower():
+        return "addendum"
+    if flags & {"PRELIMINARY", "PARTIAL", "UNVERIFIED"}:
+        return "preliminary"
+    return "corrected" if data.get("PredecessorDocumentsSequence") else "final"
 
 
-def _concept(item: Any) -> str:
-    return str(next((code.CodeMeaning for code in item.get("ConceptNameCodeSequence", [])), ""))
+def _text(data: Any, keyword: str) -> str:
+    """The first, where it has several values."""
+    value = data.get(keyword) or ""
+    return str(value[0] if value and data[keyword].VM > 1 else value).strip()
+
+
+def _name(data: Any, keyword: str) -> str:
+    family, given, *_ = f"{_text(data, keyword).partition('=')[0]}^".split("^")
+    return person_name(family, given)

@@ -1,130 +1,215 @@
-"""Reads FHIR DiagnosticReport and DocumentReference resources, alone or in bundles."""
+"""Reads FHIR DiagnosticReport and DocumentReference resources, alone, in bundles or in a bulk export."""
 
-import base64
+import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from contextlib import suppress
+from datetime import UTC, datetime
 
 from radline.domain.documents import Note, Problem
-from radline.nlp.layout.sections import with_section
-from radline.readers.attachments import attachment_text, markup_text
+from radline.nlp.layout.exams import modality
 from radline.readers.dates import parse_date
-from radline.readers.feeds.fhir_references import Resources
-from radline.readers.files import UnreadableError
+from radline.readers.feeds.common import admit, unused, without_result
+from radline.readers.feeds.fhir_patients import describe_patient, mergers, ordering_clinician
+from radline.readers.feeds.fhir_references import (
+    MALFORMED,
+    REPORTS,
+    Address,
+    Bundle,
+    Member,
+    Resource,
+    Resources,
+    codes,
+    is_fhir,
+    links,
+    listed,
+    members,
+    version,
+    words,
+)
+from radline.readers.feeds.fhir_text import report_text
 from radline.readers.items import Entry, Item
 
-Resource = dict[str, Any]
-_REPORTS = ("DiagnosticReport", "DocumentReference")
-_RELATIONS = {"replaces": "corrected", "appends": "addendum"}
+__all__ = ["is_fhir", "read_fhir"]
+
+_PENDING = "pending"
+_STATUSES = {
+    "registered": _PENDING,
+    "partial": "preliminary",
+    "preliminary": "preliminary",
+    "modified": "preliminary",
+    "amended": "corrected",
+    "corrected": "corrected",
+    "appended": "addendum",
+    "superseded": "superseded",
+    "deprecated": "superseded",
+    "cancelled": "cancelled",
+    "entered-in-error": "cancelled",
+}
+"""DiagnosticReport.status, and DocumentReference's status and docStatus. Any other is taken as final."""
+_RELATIONS = {"replaces": "corrected", "transforms": "final", "appends": "addendum"}
+_NAMES_A_NOTE = re.compile(r"note|summary|letter|plan\b|history|consult|visit|encounter", re.IGNORECASE)
+_NAMES_A_REPORT = re.compile(r"imaging|radiolog|patholog|cytolog", re.IGNORECASE)
 
 
-def is_fhir(value: object) -> bool:
-    return isinstance(value, dict) and "resourceType" in value
-
-
-def read_fhir(source: str, values: Iterable[tuple[int, object]], _resources: Resources) -> Iterator[Item]:
+def read_fhir(source: str, values: Iterable[tuple[int, object]], resources: Resources) -> Iterator[Item]:
+    others = 0
     for line, value in values:
-        if isinstance(value, dict) and is_fhir(value):
-            yield from _read_resource(source, line, value)
-        else:
+        if not (isinstance(value, dict) and is_fhir(value)):
             yield Problem(source=source, line=line, reason="the line is not a FHIR resource")
+            continue
+        items = _read_bundle(Bundle(source, resources, list(members(value))), line)
+        if first := next(items, None):
+            yield first
+            yield from items
+        else:
+            others += 1
+    if others:
+        yield Problem(source=source, reason=f"{others:,} FHIR resource(s) with no report", kind="set aside")
     yield Note(source=source, text="FHIR")
 
 
-def _read_resource(source: str, line: int | None, resource: Resource) -> Iterator[Item]:
-    members = list(_members(resource))
-    known = {_tail(key): member for url, member in members for key in (url, member.get("id")) if key}
-    reports = [member for _, member in members if member.get("resourceType") in _REPORTS]
-    if not reports:
-        yield Problem(
-            source=source, line=line, reason="a FHIR resource that holds no report", kind="set aside"
-        )
-    for report in reports:
+def _read_bundle(bundle: Bundle, line: int) -> Iterator[Item]:
+    reports = [member for member in bundle.members if member.type in REPORTS]
+    deleted = _deleted(bundle.members[0].resource)
+    for member in (reports or [m for m in bundle.members if m.type == "Composition"]) + bundle.patients:
         try:
-            yield _entry(Entry(source, line), report, known).admit()
-        except (AttributeError, KeyError, TypeError, ValueError):
-            yield Problem(source=source, line=line, reason="the FHIR resource is malformed")
-
-
-def _members(resource: Resource, url: str = "") -> Iterator[tuple[str, Resource]]:
-    yield url, resource
-    for entry in _listed(resource.get("entry")) if resource.get("resourceType") == "Bundle" else ():
-        if is_fhir(entry.get("resource")):
-            yield from _members(entry["resource"], entry.get("fullUrl", ""))
-
-
-def _entry(entry: Entry, report: Resource, known: dict[str, Resource]) -> Entry:
-    known = known | {_tail(inner.get("id", "")): inner for inner in _listed(report.get("contained"))}
-    context = next(iter(_listed(report.get("context"))), {})
-    period = report.get("effectivePeriod") or context.get("period") or report.get("period") or {}
-    issued = report.get("issued") or report.get("date") or ""
-    entry.patient = _patient(report.get("subject") or {}, known)
-    entry.id = _accession(report) or report.get("id", "")
-    entry.moment = parse_date(report.get("effectiveDateTime") or period.get("start") or issued)
-    entry.issued = parse_date(issued)
-    entry.exam = _words(report.get("code") or report.get("type") or report.get("name"))
-    entry.category = " ".join(f"{_words(c)} {_codes(c)}" for c in _listed(report.get("category")))
-    status: str = report.get("status", "")
-    entry.status = {"superseded": "preliminary", "current": report.get("docStatus", "")}.get(status, status)
-    for relation in _listed(report.get("relatesTo")):
-        if isinstance(relation.get("code"), str) and relation["code"] in _RELATIONS and status == "current":
-            entry.id, entry.status = _tail(relation["target"]["reference"]), _RELATIONS[relation["code"]]
-    try:
-        entry.text = _text(report, known)
-    except UnreadableError as error:
-        entry.why_no_text = str(error)
-    return entry
-
-
-def _text(report: Resource, known: dict[str, Resource]) -> str:
-    """The report as it was presented; failing that, its results; failing that, its narrative."""
-    forms = _listed(report.get("presentedForm")) + [c["attachment"] for c in _listed(report.get("content"))]
-    inline = [form if form.get("data") else known.get(_tail(form.get("url", "")), {}) for form in forms]
-    inline = sorted(
-        (form for form in inline if form.get("data")), key=lambda form: "pdf" in form.get("contentType", "")
+            if member.type == "Patient":
+                yield from mergers(member, line)
+            else:
+                yield from _read_report(Entry(bundle.source, line), member, bundle, deleted)
+        except MALFORMED:
+            yield Problem(source=bundle.source, line=line, reason="the FHIR resource is malformed")
+    for key in deleted:
+        if not bundle.holding(key, ""):
+            yield Problem(source=bundle.source, line=line, reason="it deletes a report without saying whose")
+    pages = (
+        url for member in bundle.members if member.type == "Bundle" for url in links(member.resource, "next")
     )
-    results = (known.get(_tail(result.get("reference", "")), {}) for result in _listed(report.get("result")))
-    observed = "\n\n".join(
-        f"{_words(r.get('code'))}: {r['valueString']}" for r in results if "valueString" in r
-    )
-    if inline:
-        text = attachment_text(base64.b64decode(inline[0]["data"]), inline[0].get("contentType", ""))
-    elif report["resourceType"] == "DocumentReference":
-        raise UnreadableError("its text is at an address, which Radline does not fetch")
+    if not all(bundle.others.find(url, bundle.source) for url in pages):
+        reason = "the bundle is one page of a search, and the next page is not in the import"
+        yield Problem(source=bundle.source, line=line, reason=reason, kind="doubt")
+
+
+def _deleted(bundle: Resource) -> set[str]:
+    """The reports whose newest entry in a history, which is the first, is a deletion."""
+    methods: dict[str, object] = {}
+    for entry in listed(bundle.get("entry")) if bundle.get("type") == "history" else ():
+        request = next(iter(listed(entry.get("request"))), {})
+        for url in (request.get("url"), entry.get("fullUrl")):
+            if (address := Address.of({"reference": url}, "")).type in REPORTS:
+                methods.setdefault(address.key, request.get("method"))
+    return {key for key, method in methods.items() if method == "DELETE"}
+
+
+def _read_report(entry: Entry, report: Member, bundle: Bundle, deleted: set[str]) -> Iterator[Item]:
+    resource = report.resource
+    describe_patient(entry, report, bundle)
+    if _is_outdated(report, bundle):
+        reason = "an earlier version of a FHIR resource whose later version is in the import"
+        yield Problem(
+            source=entry.source, line=entry.line, reason=reason, kind="superseded", patient=entry.patient
+        )
+        return
+    entry.id, entry.clinician = _report_id(resource), ordering_clinician(report, bundle)
+    issued = resource.get("issued") or resource.get("date") or ""
+    entry.moment = parse_date(_exam_time(resource) or issued)
+    entry.issued = _instant(issued or version(resource)[1])
+    entry.exam = _exam(resource)
+    entry.category = _category(resource, entry.exam)
+    found = report_text(report, bundle)
+    entry.text, entry.why_no_text = found.text, found.unread or entry.why_no_text
+    if found.is_only_values and not entry.category and modality(entry.exam) == "other":
+        entry.category = "LAB"
+    _apply_status(entry, report, bundle)
+    if deleted.intersection(report.keys):
+        entry.status = "cancelled"
+    if entry.status == _PENDING:
+        yield without_result(entry)
+    elif report.type == "Composition" and not _is_a_report(f"{entry.exam} {words(resource.get('type'))}"):
+        yield unused(entry, "not a radiology report", is_sound=True)
     else:
-        text = observed or markup_text(report.get("text", {}).get("div", ""))
-    has_impression = "impression" in text.lower()
-    return text if has_impression else with_section(text, "IMPRESSION", report.get("conclusion", ""))
+        yield from admit(entry, found.unread and f"only a part was read: {found.unread}")
 
 
-def _patient(subject: Resource, known: dict[str, Resource]) -> str:
-    patients = {r["id"] for r in known.values() if r.get("resourceType") == "Patient" and "id" in r}
-    reference = _tail(subject.get("reference", ""))
-    stated: str = (
-        known.get(reference, {}).get("id") or reference or subject.get("identifier", {}).get("value", "")
+def _is_outdated(report: Member, bundle: Bundle) -> bool:
+    """By `meta`, or else by its place in a history. What is appended may need the version before it."""
+    resource = report.resource
+    key = f"{report.type}/{resource.get('id')}"
+    versions = bundle.holding(key, report.server)
+    if any(version(resource)):
+        versions += bundle.others.find(key, bundle.source, skip_own_file=True)
+    rivals = [one.resource for one in versions if one.server in ("", report.server) or not report.server]
+    newest = max(rivals, key=version, default=resource)
+    if newest.get("status") == "appended" or newest.get("subject") != resource.get("subject"):
+        return False
+    if any(version(resource)):
+        return version(newest) > version(resource)
+    return bundle.members[0].resource.get("type") == "history" and newest is not resource
+
+
+def _report_id(resource: Resource) -> str:
+    accessions = (i for i in listed(resource.get("identifier")) if "ACSN" in codes(i.get("type")))
+    return str(next(accessions, {}).get("value") or resource.get("id", ""))
+
+
+def _exam_time(resource: Resource) -> str:
+    holders = [resource, *listed(resource.get("context")), *listed(resource.get("event"))]
+    period: Resource = resource.get("effectivePeriod") or next(
+        (h["period"] for h in holders if h.get("period")), {}
     )
-    return stated or (patients.pop() if len(patients) == 1 else "")
+    return str(resource.get("effectiveDateTime") or period.get("start") or period.get("end") or "")
 
 
-def _accession(report: Resource) -> str:
-    return next(
-        (i.get("value", "") for i in _listed(report.get("identifier")) if "ACSN" in _codes(i.get("type"))), ""
-    )
+def _instant(text: str) -> datetime | None:
+    """In UTC where it has a zone, so that versions written in two zones sort rightly."""
+    with suppress(ValueError, OverflowError):
+        if (moment := datetime.fromisoformat(text)).tzinfo:
+            return moment.astimezone(UTC).replace(tzinfo=None)
+    return parse_date(text)
 
 
-def _listed(value: Any) -> list[Resource]:
-    """Before R4, some lists were single values."""
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+def _exam(resource: Resource) -> str:
+    """A document's type is often just "Diagnostic imaging study", with the exam in its description."""
+    stated = words(resource.get("code") or resource.get("type") or resource.get("name"))
+    titles = [str(resource.get(name) or "") for name in ("description", "title")]
+    titles += [words(context.get("event")) for context in listed(resource.get("context"))]
+    titles += [
+        (content.get("attachment") or {}).get("title", "") for content in listed(resource.get("content"))
+    ]
+    if stated and (modality(stated) != "other" or not re.search("imaging|radiolog", stated, re.IGNORECASE)):
+        return stated
+    return next((title for title in titles if modality(title) != "other"), stated or titles[0])
 
 
-def _words(concept: Resource | None) -> str:
-    displays = (coding.get("display") for coding in _listed((concept or {}).get("coding")))
-    return str((concept or {}).get("text") or next(filter(None, displays), ""))
+def _category(resource: Resource, exam: str) -> str:
+    """US Core files every document, imaging reports too, under "Clinical Note"."""
+    categories = listed(resource.get("category"))
+    specific = [
+        category
+        for category in categories
+        if "clinical-note" not in codes(category) and words(category).lower() != "clinical note"
+    ]
+    is_a_note = _NAMES_A_NOTE.search(exam) and not _is_a_report(" ".join([exam, *map(words, specific)]))
+    return " ".join(" ".join([words(c), *codes(c)]) for c in (categories if is_a_note else specific))
 
 
-def _codes(concept: Resource | None) -> str:
-    return " ".join(coding.get("code", "") for coding in _listed((concept or {}).get("coding")))
+def _is_a_report(title: str) -> bool:
+    return modality(title) != "other" or bool(_NAMES_A_REPORT.search(title))
 
 
-def _tail(reference: str) -> str:
-    """The id in "Patient/7/_history/2", "urn:uuid:7" or "#7"."""
-    return reference.partition("/_history")[0].rpartition("/")[2].removeprefix("urn:uuid:").removeprefix("#")
+def _apply_status(entry: Entry, report: Member, bundle: Bundle) -> None:
+    stated = (_STATUSES.get(str(report.resource.get(name)).lower()) for name in ("status", "docStatus"))
+    entry.status = next(filter(None, stated), "final")
+    for relation in listed(report.resource.get("relatesTo")):
+        effect = next((_RELATIONS[code] for code in codes(relation.get("code")) if code in _RELATIONS), None)
+        if effect is None:
+            continue
+        if entry.status == "cancelled":
+            entry.status = "superseded"  # it withdraws itself, not the document that it was about
+            return
+        target = relation.get("target") or relation.get("targetReference") or {}
+        found, address = bundle.resolve(target, report.type, report), Address.of(target, report.type)
+        if named := (found and _report_id(found.resource)) or address.id or address.value:
+            entry.amends += (named,)
+        if entry.status == "final" or (effect == "addendum" and entry.status in ("preliminary", "corrected")):
+            entry.status = effect

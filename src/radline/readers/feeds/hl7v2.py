@@ -1,131 +1,302 @@
-"""Reads HL7 v2 ORU messages, alone, in a batch or in an interface engine's log."""
+"""Reads HL7 v2 results (ORU), documents (MDM) and merges (ADT), alone, in a batch or in a log."""
 
-import base64
-import logging
 import re
 from collections.abc import Iterator
-from datetime import datetime
-from typing import Any
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
-from radline.domain.documents import Note, Problem
-from radline.readers.attachments import attachment_text
-from radline.readers.dates import parse_date
+from radline.domain.documents import Merger, Note, Problem
+from radline.nlp.layout.exams import modality
+from radline.readers.feeds.common import admit, parse_stamp, person_name, unused, without_result
+from radline.readers.feeds.hl7_messages import ABSENT, STARTS_A_MESSAGE, Message, Segment, read_messages
+from radline.readers.feeds.hl7_patients import describe_patient, merged_numbers
+from radline.readers.feeds.hl7_text import report_text
 from radline.readers.files import Source, UnreadableError
 from radline.readers.items import Entry, Item
 
-logging.getLogger("hl7").setLevel(logging.CRITICAL)  # its errors quote the message
+__all__ = ["STARTS_A_MESSAGE", "read_hl7"]
 
-STARTS_A_MESSAGE = re.compile(r"MSH\|\^~")
-_SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}\|")
-_OUTSIDE = re.compile(r"\x1c|<EB>|\d{4}-\d\d-\d\d[ T]\d\d:|[BF][HT]S\|")
-_HEADINGS = {"IMP": "IMPRESSION", "ADT": "ADDENDUM", "ADN": "ADDENDUM"}
-_NOT_THE_REPORT = re.compile(r"\bTCM\b|\bUID\b|DICOM Study")
-_DATE_FIELDS = ((7, 1), (8, 1), (27, 4), (6, 1), (22, 1))
-"""In OBR, best first: observed, ended, scheduled, requested, reported."""
+_PENDING = "pending"
+_ORDER_STATUSES = {
+    **dict.fromkeys("OISNYZ", _PENDING),
+    **dict.fromkeys("APR", "preliminary"),
+    **dict.fromkeys("CM", "corrected"),
+    **dict.fromkeys("XDW", "cancelled"),
+    "F": "final",
+}
+"""OBR-25, table 0123. Sites also put table 0085's D and W here."""
+_RESULT_STATUSES = {
+    **dict.fromkeys("INO", _PENDING),
+    **dict.fromkeys("PRS", "preliminary"),
+    **dict.fromkeys("FUV", "final"),
+    **dict.fromkeys("AC", "corrected"),
+    **dict.fromkeys("DWX", "cancelled"),
+    "B": "addendum",
+}
+"""OBX-11, table 0085."""
+_CANCELS = ("CA", "CR", "OC")
+"""ORC-1, table 0119."""
+_UNSIGNED = ("DI", "DO", "IN", "IP", "PA")
+"""TXA-17, table 0271."""
+_DOCUMENT_EVENTS = {"T05": "addendum", "T06": "addendum", "T09": "corrected", "T10": "corrected"}
+_OTHER_DOCUMENTS = ("AR", "CD", "CN", "DS", "ED", "HP", "OP", "PC", "PH", "PN", "PR", "TS")
+"""TXA-2, table 0270, less diagnostic imaging (DI) and surgical pathology (SP)."""
+_MERGES = ("A18", "A30", "A34", "A36", "A39", "A40", "A46", "A47")
+_NOT_PRODUCTION = {"T": "a training message (MSH-11)", "D": "a debugging message (MSH-11)"}
+"""Table 0103."""
+
+_Earlier = dict[tuple[str, str, str], datetime]
+"""When each patient's order was last given each status, in the file so far."""
+
+
+@dataclass
+class _Order:
+    pid: Segment
+    orc: Segment
+    obr: Segment
+    txa: Segment = ABSENT
+    results: list[Segment] = field(default_factory=list)
+    """Its OBX and NTE segments."""
+
+    @property
+    def exam(self) -> str:
+        """A site's own name for it comes first, unless that is only a code."""
+        names = (
+            self.obr.get(4, 5),
+            self.obr.get(4, 2),
+            self.obr.get(4),
+            self.txa.get(25),
+            self.txa.get(2, 2),
+        )
+        if " " not in names[0] and modality(names[0]) == "other" and modality(names[1]) != "other":
+            return names[1]
+        return next(filter(None, names), "")
+
+    @property
+    def id(self) -> str:
+        numbers = (self.txa.get(12), self.obr.get(3), self.obr.get(2), self.orc.get(3), self.orc.get(2))
+        return next(filter(None, numbers), "")
+
+    @property
+    def moment(self) -> datetime | None:
+        """Best first: when it was observed, begun, scheduled, reported and ordered."""
+        obr, txa = self.obr, self.txa
+        observed = (result.get(14) for result in self.results if result.name == "OBX")
+        stamps = (obr.get(7), obr.get(8), txa.get(4), *observed, obr.get(27, 4), obr.get(22), txa.get(6))
+        return parse_stamp(next((s for s in (*stamps, txa.get(7), obr.get(6)) if s.strip("0")), ""))
 
 
 def read_hl7(source: Source) -> Iterator[Item]:
     count = 0
-    for line, segments in _messages(source):
+    earlier: _Earlier = {}
+    for message in read_messages(source):
         count += 1
         try:
-            yield from _read_message(str(source), line, segments)
-        except (AssertionError, LookupError, ValueError):
-            yield Problem(source=str(source), line=line, reason="the HL7 message is malformed")
+            yield from _read_message(str(source), message, earlier)
+        except UnreadableError as error:
+            yield Problem(source=str(source), line=message.line, reason=str(error))
     if not count:
         raise UnreadableError("it holds no HL7 message")
     yield Note(source=str(source), text=f"HL7 v2, {count} message(s)")
 
 
-def _messages(source: Source) -> Iterator[tuple[int, list[str]]]:
-    """Logs spell the segment end as <R>, wrap long segments, and put lines of their own between messages."""
-    first, segments = 0, list[str]()
-    for number, line in enumerate(source.lines(), 1):
-        for piece in filter(None, line.rstrip("\r\n").split("<R>")):
-            start = STARTS_A_MESSAGE.search(piece)
-            if segments and (start or _OUTSIDE.match(piece)):
-                yield first, segments
-                segments = []
-            if start:
-                first, segments = number, [piece[start.start() :]]
-            elif segments and _SEGMENT.match(piece):
-                segments.append(piece.rstrip("\x1c"))
-            elif segments:
-                segments[-1] += f"\n{piece}"
-    if segments:
-        yield first, segments
+def _read_message(source: str, message: Message, earlier: _Earlier) -> Iterator[Item]:
+    header = message.segments[0]
+    kind, event = header.get(9).upper(), header.get(9, 2) or message.first("EVN").get(1)
+    whole = Entry(source, message.line)
+    describe_patient(whole, message.first("PID"))
+    if header.name != "MSH" or not re.match(r"[A-Z]\w\w(?:_|$)", kind):
+        yield unused(whole, "the HL7 message has no header (MSH) that gives its type", is_sound=False)
+    elif reason := _NOT_PRODUCTION.get(header.get(11)):
+        yield unused(whole, reason, is_sound=True)
+    elif kind == "ADT" and event in _MERGES:
+        yield from _mergers(whole, message)
+    elif kind[:3] not in ("ORU", "ORF", "OUL", "MDM") and message.first("ORC").get(1) != "RE":
+        yield unused(whole, "an HL7 message that is no result", is_sound=True)
+    elif orders := _orders(message):
+        yield from _read_orders(source, message, orders, earlier)
+    else:
+        yield unused(whole, "the HL7 message has no order (OBR) or document (TXA)", is_sound=False)
 
 
-def _read_message(source: str, line: int, segments: list[str]) -> Iterator[Item]:
-    import hl7
-
-    message = hl7.parse("\r".join(segments))
-    if _field(message[0], 9, 1) != "ORU":
-        yield Problem(source=source, line=line, reason="an HL7 message that is no result", kind="set aside")
-        return
-    orders: list[tuple[Entry, list[Any]]] = []
-    patient = control = ""
-    for segment in message:
-        match _field(segment, 0):
-            case "PID":
-                patient = _patient(segment)
-            case "ORC":
-                control = _field(segment, 1)
-            case "OBR":
-                orders.append((_order(Entry(source, line, patient), segment, control), []))
-            case "OBX":
-                orders[-1][1].append(segment)
-    if not orders:
-        raise ValueError("no OBR")
-    for entry, results in orders:
-        yield _with_results(entry, results, message).admit()
+def _mergers(whole: Entry, message: Message) -> Iterator[Item]:
+    pid, pairs = ABSENT, []
+    for segment in message.segments:
+        if segment.name == "PID":
+            pid = segment
+        elif segment.name == "MRG":
+            pairs += merged_numbers(pid, segment)
+    if changed := [(old, new) for old, new in pairs if old != new]:
+        yield from (Merger(line=message.line, retired=old, surviving=new) for old, new in changed)
+    elif pairs:
+        yield unused(whole, "a merge that changes no record number", is_sound=True)
+    else:
+        yield unused(whole, "the merge lacks a record number (PID-3, MRG-1)", is_sound=False)
 
 
-def _field(segment: Any, number: int, component: int | None = None) -> str:
-    whole = str(segment[number]) if number < len(segment) else ""
-    return whole if component is None else [*whole.split("~")[0].split("^"), *[""] * component][component - 1]
+def _orders(message: Message) -> list[_Order]:
+    """An ORC belongs to the next OBR only, and a note to the order or observation before it."""
+    orders: list[_Order] = []
+    pid = orc = ABSENT
+    current: _Order | None = None
+    for segment in message.segments:
+        if segment.name == "PID":
+            current = current if segment.fields == pid.fields else None
+            pid = segment
+        elif segment.name == "ORC" and current and current.orc is ABSENT and _is_its_order(segment, current):
+            current.orc = segment
+        elif segment.name == "ORC":
+            orc = segment
+        elif segment.name == "OBR":
+            # A long report is cut into parts, each under the same OBR.
+            if not (current and segment.get(3) and segment.fields[2:] == current.obr.fields[2:]):
+                current = _Order(pid, orc, segment)
+                orders.append(current)
+            orc = ABSENT
+        elif segment.name == "TXA":
+            if current is None or current.txa is not ABSENT:
+                current = _Order(pid, orc, ABSENT)
+                orders.append(current)
+            current.txa = segment
+        elif segment.name in ("OBX", "NTE") and current:
+            current.results.append(segment)
+    return orders
 
 
-def _patient(segment: Any) -> str:
-    """The medical record number, where the list says which that is."""
-    identifiers = [repeat.split("^") for repeat in _field(segment, 3).split("~")]
-    typed = (parts[0] for parts in identifiers if parts[4:5] in (["MR"], ["MRN"]))
-    return next(typed, "") or identifiers[0][0] or _field(segment, 2, 1)
+def _is_its_order(orc: Segment, order: _Order) -> bool:
+    """OUL messages put the ORC after its OBR."""
+    return not order.results and bool(orc.get(3)) and orc.get(3) == order.obr.get(3)
 
 
-def _order(entry: Entry, segment: Any, control: str) -> Entry:
-    entry.id = _field(segment, 3, 1) or _field(segment, 2, 1)
-    entry.exam = _field(segment, 4, 5) or _field(segment, 4, 2) or _field(segment, 4, 1)
-    entry.moment = next(filter(None, (_moment(_field(segment, *place)) for place in _DATE_FIELDS)), None)
-    entry.issued = _moment(_field(segment, 22, 1))
-    entry.category = _field(segment, 24, 1)
-    entry.status = "cancelled" if control in ("CA", "OC") else _field(segment, 25, 1)
+def _read_orders(source: str, message: Message, orders: list[_Order], earlier: _Earlier) -> Iterator[Item]:
+    titles: dict[int, list[str]] = {}
+    for at, order in enumerate(orders):
+        entry = _entry(Entry(source, message.line), order, message)
+        if (lead := _reported_under(orders, at)) is not None:
+            if modality(order.exam) == modality(orders[lead].exam):
+                titles.setdefault(lead, []).append(order.exam)
+                yield unused(entry, "an order that is reported together with the next", is_sound=True)
+                continue
+            order.results = orders[lead].results
+            entry.moment = order.moment or orders[lead].moment
+        entry.exam = " / ".join(dict.fromkeys([*titles.get(at, []), order.exam]))
+        yield from _with_results(entry, order, message, earlier)
+
+
+def _reported_under(orders: list[_Order], at: int) -> int | None:
+    """A combined result (ORC-1 CN) has its text under the last of its orders. So has an MDM."""
+    order = orders[at]
+    if any(result.name == "OBX" for result in order.results) or order.txa is not ABSENT:
+        return None
+    if order.orc.get(1) != "CN" and orders[-1].txa is ABSENT:
+        return None
+    with_text = (
+        later
+        for later in range(at + 1, len(orders))
+        if orders[later].pid is order.pid and any(result.name == "OBX" for result in orders[later].results)
+    )
+    return next(with_text, None)
+
+
+def _entry(entry: Entry, order: _Order, message: Message) -> Entry:
+    obr, orc, txa = order.obr, order.orc, order.txa
+    describe_patient(entry, order.pid)
+    entry.id, entry.moment = order.id, order.moment
+    stamps = (txa.get(8, repeat=-1), obr.get(22) if txa is ABSENT else "", message.segments[0].get(7))
+    entry.issued = next(filter(None, map(parse_stamp, stamps)), None)
+    entry.category = obr.get(24) or {"DI": "RAD", "SP": "SP"}.get(txa.get(2), "")
+    entry.clinician = person_name(obr.get(16, 2, 1), obr.get(16, 3)) or person_name(
+        orc.get(12, 2, 1), orc.get(12, 3)
+    )
     return entry
 
 
-def _moment(stamp: str) -> datetime | None:
-    digits = re.match(r"\d{8}(?:\d{2}){0,3}", stamp)
-    return parse_date(f"{digits[0][:8]}T{digits[0][8:].ljust(6, '0')}") if digits else None
+def _with_results(entry: Entry, order: _Order, message: Message, earlier: _Earlier) -> Iterator[Item]:
+    statuses = [_result_status(result) for result in order.results if result.name == "OBX"]
+    found = report_text(list(_standing(order.results)))
+    entry.text, entry.why_no_text = found.text, found.unread or entry.why_no_text
+    if (
+        found.is_only_values
+        and modality(entry.exam) == "other"
+        and ("NM" in found.kinds or not entry.category)
+    ):
+        entry.category = "LAB"
+    entry.status = _status(order, statuses, has_text=bool(found.text.strip() or found.unread))
+    if order.txa is not ABSENT:
+        _apply_document_status(entry, order.txa, message.segments[0].get(9, 2))
+    _place_in_sequence(entry, order, earlier)
+    only_restates = "U" in (r.get(11) for r in order.results) or message.segments[0].get(9, 2) == "T03"
+    if order.txa.get(2) in _OTHER_DOCUMENTS:
+        yield unused(entry, "not a radiology report", is_sound=True)
+    elif entry.status == _PENDING:
+        entry.text = report_text(order.results).text
+        yield without_result(entry)
+    elif only_restates and not entry.text.strip() and entry.status != "cancelled":
+        yield unused(entry, "a change of status that repeats no text", is_sound=True)
+    elif message.segments[-1].name == "DSC":
+        yield from admit(entry, "the message goes on (DSC), and its next part does not follow it")
+    else:
+        yield from admit(entry, found.unread and f"an attachment was not read: {found.unread}")
 
 
-def _with_results(entry: Entry, results: list[Any], message: Any) -> Entry:
-    lines, heading, kinds = [], None, {_field(result, 2) for result in results}
+def _result_status(obx: Segment) -> str:
+    return _RESULT_STATUSES.get(obx.get(11).upper(), obx.get(11))
+
+
+def _standing(results: list[Segment]) -> Iterator[Segment]:
+    """Less the observations that are deleted, wrong or not yet made, and their notes."""
+    stands = True
     for result in results:
-        kind, name, value = _field(result, 2), _field(result, 3), _field(result, 5)
-        entry.status = entry.status or _field(result, 11)
-        if kind == "ED" and not kinds & {"TX", "FT"}:
-            try:
-                lines.append(attachment_text(base64.b64decode(_field(result, 5, 5))))
-            except UnreadableError as error:
-                entry.why_no_text = str(error)
-        elif kind in ("TX", "FT", "ST", "") and not _NOT_THE_REPORT.search(name):
-            text = "\n".join(map(message.unescape, value.replace("\\.br\\", "~").split("~")))
-            section = _HEADINGS.get(re.split(r"[&^]", _field(result, 3, 1))[-1])
-            if section and section != heading and not text.lstrip(" *").upper().startswith(section):
-                lines.append(f"\n{section}:")
-            heading = section
-            lines.append(text)
-    entry.text = "\n".join(lines).strip("\n")
-    if "NM" in kinds and not entry.text.strip():
-        entry.category = "laboratory"
-    return entry
+        if result.name == "OBX":
+            stands = _result_status(result) not in ("cancelled", _PENDING)
+        if stands:
+            yield result
+
+
+def _status(order: _Order, of_results: list[str], *, has_text: bool) -> str:
+    """A site's own word, such as "Wet Read", is passed on as it is."""
+    stated = _ORDER_STATUSES.get(order.obr.get(25).upper(), order.obr.get(25))
+    if order.orc.get(1) in _CANCELS or stated == "cancelled" or (order.orc.get(5) == "CA" and not has_text):
+        return "cancelled"
+    is_wrong = any(result.get(11) in ("W", "D") for result in order.results)
+    if "cancelled" in of_results and not has_text and (is_wrong or not stated):
+        return "cancelled"
+    if _PENDING in of_results and not has_text:
+        return _PENDING
+    standing = [status for status in of_results if status not in ("", "cancelled", _PENDING)]
+    by_precedence = (word for word in ("addendum", "corrected", "preliminary") if word in standing)
+    return stated or next(by_precedence, "") or next(iter(standing), "final")
+
+
+def _apply_document_status(entry: Entry, txa: Segment, event: str) -> None:
+    """Chapter 9: the event, completion (TXA-17) and availability (TXA-19, table 0273)."""
+    has_parent = txa.get(13) not in ("", entry.id)
+    if event == "T11" or txa.get(19) == "CA" or entry.status == "cancelled":
+        entry.status = "superseded" if has_parent else "cancelled"  # a withdrawn addendum leaves its report
+        return
+    if has_parent:
+        entry.amends = (txa.get(13),) if event in _DOCUMENT_EVENTS else ()
+    if txa.get(19) == "OB":
+        entry.status = "superseded"
+    elif txa.get(17) in _UNSIGNED and not entry.text.strip() and entry.why_no_text == Entry.why_no_text:
+        entry.status = _PENDING
+    elif txa.get(17) in _UNSIGNED and _DOCUMENT_EVENTS.get(event) != "addendum":
+        entry.status = "preliminary"
+    else:
+        entry.status = _DOCUMENT_EVENTS.get(event, entry.status)
+
+
+def _place_in_sequence(entry: Entry, order: _Order, earlier: _Earlier) -> None:
+    """What a status means only in the light of the messages before it."""
+    issued = entry.issued or datetime.min
+    if order.obr.get(25) == "A" and entry.status == "preliminary":
+        # A final report cannot go back to "some results", so such a site means an addendum.
+        follows_final = earlier.get((entry.patient, entry.id, "final"), datetime.max) <= issued
+        is_draft = any(_result_status(result) == "preliminary" for result in order.results)
+        if re.search(r"^\W*addendum\b", entry.text, re.IGNORECASE | re.MULTILINE) or (
+            follows_final and not is_draft
+        ):
+            entry.status = "addendum"
+    if entry.status != "cancelled" and earlier.get((entry.patient, entry.id, "cancelled")) == entry.issued:
+        entry.issued = entry.issued and entry.issued + timedelta(seconds=1)  # the later message wins a tie
+    earlier[entry.patient, entry.id, entry.status] = issued

@@ -1,0 +1,180 @@
+"""The text of a FHIR report: as it was presented; failing that, its results; failing that, its narrative."""
+
+import base64
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from radline.nlp.layout.sections import with_section
+from radline.readers.attachments import attachment_text, markup_text
+from radline.readers.feeds.common import (
+    AT_AN_ADDRESS,
+    LENGTH_UNITS,
+    Finding,
+    combine,
+    is_a_pointer,
+    states_a_result,
+)
+from radline.readers.feeds.fhir_references import Address, Bundle, Member, Resource, listed, words
+from radline.readers.files import UnreadableError
+
+_NO_RESULT = ("entered-in-error", "cancelled", "registered")
+_DATA_URL = re.compile(r"data:([^,]*);base64,(.*)", re.DOTALL)
+_HAS_SECTIONS = re.compile(r"\b(?:findings?|impressions?|conclusions?)\b", re.IGNORECASE)
+_DEEPEST = 4
+
+
+@dataclass
+class Text:
+    text: str = ""
+    unread: str = ""
+    """Why some of the report could not be read."""
+    is_only_values: bool = False
+
+
+def report_text(report: Member, bundle: Bundle) -> Text:
+    resource, found = report.resource, Text()
+    presented = _presented(report, bundle, found)
+    results = [] if presented else list(_results(listed(resource.get("result")), report, bundle, found))
+    observed = "\n\n".join(filter(None, map(_observed, results)))
+    has_other_text = bool(found.unread or resource.get("result"))
+    narrative = (
+        "" if presented or any("valueString" in r for r in results) else _narrative(resource, has_other_text)
+    )
+    text = presented or combine([narrative, observed])
+    conclusion = str(resource.get("conclusion") or "")
+    if found.unread and not (text or states_a_result(conclusion)):
+        return found
+    found.text = text if "impression" in text.lower() else with_section(text, "IMPRESSION", conclusion)
+    found.is_only_values = bool(results) and not (
+        narrative or conclusion or any("valueString" in r for r in results)
+    )
+    return found
+
+
+def _presented(report: Member, bundle: Bundle, found: Text) -> str:
+    """Every form. One that cannot be read is taken for a copy of one that was read in another media type."""
+    contents = (content.get("attachment") for content in listed(report.resource.get("content")))
+    forms = listed(report.resource.get("presentedForm")) + listed(list(contents))
+    texts, types_read, failures = [], set(), {}
+    for form in sorted(forms, key=lambda form: "pdf" in form.get("contentType", "")):
+        try:
+            if (text := _form_text(form, report, bundle)).strip():
+                texts.append(text)
+                types_read.add(form.get("contentType"))
+        except UnreadableError as error:
+            failures[form.get("contentType")] = str(error)
+    text = combine(texts)
+    if failures and is_a_pointer(text):
+        text, types_read = "", set()
+    found.unread = next((why for kind, why in failures.items() if not types_read or kind in types_read), "")
+    return text
+
+
+def _form_text(form: Resource, report: Member, bundle: Bundle) -> str:
+    data, media_type, url = form.get("data"), form.get("contentType", ""), form.get("url", "")
+    if not data and (inline := _DATA_URL.fullmatch(url)):
+        media_type, data = inline.groups()
+    elif not data and url:
+        binary = bundle.resolve({"reference": url}, "Binary", report)
+        if binary is None:
+            raise UnreadableError(AT_AN_ADDRESS)
+        data = binary.resource.get("data") or binary.resource.get("content")  # its name before R4
+        media_type = binary.resource.get("contentType") or media_type
+    try:
+        content = base64.b64decode(f"{data}==", altchars="-_") if data else b""
+    except ValueError:
+        raise UnreadableError("its attachment is not valid Base64") from None
+    return attachment_text(content, media_type) if content else ""
+
+
+def _results(
+    references: list[Resource], report: Member, bundle: Bundle, found: Text, depth: int = 0
+) -> Iterator[Resource]:
+    patient = Address.of(report.resource.get("subject") or {}, "Patient")
+    for reference in references:
+        result = bundle.resolve(reference, "Observation", report)
+        theirs = Address.of((result and result.resource.get("subject")) or {}, "Patient")
+        if result is None:
+            found.unread = found.unread or "it lists a result (Observation) that is not in the import"
+        elif theirs.id and patient.id and theirs.id != patient.id and not _is_same(result, report, bundle):
+            found.unread = "it lists a result (Observation) of another patient"
+        elif result.resource.get("status") not in _NO_RESULT:
+            yield result.resource
+            if depth < _DEEPEST:
+                yield from _results(
+                    listed(result.resource.get("hasMember")), report, bundle, found, depth + 1
+                )
+
+
+def _is_same(result: Member, report: Member, bundle: Bundle) -> bool:
+    one, other = (bundle.resolve(m.resource["subject"], "Patient", report) for m in (result, report))
+    return one is not None and one == other
+
+
+def _observed(result: Resource) -> str:
+    """An observation and its components as sentences."""
+    name, site = words(result.get("code")), words(result.get("bodySite"))
+    parts = [result, *listed(result.get("component"))]
+    lengths = [(words(part.get("code")), *length) for part in parts if (length := _length(part))]
+    lines = [line for part in parts if (line := _stated(part))]
+    if lengths:
+        value = words(result.get("valueCodeableConcept"))
+        is_named_by_value = bool(value) and bool(re.search(r"finding|observation", name, re.IGNORECASE))
+        if is_named_by_value:
+            name, lines = value, lines[1:]
+        lines.insert(0, Finding(name, site=site, lengths=lengths).sentence())
+    elif site and lines and "valueString" not in result:
+        lines[0] = f"{site}: {lines[0]}"
+    return "\n".join([*lines, *(str(note.get("text", "")) for note in listed(result.get("note")))])
+
+
+def _stated(part: Resource) -> str:
+    name = words(part.get("code"))
+    label = f"{name}: " if name else ""
+    if "valueString" in part:
+        return f"{label}{part['valueString']}"
+    if "valueBoolean" in part and name:
+        return f"{name} is present." if part["valueBoolean"] else f"No {name}."
+    value = words(part.get("valueCodeableConcept"))
+    return f"{label}{value.rstrip('.')}." if value else ""
+
+
+def _length(part: Resource) -> tuple[str, str] | None:
+    quantity = part.get("valueQuantity") or {}
+    unit = LENGTH_UNITS.get(str(quantity.get("code") or quantity.get("unit")).lower())
+    return (
+        (f"{quantity.get('comparator', '')}{quantity['value']}", unit)
+        if unit and "value" in quantity
+        else None
+    )
+
+
+def _narrative(resource: Resource, has_other_text: bool) -> str:
+    """A server generates a summary of title and status, which is no report. Some label the report so, too."""
+    if resource["resourceType"] == "Composition":
+        return "\n\n".join(_sections(resource))
+    narrative = resource.get("text") or {}
+    if resource["resourceType"] == "DocumentReference" or narrative.get("status") == "empty":
+        return ""
+    text = _div(resource)
+    beyond_title = re.sub(re.escape(words(resource.get("code"))), "", text, flags=re.IGNORECASE)
+    if states_a_result(beyond_title):
+        return text
+    is_generated = narrative.get("status") in ("generated", "extensions")
+    return "" if has_other_text or (is_generated and not _HAS_SECTIONS.search(text)) else text
+
+
+def _sections(parent: Resource) -> Iterator[str]:
+    for section in listed(parent.get("section")):
+        title, text = section.get("title", ""), _div(section)
+        if text and text != title:
+            yield f"{title}:\n{text}" if title else text
+        yield from _sections(section)
+
+
+def _div(element: Resource) -> str:
+    """Senders paste a report between tags, so its line breaks are kept."""
+    div = (element.get("text") or {}).get("div", "")
+    kept = re.sub(r"(?<=>)[^<]+", lambda run: re.sub(r"(?<=\S)[ \t\r]*\n\s*(?=\S)", "<br/>", run[0]), div)
+    return markup_text(kept) if div else ""
