@@ -29,3 +29,9 @@ def test_the_example_gives_what_it_shows(docstring, tmp_path, monkeypatch):
     failures = []
     doctest.DocTestRunner(verbose=False).run(docstring, out=failures.append)
     assert not failures, "".join(failures)
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_a_public_function_explains_its_arguments_and_result_and_has_an_example(function):
+    wanted = [f"{name}:" for name in inspect.signature(function).parameters] + ["Returns:", ">>> "]
+    assert [part for part in wanted if part not in function.__doc__] == []

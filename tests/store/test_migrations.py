@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import restore_release
+from support.imports import overdue
 
 from radline import RadlineError, load_timeline, worklist
 from radline.store import migrations
@@ -67,3 +68,32 @@ def test_a_migrated_store_has_the_schema_of_a_new_one():
         with open_store(path), closing(sqlite3.connect(path)) as db:
             schemas.append(db.execute("SELECT name, sql FROM sqlite_schema ORDER BY name").fetchall())
     assert schemas[0] == schemas[1]
+
+
+def test_an_exam_that_a_release_wrongly_superseded_comes_back(radline):
+    restore_release("store-0.1-shared-ids.sql")
+    assert overdue() == ["P1"]
+    timeline = load_timeline("P1")
+    assert [(e.report_id, e.exam) for e in timeline.reports] == [
+        ("1~2021-03-14", "CT CHEST"),
+        ("1", "XR CHEST"),
+    ]
+    assert [(g.name, g.findings[0].size_mm) for g in timeline.groups] == [
+        ("right upper lobe nodule", 14),
+        ("left pleural effusion", 12),
+    ]
+    assert [item.action.note for item in worklist().patients[0].items if item.action] == ["Prefers to wait."]
+    assert [f.size_mm for f in load_timeline("P2").groups[0].findings] == [7]
+    assert "3 report(s), 1 superseded" in radline("imports").out
+
+
+@pytest.mark.parametrize("is_upgraded", [True, False])
+def test_a_store_in_a_read_only_folder_can_be_read(radline, monkeypatch, is_upgraded):
+    restore_release()
+    if is_upgraded:
+        worklist()
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    monkeypatch.setattr("radline.store.database.os.access", lambda *_: False)  # permissions do not bind root
+    assert [entry.patient_id for entry in worklist().patients] == ["P1"]
+    assert "read-only" in radline("forget", "P1", "--yes").err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before

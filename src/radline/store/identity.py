@@ -69,7 +69,7 @@ def _compare_issuers(one: str | None, other: str | None, is_an_alias: bool, agre
             return "same" if agreements == 2 else "unsure"
         return "same" if one.casefold() == other.casefold() else "different"
     if is_an_alias:
-        return "same" if agreements == 2 else "different"
+        return "same" if agreements == 2 else "unsure"
     return "same" if one is None or other is None or one == other or agreements else "unsure"
 
 
@@ -104,9 +104,12 @@ def _same_name(one: Identity, other: Identity) -> bool | None:
     fewer, more = sorted((_name_words(one.name), _name_words(other.name)), key=len)
     if not fewer:
         return None
-    if all(any(_same_word(word, theirs) for theirs in more) for word in fewer):
+    initials = {word[0] for word in more}
+    if all(word in more or word in initials for word in fewer):
         return True
-    if not _same_word(fewer[0], more[0]):
+    given, theirs = fewer[0], more[0]
+    # Twins' names often differ only in their endings.
+    if not _same_word(given, theirs) or (min(len(given), len(theirs)) > 1 and given[-1] != theirs[-1]):
         return False
     return _same_word(fewer[-1], more[-1]) or bool(_same_birth(one, other))
 

@@ -66,7 +66,8 @@ class _Exam:
             v.document.report_id for v in versions if v.document.report_id in v.document.amends
         }
         addenda = [version for version in versions if version.document.status == "addendum"]
-        bodies = [version for version in versions if version.rank >= 0]
+        dropped = {(v.document.report_id, v.words) for v in versions if v.document.status == "superseded"}
+        bodies = [v for v in versions if v.rank >= 0 and (v.document.report_id, v.words) not in dropped]
         bodies = [v for v in bodies if v.document.report_id not in replaced] or bodies or addenda[:1]
         self.body = max(reversed(bodies), key=lambda body: _precedence(body, bodies), default=None)
         self.addenda = [version for version in addenda if version is not self.body]

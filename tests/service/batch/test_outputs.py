@@ -4,6 +4,7 @@ import stat
 from pathlib import Path
 
 import openpyxl
+import pytest
 from support import read_jsonl, write_csv
 from support.servers import sentence_model
 
@@ -84,3 +85,43 @@ def test_export_writes_each_patient_as_their_own_method_left_them(radline, model
     assert (methods, len(server.requests)) == (["builtin", "openai:scripted"], calls)
     monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "sixteen characters")
     assert "identified output" in radline("export", "--out", "all", "--pseudonymise").err
+
+
+def test_a_run_replaces_the_earlier_runs_files_whole_and_leaves_other_peoples(radline):
+    radline("timeline", write_csv("a.csv", ROWS[:3]), "--format", "jsonl,html,csv,xlsx")
+    for name in ("notes.txt", "patients/notes.html", "tracked.csv"):
+        Path("out", name).write_text("mine")
+    assert radline("timeline", write_csv("b.csv", ROWS[3:])).status == 0
+    assert {path.relative_to("out").as_posix() for path in Path("out").rglob("*.*")} == {
+        *("index.html", "timelines.jsonl", "run.json", "problems.csv", "patients/007.html"),
+        *("notes.txt", "patients/notes.html", "tracked.csv"),
+    }
+
+
+@pytest.mark.parametrize("name", ["findings.csv", "patients.csv", "index.html", "run.json", "timelines.xlsx"])
+def test_someone_elses_file_is_never_overwritten(radline, name):
+    radline("timeline", write_csv("in.csv", ROWS))
+    before = Path(write_csv(name, ROWS)).read_bytes()
+    everything = ["--out", ".", "--format", "jsonl,html,csv,xlsx"]
+    for command in (
+        ["timeline", "in.csv", *everything],
+        ["export", *everything],
+        ["worklist", "--out", name],
+    ):
+        assert (radline(*command).status, Path(name).read_bytes()) == (2, before)
+
+
+def test_an_input_folder_can_take_the_output_again_and_again(radline):
+    Path("both").mkdir()
+    write_csv("both/in.csv", ROWS)
+    for name in ("calls.xlsx", "calls.xlsx", "calls.csv", "calls.csv"):
+        assert radline("timeline", "both", "--out", "both", "--format", "jsonl,html,csv,xlsx").status == 0
+        assert radline("worklist", "--out", name).status == 0
+
+
+def test_identified_output_never_joins_pseudonymised(radline, monkeypatch):
+    monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "sixteen characters")
+    radline("timeline", write_csv("in.csv", ROWS), "--pseudonymise")
+    before = all_bytes("out/**/*")
+    for command in (["timeline", "in.csv"], ["export"], ["worklist", "--out", "out/calls.csv"]):
+        assert ("pseudonymised output" in radline(*command).err, all_bytes("out/**/*")) == (True, before)

@@ -1,0 +1,180 @@
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support import HEADER, write_csv
+from support.imports import CLEAR, NODULE, RESOLVED, exams, last_import, overdue, problems, store_bytes
+from support.servers import sentence_model
+
+from radline import RadlineError, Settings, ask, load_timeline, run_timelines, worklist
+from radline.service.review import edits
+from radline.service.review.filing import Filer, read_record
+from radline.service.review.patients import open_patient
+
+WITH_DETAILS = [*HEADER, "Patient Name", "DOB", "Phone", "Ordering Provider", "Ward"]
+ANN = ["Quokka, Ann", "1950-02-21", "555-0100", "Dr Wombat", "West"]
+TOM = ["Brook, Tom", "1971-09-19", "", "", ""]
+
+
+def ct(patient, text=NODULE, report_id="A1", date="2023-03-14"):
+    return [patient, report_id, date, "CT CHEST", text]
+
+
+def follow_up(patient, report_id="A2"):
+    return ct(patient, RESOLVED, report_id, "2023-06-14")
+
+
+def resize(patient_id, size):
+    patient = open_patient(patient_id, Settings())
+    group = patient.timeline.groups[0]
+    cell = {"row_id": group.id, "report_id": group.findings[0].report_id, "size_mm": size}
+    edits.correct(
+        edits.Correcting(patient_id=patient_id, revision=patient.revision, kind="resize", **cell), Settings()
+    )
+
+
+def sizes(patient_id):
+    return sorted(
+        f.size_mm for group in load_timeline(patient_id).groups for f in group.findings if f.size_mm
+    )
+
+
+@pytest.mark.parametrize("ids", [("00123", "123"), ("123", "123.0"), ("AB123", "ab123")])
+def test_ids_that_may_be_one_person_stay_apart_until_someone_decides(radline, ids):
+    radline("timeline", write_csv("a.csv", [ct(ids[0])]))
+    assert radline("timeline", write_csv("b.csv", [follow_up(ids[1])])).status == 1
+    assert [(row["kind"], row["source"]) for row in problems()] == [
+        ("doubt", "patients {} and {}".format(*ids))
+    ]
+    assert (overdue(), len(worklist().notices)) == ([ids[0]], 1)
+    assert "kept apart" in ask(ids[0], "Was the CT done?").note
+    assert radline("patients", "merge", ids[1], ids[0]).status == 0
+    assert (overdue(), worklist().notices) == ([], ())
+    assert radline("timeline", write_csv("c.csv", [ct(ids[1], CLEAR, "A3", "2024-01-01")])).status == 0
+    assert {patient: len(dates) for patient, dates in exams().items()} == {ids[0]: 3}
+    assert radline("patients", "part", ids[1]).status == 0
+    assert (overdue(), exams()[ids[1]]) == ([ids[0]], ["2023-06-14", "2024-01-01"])
+    assert "kept apart" in radline("patients", "doubts").out
+    radline("patients", "distinct", *ids)
+    assert (radline("timeline", "b.csv").status, worklist().notices) == (0, ())
+
+
+def test_two_people_under_one_id_complete_nothing_for_each_other(radline):
+    assert (
+        radline("timeline", write_csv("a.csv", [ct("7") + ANN, follow_up("7") + TOM], WITH_DETAILS)).status
+        == 1
+    )
+    assert (list(exams()), overdue()) == (["7", "7~2"], ["7"])
+    assert "birth dates differ" in problems()[0]["reason"]
+    assert radline("timeline", write_csv("b.csv", [ct("7", RESOLVED, "A3", "2023-07-01")])).status == 1
+    assert (list(exams()), overdue()) == (["7", "7~2", "7~3"], ["7"])
+    radline("timeline", "a.csv", "--dates", "day-first")
+    assert load_timeline("7~2").details.name == "Brook, Tom"
+
+
+def test_an_export_that_now_names_its_patients_parts_those_whom_one_id_had_joined(radline):
+    radline("timeline", write_csv("a.csv", [ct("7"), follow_up("7")]))
+    radline("timeline", write_csv("b.csv", [ct("7") + ANN, follow_up("7") + TOM], WITH_DETAILS))
+    assert (exams(), overdue()) == ({"7": ["2023-03-14"], "7~2": ["2023-06-14"]}, ["7"])
+
+
+def test_details_reach_the_outputs_and_no_prompt_or_pseudonym_and_are_forgotten(
+    radline, model_server, monkeypatch
+):
+    secrets = ["Quokka", "1950-02-21", "555-0100", "Wombat", "West"]
+    server = model_server(sentence_model)
+    write_csv(
+        "in.csv", [ct("MRN77") + ANN, ct("MRN077") + ANN, ct("MRN77", date="2091-01-01") + ANN], WITH_DETAILS
+    )
+    radline("timeline", "in.csv", "--carry", "Ward", "--format", "html,csv")
+    radline("ask", "MRN77", "Is there a nodule?")
+    for name in ("details.csv", "patients/MRN77.html"):
+        assert all(secret in Path("out", name).read_text() for secret in secrets)
+    monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "sixteen characters")
+    radline("timeline", "in.csv", "--carry", "Ward", "--pseudonymise", "--out", "study")
+    shared = "".join(path.read_text() for path in Path("study").iterdir())
+    assert [secret for secret in [*secrets, "MRN", "2091"] if secret in shared] == []
+    assert [secret for secret in secrets if secret in str(server.requests)] == []
+    for patient in ("MRN77", "MRN077"):
+        radline("forget", patient, "--yes")
+    assert [secret for secret in [*secrets, "MRN77", "mrn77"] if secret.encode() in store_bytes()] == []
+
+
+def test_corrections_go_with_their_patient_through_a_merge_and_a_parting(radline):
+    radline(
+        "timeline",
+        write_csv("in.csv", [ct("P1"), ct("P2", "A 5 mm left lower lobe nodule.", date="2022-01-01")]),
+    )
+    resize("P1", 15)
+    resize("P2", 6)
+    radline("patients", "merge", "P2", "P1")
+    assert (sizes("P1"), "merged into P1" in radline("ask", "P2", "Any nodule?").err) == ([6, 15], True)
+    radline("patients", "part", "P2")
+    assert (sizes("P1"), sizes("P2")) == ([15], [6])
+    assert [c.flag for patient in ("P1", "P2") for c in load_timeline(patient).corrections] == [None, None]
+
+
+def test_a_moved_report_takes_its_corrections_and_later_versions_along(radline):
+    radline(
+        "timeline",
+        write_csv("in.csv", [ct("WRONG") + ANN, ct("WRONG", CLEAR, "A0", "2020-01-01") + ANN], WITH_DETAILS),
+    )
+    resize("WRONG", 15)
+    assert radline("reports", "move", "WRONG", "A1", "P2").status == 0
+    radline("timeline", "in.csv", write_csv("more.csv", [ct("WRONG", "ADDENDUM: The referrer was told.")]))
+    assert (exams(), sizes("P2")) == ({"P2": ["2023-03-14"], "WRONG": ["2020-01-01"]}, [15])
+    assert "referrer" in read_record("P2", Settings()).reports[0].text
+    assert load_timeline("P2").details.name == ""
+    radline("forget", "WRONG", "--yes")
+    assert (overdue(), b"Quokka" in store_bytes(), b"WRONG" in store_bytes()) == (["P2"], False, False)
+
+
+def test_forgetting_a_patient_reaches_where_their_report_once_was(radline):
+    radline("timeline", write_csv("in.csv", [ct("P1"), ct("P1", CLEAR, "A0", "2020-01-01")]))
+    edits.review(edits.Change(patient_id="P1", revision=open_patient("P1", Settings()).revision), Settings())
+    radline("reports", "move", "P1", "A1", "P2")
+    radline("forget", "P2", "--yes")
+    assert (list(exams()), b"spiculated" in store_bytes()) == (["P1"], False)
+
+
+def test_a_removed_report_stays_out_until_it_is_restored(radline):
+    radline("timeline", write_csv("in.csv", [ct("P1"), follow_up("P1")]))
+    radline("reports", "remove", "P1", "A2")
+    radline("timeline", "in.csv")
+    assert (overdue(), "removed" in problems()[0]["reason"]) == (["P1"], True)
+    radline("reports", "restore", "P1", "A2")
+    assert overdue() == []
+
+
+def test_undoing_an_import_drops_a_merge_into_one_of_its_patients(radline):
+    radline("timeline", write_csv("a.csv", [ct("00123")]))
+    radline("timeline", write_csv("b.csv", [follow_up("123")]))
+    radline("patients", "merge", "00123", "123")
+    radline("imports", "undo", last_import(), "--yes")
+    assert (list(exams()), overdue()) == (["00123"], ["00123"])
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.randoms(use_true_random=False))
+def test_no_series_of_decisions_loses_a_report_or_a_correction(tmp_path_factory, monkeypatch, random):
+    monkeypatch.chdir(tmp_path_factory.mktemp("store"))
+    patients = ["P1", "P2", "P3"]
+    rows = [
+        ct(p, f"A {n + 4} mm right upper lobe nodule.", f"A{n % 2}", f"{2010 + n}-01-01")
+        for n, p in enumerate(patients * 2)
+    ]
+    run_timelines(write_csv("in.csv", rows), formats=["jsonl"])
+    for n, patient in enumerate(patients):
+        resize(patient, 50 + n)
+    filer = Filer(Settings())
+    for _ in range(6):
+        one, other = random.choice(list(exams())), random.choice([*patients, "NEW"])
+        report = random.choice(load_timeline(one).reports).report_id
+        deed, *arguments = random.choice(
+            [(filer.merge, one, other), (filer.part, other), (filer.move, one, report, other)]
+        )
+        with suppress(RadlineError):
+            deed(*arguments)
+        assert sorted(size for patient in exams() for size in sizes(patient)) == [7, 8, 9, 50, 51, 52]
