@@ -137,6 +137,15 @@ def test_another_patient_column_leaves_no_patient_of_the_first_reading(radline):
     radline("timeline", "in.csv", "--column", "patient=Ward")
     radline("timeline", "in.csv")
     assert (list(exams()), [path.name for path in Path("out/patients").iterdir()]) == (["P1"], ["P1.html"])
+    radline("forget", "P1", "--yes")
+    assert b"spiculated" not in store_bytes()
+
+
+def test_a_new_export_under_the_name_of_an_unfinished_one_does_not_take_its_place(radline):
+    write_csv("in.csv", [CT])
+    subprocess.run([sys.executable, "-c", KILLED.format(stage="Reading")])
+    radline("timeline", write_csv("in.csv", [["P2", *CT[1:]]]))
+    assert (overdue(), len(worklist().notices)) == (["P1", "P2"], 1)
 
 
 @pytest.mark.parametrize("stage", ["Importing", "Reading"])

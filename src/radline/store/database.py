@@ -10,6 +10,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from radline.domain.corrections import Correction
+from radline.domain.documents import Problem
 from radline.domain.errors import StoreError
 from radline.domain.images import Attachment
 from radline.domain.timelines import Review, Timeline
@@ -113,9 +114,9 @@ class Store:
             self.documents.settle(patient_id)
         self.mark_stale(sorted(changed))
 
-    def finish_import(self, number: int) -> None:
+    def finish_import(self, number: int, late: Iterable[Problem]) -> None:
         with self.transaction():
-            self.ledger.finish(number)
+            self.ledger.finish(number, late)
 
     def mark_stale(self, patient_ids: Iterable[str], import_number: int | None = None) -> None:
         """Their timelines are to be built again: by that import, or else by whoever next opens the store."""
@@ -201,7 +202,7 @@ class Store:
         with self.transaction():
             for table in ("timelines", "standings"):
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
-            if not self.documents.count(patient_id):
+            if not self.record(patient_id).documents:
                 self._db.execute("DELETE FROM results WHERE patient_id = ?", (patient_id,))
 
     def column(self, name: str, patient_ids: Iterable[str]) -> Iterator[str]:

@@ -15,7 +15,20 @@ _SHARED_WITH = f"""(
     SELECT patient_id FROM filings WHERE other_id IN {_THEIRS} AND kind <> 'distinct'
     UNION SELECT other_id FROM filings WHERE patient_id IN {_THEIRS} AND kind <> 'distinct'
 )"""
+_MISREAD = f"""(
+    SELECT theirs.digest FROM items AS own JOIN files ON files.number = own.file
+    JOIN files AS earlier ON earlier.content = files.content AND earlier.is_replaced
+    JOIN items AS theirs ON theirs.file = earlier.number AND theirs.line = own.line
+    WHERE own.digest IN {_THEIR_DOCUMENTS} AND NOT files.is_replaced
+    AND NOT EXISTS (SELECT 1 FROM items WHERE digest = theirs.digest AND file = own.file)
+)"""
 _STATEMENTS = (
+    # A replaced reading of their rows, by another column, may have filed them under another id.
+    f"""UPDATE documents SET patient_id = :patient WHERE digest IN {_MISREAD}""",
+    f"""DELETE FROM identities WHERE file IN (SELECT number FROM files WHERE is_replaced)
+    AND json_extract(identity, '$.name') IN (
+        SELECT json_extract(identity, '$.name') FROM identities WHERE home IN {_THEIRS}
+    )""",
     # A report that was moved to someone else stays, without saying whose it was thought to be.
     f"""UPDATE documents SET origin = '', document = json_set(
         json_remove(document, '$.person', '$.issuer', '$.aliases'), '$.patient_id', patient_id
@@ -36,6 +49,7 @@ _STATEMENTS = (
     f"DELETE FROM items WHERE {_THEIR_ITEMS} OR names_them(reason)",
     f"DELETE FROM effects WHERE digest IN {_THEIR_DOCUMENTS}",
     f"DELETE FROM identities WHERE home IN {_THEIRS}",
+    "DELETE FROM shared_numbers WHERE NOT EXISTS (SELECT 1 FROM identities WHERE plain = shared_numbers.plain)",
     f"DELETE FROM filings WHERE other_id IN {_THEIRS}",
     *(
         f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"
@@ -61,7 +75,11 @@ def is_known(db: sqlite3.Connection, patient_id: str) -> bool:
 
 def delete_patient(db: sqlite3.Connection, patient_id: str) -> None:
     homes = Registry(db).homes(patient_id)
-    arguments = {"homes": json.dumps(homes), "forgotten": "(a forgotten patient's file)"}
+    arguments = {
+        "patient": patient_id,
+        "homes": json.dumps(homes),
+        "forgotten": "(a forgotten patient's file)",
+    }
     rows = db.execute(f"SELECT DISTINCT identity FROM identities WHERE home IN {_THEIRS}", arguments)
     identities = [Identity.model_validate_json(text) for (text,) in rows]
     numbers = {*homes, *(number for identity in identities for number, _ in identity.numbers)}

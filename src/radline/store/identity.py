@@ -62,6 +62,12 @@ def compare(one: Identity, other: Identity) -> tuple[Likeness, str]:
     return ("unsure", doubts[0]) if doubts else ("different", "")
 
 
+def evidence(one: Identity, other: Identity) -> int:
+    """How much they agree on, to choose between patients whom a document could fit."""
+    same_issuer = bool(one.issuer) and one.issuer == other.issuer
+    return _agreements(one, other) + same_issuer + (one.number == other.number)
+
+
 def _compare_issuers(one: str | None, other: str | None, is_an_alias: bool, agreements: int) -> Likeness:
     if one and other:
         # FHIR names an issuer by an address and HL7 by a word, so those say nothing of each other.

@@ -9,7 +9,7 @@ from typing import get_args
 from pydantic import TypeAdapter
 
 from radline.domain.corrections import Signature
-from radline.domain.documents import Note, Opened
+from radline.domain.documents import Note, Opened, Problem
 from radline.domain.errors import NotFoundError
 from radline.domain.ledger import (
     WHY_FALLEN,
@@ -42,7 +42,7 @@ class Ledger:
         self._db = connection
 
     def begin(self, import_id: str, signed: Signature, inputs: str) -> int:
-        """`inputs` is a hash of the files' names, by which a rerun knows the import that it resumes."""
+        """`inputs` is a hash of the files' names and sizes, by which a rerun knows a stopped import."""
         return self._insert(
             "imports (id, signed, state, inputs)", import_id, signed.model_dump_json(), "unfinished", inputs
         )
@@ -52,11 +52,16 @@ class Ledger:
             return int(number)
         raise NotFoundError("There is no such import; `radline imports` lists them.")
 
-    def stopped_earlier(self, number: int) -> list[int]:
-        """Unfinished imports of the same files."""
+    def resumed_by(self, number: int) -> list[int]:
+        """Unfinished imports whose files have all been read again, or that stopped while reading these."""
         rows = self._db.execute(
-            "SELECT number FROM imports WHERE state = 'unfinished' AND number < ?1"
-            " AND inputs = (SELECT inputs FROM imports WHERE number = ?1)",
+            """
+            SELECT number FROM imports WHERE state = 'unfinished' AND number < ?1 AND iif(
+                outcomes IS NULL,
+                inputs = (SELECT inputs FROM imports WHERE number = ?1),
+                NOT EXISTS (SELECT 1 FROM files WHERE import = imports.number AND is_usable AND NOT is_replaced)
+            )
+            """,
             (number,),
         )
         return [earlier for (earlier,) in rows]
@@ -130,8 +135,12 @@ class Ledger:
         row = (state, undone and undone.model_dump_json(), number)
         self._db.execute("UPDATE imports SET state = ?, undone = ? WHERE number = ?", row)
 
-    def finish(self, number: int) -> None:
-        """A stopped import is finished too, once later ones have built all of its patients."""
+    def finish(self, number: int, late: Iterable[Problem]) -> None:
+        """`late` arose while building. A stopped import is finished too, once all its patients are built."""
+        (file,) = self._db.execute("SELECT min(number) FROM files WHERE import = ?", (number,)).fetchone()
+        for problem in late:
+            remark: Remark = "replaced" if problem.kind == "replaced" else "failed"
+            self.add_item(file, None, remark, str(problem), record_number=problem.patient)
         self._db.execute("DELETE FROM stale WHERE import = ?", (number,))
         self._db.execute(
             "UPDATE imports SET state = 'done' WHERE state = 'unfinished' AND outcomes NOT NULL"

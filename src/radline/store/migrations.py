@@ -83,6 +83,7 @@ CREATE TABLE identities (
     PRIMARY KEY (plain, home, identity, file)
 ) WITHOUT ROWID;
 CREATE INDEX identities_by_home ON identities (home);
+CREATE TABLE shared_numbers (plain TEXT PRIMARY KEY);
 CREATE TABLE filings (
     number INTEGER PRIMARY KEY, kind TEXT NOT NULL, patient_id TEXT NOT NULL, other_id TEXT NOT NULL,
     file INTEGER, filing TEXT NOT NULL
@@ -119,6 +120,7 @@ INSERT INTO items (file, reason, digest, record_number)
 INSERT INTO identities
     SELECT DISTINCT plain_number(patient_id), json_object('number', patient_id), patient_id, 0
     FROM old_documents;
+INSERT INTO shared_numbers SELECT plain FROM identities GROUP BY plain HAVING count(*) > 1;
 DROP TABLE old_documents;
 """
 MIGRATIONS = (

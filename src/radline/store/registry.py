@@ -7,7 +7,7 @@ from itertools import chain, combinations, count, groupby
 
 from radline.domain.corrections import Signature
 from radline.domain.ledger import Doubt, Filing
-from radline.store.identity import Identity, compare, plain_number
+from radline.store.identity import Identity, compare, evidence, plain_number
 
 _STANDING_FILINGS = """
 FROM filings LEFT JOIN files ON files.number = filings.file
@@ -30,11 +30,11 @@ class Registry:
         written = identity.model_dump_json(exclude_defaults=True)
         plains = {plain_number(number) for number, _ in identity.numbers}
         known = [row for plain in plains for row in self._known(plain, content)]
-        home = next((home for home, text, _ in known if text == written), None)
-        if home is None:
-            # An earlier reading of the same bytes is about to be replaced, so it cannot contradict this one.
-            others = [(home, text) for home, text, is_this_file in known if not is_this_file]
-            home = self._fitting(identity, others) or self._new_home(identity, content)
+        # An earlier reading of the same bytes is about to be replaced, so it cannot contradict this one.
+        others = [(home, text) for home, text, is_this_file in known if text == written or not is_this_file]
+        home = self._fitting(identity, written, others) or self._new_home(identity, content)
+        if any(other != home for other, *_ in known):
+            self._db.executemany("INSERT OR IGNORE INTO shared_numbers VALUES (?)", zip(plains))
         rows = ((plain, written, home, file) for plain in plains)
         self._db.executemany("INSERT OR IGNORE INTO identities VALUES (?, ?, ?, ?)", rows)
         return home
@@ -116,16 +116,23 @@ class Registry:
             (content or None, plain),
         ).fetchall()
 
-    def _fitting(self, identity: Identity, known: list[tuple[str, str]]) -> str | None:
-        """A home fits when one of its identities is the same, and none speaks against that."""
-        verdicts = defaultdict(set)
+    def _fitting(self, identity: Identity, written: str, known: list[tuple[str, str]]) -> str | None:
+        """The home that fits best, of those in which nothing speaks against it."""
+        texts: dict[str, set[str]] = defaultdict(set)
         for home, text in known:
-            verdicts[home].add(compare(identity, Identity.model_validate_json(text))[0])
-        homes = [home for home, found in verdicts.items() if found == {"same"}]
-        if len(homes) > 1:
-            owners = self.owners()
-            return homes[0] if len({owners.get(home, home) for home in homes}) == 1 else None
-        return homes[0] if homes else None
+            texts[home].add(text)
+        if len(texts) == 1 and written in texts[known[0][0]]:
+            return known[0][0]
+        scores = {}
+        for home, own in texts.items():
+            theirs = list(map(Identity.model_validate_json, own))
+            if written in own or all(compare(identity, other)[0] == "same" for other in theirs):
+                scores[home] = max(evidence(identity, other) for other in theirs)
+        best = [home for home, score in scores.items() if score == max(scores.values())]
+        if len(best) > 1 and len({self.owners().get(home, home) for home in best}) > 1:
+            # It could be either's, so it joins only reports that said just as little.
+            best = [home for home in best if texts[home] == {written}]
+        return next(iter(best), None)
 
     def _new_home(self, identity: Identity, content: str) -> str:
         number = identity.number
@@ -141,9 +148,9 @@ class Registry:
     def _sharing_a_number(
         self, patient_ids: set[str] | None, owners: dict[str, str]
     ) -> Iterator[list[tuple[str, Identity]]]:
-        shared = "SELECT plain FROM identities GROUP BY plain HAVING min(home) < max(home)"
+        shared = "SELECT plain FROM shared_numbers"
         homes: list[str] = []
-        if patient_ids is not None and len(patient_ids) == 1:  # a page must not scan the store
+        if patient_ids is not None and len(patient_ids) == 1:  # a store may have many doubts
             homes = [*patient_ids, *(home for home, owner in owners.items() if owner in patient_ids)]
             shared = f"SELECT plain FROM identities WHERE home IN ({', '.join('?' * len(homes))})"
         rows = self._db.execute(f"{_IN_USE} AND plain IN ({shared}) ORDER BY plain, home", homes)

@@ -178,3 +178,17 @@ def test_no_series_of_decisions_loses_a_report_or_a_correction(tmp_path_factory,
         with suppress(RadlineError):
             deed(*arguments)
         assert sorted(size for patient in exams() for size in sizes(patient)) == [7, 8, 9, 50, 51, 52]
+
+
+def test_a_nameless_report_goes_to_neither_once_its_number_is_known_to_be_shared(radline):
+    radline("timeline", write_csv("a.csv", [ct("7")]))
+    radline(
+        "timeline",
+        write_csv("b.csv", [ct("7") + ANN, ct("7", CLEAR, "B1", "2020-01-01") + TOM], WITH_DETAILS),
+    )
+    radline("timeline", write_csv("c.csv", [follow_up("7")]))
+    radline(
+        "timeline",
+        write_csv("d.csv", [[*ct("7", CLEAR, "B2", "2021-01-01"), "Tom J Brook", *TOM[1:]]], WITH_DETAILS),
+    )
+    assert exams() == {"7": ["2023-03-14"], "7~2": ["2020-01-01", "2021-01-01"], "7~3": ["2023-06-14"]}

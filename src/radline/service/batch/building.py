@@ -38,7 +38,7 @@ def settled(patient_id: str, store: Store, run: Run) -> Record | None:
     run.pathology += len(record.pathology)
     if len(record.reports) > MAX_REPORTS_PER_PATIENT:
         reason = f"more than {MAX_REPORTS_PER_PATIENT:,} reports; is this id a placeholder?"
-        run.add_problem(Problem(source=f"patient {patient_id}", reason=reason))
+        run.add_problem(Problem(source=f"patient {patient_id}", patient=patient_id, reason=reason))
         return None
     if not record.reports:
         return None
@@ -60,13 +60,15 @@ class Building:
         self._weights, self._done, self._total = Counter[str](), 0, 0
         self._notices: dict[str, list[str]] = defaultdict(list)
 
-    def build(self, weights: Counter[str]) -> None:
-        """`weights` has each patient's share of the progress."""
+    def build(self, weights: Counter[str]) -> list[Problem]:
+        """`weights` has each patient's share of the progress. Returns the problems that arose."""
+        known = len(self._run.problems)
         self._weights, self._total = weights, weights.total()
         for doubt in self._store.registry.doubts() if self._pages else ():
             for patient_id in (doubt.patient_id, doubt.other_id):
                 self._notices[patient_id].append(doubt.notice)
         run_jobs(self._jobs(), self._total, self._builder, self)
+        return self._run.problems[known:]
 
     def keep_partial(self, jobs: Iterable[Job]) -> None:
         if unsaved := [(job.patient_id, results) for job in jobs if (results := job.cache.take_unsaved())]:
@@ -122,7 +124,9 @@ class Building:
                 return None
             reason = "a model had made this timeline. Its findings stay, but the built-in engine read what"
             reason += " changed and regrouped them; import again with the model to have its own"
-            self._run.add_problem(Problem(source=f"patient {patient_id}", reason=reason, kind="replaced"))
+            self._run.add_problem(
+                Problem(source=f"patient {patient_id}", patient=patient_id, reason=reason, kind="replaced")
+            )
             key, results = digest(key, *proposal.models), results | readings
         return Job(key, record, store.acts_on(patient_id), Cache(results), bool(self._pages), notices)
 

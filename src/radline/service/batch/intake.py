@@ -31,14 +31,14 @@ class Intake:
     def take(self, files: list[Path], options: ReadOptions, progress: Progress) -> Counter[str]:
         """Returns how many items each patient has. One who only lost an earlier reading has none."""
         store, ledger = self._store, self._store.ledger
-        for earlier in ledger.stopped_earlier(self._number):
-            self._affected |= ledger.withdraw(earlier)
-            ledger.set_state(earlier, "resumed")
         remembered = replace(options, mappings={**ledger.mappings(), **options.mappings})
         for count, item in enumerate(read_files(files, remembered)):
             if count % _REPORT_EVERY == 0:
                 progress("Importing", count, None)
             self._add(item, options)
+        for earlier in ledger.resumed_by(self._number):
+            self._affected |= ledger.withdraw(earlier)
+            ledger.set_state(earlier, "resumed")
         ledger.drop_unheld_documents(self._affected)
         store.documents.follow_moves()
         store.documents.follow_identities()

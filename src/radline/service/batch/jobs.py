@@ -78,7 +78,12 @@ def _do(builder: Builder, job: Job) -> Outcome:
     )
     timeline = finished["timeline"]
     problems = [
-        Problem(source=f"patient {patient}, report {exam.report_id}", reason=exam.error, kind="failed")
+        Problem(
+            source=f"patient {patient}, report {exam.report_id}",
+            reason=exam.error,
+            kind="failed",
+            patient=patient,
+        )
         for exam in timeline.reports
         if exam.error
     ]

@@ -72,8 +72,7 @@ def run_timelines(
         outputs.claim(["problems.csv", DRAFTS] if drafts else ["problems.csv"])
         number, received = _take_in(store, files, options, run, progress, None)
         outputs.clear(received, run)
-        Building(store, builder, outputs, run, progress).build(received)
-        store.finish_import(number)
+        store.finish_import(number, Building(store, builder, outputs, run, progress).build(received))
         progress("Writing", 0, None)
         outputs.notices = run.notices = notices(store)
         outputs.write_cohort(store, run.patient_ids)
@@ -97,8 +96,7 @@ def import_reports(
     run, builder = Run(import_id=import_id or new_import_id()), Builder(settings)
     with own_store(settings.db, progress) as store:
         number, received = _take_in(store, files, options, run, progress, by)
-        Building(store, builder, None, run, progress).build(received)
-        store.finish_import(number)
+        store.finish_import(number, Building(store, builder, None, run, progress).build(received))
     run.finished = True
     return run
 
@@ -148,8 +146,10 @@ def _take_in(
 
 def _names(files: list[Path], options: ReadOptions) -> str:
     """Uploads lie in another folder each time."""
-    paths = (path.relative_to(options.loose) if options.loose else path.resolve() for path in files)
-    return digest(*sorted(map(os.fsencode, paths)))
+    names = (path.relative_to(options.loose) if options.loose else path.resolve() for path in files)
+    return digest(
+        *sorted(map(os.fsencode, names)), sum(path.stat().st_size for path in files if path.exists())
+    )
 
 
 def _input_files(inputs: Sequence[str | Path], out: Path, settings: Settings) -> list[Path]:
