@@ -49,7 +49,7 @@ _STATEMENTS = (
     f"DELETE FROM items WHERE {_THEIR_ITEMS} OR names_them(reason)",
     f"DELETE FROM effects WHERE digest IN {_THEIR_DOCUMENTS}",
     f"DELETE FROM identities WHERE home IN {_THEIRS}",
-    "DELETE FROM shared_numbers WHERE NOT EXISTS (SELECT 1 FROM identities WHERE plain = shared_numbers.plain)",
+    "DELETE FROM shared_numbers WHERE plain NOT IN (SELECT plain FROM identities)",
     f"DELETE FROM filings WHERE other_id IN {_THEIRS}",
     *(
         f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"

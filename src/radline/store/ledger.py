@@ -42,7 +42,7 @@ class Ledger:
         self._db = connection
 
     def begin(self, import_id: str, signed: Signature, inputs: str) -> int:
-        """`inputs` is a hash of the files' names and sizes, by which a rerun knows a stopped import."""
+        """`inputs` hashes the files' names and sizes, by which a rerun knows a stopped import."""
         return self._insert(
             "imports (id, signed, state, inputs)", import_id, signed.model_dump_json(), "unfinished", inputs
         )

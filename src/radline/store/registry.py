@@ -30,8 +30,8 @@ class Registry:
         written = identity.model_dump_json(exclude_defaults=True)
         plains = {plain_number(number) for number, _ in identity.numbers}
         known = [row for plain in plains for row in self._known(plain, content)]
-        # An earlier reading of the same bytes is about to be replaced, so it cannot contradict this one.
-        others = [(home, text) for home, text, is_this_file in known if text == written or not is_this_file]
+        # The reading that this one replaces cannot contradict it.
+        others = [(home, text) for home, text, is_replaced in known if text == written or not is_replaced]
         home = self._fitting(identity, written, others) or self._new_home(identity, content)
         if any(other != home for other, *_ in known):
             self._db.executemany("INSERT OR IGNORE INTO shared_numbers VALUES (?)", zip(plains))
@@ -111,8 +111,8 @@ class Registry:
 
     def _known(self, plain: str, content: str) -> list[tuple[str, str, bool]]:
         return self._db.execute(
-            "SELECT home, identity, min(content = ?) FROM identities JOIN files ON files.number = file"
-            " WHERE plain = ? GROUP BY home, identity",
+            "SELECT home, identity, min(content IS ? AND is_replaced)"
+            " FROM identities JOIN files ON files.number = file WHERE plain = ? GROUP BY home, identity",
             (content or None, plain),
         ).fetchall()
 

@@ -192,3 +192,10 @@ def test_a_nameless_report_goes_to_neither_once_its_number_is_known_to_be_shared
         write_csv("d.csv", [[*ct("7", CLEAR, "B2", "2021-01-01"), "Tom J Brook", *TOM[1:]]], WITH_DETAILS),
     )
     assert exams() == {"7": ["2023-03-14"], "7~2": ["2020-01-01", "2021-01-01"], "7~3": ["2023-06-14"]}
+
+
+def test_one_person_spelt_in_two_ways_is_one_patient(radline):
+    rows = [ct("7") + ANN, [*follow_up("7"), "ANN M QUOKKA", *ANN[1:]]]
+    for _ in range(2):
+        assert radline("timeline", write_csv("in.csv", rows, WITH_DETAILS)).status == 0
+        assert (list(exams()), overdue()) == (["7"], [])
