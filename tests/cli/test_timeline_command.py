@@ -46,7 +46,7 @@ def test_one_patient_is_shown_in_the_terminal(radline):
 
 
 def test_a_long_history_shows_a_row_only_beside_exams_that_mention_it(radline):
-    later = [["P1", f"L{year}", f"{year}-05-01", "CT CHEST", "Emphysema."] for year in range(2022, 2052)]
+    later = [["P1", f"L{year}", f"{year}-05-01", "CT CHEST", "Emphysema."] for year in range(1990, 2020)]
     shown = radline("timeline", write_csv("in.csv", [FIRST, *later])).out
     assert shown.count("right upper lobe nodule") == 1 < shown.count("emphysema")
     assert all(exam[2] in shown for exam in later)

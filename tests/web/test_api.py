@@ -126,7 +126,7 @@ def test_loose_text_reports_need_an_owner_and_a_name_cannot_climb_out(client):
     text = b"Exam date: 2022-01-01\nCT chest: 5 mm lung nodule."
     state = imported(client, [("../../a.txt", text), ("P7/b.txt", text)])
     assert (state["problems"], state["run"]["patients"]) == (
-        ["Skipped a.txt: it names no patient; give their id under Options, or drop their folder"],
+        ["Skipped a.txt: it names no patient; name its folder by their id, or give the id on upload"],
         1,
     )
     imported(client, [("a.txt", text)], patient="P1")
@@ -135,7 +135,7 @@ def test_loose_text_reports_need_an_owner_and_a_name_cannot_climb_out(client):
 
 def test_an_ambiguous_table_says_which_option_settles_it(client):
     table = ("x.csv", b"who,date,text\nP2,01/02/2024,Lung nodule.\n")
-    assert "under Options, as patient=HEADER" in imported(client, [table])["error"]
+    assert "its headers are who, date, text" in imported(client, [table])["error"]
     assert imported(client, [table], columns="patient=who", dates="day-first")["run"]["read"] == 1
     assert client.get("/api/patients/P2").json()["reports"][0]["date"] == "2024-02-01"
 

@@ -13,6 +13,7 @@ from radline.domain.hashing import code_digest, digest
 from radline.domain.reports import Report
 from radline.domain.timelines import History
 from radline.models.llm import Llm
+from radline.nlp.layout.header_fields import without_personal_details
 from radline.nlp.text.sentences import split_sentences
 
 Item = TypeVar("Item")
@@ -30,7 +31,11 @@ class Piece(NamedTuple):
 
 def step_fingerprint(llm: Llm, module: str, *prompts_and_options: object) -> str:
     """Of the model, the code in `module` that talks to it, and only those prompts that this step sends."""
-    return digest(llm.fingerprint, code_digest(module, __name__), *prompts_and_options)
+    return digest(
+        llm.fingerprint,
+        code_digest(module, __name__, without_personal_details.__module__),
+        *prompts_and_options,
+    )
 
 
 def in_parts(items: Sequence[Item], work: Callable[[Sequence[Item]], None]) -> None:
@@ -45,8 +50,8 @@ def in_parts(items: Sequence[Item], work: Callable[[Sequence[Item]], None]) -> N
 
 
 def fenced(kind: str, text: str) -> str:
-    """Text that cannot close its own fence, and so cannot pose as our words."""
-    return f"<{kind}>\n{_FENCE.sub('‹', text)}\n</{kind}>"
+    """Text that cannot close its own fence, and so cannot pose as our words. Personal details are masked."""
+    return f"<{kind}>\n{_FENCE.sub('‹', without_personal_details(text))}\n</{kind}>"
 
 
 def pieces(reports: Sequence[Report]) -> list[Piece]:

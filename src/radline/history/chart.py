@@ -10,7 +10,7 @@ from radline.domain.findings import Finding, Recommendation
 from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Timeline
 from radline.history.grid import Cell, Row, grid
-from radline.nlp.layout.exams import Modality, covers_chest, modality
+from radline.nlp.layout.exams import Modality, covers_chest, exam_title, modality
 from radline.nlp.layout.sections import Passage, read_passages
 from radline.nlp.linking.names import name_findings
 from radline.nlp.syntax.negation import denial_of
@@ -26,7 +26,6 @@ _NOT_DONE = re.compile(
     r"(?:not (?:be )?(?:performed|done)|cancell?ed|abandoned|aborted)",
     re.IGNORECASE,
 )
-_TITLE = re.compile(r"[^\n.]{0,120}\b(?:CT|PET|radiograph|x.?ray|CXR)[^\n.]{0,80}", re.IGNORECASE)
 
 
 class Chart:
@@ -49,16 +48,17 @@ class Chart:
         return self._by_id[report_id]
 
     def title(self, exam: Exam) -> str:
-        """An export with no exam column often names the exam in the report's first lines."""
-        opening = None if exam.exam else _TITLE.search(self.texts[exam.report_id], 0, 200)
-        return opening[0] if opening else exam.exam
+        return exam_title(exam.exam, self.texts[exam.report_id])
+
+    def covers_chest(self, exam: Exam) -> bool:
+        return covers_chest(exam.exam, self.texts[exam.report_id])
 
     def modality(self, exam: Exam) -> Modality:
         return modality(self.title(exam))
 
     def is_chest_ct(self, exam: Exam) -> bool:
         is_ct = self.modality(exam) in ("CT", "PET/CT")
-        return is_ct and covers_chest(self.title(exam)) and self.took_place(exam)
+        return is_ct and self.covers_chest(exam) and self.took_place(exam)
 
     def took_place(self, exam: Exam) -> bool:
         """A missed appointment is often filed as a report of a few lines, with no finding."""

@@ -12,7 +12,6 @@ from radline.domain.worklists import Status
 from radline.history.chart import Chart
 from radline.history.grid import advice_label
 from radline.history.traces import discharge, workup_trace
-from radline.nlp.layout.exams import covers_chest
 
 _GRACE = datetime.timedelta(days=30)
 _WAIT_FOR_AN_APPOINTMENT = datetime.timedelta(days=60)
@@ -155,9 +154,9 @@ def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
     if not chart.took_place(exam):
         return False
     if item.advice.test == "MRI":
-        return bool(re.search(r"\bMRI?\b", exam.exam, re.IGNORECASE)) and covers_chest(exam.exam)
+        return bool(re.search(r"\bMRI?\b", exam.exam, re.IGNORECASE)) and chart.covers_chest(exam)
     needed = item.rank if item.advice.test != "imaging" else int(chart.is_chest_ct(item.exam))
-    return _RANKS.get(chart.modality(exam), -1) >= needed and covers_chest(chart.title(exam))
+    return _RANKS.get(chart.modality(exam), -1) >= needed and chart.covers_chest(exam)
 
 
 def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:

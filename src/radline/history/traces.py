@@ -6,7 +6,6 @@ from radline.domain.answers import Citation
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
 from radline.history.chart import Chart
-from radline.nlp.layout.exams import covers_chest
 from radline.nlp.syntax.negation import says_not_done
 
 _SAMPLED = (
@@ -74,7 +73,7 @@ def discharge(chart: Chart, exam: Exam, can_judge: bool) -> Citation | None:
     is_review = _REVIEW.search(exam.exam) and _OF_THE_LUNG.search(chart.texts[exam.report_id])
     for cited in chart.find(_DISCHARGE, [exam], asserted=False):
         # A chest X-ray's "no follow-up" may be about its own finding, but its "cancel the CT" is not.
-        cancels = covers_chest(chart.title(exam)) and _CANCELS.search(cited.quote)
+        cancels = chart.covers_chest(exam) and _CANCELS.search(cited.quote)
         if can_judge or is_review or cancels or _OF_THE_LUNG.search(cited.quote):
             return cited
     return None

@@ -1,66 +1,123 @@
 """Dates as exports spell them."""
 
 import re
-from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 from dateutil import parser
+from dateutil.relativedelta import relativedelta
 
 from radline.domain.documents import DateOrder
-from radline.domain.errors import InputError
 
-_NUMERIC = re.compile(r"(\d{1,2})\s?[/.\- ]\s?(\d{1,2})\s?[/.\- ]\s?(?:\d{4}|\d{2})(?!\d)")
+FIRST_SHIFTED_YEAR = 2100
+"""De-identified sets, such as MIMIC, move their dates past it."""
+
+_NUMERIC = re.compile(
+    r"(?:[A-Za-z]{3,9}\.?,? )?(?:\d\d?:\d\d(?::\d\d)?\s?(?:[AaPp][Mm])?,? )?"
+    r"(?P<date>(?P<first>\d{1,2})\s?[/.\- ]\s?(?P<second>\d{1,2})\s?[/.\- ]\s?(?:\d{4}|\d{2}))(?!\d)"
+)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[\dT :.Z+-]{0,24}")
-_EXCEL_SERIAL = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
+_EXCEL_SERIAL = re.compile(r"[1-6]\d{4}(?:\.\d+)?")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
+_COLON_BEFORE_TIME = re.compile(r"(?<=\d{4}):(?=\d\d:)")
+"""As SAS writes it: 14MAR2023:10:30:00."""
+_WRITTEN_LIKE_A_DATE = re.compile(r"\d{1,4}([/.-])\w{1,3}\1\d{1,4}|\d{8}\b")
 _YEARS = range(1900, 2300)
-"""De-identified exports shift dates centuries ahead."""
+_STAND_INS = (date(1900, 1, 1), date(1901, 1, 1), date(1970, 1, 1))
+"""What systems write when they have no date."""
+_CHOOSE = "choose day-first or month-first (--dates)"
 
 
 def is_ambiguous(text: str) -> bool:
     match = _NUMERIC.match(text)
-    return bool(match and int(match[1]) != int(match[2]) and max(int(match[1]), int(match[2])) <= 12)
+    first, second = (int(match["first"]), int(match["second"])) if match else (0, 0)
+    return first != second and 1 <= first <= 12 and 1 <= second <= 12
 
 
-def decide_order(
-    column: Iterable[str],
-    given: DateOrder | None,
-    source: str,
-    otherwise: Callable[[], DateOrder] | None = None,
-) -> DateOrder:
-    """The order that the user gave, or else the only one that the column's dates allow."""
-    if given:
-        return given
-    orders: set[DateOrder] = set()
-    for match in filter(None, map(_NUMERIC.match, column)):
-        first, second = int(match[1]), int(match[2])
-        if min(first, second) <= 12 < max(first, second) <= 31:
-            orders.add("day-first" if first > 12 else "month-first")
-    if len(orders) == 1:
-        return orders.pop()
-    if otherwise:
-        return otherwise()
-    raise InputError(f"{source}: its dates could be day-first or month-first; say which with --dates.")
+@dataclass
+class DateStyle:
+    """What the dates of one column or folder show about the order of day and month."""
+
+    proofs: dict[DateOrder, str] = field(default_factory=dict)
+    """For each order, a date that can be read in no other."""
+    has_ambiguous: bool = False
+
+    def add(self, text: str) -> None:
+        if match := _NUMERIC.match(text):
+            first, second = int(match["first"]), int(match["second"])
+            if min(first, second) <= 12 < max(first, second) <= 31:
+                self.proofs.setdefault("day-first" if first > 12 else "month-first", match["date"])
+            self.has_ambiguous = self.has_ambiguous or is_ambiguous(text)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.has_ambiguous or bool(self.proofs)
+
+    def order(self, otherwise: DateOrder | None = None) -> DateOrder | None:
+        return next(iter(self.proofs)) if len(self.proofs) == 1 else otherwise
+
+    def why_unreadable(self, given: DateOrder | None) -> str:
+        for order, proof in self.proofs.items():
+            if given and order != given:
+                return f"its date {proof} is {order}, but {given} was chosen (--dates)"
+        if given or not self.has_ambiguous or self.order():
+            return ""
+        if self.proofs:
+            return f"its dates mix day-first and month-first, as {' and '.join(self.proofs.values())} do"
+        return f"its dates could be read either way; {_CHOOSE}"
 
 
 @lru_cache(maxsize=8192)
 def parse_date(text: str, order: DateOrder | None = None) -> datetime | None:
-    """None unless the text gives a year, a month and a day."""
+    """None unless the text gives a year, a month and a day, and it or `order` says which is which."""
     if _ISO.fullmatch(text):  # the common case, and a hundred times as fast
         with suppress(ValueError):
             moment = datetime.fromisoformat(text).replace(tzinfo=None)
             return moment if moment.year in _YEARS else None
     if _EXCEL_SERIAL.fullmatch(text):
         return _EXCEL_EPOCH + timedelta(days=float(text))
+    if (order is None and is_ambiguous(text)) or (len(text) == 6 and text.isdigit()):
+        return None
     day_first = order == "day-first" and _NUMERIC.match(text) is not None
+    text = _COLON_BEFORE_TIME.sub(" ", text[:64])
     try:
         # dateutil fills what is missing from its default, so two defaults expose a partial date.
         one, other = (
-            parser.parse(text[:64], default=datetime(year, month, month), dayfirst=day_first, ignoretz=True)
+            parser.parse(text, default=datetime(year, month, month), dayfirst=day_first, ignoretz=True)
             for year, month in ((2000, 1), (2004, 3))
         )
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return None
     return one if one == other and one.year in _YEARS else None
+
+
+def why_unparsed(text: str) -> str:
+    """Quotes only what looks like a date, since a misplaced cell could hold anything."""
+    if written := _WRITTEN_LIKE_A_DATE.match(text):
+        return f"the date {written[0]} is not a possible date of an exam"
+    return "the date is missing or cannot be read"
+
+
+def why_impossible(day: date, birth_date: str, is_shifted: bool) -> str:
+    """Of an exam's date. Tomorrow is allowed, since the source may lie in another time zone."""
+    if day in _STAND_INS or day.year == _YEARS.start:
+        return f"the date {day} is a placeholder"
+    if day > date.today() + timedelta(days=1) and not (is_shifted and day.year >= FIRST_SHIFTED_YEAR):
+        return f"the date {day} is in the future"
+    if _ISO.fullmatch(birth_date) and day.isoformat() < birth_date[:10]:
+        return f"the date {day} is before the patient's birth"
+    return ""
+
+
+def birth_date(text: str, order: DateOrder | None, exam: datetime | None) -> str:
+    """As `Person` keeps it. Nothing for a placeholder, or for what is no date."""
+    born = parse_date(text, order)
+    if born is None:
+        return text if is_ambiguous(text) else ""
+    latest = exam or datetime.now()
+    if born > latest and str(born.year) not in text and not _EXCEL_SERIAL.fullmatch(text):
+        born = born - relativedelta(years=100)  # its year has two digits
+    is_stand_in = born.date() in _STAND_INS[:2] or born > max(latest, datetime.now())
+    return "" if is_stand_in else born.date().isoformat()

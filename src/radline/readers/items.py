@@ -22,6 +22,10 @@ from radline.domain.documents import (
 from radline.domain.hashing import digest
 from radline.domain.limits import MAX_REPORT_CHARACTERS
 from radline.nlp.layout.exams import triage
+from radline.nlp.layout.legibility import why_illegible
+from radline.readers.cleaning import as_written
+from radline.readers.dates import why_impossible
+from radline.readers.files import UnreadableError, is_undecodable, printable
 
 _STATUSES: tuple[tuple[Status, re.Pattern[str]], ...] = (
     ("cancelled", re.compile(r"cancel|entered.in.error|withdrawn|delet|void|retract|[xdw]$")),
@@ -41,10 +45,32 @@ _SEXES: dict[str, Literal["female", "male", "other"]] = {
     "o": "other",
     "other": "other",
 }
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_PLACEHOLDER = re.compile(
+    r"[\W_]*(?:null|nil|none|n[/.]?a|nan|\\N|unk(?:nown)?|undefined|missing|blank|empty|pending|tb[acd]|x{2,}"
+    r"|anon(?:ymous|ymi[sz]ed)?|redacted"
+    r"|(?:not?|un)[ _-]?(?:mrn|id|known|available|assigned|recorded|identified)"
+    r"|0[0 .-]*|9{6,}|-1|#(?:ref|value|name|num|div/0))?[\W_]*",
+    re.IGNORECASE,
+)
+_ROUNDED = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d{1,3}", re.IGNORECASE)
+_LONGEST_ID = 256
 
 
 Item = Opened | Document | Merger | Problem | Note
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether a field is blank, or holds what systems write in place of a value."""
+    return len(value) < _LONGEST_ID and _PLACEHOLDER.fullmatch(value.strip()) is not None
+
+
+def usable_id(value: str) -> str:
+    """The id, or nothing if strangers could share it."""
+    return "" if is_placeholder(value) or _ROUNDED.fullmatch(value.strip()) else value.strip()
+
+
+def _stated(value: str) -> str:
+    return "" if is_placeholder(value) else " ".join(value.split())
 
 
 @dataclass(frozen=True)
@@ -88,60 +114,92 @@ class Entry:
     carried: dict[str, str] = field(default_factory=dict)
     amends: tuple[str, ...] = ()
     more_lines: tuple[int, ...] = ()
+    why_no_patient: str = "no patient"
+    file_id: str = ""
+    """From its file's name, for a report with no id of its own."""
+    is_shifted: bool = False
+    """Whether its date was moved into the future to de-identify it."""
 
     def admit(self) -> Document | Problem:
-        status = next(
-            (name for name, pattern in _STATUSES if pattern.match(self.status.strip().lower())), "final"
-        )
-        if status != "cancelled" and _OPENS_AS_ADDENDUM.match(self.text):
-            status = "addendum"
-        if len(self.text) > MAX_REPORT_CHARACTERS:
+        try:
+            text = as_written(self.text)
+        except UnreadableError as error:
+            return self._problem(str(error))
+        if len(text) > MAX_REPORT_CHARACTERS:
             return self._problem(f"the report is longer than {MAX_REPORT_CHARACTERS:,} characters")
-        # An addendum or a cancellation says little by itself, so it follows its report in.
-        kind, why_not = triage(
-            self.exam, self.category, "lung" if status in ("addendum", "cancelled") else self.text
-        )
-        if kind is None and (self.text.strip() or triage(self.exam, self.category, "lung")[0] is None):
-            return Problem(source=self.source, line=self.line, reason=why_not, kind="set aside")
-        if not self.patient.strip():
-            return self._problem("no patient")
-        if not self.text.strip() and status != "cancelled":
-            return self._problem(self.why_no_text)
-        if self.moment is None and not (status == "cancelled" and self.id.strip()):
-            return self._problem(self.why_no_date)
+        exam = " ".join(_CONTROLS.sub(" ", as_written(self.exam)).split())
+        status = self._status(text)
+        why_no_text = why_illegible(text) if text.strip() else self.why_no_text
+        # Only the title can rule out what says little by itself, such as an addendum or a cancellation.
+        is_telling = not why_no_text and status not in ("addendum", "cancelled")
+        kind, why_not = triage(exam, self.category, text if is_telling else "lung")
+        if kind is None:
+            return self._problem(why_not).model_copy(update={"kind": "set aside"})
+        is_cancelled = status == "cancelled"
+        if reason := (
+            self._why_no_patient()
+            or ("" if is_cancelled else why_no_text)
+            or ("" if is_cancelled and usable_id(self.id) else self._why_no_date())
+            or self._why_undecodable(text)
+        ):
+            return self._problem(reason)
         moment = self.moment or datetime.combine(UNDATED, datetime.min.time())
-        if _SURROGATE.search(f"{self.patient}{self.id}{self.exam}{self.text}"):
-            return self._problem("it holds a broken character")
+        own_id = usable_id(self.id)
         return Document(
             patient_id=self.patient.strip(),
-            report_id=self.id.strip() or f"{moment.date()}-{digest(*self.text.split(), length=6)}",
+            report_id=own_id or self.file_id or f"{moment.date()}-{digest(*text.split(), length=6)}",
             date=moment.date(),
             time=moment.time().isoformat("seconds"),
-            exam=" ".join(_CONTROLS.sub(" ", self.exam).split()),
-            text=_CONTROLS.sub(lambda found: " " * len(found[0]), self.text),
+            exam=exam,
+            text=_CONTROLS.sub(lambda found: " " * len(found[0]), text),
             status=status,
             issued=self.issued.isoformat() if self.issued else "",
-            kind=kind or "imaging",
-            issuer=self.issuer and self.issuer.strip(),
-            aliases=self.aliases,
+            kind=kind,
+            issuer=self.issuer and _stated(self.issuer),
+            aliases=tuple(alias for alias in self.aliases if usable_id(alias.number)),
             person=Person(
-                name=" ".join(self.name.split()),
-                birth_date=self.birth_date.strip(),
+                name=_stated(self.name),
+                birth_date=_stated(self.birth_date),
                 sex=_SEXES.get(self.sex.strip().lower(), ""),
-                phone=self.phone.strip(),
+                phone=_stated(self.phone),
             ),
-            clinician=" ".join(self.clinician.split()),
+            clinician=_stated(self.clinician),
             carried=self.carried,
-            has_own_id=bool(self.id.strip()),
+            has_own_id=bool(own_id),
             amends=self.amends,
             lines=(self.line, *self.more_lines) if self.line else (),
         )
+
+    def _status(self, text: str) -> Status:
+        stated = self.status.strip().lower()
+        status: Status = next((name for name, pattern in _STATUSES if pattern.match(stated)), "final")
+        return "addendum" if status != "cancelled" and _OPENS_AS_ADDENDUM.match(text) else status
+
+    def _why_no_patient(self) -> str:
+        patient = self.patient.strip()
+        if not patient:
+            return self.why_no_patient
+        if _ROUNDED.fullmatch(patient):
+            return f'the patient id "{patient}" was rounded by a spreadsheet; export that column as text'
+        return f'the patient id "{printable(patient)}" is a placeholder' if is_placeholder(patient) else ""
+
+    def _why_no_date(self) -> str:
+        if self.moment is None:
+            return self.why_no_date
+        return why_impossible(self.moment.date(), self.birth_date.strip(), self.is_shifted)
+
+    def _why_undecodable(self, text: str) -> str:
+        details = (self.name, self.birth_date, self.phone, self.clinician, self.issuer or "")
+        whole = "".join([self.patient, self.id, self.exam, text, *details, *self.carried.values()])
+        if is_undecodable(whole):
+            return "a character is broken, or not in the encoding of the rest of the file"
+        return ""
 
     def _problem(self, reason: str) -> Problem:
         return Problem(
             source=self.source,
             line=self.line,
             reason=reason,
-            patient=self.patient.strip(),
+            patient=printable(usable_id(self.patient))[:_LONGEST_ID],
             more_lines=self.more_lines,
         )

@@ -5,11 +5,14 @@ from pathlib import Path
 
 from radline.domain.errors import InputError
 from radline.readers import sheets
-from radline.readers.columns import header_positions, plain_header
-from radline.readers.files import DAMAGE, Source, UnreadableError
+from radline.readers.columns import plain_header
+from radline.readers.files import DAMAGE, Source, UnreadableError, is_undecodable
+
+Record = tuple[int, dict[str, str] | None]
+"""A row's line and its cells; None when they cannot be told apart."""
 
 
-def read_plain_table(path: Path, required: Sequence[str]) -> Iterator[sheets.Record]:
+def read_plain_table(path: Path, required: Sequence[str]) -> Iterator[Record]:
     """Trimmed cells under their plain headers. A required name may list alternatives: "report|text"."""
     try:
         yield from _records(Source(path), required)
@@ -19,7 +22,7 @@ def read_plain_table(path: Path, required: Sequence[str]) -> Iterator[sheets.Rec
         raise InputError(f"Cannot read {path}: it is not a CSV or XLSX table.") from None
 
 
-def _records(source: Source, required: Sequence[str]) -> Iterator[sheets.Record]:
+def _records(source: Source, required: Sequence[str]) -> Iterator[Record]:
     def missing(header: list[str]) -> list[str]:
         names = set(map(plain_header, header))
         return [name for name in required if names.isdisjoint(map(plain_header, name.split("|")))]
@@ -31,5 +34,9 @@ def _records(source: Source, required: Sequence[str]) -> Iterator[sheets.Record]
     sheet, line, header = min(options, key=lambda option: len(missing(option[2])))
     if absent := missing(header):
         raise UnreadableError(f"it has no {absent[0].replace('|', ' or ')} column")
-    for number, cells in sheet.records(line, header, header_positions(header)):
-        yield number, cells and {name: cell.strip() for name, cell in cells.items()}
+    columns = {plain_header(name): at for at, name in reversed(list(enumerate(header)))}
+    for number, cells in sheet.records(line, header):
+        if isinstance(cells, str) or any(map(is_undecodable, cells)):
+            yield number, None
+        else:
+            yield number, {name: cells[at].strip() for name, at in columns.items()}

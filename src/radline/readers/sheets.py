@@ -1,23 +1,29 @@
-"""Rows of cells from each kind of table: delimited text, XLSX, Parquet and JSON objects."""
+"""Rows of cells from each kind of table: delimited text, Excel, HTML, Parquet and JSON objects."""
 
 import csv
+import io
 import json
+import math
 import re
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from functools import partial
 from itertools import count, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from radline.domain.extras import install_command, is_installed
 from radline.domain.limits import MAX_ITEM_BYTES
-from radline.readers.files import Source, UnreadableError, check_expansion
+from radline.readers.attachments import markup_text
+from radline.readers.files import OLD_OFFICE, Source, UnreadableError, check_expansion, decode, open_archive
 
-Row = tuple[int, list[str] | None]
-"""A row's first line in its file, and its cells; None when they cannot be told apart."""
-Record = tuple[int, dict[str, str] | None]
+Row = tuple[int, list[str] | str]
+"""A row's first line in its file, and its cells, or else the reason that they cannot be told apart."""
 
+_MALFORMED = "the row is malformed; look for a stray quote or separator"
+_EXACT_IN_EXCEL = 10**15
+_MOST_SPANNED = 1000
 _HEADER_WITHIN = 30
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _ZERO_PADDED = re.compile(r"0+")
@@ -31,21 +37,22 @@ class Sheet(NamedTuple):
 
     def possible_headers(self) -> list[tuple[int, list[str]]]:
         """The first rows, since a title may stand above the header."""
-        return [(line, cells) for line, cells in islice(self.rows(), _HEADER_WITHIN) if cells]
+        first = islice(self.rows(), _HEADER_WITHIN)
+        return [
+            (line, cells) for line, cells in first if isinstance(cells, list) and any(map(str.strip, cells))
+        ]
 
-    def records(self, header_line: int, header: list[str], columns: Mapping[str, int]) -> Iterator[Record]:
-        """The rows under the header, by column name, less empty rows and repeats of the header."""
+    def records(self, header_line: int, header: list[str]) -> Iterator[Row]:
+        """The rows under the header, and as wide as it, less empty rows and repeats of the header."""
         for line, cells in self.rows():
-            if (
-                line <= header_line
-                or cells == header
-                or (cells is not None and not any(map(str.strip, cells)))
-            ):
+            if line <= header_line or cells == header:
                 continue
-            if cells is None or (self.is_strict and any(map(str.strip, cells[len(header) :]))):
-                yield line, None
-            else:
-                yield line, {name: cells[at] if at < len(cells) else "" for name, at in columns.items()}
+            if isinstance(cells, str):
+                yield line, cells
+            elif self.is_strict and any(map(str.strip, cells[len(header) :])):
+                yield line, _MALFORMED
+            elif any(map(str.strip, cells)):
+                yield line, cells + [""] * (len(header) - len(cells))
 
 
 def delimited(source: Source) -> list[Sheet]:
@@ -58,7 +65,7 @@ def delimited(source: Source) -> list[Sheet]:
 
 def _split(source: Source, separator: str) -> Iterator[Row]:
     # Strict, because a stray quote would otherwise swallow the rows after it in silence.
-    reader = csv.reader(source.lines(), delimiter=separator, strict=True)
+    reader = csv.reader(source.lines("surrogateescape"), delimiter=separator, strict=True)
     while True:
         line = reader.line_num + 1
         try:
@@ -66,15 +73,21 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
         except StopIteration:
             return
         except csv.Error:
-            yield line, None
+            last = reader.line_num
+            yield line, _MALFORMED if last == line else f"{_MALFORMED}, which takes in the lines up to {last}"
 
 
 def workbook(source: Source) -> list[Sheet]:
+    """The sheets of an XLSX or XLS file."""
+    if source.head().startswith(OLD_OFFICE):
+        return _old_workbook(source)
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(source.path) as archive:
-        check_expansion(sum(member.file_size for member in archive.infolist()), source.path.stat().st_size)
-    book = load_workbook(source.path, read_only=True, data_only=True)
+    file = source.seekable()
+    open_archive(file, source.size).close()
+    if isinstance(file, Path) and source.suffix == ".xls":  # openpyxl judges a file by its name
+        file = io.BytesIO(source.read())
+    book = load_workbook(file, read_only=True, data_only=True)
     return [Sheet(f"sheet {sheet.title}", partial(_worksheet, sheet)) for sheet in book.worksheets]
 
 
@@ -83,13 +96,68 @@ def _worksheet(sheet: Any) -> Iterator[Row]:
 
     sheet.reset_dimensions()  # exporters often state a wrong size
     for line, cells in enumerate(sheet.iter_rows(), 1):
-        yield line, [unescape(_as_text(cell.value)).zfill(_padding(cell)) for cell in cells]
+        yield line, [unescape(_as_shown(cell.value, cell.number_format)) for cell in cells]
 
 
-def _padding(cell: Any) -> int:
-    """Excel keeps 007 as the number 7, shown in the format "000"."""
-    is_padded = isinstance(cell.value, int | float) and _ZERO_PADDED.fullmatch(cell.number_format or "")
-    return len(cell.number_format) if is_padded else 0
+def _old_workbook(source: Source) -> list[Sheet]:
+    import xlrd
+
+    data = source.read()
+    try:
+        book = xlrd.open_workbook(file_contents=data, formatting_info=True, logfile=io.StringIO())
+    except Exception:  # a damaged workbook can fail anywhere in the parser
+        raise UnreadableError("the workbook is damaged or has a password") from None
+
+    def shown(cell: Any) -> str:
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return str(xlrd.error_text_from_code[cell.value])
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            with suppress(OverflowError):
+                return _as_text(xlrd.xldate_as_datetime(cell.value, book.datemode))
+        style = book.format_map.get(book.xf_list[cell.xf_index].format_key)
+        return _as_shown(cell.value, style and style.format_str)
+
+    def rows(sheet: Any) -> Iterator[Row]:
+        return ((line, list(map(shown, cells))) for line, cells in enumerate(sheet.get_rows(), 1))
+
+    return [Sheet(f"sheet {sheet.name}", partial(rows, sheet)) for sheet in book.sheets()]
+
+
+def _as_shown(value: object, number_format: str | None) -> str:
+    """Excel keeps 007 as the number 7 in the format "000", and only the first 15 digits of a long number."""
+    if not isinstance(value, int | float):
+        return _as_text(value)
+    if value >= _EXACT_IN_EXCEL:
+        return f"{value:.5E}"
+    return _as_text(value).zfill(
+        len(number_format or "") if _ZERO_PADDED.fullmatch(number_format or "") else 0
+    )
+
+
+def markup_tables(source: Source) -> list[Sheet]:
+    """The tables of a web page or of an XML spreadsheet. Many systems save either as ".xls"."""
+    from lxml import etree, html
+
+    markup = re.sub(r"<\?xml[^>]*>", "", decode(source.read()), count=1)
+    try:
+        page = html.document_fromstring(markup, html.HTMLParser(huge_tree=True))
+    except etree.ParserError:
+        return []
+
+    def text(cell: Any) -> str:
+        if cell.tag != "cell" and len(cell):
+            return markup_text(f"<div>{html.tostring(cell, encoding='unicode', with_tail=False)}</div>")
+        return str(cell.text_content()).strip()
+
+    def cells(row: Any) -> list[str]:
+        found: list[str] = []
+        for cell in row.xpath("td|th|cell"):
+            found += [""] * (min(int(cell.get("ss:index", 0)), _MOST_SPANNED) - 1 - len(found))
+            found += [text(cell)] + [""] * (min(int(cell.get("colspan") or 1), _MOST_SPANNED) - 1)
+        return found
+
+    tables = [list(enumerate(map(cells, table.xpath("tr|*/tr|row")), 1)) for table in page.iter("table")]
+    return [Sheet(f"table {n}", partial(iter, rows)) for n, rows in enumerate(tables, 1)]
 
 
 def parquet(source: Source) -> list[Sheet]:
@@ -97,9 +165,9 @@ def parquet(source: Source) -> list[Sheet]:
         raise UnreadableError(f"it needs the parquet extra: run {install_command('parquet')}")
     from pyarrow.parquet import ParquetFile
 
-    file = ParquetFile(source.path)
+    file = ParquetFile(source.seekable())
     groups = map(file.metadata.row_group, range(file.num_row_groups))
-    check_expansion(sum(group.total_byte_size for group in groups), source.path.stat().st_size)
+    check_expansion(sum(group.total_byte_size for group in groups), source.size)
 
     def rows() -> Iterator[Row]:
         yield 0, file.schema_arrow.names
@@ -111,7 +179,7 @@ def parquet(source: Source) -> list[Sheet]:
 
 def json_lines(source: Source) -> Iterator[tuple[int, Any]]:
     """Each line's value, or None where it is not JSON."""
-    for line, text in enumerate(source.lines(), 1):
+    for line, text in enumerate(source.lines("surrogateescape"), 1):
         if text.strip():
             try:
                 yield line, json.loads(text)
@@ -121,22 +189,45 @@ def json_lines(source: Source) -> Iterator[tuple[int, Any]]:
 
 def objects(values: Callable[[], Iterable[tuple[int, Any]]]) -> list[Sheet]:
     """JSON objects as a table whose header is every key that any of them has."""
-    keys = list(dict.fromkeys(key for _, value in values() if isinstance(value, dict) for key in value))
+    keys = list(
+        dict.fromkeys(key for _, value in values() if isinstance(value, dict) for key in _flat(value))
+    )
     if not keys and any(True for _ in values()):
         raise UnreadableError("it holds no JSON object; .jsonl takes one a line, and .json a list of them")
 
     def rows() -> Iterator[Row]:
         yield 0, keys
         for line, value in values():
-            yield line, [_as_text(value.get(key)) for key in keys] if isinstance(value, dict) else None
+            if isinstance(value, dict):
+                yield line, list(map(_as_text, map(_flat(value).get, keys)))
+            else:
+                yield line, "the line is not a JSON object"
 
     return [Sheet("JSON objects", rows)]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """An object inside it gives columns such as "patient.id"."""
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        flat |= (
+            {f"{key}.{name}": part for name, part in value.items()}
+            if isinstance(value, dict)
+            else {key: value}
+        )
+    return flat
 
 
 def _as_text(value: object) -> str:
     match value:
         case None:
             return ""
+        case float() if math.isnan(value):
+            return ""
+        case list():
+            return "\n".join(map(_as_text, value))
+        case bytes():
+            return value.decode(errors="surrogateescape")
         case float() if value.is_integer():
             return str(int(value))
         case date():

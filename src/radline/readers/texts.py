@@ -1,100 +1,107 @@
-"""Reads text and PDF files, a report each, in a folder for each patient."""
+"""Reads a document that is no table: its text, the reports in it, and what their headers say."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cached_property
-from pathlib import Path
+from itertools import pairwise
+from typing import NamedTuple
 
-from radline.domain.documents import DateOrder, Note
-from radline.readers.attachments import pdf_text
-from radline.readers.dates import decide_order, is_ambiguous, parse_date
-from radline.readers.files import Source, UnreadableError, decode
-from radline.readers.items import Entry, Item, ReadOptions
+from radline.nlp.layout import header_fields as fields
+from radline.nlp.layout.exams import modality
+from radline.nlp.layout.header_fields import header_field
+from radline.readers.attachments import attachment_text, pdf_text
+from radline.readers.cleaning import as_written
+from radline.readers.files import Source, decode
 
-TEXT_SUFFIXES = (".txt", ".text", ".pdf")
+_PLAIN = (".txt", ".text")
+MARKUP_SUFFIXES = (".html", ".htm", ".xhtml")
+TEXT_SUFFIXES = (*_PLAIN, *MARKUP_SUFFIXES, ".pdf", ".docx", ".rtf", ".doc")
 
-_DATE = (
-    r"\d{1,4}[/.-]\w{1,9}[/.-]\d{2,4}|(?:\d\d?\w{0,2} )?[A-Z][a-z]{2,8}\.?,? (?:\d\d?\w{0,2},? )?\d{4}|\d{8}"
+_FIELD = re.compile(
+    r"[ *|]*(?:patient|pt|name|MRN?|med|hospital|NHS|DOB|birth|age|sex|gender|phone|exam|study|scan"
+    r"|procedure|date|DOS|service|performed|acc|status"
+    r"|report (?:date|status)|ordering|referring)[^:#\n]{0,24}[:#]",
+    re.IGNORECASE,
 )
-_HEADER_CHARACTERS = 1500
-
-
-def _labelled(labels: str, value: str) -> re.Pattern[str]:
-    return re.compile(
-        rf"(?:^|\t|  )[ *]{{0,8}}(?:{labels})[ *]{{0,4}}[:#][\s*]{{0,20}}({value})",
-        re.IGNORECASE | re.MULTILINE,
-    )
-
-
-_EXAM_DATE = _labelled(
-    r"(?:exam(?:ination)?|study|scan|service|procedure) date(?:/time)?"
-    r"|date of (?:exam(?:ination)?|study|scan|service)|DOS",
-    _DATE,
+_RULE = re.compile(r"\s*([-=_*#~])\1{2,}|\f")
+_OF_ANOTHER_EXAM = re.compile(
+    r"[\W_]*(?:comparisons?|priors?|previous|recommend|follow|addend)[\w -]{0,24}\W*$", re.IGNORECASE
 )
-_ANY_DATE = _labelled(r"date(?:/time)?|report date|performed(?: on)?", _DATE)
-_NAMED_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
-_EXAM = _labelled(r"exam(?:ination)?|study|procedure", r"\S[^\n]{0,100}")
-_RECORD_NUMBER = _labelled(r"MRN|patient id|hospital (?:number|no\.?)", r"[\w-]{0,20}\d[\w-]{0,20}")
-_ACCESSION = _labelled(r"accession(?: number| no\.?)?", r"[\w-]{0,20}\d[\w-]{0,20}")
-_STATUS = _labelled(r"(?:report )?status", r"prelim\w+|final|cancell?ed")
-_NUMERIC_DATE = re.compile(r"\b\d\d?[/.-]\d\d?[/.-]\d{2,4}\b")
 
 
-class Folder:
-    """What the reports of one folder say together: how they spell dates, and whose they are."""
+class Written(NamedTuple):
+    """One report of a file."""
 
-    def __init__(self, path: Path, options: ReadOptions) -> None:
-        self.path, self.options = path, options
+    text: str
+    line: int | None
+    """Where it starts, if the file has several."""
 
-    def read(self, source: Source) -> Iterator[Item]:
-        text = _text(source)
-        date = (
-            _find(_EXAM_DATE, text)
-            or "-".join(next(iter(_NAMED_DATE.findall(source.path.stem)), ()))
-            or _find(_ANY_DATE, text)
-        )
-        entry = Entry(
-            str(source),
-            id=_find(_ACCESSION, text) or source.path.stem,
-            exam=_find(_EXAM, text),
-            text=text,
-            status=_find(_STATUS, text),
-        )
-        entry.moment = parse_date(date, self._date_order if is_ambiguous(date) else None)
-        # Reports that name different patients must never share a timeline because they share a folder.
-        is_loose = self.path == self.options.loose
-        owner, how = (self.options.patient, "the id given") if is_loose else (self.path.name, "folder")
-        if len(self._survey[0]) > 1 or not owner:
-            owner, how = _find(_RECORD_NUMBER, text), "record number"
-        entry.patient = owner
-        if is_loose and not owner:
-            raise UnreadableError("it names no patient; give their id under Options, or drop their folder")
-        yield entry.admit()
-        yield Note(source=str(source), text=f"one report; patient by {how}")
+    @property
+    def number(self) -> str:
+        """Some reports give it only at the foot of the page."""
+        found = fields.RECORD_NUMBER.search(self.text)
+        return found[1] if found else ""
 
-    @cached_property
-    def _date_order(self) -> DateOrder:
-        return decide_order(self._survey[1], self.options.dates, str(self.path))
-
-    @cached_property
-    def _survey(self) -> tuple[set[str], set[str]]:
-        """The record numbers and the numeric dates in the folder's files."""
-        numbers, dates = set(), set()
-        for source in map(Source, self.path.iterdir()):
-            with suppress(UnreadableError, OSError, UnicodeError):
-                text = _text(source) if source.suffix in TEXT_SUFFIXES else ""
-                numbers.add(_find(_RECORD_NUMBER, text))
-                dates.update(_NUMERIC_DATE.findall(text))
-        return numbers - {""}, dates
+    @property
+    def national_number(self) -> str:
+        return header_field(fields.NATIONAL_NUMBER, self.text).replace(" ", "")
 
 
-def _text(source: Source) -> str:
-    return (
-        pdf_text(source.read()) if source.suffix == ".pdf" else re.sub(r"\r\n?", "\n", decode(source.read()))
-    )
+def reports_in(source: Source) -> list[Written]:
+    data = source.read()
+    if source.suffix in _PLAIN:
+        text = decode(data)
+    elif source.suffix == ".pdf":
+        text = pdf_text(data)
+    else:
+        text = attachment_text(data, "text/html" if source.suffix in MARKUP_SUFFIXES else "")
+    lines = re.sub(r"\r\n?", "\n", as_written(text)).split("\n")
+    starts = _starts(lines)
+    if len(starts) == 1:
+        return [Written("\n".join(lines), None)]
+    return [Written("\n".join(lines[a:b]).strip(), a + 1) for a, b in pairwise([*starts, len(lines)])]
 
 
-def _find(pattern: re.Pattern[str], text: str) -> str:
-    match = pattern.search(text, 0, _HEADER_CHARACTERS)
-    return match[1].strip() if match else ""
+def _starts(lines: list[str]) -> list[int]:
+    """A report starts at a header that differs from the last. Each page of one report repeats the same."""
+    starts, end, has_body = [0], 0, False
+    current = ["", "", "", ""]
+    for first, last in _headers(lines):
+        has_body = has_body or any(line.rstrip().endswith(".") or ":" in line for line in lines[end:first])
+        header = "\n".join(lines[first:last])
+        exam_date = header_field(fields.EXAM_DATE, header)
+        stated = [
+            exam_date or header_field(fields.ANY_DATE, header),
+            *(header_field(p, header) for p in (fields.RECORD_NUMBER, fields.ACCESSION, fields.EXAM)),
+        ]
+        differs = [bool(old and new and old != new) for old, new in zip(current, stated, strict=True)]
+        above = [n for n in range(max(end, first - 4), first) if lines[n].strip() or "\f" in lines[n]]
+        rules = [n for n in above if _RULE.match(lines[n])]
+        titles = [n for n in above[-1:] if _is_title(lines[n])]
+        # A date alone may be a signature's.
+        is_dated = exam_date or (stated[0] and (rules or titles or stated[3]))
+        is_another = differs[1] or differs[2] or (is_dated and (differs[0] or differs[3]))
+        is_cited = any(_OF_ANOTHER_EXAM.match(lines[n]) for n in above[-1:]) and not differs[1]
+        if has_body and is_another and not is_cited:
+            starts.append((rules or titles or [first])[-1])
+            current, has_body = stated, False
+        elif not is_cited:
+            current = [old or new for old, new in zip(current, stated, strict=True)]
+        end = last
+    return starts
+
+
+def _is_title(line: str) -> bool:
+    return len(line) < 80 and not re.search(r"[.:]", line) and modality(line) != "other"
+
+
+def _headers(lines: list[str]) -> list[tuple[int, int]]:
+    """The first line of each run of labelled fields, and the line after its last."""
+    runs: list[tuple[int, int]] = []
+    is_open = False
+    for n, line in enumerate(lines):
+        if _FIELD.match(line.lstrip("\f")):
+            first = runs.pop()[0] if is_open else n
+            runs.append((first, n + 1))
+            is_open = True
+        elif line.strip():
+            is_open = False
+    return runs

@@ -1,6 +1,6 @@
 import pytest
 
-from radline.nlp.layout.exams import triage
+from radline.nlp.layout.exams import covers_chest, exam_title, triage
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,54 @@ from radline.nlp.layout.exams import triage
 )
 def test_a_document_is_kept_when_it_reports_on_the_lungs(exam, text, kind):
     assert triage(exam, "", text)[0] == kind
+
+
+@pytest.mark.parametrize(
+    ("exam", "category", "kind"),
+    [
+        *(
+            (title, "", "imaging")
+            for title in (
+                "CT CH W CON",
+                "XR CHEST POST CATH LAB",
+                "CT CHEST SP LOBECTOMY",
+                "CHEST 2 VIEWS CP",
+                "CHEST PAT",
+                "CT CHEST - PATH CORRELATION",
+            )
+        ),
+        ("CT CHEST", "Clinical Note", "imaging"),
+        ("", "SP", "pathology"),
+        ("CT GUIDED LUNG BIOPSY", "SP", "pathology"),
+        ("CYTOLOGY, CT GUIDED FNA", "", "pathology"),
+        ("Panel", "CH", None),
+        ("LAB BLOOD FILM", "", None),
+    ],
+)
+def test_a_code_counts_only_in_its_own_field(exam, category, kind):
+    assert triage(exam, category, "Diagnosis: right upper lobe nodule.")[0] == kind
+
+
+@pytest.mark.parametrize(
+    ("exam", "text", "covers"),
+    [
+        ("CT CH W CON", "Normal.", True),
+        ("CT", "CT CHEST WITHOUT CONTRAST\nNormal.", True),
+        ("CT", "The lungs are clear.", True),
+        ("CT", "Scarring at the lung bases. Normal mediastinum. The liver has a cyst.", True),
+        ("CT", "No acute intracranial hemorrhage.", False),
+        ("CT", "HISTORY: Lung cancer.\nFINDINGS: No brain mass. Recommend chest CT.", False),
+        ("CT", "CT ABDOMEN AND PELVIS\nThe lungs are clear.", False),
+        ("CT W CONTRAST", "Lung bases are clear. Liver normal.", False),
+        ("CT", "COMPARISON:\nCT chest of May\nFINDINGS: The visualized lungs are clear. Normal neck.", False),
+        ("", "EXAM: CT HEAD COMPARISON: CT chest.", False),
+    ],
+)
+def test_a_bare_title_covers_the_chest_only_if_the_report_shows_it(exam, text, covers):
+    assert covers_chest(exam, text) == covers
+
+
+def test_a_title_is_completed_from_the_opening_and_never_from_advice():
+    assert exam_title("CT", "Exam: CT ABDOMEN\nLiver normal.") == "Exam: CT ABDOMEN"
+    assert exam_title("", "A nodule. Recommend chest CT in 3 months.") == ""
+    assert exam_title("XR", "CT CHEST\nClear.") == "XR"

@@ -1,0 +1,106 @@
+"""The labelled fields at the head of a report: whose it is, and which exam."""
+
+import re
+
+HEADER_CHARACTERS = 1500
+
+_DATE = (
+    r"\d{1,4}[/.-]\w{1,9}[/.-]\d{2,4}|(?:\d\d?\w{0,2} )?[A-Z][a-z]{2,8}\.?,? (?:\d\d?\w{0,2},? )?\d{4}|\d{8}"
+)
+_NUMBER = r"[\w-]{0,20}\d[\w-]{0,20}"
+_NO = r"(?:number|num|no\.?|id|#)"
+_OPENS_A_FIELD = r"(?:^|\t|  |\|)[ *]{0,8}"
+_ANYWHERE = r"(?<![^\W_])"
+_NOT_OF_ANOTHER_EXAM = "".join(
+    f"(?<!{word} )" for word in ("prior", "previous", "comparison", "last", "next")
+)
+_NEXT_LABEL = (
+    r"(?:MRN|DOB|D\.O\.B|born|age|sex|gender|date|exam|study|accession|acc|medical|med|hospital|NHS|patient"
+    r"|ordering|referring|clinical|home|phone|CT|XR)\b|[\w/]+ ?[:#]"
+)
+_NAME_WORD = rf"(?!{_NEXT_LABEL})[^\W\d_](?:\.|[^\W\d_]*(?:['’^-][^\W\d_]+)*)(?!\w)"
+_NAME = rf"{_NAME_WORD}(?:(?:, ?| ){_NAME_WORD}){{0,5}}"
+_CAPITALISED = r"(?-i:(?![a-z]|[^\W\d_]+ (?!van|von|de|al|bin)[a-z]))"
+"""After a bare "Patient:" may come a description."""
+_PHONE = r"[+(]{0,2}\d[\d ().-]{5,18}\d"
+
+
+def _labelled(labels: str, value: str, start: str = _OPENS_A_FIELD, mark: str = "[:#]") -> re.Pattern[str]:
+    return re.compile(
+        rf"{start}(?:{labels})[ *]{{0,4}}{mark}[\s*|]{{0,40}}({value})", re.IGNORECASE | re.MULTILINE
+    )
+
+
+EXAM_DATE = _labelled(
+    r"(?:exam(?:ination)?|study|scan|service|procedure) date(?: ?(?:/|&|and) ?time)?"
+    r"|date of (?:exam(?:ination)?|study|scan|service)|DOS|date performed|performed date",
+    _DATE,
+    _ANYWHERE + _NOT_OF_ANOTHER_EXAM,
+)
+ANY_DATE = _labelled(r"date(?:/time)?|report date|performed(?: on)?", _DATE)
+EXAM = _labelled(r"exam(?:ination)?|study|procedure", r"\S[^\n]{0,100}")
+ACCESSION = _labelled(
+    rf"accession(?: ?{_NO})?|acc ?{_NO}", _NUMBER, _ANYWHERE + _NOT_OF_ANOTHER_EXAM, "(?:[:#]|(?<=#))"
+)
+STATUS = _labelled(r"(?:report )?status", r"prelim\w+|final|cancell?ed")
+RECORD_NUMBER = _labelled(
+    rf"(?:MRN|UHID|URN|med(?:ical|\.)? rec(?:ord|\.)?)(?: ?{_NO})?"
+    rf"|(?:MR|patient|pt\.?|hosp(?:ital)?|unit|chart) ?{_NO}",
+    _NUMBER,
+    _ANYWHERE,
+    r"(?:#?[:#=]|(?<=#)|(?=\w{0,4}\d{3}))",
+)
+NATIONAL_NUMBER = _labelled(rf"(?:NHS|CHI|NHI)(?: ?{_NO})?", rf"\d{{3}} \d{{3}} \d{{4}}|{_NUMBER}", _ANYWHERE)
+NAME = _labelled(
+    rf"{_ANYWHERE}(?:patient(?:['’]s)?|pt\.?) name|name of patient"
+    rf"|(?:{_OPENS_A_FIELD}|(?<=\d )|(?<=[,;] ))(?:full )?name"
+    rf"|{_ANYWHERE}(?:patient|pt)(?=[ *]{{0,4}}:[ \t*|]{{0,40}}+{_CAPITALISED})",
+    _NAME,
+    "",
+    ":",
+)
+BIRTH_DATE = _labelled(r"D\.?O\.?B\.?|date of birth|birth ?date|born(?: on)?", _DATE, _ANYWHERE, ":?")
+SEX = _labelled(
+    r"(?:sex|gender)(?: ?/ ?age)?",
+    r"(?:\d{1,3} ?[a-z]{0,5} ?/ ?)?(?:female|male|other|[FM])\b",
+    _ANYWHERE,
+    ":",
+)
+PHONE = _labelled(rf"(?:(?:tele)?phone|tel|ph|mobile|cell|contact)\.?(?: ?{_NO})?", _PHONE, _ANYWHERE, ":?")
+CLINICIAN = _labelled(
+    r"(?:ordering|referring|requesting) (?:physician|provider|doctor|clinician)"
+    r"|(?:ordered|referred|requested) by",
+    rf"(?:Dr\.? )?{_NAME}",
+    _ANYWHERE,
+    ":",
+)
+_OF_SOMEONE_ELSE = re.compile(
+    r"\b(?:dr|physician|provider|doctor|clinician|referr\w+|order\w+|radiolog\w+|clinic|office|department|fax)\b",
+    re.IGNORECASE,
+)
+_MASKS = {"[name]": NAME, "[birth date]": BIRTH_DATE, "[sex]": SEX, "[phone]": PHONE}
+
+
+def header_field(pattern: re.Pattern[str], text: str) -> str:
+    match = pattern.search(text, 0, HEADER_CHARACTERS)
+    return match[1].strip() if match else ""
+
+
+def patient_phone(text: str) -> str:
+    """A header also gives the numbers of the hospital and of the doctor."""
+    details = [
+        m.end() for p in (NAME, RECORD_NUMBER, BIRTH_DATE) if (m := p.search(text, 0, HEADER_CHARACTERS))
+    ]
+    for phone in PHONE.finditer(text, 0, HEADER_CHARACTERS):
+        after = max((end for end in details if end <= phone.start()), default=None)
+        if after and phone.start() - after < 200 and not _OF_SOMEONE_ELSE.search(text, after, phone.start()):
+            return phone[1]
+    return ""
+
+
+def without_personal_details(text: str) -> str:
+    """The text with a mask for each labelled name, birth date, sex and phone number, on any of its pages."""
+    for mask, pattern in _MASKS.items():
+        for found in reversed(list(pattern.finditer(text))):
+            text = f"{text[: found.start(1)]}{mask}{text[found.end(1) :]}"
+    return text

@@ -1,0 +1,256 @@
+"""Says whose a text report is and when it was done, from its header, its folder and its neighbours."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from radline.domain.documents import Note, Problem
+from radline.nlp.layout import header_fields as fields
+from radline.nlp.layout.header_fields import header_field, patient_phone
+from radline.readers.dates import DateStyle, birth_date, is_ambiguous, parse_date, why_unparsed
+from radline.readers.files import DAMAGE, Source, UnreadableError, is_hidden, printable
+from radline.readers.items import Entry, Item, ReadOptions, usable_id
+from radline.readers.texts import TEXT_SUFFIXES, Written, reports_in
+
+_NAMED_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_./]?(\d\d)[-_./]?(\d\d)(?!\d)")
+_NUMERIC_DATE = re.compile(r"\b\d\d?[/.-]\d\d?[/.-]\d{2,4}\b")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DATE_IN_A_NAME = re.compile(
+    r"(?<![a-z\d])(?:(?:19|20)\d\d[-_. ](?:\d\d?[-_. ]\d\d?|0\d|1[0-2]|q[1-4])"
+    r"|\d\d?[-_. ]\d\d?[-_. ](?:19|20)?\d\d"
+    r"|(?:\d\d?[-_ ]?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+    r"[-_ ]?(?:\d\d?,? )?(?:19|20)\d\d)(?![a-z\d])",
+    re.IGNORECASE,
+)
+_GENERIC = re.compile(
+    r"(?:(?:reports?|results?|radiology|rad|imaging|images?|scans?|scanned|exams?|stud(?:y|ies)|notes?|letters?"
+    r"|docs?|documents?|files?|folder|texts?|txt|pdfs?|docx|rtf|html?|word|data|dataset|in(?:box|put|coming)?s?"
+    r"|out(?:box|put)?|(?:up|down)loads?|(?:ex|im)ports?|exported|extracts?|batch|cohort|archive|backup|desktop"
+    r"|te?mp|new|old|all|misc|other|unsorted|untitled|copy|of|to|and|for|my|review|todo|done|final|signed"
+    r"|priors?|current|baseline|follow|up|visit|patients?(?![\W_]*\d)|records|pacs|ris|fax(?:es)?|shared?"
+    r"|ct|cxr|xr|x|rays?|pet|mri?|chest|thorax|lungs?|nodules?|abdomen|pathology|outside|screening"
+    r"|january|february|march|april|may|june|july|august|september|october|november|december)"
+    r"(?:[\W_]*(?:\d{1,2}|(?:19|20)\d\d(?:\d{4})?)(?!\d))?[\W_]*)+",
+    re.IGNORECASE,
+)
+_NUMBERED_PATIENT = re.compile(r"(?:study|mr|x|lung|nodule|screening)[\W_]*\d+", re.IGNORECASE)
+_LIKE_AN_ID = re.compile(r"[A-Za-z]{0,8}[-_ ]?\d[\d-]*[A-Za-z]?|[^\W\d_]+, ?[^\W\d_]+.*")
+
+
+@dataclass
+class _Survey:
+    """What the reports of one folder say together."""
+
+    numbers: set[str] = field(default_factory=set)
+    national_numbers: set[str] = field(default_factory=set)
+    years: set[str] = field(default_factory=set)
+    dates: DateStyle = field(default_factory=DateStyle)
+
+
+class Folders:
+    """The text reports among some files, or among the members of an archive."""
+
+    def __init__(self, sources: Sequence[Source], options: ReadOptions) -> None:
+        self._options = options
+        self._given: dict[Path, list[Source]] = {}
+        for source in sources:
+            if source.suffix in TEXT_SUFFIXES:
+                self._given.setdefault(_folder_of(source), []).append(source)
+        self._surveys: dict[Path, _Survey] = {}
+        self._folder_by_number: dict[str, Path] = {}
+
+    def read(self, source: Source) -> tuple[list[Item], list[str]]:
+        """The file's items, and whatever outside its bytes gave them their patient or date."""
+        folder, reports = _folder_of(source), reports_in(source)
+        items: list[Item] = []
+        outside: list[str] = []
+        how = ""
+        for n, report in enumerate(reports, 1):
+            stem = printable(source.path.stem)
+            entry = _entry(str(source), report, stem if n == 1 else f"{stem}-{n}")
+            outside += self._date(entry, source)
+            how, doubt = self._identify(entry, report, folder)
+            outside += [] if how == "record number" else [entry.patient]
+            items.append(entry.admit())
+            if doubt and not isinstance(items[-1], Problem):
+                where = {"source": entry.source, "line": entry.line, "patient": entry.patient}
+                items.append(Problem.model_validate({**where, "reason": doubt, "kind": "doubt"}))
+        count = "one report" if len(reports) == 1 else f"{len(reports)} reports"
+        return [*items, Note(source=str(source), text=f"{count}; patient by {how}")], outside
+
+    def _date(self, entry: Entry, source: Source) -> list[str]:
+        """Dates the entry. Returns the date if it came from the path."""
+        stated, any_date = (header_field(label, entry.text) for label in (fields.EXAM_DATE, fields.ANY_DATE))
+        folder = _folder_of(source)
+        named = _date_in(source.path.stem) if entry.line is None or not any_date else ""
+        home = self._home(folder)
+        date = (
+            stated or named or any_date or _date_in("/".join(folder.parts[len(home.parts) if home else -3 :]))
+        )
+        style = DateStyle()
+        style.add(date)
+        if is_ambiguous(date) and not self._options.dates:
+            style.proofs = self._together(folder).dates.proofs
+        order = self._options.dates or style.order()
+        if reason := style.why_unreadable(self._options.dates):
+            entry.why_no_date = reason
+        else:
+            entry.moment = parse_date(date, order)
+            entry.why_no_date = (
+                why_unparsed(date) if date else "it has no exam date in its header or its name"
+            )
+        entry.birth_date = birth_date(header_field(fields.BIRTH_DATE, entry.text), order, entry.moment)
+        return [] if date in (stated, any_date) else [date]
+
+    def _identify(self, entry: Entry, report: Written, folder: Path) -> tuple[str, str]:
+        """Gives the entry its patient. Returns what told, and any doubt about that."""
+        home, number, survey = self._home(folder), report.number, self._together(folder)
+        is_typed = home is not None and home == self._options.loose
+        owner = self._options.patient if is_typed else _name(home) if home else ""
+        where = "the id given" if is_typed else "folder"
+        # Reports that name different patients must never share a timeline because they share a folder.
+        if not owner or len(survey.numbers) > 1 or len(survey.national_numbers) > 1:
+            entry.patient = number or report.national_number
+            entry.why_no_patient = (
+                "it states no record number, and the reports beside it are of several patients"
+                if owner
+                else "it names no patient; name its folder by their id, or give the id on upload"
+            )
+            is_misfiled = is_typed or any(_agree(owner, other) for other in survey.numbers)
+        elif number and not _agree(owner, number) and (is_typed or _same_shape(owner, number)):
+            entry.patient, is_misfiled = number, True
+        else:
+            entry.patient = owner
+            other = self._folder_by_number.setdefault(number, home or folder) if number else home
+            shared = f"it states the record number {number}, as reports in another patient's folder do"
+            return where, "" if other == home else shared
+        if owner and number and is_misfiled and not _agree(owner, number):
+            said = where if is_typed else "its folder's name"
+            return (
+                "record number",
+                f"it states the record number {number}, and is filed under that, not {said}",
+            )
+        return "record number", ""
+
+    def _home(self, folder: Path) -> Path | None:
+        """The folder that names the patient. It may lie above others, such as "reports" and "2023-03-14"."""
+        for home in (folder, *folder.parents):
+            if home == self._options.loose:
+                return home
+            if home == Path.home() or not home.name:
+                return None
+            is_archive = home.suffix.lower() == ".zip"
+            if self._is_generic(home, folder):
+                continue
+            # Further up lie folders of any name, so it takes an id, or others like it among the inputs.
+            is_own = not is_archive and (home == folder or self._root in home.parents)
+            if is_own or _LIKE_AN_ID.fullmatch(_name(home)):
+                return home
+            if not is_archive:
+                return None
+        return None
+
+    def _is_generic(self, home: Path, folder: Path) -> bool:
+        name = _name(home)
+        if name.isdecimal():  # a record number can look like a date, so the reports' own dates decide
+            if len(name) <= 2:
+                return any(_YEAR.fullmatch(above.name) for above in home.parents[:2]) and self._is_generic(
+                    home.parent, folder
+                )
+            if not (_YEAR.fullmatch(name) or (len(name) in (6, 8) and parse_date(f"{name}01"[:8]))):
+                return False
+            years = self._survey(folder).years
+            return name[:4] in years or not years
+        rest = _DATE_IN_A_NAME.sub("", name).strip(" _-.")
+        is_generic = not rest or (_GENERIC.fullmatch(rest) and not _NUMBERED_PATIENT.fullmatch(name))
+        return bool(is_generic) or not usable_id(name)
+
+    @cached_property
+    def _root(self) -> Path:
+        with suppress(ValueError):  # on two drives
+            return Path(os.path.commonpath(list(self._given)))
+        return Path()
+
+    @cached_property
+    def _by_home(self) -> dict[Path, _Survey]:
+        together: dict[Path, _Survey] = {}
+        for folder in self._given:
+            whole, part = together.setdefault(self._home(folder) or folder, _Survey()), self._survey(folder)
+            whole.numbers |= part.numbers
+            whole.national_numbers |= part.national_numbers
+            whole.dates.proofs |= part.dates.proofs
+        return together
+
+    def _together(self, folder: Path) -> _Survey:
+        return self._by_home[self._home(folder) or folder]
+
+    def _survey(self, folder: Path) -> _Survey:
+        """Of all the folder's reports, even those that were not asked for."""
+        if folder not in self._surveys:
+            survey = self._surveys[folder] = _Survey()
+            for source, report in self._reports(folder):
+                survey.numbers |= {usable_id(report.number)} - {""}
+                survey.national_numbers |= {report.national_number} - {""}
+                dates = [header_field(label, report.text) for label in (fields.EXAM_DATE, fields.ANY_DATE)]
+                moment = parse_date(dates[0] or _date_in(source.path.stem) or dates[1], "month-first")
+                survey.years |= {str(moment.year)} if moment else set()
+                for date in _NUMERIC_DATE.findall(report.text):
+                    survey.dates.add(date)
+        return self._surveys[folder]
+
+    def _reports(self, folder: Path) -> Iterator[tuple[Source, Written]]:
+        sources = self._given[folder]
+        with suppress(OSError):
+            sources = [Source(path) for path in folder.iterdir() if not is_hidden(Path(path.name))]
+        for source in sources:
+            with suppress(UnreadableError, OSError, *DAMAGE):
+                if source.suffix in TEXT_SUFFIXES:
+                    yield from ((source, report) for report in reports_in(source))
+
+
+def _entry(source: str, report: Written, file_id: str) -> Entry:
+    text = report.text
+    return Entry(
+        source,
+        line=report.line,
+        id=header_field(fields.ACCESSION, text),
+        file_id=file_id,
+        exam=header_field(fields.EXAM, text),
+        text=text,
+        status=header_field(fields.STATUS, text),
+        name=header_field(fields.NAME, text),
+        sex=header_field(fields.SEX, text).rpartition("/")[2],
+        phone=patient_phone(text),
+        clinician=header_field(fields.CLINICIAN, text),
+    )
+
+
+def _folder_of(source: Source) -> Path:
+    return source.path.resolve().parent
+
+
+def _name(folder: Path) -> str:
+    return printable(folder.stem if folder.suffix.lower() == ".zip" else folder.name)
+
+
+def _date_in(name: str) -> str:
+    return "-".join(next(iter(_NAMED_DATE.findall(name)), ()))
+
+
+def _agree(owner: str, number: str) -> bool:
+    """As "Smith_00123" and "123" do."""
+    digits = re.sub(r"\D", "", number).lstrip("0")
+    if _same_shape(owner, number) and not owner.isdecimal():
+        return owner.lower() == number.lower()
+    return digits in (part.lstrip("0") for part in (*re.findall(r"\d+", owner), re.sub(r"\D", "", owner)))
+
+
+def _same_shape(owner: str, number: str) -> bool:
+    """Whether a folder is named by a record number, rather than by a study's own code for the patient."""
+    if owner.isdecimal() and number.isdecimal():
+        return min(len(owner), len(number)) >= 4
+    return re.sub(r"\d", "0", owner.lower()) == re.sub(r"\d", "0", number.lower())
