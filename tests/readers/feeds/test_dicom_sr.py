@@ -24,6 +24,9 @@ CONTENT = {
     "inferred size": findings(
         text_item("Nodule in the right upper lobe.", number_item("Diameter", 9, relationship="INFERRED FROM"))
     ),
+    "size of one sentence": findings(
+        text_item("No effusion. Nodule in the right upper lobe. Heart is normal."), number_item("Diameter", 9)
+    ),
     "size said twice": findings(text_item(NODULE, number_item("Diameter", 9, relationship="INFERRED FROM"))),
     "code with a site": findings(code_item("Finding", "Nodule", LOBE), number_item("Diameter", 0.9, "cm")),
     "denied code": findings(

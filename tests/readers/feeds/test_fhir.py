@@ -82,6 +82,11 @@ def test_a_conclusion_alone_is_read_with_a_doubt():
     ]
 
 
+def test_what_only_the_conclusion_says_is_added():
+    (document,) = read(bundle(diagnostic_report(f"IMPRESSION: {NODULE}", conclusion=REPORT)))
+    assert document.text.split() == f"IMPRESSION: {REPORT}".split()
+
+
 def test_a_narrative_keeps_its_line_breaks():
     narrative = {"status": "generated", "div": "<div\n>\n<p>Findings\nLung mass\nSize: 5.3 cm</p></div>"}
     assert (
@@ -173,6 +178,7 @@ def test_a_replaced_patient_is_merged():
         (diagnostic_report(status="amended"), "corrected"),
         (diagnostic_report(status="appended"), "addendum"),
         (diagnostic_report("", status="entered-in-error"), "cancelled"),
+        (diagnostic_report(effectiveDateTime="01/03/2024"), "skipped"),
         (diagnostic_report(code=7, subject=7), "skipped"),
         (document_reference(status="superseded", docStatus="final"), "superseded"),
         (document_reference(docStatus="entered-in-error"), "cancelled"),

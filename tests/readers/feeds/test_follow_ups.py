@@ -148,7 +148,7 @@ CASES = {
     "FHIR chain": (
         lambda: [
             bundle(
-                document_reference(),
+                document_reference(status="superseded"),
                 replacing("d2", OTHER_SIDE, "d1", status="superseded"),
                 replacing("d3", CLEAR, "d2"),
             )

@@ -96,8 +96,12 @@ def test_each_message_has_its_own_character_set():
         lambda text: f"FHS|^~\\&\rBHS|^~\\&\r{text}\rBTS|1\rFTS|1".encode(),
         lambda text: f"\x0b{text}\x1c\r".encode(),
         lambda text: f"2024-03-01 12:00 in\n{text}\n2024-03-01 12:01|INFO|done\nbye".encode(),
+        lambda text: "".join(
+            f"\x1b[32m2024-03-01 12:00 INFO\x1b[0m {s}\n" for s in text.split("\r")
+        ).encode(),
+        lambda text: text.replace("\r", "\\r").encode(),
     ],
-    ids=["other delimiters", "UTF-16", "batch", "MLLP", "log"],
+    ids=["other delimiters", "UTF-16", "batch", "MLLP", "log", "prefixed lines", "escaped ends"],
 )
 def test_framing(change):
     message = oru(obx().rstrip("|F"))
@@ -138,6 +142,14 @@ def test_statuses(order, result, text, outcome):
 
 def test_some_results_after_a_final_report_are_an_addendum():
     assert outcomes(hl7(oru(), oru(obx(ADVICE), status="A"))) == ["final", "addendum"]
+
+
+def test_an_order_message_counts_only_when_it_speaks_of_results():
+    messages = (
+        [msh("ORM^O01"), pid(), f"ORC|{control}", obr(status=status), obx()]
+        for control, status in [("NW", ""), ("RE", "F"), ("OC", "X")]
+    )
+    assert outcomes(hl7(*messages)) == ["set aside", "final", "cancelled"]
 
 
 def test_an_order_control_belongs_to_the_next_order_only():

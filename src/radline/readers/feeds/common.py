@@ -82,7 +82,7 @@ def combine(forms: Iterable[str]) -> str:
         if not whole:
             whole = form
             continue
-        new, lacking = _unsaid(form, whole), _unsaid(whole, form)
+        new, lacking = unsaid(form, whole), unsaid(whole, form)
         if 2 * len(lacking) <= len(whole) and len(form) > len(whole):
             # A printed copy adds a letterhead, which is no reason to prefer it.
             whole = (
@@ -103,7 +103,8 @@ def iso_date(digits: str) -> str:
     return "-".join(found.groups()) if found else ""
 
 
-def _unsaid(text: str, elsewhere: str) -> str:
+def unsaid(text: str, elsewhere: str) -> str:
+    """The sentences of the text that are not elsewhere."""
     said = _letters(elsewhere)
     return " ".join(sentence for sentence in _SENTENCE_END.split(text) if _letters(sentence) not in said)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from radline.readers.feeds.common import LENGTH_UNITS, Finding
@@ -11,6 +12,7 @@ _NAMES_A_PLACE = re.compile(r"finding site|(?:anatomic(?:al)? )?(?:location|site
 _NAMES_A_QUALITY = re.compile(
     r"attenuation|composition|consistency|margin|shape|texture|type$", re.IGNORECASE
 )
+_NAMES_A_LESION = re.compile(r"(?!.*\bno\b).*(?:nodul|mass|lesion|node|opacit)", re.IGNORECASE)
 _DENIES = re.compile(r"(?:known |definitely )?(?:absent|not present)|no|negative|not detected", re.IGNORECASE)
 _DOUBTS = re.compile(r"possible|probable|suspected|undetermined|equivocal", re.IGNORECASE)
 _ONLY_GROUPS = ("imaging measurements", "derived imaging measurements", "qualitative evaluations")
@@ -120,8 +122,18 @@ def _describe(words: str, details: list[Any], *, is_prose: bool = False) -> Iter
         finding.site = f"{side} {finding.site or 'side'}"
     if finding.site.lower() in words.lower():
         finding.site = ""
-    yield words if is_prose and not (finding.site or finding.lengths) else finding.sentence()
+    yield _with_details(finding) if is_prose else finding.sentence()
     yield from filter(None, rest)
+
+
+def _with_details(finding: Finding) -> str:
+    """Of several sentences, the site and size go into the one that names a lesion."""
+    if not (finding.site or finding.lengths):
+        return finding.words
+    sentences = re.split(r"(?<=\.)\s+(?=[A-Z])", finding.words)
+    at = next((at for at, sentence in enumerate(sentences) if _NAMES_A_LESION.match(sentence)), 0)
+    sentences[at] = replace(finding, words=sentences[at]).sentence()
+    return " ".join(sentences)
 
 
 def _is_about_presence(item: Any) -> bool:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from radline.domain.documents import Note, Problem
 from radline.nlp.layout.exams import modality
-from radline.readers.dates import parse_date
+from radline.readers.dates import is_ambiguous, parse_date
 from radline.readers.feeds.common import admit, unused, without_result
 from radline.readers.feeds.fhir_patients import describe_patient, mergers, ordering_clinician
 from radline.readers.feeds.fhir_references import (
@@ -112,7 +112,11 @@ def _read_report(entry: Entry, report: Member, bundle: Bundle, deleted: set[str]
         return
     entry.id, entry.clinician = _report_id(resource), ordering_clinician(report, bundle)
     issued = resource.get("issued") or resource.get("date") or ""
-    entry.moment = parse_date(_exam_time(resource) or issued)
+    when = _exam_time(resource) or issued
+    if is_ambiguous(when):
+        entry.why_no_date = "the date is not written YYYY-MM-DD, as FHIR requires"
+    else:
+        entry.moment = parse_date(when)
     entry.issued = _instant(issued or version(resource)[1])
     entry.exam = _exam(resource)
     entry.category = _category(resource, entry.exam)

@@ -14,6 +14,7 @@ from radline.readers.feeds.common import (
     combine,
     is_a_pointer,
     states_a_result,
+    unsaid,
 )
 from radline.readers.feeds.fhir_references import Address, Bundle, Member, Resource, listed, words
 from radline.readers.files import UnreadableError
@@ -45,7 +46,11 @@ def report_text(report: Member, bundle: Bundle) -> Text:
     conclusion = str(resource.get("conclusion") or "")
     if found.unread and not (text or states_a_result(conclusion)):
         return found
-    found.text = text if "impression" in text.lower() else with_section(text, "IMPRESSION", conclusion)
+    if "impression" not in text.lower():
+        text = with_section(text, "IMPRESSION", conclusion)
+    elif states_a_result(added := unsaid(conclusion, text)):
+        text = f"{text}\n\n{added}"
+    found.text = text
     found.is_only_values = bool(results) and not (
         narrative or conclusion or any("valueString" in r for r in results)
     )

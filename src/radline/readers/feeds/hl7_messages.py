@@ -10,6 +10,10 @@ from radline.domain.limits import MAX_ITEM_BYTES
 from radline.readers.files import Source, UnreadableError
 
 STARTS_A_MESSAGE = re.compile(r"MSH(?:\|\^~|([^\w\s])[^\w\s]{4,5}\1)")
+_SEGMENT_END = re.compile(r"<C?R>|(?=\x1c)|(?:\\r\\n|\\[rn]|#015)(?=[A-Z][A-Z\d]{2}\|)")
+"""As logs, JSON and syslog spell it."""
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_AFTER_A_PREFIX = re.compile(r"(?<!\w)(?:PID|PV1|ORC|OBR|OBX|NTE|TXA|MRG)\|\w*\|")
 _SEGMENT = re.compile(r"[ \t]*[A-Z][A-Z0-9]{2}(.)")
 _ENDS_A_MESSAGE = re.compile(r"\x1c|<EB>|<FS>|[BF][HT]S[^\w\s]")
 _LOG_LINE = re.compile(r"\[?\d{4}-\d\d-\d\d[ T]\d\d:")
@@ -151,10 +155,10 @@ def _parse(texts: list[str]) -> list[Segment]:
 
 
 def _frames(source: Source) -> Iterator[tuple[int, list[str]]]:
-    """Logs spell the segment end as <R>, wrap long segments, and put lines of their own between messages."""
+    """Logs wrap long segments, put a prefix before lines, and put lines of their own between messages."""
     first, pieces = 0, list[str]()
     for number, line in enumerate(_lines(source), 1):
-        for piece in filter(None, re.split(r"<C?R>|(?=\x1c)", line.rstrip("\r\n"))):
+        for piece in filter(None, _SEGMENT_END.split(_COLOURS.sub("", line.rstrip("\r\n")))):
             start = STARTS_A_MESSAGE.search(piece)
             if pieces and (start or _ENDS_A_MESSAGE.match(piece)):
                 yield first, _unwrapped(pieces)
@@ -175,6 +179,8 @@ def _unwrapped(pieces: list[str]) -> list[str]:
     for piece in pieces[1:]:
         if (opening := _SEGMENT.match(piece)) and opening[1] == separator:
             segments.append([piece.lstrip()])
+        elif inner := _AFTER_A_PREFIX.search(piece):
+            segments.append([piece[inner.start() :]])
         elif not segments[-1][0].startswith("OBX") or segments[-1][0].count(separator) < _OBX_STATUS:
             segments[-1].append(piece)
     # The log's own lines follow the last segment, from the first time stamp after its last empty field.

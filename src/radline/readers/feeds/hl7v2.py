@@ -41,6 +41,8 @@ _UNSIGNED = ("DI", "DO", "IN", "IP", "PA")
 _DOCUMENT_EVENTS = {"T05": "addendum", "T06": "addendum", "T09": "corrected", "T10": "corrected"}
 _OTHER_DOCUMENTS = ("AR", "CD", "CN", "DS", "ED", "HP", "OP", "PC", "PH", "PN", "PR", "TS")
 """TXA-2, table 0270, less diagnostic imaging (DI) and surgical pathology (SP)."""
+_RESULTS = ("ORU", "ORF", "OUL", "MDM")
+"""An order message counts too, when it carries results (ORC-1 RE) or cancels them (OBR-25 X)."""
 _MERGES = ("A18", "A30", "A34", "A36", "A39", "A40", "A46", "A47")
 _NOT_PRODUCTION = {"T": "a training message (MSH-11)", "D": "a debugging message (MSH-11)"}
 """Table 0103."""
@@ -111,7 +113,11 @@ def _read_message(source: str, message: Message, earlier: _Earlier) -> Iterator[
         yield unused(whole, reason, is_sound=True)
     elif kind == "ADT" and event in _MERGES:
         yield from _mergers(whole, message)
-    elif kind[:3] not in ("ORU", "ORF", "OUL", "MDM") and message.first("ORC").get(1) != "RE":
+    elif (
+        kind[:3] not in _RESULTS
+        and message.first("ORC").get(1) != "RE"
+        and message.first("OBR").get(25) != "X"
+    ):
         yield unused(whole, "an HL7 message that is no result", is_sound=True)
     elif orders := _orders(message):
         yield from _read_orders(source, message, orders, earlier)
