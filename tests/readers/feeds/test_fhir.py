@@ -1,3 +1,6 @@
+from pathlib import Path
+from zipfile import ZipFile
+
 import pytest
 from support.feeds import (
     ADVICE,
@@ -110,6 +113,13 @@ def test_references_reach_across_the_files_of_a_bulk_export():
     assert (first.text, second.text, first.clinician) == (REPORT, f"Findings: {REPORT}", "Reed, Al")
     assert (first.patient_id, first.aliases) == ("p1", (Identifier(number="700", issuer="urn:elm"),))
     assert first.person == Person(name="Vale, Ina", birth_date="1950-02-03", sex="female", phone="555 0100")
+
+
+def test_references_reach_across_the_members_of_an_archive():
+    with ZipFile("export.zip", "w") as archive:
+        for file in (ndjson(with_results("o1")), ndjson(observation(valueString=REPORT))):
+            archive.write(file)
+    assert read(Path("export.zip"))[0].text == f"Findings: {REPORT}"
 
 
 def test_results_are_found_by_type_and_those_in_error_are_left_out():

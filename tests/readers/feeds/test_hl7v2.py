@@ -206,6 +206,7 @@ def test_merges(event):
     )
     assert (merger.retired.number, merger.surviving) == ("700", Identifier(number="701", issuer="ELM"))
     assert outcomes(hl7([msh(f"ADT^{event}"), pid()])) == ["skipped"]
+    assert outcomes(hl7([msh(f"ADT^{event}"), pid("UNKNOWN"), "MRG|700"])) == ["skipped"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from radline.readers.attachments import attachment_text
 from radline.readers.feeds.common import SOCIAL_SECURITY_NUMBER, iso_date, parse_stamp, person_name, unused
 from radline.readers.feeds.dicom_content import concept, content_lines
 from radline.readers.files import Source, UnreadableError
-from radline.readers.items import Entry, Item
+from radline.readers.items import Entry, Item, usable_id
 
 _STORAGE = "1.2.840.10008.5.1.4.1.1."
 _NO_REPORTS = {
@@ -104,7 +104,7 @@ def _describe_report(entry: Entry, data: Any) -> None:
     )
     verified = (_text(one, "VerificationDateTime") for one in data.get("VerifyingObserverSequence") or [])
     procedures = (item for item in data.get("ContentSequence") or [] if concept(item) == "Procedure reported")
-    entry.id = _text(data, "AccessionNumber") or _text(data, "StudyInstanceUID")
+    entry.id = usable_id(_text(data, "AccessionNumber")) or _text(data, "StudyInstanceUID")
     entry.moment = parse_stamp(studied or written)
     entry.issued = parse_stamp(max(verified, default="") or written)
     entry.exam = (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from radline.domain.documents import Identifier
 from radline.readers.feeds.common import SOCIAL_SECURITY_NUMBER, iso_date, person_name
 from radline.readers.feeds.hl7_messages import Segment
-from radline.readers.items import Entry
+from radline.readers.items import Entry, usable_id
 
 _RECORD_TYPES = ("MR", "MRN")
 _NOT_RECORD_TYPES = ("SS", "SSN", "AN", "VN", "DL", "PPN", "MA", "MC", "MB", "SN", "ACSN")
@@ -30,7 +30,7 @@ def merged_numbers(pid: Segment, mrg: Segment) -> list[tuple[Identifier, Identif
     """Each retired number with the one that survives it, which is the same issuer's where there is one."""
     surviving = _record_numbers(pid, 3) or _record_numbers(pid, 2)
     retired = _record_numbers(mrg, 1) or _record_numbers(mrg, 4)
-    if not (surviving and retired):
+    if not (surviving and retired and usable_id(surviving[0].number) and usable_id(retired[0].number)):
         return []
     by_issuer = {number.issuer: number for number in reversed(surviving)}
     pairs = [(old, by_issuer[old.issuer]) for old in retired if old.issuer in by_issuer]
@@ -66,7 +66,7 @@ def _record_numbers(segment: Segment, field: int) -> list[Identifier]:
             and not _is_another_kind(item)
         )
     )
-    return list(dict.fromkeys([main, *others]))
+    return list(dict.fromkeys([main, *(other for other in others if usable_id(other.number))]))
 
 
 def _is_another_kind(item: _Listed) -> bool:

@@ -12,7 +12,7 @@ from radline.readers.feeds.hl7_messages import ABSENT, STARTS_A_MESSAGE, Message
 from radline.readers.feeds.hl7_patients import describe_patient, merged_numbers
 from radline.readers.feeds.hl7_text import report_text
 from radline.readers.files import Source, UnreadableError
-from radline.readers.items import Entry, Item
+from radline.readers.items import Entry, Item, usable_id
 
 __all__ = ["STARTS_A_MESSAGE", "read_hl7"]
 
@@ -77,7 +77,7 @@ class _Order:
     @property
     def id(self) -> str:
         numbers = (self.txa.get(12), self.obr.get(3), self.obr.get(2), self.orc.get(3), self.orc.get(2))
-        return next(filter(None, numbers), "")
+        return next(filter(usable_id, numbers), "")
 
     @property
     def moment(self) -> datetime | None:
