@@ -52,6 +52,14 @@ CASES = {
         [sent(SMALLER, report_id="C", amends=["B"]), sent(CLEAR), sent(NODULE, LATER, "B", amends=["A"])],
         [SMALLER],
     ),
+    "a chain through a superseded link": (
+        [
+            sent(CLEAR),
+            sent(NODULE, LATER, "B", amends=["A"], status="superseded"),
+            sent(SMALLER, LATER, "C", amends=["B"]),
+        ],
+        [SMALLER],
+    ),
     "an addendum finds its own exam": (
         [
             sent(NODULE),

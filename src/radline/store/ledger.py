@@ -42,7 +42,7 @@ class Ledger:
         self._db = connection
 
     def begin(self, import_id: str, signed: Signature, inputs: str) -> int:
-        """`inputs` hashes the files' names and sizes, by which a rerun knows a stopped import."""
+        """`inputs` hashes the files' names and sizes, so that a rerun is known."""
         return self._insert(
             "imports (id, signed, state, inputs)", import_id, signed.model_dump_json(), "unfinished", inputs
         )

@@ -62,9 +62,8 @@ class _Exam:
             versions = [v for v in versions if cancelled[-1] and v.document.issued > cancelled[-1]]
         if any(version.is_removed for version in self.versions):
             return
-        replaced = {id_ for v in versions if v.rank >= 0 for id_ in v.document.amends} - {
-            v.document.report_id for v in versions if v.document.report_id in v.document.amends
-        }
+        heirs = (v.document for v in versions if v.document.status != "addendum")
+        replaced = {id_ for heir in heirs for id_ in heir.amends if id_ != heir.report_id}
         addenda = [version for version in versions if version.document.status == "addendum"]
         dropped = {(v.document.report_id, v.words) for v in versions if v.document.status == "superseded"}
         bodies = [v for v in versions if v.rank >= 0 and (v.document.report_id, v.words) not in dropped]
@@ -130,7 +129,7 @@ class _Exams:
         for status in ("addendum", "superseded", "cancelled"):
             for stored in documents:
                 if stored.document.status == status:
-                    self._add(stored, self._amended(stored)[:1])
+                    self._add(stored, self._amended(stored)[: None if status == "superseded" else 1])
         arrival = {stored: at for at, stored in enumerate(documents)}
         for exam in self.found:
             exam.versions.sort(key=arrival.__getitem__)

@@ -107,7 +107,7 @@ class Intake:
         run.outcomes = ledger.entry(self._number).outcomes
         run.duplicates = run.outcomes.get("repeated", 0)
         for line in ledger.lines(self._number, only_problems=True):
-            if line.outcome in WHY_FALLEN:
+            if line.patient_id and line.outcome in WHY_FALLEN:
                 kind: Literal["superseded", "withdrawn"] = (
                     "superseded" if line.outcome == "superseded" else "withdrawn"
                 )
