@@ -10,6 +10,7 @@ from radline.agents.prompting import fenced
     [
         "Patient: Jane Invented MRN: 1001 DOB: 02/03/1951 Sex: Female Phone: (555) 010-4477",
         "PATIENT NAME: INVENTED, JANE Q.\nDate of birth: 2 March 1951\nGender: female\nTel. +1 555 010 4477",
+        "Surname: Invented  First name: Jane  Born 02.03.1951",
         "**Name:** Invented-O'Hara, Jane | D.O.B. 1951-03-02 | Age/Sex: 72Y/Female | Mobile: 555.010.4477",
     ],
 )
@@ -26,3 +27,4 @@ def test_personal_details_in_a_header_never_reach_a_model(model_server, monkeypa
 def test_findings_are_not_masked():
     text = "Exam name: CT Chest\nPatient: Known lung cancer.\nA small cell 12 mm mass."
     assert text in fenced("report", text)
+    assert "Name: [name] No nodule." in fenced("report", "Name: Jan van Roe No nodule.")

@@ -222,3 +222,14 @@ def test_a_line_in_another_encoding_is_named_and_the_rest_is_read():
 def test_a_table_saved_as_text_is_never_one_report():
     found = intake(save("P1/2023-03-14.txt", f"Who\tDate\tReport\n1\t2023-03-14\t{NODULE}\n"))
     assert (found.documents, "no patient column" in found.skipped[0]) == ([], True)
+
+
+def test_rows_that_name_their_section_are_joined_and_an_unknown_counter_is_a_doubt():
+    parts = {"Indication": "Pneumonia.", "Findings": NODULE}
+    (report,) = table(*(row(Accession="A1", Report=t, Section=name) for name, t in parts.items())).documents
+    assert report.text == f"INDICATION: Pneumonia.\nFINDINGS: {NODULE}"
+    for header, doubts in (("Ordinal", 1), ("Version", 0)):
+        found = table(
+            *(row(Accession="A1", Report=t, **{header: n}) for n, t in enumerate([NODULE, CLEAR], 1))
+        )
+        assert len(found.doubts) == doubts

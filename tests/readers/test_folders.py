@@ -8,7 +8,7 @@ from radline.readers.files import is_hidden
 
 
 def written(head="", date="2023-03-14", text=NODULE):
-    return f"{head}\nExam date: {date}\nExam: CT CHEST\nFINDINGS: {text}"
+    return f"{head}\nExam date: {date}\nExam: CT CHEST    Room: 4\nFINDINGS: {text}"
 
 
 def patients(files, **options):
@@ -88,6 +88,7 @@ def test_a_header_gives_the_person_and_a_files_name_is_no_real_id():
     )
     (report,) = intake(save("P1/ct.txt", written(head))).documents
     assert list(report.person.model_dump().values()) == ["Wu, Li", "1950-12-25", "female", "555 010 4477"]
+    assert report.exam == "CT CHEST"
     assert (report.report_id, report.has_own_id, report.clinician) == ("ct", False, "Dr. Roe")
 
 
@@ -107,6 +108,8 @@ def test_several_reports_in_one_file_are_split(between):
     [
         written("MRN: 1001", text=CLEAR),
         "COMPARISON:\nExam: XR CHEST\nExam date: 2021-01-01\nStable.",
+        "Patient ID: 5566778\nPage 2",
+        "Exam: CT of the thorax\nExam date: 14 March 2023\nStable.",
         "Signed by Dr Roe.\nDate: 2023-03-16",
         "ADDENDUM\nDate: 2023-03-16\nExam: CT CHEST\nCalled.",
     ],
@@ -191,3 +194,16 @@ def test_an_odd_file_name_gives_a_plain_message(radline, name):
 def test_hidden_files():
     hidden = [".DS_Store", "a/.git/config", "~$report.docx", "__MACOSX/a.txt", "P1/Thumbs.db"]
     assert [is_hidden(PurePath(name)) for name in [*hidden, "P1/a.txt"]] == [True] * 5 + [False]
+
+
+def test_a_folder_far_above_says_less_than_the_reports_own_number():
+    files = {"run1/reports/a.txt": "MRN: 1001", "P2/2023-03/a.txt": "MRN: 2002", "P2/2023-04/a.txt": ""}
+    assert patients(files) == (["P2", "P2", "1001"], 0, 0)
+    assert not intake(save("run2/inbox/a.txt", written())).documents
+
+
+def test_a_printout_gives_its_number_once_and_a_letterhead_is_no_report():
+    head = "St Invented Hospital.\nSurname: Wu  First name: Li\nMRN: 1001\nDate: 2024-01-01\nReason: cough\n"
+    found = intake(save("inbox/a.txt", head + written(date="2022-03-14") + written())).documents
+    assert [(r.patient_id, r.date.year) for r in found] == [("1001", 2022), ("1001", 2023)]
+    assert found[0].person.name == "Wu, Li"

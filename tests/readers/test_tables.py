@@ -138,3 +138,18 @@ def test_what_is_damaged_or_past_a_limit_is_named_and_the_rest_goes_on(radline):
     assert "2,000" in reasons["patient M"]
     assert "MB" in reasons["in.json.gz"]
     assert stored_reports("007") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("exam", "text", "is_overdue"),
+    [
+        ("CT", "No acute intracranial hemorrhage.", True),
+        ("CT", "CT ABDOMEN AND PELVIS\nLung bases are clear. Liver normal.", True),
+        ("CT", "The RUL nodule is stable at 5 mm. No follow-up is needed.", False),
+        ("CT CH W CON", "The RUL nodule is stable at 5 mm. No follow-up is needed.", False),
+    ],
+)
+def test_only_a_scan_of_the_chest_completes_chest_advice(radline, exam, text, is_overdue):
+    first = ["P", "1", "2023-03-14", "CT", "CT CHEST\n5 mm RUL nodule. Recommend chest CT in 3 months."]
+    radline("timeline", write_csv("in.csv", [first, ["P", "2", "2023-06-14", exam, text]]))
+    assert ('"overdue"' in radline("worklist", "--json").out) == is_overdue

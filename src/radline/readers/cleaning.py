@@ -24,11 +24,13 @@ _BLOCK_TAG = re.compile(rf"<(?:[!?]|/?(?:{_BLOCKS})\b)[^<>]*>", re.IGNORECASE)
 _BREAK_TAG = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _LINE_END = re.compile(rf"\s{{0,8}}({_BLOCK_TAG.pattern})\s*|\r\n?|\n", re.IGNORECASE)
 _ENTITY = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|[A-Za-z]\w{1,9};)")
+_JOINER = re.compile(r"(?<=[ -~])\u200d|\u200d(?=[ -~])")
+"""Elsewhere it joins the parts of one symbol."""
 
 # Not NFKC as a whole, which would also turn mm³ into mm3.
 _CHARACTERS = {
     **dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " "),
-    **dict.fromkeys([0xAD, *range(0x200B, 0x2010), *range(0x202A, 0x202F), 0x2060, 0xFEFF], ""),
+    **dict.fromkeys([0xAD, 0x200B, 0x200C, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF], ""),
     **dict.fromkeys([0x2010, 0x2011], "-"),
     **dict.fromkeys([0x2028, 0x2029], "\n"),
     **{ligature: unicodedata.normalize("NFKC", chr(ligature)) for ligature in range(0xFB00, 0xFB07)},
@@ -44,7 +46,7 @@ def as_written(text: str) -> str:
         text = _ENTITY.sub(_entity, text)
     if _is_html(text):
         text = _without_html(text)
-    return text if text.isascii() else text.translate(_CHARACTERS)
+    return text if text.isascii() else _JOINER.sub("", text.translate(_CHARACTERS))
 
 
 def _without_rtf(text: str) -> str:

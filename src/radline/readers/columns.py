@@ -77,7 +77,8 @@ _HEADERS = {
         recommendedfollowup""",
     "addendum": "addendum addendumtext (report)?(addendum|addenda|addendums)TEXT?MORE",
     "line": """line linenumber lineno linenum
-        (text|report|note|result|narrative|obx)?(line|lineseq|seq|sequence|segment|part|chunk|set)NO?""",
+        (text|report|note|result|narrative|obx)?(line|lineseq|seq|sequence|segment|part|chunk|set)NO?
+        (page|fragment|paragraph)NO? (line|text|sort)order (report)?section(name|type)?""",
     "status": "reportstatus resultstatus status notetype (report|rpt|result|EXAM|order)status(code|name)?",
     "issued": """finalizeddate finaliseddate signeddate finaldate storetime issued resultdate reportdate
         (report)?(finali[sz]ed|final|signed|verified|authori[sz]ed|approved|issued)WHEN
@@ -102,6 +103,10 @@ _SAYS_REPORT = re.compile(r"report|rpt|result|notetype")
 _REPORT_STATUS = re.compile(
     r"final|prelim|sign|verif|unverif|complet|approv|authori|report|dictat|transcri|adden|append|amend|correct"
     r"|edited|revised|cancel|entered.in.error|delet|void|retract|withdrawn|supersed|draft|partial|provisional|wet",
+    re.IGNORECASE,
+)
+_SECTION = re.compile(
+    r"finding|impression|narrative|conclusion|recommend|addend|indication|history|clinical|technique|compar",
     re.IGNORECASE,
 )
 _TWO_WORDS = re.compile(r"[^\W\d_]{2},? +[^\W\d_]{2}")
@@ -219,7 +224,7 @@ def _are_statuses(values: set[str]) -> bool:
 _FITS: dict[str, Callable[[str], bool]] = {
     "patient": lambda value: not is_name(value),
     "date": lambda value: parse_date(value, "month-first") is not None,
-    "line": lambda value: value.replace(".", "", 1).isdecimal(),
+    "line": lambda value: value.replace(".", "", 1).isdecimal() or _SECTION.match(value) is not None,
     "name": lambda value: is_name(value) and not _TITLE_OF_AN_EXAM.search(value),
 }
 """Of the columns that a role's headers point to, the first is taken in which most values fit."""

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from radline.domain.documents import Note, Problem
 from radline.nlp.layout import header_fields as fields
-from radline.nlp.layout.header_fields import header_field, patient_phone
+from radline.nlp.layout.header_fields import header_field, patient_name, patient_phone
 from radline.readers.dates import DateStyle, birth_date, is_ambiguous, parse_date, why_unparsed
 from radline.readers.files import DAMAGE, Source, UnreadableError, is_hidden, printable
 from radline.readers.items import Entry, Item, ReadOptions, usable_id
 from radline.readers.texts import TEXT_SUFFIXES, Written, reports_in
 
+_STATED = "record number"
 _NAMED_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_./]?(\d\d)[-_./]?(\d\d)(?!\d)")
 _NUMERIC_DATE = re.compile(r"\b\d\d?[/.-]\d\d?[/.-]\d{2,4}\b")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -26,13 +27,18 @@ _DATE_IN_A_NAME = re.compile(
     r"[-_ ]?(?:\d\d?,? )?(?:19|20)\d\d)(?![a-z\d])",
     re.IGNORECASE,
 )
+_OF_MANY = (
+    r"in(?:box|put|coming)?s?|out(?:box|put)?|(?:up|down)loads?|(?:ex|im)ports?|exported|extracts?|batch"
+    r"|cohort|data|dataset|backup|desktop|te?mp|misc|unsorted|untitled|folder|todo|fax(?:es)?|shared?"
+    r"|patients?(?![\W_]*\d)"
+)
+"""Names of folders in which anybody's reports are dropped."""
+_HOLDS_MANY = re.compile(rf"(?<![a-z])(?:{_OF_MANY})(?![a-z])", re.IGNORECASE)
 _GENERIC = re.compile(
-    r"(?:(?:reports?|results?|radiology|rad|imaging|images?|scans?|scanned|exams?|stud(?:y|ies)|notes?|letters?"
-    r"|docs?|documents?|files?|folder|texts?|txt|pdfs?|docx|rtf|html?|word|data|dataset|in(?:box|put|coming)?s?"
-    r"|out(?:box|put)?|(?:up|down)loads?|(?:ex|im)ports?|exported|extracts?|batch|cohort|archive|backup|desktop"
-    r"|te?mp|new|old|all|misc|other|unsorted|untitled|copy|of|to|and|for|my|review|todo|done|final|signed"
-    r"|priors?|current|baseline|follow|up|visit|patients?(?![\W_]*\d)|records|pacs|ris|fax(?:es)?|shared?"
-    r"|ct|cxr|xr|x|rays?|pet|mri?|chest|thorax|lungs?|nodules?|abdomen|pathology|outside|screening"
+    rf"(?:(?:{_OF_MANY}|reports?|results?|radiology|rad|imaging|images?|scans?|scanned|exams?|stud(?:y|ies)"
+    r"|notes?|letters?|docs?|documents?|files?|texts?|txt|pdfs?|docx|rtf|html?|word|archive|new|old|all|other"
+    r"|copy|of|to|and|for|my|review|done|final|signed|priors?|current|baseline|follow|up|visit|records|pacs"
+    r"|ris|ct|cxr|xr|x|rays?|pet|mri?|chest|thorax|lungs?|nodules?|abdomen|pathology|outside|screening"
     r"|january|february|march|april|may|june|july|august|september|october|november|december)"
     r"(?:[\W_]*(?:\d{1,2}|(?:19|20)\d\d(?:\d{4})?)(?!\d))?[\W_]*)+",
     re.IGNORECASE,
@@ -47,6 +53,7 @@ class _Survey:
 
     numbers: set[str] = field(default_factory=set)
     national_numbers: set[str] = field(default_factory=set)
+    has_unnumbered: bool = False
     years: set[str] = field(default_factory=set)
     dates: DateStyle = field(default_factory=DateStyle)
 
@@ -74,7 +81,7 @@ class Folders:
             entry = _entry(str(source), report, stem if n == 1 else f"{stem}-{n}")
             outside += self._date(entry, source)
             how, doubt = self._identify(entry, report, folder)
-            outside += [] if how == "record number" else [entry.patient]
+            outside += [] if how == _STATED else [entry.patient]
             items.append(entry.admit())
             if doubt and not isinstance(items[-1], Problem):
                 where = {"source": entry.source, "line": entry.line, "patient": entry.patient}
@@ -113,7 +120,7 @@ class Folders:
         owner = self._options.patient if is_typed else _name(home) if home else ""
         where = "the id given" if is_typed else "folder"
         # Reports that name different patients must never share a timeline because they share a folder.
-        if not owner or len(survey.numbers) > 1 or len(survey.national_numbers) > 1:
+        if not (owner and home) or len(survey.numbers) > 1 or len(survey.national_numbers) > 1:
             entry.patient = number or report.national_number
             entry.why_no_patient = (
                 "it states no record number, and the reports beside it are of several patients"
@@ -123,32 +130,39 @@ class Folders:
             is_misfiled = is_typed or any(_agree(owner, other) for other in survey.numbers)
         elif number and not _agree(owner, number) and (is_typed or _same_shape(owner, number)):
             entry.patient, is_misfiled = number, True
+        elif number and not (_agree(owner, number) or survey.has_unnumbered or self._holds_reports(home)):
+            entry.patient, is_misfiled = number, False
         else:
             entry.patient = owner
-            other = self._folder_by_number.setdefault(number, home or folder) if number else home
+            other = self._folder_by_number.setdefault(number, home) if number else home
             shared = f"it states the record number {number}, as reports in another patient's folder do"
             return where, "" if other == home else shared
         if owner and number and is_misfiled and not _agree(owner, number):
             said = where if is_typed else "its folder's name"
-            return (
-                "record number",
-                f"it states the record number {number}, and is filed under that, not {said}",
-            )
-        return "record number", ""
+            return _STATED, f"it states the record number {number}, and is filed under that, not {said}"
+        return _STATED, ""
+
+    def _holds_reports(self, home: Path) -> bool:
+        """A folder that only lies above the reports says less than a number that all of them state."""
+        return home in self._given and home.suffix.lower() != ".zip"
 
     def _home(self, folder: Path) -> Path | None:
         """The folder that names the patient. It may lie above others, such as "reports" and "2023-03-14"."""
+        is_shared = False
         for home in (folder, *folder.parents):
             if home == self._options.loose:
                 return home
             if home == Path.home() or not home.name:
                 return None
-            is_archive = home.suffix.lower() == ".zip"
             if self._is_generic(home, folder):
+                is_shared = is_shared or _HOLDS_MANY.search(home.name) is not None
                 continue
+            is_archive, is_like_an_id = home.suffix.lower() == ".zip", _LIKE_AN_ID.fullmatch(_name(home))
+            if home == folder and not is_archive:
+                return home
             # Further up lie folders of any name, so it takes an id, or others like it among the inputs.
-            is_own = not is_archive and (home == folder or self._root in home.parents)
-            if is_own or _LIKE_AN_ID.fullmatch(_name(home)):
+            signs = [is_like_an_id, not is_archive and self._root in home.parents]
+            if all(signs) if is_shared else any(signs):
                 return home
             if not is_archive:
                 return None
@@ -182,6 +196,7 @@ class Folders:
             whole, part = together.setdefault(self._home(folder) or folder, _Survey()), self._survey(folder)
             whole.numbers |= part.numbers
             whole.national_numbers |= part.national_numbers
+            whole.has_unnumbered |= part.has_unnumbered
             whole.dates.proofs |= part.dates.proofs
         return together
 
@@ -193,7 +208,8 @@ class Folders:
         if folder not in self._surveys:
             survey = self._surveys[folder] = _Survey()
             for source, report in self._reports(folder):
-                survey.numbers |= {usable_id(report.number)} - {""}
+                survey.numbers |= {report.number} - {""}
+                survey.has_unnumbered |= not report.number
                 survey.national_numbers |= {report.national_number} - {""}
                 dates = [header_field(label, report.text) for label in (fields.EXAM_DATE, fields.ANY_DATE)]
                 moment = parse_date(dates[0] or _date_in(source.path.stem) or dates[1], "month-first")
@@ -222,7 +238,7 @@ def _entry(source: str, report: Written, file_id: str) -> Entry:
         exam=header_field(fields.EXAM, text),
         text=text,
         status=header_field(fields.STATUS, text),
-        name=header_field(fields.NAME, text),
+        name=patient_name(text),
         sex=header_field(fields.SEX, text).rpartition("/")[2],
         phone=patient_phone(text),
         clinician=header_field(fields.CLINICIAN, text),

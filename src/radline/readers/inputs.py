@@ -39,8 +39,9 @@ from radline.readers.texts import MARKUP_SUFFIXES, TEXT_SUFFIXES
 _FAULTS = (UnreadableError, OSError, *DAMAGE)
 _DELIMITED = (".csv", ".tsv", ".psv", ".tab")
 _PICTURES = re.compile(r"\.(?:png|jpe?g|tiff?|gif|bmp|heic|webp)")
+_ABOUT_THE_FILES = re.compile(r"(?:read.?me|licen[sc]e|sha\d+sums)(?:\.md|\.txt)?", re.IGNORECASE)
 _NO_REPORTS = re.compile(
-    r"\.(?:py|r|sh|bat|ps1|sql|js|css|exe|dll|so|ini|cfg|toml|ya?ml|md|lock|lnk|url|ico|svg|ttf|woff2?|mp[34]|avi"
+    r"\.(?:py|r|sh|bat|ps1|sql|js|css|exe|dll|so|ini|cfg|toml|ya?ml|lock|lnk|url|ico|svg|ttf|woff2?|mp[34]|avi"
     r"|mov|nii|nrrd|mha|np[yz]|pt|safetensors|md5|sha\d*|db(?:-wal|-shm)?)"
 )
 
@@ -120,6 +121,8 @@ def _reader(
 ) -> Callable[[], Iterable[Item]] | None:
     """What reads the file, or None for a text report."""
     name, suffix, head = str(source), source.suffix, source.head()
+    if _ABOUT_THE_FILES.fullmatch(source.path.name):
+        return partial(_not_read, source)
     if head[128:132] == b"DICM" or suffix == ".dcm":
         return partial(read_dicom, source)
     if suffix in (".hl7", ".log") or (
@@ -149,7 +152,7 @@ def _lists_reports(table: Table) -> bool:
 
 def _not_read(source: Source) -> list[Item]:
     suffix = printable(source.suffix)
-    if _NO_REPORTS.fullmatch(suffix):
+    if _NO_REPORTS.fullmatch(suffix) or _ABOUT_THE_FILES.fullmatch(source.path.name):
         return [Problem(source=str(source), reason="not a kind of file that holds reports", kind="set aside")]
     if _PICTURES.fullmatch(suffix):
         raise UnreadableError("it is a picture; if it is a scanned report, it needs OCR first")
@@ -173,11 +176,12 @@ def _read_spreadsheet(source: Source, options: ReadOptions) -> Iterator[Item]:
 
 def _read_json(source: Source, options: ReadOptions, resources: Resources) -> Iterator[Item]:
     name = str(source)
-    if source.suffix == ".json":
+    is_whole = source.suffix == ".json" or source.head().lstrip().startswith(b"[")
+    if is_whole:
         listed = list(enumerate(_records(json.loads(decode(source.read()))), 1))
 
     def values() -> Iterable[tuple[int, object]]:
-        return listed if source.suffix == ".json" else sheets.json_lines(source)
+        return listed if is_whole else sheets.json_lines(source)
 
     if any(is_fhir(value) for _, value in islice(values(), 5)):
         yield from read_fhir(name, values(), resources)

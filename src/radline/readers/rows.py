@@ -128,8 +128,16 @@ def _number(row: Record, columns: Columns) -> float:
     return float(number) if number.replace(".", "", 1).isdecimal() else 1e9 + row.lines[0]
 
 
+def _with_heading(cells: list[str], columns: Columns) -> list[str]:
+    """In place of a number, a row may have the name of its section."""
+    name, at = cell(cells, columns, "line"), columns["text"][0]
+    if not name[:1].isalpha():
+        return cells
+    return [*cells[:at], with_section("", name.upper(), cells[at]), *cells[at + 1 :]]
+
+
 def _merged(rows: list[Record], columns: Columns, repeats: list[int]) -> Record:
-    by_column = list(zip(*(row.cells for row in rows), strict=False))
+    by_column = list(zip(*(_with_heading(row.cells, columns) for row in rows), strict=False))
     cells = [next(filter(str.strip, pieces), "") for pieces in by_column]
     for at in (at for role in PROSE for at in columns.get(role, ())):
         is_repeated = len(set(by_column[at])) == 1 and columns["text"] != [at]  # as an impression may be

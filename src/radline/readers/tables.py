@@ -40,6 +40,7 @@ _OF_A_REPORT = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"\S\s+\S+\s+\S")
+_OF_VERSIONS = re.compile(r"ver|rev|amend", re.IGNORECASE)
 _MAY_BE_A_SITE = re.compile(r"facility|hospital|institution")
 
 
@@ -238,11 +239,33 @@ class Table:
                 "its patients are told apart by name alone, so two people of one name would merge; "
                 "say which column has the record number (--column patient=HEADER)"
             )
+        if counter := self._unread_counter():
+            self.doubts.append(
+                f'rows share an id and are numbered by "{counter}"; they are read as versions, '
+                "so if they are parts of one report, give that column the role of line (--column line=HEADER)"
+            )
         self.doubts += [
             f'it has no column "{printable(name)}" to carry'
             for name in self.options.carry
             if not positions(self._names, name)
         ]
+
+    def _unread_counter(self) -> str:
+        """The header of a column that numbers the rows of one report, unless it counts versions."""
+        if not self._is_guessed("id") or "line" in self.columns or "line" in self.options.columns:
+            return ""
+        reports: dict[tuple[str, ...], list[list[str]]] = {}
+        for cells in self._sample:
+            key = tuple(
+                cell(cells, self.columns, role) for role in ("patient", "id", "date", "status", "issued")
+            )
+            reports.setdefault(key, []).append(cells)
+        shared = [rows for rows in reports.values() if len({cell(r, self.columns, "text") for r in rows}) > 1]
+        for at, name in enumerate(self._names) if shared else ():
+            counts = ({row[at].strip() for row in rows} for rows in shared)
+            if not _OF_VERSIONS.search(name) and all(count >= {"1", "2"} for count in counts):
+                return name
+        return ""
 
     def _reports(self) -> Iterator[Item]:
         malformed: list[Problem] = []

@@ -5,13 +5,16 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from radline.nlp.layout import header_fields as fields
-from radline.nlp.layout.exams import modality
-from radline.nlp.layout.header_fields import header_field
+from radline.nlp.layout.exams import covers_chest, modality
+from radline.nlp.layout.header_fields import header_field, patient_name
+from radline.nlp.text.tags import tag
 from radline.readers.attachments import attachment_text, pdf_text
 from radline.readers.cleaning import as_written
-from radline.readers.files import Source, decode
+from radline.readers.dates import parse_date
+from radline.readers.files import Source, UnreadableError, decode
+from radline.readers.items import usable_id
 
-_PLAIN = (".txt", ".text")
+_PLAIN = (".txt", ".text", ".md")
 MARKUP_SUFFIXES = (".html", ".htm", ".xhtml")
 TEXT_SUFFIXES = (*_PLAIN, *MARKUP_SUFFIXES, ".pdf", ".docx", ".rtf", ".doc")
 
@@ -21,6 +24,8 @@ _FIELD = re.compile(
     r"|report (?:date|status)|ordering|referring)[^:#\n]{0,24}[:#]",
     re.IGNORECASE,
 )
+_BODY_HEADING = re.compile(r"\b(?:findings?|impression|conclusion|lungs)\s*(?::|$)|report:", re.IGNORECASE)
+_NORMAL = re.compile(r"\b(?:clear|normal|unremarkable|negative|stable|unchanged|no)\b", re.IGNORECASE)
 _RULE = re.compile(r"\s*([-=_*#~])\1{2,}|\f")
 _OF_ANOTHER_EXAM = re.compile(
     r"[\W_]*(?:comparisons?|priors?|previous|recommend|follow|addend)[\w -]{0,24}\W*$", re.IGNORECASE
@@ -33,12 +38,8 @@ class Written(NamedTuple):
     text: str
     line: int | None
     """Where it starts, if the file has several."""
-
-    @property
-    def number(self) -> str:
-        """Some reports give it only at the foot of the page."""
-        found = fields.RECORD_NUMBER.search(self.text)
-        return found[1] if found else ""
+    number: str
+    """The record number that it states."""
 
     @property
     def national_number(self) -> str:
@@ -54,39 +55,75 @@ def reports_in(source: Source) -> list[Written]:
     else:
         text = attachment_text(data, "text/html" if source.suffix in MARKUP_SUFFIXES else "")
     lines = re.sub(r"\r\n?", "\n", as_written(text)).split("\n")
+    if not any(map(str.strip, lines)):
+        raise UnreadableError("it is empty")
     starts = _starts(lines)
     if len(starts) == 1:
-        return [Written("\n".join(lines), None)]
-    return [Written("\n".join(lines[a:b]).strip(), a + 1) for a, b in pairwise([*starts, len(lines)])]
+        return [Written(text := "\n".join(lines), None, _number(text))]
+    texts = ["\n".join(lines[start:end]).strip() for start, end in pairwise([*starts, len(lines)])]
+    # One patient's printout gives the number once, at its head.
+    is_one_patients = not any(_number(text) or patient_name(text) for text in texts[1:])
+    return [
+        Written(text, start + 1, _number(texts[0] if is_one_patients else text))
+        for start, text in zip(starts, texts, strict=True)
+    ]
+
+
+def _number(text: str) -> str:
+    """Some reports give it only at the foot of the page."""
+    found = fields.RECORD_NUMBER.search(text)
+    return usable_id(found[1]) if found else ""
+
+
+class _Header(NamedTuple):
+    date: str
+    number: str
+    accession: str
+    exam: str
+
+    def is_another_reports(self, last: "_Header", is_set_off: bool) -> bool:
+        """`is_set_off` is whether it is plainly a header. A date alone may be a signature's."""
+        date, number, accession, exam = (
+            bool(mine and theirs and mine != theirs) for mine, theirs in zip(self, last, strict=True)
+        )
+        date = date and parse_date(self.date, "month-first") != parse_date(last.date, "month-first")
+        exam = exam and len({(modality(h.exam), covers_chest(h.exam)) for h in (self, last)}) > 1
+        if number and len(self.number) == len(last.number):
+            return True
+        return bool(self.date or self.exam) and (number or accession or (is_set_off and (date or exam)))
 
 
 def _starts(lines: list[str]) -> list[int]:
     """A report starts at a header that differs from the last. Each page of one report repeats the same."""
-    starts, end, has_body = [0], 0, False
-    current = ["", "", "", ""]
+    starts, end, current = [0], 0, _Header("", "", "", "")
     for first, last in _headers(lines):
-        has_body = has_body or any(line.rstrip().endswith(".") or ":" in line for line in lines[end:first])
-        header = "\n".join(lines[first:last])
-        exam_date = header_field(fields.EXAM_DATE, header)
-        stated = [
-            exam_date or header_field(fields.ANY_DATE, header),
-            *(header_field(p, header) for p in (fields.RECORD_NUMBER, fields.ACCESSION, fields.EXAM)),
-        ]
-        differs = [bool(old and new and old != new) for old, new in zip(current, stated, strict=True)]
+        text = "\n".join(lines[first:last])
+        exam_date = header_field(fields.EXAM_DATE, text)
+        header = _Header(
+            exam_date or header_field(fields.ANY_DATE, text),
+            *(header_field(label, text) for label in (fields.RECORD_NUMBER, fields.ACCESSION, fields.EXAM)),
+        )
         above = [n for n in range(max(end, first - 4), first) if lines[n].strip() or "\f" in lines[n]]
-        rules = [n for n in above if _RULE.match(lines[n])]
-        titles = [n for n in above[-1:] if _is_title(lines[n])]
-        # A date alone may be a signature's.
-        is_dated = exam_date or (stated[0] and (rules or titles or stated[3]))
-        is_another = differs[1] or differs[2] or (is_dated and (differs[0] or differs[3]))
-        is_cited = any(_OF_ANOTHER_EXAM.match(lines[n]) for n in above[-1:]) and not differs[1]
-        if has_body and is_another and not is_cited:
-            starts.append((rules or titles or [first])[-1])
-            current, has_body = stated, False
-        elif not is_cited:
-            current = [old or new for old, new in zip(current, stated, strict=True)]
+        marks = [n for n in above if _RULE.match(lines[n])] or [n for n in above[-1:] if _is_title(lines[n])]
         end = last
+        if any(_OF_ANOTHER_EXAM.match(lines[n]) for n in above[-1:]) and header.number in (
+            "",
+            current.number,
+        ):
+            continue
+        is_set_off = bool(exam_date or (header.date and (marks or header.exam)))
+        if header.is_another_reports(current, is_set_off) and any(map(_is_body, lines[starts[-1] : first])):
+            starts.append(marks[-1] if marks else first)
+            current = header
+        else:
+            current = _Header(*(old or new for old, new in zip(current, header, strict=True)))
     return starts
+
+
+def _is_body(line: str) -> bool:
+    if _BODY_HEADING.search(line):
+        return True
+    return ":" not in line and not _is_title(line) and bool(_NORMAL.search(line) or tag(line).has("finding"))
 
 
 def _is_title(line: str) -> bool:

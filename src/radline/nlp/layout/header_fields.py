@@ -1,6 +1,7 @@
 """The labelled fields at the head of a report: whose it is, and which exam."""
 
 import re
+from functools import partial
 
 HEADER_CHARACTERS = 1500
 
@@ -16,10 +17,15 @@ _NOT_OF_ANOTHER_EXAM = "".join(
 )
 _NEXT_LABEL = (
     r"(?:MRN|DOB|D\.O\.B|born|age|sex|gender|date|exam|study|accession|acc|medical|med|hospital|NHS|patient"
-    r"|ordering|referring|clinical|home|phone|CT|XR)\b|[\w/]+ ?[:#]"
+    r"|ordering|referring|clinical|home|phone|CT|XR|no|the|there|first|last)\b|[\w/]+ ?[:#]"
 )
 _NAME_WORD = rf"(?!{_NEXT_LABEL})[^\W\d_](?:\.|[^\W\d_]*(?:['’^-][^\W\d_]+)*)(?!\w)"
-_NAME = rf"{_NAME_WORD}(?:(?:, ?| ){_NAME_WORD}){{0,5}}"
+_PARTICLE = r"(?:van|von|der?|del|d[aiu]|la|le|al|el|bin)\b"
+# On one line with the report, a name ends where a sentence starts.
+_NAME = (
+    rf"(?-i:(?=[a-z])){_NAME_WORD}(?:(?:, ?| ){_NAME_WORD}){{0,2}}"
+    rf"|{_NAME_WORD}(?:(?:, ?| )(?:(?-i:(?![a-z]))|(?={_PARTICLE})){_NAME_WORD}){{0,5}}"
+)
 _CAPITALISED = r"(?-i:(?![a-z]|[^\W\d_]+ (?!van|von|de|al|bin)[a-z]))"
 """After a bare "Patient:" may come a description."""
 _PHONE = r"[+(]{0,2}\d[\d ().-]{5,18}\d"
@@ -38,14 +44,16 @@ EXAM_DATE = _labelled(
     _ANYWHERE + _NOT_OF_ANOTHER_EXAM,
 )
 ANY_DATE = _labelled(r"date(?:/time)?|report date|performed(?: on)?", _DATE)
-EXAM = _labelled(r"exam(?:ination)?|study|procedure", r"\S[^\n]{0,100}")
+EXAM = _labelled(
+    r"exam(?:ination)?|study|procedure", r"\S(?:(?!(?:  |\t|\|) ?\w[\w ./]{0,20}[:#])[^\n]){0,100}"
+)
 ACCESSION = _labelled(
     rf"accession(?: ?{_NO})?|acc ?{_NO}", _NUMBER, _ANYWHERE + _NOT_OF_ANOTHER_EXAM, "(?:[:#]|(?<=#))"
 )
 STATUS = _labelled(r"(?:report )?status", r"prelim\w+|final|cancell?ed")
 RECORD_NUMBER = _labelled(
     rf"(?:MRN|UHID|URN|med(?:ical|\.)? rec(?:ord|\.)?)(?: ?{_NO})?"
-    rf"|(?:MR|patient|pt\.?|hosp(?:ital)?|unit|chart) ?{_NO}",
+    rf"|(?:MR|patient|pt\.?|hosp(?:ital)?) ?{_NO}|(?:unit|chart) ?{_NO}(?=\W{{0,4}}\w?\d{{4}})",
     _NUMBER,
     _ANYWHERE,
     r"(?:#?[:#=]|(?<=#)|(?=\w{0,4}\d{3}))",
@@ -59,6 +67,8 @@ NAME = _labelled(
     "",
     ":",
 )
+_FAMILY_NAME = _labelled(r"(?:last|family) name|surname", _NAME, _ANYWHERE, ":")
+_GIVEN_NAME = _labelled(r"(?:first|given|middle) names?|forenames?", _NAME, _ANYWHERE, ":")
 BIRTH_DATE = _labelled(r"D\.?O\.?B\.?|date of birth|birth ?date|born(?: on)?", _DATE, _ANYWHERE, ":?")
 SEX = _labelled(
     r"(?:sex|gender)(?: ?/ ?age)?",
@@ -70,7 +80,7 @@ PHONE = _labelled(rf"(?:(?:tele)?phone|tel|ph|mobile|cell|contact)\.?(?: ?{_NO})
 CLINICIAN = _labelled(
     r"(?:ordering|referring|requesting) (?:physician|provider|doctor|clinician)"
     r"|(?:ordered|referred|requested) by",
-    rf"(?:Dr\.? )?{_NAME}",
+    rf"(?:Dr\.? )?(?:{_NAME})",
     _ANYWHERE,
     ":",
 )
@@ -78,12 +88,22 @@ _OF_SOMEONE_ELSE = re.compile(
     r"\b(?:dr|physician|provider|doctor|clinician|referr\w+|order\w+|radiolog\w+|clinic|office|department|fax)\b",
     re.IGNORECASE,
 )
-_MASKS = {"[name]": NAME, "[birth date]": BIRTH_DATE, "[sex]": SEX, "[phone]": PHONE}
+_MASKS = {
+    **dict.fromkeys((NAME, _FAMILY_NAME, _GIVEN_NAME), "[name]"),
+    BIRTH_DATE: "[birth date]",
+    SEX: "[sex]",
+    PHONE: "[phone]",
+}
 
 
 def header_field(pattern: re.Pattern[str], text: str) -> str:
     match = pattern.search(text, 0, HEADER_CHARACTERS)
     return match[1].strip() if match else ""
+
+
+def patient_name(text: str) -> str:
+    parts = (header_field(label, text) for label in (_FAMILY_NAME, _GIVEN_NAME))
+    return header_field(NAME, text) or ", ".join(filter(None, parts))
 
 
 def patient_phone(text: str) -> str:
@@ -100,7 +120,10 @@ def patient_phone(text: str) -> str:
 
 def without_personal_details(text: str) -> str:
     """The text with a mask for each labelled name, birth date, sex and phone number, on any of its pages."""
-    for mask, pattern in _MASKS.items():
-        for found in reversed(list(pattern.finditer(text))):
-            text = f"{text[: found.start(1)]}{mask}{text[found.end(1) :]}"
+    for pattern, mask in _MASKS.items():
+        text = pattern.sub(partial(_masked, mask), text)
     return text
+
+
+def _masked(mask: str, field: re.Match[str]) -> str:
+    return field.string[field.start() : field.start(1)] + mask

@@ -43,7 +43,21 @@ _FOREIGN = _set("""
 """)
 _LATIN = re.compile(r".*(?:us|um|is|ae|ia|ale|ans|ens|osa|ata)")
 
-_NOTHING = re.compile(r"[\W_]*(?:null|n/?a|nan|none|\\N|tb[acd]|xx+|test|empty|blank)?[\W_]*", re.IGNORECASE)
+_NOTHING = re.compile(
+    r"[\W\d_]*+(?:null|n/?a|nan|none|N|tb[acd]|xx+|test|empty|blank|redacted|[bc]lob|value|ref|name)?[\W_]*"
+    r"|\S*(?:://\S+|\.(?:pdf|docx?|rtf|txt))|[A-Za-z\d+/=]{60,}",
+    re.IGNORECASE,
+)
+_REPORT_IS_ELSEWHERE = re.compile(
+    r"\b(?:report|dictation|interpretation|result)s?\b[^.]{0,30}\b(?:pending|to follow|will follow|not available"
+    r"|external|scanned|attached)|\b(?:see|in|on) (?:\w+ )?(?:PACS|RIS)\b|not (?:yet )?(?:been )?reported",
+    re.IGNORECASE,
+)
+_GIVES_A_RESULT = re.compile(
+    r"\b(?:(?:ab)?normal\w*|clear|NAD|WNL|nil|negative|unremarkable|stable|(?:un)?changed?"
+    r"|acute|recommend\w*)\b",
+    re.IGNORECASE,
+)
 _DEFERS = re.compile(
     r"\b(?:null|pending|await\w*|to (?:follow|come|be)|will (?:follow|be)|see|refer|in (?:progress|pacs)"
     r"|unreported|unavailable|placeholder|attached|separately|elsewhere|auto.?(?:finali[sz]|report)\w*"
@@ -83,12 +97,14 @@ def why_illegible(text: str) -> str:
 def _is_placeholder(text: str) -> bool:
     if len(text) > _LONGEST_PLACEHOLDER:
         return False
-    if _NOTHING.fullmatch(text):
+    if _NOTHING.fullmatch(text.strip()):
         return True
     body = _HEADING.sub(" ", _FIELD.sub("", text))
     words = _WORD.findall(body.lower())
     if not words:  # a template that nobody filled in
         return bool(_HEADING.search(text))
+    if len(words) < 25 and _REPORT_IS_ELSEWHERE.search(body) and not _GIVES_A_RESULT.search(body):
+        return not tag(body).among("finding", "size", "side")
     return bool(_DEFERS.search(body)) and _CLERICAL.issuperset(words)
 
 
@@ -99,7 +115,7 @@ def _is_foreign(text: str) -> bool:
     english = sum(map(_ENGLISH.__contains__, words))
     if english * 6 > len(words):
         return False
-    foreign = len(_FOREIGN.intersection(words)) + sum(len(w) > 1 and min(w) > "\u036f" for w in words)
+    foreign = len(_FOREIGN.intersection(words)) + sum(len(w) > 1 and min(w) > "\x7f" for w in words)
     if english:
         return foreign > 2 * english
     return foreign >= min(2, len(words) / 4) > 0 or _is_unlisted_language(opening, words)
