@@ -96,6 +96,7 @@ class _Header(NamedTuple):
 def _starts(lines: list[str]) -> list[int]:
     """A report starts at a header that differs from the last. Each page of one report repeats the same."""
     starts, end, current = [0], 0, _Header("", "", "", "")
+    searched = 0
     for first, last in _headers(lines):
         text = "\n".join(lines[first:last])
         exam_date = header_field(fields.EXAM_DATE, text)
@@ -112,7 +113,10 @@ def _starts(lines: list[str]) -> list[int]:
         ):
             continue
         is_set_off = bool(exam_date or (header.date and (marks or header.exam)))
-        if header.is_another_reports(current, is_set_off) and any(map(_is_body, lines[starts[-1] : first])):
+        is_new = header.is_another_reports(current, is_set_off)
+        if is_new:  # unless all that came before it is a letterhead
+            is_new, searched = any(map(_is_body, lines[searched:first])), first
+        if is_new:
             starts.append(marks[-1] if marks else first)
             current = header
         else:
