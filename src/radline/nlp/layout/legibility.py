@@ -50,7 +50,8 @@ _NOTHING = re.compile(
 )
 _REPORT_IS_ELSEWHERE = re.compile(
     r"\b(?:report|dictation|interpretation|result)s?\b[^.]{0,30}\b(?:pending|to follow|will follow"
-    r"|not available|external|scanned|attached)|\b(?:see|in|on) (?:\w+ )?(?:PACS|RIS)\b|not (?:yet )?(?:been )?reported",
+    r"|not available|external|scanned|attached)|\b(?:see|in|on) (?:\w+ )?(?:PACS|RIS)\b"
+    r"|not (?:yet )?(?:been )?reported",
     re.IGNORECASE,
 )
 _GIVES_A_RESULT = re.compile(
