@@ -11,6 +11,7 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -31,6 +32,13 @@ def addresses(chance: random.Random, patients: int) -> dict[str, str]:
     }
 
 
+def connect(address: str) -> httpx.Client:
+    """Opening the printed address signs it in."""
+    client = httpx.Client(base_url=address.partition("?")[0], timeout=120, trust_env=False)
+    client.get(address)
+    return client
+
+
 def timed(client: httpx.Client, address: str) -> float:
     started = time.perf_counter()
     client.get(address).raise_for_status()
@@ -40,7 +48,7 @@ def timed(client: httpx.Client, address: str) -> float:
 def use(url: str, number: int, patients: int, job: str) -> Counter[int]:
     """Reads pages, asks, and corrects a patient of its own, until the import ends."""
     chance, statuses, own = random.Random(number), Counter[int](), f"P{number}"
-    with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+    with closing(connect(url)) as client:
         while client.get(f"/api/imports/{job}").json()["state"] == "running":
             replies = [client.get(address) for address in addresses(chance, patients).values()]
             patient = client.get(f"/api/patients/{own}").json()
@@ -57,7 +65,7 @@ def use(url: str, number: int, patients: int, job: str) -> Counter[int]:
 
 
 def measure(url: str, folder: Path, size: int) -> None:
-    with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+    with closing(connect(url)) as client:
         patients, chance = size // 10, random.Random(0)
         print(f"{client.get('/api/patients').json()['total']:,} patients", flush=True)
         for name in addresses(chance, patients):

@@ -59,7 +59,7 @@ def routes(spec):
 
 
 def surface():
-    spec = create_app(radline.Settings(), Access(None)).openapi()
+    spec = create_app(radline.Settings(), Access()).openapi()
     settings = (f"setting RADLINE_{name.upper()}" for name in radline.Settings.model_fields)
     return [*commands(parser()), *settings, *python_names(), *routes(spec), *fields(spec)]
 

@@ -3,11 +3,12 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import httpx
 import openpyxl
 import pytest
 from support import store_histories
 from support.servers import Raw
-from support.workspace import imported, serving
+from support.workspace import serving
 
 HISTORY = [
     ("2020-01-01", "CT CHEST", "A 6 mm right upper lobe nodule. Follow-up CT in 6 months is recommended.")
@@ -24,7 +25,7 @@ def client():
 
 
 def rename(client, headers=None, **fields):
-    patient = client.get("/api/patients/P1", headers=headers and {"Authorization": f"Bearer {TOKEN}"}).json()
+    patient = client.get("/api/patients/P1", headers=headers).json()
     edit = {"patient_id": "P1", "revision": patient["revision"], "kind": "rename", "name": "x"}
     return client.post(
         "/api/corrections",
@@ -77,10 +78,10 @@ def test_each_fault_has_its_status_and_a_sentence(client):
 
 def test_a_crash_is_logged_without_the_patients_words(client):
     with closing(sqlite3.connect("radline.db")) as db, db:
-        db.execute("UPDATE timelines SET timeline = 'secret words'")
-    assert client.get("/api/patients/P1").status_code == 500
+        db.execute("UPDATE imports SET outcomes = 'secret words'")
+    assert client.get("/api/imports").status_code == 500
     log = Path("server.log").read_text()
-    assert ("ValidationError" in log, "secret" in log) == (True, False)
+    assert ("JSONDecodeError" in log, "secret" in log) == (True, False)
 
 
 def test_a_foreign_host_and_a_cross_site_write_are_refused(client):
@@ -102,10 +103,32 @@ def test_any_other_address_needs_a_token(radline, options):
     assert (result.status, "RADLINE_SERVE_TOKEN" in result.err) == (2, True)
 
 
+def test_with_no_setting_only_the_printed_address_gets_in(client):
+    token = client.address.partition("?token=")[2]
+    with httpx.Client(base_url=client.base_url, trust_env=False) as visitor:
+        assert visitor.get("/api/patients").status_code == 401
+        assert visitor.post("/api/imports/demo").status_code == 401
+        assert visitor.get("/api/patients?token=wrong").status_code == 401
+        assert "<code>radline serve</code> printed" in visitor.get("/", follow_redirects=True).text
+        assert (
+            visitor.get(f"{str(client.base_url).rstrip('/')}//else?token={token}").headers["location"]
+            == "/else"
+        )
+        entry = visitor.get("/patient", params={"token": token, "id": "P1"})
+        assert (entry.headers["location"], token in entry.headers["set-cookie"]) == ("/patient?id=P1", False)
+        with serving() as second:
+            assert token not in second.address
+            visitor.get(second.address)
+            assert visitor.get(second.base_url.join("/api/patients")).status_code == 200
+            assert visitor.get("/api/patients").status_code == 200
+
+
 def test_a_token_admits_a_proxy_or_a_browser_and_nobody_else(monkeypatch):
     store_histories(P1=HISTORY)
     monkeypatch.setenv("RADLINE_SERVE_TOKEN", TOKEN)
     with serving("--allow-host", "radline.example") as client:
+        assert "token" not in client.address
+        assert "RADLINE_SERVE_TOKEN" in client.get("/sign-in").text
         assert client.get("/api/patients", headers={"Authorization": "Bearer wrong"}).status_code == 401
         assert client.get("/patient?id=P1").headers["location"] == "/sign-in"
         proxy = {
@@ -120,24 +143,6 @@ def test_a_token_admits_a_proxy_or_a_browser_and_nobody_else(monkeypatch):
         assert client.post("/sign-in", data={"token": "wrong"}).status_code == 401
         assert TOKEN not in client.post("/sign-in", data={"token": TOKEN}).headers["set-cookie"]
         assert client.get("/api/patients").status_code == 200
-
-
-def test_loose_text_reports_need_an_owner_and_a_name_cannot_climb_out(client):
-    text = b"Exam date: 2022-01-01\nCT chest: 5 mm lung nodule."
-    state = imported(client, [("../../a.txt", text), ("P7/b.txt", text)])
-    assert (state["problems"], state["run"]["patients"]) == (
-        ["Skipped a.txt: it names no patient; name its folder by their id, or give the id on upload"],
-        1,
-    )
-    imported(client, [("a.txt", text)], patient="P1")
-    assert [len(client.get(f"/api/patients/{one}").json()["reports"]) for one in ("P1", "P7")] == [2, 1]
-
-
-def test_an_ambiguous_table_says_which_option_settles_it(client):
-    table = ("x.csv", b"who,date,text\nP2,01/02/2024,Lung nodule.\n")
-    assert "its headers are who, date, text" in imported(client, [table])["error"]
-    assert imported(client, [table], columns="patient=who", dates="day-first")["run"]["read"] == 1
-    assert client.get("/api/patients/P2").json()["reports"][0]["date"] == "2024-02-01"
 
 
 def test_a_model_that_is_down_gives_a_message_and_is_tried_again(model_server):

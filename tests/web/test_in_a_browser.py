@@ -1,9 +1,10 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support import ROOT, store_histories, write_csv
+from support import HEADER, ROOT, store_histories, write_csv
 from support.images import save_xray
 from support.workspace import serving
 
@@ -26,6 +27,12 @@ REPORTS = [
     ],
     ["P1", "R3", "2022-01-01", "XR CHEST", "The right upper lobe nodule measures 8 mm."],
 ]
+NAMED = [*HEADER, "name"]
+NAMESAKES = [
+    ["00123", "A", "2020-01-01", "CT CHEST", "A 6 mm left lower lobe nodule.", "Lee, Ann"],
+    ["123", "B", "2021-01-01", "CT CHEST", "A 9 mm left lower lobe nodule.", "Lee, A"],
+    ["NULL", "C", "2021-01-01", "CT CHEST", "A lung nodule.", ""],
+]
 expect.set_options(timeout=30_000)
 
 
@@ -34,6 +41,7 @@ def site(page):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     with serving() as client:
+        page.goto(client.address)
         yield str(client.base_url).rstrip("/")
         assert all(url.startswith(str(client.base_url)) for url in requested)
 
@@ -49,11 +57,25 @@ def button(page, name):
 def follow(page, name):
     """And waits for the next page's scripts."""
     with page.expect_navigation():
-        page.get_by_role("link", name=name).click()
+        page.get_by_role("link", name=name, exact=True).first.click()
 
 
 def saved(page, words="Saved."):
     expect(page.locator("#said")).to_have_text(words)
+
+
+def confirm_import(page, counts):
+    expect(page.locator("#counts")).to_contain_text(counts)
+    page.locator("#confirm").click()
+    expect(page.locator("#stage")).to_contain_text(f"Imported {counts}")
+
+
+def undo_the_latest_import(page, loss):
+    follow(page, "Imports")
+    button(page, "Undo…").click()
+    expect(page.locator("#loss")).to_contain_text(loss)
+    button(page, "Undo the import").click()
+    saved(page, "Undone.")
 
 
 def test_from_import_to_a_closed_worklist_item(page, site, radline):
@@ -64,7 +86,7 @@ def test_from_import_to_a_closed_worklist_item(page, site, radline):
         "text => { const d = new DataTransfer(); d.items.add(new File([text], 'first.csv')); return d }", text
     )
     page.dispatch_event("body", "drop", {"dataTransfer": files})
-    expect(page.locator("#understood")).to_contain_text("first.csv: comma-separated")
+    confirm_import(page, "2 report(s) of 1 patient(s)")
     follow(page, "P1")
 
     button(page, "6 mm").click()
@@ -77,7 +99,7 @@ def test_from_import_to_a_closed_worklist_item(page, site, radline):
 
     follow(page, "Patients")
     page.set_input_files("input[type=file]", write_csv(Path("next.csv"), REPORTS))
-    expect(page.locator("#stage")).to_contain_text("1 report(s) read, 2 already here")
+    confirm_import(page, "3 report(s) of 1 patient(s)")
     follow(page, "P1")
     expect(page.locator(".cell b")).to_have_text(["3 mm", "7 mm", "8 mm"])
     assert (page.locator(".chart circle").count(), page.locator(".chart .xray circle").count()) == (3, 1)
@@ -96,6 +118,91 @@ def test_from_import_to_a_closed_worklist_item(page, site, radline):
     button(page, "Save").click()
     expect(page.locator(".done")).to_contain_text("Done elsewhere, as Tester recorded")
     assert "Scanned in Leeds" in radline("worklist", "--json").out
+
+
+def test_a_wrong_import_is_previewed_made_and_undone_and_the_worklist_is_as_before(page, site, radline):
+    stored()
+    before = radline("worklist", "--json").out
+    rows = [["P1", "W7", "01/02/2023", "CT CHEST", "The right upper lobe nodule has resolved."]]
+    path = write_csv(Path("wrong.csv"), rows, [MARKUP, "constructor", "date", "exam", "text"])
+    page.set_input_files("input[type=file]", path)
+    expect(page.locator("#tables")).to_contain_text("Choose the column that has the record number")
+    expect(page.locator("#confirm")).to_be_disabled()
+    page.get_by_label("Role of constructor").select_option("patient")
+    page.get_by_label(f"Role of {MARKUP}").select_option("patient")
+    expect(page.get_by_label("Role of constructor")).to_have_value("")
+    page.get_by_label("Dates such as").select_option("day-first")
+    expect(page.locator(".dates")).to_contain_text("01/02/2023 → 1 Feb 2023")
+    assert radline("worklist", "--json").out == before
+    confirm_import(page, "1 report(s) of 1 patient(s)")
+    assert radline("worklist", "--json").out != before
+
+    page.set_input_files("input[type=file]", path)
+    expect(page.get_by_label(f"Role of {MARKUP}")).to_have_value("patient")
+    expect(page.get_by_label("Dates such as")).to_have_value("")
+    button(page, "Cancel").click()
+
+    undo_the_latest_import(page, "1 document(s) of 1 patient(s)")
+    assert radline("worklist", "--json").out == before
+    follow(page, "wrong.csv")
+    expect(page.locator("main")).to_contain_text("Columns not used: constructor")
+
+
+def test_a_preview_is_settled_by_keyboard_alone(page, site):
+    page.set_input_files("input[type=file]", write_csv(Path("a.csv"), REPORTS, ["who", *HEADER[1:]]))
+    expect(page.locator("#counts")).to_contain_text("0 report(s)")
+    for key in ("Tab", "Tab", "ArrowDown"):  # past the dates, to the first column's first role
+        page.keyboard.press(key)
+    expect(page.locator("#counts")).to_contain_text("3 report(s)")
+    expect(page.get_by_label("Role of who")).to_be_focused()
+    for key in (*["Tab"] * 6, "Enter"):  # past four menus and Cancel
+        page.keyboard.press(key)
+    expect(page.locator("#stage")).to_contain_text("Imported 3 report(s)")
+
+
+def test_the_demo_is_loaded_and_undone(page, site):
+    assert page.url == f"{site}/"
+    page.fill("#who", "Tester")
+    button(page, "Load the demo patients").click()
+    expect(page.locator("#stage")).to_contain_text("of 8 patient(s)")
+    undo_the_latest_import(page, "of 8 patient(s)")
+    expect(page.locator("tbody tr")).to_contain_text(
+        re.compile("demo.csv.*Tester.*undone.*Tester", re.DOTALL)
+    )
+    follow(page, "Patients")
+    expect(page.locator("#listing")).to_contain_text("No patients yet")
+
+
+def test_no_decision_on_a_patient_ends_on_a_dead_page(page, site, radline):
+    radline("timeline", write_csv(Path("two.csv"), NAMESAKES, NAMED))
+    page.goto(f"{site}/patient?id=123")
+    expect(page.get_by_text("kept apart")).to_have_count(1)
+    expect(page.locator(".pair .differs td")).to_have_text(["Lee, Ann", "Lee, A"])
+    with page.expect_navigation():
+        button(page, "Merge into 00123").click()
+    expect(page.locator(".cell b")).to_have_text(["6 mm", "9 mm"])
+    button(page, "Part again").click()
+    saved(page, "Parted.")
+    follow(page, "Imports")
+    button(page, "They are two people").click()
+    expect(page.locator(".pair")).to_have_count(0)
+
+    page.goto(f"{site}/patient?id=123")
+    button(page, "Remove…").click()
+    with page.expect_navigation():
+        page.locator("#remove-report .main").click()
+    page.locator("summary").click()
+    expect(page.locator(".text")).to_have_text(NAMESAKES[1][4])
+    with page.expect_navigation():
+        button(page, "Restore").click()
+    button(page, "Move to…").click()
+    page.keyboard.type("00123")
+    expect(page.locator("#move-report .whose")).to_contain_text("Lee, Ann")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("Report B was moved from 123 to 00123")
+    follow(page, "00123")
+    expect(page.locator(".cell b")).to_have_text(["6 mm", "9 mm"])
 
 
 def test_a_selection_becomes_a_finding_and_undo_removes_it(page, site):
@@ -130,7 +237,7 @@ def test_a_cell_is_corrected_by_keyboard_alone(page, site):
 
 def test_the_second_of_two_editors_is_told_and_shown_the_change(browser, page, site):
     stored()
-    other = browser.new_page()
+    other = browser.new_page(storage_state=page.context.storage_state())
     for one in (page, other):
         one.goto(f"{site}/patient?id=P1")
         button(one, "6 mm").click()
@@ -156,7 +263,7 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
     )
     monkeypatch.setenv("RADLINE_CXR_MODEL", "python:toy:read")
     with serving() as client:
-        page.goto(str(client.base_url))
+        page.goto(client.address)
         check()
         button(page, "Load the demo patients").click()
         expect(page.locator("#listing tbody tr")).to_have_count(8)
@@ -174,6 +281,18 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
         )
         page.locator(".cell").first.click()
         check()
-        for path in ("worklist", "api/docs", "sign-in"):
-            page.goto(f"{client.base_url}{path}")
+        follow(page, "Patients")
+        page.set_input_files("input[type=file]", write_csv(Path("two.csv"), NAMESAKES, NAMED))
+        expect(page.locator("#remarks")).to_contain_text("Doubt")
+        check()
+        confirm_import(page, "2 report(s)")
+        follow(page, "See this import, or undo it")
+        button(page, "Undo…").click()
+        expect(page.locator("#loss")).to_contain_text("This takes")
+        check()
+        page.keyboard.press("Escape")
+        check()
+        client.post("/api/reports/remove", json={"patient_id": "123", "report_id": "B"})
+        for path in ("imports", "patient?id=00123", "patient?id=123", "worklist", "api/docs", "sign-in"):
+            page.goto(str(client.base_url.join(path)))
             check()

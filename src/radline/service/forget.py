@@ -11,6 +11,7 @@ from radline.domain.extras import require
 from radline.domain.runs import Progress, no_progress
 from radline.domain.settings import Settings
 from radline.imaging.folder import CARD, WORK, read_card
+from radline.service.review.uploads import clear_abandoned_uploads
 from radline.service.stores import own_store
 
 
@@ -40,6 +41,7 @@ def forget_patient(
         True
     """
     settings = settings or Settings()
+    clear_abandoned_uploads(settings.db)  # they may hold a patient whom the store never got
     folders = [*map(Path, models), *filter(None, configured_folders(settings).values())]
     cards = {folder: read_card(folder) for folder in folders}
     with ExitStack() as stack:

@@ -1,24 +1,21 @@
 """The JSON API. The pages make every change through it."""
 
 import datetime
-from importlib import resources
 from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import Field
 
 from radline.domain.answers import Answer
-from radline.domain.documents import DateOrder
-from radline.domain.errors import ImageError, InputError
+from radline.domain.corrections import Words
+from radline.domain.errors import ImageError
 from radline.domain.images import Attachment, ImageResult, Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.reports import Frozen
 from radline.domain.worklists import Section
-from radline.readers.items import ReadOptions
 from radline.service.batch import exports
 from radline.service.images import attachments
 from radline.service.review import edits
-from radline.service.review.imports import Import
 from radline.service.review.lists import PAGE, Patients, Work, list_patients, list_work
 from radline.service.review.patients import Patient, open_patient
 from radline.service.review.uploads import Upload
@@ -27,10 +24,14 @@ from radline.views.pages import page_path
 from radline.web.context import Here, ProxyUser
 
 router = APIRouter(prefix="/api")
-Signed = TypeVar("Signed", bound=edits.Change)
+Signed = TypeVar("Signed", bound=Frozen)
 Search = Annotated[str, Query(max_length=200)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+class Signing(Frozen):
+    by: Words | None = Field(None, description="Who. Without it, the account that runs the server.")
 
 
 class Asking(Frozen):
@@ -67,67 +68,37 @@ def get_worklist(here: Here, section: Section = "act", offset: Offset = 0, limit
 @router.post("/corrections")
 def correct(here: Here, user: ProxyUser, change: edits.Correcting) -> Patient:
     """Corrects a timeline."""
-    return edits.correct(_signed(change, user), here.settings)
+    return edits.correct(signed(change, user), here.settings)
 
 
 @router.post("/corrections/undo")
 def undo(here: Here, user: ProxyUser, change: edits.Revisiting) -> Patient:
     """Undoes a correction."""
-    return edits.undo(_signed(change, user), here.settings)
+    return edits.undo(signed(change, user), here.settings)
 
 
 @router.post("/corrections/recheck")
 def recheck(here: Here, user: ProxyUser, change: edits.Revisiting) -> Patient:
     """Clears the flag of a correction that still holds."""
-    return edits.recheck(_signed(change, user), here.settings)
+    return edits.recheck(signed(change, user), here.settings)
 
 
 @router.post("/reviews")
 def review(here: Here, user: ProxyUser, change: edits.Change) -> Patient:
     """Marks a timeline as reviewed, and keeps it as gold."""
-    return edits.review(_signed(change, user), here.settings)
+    return edits.review(signed(change, user), here.settings)
 
 
 @router.post("/actions")
 def act(here: Here, user: ProxyUser, change: edits.Acting) -> Patient:
     """Records what was done about a worklist item."""
-    return edits.act(_signed(change, user), here.settings)
+    return edits.act(signed(change, user), here.settings)
 
 
 @router.post("/questions")
 def ask(here: Here, asking: Asking) -> Answer:
     """Answers a question about a patient."""
     return here.conversations.ask(asking.patient_id, asking.question, asking.earlier)
-
-
-@router.post("/imports", status_code=202)
-def start_import(
-    here: Here,
-    files: list[UploadFile],
-    patient: Annotated[str, Form(description="Whose any loose text or PDF reports are.")] = "",
-    dates: Annotated[DateOrder | None, Form()] = None,
-    columns: Annotated[str, Form(description="Such as: patient=MRN, text=Body")] = "",
-) -> Import:
-    """Starts to import reports."""
-    named = [part.partition("=") for part in columns.split(",") if part.strip()]
-    if not all(header.strip() for *_, header in named):
-        raise InputError("Write each column as ROLE=HEADER, such as patient=MRN.")
-    upload = _kept(files)
-    roles = {role.strip().lower(): header.strip() for role, _, header in named}
-    return here.imports.start(upload, ReadOptions(roles, dates, upload.root, patient.strip()))
-
-
-@router.post("/imports/demo", status_code=202)
-def import_demo(here: Here) -> Import:
-    """Starts to import eight fictional patients."""
-    with (resources.files("radline.service") / "demo.csv").open("rb") as demo:
-        return here.imports.start(Upload([("demo.csv", demo)]), ReadOptions())
-
-
-@router.get("/imports/{import_id}")
-def get_import(here: Here, import_id: str) -> Import:
-    """An import's progress, and in the end how its files were understood."""
-    return here.imports.get(import_id)
 
 
 @router.post("/images")
@@ -138,7 +109,7 @@ def attach(
     date: Annotated[datetime.date | None, Form()] = None,
 ) -> Attachment:
     """Attaches an X-ray, a NIfTI scan, or the slices of one DICOM series."""
-    upload = _kept(files)
+    upload = kept(here, files)
     try:
         return attachments.attach(
             patient_id, upload.files[0] if len(files) == 1 else upload.root, date, here.settings
@@ -165,29 +136,29 @@ def draft(here: Here, drafting: Drafting) -> ImageResult:
 def export_patient(here: Here, patient_id: str, format: exports.PatientFormat = "xlsx") -> Response:
     """One patient's timeline, as a file."""
     name = page_path(patient_id).removeprefix("patients/").removesuffix("html") + format
-    return _download(exports.export_patient(patient_id, format, here.settings), name)
+    return download(exports.export_patient(patient_id, format, here.settings), name)
 
 
 @router.get("/exports/worklist", response_class=Response)
 def export_worklist(here: Here) -> Response:
     """The whole worklist, as a workbook."""
-    return _download(exports.export_worklist(here.settings), "worklist.xlsx")
+    return download(exports.export_worklist(here.settings), "worklist.xlsx")
 
 
 @router.get("/exports/gold", response_class=Response)
 def export_gold(here: Here) -> Response:
     """The reviewed timelines and their reports, zipped, for `radline eval`."""
-    return _download(exports.export_gold(here.settings), "gold.zip")
+    return download(exports.export_gold(here.settings), "gold.zip")
 
 
-def _signed(change: Signed, user: str | None) -> Signed:
+def signed(change: Signed, user: str | None) -> Signed:
     return change.model_copy(update={"by": user}) if user else change
 
 
-def _kept(uploads: list[UploadFile]) -> Upload:
-    return Upload((upload.filename or "", upload.file) for upload in uploads)
+def kept(here: Here, files: list[UploadFile]) -> Upload:
+    return here.uploads.keep((file.filename or "", file.file) for file in files)
 
 
-def _download(content: bytes, name: str) -> Response:
+def download(content: bytes, name: str) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, media_type="application/octet-stream", headers=headers)

@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
@@ -17,7 +17,8 @@ from radline.domain import errors
 from radline.domain.settings import Settings
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
-from radline.web import api, pages
+from radline.service.review.uploads import Uploads
+from radline.web import api, filing_api, imports_api, pages
 from radline.web.context import Workspace
 from radline.web.guard import Access, Guard
 
@@ -30,12 +31,15 @@ _STATUSES = {
 
 
 def create_app(settings: Settings, access: Access) -> FastAPI:
-    workspace = Workspace(settings, access, Imports(settings), Conversations(settings))
+    in_one_process = settings.model_copy(update={"workers": 1})  # a fork would copy the threads' locks
+    workspace = Workspace(
+        in_one_process, access, Uploads(settings.db), Imports(settings), Conversations(settings)
+    )
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        workspace.imports.stop()
+        with workspace.uploads.private_folder(), closing(workspace.imports):
+            yield
 
     app = FastAPI(
         title="Radline",
@@ -49,8 +53,8 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         ),
     )
     app.state.workspace = workspace
-    app.include_router(api.router)
-    app.include_router(pages.router)
+    for routes in (api, imports_api, filing_api, pages):
+        app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("radline.web", "static"), ("radline.views", "static")]))
     # Inside the server's own handler, which would log a message that may quote a report.
     app.add_middleware(ExceptionMiddleware, handlers={Exception: _explain})

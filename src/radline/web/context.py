@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 from radline.domain.settings import Settings
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
+from radline.service.review.uploads import Uploads
 from radline.web.guard import Access
 
 
@@ -15,6 +16,7 @@ from radline.web.guard import Access
 class Workspace:
     settings: Settings
     access: Access
+    uploads: Uploads
     imports: Imports
     conversations: Conversations
 
@@ -25,8 +27,9 @@ async def _workspace(request: Request) -> Workspace:
 
 
 async def _proxy_user(request: Request) -> str | None:
-    """Believed only beside the token, which a proxy adds once it has signed the person in."""
-    is_from_proxy = (await _workspace(request)).access.is_bearer(request)
+    """Believed only beside a configured token, which a proxy adds once it has signed the person in."""
+    access = (await _workspace(request)).access
+    is_from_proxy = access.is_configured and access.is_bearer(request)
     return request.headers.get("remote-user") if is_from_proxy else None
 
 

@@ -1,9 +1,11 @@
 """Who may reach the workspace, and from where."""
 
 import hmac
+import re
+import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
-from urllib.parse import urlsplit
+from dataclasses import dataclass, field
+from urllib.parse import quote, urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
@@ -14,9 +16,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from radline.domain.limits import MAX_UPLOAD_BYTES
 from radline.domain.settings import is_this_machine
 
-COOKIE = "radline"
 _MAX_JSON_BYTES = 1_000_000
-_UPLOADS = ("/api/imports", "/api/images")
+_UPLOADS = ("/api/imports", "/api/imports/preview", "/api/images")
+_SEND_THE_TOKEN = (
+    "Open the address that `radline serve` printed, or send its token as `Authorization: Bearer TOKEN`."
+)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
     " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -29,24 +33,34 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Access:
-    token: str | None
+    token: str = field(default_factory=lambda: secrets.token_hex(24), repr=False)
     hosts: Sequence[str] = ()
     """Names besides this machine's own. Refusing the rest keeps a site from rebinding its name to us."""
+    is_configured: bool = False
+    """The token is the operator's own, and not one made for this run."""
 
     def is_token(self, given: str) -> bool:
-        return bool(self.token) and hmac.compare_digest(given.encode(), (self.token or "").encode())
-
-    @property
-    def cookie(self) -> str:
-        """Not the token itself, since a cookie also goes to other ports of the host."""
-        return hmac.new((self.token or "").encode(), b"cookie", "sha256").hexdigest()
+        return hmac.compare_digest(given.encode(), self.token.encode())
 
     def is_bearer(self, request: Request) -> bool:
         return self.is_token(request.headers.get("authorization", "").removeprefix("Bearer "))
 
     def admits(self, request: Request) -> bool:
-        has_cookie = hmac.compare_digest(request.cookies.get(COOKIE, "").encode(), self.cookie.encode())
-        return not self.token or has_cookie or self.is_bearer(request)
+        given = request.cookies.get(_cookie_name(request), "")
+        return hmac.compare_digest(given.encode(), self._cookie.encode()) or self.is_bearer(request)
+
+    def sign_in(self, request: Request, then: str) -> Response:
+        """Sets the cookie. It is lax, or the printed address would fail as a link in another site's page."""
+        response = RedirectResponse(then, 303)
+        is_secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
+        name = _cookie_name(request)
+        response.set_cookie(name, self._cookie, httponly=True, samesite="lax", secure=is_secure)
+        return response
+
+    @property
+    def _cookie(self) -> str:
+        """Not the token itself, since a cookie also goes to other ports of the host."""
+        return hmac.new(self.token.encode(), b"cookie", "sha256").hexdigest()
 
     def knows(self, host: str) -> bool:
         try:
@@ -72,25 +86,38 @@ class Guard:
             await send(message)
 
         limit = MAX_UPLOAD_BYTES if scope["path"] in _UPLOADS else _MAX_JSON_BYTES
-        app = self._refusal(Request(scope), limit) or RequestBodyLimitMiddleware(self._app, limit)
+        app = self._intercept(Request(scope), limit) or RequestBodyLimitMiddleware(self._app, limit)
         return await app(scope, receive, send_with_headers)
 
-    def _refusal(self, request: Request, limit: int) -> Response | None:
+    def _intercept(self, request: Request, limit: int) -> Response | None:
         host, path = request.headers.get("host", ""), request.scope["path"]
         if not self._access.knows(host):
             return _refuse(400, "The workspace does not answer to that name; see --allow-host.")
         if request.method not in ("GET", "HEAD") and _is_from_elsewhere(request, host):
             return _refuse(403, "Another site may not make changes here.")
+        if request.method == "GET" and self._access.is_token(request.query_params.get("token", "")):
+            return self._access.sign_in(request, _without_token(request))
         if not (self._access.admits(request) or path == "/sign-in" or path.startswith("/static/")):
             is_api = path.startswith("/api/") and path != "/api/docs"
-            return (
-                _refuse(401, "Sign in, or send the token.") if is_api else RedirectResponse("/sign-in", 303)
-            )
+            return _refuse(401, _SEND_THE_TOKEN) if is_api else RedirectResponse("/sign-in", 303)
         if int(request.headers.get("content-length", 0)) > limit:
             return _refuse(
                 413, f"That is more than {limit // 10**6} MB; `radline timeline` takes larger files."
             )
         return None
+
+
+def _cookie_name(request: Request) -> str:
+    """A browser shares cookies between the ports of a host, so each port has a name of its own."""
+    port = re.search(r":(\d+)$", request.headers.get("host", ""))
+    return f"radline-{port[1]}" if port else "radline"
+
+
+def _without_token(request: Request) -> str:
+    """Two leading slashes would name another site."""
+    path = "/" + quote(request.scope["path"].lstrip("/"))
+    query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+    return f"{path}?{query}" if query else path
 
 
 def _is_from_elsewhere(request: Request, host: str) -> bool:

@@ -1,29 +1,35 @@
 """The workspace's pages. A patient's is the static one, with tools added."""
 
 import datetime
+from contextlib import suppress
 from functools import cache
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
+from radline.domain.errors import NotFoundError
 from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
 from radline.domain.worklists import Section
 from radline.history.corrections.replay import REWORDED
 from radline.history.narrative import action_words
 from radline.history.overview import Overview
-from radline.service.review.lists import PAGE, list_patients, list_work
-from radline.service.review.patients import open_patient
+from radline.service.review.import_words import MOST_LINES
+from radline.service.review.imports import WHY_NOT_DONE, page_of_imports, read_import
+from radline.service.review.lists import PAGE, list_patients, list_work, page_of_doubts
+from radline.service.review.patients import open_patient, open_record
 from radline.service.stores import account
 from radline.store.standings import Order
+from radline.views.ledger import outcome_words, sources_words
 from radline.views.pages import environment, patient_facts
 from radline.views.worklist import HEADINGS, what_was_done
 from radline.web.api import Offset, Search
 from radline.web.context import Here, ProxyUser
-from radline.web.guard import COOKIE
 
 router = APIRouter(include_in_schema=False)
+_DOUBTS = 10
 
 
 @router.get("/")
@@ -31,16 +37,28 @@ def patients(
     here: Here, user: ProxyUser, search: Search = "", order: Order = "attention", offset: Offset = 0
 ) -> Response:
     listing = list_patients(here.settings, search, order, offset)
-    return page("patients.html", user, listing=listing, query={"search": search, "order": order})
+    unlisted = None
+    if search.strip() and all(one.patient_id != search.strip() for one in listing.patients) and not offset:
+        with suppress(NotFoundError):  # merged away, or with no report left
+            unlisted = open_record(search.strip(), here.settings).who
+    query = {"search": search, "order": order}
+    return page("patients.html", user, listing=listing, unlisted=unlisted, query=query)
 
 
 @router.get("/patient")
 def patient(here: Here, user: ProxyUser, id: str) -> Response:
-    opened = open_patient(id, here.settings)
+    """A patient who was merged away, or has no report left, still has a page."""
+    try:
+        opened = open_patient(id, here.settings)
+    except NotFoundError:
+        record = open_record(id, here.settings)
+        if record.who.patient_id != id:
+            return RedirectResponse(f"/patient?{urlencode({'id': record.who.patient_id})}", 303)
+        return page("record.html", user, record=record)
     chart = opened.chart
     facts = patient_facts(Overview(chart), datetime.date.today())
     sentences = [chart.statements(exam) for exam in chart.exams]
-    return page("workspace.html", user, patient=opened, notices=opened.notices, sentences=sentences, **facts)
+    return page("workspace.html", user, patient=opened, notices=(), sentences=sentences, **facts)
 
 
 @router.get("/worklist")
@@ -50,6 +68,19 @@ def worklist(here: Here, user: ProxyUser, section: Section = "act", offset: Offs
     )
 
 
+@router.get("/imports")
+def imports(here: Here, user: ProxyUser, offset: Offset = 0) -> Response:
+    listing, doubts = page_of_imports(here.settings, offset, PAGE), page_of_doubts(here.settings, 0, _DOUBTS)
+    return page("imports.html", user, listing=listing, doubts=doubts, running=here.imports.running())
+
+
+@router.get("/import")
+def one_import(here: Here, user: ProxyUser, id: str) -> Response:
+    detail = read_import(id, here.settings, only_problems=True, limit=MOST_LINES + 1)
+    doubts = page_of_doubts(here.settings, limit=0).total
+    return page("import.html", user, detail=detail, doubts=doubts, running=here.imports.running())
+
+
 @router.get("/api/docs")
 def docs(request: Request, user: ProxyUser) -> Response:
     """FastAPI's own pages load their scripts from the network."""
@@ -57,18 +88,15 @@ def docs(request: Request, user: ProxyUser) -> Response:
 
 
 @router.get("/sign-in")
-def sign_in_form() -> Response:
-    return page("sign_in.html", None, is_wrong=False)
+def sign_in_form(here: Here) -> Response:
+    return page("sign_in.html", None, is_wrong=False, is_configured=here.access.is_configured)
 
 
 @router.post("/sign-in")
 def sign_in(here: Here, request: Request, token: Annotated[str, Form()]) -> Response:
     if not here.access.is_token(token.strip()):
-        return page("sign_in.html", None, 401, is_wrong=True)
-    response = RedirectResponse("/", 303)
-    is_secure = request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(COOKIE, here.access.cookie, httponly=True, samesite="strict", secure=is_secure)
-    return response
+        return page("sign_in.html", None, 401, is_wrong=True, is_configured=here.access.is_configured)
+    return here.access.sign_in(request, "/")
 
 
 def page(template: str, user: str | None, status: int = 200, /, **facts: object) -> Response:
@@ -81,11 +109,14 @@ def _templates() -> Environment:
     templates = environment().overlay(
         loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("radline.views")])
     )
-    templates.filters = {**templates.filters, "what_was_done": what_was_done, "action_words": action_words}
+    wordings = (what_was_done, action_words, outcome_words, sources_words)
+    templates.filters = {**templates.filters, **{words.__name__: words for words in wordings}}
     templates.globals = {
         **templates.globals,
         "account": account(),
         "headings": HEADINGS,
+        "most": MOST_LINES,
+        "why_not_done": WHY_NOT_DONE,
         "per_page": PAGE,
         "reworded": REWORDED,
         "longest_question": MAX_QUESTION_CHARACTERS,

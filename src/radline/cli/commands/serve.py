@@ -8,6 +8,7 @@ import uvicorn
 
 from radline.domain.errors import InputError, SettingsError
 from radline.domain.settings import is_this_machine, load_settings
+from radline.service.review.uploads import clear_abandoned_uploads
 from radline.service.stores import existing_store
 from radline.store.database import open_store
 from radline.web.app import create_app
@@ -24,7 +25,9 @@ def run(options: Namespace) -> int:
             "To be reached from elsewhere, set RADLINE_SERVE_TOKEN to a secret of 16 characters or more."
         )
     names = [*options.allow_host, *([] if is_local else [options.host, socket.gethostname()])]
-    app = create_app(settings, Access(token, names))
+    access = Access(token, names, is_configured=True) if token else Access()
+    app = create_app(settings, access)
+    clear_abandoned_uploads(settings.db)
     try:
         family = socket.AF_INET6 if ":" in options.host else socket.AF_INET
         listener = socket.create_server((options.host, options.port), family=family)
@@ -34,8 +37,10 @@ def run(options: Namespace) -> int:
         ) from None
     # The store is held open, or each request would make SQLite's log anew.
     with listener, open_store(settings.db), existing_store(settings):
-        print(f"The workspace is at http://{host}:{listener.getsockname()[1]}/  Ctrl-C stops it.", flush=True)
-        # No access log: an address holds a patient's id.
+        secret = "" if access.is_configured else f"?token={access.token}"
+        address = f"http://{host}:{listener.getsockname()[1]}/{secret}"
+        print(f"The workspace is at {address}  Ctrl-C stops it.", flush=True)
+        # No access log: an address holds a patient's id, or the token.
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

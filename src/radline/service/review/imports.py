@@ -1,25 +1,30 @@
-"""Imports uploads in a process of their own, so that the pages stay quick and can show the progress."""
+"""The imports of one server: their progress while they run, and afterwards what the ledger says."""
 
-import multiprocessing
-import os
-import secrets
 import threading
-import time
 from contextlib import suppress
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from radline.domain.errors import NotFoundError, RadlineError
+from radline.domain.ledger import LedgerEntry
 from radline.domain.reports import Frozen
-from radline.domain.runs import Run
+from radline.domain.runs import Progress, Run
 from radline.domain.settings import Settings
 from radline.readers.items import ReadOptions
-from radline.service.review.uploads import Upload
+from radline.service.ledger import LedgerDetail, list_imports, show_import
+from radline.service.review.import_words import MOST_LINES, note_words, problem_words
+from radline.service.review.previews import Preview, preview
+from radline.service.review.reading_process import ReadingProcess
+from radline.service.review.uploads import Upload, as_uploaded
+from radline.views.ledger import line_words
 
-_TELL_EVERY_SECONDS, _MOST_LINES, _MOST_KEPT = 0.2, 200, 50
-_AS_ON_THE_PAGE = {"with --dates": "under Options", "with --column ": "under Options, as "}
+_MOST_KEPT = 50
+WHY_NOT_DONE = {
+    "unfinished": "It is unfinished. Unless it is running elsewhere, import the files again or undo it.",
+    "resumed": "It was stopped, and a later import of the same files took its place.",
+    "failed": "Nothing in its files could be used.",
+}
 
 
 class Import(Frozen):
@@ -30,82 +35,157 @@ class Import(Frozen):
     total: int | None = None
     error: str | None = None
     run: Run | None = None
+    """Once the server that ran it has stopped, only the counts that the ledger keeps."""
     understood: tuple[str, ...] = ()
     """How each file was read."""
     problems: tuple[str, ...] = ()
-    """The first of what was skipped, set aside or failed."""
+    """The worst of what was skipped, failed, is in doubt or was set aside."""
+    ledger: LedgerEntry | None = None
+    """Who made it, and whether it was undone."""
+
+
+class ImportList(Frozen):
+    imports: tuple[LedgerEntry, ...]
+    """The newest first."""
+    offset: int
+    has_more: bool
 
 
 class Imports:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._states = settings, dict[str, Import]()
-        self._running: dict[BaseProcess, threading.Thread] = {}
+        self._lock = threading.Lock()
+        self._processes: set[ReadingProcess] = set()
+        self._idle: ReadingProcess | None = None
+        """One is kept after a preview, since the next change of a menu would wait for another to start."""
 
-    def start(self, upload: Upload, options: ReadOptions) -> Import:
-        state = Import(id=secrets.token_hex(8))
-        self._states = dict([*self._states.items(), (state.id, state)][-_MOST_KEPT:])
-        context = multiprocessing.get_context("spawn")  # a fork would copy the server's threads' locks
-        ours, theirs = context.Pipe(duplex=False)
-        files = [file for file in upload.files if not file.name.startswith((".", "~$"))] or upload.files
-        process = context.Process(target=_work, args=(theirs, upload.root, files, options, self._settings))
-        process.start()
-        theirs.close()
-        self._running[process] = threading.Thread(target=self._follow, args=(state, process, ours, upload))
-        self._running[process].start()
+    def start(self, upload: Upload, options: ReadOptions, by: str | None) -> Import:
+        from radline.service.batch.run import new_import_id  # LangGraph is slow to load
+
+        state = Import(id=new_import_id())
+        with self._lock:
+            ended = [one.id for one in self._states.values() if one.state != "running"]
+            for import_id in ended[:-_MOST_KEPT]:
+                del self._states[import_id]
+            self._states[state.id] = state
+        work = partial(_import, options, self._settings, state.id, by)
+        threading.Thread(target=self._follow, args=(state.id, self._take(), work, upload)).start()
         return state
 
+    def preview(self, upload: Upload, options: ReadOptions) -> Preview:
+        process = self._take()
+        try:
+            return process.run(partial(preview, options, self._settings), upload)
+        finally:
+            with self._lock:
+                spare, self._idle = self._idle, process
+            if spare:
+                spare.stop()
+
     def get(self, import_id: str) -> Import:
-        if import_id not in self._states:
-            raise NotFoundError("There is no such import.")
-        return self._states[import_id]
+        state = self._states.get(import_id)
+        if state is None:
+            return _from_the_ledger(read_import(import_id, self._settings, True, MOST_LINES))
+        if state.state != "running":
+            with suppress(NotFoundError):  # it may have failed before the ledger heard of it
+                entry = _entry(read_import(import_id, self._settings, True, 0))
+                return state.model_copy(update={"ledger": entry})
+        return state
 
-    def stop(self) -> None:
+    def running(self) -> set[str]:
+        with self._lock:
+            return {one.id for one in self._states.values() if one.state == "running"}
+
+    def close(self) -> None:
         """What was stored stays, and importing the same files carries on from it."""
-        for process, follower in list(self._running.items()):
-            process.terminate()
-            follower.join()
+        for process in list(self._processes):
+            process.stop()
 
-    def _follow(self, state: Import, process: BaseProcess, news: Connection, upload: Upload) -> None:
-        with suppress(EOFError), news:
-            while state.state == "running":
-                self._states[state.id] = state
-                state = state.model_copy(update=news.recv())
-        process.join()
-        upload.discard()
-        lost = {"state": "failed", "error": "The import stopped before its end; import the files again."}
-        self._states[state.id] = state.model_copy(update=lost if state.state == "running" else {})
-        del self._running[process]
+    def _take(self) -> ReadingProcess:
+        with self._lock:
+            self._processes = {process for process in self._processes if process.is_alive()}
+            process, self._idle = self._idle, None
+            if process is None or process not in self._processes:
+                self._processes.add(process := ReadingProcess())
+            return process
+
+    def _follow(
+        self, import_id: str, process: ReadingProcess, work: "partial[Import]", upload: Upload
+    ) -> None:
+        def update(**news: Any) -> None:
+            self._states[import_id] = self._states[import_id].model_copy(update=news)
+
+        try:
+            ended = process.run(
+                work, upload, lambda stage, done, total: update(stage=stage, done=done, total=total)
+            )
+            update(**{name: getattr(ended, name) for name in ended.model_fields_set})
+        except RadlineError as error:
+            update(state="failed", error=as_uploaded(str(error)))
+        finally:
+            process.stop()
 
 
-def _work(news: Connection, root: Path, files: list[Path], options: ReadOptions, settings: Settings) -> None:
+def page_of_imports(settings: Settings, offset: int, limit: int) -> ImportList:
+    entries = list_imports(settings, offset, limit + 1)
+    return ImportList(
+        imports=tuple(map(_entry, entries[:limit])), offset=offset, has_more=len(entries) > limit
+    )
+
+
+def read_import(import_id: str, settings: Settings, only_problems: bool, limit: int = -1) -> LedgerDetail:
+    detail = show_import(import_id, settings, only_problems, limit)
+    files = (_named(file, notes=tuple(map(_named, file.notes))) for file in detail.read_as)
+    return LedgerDetail(**dict(_entry(detail)), read_as=tuple(files), lines=tuple(map(_named, detail.lines)))
+
+
+def _entry(entry: LedgerEntry) -> LedgerEntry:
+    return LedgerEntry(**dict(entry) | {"sources": tuple(map(as_uploaded, entry.sources))})
+
+
+def _named(part: Any, **changes: Any) -> Any:
+    return part.model_copy(update={"source": as_uploaded(part.source), **changes})
+
+
+def _from_the_ledger(detail: LedgerDetail) -> Import:
+    error, counts = WHY_NOT_DONE.get(detail.state), detail.outcomes
+    run = Run(
+        import_id=detail.import_id,
+        finished=True,
+        outcomes=counts,
+        read=counts.get("report", 0),
+        skipped=counts.get("skipped", 0),
+        set_aside=counts.get("set aside", 0),
+        duplicates=counts.get("repeated", 0),
+    )
+    return Import(
+        id=detail.import_id,
+        state="failed" if error else "done",
+        stage="Ended",
+        error=error,
+        run=None if error else run,
+        understood=note_words(note for file in detail.read_as for note in file.notes),
+        problems=tuple(map(line_words, detail.lines)),
+        ledger=_entry(detail),
+    )
+
+
+def _import(
+    options: ReadOptions,
+    settings: Settings,
+    import_id: str,
+    by: str | None,
+    upload: Upload,
+    progress: Progress,
+) -> Import:
     from radline.service.batch.run import import_reports
 
-    if hasattr(os, "nice"):
-        os.nice(10)
-    told = 0.0
-
-    def progress(stage: str, done: int, total: int | None) -> None:
-        nonlocal told
-        if time.monotonic() - told > _TELL_EVERY_SECONDS:
-            told = time.monotonic()
-            news.send({"stage": stage, "done": done, "total": total})
-
-    def plain(text: str) -> str:
-        for flag, words in {f"{root}{os.sep}": "", str(root): "The files", **_AS_ON_THE_PAGE}.items():
-            text = text.replace(flag, words)
-        return text
-
-    outcome: dict[str, Any] = {"state": "failed"}
-    try:
-        run = import_reports(files, options, settings, progress)
-        outcome = {
-            "state": "done",
-            "run": run.model_copy(update={"problems": [], "notes": [], "patient_ids": []}),
-            "understood": tuple(plain(f"{note.source}: {note.text}") for note in run.notes[:_MOST_LINES]),
-            "problems": tuple(plain(f"{p.kind.capitalize()} {p}") for p in run.problems[:_MOST_LINES]),
-        }
-    except RadlineError as error:
-        outcome["error"] = plain(str(error))
-    except (Exception, KeyboardInterrupt) as error:  # a traceback could quote a report
-        outcome["error"] = f"The import broke off ({type(error).__name__}); import the files again."
-    news.send(outcome)
+    options = replace(options, loose=upload.root)
+    run = import_reports(upload.reports, options, settings, progress, import_id, by)
+    return Import(
+        id=import_id,
+        state="done",
+        run=run.model_copy(update={"problems": [], "notes": [], "patient_ids": []}),
+        understood=note_words(run.notes),
+        problems=problem_words(run),
+    )

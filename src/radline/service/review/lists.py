@@ -1,4 +1,4 @@
-"""A page of the patient list or of the worklist, however large the store."""
+"""A page of the patient list, the worklist or the doubts, however large the store."""
 
 import datetime
 
@@ -7,6 +7,7 @@ from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry
 from radline.domain.worklists import Agenda, Section, WorkItem
 from radline.history.worklist import entry_on
+from radline.service.review.patients import DoubtedPair, with_details
 from radline.service.stores import existing_store, notices
 from radline.store.database import Store
 from radline.store.standings import Order
@@ -34,6 +35,12 @@ class Work(Patients):
     sections: dict[Section, int]
 
 
+class Doubts(Frozen):
+    doubts: tuple[DoubtedPair, ...]
+    total: int
+    offset: int
+
+
 def list_patients(
     settings: Settings, search: str = "", order: Order = "attention", offset: int = 0, limit: int = PAGE
 ) -> Patients:
@@ -57,6 +64,13 @@ def list_work(settings: Settings, section: Section = "act", offset: int = 0, lim
         sections=sections,
         notices=said,
     )
+
+
+def page_of_doubts(settings: Settings, offset: int = 0, limit: int = PAGE) -> Doubts:
+    with existing_store(settings) as store, store.transaction(writes=False):
+        doubts = store.registry.doubts()
+        page = with_details(store, doubts[offset : offset + limit])
+    return Doubts(doubts=page, total=len(doubts), offset=offset)
 
 
 def _listed(store: Store, ids: list[str]) -> tuple[Listed, ...]:

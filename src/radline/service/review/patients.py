@@ -1,8 +1,11 @@
 """All that the workspace shows of one patient."""
 
 import datetime
+from collections.abc import Iterable
 
 from radline.domain.corrections import Signature
+from radline.domain.documents import Details
+from radline.domain.errors import NotFoundError
 from radline.domain.images import Attachment
 from radline.domain.ledger import Doubt, Filing, Version
 from radline.domain.reports import Frozen, Report
@@ -14,6 +17,32 @@ from radline.history.worklist import items_on
 from radline.service.charts import read_chart
 from radline.service.stores import existing_store, notices
 from radline.store.database import Store
+from radline.store.versions import Record
+
+
+class Who(Frozen):
+    """What tells one patient from another."""
+
+    patient_id: str
+    details: Details | None
+    exams: int
+    first_date: datetime.date | None
+    last_date: datetime.date | None
+
+
+class DoubtedPair(Doubt):
+    patients: tuple[Who, Who]
+
+
+class PatientRecord(Frozen):
+    """What is filed under a patient, who may have no timeline."""
+
+    who: Who
+    notices: tuple[str, ...]
+    doubts: tuple[DoubtedPair, ...]
+    pathology: tuple[Report, ...]
+    versions: tuple[Version, ...]
+    filings: tuple[Filing, ...]
 
 
 class Patient(Frozen):
@@ -28,7 +57,8 @@ class Patient(Frozen):
     reviewed: Signature | None
     changed_since_review: bool
     notices: tuple[str, ...]
-    doubts: tuple[Doubt, ...]
+    doubts: tuple[DoubtedPair, ...]
+    pathology: tuple[Report, ...]
     versions: tuple[Version, ...]
     """The texts that were superseded, withdrawn or removed."""
     filings: tuple[Filing, ...]
@@ -59,6 +89,7 @@ def read_patient(store: Store, patient_id: str) -> Patient:
     )
     agenda = Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
     review = next(iter(store.acts(Review, patient_id)), None)
+    record = store.record(patient_id)
     return Patient(
         revision=next(store.column("revision", [patient_id])),
         timeline=chart.timeline,
@@ -67,11 +98,47 @@ def read_patient(store: Store, patient_id: str) -> Patient:
         actions=tuple(store.acts(Handling, patient_id)),
         images=tuple(store.attachments(patient_id)),
         notices=notices(store, patient_id),
-        doubts=store.registry.doubts([patient_id]),
-        versions=store.record(patient_id).versions,
+        doubts=with_details(store, store.registry.doubts([patient_id])),
+        pathology=record.pathology,
+        versions=record.versions,
         filings=store.registry.filings(patient_id),
         reviewed=review and review.signed,
         changed_since_review=bool(
             review and (review.reports, review.timeline.groups) != (reports, chart.timeline.groups)
         ),
+    )
+
+
+def open_record(patient_id: str, settings: Settings) -> PatientRecord:
+    """Of the patient whom this id now stands for."""
+    with existing_store(settings) as store, store.transaction(writes=False):
+        patient_id = store.registry.owners().get(patient_id, patient_id)
+        record, filings = store.record(patient_id), store.registry.filings(patient_id)
+        if not (record.documents or filings):
+            raise NotFoundError("The store has no such patient. Check the id's case and leading zeros.")
+        return PatientRecord(
+            who=_who(patient_id, record),
+            notices=notices(store, patient_id),
+            doubts=with_details(store, store.registry.doubts([patient_id])),
+            pathology=record.pathology,
+            versions=record.versions,
+            filings=filings,
+        )
+
+
+def with_details(store: Store, doubts: Iterable[Doubt]) -> tuple[DoubtedPair, ...]:
+    def who(patient_id: str) -> Who:
+        return _who(patient_id, store.record(patient_id))
+
+    return tuple(DoubtedPair(**dict(d), patients=(who(d.patient_id), who(d.other_id))) for d in doubts)
+
+
+def _who(patient_id: str, record: Record) -> Who:
+    dates = [report.date for report in record.reports]
+    return Who(
+        patient_id=patient_id,
+        details=record.details,
+        exams=len(dates),
+        first_date=min(dates, default=None),
+        last_date=max(dates, default=None),
     )

@@ -1,6 +1,6 @@
 // A button with data-post makes a change at once; one with data-open asks for the rest in a dialog.
 // data-with holds the fields that the button supplies.
-import { call, refresh, say, subject } from "./server.js";
+import { call, refresh, say, signer, subject } from "./server.js";
 
 const who = document.getElementById("who");
 who.value ||= localStorage.getItem("who") ?? "";
@@ -20,7 +20,7 @@ async function change(source, fields, done) {
   if (isBusy) return;
   isBusy = true;
   say("Working…");
-  const known = { ...subject(), ...JSON.parse(source.dataset.with ?? "{}"), by: who.value.trim() || null };
+  const known = { ...subject(), ...JSON.parse(source.dataset.with ?? "{}"), by: signer() };
   const dialog = source.closest("dialog");
   try {
     await call(source.dataset.post, fields instanceof FormData ? fields : { ...known, ...fields });
@@ -60,5 +60,5 @@ document.addEventListener("click", (event) => {
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.post) return;
   event.preventDefault();
-  change(event.target, fieldsOf(event.target), "Saved.");
+  change(event.target, fieldsOf(event.target), event.target.dataset.done);
 });

@@ -1,12 +1,11 @@
-import { call, element, refresh } from "./server.js";
+import { countWords, preview, problemItem } from "./preview.js";
+import { call, refresh, signer } from "./server.js";
 
 const find = document.getElementById("find");
 const form = document.getElementById("import");
-const [stage, understood, again] = ["stage", "understood", "again"].map((id) => document.getElementById(id));
+const [stage, understood, ledger] = ["stage", "understood", "ledger"].map((id) => document.getElementById(id));
 const bar = form.querySelector("progress");
-let last = [];
-form.elements.columns.value ||= localStorage.getItem("columns") ?? "";
-form.querySelector("details").open = Boolean(form.elements.columns.value);
+const PROBLEMS_SHOWN = 5;
 
 function search(event) {
   event.preventDefault();
@@ -14,59 +13,48 @@ function search(event) {
   refresh();
 }
 
-function summary({ patients, read, reused, ...rest }) {
-  const others = { skipped: rest.skipped, failed: rest.failed, "set aside": rest.set_aside, repeated: rest.duplicates };
-  const counts = Object.entries(others).filter(([, count]) => count).map(([name, count]) => `, ${count} ${name}`);
-  return `${patients} patient(s): ${read} report(s) read, ${reused} already here${counts.join("")}.`;
+function tell(words, isFault = false) {
+  Object.assign(stage, { className: isFault ? "alert" : "", textContent: words });
 }
 
 async function watch(starting) {
   understood.replaceChildren();
   bar.removeAttribute("value");
-  bar.hidden = false;
-  Object.assign(stage, { className: "", textContent: "Sending…" });
+  [bar.hidden, ledger.hidden] = [false, true];
+  tell("Sending…");
   try {
     let state = await starting;
     sessionStorage.setItem("import", state.id);
     while (state.state === "running") {
-      stage.textContent = state.total ? `${state.stage}: ${state.done} of ${state.total}` : `${state.stage}…`;
+      tell(state.total ? `${state.stage}: ${state.done} of ${state.total}` : `${state.stage}…`);
       if (state.total) bar.value = state.done / state.total;
       await new Promise((resume) => setTimeout(resume, 300));
       state = await call(`/api/imports/${state.id}`);
     }
     await refresh();
+    Object.assign(ledger, { hidden: !state.ledger, href: `/import?id=${state.id}` });
     if (state.error) throw new Error(state.error);
-    stage.textContent = summary(state.run);
-    understood.append(
-      ...state.problems.map((line) => element("li", { className: line.startsWith("Set aside") ? "" : "alert" }, line)),
-      ...state.understood.map((line) => element("li", {}, line)),
-    );
-    if (state.run.skipped) offerOptions();
-    else form.elements.patient.value = ""; // or the next drop would go to the same patient
+    const { outcomes, patients, failed } = state.run;
+    tell(`Imported ${countWords({ ...outcomes, failed }, patients)}`);
+    const more = state.problems.length > PROBLEMS_SHOWN ? ["There are more; the import's page has them."] : [];
+    understood.append(...[...state.problems.slice(0, PROBLEMS_SHOWN), ...more].map(problemItem));
   } catch (error) {
-    Object.assign(stage, { className: "alert", textContent: error.message });
-    offerOptions();
+    tell(error.message, true);
   }
   bar.hidden = true;
   sessionStorage.removeItem("import");
 }
 
-function offerOptions() {
-  again.hidden = !last.length;
-  form.querySelector("details").open ||= !again.hidden;
-}
-
 // Each file goes with its path, since a folder's name says whose its text reports are.
-async function send(files) {
-  last = files;
+function offer(files) {
+  if (!files.length) return tell("There is no file in that.", true);
   if (files.reduce((sum, [, file]) => sum + file.size, 0) > form.dataset.limit) {
-    throw new Error(`That is more than ${form.dataset.limit / 1e6} MB; \`radline timeline\` takes larger files.`);
+    return tell(`That is more than ${form.dataset.limit / 1e6} MB; \`radline timeline\` takes larger files.`, true);
   }
-  localStorage.setItem("columns", form.elements.columns.value);
-  const body = new FormData();
-  for (const name of ["patient", "dates", "columns"]) if (form.elements[name].value) body.append(name, form.elements[name].value);
-  for (const [path, file] of files) body.append("files", file, path);
-  return call("/api/imports", body);
+  preview(files, (body) => {
+    if (signer()) body.append("by", signer());
+    watch(call("/api/imports", body));
+  });
 }
 
 async function filesIn(entry) {
@@ -84,26 +72,22 @@ async function dropped(items) {
     const entry = item.webkitGetAsEntry();
     return entry ? filesIn(entry) : [[item.getAsFile().name, item.getAsFile()]];
   });
-  return send((await Promise.all(found)).flat());
+  offer((await Promise.all(found)).flat());
 }
 
 find.addEventListener("input", search);
 find.addEventListener("submit", search);
 form.elements.files.addEventListener("change", ({ target }) => {
-  watch(send([...target.files].map((file) => [file.name, file])));
+  offer([...target.files].map((file) => [file.name, file]));
   target.value = "";
 });
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  if (last.length) watch(send(last));
-});
-document.addEventListener("click", (event) => event.target.id === "demo" && watch(call("/api/imports/demo", {})));
+document.addEventListener("click", (event) => event.target.id === "demo" && watch(call("/api/imports/demo", { by: signer() })));
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
     event.preventDefault();
     form.classList.toggle("over", name === "dragover");
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
-    if (name === "drop" && items.length) watch(dropped(items));
+    if (name === "drop" && items.length) dropped(items).catch((error) => tell(error.message, true));
   });
 }
 if (sessionStorage.getItem("import")) watch(call(`/api/imports/${sessionStorage.getItem("import")}`));

@@ -1,13 +1,13 @@
 // Talks to the server, and keeps the page in step with it.
 
-export async function call(url, body) {
+export async function call(url, body, signal) {
   const isForm = body instanceof FormData;
   const request = body && {
     method: "POST",
     body: isForm ? body : JSON.stringify(body),
     headers: isForm ? {} : { "Content-Type": "application/json" },
   };
-  const response = await fetch(url, request).catch(() => {
+  const response = await fetch(url, { ...request, signal }).catch(() => {
     throw new Error("Radline cannot be reached. Is `radline serve` still running?");
   });
   const reply = await response.json().catch(() => ({}));
@@ -20,12 +20,15 @@ let latest = 0;
 // Only the live parts are replaced, so the conversation and what is being typed stay.
 export async function refresh() {
   const own = ++latest;
-  const fresh = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+  const response = await fetch(location.href);
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (own !== latest) return;
+  const live = (page) => [...page.querySelectorAll("[data-live]")].map((part) => part.id).join();
+  // The patient was merged away, or has lost or regained their timeline.
+  if (response.redirected || live(fresh) !== live(document)) return location.replace(response.url);
   document.dispatchEvent(new Event("refreshing"));
   for (const old of document.querySelectorAll("[data-live]")) {
     const part = fresh.getElementById(old.id);
-    if (!part) return location.reload();
     const hadFocus = old.contains(document.activeElement);
     old.replaceWith(part);
     if (hadFocus) Object.assign(part, { tabIndex: -1 }).focus({ preventScroll: true });
@@ -45,6 +48,10 @@ export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
+}
+
+export function signer() {
+  return document.getElementById("who").value.trim() || null;
 }
 
 export function subject() {

@@ -1,0 +1,26 @@
+// Says what an undo would take before it can be confirmed, and follows an import that is running.
+import { call, refresh } from "./server.js";
+
+const dialog = document.getElementById("undo");
+const form = dialog.querySelector("form");
+const [loss, confirm] = [document.getElementById("loss"), form.querySelector(".main")];
+const count = (number) => number.toLocaleString("en");
+
+dialog.addEventListener("opening", async () => {
+  const url = `/api/imports/${encodeURIComponent(JSON.parse(form.dataset.with).import_id)}/undo`;
+  form.dataset.post = url;
+  confirm.disabled = true;
+  loss.textContent = "Counting…";
+  try {
+    const { removed, kept, patients } = await call(url);
+    if (form.dataset.post !== url) return;
+    loss.textContent = `This takes ${count(removed)} document(s) of ${count(patients)} patient(s) out of the store.`;
+    if (kept) loss.append(` ${count(kept)} stay, since another import holds them too.`);
+    confirm.disabled = false;
+  } catch (error) {
+    loss.textContent = "";
+    form.querySelector(".alert").textContent = error.message;
+  }
+});
+
+setInterval(() => document.querySelector("[data-running]") && !dialog.open && refresh(), 2000);
