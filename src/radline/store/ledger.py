@@ -59,7 +59,7 @@ class Ledger:
             SELECT number FROM imports WHERE state = 'unfinished' AND number < ?1 AND iif(
                 outcomes IS NULL,
                 inputs = (SELECT inputs FROM imports WHERE number = ?1),
-                NOT EXISTS (SELECT 1 FROM files WHERE import = imports.number AND is_usable AND NOT is_replaced)
+                number NOT IN (SELECT import FROM files WHERE is_usable AND NOT is_replaced)
             )
             """,
             (number,),
