@@ -12,7 +12,7 @@ from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.domain.images import Pair
 from radline.domain.limits import MAX_REPORT_CHARACTERS
-from radline.readers.plain_tables import read_plain_table
+from radline.readers.tables.plain import read_plain_table
 
 Split = Literal["train", "validation", "test"]
 

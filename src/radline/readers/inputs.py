@@ -15,8 +15,6 @@ from zipfile import ZipFile, ZipInfo
 from radline.domain.documents import Opened, Problem
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
-from radline.readers import sheets
-from radline.readers.columns import ROLES, find_columns
 from radline.readers.feeds.dicom_sr import read_dicom
 from radline.readers.feeds.fhir import is_fhir, read_fhir
 from radline.readers.feeds.fhir_references import Resources
@@ -33,7 +31,9 @@ from radline.readers.files import (
 )
 from radline.readers.folders import Folders
 from radline.readers.items import Item, ReadOptions
-from radline.readers.tables import Table, find_table, read_sheets
+from radline.readers.tables import sheets
+from radline.readers.tables.columns import ROLES, find_columns
+from radline.readers.tables.reports import Table, find_table, read_sheets
 from radline.readers.texts import MARKUP_SUFFIXES, TEXT_SUFFIXES
 
 _FAULTS = (UnreadableError, OSError, *DAMAGE)

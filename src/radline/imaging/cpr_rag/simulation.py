@@ -17,8 +17,8 @@ from radline.domain.runs import Progress
 from radline.imaging.cpr_rag.phantoms import SPACING_MM, draw_phantom
 from radline.imaging.labels.ct_rate import LABELS, read_ct_report
 from radline.imaging.readers.volumes import PHANTOM
-from radline.readers.columns import plain_header
-from radline.readers.plain_tables import read_plain_table
+from radline.readers.tables.columns import plain_header
+from radline.readers.tables.plain import read_plain_table
 from radline.store.writing import replacing
 
 _TEXT_COLUMNS = ("report_text", "report", "text", "findings_en", "findings")

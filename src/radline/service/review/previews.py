@@ -10,9 +10,9 @@ from radline.domain.ledger import Outcome
 from radline.domain.reports import Frozen
 from radline.domain.runs import Progress
 from radline.domain.settings import Settings
-from radline.readers.columns import PROSE, ROLES
 from radline.readers.dates import parse_date
 from radline.readers.items import ReadOptions
+from radline.readers.tables.columns import PROSE, ROLES
 from radline.service.review.import_words import note_words, problem_words
 from radline.service.review.uploads import Upload, as_uploaded
 

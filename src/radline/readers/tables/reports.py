@@ -8,7 +8,10 @@ from itertools import islice
 
 from radline.domain.documents import DateOrder, Note, Problem, TableLayout
 from radline.domain.hashing import digest
-from radline.readers.columns import (
+from radline.readers.dates import FIRST_SHIFTED_YEAR, DateStyle, birth_date, parse_date, why_unparsed
+from radline.readers.files import UnreadableError, printable
+from radline.readers.items import Entry, Item, ReadOptions, is_placeholder
+from radline.readers.tables.columns import (
     NO_COLUMN,
     PROSE,
     REQUIRED,
@@ -22,11 +25,8 @@ from radline.readers.columns import (
     positions,
     says_report_status,
 )
-from radline.readers.dates import FIRST_SHIFTED_YEAR, DateStyle, birth_date, parse_date, why_unparsed
-from radline.readers.files import UnreadableError, printable
-from radline.readers.items import Entry, Item, ReadOptions, is_placeholder
-from radline.readers.rows import Record, cell, joined, report_text
-from radline.readers.sheets import Sheet
+from radline.readers.tables.rows import Record, cell, joined, report_text
+from radline.readers.tables.sheets import Sheet
 
 _SAMPLED_ROWS, _PREVIEWED_ROWS, _PREVIEWED_CHARACTERS = 200, 5, 120
 _LONGEST_HEADER = 60

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from radline.nlp.layout.sections import with_section
 from radline.readers.cleaning import as_written
-from radline.readers.columns import PROSE, Columns, plain_header
 from radline.readers.dates import parse_date
 from radline.readers.items import is_placeholder, usable_id
+from radline.readers.tables.columns import PROSE, Columns, plain_header
 
 _CHUNK_CHARACTERS = 1000
 """A piece this long was cut from a long text at a fixed width, not at a line end."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from radline.domain.errors import InputError
-from radline.readers import sheets
-from radline.readers.columns import plain_header
 from radline.readers.files import DAMAGE, Source, UnreadableError, is_undecodable
+from radline.readers.tables import sheets
+from radline.readers.tables.columns import plain_header
 
 Record = tuple[int, dict[str, str] | None]
 """A row's line and its cells; None when they cannot be told apart."""
