@@ -39,6 +39,10 @@ CASES = {
     "an older export, later": ([sent(ADDED), sent(NODULE)], [ADDED]),
     "an addendum with no id": ([no_id(NODULE, "x"), no_id(ADDED, "y")], [ADDED]),
     "one dictation, two accessions": ([sent(NODULE), sent(NODULE, report_id="B")], [NODULE]),
+    "one exam from two systems": (
+        [sent(f"{NODULE} Signed.", report_id="ELM2301"), sent(NODULE, report_id="2301")],
+        [f"{NODULE} Signed."],
+    ),
     "a cancellation with no date": ([sent(NODULE), sent("", UNDATED, status="cancelled")], []),
     "another exam's cancellation": (
         [sent(NODULE), sent("", LATER, exam="CXR", status="cancelled")],

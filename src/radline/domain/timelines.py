@@ -113,6 +113,7 @@ class IndexEntry(Frozen):
     """The few facts that a list of patients shows."""
 
     patient_id: str
+    name: str = ""
     exams: int
     failed: int
     last_date: datetime.date

@@ -35,6 +35,7 @@ class Overview:
         flags = sum(bool(correction.flag) for correction in timeline.corrections)
         return IndexEntry(
             patient_id=timeline.patient_id,
+            name=timeline.details.name if timeline.details else "",
             exams=len(timeline.reports),
             failed=sum(exam.status == "failed" for exam in timeline.reports),
             last_date=timeline.reports[-1].date,

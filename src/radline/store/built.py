@@ -37,7 +37,7 @@ class Built(NamedTuple):
         patient_id = timeline.patient_id
         claims = ({"patient_id": patient_id, **one.model_dump()} for one in timeline.rejections)
         timeline_json, agenda_json = timeline.model_dump_json(), finished["agenda"].model_dump_json()
-        words = " ".join([patient_id, *(group.name for group in timeline.groups)]).casefold()
+        words = " ".join([patient_id, entry.name, *(group.name for group in timeline.groups)]).casefold()
         return cls(
             patient_id,
             key,

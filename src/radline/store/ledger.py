@@ -112,6 +112,22 @@ class Ledger:
         """How many of its items each patient has, in the order in which they came."""
         return Counter(self._patients(_FILES, {"import": number}))
 
+    def corrected_elsewhere(self, number: int) -> list[tuple[int, int | None, str, str]]:
+        """Corrections whose exam stands under another patient: the file, the line, and both patients."""
+        exam = "json_extract({0}.document, '$.date', '$.exam')".format
+        return self._db.execute(
+            f"""
+            SELECT file, line, new.patient_id, old.patient_id
+            FROM items JOIN documents AS new USING (digest) JOIN documents AS old USING (report_id)
+            WHERE file IN ({_FILES}) AND json_extract(new.document, '$.status') = 'corrected'
+            AND json_extract(old.document, '$.status') IS NOT 'corrected' AND old.fate = 'report'
+            AND new.fate = 'report' AND old.patient_id <> new.patient_id AND {exam("old")} = {exam("new")}
+            AND json_extract(old.document, '$.time') = json_extract(new.document, '$.time')
+            AND json_extract(new.document, '$.time') <> '00:00:00'
+            """,
+            {"import": number},
+        ).fetchall()
+
     def close_items(self, number: int) -> None:
         """Gives each document its outcome, and counts them."""
         self._db.execute(

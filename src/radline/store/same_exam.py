@@ -59,6 +59,9 @@ def are_one_exam(one: Stored, other: Stored) -> bool:
         return share_an_id and (not one.came_with(other) or "corrected" in (a.status, b.status))
     if one.extends(other) or other.extends(one):
         return _same_kind(a, b) and (share_an_id or (a.date == b.date and not _times_differ(a, b)))
+    if _digits(a) == _digits(b) != "" and not share_an_id and a.date == b.date and not _times_differ(a, b):
+        # Two systems may each add a prefix to the accession, and a signature to the text.
+        return _same_kind(a, b) and (one.words in other.words or other.words in one.words)
     if share_an_id:
         return _versions_on_one_day(one, other) if a.date == b.date else _signed_later(one, other)
     if a.has_own_id or b.has_own_id or a.date != b.date or _times_differ(a, b) or _titles_differ(a, b):
@@ -106,6 +109,10 @@ def _same_kind(a: Document, b: Document) -> bool:
     if "other" in (modality(a.exam), modality(b.exam)) and {a.status, b.status} - set(RANKS):
         return True  # an addendum's title may be just "Addendum"
     return a.kind == b.kind and len(modalities) < 2 and covers_chest(a.exam) == covers_chest(b.exam)
+
+
+def _digits(document: Document) -> str:
+    return re.sub(r"\D", "", document.report_id).lstrip("0") if document.has_own_id else ""
 
 
 def _titles_differ(a: Document, b: Document) -> bool:

@@ -112,7 +112,11 @@ def settle(patient_id: str, documents: Sequence[Stored]) -> Record:
 def _precedence(body: Stored, bodies: Sequence[Stored]) -> tuple[int, bool, str, bool]:
     """An export that was made before an addendum may arrive after it."""
     others = bodies[-_MOST_COMPARED:]
-    is_a_part = any(body.came_with(o) and body.words != o.words and body.words in o.words for o in others)
+    is_a_part = any(
+        body.words != other.words and body.words in other.words
+        for other in others
+        if body.came_with(other) or body.document.report_id != other.document.report_id
+    )
     return body.rank, not any(other.extends(body) for other in others), body.document.issued, not is_a_part
 
 

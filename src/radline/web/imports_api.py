@@ -11,9 +11,9 @@ from radline.domain.documents import DateOrder
 from radline.domain.errors import InputError
 from radline.domain.ledger import Undone
 from radline.readers.items import ReadOptions
-from radline.service.ledger import LedgerDetail, undo_import
+from radline.service.ledger import LedgerDetail, show_import, undo_import
 from radline.service.review.import_words import MOST_LINES, lines_as_csv
-from radline.service.review.imports import Import, ImportList, page_of_imports, read_import
+from radline.service.review.imports import Import, ImportList, page_of_imports
 from radline.service.review.lists import PAGE
 from radline.service.review.previews import MENU, Preview
 from radline.web.api import Limit, Offset, Signing, download, kept
@@ -92,7 +92,7 @@ def get_ledger(
     here: Here, import_id: str, only_problems: bool = True, limit: Limit = MOST_LINES
 ) -> LedgerDetail:
     """How each file was read, and what became of its items, the worst first."""
-    return read_import(import_id, here.settings, only_problems, limit)
+    return show_import(import_id, here.settings, only_problems, limit)
 
 
 @router.get("/imports/{import_id}/undo")
@@ -119,5 +119,5 @@ def undo(here: Here, user: ProxyUser, import_id: str, signing: Signing = _UNSIGN
 @router.get("/exports/import", response_class=Response)
 def export_import(here: Here, import_id: str) -> Response:
     """What became of every item of an import, as CSV."""
-    detail = read_import(import_id, here.settings, only_problems=False)
+    detail = show_import(import_id, here.settings, only_problems=False)
     return download(lines_as_csv(detail.lines), "import.csv")

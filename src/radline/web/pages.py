@@ -16,8 +16,9 @@ from radline.domain.worklists import Section
 from radline.history.corrections.replay import REWORDED
 from radline.history.narrative import action_words
 from radline.history.overview import Overview
+from radline.service.ledger import show_import
 from radline.service.review.import_words import MOST_LINES
-from radline.service.review.imports import WHY_NOT_DONE, page_of_imports, read_import
+from radline.service.review.imports import WHY_NOT_DONE, page_of_imports
 from radline.service.review.lists import PAGE, list_patients, list_work, page_of_doubts
 from radline.service.review.patients import open_patient, open_record
 from radline.service.stores import account
@@ -76,7 +77,7 @@ def imports(here: Here, user: ProxyUser, offset: Offset = 0) -> Response:
 
 @router.get("/import")
 def one_import(here: Here, user: ProxyUser, id: str) -> Response:
-    detail = read_import(id, here.settings, only_problems=True, limit=MOST_LINES + 1)
+    detail = show_import(id, here.settings, only_problems=True, limit=MOST_LINES + 1)
     doubts = page_of_doubts(here.settings, limit=0).total
     return page("import.html", user, detail=detail, doubts=doubts, running=here.imports.running())
 

@@ -199,3 +199,14 @@ def test_one_person_spelt_in_two_ways_is_one_patient(radline):
     for _ in range(2):
         assert radline("timeline", write_csv("in.csv", rows, WITH_DETAILS)).status == 0
         assert (list(exams()), overdue()) == (["7"], [])
+
+
+def test_a_correction_of_an_exam_that_another_patient_has_is_a_doubt(radline):
+    def version(patient, status):
+        return write_csv(
+            "in.csv", [[*ct(patient, date="2023-03-14 09:30"), status]], [*HEADER, "Report Status"]
+        )
+
+    radline("timeline", version("P1", "Final"))
+    assert radline("timeline", version("P2", "Corrected")).status == 1
+    assert 'filed under patient "P1"' in radline("imports", "show", last_import()).out

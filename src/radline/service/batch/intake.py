@@ -1,5 +1,6 @@
 """Brings input into the store, and writes in the ledger what became of each item."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -35,7 +36,7 @@ class Intake:
         for count, item in enumerate(read_files(files, remembered)):
             if count % _REPORT_EVERY == 0:
                 progress("Importing", count, None)
-            self._add(item, options)
+            self._add(_as_uploaded(item, options.loose), options)
         for earlier in ledger.resumed_by(self._number):
             self._affected |= ledger.withdraw(earlier)
             ledger.set_state(earlier, "resumed")
@@ -47,6 +48,10 @@ class Intake:
         received.update(dict.fromkeys(sorted(self._affected), 0))
         for patient_id in received:
             self._note_fallen(store.documents.settle(patient_id).documents)
+        for file, line, patient_id, other_id in ledger.corrected_elsewhere(self._number):
+            reason = f'it corrects an exam that is filed under patient "{other_id}"; remove the wrong one'
+            self._run.add_problem(Problem(source=f"patient {patient_id}", reason=reason, kind="doubt"))
+            ledger.add_item(file, line, "doubt", reason, record_number=other_id)
         ledger.close_items(self._number)
         store.mark_stale(received, self._number)
         self._report(received)
@@ -114,5 +119,14 @@ class Intake:
                 run.add_problem(Problem(source=line.source, line=line.line, reason=line.reason, kind=kind))
         for doubt in self._store.registry.doubts(received):
             source = f"patients {doubt.patient_id} and {doubt.other_id}"
-            reason = f"{doubt.reason}. They are kept apart until you decide (`radline patients doubts`)"
+            reason = (
+                f"{doubt.reason}. They are kept apart until you merge them or say that they are two people"
+            )
             run.add_problem(Problem(source=source, reason=reason, kind="doubt"))
+
+
+def _as_uploaded(item: Item, folder: Path | None) -> Item:
+    """An upload is named as the person gave it, and not by where it waits."""
+    if folder and isinstance(item, Opened | Problem | Note):
+        return item.model_copy(update={"source": item.source.removeprefix(f"{folder}{os.sep}")})
+    return item

@@ -1,4 +1,4 @@
-"""What the workspace says of an import or a preview, with files named as they were uploaded."""
+"""What the workspace says of an import or a preview."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 from radline.domain.documents import Note, Problem
 from radline.domain.ledger import LedgerLine
 from radline.domain.runs import Run
-from radline.service.review.uploads import as_uploaded
 from radline.views.spreadsheets import csv_file
 
 MOST_LINES = 200
@@ -15,7 +14,7 @@ _HARMLESS = ("withdrawn", "superseded", "set aside")
 
 
 def note_words(notes: Iterable[Note]) -> tuple[str, ...]:
-    return tuple(f"{as_uploaded(note.source)}: {note.text}" for note in notes)[:MOST_LINES]
+    return tuple(f"{note.source}: {note.text}" for note in notes)[:MOST_LINES]
 
 
 def problem_words(run: Run) -> tuple[str, ...]:
@@ -25,7 +24,7 @@ def problem_words(run: Run) -> tuple[str, ...]:
         return _HARMLESS.index(problem.kind) if problem.kind in _HARMLESS else -1 - (problem.kind == "doubt")
 
     worst = sorted(run.problems, key=rank)[:MOST_LINES]
-    return tuple(f"{problem.kind.capitalize()}: {as_uploaded(str(problem))}" for problem in worst)
+    return tuple(f"{problem.kind.capitalize()}: {problem}" for problem in worst)
 
 
 def lines_as_csv(lines: Iterable[LedgerLine]) -> bytes:

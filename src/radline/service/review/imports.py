@@ -16,7 +16,7 @@ from radline.service.ledger import LedgerDetail, list_imports, show_import
 from radline.service.review.import_words import MOST_LINES, note_words, problem_words
 from radline.service.review.previews import Preview, preview
 from radline.service.review.reading_process import ReadingProcess
-from radline.service.review.uploads import Upload, as_uploaded
+from radline.service.review.uploads import Upload
 from radline.views.ledger import line_words
 
 _MOST_KEPT = 50
@@ -85,10 +85,10 @@ class Imports:
     def get(self, import_id: str) -> Import:
         state = self._states.get(import_id)
         if state is None:
-            return _from_the_ledger(read_import(import_id, self._settings, True, MOST_LINES))
+            return _from_the_ledger(show_import(import_id, self._settings, True, MOST_LINES))
         if state.state != "running":
             with suppress(NotFoundError):  # it may have failed before the ledger heard of it
-                entry = _entry(read_import(import_id, self._settings, True, 0))
+                entry = show_import(import_id, self._settings, True, 0)
                 return state.model_copy(update={"ledger": entry})
         return state
 
@@ -121,30 +121,14 @@ class Imports:
             )
             update(**{name: getattr(ended, name) for name in ended.model_fields_set})
         except RadlineError as error:
-            update(state="failed", error=as_uploaded(str(error)))
+            update(state="failed", error=str(error))
         finally:
             process.stop()
 
 
 def page_of_imports(settings: Settings, offset: int, limit: int) -> ImportList:
     entries = list_imports(settings, offset, limit + 1)
-    return ImportList(
-        imports=tuple(map(_entry, entries[:limit])), offset=offset, has_more=len(entries) > limit
-    )
-
-
-def read_import(import_id: str, settings: Settings, only_problems: bool, limit: int = -1) -> LedgerDetail:
-    detail = show_import(import_id, settings, only_problems, limit)
-    files = (_named(file, notes=tuple(map(_named, file.notes))) for file in detail.read_as)
-    return LedgerDetail(**dict(_entry(detail)), read_as=tuple(files), lines=tuple(map(_named, detail.lines)))
-
-
-def _entry(entry: LedgerEntry) -> LedgerEntry:
-    return LedgerEntry(**dict(entry) | {"sources": tuple(map(as_uploaded, entry.sources))})
-
-
-def _named(part: Any, **changes: Any) -> Any:
-    return part.model_copy(update={"source": as_uploaded(part.source), **changes})
+    return ImportList(imports=tuple(entries[:limit]), offset=offset, has_more=len(entries) > limit)
 
 
 def _from_the_ledger(detail: LedgerDetail) -> Import:
@@ -166,7 +150,7 @@ def _from_the_ledger(detail: LedgerDetail) -> Import:
         run=None if error else run,
         understood=note_words(note for file in detail.read_as for note in file.notes),
         problems=tuple(map(line_words, detail.lines)),
-        ledger=_entry(detail),
+        ledger=detail,
     )
 
 

@@ -14,7 +14,7 @@ from radline.readers.dates import parse_date
 from radline.readers.items import ReadOptions
 from radline.readers.tables.columns import PROSE, ROLES
 from radline.service.review.import_words import note_words, problem_words
-from radline.service.review.uploads import Upload, as_uploaded
+from radline.service.review.uploads import Upload
 
 MENU = {**ROLES, "carry": "Keep with the exam"}
 """What a column can be used for."""
@@ -100,7 +100,7 @@ def _table(notes: list[Note], chosen: DateOrder | None) -> PreviewedTable:
     moments = {written: parse_date(written, order) for written in dates if written}
     return PreviewedTable(
         layout=layout,
-        sources=tuple(as_uploaded(note.source) for note in notes),
+        sources=tuple(note.source for note in notes),
         rows=layout.rows,
         first_dates=tuple(
             ReadDate(written=text, read=read and read.date()) for text, read in moments.items()

@@ -16,8 +16,6 @@ from radline.domain.errors import InputError, StoreError
 from radline.readers.files import is_hidden
 from radline.store.database import is_read_only
 
-_ROOT = re.compile(r"^.*\.uploads-\w+[/\\]\w+[/\\]upload[/\\]")
-
 
 class Upload:
     def __init__(self, folder: Path, files: Iterable[tuple[str, IO[bytes]]]) -> None:
@@ -83,11 +81,6 @@ def clear_abandoned_uploads(db: Path) -> None:
     for folder in glob.glob(f"{glob.escape(_prefix(db))}*/"):  # noqa: PTH207 (it is absolute)
         with suppress(OSError), _removing(Path(folder)):  # a lock's timeout is an OSError too
             pass
-
-
-def as_uploaded(source: str) -> str:
-    """A file's name as the person gave it, at the start of a source or of a message."""
-    return _ROOT.sub("", source)
 
 
 def _prefix(db: Path) -> str:
