@@ -21,6 +21,8 @@ class Place(Frozen):
     sites: tuple[Site, ...] = ()
     segment: tuple[str, ...] = ()
     """Directions inside the lobe, such as ("posterior", "basal")."""
+    structures: tuple[str, ...] = ()
+    """Outside the lung, paths in the anatomy such as "liver/right lobe/segment VII"."""
 
     @property
     def side(self) -> Side | None:
@@ -44,6 +46,21 @@ class Measurement(Frozen):
         return max(self.axes_mm, default=self.mean_mm)
 
 
+class Score(Frozen):
+    """A category or a number that the report states, such as LI-RADS 5."""
+
+    name: str
+    value: str
+
+
+class Device(Frozen):
+    """What a report says of a line, a tube or an implant. Insertion is `new`, and removal `resolved`."""
+
+    tip: str | None = None
+    """Where it ends, in the report's words."""
+    is_malpositioned: bool = False
+
+
 class Link(Frozen):
     """Why a finding is in its row."""
 
@@ -59,11 +76,17 @@ class Finding(Frozen):
     evidence: tuple[Span, ...]
     type: str
     size_mm: float | None = None
+    """The largest dimension, in every organ."""
+    short_axis_mm: float | None = None
+    suv: float | None = None
+    scores: tuple[Score, ...] = ()
+    device: Device | None = None
     change: Change | None = None
     uncertain: bool = False
     method: str = "builtin"
     section: str = "findings"
     organ: str = "lung"
+    """As its group's, except that the lung's `airway` and `pleura` are told apart."""
     concepts: tuple[str, ...] = ()
     """Keys of the word lists: what was seen, then what it was taken to be."""
     place: Place = Place()
@@ -92,6 +115,7 @@ class Recommendation(Frozen):
     evidence: tuple[Span, ...]
     kind: AdviceKind
     test: str
+    organ: str = "lung"
     months: float | None = None
     days: int | None = None
     """The upper end of the interval."""
@@ -135,5 +159,7 @@ class Reading(Frozen):
     advice_claims: tuple[AdviceClaim, ...] = ()
     rejections: tuple[Rejection, ...] = ()
     findings: tuple[Finding, ...] = ()
+    denied: tuple[Finding, ...] = ()
+    """What the report says is not there."""
     recommendations: tuple[Recommendation, ...] = ()
     error: str | None = None

@@ -10,7 +10,7 @@ from radline.domain.answers import Statement
 from radline.domain.corrections import Logged, Signature
 from radline.domain.documents import Details
 from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection
-from radline.domain.reports import Frozen, Report
+from radline.domain.reports import Frozen, Report, Span
 from radline.domain.worklists import WorkItem
 
 
@@ -22,6 +22,30 @@ class Exam(Frozen):
     exam: str
     status: Literal["ok", "failed"] = "ok"
     error: str | None = None
+    time: str | None = None
+    """As HH:MM, where the source gives it."""
+    covers: tuple[str, ...] | None = None
+    """The organs that it shows, in whole or in part. None when that is not known."""
+
+
+class Absence(Frozen):
+    """A later report's denial of a finding, such as "no pneumothorax"."""
+
+    report_id: str
+    text: str
+    evidence: tuple[Span, ...]
+
+
+class Outcome(Frozen):
+    """What is known of a group from words that are not about the finding itself."""
+
+    resected: Statement | None = None
+    """It lay in a lobe or an organ that was taken out."""
+    resected_by: datetime.date | None = None
+    diagnosis: Statement | None = None
+    """From a pathology report, in its words."""
+    days_to_diagnosis: int | None = None
+    """From the first mention."""
 
 
 class Group(Frozen):
@@ -29,7 +53,10 @@ class Group(Frozen):
 
     id: str
     name: str
+    organ: str = "lung"
     findings: tuple[Finding, ...]
+    absent: tuple[Absence, ...] = ()
+    outcome: Outcome | None = None
 
 
 class History(Frozen):
@@ -68,11 +95,13 @@ class Timeline(Frozen):
     reports: tuple[Exam, ...]
     groups: tuple[Group, ...]
     followups: tuple[Recommendation, ...] = ()
-    """Advice of further chest imaging."""
+    """Advice of further imaging."""
     referrals: tuple[Recommendation, ...] = ()
     """Advice of a biopsy or a referral."""
     pathology: tuple[Exam, ...] = ()
     """Lung and pleural pathology reports: evidence that a biopsy was done, and no part of the grid."""
+    organs: tuple[str, ...] | None = None
+    """Those that it follows, when that is not all of them."""
     details: Details | None = None
     summary: tuple[Statement, ...] = ()
     corrections: tuple[Logged, ...] = ()

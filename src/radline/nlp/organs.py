@@ -3,8 +3,8 @@
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import Concept, concepts
+from radline.nlp.words.profiles import CHEST
 
-CHEST = ("lung", "airway", "pleura")
 UNSURE = "unsure"
 ELSEWHERE = "elsewhere"
 NEIGHBOURS = ("hilum", "diaphragm", "device")

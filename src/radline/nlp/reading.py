@@ -7,9 +7,10 @@ from radline.domain.reports import Report
 from radline.nlp.findings import to_findings
 from radline.nlp.layout.addenda import apply_addenda
 from radline.nlp.layout.sections import read_passages
-from radline.nlp.organs import CHEST, UNSURE
+from radline.nlp.organs import UNSURE
 from radline.nlp.recommendations import read_recommendations
 from radline.nlp.syntax.discourse import Discourse
+from radline.nlp.words.profiles import CHEST
 
 
 class ParsedReport:

@@ -8,11 +8,12 @@ from radline.domain.findings import AdviceKind, Recommendation
 from radline.domain.reports import Report, Span
 from radline.nlp.layout.guidelines import sets_guideline_aside
 from radline.nlp.layout.sections import Passage
-from radline.nlp.organs import CHEST, named_organ
+from radline.nlp.organs import named_organ
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.timing import Timing
 from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.profiles import CHEST
 
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
 _NEXT_STEP = re.compile(r";|\b(?:then|thereafter|followed by)\b|,\s(?:and|with)\b", re.IGNORECASE)

@@ -4,11 +4,11 @@ import re
 
 from radline.domain.findings import Claim
 from radline.domain.reports import Span
-from radline.nlp.organs import CHEST
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quotes import QuoteFinder
 from radline.nlp.text.tags import WHERE, Tag, Tags, tag
 from radline.nlp.words.kinship import family
+from radline.nlp.words.profiles import CHEST
 
 _WORD = re.compile(r"[^\W\d_][\w-]*")
 _SHORTEST_NAME = 4

@@ -12,7 +12,7 @@ from radline.nlp.findings import to_findings
 from radline.nlp.layout.forms import record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.measurements import size_roles
-from radline.nlp.organs import CHEST, ELSEWHERE, UNSURE, named_organ
+from radline.nlp.organs import ELSEWHERE, UNSURE, named_organ
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement, sort_tags
@@ -20,6 +20,7 @@ from radline.nlp.text.quotes import QuoteFinder
 from radline.nlp.text.tags import WHERE, Tag, Tags, tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.profiles import CHEST
 
 _MAX_SENTENCES = 6
 

@@ -8,6 +8,7 @@ from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.timelines import Group
 from radline.nlp.linking.groups import is_focal
+from radline.nlp.words.profiles import whole_organ
 
 
 def as_groups(
@@ -20,7 +21,14 @@ def as_groups(
         named, key=lambda group: (order[group[1][0].report_id], group[1][0].span.start)
     ):
         origin = digest(reports[0].patient_id, findings[0].report_id, findings[0].span.start)
-        groups.append(Group(id=digest(origin, shared[origin], length=12), name=name, findings=findings))
+        groups.append(
+            Group(
+                id=digest(origin, shared[origin], length=12),
+                name=name,
+                organ=whole_organ(findings[0].organ),
+                findings=findings,
+            )
+        )
         shared[origin] += 1  # one sentence can open several groups
     return tuple(sorted(groups, key=_importance))
 

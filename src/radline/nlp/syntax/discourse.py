@@ -2,7 +2,7 @@
 
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
-from radline.nlp.organs import CHEST, ELSEWHERE, UNSURE, named_organ
+from radline.nlp.organs import ELSEWHERE, UNSURE, named_organ
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
 from radline.nlp.syntax.clauses import Clause
@@ -10,6 +10,7 @@ from radline.nlp.syntax.mentions import Statement, find_organ, read_mentions, so
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import WHERE, Tag, Tags, tag, unspoken
 from radline.nlp.words.kinship import family, has_habit
+from radline.nlp.words.profiles import CHEST
 
 _OPENING_CHARACTERS = 100
 

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from radline.nlp.organs import CHEST, ELSEWHERE, NEIGHBOURS, UNSURE, named_organ, organ_of
+from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, UNSURE, named_organ, organ_of
 from radline.nlp.syntax.clauses import Clause, split_clauses
 from radline.nlp.syntax.coordination import share_between_neighbours, split_lists
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.kinship import is_vague
+from radline.nlp.words.profiles import CHEST
 from radline.nlp.words.schema import Kind
 
 _IN_A_NOUN_PHRASE: set[Kind] = {
