@@ -9,7 +9,10 @@ import re
 import sys
 from pathlib import Path
 
+from radline.nlp.words.profiles import profiles
+
 MARK = re.compile(r"\{([^{}|]+)\|([^{}]*)\}")
+GROUP = re.compile(r"^group (\w+)(?: \[(.*?)\])?: (.+)", re.MULTILINE)
 
 
 def read_report(marked, report_id, groups, followups):
@@ -22,7 +25,8 @@ def read_report(marked, report_id, groups, followups):
         span = {"start": len(text), "end": len(text) + len(mark[2])}
         quote = {"report_id": report_id, "evidence": [span], "text": mark[2]}
         if head == "followup":
-            followups.append({**quote, "months": float(given["months"]) if "months" in given else None})
+            months = float(given["months"]) if "months" in given else None
+            followups.append({**quote, "months": months, "organ": given.get("organ", "lung")})
         else:
             size = float(given["size"]) if "size" in given else None
             for key in head.split("+"):
@@ -41,8 +45,10 @@ def read_question(patient, line):
 def read_case(path):
     header, *blocks = re.split(r"^=== ", Path(path).read_text("utf-8"), flags=re.MULTILINE)
     patient = re.search(r"^patient: (\S+)", header, re.MULTILINE)[1]
-    names = re.findall(r"^group (\w+): (.+)", header, re.MULTILINE)
-    groups = {key: {"name": name, "findings": []} for key, name in names}
+    groups = {
+        key: {"name": name, "organ": organ or "lung", "findings": []}
+        for key, organ, name in GROUP.findall(header)
+    }
     reports, followups, questions = [], [], []
     for title, _, body in (block.partition("\n") for block in blocks):
         if title.strip() == "questions":
@@ -53,6 +59,8 @@ def read_case(path):
             reports.append(
                 [patient, report_id, date, exam, read_report(body.strip(), report_id, groups, followups)]
             )
+    if unknown := {item["organ"] for item in (*groups.values(), *followups)} - set(profiles()):
+        sys.exit(f"{path}: there is no organ {min(unknown)!r}; choose from {', '.join(profiles())}.")
     return (
         reports,
         {"patient_id": patient, "groups": list(groups.values()), "followups": followups},
