@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from radline.domain.answers import Statement
+from radline.domain.answers import Citation, Statement
 from radline.domain.corrections import Logged, Signature
 from radline.domain.documents import Details
 from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection
@@ -28,6 +28,34 @@ class Exam(Frozen):
     """The organs that it shows, in whole or in part. None when that is not known."""
 
 
+Result = Literal["malignant", "indeterminate", "benign", "negative", "non-diagnostic", "other"]
+"""`negative` only denies a disease, where `benign` names one. `other` is in words that are not listed."""
+
+
+class Specimen(Frozen):
+    """One sample of a pathology report."""
+
+    organ: str | None = None
+    place: Place = Place()
+    procedure: str | None = None
+    """In the report's words, as the diagnosis is."""
+    diagnosis: str | None = None
+    result: Result | None = None
+    citations: tuple[Citation, ...] = ()
+    group_id: str | None = None
+    """The row that it samples."""
+    note: str | None = None
+    """Why it is tied to no row."""
+
+
+class Pathology(Exam):
+    """A pathology report, and what was read in it."""
+
+    organs: tuple[str, ...] = ()
+    """Those that were sampled. Empty when the report names none."""
+    specimens: tuple[Specimen, ...] = ()
+
+
 class Absence(Frozen):
     """A later report's denial of a finding, such as "no pneumothorax"."""
 
@@ -44,6 +72,7 @@ class Outcome(Frozen):
     resected_by: datetime.date | None = None
     diagnosis: Statement | None = None
     """From a pathology report, in its words."""
+    result: Result | None = None
     days_to_diagnosis: int | None = None
     """From the first mention."""
 
@@ -98,8 +127,8 @@ class Timeline(Frozen):
     """Advice of further imaging."""
     referrals: tuple[Recommendation, ...] = ()
     """Advice of a biopsy or a referral."""
-    pathology: tuple[Exam, ...] = ()
-    """Lung and pleural pathology reports: evidence that a biopsy was done, and no part of the grid."""
+    pathology: tuple[Pathology, ...] = ()
+    """Evidence that a biopsy was done, and no part of the grid."""
     organs: tuple[str, ...] | None = None
     """Those that it follows, when that is not all of them."""
     details: Details | None = None

@@ -4,7 +4,7 @@ import hmac
 from datetime import timedelta
 
 from radline.domain.findings import Finding, Link, Recommendation
-from radline.domain.timelines import Exam, Group, Timeline
+from radline.domain.timelines import Exam, Group, Pathology, Timeline
 from radline.nlp.layout.exams import modality
 from radline.nlp.linking.names import name_findings, numbered
 from radline.nlp.words.lexicon import concepts
@@ -45,7 +45,7 @@ class Pseudonyms:
         return Timeline(
             patient_id=self.of("patient", patient),
             reports=tuple(map(exam, timeline.reports)),
-            pathology=tuple(map(exam, timeline.pathology)),
+            pathology=tuple(Pathology(**dict(exam(one))) for one in timeline.pathology),
             groups=tuple(
                 Group(id=self.of("row", group.id), name=name, findings=tuple(findings))
                 for group, name, findings in zip(timeline.groups, names, rows, strict=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
-from radline.domain.timelines import Exam, Grouping, History, ProposedGroup, Timeline
+from radline.domain.timelines import Exam, Grouping, History, Pathology, ProposedGroup, Timeline
 from radline.nlp.linking.ids import as_groups
 
 
@@ -30,7 +30,7 @@ def assemble(
         ),
         followups=tuple(item for item in advice if item.kind == "imaging"),
         referrals=tuple(item for item in advice if item.kind != "imaging"),
-        pathology=tuple(Exam(report_id=r.report_id, date=r.date, exam=r.exam) for r in pathology),
+        pathology=tuple(Pathology(report_id=r.report_id, date=r.date, exam=r.exam) for r in pathology),
         grouped_by=grouping.method,
         grouping_note=grouping.note,
         grouping_failed=grouping.failed,
