@@ -2,7 +2,7 @@
 
 import datetime
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 
 class Frozen(BaseModel):
@@ -25,6 +25,9 @@ class Report(Frozen):
     date: datetime.date
     exam: str = ""
     text: str
+    time: str = Field("", exclude=True)
+    """Of day, as HH:MM or HH:MM:SS. It is not dumped: it has no bearing on how a report is read, so the
+    cache keys and the reviews leave it out."""
 
     @field_validator("text")
     @classmethod

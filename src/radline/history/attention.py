@@ -28,7 +28,7 @@ def is_nodule(row: Row) -> bool:
 
 
 def is_gone(row: Row) -> bool:
-    return row.outcome in ("resolved", "resected")
+    return row.outcome in ("resolved", "resected", "removed")
 
 
 def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:

@@ -1,10 +1,11 @@
 """A timeline as rows of cells, which every view draws in its own way."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from radline.domain.findings import Change, Finding, Recommendation
-from radline.domain.timelines import Exam, Group, Timeline
+from radline.domain.timelines import Absence, Exam, Group, Timeline
 from radline.nlp.linking.groups import is_focal
 
 _MARKS = {
@@ -16,8 +17,13 @@ _MARKS = {
     "present": "●",
     "failed": "!",
     "silent": "–",
+    "unimaged": "·",
+    "absent": "∅",
+    "recurrent": "↻",
+    "malpositioned": "⚠",
 }
-_WORDS = {"failed": "report failed", "silent": "not mentioned"}
+_WORDS = {"failed": "report failed", "silent": "not mentioned", "unimaged": "not imaged"}
+_DEVICE_WORDS = {"new": "placed", "resolved": "removed"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,17 @@ class Cell:
 
     exam: Exam
     findings: tuple[Finding, ...]
+    organ: str = "lung"
+    absence: Absence | None = None
+    """The report's denial of it, when the report has no finding for this row."""
+    was_gone: bool = False
+    """The last report to speak of it called it resolved or absent."""
+
+    @property
+    def is_imaged(self) -> bool:
+        """A report that speaks of it has seen it, whatever the exam's title says."""
+        covers = self.exam.covers
+        return covers is None or self.organ in covers or bool(self.findings or self.absence)
 
     @cached_property
     def measured(self) -> Finding | None:
@@ -46,16 +63,58 @@ class Cell:
         return "" if self.size_mm is None else f"{'≤ ' if self.is_bound else ''}{self.size_mm:g} mm"
 
     @property
+    def short_axis_mm(self) -> float | None:
+        return next((f.short_axis_mm for f in self.findings if f.short_axis_mm), None)
+
+    @property
+    def suv(self) -> float | None:
+        return next((f.suv for f in self.findings if f.suv), None)
+
+    @property
+    def scores(self) -> list[str]:
+        """Such as "LI-RADS 5"."""
+        return list(dict.fromkeys(f"{s.name} {s.value}" for f in self.findings for s in f.scores))
+
+    @property
+    def tip(self) -> str | None:
+        return next((f.device.tip for f in self.findings if f.device and f.device.tip), None)
+
+    @property
+    def is_malpositioned(self) -> bool:
+        return self.change != "resolved" and any(
+            f.device and f.device.is_malpositioned for f in self.findings
+        )
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        """What is stated besides the size and the change."""
+        stated = []
+        if short := self.short_axis_mm:
+            stated.append("short axis" if short == self.size_mm else f"short axis {short:g} mm")
+        if self.suv:
+            stated.append(f"SUV {self.suv:g}")
+        if self.tip:
+            stated.append(f"tip {self.tip}")
+        return [*stated, *self.scores]
+
+    @cached_property
     def change(self) -> Change | None:
         """What is said of this lesion alone outranks what is said of several."""
         is_singled_out = not all(f.plural for f in self.findings)
         said = [f for f in self.findings if not (is_singled_out and f.plural and f.change == "resolved")]
         return next((f.change for f in sorted(said, key=lambda f: f.plural) if f.change), None)
 
-    @property
+    @cached_property
     def state(self) -> str:
+        if self.absence:
+            return "absent"
         if not self.findings:
-            return "failed" if self.exam.status == "failed" else "silent"
+            return "failed" if self.exam.status == "failed" else "silent" if self.is_imaged else "unimaged"
+        if self.is_malpositioned:
+            return "malpositioned"
+        # What a report calls stable or better was there all along.
+        if self.was_gone and self.organ != "device" and self.change in (None, "new", "worse"):
+            return "recurrent"
         return self.change or "present"
 
     @property
@@ -66,6 +125,8 @@ class Cell:
     def word(self) -> str:
         if self.state == "present" and self.is_uncertain:
             return "possible"
+        if self.organ == "device" and self.state in _DEVICE_WORDS:
+            return _DEVICE_WORDS[self.state]
         if self.state == "resolved" and any("resected" in f.traits for f in self.findings):
             return "resected"
         return _WORDS.get(self.state, self.state)
@@ -88,7 +149,7 @@ class Row:
     group: Group
     cells: list[Cell]
 
-    @property
+    @cached_property
     def is_lesion(self) -> bool:
         return is_focal(self.group.findings[0]) or is_focal(self.group.findings[-1])
 
@@ -96,13 +157,31 @@ class Row:
     def mentioned(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.findings]
 
-    @property
+    @cached_property
+    def since(self) -> list[Cell]:
+        """The exams that show its organ, after its last mention."""
+        last = next(at for at, cell in enumerate(self.cells) if cell is self.mentioned[-1])
+        return [cell for cell in self.cells[last + 1 :] if cell.is_imaged]
+
+    @cached_property
+    def denial(self) -> Cell | None:
+        """The first report to deny it after its last mention."""
+        return next((cell for cell in self.since if cell.absence), None)
+
+    @cached_property
     def outcome(self) -> str:
-        """ "Not mentioned" is never "resolved"."""
-        last = self.mentioned[-1]
-        if last.change == "resolved":
+        """As of the last exam that shows its organ: present, resolved, resected, removed, absent or
+        not mentioned. The last two never mean resolved."""
+        last, known = self.mentioned[-1], self.group.outcome
+        if last.change == "resolved" and last.word != "resolved":
             return last.word
-        return "present" if last is self.cells[-1] else "not mentioned"
+        if known and known.resected and (not known.resected_by or known.resected_by >= last.exam.date):
+            return "resected"
+        if last.change == "resolved":
+            return "resolved"
+        if self.denial:
+            return "absent"
+        return "not mentioned" if self.since else "present"
 
     @cached_property
     def measured(self) -> list[Cell]:
@@ -117,13 +196,21 @@ class Row:
 
 
 def grid(timeline: Timeline) -> list[Row]:
-    rows = []
-    for group in timeline.groups:
-        by_report: dict[str, list[Finding]] = {}
-        for finding in group.findings:
-            by_report.setdefault(finding.report_id, []).append(finding)
-        rows.append(Row(group, [Cell(e, tuple(by_report.get(e.report_id, ()))) for e in timeline.reports]))
-    return rows
+    return [Row(group, list(_cells(group, timeline.reports))) for group in timeline.groups]
+
+
+def _cells(group: Group, exams: Iterable[Exam]) -> Iterator[Cell]:
+    by_report: dict[str, list[Finding]] = {}
+    for finding in group.findings:
+        by_report.setdefault(finding.report_id, []).append(finding)
+    absences = {absence.report_id: absence for absence in group.absent}
+    was_seen = was_gone = False
+    for exam in exams:
+        findings = tuple(by_report.get(exam.report_id, ()))
+        absence = absences.get(exam.report_id) if was_seen and not findings else None
+        yield (cell := Cell(exam, findings, group.organ, absence, was_gone))
+        if findings or absence:
+            was_seen, was_gone = True, bool(absence) or cell.change == "resolved"
 
 
 def advice_label(advice: Recommendation) -> str:

@@ -51,7 +51,7 @@ def build_timeline(reports: Iterable[Report], settings: Settings | None = None) 
         >>> radline.build_timeline([report]).summary[0].text
         'Right upper lobe nodule: 6 mm on 2024-03-01.'
     """
-    ordered = sorted(reports, key=lambda report: report.date)
+    ordered = sorted(reports, key=lambda report: (report.date, report.time))
     if len({report.patient_id for report in ordered}) != 1:
         raise InputError("A timeline needs the reports of exactly one patient.")
     if len({report.report_id for report in ordered}) != len(ordered):

@@ -87,7 +87,12 @@ class _Exam:
             added = addendum.document.text.replace(document.text.strip(), "").strip()
             text = with_section(text, "ADDENDUM", added)
         return Report(
-            patient_id=patient_id, report_id=self.report_id, date=document.date, exam=document.exam, text=text
+            patient_id=patient_id,
+            report_id=self.report_id,
+            date=document.date,
+            exam=document.exam,
+            text=text,
+            time=document.time,
         )
 
 

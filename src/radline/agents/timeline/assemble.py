@@ -21,6 +21,7 @@ def assemble(
                 exam=report.exam,
                 status="failed" if reading.error else "ok",
                 error=reading.error,
+                time=_time(report),
             )
             for report, reading in zip(history.reports, readings, strict=True)
         ),
@@ -36,6 +37,11 @@ def assemble(
         grouping_failed=grouping.failed,
         rejections=tuple(item for reading in readings for item in reading.rejections),
     )
+
+
+def _time(report: Report) -> str | None:
+    """A source that gives only a date is read as midnight."""
+    return None if report.time in ("", "00:00:00") else report.time[:5]
 
 
 def _findings(history: History, group: ProposedGroup) -> tuple[Finding, ...]:

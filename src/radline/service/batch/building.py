@@ -109,7 +109,10 @@ class Building:
     def _job(self, patient_id: str, record: Record) -> Job | None:
         """None when the stored timeline and its page will do."""
         store, notices = self._store, self._notices.get(patient_id, [])
-        key = digest(self._pipeline, text_keys(record.reports), text_keys(record.pathology), record.details)
+        times = [report.time for report in record.reports]
+        key = digest(
+            self._pipeline, text_keys(record.reports), text_keys(record.pathology), record.details, times
+        )
         if key in store.column("key", [patient_id]):
             made_from = digest(key, *store.column("revision", [patient_id]), *notices)
             if not (self._pages and self._pages.lacks_page(patient_id, made_from)):
