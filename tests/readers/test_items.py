@@ -122,5 +122,5 @@ def test_what_cannot_be_read_is_skipped_unless_its_title_rules_it_out():
     german = "Kein Erguss. Rundherd im rechten Unterlappen."
     assert "English" in admitted(exam="CT ABDOMEN", text=german).reason
     assert admitted(text="Report to follow").kind == "skipped"
-    assert admitted(exam="MRI KNEE", text="Report to follow").kind == "set aside"
+    assert admitted(exam="ECG", text="Report to follow").kind == "set aside"
     assert admitted(text="NULL", status="cancelled").status == "cancelled"

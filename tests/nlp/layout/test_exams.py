@@ -1,6 +1,6 @@
 import pytest
 
-from radline.nlp.layout.exams import covers_chest, exam_title, triage
+from radline.nlp.layout.exams import concerns, covers, covers_chest, exam_title, modalities, modality, triage
 
 
 @pytest.mark.parametrize(
@@ -14,15 +14,77 @@ from radline.nlp.layout.exams import covers_chest, exam_title, triage
         ("CTA BRAIN AND CAROTIDS", "FINDINGS: A 7 mm nodule in the left lung apex.", "imaging"),
         ("CT GUIDED LUNG BIOPSY", "Three specimens were taken from the RUL mass.", "imaging"),
         ("SURGICAL PATHOLOGY", "Lung, right upper lobe: adenocarcinoma.", "pathology"),
-        ("SURGICAL PATHOLOGY", "Colon polyp: tubular adenoma.", None),
-        ("CT ABDOMEN PELVIS", "A 12 mm adrenal nodule.", None),
-        ("MRI KNEE", "HISTORY: Right upper lobe cancer.\nFINDINGS: Joint effusion.", None),
-        ("MRI BRAIN", "The basilar artery is patent.", None),
-        ("CBC", "Haemoglobin 13.1.", None),
     ],
 )
-def test_a_document_is_kept_when_it_reports_on_the_lungs(exam, text, kind):
+def test_a_report_on_the_lungs_is_kept_and_concerns_them(exam, text, kind):
     assert triage(exam, "", text)[0] == kind
+    assert concerns(exam, text, {"lung"})
+
+
+@pytest.mark.parametrize(
+    ("exam", "text", "kind", "organ"),
+    [
+        ("SURGICAL PATHOLOGY", "Heart: myxoma.", "pathology", "heart"),
+        ("CT ABDOMEN PELVIS", "A 12 mm adrenal nodule.", "imaging", "adrenal"),
+        ("MRI KNEE", "HISTORY: Right upper lobe cancer.\nFINDINGS: Joint effusion.", "imaging", "bone"),
+        ("MRI BRAIN", "The basilar artery is patent.", "imaging", "brain"),
+        ("ECHOCARDIOGRAM", "Normal pulmonary valve.", "imaging", "heart"),
+    ],
+)
+def test_a_report_on_another_organ_is_kept_and_concerns_that_organ(exam, text, kind, organ):
+    assert triage(exam, "", text)[0] == kind
+    assert concerns(exam, text, {"lung", organ})
+    assert not concerns(exam, text, {"lung"})
+
+
+@pytest.mark.parametrize("exam", ["CBC", "ECG", "Electrocardiogram", "Progress note", "Spirometry"])
+def test_what_is_not_imaging_is_set_aside(exam):
+    assert triage(exam, "", "Within normal limits.")[0] is None
+
+
+@pytest.mark.parametrize(
+    ("exam", "kind"),
+    [
+        ("MR BRAIN W WO", "MRI"),
+        ("US THYROID", "ultrasound"),
+        ("Transthoracic echocardiogram", "ultrasound"),
+        ("Screening mammogram", "mammography"),
+        ("NM BONE SCAN", "nuclear medicine"),
+        ("CT PETROUS BONES", "CT"),
+        ("tell us more", "other"),
+    ],
+)
+def test_modality(exam, kind):
+    assert modality(exam) == kind
+
+
+def test_a_title_may_name_several_modalities():
+    assert modalities("MAMMOGRAM 2 VIEWS AND US") == {"mammography", "ultrasound"}
+
+
+@pytest.mark.parametrize(
+    ("exam", "shown", "hidden"),
+    [
+        ("CT CHEST", "lung node liver adrenal bone", "brain pelvis"),
+        ("XR CHEST", "lung heart device", "liver adrenal"),
+        ("CT ABDOMEN PELVIS", "lung liver pelvis", "brain neck"),
+        ("MRI BRAIN", "brain", "lung liver node"),
+        ("US THYROID NODULE", "neck node", "lung brain"),
+        ("US RENAL", "kidney", "lung liver"),
+        ("PET/CT SKULL BASE TO MID THIGH", "neck lung liver pelvis", ""),
+        ("PET BRAIN", "brain", "lung liver"),
+    ],
+)
+def test_an_exam_covers_the_organs_of_its_region_and_modality(exam, shown, hidden):
+    covered = set(covers(exam, "Normal."))
+    assert covered >= set(shown.split())
+    assert covered.isdisjoint(hidden.split())
+
+
+def test_the_text_and_the_findings_say_what_a_title_does_not():
+    assert covers("CT", "Normal.") is None
+    assert "brain" in covers("CT", "No intracranial hemorrhage.")
+    assert "lung" in covers("MRI BRAIN", "An apical nodule.", ["pleura"])
 
 
 @pytest.mark.parametrize(

@@ -1,31 +1,49 @@
-"""What kind of exam a report is of."""
+"""What kind of exam a report is of, and which organs it shows."""
 
 import re
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Literal
 
 from radline.nlp.layout.sections import STATES_FINDINGS, read_passages
+from radline.nlp.text.tags import tag
+from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.profiles import profiles, whole_organ
 
-Modality = Literal["CT", "PET/CT", "X-ray", "other"]
+Modality = Literal["CT", "PET/CT", "X-ray", "MRI", "ultrasound", "mammography", "nuclear medicine", "other"]
 
-_MODALITIES: tuple[tuple[Modality, re.Pattern[str]], ...] = (
-    ("PET/CT", re.compile(r"\bPET", re.IGNORECASE)),
-    (
-        "CT",
-        re.compile(r"\b(?:(?:LD|HR|CE|NC|MD|MS|NE)?CT|CTA|CTPA|CAT|computed tomogra\w*)\b", re.IGNORECASE),
+
+def _words(*alternatives: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(alternatives)})\b", re.IGNORECASE)
+
+
+def _listed(table: str, name: str) -> re.Pattern[str]:
+    return _words(*word_list("exams")[table][name])
+
+
+_MODALITIES: dict[Modality, re.Pattern[str]] = {
+    "PET/CT": re.compile(r"\bPET(?!ro)", re.IGNORECASE),
+    "CT": _words(r"(?:LD|HR|CE|NC|MD|MS|NE)?CT|CTA|CTPA|CAT|computed tomogra\w*"),
+    "X-ray": _words(r"C?XR|CR|DX|x.?ray|radiograph\w*|portable|views?|film|PA|AP"),
+    "MRI": _words(r"(?:mp)?MRI|MR[AVE]?(?!\.)|MRCP|CMR|magnetic resonance"),
+    "mammography": _words(r"mammo\w*|tomosynthesis"),
+    "ultrasound": _words(
+        r"(?-i:US)|^us(?= )|U/S|US[GS]|CEUS|TVU?S|ultraso\w+|sonogra\w+|doppler|duplex"
+        r"|echo(?:cardiogra\w+)?|TTE|(?-i:TEE)"
     ),
-    (
-        "X-ray",
-        re.compile(r"\b(?:C?XR|CR|DX|x.?ray|radiograph\w*|portable|views?|film|PA|AP)\b", re.IGNORECASE),
-    ),
-)
-
-
-def _words(alternatives: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{alternatives})\b", re.IGNORECASE)
+    "nuclear medicine": _words(r"NM|nuclear|SPECT|V/?Q|scinti\w+|bone scan|HIDA|MIBG|sestamibi"),
+}
 
 
 def modality(exam: str) -> Modality:
-    return next((name for name, pattern in _MODALITIES if pattern.search(exam)), "other")
+    return next((name for name, pattern in _MODALITIES.items() if pattern.search(exam)), "other")
+
+
+@lru_cache(maxsize=1024)
+def modalities(title: str) -> frozenset[Modality]:
+    """All that a title names, as a mammogram with ultrasound does two. A portable ultrasound is no X-ray."""
+    named = frozenset(name for name, pattern in _MODALITIES.items() if pattern.search(title))
+    return named - {"X-ray"} or named
 
 
 _IMAGING = _words(
@@ -43,36 +61,31 @@ _LABORATORY = _words(
 )
 _NOT_IMAGING = _words(
     r"discharge summary|(?:clinical|progress|procedure|physical|operative|consult\w*) note"
-    r"|E[CK]G(?!.?(?:gat|trig|synch))|echocardiogra\w+|spirometry"
+    r"|E[CK]G(?!.?(?:gat|trig|synch))|electro(?:cardio|encephalo|myo)gra\w+|EEG|spirometry"
 )
-_CHEST = _words(
-    r"chest|thorax|mediastinum|thoracic(?! spine)|lungs?|pulmonary|pleura\w*|CXR|CTPA|HRCT|LDCT|[CT]AP|ribs?"
-    r"|CHST|THOR|THX|(?<!\d )CH|whole ?body|(?:to|skull|mid).?thighs?"
-)
-_FAR_FROM_THE_CHEST = _words(
-    r"knee|ankle|foot|hand|wrist|elbow|hip|femur|tibia|finger|toe|extremity|brain|skull|sinus\w*|orbits?|mamm\w*"
-    r"|prostate|ovar\w+|adnexa\w*|transvaginal|bone density|DE?XA|bone scan"
-)
-_MAY_SHOW_LUNG = _words(
-    r"abd\w*|pelvi\w+|KUB|neck|head|spine|shoulder|cardiac|coronary|aorta|renal|liver|breast|US|ultrasound|MRI?|SPECT"
-)
-_SPEAKS_OF_LUNG = _words(
-    r"lungs?|pleura\w*|pulmonary|bronch\w+|lingula\w*|[RL][UML]L|(?:upper|middle|lower) lobes?"
-    r"|pneumo(?:thorax|nia)|atelecta\w+|(?:bi)?basilar(?! arter)|lower chest|emphysema"
-)
-_PART_OF_LUNG = _words(
-    r"lung (?:apex|apices|bases?|nodules?)|(?:left|right) lung|lungs|pulmonary nodules?|pleura\w*|lingula\w*"
-    r"|[RL][UML]L|(?:upper|middle|lower) lobes?"
-)
-_SPEAKS_OF_THORAX = _words(r"chest|thora\w+|heart|cardi\w+|mediastin\w+|effusions?|nodules?|opacit\w+")
+_ECHOCARDIOGRAM = _words(r"echocardiogra\w+")
+_REGIONS = {name: _listed("regions", name) for name in word_list("exams")["regions"]}
+_DESCRIBED = {name: [*map(_words, parts)] for name, parts in word_list("exams")["described"].items()}
+_CHEST = _REGIONS["chest"]
+_TRUNK = frozenset({"neck", "chest", "abdomen", "pelvis"})
+_WHOLE_BODY = _listed("title", "whole-body")
+_SPANS_THE_CHEST = _listed("title", "spans-the-chest")
+_USUALLY_THE_CHEST = _listed("title", "usually-the-chest")
+_FAR_FROM_THE_CHEST = _listed("title", "far-from-the-chest")
+_MAY_SHOW_LUNG = _listed("title", "may-show-lung")
+_SPEAKS_OF_LUNG = _listed("text", "lung")
+_PART_OF_LUNG = _listed("text", "part-of-lung")
+_EDGE_OF_THE_LUNGS = _listed("text", "edge-of-the-lungs")
+_SPEAKS_OF_THORAX = _listed("text", "thorax")
+_OF_THE_WHOLE_CHEST = _listed("text", "whole-chest")
+_HIGH_IN_THE_CHEST = _listed("text", "high-in-the-chest")
+_LOW_IN_THE_CHEST = _listed("text", "low-in-the-chest")
+_BEYOND_THE_CHEST = _listed("text", "beyond-the-chest")
 _NAMES_NO_PART = _words(
     r"(?:NC|CE|MD)?CTA?|CAT|computed|tomography|XR|CR|DX|x.?ray|radiograph\w*|MRI?|angio\w*|portable|mobile"
     r"|film|views?|PA|AP|lateral|erect|supine|with|without|wo|wwo|and|of|the|IV|non|cont?|plain|low|dose"
     r"|(?:non|un)?(?:contrast|enhanced)|high|resolution|scan|study|exam\w*|follow|up|outside|screening"
     r"|protocol|imaging|radiology|report|diagnostic"
-)
-_SPANS_THE_CHEST = _words(
-    r"PET\w*|PE|embol\w+|nodules?|ILD|C/A/P|N?CAP|(?:re)?staging|pan.?(?:scan|CT)|polytrauma|dissection|TAV[IR]"
 )
 _TITLE_CHARACTERS = 300
 _TITLE = re.compile(
@@ -86,34 +99,38 @@ _OF_ANOTHER_EXAM = _words(
 )
 _ADVISES = _words(r"recommend\w*|advis\w+|consider")
 _NEXT_HEADING = re.compile(r"\s(?:clinical \w+|[A-Za-z]+):", re.IGNORECASE)
-_EDGE_OF_THE_LUNGS = _words(
-    r"lung (?:bases?|apex|apices)|(?:lower|upper) (?:chest|thorax|lungs?)|(?:bi)?basilar"
-    r"|(?:visuali[sz]ed|visible|imaged|included)(?: \w+){0,3} (?:lungs?|chest|thorax)"
-)
-_OF_THE_WHOLE_CHEST = _words(r"cardiopulmonary|(?:intra)?thoracic(?! spine)|chest|thorax|mediastin\w+")
-_HIGH_IN_THE_CHEST = _words(r"upper lobes?|[RL]UL|mediastin\w+|hil(?:a|ar|um)|trachea")
-_LOW_IN_THE_CHEST = _words(r"(?:lower|middle) lobes?|[RL][LM]L|bases?|(?:bi)?basilar|heart|effusions?")
-_BEYOND_THE_CHEST = _words(
-    r"abdom\w+|pelvi\w+|liver|spleen|kidneys?|bowel|bladder|appendix|neck|cervical|carotids?|\w*pharyn\w+"
-    r"|\w*cranial|brain|spine|shoulder"
-)
 
 
 def triage(exam: str, category: str, text: str) -> tuple[Literal["imaging", "pathology"] | None, str]:
     """What a document is to Radline, or None and the reason to set it aside."""
     title = f"{exam} {category}"
-    is_imaging = _names_imaging(exam)
     if _is_pathology(exam, category, text):
-        return (
-            ("pathology", "")
-            if _SPEAKS_OF_LUNG.search(f"{exam} {text}")
-            else (None, "pathology of another organ")
-        )
-    if not is_imaging and (_LABORATORY.search(title) or _LABORATORY_CODE.search(category)):
+        return "pathology", ""
+    if _names_imaging(exam) or _ECHOCARDIOGRAM.search(exam):
+        return "imaging", ""
+    if _LABORATORY.search(title) or _LABORATORY_CODE.search(category):
         return None, "a laboratory result"
-    if not is_imaging and _NOT_IMAGING.search(title):
-        return None, "not a radiology report"
-    return ("imaging", "") if _shows_lung(exam, text) else (None, "an exam that does not report on the lungs")
+    return (None, "not a radiology report") if _NOT_IMAGING.search(title) else ("imaging", "")
+
+
+def concerns(exam: str, text: str, organs: Collection[str], is_pathology: bool = False) -> bool:
+    """Whether a report belongs in a timeline of these organs. One that cannot be placed does.
+
+    Pass `is_pathology` where it is known, since a feed may have said so only in its category.
+    """
+    is_tissue = is_pathology or _is_pathology(exam, "", text)
+    if "lung" in organs and (
+        _SPEAKS_OF_LUNG.search(f"{exam} {text}") if is_tissue else _shows_lung(exam, text)
+    ):
+        return True
+    others = set(organs) - {"lung"}
+    if not others:
+        return False
+    named = {whole_organ(t.value) for t in tag(f"{exam}\n{text}").of("organ")}
+    if is_tissue:
+        return bool(others & named) or not (named or _SPEAKS_OF_LUNG.search(text))
+    shown = covers(exam, text)
+    return shown is None or bool(others & {*shown, *named})
 
 
 def _is_pathology(exam: str, category: str, text: str) -> bool:
@@ -123,7 +140,7 @@ def _is_pathology(exam: str, category: str, text: str) -> bool:
         if is_coded:
             return bool(is_guided or is_specimen)
         return bool(is_titled and is_guided and _UNDER_A_MICROSCOPE.search(text))
-    is_tissue = is_specimen and modality(exam) == "other" and "guided" not in exam.lower()
+    is_tissue = is_specimen and modality(exam) != "X-ray" and "guided" not in exam.lower()
     return bool(is_coded or is_titled or (is_tissue and _UNDER_A_MICROSCOPE.search(text)))
 
 
@@ -136,6 +153,8 @@ def _names_imaging(exam: str) -> bool:
 
 
 def _shows_lung(exam: str, text: str) -> bool:
+    if _ECHOCARDIOGRAM.search(exam) and not _names_imaging(exam):
+        return False
     if _CHEST.search(exam):
         return True
     if _FAR_FROM_THE_CHEST.search(exam):
@@ -181,7 +200,8 @@ def covers_chest(exam: str, text: str | None = None) -> bool:
     A bare title, such as "CT", does if the text shows it. With no text to ask, it may.
     """
     title = exam_title(exam, text or "")
-    is_wide = _SPANS_THE_CHEST.search(title) and not _FAR_FROM_THE_CHEST.search(title)
+    is_implied = _USUALLY_THE_CHEST.search(title) and not named_regions(title)
+    is_wide = (_SPANS_THE_CHEST.search(title) or is_implied) and not _FAR_FROM_THE_CHEST.search(title)
     if _CHEST.search(title) or is_wide:
         return True
     if text is None:
@@ -190,13 +210,44 @@ def covers_chest(exam: str, text: str | None = None) -> bool:
     return (_is_bare(title) or (title != exam and not names_a_part)) and _describes_chest(text)
 
 
+def _stated(text: str) -> str:
+    stated = (text[p.start : p.sentence.end] for p in read_passages(text) if p.section in STATES_FINDINGS)
+    return "\n".join(sentence for sentence in stated if not _ADVISES.search(sentence))
+
+
 def _describes_chest(text: str) -> bool:
     """A scan of the abdomen or the neck describes only the edge of the lungs."""
-    stated = (text[p.start : p.sentence.end] for p in read_passages(text) if p.section in STATES_FINDINGS)
-    seen = "\n".join(sentence for sentence in stated if not _ADVISES.search(sentence))
+    seen = _stated(text)
     if _BEYOND_THE_CHEST.search(seen) and _EDGE_OF_THE_LUNGS.search(seen):
         return bool(_HIGH_IN_THE_CHEST.search(seen) and _LOW_IN_THE_CHEST.search(seen))
     return bool(_SPEAKS_OF_LUNG.search(seen) or _OF_THE_WHOLE_CHEST.search(seen))
+
+
+@lru_cache(maxsize=1024)
+def named_regions(words: str) -> frozenset[str]:
+    return frozenset(name for name, pattern in _REGIONS.items() if pattern.search(words))
+
+
+def regions(exam: str, text: str) -> frozenset[str]:
+    """Where the exam looked, by its title or else by what it describes. Empty when neither says."""
+    title = exam_title(exam, text)
+    named = named_regions(title)
+    if _WHOLE_BODY.search(title) and named <= {"chest"}:
+        return _TRUNK
+    if not named:
+        seen = _stated(text)
+        named = frozenset(name for name, parts in _DESCRIBED.items() if all(p.search(seen) for p in parts))
+    return named | {"chest"} if covers_chest(exam, text) else named
+
+
+def covers(exam: str, text: str, found: Iterable[str] = ()) -> tuple[str, ...] | None:
+    """The organs that an exam shows, if only in part, given those in which its report `found` something."""
+    if not (where := regions(exam, text)):
+        return None
+    how, seen = modalities(exam_title(exam, text)), set(map(whole_organ, found))
+    return tuple(
+        organ for organ, profile in profiles().items() if organ in seen or profile.is_shown(where, how)
+    )
 
 
 def names_another_part(title: str, is_a_part: bool) -> bool:

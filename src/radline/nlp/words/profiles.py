@@ -1,12 +1,15 @@
 """How each organ is followed."""
 
+from collections.abc import Collection, Set
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 from radline.nlp.words.lexicon import word_list
 
 CHEST = ("lung", "airway", "pleura")
 """The parts of the lung that findings tell apart."""
+_CROSS_SECTIONAL = ("CT", "PET/CT", "MRI")
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,25 @@ class Profile:
     """profiles.toml explains the fields."""
 
     title: str
+    regions: Collection[str] = ()
+    modalities: Collection[str] = ()
+    edges: Collection[str] = ()
+    glimpsed_by: Collection[str] = ()
+    is_scattered: bool = False
+    axis: Literal["long", "short", "mean"] = "long"
+    growth_mm: float = 5
+    growth_percent: float = 20
+    yearly_growth_mm: float | None = None
+
+    def is_covered(self, regions: Set[str], modalities: Set[str]) -> bool:
+        """Whether such an exam shows the whole organ, and well enough to follow a finding."""
+        return not (regions.isdisjoint(self.regions) or modalities.isdisjoint(self.modalities))
+
+    def is_shown(self, regions: Set[str], modalities: Set[str]) -> bool:
+        """Whether it shows any of the organ. An exam of unknown modality may."""
+        if not regions.isdisjoint(self.regions):
+            return not modalities or not modalities.isdisjoint((*self.modalities, *self.glimpsed_by))
+        return not (regions.isdisjoint(self.edges) or modalities.isdisjoint(_CROSS_SECTIONAL))
 
 
 @cache
