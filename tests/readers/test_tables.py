@@ -110,9 +110,9 @@ def test_versions_settle_in_any_order_and_across_runs(radline, versions, sizes, 
 
 
 def test_other_documents_are_counted_and_pathology_stays_off_the_timeline(radline):
-    knee = ["007", "K", "2021-05-01", "MRI KNEE", "Joint effusion."]
+    ecg = ["007", "K", "2021-05-01", "ECG", "Sinus rhythm."]
     biopsy = ["007", "B", "2022-02-01", "SURGICAL PATHOLOGY", "Lung, RUL nodule: adenocarcinoma."]
-    result = radline("timeline", write_csv("in.csv", [*ROWS, knee, biopsy]))
+    result = radline("timeline", write_csv("in.csv", [*ROWS, ecg, biopsy]))
     assert (result.status, "1 set aside, 1 pathology" in result.out) == (0, True)
     (line,) = read_jsonl("out/timelines.jsonl")
     assert (len(line["reports"]), line["pathology"][0]["date"]) == (2, "2022-02-01")

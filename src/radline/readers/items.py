@@ -132,7 +132,7 @@ class Entry:
         why_no_text = why_illegible(text) if text.strip() else self.why_no_text
         # Only the title can rule out what says little by itself, such as an addendum or a cancellation.
         is_telling = not why_no_text and status not in ("addendum", "cancelled")
-        kind, why_not = triage(exam, self.category, text if is_telling else "lung")
+        kind, why_not = triage(exam, self.category, text if is_telling else "")
         if kind is None:
             return self._problem(why_not).model_copy(update={"kind": "set aside"})
         is_cancelled = status == "cancelled"

@@ -62,7 +62,7 @@ FINDINGS = Table(
         Column("finding", "Its type and place", lambda s: s.row.group.name),
         Column("report_id", "The report", lambda s: s.cell.exam.report_id),
         Column("date", "The exam's date", lambda s: s.cell.exam.date),
-        Column("modality", "CT, PET/CT, X-ray or other", lambda s: modality(s.cell.exam.exam)),
+        Column("modality", "Such as CT, PET/CT, X-ray or MRI", lambda s: modality(s.cell.exam.exam)),
         Column("type", "What this report calls it", lambda s: s.cell.findings[0].type),
         Column("side", "left, right or both, if stated", lambda s: s.cell.findings[0].place.side),
         Column("size_mm", "The largest current dimension", lambda s: s.cell.size_mm),

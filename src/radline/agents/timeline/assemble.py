@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Grouping, History, Pathology, ProposedGroup, Timeline
+from radline.nlp.layout.exams import covers
 from radline.nlp.linking.ids import as_groups
 
 
@@ -22,6 +23,7 @@ def assemble(
                 status="failed" if reading.error else "ok",
                 error=reading.error,
                 time=_time(report),
+                covers=covers(report.exam, report.text, (f.organ for f in reading.findings)),
             )
             for report, reading in zip(history.reports, readings, strict=True)
         ),
