@@ -16,7 +16,10 @@ AS_OF = datetime.date(2025, 6, 30)
 
 def called_overdue(histories):
     with tempfile.TemporaryDirectory() as folder:
-        reports, settings = Path(folder, "reports.jsonl"), radline.Settings(db=Path(folder, "store.db"))
+        reports, settings = (
+            Path(folder, "reports.jsonl"),
+            radline.Settings(db=Path(folder, "store.db"), organs=["lung"]),
+        )
         rows = [{"patient_id": h["patient_id"], **report} for h in histories for report in h["reports"]]
         reports.write_text("".join(json.dumps(row) + "\n" for row in rows))
         radline.run_timelines(reports, out=folder, settings=settings)

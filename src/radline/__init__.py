@@ -1,4 +1,4 @@
-"""Radline turns a patient's radiology reports into a timeline of lung findings."""
+"""Radline turns a patient's radiology reports into a timeline of findings."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

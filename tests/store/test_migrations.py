@@ -15,11 +15,11 @@ from radline.store.database import open_store
 from radline.store.migrations import MIGRATIONS, Migration
 
 STORE = Path("radline.db")
-KILLED_WHILE_REBUILDING = """
-import os, signal, radline
+KILLED_AFTER = """
+import os, signal, sys, radline
 from radline.store.database import Store
-save = Store.save
-Store.save = lambda *both: (save(*both), os.kill(os.getpid(), signal.SIGKILL))
+step = getattr(Store, sys.argv[1])
+setattr(Store, sys.argv[1], lambda *given: (step(*given), os.kill(os.getpid(), signal.SIGKILL)))
 radline.worklist()
 """
 
@@ -37,7 +37,7 @@ def execute(statement):
 def test_a_kill_in_the_middle_leaves_the_old_store_whole():
     restore_release()
     before = contents()
-    assert subprocess.run([sys.executable, "-c", KILLED_WHILE_REBUILDING]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", KILLED_AFTER, "mark_stale"]).returncode == -signal.SIGKILL
     assert contents() == before
     assert len(load_timeline("P1").corrections) == 4
     assert contents()[0] == MIGRATIONS[-1].version

@@ -24,6 +24,14 @@ def add_llm(command: ArgumentParser) -> None:
     )
 
 
+def add_organs(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--organs",
+        metavar="ORGAN,...",
+        help="give only these, such as lung,node; all are stored (default: all)",
+    )
+
+
 def add_cxr(command: ArgumentParser) -> None:
     actions = command.add_subparsers(dest="action", required=True, metavar="ACTION")
     train = _training(actions.add_parser("train", help="train QRad on your own X-rays"))

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from radline.cli.arguments import add_ct, add_cxr, add_llm, day
+from radline.cli.arguments import add_ct, add_cxr, add_llm, add_organs, day
 from radline.domain.errors import RadlineError
 
 
@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(
-        prog="radline", description="Timelines of lung findings from radiology reports."
+        prog="radline", description="Timelines of findings from radiology reports."
     )
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -79,6 +79,8 @@ def parser() -> argparse.ArgumentParser:
         command.add_argument("--json", action="store_true", help="print JSON")
     for command in (ask, chat, serve):
         add_llm(command)
+    for command in (ask, chat, worklist, serve):
+        add_organs(command)
 
     attach = commands.add_parser("attach", help="add an X-ray or a CT to a patient, for chat")
     attach.add_argument("patient", metavar="PATIENT")
@@ -111,6 +113,7 @@ def parser() -> argparse.ArgumentParser:
     what.add_argument("--grid", action="store_true", help="run the paper's ablations, with the checks off")
     evaluate.add_argument("--json", action="store_true", help="print an object a line")
     add_llm(evaluate)
+    add_organs(evaluate)
     return root
 
 
@@ -182,6 +185,7 @@ def _add_outputs(command: argparse.ArgumentParser) -> None:
     add("--out", type=Path, default="out", metavar="DIR", help="where to write (default: out)")
     add("--format", type=_formats, help="any of jsonl,html,xlsx,csv (default: jsonl,html)")
     add("--pseudonymise", action="store_true", help="replace ids, shift dates and leave out free text")
+    add_organs(command)
 
 
 def _formats(value: str) -> list[str]:

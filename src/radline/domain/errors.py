@@ -39,3 +39,7 @@ class NotFoundError(InputError):
 
 class ConflictError(RadlineError):
     """What a person was looking at has changed, so their change was not made."""
+
+
+class OutOfScopeError(NotFoundError):
+    """The patient is stored, but nothing in their timeline concerns the chosen organs."""

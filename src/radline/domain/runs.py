@@ -18,6 +18,8 @@ class Run(BaseModel):
     outcomes: dict[Outcome, int] = {}
     """What became of the items of input. The counts below also cover its patients' earlier reports."""
     patients: int = 0
+    out_of_scope: int = 0
+    """Patients who are stored, but left out of the output: none of their exams concerns its organs."""
     read: int = 0
     reused: int = 0
     set_aside: int = 0

@@ -2,11 +2,11 @@
 
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from radline.domain.errors import SettingsError
 
@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     )
 
     db: Path = Path("radline.db")
+    organs: Annotated[tuple[str, ...] | None, NoDecode] = None
     workers: PositiveInt | None = None
     cluster: str | None = None
     pseudonym_key: SecretStr | None = Field(default=None, min_length=16)
@@ -58,6 +59,11 @@ class Settings(BaseSettings):
     serve_token: SecretStr | None = Field(default=None, min_length=16)
     allow_remote: bool = False
     tracing: bool = False
+
+    @field_validator("organs", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: object) -> object:
+        return value.split(",") if isinstance(value, str) else value
 
     def shown(self) -> dict[str, Any]:
         """For people and files: keys are masked, and so is a password inside the URL."""

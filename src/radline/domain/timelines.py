@@ -180,3 +180,4 @@ class IndexEntry(Frozen):
     """The row of most concern, and its latest news."""
     doubts: int = 0
     """Links and corrections that a person should check."""
+    organs: tuple[str, ...] | None = None

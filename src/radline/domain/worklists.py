@@ -21,6 +21,7 @@ class WorkItem(Frozen):
     due: datetime.date | None = None
     report_id: str
     reason: str
+    organ: str = "lung"
     test: str | None = None
     """What was advised."""
     citation: Citation | None = None

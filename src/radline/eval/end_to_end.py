@@ -16,6 +16,7 @@ _STILL_THERE = re.compile(r"\b(persist|again\b|remain|redemonstrat)", re.IGNOREC
 class _Cell(NamedTuple):
     row: int
     name: str
+    organ: str
     mentions: list[Mention]
 
 
@@ -39,6 +40,8 @@ def score_timelines(gold: Cohort, predicted: Cohort, histories: Histories) -> di
         **coreference.scores(),
         "size": percent("size_mm right", "size_mm"),
         "change": percent("change right", "change"),
+        "curves": percent("whole curves", "curves"),
+        "wrong_organ": percent("wrong organ", "pairs"),
         "side_merges": counts["side_merges"],
         "misquoted": counts["misquoted"],
         "followup_f1": harmonic_mean(
@@ -63,7 +66,7 @@ def _compare(truth: Labelled, timeline: Labelled, coreference: Coreference) -> C
         clusters((gold.row, i) for i, gold in enumerate(golds)),
         clusters((cell.row, partner.get(j, f"extra {j}")) for j, cell in enumerate(cells)),
     )
-    wanted, given = set(truth.followups), set(timeline.followups)
+    wanted, given = ({(f.report_id, f.months) for f in side.followups} for side in (truth, timeline))
     counts = Counter(
         {"gold cells": len(golds), "gold followups": len(wanted), "followups right": len(wanted & given)}
     )
@@ -76,16 +79,33 @@ def _compare(truth: Labelled, timeline: Labelled, coreference: Coreference) -> C
     )
     for i, j in pairs:
         counts += _compare_values(golds[i].mentions, cells[j].mentions)
+        counts.update({"pairs": 1, "wrong organ": golds[i].organ != cells[j].organ})
+    shown = [_curve(row) for row in timeline.groups]
+    for curve in (curve for curve in map(_curve, truth.groups) if len(curve) > 1):
+        counts.update({"curves": 1, "whole curves": any(_is_whole(one, curve) for one in shown)})
     return counts
+
+
+def _curve(row: Row) -> dict[str, set[float]]:
+    """The sizes that a row shows, by report."""
+    sizes = defaultdict(set)
+    for mention in row.findings:
+        if mention.size_mm is not None:
+            sizes[mention.report_id].add(mention.size_mm)
+    return sizes
+
+
+def _is_whole(shown: dict[str, set[float]], right: dict[str, set[float]]) -> bool:
+    return shown.keys() == right.keys() and all(shown[report] <= right[report] for report in right)
 
 
 def _cells(timeline: Labelled) -> list[_Cell]:
     cells: dict[tuple[int, str], _Cell] = {}
     for number, row in enumerate(timeline.groups):
         for mention in row.findings:
-            cells.setdefault((number, mention.report_id), _Cell(number, row.name, [])).mentions.append(
-                mention
-            )
+            cells.setdefault(
+                (number, mention.report_id), _Cell(number, row.name, row.organ, [])
+            ).mentions.append(mention)
     return list(cells.values())
 
 

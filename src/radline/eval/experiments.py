@@ -16,7 +16,7 @@ from radline.domain.runs import Result
 from radline.domain.settings import BUILT_IN, Settings
 from radline.domain.timelines import Grouping, History, ProposedGroup
 from radline.eval.end_to_end import score_timelines
-from radline.eval.gold import Cohort, Histories, Labelled
+from radline.eval.gold import Cohort, Histories, Labelled, as_far_as_labelled
 from radline.eval.steps import gold_history, score_assignment, score_extraction, score_names
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
@@ -31,19 +31,23 @@ ORACLE = "gold"
 
 def score_given(golds: list[Cohort], predicted: Cohort, histories: Histories) -> Iterator[Result]:
     """What can be said of finished timelines."""
+    scores = [_score_against(gold, as_far_as_labelled(gold, predicted), histories) for gold in golds]
+    for table in scores[0]:
+        yield Result(table, "timelines", _mean(one[table] for one in scores))
+
+
+def _score_against(gold: Cohort, predicted: Cohort, histories: Histories) -> dict[str, dict[str, float]]:
     claims = {
         (patient, report.report_id): [Claim(quote=text) for text in _quotes(predicted.get(patient), report)]
         for patient, reports in histories.items()
         for report in reports
     }
     names = {patient: [row.name for row in timeline.groups] for patient, timeline in predicted.items()}
-    yield Result(
-        "End to end", "timelines", _mean(score_timelines(gold, predicted, histories) for gold in golds)
-    )
-    yield Result(
-        "Findings", "timelines", _mean(score_extraction(gold, claims, lambda _: False) for gold in golds)
-    )
-    yield Result("Names", "timelines", _mean(score_names(gold, names) for gold in golds))
+    return {
+        "End to end": score_timelines(gold, predicted, histories),
+        "Findings": score_extraction(gold, claims, lambda _: False),
+        "Names": score_names(gold, names),
+    }
 
 
 def _quotes(timeline: Labelled | None, report: Report) -> list[str]:

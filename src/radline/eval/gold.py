@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 from radline.domain.documents import Document
 from radline.domain.errors import InputError
 from radline.domain.reports import Frozen, Report, Span
+from radline.history.scope import in_both
 from radline.readers.inputs import find_files, read_files
 from radline.readers.items import ReadOptions
 from radline.store.same_exam import Stored
@@ -23,18 +24,32 @@ class Mention(Frozen):
 
 class Row(Frozen):
     name: str
+    organ: str = "lung"
     findings: tuple[Mention, ...]
 
 
 class Followup(Frozen):
     report_id: str
     months: float | None = None
+    organ: str = "lung"
 
 
 class Labelled(Frozen):
     patient_id: str
     groups: tuple[Row, ...]
     followups: tuple[Followup, ...] = ()
+    organs: tuple[str, ...] | None = None
+    """Those that it labels, when that is not all of them."""
+
+    def within(self, organs: tuple[str, ...] | None) -> "Labelled":
+        if organs is None:
+            return self
+        return Labelled(
+            patient_id=self.patient_id,
+            groups=tuple(row for row in self.groups if row.organ in organs),
+            followups=tuple(advice for advice in self.followups if advice.organ in organs),
+            organs=in_both(organs, self.organs),
+        )
 
 
 Cohort = dict[str, Labelled]
@@ -60,6 +75,22 @@ def read_timelines(path: Path) -> Cohort:
     if not cohort:
         raise InputError(f"{path} holds no timelines.")
     return cohort
+
+
+def read_gold(path: Path, organs: tuple[str, ...] | None) -> Cohort:
+    """A file that says nothing of other organs labels the lungs alone, and is no evidence against them."""
+    gold = read_timelines(path)
+    is_of_lungs = all(row.organ == "lung" for timeline in gold.values() for row in timeline.groups)
+    for patient, timeline in gold.items():
+        is_implied = is_of_lungs and "organs" not in timeline.model_fields_set
+        gold[patient] = timeline.within(in_both(organs, ("lung",) if is_implied else timeline.organs))
+    return gold
+
+
+def as_far_as_labelled(gold: Cohort, predicted: Cohort) -> Cohort:
+    return {
+        patient: predicted[patient].within(gold[patient].organs) for patient in gold if patient in predicted
+    }
 
 
 def read_histories(path: Path, golds: list[Cohort]) -> Histories:

@@ -41,6 +41,7 @@ class Overview:
             last_date=timeline.reports[-1].date,
             rows=len(rows),
             lead=lead,
+            organs=timeline.organs,
             doubts=sum(cell.is_doubtful for row in rows for cell in row.mentioned) + flags,
         )
 

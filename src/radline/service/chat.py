@@ -14,6 +14,7 @@ from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.settings import BUILT_IN, Settings
 from radline.history.narrative import corrections_note
 from radline.history.questions.reading import Question, read_question
+from radline.history.scope import chosen_organs
 from radline.models.e5 import E5
 from radline.nlp.linking.names import name_findings
 from radline.service.charts import read_chart
@@ -47,8 +48,9 @@ class Chat:
         model: "ChatModel | None",
         image_models: Models | None = None,
     ) -> None:
+        organs = chosen_organs(settings.organs)
         with existing_store(settings) as store:
-            chart = read_chart(store, patient_id, as_of)
+            chart = read_chart(store, patient_id, as_of, organs)
             self._notices = notices(store, patient_id)
             self._images = attached_images(store, patient_id, as_of, settings, image_models)
         if chart is None:

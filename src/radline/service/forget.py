@@ -45,7 +45,7 @@ def forget_patient(
     folders = [*map(Path, models), *filter(None, configured_folders(settings).values())]
     cards = {folder: read_card(folder) for folder in folders}
     with ExitStack() as stack:
-        store = stack.enter_context(own_store(settings.db, progress)) if settings.db.exists() else None
+        store = stack.enter_context(own_store(settings, progress)) if settings.db.exists() else None
         if store and (owner := store.registry.owners().get(patient_id)):
             raise InputError(f"That patient was merged into {owner}; forget that id, or part them first.")
         is_stored = bool(store and store.knows(patient_id))

@@ -43,7 +43,7 @@ def undo_import(
     from radline.service.batch.building import rebuild_stale  # LangGraph is slow to load
 
     require_store(settings)
-    with own_store(settings.db, progress) as store:
+    with own_store(settings, progress) as store:
         ledger = store.ledger
         number = ledger.number(import_id)
         if (state := ledger.entry(number).state) in ("undone", "resumed"):

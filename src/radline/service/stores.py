@@ -2,6 +2,8 @@
 
 import datetime
 import getpass
+import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,15 +17,16 @@ from radline.domain.settings import Settings
 from radline.store.database import Store, is_read_only, open_store
 
 WAITING = "Waiting for another run on this store"
+_QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 2, 10
 
 
 @contextmanager
 def existing_store(settings: Settings) -> Iterator[Store]:
     require_store(settings)
-    with open_store(settings.db) as store:
+    with open_store(settings.db, when_slow()) as store:
         if store.stale() and not is_read_only(settings.db):
             with suppress(ConflictError), _lock(settings.db, None):  # whoever holds it will do this
-                _catch_up(store)
+                _catch_up(store, settings)
         yield store
 
 
@@ -33,11 +36,11 @@ def require_store(settings: Settings) -> None:
 
 
 @contextmanager
-def own_store(path: Path, progress: Progress | None) -> Iterator[Store]:
+def own_store(settings: Settings, progress: Progress | None) -> Iterator[Store]:
     """One writer at a time. With no `progress` to tell of a wait, it does not wait."""
-    with open_store(path) as store, _lock(path, progress):
+    with open_store(settings.db, when_slow()) as store, _lock(settings.db, progress):
         if store.stale():
-            _catch_up(store)
+            _catch_up(store, settings)
         yield store
 
 
@@ -48,6 +51,7 @@ def notices(store: Store, patient_id: str | None = None) -> tuple[str, ...]:
         " Unless it is still running, import the same files again, or undo it."
         for entry in store.ledger.unfinished()
     ]
+    said += limit_notices(store, patient_id)
     if patient_id is not None:
         said += [doubt.notice for doubt in store.registry.doubts([patient_id])]
     elif doubts := store.registry.doubts():
@@ -56,6 +60,16 @@ def notices(store: Store, patient_id: str | None = None) -> tuple[str, ...]:
             " (`radline patients doubts`, or Imports in the workspace)."
         )
     return tuple(said)
+
+
+def limit_notices(store: Store, patient_id: str | None) -> list[str]:
+    """Of timelines that are stored with only some organs, as an earlier release made them."""
+    return [
+        f"{f'{count} timeline(s) cover' if patient_id is None else 'This timeline covers'} no organ but"
+        f" {organs}, as made by an earlier release. `radline timeline` on the reports, with a model or with"
+        " --llm builtin, adds the other organs."
+        for organs, count in store.limited(patient_id).items()
+    ]
 
 
 def account() -> str:
@@ -88,8 +102,29 @@ def _lock(path: Path, progress: Progress | None) -> Iterator[None]:
         lock.release()
 
 
-def _catch_up(store: Store) -> None:
-    """After a migration or a stopped undo. Nobody asked for a run, so no model is called."""
+def when_slow() -> Progress:
+    """For work that nobody asked for, and that is usually over at once. Warnings go to standard error."""
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def say(stage: str, done: int, total: int | None) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            logging.getLogger("radline").warning("%s: %d%%", stage, 100 * done // (total or 1))
+
+    return say
+
+
+def _catch_up(store: Store, settings: Settings) -> None:
+    """After a migration or a stopped undo. Nobody asked for a run, so no model is called.
+
+    Other processes are started only where workers were asked for, since a caller may not be ready for them.
+    """
     from radline.service.batch.building import rebuild_stale  # LangGraph is slow to load
 
-    rebuild_stale(store, Settings.model_construct(workers=1))
+    say = when_slow()
+    rebuild_stale(
+        store,
+        Settings.model_construct(workers=settings.workers or 1),
+        lambda _, done, total: say("Bringing the stored timelines up to date", done, total),
+    )

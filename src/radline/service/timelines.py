@@ -13,7 +13,9 @@ from radline.domain.timelines import Timeline
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import Given, TimelineGraph, timeline_graph
 from radline.history.finishing import Finishing
+from radline.history.scope import chosen_organs, narrow
 from radline.models.tracing import tracing
+from radline.service.charts import read_chart
 from radline.service.methods import Models
 from radline.service.stores import existing_store
 
@@ -56,7 +58,11 @@ def build_timeline(reports: Iterable[Report], settings: Settings | None = None) 
         raise InputError("A timeline needs the reports of exactly one patient.")
     if len({report.report_id for report in ordered}) != len(ordered):
         raise InputError("Each report needs an id of its own.")
-    return Builder(settings or Settings()).build({"reports": ordered}, Cache())["timeline"]
+    organs = chosen_organs((settings := settings or Settings()).organs)
+    shown = narrow(Builder(settings).build({"reports": ordered}, Cache()), (), organs)
+    if shown is None:
+        raise InputError(f"None of these reports concerns {', '.join(organs or ())}.")
+    return shown["timeline"]
 
 
 def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline:
@@ -75,9 +81,11 @@ def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline
         >>> radline.load_timeline("A01").patient_id
         'A01'
     """
-    with existing_store(settings := settings or Settings()) as store:
+    organs = chosen_organs((settings := settings or Settings()).organs)
+    with existing_store(settings) as store:
         if timeline := next(store.timelines([patient_id]), None):
-            return timeline
+            chart = organs and read_chart(store, patient_id, None, organs)
+            return chart.timeline if chart else timeline
     raise InputError(
         f"The store {settings.db} has no timeline for that patient; run `radline timeline` on their reports."
     )

@@ -11,9 +11,7 @@ from radline.history.followups import follow_ups
 from radline.history.handling import with_actions
 from radline.history.worklist import rank
 from radline.service.batch.folder import claim_worklist
-from radline.service.charts import read_chart
-from radline.service.stores import existing_store, notices
-from radline.store.database import Store
+from radline.service.charts import Cohort, open_cohort, read_chart
 from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
 from radline.views.worklist import HEADER, worklist_rows
@@ -39,8 +37,8 @@ def worklist(
         'act'
     """
     today = as_of or datetime.date.today()
-    with existing_store(settings or Settings()) as store:
-        agendas, said = list(_agendas(store, today)), notices(store)
+    with open_cohort(settings or Settings()) as cohort:
+        agendas, said = list(_agendas(cohort, today)), cohort.notices
     newest = max((one.last_date for one in agendas), default=None)
     entries = rank(agendas, today)
     shown = tuple(entry for entry in entries if handled or entry.section != "handled")
@@ -49,12 +47,13 @@ def worklist(
     )
 
 
-def _agendas(store: Store, today: datetime.date) -> Iterator[Agenda]:
-    for stored in map(Agenda.model_validate_json, store.agendas()):
+def _agendas(cohort: Cohort, today: datetime.date) -> Iterator[Agenda]:
+    store = cohort.store
+    for stored in map(Agenda.model_validate_json, cohort.shown.agendas()):
         acted = (item.action.signed.at.date() for item in stored.items if item.action)
         if max([stored.last_date, *acted]) <= today:
             yield stored
-        elif chart := read_chart(store, stored.patient_id, today):
+        elif chart := read_chart(store, stored.patient_id, today, cohort.organs):
             handlings = [h for h in store.acts(Handling, stored.patient_id) if h.signed.at.date() <= today]
             yield with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
-from radline.domain.worklists import Standing
+from radline.domain.worklists import Acts, Standing
 from radline.history.finishing import Finishing
 from radline.history.worklist import standings
 
@@ -29,6 +29,8 @@ class Built(NamedTuple):
     """The timeline as its method made it, when people have corrected it or acted on it."""
     texts: str
     """The `text_keys` of the reports that its method read."""
+    organs: str | None
+    """Those that it follows, with commas, when that is not all of them."""
     standings: list[Standing]
 
     @classmethod
@@ -48,8 +50,17 @@ class Built(NamedTuple):
             timeline_json,
             finished["proposal"].model_dump_json() if finished["acts"] else None,
             text_keys(finished["reports"]),
+            ",".join(timeline.organs) if timeline.organs else None,
             standings(finished["agenda"], entry.doubts, words),
         )
+
+    @classmethod
+    def of_part(cls, part: Finishing, revision: str, rejections: str) -> "Built":
+        """A narrowed timeline keeps the whole one's revision, which a person's change is checked against."""
+        kept = {exam.report_id for exam in part["timeline"].reports}
+        lines = (line for line in rejections.splitlines(True) if json.loads(line)["report_id"] in kept)
+        built = cls.of({**part, "acts": Acts()}, "")
+        return built._replace(revision=revision, rejections="".join(lines))
 
 
 def text_keys(reports: Iterable[Report]) -> str:

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,9 +14,11 @@ from radline.domain.corrections import Correction
 from radline.domain.documents import Problem
 from radline.domain.errors import StoreError
 from radline.domain.images import Attachment
+from radline.domain.runs import Progress, no_progress
 from radline.domain.timelines import Review, Timeline
 from radline.domain.worklists import Acts, Handling
 from radline.history.finishing import Finishing, finish
+from radline.history.scope import in_both
 from radline.store.built import Built, text_keys
 from radline.store.documents import Documents
 from radline.store.forgetting import delete_patient, is_known
@@ -23,7 +26,7 @@ from radline.store.ledger import Ledger
 from radline.store.migrations import migrate, missing_steps
 from radline.store.refiling import refile
 from radline.store.registry import Registry
-from radline.store.standings import Standings
+from radline.store.timelines import Narrowed, Timelines
 from radline.store.versions import Record
 
 Act = TypeVar("Act", Correction, Handling, Review)
@@ -31,7 +34,7 @@ _KINDS = {Correction: "correction", Handling: "handling", Review: "review"}
 
 
 @contextmanager
-def open_store(path: Path | None) -> Iterator["Store"]:
+def open_store(path: Path | None, progress: Progress = no_progress) -> Iterator["Store"]:
     """With no path, a store that vanishes when it is closed."""
     try:
         if path and not path.exists():
@@ -43,7 +46,7 @@ def open_store(path: Path | None) -> Iterator["Store"]:
     try:
         with closing(_connect(path)) as connection:
             store = Store(connection)
-            migrate(connection, path, store.rebuild)
+            migrate(connection, path, partial(store.rebuild, bool(path and is_read_only(path)), progress))
             connection.execute("PRAGMA synchronous = NORMAL")
             if path and is_read_only(path):
                 connection.execute("PRAGMA query_only = ON")
@@ -73,9 +76,9 @@ def _connect(path: Path | None) -> sqlite3.Connection:
     return copy
 
 
-class Store:
+class Store(Timelines):
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db, self.standings = connection, Standings(connection)
+        super().__init__(connection)
         self.documents, self.ledger, self.registry = (
             Documents(connection),
             Ledger(connection),
@@ -142,6 +145,7 @@ class Store:
     def save(self, built: Built) -> None:
         self._db.execute(f"REPLACE INTO timelines VALUES ({', '.join('?' * len(built[:-1]))})", built[:-1])
         self.standings.replace(built.patient_id, built.standings)
+        self._db.execute("UPDATE narrowed SET is_current = 0 WHERE patient_id = ?", (built.patient_id,))
 
     def proposal(self, patient_id: str) -> Timeline | None:
         query = "SELECT coalesce(proposal, timeline) FROM timelines WHERE patient_id = ?"
@@ -162,9 +166,14 @@ class Store:
         self.save(Built.of(finished, key)._replace(rejections=rejections, texts=texts))
         return finished
 
-    def rebuild(self) -> None:
-        """After a migration. A patient whose reports now settle otherwise is left stale, to be read again."""
-        for patient_id in self.documents.patient_ids():
+    def rebuild(self, is_a_copy: bool, progress: Progress) -> None:
+        """After a migration. Every timeline is left stale, to be built again a few patients at a time.
+
+        The copy of a read-only store lasts for one command, so its timelines are only finished anew.
+        """
+        patient_ids = self.documents.patient_ids()
+        for done, patient_id in enumerate(patient_ids):
+            progress("Upgrading the store", done, len(patient_ids))
             reports, proposal = self.documents.settle(patient_id).reports, self.proposal(patient_id)
             exams = {(exam.report_id, exam.date) for exam in proposal.reports} if proposal else set()
             read = [report for report in reports if (report.report_id, report.date) in exams]
@@ -172,9 +181,9 @@ class Store:
                 read = []
             query = "UPDATE timelines SET texts = ? WHERE patient_id = ? AND texts = ''"
             self._db.execute(query, (text_keys(read), patient_id))
-            if read:
+            if read and is_a_copy:
                 self.refinish(patient_id)
-            if (proposal or reports) and (not read or read != reports):
+            if proposal or reports:
                 self.mark_stale([patient_id])
         self.ledger.close_items(0)
 
@@ -194,30 +203,37 @@ class Store:
             "INSERT INTO acts VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE SET act = excluded.act", row
         )
 
+    def put_review(self, patient_id: str, review: Review) -> None:
+        """It takes the place of the earlier ones that vouch for no other organ."""
+        organs = review.timeline.organs
+        earlier = self.acts(Review, patient_id) if organs else []
+        kept = [one for one in earlier if in_both(one.timeline.organs, organs) != one.timeline.organs]
+        self._db.execute("DELETE FROM acts WHERE patient_id = ? AND kind = ?", (patient_id, _KINDS[Review]))
+        for number, one in enumerate([*kept, review], 1):
+            self.put_act(patient_id, number, one)
+
     def reviews(self) -> Iterator[Review]:
-        rows = self._db.execute("SELECT act FROM acts WHERE kind = ? ORDER BY patient_id", (_KINDS[Review],))
+        rows = self._db.execute(
+            "SELECT act FROM acts WHERE kind = ? ORDER BY patient_id, number", (_KINDS[Review],)
+        )
         return (Review.model_validate_json(text) for (text,) in rows)
 
     def drop_timeline(self, patient_id: str) -> None:
         with self.transaction():
-            for table in ("timelines", "standings"):
+            for table in ("timelines", "standings", "narrowed", "narrowed_standings"):
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
             if not self.record(patient_id).documents:
                 self._db.execute("DELETE FROM results WHERE patient_id = ?", (patient_id,))
 
-    def column(self, name: str, patient_ids: Iterable[str]) -> Iterator[str]:
-        """One field of `Built`, for each of these patients that has a timeline."""
-        query = f"SELECT {Built._fields[Built._fields.index(name)]} FROM timelines WHERE patient_id = ?"
-        return (value for patient_id in patient_ids for (value,) in self._db.execute(query, (patient_id,)))
+    def limited(self, patient_id: str | None = None) -> dict[str, int]:
+        """How many timelines follow only some organs, by those organs. Of one patient, or of all."""
+        query = "SELECT organs, count(*) FROM timelines WHERE organs NOT NULL"
+        if patient_id is None:
+            return dict(self._db.execute(f"{query} GROUP BY organs"))
+        return dict(self._db.execute(f"{query} AND patient_id = ? GROUP BY organs", (patient_id,)))
 
-    def timelines(self, patient_ids: Iterable[str]) -> Iterator[Timeline]:
-        return map(Timeline.model_validate_json, self.column("timeline", patient_ids))
-
-    def patient_ids(self) -> list[str]:
-        return [one for (one,) in self._db.execute("SELECT patient_id FROM timelines ORDER BY patient_id")]
-
-    def agendas(self) -> Iterator[str]:
-        return (agenda for (agenda,) in self._db.execute("SELECT agenda FROM timelines"))
+    def narrowed(self, organs: Iterable[str]) -> Narrowed:
+        return Narrowed(self._db, organs)
 
     def add_attachment(self, attachment: Attachment, pixels: bytes) -> None:
         row = (attachment.patient_id, attachment.id, attachment.model_dump_json(), pixels)

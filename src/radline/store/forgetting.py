@@ -55,6 +55,11 @@ _STATEMENTS = (
         f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"
         for table in ("filings", "documents", "results", "timelines", "standings", "stale", "acts", "images")
     ),
+    *(f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}" for table in ("narrowed", "narrowed_standings")),
+    # An outdated copy of someone else's timeline may hold a report that has since been moved to them.
+    """DELETE FROM narrowed_standings
+    WHERE (patient_id, scope) IN (SELECT patient_id, scope FROM narrowed WHERE NOT is_current)""",
+    "DELETE FROM narrowed WHERE NOT is_current",
 )
 _SHORTEST_TELLING = 3
 """A shorter id, such as 1, is in many a path by chance."""

@@ -16,7 +16,7 @@ class Migration(NamedTuple):
     sql: str
     """Statements that end in semicolons. To alter a column, copy its table into a new one."""
     rebuilds: bool = False
-    """Whether to settle each patient's reports again, and to finish their timeline anew from its proposal."""
+    """Whether to settle each patient's reports again, and to have their timeline built anew."""
 
 
 _FIRST_RELEASE = """
@@ -123,10 +123,31 @@ INSERT INTO identities
 INSERT INTO shared_numbers SELECT plain FROM identities GROUP BY plain HAVING count(*) > 1;
 DROP TABLE old_documents;
 """
+_EVERY_ORGAN = """
+CREATE TABLE narrowed (
+    scope TEXT NOT NULL, patient_id TEXT NOT NULL, is_current INTEGER NOT NULL, revision TEXT, entry TEXT,
+    agenda TEXT, rejections TEXT, timeline TEXT, PRIMARY KEY (patient_id, scope)
+);
+CREATE INDEX narrowed_by_scope ON narrowed (scope, patient_id, is_current);
+CREATE TABLE narrowed_standings (
+    scope TEXT NOT NULL, patient_id TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL, section TEXT,
+    rank TEXT NOT NULL, last_date TEXT NOT NULL, doubts INTEGER NOT NULL, words TEXT NOT NULL,
+    PRIMARY KEY (patient_id, scope, since)
+);
+CREATE INDEX narrowed_standings_by_scope ON narrowed_standings (scope);
+-- All that was made or reviewed until now is of the lungs alone.
+ALTER TABLE timelines ADD COLUMN organs TEXT;
+UPDATE timelines SET organs = 'lung', entry = json_set(entry, '$.organs', json_array('lung')),
+    timeline = json_set(timeline, '$.organs', json_array('lung')),
+    proposal = json_set(proposal, '$.organs', json_array('lung'));
+CREATE INDEX timelines_limited ON timelines (organs, patient_id) WHERE organs NOT NULL;
+UPDATE acts SET act = json_set(act, '$.timeline.organs', json_array('lung')) WHERE kind = 'review';
+"""
 MIGRATIONS = (
     Migration(2, _FIRST_RELEASE),
     Migration(3, _REVISIONS, rebuilds=True),
     Migration(4, _LEDGER, rebuilds=True),
+    Migration(5, _EVERY_ORGAN, rebuilds=True),
 )
 
 

@@ -33,7 +33,7 @@ _STATUSES = {
 def create_app(settings: Settings, access: Access) -> FastAPI:
     in_one_process = settings.model_copy(update={"workers": 1})  # a fork would copy the threads' locks
     workspace = Workspace(
-        in_one_process, access, Uploads(settings.db), Imports(settings), Conversations(settings)
+        in_one_process, access, Uploads(settings.db), Imports(settings), Conversations(in_one_process)
     )
 
     @asynccontextmanager

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
-from radline.domain.errors import NotFoundError
+from radline.domain.errors import NotFoundError, OutOfScopeError
 from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
 from radline.domain.worklists import Section
 from radline.history.corrections.replay import REWORDED
@@ -42,6 +42,8 @@ def patients(
     if search.strip() and all(one.patient_id != search.strip() for one in listing.patients) and not offset:
         with suppress(NotFoundError):  # merged away, or with no report left
             unlisted = open_record(search.strip(), here.settings).who
+    if unlisted and unlisted.exams and unlisted.patient_id == search.strip() and here.settings.organs:
+        unlisted = None  # they have a timeline, of other organs
     query = {"search": search, "order": order}
     return page("patients.html", user, listing=listing, unlisted=unlisted, query=query)
 
@@ -51,6 +53,8 @@ def patient(here: Here, user: ProxyUser, id: str) -> Response:
     """A patient who was merged away, or has no report left, still has a page."""
     try:
         opened = open_patient(id, here.settings)
+    except OutOfScopeError:
+        raise
     except NotFoundError:
         record = open_record(id, here.settings)
         if record.who.patient_id != id:

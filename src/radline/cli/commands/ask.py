@@ -5,9 +5,10 @@ from argparse import Namespace
 
 from pydantic import BaseModel, ValidationError
 
+from radline.cli.settings import settings_of
 from radline.domain.answers import Answer
 from radline.domain.errors import InputError
-from radline.domain.settings import Settings, load_settings
+from radline.domain.settings import Settings
 from radline.readers.files import Source, UnreadableError
 from radline.service.chat import Chat, ask, chat_model
 from radline.views.terminal import print_answer
@@ -19,7 +20,7 @@ class _Asked(BaseModel, coerce_numbers_to_str=True):
 
 
 def run(options: Namespace) -> int:
-    settings = load_settings(llm=options.llm)
+    settings = settings_of(options)
     if bool(options.batch) == (options.question is not None) or (options.batch and options.patient):
         raise InputError('Give PATIENT "QUESTION", or --batch FILE.')
     if options.batch:

@@ -3,13 +3,13 @@
 import sys
 from argparse import Namespace
 
-from radline.domain.settings import load_settings
+from radline.cli.settings import settings_of
 from radline.service.images.attachments import attach
 from radline.tools.attached import NAMES
 
 
 def run(options: Namespace) -> int:
-    attachment = attach(options.patient, options.image, options.date, load_settings())
+    attachment = attach(options.patient, options.image, options.date, settings_of(options))
     for warning in attachment.warnings:
         print(f"radline: {warning}", file=sys.stderr)
     kind = NAMES[attachment.kind]

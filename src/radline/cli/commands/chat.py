@@ -4,14 +4,14 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 
+from radline.cli.settings import settings_of
 from radline.domain.errors import InputError
-from radline.domain.settings import load_settings
 from radline.service.chat import Chat, chat_model
 from radline.views.terminal import print_answer
 
 
 def run(options: Namespace) -> int:
-    settings = load_settings(llm=options.llm)
+    settings = settings_of(options)
     chat = Chat(options.patient, options.as_of, settings, chat_model(settings))
     print('Ask about this patient, or type "summarise". "exit" ends the chat.', file=sys.stderr)
     with suppress(EOFError, KeyboardInterrupt):

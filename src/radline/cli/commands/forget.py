@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 
 from radline.cli.progress import progress_bar
+from radline.cli.settings import settings_of
 from radline.cli.talking import confirm
-from radline.domain.settings import load_settings
 from radline.service.forget import configured_folders, forget_patient
 
 
@@ -15,7 +15,7 @@ def run(options: Namespace) -> int:
 
     with progress_bar() as progress:
         is_done = forget_patient(
-            options.patient, settings := load_settings(), agrees, progress, options.model
+            options.patient, settings := settings_of(options), agrees, progress, options.model
         )
     print(
         "Forgotten. Output folders, your input files and a model's weights are as they were."

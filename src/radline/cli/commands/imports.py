@@ -3,16 +3,17 @@
 from argparse import Namespace
 
 from radline.cli.progress import progress_bar
+from radline.cli.settings import settings_of
 from radline.cli.talking import confirm, say
 from radline.domain.ledger import LedgerEntry, Undone
-from radline.domain.settings import Settings, load_settings
+from radline.domain.settings import Settings
 from radline.service.ledger import list_imports, show_import, undo_import
 from radline.views.ledger import line_words, outcome_words, sources_words, undone_words
 
 
 def run(options: Namespace) -> int:
     actions = {None: _list, "show": _show, "undo": _undo}
-    actions[options.action](options, load_settings())
+    actions[options.action](options, settings_of(options))
     return 0
 
 

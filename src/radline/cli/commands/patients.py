@@ -3,13 +3,14 @@
 from argparse import Namespace
 
 from radline.cli.progress import progress_bar
+from radline.cli.settings import settings_of
 from radline.cli.talking import say
-from radline.domain.settings import Settings, load_settings
+from radline.domain.settings import Settings
 from radline.service.review.filing import Filer, list_doubts, read_record
 
 
 def run(options: Namespace) -> int:
-    settings = load_settings()
+    settings = settings_of(options)
     if options.action == "doubts":
         _doubts(settings, options.json)
         return 0

@@ -3,13 +3,13 @@
 from argparse import Namespace
 
 from radline.cli.progress import progress_bar
+from radline.cli.settings import settings_of
 from radline.cli.talking import say
-from radline.domain.settings import load_settings
 from radline.service.review.filing import Filer, read_record
 
 
 def run(options: Namespace) -> int:
-    settings = load_settings()
+    settings = settings_of(options)
     if options.action == "list":
         record = read_record(options.patient, settings)
         say(*(f"{r.report_id}  {r.date}  {r.exam}" for r in (*record.reports, *record.pathology)))

@@ -6,8 +6,10 @@ from contextlib import suppress
 
 import uvicorn
 
+from radline.cli.settings import settings_of
 from radline.domain.errors import InputError, SettingsError
-from radline.domain.settings import is_this_machine, load_settings
+from radline.domain.settings import is_this_machine
+from radline.service.charts import cohort
 from radline.service.review.uploads import clear_abandoned_uploads
 from radline.service.stores import existing_store
 from radline.store.database import open_store
@@ -16,7 +18,7 @@ from radline.web.guard import Access
 
 
 def run(options: Namespace) -> int:
-    settings = load_settings(llm=options.llm)
+    settings = settings_of(options)
     token = settings.serve_token.get_secret_value() if settings.serve_token else None
     host = f"[{options.host}]" if ":" in options.host else options.host
     is_local = is_this_machine(f"//{host}")
@@ -36,7 +38,8 @@ def run(options: Namespace) -> int:
             f"Cannot listen on port {options.port}: {getattr(error, 'strerror', error)}."
         ) from None
     # The store is held open, or each request would make SQLite's log anew.
-    with listener, open_store(settings.db), existing_store(settings):
+    with listener, open_store(settings.db), existing_store(settings) as store:
+        cohort(store, settings)  # so that the first list is as quick as the rest
         secret = "" if access.is_configured else f"?token={access.token}"
         address = f"http://{host}:{listener.getsockname()[1]}/{secret}"
         print(f"The workspace is at {address}  Ctrl-C stops it.", flush=True)

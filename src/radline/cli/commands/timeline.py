@@ -7,8 +7,8 @@ from pathlib import Path
 from rich.console import Console
 
 from radline.cli.progress import progress_bar
+from radline.cli.settings import settings_of
 from radline.domain.runs import Run
-from radline.domain.settings import load_settings
 from radline.service.batch.run import run_timelines
 from radline.service.timelines import load_timeline
 from radline.views.terminal import print_timeline, printable
@@ -18,7 +18,7 @@ _QUIET = ("set aside", "superseded")
 
 
 def run(options: Namespace) -> int:
-    settings = load_settings(llm=options.llm, workers=options.workers, cluster=options.cluster)
+    settings = settings_of(options)
     with progress_bar() as progress:
         done = run_timelines(
             *options.inputs,
@@ -80,6 +80,8 @@ def _summary(done: Run, options: Namespace) -> list[str]:
     lines = [f"{done.patients} patient(s). Reports: {reports}."]
     if options.dry_run:
         return [*lines, "Nothing was stored or written."]
+    if done.out_of_scope:
+        lines.append(f"{done.out_of_scope} more patient(s) have no exam of these organs, and are not shown.")
     if done.calls:
         lines.append(f"Model: {done.calls} call(s), {done.input_tokens} tokens in, {done.output_tokens} out.")
     if done.regrouped:

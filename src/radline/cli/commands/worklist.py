@@ -3,8 +3,8 @@
 import sys
 from argparse import Namespace
 
+from radline.cli.settings import settings_of
 from radline.domain.errors import InputError
-from radline.domain.settings import load_settings
 from radline.service.worklist import worklist, write_worklist
 from radline.views.terminal import printable
 from radline.views.worklist import dateline, worklist_json, worklist_lines
@@ -13,7 +13,7 @@ from radline.views.worklist import dateline, worklist_json, worklist_lines
 def run(options: Namespace) -> int:
     if options.out and options.out.suffix.lower() not in (".csv", ".xlsx"):
         raise InputError("--out takes a .csv or .xlsx file.")
-    found = worklist(options.as_of, load_settings(), options.all)
+    found = worklist(options.as_of, settings_of(options), options.all)
     if options.out:
         write_worklist(found, options.out)
         print(f"{len(found.patients)} patient(s) written to {options.out}", file=sys.stderr)

@@ -1,20 +1,25 @@
 """Builds the timelines that are out of date: hands out the jobs, and is the one writer of what comes back."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from radline.domain.documents import Problem
 from radline.domain.findings import Finding, Reading
 from radline.domain.hashing import digest
 from radline.domain.limits import MAX_REPORTS_PER_PATIENT
+from radline.domain.reports import Report
 from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
 from radline.domain.timelines import Timeline
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key, pipeline_fingerprint
+from radline.history.scope import chosen_organs, narrow
+from radline.nlp.layout.exams import concerns
+from radline.nlp.words.profiles import whole_organ
 from radline.service.batch.jobs import Job, Outcome
 from radline.service.batch.outputs import Outputs
 from radline.service.batch.workers import run_jobs
+from radline.service.stores import limit_notices
 from radline.service.timelines import Builder
 from radline.store.built import text_keys
 from radline.store.database import Store
@@ -53,6 +58,8 @@ class Building:
     ) -> None:
         self._store, self._builder, self._run, self._progress = store, builder, run, progress
         self._pages = outputs if outputs and outputs.wants_pages else None
+        self._organs = chosen_organs(builder.settings.organs)
+        self._narrowed = store.narrowed(self._organs) if self._organs else None
         self._pipeline = pipeline_fingerprint(builder.method)
         has_a_model = builder.models.llms or builder.models.embedders
         self._spares_models = not has_a_model and "llm" not in builder.settings.model_fields_set
@@ -84,6 +91,8 @@ class Building:
                 self._store.save(outcome.built)
                 if self._store.acts_on(patient_id) != outcome.acts:  # someone acted while the job ran
                     outcome.page = self._refinish(patient_id)
+                elif self._narrowed:
+                    self._narrowed.save(patient_id, outcome.narrowed)
         for outcome in outcomes:
             if outcome.page and self._pages:
                 self._pages.write_page(outcome.built.patient_id, outcome.page)
@@ -114,41 +123,58 @@ class Building:
             self._pipeline, text_keys(record.reports), text_keys(record.pathology), record.details, times
         )
         if key in store.column("key", [patient_id]):
-            made_from = digest(key, *store.column("revision", [patient_id]), *notices)
-            if not (self._pages and self._pages.lacks_page(patient_id, made_from)):
+            made_from = digest(key, *store.column("revision", [patient_id]), self._organs, *notices)
+            is_left_out = self._narrowed and self._narrowed.leaves_out(patient_id)
+            if is_left_out or not (self._pages and self._pages.lacks_page(patient_id, made_from)):
                 return None
         results = store.results(patient_id)
         if self._spares_models and (proposal := store.proposal(patient_id)) and proposal.models:
-            readings = self._readings_in(proposal, record)
-            exams = [exam.report_id for exam in (*proposal.reports, *proposal.pathology)]
-            is_whole = len(readings) == len(record.reports)
-            if is_whole and exams == [report.report_id for report in (*record.reports, *record.pathology)]:
+            unchanged = self._unchanged(proposal, record)
+            if _still_holds(proposal, record, unchanged):
                 self._leave_as_it_is(patient_id)
                 return None
+            readings = self._readings_in(proposal, unchanged)
             reason = "a model had made this timeline. Its findings stay, but the built-in engine read what"
             reason += " changed and regrouped them; import again with the model to have its own"
             self._run.add_problem(
                 Problem(source=f"patient {patient_id}", patient=patient_id, reason=reason, kind="replaced")
             )
             key, results = digest(key, *proposal.models), results | readings
-        return Job(key, record, store.acts_on(patient_id), Cache(results), bool(self._pages), notices)
+        return Job(
+            key, record, store.acts_on(patient_id), Cache(results), bool(self._pages), notices, self._organs
+        )
 
-    def _readings_in(self, proposal: Timeline, record: Record) -> dict[str, str]:
-        """What a model made of each report that is unchanged, under the keys of this run's extractor."""
-        unchanged = set(next(self._store.column("texts", [proposal.patient_id])).split())
+    def _unchanged(self, proposal: Timeline, record: Record) -> list[Report]:
+        """The reports that the proposal's method read as they now are."""
+        texts = set(next(self._store.column("texts", [proposal.patient_id])).split())
         read = {exam.report_id for exam in proposal.reports if exam.status == "ok"}
+        return [
+            report for report in record.reports if report.report_id in read and text_keys([report]) in texts
+        ]
+
+    def _readings_in(self, proposal: Timeline, reports: list[Report]) -> dict[str, str]:
+        """What a model made of these reports, under the keys of this run's extractor.
+
+        That extractor reads the organs that the model was not asked about.
+        """
+        method, organs = self._builder.method, proposal.organs
         findings: dict[str, dict[Finding, None]] = defaultdict(dict)
         for finding in (finding for group in proposal.groups for finding in group.findings):
             findings[finding.report_id][finding.model_copy(update={"link": None})] = None
         advice = (*proposal.followups, *proposal.referrals)
-        return {
-            extraction_key(self._builder.method, report): Reading(
-                findings=sorted(findings[report.report_id], key=lambda finding: finding.span.start),
-                recommendations=[one for one in advice if one.report_id == report.report_id],
+        readings = {}
+        for report in reports:
+            rest = _beyond(method.extractor.extract(report), organs) if organs else Reading()
+            found = [*findings[report.report_id], *rest.findings]
+            readings[extraction_key(method, report)] = Reading(
+                findings=sorted(found, key=lambda finding: finding.span.start),
+                denied=rest.denied,
+                recommendations=[
+                    *(one for one in advice if one.report_id == report.report_id),
+                    *rest.recommendations,
+                ],
             ).model_dump_json()
-            for report in record.reports
-            if report.report_id in read and text_keys([report]) in unchanged
-        }
+        return readings
 
     def _leave_as_it_is(self, patient_id: str) -> None:
         self._run.kept += 1
@@ -159,9 +185,39 @@ class Building:
 
     def _refinish(self, patient_id: str) -> str | None:
         """Returns the page, if pages are wanted."""
-        overview = self._store.refinish(patient_id)["overview"]
-        return patient_page(overview, notices=self._notices.get(patient_id, [])) if self._pages else None
+        store = self._store
+        finished = store.refinish(patient_id)
+        shown = self._pages and narrow(finished, store.record(patient_id).pathology, self._organs)
+        notices = [*limit_notices(store, patient_id), *self._notices.get(patient_id, [])]
+        return patient_page(shown["overview"], notices=notices) if shown else None
 
     def _advance(self, patient_id: str) -> None:
         self._done += self._weights[patient_id]
         self._progress("Reading", self._done, self._total)
+
+
+def _still_holds(proposal: Timeline, record: Record, unchanged: list[Report]) -> bool:
+    """Whether it was made from all of the record. A report about none of its organs makes no difference."""
+    made_from = [exam.report_id for exam in (*proposal.reports, *proposal.pathology)]
+
+    def matters(report: Report, is_pathology: bool) -> bool:
+        organs = proposal.organs
+        return (
+            not organs
+            or report.report_id in made_from
+            or concerns(report.exam, report.text, organs, is_pathology)
+        )
+
+    reports = [report for report in record.reports if matters(report, False)]
+    pathology = [report for report in record.pathology if matters(report, True)]
+    return reports == unchanged and made_from == [report.report_id for report in (*reports, *pathology)]
+
+
+def _beyond(reading: Reading, organs: Collection[str]) -> Reading:
+    fields = ("findings", "denied", "recommendations")
+    return Reading.model_validate(
+        {
+            name: [one for one in getattr(reading, name) if whole_organ(one.organ) not in organs]
+            for name in fields
+        }
+    )

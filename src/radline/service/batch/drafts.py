@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from radline.domain.errors import ModelUnavailableError, StepError
 from radline.domain.settings import Settings
 from radline.history.overview import Overview
+from radline.history.scope import chosen_organs
 from radline.service.batch.outputs import Outputs
 from radline.service.charts import read_chart
 from radline.service.images.attachments import attached_images, lazy_models
@@ -17,7 +18,7 @@ DRAFTS = "drafts.jsonl"
 
 
 def write_drafts(store: Store, patient_ids: Sequence[str], outputs: Outputs, settings: Settings) -> None:
-    lines, models = list[str](), lazy_models(settings)
+    lines, models, organs = list[str](), lazy_models(settings), chosen_organs(settings.organs)
     for patient_id in patient_ids:
         images = attached_images(store, patient_id, None, settings, models)
         try:
@@ -31,7 +32,7 @@ def write_drafts(store: Store, patient_ids: Sequence[str], outputs: Outputs, set
             json.dumps({"patient_id": patient_id, **d.model_dump(mode="json", exclude_none=True)})
             for d in drafts
         ]
-        if drafts and outputs.wants_pages and (chart := read_chart(store, patient_id, None)):
+        if drafts and outputs.wants_pages and (chart := read_chart(store, patient_id, None, organs)):
             # Under no key, so that the next run without drafts writes the page again.
             outputs.write_page(
                 patient_id, patient_page(Overview(chart), "", drafts, notices(store, patient_id))

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -11,8 +12,10 @@ from radline.domain.errors import NotFoundError
 from radline.domain.runs import Run
 from radline.domain.settings import Settings
 from radline.history.overview import Overview
+from radline.history.scope import Organs, chosen_organs, only_rows_of
 from radline.service.batch.outputs import Outputs
-from radline.service.charts import read_chart
+from radline.service.charts import open_cohort, read_chart
+from radline.service.review.reviews import as_gold
 from radline.service.stores import existing_store, notices
 from radline.service.worklist import worklist, write_worklist
 from radline.store.database import Store
@@ -24,33 +27,34 @@ PatientFormat = Literal["xlsx", "html", "jsonl"]
 def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool, settings: Settings) -> Run:
     """Each timeline stays as its own method and its corrections left it."""
     outputs = Outputs(folder, formats, settings, pseudonymise)
-    with existing_store(settings) as store, store.transaction(writes=False):
-        patients = store.patient_ids()
+    with open_cohort(settings) as (store, shown, organs, said):
+        patients = shown.patient_ids()
         run = Run(patients=len(patients), pseudonymised=pseudonymise, settings=settings.shown())
-        outputs.notices = run.notices = notices(store)
+        run.out_of_scope = len(store.patient_ids()) - len(patients)
+        outputs.notices = run.notices = said
         outputs.clear(patients, run)
         for patient_id in patients if outputs.wants_pages else ():
-            outputs.write_page(patient_id, _page(store, patient_id))
-        outputs.write_cohort(store, patients)
+            outputs.write_page(patient_id, _page(store, patient_id, organs))
+        outputs.write_cohort(shown, patients)
     run.finished = True
     outputs.write_run(run)
     return run
 
 
-def _page(store: Store, patient_id: str) -> str:
-    chart = read_chart(store, patient_id, None)
+def _page(store: Store, patient_id: str, organs: Organs) -> str:
+    chart = read_chart(store, patient_id, None, organs)
     assert chart  # only an earlier day can leave none
     return patient_page(Overview(chart), notices=notices(store, patient_id))
 
 
 def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> bytes:
-    with existing_store(settings) as store, store.transaction(writes=False), TemporaryDirectory() as folder:
-        page = _page(store, patient_id)
+    with open_cohort(settings) as (store, shown, organs, _), TemporaryDirectory() as folder:
+        page = _page(store, patient_id, organs)
         if form == "html":
             return page.encode()
         outputs = Outputs(Path(folder), [form], settings, False)
         outputs.notices = notices(store, patient_id)
-        outputs.write_cohort(store, [patient_id])
+        outputs.write_cohort(shown, [patient_id])
         return Path(folder, f"timelines.{form}").read_bytes()
 
 
@@ -63,7 +67,11 @@ def export_worklist(settings: Settings) -> bytes:
 def export_gold(settings: Settings) -> bytes:
     """Each timeline and its reports as they were when reviewed, so that no model alters its own gold."""
     with existing_store(settings) as store:
-        reviews = list(store.reviews())
+        by_patient = groupby(store.reviews(), key=lambda review: review.timeline.patient_id)
+        whole = [as_gold(list(own)) for _, own in by_patient]
+    organs = chosen_organs(settings.organs)
+    narrowed = (one.model_copy(update={"timeline": only_rows_of(one.timeline, organs)}) for one in whole)
+    reviews = [review for review in narrowed if review.timeline.organs != ()]
     if not reviews:
         raise NotFoundError("No timeline has been marked as reviewed yet.")
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:

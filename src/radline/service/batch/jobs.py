@@ -11,6 +11,7 @@ from radline.domain.settings import Settings
 from radline.domain.worklists import Acts
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
+from radline.history.scope import Organs, narrow
 from radline.service.timelines import Builder
 from radline.store.built import Built
 from radline.store.versions import Record
@@ -27,6 +28,8 @@ class Job:
     wants_page: bool
     notices: list[str]
     """For the page."""
+    organs: Organs
+    """Those that the run's files show."""
 
     @property
     def patient_id(self) -> str:
@@ -36,6 +39,8 @@ class Job:
 @dataclass(repr=False)
 class Outcome:
     built: Built
+    narrowed: Built | None
+    """To the job's organs, if it names any and an exam concerns them."""
     acts: Acts
     """Those that the timeline was finished with."""
     results: dict[str, str]
@@ -96,12 +101,18 @@ def _do(builder: Builder, job: Job) -> Outcome:
         regrouped=timeline.grouping_failed,
     )
     built = Built.of(finished, key)
-    made_from = digest(key, built.revision, *job.notices)
+    shown, narrowed, page = narrow(finished, job.record.pathology, job.organs), None, None
+    if shown and job.organs:
+        narrowed = Built.of_part(shown, built.revision, built.rejections)
+    if shown and job.wants_page:
+        made_from = digest(key, built.revision, job.organs, *job.notices)
+        page = patient_page(shown["overview"], made_from, notices=job.notices)
     return Outcome(
         built=built,
         acts=job.acts,
         results=job.cache.added,
-        page=patient_page(finished["overview"], made_from, notices=job.notices) if job.wants_page else None,
+        narrowed=narrowed,
+        page=page,
         counts=counts + builder.models.take_usage(),
         problems=problems,
     )

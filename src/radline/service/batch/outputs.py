@@ -13,7 +13,7 @@ from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.grid import grid
 from radline.service.batch.folder import PROBLEMS_HEADER, claim_folder, own_files
-from radline.store.database import Store
+from radline.store.timelines import Timelines
 from radline.store.writing import replacing
 from radline.views import tables
 from radline.views.pages import index_page, page_path, page_stamp
@@ -83,7 +83,7 @@ class Outputs:
     def drop_page(self, patient_id: str) -> None:
         (self.folder / page_path(patient_id)).unlink(missing_ok=True)
 
-    def write_cohort(self, store: Store, patients: list[str]) -> None:
+    def write_cohort(self, store: Timelines, patients: list[str]) -> None:
         if pseudonyms := self._pseudonyms:
             # The input's order would identify them too.
             patients = sorted(patients, key=lambda patient: pseudonyms.of("patient", patient))
@@ -124,7 +124,7 @@ class Outputs:
         ):
             file.writelines(pieces)
 
-    def _timelines(self, store: Store, patients: list[str]) -> Iterator[Timeline]:
+    def _timelines(self, store: Timelines, patients: list[str]) -> Iterator[Timeline]:
         return (
             map(self._pseudonyms.apply, store.timelines(patients))
             if self._pseudonyms

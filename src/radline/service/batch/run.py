@@ -11,6 +11,8 @@ from radline.domain.errors import InputError, RadlineError
 from radline.domain.hashing import digest
 from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
+from radline.history.scope import chosen_organs
+from radline.nlp.layout.exams import concerns
 from radline.readers.inputs import find_files
 from radline.readers.items import ReadOptions
 from radline.service.batch.building import Building, settled
@@ -18,7 +20,8 @@ from radline.service.batch.drafts import DRAFTS, write_drafts
 from radline.service.batch.folder import own_files
 from radline.service.batch.intake import Intake
 from radline.service.batch.outputs import Outputs
-from radline.service.stores import notices, own_store, sign
+from radline.service.charts import cohort
+from radline.service.stores import own_store, sign
 from radline.service.timelines import Builder
 from radline.store.database import Store, is_read_only, open_store
 
@@ -60,6 +63,7 @@ def run_timelines(
         8
     """
     settings = settings or Settings()
+    chosen_organs(settings.organs)
     if drafts and pseudonymise:
         raise InputError("Drafts are free text, so they cannot be pseudonymised; leave out --drafts.")
     outputs, builder = Outputs(Path(out), formats, settings, pseudonymise), Builder(settings)
@@ -68,14 +72,17 @@ def run_timelines(
     if dry_run:
         return refuse_if_unusable(rehearse(files, options, settings, progress))
     run = Run(import_id=new_import_id(), settings=settings.shown(), pseudonymised=pseudonymise)
-    with own_store(settings.db, progress) as store:
+    with own_store(settings, progress) as store:
         outputs.claim(["problems.csv", DRAFTS] if drafts else ["problems.csv"])
         number, received = _take_in(store, files, options, run, progress, None)
         outputs.clear(received, run)
         store.finish_import(number, Building(store, builder, outputs, run, progress).build(received))
         progress("Writing", 0, None)
-        outputs.notices = run.notices = notices(store)
-        outputs.write_cohort(store, run.patient_ids)
+        _, shown, organs, run.notices = cohort(store, settings)
+        if organs:
+            _leave_out_others(set(shown.patient_ids()), run, outputs)
+        outputs.notices = run.notices
+        outputs.write_cohort(shown, run.patient_ids)
         outputs.write_problems(run.problems)
         run.finished = True
         outputs.write_run(run)
@@ -94,7 +101,7 @@ def import_reports(
 ) -> Run:
     """Into the store alone, with no files written."""
     run, builder = Run(import_id=import_id or new_import_id()), Builder(settings)
-    with own_store(settings.db, progress) as store:
+    with own_store(settings, progress) as store:
         number, received = _take_in(store, files, options, run, progress, by)
         store.finish_import(number, Building(store, builder, None, run, progress).build(received))
     run.finished = True
@@ -103,13 +110,16 @@ def import_reports(
 
 def rehearse(files: list[Path], options: ReadOptions, settings: Settings, progress: Progress) -> Run:
     """What an import would come to, against the store as it is. Nothing is kept."""
-    run, signed = Run(settings=settings.shown()), sign()
+    run, signed, organs = Run(settings=settings.shown()), sign(), chosen_organs(settings.organs)
     path = settings.db if settings.db.exists() and not is_read_only(settings.db) else None
     with open_store(path) as store, store.rehearsal():
         number = store.ledger.begin(new_import_id(), signed, _names(files, options))
         received = Intake(store, number, signed, run).take(files, options, progress)
         records = (settled(patient_id, store, run) for patient_id in received)
-        run.read = sum(len(record.reports) for record in records if record)
+        for record in filter(None, records):
+            run.read += len(record.reports)
+            if organs and not any(concerns(report.exam, report.text, organs) for report in record.reports):
+                run.patients, run.out_of_scope = run.patients - 1, run.out_of_scope + 1
     return run
 
 
@@ -123,6 +133,14 @@ def refuse_if_unusable(run: Run) -> Run:
 
 def new_import_id() -> str:
     return f"i{secrets.token_hex(4)}"
+
+
+def _leave_out_others(in_scope: set[str], run: Run, outputs: Outputs) -> None:
+    others = set(run.patient_ids) - in_scope
+    run.patient_ids = [patient_id for patient_id in run.patient_ids if patient_id in in_scope]
+    run.patients, run.out_of_scope = len(run.patient_ids), len(others)
+    for patient_id in others if outputs.wants_pages else ():
+        outputs.drop_page(patient_id)
 
 
 def _take_in(

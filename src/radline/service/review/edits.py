@@ -15,6 +15,7 @@ from radline.domain.worklists import Handling
 from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.edits import as_correction
 from radline.history.handling import evidence
+from radline.history.scope import chosen_organs, only_rows_of
 from radline.service.review.patients import Patient, read_patient
 from radline.service.stores import existing_store, sign
 from radline.store.database import Store
@@ -47,8 +48,9 @@ class Acting(Change):
 
 def correct(change: Correcting, settings: Settings) -> Patient:
     def write(store: Store, patient: Patient, signed: Signature) -> None:
-        correction = as_correction(change, patient.timeline, patient.reports, signed)
-        store.put_act(change.patient_id, len(patient.timeline.corrections) + 1, correction)
+        whole = _whole(store, patient, settings)  # rows that are not shown may share the words
+        correction = as_correction(change, whole.timeline, whole.reports, signed)
+        store.put_act(change.patient_id, len(whole.timeline.corrections) + 1, correction)
 
     return _changed(change, settings, write)
 
@@ -57,7 +59,7 @@ def undo(change: Revisiting, settings: Settings) -> Patient:
     """The correction stays in the list, with who undid it."""
 
     def write(store: Store, patient: Patient, signed: Signature) -> None:
-        number, correction = _standing(store, change)
+        number, correction = _standing(store, patient, change)
         store.put_act(change.patient_id, number, correction.model_copy(update={"undone": signed}))
 
     return _changed(change, settings, write)
@@ -67,7 +69,7 @@ def recheck(change: Revisiting, settings: Settings) -> Patient:
     """A correction whose report has changed still holds."""
 
     def write(store: Store, patient: Patient, signed: Signature) -> None:
-        number, correction = _standing(store, change)
+        number, correction = _standing(store, patient, change)
         anchors = Anchors(patient.reports)
         if not (cell := tuple(filter(None, map(anchors.renewed, correction.cell)))):
             raise InputError("Its words are gone from the report; undo it, and correct the timeline afresh.")
@@ -79,16 +81,16 @@ def recheck(change: Revisiting, settings: Settings) -> Patient:
 
 
 def review(change: Change, settings: Settings) -> Patient:
-    """Keeps the timeline as it is now, as gold."""
+    """Keeps the timeline as it is now, as gold for the organs that are shown."""
 
     def write(store: Store, patient: Patient, signed: Signature) -> None:
         if any(exam.status == "failed" for exam in patient.timeline.reports):
             raise InputError(
                 "A report could not be read, so this timeline is not whole; import it again first."
             )
-        store.put_act(
-            change.patient_id, 1, Review(signed=signed, timeline=patient.timeline, reports=patient.reports)
-        )
+        whole = _whole(store, patient, settings)
+        seen = only_rows_of(whole.timeline, chosen_organs(settings.organs))
+        store.put_review(change.patient_id, Review(signed=signed, timeline=seen, reports=whole.reports))
 
     return _changed(change, settings, write)
 
@@ -101,15 +103,22 @@ def act(change: Acting, settings: Settings) -> Patient:
             raise InputError("A snooze needs a date after today.")
         date = change.date if change.kind in ("scheduled", "snoozed") else None
         action = change.kind and Action(kind=change.kind, date=date, note=change.note or "", signed=signed)
-        handling = Handling(item=item, action=action, signed=signed, evidence=evidence(patient.chart))
+        handling = Handling(
+            item=item, action=action, signed=signed, evidence=evidence(patient.chart, item.organ)
+        )
         store.put_act(change.patient_id, len(store.acts(Handling, change.patient_id)) + 1, handling)
 
     return _changed(change, settings, write)
 
 
-def _standing(store: Store, change: Revisiting) -> tuple[int, Correction]:
+def _whole(store: Store, patient: Patient, settings: Settings) -> Patient:
+    return patient if settings.organs is None else read_patient(store, patient.timeline.patient_id, None)
+
+
+def _standing(store: Store, patient: Patient, change: Revisiting) -> tuple[int, Correction]:
+    shown = {logged.number for logged in patient.timeline.corrections}
     for number, correction in reversed(list(enumerate(store.acts(Correction, change.patient_id), 1))):
-        if change.number in (None, number) and not correction.undone:
+        if number in shown and change.number in (None, number) and not correction.undone:
             return number, correction
     raise NotFoundError("No such correction stands.")
 
@@ -119,13 +128,13 @@ def _changed(
 ) -> Patient:
     """The check, the change and all that follows from it are one transaction."""
     patient_id = change.patient_id
-    signed = sign(change.by)
+    signed, organs = sign(change.by), chosen_organs(settings.organs)
     with existing_store(settings) as store, store.transaction():
-        patient = read_patient(store, patient_id)
+        patient = read_patient(store, patient_id, organs)
         if patient.revision != change.revision:
             raise ConflictError(
                 "Someone else, or an import, has just changed this patient. Look again, then retry."
             )
         write(store, patient, signed)
         store.refinish(patient_id)
-        return read_patient(store, patient_id)
+        return read_patient(store, patient_id, organs)

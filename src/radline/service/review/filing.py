@@ -100,7 +100,7 @@ class Filer:
         from radline.service.batch.building import rebuild_stale  # LangGraph is slow to load
 
         require_store(self._settings)
-        with own_store(self._settings.db, self._progress) as store:
+        with own_store(self._settings, self._progress) as store:
             with store.transaction():
                 yield store
                 store.settle([])

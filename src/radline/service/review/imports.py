@@ -54,6 +54,7 @@ class ImportList(Frozen):
 class Imports:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._states = settings, dict[str, Import]()
+        self._for_reading = settings.model_copy(update={"workers": 1})  # in the server's own threads
         self._lock = threading.Lock()
         self._processes: set[ReadingProcess] = set()
         self._idle: ReadingProcess | None = None
@@ -85,10 +86,10 @@ class Imports:
     def get(self, import_id: str) -> Import:
         state = self._states.get(import_id)
         if state is None:
-            return _from_the_ledger(show_import(import_id, self._settings, True, MOST_LINES))
+            return _from_the_ledger(show_import(import_id, self._for_reading, True, MOST_LINES))
         if state.state != "running":
             with suppress(NotFoundError):  # it may have failed before the ledger heard of it
-                entry = show_import(import_id, self._settings, True, 0)
+                entry = show_import(import_id, self._for_reading, True, 0)
                 return state.model_copy(update={"ledger": entry})
         return state
 

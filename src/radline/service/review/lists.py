@@ -7,10 +7,11 @@ from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry
 from radline.domain.worklists import Agenda, Section, WorkItem
 from radline.history.worklist import entry_on
+from radline.service.charts import open_cohort
 from radline.service.review.patients import DoubtedPair, with_details
-from radline.service.stores import existing_store, notices
-from radline.store.database import Store
+from radline.service.stores import existing_store
 from radline.store.standings import Order
+from radline.store.timelines import Timelines
 
 PAGE = 50
 
@@ -44,17 +45,17 @@ class Doubts(Frozen):
 def list_patients(
     settings: Settings, search: str = "", order: Order = "attention", offset: int = 0, limit: int = PAGE
 ) -> Patients:
-    with existing_store(settings) as store, store.transaction(writes=False):
-        ids, total = store.standings.find(datetime.date.today(), search, None, order, offset, limit)
-        return Patients(patients=_listed(store, ids), total=total, offset=offset, notices=notices(store))
+    with open_cohort(settings) as (_, shown, _, said):
+        ids, total = shown.standings.find(datetime.date.today(), search, None, order, offset, limit)
+        return Patients(patients=_listed(shown, ids), total=total, offset=offset, notices=said)
 
 
 def list_work(settings: Settings, section: Section = "act", offset: int = 0, limit: int = PAGE) -> Work:
     today = datetime.date.today()
-    with existing_store(settings) as store, store.transaction(writes=False):
-        ids, total = store.standings.find(today, "", section, "attention", offset, limit)
-        sections, newest = store.standings.sections(today)
-        patients, said = _listed(store, ids), notices(store)
+    with open_cohort(settings) as (_, shown, _, said):
+        ids, total = shown.standings.find(today, "", section, "attention", offset, limit)
+        sections, newest = shown.standings.sections(today)
+        patients = _listed(shown, ids)
     return Work(
         patients=patients,
         total=total,
@@ -73,10 +74,10 @@ def page_of_doubts(settings: Settings, offset: int = 0, limit: int = PAGE) -> Do
     return Doubts(doubts=page, total=len(doubts), offset=offset)
 
 
-def _listed(store: Store, ids: list[str]) -> tuple[Listed, ...]:
+def _listed(shown: Timelines, ids: list[str]) -> tuple[Listed, ...]:
     found = []
     for entry, agenda, revision in zip(
-        *(store.column(name, ids) for name in ("entry", "agenda", "revision")), strict=True
+        *(shown.column(name, ids) for name in ("entry", "agenda", "revision")), strict=True
     ):
         work = entry_on(Agenda.model_validate_json(agenda), datetime.date.today())
         facts = dict(IndexEntry.model_validate_json(entry))

@@ -12,9 +12,14 @@ from radline.domain.reports import Frozen, Report
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review, Timeline
 from radline.domain.worklists import Agenda, Handling, WorkItem
+from radline.history.attention import agenda
 from radline.history.chart import Chart
+from radline.history.followups import follow_ups
+from radline.history.handling import is_death, with_actions
+from radline.history.scope import Organs, chosen_organs, in_both
 from radline.history.worklist import items_on
 from radline.service.charts import read_chart
+from radline.service.review.reviews import best_review, has_changed
 from radline.service.stores import existing_store, notices
 from radline.store.database import Store
 from radline.store.versions import Record
@@ -55,6 +60,8 @@ class Patient(Frozen):
     """All that was ever done about their items, oldest first."""
     images: tuple[Attachment, ...]
     reviewed: Signature | None
+    reviewed_organs: tuple[str, ...] | None
+    """Those that the review vouches for, when they are not all that the timeline shows."""
     changed_since_review: bool
     notices: tuple[str, ...]
     doubts: tuple[DoubtedPair, ...]
@@ -71,11 +78,11 @@ class Patient(Frozen):
 
 def open_patient(patient_id: str, settings: Settings) -> Patient:
     with existing_store(settings) as store, store.transaction(writes=False):
-        return read_patient(store, patient_id)
+        return read_patient(store, patient_id, chosen_organs(settings.organs))
 
 
-def read_patient(store: Store, patient_id: str) -> Patient:
-    chart = read_chart(store, patient_id, None)
+def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
+    chart = read_chart(store, patient_id, None, organs)
     assert chart  # only an earlier day can leave none
     reports = tuple(
         Report(
@@ -87,25 +94,30 @@ def read_patient(store: Store, patient_id: str) -> Patient:
         )
         for e in chart.exams
     )
-    agenda = Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
-    review = next(iter(store.acts(Review, patient_id)), None)
+    timeline, handlings = chart.timeline, store.acts(Handling, patient_id)
+    if organs is None:
+        pending = Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
+    else:
+        pending = with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
+    review = best_review(store.acts(Review, patient_id), timeline.organs)
+    vouched = in_both(review.timeline.organs, timeline.organs) if review else timeline.organs
+    sampled = {exam.report_id for exam in timeline.pathology}
     record = store.record(patient_id)
     return Patient(
         revision=next(store.column("revision", [patient_id])),
         timeline=chart.timeline,
         reports=reports,
-        items=tuple(items_on(agenda, datetime.date.today())),
-        actions=tuple(store.acts(Handling, patient_id)),
+        items=tuple(items_on(pending, datetime.date.today())),
+        actions=tuple(h for h in handlings if organs is None or h.item.organ in organs or is_death(h)),
         images=tuple(store.attachments(patient_id)),
         notices=notices(store, patient_id),
         doubts=with_details(store, store.registry.doubts([patient_id])),
-        pathology=record.pathology,
+        pathology=[report for report in record.pathology if organs is None or report.report_id in sampled],
         versions=record.versions,
         filings=store.registry.filings(patient_id),
         reviewed=review and review.signed,
-        changed_since_review=bool(
-            review and (review.reports, review.timeline.groups) != (reports, chart.timeline.groups)
-        ),
+        reviewed_organs=None if vouched == timeline.organs else vouched,
+        changed_since_review=bool(review and has_changed(review, timeline, reports)),
     )
 
 

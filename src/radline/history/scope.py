@@ -1,0 +1,114 @@
+"""Narrows a finished timeline to some organs."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from radline.domain.corrections import Correction
+from radline.domain.errors import SettingsError
+from radline.domain.reports import Report
+from radline.domain.timelines import Timeline
+from radline.history.chart import Chart
+from radline.history.finishing import Finishing, follow_up, summarise
+from radline.history.overview import Overview
+from radline.nlp.layout.exams import concerns
+from radline.nlp.words.profiles import profiles, whole_organ
+
+Organs = tuple[str, ...] | None
+"""In the order of profiles.toml. None stands for all of them."""
+
+
+def chosen_organs(names: Iterable[str] | None) -> Organs:
+    if names is None:
+        return None
+    wanted = {name.strip().lower() for name in names} - {""}
+    unknown = wanted - {"all", *profiles()}
+    if unknown or not wanted:
+        fault = f"There is no organ {min(unknown)!r}" if unknown else "No organ is named"
+        raise SettingsError(
+            f"{fault}; --organs and RADLINE_ORGANS take all, or any of {', '.join(profiles())}."
+        )
+    if "all" in wanted or wanted == set(profiles()):
+        return None
+    return tuple(organ for organ in profiles() if organ in wanted)
+
+
+def in_both(these: Organs, those: Organs) -> Organs:
+    if these is None or those is None:
+        return those if these is None else these
+    return tuple(organ for organ in these if organ in those)
+
+
+def narrow(whole: Finishing, pathology: Sequence[Report], organs: Organs) -> Finishing | None:
+    """Given the finished timeline, its reports and its acts. None when no exam concerns the organs.
+
+    Rows and their outcomes are the whole timeline's. The worklist and the summary are worked out again.
+    """
+    if organs is None:
+        return whole
+    timeline, reports = only_rows_of(whole["timeline"], organs), whole["reports"]
+    if not timeline.organs:
+        return None
+    acts = zip(timeline.corrections, whole["acts"].corrections, strict=False)
+    corrections = {logged: correction for logged, correction in acts if touches(correction, organs)}
+    kept = {
+        *(report.report_id for report in reports if concerns(report.exam, report.text, organs)),
+        *(report.report_id for report in pathology if concerns(report.exam, report.text, organs, True)),
+        *(anchor.finding.report_id for correction in corrections.values() for anchor in correction.cell),
+        *_cited(timeline),
+    }
+    if not (exams := tuple(exam for exam in timeline.reports if exam.report_id in kept)):
+        return None
+    timeline = _only_exams(timeline, kept).model_copy(
+        update={"reports": exams, "corrections": tuple(corrections), "handled": ()}
+    )
+    state: Finishing = {**whole, "overview": Overview(Chart(timeline, reports))}
+    for step in (follow_up, summarise):
+        state |= step(state)
+    return state
+
+
+def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
+    """With its advice for those organs, and still every exam."""
+    if organs is None:
+        return timeline
+    return timeline.model_copy(
+        update={
+            "organs": in_both(organs, timeline.organs),
+            "groups": tuple(group for group in timeline.groups if group.organ in organs),
+            "followups": tuple(one for one in timeline.followups if whole_organ(one.organ) in organs),
+            "referrals": tuple(one for one in timeline.referrals if whole_organ(one.organ) in organs),
+            "summary": (),
+        }
+    )
+
+
+def touches(correction: Correction, organs: Collection[str]) -> bool:
+    return any(whole_organ(anchor.finding.organ) in organs for anchor in (*correction.cell, *correction.row))
+
+
+def _cited(timeline: Timeline) -> set[str]:
+    """The reports that its rows and advice rest on."""
+    cited = {advice.report_id for advice in (*timeline.followups, *timeline.referrals)}
+    for group in timeline.groups:
+        cited.update(finding.report_id for finding in group.findings)
+        for statement in (group.outcome.resected, group.outcome.diagnosis) if group.outcome else ():
+            cited.update(citation.report_id for citation in (statement.citations if statement else ()))
+    return cited
+
+
+def _only_exams(timeline: Timeline, kept: set[str]) -> Timeline:
+    """Drops the pathology, denials, details and rejections of every other report."""
+    groups = (
+        group.model_copy(update={"absent": tuple(one for one in group.absent if one.report_id in kept)})
+        for group in timeline.groups
+    )
+    details = timeline.details and timeline.details.model_copy(
+        update={"exams": {key: value for key, value in timeline.details.exams.items() if key in kept}}
+    )
+    return timeline.model_copy(
+        update={
+            "groups": tuple(groups),
+            "pathology": tuple(exam for exam in timeline.pathology if exam.report_id in kept),
+            "details": details,
+            "rejections": tuple(one for one in timeline.rejections if one.report_id in kept),
+        }
+    )
