@@ -4,19 +4,21 @@ import re
 
 from radline.domain.findings import Finding, Place, Site
 from radline.domain.reports import Report, Span
-from radline.nlp.kinds import concepts_of, density_of, is_plural, type_of
+from radline.nlp.kinds import concepts_of, density_of, is_elsewhere, is_plural, type_of
 from radline.nlp.measurements import read_measurement
 from radline.nlp.organs import UNSURE
 from radline.nlp.places import PLACE_KINDS, on_side, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
 from radline.nlp.trends import read_change
+from radline.nlp.words.anatomy import innermost, is_paired
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts
 
 _LOOSE_START = re.compile(r"(?:[\s,;:.)\"|]|(?:and|with|but)\b)*+", re.IGNORECASE)
 _LOOSE_END = ' \t\n,;:("|'
-_NEVER_ALONE = ("aeration", "soft tissue")
+_NEVER_ALONE = ("aeration", "soft tissue", "measurement")
+_UNSIDED = ("liver", "biliary", "pancreas", "spleen", "heart", "bowel")
 _DIAGNOSES = ("infection", "tumor")
 
 
@@ -31,13 +33,13 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):
         change = "worse"  # "at the site of the former nodule there is now a cavity"
     measurement = None if change == "resolved" else measurement
-    place = _place(clause)
+    place = _place_elsewhere(clause) if is_elsewhere(clause) else _place(clause)
     if plural and place.side is None and has_habit("sided", [family(names[0])]):
         place = Place(sites=(Site(side="both"),))
     density = density_of(tags) if has_habit("focal", map(family, names)) or is_vague(names[0]) else None
     series, image = next((image_position(t.value) for t in tags.of("image")), (None, None))
     is_allusion = (len(names) == 1 and names[0] in _NEVER_ALONE) or (
-        names[0] in _DIAGNOSES and not place.sites
+        names[0] in _DIAGNOSES and not place.sites and not is_elsewhere(clause)
     )
     finding = Finding(
         report_id=report.report_id,
@@ -72,6 +74,18 @@ def _trimmed(text: str, start: int, end: int) -> Span:
     kept = text[start:end].rstrip(_LOOSE_END)
     kept = kept[:-4] if kept[-4:].lower().split() == ["and"] else kept
     return Span(start=start, end=start + len(kept.rstrip(_LOOSE_END)))
+
+
+def _place_elsewhere(clause: Clause) -> Place:
+    structures = innermost(t.value for t in clause.structures)
+    if not is_paired(clause.organ, structures) and (structures or clause.organ in _UNSIDED):
+        return Place(structures=structures)
+    tags = clause.tags.up_to(clause.tags.past(clause.head).first("landmark", "emphasis"))
+    if clause.organ == "device":
+        tags = tags.up_to(tags.past(clause.heads[-1]).first("verb", "conjunction", "organ", "chest"))
+    sides = {t.value for t in tags.of("side") or clause.borrowed.of("side")}
+    side = "both" if len(sides) > 1 else next(iter(sides), None)
+    return Place(sites=[{"side": side}] if side else (), structures=structures)
 
 
 def _place(clause: Clause) -> Place:

@@ -2,10 +2,12 @@
 
 import re
 
+from radline.nlp.organs import UNSURE
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import Tag, Tags
-from radline.nlp.words.kinship import describes, family
-from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.kinship import describes, family, has_habit, is_vague
+from radline.nlp.words.lexicon import concepts, synonyms, vocabulary
+from radline.nlp.words.profiles import CHEST
 
 _PLURAL = re.compile(r"(?<![isu])(?<!ga)s$|ae$|foci$|ata$|nodularity$|metastatic disease$")
 _DENSITIES = ("part-solid", "calcified", "ground-glass", "subsolid", "solid")
@@ -16,7 +18,9 @@ _OFTEN_GUESSED = ("tumor", "infection")
 
 def concepts_of(clause: Clause) -> tuple[str, ...]:
     """What was seen, then what it was taken to be."""
-    names = [head.value for head in _nouns(clause) if family(head.value) != "other"] or [clause.head.value]
+    if is_elsewhere(clause):
+        return tuple(dict.fromkeys(_concept_elsewhere(head, clause.organ) for head in clause.heads))
+    names = [head.value for head in _nouns(clause) if _is_of_the_lung(head.value)] or [clause.head.value]
     first = names[0]
     names = [name for name in names if _adds_to(first, name)]
     if len(set(names)) > 1:
@@ -26,6 +30,25 @@ def concepts_of(clause: Clause) -> tuple[str, ...]:
     if first == "thickening" and clause.organ == "airway":
         names[0] = "bronchial wall thickening"
     return tuple(dict.fromkeys(concepts()[n].reads_as or n if n in concepts() else n for n in names))
+
+
+def is_elsewhere(clause: Clause) -> bool:
+    return clause.organ not in (*CHEST, UNSURE)
+
+
+def _is_of_the_lung(name: str) -> bool:
+    return name in concepts() and concepts()[name].is_of_the_lung and family(name) != "other"
+
+
+def _concept_elsewhere(head: Tag, organ: str) -> str:
+    """An effusion in a knee is no pleural effusion, so a word of the lung's list is looked up again."""
+    if organ == "node" and family(head.value) not in ("node", "operation"):
+        return "lymph node"
+    if not _is_of_the_lung(head.value) or has_habit("anywhere", [head.value]):
+        return head.value
+    meanings = vocabulary("signs").meanings.get(tuple(head.text.split()), ())
+    fallback = "hypodensity" if is_vague(head.value) else head.text or head.value
+    return next((value for kind, value in meanings if kind == "finding"), fallback)
 
 
 def _is_a_growth(name: str) -> bool:
@@ -78,6 +101,8 @@ def density_of(tags: Tags) -> str | None:
 
 def type_of(clause: Clause, names: tuple[str, ...], density: str | None) -> str:
     """Such as "part-solid nodule", "atelectasis or scarring" or "opacity (pneumonia)"."""
+    if is_elsewhere(clause):
+        return _type_elsewhere(clause)
     diagnosed = {head.value for head in clause.diagnoses} - {clause.head.value}
     seen = [name for name in names if name not in diagnosed] or [names[0]]
     taken_for = [name for name in names if name not in (*seen, *_OFTEN_GUESSED)]
@@ -89,3 +114,14 @@ def type_of(clause: Clause, names: tuple[str, ...], density: str | None) -> str:
     if density and family(seen[0]) == "nodule" and not label.startswith("calcif"):
         label = f"{density} {label}"
     return f"{label} ({' or '.join(taken_for)})" if taken_for else label
+
+
+def _type_elsewhere(clause: Clause) -> str:
+    seen, *others = dict.fromkeys(own_words(head, clause.organ) for head in (clause.head, *clause.diagnoses))
+    return f"{seen} ({' or '.join(others)})" if others else seen
+
+
+def own_words(head: Tag, organ: str) -> str:
+    """The concept's name where the report used a true synonym of it, and otherwise the report's words."""
+    name = _concept_elsewhere(head, organ)
+    return name if not head.text or (name in concepts() and head.text in synonyms(name)) else head.text

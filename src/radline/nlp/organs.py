@@ -1,32 +1,65 @@
 """Decides which organ a finding belongs to."""
 
-from radline.nlp.text.tags import Tag, Tags
-from radline.nlp.words.kinship import family
-from radline.nlp.words.lexicon import Concept, concepts
+from functools import lru_cache
+
+from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.words.kinship import is_beyond_the_lung
+from radline.nlp.words.lexicon import Concept, concepts, is_a
 from radline.nlp.words.profiles import CHEST
 
 UNSURE = "unsure"
 ELSEWHERE = "elsewhere"
 NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
+REGIONS = {"abdomen": "peritoneum", "pelvic": "pelvis", "head": "brain"}
+"""And the organ that a finding there is given when nothing says more."""
 
 
 def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
     """The organ that the tags name; of several, the one closest to `near`."""
-    organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS)
-    organs += [t for t in tags.of("finding") if family(t.value) == "other" and t is not near]
+    organs = _organ_tags(tags, near)
     chest = tags.of("chest")
     is_placed = tags.has("zone") or (tags.has("unit") and tags.has("level"))
     if is_placed:
         chest += tags.of("zone") + tags.of("unit", "lobe") + tags.of("level")[:1]
     if not organs:
         return (chest[0].value if chest[0].kind == "chest" else "lung") if chest else None
-    closest = min([*chest, *organs], key=lambda t: _distance(t, near))
-    if is_placed and tags.has("unit", "lobe") and closest in organs and _distance(closest, near) > 1:
+    is_in_a_lobe = tags.has("level") and tags.has("unit", "lobe")
+    closest = min([*(chest if is_in_a_lobe else tags.of("chest")), *organs], key=lambda t: _distance(t, near))
+    if is_in_a_lobe and closest in organs and _distance(closest, near) > 1:
         return "lung"
     if closest.kind == "finding":
-        return concepts()[closest.value].organ
+        concept = concepts()[closest.value]
+        return concept.home or concept.organ
     return closest.value if closest.kind in ("organ", "chest") else "lung"
+
+
+def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
+    """In "renal artery" and "iliac node" the last word decides, and any organ is more exact than a region."""
+    organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS)
+    if len(organs) > 1:
+        exact = [t for t in organs if t.value not in REGIONS] or organs
+        organs = Tags(
+            t for t, after in zip(exact, [*exact[1:], None], strict=True) if not after or t.gap(after)
+        )
+    return Tags([*organs, *(t for t in tags.of("finding") if t is not near and is_beyond_the_lung(t.value))])
+
+
+def field_organ(label: Tags) -> str | None:
+    """The organ of a heading; of several, the first."""
+    if parts := {t.value for t in label.of("chest")}:
+        return parts.pop() if len(parts) == 1 else "lung"
+    organs = [t.value for t in label.of("organ") if t.value != "device"]
+    return next(iter(organs), None)
+
+
+@lru_cache(maxsize=1024)
+def region_of(title: str) -> str | None:
+    """The organ or region that an exam is of, unless it shows the lungs."""
+    tags = tag(title)
+    if tags.has("chest") or tags.has("unit", "zone") or is_a(title.lower(), "wide-exam"):
+        return None
+    return next((t.value for t in tags.of("organ") if t.value not in NEIGHBOURS), None)
 
 
 def _distance(tag: Tag, head: Tag | None) -> float:
@@ -36,8 +69,10 @@ def _distance(tag: Tag, head: Tag | None) -> float:
 
 
 def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
-    """`around` holds the organs of the sentence, the field and the sentence before, in that order."""
-    concept = concepts()[head.value]
+    """`around` holds the organs of the sentence, the field, the sentence before and the exam."""
+    concept = concepts().get(head.value)
+    if concept is None or not concept.is_of_the_lung:
+        return _beyond_the_lung(concept, named_organ(own, head), around)
     match concept.organ:
         case "usually" | "any":
             return _by_context(concept, named_organ(own, head), own, around)
@@ -52,12 +87,25 @@ def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     return concept.organ
 
 
+def _beyond_the_lung(concept: Concept | None, named: str | None, around: list[str | None]) -> str:
+    if concept and concept.organ != "any":
+        return concept.organ
+    home = concept and concept.home
+    if home:
+        organs = (named, *around[1:2])
+        return next((o for o in organs if concept and o in concept.also_in), home)
+    organs = (named, *around)
+    return next((o for o in organs if o and o not in REGIONS and o not in NEIGHBOURS), None) or next(
+        (o for o in organs if o in REGIONS), ELSEWHERE
+    )
+
+
 def _by_context(concept: Concept, organ: str | None, own: Tags, around: list[str | None]) -> str:
     is_usual = concept.organ == "usually"
     if organ is None and not is_usual and own.has("organ", "hilum"):
         return UNSURE  # a hilar mass may be a tumour or a node
     if is_usual and concept.family not in ("nodule", "cavity"):
-        around = around[1:2]  # an effusion or opacity is the lung's even after a sentence on the heart
+        around = around[1::2]  # an effusion or opacity is the lung's even after a sentence on the heart
     organ = organ or next(filter(None, around), "lung" if is_usual else UNSURE)
     return "pleura" if organ in CHEST and concept.family == "effusion" else organ
 

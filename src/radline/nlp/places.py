@@ -125,7 +125,11 @@ def on_side(place: Place, side: Side) -> Place:
     sites = [
         site.model_copy(update={"side": side}) for site in place.sites if site.side in (side, "both", None)
     ]
-    return Place(sites=tuple(dict.fromkeys(sites)) or (Site(side=side),), segment=place.segment)
+    return Place(
+        sites=tuple(dict.fromkeys(sites)) or (Site(side=side),),
+        segment=place.segment,
+        structures=place.structures,
+    )
 
 
 def opposite(sides: Tags) -> Tags:

@@ -9,21 +9,22 @@ from radline.nlp.layout.addenda import apply_addenda
 from radline.nlp.layout.sections import read_passages
 from radline.nlp.organs import UNSURE
 from radline.nlp.recommendations import read_recommendations
+from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.discourse import Discourse
-from radline.nlp.words.profiles import CHEST
+from radline.nlp.words.profiles import profiles, whole_organ
 
 
 class ParsedReport:
     def __init__(self, report: Report) -> None:
         self.report, self.passages = report, read_passages(report.text)
-        discourse = Discourse(report.text)
+        discourse = Discourse(report.text, report.exam)
         for passage in self.passages:
             discourse.read(passage)
         self.clauses = discourse.clauses
 
     def reading(self) -> Reading:
-        """The findings of the lungs, airways and pleura, and the recommendations."""
-        stated = [c for c in self.clauses if c.organ in (*CHEST, UNSURE) and not c.denial]
+        """The findings of every organ, and the recommendations."""
+        stated = [c for c in self.clauses if _is_placed(c) and not c.denial]
         findings = [
             f for clause in stated for f in to_findings(self.report, clause) if not _is_empty_allusion(f)
         ]
@@ -37,9 +38,7 @@ class ParsedReport:
         body = list(takewhile(lambda passage: passage.section != "addendum", self.passages))
         if len(body) in (0, len(self.passages)):
             return findings
-        denials = [
-            c for c in self.clauses if c.denial and c.section == "addendum" and c.organ in (*CHEST, UNSURE)
-        ]
+        denials = [c for c in self.clauses if c.denial and c.section == "addendum" and _is_placed(c)]
         retracted = [finding for clause in denials for finding in to_findings(self.report, clause)]
         return apply_addenda(self.report.text[body[-1].sentence.end :], findings, retracted)
 
@@ -53,3 +52,7 @@ def _is_empty_allusion(finding: Finding) -> bool:
     return finding.needs_row and not (
         finding.change or finding.measurement or finding.place.sites or finding.traits
     )
+
+
+def _is_placed(clause: Clause) -> bool:
+    return clause.organ == UNSURE or whole_organ(clause.organ) in profiles()

@@ -36,8 +36,8 @@ _ORGAN_OF_LABEL = {label: organ for organ, labels in ORGANS.items() for label in
 _ORGAN_OF_TAG = {
     **{organ: organ for organ in ORGANS},
     "airway": "trachea",
-    "vessels": "heart",
-    "lymph nodes": "mediastinum",
+    "vessel": "heart",
+    "node": "mediastinum",
     "hilum": "mediastinum",
 }
 _LEAD_IN = re.compile(

@@ -17,6 +17,7 @@ from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import INTERVAL, QUANTITY
 from radline.nlp.text.tags import Tags, tag, tag_as_finding
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.profiles import CHEST
 
 Scheme = Literal["chexpert", "ct_rate"]
 Certainty = Literal["present", "uncertain"]
@@ -71,7 +72,7 @@ def label_sentences(text: str, scheme: Scheme) -> list[LabelledSentence]:
         _match_patterns(sentence, rules(scheme))
         sentences.append(sentence)
     starts = [passage.start for passage in passages]
-    for finding in parsed.reading().findings:
+    for finding in (one for one in parsed.reading().findings if one.organ in CHEST):
         sentence = sentences[max(0, bisect_right(starts, finding.span.start) - 1)]
         for label, is_hedged in _labels_of(finding, rules(scheme)):
             sentence.add(label, is_hedged)

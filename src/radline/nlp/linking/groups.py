@@ -6,13 +6,17 @@ from itertools import takewhile
 from radline.domain.findings import Finding, Side, Site
 from radline.domain.timelines import Member
 from radline.nlp.linking.geometry import are_opposite
-from radline.nlp.words.kinship import families, has_habit, is_vague
+from radline.nlp.words.anatomy import innermost
+from radline.nlp.words.kinship import families, families_elsewhere, has_habit, is_vague
+from radline.nlp.words.profiles import CHEST, whole_organ
 
 _LARGEST_NODULE_MM = 30
 _RECENT = 8
 
 
 def families_of(finding: Finding) -> dict[str, float]:
+    if finding.organ not in CHEST:
+        return families_elsewhere(finding.concepts)
     is_small = finding.size_mm is not None and finding.size_mm <= _LARGEST_NODULE_MM
     is_spot = "round" in finding.traits or (is_small and "linear" not in finding.traits)
     return families(
@@ -48,6 +52,8 @@ class OpenGroup:
     sites: list[Site] = field(default_factory=list)
     segment: set[str] = field(default_factory=set)
     traits: set[str] = field(default_factory=set)
+    organ: str = "lung"
+    structures: tuple[str, ...] = ()
     side: Side | None = None
     """Left or right once any member is: the other side can never join."""
     size_mm: float | None = None
@@ -72,6 +78,7 @@ class OpenGroup:
         return list(takewhile(lambda f: f.report_id == report_id, reversed(self.findings[-_RECENT:])))
 
     def add(self, finding: Finding, member: Member, shared: bool = False) -> None:
+        self.organ = self.organ if self.findings else whole_organ(finding.organ)
         self.findings.append(finding)
         self.members.append(member)
         if finding.place.side in ("left", "right"):
@@ -91,6 +98,7 @@ class OpenGroup:
         self.sites += [
             s for s in finding.place.sites if s not in self.sites and not are_opposite(s.side, self.side)
         ]
+        self.structures = innermost([*self.structures, *finding.place.structures])
         self.segment |= set(finding.place.segment)
         self.traits |= set(finding.traits)
         self.size_mm = finding.size_mm or self.size_mm

@@ -1,5 +1,6 @@
 """Assigns each finding to the group or groups that it speaks of."""
 
+from collections import defaultdict
 from itertools import groupby
 
 from radline.domain.findings import Finding, Link
@@ -8,6 +9,7 @@ from radline.nlp.linking.groups import OpenGroup, behaves, is_focal, main_family
 from radline.nlp.linking.matching import ENOUGH, Match, match
 from radline.nlp.linking.plurals import covered_groups, separate_places
 from radline.nlp.places import on_side
+from radline.nlp.words.profiles import whole_organ
 
 _CLOSE_CALL = 0.5
 _MAX_CANDIDATES = 80
@@ -17,20 +19,27 @@ _SIDE_UNKNOWN = Link(reason="no side is given, and a row on each side fits", dou
 
 
 def link_findings(history: History) -> list[OpenGroup]:
-    linker = _Linker(history)
-    for _, in_section in groupby(history.findings, key=lambda f: (f.report_id, f.section)):
-        linker.link_section(list(in_section))
-    return linker.groups
+    """Each organ is linked alone: a finding never continues a group of another."""
+    by_organ: dict[str, dict[int, Finding]] = defaultdict(dict)
+    for index, finding in enumerate(history.findings):
+        by_organ[whole_organ(finding.organ)][index] = finding
+    groups = []
+    for findings in by_organ.values():
+        linker = _Linker(findings)
+        for _, in_section in groupby(findings.values(), key=lambda f: (f.report_id, f.section)):
+            linker.link_section(list(in_section))
+        groups += linker.groups
+    return groups
 
 
 class _Linker:
-    def __init__(self, history: History) -> None:
+    def __init__(self, findings: dict[int, Finding]) -> None:
         self.groups: list[OpenGroup] = []
         self._recent: dict[OpenGroup, None] = {}
-        self._origins = {_origin(f): (index, f.place) for index, f in enumerate(history.findings)}
+        self._origins = {_origin(f): (index, f.place) for index, f in findings.items()}
         self._one_sided = {
             main_family(f)
-            for f in history.findings
+            for f in findings.values()
             if any(s.side in ("left", "right") for s in f.place.sites)
         }
 
@@ -117,9 +126,9 @@ class _Linker:
             del self._recent[next(iter(self._recent))]
 
 
-def _origin(finding: Finding) -> tuple[str, int, int, str]:
+def _origin(finding: Finding) -> tuple[object, ...]:
     """What a finding keeps when it is divided between places."""
-    return finding.report_id, finding.span.start, finding.span.end, finding.type
+    return finding.report_id, finding.span.start, finding.span.end, finding.type, finding.place.structures
 
 
 def _closest(finding: Finding, matches: list[Match]) -> list[Match]:

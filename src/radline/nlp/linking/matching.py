@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from radline.domain.findings import Finding
 from radline.nlp.linking.geometry import SAME_LOBE, agreement, are_opposite, segments_differ
 from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal
+from radline.nlp.words.anatomy import kinship_of
 from radline.nlp.words.kinship import SAME_FAMILY, continuity, has_habit
+from radline.nlp.words.profiles import whole_organ
 
 ENOUGH = 2.0
 _CLOSE_KIN = 2.0
@@ -37,8 +39,12 @@ class Match:
 
 def match(finding: Finding, group: OpenGroup) -> Match | None:
     """None when the two cannot be the same thing."""
-    later = families_of(finding).items()
-    kinship = max(continuity(was, now) * min(a, b) for was, a in group.families.items() for now, b in later)
+    if whole_organ(finding.organ) != group.organ:
+        return None
+    later, is_lung = families_of(finding).items(), group.organ == "lung"
+    kinship = max(
+        continuity(was, now, is_lung) * min(a, b) for was, a in group.families.items() for now, b in later
+    )
     if not kinship or are_opposite(finding.place.side, group.side):
         return None
     found = Match(finding, group, group.said_in(finding.report_id), kinship)
@@ -70,6 +76,8 @@ def _refers_back(found: Match) -> bool:
 
 
 def _nearness(finding: Finding, group: OpenGroup) -> float:
+    if group.organ != "lung":
+        return _nearness_elsewhere(finding, group)
     nearness = agreement(finding.place.sites, group.best_sites)
     is_diffuse = (
         "diffuse" in finding.traits
@@ -82,10 +90,17 @@ def _nearness(finding: Finding, group: OpenGroup) -> float:
     return max(nearness, 0) if can_be_anywhere else nearness
 
 
+def _nearness_elsewhere(finding: Finding, group: OpenGroup) -> float:
+    in_tree = kinship_of(finding.place.structures, group.structures)
+    if in_tree < 0 and not behaves("diffuse", finding):
+        return in_tree
+    return max(in_tree, 0) + (finding.place.side is not None and finding.place.side == group.side)
+
+
 def _weigh_place(found: Match, nearness: float) -> None:
     side, group = found.finding.place.side, found.group
     reason = (
-        "same lobe"
+        ("same lobe" if group.organ == "lung" else "same structure")
         if nearness >= SAME_LOBE
         else "same region"
         if nearness > 1

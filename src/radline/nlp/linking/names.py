@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from radline.domain.findings import Finding, Link, Site
 from radline.domain.timelines import Member
 from radline.nlp.linking.groups import OpenGroup
+from radline.nlp.words.anatomy import noun_of
 from radline.nlp.words.kinship import family, has_habit, is_vague
+from radline.nlp.words.lexicon import concepts
 
 _PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "abscess": "abscesses"}
 _LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
@@ -42,6 +44,8 @@ def name_findings(findings: Iterable[Finding]) -> str:
 
 
 def name_group(group: OpenGroup) -> str:
+    if group.organ != "lung":
+        return _name_elsewhere(group)
     names = [name for finding in group.own for name in finding.concepts[:2] if name != "aeration"]
     definite = [name for name in names if not is_vague(name)] or names or ["finding"]
     telling = [name for name in definite if name not in _LESS_TELLING] or definite
@@ -57,6 +61,28 @@ def name_group(group: OpenGroup) -> str:
     else:
         label = kind
     return f"{_place(group, family(kind))} {label}".strip()
+
+
+def _name_elsewhere(group: OpenGroup) -> str:
+    """Such as "left adrenal nodule", "subcarinal lymph node" or "right PICC"."""
+    telling = [f for f in group.own if not is_vague(f.concepts[0]) and f.concepts[0] != "measurement"]
+    kind = Counter(f.type.partition(" (")[0] for f in telling or group.own).most_common(1)[0][0]
+    structure = group.structures[0] if len(group.structures) == 1 else None
+    sides = {site.side for site in group.sites}
+    side = group.side if sides == {group.side} else "bilateral" if sides else None
+    place = noun_of(group.organ, structure)
+    if group.organ == "device":
+        kind, place = place if structure else kind, ""
+    elif group.organ == "node":
+        kind, place = "lymph nodes" if group.is_many else "lymph node", place if structure else ""
+    elif structure and group.organ in ("liver",):
+        place = f"liver {place}"
+    concept = concepts().get((telling or group.own)[0].concepts[0])
+    if place.lower() in kind or (
+        concept and not concept.is_of_the_lung and concept.organ == group.organ and not structure
+    ):
+        place = ""  # "ascites" says where it is
+    return " ".join(filter(None, (side, place, kind)))
 
 
 def _detailed(group: OpenGroup, name: str) -> str:

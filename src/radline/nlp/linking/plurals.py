@@ -3,6 +3,7 @@
 from radline.domain.findings import Finding, Place
 from radline.nlp.linking.geometry import agreement
 from radline.nlp.linking.groups import OpenGroup, main_family
+from radline.nlp.words.anatomy import kinship_of
 
 
 def covered_groups(finding: Finding, groups: list[OpenGroup]) -> list[OpenGroup]:
@@ -35,7 +36,13 @@ def _is_of_the_kind(finding: Finding, group: OpenGroup) -> bool:
 def _fits(finding: Finding, group: OpenGroup) -> bool:
     if finding.place.side in ("left", "right") and finding.place.side != group.side:
         return False
-    if agreement(finding.place.sites, group.best_sites) < 0:
+    if (
+        min(
+            agreement(finding.place.sites, group.best_sites),
+            kinship_of(finding.place.structures, group.structures),
+        )
+        < 0
+    ):
         return False
     said = group.said_in(finding.report_id)
     if group.is_resolved and not (said and finding.change == "resolved"):

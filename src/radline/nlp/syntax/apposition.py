@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from radline.nlp.organs import named_organ
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import WHERE, Tag, Tags
 from radline.nlp.words.kinship import describes, family, has_habit, is_vague
+from radline.nlp.words.profiles import whole_organ
 from radline.nlp.words.schema import Kind
 
 _OPENERS: tuple[Kind, ...] = ("verb", "article", "degree", "organ", "chest", "size")
@@ -32,6 +34,8 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
         or gap.conjunctions.has("conjunction", "likewise")
     ):
         return None
+    if _is_in_another_organ(head, heads, gap):
+        return None
     if role := _after_cue(head, heads[0], gap):
         return role
     if not gap.conjunctions:
@@ -50,6 +54,20 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
     if _is_elsewhere(gap, gap.conjunctions[-1]) or gap.conjunctions[-1].is_a("background"):
         return None
     return _after_conjunction(head, heads, has_diagnosis, gap)
+
+
+def _is_in_another_organ(head: Tag, heads: Tags, gap: Gap) -> bool:
+    """A line, a node and an operation are things of their own, whatever stands beside them."""
+    kinds = family(heads[0].value), family(head.value)
+    is_explained = gap.between.has("same") and not gap.conjunctions.has("conjunction", "and", "with", "stop")
+    if "device" in kinds:
+        return kinds[0] != kinds[1] or bool(gap.conjunctions and not gap.between.has("pronoun", "it"))
+    if "operation" in kinds and kinds[0] != kinds[1]:
+        return not is_explained
+    if not gap.conjunctions or is_explained:
+        return False
+    here, there = named_organ(gap.so_far.up_to(gap.conjunctions[0])), named_organ(Tags([*gap.own, head]))
+    return bool(here and there) and whole_organ(here or "") != whole_organ(there or "")
 
 
 def _ends_a_differential(head: Tag, gap: Gap) -> bool:

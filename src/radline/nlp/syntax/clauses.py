@@ -26,6 +26,8 @@ class Clause:
     borrowed: Tags = field(default_factory=Tags)
     """Place words from nearby text, used when the clause has none of its own."""
     organ: str = "lung"
+    structures: Tags = field(default_factory=Tags)
+    """Its place in the anatomy, outside the lung."""
     section: str = "findings"
     is_one: bool = False
     """One member of a list, whose head may be plural."""

@@ -2,13 +2,16 @@
 
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
-from radline.nlp.organs import ELSEWHERE, UNSURE, named_organ
+from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, REGIONS, UNSURE, field_organ, named_organ, region_of
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
 from radline.nlp.syntax.clauses import Clause
+from radline.nlp.syntax.heads import is_about_another_organ, open_head, with_heads
 from radline.nlp.syntax.mentions import Statement, find_organ, read_mentions, sort_tags
+from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.sentences import MAX_SENTENCE
-from radline.nlp.text.tags import WHERE, Tag, Tags, tag, unspoken
+from radline.nlp.text.tags import TRENDS, WHERE, Tag, Tags, tag, unspoken
+from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST
 
@@ -18,8 +21,8 @@ _OPENING_CHARACTERS = 100
 class Discourse:
     """Collects the clauses of one report that speak of a finding, whether they assert or deny it."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, exam: str = "") -> None:
+        self.text, self._region = text, region_of(exam)
         self.clauses: list[Clause] = []
         self._topic: Clause | None = None
         """The clause that the next sentence may go on describing."""
@@ -39,14 +42,20 @@ class Discourse:
         elif passage.record:
             self._read_record(passage, passage.record)
         else:
-            self._read_sentence(passage, tag(self.text, sentence.start, sentence.end))
+            tags, around = tag(self.text, sentence.start, sentence.end), self._around(passage)
+            if is_about_another_organ(tags, around):
+                tags = with_heads(self.text, sentence.start, sentence.end, tags, around)
+            self._read_sentence(passage, tags)
+
+    def _around(self, passage: Passage) -> list[str | None]:
+        return [field_organ(passage.label), self._organ, self._region]
 
     def _read_sentence(self, passage: Passage, tags: Tags) -> None:
         if not tags or self._is_an_indication(passage, tags) or _states_nothing(tags):
             self._topic = None
             return
         may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
-        if not (may_lean or tags.among("finding", "size") or tells_of_clearing(tags)):
+        if not (may_lean or tags.among("finding", "size", "trend", "degree") or tells_of_clearing(tags)):
             self._organ, self._topic = named_organ(tags) or self._organ, None
             return  # most sentences report a normal organ
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
@@ -57,13 +66,52 @@ class Discourse:
                 return
             if not plain and Tags(statement.denials).has("part"):
                 return  # "No solid component" leaves the topic open
-        supply_head(statement.tags, plain, passage, self._listed)
-        around = [_field_organ(passage.label), self._organ]
+        around = self._around(passage)
+        if self._is_elsewhere(plain, around):
+            self._supply_head_elsewhere(statement, passage, around)
+        else:
+            listed = self._listed if self._listed and self._listed.organ in CHEST else None
+            supply_head(statement.tags, plain, passage, listed)
         found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
         self._keep(found, passage)
         self.clauses += _denied_clauses(statement.denials, passage, around)
         if not found and tags.among("organ", "chest"):
             self._organ = named_organ(tags)
+
+    def _is_elsewhere(self, tags: Tags, around: list[str | None]) -> bool:
+        organ = named_organ(tags) or next(filter(None, around), "lung")
+        return organ not in (*CHEST, *NEIGHBOURS)
+
+    def _supply_head_elsewhere(
+        self, statement: Statement, passage: Passage, around: list[str | None]
+    ) -> None:
+        """For what is measured or compared with no noun that we know: "Segment II, 9 mm"."""
+        tags, sentence = statement.plain, passage.sentence
+        if (
+            not tags
+            or tags.up_to(tags.first("same")).among("finding", "normal")
+            or (statement.denials and not tags.has("size"))
+        ):
+            return
+        organ = named_organ(tags) or next(filter(None, around))
+        is_news = tags.has("size") or tags.has("trend", *TRENDS)
+        label, listed = passage.label.first("finding"), self._listed
+        is_member = (
+            tags.has("pronoun", "one")
+            or structure_tags(organ, self.text, passage.start, sentence.end)
+            or tags.has("side")
+        )
+        head = None
+        if is_news and (label or organ == "node"):
+            head = unspoken("finding", label.value if label else "lymph node", tags[0])
+        elif is_news and listed and listed.organ == organ and is_member:
+            head = unspoken("finding", listed.head.value, tags[0])
+        elif not tags.has("finding") and (tags.has("organ") or passage.label.has("organ")):
+            head = open_head(self.text, sentence.start, sentence.end, statement.tags)
+        if head is None and is_news:
+            head = unspoken("finding", "measurement", tags[0])
+        if head:
+            statement.tags = Tags(sorted([head, *statement.tags], key=lambda t: t.start))
 
     def _read_record(self, passage: Passage, record: Record) -> None:
         tags = record_tags(self.text, record)
@@ -71,7 +119,7 @@ class Discourse:
             return
         if self._topic and not tags.among(*WHERE, "organ"):
             extend(self._topic, tags, record.end)
-        elif tags.among(*WHERE, "finding") or passage.label.has("finding"):
+        elif tags.among(*WHERE, "finding", "organ") or passage.label.has("finding"):
             heads = Tags(t for t in tags.of("finding") if not t.is_a("bare-ground-glass"))
             noun = passage.label.first("finding")
             if tags and not heads:
@@ -80,7 +128,9 @@ class Discourse:
                 clause = Clause(
                     heads, record.start, record.end, tags=tags, diagnoses=Tags(heads[1:]), is_one=True
                 )
-                clause.organ = find_organ(clause, [None, _field_organ(passage.label), None])
+                clause.organ = find_organ(clause, [None, *self._around(passage)])
+                clause.organ = REGIONS.get(clause.organ, clause.organ)
+                clause.structures = find_structures(self.text, clause)
                 self._keep([clause], passage)
             self._topic = None
 
@@ -88,7 +138,9 @@ class Discourse:
         for clause in found:
             clause.section = passage.section
             self._complete(clause, passage)
-            is_focal = clause.organ in CHEST and has_habit("focal", (family(h.value) for h in clause.heads))
+            is_focal = clause.organ not in (UNSURE, ELSEWHERE) and has_habit(
+                "focal", (family(h.value) for h in clause.heads)
+            )
             if is_focal and (not clause.is_implied or self._listed is None):
                 self._listed = clause
             self._topic = clause
@@ -101,9 +153,12 @@ class Discourse:
     def _complete(self, clause: Clause, passage: Passage) -> None:
         """Adds what the clause leaves to its label or to the sentences before it."""
         label = passage.label
+        if clause.organ not in (*CHEST, UNSURE, ELSEWHERE):
+            self._complete_elsewhere(clause, passage)
+            return
         if clause.is_implied:
             clause.is_one = not clause.tags.has("trait", "many") and not clause.tags.has_a("plural-pronoun")
-            clause.organ = _field_organ(label) or "lung" if clause.organ == UNSURE else clause.organ
+            clause.organ = field_organ(label) or "lung" if clause.organ == UNSURE else clause.organ
         needs_label = label.has("level") or (
             clause.is_implied and not label.has("finding", "nodule", "lesion")
         )
@@ -112,13 +167,26 @@ class Discourse:
         if not clause.borrowed and not (clause.tags.among("level", "zone") and read_place(clause.tags).side):
             clause.borrowed = self._place_nearby(clause, passage)
 
+    def _complete_elsewhere(self, clause: Clause, passage: Passage) -> None:
+        label, last = passage.label, self._topic
+        clause.is_one |= clause.is_implied and not clause.tags.has("trait", "many")
+        if label and field_organ(label) in (clause.organ, None) and len(label.of("organ")) < 2:
+            parts = structure_tags(clause.organ, self.text, max(0, label[0].start), label[-1].end)
+            clause.structures = Tags([*parts, *clause.structures]) if len(parts) == 1 else clause.structures
+            clause.borrowed = clause.borrowed or label.of("side")
+        if passage.label_start is not None and clause.start == passage.sentence.start and clause.is_implied:
+            clause.start = passage.label_start
+        is_beside = last and last.organ == clause.organ and not clause.tags.has("organ")
+        if last and is_beside and not clause.borrowed and not clause.is_implied and clause.organ != "device":
+            clause.borrowed = last.tags.of("side") or last.borrowed.of("side")
+
     def _place_nearby(self, clause: Clause, passage: Passage) -> Tags:
         label = passage.label
         # "RUL nodule:" places more words on that nodule, not the effusion that follows it.
         labelled = {family(t.value) for t in label.of("finding")}
         if label.among("side", "level") and labelled <= {family(h.value) for h in clause.heads}:
             return label.among(*PLACE_KINDS)
-        listed = self._listed
+        listed = self._listed if self._listed and self._listed.organ in CHEST else None
         if listed and family(clause.head.value) == "nodule":
             lobe = listed.tags.among("side", "level", "unit", "zone") or listed.borrowed
             if clause.tags.has("trait", "contralateral") and lobe.has("side"):
@@ -156,12 +224,6 @@ def _states_nothing(tags: Tags) -> bool:
     if tags.has("unassessed"):
         return not tags.has("size") and len(tags.of("finding")) == 1 and not tags.has("trend", "stable")
     return tags.has("general") and not tags.among("side", "size")
-
-
-def _field_organ(label: Tags) -> str | None:
-    if parts := {t.value for t in label.of("chest")}:
-        return parts.pop() if len(parts) == 1 else "lung"
-    return next((t.value for t in label.of("organ") if t.value != "device"), None)
 
 
 def _denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: list[str | None]) -> list[Clause]:

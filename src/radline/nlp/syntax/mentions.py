@@ -2,15 +2,27 @@
 
 from dataclasses import dataclass, field
 
-from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, UNSURE, named_organ, organ_of
+from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, REGIONS, UNSURE, named_organ, organ_of
 from radline.nlp.syntax.clauses import Clause, split_clauses
 from radline.nlp.syntax.coordination import share_between_neighbours, split_lists
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
+from radline.nlp.syntax.structures import join_bare_organs, split_places
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.kinship import is_vague
-from radline.nlp.words.profiles import CHEST
+from radline.nlp.words.profiles import CHEST, profiles
 from radline.nlp.words.schema import Kind
 
+_BELOW_THE_DIAPHRAGM = (
+    "abdomen",
+    "liver",
+    "biliary",
+    "pancreas",
+    "spleen",
+    "adrenal",
+    "kidney",
+    "peritoneum",
+    "pelvis",
+)
 _IN_A_NOUN_PHRASE: set[Kind] = {
     *("organ", "finding", "side", "level", "zone", "unit", "chest", "segment", "landmark"),
     *("article", "degree", "trait", "density", "time", "size"),
@@ -82,14 +94,23 @@ def _noun_phrase(cue: Tag, tags: Tags) -> Tags:
 def read_mentions(
     text: str, statement: Statement, start: int, end: int, around: list[str | None]
 ) -> list[Clause]:
-    """`around` holds the organs of the sentence's field and of the sentence before."""
-    clauses = split_clauses(statement.tags, statement.landmarks, start, end)
+    """`around` holds the organs of the sentence's field, of the sentence before and of the exam."""
+    clauses = join_bare_organs(split_clauses(statement.tags, statement.landmarks, start, end))
     share_between_neighbours(clauses)
     nearby = None
     for clause in clauses:
         clause.organ = find_organ(clause, [nearby, *around]) if clause.is_finding else clause.head.value
         nearby = None if clause.organ in (UNSURE, ELSEWHERE, *NEIGHBOURS) else clause.organ
-    return [member for clause in clauses if clause.is_finding for member in split_lists(text, clause)]
+    return [member for clause in clauses if clause.is_finding for member in _split(text, clause)]
+
+
+def _split(text: str, clause: Clause) -> list[Clause]:
+    clause.organ = REGIONS.get(clause.organ, clause.organ)
+    if clause.organ in (*CHEST, UNSURE, ELSEWHERE) and not (
+        clause.tags.has("organ") and clause.head.value == "metastasis"
+    ):
+        return split_lists(text, clause)
+    return split_places(text, clause)
 
 
 def find_organ(clause: Clause, around: list[str | None]) -> str:
@@ -99,6 +120,10 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
     seen = [clause.head, *clause.heads.up_to(explanation)]
     organs = [organ_of(head, own, around) for head in seen]
     organ = next((o for o in reversed(organs) if o not in (UNSURE, ELSEWHERE)), organs[0])
+    if organ in (UNSURE, ELSEWHERE) and clause.head.value not in ("overlying shadow", "heart failure"):
+        # A word such as "fluid" or "thickening" needs the pleura only where the lung is the subject.
+        context = named_organ(own, clause.head) or next(filter(None, around), None)
+        organ = context if context in profiles().keys() - {"lung"} or context in REGIONS else organ
     is_open = organ in (UNSURE, ELSEWHERE) or (organ in CHEST and all(is_vague(h.value) for h in seen))
     if clause.diagnoses and explanation and is_open:
         # "A density, likely a hernia" is no lung finding; "a density, likely atelectasis" is one.
@@ -106,7 +131,9 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
         organ = organ if diagnosed in (UNSURE, ELSEWHERE) else diagnosed
     marked = named_organ(clause.landmarks)
     if (organ == UNSURE and marked in CHEST) or (
-        marked == "abdomen" and not own.among("chest", "zone", "unit")
+        marked in _BELOW_THE_DIAPHRAGM
+        and organ in (*CHEST, UNSURE)
+        and not own.among("chest", "zone", "unit")
     ):
         return marked or organ
     return organ

@@ -2,7 +2,7 @@
 
 from functools import cache, lru_cache
 
-from radline.nlp.words.lexicon import vocabulary, word_list
+from radline.nlp.words.lexicon import REPORT_LISTS, vocabulary, word_list
 
 _SHORTEST, _LONGEST = 7, 16
 
@@ -36,5 +36,5 @@ def _near_misses() -> dict[str, str]:
 
 @cache
 def _known_words() -> set[str]:
-    lists = vocabulary("findings", "anatomy", "cues"), vocabulary("advice"), vocabulary("headings")
+    lists = vocabulary(*REPORT_LISTS), vocabulary("signs"), vocabulary("advice"), vocabulary("headings")
     return {word for words in lists for phrase in words.meanings for word in phrase}

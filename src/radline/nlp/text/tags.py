@@ -8,7 +8,7 @@ from typing import cast
 
 from radline.nlp.text.quantities import QUANTITY
 from radline.nlp.text.spelling import spell_out
-from radline.nlp.words.lexicon import WORD, Vocabulary, is_a, vocabulary
+from radline.nlp.words.lexicon import REPORT_LISTS, WORD, Vocabulary, is_a, vocabulary
 from radline.nlp.words.schema import Kind, WordClass
 
 WHERE: tuple[Kind, ...] = ("side", "level", "zone")
@@ -109,6 +109,17 @@ def tag(text: str, start: int = 0, end: int | None = None, words: Vocabulary | N
     return _match(tokens, spelled, words or _report_words(), 0, len(tokens))
 
 
+def untagged_words(text: str, start: int, end: int, tags: Iterable[Tag]) -> Tags:
+    """Each word that no list knows, as the finding that it would be."""
+    tokens, spelled = _tokens(text, start, end)
+    known = {at for t in tags for at in range(t.first, t.last + 1)}
+    return Tags(
+        Tag("finding", word, word, *tokens[at].span(), at, at)
+        for at, word in enumerate(spelled)
+        if at not in known and word.isalpha()
+    )
+
+
 def tag_as_finding(text: str, start: int, end: int, stretch: tuple[int, int]) -> tuple[Tags, Tag]:
     """A sentence's tags, and among them a finding that stands for a stretch which the lists need not know.
 
@@ -127,7 +138,7 @@ def tag_as_finding(text: str, start: int, end: int, stretch: tuple[int, int]) ->
 
 @cache
 def _report_words() -> Vocabulary:
-    return vocabulary("findings", "anatomy", "cues")
+    return vocabulary(*REPORT_LISTS)
 
 
 @lru_cache(maxsize=128)

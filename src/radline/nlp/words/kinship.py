@@ -63,8 +63,24 @@ def families(names: tuple[str, ...], is_spot: bool, is_many: bool, is_swarm: boo
     return weights
 
 
+def is_beyond_the_lung(concept: str) -> bool:
+    """Whether naming it names another organ, as "ascites" does."""
+    known = concepts().get(concept)
+    return known is not None and (
+        known.family == "other" or not (known.is_of_the_lung or (known.organ == "any" and not known.home))
+    )
+
+
 @cache
-def continuity(earlier: str, later: str) -> float:
+def families_elsewhere(names: tuple[str, ...]) -> dict[str, float]:
+    """What a finding outside the lung was called, in any of the ways in which its clause calls it."""
+    return {family(name): 1.0 for name in sorted(names, key=is_vague)}
+
+
+@cache
+def continuity(earlier: str, later: str, is_lung: bool = True) -> float:
     if earlier == later:
         return SAME_FAMILY
-    return float(word_list("kinship")["becomes"].get(earlier, {}).get(later, 0))
+    return float(
+        word_list("kinship")["becomes" if is_lung else "becomes_elsewhere"].get(earlier, {}).get(later, 0)
+    )

@@ -2,10 +2,11 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import chain
 from typing import Any, cast
 
 from radline.nlp.words.schema import Kind, WordClass
@@ -14,20 +15,33 @@ Phrase = tuple[str, ...]
 Meaning = tuple[Kind, str]
 """The kind of a tag and its value, such as ("side", "left")."""
 
+REPORT_LISTS = ("findings", "diseases", "anatomy", "organs", "cues")
+_WORDS = ("phrases", "kinds")
 _SIDES = ("left", "right")
 WORD = r"[^\W\d_]+|\d+|->|[,;:/()\[\]&+<>≤→?=]"
 
 
 @dataclass(frozen=True, slots=True)
 class Concept:
-    """A kind of finding; findings.toml explains the fields."""
+    """A kind of finding; findings.toml and diseases.toml explain the fields."""
 
     name: str
     family: str
-    organ: str
+    organ: str = "any"
     vague: bool = False
     also: str | None = None
     reads_as: str | None = None
+    home: str | None = None
+    also_in: Sequence[str] = field(default=(), hash=False)
+    sign: bool = False
+    weak: bool = False
+    is_of_the_lung: bool = True
+    """It is listed in findings.toml. Some of those, such as a mass, can be anywhere."""
+
+    @property
+    def needs_an_organ(self) -> bool:
+        """Its words mean a finding only where the lung is not the subject."""
+        return not self.is_of_the_lung and (self.sign or (self.organ == "any" and not self.home))
 
 
 @cache
@@ -38,9 +52,17 @@ def word_list(name: str, package: str = __package__) -> dict[str, Any]:
 @cache
 def concepts() -> dict[str, Concept]:
     return {
-        name: Concept(name, **{key: value for key, value in entry.items() if key != "phrases"})
-        for name, entry in word_list("findings").items()
+        name: Concept(name, **{k: v for k, v in entry.items() if k not in _WORDS}, is_of_the_lung=is_lungs)
+        for entries, is_lungs in ((word_list("findings"), True), (word_list("diseases"), False))
+        for name, entry in entries.items()
     }
+
+
+@cache
+def synonyms(concept: str) -> frozenset[str]:
+    """The phrases that its name may stand for. Its other phrases keep their own words."""
+    entry = word_list("findings" if concepts()[concept].is_of_the_lung else "diseases")[concept]
+    return frozenset(" ".join(re.findall(WORD, text)) for p in entry.get("phrases", ()) for text in expand(p))
 
 
 def expand(pattern: str) -> list[str]:
@@ -84,7 +106,10 @@ class Vocabulary:
         words = re.compile(WORD).findall
         for meaning, patterns in entries:
             for phrase in {tuple(words(text)) for p in patterns for text in expand(p)}:
-                self.meanings[phrase] = (*self.meanings.get(phrase, ()), meaning)
+                known = self.meanings.get(phrase, ())
+                if meaning[0] in ("finding", "organ") and any(kind == meaning[0] for kind, _ in known):
+                    continue  # the first list to claim a phrase has it
+                self.meanings[phrase] = (*known, meaning)
                 if meaning[0] == "finding":  # "fluid in the left pleural space" also gives a side
                     self.meanings[phrase] += tuple(("side", word) for word in phrase if word in _SIDES)
                 self.reach[phrase[0]] = 1
@@ -97,8 +122,13 @@ def vocabulary(*names: str, package: str = __package__) -> Vocabulary:
 
 
 def _entries(name: str, package: str) -> Iterator[tuple[Meaning, list[str]]]:
-    for kind, table in word_list(name, package).items():
-        if name == "findings":
-            yield ("finding", kind), table["phrases"]
+    """The name "signs" stands for the part of diseases.toml that needs an organ."""
+    for key, table in word_list("diseases" if name == "signs" else name, package).items():
+        if name in ("findings", "diseases", "signs"):
+            if concepts()[key].needs_an_organ == (name == "signs"):
+                yield ("finding", key), [pattern for words in _WORDS for pattern in table.get(words, ())]
+        elif name == "organs":
+            patterns = chain(table["words"], *table.get("parts", {}).values())
+            yield ("organ", key), [pattern for pattern in patterns if not pattern.startswith("~")]
         else:
-            yield from (((cast("Kind", kind), value), patterns) for value, patterns in table.items())
+            yield from (((cast("Kind", key), value), patterns) for value, patterns in table.items())

@@ -7,6 +7,8 @@ Kind = Literal[
     "size", "volume", "image", "date", "finding",
     # anatomy.toml
     "side", "level", "zone", "unit", "segment", "chest", "organ", "density", "trait",
+    # organs.toml
+    "structure",
     # cues.toml and denials.toml
     "negation", "except", "hedge", "same", "conjunction", "bracket", "verb", "landmark", "purpose", "trend",
     "comparative", "grade", "partly", "left-over", "time", "part", "bound", "degree", "adjective",
@@ -32,6 +34,6 @@ WordClass = Literal[
     "both-lungs", "two-sided-zone", "bare-both", "counting-side", "largest", "confining", "pleural-lining",
     "bare-ground-glass", "list-heading", "cross-reference", "attribute-key", "description-key",
     "change-key", "repeat", "another-exam", "advising", "imperative", "grading-scheme",
-    "followed-elsewhere",
+    "followed-elsewhere", "wide-exam", "state", "disease-ending", "no-disease", "no-noun",
 ]  # fmt: skip
 """A key of classes.toml."""

@@ -1,0 +1,102 @@
+"""Finds the words that name a finding only where the subject is another organ than the lung.
+
+"Dilated", "stranding" and "lymph node" are such words. So is any word that is built like the name of a disease,
+and any noun that is placed in a structure and measured or compared: no list names everything.
+"""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from radline.nlp.organs import NEIGHBOURS
+from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, untagged_words
+from radline.nlp.words.kinship import is_beyond_the_lung
+from radline.nlp.words.lexicon import concepts, is_a, vocabulary
+from radline.nlp.words.profiles import CHEST
+
+_KEPT_INSIDE = ("organ", "side", "segment", "density", "trait", "level")
+
+
+def is_about_another_organ(tags: Tags, around: list[str | None]) -> bool:
+    if tags.has("organ") or any(is_beyond_the_lung(t.value) for t in tags.of("finding")):
+        return True
+    return next(filter(None, around), "lung") not in CHEST and not tags.has("chest")
+
+
+def with_heads(text: str, start: int, end: int, tags: Tags, around: list[str | None]) -> Tags:
+    """The sentence's tags, and the findings that other organs' words add to them."""
+    signs = tag(text, start, end, vocabulary("signs")).of("finding")
+    signs += [
+        Tag("finding", "device", t.text, t.start, t.end, t.first, t.last) for t in tags.of("organ", "device")
+    ]
+    signs += [
+        word for word in untagged_words(text, start, end, [*tags, *signs]) if _names_a_disease(word.text)
+    ]
+    is_elsewhere = next(filter(None, around), "lung") not in (*CHEST, *NEIGHBOURS) and not tags.has("chest")
+    if not signs:
+        return tags
+    edges = [start, *(t.start for t in tags.of("conjunction") if not t.is_a("colon")), end]
+    has_organ = any(t.value not in NEIGHBOURS for t in tags.of("organ")) and not tags.has("chest")
+    for left, right in pairwise(edges):
+        for sign in sorted(signs.within(left, right), key=_is_weak):
+            chunk = tags.within(left, right)
+            if _is_a_head(sign, chunk, tags, is_elsewhere or has_organ):
+                tags = _replacing(tags, sign)
+    return tags
+
+
+def _is_weak(sign: Tag) -> bool:
+    return sign.value in concepts() and concepts()[sign.value].weak
+
+
+def _is_a_head(sign: Tag, chunk: Tags, tags: Tags, is_elsewhere: bool) -> bool:
+    if any(
+        t.start <= sign.start and sign.end <= t.end and t.text != sign.text
+        for t in tags.among("finding", "plain", "organ", "normal")
+    ):
+        return False  # it is part of a longer phrase
+    if any(t.start == sign.start and t.end == sign.end for t in tags.of("finding")):
+        return False  # the lung's word will be read again once its organ is known
+    if sign.value in ("device", "lymph node"):
+        return True
+    names_an_organ = any(t.value not in NEIGHBOURS for t in chunk.of("organ"))
+    if not (names_an_organ or is_elsewhere) or (chunk.among("chest", "zone") and not names_an_organ):
+        return False
+    if not _is_weak(sign):
+        return True
+    if chunk.has("finding") or chunk.has("normal") or tags.before(sign, 1).has("normal"):
+        return False
+    is_described = tags.up_to(sign).has("finding") or tags.has("pronoun", "it")
+    return (names_an_organ or not is_described) and not (
+        tags.past(sign).has("finding") and not chunk.has("verb") and not names_an_organ
+    )
+
+
+def _replacing(tags: Tags, head: Tag) -> Tags:
+    """In "the spleen is enlarged" and "surgically absent", the cue has become part of the finding."""
+    kept = [t for t in tags if t.end <= head.start or t.start >= head.end or t.kind in _KEPT_INSIDE]
+    return Tags(sorted([*kept, head], key=lambda t: t.start))
+
+
+@lru_cache(maxsize=50_000)
+def _names_a_disease(word: str) -> bool:
+    return is_a(word, "disease-ending") and not is_a(word, "no-disease")
+
+
+def open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
+    """The unknown noun of "a 12 mm tophus in the knee" or of "the tophus has grown"."""
+    words = [w for w in untagged_words(text, start, end, tags) if not re.fullmatch(r".{1,3}", w.text)]
+    for cue in tags:
+        is_measured = cue.kind == "size" and tags.before(cue, 2).has("article", "a")
+        is_compared = cue.means("trend", *TRENDS) and cue.first <= 2
+        if is_measured or is_compared or cue.kind == "degree":
+            run = [
+                w
+                for w in words
+                if 0 <= w.first - cue.last - 1 <= 3
+                and not tags.within(cue.end, w.start).among("conjunction", "verb", "landmark", "article")
+            ]
+            nouns = [w for w in run if not is_a(w.text, "no-noun")]
+            if nouns:
+                return next((a for a, b in pairwise(nouns) if b.first - a.first > 1), nouns[-1])
+    return None

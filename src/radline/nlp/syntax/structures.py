@@ -1,0 +1,137 @@
+"""Places a clause in the anatomy, and splits one that lists several organs or structures."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from radline.nlp.kinds import is_plural
+from radline.nlp.measurements import size_roles
+from radline.nlp.organs import named_organ
+from radline.nlp.syntax.clauses import Clause, outside_brackets
+from radline.nlp.text.tags import Tags
+from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags
+from radline.nlp.words.profiles import CHEST, profiles
+
+_IN_A_BARE_NAME = (
+    "organ",
+    "side",
+    "article",
+    "level",
+    "segment",
+    "conjunction",
+    "trend",
+    "degree",
+    "trait",
+    "hedge",
+)
+
+
+def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
+    """In "liver, adrenal and bone metastases" the first two are part of the third's clause."""
+    joined: list[Clause] = []
+    for clause in clauses:
+        while joined and clause.is_joined_by("and", "comma", "or") and _is_a_list(joined[-1], clause):
+            first = joined.pop()
+            finding = first if first.is_finding else clause
+            tags = Tags([*first.tags, *filter(None, [clause.conjunction]), *clause.tags])
+            clause = replace(
+                finding, start=first.start, end=clause.end, tags=tags, conjunction=first.conjunction
+            )
+        joined.append(clause)
+    return joined
+
+
+def _is_a_list(first: Clause, second: Clause) -> bool:
+    if first.is_finding == second.is_finding:
+        return False
+    if (
+        first.is_finding
+    ):  # what follows may have its own size: "nodes in the neck, 12 mm, and the groin, 9 mm"
+        return not second.tags.has("normal") and not (
+            second.tags.has("verb") and first.tags.has("verb") and not second.tags.among("size", "trend")
+        )
+    return not first.tags.among("verb", "normal")
+
+
+def find_structures(text: str, clause: Clause) -> Tags:
+    """Those that it is in, and not those that it only touches."""
+    tags = structure_tags(clause.organ, text, clause.start, clause.end) if text else Tags()
+    if clause.organ == "device":  # the rest says where it ends
+        return Tags(t for t in tags if t.start < clause.heads[-1].end)
+    cue = clause.tags.past(clause.head).first("landmark", "same")
+    own = Tags(t for t in tags.up_to(cue) if not any(m.start <= t.start < m.end for m in clause.landmarks))
+    return own or tags
+
+
+def split_places(text: str, clause: Clause) -> list[Clause]:
+    """One clause for each organ, station or level of "4R and subcarinal nodes" or "liver and bone metastases"."""
+    clause.structures = find_structures(text, clause)
+    is_several = is_plural(clause) or clause.head.value == "lymphadenopathy"
+    sizes = Tags(t for t, role in size_roles(text, clause.tags).items() if role == "current")
+    if not (is_several or len(sizes) > 1) or clause.organ == "device":
+        return [clause]
+    members = _members(text, clause, sizes)
+    if len(members) < 2 or (not is_several and not all(sizes.within(m.start, m.end) for m in members)):
+        return [clause]
+    is_each_measured = len([m for m in members if sizes.within(m.start, m.end)]) > 1
+    shared = Tags(t for t in clause.tags if t.kind in ("trend", "partly", "time", "hedge"))
+    for member in members:
+        if not member.tags.has("trend"):
+            own = shared.up_to(members[1].tags[0]) if is_each_measured else shared
+            member.tags = Tags(sorted({*member.tags, *own}, key=lambda t: t.first))
+        member.is_one = (
+            is_each_measured
+            or member.organ == clause.organ == "node"
+            or all(m.structures and m.organ == clause.organ for m in members)
+        )
+        if not is_each_measured:
+            member.start, member.end = clause.start, clause.end
+    return members
+
+
+def _members(text: str, clause: Clause, sizes: Tags) -> list[Clause]:
+    explanation = clause.tags.past(clause.head).first("same", "landmark")
+    breaks = outside_brackets(clause.tags.up_to(None if sizes[1:] else explanation)).of(
+        "conjunction", "and", "comma", "stop"
+    )
+    edges = [clause.start, *(t.start for t in breaks if not t.is_a("colon")), clause.end]
+    members: list[Clause] = []
+    for start, end in pairwise(edges):
+        tags = clause.tags.within(start, end)
+        organ = _organ_in(tags.up_to(explanation), clause, members[-1].organ if members else clause.organ)
+        part = replace(clause, start=start, end=end, tags=tags, organ=organ)
+        part.structures = structure_tags(
+            organ, text, start, min(end, explanation.start) if explanation and not sizes[1:] else end
+        )
+        if members and not _is_another_place(members[-1], part, sizes):
+            last = members[-1]
+            last.end, last.tags = end, Tags([*last.tags, *tags])
+            last.structures = Tags([*last.structures, *part.structures])
+        else:
+            members.append(part)
+    return members
+
+
+def _organ_in(tags: Tags, clause: Clause, otherwise: str) -> str:
+    """Only what can be anywhere is shared between organs."""
+    if clause.head.value not in (
+        "metastasis",
+        "lesion",
+        "cyst",
+        "nodule",
+        "mass",
+        "granuloma",
+        "hypodensity",
+    ):
+        return clause.organ
+    named = named_organ(tags)
+    return named if named in profiles() or named in CHEST else otherwise
+
+
+def _is_another_place(last: Clause, part: Clause, sizes: Tags) -> bool:
+    if part.organ != last.organ:
+        return True
+    these, those = (innermost(t.value for t in one.structures) for one in (last, part))
+    sides = [{t.value for t in one.tags.of("side")} for one in (last, part)]
+    are_both_measured = bool(sizes.within(last.start, last.end) and sizes.within(part.start, part.end))
+    is_other_side = {"left", "right"} == sides[0] ^ sides[1]
+    return kinship_of(these, those) < 0 or (are_both_measured and (is_other_side or bool(those)))

@@ -1,0 +1,59 @@
+"""The tree of structures in organs.toml. A structure is known by its path: "liver/right lobe/segment VII"."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from radline.nlp.text.tags import Tags, tag
+from radline.nlp.words.lexicon import Vocabulary, word_list
+
+SAME_STRUCTURE = 3.0
+
+
+def structure_tags(organ: str, text: str, start: int, end: int) -> Tags:
+    return tag(text, start, end, _parts(organ)) if organ in word_list("organs") else Tags()
+
+
+def read_structures(organ: str, text: str, start: int = 0, end: int | None = None) -> tuple[str, ...]:
+    return innermost(t.value for t in structure_tags(organ, text, start, len(text) if end is None else end))
+
+
+def innermost(paths: Iterable[str]) -> tuple[str, ...]:
+    """Without those that only hold another: "segment VII of the right lobe" is one place."""
+    found = list(dict.fromkeys(paths))
+    return tuple(path for path in found if not any(other.startswith(f"{path}/") for other in found))
+
+
+def kinship_of(these: Iterable[str], those: Iterable[str]) -> float:
+    """From SAME_STRUCTURE down to 0 for no evidence either way; negative when they exclude each other."""
+    return max((_kinship(one, other) for one in these for other in those), default=0)
+
+
+def is_paired(organ: str, structures: Iterable[str] = ()) -> bool:
+    paired = [
+        f"{organ}/{part}/" if part else f"{organ}/" for part in word_list("organs")[organ].get("paired", ())
+    ]
+    return any(f"{path}/".startswith(tuple(paired)) for path in [*structures] or [organ])
+
+
+def noun_of(organ: str, structure: str | None = None) -> str:
+    """As a finding's name starts."""
+    return structure.rpartition("/")[2] if structure else str(word_list("organs")[organ]["noun"])
+
+
+@cache
+def _kinship(one: str, other: str) -> float:
+    outer, inner = sorted((one, other), key=len)
+    if outer == inner:
+        return SAME_STRUCTURE
+    if inner.startswith(f"{outer}/"):
+        return SAME_STRUCTURE - 0.5 - 0.5 * (inner.count("/") - outer.count("/"))
+    return -1
+
+
+@cache
+def _parts(organ: str) -> Vocabulary:
+    parts = word_list("organs")[organ].get("parts", {})
+    return Vocabulary(
+        (("structure", f"{organ}/{path}"), [pattern.removeprefix("~") for pattern in patterns])
+        for path, patterns in parts.items()
+    )
