@@ -21,11 +21,13 @@ def as_groups(
         named, key=lambda group: (order[group[1][0].report_id], group[1][0].span.start)
     ):
         origin = digest(reports[0].patient_id, findings[0].report_id, findings[0].span.start)
+        if (organ := whole_organ(findings[0].organ)) != "lung":
+            origin = digest(origin, organ)  # so that it never shifts the id of a lung group in the same words
         groups.append(
             Group(
                 id=digest(origin, shared[origin], length=12),
                 name=name,
-                organ=whole_organ(findings[0].organ),
+                organ=organ,
                 findings=findings,
             )
         )

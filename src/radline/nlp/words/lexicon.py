@@ -1,5 +1,6 @@
 """Loads the word lists and expands their patterns into plain phrases."""
 
+import math
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ from importlib.resources import files
 from itertools import chain
 from typing import Any, cast
 
+from radline.domain.hashing import digest
 from radline.nlp.words.schema import Kind, WordClass
 
 Phrase = tuple[str, ...]
@@ -44,9 +46,39 @@ class Concept:
         return not self.is_of_the_lung and (self.sign or (self.organ == "any" and not self.home))
 
 
+ADDITIONS: dict[str, dict[str, Any]] = {}
+"""The site's words that are in force, by list. site.py changes them, and then empties every cache."""
+
+
+@cache
+def shipped_list(name: str, package: str = __package__) -> dict[str, Any]:
+    return tomllib.loads((files(package) / f"{name}.toml").read_text("utf-8"))
+
+
 @cache
 def word_list(name: str, package: str = __package__) -> dict[str, Any]:
-    return tomllib.loads((files(package) / f"{name}.toml").read_text("utf-8"))
+    """Call it from a function, never at import, so that a site's words count."""
+    added = ADDITIONS.get(name, {}) if package == __package__ else {}
+    return cast("dict[str, Any]", _merged(shipped_list(name, package), added))
+
+
+@cache
+def site_digest() -> str:
+    """For the cache key of a step that reads words."""
+    return digest(ADDITIONS)
+
+
+def _merged(shipped: Any, added: Any) -> Any:
+    if isinstance(added, dict):
+        shipped = shipped or {}
+        return shipped | {key: _merged(shipped.get(key), value) for key, value in added.items()}
+    return [*(shipped or ()), *map(_SitePattern, added)] if isinstance(added, list) else added
+
+
+class _SitePattern(str):
+    """It claims its phrases before any shipped pattern does."""
+
+    __slots__ = ()
 
 
 @cache
@@ -65,7 +97,7 @@ def synonyms(concept: str) -> frozenset[str]:
     return frozenset(" ".join(re.findall(WORD, text)) for p in entry.get("phrases", ()) for text in expand(p))
 
 
-def expand(pattern: str) -> list[str]:
+def expand(pattern: str, most: float = math.inf) -> list[str]:
     """Every string that a pattern of choices `(a|b)` and options `?` can spell."""
     groups: list[tuple[list[str], list[str]]] = []
     finished: list[str] = []
@@ -81,6 +113,8 @@ def expand(pattern: str) -> list[str]:
             if piece == ")":
                 endings = finished + current
                 finished, current = groups.pop()
+            if len(finished) + len(current) * (len(endings) + len(optional)) > most:
+                raise OverflowError
             current = [start + end for start in current for end in endings + [""] * len(optional)]
     return finished + current
 
@@ -118,7 +152,13 @@ class Vocabulary:
 
 @cache
 def vocabulary(*names: str, package: str = __package__) -> Vocabulary:
-    return Vocabulary(entry for name in names for entry in _entries(name, package))
+    entries = [entry for name in names for entry in _entries(name, package)]
+    claimed = (
+        (meaning, [pattern for pattern in patterns if isinstance(pattern, _SitePattern)])
+        for meaning, patterns in entries
+        if ADDITIONS and meaning[0] in ("finding", "organ")
+    )
+    return Vocabulary(chain(claimed, entries))
 
 
 def _entries(name: str, package: str) -> Iterator[tuple[Meaning, list[str]]]:
