@@ -10,7 +10,9 @@ from playwright.sync_api import sync_playwright
 from support import ROOT
 from support.servers import scripted_server
 
+from radline import Settings
 from radline.cli.main import main
+from radline.nlp.words.site import using_words
 
 pytest_plugins = ["support.image_models"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -22,6 +24,8 @@ def _own_folder_and_settings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("RADLINE_")]:
         monkeypatch.delenv(name)
+    with using_words(Settings.model_construct()):  # an earlier test may have left a site's words in force
+        pass
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from support import read_jsonl
+from support import read_jsonl, write_csv
 from support.gold_model import GoldModel
 
 
@@ -54,3 +54,27 @@ def test_a_bad_gold_file_is_named_by_line(radline):
     Path("gold.jsonl").write_text('{"patient_id": "P1"}\n')
     result = radline("eval", "gold.jsonl")
     assert (result.status, "line 1: groups" in result.err) == (2, True)
+
+
+def row(organ, *sizes):
+    quote = {"evidence": [{"start": 0, "end": 6}] if organ == "lung" else [{"start": 8, "end": 14}]}
+    findings = [{**quote, "report_id": f"R{n}", "text": "", "size_mm": mm} for n, mm in enumerate(sizes)]
+    return {"name": organ, "organ": organ, "findings": findings}
+
+
+def scored(radline, gold, predicted, *flags, **said):
+    write_csv(
+        "reports.csv", [["P1", f"R{n}", f"202{n}-01-01", "CT CHEST", "Nodule. Lesion."] for n in (0, 1)]
+    )
+    Path("gold.jsonl").write_text(json.dumps({"patient_id": "P1", "groups": gold, **said}))
+    Path("made.jsonl").write_text(json.dumps({"patient_id": "P1", "groups": predicted}))
+    found = results(radline("eval", "gold.jsonl", "--timelines", "made.jsonl", "--json", *flags))
+    return [found["End to end", "timelines"][name] for name in ("unnecessary", "wrong_organ", "curves")]
+
+
+def test_gold_is_scored_on_the_organs_that_it_labels(radline):
+    lung, liver = row("lung", 5, 6), row("liver", 9, 12)
+    assert scored(radline, [lung], [lung, liver]) == [0, 0, 100]
+    assert scored(radline, [lung], [lung, liver], organs=None) == [50, 0, 100]
+    assert scored(radline, [lung, liver], [lung, row("spleen", 9, None)]) == [0, 50, 50]
+    assert scored(radline, [lung, liver], [lung, row("spleen", 9, None)], "--organs", "lung") == [0, 0, 100]

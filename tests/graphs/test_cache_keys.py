@@ -19,6 +19,8 @@ import json
 from radline import Settings
 from radline.graphs.timeline import pipeline_fingerprint
 from radline.service.methods import Models
+from radline.cli.settings import settings_of
+settings_of(None)
 keys = {}
 for name, llm in (("rules", "builtin"), ("model", "openai:m")):
     method = Models().method(Settings(llm=llm, llm_url="http://127.0.0.1:9"))
@@ -67,6 +69,17 @@ def test_an_edit_changes_only_the_keys_of_the_steps_that_use_it(edits, changed, 
         path = Path("edited/radline", name)
         path.write_text(f"{path.read_text('utf-8')}\n{line}\n", "utf-8")
     assert {name for name, key in keys("edited").items() if key != unedited[name]} == changed
+
+
+def test_a_sites_words_change_only_the_keys_of_the_steps_that_read_words(unedited, monkeypatch):
+    found = []
+    for folder in ("words", "moved"):
+        Path(folder).mkdir()
+        Path(folder, "findings.toml").write_text(f'# In {folder}.\nnodule.phrases = ["rundherd"]')
+        monkeypatch.setenv("RADLINE_WORDS", folder)
+        found.append(keys(SOURCE.parent))
+    changed = {name for name, key in found[0].items() if key != unedited[name]}
+    assert (changed, found[0]) == ({"rules extractor"} | LINKING | TIMELINES, found[1])
 
 
 def test_a_digest_covers_every_module_that_its_step_imports():

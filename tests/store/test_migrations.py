@@ -1,15 +1,21 @@
+import io
+import json
 import signal
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import restore_release
+from support import restore_release, stored_reports, write_csv
 from support.imports import overdue
 
-from radline import RadlineError, load_timeline, worklist
+from radline import RadlineError, Settings, ask, load_timeline, worklist
+from radline.domain.hashing import digest
+from radline.service.batch.exports import export_gold
+from radline.service.review.patients import open_patient
 from radline.store import migrations
 from radline.store.database import open_store
 from radline.store.migrations import MIGRATIONS, Migration
@@ -97,3 +103,79 @@ def test_a_store_in_a_read_only_folder_can_be_read(radline, monkeypatch, is_upgr
     assert [entry.patient_id for entry in worklist().patients] == ["P1"]
     assert "read-only" in radline("forget", "P1", "--yes").err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def with_a_liver_lesion():
+    """In the release's store, whose engine read past it."""
+    restore_release()
+    added = " There is a 21 mm hypodense lesion in the liver."
+    last = "json_extract(document, '$.date') = (SELECT max(json_extract(document, '$.date')) FROM documents)"
+    with closing(sqlite3.connect(STORE)) as db, db:
+        query = f"SELECT json_extract(document, '$.text') FROM documents WHERE {last}"
+        (text,) = db.execute(query).fetchone()
+        old, new = (json.dumps(one) for one in (text, text + added))
+        db.execute("UPDATE documents SET document = replace(document, ?, ?)", (old, new))
+        for before, after in ((old, new), (digest(text, length=12), digest(text + added, length=12))):
+            db.execute("UPDATE acts SET act = replace(act, ?, ?)", (before, after))
+
+
+def organs():
+    return sorted({group.organ for group in load_timeline("P1").groups})
+
+
+def as_a_model_made_it():
+    for table in ("timelines", "proposals"):
+        execute(f"UPDATE {table} SET timeline = json_set(timeline, '$.grouped_by', 'openai:m')")
+
+
+def test_an_old_store_gains_its_other_organs_and_keeps_what_people_did():
+    with_a_liver_lesion()
+    ((released,),) = execute("SELECT timeline FROM timelines")
+    patient = open_patient("P1", Settings())
+    assert (organs(), patient.timeline.organs, patient.notices) == (["liver", "lung"], None, ())
+    lung_rows = {(g.id, g.name) for g in patient.timeline.groups if g.organ == "lung"}
+    assert lung_rows == {(g["id"], g["name"]) for g in json.loads(released)["groups"]}
+    assert [c.flag for c in patient.timeline.corrections] == [None] * 4
+    assert (patient.reviewed_organs, patient.changed_since_review) == (("lung",), False)
+    gold = json.loads(zipfile.ZipFile(io.BytesIO(export_gold(Settings()))).read("gold.jsonl"))
+    assert gold["organs"] == ["lung"]
+
+
+def test_an_upgrade_that_is_killed_carries_on():
+    with_a_liver_lesion()
+    assert subprocess.run([sys.executable, "-c", KILLED_AFTER, "save"]).returncode == -signal.SIGKILL
+    assert (contents()[0], execute("SELECT organs FROM timelines")) == (MIGRATIONS[-1].version, [("lung",)])
+    assert organs() == ["liver", "lung"]
+
+
+def test_a_slow_upgrade_says_how_far_it_is(monkeypatch, caplog):
+    restore_release()
+    monkeypatch.setattr("radline.service.stores._QUIET_SECONDS", 0)
+    worklist()
+    assert [line.partition(":")[0] for line in caplog.messages] == [
+        "Upgrading the store",
+        "Bringing the stored timelines up to date",
+    ]
+
+
+def test_a_models_timeline_is_kept_and_says_what_it_covers_until_it_is_made_again(radline):
+    with_a_liver_lesion()
+    as_a_model_made_it()
+    assert "1 timeline(s) cover no organ but lung" in radline("worklist").out
+    brain = ["P1", "B", "2024-01-01", "MRI BRAIN", "No acute infarct."]
+    reports = write_csv("in.csv", [*stored_reports("P1"), brain])
+    assert radline("timeline", reports).status == 0
+    timeline = load_timeline("P1")
+    assert (timeline.organs, timeline.grouped_by, organs()) == (("lung",), "openai:m", ["lung"])
+    page = next(Path("out/patients").iterdir()).read_text("utf-8")
+    assert all("covers no organ but lung" in said for said in (page, ask("P1", "Any nodule?").note))
+    radline("timeline", reports, "--llm", "builtin")
+    assert (load_timeline("P1").organs, organs(), worklist().notices) == (None, ["liver", "lung"], ())
+
+
+def test_a_new_chest_report_brings_a_models_timeline_the_other_organs_of_its_old_reports(radline):
+    with_a_liver_lesion()
+    as_a_model_made_it()
+    later = ["P1", "C", "2024-01-01", "CT CHEST", "The lungs are clear."]
+    assert radline("timeline", write_csv("in.csv", [later])).status == 1
+    assert (load_timeline("P1").organs, organs()) == (None, ["liver", "lung"])

@@ -82,6 +82,8 @@ def parser() -> argparse.ArgumentParser:
     for command in (ask, chat, worklist, serve):
         add_organs(command)
 
+    _add_explain(commands.add_parser("explain", help="show how a sentence is read, and why"))
+
     attach = commands.add_parser("attach", help="add an X-ray or a CT to a patient, for chat")
     attach.add_argument("patient", metavar="PATIENT")
     attach.add_argument(
@@ -141,6 +143,13 @@ def _add_timeline(command: argparse.ArgumentParser) -> None:
     add_llm(command)
     add("--workers", type=int, metavar="N", help="processes to use (default: all cores)")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler")
+
+
+def _add_explain(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("sentence", metavar="SENTENCE", help="of a report; a heading or an earlier sentence may come with it")
+    add("--exam", default="", metavar="TITLE", help="the title of its exam, such as 'MRI BRAIN'")
+    add("--json", action="store_true", help="print JSON")
 
 
 def _add_imports(command: argparse.ArgumentParser) -> None:

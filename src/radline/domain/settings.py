@@ -5,12 +5,22 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from radline.domain.errors import SettingsError
 
 BUILT_IN = "builtin"
+WordFiles = tuple[tuple[str, str], ...]
+"""The name and the text of each."""
 
 
 class Settings(BaseSettings):
@@ -25,6 +35,7 @@ class Settings(BaseSettings):
 
     db: Path = Path("radline.db")
     organs: Annotated[tuple[str, ...] | None, NoDecode] = None
+    words: Path | None = None
     workers: PositiveInt | None = None
     cluster: str | None = None
     pseudonym_key: SecretStr | None = Field(default=None, min_length=16)
@@ -60,10 +71,26 @@ class Settings(BaseSettings):
     allow_remote: bool = False
     tracing: bool = False
 
+    _word_files: dict[Path, WordFiles] = PrivateAttr(default_factory=dict)
+
     @field_validator("organs", mode="before")
     @classmethod
     def _split_at_commas(cls, value: object) -> object:
         return value.split(",") if isinstance(value, str) else value
+
+    def word_files(self) -> WordFiles:
+        """Read once and kept, so that a run has one set of words, and a worker needs no folder."""
+        if self.words is None:
+            return ()
+        if self.words not in self._word_files:
+            self._word_files[self.words] = _read_word_files(self.words)
+        return self._word_files[self.words]
+
+    def for_upkeep(self) -> "Settings":
+        """For work that nobody asked for: no model, and other processes only where they were asked for."""
+        upkeep = Settings.model_construct(words=self.words, workers=self.workers or 1)
+        upkeep._word_files = self._word_files
+        return upkeep
 
     def shown(self) -> dict[str, Any]:
         """For people and files: keys are masked, and so is a password inside the URL."""
@@ -73,6 +100,20 @@ class Settings(BaseSettings):
                 f"{self.llm_url.partition('//')[0]}//**********@{self.llm_url.rpartition('@')[2]}"
             )
         return shown
+
+
+def _read_word_files(folder: Path) -> WordFiles:
+    path, found = folder, []
+    try:
+        for path in sorted(folder.iterdir()):
+            if path.suffix.lower() == ".toml" and not path.name.startswith("."):
+                found.append((path.name, path.read_text("utf-8-sig")))
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", "it is not UTF-8")
+        raise SettingsError(f"RADLINE_WORDS: cannot read {path}: {cause}.") from None
+    if not found:
+        raise SettingsError(f"RADLINE_WORDS: {folder} holds no .toml file.")
+    return tuple(found)
 
 
 def load_settings(**flags: Any) -> Settings:

@@ -22,6 +22,7 @@ from radline.domain.worklists import Acts, Agenda
 from radline.graphs.cache import Cache
 from radline.history import finishing
 from radline.history.overview import Overview
+from radline.nlp.words.lexicon import site_digest
 
 
 class Given(TypedDict):
@@ -62,7 +63,7 @@ def extraction_key(method: Method, report: Report) -> str:
 
 def pipeline_fingerprint(method: Method) -> str:
     """Changes with anything that could change a finished timeline."""
-    return digest(method.fingerprint, source_digest(__name__))
+    return digest(method.fingerprint, source_digest(__name__), site_digest())
 
 
 def timeline_graph(method: Method) -> TimelineGraph:

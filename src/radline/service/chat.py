@@ -17,6 +17,7 @@ from radline.history.questions.reading import Question, read_question
 from radline.history.scope import chosen_organs
 from radline.models.e5 import E5
 from radline.nlp.linking.names import name_findings
+from radline.nlp.words.site import using_words
 from radline.service.charts import read_chart
 from radline.service.images.attachments import attached_images
 from radline.service.stores import existing_store, notices
@@ -61,6 +62,7 @@ class Chat:
             as_of or datetime.date.today(),
             partial(search_meaning, embedder) if embedder else search_words,
         )
+        self._settings = settings
         self._model, self._days = model, chart.days
         self._earlier: list[tuple[str, str]] = []
         self._previous: Question | None = None
@@ -69,6 +71,10 @@ class Chat:
         """`on_step` is called with the name of each tool used. The answer comes whole, once checked."""
         if len(words) > MAX_QUESTION_CHARACTERS:
             raise InputError(f"A question may have {MAX_QUESTION_CHARACTERS:,} characters at most.")
+        with using_words(self._settings):
+            return self._answer(words, on_step)
+
+    def _answer(self, words: str, on_step: Callable[[str], object]) -> Answer:
         if tool := image_tool(words, self._images, self._tools.chart):
             on_step(tool.replace("_", " "))
             return answer_from_image(self._images, tool, words)
@@ -99,7 +105,8 @@ class Chat:
 
     def remember(self, words: str, answer: str) -> None:
         """Takes in a turn of a stored conversation."""
-        self._remember(words, self._read(words), answer)
+        with using_words(self._settings):
+            self._remember(words, self._read(words), answer)
 
     def _remember(self, words: str, question: Question, answer: str) -> None:
         self._earlier.append((words, answer))

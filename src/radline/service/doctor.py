@@ -10,6 +10,7 @@ from radline.domain.reports import Report
 from radline.domain.settings import BUILT_IN, Settings
 from radline.models.e5 import E5
 from radline.models.tracing import tracing
+from radline.nlp.words.site import using_words
 from radline.service.methods import E5_PREFIX, Models, step_models
 
 _SAMPLE = Report(
@@ -29,7 +30,7 @@ class ModelCheck(NamedTuple):
 def try_models(settings: Settings) -> Iterator[ModelCheck]:
     for spec in dict.fromkeys(step_models(settings)):
         try:
-            with tracing(settings):
+            with using_words(settings), tracing(settings):
                 yield ModelCheck(spec, True, _try(spec, settings))
         except (RadlineError, StepError) as error:
             yield ModelCheck(spec, False, str(error))

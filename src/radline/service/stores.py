@@ -14,6 +14,7 @@ from radline.domain.corrections import Signature
 from radline.domain.errors import ConflictError, InputError
 from radline.domain.runs import Progress
 from radline.domain.settings import Settings
+from radline.nlp.words.site import using_words
 from radline.store.database import Store, is_read_only, open_store
 
 WAITING = "Waiting for another run on this store"
@@ -23,7 +24,7 @@ _QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 2, 10
 @contextmanager
 def existing_store(settings: Settings) -> Iterator[Store]:
     require_store(settings)
-    with open_store(settings.db, when_slow()) as store:
+    with using_words(settings), open_store(settings.db, when_slow()) as store:
         if store.stale() and not is_read_only(settings.db):
             with suppress(ConflictError), _lock(settings.db, None):  # whoever holds it will do this
                 _catch_up(store, settings)
@@ -38,7 +39,7 @@ def require_store(settings: Settings) -> None:
 @contextmanager
 def own_store(settings: Settings, progress: Progress | None) -> Iterator[Store]:
     """One writer at a time. With no `progress` to tell of a wait, it does not wait."""
-    with open_store(settings.db, when_slow()) as store, _lock(settings.db, progress):
+    with using_words(settings), open_store(settings.db, when_slow()) as store, _lock(settings.db, progress):
         if store.stale():
             _catch_up(store, settings)
         yield store
@@ -116,15 +117,12 @@ def when_slow() -> Progress:
 
 
 def _catch_up(store: Store, settings: Settings) -> None:
-    """After a migration or a stopped undo. Nobody asked for a run, so no model is called.
-
-    Other processes are started only where workers were asked for, since a caller may not be ready for them.
-    """
+    """After a migration or a stopped undo. Nobody asked for a run, so no model is called."""
     from radline.service.batch.building import rebuild_stale  # LangGraph is slow to load
 
     say = when_slow()
     rebuild_stale(
         store,
-        Settings.model_construct(workers=settings.workers or 1),
+        settings.for_upkeep(),
         lambda _, done, total: say("Bringing the stored timelines up to date", done, total),
     )

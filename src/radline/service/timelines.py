@@ -15,6 +15,7 @@ from radline.graphs.timeline import Given, TimelineGraph, timeline_graph
 from radline.history.finishing import Finishing
 from radline.history.scope import chosen_organs, narrow
 from radline.models.tracing import tracing
+from radline.nlp.words.site import using_words
 from radline.service.charts import read_chart
 from radline.service.methods import Models
 from radline.service.stores import existing_store
@@ -32,7 +33,7 @@ class Builder:
 
     def build(self, given: Given, cache: Cache) -> Finishing:
         limit: RunnableConfig = {"max_concurrency": self.settings.llm_concurrency if self.models.llms else 1}
-        with tracing(self.settings):
+        with using_words(self.settings), tracing(self.settings):
             state = self._graph.invoke(given, limit, context=cache, output_keys=_FINISHED)
         return cast("Finishing", state)
 
@@ -59,7 +60,8 @@ def build_timeline(reports: Iterable[Report], settings: Settings | None = None) 
     if len({report.report_id for report in ordered}) != len(ordered):
         raise InputError("Each report needs an id of its own.")
     organs = chosen_organs((settings := settings or Settings()).organs)
-    shown = narrow(Builder(settings).build({"reports": ordered}, Cache()), (), organs)
+    with using_words(settings):
+        shown = narrow(Builder(settings).build({"reports": ordered}, Cache()), (), organs)
     if shown is None:
         raise InputError(f"None of these reports concerns {', '.join(organs or ())}.")
     return shown["timeline"]
@@ -96,4 +98,5 @@ def studio_graph() -> TimelineGraph:
     settings = load_settings()
     if not settings.tracing:
         langsmith.configure(enabled=False)
-    return timeline_graph(Models().method(settings))
+    with using_words(settings):  # they stay in force, as nothing else runs in that server
+        return timeline_graph(Models().method(settings))

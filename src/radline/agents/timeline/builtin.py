@@ -7,12 +7,13 @@ from radline.domain.timelines import Grouping, History, ProposedGroup
 from radline.nlp.linking.linker import link_findings
 from radline.nlp.linking.names import name_groups
 from radline.nlp.reading import read_report
+from radline.nlp.words.lexicon import site_digest
 
 
 class RuleExtractor:
     @property
     def fingerprint(self) -> str:
-        return source_digest(read_report.__module__)
+        return digest(source_digest(read_report.__module__), site_digest())
 
     def extract(self, report: Report) -> Reading:
         return read_report(report)
@@ -38,7 +39,11 @@ class RuleLinker:
 
     @property
     def fingerprint(self) -> str:
-        return digest(source_digest(link_findings.__module__, name_groups.__module__), code_digest(__name__))
+        return digest(
+            source_digest(link_findings.__module__, name_groups.__module__),
+            code_digest(__name__),
+            site_digest(),
+        )
 
     def name(self, history: History) -> Grouping:
         """Rules cannot name a lesion without following it, so these names come with their members."""

@@ -12,6 +12,7 @@ from radline.domain.worklists import Acts
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
 from radline.history.scope import Organs, narrow
+from radline.nlp.words.site import using_words
 from radline.service.timelines import Builder
 from radline.store.built import Built
 from radline.store.versions import Record
@@ -51,7 +52,8 @@ class Outcome:
 
 
 def do_jobs(builder: Builder, jobs: list[Job]) -> list[Outcome]:
-    return [_do(builder, job) for job in jobs]
+    with using_words(builder.settings):
+        return [_do(builder, job) for job in jobs]
 
 
 def worker_version() -> str:

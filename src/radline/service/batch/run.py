@@ -13,6 +13,7 @@ from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
 from radline.history.scope import chosen_organs
 from radline.nlp.layout.exams import concerns
+from radline.nlp.words.site import using_words
 from radline.readers.inputs import find_files
 from radline.readers.items import ReadOptions
 from radline.service.batch.building import Building, settled
@@ -112,7 +113,7 @@ def rehearse(files: list[Path], options: ReadOptions, settings: Settings, progre
     """What an import would come to, against the store as it is. Nothing is kept."""
     run, signed, organs = Run(settings=settings.shown()), sign(), chosen_organs(settings.organs)
     path = settings.db if settings.db.exists() and not is_read_only(settings.db) else None
-    with open_store(path) as store, store.rehearsal():
+    with using_words(settings), open_store(path) as store, store.rehearsal():
         number = store.ledger.begin(new_import_id(), signed, _names(files, options))
         received = Intake(store, number, signed, run).take(files, options, progress)
         records = (settled(patient_id, store, run) for patient_id in received)
