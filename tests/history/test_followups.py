@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 from support import chart
 
+from radline.domain.timelines import Pathology
 from radline.history.followups import follow_ups
 
 ADVICE = ("2020-01-01", "CT CHEST", "7 mm RUL nodule. Recommend CT in 6 months.")
@@ -137,9 +138,6 @@ def test_firm_advice_however_it_is_worded(words, days):
     "words",
     [
         "Neither nodule warrants follow-up CT.",
-        "Urology referral is advised.",
-        "Biopsy of the thyroid nodule is advised.",
-        "\n2. Indeterminate adrenal nodule. Follow-up CT in 6 months is recommended.",
         "\n\nA NOTE TO OUR PATIENTS: A follow-up CT is often recommended in 3 to 12 months.",
         "The nodule does not merit CT surveillance at 12 months.",
         "Neither repeat radiography nor CT is warranted.",
@@ -161,3 +159,78 @@ def test_what_only_looks_like_advice(words):
 )
 def test_an_addendum_may_withdraw_advice(addendum, expected):
     assert states((*ADVICE[:2], f"{ADVICE[2]}\nADDENDUM: {addendum}")) == expected
+
+
+AAA = ("2020-01-01", "CT ABDOMEN", "4.2 cm infrarenal abdominal aortic aneurysm. Ultrasound in 12 months.")
+ADRENAL = ("2020-01-01", "CT CHEST", "15 mm left adrenal nodule. Recommend adrenal protocol CT.")
+THYROID = ("2020-01-01", "CT CHEST", "2 cm thyroid nodule. Thyroid ultrasound is recommended.")
+BREAST = ("2020-01-01", "CT CHEST", "Left breast mass. Mammogram is recommended.")
+SPINE = ("2020-01-01", "CT CHEST", "Lytic lesion in the T9 vertebra. MRI is recommended.")
+LIVER = ("2020-01-01", "US LIVER", "2 cm liver lesion. MRI or CT is recommended.")
+
+
+@pytest.mark.parametrize(
+    ("advice", "title", "is_done"),
+    [
+        (AAA, "US AORTA", True),
+        (AAA, "CTA ABDOMEN PELVIS", True),
+        (AAA, "CT CHEST", False),
+        (AAA, "US CAROTID DUPLEX", False),
+        (AAA, "US LIVER", False),
+        (ADRENAL, "CT ABDOMEN", True),
+        (ADRENAL, "CT CHEST", False),
+        (ADRENAL, "US ABDOMEN", False),
+        (THYROID, "US THYROID", True),
+        (THYROID, "CT NECK", False),
+        (BREAST, "MAMMOGRAM 2 VIEWS", True),
+        (BREAST, "CT CHEST", False),
+        (SPINE, "MRI THORACIC SPINE", True),
+        (SPINE, "MRI KNEE", False),
+        (LIVER, "CT ABDOMEN", True),
+        (LIVER, "MRI BRAIN", False),
+        (ADVICE, "MRI BRAIN", False),
+    ],
+)
+def test_only_a_fitting_exam_of_the_whole_organ_completes_advice(advice, title, is_done):
+    (state,) = states(advice, ("2020-12-20", title, "No change."))
+    assert state.startswith("done") == is_done
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("IMPRESSION:\n1. RUL nodule.\n2. Adrenal nodule. CT in 3 months.", ["overdue", "overdue"]),
+        ("IMPRESSION:\n1. RUL nodule.\n2. Simple renal cyst. No follow-up is needed.", ["overdue"]),
+        ("RUL nodule. The thyroid nodule needs no further follow-up.", ["overdue"]),
+    ],
+)
+def test_one_organs_advice_leaves_anothers_standing(text, expected):
+    assert states(ADVICE, ("2020-02-01", "CT CHEST", text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "state"),
+    [
+        ("CT GUIDED LUNG BIOPSY", "Three cores were taken.", "done"),
+        ("US GUIDED LIVER BIOPSY", "Three cores were taken.", "overdue"),
+        ("CT CHEST", "HISTORY: Recent colon biopsy.\nFINDINGS: RUL mass.", "overdue"),
+        ("CT CHEST", "RUL mass. Interval cholecystectomy.", "overdue"),
+    ],
+)
+def test_a_procedure_completes_only_its_own_organs_advice(title, text, state):
+    advice = ("2020-01-01", "CT CHEST", "3 cm RUL mass. Biopsy is recommended.")
+    assert states(advice, ("2020-01-20", title, text)) == [state]
+
+
+@pytest.mark.parametrize(("organ", "state"), [("bowel", "overdue"), ("lung", "done")])
+def test_pathology_completes_only_its_own_organs_advice(organ, state):
+    advised = chart(("2020-01-01", "CT CHEST", "3 cm RUL mass. Biopsy is recommended."))
+    result = Pathology(report_id="S1", date=date(2020, 1, 20), exam="PATHOLOGY", organs=(organ,))
+    advised.timeline = advised.timeline.model_copy(update={"pathology": (result,)})
+    assert [item.state(date(2022, 1, 1)) for item in follow_ups(advised)] == [state]
+
+
+def test_a_repair_completes_a_vascular_referral():
+    found = ("2020-01-01", "CT ABDOMEN", "6 cm abdominal aortic aneurysm. Urgent vascular surgery referral.")
+    assert states(found) == ["overdue"]
+    assert states(found, ("2020-03-01", "CTA ABDOMEN", "Interval repair of the aortic aneurysm.")) == ["done"]

@@ -112,3 +112,34 @@ def test_fluid_has_no_doubling_time():
     ]
     step = grown(*deeper).since_last
     assert (step.grew, step.doubling_days) == (True, None)
+
+
+def followed(sentence, *sizes, titles=("CT CHEST ABDOMEN",) * 3):
+    exams = zip(range(2020, 2030), titles, sizes, strict=False)
+    return grown(*((f"{year}-01-01", title, sentence.format(size)) for year, title, size in exams))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "grew", "doubles"),
+    [
+        ("Segment VII liver mass measures {} mm.", False, False),
+        ("Abdominal aortic aneurysm measures {} mm.", True, False),
+        ("Right upper lobe mass measures {} mm.", True, True),
+    ],
+)
+def test_each_organ_has_its_own_threshold(sentence, grew, doubles):
+    step = followed(sentence, 45, 51).since_last
+    assert (step.grew, step.doubling_days is not None) == (grew, doubles)
+
+
+@pytest.mark.parametrize(("lesion", "doubles"), [("mass", True), ("cyst", False)])
+def test_only_a_solid_lesion_has_a_doubling_time(lesion, doubles):
+    step = followed(f"Segment VII liver {lesion} measures {{}} mm.", 20, 30).since_last
+    assert (step.grew, step.doubling_days is not None) == (True, doubles)
+
+
+def test_outside_the_lung_the_modality_that_follows_it_counts():
+    found = followed(
+        "Segment VII liver mass measures {} mm.", 10, 20, 21, titles=("CT ABDOMEN", "MRI LIVER", "MRI LIVER")
+    )
+    assert [(step.from_mm, step.to_mm) for step in found.steps] == [(20, 21)] * 2

@@ -116,6 +116,10 @@ class Recommendation(Frozen):
     kind: AdviceKind
     test: str
     organ: str = "lung"
+    regions: tuple[str, ...] = ()
+    """Where in the body it must look, when the organ lies in many regions."""
+    alternatives: tuple[str, ...] = ()
+    """Other tests that it accepts, as in "MRI or CT"."""
     months: float | None = None
     days: int | None = None
     """The upper end of the interval."""

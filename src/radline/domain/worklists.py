@@ -15,13 +15,14 @@ class WorkItem(Frozen):
     """One reason to look at a patient."""
 
     id: str = ""
-    kind: Literal["followup", "workup", "screening", "nodule", "report"]
-    """A workup is a biopsy, a PET or a referral."""
+    kind: Literal["followup", "workup", "screening", "nodule", "lesion", "report"]
+    """A workup is a biopsy, a PET or a referral. A nodule is in the lung, and a lesion elsewhere."""
+    organ: str | None = "lung"
+    """None for a report that could not be read."""
     status: Status
     due: datetime.date | None = None
     report_id: str
     reason: str
-    organ: str = "lung"
     test: str | None = None
     """What was advised."""
     citation: Citation | None = None

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
 from radline.domain.answers import Citation
@@ -10,12 +10,14 @@ from radline.domain.findings import Finding, Recommendation
 from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Timeline
 from radline.history.grid import Cell, Row, grid
-from radline.nlp.layout.exams import Modality, covers_chest, exam_title, modality
+from radline.nlp.layout.exams import Modality, covers_chest, exam_title, modalities, modality, reaches
 from radline.nlp.layout.sections import Passage, read_passages
 from radline.nlp.linking.names import name_findings
+from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import tag
+from radline.nlp.words.profiles import profiles
 
 _LONGEST_QUOTE = 600
 _IMPRESSION = re.compile(r"\b(?:impression|conclusion|opinion)s?:", re.IGNORECASE)
@@ -34,6 +36,7 @@ class Chart:
         self.texts = {report.report_id: report.text for report in reports}
         self._by_id = {exam.report_id: exam for exam in self.exams}
         self._passages: dict[str, list[Passage]] = {}
+        self._subjects: dict[str, Subjects] = {}
         self._split: dict[str, list[Sentence]] = {}
 
     @property
@@ -59,6 +62,32 @@ class Chart:
     def is_chest_ct(self, exam: Exam) -> bool:
         is_ct = self.modality(exam) in ("CT", "PET/CT")
         return is_ct and self.covers_chest(exam) and self.took_place(exam)
+
+    def regions(self, exam: Exam) -> frozenset[str]:
+        return self.subjects(exam).regions
+
+    def looks_at(self, exam: Exam, organ: str, where: Set[str] = frozenset()) -> bool:
+        """Whether the exam took in the whole organ, by whatever modality.
+
+        `where` has the finding's regions, which count for an organ that lies in many.
+        """
+        profile, seen = profiles()[organ], self.regions(exam)
+        is_there = not (profile.is_scattered and where) or reaches(seen, where)
+        return is_there and not seen.isdisjoint(profile.regions) and self.took_place(exam)
+
+    def can_judge(self, exam: Exam, organ: str, where: Set[str] = frozenset()) -> bool:
+        """Whether it also shows the organ well enough to end a follow-up, as a radiograph does not."""
+        if organ == "lung":
+            return self.is_chest_ct(exam)
+        fitting = modalities(self.title(exam)).intersection(profiles()[organ].modalities) - {"X-ray"}
+        return bool(fitting) and self.looks_at(exam, organ, where)
+
+    def subjects(self, exam: Exam) -> Subjects:
+        key = exam.report_id
+        if key not in self._subjects:
+            found = (f for group in self.timeline.groups for f in group.findings if f.report_id == key)
+            self._subjects[key] = Subjects(exam.exam, self.texts[key], self.passages(exam), found)
+        return self._subjects[key]
 
     def took_place(self, exam: Exam) -> bool:
         """A missed appointment is often filed as a report of a few lines, with no finding."""

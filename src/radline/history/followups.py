@@ -11,13 +11,18 @@ from radline.domain.timelines import Exam
 from radline.domain.worklists import Status
 from radline.history.chart import Chart
 from radline.history.grid import advice_label
-from radline.history.traces import discharge, workup_trace
+from radline.history.traces import discharge, samples, workup_trace
+from radline.nlp.aims import modality_of_test
+from radline.nlp.layout.exams import modalities
+from radline.nlp.text.tags import tag
+from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.profiles import profiles
 
 _GRACE = datetime.timedelta(days=30)
 _WAIT_FOR_AN_APPOINTMENT = datetime.timedelta(days=60)
 _URGENT_DAYS, _ROUTINE_DAYS = 7, 30
-_RANKS = {"X-ray": 0, "imaging": 0, "CT": 1, "low-dose CT": 1, "MRI": 1, "PET/CT": 2}
-"""An exam serves for any test of its rank or below."""
+_RANKS = {"X-ray": 0, "imaging": 0, "PET/CT": 2}
+"""How much a test asks for. Any other imaging is 1, and a biopsy or a referral 3."""
 _FROM_THE_FIRST = re.compile(
     r"(?:from|after) (?:the )?(?:initial|baseline|first|index|original)", re.IGNORECASE
 )
@@ -68,11 +73,12 @@ class FollowUp:
     @property
     def is_screening(self) -> bool:
         """The routine yearly exam, as against the follow-up of a finding."""
-        return 330 <= self.days <= 400 and bool(_SCREENING.search(f"{self.advice.text} {self.exam.exam}"))
+        is_yearly = 330 <= self.days <= 400 and self.advice.organ in ("lung", "breast")
+        return is_yearly and bool(_SCREENING.search(f"{self.advice.text} {self.exam.exam}"))
 
     @property
     def rank(self) -> int:
-        return _RANKS[self.advice.test] if self.advice.kind == "imaging" else 3
+        return _RANKS.get(self.advice.test, 1) if self.advice.kind == "imaging" else 3
 
     @property
     def label(self) -> str:
@@ -97,10 +103,30 @@ class FollowUp:
 
 def follow_ups(chart: Chart) -> list[FollowUp]:
     """In the order given. Advice that only repeats what is pending is left out, so its clock runs on."""
+    advice = (*chart.timeline.followups, *chart.timeline.referrals)
+    tracked = [
+        item
+        for organ in dict.fromkeys(a.organ for a in advice)
+        for item in _track(chart, [a for a in advice if a.organ == organ])
+    ]
+    actions = {
+        (i.report_id, i.organ, i.test, i.citation.start): i.action
+        for i in chart.timeline.handled
+        if i.citation
+    }
+    for item in _pending(tracked):
+        own = item.advice
+        item.action = actions.get((own.report_id, own.organ, own.test, own.evidence[0].start))
+    order = {exam.report_id: at for at, exam in enumerate(chart.exams)}
+    return sorted(tracked, key=lambda item: order[item.exam.report_id])
+
+
+def _track(chart: Chart, advice: list[Recommendation]) -> list[FollowUp]:
+    """One organ's advice, which no other organ's can repeat or replace."""
     tracked: list[FollowUp] = []
     for exam in chart.exams:
         _close_by_pathology(chart, tracked, exam.date)
-        given = _given(chart, exam)
+        given = _given([FollowUp(a, exam) for a in advice if a.report_id == exam.report_id])
         for new in given:
             if tracked and _FROM_THE_FIRST.search(new.advice.text):
                 first = tracked[0].exam.date
@@ -116,11 +142,6 @@ def follow_ups(chart: Chart) -> list[FollowUp]:
         tracked += given
         _close_on_the_day(chart, exam, given)
     _close_by_pathology(chart, tracked, datetime.date.max)
-    actions = {
-        (i.report_id, i.test, i.citation.start): i.action for i in chart.timeline.handled if i.citation
-    }
-    for item in _pending(tracked):
-        item.action = actions.get((item.exam.report_id, item.advice.test, item.advice.evidence[0].start))
     return tracked
 
 
@@ -128,19 +149,11 @@ def _pending(tracked: list[FollowUp]) -> list[FollowUp]:
     return [item for item in tracked if not item.outcome]
 
 
-def _given(chart: Chart, exam: Exam) -> list[FollowUp]:
+def _given(own: list[FollowUp]) -> list[FollowUp]:
     """Findings and impression often give the same advice, one of them more fully."""
-    timeline = chart.timeline
-    own = [
-        FollowUp(a, exam) for a in (*timeline.followups, *timeline.referrals) if a.report_id == exam.report_id
-    ]
     kept: list[FollowUp] = []
     for item in sorted(own, key=lambda item: (item.advice.days is None, not item.is_firm, -item.rank)):
-        alike = (
-            k
-            for k in kept
-            if k.advice.kind == item.advice.kind and (k.rank == item.rank or item.advice.test == "imaging")
-        )
+        alike = (k for k in kept if _is_alike(item, k))
         if not any(
             item.advice.days == k.advice.days or (item.advice.days is None and not item.advice.urgent)
             for k in alike
@@ -149,14 +162,48 @@ def _given(chart: Chart, exam: Exam) -> list[FollowUp]:
     return kept
 
 
-def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
-    """Whether the exam is of the right kind, whenever it was. Bare "imaging" means another of the same."""
-    if not chart.took_place(exam):
+def _is_alike(new: FollowUp, old: FollowUp) -> bool:
+    one, other = new.advice, old.advice
+    if one.kind != other.kind or not _may_share_a_place(one, other):
         return False
-    if item.advice.test == "MRI":
-        return bool(re.search(r"\bMRI?\b", exam.exam, re.IGNORECASE)) and chart.covers_chest(exam)
-    needed = item.rank if item.advice.test != "imaging" else int(chart.is_chest_ct(item.exam))
-    return _RANKS.get(chart.modality(exam), -1) >= needed and chart.covers_chest(exam)
+    if one.kind != "imaging" or one.test == "imaging":
+        return True
+    return (modality_of_test(one.test) or one.test) == (modality_of_test(other.test) or other.test)
+
+
+def _may_share_a_place(one: Recommendation, other: Recommendation) -> bool:
+    """A carotid and the aorta are both vessels."""
+    return not (one.regions and other.regions) or not set(one.regions).isdisjoint(other.regions)
+
+
+def _where(chart: Chart, item: FollowUp) -> frozenset[str]:
+    """The regions that the advice names, or else those of the exam that gave it."""
+    where = frozenset(item.advice.regions) or chart.regions(item.exam)
+    return where | {"abdomen"} if where == {"aorta"} else where - {"skeleton"}
+
+
+def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
+    """Whether the exam is of the right organ and kind, whenever it was."""
+    advice, title = item.advice, chart.title(exam)
+    tests = {advice.test, *advice.alternatives}
+    titled = {t.value for t in tag(title, words=vocabulary("advice")).of("imaging")} - {"imaging"}
+    if any(modality_of_test(test) is None for test in tests & titled):
+        return chart.took_place(exam)  # such as bone densitometry, which no other exam resembles
+    enough = {modality for test in tests for modality in _modalities_for(chart, item, test)}
+    is_of_the_kind = not enough.isdisjoint(modalities(title))
+    return is_of_the_kind and chart.looks_at(exam, advice.organ, _where(chart, item))
+
+
+def _modalities_for(chart: Chart, item: FollowUp, test: str) -> set[str]:
+    """Bare "imaging" means another of the same, or else any that suits the organ."""
+    organ = item.advice.organ
+    profile = profiles()[organ]
+    if test != "imaging":
+        return profile.at_least(modality) if (modality := modality_of_test(test)) else set()
+    if not chart.can_judge(item.exam, organ):
+        return set(profile.modalities)
+    last = (modality.removeprefix("PET/") for modality in modalities(chart.title(item.exam)))
+    return {modality for same in last for modality in profile.at_least(same)}
 
 
 def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
@@ -173,7 +220,7 @@ def _close_on_the_day(chart: Chart, exam: Exam, given: list[FollowUp]) -> None:
     """Reports of one day come in no known order, so the CT that an X-ray asks for may precede it."""
     same_day = [e for e in chart.exams if e.date == exam.date and chart.modality(e) != chart.modality(exam)]
     for item in given:
-        if item.advice.test in ("CT", "low-dose CT") and item.advice.days is None:
+        if item.rank == 1 and item.advice.days is None:
             for done in [e for e in same_day if _serves(chart, e, item)][:1]:
                 item.close("done", done.date, chart.cite(done))
 
@@ -190,12 +237,13 @@ def _complete(item: FollowUp, tracked: list[FollowUp], day: datetime.date, evide
 def _close_by_pathology(chart: Chart, tracked: list[FollowUp], until: datetime.date) -> None:
     for result in chart.timeline.pathology:
         for item in _pending(tracked):
-            if item.advice.kind != "imaging" and not item.outcome and item.exam.date <= result.date <= until:
+            is_in_time = not item.outcome and item.exam.date <= result.date <= until
+            if is_in_time and item.advice.kind != "imaging" and samples(chart, result, item.advice):
                 _complete(item, tracked, result.date, None)
 
 
 def _repeats(new: FollowUp, old: FollowUp) -> bool:
-    is_alike = new.advice.kind == old.advice.kind and (new.rank == old.rank or new.advice.test == "imaging")
+    is_alike = _is_alike(new, old)
     if not new.is_firm:
         return is_alike
     is_as_pressing = old.is_firm and old.due <= new.due and (new.is_screening or not old.is_screening)
@@ -203,7 +251,9 @@ def _repeats(new: FollowUp, old: FollowUp) -> bool:
 
 
 def _replacement(chart: Chart, old: FollowUp, exam: Exam, given: list[FollowUp]) -> Citation | None:
-    is_as_good = chart.is_chest_ct(exam) or (old.advice.kind == "imaging" and _serves(chart, exam, old))
+    is_served = old.advice.kind == "imaging" and _serves(chart, exam, old)
+    is_as_good = is_served or chart.can_judge(exam, old.advice.organ, _where(chart, old))
+    given = [new for new in given if _may_share_a_place(new.advice, old.advice)]
     for new in given:
         is_a_plan = new.is_firm and new.advice.kind == "imaging"
         if is_a_plan and (is_as_good or (new.rank >= old.rank and new.due <= old.due)):
@@ -211,4 +261,4 @@ def _replacement(chart: Chart, old: FollowUp, exam: Exam, given: list[FollowUp])
         if new.is_firm and is_as_good and old.advice.kind == "imaging":
             return chart.cite_item(new.advice)
     has_new_plan = any(new.is_firm and new.advice.kind == old.advice.kind for new in given)
-    return discharge(chart, exam, is_as_good or has_new_plan)
+    return discharge(chart, exam, old.advice.organ, is_as_good or has_new_plan)

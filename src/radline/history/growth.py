@@ -1,16 +1,22 @@
 """Growth, from like measurements on like exams."""
 
 import math
+import re
 from dataclasses import dataclass
 
+from radline.domain.findings import Finding
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row
-from radline.nlp.linking.groups import is_focal
+from radline.nlp.linking.groups import is_focal, main_family
+from radline.nlp.words.profiles import profiles
 
-REAL_CHANGE_MM = 2.0
-"""The Fleischner Society's smallest real change."""
-_YEARLY_CHANGE_MM = 1.5
-"""Lung-RADS calls more than this growth, within twelve months."""
+_CYSTIC = re.compile(r"cyst(?:s|ic)?\b|\bIPMN|collection|abscess|ha?ematoma|seroma", re.IGNORECASE)
+_ORDERS = {
+    "mean": ("mean diameter", "long axis"),
+    "long": ("long axis", "mean diameter"),
+    "short": ("short axis", "long axis"),
+}
+"""The measures to compare, the best first, by the axis of the organ's profile."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +39,10 @@ class Step:
 
     @property
     def is_real(self) -> bool:
-        change = abs(self.change_mm)
-        return change >= REAL_CHANGE_MM or (change > _YEARLY_CHANGE_MM and self.days <= 366)
+        profile, change = profiles()[self.later.organ], abs(self.change_mm)
+        if profile.yearly_growth_mm and change > profile.yearly_growth_mm and self.days <= 366:
+            return True
+        return change >= profile.growth_mm and 100 * change >= profile.growth_percent * self.from_mm
 
     @property
     def grew(self) -> bool:
@@ -46,8 +54,11 @@ class Step:
 
     @property
     def doubling_days(self) -> float | None:
-        """Only a lesion has one: the depth of fluid says nothing of its volume."""
-        is_lesion = any(map(is_focal, (*self.earlier.findings, *self.later.findings)))
+        """Only a solid lesion has one: fluid does not grow by doubling, nor a vessel as a ball."""
+        findings = (*self.earlier.findings, *self.later.findings)
+        is_lesion = any(map(is_focal, findings)) and (
+            self.later.organ == "lung" or all(map(_is_solid, findings))
+        )
         if not (is_lesion and self.grew and self.days and self.from_mm):
             return None
         return self.days * math.log(2) / (3 * math.log(self.to_mm / self.from_mm))
@@ -76,7 +87,7 @@ class Growth:
 
 
 def growth(chart: Chart, row: Row) -> Growth:
-    """On CT where the row has sizes from CT, and otherwise on the kind of exam that measured it last."""
+    """On one modality: CT for the lung, and otherwise the last to have measured it twice."""
     by_kind: dict[str, list[Cell]] = {}
     ends = [cell.exam.date for cell in row.mentioned if cell.change == "resolved"]
     back = max((day for day in ends if any(c.exam.date > day for c in row.measured)), default=None)
@@ -85,7 +96,9 @@ def growth(chart: Chart, row: Row) -> Growth:
             back is None or cell.exam.date > back
         ):  # what came back starts anew
             by_kind.setdefault(chart.modality(cell.exam).removeprefix("PET/"), []).append(cell)
-    cells = by_kind.get("CT") or max(by_kind.values(), key=lambda own: own[-1].exam.date, default=[])
+    cells = max(by_kind.values(), key=lambda own: (len(own) > 1, own[-1].exam.date), default=[])
+    if row.group.organ == "lung":
+        cells = by_kind.get("CT", cells)
     steps = [step for cell in cells[:-1] if (step := compare(cell, cells[-1]))]
     solids = [(cell, size) for cell in row.mentioned if (size := solid_mm(cell))]
     solid = (
@@ -114,4 +127,17 @@ def _measures(cell: Cell) -> dict[str, float]:
     means = [m.mean_mm for m in sizes if m.mean_mm]
     means += [round((max(m.axes_mm) + min(m.axes_mm)) / 2, 2) for m in sizes if len(m.axes_mm) > 1]
     longest = [max(m.axes_mm) for m in sizes if m.axes_mm]
-    return {name: found[0] for name, found in (("mean diameter", means), ("long axis", longest)) if found}
+    shortest = [f.short_axis_mm for f in cell.findings if f.short_axis_mm]
+    axis = profiles()[cell.organ].axis
+    if axis == "short":
+        longest = [size for size in longest if size not in shortest]
+    found = {"mean diameter": means, "long axis": longest, "short axis": shortest}
+    return {name: found[name][0] for name in _ORDERS[axis] if found[name]}
+
+
+def _is_solid(finding: Finding) -> bool:
+    return finding.organ != "vessel" and main_family(finding) in ("nodule", "node") and not is_cystic(finding)
+
+
+def is_cystic(finding: Finding) -> bool:
+    return _CYSTIC.search(f"{finding.type} {finding.text}") is not None

@@ -21,7 +21,7 @@ def with_actions(agenda: Agenda, chart: Chart, handlings: Sequence[Handling]) ->
     now = cache(partial(evidence, chart))
 
     def joined(item: WorkItem) -> WorkItem:
-        last = next((h for h in reversed(handlings) if _concerns(h, item)), None)
+        last = next((h for h in reversed(handlings) if _is_for(h, item, agenda)), None)
         if last is None or last.action is None:
             return item
         if is_death(last):
@@ -32,6 +32,17 @@ def with_actions(agenda: Agenda, chart: Chart, handlings: Sequence[Handling]) ->
         return item.model_copy(update={"action": last.action, "reopened": reopened})
 
     return agenda.model_copy(update={"items": tuple(map(joined, agenda.items))})
+
+
+def _is_for(handling: Handling, item: WorkItem, agenda: Agenda) -> bool:
+    """One sentence may advise a CT for each of two organs, and then the organ tells the items apart."""
+    if not _concerns(handling, item):
+        return False
+    if is_death(handling) or handling.item.organ == item.organ:
+        return True
+    return not any(
+        other.organ == handling.item.organ and _concerns(handling, other) for other in agenda.items
+    )
 
 
 def _concerns(handling: Handling, item: WorkItem) -> bool:

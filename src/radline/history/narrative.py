@@ -8,8 +8,9 @@ from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.followups import FollowUp
 from radline.history.grid import Cell, Row, capital
-from radline.history.growth import REAL_CHANGE_MM, Step, growth
+from radline.history.growth import Step, growth
 from radline.history.remarks import remarks
+from radline.nlp.words.profiles import profiles
 
 _MOST_TOLD = 3
 
@@ -29,7 +30,11 @@ def turning_point(sized: list[Cell]) -> list[Cell]:
     def beyond(cell: Cell) -> float:
         return max((cell.size_mm or 0) - max(ends), min(ends) - (cell.size_mm or 0))
 
-    return [cell for cell in sorted(sized[1:-1], key=beyond)[-1:] if beyond(cell) >= REAL_CHANGE_MM]
+    return [
+        cell
+        for cell in sorted(sized[1:-1], key=beyond)[-1:]
+        if beyond(cell) >= profiles()[cell.organ].growth_mm
+    ]
 
 
 def course(chart: Chart, row: Row) -> Statement:

@@ -9,6 +9,7 @@ from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.finishing import Finishing, follow_up, summarise
 from radline.history.overview import Overview
+from radline.nlp.aims import is_for
 from radline.nlp.layout.exams import concerns
 from radline.nlp.words.profiles import profiles, whole_organ
 
@@ -74,8 +75,8 @@ def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
         update={
             "organs": in_both(organs, timeline.organs),
             "groups": tuple(group for group in timeline.groups if group.organ in organs),
-            "followups": tuple(one for one in timeline.followups if whole_organ(one.organ) in organs),
-            "referrals": tuple(one for one in timeline.referrals if whole_organ(one.organ) in organs),
+            "followups": tuple(one for one in timeline.followups if is_for(one, organs)),
+            "referrals": tuple(one for one in timeline.referrals if is_for(one, organs)),
             "summary": (),
         }
     )

@@ -30,7 +30,7 @@ class ParsedReport:
         ]
         return Reading(
             findings=tuple(self.as_corrected(findings)),
-            recommendations=tuple(read_recommendations(self.report, self.passages)),
+            recommendations=tuple(read_recommendations(self.report, self.passages, findings)),
         )
 
     def as_corrected(self, findings: list[Finding]) -> list[Finding]:

@@ -1,64 +1,66 @@
-"""Reads advice of further chest imaging, a biopsy or a referral."""
+"""Reads advice of further imaging, a biopsy or a referral."""
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from radline.domain.findings import AdviceKind, Recommendation
+from radline.domain.findings import AdviceKind, Finding, Recommendation
 from radline.domain.reports import Report, Span
+from radline.nlp.aims import Aims, organs_of_test
 from radline.nlp.layout.guidelines import sets_guideline_aside
 from radline.nlp.layout.sections import Passage
-from radline.nlp.organs import named_organ
+from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.timing import Timing
 from radline.nlp.words.lexicon import vocabulary
-from radline.nlp.words.profiles import CHEST
+from radline.nlp.words.schema import Kind
 
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
 _NEXT_STEP = re.compile(r";|\b(?:then|thereafter|followed by)\b|,\s(?:and|with)\b", re.IGNORECASE)
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
-_MENTIONS_CHEST = re.compile(r"chest|thora|lung|pulmon|\b[ct]ap\b", re.IGNORECASE)
 _CONCESSION = re.compile(r"(?:although|though|while|whilst)\b[^,]{0,200},", re.IGNORECASE)
-_OTHER_SPECIALTIES = ("neck", "abdomen", "heart")
+_WORD = re.compile(r"[^\W\d]+")
+_OR = re.compile(r"\bor\b|/", re.IGNORECASE)
+_ORDER_GOES_ON = re.compile(
+    r"\s*(?:$|\.|(?:for|to|if|when|once|today|before|prior|next|requested|ordered|and|or|with(?:out)?)\b)",
+    re.IGNORECASE,
+)
+_FOR = re.compile(r"(?:^|[,;-] )for (?:[\w-]+ ){0,2}$", re.IGNORECASE)
 _OPENING_CHARACTERS = 100
 """An opening such as "Six month follow-up CT" names this exam, not the next."""
 _TERSE_CHARACTERS = 60
 _DENIAL_REACH = 4
 
 
-def read_recommendations(report: Report, passages: list[Passage]) -> list[Recommendation]:
-    """An addendum wins: it may take the report's imaging advice back, or give other advice in its place."""
+def read_recommendations(
+    report: Report, passages: list[Passage], findings: Iterable[Finding]
+) -> list[Recommendation]:
+    """An addendum wins: it may take an organ's imaging advice back, or give other advice in its place."""
     found: list[Recommendation] = []
-    item_start = None
+    subjects = Subjects(report.exam, report.text, passages, findings)
     for passage in passages:
-        if passage.sentence.opens_line or passage.sentence.is_item:
-            item_start = passage.start if passage.sentence.is_item else None
         if passage.section in ("context", "footer"):
             continue
-        advice = _Advice(report, passage)
-        is_advice = advice.words.among(*_KINDS, "advice") and advice.gives_advice()
-        is_advice = is_advice and not (item_start and _is_of_another_organ(report, item_start, advice.end))
+        advice = _Advice(report, passage, subjects)
+        is_advice = advice.words.among(*_KINDS, "advice", "specialty") and advice.gives_advice()
         given = list(advice.recommendations(_KINDS)) if is_advice else []
-        if passage.section == "addendum" and advice.overrules(given):
+        if passage.section == "addendum" and (organs := advice.overruled(given)):
             start = next(p.start for p in passages if p.section == "addendum")
-            found = [old for old in found if old.kind != "imaging" or old.evidence[0].start >= start]
+            found = [
+                old
+                for old in found
+                if old.kind != "imaging" or old.organ not in organs or old.evidence[0].start >= start
+            ]
         found += given
     return found
 
 
-def _is_of_another_organ(report: Report, start: int, end: int) -> bool:
-    """As in the list item "2. Adrenal nodule. CT in 6 months"."""
-    tags = tag(report.text, start, end)
-    is_far = tags.has("organ", "abdomen", "neck") or tags.has_a("followed-elsewhere")
-    return is_far and not (
-        tags.among("chest", "level", "zone") or _MENTIONS_CHEST.search(report.text, start, end)
-    )
-
-
-def read_claimed_advice(report: Report, passage: Passage, kind: AdviceKind) -> Iterator[Recommendation]:
+def read_claimed_advice(
+    report: Report, passage: Passage, kind: AdviceKind, subjects: Subjects
+) -> Iterator[Recommendation]:
     """A model says that this is advice. It needs no cue that we know, but must name a test to come."""
-    advice = _Advice(report, passage)
+    advice = _Advice(report, passage, subjects)
     if passage.section not in ("context", "footer") and not advice.words.has("guideline", "definition"):
         yield from advice.recommendations([kind])
 
@@ -66,53 +68,75 @@ def read_claimed_advice(report: Report, passage: Passage, kind: AdviceKind) -> I
 class _Advice:
     """One sentence, read for advice."""
 
-    def __init__(self, report: Report, passage: Passage) -> None:
+    def __init__(self, report: Report, passage: Passage, subjects: Subjects) -> None:
         self.report, self.section, self.sentence = report, passage.section, passage.sentence
+        self._subjects = subjects
         self.timing = Timing(report, passage.sentence.start, passage.sentence.end)
         self.start, self.end = self.timing.start, self.timing.end
-        self.words = tag(report.text, self.start, self.end, vocabulary("advice"))
+        words = tag(report.text, self.start, self.end, vocabulary("advice"))
+        pronouns = [t for t in words if t.text == "us" and report.text[t.start] != "U"]
+        self.words = words.without(pronouns) if pronouns else words
 
     @cached_property
     def language(self) -> Tags:
         return tag(self.report.text, self.start, self.end)
 
-    def recommendations(self, kinds: Iterable[AdviceKind]) -> Iterator[Recommendation]:
-        for kind in kinds:
-            tests = self._chest_imaging() if kind == "imaging" else self._chest_workup(kind)
-            if not tests:
-                continue
-            test = next((t for t in tests if t.value != "imaging"), tests[0])
-            earliest, days, months = self.timing.of(test) if kind == "imaging" else (None, None, None)
-            yield Recommendation(
-                report_id=self.report.report_id,
-                text=self.report.text[self.start : self.end],
-                evidence=(Span(start=self.start, end=self.end),),
-                kind=kind,
-                test=test.value if test.kind == kind else "imaging",
-                months=months,
-                days=days,
-                earliest_days=earliest,
-                condition=self._condition(test),
-                optional=any(self._governs(cue, test) for cue in self.words.of("advice", "optional")),
-                urgent=self.words.has("urgent"),
-            )
+    @cached_property
+    def aims(self) -> Aims:
+        return Aims(self._subjects, self.start, self.end, self.words, self.language)
 
-    def overrules(self, given: list[Recommendation]) -> bool:
+    def recommendations(self, kinds: Iterable[AdviceKind]) -> Iterator[Recommendation]:
+        """One for each kind and organ."""
+        for kind in kinds:
+            tests = self._imaging() if kind == "imaging" else self._workup(kind)
+            organs = self.aims.organs(tests)
+            for organ in dict.fromkeys(organs):
+                own = Tags(test for test, its in zip(tests, organs, strict=True) if its == organ)
+                yield self._recommendation(kind, organ, own, tests.without(own))
+
+    def _recommendation(self, kind: AdviceKind, organ: str, tests: Tags, others: Tags) -> Recommendation:
+        text = self.report.text
+        named = [t for t in tests if t.kind == kind and t.value != "imaging"]
+        test = (named or tests)[0]
+        earliest, days, months = None, None, None
+        if kind == "imaging":
+            earliest, days, months = self.timing.of(test, *self.aims.part(tests, others))
+        return Recommendation(
+            report_id=self.report.report_id,
+            text=text[self.start : self.end],
+            evidence=(Span(start=self.start, end=self.end),),
+            kind=kind,
+            test=test.value if test.kind == kind else kind,
+            organ=organ,
+            regions=self.aims.regions(test, organ),
+            alternatives=tuple(
+                t.value for t in named[1:] if t.value != test.value and _OR.search(text, test.end, t.start)
+            ),
+            months=months,
+            days=days,
+            earliest_days=earliest,
+            condition=self._condition(test),
+            optional=any(self._governs(cue, test) for cue in self.words.of("advice", "optional")),
+            urgent=self.words.has("urgent"),
+        )
+
+    def overruled(self, given: list[Recommendation]) -> set[str]:
+        """The organs whose earlier imaging advice this sentence replaces or takes back."""
         if given:
-            return any(advice.kind == "imaging" and advice.days and not advice.condition for advice in given)
+            return {a.organ for a in given if a.kind == "imaging" and a.days and not a.condition}
         # "The left nodule needs no follow-up" leaves standing what was advised for another.
         tests = [
             *self.words.of("imaging"),
             *([] if self.language.has("side") else self.words.of("advice", "follow")),
         ]
-        is_refused = self.words.has("withdrawn") or any(map(self._is_declined, tests))
-        return is_refused and named_organ(self.language) in (*CHEST, None)
+        refused = [test for test in tests if self._is_declined(test)] or self.words.of("withdrawn")
+        return set(map(self.aims.organ, refused))
 
     def gives_advice(self) -> bool:
         words = self.words
         if words.has("guideline", "definition") and words.has("guideline", "source"):
             return sets_guideline_aside(self.report.text, self.sentence)
-        is_urged = words.has("urgent") and words.has("advice")
+        is_urged = words.has("urgent") and (words.has("advice") or self._is_an_order())
         if words.has("advice", "firm", "optional") or is_urged or self.section == "recommendation":
             return True
         if words.has("done", "done", "seen"):
@@ -121,13 +145,35 @@ class _Advice:
             return True
         opens = words[0].first == 0 and words[0].kind == "advice"
         if self.section in ("impression", "addendum"):
-            return opens or bool(self.timing.intervals)
+            return opens or bool(self.timing.intervals) or self._is_an_order()
         is_terse = self.end - self.start < _TERSE_CHARACTERS and words[0].first <= 2
         is_timed = bool(self.timing.intervals) and (opens or is_terse)
         is_late = self.start > _OPENING_CHARACTERS or tag(self.report.text, 0, self.start).has("size")
-        return is_late and (is_timed or (opens and words[0].is_a("repeat")))
+        is_last = not self.report.text[self.end :].strip(". \n")
+        is_repeat = opens and words[0].is_a("repeat")
+        return is_late and (is_timed or is_repeat or (is_last and self._is_an_order()))
 
-    def _wanted(self, kind: AdviceKind) -> Tags:
+    def _is_an_order(self) -> bool:
+        """Advice with no verb: "Urgent echo today", "Adrenal CT when stable", "A mass, for biopsy"."""
+        if not (test := self.words.first(*_KINDS)) or test.value == "imaging":
+            return False
+        text, (start, end) = self.report.text, self.aims.own_words(test)
+        if _FOR.search(text[self.start : test.start]):
+            return True
+        if self.language.within(start, end).among("verb", "normal", "negation"):
+            return False
+        if self.language.within(test.end, end).has("finding"):
+            return False
+        lead = self.words.up_to(test).among("protocol", "urgent", "specialty", "plain")
+        lead += self.language.up_to(test).among("organ", "chest", "side")
+        opening = max(self.start, text.rfind(";", self.start, test.start) + 1)
+        for word in _WORD.finditer(text, opening, test.start):
+            if not any(t.start <= word.start() < t.end for t in lead):
+                return False
+        is_a_title = not lead and not text[end : self.end].strip(" .")
+        return not is_a_title and _ORDER_GOES_ON.match(text, end, self.end) is not None
+
+    def _wanted(self, kind: Kind) -> Tags:
         return Tags(
             test for test in self.words.of(kind) if not self._is_declined(test) and not self._is_past(test)
         )
@@ -161,34 +207,29 @@ class _Advice:
         is_cited = is_old or any("," not in self.report.text[cue.end : test.start] for cue in cues)
         return is_cited or self.words.after(test, 7).has("done", "done")
 
-    def _chest_workup(self, kind: AdviceKind) -> Tags:
-        """A thyroid biopsy or a urology referral is not chest follow-up."""
-        is_elsewhere = self.words.has("specialty") or named_organ(self.language) in _OTHER_SPECIALTIES
-        is_of_the_chest = not is_elsewhere or _MENTIONS_CHEST.search(self.report.text, self.start, self.end)
-        return self._wanted(kind) if is_of_the_chest else Tags()
+    def _workup(self, kind: AdviceKind) -> Tags:
+        tests = self._wanted(kind)
+        if kind == "referral" and not self.words.has("referral"):
+            visits = self._wanted("visit")
+            return Tags(visit for visit in visits if self.words.before(visit, 0).has("specialty"))
+        return tests
 
-    def _chest_imaging(self) -> Tags:
+    def _imaging(self) -> Tags:
         words = self.words
         if words.has("imaging"):
-            return Tags(filter(self._is_of_the_chest, self._wanted("imaging")))
+            is_vague = words.has("clinical")
+            return Tags(
+                test for test in self._wanted("imaging") if not (is_vague and test.value == "imaging")
+            )
         # "Follow-up in six months" can only mean imaging.
         cues = Tags(t for t in words.of("advice") if t.value == "follow" or t.is_a("another-exam"))
         is_meant = (
             self.timing.intervals
-            and not words.among("elsewhere", "done")
+            and not words.among("clinical", "specialty", "done")
+            and not any(organs_of_test(t.value) for t in words.of("referral"))
             and not self.language.has_a("refusal")
         )
-        return cues if is_meant and named_organ(self.language) in (*CHEST, None) else Tags()
-
-    def _is_of_the_chest(self, test: Tag) -> bool:
-        if test.value in ("low-dose CT", "PET/CT") or _MENTIONS_CHEST.search(
-            self.report.text, max(self.start, test.start - 20), test.end + 30
-        ):
-            return True
-        if self.language.before(test, 2).has("organ") or self.language.after(test, 3).has("organ"):
-            return False
-        is_vague = test.value == "imaging" and self.words.has("elsewhere")
-        return not is_vague and named_organ(self.language) in (*CHEST, None, "lymph nodes", "mediastinum")
+        return Tags(cues[:1] if is_meant else [])
 
     def _governs(self, cue: Tag, test: Tag) -> bool:
         """In "CT in 6 months, then consider another", the first CT is not optional."""

@@ -53,9 +53,13 @@ class Timing:
         last = datetime.date(year, month, calendar.monthrange(year, month)[1])
         return (last - self.written).days if is_ahead else None
 
-    def of(self, test: Tag) -> tuple[int | None, int | None, float | None]:
-        """The earliest day, the last day and months. Of "annual CT, next in 6 months", the number counts."""
-        numbered = [m for m in self.intervals if not m["named"]] or self.intervals
+    def of(self, test: Tag, start: int, end: int) -> tuple[int | None, int | None, float | None]:
+        """The earliest day, the last day and months, from the part of the sentence that is this test's.
+
+        Of "annual CT, next in 6 months", the number counts.
+        """
+        own = [m for m in self.intervals if start <= m.start() < end]
+        numbered = [m for m in own if not m["named"]] or own
         deadlines = [m for m in numbered if self.text.endswith("later than ", 0, m.start())]
         beside = [m for m in numbered if m.end() > test.start - 25]
         if found := deadlines or beside or numbered[-1:]:

@@ -9,7 +9,7 @@ from radline.history.narrative import action_words
 
 HEADER = (
     *("patient_id", "section", "kind", "status", "reason", "due", "report_id", "report_date", "quote"),
-    *("also", "action", "as_of", "newest_report", "notice"),
+    *("also", "action", "as_of", "newest_report", "notice", "organ"),
 )
 HEADINGS = {
     "act": "To act on",
@@ -40,7 +40,7 @@ def worklist_rows(worklist: Worklist) -> Iterator[list[object]]:
             *(first.report_id, first.citation and first.citation.date, _quote(first)),
             " | ".join(f"{item.status}: {item.reason}" for item in others),
             what_was_done(first),
-            *(worklist.as_of, worklist.newest_report, " ".join(worklist.notices)),
+            *(worklist.as_of, worklist.newest_report, " ".join(worklist.notices), first.organ),
         ]
 
 

@@ -12,6 +12,7 @@ from radline.domain.timelines import Grouping, History
 from radline.nlp.places import on_side
 from radline.nlp.reading import ParsedReport
 from radline.nlp.recommendations import read_claimed_advice
+from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.entities import Entity, is_only_absence
 from radline.nlp.words.kinship import family
 
@@ -49,7 +50,7 @@ class ModelChecker:
         parsed = ParsedReport(report)
         review = _Review(parsed, proposed.method)
         findings = parsed.as_corrected(review.findings(proposed, self.absent))
-        advice = list(review.advice(proposed))
+        advice = list(review.advice(proposed, Subjects(report.exam, report.text, parsed.passages, findings)))
         if self.add_missed:
             ours = parsed.reading()
             findings += [f for f in ours.findings if not any(_says_the_same(f, kept) for kept in findings)]
@@ -130,19 +131,21 @@ class _Review:
                     kept=True,
                 )
 
-    def advice(self, proposed: Reading) -> Iterator[Recommendation]:
+    def advice(self, proposed: Reading, subjects: Subjects) -> Iterator[Recommendation]:
         seen = set()
         for claim in proposed.advice_claims[:_MAX_CLAIMS]:
             spans = self.grounder.quotes.find(claim.quote)
             passages = [passage for span in spans for passage in self.grounder.passages_at(span)]
             found = [
-                item for passage in passages for item in read_claimed_advice(self.report, passage, claim.kind)
+                item
+                for passage in passages
+                for item in read_claimed_advice(self.report, passage, claim.kind, subjects)
             ]
             if not found:
                 self._reject(claim.quote, f"it is no advice of {claim.kind}" if spans else _NOT_THERE)
             for item in found:
-                if (item.kind, item.evidence) not in seen:
-                    seen.add((item.kind, item.evidence))
+                if (item.kind, item.organ, item.evidence) not in seen:
+                    seen.add((item.kind, item.organ, item.evidence))
                     yield item.model_copy(update={"method": self.method})
 
 

@@ -1,7 +1,7 @@
 """What kind of exam a report is of, and which organs it shows."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from functools import lru_cache
 from typing import Literal
 
@@ -66,6 +66,7 @@ _NOT_IMAGING = _words(
 _ECHOCARDIOGRAM = _words(r"echocardiogra\w+")
 _REGIONS = {name: _listed("regions", name) for name in word_list("exams")["regions"]}
 _DESCRIBED = {name: [*map(_words, parts)] for name, parts in word_list("exams")["described"].items()}
+_LIES_IN = {name: _listed("lies-in", name) for name in word_list("exams")["lies-in"]}
 _CHEST = _REGIONS["chest"]
 _TRUNK = frozenset({"neck", "chest", "abdomen", "pelvis"})
 _WHOLE_BODY = _listed("title", "whole-body")
@@ -226,6 +227,24 @@ def _describes_chest(text: str) -> bool:
 @lru_cache(maxsize=1024)
 def named_regions(words: str) -> frozenset[str]:
     return frozenset(name for name, pattern in _REGIONS.items() if pattern.search(words))
+
+
+def lies_in(words: str) -> frozenset[str]:
+    """The regions in which a finding's own words put it."""
+    return frozenset(name for name, pattern in _LIES_IN.items() if pattern.search(words))
+
+
+def reaches(seen: Set[str], wanted: Set[str]) -> bool:
+    """Whether an exam of the regions `seen` looks into any that is wanted."""
+    through = word_list("exams")["runs-through"]
+    return any(not wanted.isdisjoint((region, *through.get(region, ()))) for region in seen)
+
+
+def main_organ(where: Set[str]) -> str | None:
+    """The organ that an exam of these regions is for, when nothing says otherwise."""
+    return next(
+        (organ for region, organ in word_list("exams")["main-organ"].items() if region in where), None
+    )
 
 
 def regions(exam: str, text: str) -> frozenset[str]:

@@ -44,9 +44,9 @@ QUANTITY = rf"""
 
 INTERVAL = re.compile(
     rf"""(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
-           [\s-]{{0,16}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?)\b|/(?:7|52|12)\b(?!/))
+           [\s-]{{0,16}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?|(?:week|month|year)ly)\b|/(?:7|52|12)\b(?!/))
            (?![\s-]{{0,3}}(?:ago|old|earlier|wait|stability|of\sstability))
-         | \b(?P<named>annual(?:ly)?|(?:half|six|6|three|3)[\s-](?:yearly|monthly)|yearly
+         | \b(?P<named>annual(?:ly)?|half[\s-](?:yearly|a\syear)|yearly
              |next\s(?:year|month)|tomorrow|in\sthe\s(?:morning|am))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -54,8 +54,7 @@ _DAYS_IN = {"h": 1 / 24, "d": 1, "/7": 1, "w": 7, "/5": 7, "m": 30.4, "/1": 30.4
 _MONTHS_IN = {"m": 1, "/1": 1, "y": 12}
 _NAMED_MONTHS = (
     (("tom", "in"), 0),
-    (("half", "six", "6"), 6),
-    (("three", "3"), 3),
+    (("half",), 6),
     (("next m",), 1),
     (("",), 12),
 )

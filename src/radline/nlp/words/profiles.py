@@ -1,6 +1,6 @@
 """How each organ is followed."""
 
-from collections.abc import Collection, Set
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -21,6 +21,7 @@ class Profile:
     modalities: Collection[str] = ()
     edges: Collection[str] = ()
     glimpsed_by: Collection[str] = ()
+    ladder: Sequence[str] = ()
     is_scattered: bool = False
     axis: Literal["long", "short", "mean"] = "long"
     growth_mm: float = 5
@@ -30,6 +31,11 @@ class Profile:
     def is_covered(self, regions: Set[str], modalities: Set[str]) -> bool:
         """Whether such an exam shows the whole organ, and well enough to follow a finding."""
         return not (regions.isdisjoint(self.regions) or modalities.isdisjoint(self.modalities))
+
+    def at_least(self, modality: str) -> set[str]:
+        """The modalities that do for advice of this one."""
+        enough = set(self.ladder[self.ladder.index(modality) :]) if modality in self.ladder else {modality}
+        return enough | {"PET/CT"} if "CT" in enough else enough
 
     def is_shown(self, regions: Set[str], modalities: Set[str]) -> bool:
         """Whether it shows any of the organ. An exam of unknown modality may."""

@@ -15,8 +15,8 @@ Kind = Literal[
     "article", "count", "relative", "pronoun", "emphasis", "symptom", "general", "unassessed", "normal",
     "filler", "correction", "plain", "need", "undone",
     # advice.toml
-    "advice", "imaging", "elsewhere", "specialty", "biopsy", "referral", "done", "withdrawn", "urgent",
-    "condition", "guideline",
+    "advice", "imaging", "clinical", "protocol", "specialty", "visit", "biopsy", "referral", "done",
+    "withdrawn", "urgent", "condition", "guideline",
     # headings.toml, and questions.toml in history/questions
     "section", "field", "topic", "setting",
 ]  # fmt: skip
@@ -34,6 +34,6 @@ WordClass = Literal[
     "both-lungs", "two-sided-zone", "bare-both", "counting-side", "largest", "confining", "pleural-lining",
     "bare-ground-glass", "list-heading", "cross-reference", "attribute-key", "description-key",
     "change-key", "repeat", "another-exam", "advising", "imperative", "grading-scheme",
-    "followed-elsewhere", "wide-exam", "state", "disease-ending", "no-disease", "no-noun",
+    "wide-exam", "state", "disease-ending", "no-disease", "no-noun",
 ]  # fmt: skip
 """A key of classes.toml."""

@@ -108,7 +108,9 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         timeline=chart.timeline,
         reports=reports,
         items=tuple(items_on(pending, datetime.date.today())),
-        actions=tuple(h for h in handlings if organs is None or h.item.organ in organs or is_death(h)),
+        actions=tuple(
+            h for h in handlings if organs is None or h.item.organ in (*organs, None) or is_death(h)
+        ),
         images=tuple(store.attachments(patient_id)),
         notices=notices(store, patient_id),
         doubts=with_details(store, store.registry.doubts([patient_id])),

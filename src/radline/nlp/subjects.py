@@ -1,0 +1,143 @@
+"""Which organ a sentence of advice is about."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from radline.domain.findings import Finding
+from radline.nlp.layout.exams import lies_in, main_organ, regions
+from radline.nlp.layout.sections import Passage
+from radline.nlp.linking.groups import is_focal, main_family
+from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.profiles import profiles, whole_organ
+
+_COMPLEX = re.compile(
+    r"(?<!non-)(?<!non )(?<!no )\b(?:complex|septat|solid|enhancing|mural|suspicious|indeterminate"
+    r"|IIF|Bosniak (?:III|IV|2F|3|4))",
+    re.IGNORECASE,
+)
+_LOOKS_BACK = 3
+"""In sentences."""
+
+
+def organ_words(tags: Tags) -> Iterator[tuple[Tag, str]]:
+    """The tags that name an organ, each with its organ. In "renal artery" the last word decides."""
+    for word in tags:
+        is_lobe = word.means("unit", "lobe") and any(word.gap(level) <= 0 for level in tags.of("level"))
+        if word.kind == "chest" or is_lobe:
+            yield word, "lung"
+        elif _is_an_organ(word) and not any(map(_is_an_organ, tags.after(word, 0).of("organ"))):
+            yield word, word.value
+
+
+def _is_an_organ(word: Tag) -> bool:
+    """Advice is seldom for a device that it names: "repeat the film after the drain is out"."""
+    return word.kind in ("organ", "specialty") and word.value in profiles() and word.value != "device"
+
+
+def organs_named(words: str) -> list[str]:
+    return [organ for _, organ in organ_words(tag(words))]
+
+
+class Subjects:
+    """A report's sentences and findings, asked what a stretch of it speaks of."""
+
+    def __init__(
+        self, exam: str, text: str, passages: Sequence[Passage], findings: Iterable[Finding]
+    ) -> None:
+        self.exam, self.text, self.passages = exam, text, passages
+        self.findings = sorted((f for f in findings if f.change != "resolved"), key=lambda f: f.span.start)
+
+    @cached_property
+    def regions(self) -> frozenset[str]:
+        return regions(self.exam, self.text)
+
+    def named(self, start: int, end: int, at: int) -> list[str]:
+        """The organs that a stretch names or has findings in, the nearest to `at` first."""
+        words = Tags([*tag(self.text, start, end), *tag(self.text, start, end, vocabulary("advice"))])
+        found = self._within(start, end)
+        spots = [(f.span.start, f.span.end, whole_organ(f.organ)) for f in found]
+        for word, organ in organ_words(words):
+            if not any(f.span.start <= word.start < min(f.span.end, at) for f in found):
+                spots.append((word.start, word.end, organ))
+        return [organ for *_, organ in sorted(spots, key=lambda spot: max(spot[0] - at, at - spot[1]))]
+
+    def before(self, start: int) -> Iterator[Finding]:
+        """The findings that advice at `start` may refer to without naming them, the likeliest first."""
+        earlier = [p for p in self.passages if p.start <= start]
+        item_start = None
+        for passage in reversed(earlier[-_LOOKS_BACK:]):
+            if passage.sentence.is_item or passage.sentence.opens_line:
+                item_start = passage.start if passage.sentence.is_item else None
+                break
+        in_item = self._within(item_start, start) if item_start is not None else []
+        if in_item:
+            yield from sorted(in_item, key=_is_followed)[::-1]
+            return
+        closing = [p for p in earlier[:-1] if p.section in ("impression", "addendum")]
+        near = closing or earlier[-_LOOKS_BACK:-1]
+        found = self._within(near[0].start, start)[::-1] if near else []
+        # Advice that stands alone is for the exam's own organ, whatever else was noted in passing.
+        yield from (f for f in found if whole_organ(f.organ) == self._own_organ)
+        if self._own_organ == "lung" or not closing:
+            yield from (f for f in self._followed if whole_organ(f.organ) == self._own_organ)
+        yield from filter(_is_followed, found)
+        if self._own_organ is None:
+            yield from found
+
+    @cached_property
+    def _followed(self) -> list[Finding]:
+        return [finding for finding in reversed(self.findings) if _is_followed(finding)]
+
+    @cached_property
+    def _own_organ(self) -> str | None:
+        """None for an exam of many organs, such as a CT of the abdomen."""
+        targeted = main_organ(self.regions - {"abdomen", "pelvis", "chest", "neck"})
+        if "abdomen" in self.regions:
+            return targeted
+        return main_organ(self.regions) or "lung"
+
+    def of_the_exam(self) -> Iterator[str]:
+        """What is left to go by when the words near the advice name no organ."""
+        if self._own_organ:
+            yield self._own_organ
+        yield from (whole_organ(f.organ) for f in self._followed)
+        yield main_organ(self.regions) or "lung"
+
+    def likeliest(self, start: int, end: int, at: int) -> Iterator[str]:
+        """Every organ that the words at `at`, in the sentence from `start` to `end`, may be about."""
+        yield from self.named(start, end, at)
+        yield from (whole_organ(f.organ) for f in self.before(start))
+        yield from self.of_the_exam()
+
+    def meant(self, start: int, end: int, at: int, looks_back: bool) -> list[Finding]:
+        """The findings that a word describes: the nearest in its sentence, or else the last on its line."""
+        found = self._within(start, end)
+        if not found and looks_back and not tag(self.text, start, end, vocabulary("advice")).has("guideline"):
+            found = self._within(self.text.rfind("\n", 0, start) + 1, start)
+        gaps = [max(f.span.start - at, at - f.span.end, 0) for f in found]
+        return [finding for finding, gap in zip(found, gaps, strict=True) if gap == min(gaps)]
+
+    def regions_of(self, organ: str, start: int, end: int) -> frozenset[str]:
+        """Where the finding lies that this sentence speaks of, or else where the exam looked."""
+        found = [*self._within(start, end), *self.before(start)]
+        own = next((f for f in found if f.organ == organ), None)
+        return (own and lies_in(own.text)) or self.regions
+
+    def _within(self, start: int, end: int) -> list[Finding]:
+        return [f for f in self.findings if f.span.start < end and start < f.span.end]
+
+
+def _is_followed(finding: Finding) -> bool:
+    """As a mass is, and a fatty liver is not."""
+    is_a_plain_cyst = main_family(finding) == "cyst" and finding.organ in ("liver", "kidney", "spleen")
+    if finding.organ == "device" or (is_a_plain_cyst and not is_complex(finding)):
+        return False
+    return bool(
+        is_focal(finding) or finding.size_mm or finding.uncertain or finding.change in ("new", "worse")
+    )
+
+
+def is_complex(cyst: Finding) -> bool:
+    return _COMPLEX.search(cyst.text) is not None

@@ -1,0 +1,84 @@
+import pytest
+
+from radline.domain.reports import Report
+from radline.nlp.aims import is_for
+from radline.nlp.reading import read_report
+
+
+def advice(title, text):
+    report = Report(patient_id="P1", report_id="R1", date="2020-01-01", exam=title, text=text)
+    return read_report(report).recommendations
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "expected"),
+    [
+        ("CT CHEST", "Pericardial effusion. Suggest echocardiogram.", ("heart", "echocardiogram", None)),
+        ("CT CHEST", "RUL mass. Recommend brain MRI.", ("brain", "MRI", None)),
+        ("CT CHEST", "IMPRESSION:\n1. RUL nodule.\n2. Adrenal nodule. CT in 6 months.", ("adrenal", "CT", 6)),
+        ("CT CHEST", "IMPRESSION: RUL nodule. Fatty liver. CT in 6 months.", ("lung", "CT", 6)),
+        (
+            "CT CHEST",
+            "RUL nodule. A 2 cm thyroid nodule. Ultrasound is advised.",
+            ("neck", "ultrasound", None),
+        ),
+        (
+            "CT CHEST",
+            "IMPRESSION: Breast mass. Outpatient diagnostic mammogram.",
+            ("breast", "mammogram", None),
+        ),
+        ("CT CHEST", "RUL nodule. Urology referral is advised.", ("kidney", "referral", None)),
+        ("CT CHEST", "RUL nodule. Biopsy of the thyroid nodule is advised.", ("neck", "biopsy", None)),
+        ("CT CHEST", "2 cm thyroid nodule. Recommend endocrine review.", ("neck", "referral", None)),
+        ("CT ABDOMEN", "Thickened sigmoid colon. Colonoscopy is advised.", ("bowel", "colonoscopy", None)),
+        ("CT ABDOMEN", "IMPRESSION: 12 mm pancreatic cyst. MRCP in 2 years.", ("pancreas", "MRCP", 24)),
+        ("CT ABDOMEN", "2 cm liver lesion. Recommend MRI of the abdomen.", ("liver", "MRI", None)),
+        ("CT ABDOMEN", "6 mm right lower lobe nodule. Chest CT in 6 months.", ("lung", "CT", 6)),
+        ("CT ABDOMEN", "3 cm liver mass. Ultrasound-guided biopsy is advised.", ("liver", "biopsy", None)),
+        ("MRI BRAIN", "IMPRESSION: No change. Follow-up in half a year.", ("brain", "imaging", 6)),
+        ("US AORTA", "IMPRESSION: No change. Suggest 2 yearly ultrasound.", ("vessel", "ultrasound", 24)),
+    ],
+)
+def test_advice_has_its_organ_test_and_interval(title, text, expected):
+    assert [(a.organ, a.test, a.months) for a in advice(title, text)] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Recommend chest CT in 3 months and thyroid ultrasound.", {"lung": 3, "neck": None}),
+        ("Recommend thyroid ultrasound now, and chest CT in 3 months.", {"lung": 3, "neck": None}),
+        ("Recommend chest CT and brain MRI in 3 months.", {"lung": 3, "brain": 3}),
+        ("Recommend renal ultrasound or CT in 6 months.", {"kidney": 6}),
+    ],
+)
+def test_one_sentence_may_advise_for_several_organs(text, expected):
+    assert {a.organ: a.months for a in advice("CT CHEST", text)} == expected
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Please let us know.",
+        "The MRI features suggest a haemangioma.",
+        "Normal renal ultrasound.",
+        "Ultrasound shows a cyst.",
+        "No follow-up ultrasound is needed.",
+        "Duplex kidney, as one should expect.",
+    ],
+)
+def test_a_test_that_is_only_named_is_not_advised(words):
+    assert advice("US ABDOMEN", f"IMPRESSION: {words}") == ()
+
+
+def test_an_addendum_withdraws_only_its_own_organs_advice():
+    text = "Recommend chest CT and thyroid ultrasound.\nADDENDUM: The thyroid ultrasound is no longer needed."
+    assert [a.organ for a in advice("CT CHEST", text)] == ["lung"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_kept"),
+    [("Enlarged subcarinal node, for which CT is advised.", True), ("Adrenal CT is advised.", False)],
+)
+def test_advice_of_a_chest_scan_concerns_the_lung_service(text, is_kept):
+    assert [is_for(a, {"lung"}) for a in advice("CT CHEST", text)] == [is_kept]
