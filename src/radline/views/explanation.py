@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from radline.nlp.explanation import Cue, Explanation, Value
 
-_NAME_WIDTH, _VALUE_WIDTH = 15, 26
+_NAME_WIDTH, _VALUE_WIDTH = 15, 28
 
 
 def explanation_lines(explanation: Explanation) -> Iterator[str]:
