@@ -181,6 +181,7 @@ LIVER = ("2020-01-01", "US LIVER", "2 cm liver lesion. MRI or CT is recommended.
         (ADRENAL, "CT CHEST", False),
         (ADRENAL, "US ABDOMEN", False),
         (THYROID, "US THYROID", True),
+        (THYROID, "US CAROTID DUPLEX", False),
         (THYROID, "CT NECK", False),
         (BREAST, "MAMMOGRAM 2 VIEWS", True),
         (BREAST, "CT CHEST", False),
@@ -234,3 +235,8 @@ def test_a_repair_completes_a_vascular_referral():
     found = ("2020-01-01", "CT ABDOMEN", "6 cm abdominal aortic aneurysm. Urgent vascular surgery referral.")
     assert states(found) == ["overdue"]
     assert states(found, ("2020-03-01", "CTA ABDOMEN", "Interval repair of the aortic aneurysm.")) == ["done"]
+
+
+def test_advice_of_some_hours_is_completed_on_the_same_day():
+    first = ("2020-01-01", "CT HEAD", "Subdural hematoma. Repeat CT in 6 hours.")
+    assert states(first, ("2020-01-01", "CT HEAD", "Stable subdural hematoma.")) == ["done"]

@@ -79,12 +79,10 @@ def test_recommendation(text, kind, test, months, days, condition):
     [
         "No further imaging follow-up is needed.",
         "Follow-up CT is not required.",
-        "Recommend thyroid ultrasound in 12 months.",
-        "Recommend CT of the abdomen in 3 months.",
         "The CT recommended in 2018 was not performed.",
         "INDICATION: CT recommended in 6 months.\nFINDINGS: Clear.",
         "Clear.\n\nLung-RADS key: 3, probably benign, 6 month LDCT is recommended.",
     ],
 )
-def test_what_is_no_advice_of_chest_imaging(text):
+def test_what_is_no_advice(text):
     assert read(text).recommendations == ()

@@ -70,10 +70,14 @@ def _of_failure(exam: Exam) -> WorkItem:
     )
 
 
+def _naming(organ: str) -> str:
+    """What ends a reason. The lung's are bare."""
+    return "" if organ == "lung" else f" ({profiles()[organ].title.lower()})"
+
+
 def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
     organ = item.advice.organ
-    purpose = "" if organ == "lung" else f" ({profiles()[organ].title.lower()})"
-    reason = f"{capital(item.label)} advised on {item.exam.date}{purpose}"
+    reason = f"{capital(item.label)} advised on {item.exam.date}{_naming(organ)}"
     is_workup = item.rank > 1
     make = partial(
         WorkItem,
@@ -123,7 +127,7 @@ def _about(chart: Chart, row: Row, status: Status, news: str) -> WorkItem:
         organ=organ,
         status=status,
         report_id=last.exam.report_id,
-        reason=capital(row.group.name) + (f", {size:g} mm" if size else "") + news,
+        reason=capital(row.group.name) + (f", {size:g} mm" if size else "") + news + _naming(organ),
         citation=chart.cite_cells(last)[0],
     )
 
@@ -174,7 +178,7 @@ def _of_lesion(chart: Chart, row: Row) -> WorkItem | None:
     if row.group.outcome and row.group.outcome.diagnosis:
         return None
     if is_new and any("metastasis" in finding.concepts for finding in last.findings):
-        return _about(chart, row, "needs a decision", ", is new and may be metastatic")
+        return _about(chart, row, "needs a decision", ", is new and called metastatic")
     if (is_new or is_first) and any(remark.text == "suspicious" for remark in remarks(chart, row)):
         return _about(chart, row, "needs a decision", ", is new and suspicious")
     return None

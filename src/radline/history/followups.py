@@ -13,7 +13,7 @@ from radline.history.chart import Chart
 from radline.history.grid import advice_label
 from radline.history.traces import discharge, samples, workup_trace
 from radline.nlp.aims import modality_of_test
-from radline.nlp.layout.exams import modalities
+from radline.nlp.layout.exams import lies_in, modalities
 from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import profiles
@@ -179,7 +179,9 @@ def _may_share_a_place(one: Recommendation, other: Recommendation) -> bool:
 def _where(chart: Chart, item: FollowUp) -> frozenset[str]:
     """The regions that the advice names, or else those of the exam that gave it."""
     where = frozenset(item.advice.regions) or chart.regions(item.exam)
-    return where | {"abdomen"} if where == {"aorta"} else where - {"skeleton"}
+    if len(where) == 1:  # what an exam of the carotids found, one of the neck can follow
+        where |= {"abdomen"} if "aorta" in where else lies_in(*where)
+    return where - {"skeleton"}
 
 
 def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
@@ -209,9 +211,9 @@ def _modalities_for(chart: Chart, item: FollowUp, test: str) -> set[str]:
 def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
     advice = item.advice
     if advice.kind == "imaging":
-        is_time = 2 * (exam.date - (item.counted_from or item.exam.date)).days >= (
-            advice.earliest_days or advice.days or 0
-        )
+        waited = (exam.date - (item.counted_from or item.exam.date)).days
+        # Hours count as a day, so the exam may well be on the same date.
+        is_time = advice.days == 1 or 2 * waited >= (advice.earliest_days or advice.days or 0)
         return chart.cite(exam) if is_time and _serves(chart, exam, item) else None
     return workup_trace(chart, advice, exam)
 

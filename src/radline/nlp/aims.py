@@ -1,7 +1,7 @@
 """What each test in a sentence of advice is aimed at: an organ, and a region of the body."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from radline.domain.findings import Recommendation
 from radline.nlp.layout.exams import main_organ, named_regions
@@ -58,11 +58,12 @@ class Aims:
         fitting = (organ for organ in self._likeliest(test) if _suits(test.value, organ))
         return next(fitting, None) or next(iter(only or self.subjects.of_the_exam()))
 
-    def regions(self, test: Tag, organ: str) -> tuple[str, ...]:
+    def regions(self, tests: Tags, organ: str) -> tuple[str, ...]:
         """The aorta and the skeleton run through several regions, so naming them says too little."""
         if not (profile := profiles()[organ]).is_scattered:
             return ()
-        named = self._own_regions(test).intersection(profile.regions) - {"aorta", "skeleton"}
+        named = {region for test in tests for region in self._own_regions(test) if region in profile.regions}
+        named -= {"aorta", "skeleton"}
         return tuple(sorted(named or self.subjects.regions_of(organ, self.start, self.end)))
 
     def part(self, tests: Tags, others: Tags) -> tuple[int, int]:
@@ -104,8 +105,10 @@ class Aims:
             named = _within(self._likeliest(test), where)
         return [*named, *filter(None, [main_organ(where)])]
 
-    def _likeliest(self, test: Tag) -> Iterable[str]:
-        return self.subjects.likeliest(self.start, self.end, test.start)
+    def _likeliest(self, test: Tag) -> Iterator[str]:
+        if test.kind == "biopsy":  # of "endoscopy and biopsy", the one is done through the other
+            yield from (organ for scope in self.words.of("referral") for organ in organs_of_test(scope.value))
+        yield from self.subjects.likeliest(self.start, self.end, test.start)
 
 
 def _within(organs: Iterable[str], where: Iterable[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from radline.domain.findings import AdviceKind, Finding, Recommendation
@@ -21,6 +22,7 @@ _NEXT_STEP = re.compile(r";|\b(?:then|thereafter|followed by)\b|,\s(?:and|with)\
 _CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
 _CONCESSION = re.compile(r"(?:although|though|while|whilst)\b[^,]{0,200},", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d]+")
+_NAMES_LUNG_SCREENING = re.compile(r"ct\b|lung|dose")
 _OR = re.compile(r"\bor\b|/", re.IGNORECASE)
 _ORDER_GOES_ON = re.compile(
     r"\s*(?:$|\.|(?:for|to|if|when|once|today|before|prior|next|requested|ordered|and|or|with(?:out)?)\b)",
@@ -108,7 +110,7 @@ class _Advice:
             kind=kind,
             test=test.value if test.kind == kind else kind,
             organ=organ,
-            regions=self.aims.regions(test, organ),
+            regions=self.aims.regions(tests, organ),
             alternatives=tuple(
                 t.value for t in named[1:] if t.value != test.value and _OR.search(text, test.end, t.start)
             ),
@@ -217,10 +219,12 @@ class _Advice:
     def _imaging(self) -> Tags:
         words = self.words
         if words.has("imaging"):
-            is_vague = words.has("clinical")
-            return Tags(
-                test for test in self._wanted("imaging") if not (is_vague and test.value == "imaging")
+            tests = Tags(
+                t for t in self._wanted("imaging") if t.value != "imaging" or not words.has("clinical")
             )
+            if len(tests) > 1:
+                tests = tests.without(filter(self._is_only_described, tests)) or tests
+            return self._with_screening_placed(tests)
         # "Follow-up in six months" can only mean imaging.
         cues = Tags(t for t in words.of("advice") if t.value == "follow" or t.is_a("another-exam"))
         is_meant = (
@@ -230,6 +234,25 @@ class _Advice:
             and not self.language.has_a("refusal")
         )
         return Tags(cues[:1] if is_meant else [])
+
+    def _is_only_described(self, test: Tag) -> bool:
+        """As the first test is in "CT is insensitive here, and MRI is recommended"."""
+        breaks = [*_CLAUSE_BREAK.finditer(self.report.text, self.start, self.end)]
+        start = max((m.end() for m in breaks if m.end() <= test.start), default=self.start)
+        end = min((m.start() for m in breaks if m.start() >= test.end), default=self.end)
+        is_timed = any(start <= m.start() < end for m in self.timing.intervals)
+        is_advised = is_timed or self.words.within(start, end).has("advice")
+        return not is_advised and self.language.after(test, 0).has("verb")
+
+    def _with_screening_placed(self, tests: Tags) -> Tags:
+        """Bare "screening" is by low-dose CT, unless the sentence or the exam is of another programme."""
+        bare = [t for t in tests if t.value == "low-dose CT" and not _NAMES_LUNG_SCREENING.search(t.text)]
+        if bare and (
+            any(t.value not in ("low-dose CT", "CT", "imaging") for t in tests.after(bare[0], 2))
+            or next(self._subjects.of_the_exam()) in ("breast", "liver")
+        ):
+            return Tags(replace(t, value="imaging") if t in bare else t for t in tests)
+        return tests
 
     def _governs(self, cue: Tag, test: Tag) -> bool:
         """In "CT in 6 months, then consider another", the first CT is not optional."""

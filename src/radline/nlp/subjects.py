@@ -23,7 +23,10 @@ _LOOKS_BACK = 3
 
 def organ_words(tags: Tags) -> Iterator[tuple[Tag, str]]:
     """The tags that name an organ, each with its organ. In "renal artery" the last word decides."""
+    specialties = tags.of("specialty")
     for word in tags:
+        if word.kind != "specialty" and any(word.gap(specialty) < 0 for specialty in specialties):
+            continue  # a cardiothoracic surgeon operates on more than the heart
         is_lobe = word.means("unit", "lobe") and any(word.gap(level) <= 0 for level in tags.of("level"))
         if word.kind == "chest" or is_lobe:
             yield word, "lung"
@@ -56,7 +59,7 @@ class Subjects:
     def named(self, start: int, end: int, at: int) -> list[str]:
         """The organs that a stretch names or has findings in, the nearest to `at` first."""
         words = Tags([*tag(self.text, start, end), *tag(self.text, start, end, vocabulary("advice"))])
-        found = self._within(start, end)
+        found = [f for f in self._within(start, end) if f.concepts[:1] != ("surgery",)]
         spots = [(f.span.start, f.span.end, whole_organ(f.organ)) for f in found]
         for word, organ in organ_words(words):
             if not any(f.span.start <= word.start < min(f.span.end, at) for f in found):
@@ -123,7 +126,8 @@ class Subjects:
         """Where the finding lies that this sentence speaks of, or else where the exam looked."""
         found = [*self._within(start, end), *self.before(start)]
         own = next((f for f in found if f.organ == organ), None)
-        return (own and lies_in(own.text)) or self.regions
+        stated = (own and lies_in(own.text)) or lies_in(self.text[start:end])
+        return stated or self.regions.intersection(profiles()[organ].regions)
 
     def _within(self, start: int, end: int) -> list[Finding]:
         return [f for f in self.findings if f.span.start < end and start < f.span.end]

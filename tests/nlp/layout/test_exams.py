@@ -24,7 +24,7 @@ def test_a_report_on_the_lungs_is_kept_and_concerns_them(exam, text, kind):
 @pytest.mark.parametrize(
     ("exam", "text", "kind", "organ"),
     [
-        ("SURGICAL PATHOLOGY", "Heart: myxoma.", "pathology", "heart"),
+        ("SURGICAL PATHOLOGY", "Colon polyp: tubular adenoma.", "pathology", "bowel"),
         ("CT ABDOMEN PELVIS", "A 12 mm adrenal nodule.", "imaging", "adrenal"),
         ("MRI KNEE", "HISTORY: Right upper lobe cancer.\nFINDINGS: Joint effusion.", "imaging", "bone"),
         ("MRI BRAIN", "The basilar artery is patent.", "imaging", "brain"),

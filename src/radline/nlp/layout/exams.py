@@ -61,7 +61,7 @@ _LABORATORY = _words(
 )
 _NOT_IMAGING = _words(
     r"discharge summary|(?:clinical|progress|procedure|physical|operative|consult\w*) note"
-    r"|E[CK]G(?!.?(?:gat|trig|synch))|electro(?:cardio|encephalo|myo)gra\w+|EEG|spirometry"
+    r"|E[CK]G(?!.?(?:gat|trig|synch))|electro(?:cardio|encephalo|myo)gra\w+|EEG|EMG|spirometry"
 )
 _ECHOCARDIOGRAM = _words(r"echocardiogra\w+")
 _REGIONS = {name: _listed("regions", name) for name in word_list("exams")["regions"]}
@@ -251,6 +251,8 @@ def regions(exam: str, text: str) -> frozenset[str]:
     """Where the exam looked, by its title or else by what it describes. Empty when neither says."""
     title = exam_title(exam, text)
     named = named_regions(title)
+    if "skeleton" in named:
+        return frozenset({"skeleton"})
     if _WHOLE_BODY.search(title) and named <= {"chest"}:
         return _TRUNK
     if not named:
