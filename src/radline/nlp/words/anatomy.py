@@ -10,7 +10,7 @@ SAME_STRUCTURE = 3.0
 
 
 def structure_tags(organ: str, text: str, start: int, end: int) -> Tags:
-    return tag(text, start, end, _parts(organ)) if organ in word_list("organs") else Tags()
+    return tag(text, start, end, _parts(organ)).of("structure") if organ in word_list("organs") else Tags()
 
 
 def read_structures(organ: str, text: str, start: int = 0, end: int | None = None) -> tuple[str, ...]:
