@@ -67,5 +67,10 @@ class Pseudonyms:
                 "link": Link(reason="by hand"),
             }
         return finding.model_copy(
-            update={"report_id": self.of("report", patient, finding.report_id), "text": "", **kind}
+            update={
+                "report_id": self.of("report", patient, finding.report_id),
+                "text": "",
+                "device": None,
+                **kind,
+            }
         )
