@@ -34,6 +34,8 @@ class Measurement(Frozen):
     """All that a clause says of size."""
 
     axes_mm: tuple[float, ...] = ()
+    short_mm: float | None = None
+    """A short axis that is stated as such."""
     mean_mm: float | None = None
     solid_mm: float | None = None
     volume_mm3: float | None = None

@@ -26,7 +26,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     """One finding, or two for what is both air and fluid."""
     tags, span = clause.tags, _trimmed(report.text, clause.start, clause.end)
     names, plural = concepts_of(clause), is_plural(clause)
-    measurement = read_measurement(report.text, tags, plural)
+    measurement = None if clause.organ == "device" else read_measurement(report.text, tags, plural)
     change = read_change(tags, measurement)
     if span.start == span.end or (names == ("aeration",) and change is None):
         return []

@@ -4,20 +4,13 @@ import re
 from collections import defaultdict
 
 from radline.domain.findings import Measurement
+from radline.nlp.attributes.patterns import cue, is_past
 from radline.nlp.text.quantities import MONTH, is_range, lengths_mm, volume_mm3
 from radline.nlp.text.tags import Tag, Tags
 
-_DISTANCE = re.compile(
-    r"\s{0,3}(?:(?:from|of)\s(?:the\s)?(?:\w{1,12}\s){0,2}"
-    r"(?:pleura|carina|hil|fissure|chest wall|skin|margin)"
-    r"|(?:above|below|away|deep to|(?:dist|proxim|later|medi)al to|(?:super|infer|anter|poster)ior to"
-    r"|(?:of\s)?(?:growth|increase|decrease)|larger|smaller|bigger|(?:thick\s)?(?:slices?|sections?))\b)",
-    re.IGNORECASE,
-)
-_DIFFERENCE = re.compile(r"\b(?:by|within)\s(?:about\s|approximately\s|only\s)?$", re.IGNORECASE)
 _THEN = re.compile(
-    r"[\s,]{0,3}(?:previously(?!\s?,?\s?(?:measur|\d|was|an?\s))|before|yesterday|last\s|at\sbaseline|earlier"
-    r"|initially|(?:on|in|at)\s(?:the\s)?(?:prior|previous|last|baseline|earlier|\d{4}|\d\d?/\d"
+    r"[\s,]{0,3}(?:(?:previously|earlier|initially)(?!\s?,?\s?(?:measur|\d|was|an?\s))"
+    r"|before|yesterday|last\s|at\sbaseline|(?:on|in|at)\s(?:the\s)?(?:prior|previous|last|baseline|earlier|\d{4}|\d\d?/\d"
     rf"|{MONTH}(?![a-z])))",
     re.IGNORECASE,
 )
@@ -25,11 +18,13 @@ _BARE_PREVIOUS = re.compile(
     r"[\s,(]{0,3}(?:previously|prev|was|prior|(?:up\s|down\s)?from)\s(\d{1,3}(?:\.\d)?)(?:\s?x\s?[\d.]{1,4})?\s?(?:[).,;]|$)(?!\d)",
     re.IGNORECASE,
 )
+_REACH = 48
+"""In characters: how far before a value the words that qualify it may start."""
 
 
 def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
     found: dict[str, list[list[float]]] = defaultdict(list)
-    is_bound = False
+    is_bound, short = False, None
     for size, role in size_roles(text, tags).items():
         lengths = lengths_mm(size.value)
         if is_range(size.value):
@@ -37,16 +32,21 @@ def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
             if role == "previous" and "to" in size.value and not plural:
                 found["previous"].append(low)  # "from 5 to 7 mm"
             role = "current" if role == "previous" and not found["current"] else role
+        if role in ("current", "axis") and _is_named(text, size, "short-axis"):
+            short = short or min(lengths[:2])
+        if role == "axis" and found["current"]:
+            found["current"][-1] += [length for length in lengths if length not in found["current"][-1]]
         found[role].append(lengths)
         is_bound |= role == "current" and tags.before(size, 1).has("bound", "threshold")
         if role == "current" and (bare := _BARE_PREVIOUS.match(text, size.end)):
             found["previous"].append(lengths_mm(f"{bare[1]} {size.value[-2:]}"))  # "17 mm (was 14)"
-    volume = next((volume_mm3(t.value) for t in tags.of("volume")), None)
+    volume = _volume(text, tags)
     if not (volume or any(sizes for role, sizes in found.items() if role != "other")):
         return None
     current = max(found["current"], key=max, default=[]) if plural else next(iter(found["current"]), [])
     return Measurement(
         axes_mm=tuple(current),
+        short_mm=short,
         mean_mm=_first(found["mean"]),
         solid_mm=_first(found["solid"]),
         volume_mm3=volume,
@@ -55,12 +55,28 @@ def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
     )
 
 
+def _is_named(text: str, size: Tag, name: str) -> bool:
+    """Whether the axis is named beside the size. In "20 mm, short axis 9 mm" it is the second size's."""
+    before = cue(f"{name}-before").search(text, max(0, size.start - _REACH), size.start)
+    return bool(before or cue(f"{name}-after").match(text, size.end))
+
+
+def _volume(text: str, tags: Tags) -> float | None:
+    for volume in tags.of("volume"):
+        lead = text[max(tags[0].start, volume.start - _REACH) : volume.start]
+        rest = text[volume.end : tags[-1].end]
+        is_moved = cue("no-volume-before").search(lead) or cue("no-volume-after").match(rest)
+        if not (is_moved or is_past(lead, rest)):
+            return volume_mm3(volume.value)
+    return None
+
+
 def _first(sizes: list[list[float]]) -> float | None:
     return max(sizes[0]) if sizes else None
 
 
 def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
-    """Each size as current, previous, solid, mean, or other (a wall, a distance, a difference)."""
+    """Each size as current, axis (one more of it), previous, solid, mean, or other (a wall, a distance)."""
     roles: dict[Tag, str] = {}
     cursor, part = 0, None
     for size in tags.of("size"):
@@ -86,15 +102,32 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         if role == "current" and is_update and not lead.has("bound"):
             # "The 7 mm nodule is now 12 mm": what came first is history.
             roles = {earlier: "previous" if was == "current" else was for earlier, was in roles.items()}
+        if role == "current" and roles and _is_another_axis(text, list(roles.items())[-1], size, lead):
+            role = "axis"
         roles[size] = role
         cursor = size.end
     return roles
 
 
+def _is_another_axis(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags) -> bool:
+    """As in "36 x 31 mm and 45 mm long". Two short axes, or "9 mm and 7 mm in short axis", are two nodes."""
+    before, role = earlier
+    if role not in ("current", "axis") or lead.among("finding", "organ", "side", "level", "zone", "article"):
+        return False
+    if _is_named(text, size, "short-axis"):
+        is_a_pair = text[before.end : size.start].strip(" ,") in ("", "and")
+        return not (is_a_pair or _is_named(text, before, "short-axis"))
+    return _is_named(text, size, "axis")
+
+
 def _is_not_a_size(text: str, size: Tag, tags: Tags) -> bool:
     """A pneumothorax alone is measured as a distance."""
-    is_distance = _DISTANCE.match(text, size.end) and not tags.has("finding", "pneumothorax")
-    return bool(is_distance or _DIFFERENCE.search(text, max(0, size.start - 24), size.start))
+    is_distance = cue("distance-after").match(text, size.end) and not tags.has("finding", "pneumothorax")
+    return bool(
+        is_distance
+        or cue("no-size-after").match(text, size.end)
+        or cue("no-size-before").search(text, max(0, size.start - _REACH), size.start)
+    )
 
 
 def _goes_on(lead: Tags) -> bool:
@@ -134,20 +167,21 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
         return False
     has_current = bool({"current", "mean", "solid"} & set(roles.values()))
     is_last = size is tags.of("size")[-1]
-    for cue in reversed(cues.of("time", "previous")):
-        between = lead.past(cue)
-        is_weak = cue.is_a("weak-past") and not (has_current and cue.gap(size) <= 1)
-        if is_weak or (cue.is_a("origin") and between.has("article")):
+    for time in reversed(cues.of("time", "previous")):
+        between = lead.past(time)
+        is_weak = time.is_a("weak-past") and not (has_current and time.gap(size) <= 1)
+        if is_weak or (time.is_a("origin") and between.has("article")):
             continue
         if (
             between.has("trend", "stable", "still")
             or between.has("conjunction", "there")
             or between.has("bound")
+            or (between.has_a("colon") and between.has("pronoun"))  # "two not seen before: one of 9 mm"
         ):
             break
-        if cue.is_a("past-tense") and not has_current:
+        if time.is_a("past-tense") and not has_current:
             return not is_last  # "the previously seen 5 mm nodule is unchanged" is still 5 mm
-        if cue.gap(size) <= 2 or (has_current and cue.gap(size) <= 8 and not between.has("finding")):
+        if time.gap(size) <= 2 or (has_current and time.gap(size) <= 8 and not between.has("finding")):
             return True
     if _THEN.match(text, size.end) and (has_current or not is_last):
         return True

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
+from radline.nlp.attributes.reading import with_attributes
 from radline.nlp.findings import to_findings
 from radline.nlp.layout.addenda import apply_addenda
 from radline.nlp.layout.sections import read_passages
@@ -34,7 +35,10 @@ class ParsedReport:
         )
 
     def as_corrected(self, findings: list[Finding]) -> list[Finding]:
-        """The findings that the report's addenda leave standing."""
+        """The findings that the report's addenda leave standing, with their attributes."""
+        return with_attributes(self.report.text, self.passages, self._after_addenda(findings))
+
+    def _after_addenda(self, findings: list[Finding]) -> list[Finding]:
         body = list(takewhile(lambda passage: passage.section != "addendum", self.passages))
         if len(body) in (0, len(self.passages)):
             return findings

@@ -124,7 +124,9 @@ class _Replay:
         for entry in self._entries_of(cell):
             solid = entry.finding.measurement and entry.finding.measurement.solid_mm
             measurement = Measurement(axes_mm=(size,), solid_mm=solid or None) if size else None
-            entry.update(size_mm=size, measurement=measurement, corrected_by=correction.signed.by)
+            entry.update(
+                size_mm=size, short_axis_mm=None, measurement=measurement, corrected_by=correction.signed.by
+            )
 
     def _dismiss(self, correction: Correction, cell: list[Anchor]) -> None:
         for entry in self._found(cell):
