@@ -112,6 +112,7 @@ class _Nodes:
         findings = tuple(finding for reading in readings for finding in reading.findings)
         return {
             "reports": list(reports),  # they may have come as JSON
+            "pathology": [Report.model_validate(one) for one in state.get("pathology", ())],
             "acts": Acts.model_validate(state.get("acts", {})),
             "readings": readings,
             "history": History(reports=reports, findings=findings),
@@ -137,8 +138,7 @@ class _Nodes:
             grouping = self.method.checker.check_groups(history, proposed)
         except StepError as error:
             grouping = self._grouped_instead(history, f"assignment failed: {error}")
-        pathology = map(Report.model_validate, state.get("pathology", ()))
-        return {"proposal": assemble(history, state["readings"], grouping, pathology)}
+        return {"proposal": assemble(history, state["readings"], grouping, state["pathology"])}
 
     def _grouped_instead(self, history: History, why: str) -> Grouping:
         return self.method.fallback.name(history).model_copy(update={"note": why, "failed": True})

@@ -10,6 +10,7 @@ from radline.domain.findings import Finding, Recommendation
 from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Timeline
 from radline.history.grid import Cell, Row, grid
+from radline.history.outcomes import outcomes_by
 from radline.nlp.layout.exams import Modality, covers_chest, exam_title, modalities, modality, reaches
 from radline.nlp.layout.sections import Passage, read_passages
 from radline.nlp.linking.names import name_findings
@@ -187,7 +188,7 @@ def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
         if findings := tuple(f for f in group.findings if f.report_id in kept):
             name = group.name if len(findings) == len(group.findings) else name_findings(findings)
             groups.append(group.model_copy(update={"name": name, "findings": findings}))
-    return timeline.model_copy(
+    earlier = timeline.model_copy(
         update={
             "reports": tuple(exam for exam in timeline.reports if exam.report_id in kept),
             "groups": tuple(groups),
@@ -198,3 +199,4 @@ def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
             "pathology": tuple(exam for exam in timeline.pathology if exam.date <= day),
         }
     )
+    return outcomes_by(earlier, day)

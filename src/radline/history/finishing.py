@@ -14,12 +14,14 @@ from radline.history.attention import agenda
 from radline.history.chart import Chart
 from radline.history.corrections.replay import apply_corrections
 from radline.history.handling import with_actions
+from radline.history.outcomes import with_outcomes
 from radline.history.overview import Overview
 from radline.history.summary import summary
 
 
 class Finishing(TypedDict, total=False):
     reports: Sequence[Report]
+    pathology: Sequence[Report]
     details: Details | None
     acts: Acts
     proposal: Timeline
@@ -33,6 +35,13 @@ def correct(state: Finishing) -> Finishing:
     corrected = apply_corrections(state["proposal"], state["reports"], state["acts"].corrections)
     corrected = corrected.model_copy(update={"details": state.get("details")})
     return {"overview": Overview(Chart(corrected, state["reports"]))}
+
+
+def add_outcomes(state: Finishing) -> Finishing:
+    """After the corrections, so that a specimen goes to the row as people have left it."""
+    corrected, reports = state["overview"].chart.timeline, state["reports"]
+    timeline = with_outcomes(corrected, reports, state.get("pathology", ()))
+    return {"overview": Overview(Chart(timeline, reports))}
 
 
 def follow_up(state: Finishing) -> Finishing:
@@ -49,7 +58,7 @@ def summarise(state: Finishing) -> Finishing:
     return {"timeline": chart.timeline}
 
 
-STEPS = (correct, follow_up, summarise)
+STEPS = (correct, add_outcomes, follow_up, summarise)
 
 
 def finish(state: Finishing) -> Finishing:

@@ -159,7 +159,13 @@ class Store(Timelines):
         assert proposal
         acts = self.acts_on(patient_id)
         finished = finish(
-            {"proposal": proposal, "reports": record.reports, "details": record.details, "acts": acts}
+            {
+                "proposal": proposal,
+                "reports": record.reports,
+                "pathology": record.pathology,
+                "details": record.details,
+                "acts": acts,
+            }
         )
         query = "SELECT key, rejections, texts FROM timelines WHERE patient_id = ?"
         key, rejections, texts = self._db.execute(query, (patient_id,)).fetchone()

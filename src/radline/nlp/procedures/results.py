@@ -1,0 +1,40 @@
+"""Tells what kind of result a pathologist's sentence gives."""
+
+import re
+
+from radline.domain.timelines import Result
+from radline.nlp.attributes.patterns import listed
+
+RESULTS: tuple[Result, ...] = ("malignant", "indeterminate", "non-diagnostic", "benign", "negative", "other")
+"""In one specimen, each outranks those after it."""
+
+
+def words(*keys: str) -> re.Pattern[str]:
+    return listed("pathology", *keys, package=__package__)
+
+
+def result_of(sentence: str) -> Result:
+    found: set[Result] = set()
+    for result in RESULTS[:-1]:
+        for match in words("results", result).finditer(sentence):
+            found.add(_as_stated(result, sentence[: match.start()], sentence[match.end() :]))
+    return min(found, key=RESULTS.index, default="other")
+
+
+def _as_stated(result: Result, lead: str, rest: str) -> Result:
+    if result in ("non-diagnostic", "negative"):
+        return result
+    lead = lead.rpartition(";")[2]
+    lead = lead[max((turn.start() for turn in words("stance", "turn").finditer(lead)), default=0) :]
+    if words("stance", "recalled").search(lead):
+        return "other"
+    is_doubted = words("stance", "doubted-before").search(lead) or words("stance", "doubted-after").match(
+        rest
+    )
+    # The "not" of "does not exclude" denies nothing.
+    denials = words("stance", "doubted-before").sub("", lead)
+    last = denials.rpartition(",")[2]
+    denials = denials if words("stance", "listing").search(last + rest) else last
+    if words("stance", "denied-before").search(denials) or words("stance", "denied-after").match(rest):
+        return "other" if result == "benign" else "negative"
+    return "indeterminate" if is_doubted and result == "malignant" else result
