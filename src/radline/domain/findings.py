@@ -89,6 +89,8 @@ class Finding(Frozen):
     section: str = "findings"
     organ: str = "lung"
     """As its group's, except that the lung's `airway` and `pleura` are told apart."""
+    is_organ_guessed: bool = False
+    """Only nearby sentences or the exam gave it, so the history may know better."""
     concepts: tuple[str, ...] = ()
     """Keys of the word lists: what was seen, then what it was taken to be."""
     place: Place = Place()

@@ -102,6 +102,8 @@ class Member(Frozen):
     link: Link
     place: Place | None = None
     """The part that belongs here, when the finding covers several rows."""
+    organ: str | None = None
+    """The group's, when the finding's own was a guess."""
 
 
 class ProposedGroup(Frozen):

@@ -2,7 +2,7 @@
 
 import re
 
-from radline.domain.findings import Finding, Place, Site
+from radline.domain.findings import Change, Finding, Measurement, Place, Site
 from radline.domain.reports import Report, Span
 from radline.nlp.kinds import concepts_of, density_of, is_elsewhere, is_plural, type_of
 from radline.nlp.measurements import read_measurement
@@ -11,14 +11,19 @@ from radline.nlp.places import PLACE_KINDS, on_side, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
 from radline.nlp.trends import read_change
-from radline.nlp.words.anatomy import innermost, is_paired
+from radline.nlp.words.anatomy import innermost, is_paired, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts
 
 _LOOSE_START = re.compile(r"(?:[\s,;:.)\"|]|(?:and|with|but)\b)*+", re.IGNORECASE)
 _LOOSE_END = ' \t\n,;:("|'
-_NEVER_ALONE = ("aeration", "soft tissue", "measurement")
+_NEVER_ALONE = ("aeration", "soft tissue")
 _UNSIDED = ("liver", "biliary", "pancreas", "spleen", "heart", "bowel")
+_NUMBERED = re.compile(
+    r"\b(?:nodule|lesion|observation|target|mass|cyst|fibroid) ?#?(\d|[A-E](?=:))\b(?!\s?(?:[.,]\d|[mc]m|x))"
+    r"|^[\s*-]{0,4}([RF]\d)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
 _DIAGNOSES = ("infection", "tumor")
 
 
@@ -41,21 +46,24 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     is_allusion = (len(names) == 1 and names[0] in _NEVER_ALONE) or (
         names[0] in _DIAGNOSES and not place.sites and not is_elsewhere(clause)
     )
+    if names[0] == "measurement":
+        names, is_allusion = _what_is_measured(clause, place, measurement, change)
     finding = Finding(
         report_id=report.report_id,
         text=report.text[span.start : span.end],
         evidence=(span,),
-        type=type_of(clause, names, density),
+        type=names[0] if clause.head.value == "measurement" else type_of(clause, names, density),
         size_mm=measurement.largest_mm if measurement else None,
         change=change,
         uncertain=_is_hedged(clause),
         section=clause.section,
         organ="lung" if clause.organ == UNSURE else clause.organ,
+        is_organ_guessed=clause.is_organ_guessed or clause.organ == UNSURE,
         concepts=names,
         place=place,
         measurement=measurement,
         density=density,
-        traits=tuple(sorted({t.value for t in tags.of("trait")})),
+        traits=tuple(sorted({*(t.value for t in tags.of("trait")), *_numbers(report.text, clause)})),
         series=series,
         image=image,
         plural=plural,
@@ -66,6 +74,29 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
         content = {"type": also, "concepts": (also,), "size_mm": None, "measurement": None}
         return [finding, finding.model_copy(update=content)]
     return [finding]
+
+
+def _what_is_measured(
+    clause: Clause, place: Place, measurement: Measurement | None, change: Change | None
+) -> tuple[tuple[str, ...], bool]:
+    """For "spleen 17 cm" and "segment II, 9 mm": the concept, and whether it can only continue a group."""
+    size, limit = measurement and measurement.largest_mm, upper_limit_mm(clause.organ, place.structures)
+    if size and limit is not None and size > limit and not clause.is_organ_guessed:
+        return ("enlargement",), False
+    is_followed = change or clause.tags.has("image") or (measurement and len(measurement.axes_mm) > 1)
+    if size and limit is None and is_followed and (place.structures or clause.tags.has("organ")):
+        return ("lesion",), False
+    return ("measurement",), True
+
+
+def _numbers(text: str, clause: Clause) -> list[str]:
+    """Reports number the lesions that they follow: "nodule 2", "R1"."""
+    found = (
+        _NUMBERED.search(text, max(0, clause.start - 16), clause.head.end + 8)
+        if is_elsewhere(clause)
+        else None
+    )
+    return [f"no. {(found[1] or found[2]).upper()}"] if found else []
 
 
 def _trimmed(text: str, start: int, end: int) -> Span:
@@ -84,6 +115,8 @@ def _place_elsewhere(clause: Clause) -> Place:
     if clause.organ == "device":
         tags = tags.up_to(tags.past(clause.heads[-1]).first("verb", "conjunction", "organ", "chest"))
     sides = {t.value for t in tags.of("side") or clause.borrowed.of("side")}
+    if clause.is_one and len(sides - {"both"}) == 1:
+        sides -= {"both"}  # "bilateral masses, 9 cm on the right"
     side = "both" if len(sides) > 1 else next(iter(sides), None)
     return Place(sites=[{"side": side}] if side else (), structures=structures)
 

@@ -2,11 +2,11 @@
 
 import re
 
-from radline.nlp.organs import UNSURE
+from radline.nlp.organs import UNSURE, concept_elsewhere
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import Tag, Tags
-from radline.nlp.words.kinship import describes, family, has_habit, is_vague
-from radline.nlp.words.lexicon import concepts, synonyms, vocabulary
+from radline.nlp.words.kinship import describes, family, is_of_the_lung
+from radline.nlp.words.lexicon import concepts, synonyms
 from radline.nlp.words.profiles import CHEST
 
 _PLURAL = re.compile(r"(?<![isu])(?<!ga)s$|ae$|foci$|ata$|nodularity$|metastatic disease$")
@@ -19,8 +19,10 @@ _OFTEN_GUESSED = ("tumor", "infection")
 def concepts_of(clause: Clause) -> tuple[str, ...]:
     """What was seen, then what it was taken to be."""
     if is_elsewhere(clause):
-        return tuple(dict.fromkeys(_concept_elsewhere(head, clause.organ) for head in clause.heads))
-    names = [head.value for head in _nouns(clause) if _is_of_the_lung(head.value)] or [clause.head.value]
+        return tuple(
+            dict.fromkeys(concept_elsewhere(head, clause.organ) for head in _names_elsewhere(clause))
+        )
+    names = [head.value for head in _nouns(clause) if is_of_the_lung(head.value)] or [clause.head.value]
     first = names[0]
     names = [name for name in names if _adds_to(first, name)]
     if len(set(names)) > 1:
@@ -34,21 +36,6 @@ def concepts_of(clause: Clause) -> tuple[str, ...]:
 
 def is_elsewhere(clause: Clause) -> bool:
     return clause.organ not in (*CHEST, UNSURE)
-
-
-def _is_of_the_lung(name: str) -> bool:
-    return name in concepts() and concepts()[name].is_of_the_lung and family(name) != "other"
-
-
-def _concept_elsewhere(head: Tag, organ: str) -> str:
-    """An effusion in a knee is no pleural effusion, so a word of the lung's list is looked up again."""
-    if organ == "node" and family(head.value) not in ("node", "operation"):
-        return "lymph node"
-    if not _is_of_the_lung(head.value) or has_habit("anywhere", [head.value]):
-        return head.value
-    meanings = vocabulary("signs").meanings.get(tuple(head.text.split()), ())
-    fallback = "hypodensity" if is_vague(head.value) else head.text or head.value
-    return next((value for kind, value in meanings if kind == "finding"), fallback)
 
 
 def _is_a_growth(name: str) -> bool:
@@ -116,6 +103,12 @@ def type_of(clause: Clause, names: tuple[str, ...], density: str | None) -> str:
     return f"{label} ({' or '.join(taken_for)})" if taken_for else label
 
 
+def _names_elsewhere(clause: Clause) -> list[Tag]:
+    """The words for the thing itself, and not for what it has: a mass "with necrosis" is a mass."""
+    feature = clause.tags.past(clause.head).first("conjunction")
+    return [*Tags(clause.heads).up_to(feature), *clause.diagnoses] or [clause.head]
+
+
 def _type_elsewhere(clause: Clause) -> str:
     seen, *others = dict.fromkeys(own_words(head, clause.organ) for head in (clause.head, *clause.diagnoses))
     return f"{seen} ({' or '.join(others)})" if others else seen
@@ -123,5 +116,5 @@ def _type_elsewhere(clause: Clause) -> str:
 
 def own_words(head: Tag, organ: str) -> str:
     """The concept's name where the report used a true synonym of it, and otherwise the report's words."""
-    name = _concept_elsewhere(head, organ)
+    name = concept_elsewhere(head, organ)
     return name if not head.text or (name in concepts() and head.text in synonyms(name)) else head.text

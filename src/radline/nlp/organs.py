@@ -1,17 +1,27 @@
 """Decides which organ a finding belongs to."""
 
 from functools import lru_cache
+from itertools import takewhile
 
 from radline.nlp.text.tags import Tag, Tags, tag
-from radline.nlp.words.kinship import is_beyond_the_lung
-from radline.nlp.words.lexicon import Concept, concepts, is_a
+from radline.nlp.words.anatomy import takes
+from radline.nlp.words.kinship import family, has_habit, is_beyond_the_lung, is_of_the_lung, is_vague
+from radline.nlp.words.lexicon import Concept, concepts, is_a, vocabulary
 from radline.nlp.words.profiles import CHEST
 
 UNSURE = "unsure"
 ELSEWHERE = "elsewhere"
 NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
-REGIONS = {"abdomen": "peritoneum", "pelvic": "pelvis", "head": "brain"}
+_OPEN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
+REGIONS = {
+    "abdomen": "peritoneum",
+    "pelvic": "pelvis",
+    "head": "brain",
+    "nape": "neck",
+    "pole": "kidney",
+    "segment": "liver",
+}
 """And the organ that a finding there is given when nothing says more."""
 
 
@@ -36,7 +46,9 @@ def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
 
 def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
     """In "renal artery" and "iliac node" the last word decides, and any organ is more exact than a region."""
-    organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS)
+    organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS and can_hold(t.value, near))
+    if tags.among("chest", "unit"):  # the lung has segments too
+        organs = organs.without(organs.of("organ", "segment"))
     if len(organs) > 1:
         exact = [t for t in organs if t.value not in REGIONS] or organs
         organs = Tags(
@@ -45,12 +57,39 @@ def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
     return Tags([*organs, *(t for t in tags.of("finding") if t is not near and is_beyond_the_lung(t.value))])
 
 
+def can_hold(organ: str, head: Tag | None) -> bool:
+    """A cyst that is named beside a vein or a drain is not in it."""
+    if head is None or head.kind != "finding" or (families := takes(organ)) is None:
+        return True
+    return head.value not in concepts() or family(concept_elsewhere(head, organ, False)) in families
+
+
+def concept_elsewhere(head: Tag, organ: str, is_settled: bool = True) -> str:
+    """An effusion in a knee is no pleural effusion, so a word of the lung's list is looked up again."""
+    if is_settled and organ == "node" and family(head.value) not in ("node", "operation"):
+        return "lymph node"
+    if not is_of_the_lung(head.value) or has_habit("anywhere", [head.value]):
+        return head.value
+    meanings = vocabulary("signs").meanings.get(tuple(head.text.split()), ())
+    fallback = "hypodensity" if is_vague(head.value) else head.text or head.value
+    return next((value for kind, value in meanings if kind == "finding"), fallback)
+
+
+def can_leave_the_lung(head: Tag) -> bool:
+    """ "Pleural fluid" cannot, whatever is around it, and "fluid" can."""
+    return (
+        concept_elsewhere(head, "") in concepts()
+        and concepts()[concept_elsewhere(head, "")].organ not in (*CHEST, "cause")
+        and (has_habit("anywhere", [head.value]) or not is_of_the_lung(concept_elsewhere(head, "")))
+    )
+
+
 def field_organ(label: Tags) -> str | None:
     """The organ of a heading; of several, the first."""
     if parts := {t.value for t in label.of("chest")}:
         return parts.pop() if len(parts) == 1 else "lung"
     organs = [t.value for t in label.of("organ") if t.value != "device"]
-    return next(iter(organs), None)
+    return next((organ for organ in organs if organ not in REGIONS), next(iter(organs), None))
 
 
 @lru_cache(maxsize=1024)
@@ -70,40 +109,69 @@ def _distance(tag: Tag, head: Tag | None) -> float:
 
 def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     """`around` holds the organs of the sentence, the field, the sentence before and the exam."""
-    concept = concepts().get(head.value)
+    concept, named = concepts().get(head.value), named_organ(own, head)
+    around = [organ if organ and can_hold(organ, head) else None for organ in around]
     if concept is None or not concept.is_of_the_lung:
-        return _beyond_the_lung(concept, named_organ(own, head), around)
+        return _beyond_the_lung(concept, named, around)
+    if concept.organ not in _OPEN:
+        return concept.organ
+    if not can_leave_the_lung(head):
+        around = [organ if organ in CHEST else None for organ in around]
+    elif (
+        (elsewhere := _most_exact(named, around))
+        and not own.has("chest")
+        and _may_leave(concept, named, own, around)
+    ):
+        return elsewhere
     match concept.organ:
         case "usually" | "any":
-            return _by_context(concept, named_organ(own, head), own, around)
+            return _by_context(concept, named, own, around)
         case "nearby":
-            return named_organ(own, head) or UNSURE
+            return named or UNSURE
         case "pleural":
             return _pleural(head, own, around)
         case "bronchial":
             return "airway" if own.has("chest", "airway") else ELSEWHERE
-        case "cause":
-            return ELSEWHERE
-    return concept.organ
+    return ELSEWHERE
+
+
+def _most_exact(named: str | None, around: list[str | None]) -> str | None:
+    """The nearest organ, unless the lung is nearer. A region counts only when there is none."""
+    known = [organ for organ in (named, *around) if organ and organ not in NEIGHBOURS]
+    if not known or known[0] in CHEST:
+        return None
+    exact = (organ for organ in takewhile(lambda organ: organ not in CHEST, known) if organ not in REGIONS)
+    if named == "segment":
+        return "liver"
+    return next(exact, known[0])
+
+
+def _may_leave(concept: Concept, named: str | None, own: Tags, around: list[str | None]) -> bool:
+    """An effusion or an opacity is the lung's even after a sentence on the heart."""
+    if named or around[1]:
+        return True
+    if own.has("organ", "hilum"):
+        return False
+    is_the_lungs = concept.organ in ("usually", "pleural") and concept.family not in ("nodule", "cavity")
+    return (
+        not is_the_lungs
+        or bool(around[3:] and around[3])
+        or (concept.organ == "pleural" and not own.has("side"))
+    )
 
 
 def _beyond_the_lung(concept: Concept | None, named: str | None, around: list[str | None]) -> str:
     if concept and concept.organ != "any":
         return concept.organ
-    home = concept and concept.home
-    if home:
-        organs = (named, *around[1:2])
-        return next((o for o in organs if concept and o in concept.also_in), home)
-    organs = (named, *around)
-    return next((o for o in organs if o and o not in REGIONS and o not in NEIGHBOURS), None) or next(
-        (o for o in organs if o in REGIONS), ELSEWHERE
-    )
+    if concept and concept.home:
+        return next((organ for organ in (named, *around) if organ in concept.also_in), None) or concept.home
+    return _most_exact(named, around) or ELSEWHERE
 
 
 def _by_context(concept: Concept, organ: str | None, own: Tags, around: list[str | None]) -> str:
     is_usual = concept.organ == "usually"
     if organ is None and not is_usual and own.has("organ", "hilum"):
-        return UNSURE  # a hilar mass may be a tumour or a node
+        return "lung" if concept.name in ("mass", "tumor") and own.has("size") else UNSURE  # or it is a node
     if is_usual and concept.family not in ("nodule", "cavity"):
         around = around[1::2]  # an effusion or opacity is the lung's even after a sentence on the heart
     organ = organ or next(filter(None, around), "lung" if is_usual else UNSURE)

@@ -13,6 +13,7 @@ from radline.nlp.words.schema import Kind
 _KEY = re.compile(r"(?:^[\s*•-]{0,12}|[;,.|:]\s{1,4}|\s{2})([A-Za-z][A-Za-z /()#-]{1,34}):(?!\d)")
 _LEAD = re.compile(r"(?:\s{0,8}(?:nodule|lesion|mass|finding) ?#?\d{1,2})?", re.IGNORECASE)
 _CELL = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*+")
+_BARRED_CELL = re.compile(r"[^\s|](?:[^|]*[^\s|])?")
 _BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
 _CUES_OF_ROLES: dict[str, Kind] = {"previous": "time", "solid": "part", "mean": "part"}
 """The kind of tag that a sentence would have where a form has a key."""
@@ -49,11 +50,22 @@ def find_records(text: str) -> Iterator[Record]:
             form = form or Record(line.end() - len(line[0].lstrip(" \t*•-")), 0, [])
             form.fields += fields
             form.end = line.start() + len(line[0].rstrip(" \t."))
-        elif len(cells := list(_CELL.finditer(text, *line.span())) if is_short else []) >= _MIN_COLUMNS:
+        elif (
+            len(
+                cells := list((_BARRED_CELL if "|" in line[0] else _CELL).finditer(text, *line.span()))
+                if is_short
+                else []
+            )
+            >= _MIN_COLUMNS
+        ):
             if not tag(text, *line.span()).among("side", "level", "zone", "organ", "size", "finding"):
                 header = [cell[0] for cell in cells] if re.search(r"\w", line[0]) else header
             elif not any(cell[0].endswith(".") for cell in cells[:-1]):
-                keys = header if len(header) == len(cells) else [""] * len(cells)
+                keys = (
+                    header
+                    if len(header) == len(cells)
+                    else ["cm" if "cm" in "".join(header) else ""] * len(cells)
+                )
                 yield Record(
                     cells[0].start(),
                     cells[-1].end(),

@@ -3,11 +3,18 @@
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from radline.domain.findings import Finding, Side, Site
+from radline.domain.findings import Finding, Place, Side, Site
 from radline.domain.timelines import Member
 from radline.nlp.linking.geometry import are_opposite
-from radline.nlp.words.anatomy import innermost
-from radline.nlp.words.kinship import families, families_elsewhere, has_habit, is_vague
+from radline.nlp.words.anatomy import innermost, read_structures, takes
+from radline.nlp.words.kinship import (
+    families,
+    families_elsewhere,
+    family,
+    has_habit,
+    is_of_the_lung,
+    is_vague,
+)
 from radline.nlp.words.profiles import CHEST, whole_organ
 
 _LARGEST_NODULE_MM = 30
@@ -16,7 +23,7 @@ _RECENT = 8
 
 def families_of(finding: Finding) -> dict[str, float]:
     if finding.organ not in CHEST:
-        return families_elsewhere(finding.concepts)
+        return {"node": 1.0} if finding.organ == "node" else families_elsewhere(finding.concepts)
     is_small = finding.size_mm is not None and finding.size_mm <= _LARGEST_NODULE_MM
     is_spot = "round" in finding.traits or (is_small and "linear" not in finding.traits)
     return families(
@@ -30,6 +37,19 @@ def families_of(finding: Finding) -> dict[str, float]:
 def main_family(finding: Finding) -> str:
     weights = families_of(finding)
     return max(weights, key=weights.__getitem__)
+
+
+def in_organ(finding: Finding, organ: str) -> dict[str, object] | None:
+    """What would change if the finding were of this organ; None if it cannot be."""
+    kinds = [name for name in finding.concepts if not is_of_the_lung(name) or has_habit("anywhere", [name])]
+    if (
+        not kinds
+        or (organ == "lung" and not is_of_the_lung(kinds[0]))
+        or (takes(organ) and family(kinds[0]) not in takes(organ))
+    ):
+        return None
+    sites = tuple(Site(side=site.side) for site in finding.place.sites if site.side)
+    return {"organ": organ, "place": Place(sites=sites, structures=read_structures(organ, finding.text))}
 
 
 def behaves(habit: str, finding: Finding) -> bool:

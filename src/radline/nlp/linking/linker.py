@@ -5,13 +5,14 @@ from itertools import groupby
 
 from radline.domain.findings import Finding, Link
 from radline.domain.timelines import History, Member
-from radline.nlp.linking.groups import OpenGroup, behaves, is_focal, main_family
+from radline.nlp.linking.groups import OpenGroup, behaves, in_organ, is_focal, main_family
 from radline.nlp.linking.matching import ENOUGH, Match, match
 from radline.nlp.linking.plurals import covered_groups, separate_places
 from radline.nlp.places import on_side
 from radline.nlp.words.profiles import whole_organ
 
 _CLOSE_CALL = 0.5
+_FOR_THE_GUESS, _SURE_ENOUGH = 1.5, 3.9
 _MAX_CANDIDATES = 80
 """Only the most recently mentioned groups are compared, which keeps a pathological report linear."""
 _FIRST = Link(reason="first mention")
@@ -19,53 +20,72 @@ _SIDE_UNKNOWN = Link(reason="no side is given, and a row on each side fits", dou
 
 
 def link_findings(history: History) -> list[OpenGroup]:
-    """Each organ is linked alone: a finding never continues a group of another."""
-    by_organ: dict[str, dict[int, Finding]] = defaultdict(dict)
-    for index, finding in enumerate(history.findings):
-        by_organ[whole_organ(finding.organ)][index] = finding
-    groups = []
-    for findings in by_organ.values():
-        linker = _Linker(findings)
-        for _, in_section in groupby(findings.values(), key=lambda f: (f.report_id, f.section)):
-            linker.link_section(list(in_section))
-        groups += linker.groups
-    return groups
+    linker = _Linker(history)
+    for _, in_section in groupby(history.findings, key=lambda f: (f.report_id, f.section)):
+        linker.link_section(list(in_section))
+    return linker.groups
 
 
 class _Linker:
-    def __init__(self, findings: dict[int, Finding]) -> None:
+    def __init__(self, history: History) -> None:
         self.groups: list[OpenGroup] = []
-        self._recent: dict[OpenGroup, None] = {}
-        self._origins = {_origin(f): (index, f.place) for index, f in findings.items()}
+        self._recent: dict[str, dict[OpenGroup, None]] = defaultdict(dict)
+        """By organ."""
+        self._findings = history.findings
+        self._origins = {id(finding): index for index, finding in enumerate(history.findings)}
+        self._copies: list[Finding] = []
         self._one_sided = {
-            main_family(f)
-            for f in findings.values()
+            (whole_organ(f.organ), main_family(f))
+            for f in history.findings
             if any(s.side in ("left", "right") for s in f.place.sites)
         }
 
+    def _copy(self, finding: Finding, **changes: object) -> Finding:
+        """The same mention, in one of its places or in another organ."""
+        self._copies.append(copy := finding.model_copy(update=changes))  # kept, so that its id stays its own
+        self._origins[id(copy)] = self._origins[id(finding)]
+        return copy
+
+    def _groups_of(self, finding: Finding) -> dict[OpenGroup, None]:
+        return self._recent[whole_organ(finding.organ)]
+
+    def _in_its_organ(self, finding: Finding) -> Finding:
+        """ "The collection is smaller" is of the organ that has a collection, whatever came before it."""
+        if not finding.is_organ_guessed or finding.change == "new":
+            return finding
+        best, score = finding, self._fit(finding) + _FOR_THE_GUESS
+        for organ in [organ for organ, groups in self._recent.items() if groups]:
+            if organ != whole_organ(finding.organ) and (changes := in_organ(finding, organ)):
+                other = self._copy(finding, **changes)
+                if (fit := self._fit(other)) > max(
+                    score, _SURE_ENOUGH - bool(finding.change or finding.needs_row)
+                ):
+                    best, score = other, fit
+        return best
+
+    def _fit(self, finding: Finding) -> float:
+        return max((m.score for m in self._matches(finding)), default=0)
+
     def link_section(self, findings: list[Finding]) -> None:
-        findings = [part for finding in findings for part in self._by_side(finding)]
+        findings = [part for finding in findings for part in self._by_side(self._in_its_organ(finding))]
         # The surest links go first, so that a vague mention cannot take a group from a precise one.
-        for finding in sorted((f for f in findings if not (f.plural and is_focal(f))), key=self._doubt):
+        for finding in sorted(
+            (f for f in findings if not (f.plural and is_focal(f))), key=lambda f: -self._fit(f)
+        ):
             self._link_one(finding)
         for finding in (f for f in findings if f.plural and is_focal(f)):
             self._link_several(finding)
 
-    def _doubt(self, finding: Finding) -> float:
-        return -max((m.score for m in self._matches(finding)), default=0)
-
     def _by_side(self, finding: Finding) -> list[Finding]:
         """Bilateral effusions are two groups if any report speaks of one side alone."""
-        kind = main_family(finding)
+        kind = whole_organ(finding.organ), main_family(finding)
         if finding.place.side != "both" or kind not in self._one_sided or not behaves("paired", finding):
             return [finding]
-        return [
-            finding.model_copy(update={"place": on_side(finding.place, side)}) for side in ("right", "left")
-        ]
+        return [self._copy(finding, place=on_side(finding.place, side)) for side in ("right", "left")]
 
     def _matches(self, finding: Finding) -> list[Match]:
         """The groups that fit, the best first, and of equals the most recently mentioned."""
-        found = (match(finding, group) for group in reversed(self._recent))
+        found = (match(finding, group) for group in reversed(self._groups_of(finding)))
         return sorted((m for m in found if m and m.score >= ENOUGH), key=lambda m: -m.score)
 
     def _link_one(self, finding: Finding) -> None:
@@ -83,7 +103,7 @@ class _Linker:
     def _link_several(self, finding: Finding) -> None:
         """A plural finding joins a group of many, unless it speaks of lesions that each have a group."""
         of_many = next((m for m in self._matches(finding) if m.group.is_many), None)
-        groups, places = covered_groups(finding, list(self._recent)), separate_places(finding)
+        groups, places = covered_groups(finding, list(self._groups_of(finding))), separate_places(finding)
         is_counted = finding.count is not None
         is_many = "many" in finding.traits and not is_counted
         is_apart = is_many or "other" in finding.traits or (not is_counted and bool(finding.place.sites))
@@ -94,7 +114,7 @@ class _Linker:
             self._cover(finding, [*groups, of_many.group] if of_many and not is_counted else groups)
         elif places:
             for place in places:
-                self._link_one(finding.model_copy(update={"place": place, "plural": False}))
+                self._link_one(self._copy(finding, place=place, plural=False))
         elif groups and not (is_many or is_counted or finding.size_mm or finding.change == "new"):
             self._cover(finding, groups)
         else:
@@ -117,18 +137,15 @@ class _Linker:
             self._add(self.groups[-1], finding, link)
 
     def _add(self, group: OpenGroup, finding: Finding, link: Link, shared: bool = False) -> None:
-        index, whole = self._origins[_origin(finding)]
-        place = None if finding.place is whole else finding.place
-        group.add(finding, Member(index=index, link=link, place=place), shared)
-        self._recent.pop(group, None)
-        self._recent[group] = None
-        if len(self._recent) > _MAX_CANDIDATES:
-            del self._recent[next(iter(self._recent))]
-
-
-def _origin(finding: Finding) -> tuple[object, ...]:
-    """What a finding keeps when it is divided between places."""
-    return finding.report_id, finding.span.start, finding.span.end, finding.type, finding.place.structures
+        index, recent = self._origins[id(finding)], self._groups_of(finding)
+        whole = self._findings[index]
+        place = None if finding.place is whole.place else finding.place
+        organ = None if finding.organ == whole.organ else finding.organ
+        group.add(finding, Member(index=index, link=link, place=place, organ=organ), shared)
+        recent.pop(group, None)
+        recent[group] = None
+        if len(recent) > _MAX_CANDIDATES:
+            del recent[next(iter(recent))]
 
 
 def _closest(finding: Finding, matches: list[Match]) -> list[Match]:

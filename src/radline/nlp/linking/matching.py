@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from radline.domain.findings import Finding
 from radline.nlp.linking.geometry import SAME_LOBE, agreement, are_opposite, segments_differ
-from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal
+from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal, main_family
 from radline.nlp.words.anatomy import kinship_of
 from radline.nlp.words.kinship import SAME_FAMILY, continuity, has_habit
 from radline.nlp.words.profiles import whole_organ
@@ -45,6 +45,8 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
     kinship = max(
         continuity(was, now, is_lung) * min(a, b) for was, a in group.families.items() for now, b in later
     )
+    if "measurement" in (finding.concepts[0], group.own[0].concepts[0]):
+        kinship = _kinship_of_a_measurement(finding, group)
     if not kinship or are_opposite(finding.place.side, group.side):
         return None
     found = Match(finding, group, group.said_in(finding.report_id), kinship)
@@ -64,6 +66,23 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
         _weigh_same_report(found)
     _weigh_course(found)
     return found
+
+
+def _kinship_of_a_measurement(finding: Finding, group: OpenGroup) -> float:
+    """ "Segment II, 9 mm" names no finding. It is of what was there, unless it measures the organ itself."""
+    if behaves("diffuse", finding) or (
+        has_habit("diffuse", group.families) and "dissection" not in group.families and finding.size_mm
+    ):
+        return 0
+    these, those = finding.place.structures, group.structures
+    if (these and those and kinship_of(these, those) < _CLOSE_KIN) or (
+        these and not those and group.organ != "vessel"
+    ):
+        return 0
+    if "enlargement" in (*group.families, main_family(finding)):
+        return SAME_FAMILY
+    is_alike = finding.size_mm and group.size_mm and 0.5 < finding.size_mm / group.size_mm < 2
+    return _CLOSE_KIN if is_alike or finding.change else 0
 
 
 def _refers_back(found: Match) -> bool:
@@ -125,6 +144,11 @@ def _weigh_position(found: Match) -> None:
         found.weigh(-3.5, "another segment")
     elif shared := segment & group.segment:
         found.weigh(0.7 if shared == {"basal"} else 2, "same segment")
+    numbers = [
+        {trait for trait in traits if trait.startswith("no. ")} for traits in (finding.traits, group.traits)
+    ]
+    if all(numbers):
+        found.weigh(*((3, "same number") if numbers[0] & numbers[1] else (-3, "another number")))
     if finding.image and group.image:
         apart = abs(finding.image - group.image)
         found.weigh(*((2.5, "nearby image number") if apart <= 8 else (0.5 if apart <= 16 else -1, "")))

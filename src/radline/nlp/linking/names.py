@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from radline.domain.findings import Finding, Link, Site
 from radline.domain.timelines import Member
 from radline.nlp.linking.groups import OpenGroup
-from radline.nlp.words.anatomy import noun_of
+from radline.nlp.words.anatomy import is_paired, noun_of
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts
 
@@ -67,9 +67,11 @@ def _name_elsewhere(group: OpenGroup) -> str:
     """Such as "left adrenal nodule", "subcarinal lymph node" or "right PICC"."""
     telling = [f for f in group.own if not is_vague(f.concepts[0]) and f.concepts[0] != "measurement"]
     kind = Counter(f.type.partition(" (")[0] for f in telling or group.own).most_common(1)[0][0]
-    structure = group.structures[0] if len(group.structures) == 1 else None
+    stated = Counter(path for f in group.own for path in f.place.structures if path in group.structures)
+    structure = max(stated, key=stated.__getitem__) if 0 < len(stated) < 3 else None
     sides = {site.side for site in group.sites}
     side = group.side if sides == {group.side} else "bilateral" if sides else None
+    side = side if not structure or is_paired(group.organ, [structure]) else None
     place = noun_of(group.organ, structure)
     if group.organ == "device":
         kind, place = place if structure else kind, ""

@@ -5,12 +5,17 @@ from radline.nlp.organs import UNSURE, named_organ
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import TRENDS, WHERE, Tags, unspoken
 from radline.nlp.words.kinship import family, has_habit
+from radline.nlp.words.profiles import CHEST
 
 
 def leans_back(tags: Tags, topic: Clause) -> bool:
     """Whether a sentence has no subject of its own."""
     if all(t.kind == "density" or t.is_a("bare-ground-glass") for t in tags):
         return family(topic.head.value) == "nodule"  # "Pure ground glass."
+    if topic.organ not in (*CHEST, UNSURE) and (
+        tags.has("chest") or (tags.has("level") and tags.has("unit"))
+    ):
+        return False
     if tags.among("finding", "organ"):
         return _interprets(tags) or _adds_a_part(tags, topic)
     if tags.has("pronoun", "one") and (tags.among(*WHERE, "segment") or topic.tags.among("size", "count")):

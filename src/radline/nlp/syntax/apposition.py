@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from radline.nlp.organs import named_organ
+from radline.nlp.organs import concept_elsewhere, named_organ
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import WHERE, Tag, Tags
-from radline.nlp.words.kinship import describes, family, has_habit, is_vague
-from radline.nlp.words.profiles import whole_organ
+from radline.nlp.words.kinship import describes, family, has_habit, is_of_the_lung, is_vague
+from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.nlp.words.schema import Kind
 
 _OPENERS: tuple[Kind, ...] = ("verb", "article", "degree", "organ", "chest", "size")
@@ -144,9 +144,26 @@ def _after_conjunction(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) ->
     ) and not lead.among(*WHERE, "trend")
     if is_listed or is_predicate:
         return "diagnosis"
-    if _is_part(head, heads, own):
+    if _is_part(head, heads, own) or _is_a_feature(head, heads[0], gap):
         return "part"
     return "diagnosis" if _is_afterthought(head, own) or _renames(head, heads[0], conjunction, own) else None
+
+
+def _is_a_feature(head: Tag, first: Tag, gap: Gap) -> bool:
+    """Outside the lung, as in "a collection with gas" and "an aneurysm with thrombus"."""
+    is_elsewhere = not is_of_the_lung(first.value) or named_organ(gap.so_far, first) not in (*CHEST, None)
+    kind = family(concept_elsewhere(head, ""))
+    is_own = (
+        gap.own.among("organ", "chest", "side")
+        or (kind in ("nodule", "cyst") and not gap.so_far.has("size") and gap.own.has("size"))
+        or gap.own.has("trend", "new")
+    )
+    return (
+        is_elsewhere
+        and not is_own
+        and gap.conjunctions[-1].value != "and"
+        and has_habit("descriptive", [kind])
+    )
 
 
 def _is_part(head: Tag, heads: Tags, own: Tags) -> bool:

@@ -26,6 +26,7 @@ class Clause:
     borrowed: Tags = field(default_factory=Tags)
     """Place words from nearby text, used when the clause has none of its own."""
     organ: str = "lung"
+    is_organ_guessed: bool = False
     structures: Tags = field(default_factory=Tags)
     """Its place in the anatomy, outside the lung."""
     section: str = "findings"

@@ -1,5 +1,6 @@
 """Reads a report's sentences in order, carrying over what each leaves for the next."""
 
+from radline.nlp.kinds import is_plural
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, REGIONS, UNSURE, field_organ, named_organ, region_of
@@ -87,13 +88,18 @@ class Discourse:
     ) -> None:
         """For what is measured or compared with no noun that we know: "Segment II, 9 mm"."""
         tags, sentence = statement.plain, passage.sentence
-        if (
-            not tags
-            or tags.up_to(tags.first("same")).among("finding", "normal")
-            or (statement.denials and not tags.has("size"))
-        ):
+        first, size = tags.first("finding", "same"), tags.first("size")
+        is_late = (
+            first
+            and size
+            and first.kind == "finding"
+            and tags.within(size.end, first.start).has("conjunction")
+        )
+        tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
+        if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):
             return
-        organ = named_organ(tags) or next(filter(None, around))
+        organ = named_organ(tags) or next(filter(None, around), "")
+        organ = REGIONS.get(organ, organ)
         is_news = tags.has("size") or tags.has("trend", *TRENDS)
         label, listed = passage.label.first("finding"), self._listed
         is_member = (
@@ -104,7 +110,13 @@ class Discourse:
         head = None
         if is_news and (label or organ == "node"):
             head = unspoken("finding", label.value if label else "lymph node", tags[0])
-        elif is_news and listed and listed.organ == organ and is_member:
+        elif (
+            is_news
+            and listed
+            and listed.organ == organ
+            and is_member
+            and (is_plural(listed) or listed.is_one or tags.has("pronoun", "one"))
+        ):
             head = unspoken("finding", listed.head.value, tags[0])
         elif not tags.has("finding") and (tags.has("organ") or passage.label.has("organ")):
             head = open_head(self.text, sentence.start, sentence.end, statement.tags)
@@ -146,7 +158,7 @@ class Discourse:
             self._topic = clause
         self.clauses += found
         if found:
-            self._organ = None if found[-1].organ in (UNSURE, ELSEWHERE) else found[-1].organ
+            self._organ = None if found[-1].organ in (UNSURE, ELSEWHERE, "device") else found[-1].organ
         else:
             self._topic = None
 

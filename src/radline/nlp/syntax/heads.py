@@ -66,10 +66,15 @@ def _is_a_head(sign: Tag, chunk: Tags, tags: Tags, is_elsewhere: bool) -> bool:
         return True
     if chunk.has("finding") or chunk.has("normal") or tags.before(sign, 1).has("normal"):
         return False
-    is_described = tags.up_to(sign).has("finding") or tags.has("pronoun", "it")
-    return (names_an_organ or not is_described) and not (
-        tags.past(sign).has("finding") and not chunk.has("verb") and not names_an_organ
-    )
+    later = tags.past(sign).first("finding")
+    if (
+        later
+        and not tags.within(sign.end, later.end + 12).has("organ")
+        and not tags.within(sign.end, later.start).has("conjunction", "and", "stop")
+    ):
+        return False  # "bulky, with a nodule"
+    is_described = tags.up_to(sign).among("finding", "size") or tags.has("pronoun", "it")
+    return names_an_organ or not is_described
 
 
 def _replacing(tags: Tags, head: Tag) -> Tags:

@@ -2,14 +2,23 @@
 
 from dataclasses import dataclass, field
 
-from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, REGIONS, UNSURE, named_organ, organ_of
+from radline.nlp.organs import (
+    ELSEWHERE,
+    NEIGHBOURS,
+    REGIONS,
+    UNSURE,
+    can_leave_the_lung,
+    named_organ,
+    organ_of,
+)
 from radline.nlp.syntax.clauses import Clause, split_clauses
 from radline.nlp.syntax.coordination import share_between_neighbours, split_lists
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.syntax.structures import join_bare_organs, split_places
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.kinship import is_vague
-from radline.nlp.words.profiles import CHEST, profiles
+from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.nlp.words.schema import Kind
 
 _BELOW_THE_DIAPHRAGM = (
@@ -95,13 +104,31 @@ def read_mentions(
     text: str, statement: Statement, start: int, end: int, around: list[str | None]
 ) -> list[Clause]:
     """`around` holds the organs of the sentence's field, of the sentence before and of the exam."""
-    clauses = join_bare_organs(split_clauses(statement.tags, statement.landmarks, start, end))
+    clauses = split_clauses(statement.tags, statement.landmarks, start, end)
     share_between_neighbours(clauses)
     nearby = None
     for clause in clauses:
         clause.organ = find_organ(clause, [nearby, *around]) if clause.is_finding else clause.head.value
         nearby = None if clause.organ in (UNSURE, ELSEWHERE, *NEIGHBOURS) else clause.organ
-    return [member for clause in clauses if clause.is_finding for member in _split(text, clause)]
+        clause.is_organ_guessed = clause.is_finding and not is_stated(clause, around)
+    return [
+        member for clause in join_bare_organs(clauses) if clause.is_finding for member in _split(text, clause)
+    ]
+
+
+def is_stated(clause: Clause, around: list[str | None]) -> bool:
+    """Whether its own words or its heading give its organ, as against what was said before it."""
+    concept = concepts().get(clause.head.value)
+    if concept and (
+        concept.organ == clause.organ or (concept.is_of_the_lung and not can_leave_the_lung(clause.head))
+    ):
+        return True
+    stated = (named_organ(Tags([*clause.tags, *clause.borrowed]), clause.head), around[0], around[2])
+    if stated[0] == "segment":
+        return True
+    return any(
+        organ and organ not in REGIONS and whole_organ(organ) == whole_organ(clause.organ) for organ in stated
+    )
 
 
 def _split(text: str, clause: Clause) -> list[Clause]:
@@ -120,14 +147,10 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
     seen = [clause.head, *clause.heads.up_to(explanation)]
     organs = [organ_of(head, own, around) for head in seen]
     organ = next((o for o in reversed(organs) if o not in (UNSURE, ELSEWHERE)), organs[0])
-    if organ in (UNSURE, ELSEWHERE) and clause.head.value not in ("overlying shadow", "heart failure"):
-        # A word such as "fluid" or "thickening" needs the pleura only where the lung is the subject.
-        context = named_organ(own, clause.head) or next(filter(None, around), None)
-        organ = context if context in profiles().keys() - {"lung"} or context in REGIONS else organ
     is_open = organ in (UNSURE, ELSEWHERE) or (organ in CHEST and all(is_vague(h.value) for h in seen))
     if clause.diagnoses and explanation and is_open:
         # "A density, likely a hernia" is no lung finding; "a density, likely atelectasis" is one.
-        diagnosed = organ_of(clause.diagnoses[0], clause.tags.without(own), [organ])
+        diagnosed = organ_of(clause.diagnoses[0], clause.tags.without(own), [organ, None])
         organ = organ if diagnosed in (UNSURE, ELSEWHERE) else diagnosed
     marked = named_organ(clause.landmarks)
     if (organ == UNSURE and marked in CHEST) or (

@@ -5,31 +5,26 @@ from itertools import pairwise
 
 from radline.nlp.kinds import is_plural
 from radline.nlp.measurements import size_roles
-from radline.nlp.organs import named_organ
+from radline.nlp.organs import NEIGHBOURS, REGIONS, UNSURE, can_hold, named_organ
 from radline.nlp.syntax.clauses import Clause, outside_brackets
-from radline.nlp.text.tags import Tags
+from radline.nlp.text.tags import TRENDS, Tags, unspoken
 from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags
+from radline.nlp.words.kinship import has_habit
 from radline.nlp.words.profiles import CHEST, profiles
-
-_IN_A_BARE_NAME = (
-    "organ",
-    "side",
-    "article",
-    "level",
-    "segment",
-    "conjunction",
-    "trend",
-    "degree",
-    "trait",
-    "hedge",
-)
 
 
 def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
-    """In "liver, adrenal and bone metastases" the first two are part of the third's clause."""
+    """In "liver, adrenal and bone metastases" the first two are part of the third's clause.
+
+    Any other organ that is measured or compared by itself is a finding: "spleen larger at 17 cm".
+    """
     joined: list[Clause] = []
     for clause in clauses:
-        while joined and clause.is_joined_by("and", "comma", "or") and _is_a_list(joined[-1], clause):
+        while (
+            joined
+            and clause.is_joined_by("and", "comma", "or", "with")
+            and _is_one_clause(joined[-1], clause)
+        ):
             first = joined.pop()
             finding = first if first.is_finding else clause
             tags = Tags([*first.tags, *filter(None, [clause.conjunction]), *clause.tags])
@@ -37,19 +32,38 @@ def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
                 finding, start=first.start, end=clause.end, tags=tags, conjunction=first.conjunction
             )
         joined.append(clause)
+    for clause in joined:
+        is_news = clause.tags.has("size") or clause.tags.has("trend", *TRENDS)
+        if not clause.is_finding and is_news and clause.organ in profiles() and not clause.tags.has("normal"):
+            clause.heads = Tags([unspoken("finding", "measurement", clause.head)])
     return joined
 
 
-def _is_a_list(first: Clause, second: Clause) -> bool:
+def _is_one_clause(first: Clause, second: Clause) -> bool:
     if first.is_finding == second.is_finding:
         return False
-    if (
-        first.is_finding
-    ):  # what follows may have its own size: "nodes in the neck, 12 mm, and the groin, 9 mm"
-        return not second.tags.has("normal") and not (
-            second.tags.has("verb") and first.tags.has("verb") and not second.tags.among("size", "trend")
+    finding, organ = (first, second) if first.is_finding else (second, first)
+    if organ.tags.has("normal"):
+        return False
+    if is_plural(finding) and _can_be_anywhere(finding) and not organ.tags.has("verb"):
+        return finding.organ not in CHEST or finding.head.value == "metastasis"
+    if finding.organ in (*CHEST, UNSURE):
+        return False
+    is_alike = organ.organ in (finding.organ, *REGIONS, *NEIGHBOURS) or not can_hold(
+        organ.organ, finding.head
+    )
+    if organ is first:
+        return (is_alike or finding.is_organ_guessed) and not (
+            organ.tags.has("size") and finding.tags.has("size")
         )
-    return not first.tags.among("verb", "normal")
+    is_measured = organ.tags.has("size") and not (
+        finding.tags.has("size") or organ.tags.up_to(organ.tags.first("size")).has("conjunction", "comma")
+    )
+    return is_alike or not (is_measured or organ.tags.has("trend"))
+
+
+def _can_be_anywhere(clause: Clause) -> bool:
+    return has_habit("anywhere", [clause.head.value]) or clause.head.value == "hypodensity"
 
 
 def find_structures(text: str, clause: Clause) -> Tags:
@@ -113,17 +127,9 @@ def _members(text: str, clause: Clause, sizes: Tags) -> list[Clause]:
 
 def _organ_in(tags: Tags, clause: Clause, otherwise: str) -> str:
     """Only what can be anywhere is shared between organs."""
-    if clause.head.value not in (
-        "metastasis",
-        "lesion",
-        "cyst",
-        "nodule",
-        "mass",
-        "granuloma",
-        "hypodensity",
-    ):
+    if not _can_be_anywhere(clause):
         return clause.organ
-    named = named_organ(tags)
+    named = named_organ(tags, clause.head)
     return named if named in profiles() or named in CHEST else otherwise
 
 
@@ -131,7 +137,7 @@ def _is_another_place(last: Clause, part: Clause, sizes: Tags) -> bool:
     if part.organ != last.organ:
         return True
     these, those = (innermost(t.value for t in one.structures) for one in (last, part))
-    sides = [{t.value for t in one.tags.of("side")} for one in (last, part)]
+    sides = [{t.value for t in one.tags.of("side")} - {"both"} for one in (last, part)]
     are_both_measured = bool(sizes.within(last.start, last.end) and sizes.within(part.start, part.end))
     is_other_side = {"left", "right"} == sides[0] ^ sides[1]
     return kinship_of(these, those) < 0 or (are_both_measured and (is_other_side or bool(those)))

@@ -1,6 +1,6 @@
 """The tree of structures in organs.toml. A structure is known by its path: "liver/right lobe/segment VII"."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from radline.nlp.text.tags import Tags, tag
@@ -33,6 +33,20 @@ def is_paired(organ: str, structures: Iterable[str] = ()) -> bool:
         f"{organ}/{part}/" if part else f"{organ}/" for part in word_list("organs")[organ].get("paired", ())
     ]
     return any(f"{path}/".startswith(tuple(paired)) for path in [*structures] or [organ])
+
+
+def takes(organ: str) -> list[str] | None:
+    """The only families of finding that it can hold, or None for any."""
+    return word_list("organs").get(organ, {}).get("takes")
+
+
+def upper_limit_mm(organ: str, structures: Sequence[str]) -> float | None:
+    """Of a structure that reports measure when it is normal. None where a size can only be a lesion's."""
+    limits = word_list("organs").get(organ, {}).get("upper_mm", {})
+    path = structures[0].partition("/")[2] if structures else ""
+    while path not in limits and path and (organ in ("vessel", "heart", "bowel", "bone")):
+        path = path.rpartition("/")[0]
+    return limits.get(path)
 
 
 def noun_of(organ: str, structure: str | None = None) -> str:

@@ -63,12 +63,14 @@ def families(names: tuple[str, ...], is_spot: bool, is_many: bool, is_swarm: boo
     return weights
 
 
+def is_of_the_lung(concept: str) -> bool:
+    return concept in concepts() and concepts()[concept].is_of_the_lung and family(concept) != "other"
+
+
 def is_beyond_the_lung(concept: str) -> bool:
     """Whether naming it names another organ, as "ascites" does."""
     known = concepts().get(concept)
-    return known is not None and (
-        known.family == "other" or not (known.is_of_the_lung or (known.organ == "any" and not known.home))
-    )
+    return known is not None and not is_of_the_lung(concept) and not known.needs_an_organ
 
 
 @cache
