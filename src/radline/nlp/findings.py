@@ -10,7 +10,7 @@ from radline.nlp.organs import UNSURE
 from radline.nlp.places import PLACE_KINDS, on_side, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
-from radline.nlp.trends import read_change
+from radline.nlp.trends import read_change, read_change_elsewhere
 from radline.nlp.words.anatomy import innermost, is_paired, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts
@@ -32,7 +32,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     tags, span = clause.tags, _trimmed(report.text, clause.start, clause.end)
     names, plural = concepts_of(clause), is_plural(clause)
     measurement = None if clause.organ == "device" else read_measurement(report.text, tags, plural)
-    change = read_change(tags, measurement)
+    change = read_change_elsewhere(report.text, clause, measurement) if is_elsewhere(clause) else read_change(tags, measurement)
     if span.start == span.end or (names == ("aeration",) and change is None):
         return []
     if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):

@@ -1,9 +1,14 @@
 """Reads what a clause says about change."""
 
 from radline.domain.findings import Change, Measurement
-from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.syntax.clauses import Clause
+from radline.nlp.syntax.negation import denial_of
+from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.words.kinship import family
+from radline.nlp.words.lexicon import vocabulary
 
 _BY_WEIGHT: tuple[Change, ...] = ("new", "resolved", "worse", "better", "stable")
+_AFTER_A_CUE = 24
 _ROUNDING_MM = 1.0
 
 
@@ -23,6 +28,34 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
     if {"worse", "better"} <= set(values):
         return by_size or ("worse" if values.index("worse") < values.index("better") else "better")
     return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
+
+
+def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | None) -> Change | None:
+    """Outside the lung "enlarged" is mostly a state, and a device or an operation has its own words."""
+    tags = Tags(t for t in clause.tags if t.kind != "trend" or not _is_a_state(t, clause.tags))
+    change = read_change(tags, measurement)
+    if family(clause.head.value) not in ("device", "operation"):
+        return change
+    handled = tag(text, clause.start, clause.end, vocabulary("handling")).of("trend")
+    stated = [t for t in handled if not _is_moved_by(t, text) and denial_of(text, (t.start, t.end), clause.start, clause.end) is None]
+    if clause.organ == "device" and any(t.value == "resolved" for t in stated):
+        return "resolved"
+    if any(t.value == "new" for t in stated) and change != "stable":
+        return "new"
+    return change if change == "stable" or (change, clause.organ) == ("resolved", "device") else None
+
+
+def _is_moved_by(cue: Tag, text: str) -> bool:
+    """A tube that is "withdrawn 2 cm" is still in."""
+    following = tag(text, cue.end, cue.end + _AFTER_A_CUE).first("size", "conjunction", "organ")
+    return cue.value == "resolved" and following is not None and following.kind == "size"
+
+
+def _is_a_state(trend: Tag, tags: Tags) -> bool:
+    if trend.is_a("likeness"):
+        return not (tags.before(trend, 1).among("verb", "conjunction", "finding") or tags.among("time", "date")) and bool(tags.past(trend).has("finding"))
+    is_a_change = tags.before(trend, 1).has_a("perfect") or tags.among("time", "date", "partly")
+    return trend.is_a("state") and not is_a_change
 
 
 def _meaning(trend: Tag, tags: Tags) -> str | None:

@@ -34,6 +34,6 @@ WordClass = Literal[
     "both-lungs", "two-sided-zone", "bare-both", "counting-side", "largest", "confining", "pleural-lining",
     "bare-ground-glass", "list-heading", "cross-reference", "attribute-key", "description-key",
     "change-key", "repeat", "another-exam", "advising", "imperative", "grading-scheme",
-    "wide-exam", "state", "disease-ending", "no-disease", "no-noun",
+    "wide-exam", "state", "likeness", "perfect", "disease-ending", "no-disease", "no-noun",
 ]  # fmt: skip
 """A key of classes.toml."""
