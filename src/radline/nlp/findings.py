@@ -32,7 +32,11 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     tags, span = clause.tags, _trimmed(report.text, clause.start, clause.end)
     names, plural = concepts_of(clause), is_plural(clause)
     measurement = None if clause.organ == "device" else read_measurement(report.text, tags, plural)
-    change = read_change_elsewhere(report.text, clause, measurement) if is_elsewhere(clause) else read_change(tags, measurement)
+    change = (
+        read_change_elsewhere(report.text, clause, measurement)
+        if is_elsewhere(clause)
+        else read_change(tags, measurement)
+    )
     if span.start == span.end or (names == ("aeration",) and change is None):
         return []
     if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):

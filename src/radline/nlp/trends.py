@@ -37,7 +37,11 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
     if family(clause.head.value) not in ("device", "operation"):
         return change
     handled = tag(text, clause.start, clause.end, vocabulary("handling")).of("trend")
-    stated = [t for t in handled if not _is_moved_by(t, text) and denial_of(text, (t.start, t.end), clause.start, clause.end) is None]
+    stated = [
+        t
+        for t in handled
+        if not _is_moved_by(t, text) and denial_of(text, (t.start, t.end), clause.start, clause.end) is None
+    ]
     if clause.organ == "device" and any(t.value == "resolved" for t in stated):
         return "resolved"
     if any(t.value == "new" for t in stated) and change != "stable":
@@ -53,7 +57,9 @@ def _is_moved_by(cue: Tag, text: str) -> bool:
 
 def _is_a_state(trend: Tag, tags: Tags) -> bool:
     if trend.is_a("likeness"):
-        return not (tags.before(trend, 1).among("verb", "conjunction", "finding") or tags.among("time", "date")) and bool(tags.past(trend).has("finding"))
+        return not (
+            tags.before(trend, 1).among("verb", "conjunction", "finding") or tags.among("time", "date")
+        ) and bool(tags.past(trend).has("finding"))
     is_a_change = tags.before(trend, 1).has_a("perfect") or tags.among("time", "date", "partly")
     return trend.is_a("state") and not is_a_change
 

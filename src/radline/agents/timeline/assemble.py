@@ -49,7 +49,11 @@ def _time(report: Report) -> str | None:
 def _findings(history: History, group: ProposedGroup) -> tuple[Finding, ...]:
     return tuple(
         history.findings[member.index].model_copy(
-            update={"link": member.link, "organ": member.organ or history.findings[member.index].organ, "place": member.place or history.findings[member.index].place}
+            update={
+                "link": member.link,
+                "organ": member.organ or history.findings[member.index].organ,
+                "place": member.place or history.findings[member.index].place,
+            }
         )
         for member in sorted(group.members, key=lambda member: member.index)
     )
