@@ -57,3 +57,13 @@ def made(exams, *rows, **fields):
         for one, text in zip(columns, texts, strict=True)
     ]
     return Chart(Timeline(patient_id="P1", reports=columns, groups=groups, **fields), reports)
+
+
+def crowd():
+    """Sixty rows: forty cysts, nineteen stable nodules, and last of all one new lesion."""
+    same = {"size_mm": 8, "change": "stable"}
+    return [
+        *(row(f"renal cyst {n}", "kidney", "cyst", same, same) for n in range(40)),
+        *(row(f"lung nodule {n}", "lung", "nodule", same, same) for n in range(19)),
+        row("frontal lesion", "brain", "lesion", None, {"size_mm": 6, "change": "new"}),
+    ]

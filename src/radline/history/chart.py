@@ -8,7 +8,7 @@ from functools import cached_property
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.reports import Report
-from radline.domain.timelines import Exam, Timeline
+from radline.domain.timelines import Absence, Exam, Timeline
 from radline.history.grid import Cell, Row, grid
 from radline.history.outcomes import outcomes_by
 from radline.nlp.layout.exams import Modality, covers_chest, exam_title, modalities, modality, reaches
@@ -120,11 +120,13 @@ class Chart:
             report_id=exam.report_id, date=exam.date, start=start, end=start + len(quote), quote=quote
         )
 
-    def cite_item(self, item: Finding | Recommendation) -> Citation:
+    def cite_item(self, item: Finding | Recommendation | Absence) -> Citation:
         return self.cite(self.exam(item.report_id), item.evidence[0].start, item.evidence[0].end)
 
     def cite_cells(self, *cells: Cell) -> tuple[Citation, ...]:
-        return tuple(dict.fromkeys(self.cite_item(cell.measured or cell.findings[0]) for cell in cells))
+        return tuple(
+            dict.fromkeys(self.cite_item(cell.absence or cell.measured or cell.findings[0]) for cell in cells)
+        )
 
     def find(
         self, pattern: re.Pattern[str], exams: Iterable[Exam], asserted: bool = True

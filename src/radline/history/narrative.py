@@ -1,6 +1,7 @@
 """A history in sentences, each with its citations: a row's course, its growth, and advice."""
 
 import datetime
+from collections.abc import Iterable
 
 from radline.domain.answers import Statement
 from radline.domain.corrections import Action
@@ -18,7 +19,9 @@ _MOST_TOLD = 3
 def seen(cell: Cell) -> str:
     """Such as "9 mm (worse) on 2024-02-06"."""
     if cell.size and cell.change != "resolved":
-        return f"{cell.size}{f' ({cell.word})' if cell.change else ''} on {cell.exam.date}"
+        return f"{cell.size}{f' ({cell.word})' if cell.state != 'present' else ''} on {cell.exam.date}"
+    if cell.is_malpositioned and cell.tip:
+        return f"{cell.word} (tip {cell.tip}) on {cell.exam.date}"
     # A report says that a thing is gone, seldom when it went.
     return f"{cell.word} {'by' if cell.change == 'resolved' else 'on'} {cell.exam.date}"
 
@@ -44,9 +47,44 @@ def course(chart: Chart, row: Row) -> Statement:
         for cell in (row.mentioned[0], *turning_point(row.measured), *row.measured[-1:], row.mentioned[-1])
     }
     cells = [cell for cell in row.mentioned if id(cell) in told]
-    since = "; not mentioned since" if row.outcome == "not mentioned" else ""
-    text = f"{capital(row.group.name)}: {', '.join(map(seen, cells))}{since}."
-    return Statement(text=text, citations=chart.cite_cells(*cells))
+    after = [*filter(None, (ending(chart, row), diagnosis(row)))]
+    since = ["not mentioned since"] if row.outcome == "not mentioned" else []
+    text = "; ".join([", ".join(map(seen, cells)), *since, *(one.text for one in after)])
+    citations = (*chart.cite_cells(*cells), *(citation for one in after for citation in one.citations))
+    return Statement(text=f"{capital(row.group.name)}: {text}.", citations=tuple(dict.fromkeys(citations)))
+
+
+def ending(chart: Chart, row: Row) -> Statement | None:
+    """A denial or a resection, which ends a row without being one of its findings. It is a phrase."""
+    known = row.group.outcome
+    if row.outcome == "absent" and row.denial:
+        return Statement(text=seen(row.denial), citations=chart.cite_cells(row.denial))
+    if row.outcome == "resected" and row.mentioned[-1].word != "resected" and known and known.resected:
+        when = f" by {known.resected_by}" if known.resected_by else ""
+        return Statement(text=f"resected{when}", citations=known.resected.citations)
+    return None
+
+
+def diagnosis(row: Row) -> Statement | None:
+    """A phrase, in the pathologist's words."""
+    known = row.group.outcome
+    if not (known and known.diagnosis):
+        return None
+    words = " ".join(known.diagnosis.text.split()).rstrip(".")
+    return Statement(text=f"pathology: {words}", citations=known.diagnosis.citations)
+
+
+def outcome_statements(chart: Chart, row: Row) -> list[Statement]:
+    """The phrases that go beside a row's name: its diagnosis, with the wait for it, and its resection."""
+    known, found = row.group.outcome, diagnosis(row)
+    if found and known and (days := known.days_to_diagnosis):
+        wait = f", {days} day{'s' if days > 1 else ''} after it was first seen"
+        found = found.model_copy(update={"text": found.text + wait})
+    return [*filter(None, (found, ending(chart, row) if row.outcome == "resected" else None))]
+
+
+def organ_names(organs: Iterable[str]) -> str:
+    return "; ".join(profiles()[organ].title.lower() for organ in organs)
 
 
 def growth_statements(chart: Chart, row: Row) -> list[Statement]:

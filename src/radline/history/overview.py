@@ -2,9 +2,10 @@
 
 from functools import cached_property
 
-from radline.domain.timelines import IndexEntry
+from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.attention import is_gone, is_nodule
 from radline.history.chart import Chart
+from radline.history.concern import is_minor, news, weight
 from radline.history.followups import FollowUp, follow_ups
 from radline.history.grid import Row
 from radline.history.growth import growth
@@ -26,12 +27,45 @@ class Overview:
         """The nodules and masses, those of most concern first."""
         return sorted(filter(is_nodule, self.chart.rows), key=self._concern, reverse=True)
 
+    @cached_property
+    def minor(self) -> set[Row]:
+        """The trivial rows. One that pending advice may be about, or that a person corrected, is not."""
+        advised = {(item.advice.organ, item.exam.report_id) for item in self.follow_ups if not item.outcome}
+        corrected = _corrected(self.chart.timeline)
+        return {
+            row
+            for row in self.chart.rows
+            if is_minor(self.chart, row)
+            and row.group.name not in corrected
+            and not any((row.group.organ, f.report_id) in advised for f in row.group.findings)
+        }
+
+    @cached_property
+    def news(self) -> dict[Row, str]:
+        """The rows that are new or worse, and the word for each."""
+        rows = (row for row in self.chart.rows if row not in self.minor)
+        return {row: word for row in rows if (word := news(self.chart, row))}
+
+    @cached_property
+    def ranked(self) -> list[Row]:
+        """Every row, those of most concern first, whatever the organ."""
+
+        def concern(row: Row) -> tuple[bool, bool, int, float]:
+            remains = not is_gone(row) and row.outcome != "absent"
+            matters = row not in self.minor
+            return remains, matters, weight(self.chart, row, self.news.get(row)) if matters else 0, _size(row)
+
+        return sorted(self.chart.rows, key=concern, reverse=True)
+
     def index_entry(self) -> IndexEntry:
         timeline, rows, lead = self.chart.timeline, self.chart.rows, ""
         if rows:
-            row = next((row for row in self.nodules if not is_gone(row)), rows[0])
+            row = self.ranked[0]
             latest = row.mentioned[-1]
-            lead = ", ".join(filter(None, (row.group.name, latest.size, latest.change)))
+            state = latest.word if latest.state != "present" else None
+            if row.outcome not in ("present", "not mentioned"):
+                state = row.outcome
+            lead = ", ".join(filter(None, (row.group.name, latest.size, state)))
         flags = sum(bool(correction.flag) for correction in timeline.corrections)
         return IndexEntry(
             patient_id=timeline.patient_id,
@@ -46,8 +80,18 @@ class Overview:
         )
 
     def _concern(self, row: Row) -> tuple[bool, int, float]:
-        weight = sum(remark.weight for remark in remarks(self.chart, row))
+        stated = sum(remark.weight for remark in remarks(self.chart, row))
         has_grown = any(step.grew for step in growth(self.chart, row).steps)
         if has_grown or row.mentioned[-1].change in ("worse", "new"):
-            weight += _WEIGHT_OF_CHANGE
-        return not is_gone(row), weight, (row.measured[-1].size_mm or 0) if row.measured else 0
+            stated += _WEIGHT_OF_CHANGE
+        return not is_gone(row), stated, _size(row)
+
+
+def _size(row: Row) -> float:
+    return (row.measured[-1].size_mm or 0) if row.measured else 0
+
+
+def _corrected(timeline: Timeline) -> set[str]:
+    """The names of the rows that a standing correction speaks of."""
+    standing = [correction.description for correction in timeline.corrections if not correction.undone]
+    return {group.name for group in timeline.groups if any(group.name in words for words in standing)}

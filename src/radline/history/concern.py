@@ -1,0 +1,98 @@
+"""How much a row matters: whether it is news, whether it is minor, and its rank among other organs' rows."""
+
+import re
+from functools import cache
+from typing import Any
+
+from radline.domain.findings import Finding
+from radline.history.chart import Chart
+from radline.history.grid import Row
+from radline.history.growth import growth
+from radline.history.remarks import remarks
+from radline.nlp.words.kinship import family, is_vague
+from radline.nlp.words.lexicon import word_list
+
+ALARMING = ("malpositioned", "worse", "recurrent", "new")
+"""The states of a cell that make it news."""
+_NEWS_LASTS_DAYS = 183
+
+
+def _lists() -> dict[str, Any]:
+    return word_list("concern", __package__)
+
+
+@cache
+def _worries() -> re.Pattern[str]:
+    return re.compile(rf"(?<!non.)\b(?:{'|'.join(_lists()['worries'])})", re.IGNORECASE)
+
+
+def _is_among(concept: str, names: list[str]) -> bool:
+    return concept in names or family(concept) in names
+
+
+def _is_of_a_minor_kind(finding: Finding, organ: str) -> bool:
+    minor = _lists()["minor"]
+    names = [*minor["any"], *minor.get(organ, ())]
+    definite = [concept for concept in finding.concepts if not is_vague(concept)] or finding.concepts
+    if definite and all(_is_among(concept, names) for concept in definite):
+        return True
+    # A concept can be as broad as "neoplasm", and then only the report's own noun tells.
+    noun = finding.type.lower().removesuffix(")").removesuffix("s")
+    return len(definite) == 1 and " or " not in noun and noun.rpartition("(")[2] in names
+
+
+def is_serious(row: Row) -> bool:
+    return any(_is_among(name, _lists()["serious"]) for f in row.group.findings for name in f.concepts)
+
+
+def is_minor(chart: Chart, row: Row) -> bool:
+    """Of a trivial kind, and nothing that a report or a person said of it calls for a look."""
+    findings, last = row.group.findings, row.mentioned[-1]
+    # A later report may say only "the lesion" of what an earlier one called a cyst.
+    named = [f for f in findings if not all(map(is_vague, f.concepts))] or findings
+    if not all(_is_of_a_minor_kind(finding, row.group.organ) for finding in named):
+        return False
+    stands_out = (
+        last.state in ALARMING
+        or last.is_uncertain
+        or last.scores
+        or last.suv
+        or row.group.outcome
+        or any((f.size_mm or 0) > _lists()["largest_minor_mm"] for f in findings)
+        or any(cell.is_doubtful or cell.corrected_by or cell.change == "worse" for cell in row.mentioned)
+        or (len(row.measured) > 1 and any(step.grew for step in growth(chart, row).steps))
+        or any(found for cell in row.mentioned[-2:] for found in chart.find_in(_worries(), cell))
+        or any(remarks(chart, row))
+    )
+    return not stands_out
+
+
+def news(chart: Chart, row: Row) -> str | None:
+    """One of `ALARMING`, or "first reported", when that is the latest word on the row and is recent."""
+    last = row.mentioned[-1]
+    is_old = (chart.exams[-1].date - last.exam.date).days > _NEWS_LASTS_DAYS
+    # A film's silence does not outdate a scan.
+    is_outdated = any(
+        chart.modality(cell.exam) != "X-ray" or chart.modality(last.exam) == "X-ray"
+        for cell in row.since
+        if cell.state != "failed"
+    )
+    if is_old or is_outdated or row.outcome not in ("present", "not mentioned"):
+        return None
+    if last.state in ALARMING:
+        return last.state
+    step = growth(chart, row).since_last if len(row.measured) > 1 else None
+    if step and step.later is last and step.grew:
+        return "worse"
+    is_first = len(row.mentioned) == 1 and not last.change and last.exam.date > chart.exams[0].date
+    return "first reported" if is_first and (row.is_lesion or is_serious(row)) else None
+
+
+def weight(chart: Chart, row: Row, told: str | None) -> int:
+    """A lesion that changes outranks one that stays, which outranks a change in anything slighter."""
+    known = row.group.outcome
+    result = known.result if known else None
+    kind = 0 if result == "benign" else 3 if is_serious(row) else 2 if row.is_lesion else 0
+    change = 9 if told == "malpositioned" else 0 if told is None else 4 if kind else 1
+    stated = sum(remark.weight for remark in remarks(chart, row)) + (4 if result == "malignant" else 0)
+    return kind + change + stated
