@@ -1,15 +1,32 @@
-"""A timeline with keyed pseudonyms, shifted dates and no free text."""
+"""A timeline with keyed pseudonyms, shifted dates and no free text.
 
+Every object is built anew from the fields that are named here, so a field that is added later is left out
+until someone decides that it is safe. A word passes only if one of Radline's lists has it.
+"""
+
+import datetime
 import hmac
-from datetime import timedelta
+import re
+from collections.abc import Container, Iterable
+from functools import cache
+from typing import Any
 
-from radline.domain.findings import Finding, Link, Recommendation
-from radline.domain.timelines import Exam, Group, Pathology, Timeline
+from radline.domain.answers import Citation, Statement
+from radline.domain.findings import Device, Finding, Link, Place, Recommendation, Score, Site
+from radline.domain.reports import Frozen
+from radline.domain.timelines import Absence, Exam, Group, Outcome, Pathology, Specimen, Timeline
 from radline.nlp.layout.exams import modality
 from radline.nlp.linking.names import name_findings, numbered
-from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.lexicon import concepts, word_list
+from radline.nlp.words.profiles import CHEST, profiles
 
 _LONGEST_SHIFT_DAYS = 730
+_SECTIONS = ("findings", "impression", "addendum", "recommendation")
+_CATEGORY = re.compile(
+    r"[<>]?\d{1,3}(?:\.\d{1,2})?%|[0-6][ABCX]?|(?:IV|I{1,3})(?:[ABCF][1-3]?)?|M|NC|TIV|X"
+    r"|(?:(?:y?[cp]|mr|r)?[TNM](?:[0-4][a-d]?|is|[xX])){1,3}"
+)
+"""The value of a score: a percentage, a grade, a stage or a TNM class."""
 
 
 class Pseudonyms:
@@ -23,54 +40,182 @@ class Pseudonyms:
         return "p" + hmac.new(self._key, "\0".join(identity).encode(), "sha256").hexdigest()[:16]
 
     def apply(self, timeline: Timeline) -> Timeline:
-        patient = timeline.patient_id
-        shift = timedelta(days=1 + int(self.of("shift", patient)[1:], 16) % _LONGEST_SHIFT_DAYS)
+        return _Copier(self, timeline.patient_id).timeline(timeline)
 
-        def exam(one: Exam) -> Exam:
-            report_id = self.of("report", patient, one.report_id)
-            return Exam(
-                report_id=report_id, date=one.date - shift, exam=modality(one.exam), status=one.status
-            )
 
-        def advice(one: Recommendation) -> Recommendation:
-            hidden = {
-                "report_id": self.of("report", patient, one.report_id),
-                "text": "",
-                "condition": one.condition and "stated",
-            }
-            return one.model_copy(update=hidden)
+class _Copier:
+    """Makes one patient's pseudonymised copies."""
 
-        rows = [[self._finding(patient, finding) for finding in group.findings] for group in timeline.groups]
-        names = numbered([name_findings(findings) for findings in rows])  # a model's name is free text
+    def __init__(self, pseudonyms: Pseudonyms, patient_id: str) -> None:
+        self._of, self._patient = pseudonyms.of, patient_id
+        days = 1 + int(self._of("shift", patient_id)[1:], 16) % _LONGEST_SHIFT_DAYS
+        self._shift = datetime.timedelta(days=days)
+
+    def timeline(self, timeline: Timeline) -> Timeline:
+        rows = [tuple(map(self._finding, group.findings)) for group in timeline.groups]
+        names = numbered([name_findings(findings) for findings in rows])
         return Timeline(
-            patient_id=self.of("patient", patient),
-            reports=tuple(map(exam, timeline.reports)),
-            pathology=tuple(Pathology(**dict(exam(one))) for one in timeline.pathology),
-            groups=tuple(
-                Group(id=self.of("row", group.id), name=name, findings=tuple(findings))
-                for group, name, findings in zip(timeline.groups, names, rows, strict=True)
-            ),
-            followups=tuple(map(advice, timeline.followups)),
-            referrals=tuple(map(advice, timeline.referrals)),
+            patient_id=self._of("patient", self._patient),
+            reports=tuple(Exam(**self._exam(exam)) for exam in timeline.reports),
+            pathology=tuple(map(self._pathology, timeline.pathology)),
+            groups=tuple(map(self._group, timeline.groups, names, rows)),
+            followups=tuple(map(self._advice, timeline.followups)),
+            referrals=tuple(map(self._advice, timeline.referrals)),
+            organs=timeline.organs and _among(timeline.organs, _organs()),
             grouped_by=timeline.grouped_by,
         )
 
-    def _finding(self, patient: str, finding: Finding) -> Finding:
-        """A type in words outside our lists was cut from the report, so it goes too."""
-        is_ours = all(name in concepts() for name in finding.concepts)
-        kind: dict[str, object] = {} if is_ours else {"type": "finding", "concepts": ("finding",)}
-        if finding.corrected_by:  # a person's name, and their own words
-            kind = {
-                "type": finding.concepts[0],
-                **kind,
-                "corrected_by": "a person",
-                "link": Link(reason="by hand"),
-            }
-        return finding.model_copy(
-            update={
-                "report_id": self.of("report", patient, finding.report_id),
-                "text": "",
-                "device": None,
-                **kind,
-            }
+    def _report(self, report_id: str) -> str:
+        return self._of("report", self._patient, report_id)
+
+    def _exam(self, exam: Exam) -> dict[str, Any]:
+        """Without its time of day, which no shift of whole days hides."""
+        return {
+            "report_id": self._report(exam.report_id),
+            "date": exam.date - self._shift,
+            "exam": modality(exam.exam),
+            "status": exam.status,
+            "covers": exam.covers and _among(exam.covers, _organs()),
+        }
+
+    def _pathology(self, report: Pathology) -> Pathology:
+        specimens = (
+            Specimen(
+                organ=one.organ if one.organ in _organs() else None,
+                place=_place(one.place),
+                result=one.result,
+                citations=self._citations(one.citations),
+                group_id=one.group_id and self._of("row", one.group_id),
+            )
+            for one in report.specimens
         )
+        return Pathology(
+            **self._exam(report), organs=_among(report.organs, _organs()), specimens=tuple(specimens)
+        )
+
+    def _group(self, group: Group, name: str, findings: tuple[Finding, ...]) -> Group:
+        return Group(
+            id=self._of("row", group.id),
+            name=name,
+            organ=_organ(group.organ),
+            findings=findings,
+            absent=tuple(
+                Absence(report_id=self._report(one.report_id), text="", evidence=one.evidence)
+                for one in group.absent
+            ),
+            outcome=group.outcome and self._outcome(group.outcome),
+        )
+
+    def _outcome(self, outcome: Outcome) -> Outcome:
+        def wordless(statement: Statement | None) -> Statement | None:
+            return statement and Statement(text="", citations=self._citations(statement.citations))
+
+        return Outcome(
+            resected=wordless(outcome.resected),
+            resected_by=outcome.resected_by and outcome.resected_by - self._shift,
+            diagnosis=wordless(outcome.diagnosis),
+            **_fields(outcome, "result", "days_to_diagnosis"),
+        )
+
+    def _citations(self, citations: Iterable[Citation]) -> tuple[Citation, ...]:
+        return tuple(
+            Citation(
+                report_id=self._report(c.report_id),
+                date=c.date - self._shift,
+                start=c.start,
+                end=c.end,
+                quote="",
+            )
+            for c in citations
+        )
+
+    def _advice(self, advice: Recommendation) -> Recommendation:
+        return Recommendation(
+            report_id=self._report(advice.report_id),
+            text="",
+            test=advice.test if _words(advice.test) <= _advice_words() else advice.kind,
+            organ=_organ(advice.organ),
+            condition=advice.condition and "stated",
+            **_fields(
+                advice, "evidence", "kind", "months", "days", "earliest_days", "optional", "urgent", "method"
+            ),
+        )
+
+    def _finding(self, finding: Finding) -> Finding:
+        listed = _among(finding.concepts, concepts()) or ("finding",)
+        density = finding.density if finding.density in word_list("anatomy")["density"] else None
+        is_listed = _words(finding.type) <= _words(" ".join((*listed, density or "", "and or")))
+        device, link = finding.device, finding.link
+        return Finding(
+            report_id=self._report(finding.report_id),
+            text="",
+            type=finding.type if is_listed and not finding.corrected_by else listed[0],
+            concepts=listed,
+            organ=_organ(finding.organ),
+            place=_place(finding.place),
+            section=finding.section if finding.section in _SECTIONS else "findings",
+            density=density,
+            traits=_among(finding.traits, word_list("anatomy")["trait"]),
+            scores=tuple(filter(None, map(_score, finding.scores))),
+            device=device and Device(tip=device.tip and "stated", is_malpositioned=device.is_malpositioned),
+            link=link and Link(reason="by hand" if finding.corrected_by else "", doubtful=link.doubtful),
+            corrected_by=finding.corrected_by and "a person",
+            **_fields(finding, "evidence", "size_mm", "short_axis_mm", "suv", "measurement", "change"),
+            **_fields(finding, "uncertain", "series", "image", "plural", "count", "needs_row", "method"),
+        )
+
+
+def _fields(source: Frozen, *names: str) -> dict[str, Any]:
+    """For numbers, flags, closed sets of words, and the method's name, which comes from the settings."""
+    return {name: getattr(source, name) for name in names}
+
+
+def _among(names: Iterable[str], listed: Container[str]) -> tuple[str, ...]:
+    return tuple(name for name in names if name in listed)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\s()]+", text))
+
+
+def _organ(name: str) -> str:
+    return name if name in _organs() else "other"
+
+
+def _place(place: Place) -> Place:
+    anatomy = word_list("anatomy")
+    levels = (*anatomy["level"], *anatomy["zone"])
+    return Place(
+        sites=tuple(
+            Site(side=site.side, level=site.level if site.level in levels else None, is_lobe=site.is_lobe)
+            for site in place.sites
+        ),
+        segment=_among(place.segment, anatomy["segment"]),
+        structures=_among(place.structures, _structures()),
+    )
+
+
+def _score(score: Score) -> Score | None:
+    scheme = word_list("scores", "radline.nlp.attributes").get(score.name)
+    if scheme is None:
+        return None
+    is_plain = _CATEGORY.fullmatch(score.value) or score.value in scheme.get("spellings", {}).values()
+    return Score(name=score.name, value=score.value if is_plain else "stated")
+
+
+@cache
+def _organs() -> frozenset[str]:
+    return frozenset((*profiles(), *CHEST))
+
+
+@cache
+def _structures() -> frozenset[str]:
+    organs = word_list("organs").items()
+    return frozenset(f"{organ}/{path}" for organ, entry in organs for path in entry.get("parts", ()))
+
+
+@cache
+def _advice_words() -> frozenset[str]:
+    return frozenset(
+        word for table in word_list("advice").values() for name in table for word in _words(name)
+    )
