@@ -3,8 +3,10 @@ from pathlib import Path
 
 from pypdf import PdfReader
 from support import reports, store_histories, write_csv
+from support.made import DENIED, crowd, exam, made, row, said
 
 from radline import build_timeline
+from radline.domain.timelines import Outcome
 from radline.history.chart import Chart
 from radline.history.overview import Overview
 from radline.views.pages import patient_page
@@ -16,6 +18,10 @@ def open_patient(page, history, failed=()):
         e.model_copy(update={"status": "failed"}) if e.report_id in failed else e for e in timeline.reports
     ]
     chart = Chart(timeline.model_copy(update={"reports": exams}), history)
+    show(page, chart)
+
+
+def show(page, chart):
     Path("page.html").write_text(patient_page(Overview(chart)), "utf-8")
     page.goto(Path("page.html").resolve().as_uri())
 
@@ -89,3 +95,40 @@ def test_the_visit_sheet_is_one_page_and_quotes_the_latest_impression(page):
     page.get_by_role("button", name="Print visit sheet").click()
     (sheet,) = PdfReader(BytesIO(page.pdf(prefer_css_page_size=True))).pages
     assert "Nodule of 24 mm. CT in 12 months is advised." in " ".join(sheet.extract_text().split())
+
+
+def test_of_sixty_rows_the_new_one_is_on_the_first_screen_and_folded_ones_are_found(page):
+    show(page, made(2, *crowd()))
+    names = page.locator("th[scope=row]:visible")
+    assert (names.count(), names.first.inner_text()) == (20, "Frontal lesion brain")
+    assert names.first.bounding_box()["y"] < 400
+    page.get_by_label("Find a row").fill("cyst 17")
+    assert names.all_inner_texts() == ["Renal cyst 17 kidney"]
+    page.get_by_label("Find a row").fill("")
+    page.get_by_role("button", name="Minor and unchanged (40)").click()
+    assert names.count() == 60
+
+
+def test_films_of_one_day_show_their_times_and_a_denial_is_a_click_away(page):
+    films = [
+        exam("2020-01-01", "XR CHEST", time=time, covers=["lung", "device"]) for time in ("06:10", "14:30")
+    ]
+    low = {"device": {"tip": "right main bronchus", "is_malpositioned": True}}
+    head = exam("2020-01-02", "CT HEAD", time="09:00", covers=["brain"])
+    rows = row("pneumothorax", "lung", "pneumothorax", {}, DENIED), row("tube", "device", "device", {}, low)
+    show(page, made([*films, head], *rows, organs=["lung", "device", "brain"]))
+    assert page.locator("thead time").all_inner_texts() == ["06:10", "14:30"]
+    assert page.locator(".of-news td").all_text_contents() == [
+        *("● present", "⚠ malpositioned tip right main bronchus", "not imaged")
+    ]
+    assert "covers only: lungs and pleura; lines" in page.locator(".scope").inner_text()
+    page.get_by_role("button", name="absent").click()
+    assert page.locator(".quoted").all_inner_texts() == ["No pneumothorax"]
+
+
+def test_a_row_shows_what_is_stated_of_it_and_its_diagnosis(page):
+    stated = {"size_mm": 24, "short_axis_mm": 15, "suv": 8.1, "scores": [{"name": "Deauville", "value": "5"}]}
+    known = Outcome(diagnosis=said("<b>Lymphoma"), days_to_diagnosis=12)
+    show(page, made(1, row("subcarinal node", "node", "lymph node", stated, outcome=known)))
+    assert page.locator(".cell small").inner_text() == "short axis 15 mm, SUV 8.1, Deauville 5"
+    assert page.locator(".outcome").inner_text().startswith("Pathology: <b>Lymphoma, 12 days")

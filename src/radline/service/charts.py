@@ -39,6 +39,13 @@ def read_chart(
     return Chart(timeline, state["reports"]) if timeline.reports else None
 
 
+def load_chart(patient_id: str, settings: Settings) -> Chart:
+    with existing_store(settings) as store, store.transaction(writes=False):
+        chart = read_chart(store, patient_id, None, chosen_organs(settings.organs))
+    assert chart  # only an earlier day can leave none
+    return chart
+
+
 @contextmanager
 def open_cohort(settings: Settings) -> Iterator[Cohort]:
     """All that is read inside it is of one moment."""

@@ -11,20 +11,23 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from radline.domain.answers import Citation, Statement
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
-from radline.domain.timelines import IndexEntry
+from radline.domain.timelines import Absence, IndexEntry
 from radline.history.grid import Row, advice_label
-from radline.history.narrative import advice_statement, growth_statements
+from radline.history.narrative import advice_statement, growth_statements, outcome_statements
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression, summary
 from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
+from radline.views.sections import scope_notice, sections, sheets, spoken_of, times
 from radline.views.size_chart import size_chart
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
+_EXAMS_PER_SHEET = 10
 
 
 def page_path(patient_id: str) -> str:
@@ -53,21 +56,26 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
     advice: dict[str, list[Recommendation]] = {}
     for item in (*timeline.followups, *timeline.referrals):
         advice.setdefault(item.report_id, []).append(item)
+    shown = sections(overview)
+    charted = [row for row in overview.ranked if len(row.measured) > 1 and row not in overview.minor]
+    documents = (*chart.exams, *timeline.pathology)
     return {
         "timeline": timeline,
         "summary": summary(overview, today) if today else timeline.summary,
         "today": today,
         "rows": chart.rows,
+        "sections": shown,
+        "outcomes": {row: outcome_statements(chart, row) for row in chart.rows if row.group.outcome},
+        "times": times(chart.exams),
+        "every_exam": slice(None),
+        "sheets": sheets(len(chart.exams), _EXAMS_PER_SHEET),
+        "scope": scope_notice(timeline),
         "advice": advice,
         "texts": chart.texts,
-        "grown": [
-            (row.group.name, size_chart(chart, row), growth_statements(chart, row))
-            for row in dict.fromkeys((*overview.nodules, *chart.rows))
-            if len(row.measured) > 1
-        ],
+        "grown": [(row.group.name, size_chart(chart, row), growth_statements(chart, row)) for row in charted],
         "plans": [advice_statement(chart, item, today) for item in reversed(overview.follow_ups)],
         "impression": latest_impression(chart),
-        "columns": {exam.report_id: at for at, exam in enumerate(chart.exams)},
+        "columns": {exam.report_id: at for at, exam in enumerate(documents)},
     }
 
 
@@ -75,7 +83,24 @@ def index_page(entries: Sequence[IndexEntry], notices: Sequence[str] = ()) -> It
     return environment().get_template("index.html").generate(entries=entries, notices=notices)
 
 
-def _ranges(quotes: Iterable[Finding | Recommendation]) -> str:
+def _by_report(statement: Statement) -> Iterable[list[Citation]]:
+    cited: dict[str, list[Citation]] = {}
+    for citation in statement.citations:
+        cited.setdefault(citation.report_id, []).append(citation)
+    return cited.values()
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def _last_word(row: Row) -> str:
+    """For a row whose last mention may have scrolled out of view."""
+    cell = (row.denial if row.outcome == "absent" else None) or row.mentioned[-1]
+    return f"{'last seen' if row.outcome == 'not mentioned' else cell.word} {_day(cell.exam.date)}"
+
+
+def _ranges(quotes: Iterable[Finding | Recommendation | Absence]) -> str:
     return " ".join(f"{span.start}-{span.end}" for quote in quotes for span in quote.evidence)
 
 
@@ -127,11 +152,14 @@ def environment() -> Environment:
     made.globals.update(asset=_asset, policy=_policy, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT))
     made.filters.update(
         modality=modality,
+        by_report=_by_report,
+        last_word=_last_word,
         ranges=_ranges,
+        spoken_of=spoken_of,
         spark_points=_spark_points,
         advice_label=advice_label,
         page_path=page_path,
         draft_lines=draft_lines,
-        day=lambda day: f"{day.day} {day:%b %Y}",
+        day=_day,
     )
     return made

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from radline.domain.timelines import Timeline
+from radline.domain.findings import Finding
+from radline.domain.timelines import Outcome, Timeline
 from radline.history.grid import Cell, Row
 from radline.nlp.layout.exams import modality
+from radline.nlp.words.profiles import CHEST
+from radline.views.sections import times
 
 
 class Column(NamedTuple):
@@ -35,6 +38,28 @@ class Table:
 class _Mention(NamedTuple):
     row: Row
     cell: Cell
+
+
+_STRUCTURE = "Its place in the anatomy, such as liver/right lobe/segment VII; several are parted by |"
+_COARSE_OUTCOMES = {"removed": "resolved", "absent": "not mentioned"}
+"""Programs rely on the four values of `tracked.outcome`."""
+
+
+def _structures(findings: Iterable[Finding]) -> str:
+    paths = (path for finding in findings for path in finding.place.structures or _lobes(finding))
+    return " | ".join(dict.fromkeys(paths))
+
+
+def _lobes(finding: Finding) -> Iterator[str]:
+    for site in finding.place.sites if finding.organ in CHEST else ():
+        if site.level:
+            yield "lung/" + " ".join(
+                filter(None, (site.side, site.level, "lobe" if site.is_lobe else "zone"))
+            )
+
+
+def _known(row: Row) -> Outcome:
+    return row.group.outcome or Outcome()
 
 
 def _advice(timeline: Timeline, _: list[Row]) -> Iterator[tuple[Any, ...]]:
@@ -83,6 +108,22 @@ FINDINGS = Table(
             "The report's words",
             lambda s: " | ".join(filter(None, (" ".join(f.text.split()) for f in s.cell.findings))),
         ),
+        Column("organ", "Such as lung, node, liver or device", lambda s: s.row.group.organ),
+        Column("structure", _STRUCTURE, lambda s: _structures(s.cell.findings)),
+        Column("short_axis_mm", "The short axis, if stated", lambda s: s.cell.short_axis_mm),
+        Column("suv", "The standardised uptake value, if stated", lambda s: s.cell.suv),
+        Column(
+            "scores",
+            "As stated, such as LI-RADS 5; several are parted by |",
+            lambda s: " | ".join(s.cell.scores),
+        ),
+        Column("device_tip", "Where a line or a tube ends, in the report's words", lambda s: s.cell.tip),
+        Column(
+            "state",
+            "The change, or present, possible, recurrent, resected, placed, removed or malpositioned",
+            lambda s: s.cell.word,
+        ),
+        Column("time", "The exam's time of day, if known", lambda s: s.cell.exam.time),
     ),
 )
 TRACKED = Table(
@@ -118,9 +159,50 @@ TRACKED = Table(
         ),
         Column(
             "outcome",
-            "present, resolved, resected, or not mentioned in the latest report",
+            "present, resolved, resected, or not mentioned in the latest report that shows its organ",
+            lambda row: _COARSE_OUTCOMES.get(row.outcome, row.outcome),
+        ),
+        Column("organ", "As in findings", lambda row: row.group.organ),
+        Column("structure", _STRUCTURE, lambda row: _structures(row.group.findings)),
+        Column(
+            "state",
+            "The outcome, telling apart absent (a later report denies it) and removed (a device)",
             lambda row: row.outcome,
         ),
+        Column(
+            "absent_date",
+            "The first denial after its last mention",
+            lambda row: row.denial and row.denial.exam.date,
+        ),
+        Column(
+            "resected_by",
+            "When a report first says that its lobe or organ is out",
+            lambda row: _known(row).resected_by,
+        ),
+        Column(
+            "diagnosis",
+            "In the pathology report's words",
+            lambda row: (found := _known(row).diagnosis) and found.text,
+        ),
+        Column(
+            "pathology_result",
+            "malignant, indeterminate, benign, negative, non-diagnostic or other",
+            lambda row: _known(row).result,
+        ),
+        Column("days_to_diagnosis", "From its first mention", lambda row: _known(row).days_to_diagnosis),
+    ),
+)
+ABSENCES = Table(
+    "absences",
+    "One row per finding and later exam that denies it; these are not in findings",
+    lambda _, grid: (_Mention(row, cell) for row in grid for cell in row.cells if cell.absence),
+    (
+        Column("finding_id", "As in findings", lambda s: s.row.group.id),
+        Column("finding", "Its type and place", lambda s: s.row.group.name),
+        Column("organ", "As in findings", lambda s: s.row.group.organ),
+        Column("report_id", "The report", lambda s: s.cell.exam.report_id),
+        Column("date", "The exam's date", lambda s: s.cell.exam.date),
+        Column("quote", "The report's words", lambda s: " ".join(s.cell.absence.text.split())),
     ),
 )
 RECOMMENDATIONS = Table(
@@ -137,6 +219,7 @@ RECOMMENDATIONS = Table(
         Column("condition", "What it depends on", lambda pair: pair[0].condition),
         Column("optional", "It is only offered for consideration", lambda pair: pair[0].optional),
         Column("quote", "The report's words", lambda pair: " ".join(pair[0].text.split())),
+        Column("organ", "What it is for", lambda pair: pair[0].organ),
     ),
 )
 PATIENTS = Table(
@@ -166,7 +249,12 @@ PATIENTS = Table(
         Column(
             "summary", "The history in a paragraph", lambda pair: " ".join(s.text for s in pair[0].summary)
         ),
-        Column("pathology_reports", "Lung or pleural pathology reports", lambda pair: len(pair[0].pathology)),
+        Column("pathology_reports", "Pathology reports", lambda pair: len(pair[0].pathology)),
+        Column(
+            "organs",
+            "Those that the timeline covers, when that is not all",
+            lambda pair: " ".join(pair[0].organs or ()),
+        ),
     ),
 )
 DETAILS = Table(
@@ -181,7 +269,7 @@ DETAILS = Table(
         Column("value", "As the newest source gave it", itemgetter(2)),
     ),
 )
-TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS, DETAILS)
+TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS, DETAILS, ABSENCES)
 
 
 def headers(most_exams: int) -> dict[str, Sequence[str]]:
@@ -199,10 +287,14 @@ def grid_header(exams: int) -> list[str]:
 
 
 def grid_rows(timeline: Timeline, grid: list[Row]) -> Iterator[list[object]]:
+    at = times(timeline.reports)
     yield [
         timeline.patient_id,
         "(exam)",
-        *(f"{exam.date} {modality(exam.exam)}" for exam in timeline.reports),
+        *(
+            " ".join(filter(None, (str(e.date), at.get(e.report_id), modality(e.exam))))
+            for e in timeline.reports
+        ),
     ]
     for row in grid:
         cells = (

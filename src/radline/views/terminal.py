@@ -7,9 +7,14 @@ from rich.text import Text
 
 from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
-from radline.history.grid import Cell, grid
+from radline.history.chart import Chart
+from radline.history.grid import Cell, capital
+from radline.history.narrative import outcome_statements
+from radline.history.overview import Overview
+from radline.history.summary import latest_impression
 from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
+from radline.views.sections import Section, scope_notice, sections, sheets, spoken_of, times
 
 _STYLES = {
     "new": "bold yellow",
@@ -18,7 +23,17 @@ _STYLES = {
     "resolved": "green",
     "failed": "red",
     "silent": "dim",
+    "unimaged": "dim",
+    "absent": "green",
+    "recurrent": "bold yellow",
+    "malpositioned": "bold white on red",
 }
+_SHORT_WORDS = {"silent": "", "unimaged": "", "failed": "failed"}
+_SHORT_KINDS = {"ultrasound": "US", "mammography": "mammo", "nuclear medicine": "NM"}
+_LEGEND = (
+    "+ new  = stable  ▲ worse  ▼ better  ✓ gone  ● present  – no mention  ? doubt\n"
+    "↻ recurrent  ∅ absent  · not imaged"
+)
 _NAME_WIDTH, _EXAM_WIDTH = 24, 13
 
 
@@ -27,24 +42,35 @@ def printable(text: str) -> Text:
     return Text("".join(c if c.isprintable() else " " for c in text))
 
 
-def print_timeline(timeline: Timeline, console: Console) -> None:
-    rows, exams = grid(timeline), timeline.reports
-    if not rows and all(exam.status == "ok" for exam in exams):
-        console.print(printable(f"{timeline.patient_id}: no lung findings in {len(exams)} report(s)."))
+def print_timeline(chart: Chart, console: Console) -> None:
+    """The newest exams come last, under the impression, where the prompt leaves them in view."""
+    timeline, exams = chart.timeline, chart.exams
+    shown = sections(Overview(chart))
     per_table = max(1, (console.width - _NAME_WIDTH - 4) // _EXAM_WIDTH)
-    for first in range(0, len(exams) if rows else 0, per_table):
-        shown = slice(first, first + per_table)
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-        table.add_column(printable(timeline.patient_id), min_width=_NAME_WIDTH)
-        for exam in exams[shown]:
-            table.add_column(f"{exam.date}\n{modality(exam.exam)}", no_wrap=True)
-        for row in rows:
-            # A long history takes many tables; each shows only the rows that its exams speak of.
-            if any(cell.state != "silent" for cell in row.cells[shown]):
-                table.add_row(printable(row.group.name), *map(_cell, row.cells[shown]))
-        console.print(table)
-    if rows:
-        console.print("+ new  = stable  ▲ worse  ▼ better  ✓ gone  ● present  – no mention  ? doubt")
+    newest, *earlier = sheets(len(exams), per_table)
+    for span in reversed(earlier):
+        _print_table(chart, shown, span, console)
+    if notice := scope_notice(timeline):
+        console.print(printable(notice))
+    if impression := latest_impression(chart):
+        console.print(printable(f"Impression of {impression.date}: {' '.join(impression.quote.split())}"))
+    _print_table(chart, shown, newest, console)
+    for section in shown:
+        if section.kind == "minor":
+            names = "; ".join(row.group.name for row in section.rows)
+            console.print(printable(f"{section.title}: {names}."))
+    for row in chart.rows:
+        if known := "; ".join(statement.text for statement in outcome_statements(chart, row)):
+            console.print(printable(f"{capital(row.group.name)}: {known}."))
+    if chart.rows:
+        console.print(_LEGEND)
+    elif all(exam.status == "ok" for exam in exams):
+        console.print(printable(f"{timeline.patient_id}: no findings in {len(exams)} report(s)."))
+    _print_notes(timeline, console)
+
+
+def _print_notes(timeline: Timeline, console: Console) -> None:
+    exams = timeline.reports
     for exam in exams:
         if exam.error:
             console.print(printable(f"The report of {exam.date} failed: {exam.error}"))
@@ -55,10 +81,30 @@ def print_timeline(timeline: Timeline, console: Console) -> None:
         console.print(printable(f'Advised on {exams[-1].date}: "{quote}"'))
 
 
+def _print_table(chart: Chart, shown: list[Section], span: slice, console: Console) -> None:
+    """A long history takes many tables; each shows only the rows that its exams speak of."""
+    table, at = Table(box=box.SIMPLE_HEAD, pad_edge=False), times(chart.exams)
+    table.add_column(printable(chart.timeline.patient_id), min_width=_NAME_WIDTH)
+    for exam in chart.exams[span]:
+        kind = _SHORT_KINDS.get(modality(exam.exam), modality(exam.exam))
+        table.add_column(
+            f"{exam.date}\n{kind} {at.get(exam.report_id, '')}".rstrip(), min_width=10, overflow="fold"
+        )
+    for section in shown:
+        rows = spoken_of(section.rows, span) if section.kind != "minor" else []
+        if rows and len(shown) > 1:
+            table.add_row(Text(section.title.upper(), style="bold"))
+        for row in rows:
+            table.add_row(printable(row.group.name), *map(_cell, row.cells[span]))
+    if table.row_count:
+        console.print(table)
+
+
 def _cell(cell: Cell) -> Text:
-    word = {"silent": "", "failed": "failed"}.get(cell.state, cell.word)
+    word = _SHORT_WORDS.get(cell.state, cell.word)
     doubt = "?" if cell.is_doubtful else ""
-    return Text(f"{cell.mark} {cell.size or word}{doubt}", style=_STYLES.get(cell.state, ""))
+    lines = [f"{cell.mark} {cell.size or word}{doubt}", *(printable(one).plain for one in cell.attributes)]
+    return Text("\n".join(lines), style=_STYLES.get(cell.state, ""))
 
 
 def print_answer(answer: Answer) -> None:

@@ -10,7 +10,7 @@ from radline.cli.progress import progress_bar
 from radline.cli.settings import settings_of
 from radline.domain.runs import Run
 from radline.service.batch.run import run_timelines
-from radline.service.timelines import load_timeline
+from radline.service.charts import load_chart
 from radline.views.terminal import print_timeline, printable
 
 _LINES_SHOWN = 20
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
     else:
         _print_some(Console(stderr=True, soft_wrap=True), faults)
         if done.patients == 1 and not done.pseudonymised:
-            print_timeline(load_timeline(done.patient_ids[0], settings), Console())
+            print_timeline(load_chart(done.patient_ids[0], settings), Console())
     unused = (note for note in done.notes if note.table and note.table.unused and not note.table.missing)
     _print_some(
         results, [f"Not used from {n.source}: {', '.join(n.table.unused)}" for n in unused if n.table]

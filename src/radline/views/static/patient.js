@@ -5,6 +5,7 @@ function show(button) {
   const spans = ranges.split(" ").filter(Boolean).map((range) => range.split("-").map(Number));
   quote(document.querySelector(`#report-${report} .text`), spans);
   button.classList.add("chosen");
+  if (button.closest(".of-minor")) unfold(true);
   const why = document.getElementById("why");
   why.hidden = !name;
   why.textContent = name ? `In the row “${name}”: ${reason}.` : "";
@@ -32,9 +33,48 @@ function showLatest() {
   timeline.scrollLeft = timeline.scrollWidth;
 }
 
+// The state is the body's, so that it outlasts the workspace's redrawing of the grid.
+function unfold(isOpen) {
+  document.body.classList.toggle("unfolded", isOpen);
+  document.getElementById("fold")?.setAttribute("aria-expanded", isOpen);
+}
+
+// A search looks in the folded rows too, and in each row's section and sentences.
+function findRows(query) {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  document.getElementById("timeline").classList.toggle("searched", words.length > 0);
+  for (const section of document.querySelectorAll("#timeline tbody")) {
+    const [band, ...rows] = section.rows;
+    for (const row of rows) {
+      const sentences = [...row.querySelectorAll(".cell")].map((cell) => cell.title);
+      const text = [section.matches(".of-organ") && band.textContent, row.cells[0].textContent, ...sentences];
+      row.hidden = !words.every((word) => text.filter(Boolean).join(" ").toLowerCase().includes(word));
+    }
+    section.hidden = rows.every((row) => row.hidden);
+  }
+}
+
+// Long paragraphs are cut to a few lines, so that the grid starts on the first screen.
+function offerMore() {
+  for (const more of document.querySelectorAll(".brief:not(.in-full) .more")) {
+    const text = more.previousElementSibling;
+    more.hidden = text.scrollHeight <= text.clientHeight + 4;
+  }
+}
+
+document.addEventListener("input", ({ target }) => target.id === "find" && findRows(target.value));
+document.addEventListener("refreshed", () => {
+  unfold(document.body.classList.contains("unfolded"));
+  offerMore();
+});
+addEventListener("resize", offerMore);
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-report]");
   if (button) show(button);
+  if (event.target.id === "fold") unfold(event.target.getAttribute("aria-expanded") === "false");
+  if (event.target.matches(".more")) {
+    event.target.textContent = event.target.parentElement.classList.toggle("in-full") ? "Less" : "More";
+  }
   if (event.target.id === "visit") {
     document.body.classList.add("visit");
     print();
@@ -42,3 +82,4 @@ document.addEventListener("click", (event) => {
 });
 addEventListener("afterprint", () => document.body.classList.remove("visit"));
 showLatest();
+offerMore();

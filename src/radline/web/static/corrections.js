@@ -69,7 +69,7 @@ document.addEventListener("opening", ({ target: dialog }) => {
 
 function offerWords(form) {
   const characters = [...shownReport().querySelector(".text").textContent];
-  const sentences = JSON.parse(byId("sentences").dataset.spans)[shownReport().id.replace("report-", "")];
+  const sentences = JSON.parse(byId("sentences").dataset.spans)[shownReport().id.replace("report-", "")] ?? [];
   const spans = selected ? [selected, ...sentences] : sentences;
   const words = byId("words");
   words.replaceChildren(...spans.map((span) => element("option", {}, characters.slice(...span).join(""))));

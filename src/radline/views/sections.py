@@ -1,0 +1,71 @@
+"""The order in which a page or the terminal shows a timeline's rows and exams."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from radline.domain.timelines import Exam, Timeline
+from radline.history.grid import Row
+from radline.history.narrative import organ_names
+from radline.history.overview import Overview
+from radline.nlp.words.profiles import profiles
+
+_FITS_A_SCREEN = 10
+"""Rows. So few are never folded."""
+
+
+class Section(NamedTuple):
+    title: str
+    rows: list[Row]
+    kind: str = "organ"
+    """Or "news" or "minor", which mix organs."""
+
+
+def sections(overview: Overview) -> list[Section]:
+    """What is new or worse, then each organ, then what is folded away. Each row is in one of them."""
+    rows = overview.chart.rows
+    organs = [organ for organ in profiles() if any(row.group.organ == organ for row in rows)]
+    news = [row for row in overview.ranked if row in overview.news] if len(organs) > 1 else []
+    minor = overview.minor if len(rows) > _FITS_A_SCREEN else set()
+    rest = sorted(
+        (row for row in rows if row not in news and row not in minor),
+        key=lambda row: (row not in overview.news, _is_long_gone(row), not row.is_lesion),
+    )
+    found = [
+        Section("New or worse", news, "news"),
+        *(Section(profiles()[one].title, [row for row in rest if row.group.organ == one]) for one in organs),
+        Section(
+            "Minor and unchanged",
+            [row for one in organs for row in rows if row in minor and row.group.organ == one],
+            "minor",
+        ),
+    ]
+    return [section for section in found if section.rows]
+
+
+def _is_long_gone(row: Row) -> bool:
+    """What has only just gone keeps its place, since that is a change."""
+    if row.outcome in ("present", "not mentioned"):
+        return False
+    return bool(row.since) and row.since[-1] is not row.denial
+
+
+def sheets(exams: int, per_sheet: int) -> list[slice]:
+    """The newest exams first, so that the sheet that matters most is the full one."""
+    return [slice(max(0, end - per_sheet), end) for end in range(exams, 0, -per_sheet)]
+
+
+def spoken_of(rows: list[Row], span: slice) -> list[Row]:
+    return [row for row in rows if any(cell.state not in ("silent", "unimaged") for cell in row.cells[span])]
+
+
+def times(exams: Sequence[Exam]) -> dict[str, str]:
+    """By report id, for the exams that share their day."""
+    days = Counter(exam.date for exam in exams)
+    return {exam.report_id: exam.time for exam in exams if exam.time and days[exam.date] > 1}
+
+
+def scope_notice(timeline: Timeline) -> str | None:
+    if timeline.organs is None:
+        return None
+    return f"This timeline covers only: {organ_names(timeline.organs)}. Other organs' findings are not shown."

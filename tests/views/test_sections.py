@@ -1,0 +1,58 @@
+import pytest
+from rich.console import Console
+from support.made import DENIED, crowd, exam, made, row
+
+from radline.history.overview import Overview
+from radline.views.sections import sections
+from radline.views.terminal import print_timeline
+
+
+def section_of(subject, exams=2, **fields):
+    found = sections(Overview(made(exams, subject, *crowd(), **fields)))
+    return next(section.title for section in found if any(r.group.id == "g0" for r in section.rows))
+
+
+@pytest.mark.parametrize(
+    ("before", "latest", "title"),
+    [
+        ({}, {}, "Minor and unchanged"),
+        ({}, {"says": "A non-enhancing cyst, with no septation"}, "Minor and unchanged"),
+        ({"concepts": ["neoplasm"], "type": "hemangioma"}, None, "Minor and unchanged"),
+        (None, {"change": "new"}, "New or worse"),
+        ({}, {"change": "worse"}, "New or worse"),
+        ({"size_mm": 10}, {"size_mm": 20, "change": "stable"}, "New or worse"),
+        ({"change": "resolved"}, {}, "New or worse"),
+        ({"change": "worse"}, {}, "Liver"),
+        ({}, {"size_mm": 90}, "Liver"),
+        ({}, {"uncertain": True}, "Liver"),
+        ({}, {"says": "A complex cyst"}, "Liver"),
+        ({}, {"says": "A cyst, suspicious for malignancy"}, "Liver"),
+        ({}, {"concepts": ["cyst", "metastasis"]}, "Liver"),
+        ({"corrected_by": "Tester"}, {}, "Liver"),
+        ({"link": {"reason": "", "doubtful": True}}, {}, "Liver"),
+    ],
+)
+def test_a_cyst_is_folded_only_while_nothing_about_it_calls_for_a_look(before, latest, title):
+    assert section_of(row("cyst", "liver", "cyst", before, latest)) == title
+
+
+@pytest.mark.parametrize(
+    ("later", "cell", "title"),
+    [
+        (exam("2020-05-01", "XR CHEST"), None, "New or worse"),
+        (exam("2020-05-01", "MRI BRAIN", covers=["brain"]), None, "New or worse"),
+        (exam("2022-05-01", "MRI BRAIN", covers=["brain"]), None, "Lungs and pleura"),
+        (exam("2020-05-01"), None, "Lungs and pleura"),
+        (exam("2020-05-01", "XR CHEST"), DENIED, "Lungs and pleura"),
+    ],
+)
+def test_news_lasts_until_an_exam_could_have_outdated_it(later, cell, title):
+    subject = row("effusion", "lung", "pleural effusion", None, {"change": "new"}, cell)
+    assert section_of(subject, [exam("2020-01-01"), exam("2020-04-01"), later]) == title
+
+
+def test_the_terminal_puts_news_first_and_minor_rows_on_a_line(capsys):
+    print_timeline(made(2, *crowd(), organs=["lung", "kidney", "brain"]), Console(width=100))
+    out = capsys.readouterr().out
+    order = ["covers only", "NEW OR WORSE", "frontal lesion", "LUNGS AND PLEURA", "unchanged: renal cyst 0; "]
+    assert sorted(order, key=out.index) == order
