@@ -55,11 +55,10 @@ def _findings(overview: Overview) -> list[Statement]:
     chart = overview.chart
     is_lung_only = all(row.group.organ == "lung" for row in chart.rows)
     news = [] if is_lung_only else [row for row in overview.ranked if row in overview.news]
-    all_nodules = [row for row in overview.nodules if row.group.organ == "lung"]
-    unnamed = [row for row in news[_MOST_NEWS:] if row not in all_nodules]
+    unnamed = [row for row in news[_MOST_NEWS:] if row not in overview.nodules]
     told = {*news[:_MOST_NEWS], *unnamed}
 
-    nodules = [row for row in all_nodules if row.outcome != "resolved" and row not in told]
+    nodules = [row for row in overview.nodules if row.outcome != "resolved" and row not in told]
     pressing = [row for row in nodules if not is_quiet(chart, row)][: max(0, _FULLY_TOLD - len(news))]
     lesser = [row for row in nodules if row not in pressing and not is_gone(row)]
     told.update(pressing, lesser)
@@ -83,7 +82,7 @@ def _findings(overview: Overview) -> list[Statement]:
         *(_in_full(chart, row) for row in pressing),
         *_category(chart),
         *_named(
-            chart, f"Other {kind}" if len(lesser) < len({*all_nodules} & told) else capital(kind), lesser
+            chart, f"Other {kind}" if len(lesser) < len({*overview.nodules} & told) else capital(kind), lesser
         ),
         *_named(chart, "Also followed" if told else "Followed", lesions, most if news else _MOST_NAMED),
         *_named(chart, "Other findings" if told or lesions else "Findings", others, most),

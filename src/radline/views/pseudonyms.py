@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any
 
 from radline.domain.answers import Citation, Statement
-from radline.domain.findings import Device, Finding, Link, Place, Recommendation, Score, Site
+from radline.domain.findings import Device, Finding, Link, Measurement, Place, Recommendation, Score, Site
 from radline.domain.reports import Frozen
 from radline.domain.timelines import Absence, Exam, Group, Outcome, Pathology, Specimen, Timeline
 from radline.nlp.layout.exams import modality
@@ -22,6 +22,7 @@ from radline.nlp.words.profiles import CHEST, profiles
 
 _LONGEST_SHIFT_DAYS = 730
 _SECTIONS = ("findings", "impression", "addendum", "recommendation")
+_SIZES = ("axes_mm", "mean_mm", "short_mm", "solid_mm", "volume_mm3", "previous_mm", "is_bound")
 _CATEGORY = re.compile(
     r"[<>]?\d{1,3}(?:\.\d{1,2})?%|[0-6][ABCX]?|(?:IV|I{1,3})(?:[ABCF][1-3]?)?|M|NC|TIV|X"
     r"|(?:(?:y?[cp]|mr|r)?[TNM](?:[0-4][a-d]?|is|[xX])){1,3}"
@@ -135,6 +136,8 @@ class _Copier:
             text="",
             test=advice.test if _words(advice.test) <= _advice_words() else advice.kind,
             organ=_organ(advice.organ),
+            regions=_among(advice.regions, word_list("exams")["regions"]),
+            alternatives=tuple(test for test in advice.alternatives if _words(test) <= _advice_words()),
             condition=advice.condition and "stated",
             **_fields(
                 advice, "evidence", "kind", "months", "days", "earliest_days", "optional", "urgent", "method"
@@ -154,13 +157,14 @@ class _Copier:
             organ=_organ(finding.organ),
             place=_place(finding.place),
             section=finding.section if finding.section in _SECTIONS else "findings",
+            measurement=finding.measurement and Measurement(**_fields(finding.measurement, *_SIZES)),
             density=density,
             traits=_among(finding.traits, word_list("anatomy")["trait"]),
             scores=tuple(filter(None, map(_score, finding.scores))),
             device=device and Device(tip=device.tip and "stated", is_malpositioned=device.is_malpositioned),
             link=link and Link(reason="by hand" if finding.corrected_by else "", doubtful=link.doubtful),
             corrected_by=finding.corrected_by and "a person",
-            **_fields(finding, "evidence", "size_mm", "short_axis_mm", "suv", "measurement", "change"),
+            **_fields(finding, "evidence", "size_mm", "short_axis_mm", "suv", "change"),
             **_fields(finding, "uncertain", "series", "image", "plural", "count", "needs_row", "method"),
         )
 
