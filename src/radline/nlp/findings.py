@@ -87,8 +87,7 @@ def _what_is_measured(
     size, limit = measurement and measurement.largest_mm, upper_limit_mm(clause.organ, place.structures)
     if size and limit is not None and size > limit and not clause.is_organ_guessed:
         return ("enlargement",), False
-    is_followed = change or clause.tags.has("image") or (measurement and len(measurement.axes_mm) > 1)
-    if size and limit is None and is_followed and (place.structures or clause.tags.has("organ")):
+    if size and limit is None and (place.structures or clause.tags.has("organ")):
         return ("lesion",), False
     return ("measurement",), True
 

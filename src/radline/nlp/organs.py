@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.anatomy import takes
-from radline.nlp.words.kinship import family, has_habit, is_beyond_the_lung, is_of_the_lung, is_vague
-from radline.nlp.words.lexicon import Concept, concepts, is_a, vocabulary
+from radline.nlp.words.kinship import family, has_habit, is_beyond_the_lung, is_of_the_lung, is_vague, lies_in
+from radline.nlp.words.lexicon import Concept, concepts, is_a, shipped_list, vocabulary
 from radline.nlp.words.profiles import CHEST
 
 UNSURE = "unsure"
@@ -14,15 +14,14 @@ ELSEWHERE = "elsewhere"
 NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
 _OPEN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
-REGIONS = {
-    "abdomen": "peritoneum",
-    "pelvic": "pelvis",
-    "head": "brain",
-    "nape": "neck",
-    "pole": "kidney",
-    "segment": "liver",
-}
-"""And the organ that a finding there is given when nothing says more."""
+REGIONS: dict[str, list[str]] = shipped_list("kinship")["regions"]
+
+
+def settled(organ: str, head: Tag | None = None) -> str:
+    """The organ that a region means when nothing says more, or the space that holds what is beside it."""
+    if organ in REGIONS:
+        organ = next((one for one in REGIONS[organ] if can_hold(one, head)), REGIONS[organ][0])
+    return organ if head is None or organ in CHEST else lies_in(concept_elsewhere(head, organ), organ)
 
 
 def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
@@ -118,7 +117,7 @@ def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     if not can_leave_the_lung(head):
         around = [organ if organ in CHEST else None for organ in around]
     elif (
-        (elsewhere := _most_exact(named, around))
+        (elsewhere := most_exact(named, around))
         and not own.has("chest")
         and _may_leave(concept, named, own, around)
     ):
@@ -135,23 +134,25 @@ def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     return ELSEWHERE
 
 
-def _most_exact(named: str | None, around: list[str | None]) -> str | None:
+def most_exact(named: str | None, around: list[str | None]) -> str | None:
     """The nearest organ, unless the lung is nearer. A region counts only when there is none."""
     known = [organ for organ in (named, *around) if organ and organ not in NEIGHBOURS]
     if not known or known[0] in CHEST:
         return None
     exact = (organ for organ in takewhile(lambda organ: organ not in CHEST, known) if organ not in REGIONS)
-    if named == "segment":
-        return "liver"
-    return next(exact, known[0])
+    return next((organ for organ in exact if named not in REGIONS or organ in REGIONS[named]), known[0])
 
 
 def _may_leave(concept: Concept, named: str | None, own: Tags, around: list[str | None]) -> bool:
     """An effusion or an opacity is the lung's even after a sentence on the heart."""
-    if named or around[1]:
+    if named:
         return True
-    if own.has("organ", "hilum"):
+    if own.has("organ", "hilum") and around[1] in (None, "node", "mediastinum") or own.has("organ", "diaphragm"):
         return False
+    if concept.family == "effusion" and (own.has("zone") or own.has("side")):
+        return "bone" in around[1::2]  # or else it would have been called ascites, or pericardial
+    if around[1]:
+        return True
     is_the_lungs = concept.organ in ("usually", "pleural") and concept.family not in ("nodule", "cavity")
     return (
         not is_the_lungs
@@ -164,8 +165,9 @@ def _beyond_the_lung(concept: Concept | None, named: str | None, around: list[st
     if concept and concept.organ != "any":
         return concept.organ
     if concept and concept.home:
-        return next((organ for organ in (named, *around) if organ in concept.also_in), None) or concept.home
-    return _most_exact(named, around) or ELSEWHERE
+        can_be = (concept.home, *concept.also_in)
+        return next((organ for organ in (named, *around) if organ in can_be), concept.home)
+    return most_exact(named, around) or ELSEWHERE
 
 
 def _by_context(concept: Concept, organ: str | None, own: Tags, around: list[str | None]) -> str:

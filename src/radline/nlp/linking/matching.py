@@ -47,6 +47,8 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
     )
     if "measurement" in (finding.concepts[0], group.own[0].concepts[0]):
         kinship = _kinship_of_a_measurement(finding, group)
+    if not is_lung and _was_this_size(finding, group):
+        kinship = max(kinship, _CLOSE_KIN)
     if not kinship or are_opposite(finding.place.side, group.side):
         return None
     found = Match(finding, group, group.said_in(finding.report_id), kinship)
@@ -83,6 +85,11 @@ def _kinship_of_a_measurement(finding: Finding, group: OpenGroup) -> float:
         return SAME_FAMILY
     is_alike = finding.size_mm and group.size_mm and 0.5 < finding.size_mm / group.size_mm < 2
     return _CLOSE_KIN if is_alike or finding.change else 0
+
+
+def _was_this_size(finding: Finding, group: OpenGroup) -> bool:
+    stated = finding.measurement.previous_mm if finding.measurement else None
+    return stated is not None and stated == group.size_mm
 
 
 def _refers_back(found: Match) -> bool:

@@ -16,6 +16,8 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
         tags.has("chest") or (tags.has("level") and tags.has("unit"))
     ):
         return False
+    if topic.organ == "device" and (tags.has("finding") or tags.has("trend", "better", "worse")):
+        return False
     if tags.among("finding", "organ"):
         return _interprets(tags) or _adds_a_part(tags, topic)
     if tags.has("pronoun", "one") and (tags.among(*WHERE, "segment") or topic.tags.among("size", "count")):

@@ -3,7 +3,7 @@
 from radline.nlp.kinds import is_plural
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
-from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, REGIONS, UNSURE, field_organ, named_organ, region_of
+from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, UNSURE, field_organ, most_exact, named_organ, region_of, settled
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
 from radline.nlp.syntax.clauses import Clause
@@ -98,8 +98,7 @@ class Discourse:
         tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
         if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):
             return
-        organ = named_organ(tags) or next(filter(None, around), "")
-        organ = REGIONS.get(organ, organ)
+        organ = settled(most_exact(named_organ(tags), around) or "")
         is_news = tags.has("size") or tags.has("trend", *TRENDS)
         label, listed = passage.label.first("finding"), self._listed
         is_member = (
@@ -141,7 +140,7 @@ class Discourse:
                     heads, record.start, record.end, tags=tags, diagnoses=Tags(heads[1:]), is_one=True
                 )
                 clause.organ = find_organ(clause, [None, *self._around(passage)])
-                clause.organ = REGIONS.get(clause.organ, clause.organ)
+                clause.organ = settled(clause.organ, clause.head)
                 clause.structures = find_structures(self.text, clause)
                 self._keep([clause], passage)
             self._topic = None

@@ -10,6 +10,7 @@ from radline.nlp.organs import (
     can_leave_the_lung,
     named_organ,
     organ_of,
+    settled,
 )
 from radline.nlp.syntax.clauses import Clause, split_clauses
 from radline.nlp.syntax.coordination import share_between_neighbours, split_lists
@@ -132,7 +133,7 @@ def is_stated(clause: Clause, around: list[str | None]) -> bool:
 
 
 def _split(text: str, clause: Clause) -> list[Clause]:
-    clause.organ = REGIONS.get(clause.organ, clause.organ)
+    clause.organ = settled(clause.organ, clause.head)
     if clause.organ in (*CHEST, UNSURE, ELSEWHERE) and not (
         clause.tags.has("organ") and clause.head.value == "metastasis"
     ):

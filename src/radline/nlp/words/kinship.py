@@ -86,3 +86,9 @@ def continuity(earlier: str, later: str, is_lung: bool = True) -> float:
     return float(
         word_list("kinship")["becomes" if is_lung else "becomes_elsewhere"].get(earlier, {}).get(later, 0)
     )
+
+
+def lies_in(concept: str, organ: str) -> str:
+    """The space that holds it, if it is only beside the organ."""
+    spaces = word_list("kinship")["beside"].get(family(concept), {})
+    return next((space for space, organs in spaces.items() if organ in organs), organ)
