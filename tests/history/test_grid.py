@@ -39,7 +39,18 @@ def test_a_device_is_placed_malpositioned_and_removed():
     low = {"device": {"tip": "right main bronchus", "is_malpositioned": True}}
     chart = made(4, row("tube", "device", "tube", NEW, low, {}, GONE))
     assert words(chart) == (["placed", "malpositioned", "present", "removed"], "removed")
-    assert chart.rows[0].cells[1].attributes == ["tip right main bronchus"]
+
+
+def test_a_tip_is_written_where_it_changes_and_where_it_is_last_given():
+    tips = ({"device": {"tip": tip}} for tip in ("SVC", "SVC", "atrium", "atrium", "atrium"))
+    (line,) = made(5, row("line", "device", "device", *tips)).rows
+    assert [line.attributes(cell) for cell in line.cells] == [
+        ["tip SVC"],
+        [],
+        ["tip atrium"],
+        [],
+        ["tip atrium"],
+    ]
 
 
 @pytest.mark.parametrize(("day", "outcome"), [("2020-03-01", "resected"), ("2019-03-01", "not mentioned")])

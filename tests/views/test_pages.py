@@ -131,4 +131,4 @@ def test_a_row_shows_what_is_stated_of_it_and_its_diagnosis(page):
     known = Outcome(diagnosis=said("<b>Lymphoma"), days_to_diagnosis=12)
     show(page, made(1, row("subcarinal node", "node", "lymph node", stated, outcome=known)))
     assert page.locator(".cell small").inner_text() == "short axis 15 mm, SUV 8.1, Deauville 5"
-    assert page.locator(".outcome").inner_text().startswith("Pathology: <b>Lymphoma, 12 days")
+    assert page.locator(".outcome").inner_text().startswith("Pathology: <b>Lymphoma (12 days")

@@ -51,6 +51,34 @@ def test_news_lasts_until_an_exam_could_have_outdated_it(later, cell, title):
     assert section_of(subject, [exam("2020-01-01"), exam("2020-04-01"), later]) == title
 
 
+def test_a_pneumothorax_that_a_film_names_after_silent_ones_is_news():
+    assert section_of(row("pneumothorax", "lung", "pneumothorax", {}, None, {}), 3) == "New or worse"
+
+
+def test_a_cyst_that_pending_advice_must_be_about_is_not_folded():
+    spans = [{"start": 0, "end": 8}]
+    advice = {
+        "report_id": "R2",
+        "text": "",
+        "evidence": spans,
+        "kind": "imaging",
+        "test": "MRI",
+        "organ": "liver",
+    }
+    assert section_of(row("cyst", "liver", "cyst", {}, {}), followups=[advice]) == "Liver"
+
+
+@pytest.mark.parametrize("width", [60, 80, 100, 132])
+def test_the_terminal_cuts_off_no_cell(capsys, width):
+    tips = [{"device": {"tip": "at the cavoatrial junction", "is_malpositioned": n % 2}} for n in range(25)]
+    print_timeline(
+        made(25, row("a line with a name that is longer than its column", "device", "device", *tips)),
+        Console(width=width),
+    )
+    out = capsys.readouterr().out
+    assert (out.count("⚠ malpositioned"), out.count("● present")) == (12, 13 + 1)  # and the legend's
+
+
 def test_the_terminal_puts_news_first_and_minor_rows_on_a_line(capsys):
     print_timeline(made(2, *crowd(), organs=["lung", "kidney", "brain"]), Console(width=100))
     out = capsys.readouterr().out

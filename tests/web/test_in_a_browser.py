@@ -222,6 +222,38 @@ def test_a_selection_becomes_a_finding_and_undo_removes_it(page, site):
     expect(page.locator("#timeline")).not_to_contain_text("scarring")
 
 
+def many_organs():
+    text = (
+        "FINDINGS: {0} mm right upper lobe nodule. 4 mm left lower lobe nodule. Emphysema. Cardiomegaly."
+        " 12 mm left adrenal nodule. 9 mm left renal cyst. 14 mm hepatic cyst. Sigmoid diverticulosis."
+        " Small hiatal hernia. Cholecystectomy. Degenerative changes of the spine. {1}"
+        "\nIMPRESSION: A lung nodule of {0} mm."
+    )
+    store_histories(
+        P2=[
+            ("2020-01-01", "CT CHEST ABDOMEN PELVIS", text.format(6, "Small right pneumothorax.")),
+            ("2020-06-01", "MRI BRAIN", "FINDINGS: New 5 mm left frontal lobe metastasis."),
+            (
+                "2020-07-01",
+                "CT CHEST ABDOMEN PELVIS",
+                text.format(12, "No pneumothorax. Malpositioned right PICC."),
+            ),
+        ]
+    )
+
+
+def test_a_folded_row_is_corrected_and_then_stays_in_view(page, site):
+    many_organs()
+    page.goto(f"{site}/patient?id=P2")
+    button(page, "Minor and unchanged").click()
+    page.locator("tr:not(.band)", has_text="renal cyst").locator(".cell").last.click()
+    button(page, "Size…").click()
+    page.locator("#resize input").fill("8")
+    page.keyboard.press("Enter")
+    expect(page.locator(".of-organ .cell.chosen")).to_contain_text("8 mm")
+    expect(page.locator("#fold")).to_have_attribute("aria-expanded", "true")
+
+
 def test_a_cell_is_corrected_by_keyboard_alone(page, site):
     stored()
     page.goto(f"{site}/patient?id=P1")
@@ -293,6 +325,15 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
         page.keyboard.press("Escape")
         check()
         client.post("/api/reports/remove", json={"patient_id": "123", "report_id": "B"})
-        for path in ("imports", "patient?id=00123", "patient?id=123", "worklist", "api/docs", "sign-in"):
+        many_organs()
+        for path in (
+            "patient?id=P2",
+            "imports",
+            "patient?id=00123",
+            "patient?id=123",
+            "worklist",
+            "api/docs",
+            "sign-in",
+        ):
             page.goto(str(client.base_url.join(path)))
             check()

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from radline.domain.findings import Finding
@@ -68,7 +69,7 @@ def is_minor(chart: Chart, row: Row) -> bool:
 
 
 def news(chart: Chart, row: Row) -> str | None:
-    """One of `ALARMING`, or "first reported", when that is the latest word on the row and is recent."""
+    """One of `ALARMING`, "first reported" or "reported again", when that is the latest word and is recent."""
     last = row.mentioned[-1]
     is_old = (chart.exams[-1].date - last.exam.date).days > _NEWS_LASTS_DAYS
     # A film's silence does not outdate a scan.
@@ -84,8 +85,20 @@ def news(chart: Chart, row: Row) -> str | None:
     step = growth(chart, row).since_last if len(row.measured) > 1 else None
     if step and step.later is last and step.grew:
         return "worse"
-    is_first = len(row.mentioned) == 1 and not last.change and last.exam.date > chart.exams[0].date
-    return "first reported" if is_first and (row.is_lesion or is_serious(row)) else None
+    return None if last.change else _unannounced(chart, row)
+
+
+def _unannounced(chart: Chart, row: Row) -> str | None:
+    """Reports often leave out the word "new"."""
+    last = row.mentioned[-1]
+    if len(row.mentioned) == 1:
+        is_later = last.exam.date > chart.exams[0].date
+        return "first reported" if is_later and (row.is_lesion or is_serious(row)) else None
+    if row.is_lesion or not is_serious(row):
+        return None
+    earlier = takewhile(lambda cell: cell is not last, row.cells)
+    alike = [c for c in earlier if c.is_imaged and chart.modality(c.exam) == chart.modality(last.exam)]
+    return "reported again" if alike and alike[-1].state == "silent" else None
 
 
 def weight(chart: Chart, row: Row, told: str | None) -> int:

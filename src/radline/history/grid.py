@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from radline.domain.findings import Change, Finding, Recommendation
 from radline.domain.timelines import Absence, Exam, Group, Timeline
@@ -73,7 +74,9 @@ class Cell:
     @property
     def scores(self) -> list[str]:
         """Such as "LI-RADS 5"."""
-        return list(dict.fromkeys(f"{s.name} {s.value}" for f in self.findings for s in f.scores))
+        stated = (score for finding in self.findings for score in finding.scores)
+        # "Partial response" and "stable disease" name their own scheme.
+        return list(dict.fromkeys(s.value if s.name == "response" else f"{s.name} {s.value}" for s in stated))
 
     @property
     def tip(self) -> str | None:
@@ -87,14 +90,12 @@ class Cell:
 
     @cached_property
     def attributes(self) -> list[str]:
-        """What is stated besides the size and the change."""
+        """What is stated besides the size, the change and a tip."""
         stated = []
         if short := self.short_axis_mm:
             stated.append("short axis" if short == self.size_mm else f"short axis {short:g} mm")
         if self.suv:
             stated.append(f"SUV {self.suv:g}")
-        if self.tip:
-            stated.append(f"tip {self.tip}")
         return [*stated, *self.scores]
 
     @cached_property
@@ -156,6 +157,22 @@ class Row:
     @cached_property
     def mentioned(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.findings]
+
+    @cached_property
+    def _repeated_tips(self) -> set[str]:
+        """The exams that give the same tip as the one before, except the last to give one."""
+        placed = [cell for cell in self.mentioned if cell.tip][:-1]
+        return {
+            cell.exam.report_id
+            for before, cell in pairwise(placed)
+            if cell.tip == before.tip and not cell.is_malpositioned
+        }
+
+    def attributes(self, cell: Cell) -> list[str]:
+        """What a view writes in the cell. A tip is written where it changes, so that a change stands out."""
+        if cell.tip and cell.exam.report_id not in self._repeated_tips:
+            return [f"tip {cell.tip}", *cell.attributes]
+        return cell.attributes
 
     @cached_property
     def since(self) -> list[Cell]:

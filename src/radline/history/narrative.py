@@ -78,7 +78,7 @@ def outcome_statements(chart: Chart, row: Row) -> list[Statement]:
     """The phrases that go beside a row's name: its diagnosis, with the wait for it, and its resection."""
     known, found = row.group.outcome, diagnosis(row)
     if found and known and (days := known.days_to_diagnosis):
-        wait = f", {days} day{'s' if days > 1 else ''} after it was first seen"
+        wait = f" ({days} day{'s' if days > 1 else ''} from first seen)"
         found = found.model_copy(update={"text": found.text + wait})
     return [*filter(None, (found, ending(chart, row) if row.outcome == "resected" else None))]
 

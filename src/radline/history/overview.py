@@ -29,16 +29,12 @@ class Overview:
 
     @cached_property
     def minor(self) -> set[Row]:
-        """The trivial rows. One that pending advice may be about, or that a person corrected, is not."""
+        """The trivial rows, except those that a person corrected or that pending advice may be about."""
+        rows, corrected = self.chart.rows, _corrected(self.chart.timeline)
+        trivial = {row for row in rows if is_minor(self.chart, row) and row.group.name not in corrected}
         advised = {(item.advice.organ, item.exam.report_id) for item in self.follow_ups if not item.outcome}
-        corrected = _corrected(self.chart.timeline)
-        return {
-            row
-            for row in self.chart.rows
-            if is_minor(self.chart, row)
-            and row.group.name not in corrected
-            and not any((row.group.organ, f.report_id) in advised for f in row.group.findings)
-        }
+        unexplained = advised.difference(*(_mentions(row) for row in rows if row not in trivial))
+        return {row for row in trivial if unexplained.isdisjoint(_mentions(row))}
 
     @cached_property
     def news(self) -> dict[Row, str]:
@@ -87,6 +83,10 @@ class Overview:
         return not is_gone(row), stated, _size(row)
 
 
+def _mentions(row: Row) -> set[tuple[str, str]]:
+    return {(row.group.organ, finding.report_id) for finding in row.group.findings}
+
+
 def _size(row: Row) -> float:
     return (row.measured[-1].size_mm or 0) if row.measured else 0
 
@@ -94,4 +94,4 @@ def _size(row: Row) -> float:
 def _corrected(timeline: Timeline) -> set[str]:
     """The names of the rows that a standing correction speaks of."""
     standing = [correction.description for correction in timeline.corrections if not correction.undone]
-    return {group.name for group in timeline.groups if any(group.name in words for words in standing)}
+    return {group.name for group in timeline.groups if any(f"“{group.name}”" in words for words in standing)}

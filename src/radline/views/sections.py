@@ -29,7 +29,7 @@ def sections(overview: Overview) -> list[Section]:
     minor = overview.minor if len(rows) > _FITS_A_SCREEN else set()
     rest = sorted(
         (row for row in rows if row not in news and row not in minor),
-        key=lambda row: (row not in overview.news, _is_long_gone(row), not row.is_lesion),
+        key=lambda row: (row not in overview.news, _is_long_gone(row), not row.is_lesion, bool(row.since)),
     )
     found = [
         Section("New or worse", news, "news"),

@@ -8,7 +8,7 @@ from rich.text import Text
 from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
-from radline.history.grid import Cell, capital
+from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import outcome_statements
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression
@@ -34,7 +34,7 @@ _LEGEND = (
     "+ new  = stable  ▲ worse  ▼ better  ✓ gone  ● present  – no mention  ? doubt\n"
     "↻ recurrent  ∅ absent  · not imaged"
 )
-_NAME_WIDTH, _EXAM_WIDTH = 24, 13
+_NAME_WIDTH, _EXAM_WIDTH, _GAP = 24, 11, 2
 
 
 def printable(text: str) -> Text:
@@ -46,15 +46,17 @@ def print_timeline(chart: Chart, console: Console) -> None:
     """The newest exams come last, under the impression, where the prompt leaves them in view."""
     timeline, exams = chart.timeline, chart.exams
     shown = sections(Overview(chart))
-    per_table = max(1, (console.width - _NAME_WIDTH - 4) // _EXAM_WIDTH)
+    is_wide = any(cell.is_malpositioned for row in chart.rows for cell in row.mentioned)
+    width = len("⚠ malpositioned") if is_wide else _EXAM_WIDTH
+    per_table = max(1, (console.width - _NAME_WIDTH - 2 * _GAP) // (width + _GAP))
     newest, *earlier = sheets(len(exams), per_table)
     for span in reversed(earlier):
-        _print_table(chart, shown, span, console)
+        _print_table(chart, shown, span, width, console)
     if notice := scope_notice(timeline):
         console.print(printable(notice))
     if impression := latest_impression(chart):
         console.print(printable(f"Impression of {impression.date}: {' '.join(impression.quote.split())}"))
-    _print_table(chart, shown, newest, console)
+    _print_table(chart, shown, newest, width, console)
     for section in shown:
         if section.kind == "minor":
             names = "; ".join(row.group.name for row in section.rows)
@@ -81,29 +83,32 @@ def _print_notes(timeline: Timeline, console: Console) -> None:
         console.print(printable(f'Advised on {exams[-1].date}: "{quote}"'))
 
 
-def _print_table(chart: Chart, shown: list[Section], span: slice, console: Console) -> None:
+def _print_table(chart: Chart, shown: list[Section], span: slice, width: int, console: Console) -> None:
     """A long history takes many tables; each shows only the rows that its exams speak of."""
-    table, at = Table(box=box.SIMPLE_HEAD, pad_edge=False), times(chart.exams)
+    table, at = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0)), times(chart.exams)
     table.add_column(printable(chart.timeline.patient_id), min_width=_NAME_WIDTH)
     for exam in chart.exams[span]:
         kind = _SHORT_KINDS.get(modality(exam.exam), modality(exam.exam))
         table.add_column(
-            f"{exam.date}\n{kind} {at.get(exam.report_id, '')}".rstrip(), min_width=10, overflow="fold"
+            f"{exam.date}\n{kind} {at.get(exam.report_id, '')}".rstrip(), width=width, overflow="fold"
         )
     for section in shown:
         rows = spoken_of(section.rows, span) if section.kind != "minor" else []
         if rows and len(shown) > 1:
             table.add_row(Text(section.title.upper(), style="bold"))
         for row in rows:
-            table.add_row(printable(row.group.name), *map(_cell, row.cells[span]))
+            table.add_row(printable(row.group.name), *(_cell(row, cell) for cell in row.cells[span]))
     if table.row_count:
         console.print(table)
 
 
-def _cell(cell: Cell) -> Text:
+def _cell(row: Row, cell: Cell) -> Text:
     word = _SHORT_WORDS.get(cell.state, cell.word)
     doubt = "?" if cell.is_doubtful else ""
-    lines = [f"{cell.mark} {cell.size or word}{doubt}", *(printable(one).plain for one in cell.attributes)]
+    lines = [
+        f"{cell.mark} {cell.size or word}{doubt}",
+        *(printable(one).plain for one in row.attributes(cell)),
+    ]
     return Text("\n".join(lines), style=_STYLES.get(cell.state, ""))
 
 
