@@ -21,6 +21,8 @@ from radline.eval.steps import gold_history, score_assignment, score_extraction,
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
 from radline.models.tracing import tracing
+from radline.nlp.reading import read_report
+from radline.nlp.words.profiles import whole_organ
 from radline.service.methods import E5_PREFIX, step_models
 from radline.service.timelines import Builder
 
@@ -58,6 +60,20 @@ def _quotes(timeline: Labelled | None, report: Report) -> list[str]:
         if f.report_id == report.report_id
     }
     return [text for _, text in sorted(found)]
+
+
+def _within(reading: Reading, report: Report, organs: set[str]) -> Reading:
+    """An unchecked claim has no organ, so it is left out only where the rules place its words elsewhere."""
+    placed = [(finding.text, whole_organ(finding.organ)) for finding in read_report(report).findings]
+
+    def is_elsewhere(claim: Claim) -> bool:
+        found = {organ for text, organ in placed if text in claim.quote or claim.quote in text}
+        return bool(found) and found.isdisjoint(organs)
+
+    return Reading(
+        claims=tuple(claim for claim in reading.claims if not is_elsewhere(claim)),
+        findings=tuple(finding for finding in reading.findings if whole_organ(finding.organ) in organs),
+    )
 
 
 def _mean(per_gold: Iterable[dict[str, float]]) -> dict[str, float]:
@@ -218,7 +234,13 @@ class Experiments:
 
     def _reading(self, report: Report) -> Reading:
         method = self.builder.method
-        return self._step(extraction_key(method, report), Reading, lambda: method.extractor.extract(report))
+        reading = self._step(
+            extraction_key(method, report), Reading, lambda: method.extractor.extract(report)
+        )
+        labelled = [gold[report.patient_id].organs for gold in self.golds if report.patient_id in gold]
+        if None in labelled:
+            return reading
+        return _within(reading, report, {organ for organs in labelled for organ in organs or ()})
 
     def _method(self, **options: Any) -> Method:
         return self.builder.models.method(self.settings.model_copy(update=options))
