@@ -143,3 +143,8 @@ def test_outside_the_lung_the_modality_that_follows_it_counts():
         "Segment VII liver mass measures {} mm.", 10, 20, 21, titles=("CT ABDOMEN", "MRI LIVER", "MRI LIVER")
     )
     assert [(step.from_mm, step.to_mm) for step in found.steps] == [(20, 21)] * 2
+
+
+def test_a_node_grows_by_its_short_axis():
+    step = followed("Subcarinal lymph node measures {} mm.", "20 x 10", "30 x 11").since_last
+    assert (step.measure, step.grew) == ("short axis", False)

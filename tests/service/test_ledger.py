@@ -42,7 +42,7 @@ def test_an_import_is_recorded_with_what_became_of_each_row(radline):
         [*CT, "Final", "x"],
         ["P2", "B1", "2023-01-01", "CT CHEST", CLEAR, "Cancelled", "x"],
         ["P3", "C1", "never", "CT CHEST", CLEAR, "Final", "x"],
-        ["P4", "D1", "2023-01-01", "MRI KNEE", "Joint effusion.", "Final", "x"],
+        ["P4", "D1", "2023-01-01", "ECG", "Sinus rhythm.", "Final", "x"],
     ]
     result = radline("timeline", write_csv("in.csv", rows, [*HEADER, "Report Status", "Scanner"]))
     assert (result.status, "Not used from in.csv: Scanner" in result.out) == (1, True)

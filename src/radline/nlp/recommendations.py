@@ -25,7 +25,8 @@ _WORD = re.compile(r"[^\W\d]+")
 _NAMES_LUNG_SCREENING = re.compile(r"ct\b|lung|dose")
 _OR = re.compile(r"\bor\b|/", re.IGNORECASE)
 _ORDER_GOES_ON = re.compile(
-    r"\s*(?:$|\.|(?:for|to|if|when|once|today|before|prior|next|requested|ordered|and|or|with(?:out)?)\b)",
+    r"\s*(?:$|\.|(?:for|to|if|when|once|today|before|prior|after|next|requested|ordered|and|or"
+    r"|with(?:out)?)\b)",
     re.IGNORECASE,
 )
 _FOR = re.compile(r"(?:^|[,;-] )for (?:[\w-]+ ){0,2}$", re.IGNORECASE)
@@ -206,6 +207,12 @@ class _Advice:
         is_ahead = any(0 < m.start() - test.end < 25 for m in self.timing.ahead)
         is_old = self.language.before(test, 1).has("time", "previous") and not is_ahead
         cues = self.words.before(test, 4).of("done", "seen")
+        dates = self.language.after(test, 1).of("date")
+        is_old = is_old or (
+            bool(dates)
+            and not self.timing.days_to_named_month
+            and " of " in self.report.text[test.end : dates[0].start]
+        )
         is_cited = is_old or any("," not in self.report.text[cue.end : test.start] for cue in cues)
         return is_cited or self.words.after(test, 7).has("done", "done")
 

@@ -1,8 +1,10 @@
 """Which organ a sentence of advice is about."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from radline.domain.findings import Finding
 from radline.nlp.layout.exams import lies_in, main_organ, regions
@@ -17,7 +19,7 @@ _COMPLEX = re.compile(
     r"|IIF|Bosniak (?:III|IV|2F|3|4))",
     re.IGNORECASE,
 )
-_LOOKS_BACK = 3
+_LOOKS_BACK, _LONGEST_IMPRESSION = 3, 30
 """In sentences."""
 
 
@@ -59,7 +61,7 @@ class Subjects:
     def named(self, start: int, end: int, at: int) -> list[str]:
         """The organs that a stretch names or has findings in, the nearest to `at` first."""
         words = Tags([*tag(self.text, start, end), *tag(self.text, start, end, vocabulary("advice"))])
-        found = [f for f in self._within(start, end) if f.concepts[:1] != ("surgery",)]
+        found = [f for f in self._within(start, end) if f.organ != "device" and "surgery" not in f.concepts]
         spots = [(f.span.start, f.span.end, whole_organ(f.organ)) for f in found]
         for word, organ in organ_words(words):
             if not any(f.span.start <= word.start < min(f.span.end, at) for f in found):
@@ -68,7 +70,8 @@ class Subjects:
 
     def before(self, start: int) -> Iterator[Finding]:
         """The findings that advice at `start` may refer to without naming them, the likeliest first."""
-        earlier = [p for p in self.passages if p.start <= start]
+        upto = bisect_right(self.passages, start, key=lambda passage: passage.start)
+        earlier = self.passages[max(0, upto - _LONGEST_IMPRESSION) : upto]
         item_start = None
         for passage in reversed(earlier[-_LOOKS_BACK:]):
             if passage.sentence.is_item or passage.sentence.opens_line:
@@ -84,14 +87,20 @@ class Subjects:
         # Advice that stands alone is for the exam's own organ, whatever else was noted in passing.
         yield from (f for f in found if whole_organ(f.organ) == self._own_organ)
         if self._own_organ == "lung" or not closing:
-            yield from (f for f in self._followed if whole_organ(f.organ) == self._own_organ)
-        yield from filter(_is_followed, found)
+            yield from self._followed_in_own_organ
+        yield from (
+            f for f in found if _is_followed(f) and (self._own_organ != "lung" or is_focal(f) or f.size_mm)
+        )
         if self._own_organ is None:
             yield from found
 
     @cached_property
     def _followed(self) -> list[Finding]:
         return [finding for finding in reversed(self.findings) if _is_followed(finding)]
+
+    @cached_property
+    def _followed_in_own_organ(self) -> list[Finding]:
+        return [finding for finding in self._followed if whole_organ(finding.organ) == self._own_organ]
 
     @cached_property
     def _own_organ(self) -> str | None:
@@ -130,7 +139,16 @@ class Subjects:
         return stated or self.regions.intersection(profiles()[organ].regions)
 
     def _within(self, start: int, end: int) -> list[Finding]:
-        return [f for f in self.findings if f.span.start < end and start < f.span.end]
+        first, last = (
+            bisect_right(self._reach, start),
+            bisect_left(self.findings, end, key=lambda f: f.span.start),
+        )
+        return [f for f in self.findings[first:last] if start < f.span.end]
+
+    @cached_property
+    def _reach(self) -> list[int]:
+        """For each finding, the furthest that it or any before it runs."""
+        return list(accumulate((f.span.end for f in self.findings), max))
 
 
 def _is_followed(finding: Finding) -> bool:

@@ -46,7 +46,7 @@ INTERVAL = re.compile(
     rf"""(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
            [\s-]{{0,16}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?|(?:week|month|year)ly)\b|/(?:7|52|12)\b(?!/))
            (?![\s-]{{0,3}}(?:ago|old|earlier|wait|stability|of\sstability))
-         | \b(?P<named>annual(?:ly)?|half[\s-](?:yearly|a\syear)|yearly
+         | \b(?P<named>annual(?:ly)?|half[\s-](?:yearly|a\syear)|yearly|biennial(?:ly)?|every\sother\syear
              |next\s(?:year|month)|tomorrow|in\sthe\s(?:morning|am))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -55,6 +55,7 @@ _MONTHS_IN = {"m": 1, "/1": 1, "y": 12}
 _NAMED_MONTHS = (
     (("tom", "in"), 0),
     (("half",), 6),
+    (("bi", "every"), 24),
     (("next m",), 1),
     (("",), 12),
 )
