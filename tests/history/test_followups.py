@@ -240,3 +240,9 @@ def test_a_repair_completes_a_vascular_referral():
 def test_advice_of_some_hours_is_completed_on_the_same_day():
     first = ("2020-01-01", "CT HEAD", "Subdural hematoma. Repeat CT in 6 hours.")
     assert states(first, ("2020-01-01", "CT HEAD", "Stable subdural hematoma.")) == ["done"]
+
+
+@pytest.mark.parametrize(("title", "state"), [("CT ABDOMEN", "done"), ("US RENAL", "overdue")])
+def test_bare_imaging_is_not_completed_by_a_lesser_exam(title, state):
+    first = ("2020-01-01", "MRI ABDOMEN", "2 cm left renal mass. Repeat imaging in 6 months is advised.")
+    assert states(first, ("2020-07-01", title, "Stable left renal mass.")) == [state]

@@ -70,6 +70,7 @@ def test_one_sentence_may_advise_for_several_organs(text, expected):
         "A normal result should not delay a biopsy.",
         "Interval growth at 3 months.",
         "Correlate with MRI of 3/4/2019.",
+        "Aneurysms of 3 cm, every 3 years; 4 cm, every 12 months; 5.5 cm or more, refer for repair.",
         "Normal renal ultrasound.",
         "Ultrasound shows a cyst.",
         "No follow-up ultrasound is needed.",

@@ -204,8 +204,9 @@ def _modalities_for(chart: Chart, item: FollowUp, test: str) -> set[str]:
         return profile.at_least(modality) if (modality := modality_of_test(test)) else set()
     if not chart.can_judge(item.exam, organ):
         return set(profile.modalities)
-    last = (modality.removeprefix("PET/") for modality in modalities(chart.title(item.exam)))
-    return {modality for same in last for modality in profile.at_least(same)}
+    last = [modality.removeprefix("PET/") for modality in modalities(chart.title(item.exam))]
+    # Only the ladder's lowest rung is a step down: a CT follows a renal mass as well as an MRI does.
+    return {modality for same in (*last, *profile.ladder[1:]) for modality in profile.at_least(same)}
 
 
 def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:

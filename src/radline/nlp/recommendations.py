@@ -139,6 +139,12 @@ class _Advice:
         words = self.words
         if words.has("guideline", "definition") and words.has("guideline", "source"):
             return sets_guideline_aside(self.report.text, self.sentence)
+        if (
+            len(self.timing.intervals) > 1
+            and len(self.language.of("size")) > 2
+            and not self.language.has("side")
+        ):
+            return False  # a guideline's table of sizes and intervals
         is_urged = words.has("urgent") and (words.has("advice") or self._is_an_order())
         if words.has("advice", "firm", "optional") or is_urged or self.section == "recommendation":
             return True
