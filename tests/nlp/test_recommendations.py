@@ -41,6 +41,11 @@ def advice(title, text):
         ("CT CHEST", "Aortic aneurysm warrants cardiothoracic referral.", ("vessel", "referral", None)),
         ("CT ABDOMEN", "2 cm liver lesion. Further evaluation with MRI.", ("liver", "MRI", None)),
         ("CT ABDOMEN", "Pancreatic cyst. Biennial MRI is advised.", ("pancreas", "MRI", 24)),
+        (
+            "CT ABDOMEN",
+            "IMPRESSION:\n1. Liver mass.\n2. Renal mass.\n3. Suggest MDT.",
+            ("liver", "referral", None),
+        ),
         ("MRI BRAIN", "IMPRESSION: No change. Follow-up in half a year.", ("brain", "imaging", 6)),
         ("US AORTA", "IMPRESSION: No change. Suggest 2 yearly ultrasound.", ("vessel", "ultrasound", 24)),
     ],

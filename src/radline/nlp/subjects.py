@@ -83,7 +83,10 @@ class Subjects:
             return
         closing = [p for p in earlier[:-1] if p.section in ("impression", "addendum")]
         near = closing or earlier[-_LOOKS_BACK:-1]
-        found = self._within(near[0].start, start)[::-1] if near else []
+        found = self._within(near[0].start, start) if near else []
+        # Set apart from an impression, advice is for its lead finding. Otherwise it is for the last.
+        if not (closing and (earlier[-1].section == "recommendation" or earlier[-1].sentence.is_item)):
+            found.reverse()
         # Advice that stands alone is for the exam's own organ, whatever else was noted in passing.
         yield from (f for f in found if whole_organ(f.organ) == self._own_organ)
         if self._own_organ == "lung" or not closing:
