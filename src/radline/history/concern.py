@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from radline.domain.findings import Finding
+from radline.history.attention import is_nodule
 from radline.history.chart import Chart
 from radline.history.grid import Row
 from radline.history.growth import growth
@@ -43,7 +44,9 @@ def _is_of_a_minor_kind(finding: Finding, organ: str) -> bool:
 
 
 def is_serious(row: Row) -> bool:
-    return any(_is_among(name, _lists()["serious"]) for f in row.group.findings for name in f.concepts)
+    """As it was last named: what a first report feared may have been ruled out."""
+    named = (f for f in reversed(row.group.findings) if not all(map(is_vague, f.concepts)))
+    return any(_is_among(name, _lists()["serious"]) for name in next(named, row.group.findings[-1]).concepts)
 
 
 def is_minor(chart: Chart, row: Row) -> bool:
@@ -105,7 +108,8 @@ def weight(chart: Chart, row: Row, told: str | None) -> int:
     """A lesion that changes outranks one that stays, which outranks a change in anything slighter."""
     known = row.group.outcome
     result = known.result if known else None
-    kind = 0 if result == "benign" else 3 if is_serious(row) else 2 if row.is_lesion else 0
+    is_followed = is_nodule(row) if row.group.organ == "lung" else row.is_lesion
+    kind = 0 if result == "benign" else 3 if is_serious(row) else 2 if is_followed else 0
     change = 9 if told == "malpositioned" else 0 if told is None else 4 if kind else 1
     stated = sum(remark.weight for remark in remarks(chart, row)) + (4 if result == "malignant" else 0)
     return kind + change + stated

@@ -56,7 +56,8 @@ class Overview:
     def index_entry(self) -> IndexEntry:
         timeline, rows, lead = self.chart.timeline, self.chart.rows, ""
         if rows:
-            row = self.ranked[0]
+            lesser = self.nodules[1:] if any(row.outcome != "absent" for row in self.nodules[:1]) else []
+            row = next(row for row in self.ranked if row not in lesser)
             latest = row.mentioned[-1]
             state = latest.word if latest.state != "present" else None
             if row.outcome not in ("present", "not mentioned"):

@@ -56,7 +56,6 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
     advice: dict[str, list[Recommendation]] = {}
     for item in (*timeline.followups, *timeline.referrals):
         advice.setdefault(item.report_id, []).append(item)
-    shown = sections(overview)
     charted = [row for row in overview.ranked if len(row.measured) > 1 and row not in overview.minor]
     documents = (*chart.exams, *timeline.pathology)
     return {
@@ -64,7 +63,8 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
         "summary": summary(overview, today) if today else timeline.summary,
         "today": today,
         "rows": chart.rows,
-        "sections": shown,
+        "sections": sections(overview),
+        "news": overview.news,
         "outcomes": {row: outcome_statements(chart, row) for row in chart.rows if row.group.outcome},
         "times": times(chart.exams),
         "every_exam": slice(None),
