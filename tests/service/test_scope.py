@@ -112,6 +112,14 @@ def test_an_answer_knows_only_the_organs_in_scope():
         ask("HEAD7", question, settings=LUNG)
 
 
+def test_pathology_is_narrowed_to_its_organs():
+    core = "SPECIMEN: Liver, core biopsy.\nDIAGNOSIS: Hepatocellular carcinoma."
+    store_histories(P1=[*BOTH, ("2020-03-01", "SURGICAL PATHOLOGY", core)])
+    assert [len(open_patient("P1", s).pathology) for s in (ALL, LIVER, LUNG)] == [1, 1, 0]
+    assert "Hepatocellular" in load_timeline("P1", LIVER).groups[0].outcome.diagnosis.text
+    assert "Hepatocellular" not in load_timeline("P1", LUNG).model_dump_json()
+
+
 def test_a_narrowed_list_follows_an_import():
     assert list_patients(LUNG).total == 1
     store_histories(HEAD7=[BRAIN, ("2021-01-01", "CT CHEST", "A 5 mm lingular nodule.")])

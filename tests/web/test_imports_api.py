@@ -99,7 +99,7 @@ def test_a_preview_sees_the_store_and_bad_options_are_named(client):
 
 
 def test_an_import_is_in_the_ledger_after_a_restart_with_every_line():
-    rows = [[f"K{n}", "R1", "2021-01-01", "XR KNEE", "Normal knee."] for n in range(250)]
+    rows = [[f"K{n}", "R1", "2021-01-01", "CBC", "Normal count."] for n in range(250)]
     rows += [["P1", "R1", "2021-01-01", "CT CHEST", NODULE], ["P2", "R2", "never", "CT CHEST", NODULE]]
     with serving() as client:
         made = imported(client, [table(rows, "=t.csv")], by="<b>Me")
@@ -132,17 +132,17 @@ def test_what_a_release_stored_has_its_pages():
 
 
 def test_an_upload_is_kept_privately_until_its_import_ends(client, radline):
-    files = [table([["P5", "R1", "2021-01-01", "XR KNEE", "An uploaded knee."]])]
+    files = [table([["P5", "R1", "2021-01-01", "CBC", "An uploaded count."]])]
     with FileLock("radline.db.lock"):  # the import waits for this
         state = send(client, "/api/imports", files).json()
-        (held,) = files_that_hold(b"An uploaded knee")
+        (held,) = files_that_hold(b"An uploaded count")
         assert Path(held.parts[0]).stat().st_mode & 0o077 == 0
         assert client.post("/api/patients/part", json={"patient_id": "P1"}).status_code == 409
         assert radline("forget", "P1", "--model", "nowhere").status == 2
         with serving():
             assert held.exists()
     wait_until(lambda: client.get(f"/api/imports/{state['id']}").json()["state"] == "done")
-    assert files_that_hold(b"An uploaded knee") == []
+    assert files_that_hold(b"An uploaded count") == []
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="it finds a process's children in /proc")

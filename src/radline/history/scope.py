@@ -1,11 +1,10 @@
 """Narrows a finished timeline to some organs."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 from radline.domain.corrections import Correction
 from radline.domain.errors import SettingsError
-from radline.domain.reports import Report
-from radline.domain.timelines import Timeline
+from radline.domain.timelines import Pathology, Timeline
 from radline.history.chart import Chart
 from radline.history.finishing import Finishing, follow_up, summarise
 from radline.history.overview import Overview
@@ -38,8 +37,8 @@ def in_both(these: Organs, those: Organs) -> Organs:
     return tuple(organ for organ in these if organ in those)
 
 
-def narrow(whole: Finishing, pathology: Sequence[Report], organs: Organs) -> Finishing | None:
-    """Given the finished timeline, its reports and its acts. None when no exam concerns the organs.
+def narrow(whole: Finishing, organs: Organs) -> Finishing | None:
+    """Given the finished timeline, its reports, pathology and acts. None when no exam concerns the organs.
 
     Rows and their outcomes are the whole timeline's. The worklist and the summary are worked out again.
     """
@@ -48,6 +47,7 @@ def narrow(whole: Finishing, pathology: Sequence[Report], organs: Organs) -> Fin
     timeline, reports = only_rows_of(whole["timeline"], organs), whole["reports"]
     if not timeline.organs:
         return None
+    pathology = whole.get("pathology", ())
     acts = zip(timeline.corrections, whole["acts"].corrections, strict=False)
     corrections = {logged: correction for logged, correction in acts if touches(correction, organs)}
     kept = {
@@ -108,8 +108,21 @@ def _only_exams(timeline: Timeline, kept: set[str]) -> Timeline:
     return timeline.model_copy(
         update={
             "groups": tuple(groups),
-            "pathology": tuple(exam for exam in timeline.pathology if exam.report_id in kept),
+            "pathology": tuple(
+                _own_specimens(one, timeline) for one in timeline.pathology if one.report_id in kept
+            ),
             "details": details,
             "rejections": tuple(one for one in timeline.rejections if one.report_id in kept),
         }
     )
+
+
+def _own_specimens(report: Pathology, timeline: Timeline) -> Pathology:
+    """A specimen that is tied to a row goes with it. One of no known organ stays."""
+    rows, organs = {group.id for group in timeline.groups}, timeline.organs or ()
+    specimens = (
+        one
+        for one in report.specimens
+        if (one.group_id in rows if one.group_id else not one.organ or whole_organ(one.organ) in organs)
+    )
+    return report.model_copy(update={"specimens": tuple(specimens)})

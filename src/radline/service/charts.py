@@ -103,4 +103,4 @@ def _finished(store: Store, patient_id: str, day: datetime.date | None, organs: 
     whole: Finishing = {"timeline": timeline, "reports": record.reports}
     if organs is None:
         return whole
-    return narrow({**whole, "acts": store.acts_on(patient_id)}, record.pathology, organs)
+    return narrow({**whole, "acts": store.acts_on(patient_id), "pathology": record.pathology}, organs)

@@ -61,7 +61,7 @@ def build_timeline(reports: Iterable[Report], settings: Settings | None = None) 
         raise InputError("Each report needs an id of its own.")
     organs = chosen_organs((settings := settings or Settings()).organs)
     with using_words(settings):
-        shown = narrow(Builder(settings).build({"reports": ordered}, Cache()), (), organs)
+        shown = narrow(Builder(settings).build({"reports": ordered}, Cache()), organs)
     if shown is None:
         raise InputError(f"None of these reports concerns {', '.join(organs or ())}.")
     return shown["timeline"]

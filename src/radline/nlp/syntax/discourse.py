@@ -3,7 +3,16 @@
 from radline.nlp.kinds import is_plural
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
-from radline.nlp.organs import ELSEWHERE, NEIGHBOURS, UNSURE, field_organ, most_exact, named_organ, region_of, settled
+from radline.nlp.organs import (
+    ELSEWHERE,
+    NEIGHBOURS,
+    UNSURE,
+    field_organ,
+    most_exact,
+    named_organ,
+    region_of,
+    settled,
+)
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
 from radline.nlp.syntax.clauses import Clause

@@ -155,7 +155,7 @@ class Building:
     def _readings_in(self, proposal: Timeline, reports: list[Report]) -> dict[str, str]:
         """What a model made of these reports, under the keys of this run's extractor.
 
-        That extractor reads the organs that the model was not asked about.
+        That extractor adds the denials, and the organs that the model was not asked about.
         """
         method, organs = self._builder.method, proposal.organs
         findings: dict[str, dict[Finding, None]] = defaultdict(dict)
@@ -164,11 +164,12 @@ class Building:
         advice = (*proposal.followups, *proposal.referrals)
         readings = {}
         for report in reports:
-            rest = _beyond(method.extractor.extract(report), organs) if organs else Reading()
+            ruled = method.extractor.extract(report)
+            rest = _beyond(ruled, organs) if organs else Reading()
             found = [*findings[report.report_id], *rest.findings]
             readings[extraction_key(method, report)] = Reading(
                 findings=sorted(found, key=lambda finding: finding.span.start),
-                denied=rest.denied,
+                denied=ruled.denied,
                 recommendations=[
                     *(one for one in advice if one.report_id == report.report_id),
                     *rest.recommendations,
@@ -187,7 +188,7 @@ class Building:
         """Returns the page, if pages are wanted."""
         store = self._store
         finished = store.refinish(patient_id)
-        shown = self._pages and narrow(finished, store.record(patient_id).pathology, self._organs)
+        shown = self._pages and narrow(finished, self._organs)
         notices = [*limit_notices(store, patient_id), *self._notices.get(patient_id, [])]
         return patient_page(shown["overview"], notices=notices) if shown else None
 
@@ -214,7 +215,7 @@ def _still_holds(proposal: Timeline, record: Record, unchanged: list[Report]) ->
 
 
 def _beyond(reading: Reading, organs: Collection[str]) -> Reading:
-    fields = ("findings", "denied", "recommendations")
+    fields = ("findings", "recommendations")
     return Reading.model_validate(
         {
             name: [one for one in getattr(reading, name) if whole_organ(one.organ) not in organs]

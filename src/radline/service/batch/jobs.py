@@ -103,7 +103,7 @@ def _do(builder: Builder, job: Job) -> Outcome:
         regrouped=timeline.grouping_failed,
     )
     built = Built.of(finished, key)
-    shown, narrowed, page = narrow(finished, job.record.pathology, job.organs), None, None
+    shown, narrowed, page = narrow(finished, job.organs), None, None
     if shown and job.organs:
         narrowed = Built.of_part(shown, built.revision, built.rejections)
     if shown and job.wants_page:
