@@ -13,7 +13,7 @@ from radline.domain.reports import Frozen, Report, Span
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import sort_tags
-from radline.nlp.text.tags import Tag, Tags, tag, untagged_words
+from radline.nlp.text.tags import WHERE, Tag, Tags, tag, untagged_words
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import whole_organ
 
@@ -21,6 +21,7 @@ _BLANK = "~"
 """It is no word, and unlike a run of spaces it starts no column of a table."""
 _ALWAYS_SHOWN = ("type", "organ", "place", "size_mm", "trend", "certainty", "test", "months")
 _DEFAULTS = (None, "stated")
+_PLACING = ("organ", "structure", *WHERE)
 
 
 class Cue(Frozen):
@@ -125,11 +126,10 @@ class _Trials:
         found = [cue for cue in changing if cue in self._at(said.span)] or changing
         if name == "type":
             return tuple(cue for cue in self.cues if cue in (*head, *found))
-        needed = (cue for cue in others if self._effect(said, name, cue) == "gone")
-        if name == "organ" and head:  # words that belong to no organ are often no finding at all
-            found = found or [
-                cue for cue in needed if any(t.startswith(("organ:", "structure:")) for t in cue.tags)
-            ]
+        needed = [cue for cue in others if self._effect(said, name, cue) == "gone"]
+        if name in ("organ", "place"):  # without the words that place it, it may be no finding at all
+            placing = [cue for cue in needed if any(t.partition(":")[0] in _PLACING for t in cue.tags)]
+            found = [cue for cue in others if cue in (*found, *placing)]
         return tuple(found or self._last_standing(said, name, others) or head or needed)
 
     def _last_standing(self, said: _Said, name: str, cues: list[Cue]) -> list[Cue]:

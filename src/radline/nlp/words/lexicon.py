@@ -153,7 +153,7 @@ class Vocabulary:
 @cache
 def vocabulary(*names: str, package: str = __package__) -> Vocabulary:
     entries = [entry for name in names for entry in _entries(name, package)]
-    claimed = (
+    claimed: Iterator[tuple[Meaning, list[str]]] = (
         (meaning, [pattern for pattern in patterns if isinstance(pattern, _SitePattern)])
         for meaning, patterns in entries
         if ADDITIONS and meaning[0] in ("finding", "organ")
