@@ -123,19 +123,23 @@ class _Trials:
         others = [cue for cue in (*self.cues, self._title) if cue.text and cue not in head]
         changing = [cue for cue in others if self._effect(said, name, cue) == "changed"]
         # Without another finding's noun, that finding's words would fall to this one.
-        found = [cue for cue in changing if cue in self._at(said.span)] or changing
+        own = self._at(said.span)
+        found = [cue for cue in changing if cue in own] or changing
         if name == "type":
             return tuple(cue for cue in self.cues if cue in (*head, *found))
+        found += [cue for cue in head if f"{name}:{said.values[name]}" in cue.tags]
         needed = [cue for cue in others if self._effect(said, name, cue) == "gone"]
         if name in ("organ", "place"):  # without the words that place it, it may be no finding at all
             placing = [cue for cue in needed if any(t.partition(":")[0] in _PLACING for t in cue.tags)]
-            found = [cue for cue in others if cue in (*found, *placing)]
+            found = [cue for cue in (*self.cues, self._title) if cue in (*found, *placing)]
         return tuple(found or self._last_standing(said, name, others) or head or needed)
 
     def _last_standing(self, said: _Said, name: str, cues: list[Cue]) -> list[Cue]:
         """Where each of several cues would do, they are blanked one after another until the value changes."""
-        blanked, deciding = list[Cue](), []
-        for cue in reversed(cues):
+        own = self._at(said.span)
+        outside = [cue for cue in cues if cue not in own]
+        blanked, deciding = outside if self._effect(said, name, *outside) == "none" else [], []
+        for cue in [cue for cue in reversed(cues) if cue not in blanked]:
             effect = self._effect(said, name, *blanked, cue)
             if effect == "none":
                 blanked.append(cue)
@@ -246,7 +250,11 @@ def _of_finding(finding: Finding) -> Values:
         "axes_mm": _joined((f"{mm:g}" for mm in sizes.axes_mm), " x ")
         if sizes and len(sizes.axes_mm) > 1
         else None,
-        **({name: value or None for name, value in sizes if name != "axes_mm"} if sizes else {}),
+        **(
+            {name: value or None for name, value in sizes if name not in ("axes_mm", "short_mm")}
+            if sizes
+            else {}
+        ),
         "suv": finding.suv,
         "scores": _joined(f"{score.name} {score.value}" for score in finding.scores),
         **({name: value or None for name, value in device} if device else {}),
