@@ -80,6 +80,20 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     return [finding]
 
 
+def to_denial(report: Report, clause: Clause) -> Finding:
+    """Only what and where, since most sentences are denials and few of them matter."""
+    concept = concepts_of(clause)[0]
+    return Finding(
+        report_id=report.report_id,
+        text=report.text[clause.start : clause.end],
+        evidence=(Span(start=clause.start, end=clause.end),),
+        type=concept,
+        concepts=(concept,),
+        organ="lung" if clause.organ == UNSURE else clause.organ,
+        place=_place_elsewhere(clause) if is_elsewhere(clause) else read_place(clause.tags),
+    )
+
+
 def _what_is_measured(
     clause: Clause, place: Place, measurement: Measurement | None, change: Change | None
 ) -> tuple[tuple[str, ...], bool]:

@@ -6,7 +6,7 @@ from radline.nlp.organs import UNSURE, concept_elsewhere
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.kinship import describes, family, is_of_the_lung
-from radline.nlp.words.lexicon import concepts, synonyms
+from radline.nlp.words.lexicon import concepts, kinds_of, synonyms
 from radline.nlp.words.profiles import CHEST
 
 _PLURAL = re.compile(r"(?<![isu])(?<!ga)s$|ae$|foci$|ata$|nodularity$|metastatic disease$")
@@ -97,7 +97,9 @@ def type_of(clause: Clause, names: tuple[str, ...], density: str | None) -> str:
         clause.tags.before(h, 1).has("conjunction", "or") for h in clause.heads[1:] if h.value in seen
     )
     seen = [name for name in seen if is_choice or name not in _SAYS_LITTLE] or seen[:1]
-    label = (" or " if is_choice else " and ").join(seen)
+    own = {h.value: h.text for h in reversed(clause.heads) if h.text in kinds_of(h.value)}
+    label = (" or " if is_choice else " and ").join(own.get(name, name) for name in seen)
+    taken_for = [own.get(name, name) for name in taken_for]
     if density and family(seen[0]) == "nodule" and not label.startswith("calcif"):
         label = f"{density} {label}"
     return f"{label} ({' or '.join(taken_for)})" if taken_for else label

@@ -35,7 +35,8 @@ def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
         return (chest[0].value if chest[0].kind == "chest" else "lung") if chest else None
     is_in_a_lobe = tags.has("level") and tags.has("unit", "lobe")
     closest = min([*(chest if is_in_a_lobe else tags.of("chest")), *organs], key=lambda t: _distance(t, near))
-    if is_in_a_lobe and closest in organs and _distance(closest, near) > 1:
+    is_in_a_zone = near is not None and tags.before(near, 0).has("zone")
+    if (is_in_a_lobe or is_in_a_zone) and closest in organs and _distance(closest, near) > 1:
         return "lung"
     if closest.kind == "finding":
         concept = concepts()[closest.value]
@@ -114,14 +115,10 @@ def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
         return _beyond_the_lung(concept, named, around)
     if concept.organ not in _OPEN:
         return concept.organ
-    if not can_leave_the_lung(head):
-        around = [organ if organ in CHEST else None for organ in around]
-    elif (
-        (elsewhere := most_exact(named, around))
-        and not own.has("chest")
-        and _may_leave(concept, named, own, around)
-    ):
+    elsewhere = most_exact(named, around) if can_leave_the_lung(head) and not own.has("chest") else None
+    if elsewhere and _may_leave(concept, named, own, around):
         return elsewhere
+    around = [organ if organ in (*CHEST, *NEIGHBOURS) else None for organ in around]
     match concept.organ:
         case "usually" | "any":
             return _by_context(concept, named, own, around)
@@ -194,5 +191,5 @@ def _pleural(head: Tag, own: Tags, around: list[str | None]) -> str:
             "pleura" if "pleura" in around[:2] else UNSURE if not is_fluid or own.has("side") else ELSEWHERE
         )
     is_lining = any(t.value == "pleura" or t.is_a("pleural-lining") for t in own.of("chest"))
-    is_pleural = is_lining or (is_fluid and own.has("zone", "lower"))
+    is_pleural = is_lining or around[1] == "pleura" or (is_fluid and own.has("zone", "lower"))
     return "pleura" if organ in CHEST and is_pleural else ELSEWHERE

@@ -5,7 +5,7 @@ from itertools import takewhile
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.nlp.attributes.reading import with_attributes
-from radline.nlp.findings import to_findings
+from radline.nlp.findings import to_denial, to_findings
 from radline.nlp.layout.addenda import apply_addenda
 from radline.nlp.layout.sections import read_passages
 from radline.nlp.organs import UNSURE
@@ -21,7 +21,7 @@ class ParsedReport:
         discourse = Discourse(report.text, report.exam)
         for passage in self.passages:
             discourse.read(passage)
-        self.clauses = discourse.clauses
+        self.clauses, self._absent = discourse.clauses, discourse.absent
 
     def reading(self) -> Reading:
         """The findings of every organ, and the recommendations."""
@@ -31,6 +31,7 @@ class ParsedReport:
         ]
         return Reading(
             findings=tuple(self.as_corrected(findings)),
+            denied=tuple(to_denial(self.report, clause) for clause in self._absent if _is_placed(clause)),
             recommendations=tuple(read_recommendations(self.report, self.passages, findings)),
         )
 

@@ -6,6 +6,7 @@ from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Grouping, History, Pathology, ProposedGroup, Timeline
 from radline.nlp.layout.exams import covers
+from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.ids import as_groups
 
 
@@ -13,6 +14,7 @@ def assemble(
     history: History, readings: list[Reading], grouping: Grouping, pathology: Iterable[Report]
 ) -> Timeline:
     advice = [item for reading in readings for item in reading.recommendations]
+    named = [(group.name, _findings(history, group)) for group in grouping.groups if group.members]
     return Timeline(
         patient_id=history.reports[0].patient_id,
         reports=tuple(
@@ -27,10 +29,7 @@ def assemble(
             )
             for report, reading in zip(history.reports, readings, strict=True)
         ),
-        groups=as_groups(
-            history.reports,
-            [(group.name, _findings(history, group)) for group in grouping.groups if group.members],
-        ),
+        groups=with_absences(as_groups(history.reports, named), history.reports, readings),
         followups=tuple(item for item in advice if item.kind == "imaging"),
         referrals=tuple(item for item in advice if item.kind != "imaging"),
         pathology=tuple(Pathology(report_id=r.report_id, date=r.date, exam=r.exam) for r in pathology),

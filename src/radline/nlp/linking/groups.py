@@ -6,6 +6,8 @@ from itertools import takewhile
 from radline.domain.findings import Finding, Place, Side, Site
 from radline.domain.timelines import Member
 from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.organs import REGIONS
+from radline.nlp.text.tags import tag
 from radline.nlp.words.anatomy import innermost, read_structures, takes
 from radline.nlp.words.kinship import (
     families,
@@ -47,6 +49,8 @@ def in_organ(finding: Finding, organ: str) -> dict[str, object] | None:
         or (organ == "lung" and not is_of_the_lung(kinds[0]))
         or (takes(organ) and family(kinds[0]) not in takes(organ))
     ):
+        return None
+    if any(organ not in REGIONS[t.value] for t in tag(finding.text).of("organ") if t.value in REGIONS):
         return None
     sites = tuple(Site(side=site.side) for site in finding.place.sites if site.side)
     return {"organ": organ, "place": Place(sites=sites, structures=read_structures(organ, finding.text))}

@@ -16,6 +16,7 @@ _FOR_THE_GUESS, _SURE_ENOUGH = 1.5, 3.9
 _MAX_CANDIDATES = 80
 """Only the most recently mentioned groups are compared, which keeps a pathological report linear."""
 _FIRST = Link(reason="first mention")
+_ORGAN_UNKNOWN = Link(reason="its sentence does not say where it is", doubtful=True)
 _SIDE_UNKNOWN = Link(reason="no side is given, and a row on each side fits", doubtful=True)
 
 
@@ -54,6 +55,8 @@ class _Linker:
         if not finding.is_organ_guessed or finding.change == "new":
             return finding
         best, score = finding, self._fit(finding) + _FOR_THE_GUESS
+        if whole_organ(finding.organ) == "lung" and score > _FOR_THE_GUESS:
+            return finding  # of "the nodule", reports leave the lung unsaid far more often than any other organ
         for organ in [organ for organ, groups in self._recent.items() if groups]:
             if organ != whole_organ(finding.organ) and (changes := in_organ(finding, organ)):
                 other = self._copy(finding, **changes)
@@ -133,6 +136,8 @@ class _Linker:
 
     def _open(self, finding: Finding, link: Link) -> None:
         if not finding.needs_row:
+            is_placeless = finding.is_organ_guessed and finding.organ == "soft-tissue"
+            link = _ORGAN_UNKNOWN if is_placeless else link
             self.groups.append(OpenGroup())
             self._add(self.groups[-1], finding, link)
 

@@ -8,7 +8,7 @@ from radline.domain.timelines import Member
 from radline.nlp.linking.groups import OpenGroup
 from radline.nlp.words.anatomy import is_paired, noun_of
 from radline.nlp.words.kinship import family, has_habit, is_vague
-from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.lexicon import concepts, kinds_of
 
 _PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "abscess": "abscesses"}
 _LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
@@ -51,16 +51,24 @@ def name_group(group: OpenGroup) -> str:
     telling = [name for name in definite if name not in _LESS_TELLING] or definite
     kind = Counter(name for name in telling if family(name) == family(telling[0])).most_common(1)[0][0]
     if group.is_focal and family(kind) == "nodule":
-        label = _lesion(group, "hamartoma" if "hamartoma" in names else kind)
+        label = _lesion(group, "hamartoma" if "hamartoma" in names else _as_written(group, kind))
     elif family(telling[-1]) in ("scar", "fibrosis", "nodule") and family(kind) in (
         "airspace",
         "cavity",
         "cyst",
     ):
-        label = f"{kind}, later {telling[-1]}"
+        label = f"{_as_written(group, kind)}, later {telling[-1]}"
     else:
-        label = kind
+        label = _as_written(group, kind)
     return f"{_place(group, family(kind))} {label}".strip()
+
+
+def _as_written(group: OpenGroup, concept: str) -> str:
+    """A pneumonitis is of the same family as a pneumonia, and is still not one."""
+    types = [finding.type for finding in group.own if concept in finding.concepts]
+    if any(concept in one for one in types):
+        return concept
+    return max((kind for kind in sorted(kinds_of(concept)) if any(kind in one for one in types)), key=len, default=concept)
 
 
 def _name_elsewhere(group: OpenGroup) -> str:

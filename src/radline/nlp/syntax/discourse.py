@@ -16,11 +16,12 @@ from radline.nlp.organs import (
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
 from radline.nlp.syntax.clauses import Clause
+from radline.nlp.syntax.denials import absent_clauses, denied_clauses
 from radline.nlp.syntax.heads import is_about_another_organ, open_head, with_heads
 from radline.nlp.syntax.mentions import Statement, find_organ, read_mentions, sort_tags
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.sentences import MAX_SENTENCE
-from radline.nlp.text.tags import TRENDS, WHERE, Tag, Tags, tag, unspoken
+from radline.nlp.text.tags import TRENDS, WHERE, Tags, tag, unspoken
 from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST
@@ -34,6 +35,8 @@ class Discourse:
     def __init__(self, text: str, exam: str = "") -> None:
         self.text, self._region = text, region_of(exam)
         self.clauses: list[Clause] = []
+        self.absent: list[Clause] = []
+        """What is denied outright, which may be a finding of an earlier report."""
         self._topic: Clause | None = None
         """The clause that the next sentence may go on describing."""
         self._listed: Clause | None = None
@@ -54,6 +57,7 @@ class Discourse:
         else:
             tags, around = tag(self.text, sentence.start, sentence.end), self._around(passage)
             if is_about_another_organ(tags, around):
+                tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
                 tags = with_heads(self.text, sentence.start, sentence.end, tags, around)
             self._read_sentence(passage, tags)
 
@@ -84,7 +88,8 @@ class Discourse:
             supply_head(statement.tags, plain, passage, listed)
         found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
         self._keep(found, passage)
-        self.clauses += _denied_clauses(statement.denials, passage, around)
+        self.clauses += denied_clauses(statement.denials, passage, around)
+        self.absent += absent_clauses(self.text, statement.denials, passage, around)
         if not found and tags.among("organ", "chest"):
             self._organ = named_organ(tags)
 
@@ -103,6 +108,7 @@ class Discourse:
             and size
             and first.kind == "finding"
             and tags.within(size.end, first.start).has("conjunction")
+ and not tags.before(size, 1).has("article", "a")
         )
         tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
         if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):
@@ -139,6 +145,9 @@ class Discourse:
             return
         if self._topic and not tags.among(*WHERE, "organ"):
             extend(self._topic, tags, record.end)
+        elif self._topic and _is_only_a_title(self._topic):
+            extend(self._topic, tags, record.end)
+            self._topic.structures, self._topic = find_structures(self.text, self._topic), None
         elif tags.among(*WHERE, "finding", "organ") or passage.label.has("finding"):
             heads = Tags(t for t in tags.of("finding") if not t.is_a("bare-ground-glass"))
             noun = passage.label.first("finding")
@@ -246,34 +255,6 @@ def _states_nothing(tags: Tags) -> bool:
     return tags.has("general") and not tags.among("side", "size")
 
 
-def _denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: list[str | None]) -> list[Clause]:
-    """What a sentence says is not there. "The known nodule is not seen" says that it resolved."""
-    if not denials:
-        return []
-    tags = Tags(denials)
-    may_matter = (
-        passage.section == "addendum" or tags.among("article", "left-over") or tags.has("trait", "known")
-    )
-    if not tags.has("finding") or not (may_matter or any(not t.is_a("past-copula") for t in tags.of("time"))):
-        return []
-    plain = Statement(tags.without(tags.among("negation", "same", "size")))
-    clauses = read_mentions("", plain, tags[0].start, passage.sentence.end, around)
-    for clause in clauses:
-        clause.section = passage.section
-        if not _was_there(clause, tags):
-            clause.denial = denials.get(clause.head) or denials[tags[0]]
-        else:
-            kept = clause.tags.without(clause.tags.among("partly", "trend"))
-            clause.tags, clause.needs_row = Tags([unspoken("trend", "resolved", tags[0]), *kept]), True
-    return clauses
-
-
-def _was_there(clause: Clause, denial: Tags) -> bool:
-    tags = clause.tags
-    if tags.has("trend", "new"):
-        return False
-    if denial.before(clause.head, 3).has_a("residual") and family(clause.head.value) != "nodule":
-        return True
-    is_unseen = any(not t.is_a("denies-in-principle") for t in denial.of("negation", "after"))
-    is_definite = denial[0].means("article", "the") or tags.has("trait", "known")
-    return is_unseen and (is_definite or any(not t.is_a("past-copula") for t in tags.of("time", "previous")))
+def _is_only_a_title(clause: Clause) -> bool:
+    """As "Lesion 1" is, above its location and size."""
+    return clause.organ not in (*CHEST, UNSURE) and len(clause.tags) == 1 and family(clause.head.value) == "nodule"

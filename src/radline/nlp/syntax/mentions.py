@@ -8,6 +8,7 @@ from radline.nlp.organs import (
     REGIONS,
     UNSURE,
     can_leave_the_lung,
+    concept_elsewhere,
     named_organ,
     organ_of,
     settled,
@@ -17,12 +18,13 @@ from radline.nlp.syntax.coordination import share_between_neighbours, split_list
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.syntax.structures import join_bare_organs, split_places
 from radline.nlp.text.tags import Tag, Tags
-from radline.nlp.words.kinship import is_vague
+from radline.nlp.words.kinship import family, is_of_the_lung, is_vague
 from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.nlp.words.schema import Kind
 
-_BELOW_THE_DIAPHRAGM = (
+_OUTSIDE_THE_CHEST = (
+    "neck",
     "abdomen",
     "liver",
     "biliary",
@@ -134,11 +136,20 @@ def is_stated(clause: Clause, around: list[str | None]) -> bool:
 
 def _split(text: str, clause: Clause) -> list[Clause]:
     clause.organ = settled(clause.organ, clause.head)
+    if clause.organ == ELSEWHERE and _could_be_placed_later(clause):
+        # Nothing says where it is, but an earlier report may.
+        clause.organ, clause.is_organ_guessed = "soft-tissue", True
+        clause.needs_row = not clause.tags.has("size") or clause.is_implied
     if clause.organ in (*CHEST, UNSURE, ELSEWHERE) and not (
         clause.tags.has("organ") and clause.head.value == "metastasis"
     ):
         return split_lists(text, clause)
     return split_places(text, clause)
+
+
+def _could_be_placed_later(clause: Clause) -> bool:
+    names = [head.value for head in clause.heads]
+    return not clause.tags.among("chest", "zone", "unit") and "other" not in map(family, names) and not is_of_the_lung(concept_elsewhere(clause.head, ""))
 
 
 def find_organ(clause: Clause, around: list[str | None]) -> str:
@@ -147,16 +158,22 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
     own = Tags([*clause.tags.up_to(explanation), *clause.borrowed])
     seen = [clause.head, *clause.heads.up_to(explanation)]
     organs = [organ_of(head, own, around) for head in seen]
+    is_in_a_lobe = own.has("level") and own.has("unit", "lobe")
+    if organs[0] in CHEST and organs[-1] not in CHEST and (is_in_a_lobe or not (is_vague(seen[0].value) or can_leave_the_lung(seen[0]))):
+        return organs[0]  # "fibrosis in the lower lobe next to an osteophyte"
+    if organs[-1] in CHEST and organs[0] == named_organ(own, clause.head) not in (*CHEST, *NEIGHBOURS):
+        return organs[0]  # "an ovarian cyst with a ground-glass look"
     organ = next((o for o in reversed(organs) if o not in (UNSURE, ELSEWHERE)), organs[0])
     is_open = organ in (UNSURE, ELSEWHERE) or (organ in CHEST and all(is_vague(h.value) for h in seen))
     if clause.diagnoses and explanation and is_open:
         # "A density, likely a hernia" is no lung finding; "a density, likely atelectasis" is one.
         diagnosed = organ_of(clause.diagnoses[0], clause.tags.without(own), [organ, None])
-        organ = organ if diagnosed in (UNSURE, ELSEWHERE) else diagnosed
+        is_artifact = family(clause.diagnoses[0].value) == "other"
+        organ = organ if diagnosed in (UNSURE, ELSEWHERE) and not is_artifact else diagnosed
     marked = named_organ(clause.landmarks)
     if (organ == UNSURE and marked in CHEST) or (
-        marked in _BELOW_THE_DIAPHRAGM
-        and organ in (*CHEST, UNSURE)
+        marked in _OUTSIDE_THE_CHEST
+        and organ in (*CHEST, UNSURE, ELSEWHERE)
         and not own.among("chest", "zone", "unit")
     ):
         return marked or organ

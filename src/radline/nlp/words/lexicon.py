@@ -90,11 +90,20 @@ def concepts() -> dict[str, Concept]:
     }
 
 
-@cache
 def synonyms(concept: str) -> frozenset[str]:
-    """The phrases that its name may stand for. Its other phrases keep their own words."""
+    """The phrases that its name may stand for."""
+    return _spelled(concept, "phrases")
+
+
+def kinds_of(concept: str) -> frozenset[str]:
+    """The phrases for related things, which keep their own words."""
+    return _spelled(concept, "kinds") if concept in concepts() else frozenset()
+
+
+@cache
+def _spelled(concept: str, key: str) -> frozenset[str]:
     entry = word_list("findings" if concepts()[concept].is_of_the_lung else "diseases")[concept]
-    return frozenset(" ".join(re.findall(WORD, text)) for p in entry.get("phrases", ()) for text in expand(p))
+    return frozenset(" ".join(re.findall(WORD, text)) for p in entry.get(key, ()) for text in expand(p))
 
 
 def expand(pattern: str, most: float = math.inf) -> list[str]:

@@ -1,0 +1,68 @@
+"""Ties a later denial, such as "no pneumothorax", to the group that it speaks of."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from radline.domain.findings import Finding, Reading
+from radline.domain.reports import Report
+from radline.domain.timelines import Absence, Group
+from radline.nlp.layout.exams import modality
+from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.linking.groups import is_focal
+from radline.nlp.words.kinship import family
+from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.profiles import whole_organ
+
+_Kind = tuple[str, str]
+"""An organ and a family."""
+
+
+def with_absences(groups: Sequence[Group], reports: Sequence[Report], readings: Sequence[Reading]) -> tuple[Group, ...]:
+    denials: dict[_Kind, list[Finding]] = defaultdict(list)
+    for reading in readings:
+        for denial in reading.denied:
+            # A report that also asserts such a finding may mean the group, however it was linked.
+            if not any(_kind(f) == _kind(denial) and not are_opposite(f.place.side, denial.place.side) for f in reading.findings):
+                denials[_kind(denial)].append(denial)
+    exams = {report.report_id: (index, report.exam) for index, report in enumerate(reports)}
+    absences = ({one.report_id: one for one in _absences(group, denials, exams)} for group in groups)
+    return tuple(group.model_copy(update={"absent": tuple(found.values())}) if found else group for group, found in zip(groups, absences, strict=True))
+
+
+def _kind(finding: Finding) -> _Kind:
+    return whole_organ(finding.organ), family(finding.concepts[0]) if finding.concepts else finding.type
+
+
+def _absences(group: Group, denials: dict[_Kind, list[Finding]], exams: dict[str, tuple[int, str]]) -> Iterator[Absence]:
+    first, mentioned = group.findings[0], {finding.report_id for finding in group.findings}
+    seen_on = {modality(exams[report_id][1]) for report_id in mentioned}
+    for denial in denials.get(_kind(first), ()):
+        index, exam = exams[denial.report_id]
+        if index < exams[first.report_id][0] or denial.report_id in mentioned:
+            continue
+        # A film that misses what a CT found says nothing of it.
+        can_see = modality(exam) in seen_on or (modality(exam) == "CT" and not is_focal(first))
+        if can_see and _is_the_same(denial, group) and _covers(denial, group):
+            yield Absence(report_id=denial.report_id, text=denial.text, evidence=denial.evidence)
+
+
+def _is_the_same(denial: Finding, group: Group) -> bool:
+    """ "No opacity" denies a consolidation, but "no mass" does not deny a nodule."""
+    concept = denial.concepts[0]
+    is_general = group.organ == "node" or concept in word_list("kinship")["asked"]["for_their_family"]
+    return is_general or any(concept in finding.concepts for finding in group.findings)
+
+
+def _covers(denial: Finding, group: Group) -> bool:
+    """Whether the place that the denial names, if any, holds the whole of the group."""
+    places = [finding.place for finding in group.findings]
+    sides = {place.side for place in places} - {None}
+    if denial.place.side in ("left", "right") and sides != {denial.place.side}:
+        return False
+    if levels := {site.level for site in denial.place.sites} - {None}:
+        return any(site.level in levels for place in places for site in place.sites)
+    if denial.place.structures or group.organ in ("node", "bone", "vessel"):  # no exam shows all of these
+        outer = tuple(f"{path}/" for path in denial.place.structures)
+        inner = [f"{path}/" for place in places for path in place.structures]
+        return any(path.startswith(outer) for path in inner) if inner else not outer
+    return True

@@ -1,0 +1,56 @@
+"""Reads what a sentence says is not there."""
+
+from radline.nlp.layout.sections import Passage
+from radline.nlp.organs import organ_of, settled
+from radline.nlp.syntax.clauses import Clause
+from radline.nlp.syntax.mentions import Statement, read_mentions
+from radline.nlp.text.tags import Tag, Tags, unspoken
+from radline.nlp.words.anatomy import structure_tags
+from radline.nlp.words.kinship import family
+
+
+def absent_clauses(text: str, denials: dict[Tag, Tag], passage: Passage, around: list[str | None]) -> list[Clause]:
+    """What is denied outright. "No new nodule" and "no large effusion" leave a known one standing."""
+    tags, clauses = Tags(denials), []
+    if tags.among("size", "part", "landmark", "hedge", "time") or tags.has("trait", "other", "another"):
+        return []
+    qualifier = next((t for t in tags if t.kind in ("trend", "degree", "density", "trait") or t.is_a("narrows-a-denial")), None)
+    for head in tags.up_to(qualifier).of("finding"):
+        start, end = passage.start, passage.sentence.end
+        own = Tags([*passage.label.of("side"), *(t for t in tags if t is head or t.kind != "finding")])
+        organ = settled(organ_of(head, own, [None, *around]), head)
+        clauses.append(Clause(Tags([head]), passage.sentence.start, end, tags=own, organ=organ, section=passage.section, structures=structure_tags(organ, text, start, end)))
+    return clauses
+
+
+def denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: list[str | None]) -> list[Clause]:
+    """Those that speak of a known finding. "The known nodule is not seen" says that it resolved."""
+    if not denials:
+        return []
+    tags = Tags(denials)
+    may_matter = (
+        passage.section == "addendum" or tags.among("article", "left-over") or tags.has("trait", "known")
+    )
+    if not tags.has("finding") or not (may_matter or any(not t.is_a("past-copula") for t in tags.of("time"))):
+        return []
+    plain = Statement(tags.without(tags.among("negation", "same", "size")))
+    clauses = read_mentions("", plain, tags[0].start, passage.sentence.end, around)
+    for clause in clauses:
+        clause.section = passage.section
+        if not _was_there(clause, tags):
+            clause.denial = denials.get(clause.head) or denials[tags[0]]
+        else:
+            kept = clause.tags.without(clause.tags.among("partly", "trend"))
+            clause.tags, clause.needs_row = Tags([unspoken("trend", "resolved", tags[0]), *kept]), True
+    return clauses
+
+
+def _was_there(clause: Clause, denial: Tags) -> bool:
+    tags = clause.tags
+    if tags.has("trend", "new"):
+        return False
+    if denial.before(clause.head, 3).has_a("residual") and family(clause.head.value) != "nodule":
+        return True
+    is_unseen = any(not t.is_a("denies-in-principle") for t in denial.of("negation", "after"))
+    is_definite = denial[0].means("article", "the") or tags.has("time", "now") or tags.has("trait", "known")
+    return is_unseen and (is_definite or any(not t.is_a("past-copula") for t in tags.of("time", "previous")))
