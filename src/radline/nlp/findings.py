@@ -29,7 +29,7 @@ _DIAGNOSES = ("infection", "tumor")
 
 def to_findings(report: Report, clause: Clause) -> list[Finding]:
     """One finding, or two for what is both air and fluid."""
-    tags, span = clause.tags, _trimmed(report.text, clause.start, clause.end)
+    tags, span = clause.tags, _trimmed(report.text, clause.start, max(clause.end, clause.quoted_to or 0))
     names, plural = concepts_of(clause), is_plural(clause)
     measurement = None if clause.organ == "device" else read_measurement(report.text, tags, plural)
     change = (
@@ -45,6 +45,8 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     place = _place_elsewhere(clause) if is_elsewhere(clause) else _place(clause)
     if plural and place.side is None and has_habit("sided", [family(names[0])]):
         place = Place(sites=(Site(side="both"),))
+    if is_elsewhere(clause) and not place.structures[1:] and not measurement:
+        plural |= place.side == "both" or (names[0] == "lymphadenopathy" and not place.structures)
     density = density_of(tags) if has_habit("focal", map(family, names)) or is_vague(names[0]) else None
     series, image = next((image_position(t.value) for t in tags.of("image")), (None, None))
     is_allusion = (len(names) == 1 and names[0] in _NEVER_ALONE) or (

@@ -1,12 +1,13 @@
 """Says what a clause's finding is: its concepts, its density and its type in words."""
 
 import re
+from functools import cache
 
 from radline.nlp.organs import UNSURE, concept_elsewhere
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.kinship import describes, family, is_of_the_lung
-from radline.nlp.words.lexicon import concepts, kinds_of, synonyms
+from radline.nlp.words.lexicon import concepts, kinds_of, synonyms, word_list
 from radline.nlp.words.profiles import CHEST
 
 _PLURAL = re.compile(r"(?<![isu])(?<!ga)s$|ae$|foci$|ata$|nodularity$|metastatic disease$")
@@ -119,4 +120,10 @@ def _type_elsewhere(clause: Clause) -> str:
 def own_words(head: Tag, organ: str) -> str:
     """The concept's name where the report used a true synonym of it, and otherwise the report's words."""
     name = concept_elsewhere(head, organ)
-    return name if not head.text or (name in concepts() and head.text in synonyms(name)) else head.text
+    is_synonym = not head.text or (name in concepts() and head.text in synonyms(name))
+    return name if is_synonym else _nouns_for_words().get(head.text, head.text)
+
+
+@cache
+def _nouns_for_words() -> dict[str, str]:
+    return {word: noun for noun, words in word_list("nouns").items() for word in words}

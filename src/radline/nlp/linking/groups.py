@@ -50,7 +50,10 @@ def in_organ(finding: Finding, organ: str) -> dict[str, object] | None:
         or (takes(organ) and family(kinds[0]) not in takes(organ))
     ):
         return None
-    if any(organ not in REGIONS[t.value] for t in tag(finding.text).of("organ") if t.value in REGIONS):
+    named = tag(finding.text)
+    if named.has("organ", "hilum") and organ not in ("lung", "node"):
+        return None
+    if any(organ not in REGIONS[t.value] for t in named.of("organ") if t.value in REGIONS):
         return None
     sites = tuple(Site(side=site.side) for site in finding.place.sites if site.side)
     return {"organ": organ, "place": Place(sites=sites, structures=read_structures(organ, finding.text))}

@@ -47,7 +47,7 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
     )
     if "measurement" in (finding.concepts[0], group.own[0].concepts[0]):
         kinship = _kinship_of_a_measurement(finding, group)
-    if not is_lung and _was_this_size(finding, group):
+    if not is_lung and (_was_this_size(finding, group) or _is_its_diagnosis(finding, group)):
         kinship = max(kinship, _CLOSE_KIN)
     if not kinship or are_opposite(finding.place.side, group.side):
         return None
@@ -90,6 +90,18 @@ def _kinship_of_a_measurement(finding: Finding, group: OpenGroup) -> float:
 def _was_this_size(finding: Finding, group: OpenGroup) -> bool:
     stated = finding.measurement.previous_mm if finding.measurement else None
     return stated is not None and stated == group.size_mm
+
+
+def _is_its_diagnosis(finding: Finding, group: OpenGroup) -> bool:
+    """The findings say "low density" or "marrow edema", and the impression "infarct" or "fracture"."""
+    described = group.said_in(finding.report_id)
+    return (
+        finding.section == "impression"
+        and bool(described)
+        and all(f.section == "findings" and behaves("descriptive", f) for f in described)
+        and main_family(finding) != "operation"
+        and _nearness_elsewhere(finding, group) >= 1
+    )
 
 
 def _refers_back(found: Match) -> bool:

@@ -88,7 +88,7 @@ def _name_elsewhere(group: OpenGroup) -> str:
     elif structure and group.organ in ("liver",):
         place = f"liver {place}"
     concept = concepts().get((telling or group.own)[0].concepts[0])
-    if place.lower() in kind or (
+    if place.lower() in kind.lower() or (
         concept and not concept.is_of_the_lung and concept.organ == group.organ and not structure
     ):
         place = ""  # "ascites" says where it is

@@ -34,6 +34,8 @@ class Clause:
     """One member of a list, whose head may be plural."""
     denial: Tag | None = None
     """The negation cue that says that the finding is not there."""
+    quoted_to: int | None = None
+    """Where its evidence ends, if the words of a later clause are said of it too."""
     needs_row: bool = False
     """It can join a group that exists, but not open one."""
 

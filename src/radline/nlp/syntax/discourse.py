@@ -134,7 +134,8 @@ class Discourse:
             head = unspoken("finding", listed.head.value, tags[0])
         elif not tags.has("finding") and (tags.has("organ") or passage.label.has("organ")):
             head = open_head(self.text, sentence.start, sentence.end, statement.tags)
-        if head is None and is_news:
+        is_placed = is_member or tags.among("organ", "size") or passage.label.has("organ")
+        if head is None and is_news and is_placed:
             head = unspoken("finding", "measurement", tags[0])
         if head:
             statement.tags = Tags(sorted([head, *statement.tags], key=lambda t: t.start))

@@ -1,6 +1,7 @@
 """Reads one sentence into mentions: a finding's words, gathered from wherever the sentence put them."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from radline.nlp.organs import (
     ELSEWHERE,
@@ -114,9 +115,18 @@ def read_mentions(
         clause.organ = find_organ(clause, [nearby, *around]) if clause.is_finding else clause.head.value
         nearby = None if clause.organ in (UNSURE, ELSEWHERE, *NEIGHBOURS) else clause.organ
         clause.is_organ_guessed = clause.is_finding and not is_stated(clause, around)
+    _quote_lists_whole(clauses)
     return [
         member for clause in join_bare_organs(clauses) if clause.is_finding for member in _split(text, clause)
     ]
+
+
+def _quote_lists_whole(clauses: list[Clause]) -> None:
+    """In "ETT, OG and PICC unchanged", the last words are said of each."""
+    for clause, following in reversed(list(pairwise(clauses))):
+        is_bare = all(t.kind in ("finding", "organ", "side", "article") for t in clause.tags)
+        if is_bare and clause.organ == following.organ == "device" and following.is_joined_by("and", "comma"):
+            clause.quoted_to = following.quoted_to or following.end
 
 
 def is_stated(clause: Clause, around: list[str | None]) -> bool:

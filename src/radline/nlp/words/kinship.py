@@ -1,7 +1,7 @@
 """How kinds of finding relate: which describe one another, and which turn into one another."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from radline.nlp.words.lexicon import concepts, word_list
 
@@ -9,10 +9,13 @@ SAME_FAMILY = 3.0
 _TREATMENTS = ("surgery", "radiation")
 
 
+@lru_cache(maxsize=10_000)
 def family(concept: str) -> str:
-    """A finding in words that the lists lack is a family of its own."""
-    known = concepts().get(concept)
-    return known.family if known else concept
+    """A finding in words that the lists lack is a family of its own, unless its ending tells."""
+    if known := concepts().get(concept):
+        return known.family
+    endings = word_list("kinship")["endings"].items()
+    return next((name for name, ends in endings if concept.endswith(tuple(ends))), concept)
 
 
 def is_vague(concept: str) -> bool:
