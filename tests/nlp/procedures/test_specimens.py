@@ -91,6 +91,24 @@ def test_a_numbered_diagnosis_takes_its_site_from_the_list_of_specimens():
             [("neck", "left", "FNA", "Benign follicular nodule. 2. No atypia", "benign")],
         ),
         (
+            "Diagnosis: Liver metastasis, core biopsy: no viable tumour.",
+            "PATH",
+            [("liver", None, "core biopsy", "no viable tumour", "negative")],
+        ),
+        (
+            "Source: EBUS-TBNA 4R\nInterpretation: Positive for malignant cells. Small cell carcinoma.",
+            "PATH",
+            [
+                (
+                    "node",
+                    "right",
+                    "EBUS-TBNA",
+                    "Positive for malignant cells. Small cell carcinoma",
+                    "malignant",
+                )
+            ],
+        ),
+        (
             "Diagnosis: Metastatic lung adenocarcinoma.",
             "PATH",
             [(None, None, None, "Metastatic lung adenocarcinoma", "malignant")],
@@ -129,6 +147,9 @@ def test_other_voices(text, title, expected):
         ("Necrotizing granulomas, negative for malignancy", "benign"),
         ("Benign breast tissue in a patient with a history of carcinoma", "benign"),
         ("Atypical cells, suspicious for adenocarcinoma", "indeterminate"),
+        ("Stains are pending to rule out lymphoma", "indeterminate"),
+        ("Pre-malignant polyp", "indeterminate"),
+        ("Carcinoma is unlikely", "indeterminate"),
         ("Lymphoma cannot be excluded", "indeterminate"),
         ("This does not exclude malignancy", "indeterminate"),
         ("Non-diagnostic: insufficient cells to assess for carcinoma", "non-diagnostic"),

@@ -16,6 +16,8 @@ from radline.nlp.words.profiles import whole_organ
 
 _MAY_NAME_ONE = re.compile(r"ectom|resect|excis|whipple|remov|surgically", re.IGNORECASE)
 _PART_BREAK = re.compile(r"[;,]|\bbut\b", re.IGNORECASE)
+_REACH = 150
+"""In characters: how far from an operation the words that put it in the future may stand."""
 _YEAR = re.compile(r"[\s(,]{1,3}(?:in\s)?(?:\w{3,9}\s|(?:\d\d?/){1,2})?((?:19|20)\d\d)\b")
 
 
@@ -30,6 +32,7 @@ class Kind:
     holds: re.Pattern[str] | None = None
     spares: re.Pattern[str] | None = None
     is_partial: bool = False
+    is_for_labels: bool = False
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ def read_operations(text: str) -> Iterator[tuple[Operation, Span]]:
             start, end = before.start() if before else found.start(), after.end() if after else found.end()
             name, rest = " ".join(sentence[start:end].replace("(", " ").split()), sentence[end:]
             organ = kind.organ or organ_in(heading) or organ_in(_site(kind, name)) or organ_in(sentence)
-            if organ and _took_place(sentence[:start], rest):
+            if organ and not kind.is_for_labels and _took_place(sentence[:start][-_REACH:], rest[:_REACH]):
                 year = _YEAR.match(rest)
                 operation = replace(
                     _operation(kind, name, name, organ),
@@ -98,7 +101,8 @@ def read_operations(text: str) -> Iterator[tuple[Operation, Span]]:
 def operation_of(label: str, organ: str) -> Operation | None:
     """That which gave a specimen, as in "Lung, right upper lobe, lobectomy"."""
     for kind, found in _named(label):
-        if whole_organ(organ) == (kind.organ or whole_organ(organ)):  # not the nodes that came with it
+        is_its_organ = kind.organ in (None, whole_organ(organ))  # not the nodes that came with it
+        if is_its_organ and not _words("done-after").match(label, found.end()):  # nor an old one's scar
             return _operation(kind, found[0], label, organ)
     return None
 
@@ -113,13 +117,10 @@ def _named(words: str) -> Iterator[tuple[Kind, re.Match[str]]]:
 
 
 def _took_place(lead: str, rest: str) -> bool:
+    if rest.startswith("?") or _words("intended-after").match(rest) or _words("denied-before").search(lead):
+        return False
     lead, rest = _PART_BREAK.split(lead)[-1], _PART_BREAK.split(rest)[0]
-    said = f"{lead} {rest}"
-    if (
-        _words("intended").search(said)
-        or _words("long-ago").search(lead[-20:] + rest[:20])
-        or rest[:1] == "?"
-    ):
+    if _words("intended").search(f"{lead} {rest}") or _words("long-ago").search(lead[-20:] + rest[:20]):
         return False
     is_done = _words("done-before").search(lead) or _words("done-after").match(rest)
     return bool(is_done) or not _words("undone-before").search(lead)

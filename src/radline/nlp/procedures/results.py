@@ -7,6 +7,8 @@ from radline.nlp.attributes.patterns import listed
 
 RESULTS: tuple[Result, ...] = ("malignant", "indeterminate", "non-diagnostic", "benign", "negative", "other")
 """In one specimen, each outranks those after it."""
+_REACH = 150
+"""In characters: how far from a disease the words that deny or doubt it may stand."""
 
 
 def words(*keys: str) -> re.Pattern[str]:
@@ -17,7 +19,9 @@ def result_of(sentence: str) -> Result:
     found: set[Result] = set()
     for result in RESULTS[:-1]:
         for match in words("results", result).finditer(sentence):
-            found.add(_as_stated(result, sentence[: match.start()], sentence[match.end() :]))
+            found.add(
+                _as_stated(result, sentence[: match.start()][-_REACH:], sentence[match.end() :][:_REACH])
+            )
     return min(found, key=RESULTS.index, default="other")
 
 

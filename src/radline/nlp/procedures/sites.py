@@ -1,5 +1,7 @@
 """Reads the organ and the place that a specimen's label or an operation's name gives."""
 
+import re
+
 from radline.domain.findings import Place
 from radline.nlp.organs import named_organ
 from radline.nlp.places import read_place
@@ -7,6 +9,8 @@ from radline.nlp.text.tags import tag
 from radline.nlp.words.anatomy import read_structures
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import profiles, whole_organ
+
+_STATION = re.compile(r"\b(?:[24]|1[0-2])[RL]\b")
 
 
 def organ_in(words: str) -> str | None:
@@ -17,6 +21,8 @@ def organ_in(words: str) -> str | None:
     organ = "node" if is_node else named_organ(tags)
     if organ is None and any(family(found.value) == "effusion" for found in tags.of("finding")):
         return "pleura"
+    if organ is None and _STATION.search(words):
+        return "node"
     return organ if organ and whole_organ(organ) in profiles() and organ != "device" else None
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from radline.domain.answers import Citation
 from radline.domain.findings import Place
 from radline.domain.reports import Report, Span
-from radline.domain.timelines import Specimen
+from radline.domain.timelines import Result, Specimen
 from radline.nlp.procedures.results import RESULTS, result_of, words
 from radline.nlp.procedures.sites import organ_in, place_in
 from radline.nlp.text.sentences import split_sentences
@@ -74,14 +74,14 @@ def _sections(text: str) -> dict[str, list[Span]]:
     kinds = ["", *(next(kind for kind, found in one.groupdict().items() if found) for one in headings)]
     starts, ends = [0, *(one.end() for one in headings)], [*(one.start() for one in headings), len(text)]
     sections: dict[str, list[Span]] = {}
-    seen: set[tuple[str, str]] = set()
+    last: dict[str, str] = {}
     for kind, start, end in zip(kinds, starts, ends, strict=True):
         signature = words("ending", "signature").search(text, start, end)
         end = signature.start() if signature else end
         said = " ".join(text[start:end].split())
-        if said and not any(earlier.startswith(said) for was, earlier in seen if was == kind):
+        if not last.get(kind, "").startswith(said):  # a feed may repeat the diagnosis as its conclusion
             sections.setdefault(kind, []).append(Span(start=start, end=end))
-            seen.add((kind, said))  # a feed may repeat the diagnosis as its conclusion
+            last[kind] = said
     return sections
 
 
@@ -97,9 +97,13 @@ def _unheaded(text: str, sections: dict[str, list[Span]]) -> list[Span]:
     """With no diagnosis section, the opening words give the result, or else those after the specimen."""
     for kind in ("", "specimen"):
         spans = sections.get(kind, [])
-        if stating := [span for span in spans if result_of(text[span.start : span.end]) != "other"]:
+        if stating := [span for span in spans if _states_a_finding(text, span)]:
             return stating
     return [] if sections.keys() - {""} else sections.get("", [])
+
+
+def _states_a_finding(text: str, section: Span) -> bool:
+    return any(result_of(text[one.start : one.end]) != "other" for one in _sentences(text, section))
 
 
 def _marked(text: str, section: Span) -> Iterator[tuple[str | None, Span]]:
@@ -138,17 +142,18 @@ def _split(text: str, sentence: Span) -> tuple[Span | None, Span | None]:
     cuts.sort(key=lambda cut: (cut[0] == "\n", cut.start()))
     for label_end, rest_start in [*(cut.span() for cut in cuts), (end, end)]:
         label = text[start:label_end]
-        is_sampled = words("procedure").search(label)
-        is_named = is_sampled or (organ_in(label) and (label_end < end or "," in label))
-        if is_named and len(label) <= _LONGEST_LABEL and not _states_a_result(label):
+        if len(label) <= _LONGEST_LABEL and _is_a_label(label, is_cut=label_end < end):
             rest = text[rest_start:end].lstrip(" \t\n-–—:")
             return Span(start=start, end=label_end), Span(start=end - len(rest), end=end) if rest else None
     return None, sentence
 
 
-def _states_a_result(label: str) -> bool:
-    """A label may name a lesion ("liver cyst, excision"), but not a verdict on it."""
-    return result_of(label) not in ("other", "benign")
+def _is_a_label(said: str, is_cut: bool) -> bool:
+    """It may name what was suspected ("liver metastasis, biopsy:"), but only when a result follows it."""
+    is_sampled = bool(words("procedure").search(said))
+    if result_of(said) not in ("other", "benign"):
+        return is_sampled and is_cut and not words("untargeted").search(said)
+    return is_sampled or bool(organ_in(said) and (is_cut or "," in said))
 
 
 def _opens_a_specimen(text: str, mark: str | None, label: Span | None, last: _Entry) -> bool:
@@ -177,7 +182,7 @@ def _sample(report: Report, labels: list[Span], sentences: list[Span], is_alone:
     procedure = next(filter(None, map(words("procedure").search, names)), None)
     results = [result_of(text[span.start : span.end]) for span in sentences]
     result = min(results, key=RESULTS.index, default=None)
-    quote = _diagnosis(text, sentences, results.index(result), result == "malignant") if result else None
+    quote = _diagnosis(text, sentences, results, result) if result else None
     specimen = Specimen(
         organ=organ,
         place=max(places, key=_precision, default=Place()),
@@ -193,10 +198,13 @@ def _precision(place: Place) -> tuple[bool, int, bool]:
     return any(site.is_lobe for site in place.sites), len(place.structures), place.side is not None
 
 
-def _diagnosis(text: str, sentences: list[Span], deciding: int, is_cancer: bool) -> Span:
-    """A cancer's own sentence. Any other result needs those around it, such as "No malignancy"."""
-    first = deciding if is_cancer or deciding >= _QUOTED_SENTENCES else 0
-    quoted = sentences[first : first + (1 if is_cancer else _QUOTED_SENTENCES)]
+def _diagnosis(text: str, sentences: list[Span], results: list[Result], result: Result) -> Span:
+    """A cancer's own sentences. Any other result needs those around it, such as "No malignancy"."""
+    deciding = results.index(result)
+    if result == "malignant":
+        quoted = sentences[deciding : deciding + (2 if results[deciding + 1 :][:1] == [result] else 1)]
+    else:
+        quoted = sentences[deciding if deciding >= _QUOTED_SENTENCES else 0 :][:_QUOTED_SENTENCES]
     aside = words("ending", "aside").search(text, quoted[-1].start + 1, quoted[-1].end)
     return Span(start=quoted[0].start, end=aside.start() if aside else quoted[-1].end)
 
