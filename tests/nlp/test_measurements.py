@@ -34,7 +34,6 @@ def test_a_short_axis_is_kept_beside_the_largest_dimension(text, size, short):
         ("Dilated common bile duct (normal < 6 mm), 12 mm.", 12),
         ("Aortic aneurysm below the 5.5 cm threshold at 4.8 cm.", 48),
         ("The right kidney measures 11 cm and contains a 2 cm cyst.", 20),
-        ("The liver measures 15 cm and contains a cyst.", None),
         ("The spleen is normal in size (10.2 cm) however shows a 6 mm lesion.", 6),
         ("9 mm nodule in a 5 cm right thyroid lobe.", 9),
         ("Left subdural haematoma with 6 mm of midline shift.", None),

@@ -84,7 +84,7 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         if roles and lead and lead[0].is_a("today"):
             lead = Tags(lead[1:])  # "7 mm today and 5 mm before": it dates the size that it follows
         part = _part_measured(size, lead, tags) or (part if _goes_on(lead) else None)
-        if _is_not_a_size(text, size, tags):
+        if _is_not_a_size(text, size, tags) or _is_of_the_organ(size, tags):
             role = "other"
         elif _is_previous(text, size, lead, tags, roles):
             # After a component's size, the first "previously" is still the whole finding's.
@@ -97,7 +97,7 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
             or lead.before(size, 2).has("time", "to")
             or tags.after(size, 0).has("time", "now")
         )
-        if role == "current" and roles and lead.has_a("containing"):
+        if role == "current" and set(roles.values()) - {"other"} and lead.has_a("containing"):
             role = "other"  # what lies inside it
         if role == "current" and is_update and not lead.has("bound"):
             # "The 7 mm nodule is now 12 mm": what came first is history.
@@ -128,6 +128,15 @@ def _is_not_a_size(text: str, size: Tag, tags: Tags) -> bool:
         or cue("no-size-after").match(text, size.end)
         or cue("no-size-before").search(text, max(0, size.start - _REACH), size.start)
     )
+
+
+def _is_of_the_organ(size: Tag, tags: Tags) -> bool:
+    """As in "the kidney measures 11 cm and contains a cyst"."""
+    if not tags.after(size, 2).has_a("containing"):
+        return False
+    before = tags.up_to(size)
+    is_a_lesions = any(found.text for found in before.of("finding"))
+    return before.has("organ") and not is_a_lesions and tags.past(size).has("finding")
 
 
 def _goes_on(lead: Tags) -> bool:

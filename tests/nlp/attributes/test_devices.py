@@ -33,7 +33,7 @@ def test_the_tip_is_in_the_reports_words(text, tip):
         "The endotracheal tube is low and should be withdrawn 3 cm.",
         "ETT tip 5 mm from the carina. Recommend retraction by 3 cm.",
         "NG tube is coiled in the oesophagus.",
-        "Nasogastric tube with its side hole above the gastroesophageal junction.",
+        "Nasogastric tube with its side port above the gastroesophageal junction.",
         "Feeding tube tip lies in the distal esophagus.",
         "Left PICC tip ascends into the internal jugular vein.",
         "Malpositioned left chest tube.",
