@@ -89,11 +89,15 @@ def test_a_quote_of_two_findings_gives_each_its_own_facts(text, kind, expected):
     ("text", "quote", "kind"),
     [
         ("INDICATION: RUL nodule.\nFINDINGS: Clear.", "RUL nodule", "nodule"),
-        ("9 mm nodule in the left lobe of the thyroid.", "9 mm nodule", "nodule"),
-        ("Small pericardial effusion.", "effusion", "pleural effusion"),
+        ("No liver metastases.", "liver metastases", "metastases"),
+        ("LIVER: No focal lesion.", "focal lesion", "lesion"),
+        ("No enlarged lymph nodes.", "enlarged lymph nodes", "lymph nodes"),
+        ("The aorta is not dilated.", "dilated", "dilated aorta"),
+        ("The spleen is normal in size.", "The spleen is normal in size", "splenomegaly"),
+        ("HISTORY: Renal cell carcinoma.\nFINDINGS: Clear.", "Renal cell carcinoma", "carcinoma"),
+        ("No horseshoe kidney.", "horseshoe kidney", "horseshoe kidney"),
         ("The lungs are clear.", "The lungs are clear", "clear lungs"),
         ("Central airways are patent.", "Central airways are patent", "nodule"),
-        ("Right chest tube at the apex.", "Right chest tube at the apex", "chest tube"),
         ("Lung-RADS 2. Smoking cessation.", "Smoking cessation", "smoking"),
         ("No left lower lobe hyperlucency.", "left lower lobe hyperlucency", "hyperlucency"),
         ("PLEURA: No effusion.", "effusion", "effusion"),
@@ -109,7 +113,7 @@ def test_a_quote_of_two_findings_gives_each_its_own_facts(text, kind, expected):
         ),
     ],
 )
-def test_what_the_report_does_not_assert_of_the_lungs_is_rejected(text, quote, kind):
+def test_what_the_report_does_not_assert_is_rejected(text, quote, kind):
     assert check(text, Claim(quote=quote, type=kind)).findings == ()
 
 
@@ -230,3 +234,29 @@ def test_a_model_that_falsifies_everything_changes_nothing(cases, model_server, 
     truth, survivors = run(honest), run(liar)
     assert survivors - truth == set()
     assert len(read_jsonl("out/rejections.jsonl")) > 1000
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "kind", "expected"),
+    [
+        ("9 mm nodule in the thyroid.", "9 mm nodule", "lung nodule", [("neck", "neck/thyroid")]),
+        ("Small pericardial effusion.", "effusion", "pleural effusion", [("heart", "heart/pericardial")]),
+        ("Right chest tube at the apex.", "Right chest tube", "tube", [("device", "device/chest tube")]),
+        (
+            "LIVER: 2 cm lesion in segment 7.",
+            "2 cm lesion",
+            "lesion",
+            [("liver", "liver/right lobe/segment VII")],
+        ),
+        ("Horseshoe kidney.", "Horseshoe kidney", "horseshoe kidney", [("kidney", "kidney/renal")]),
+        (
+            "New liver and bone metastases.",
+            "liver and bone metastases",
+            "metastases",
+            [("liver",), ("bone",)],
+        ),
+    ],
+)
+def test_the_report_gives_a_claim_its_organ_and_structure(text, quote, kind, expected):
+    findings = check(text, Claim(quote=quote, type=kind)).findings
+    assert [(f.organ, *f.place.structures) for f in findings] == expected

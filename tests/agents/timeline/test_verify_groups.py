@@ -56,3 +56,17 @@ def test_a_model_that_is_guessing_is_overruled_and_the_output_says_so():
     grouping = checked(["RUL nodule. Emphysema. Right effusion. RLL atelectasis."], {"nodule": [0, 1, 2, 3]})
     assert (len(grouping.groups), grouping.method) == (4, "builtin")
     assert grouping.note == "model misplaced or left out 3 of 4 findings"
+
+
+def test_a_row_that_joins_two_organs_is_divided():
+    grouping = checked(["9 mm liver lesion.", "9 mm splenic lesion."], {"liver lesion": [0, 1]})
+    assert layout(grouping) == {"liver lesion": [0], "splenic lesion": [1]}
+
+
+def test_a_name_must_fit_the_organ_and_the_structure():
+    text = ["Liver: 9 mm haemangioma in segment VII. The spleen is normal. No adenoma."]
+    (ours,) = layout(checked(text, {"": [0]}))
+    for name in ("splenic haemangioma", "segment II haemangioma", "liver adenoma", "right upper lobe lesion"):
+        assert layout(checked(text, {name: [0]})) == {ours: [0]}, name
+    for name in ("segment VII haemangioma", "liver lesion"):
+        assert layout(checked(text, {name: [0]})) == {name: [0]}

@@ -7,11 +7,16 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import read_jsonl, store_histories
+from support import read_jsonl, reports, store_histories
 from support.servers import sentence_model
 
-from radline import RadlineError, Settings, ask, worklist
+from radline import RadlineError, Settings, ask, build_timeline, worklist
+from radline.domain.corrections import Correction, Signature
 from radline.domain.errors import ConflictError, InputError
+from radline.domain.findings import Finding
+from radline.domain.reports import Span
+from radline.history.corrections.anchors import Anchors
+from radline.history.corrections.replay import apply_corrections
 from radline.service.batch.building import Building
 from radline.service.batch.exports import export_gold
 from radline.service.review import edits
@@ -259,7 +264,7 @@ def test_answers_and_the_summary_know_what_people_did(radline):
 def test_two_lesions_are_never_fused_in_silence():
     with pytest.raises(InputError, match="already has 4 mm, against 6 mm"):
         correct("move", "right upper", "R1", to="left lower")
-    with pytest.raises(InputError, match="opposite lungs"):
+    with pytest.raises(InputError, match="opposite sides"):
         correct("merge", "right upper", to="left lower")
     correct("split", "right upper", "R3")
     correct("rename", "(2)", name="Target 1")
@@ -291,3 +296,72 @@ def test_the_workspace_and_the_command_list_the_same_patients_in_the_same_order(
     listed = [p.patient_id for p in list_patients(Settings(), limit=1000).patients if p.section]
     assert listed == [entry.patient_id for entry in worklist().patients]
     assert len(listed) > 5
+
+
+BODY = [
+    (
+        "2020-01-01",
+        "CT CHEST ABDOMEN",
+        "A 6 mm RUL nodule. A 14 mm lesion in liver segment VII. Odd left kidney.",
+    ),
+    ("2021-01-01", "CT CHEST ABDOMEN", "A 9 mm RLL nodule. The liver segment VII lesion is 18 mm."),
+]
+
+
+def selection(words, at=0):
+    start = BODY[at][2].index(words)
+    return {"report": f"R{at + 1}", "start": start, "end": start + len(words)}
+
+
+def organs():
+    return {g.name: [f.organ for f in g.findings] for g in patient().timeline.groups}
+
+
+@pytest.fixture
+def _body():
+    Path("radline.db").unlink()
+    store_histories(P1=BODY)
+
+
+@pytest.mark.usefixtures("_body")
+def test_an_added_finding_has_the_organ_of_its_words_or_of_its_row():
+    correct("add", name="duplex", **selection("Odd left kidney"))
+    assert organs()["left renal duplex"] == ["kidney"]
+    correct("add", to="liver", name="blemish", **selection("Odd"))
+    assert [own for name, own in organs().items() if "liver" in name] == [["liver"] * 3]
+
+
+@pytest.mark.usefixtures("_body")
+def test_a_cell_may_move_to_another_organ_but_rows_may_not_merge():
+    with pytest.raises(InputError, match="different organs"):
+        correct("merge", "lower lobe", to="liver")
+    correct("dismiss", "liver", "R1")
+    correct("move", "upper lobe", "R1", to="liver")
+    (group,) = (g for g in patient().timeline.groups if len(g.findings) == 2)
+    assert (group.organ, [(f.organ, f.place.side) for f in group.findings]) == (
+        "liver",
+        [("liver", None)] * 2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "concept"), [("liver met", "liver met"), ("lesion", "lesion"), ("hepatic SOL", "hepatic sol")]
+)
+def test_what_was_added_by_hand_to_a_lung_timeline_is_not_doubled(kind, concept):
+    own = reports(*(text for _, _, text in BODY))
+    proposal, words = build_timeline(own), "14 mm lesion in liver segment VII"
+    span = Span(start=own[0].text.index(words), end=own[0].text.index(words) + len(words))
+    added = Finding(
+        report_id="R1", text=words, evidence=[span], type=kind, concepts=[concept], method="person"
+    )
+    correction = Correction(
+        kind="add",
+        description="Added",
+        signed=Signature(by="Tester", at=datetime.datetime(2021, 1, 1)),
+        cell=[Anchors(own).anchor_of(added)],
+        known_until=own[-1].date,
+    )
+    corrected = apply_corrections(proposal, own, [correction])
+    assert [(g.id, g.organ, len(g.findings)) for g in corrected.groups] == [
+        (g.id, g.organ, len(g.findings)) for g in proposal.groups
+    ]

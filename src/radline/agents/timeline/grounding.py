@@ -12,15 +12,17 @@ from radline.nlp.findings import to_findings
 from radline.nlp.layout.forms import record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.measurements import size_roles
-from radline.nlp.organs import ELSEWHERE, UNSURE, named_organ
+from radline.nlp.organs import ELSEWHERE, UNSURE, field_organ, named_organ, region_of, settled
+from radline.nlp.phrases import phrase_tags
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.clauses import Clause
-from radline.nlp.syntax.mentions import Statement, sort_tags
+from radline.nlp.syntax.mentions import Statement, find_organ, sort_tags
+from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.quotes import QuoteFinder
-from radline.nlp.text.tags import WHERE, Tag, Tags, tag
+from radline.nlp.text.tags import WHERE, Tag, Tags
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import concepts
-from radline.nlp.words.profiles import CHEST
+from radline.nlp.words.profiles import CHEST, profiles, whole_organ
 
 _MAX_SENTENCES = 6
 
@@ -31,7 +33,12 @@ class UnsupportedError(Exception):
 
 class Grounder:
     def __init__(self, parsed: ParsedReport) -> None:
-        self.report, self._passages, self._clauses = parsed.report, parsed.passages, parsed.clauses
+        self.report, self._passages = parsed.report, parsed.passages
+        self._clauses = [
+            clause if whole_organ(clause.organ) in profiles() else replace(clause, organ=UNSURE)
+            for clause in parsed.clauses
+        ]
+        self._region = region_of(parsed.report.exam)
         self.quotes = QuoteFinder(parsed.report.text)
 
     def passages_at(self, span: Span) -> list[Passage]:
@@ -45,7 +52,7 @@ class Grounder:
         around = (c for c in self._clauses if c.head.text and c.head.end <= span.start < c.end)
         if (clause := next(around, None)) is None:
             return span
-        quoted = tag(self.report.text, span.start, span.end)
+        quoted = self._words(self.passages_at(span)).within(span.start, span.end)
         if quoted.among(*WHERE) or quoted.has("pronoun", "one"):
             return span
         is_named = find_head(claim, span, quoted, self.quotes, self._clauses).text
@@ -58,25 +65,44 @@ class Grounder:
             raise UnsupportedError("it is in a part of the report that states no findings")
         if len(passages) > _MAX_SENTENCES:
             raise UnsupportedError("the quote runs over too many sentences")
-        words = Tags(t for sentence in self._sentences(passages) for t in sentence)
+        words = self._words(passages)
         if words.has("general") and not words.among("side", "size"):
             raise UnsupportedError("it speaks of findings in general")
         quoted = words.within(span.start, span.end)
         head = find_head(claim, span, quoted, self.quotes, self._clauses)
-        known = next((c for c in self._clauses if _holds(c, head, span)), None)
+        holding = [c for c in self._clauses if _holds(c, head, span)]
+        known = max(holding, key=lambda c: _fit(c, span), default=None)
         if known and known.needs_row:
             clause = known  # "the known nodule is not seen" denies it, and says that it is gone
         else:
-            own = self._without_neighbours(span, head, known)
+            own = _widened(self._without_neighbours(span, head, known), head, known, others)
             if known and not head.text:
                 head = replace(head, start=known.head.start, end=known.head.start)
-            clause = self._clause(head, _widened(own, head, known, others), known)
-            clause.organ = _known_organ(clause, known) if known else self._organ(clause, quoted, passages[0])
+            if known and _stands(known, head, own):
+                clause = known
+            else:
+                clause = self._clause(head, own, known)
+                self._place(clause, known, quoted, passages[0])
         findings = to_findings(self.report, clause)
         if not findings:
             raise UnsupportedError("it reports nothing abnormal")
         finding = next((f for f in findings if family(f.concepts[0]) in claimed_families(claim)), findings[0])
         return finding.model_copy(update={"needs_row": False})
+
+    def twins(self, finding: Finding) -> list[Finding]:
+        """The other places of words such as "liver and bone metastases", which a model quotes once."""
+        clauses = [
+            clause
+            for clause in self._clauses
+            if not clause.denial and clause.start <= finding.span.start and finding.span.end <= clause.end
+        ]
+        return [
+            twin.model_copy(update={"needs_row": False, "method": finding.method})
+            for clause in (clauses if clauses[1:] else ())
+            for twin in to_findings(self.report, clause)
+            if twin.span == finding.span and twin.type == finding.type
+            if (twin.organ, twin.place.structures) != (finding.organ, finding.place.structures)
+        ]
 
     def _without_neighbours(self, span: Span, head: Tag, known: Clause | None) -> Span:
         """A quote may run on into another finding, whose size, side and trend are not this one's."""
@@ -102,11 +128,23 @@ class Grounder:
         facts = {(f.place.sites, f.size_mm, f.change) for f in findings}
         return len(facts) == 1 and bool(findings[0].place.sites)
 
+    def _words(self, passages: list[Passage]) -> Tags:
+        return Tags(t for sentence in self._sentences(passages) for t in sentence)
+
     def _sentences(self, passages: list[Passage]) -> list[Tags]:
         text = self.report.text
         return [
-            record_tags(text, p.record) if p.record else tag(text, p.start, p.sentence.end) for p in passages
+            record_tags(text, p.record)
+            if p.record
+            else phrase_tags(text, p.start, p.sentence.end, next(filter(None, self._around(p)), None))
+            for p in passages
         ]
+
+    def _around(self, passage: Passage) -> list[str | None]:
+        """The organs of its heading, of the last finding up to its end, and of the exam."""
+        earlier = (c.organ for c in reversed(self._clauses) if c.start < passage.sentence.end)
+        latest = next(earlier, None)
+        return [field_organ(passage.label), None if latest == UNSURE else latest, self._region]
 
     def _statement(self, head: Tag, passages: list[Passage]) -> Statement:
         """What the sentences assert, with the head among their words."""
@@ -151,31 +189,49 @@ class Grounder:
         if known.tags.has("trend", "resolved") and not clause.tags.has("trend", "resolved"):
             clause.tags += known.tags.among("trend", "partly", "same")
 
+    def _place(self, clause: Clause, known: Clause | None, quoted: Tags, passage: Passage) -> None:
+        """The model has no say in the organ or the structure: the report's words give both."""
+        concept = concepts().get(clause.head.value)
+        if known and known.organ != UNSURE:
+            clause.organ = known.organ
+        elif known and concept and concept.is_of_the_lung:
+            clause.organ = "lung"  # the model settles what the rules were unsure of
+        else:
+            clause.organ = self._organ(clause, quoted, passage)
+        if whole_organ(clause.organ) not in profiles():
+            raise UnsupportedError("nothing places it in an organ")
+        if clause.organ not in CHEST:
+            own = find_structures(self.report.text, clause)
+            clause.structures = own or (known.structures if known else own)
+
     def _organ(self, clause: Clause, quoted: Tags, passage: Passage) -> str:
         """For words that the rules did not take for a finding, the model needs the context's support."""
-        organ, concept = named_organ(clause.tags, clause.head), concepts().get(clause.head.value)
-        if organ not in (*CHEST, None):
-            raise UnsupportedError("it belongs to another organ")
         if quoted.has("normal") and not clause.tags.among("size", "trend"):
             raise UnsupportedError("it reports nothing abnormal")
-        if clause.is_implied and (
-            clause.tags.has("organ", "device") or not clause.tags.among("size", *WHERE, "pronoun")
-        ):
+        if clause.is_implied and not clause.tags.among("size", *WHERE, "pronoun"):
             raise UnsupportedError("it names no finding")
-        is_telling = not clause.is_implied and concept is not None and concept.organ in (*CHEST, "usually")
-        organ = (
-            organ
-            or named_organ(passage.label)
-            or ("lung" if is_telling or self._is_among_lung_findings(clause) else None)
-        )
-        if organ is None or organ not in CHEST:
-            raise UnsupportedError("nothing places it in the lungs, airways or pleura")
-        return organ
+        heading, latest, region = self._around(passage)
+        if not clause.tags.among("size", "trend", "degree", *WHERE):
+            latest = region = None  # an undescribed word, such as "smoking", needs an organ of its own
+        elif not (latest or region):
+            latest = "lung"
+        organ = find_organ(clause, [None, heading, latest, region])
+        if organ in (UNSURE, ELSEWHERE):
+            organ = named_organ(clause.tags, clause.head) or heading or latest or region or organ
+        return settled(organ, clause.head)
 
-    def _is_among_lung_findings(self, clause: Clause) -> bool:
-        earlier = [c for c in self._clauses if c.start <= clause.start]
-        is_described = bool(clause.tags.among("size", "trend", "degree", *WHERE))
-        return is_described and (not earlier or earlier[-1].organ in (*CHEST, UNSURE))
+
+def _fit(clause: Clause, span: Span) -> float:
+    """The members of a list share their head, so the quote's place tells them apart."""
+    return span.overlap(Span(start=clause.start, end=clause.end)) / max(1, clause.end - clause.start)
+
+
+def _stands(known: Clause, head: Tag, span: Span) -> bool:
+    """The rules' reading stands where the quote lacks its noun, or is all of a clause outside the lung."""
+    if known.organ == UNSURE:
+        return False
+    is_whole = span.start <= known.start and known.end <= span.end
+    return not span.start <= head.start <= span.end or (is_whole and known.organ not in CHEST)
 
 
 def _holds(clause: Clause, head: Tag, span: Span) -> bool:
@@ -183,7 +239,10 @@ def _holds(clause: Clause, head: Tag, span: Span) -> bool:
         return False
     if head.text:
         return any(own.start == head.start and own.text for own in clause.heads)
-    return clause.is_implied and clause.start < span.end and span.start < clause.end
+    has_no_noun = (
+        clause.is_implied or clause.head.start < clause.start or clause.organ not in (*CHEST, UNSURE)
+    )
+    return has_no_noun and clause.start < span.end and span.start < clause.end
 
 
 def _widened(span: Span, head: Tag, known: Clause | None, others: list[Span]) -> Span:
@@ -193,14 +252,3 @@ def _widened(span: Span, head: Tag, known: Clause | None, others: list[Span]) ->
     whole = Span(start=min(span.start, known.start), end=max(span.end, known.end))
     rivals = [other for other in others if not other.start <= head.start < other.end]
     return span if any(whole.overlap(other) > span.overlap(other) for other in rivals) else whole
-
-
-def _known_organ(clause: Clause, known: Clause) -> str:
-    """The model may settle what the rules were unsure of, but not overrule a named organ."""
-    if known.organ in CHEST:
-        return known.organ
-    if known.organ in (UNSURE, ELSEWHERE) or (
-        clause.tags.has("unit", "lobe") and not known.tags.has("organ")
-    ):
-        return "lung"
-    raise UnsupportedError("it belongs to another organ")

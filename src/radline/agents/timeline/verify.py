@@ -51,8 +51,8 @@ class ModelChecker:
         review = _Review(parsed, proposed.method)
         findings = parsed.as_corrected(review.findings(proposed, self.absent))
         advice = list(review.advice(proposed, Subjects(report.exam, report.text, parsed.passages, findings)))
+        ours = parsed.reading()
         if self.add_missed:
-            ours = parsed.reading()
             findings += [f for f in ours.findings if not any(_says_the_same(f, kept) for kept in findings)]
             advice += [
                 a
@@ -62,6 +62,7 @@ class ModelChecker:
         return Reading(
             method=proposed.method,
             findings=tuple(sorted(findings, key=lambda f: f.span.start)),
+            denied=ours.denied,
             recommendations=tuple(sorted(advice, key=lambda a: a.evidence[0].start)),
             rejections=tuple(review.rejections),
         )
@@ -96,7 +97,8 @@ class _Review:
             elif finding := self._first_new(claim, spans, pointed_at, kept):
                 kept[_identity(finding)] = finding
                 self._note_corrections(claim, finding)
-        return list(kept.values())
+        twins = {_identity(twin): twin for finding in kept.values() for twin in self.grounder.twins(finding)}
+        return list((kept | {key: twin for key, twin in twins.items() if key not in kept}).values())
 
     def _first_new(
         self, claim: Claim, spans: list[Span], others: list[Span], kept: dict[tuple[object, ...], Finding]
@@ -150,4 +152,4 @@ class _Review:
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
-    return finding.span, finding.concepts[0], finding.place.side
+    return finding.span, finding.concepts[0], finding.organ, finding.place.side, finding.place.structures

@@ -1,20 +1,23 @@
-"""The check on groups that a model made: sides stay apart, names are supported, no finding is lost."""
+"""The check on groups that a model made: organs and sides stay apart, names hold, nothing is lost."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 
 from radline.agents.timeline.builtin import RuleLinker
-from radline.domain.findings import Finding, Link, Side
+from radline.domain.findings import Finding, Link, Place, Side
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup
+from radline.nlp.kinds import own_words
 from radline.nlp.linking.geometry import agreement, are_opposite
-from radline.nlp.linking.groups import OpenGroup, main_family
+from radline.nlp.linking.groups import OpenGroup, in_organ, main_family
 from radline.nlp.linking.matching import match
 from radline.nlp.linking.names import name_group, numbered
+from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags, place_in
 from radline.nlp.places import on_side, read_place
-from radline.nlp.text.tags import tag
+from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.kinship import continuity, family
 from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.profiles import CHEST, whole_organ
 
 _MOST_CONTRADICTED = 0.2
 _FEWEST_CONTRADICTIONS = 3
@@ -26,7 +29,12 @@ def check_groups(history: History, proposed: Grouping) -> Grouping:
     if proposed.method == "builtin":
         return proposed
     ours = RuleLinker().name(history)
-    parts = [part for group in proposed.groups for part in _by_side(history, group)]
+    parts = [
+        part
+        for group in proposed.groups
+        for own in _by_organ(history, group)
+        for part in _by_side(history, own)
+    ]
     count = contradictions(history, proposed, ours)
     if count >= _FEWEST_CONTRADICTIONS and count > _MOST_CONTRADICTED * len(history.findings):
         note = f"{proposed.method} misplaced or left out {count} of {len(history.findings)} findings"
@@ -55,7 +63,8 @@ def contradictions(history: History, proposed: Grouping, ours: Grouping) -> int:
     for number, proposal in enumerate(proposed.groups):
         for member in proposal.members:
             groups_of[member.index].add(number)
-    wrong = {index for proposal in proposed.groups for index in _replay(history, proposal)[1]}
+    parts = (part for proposal in proposed.groups for part in _by_organ(history, proposal))
+    wrong = {index for part in parts for index in _replay(history, part)[1]}
     wrong |= {
         member.index for proposal in ours.groups for member in proposal.members if not groups_of[member.index]
     }
@@ -72,6 +81,8 @@ def contradictions(history: History, proposed: Grouping, ours: Grouping) -> int:
 def _are_alike(one: Finding, other: Finding) -> bool:
     return (
         main_family(one) == main_family(other)
+        and (one.organ in CHEST or bool(one.place.structures))
+        and one.place.structures == other.place.structures
         and one.place.side == other.place.side
         and one.plural == other.plural
     )
@@ -81,9 +92,8 @@ def _replay(history: History, proposal: ProposedGroup) -> tuple[OpenGroup, list[
     """The group as the rules see it, and the members that they rule out, whose links become doubtful."""
     group, ruled_out = OpenGroup(), []
     for member in sorted(proposal.members, key=lambda m: m.index):
-        finding = history.findings[member.index]
-        finding = finding.model_copy(update={"place": member.place or finding.place})
-        is_known = group.own and all(f.concepts[0] in concepts() for f in (finding, group.own[-1]))
+        finding = _placed(history, member)
+        is_known = group.own and all(_is_listed(f.concepts[0]) for f in (finding, group.own[-1]))
         if is_known and match(finding, group) is None:
             ruled_out.append(member.index)
             link = Link(reason=f"{member.link.reason}; but its kind or place differs", doubtful=True)
@@ -92,9 +102,35 @@ def _replay(history: History, proposal: ProposedGroup) -> tuple[OpenGroup, list[
     return group, ruled_out
 
 
+def _is_listed(concept: str) -> bool:
+    """A bare measurement, like a word that the lists lack, says nothing of what it can be linked to."""
+    return concept in concepts() and concept != "measurement"
+
+
+def _placed(history: History, member: Member) -> Finding:
+    """The finding as it stands in its group."""
+    finding = history.findings[member.index]
+    changes = {"organ": member.organ or finding.organ, "place": member.place or finding.place}
+    return finding.model_copy(update=changes) if member.organ or member.place else finding
+
+
+def _by_organ(history: History, proposal: ProposedGroup) -> list[ProposedGroup]:
+    """A group of several organs becomes several, but an organ that was only guessed yields to the rest."""
+    findings = [history.findings[member.index] for member in proposal.members]
+    stated = Counter(whole_organ(finding.organ) for finding in findings if not finding.is_organ_guessed)
+    votes = stated or Counter(whole_organ(finding.organ) for finding in findings)
+    parts: dict[str, list[Member]] = {}
+    for member, finding in zip(proposal.members, findings, strict=True):
+        organ, main = whole_organ(finding.organ), votes.most_common(1)[0][0]
+        if organ != main and finding.is_organ_guessed and (changes := in_organ(finding, main)):
+            organ, member = main, member.model_copy(update=changes)
+        parts.setdefault(organ, []).append(member)
+    return [ProposedGroup(name=proposal.name, members=tuple(members)) for members in parts.values()]
+
+
 def _by_side(history: History, proposal: ProposedGroup) -> list[ProposedGroup]:
     """A group that holds both sides becomes two. A finding with no side follows the one before it."""
-    sides = {member.index: history.findings[member.index].place.side for member in proposal.members}
+    sides = {member.index: _placed(history, member).place.side for member in proposal.members}
     present = [side for side in _SIDES if side in sides.values()]
     named = read_place(tag(proposal.name)).side
     parts: dict[Side | None, list[Member]] = {side: [] for side in present} or {
@@ -104,7 +140,7 @@ def _by_side(history: History, proposal: ProposedGroup) -> list[ProposedGroup]:
     for member in proposal.members:
         latest = sides[member.index] if sides[member.index] in present else latest
         for side in parts if sides[member.index] == "both" else [latest]:
-            place = history.findings[member.index].place
+            place = _placed(history, member).place
             parts[side].append(
                 member.model_copy(update={"place": on_side(place, side)})
                 if side and place.side == "both" and named != "both"
@@ -114,14 +150,15 @@ def _by_side(history: History, proposal: ProposedGroup) -> list[ProposedGroup]:
 
 
 def _with_the_rest(history: History, parts: list[ProposedGroup], ours: Grouping) -> list[ProposedGroup]:
-    """A finding that the model left out goes where the rules put it, if its side allows."""
+    """A finding that the model left out goes where the rules put it, if its organ and side allow."""
     members = [list(proposal.members) for proposal in parts]
     group_of = {member.index: own for own in members for member in own}
     for proposal in ours.groups:
         if left_out := [member for member in proposal.members if member.index not in group_of]:
             home = next((group_of[m.index] for m in proposal.members if m.index in group_of), None)
-            sides = {(m.place or history.findings[m.index].place).side for m in [*(home or []), *left_out]}
-            if home is None or {"left", "right"} <= sides:
+            joined = [_placed(history, member) for member in (*(home or []), *left_out)]
+            is_one_organ = len({whole_organ(finding.organ) for finding in joined}) == 1
+            if home is None or not is_one_organ or {"left", "right"} <= {f.place.side for f in joined}:
                 members.append(left_out)
             else:
                 home += left_out
@@ -130,8 +167,8 @@ def _with_the_rest(history: History, parts: list[ProposedGroup], ours: Grouping)
 
 def _is_supported(name: str, group: OpenGroup, words: set[str]) -> bool:
     """A name may say only what its group's findings say, in words that the reports or our lists use."""
-    tags = tag(name)
-    place = read_place(tags)
+    tags = phrase_tags(name, organ=group.organ)
+    place = place_in(group.organ, name)
     untagged = [
         w[0]
         for w in re.finditer(r"[^\W\d_]{4,}", name.lower())
@@ -149,10 +186,36 @@ def _is_supported(name: str, group: OpenGroup, words: set[str]) -> bool:
         return False
     if any(site.is_lobe for site in place.sites) and agreement(place.sites, group.sites) < 1.5:
         return False
+    if not _is_in_its_organ(tags, place, group):
+        return False
     kinds = {family(concept) for finding in group.findings for concept in finding.concepts}
     stated = {concept for finding in group.findings for concept in finding.concepts}
-    named = [t.value for t in tags.of("finding")]
+    named = [concept_in(group.organ, t) for t in tags.of("finding")]
     adds_a_diagnosis = any(concept in ("tumor", "metastasis") and concept not in stated for concept in named)
+    if group.organ != "lung" and not all(_is_stated(t, group) for t in tags.of("finding")):
+        return False
     return not adds_a_diagnosis and all(
         any(continuity(kind, family(concept)) >= 3 for kind in kinds) for concept in named
     )
+
+
+def _is_in_its_organ(tags: Tags, place: Place, group: OpenGroup) -> bool:
+    """Outside the lung, a name may be less exact than its findings, but never more."""
+    if phrase_organ(tags) not in (None, group.organ):
+        return False
+    if group.organ == "lung":
+        return True
+    sides = {site.side for finding in group.findings for site in finding.place.sites}
+    if (side := read_place(tags).side) in _SIDES and not sides & {side, "both"} and not _is_said(side, group):
+        return False
+    return all(any(f"{own}/".startswith(f"{part}/") for own in group.structures) for part in place.structures)
+
+
+def _is_stated(head: Tag, group: OpenGroup) -> bool:
+    """One concept covers many diseases outside the lung, so the word itself must be the findings'."""
+    kind = own_words(head, group.organ)
+    return kind in ("lesion", "lymph node") or _is_said(head.text, group) or _is_said(kind, group)
+
+
+def _is_said(words: str, group: OpenGroup) -> bool:
+    return any(words in f"{finding.type} {finding.text}".lower() for finding in group.findings)

@@ -7,8 +7,10 @@ from radline.domain.findings import Finding
 from radline.domain.hashing import digest
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Group
+from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags
 from radline.nlp.text.quotes import QuoteFinder
 from radline.nlp.words.kinship import family
+from radline.nlp.words.profiles import CHEST
 
 _LEAST_OVERLAP = 0.5
 """Of the shorter span: one method quotes a few words where another quotes the clause."""
@@ -63,14 +65,36 @@ class Anchors:
         return digest(self._texts.get(report_id), length=12)
 
 
-def _fit(wanted: Finding, found: Finding) -> tuple[bool, float, bool] | None:
+def _fit(wanted: Finding, found: Finding) -> tuple[bool, bool, float, bool, bool] | None:
     """Another kind of finding in the same words, such as the effusion beside a nodule, is not it."""
     shared, lengths = wanted.span.overlap(found.span), (_length(wanted.span), _length(found.span))
-    is_akin = not {*map(family, wanted.concepts)}.isdisjoint(map(family, found.concepts))
     are_opposite = {wanted.place.side, found.place.side} == {"left", "right"}
-    if shared < _LEAST_OVERLAP * min(lengths) or not is_akin or are_opposite:
+    if shared < _LEAST_OVERLAP * min(lengths) or are_opposite:
         return None
-    return wanted.concepts[:1] == found.concepts[:1], shared / sum(lengths), wanted.place == found.place
+    is_akin = not {*map(family, wanted.concepts)}.isdisjoint(map(family, found.concepts))
+    if not is_akin and not _is_read_elsewhere(wanted, found):
+        return None
+    is_same_kind = wanted.concepts[:1] == found.concepts[:1]
+    return (
+        is_same_kind,
+        is_akin,
+        shared / sum(lengths),
+        wanted.organ == found.organ,
+        wanted.place == found.place,
+    )
+
+
+def _is_read_elsewhere(wanted: Finding, found: Finding) -> bool:
+    """An anchor from a timeline of the lung alone has the lung's concepts, so its words decide."""
+    if wanted.organ not in CHEST or found.organ in CHEST:
+        return False
+    tags = phrase_tags(wanted.type, organ=found.organ)
+    kinds = {family(concept_in(found.organ, head)) for head in tags.of("finding")}
+    return (
+        phrase_organ(tags) == found.organ
+        or not kinds.isdisjoint(map(family, found.concepts))
+        or wanted.type.lower() in found.text.lower()
+    )
 
 
 def _length(span: Span) -> int:

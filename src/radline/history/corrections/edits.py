@@ -70,9 +70,11 @@ class _Editor:
         if self._edit.to_row_id in (None, self._edit.row_id):
             raise InputError("Choose another row to merge with.")
         rows = (self._row, self._group(self._edit.to_row_id))
+        if rows[0].organ != rows[1].organ:
+            raise InputError("Those rows are in different organs. If an organ was misread, move its cell.")
         if sorted(str(_side(row)) for row in rows) == ["left", "right"]:
             raise InputError(
-                "Those rows are in opposite lungs. If a report has the side wrong, move its cell."
+                "Those rows are on opposite sides. If a report has the side wrong, move its cell."
             )
         self._refuse_two_sizes(self._row.findings)
         return self._destination(f"Merged “{self._row.name}”", "with") | {"cell": self._anchored(self._row)}
@@ -101,7 +103,8 @@ class _Editor:
                 f"Select the finding's words in its report, {MAX_SENTENCE:,} characters at most."
             )
         span = Span(start=end - len(words.lstrip()), end=start + len(words.rstrip()))
-        if (finding := finding_at(report, span, self._edit.name, self._edit.size_mm)) is None:
+        organ = self._group(self._edit.to_row_id).organ if self._edit.to_row_id else None
+        if (finding := finding_at(report, span, self._edit.name, self._edit.size_mm, organ)) is None:
             raise InputError("Those words name no finding that Radline knows; say what it is.")
         anchor = self._anchors.anchor_of(finding)
         known = [f for group in self._groups for f in group.findings if f.report_id == report.report_id]

@@ -12,6 +12,8 @@ from radline.domain.timelines import Timeline
 from radline.history.corrections.anchors import Anchors
 from radline.nlp.linking.ids import as_groups
 from radline.nlp.linking.names import name_findings, numbered
+from radline.nlp.phrases import place_in
+from radline.nlp.words.profiles import whole_organ
 
 REWORDED = "Its report has changed since; check that it still holds."
 _NUMBER = re.compile(r" \(\d+\)$")
@@ -35,6 +37,11 @@ class _Entry:
 
     def update(self, **fields: object) -> None:
         self.finding = self.finding.model_copy(update=fields)
+
+    def move_to(self, organ: str) -> None:
+        """A lobe or a structure of the organ that it leaves means nothing in the new one."""
+        if organ != whole_organ(self.finding.organ):
+            self.update(organ=organ, place=place_in(organ, self.finding.text))
 
 
 def apply_corrections(
@@ -94,8 +101,8 @@ class _Replay:
     def _move(self, correction: Correction, cell: list[Anchor]) -> None:
         moved = self._entries_of(cell, are_extra=correction.is_extra)
         target = self._row_of(correction.row, without=moved)
-        if target is None and correction.kind == "confirm":
-            target = moved[0].row
+        if target is None and correction.kind != "move":
+            target = moved[0].row  # what was added by hand may since have been found, and linked
         self._put(moved, target or _Group(None), correction)
 
     def _split(self, correction: Correction, cell: list[Anchor]) -> None:
@@ -138,6 +145,9 @@ class _Replay:
         sources = {entry.row for entry in entries} - {target}
         for row in sources:
             row.changed()
+        if resident := next((entry for entry in self._entries if entry.row is target), None):
+            for entry in entries:
+                entry.move_to(whole_organ(resident.finding.organ))
         link = Link(
             reason=f"{'confirmed' if correction.kind == 'confirm' else 'placed'} by {correction.signed.by}"
         )

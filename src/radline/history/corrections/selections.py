@@ -3,29 +3,55 @@
 from radline.domain.findings import Finding, Measurement
 from radline.domain.reports import Report, Span
 from radline.nlp.measurements import read_measurement
-from radline.nlp.places import read_place
+from radline.nlp.organs import field_organ, region_of, settled
+from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags, place_in
+from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.negation import settle_negated_trends
-from radline.nlp.text.tags import tag
 from radline.nlp.trends import read_change
+from radline.nlp.words.profiles import profiles, whole_organ
 
 
-def finding_at(report: Report, span: Span, kind: str | None, size_mm: float | None) -> Finding | None:
-    """The engine reads the place, size and trend, and the person's `kind` and size outrank its reading.
-    None when nothing says what the finding is."""
-    tags = tag(report.text, span.start, span.end)
-    named = [t.value for t in (tag(kind) if kind else tags).of("finding")]
-    if not (kind := kind or next(iter(named), None)):
+def finding_at(
+    report: Report, span: Span, kind: str | None, size_mm: float | None, organ: str | None = None
+) -> Finding | None:
+    """The engine reads the organ, place, size and trend. The person's `kind` and size outrank its reading,
+    and so does the `organ` of the row that they chose. None when nothing says what the finding is."""
+    words = report.text[span.start : span.end]
+    organ = organ or _organ_at(report, span, kind or "")
+    tags = phrase_tags(report.text, span.start, span.end, organ)
+    head = (phrase_tags(kind, organ=organ) if kind else tags).first("finding")
+    if head and not kind:
+        kind = head.value if organ == "lung" else head.text
+    if not kind:
         return None
     measurement = Measurement(axes_mm=(size_mm,)) if size_mm else read_measurement(report.text, tags, False)
+    place = place_in(organ, words)
     return Finding(
         report_id=report.report_id,
-        text=report.text[span.start : span.end],
+        text=words,
         evidence=(span,),
         type=kind,
         size_mm=measurement.largest_mm if measurement else None,
         change=read_change(settle_negated_trends(tags), measurement),
         method="person",
-        concepts=(named[0] if named else kind.lower(),),
-        place=read_place(tags),
+        organ=organ,
+        concepts=(concept_in(organ, head) if head else kind.lower(),),
+        place=place if place.sites or place.structures else place_in(organ, kind),
         measurement=measurement,
     )
+
+
+def _organ_at(report: Report, span: Span, kind: str) -> str:
+    """By what the person called it, its words, its clause, its sentence, its heading or its exam."""
+    parsed = ParsedReport(report)
+    passages = [p for p in parsed.passages if p.start < span.end and span.start < p.sentence.end]
+    candidates = [
+        phrase_organ(phrase_tags(kind)),
+        phrase_organ(phrase_tags(report.text, span.start, span.end)),
+        *(c.organ for c in parsed.clauses if c.start < span.end and span.start < c.end),
+        *(phrase_organ(phrase_tags(report.text, p.start, p.sentence.end)) for p in passages),
+        *(field_organ(p.label) for p in passages),
+        region_of(report.exam),
+    ]
+    organs = (whole_organ(settled(organ)) for organ in candidates if organ)
+    return next((organ for organ in organs if organ in profiles()), "lung")
