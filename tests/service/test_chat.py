@@ -56,7 +56,7 @@ def _stored(_own_folder_and_settings):
         ("Doubling time of the RUL nodule?", None, "109 days"),
         ("summarise", None, "overdue"),
         ("Any brain metastases?", "unknown", "The reports don't say"),
-        ("How big is the thyroid nodule?", None, "12 mm thyroid nodule"),
+        ("How big is the thyroid nodule?", None, "Thyroid nodule: 12 mm"),
         ("Any nodule over 2 cm?", "no", "None of the 2 reports"),
         ("Is the RUL nodule cavitary?", "no", "cavitation"),
         ("What was her FEV1?", "unknown", "The reports don't say"),
@@ -84,7 +84,8 @@ def test_the_common_questions_need_no_model(question, verdict, words):
 WORDS = (
     "has is was when how many big which side the it RUL left nodule effusion ptx cavity grown resolved new "
     "first last ever since before 2020 July 31/2/2020 0/0/00 0000-00 CT x-ray recommended done largest "
-    'doubling recurred resected suspicious avid solid component show a and biopsy FEV1 9 mm ? " ( 😀'
+    "doubling recurred resected suspicious avid solid component show a and biopsy "
+    'liver line tube tip out SUV node enlarged spread to FEV1 9 mm ? " ( 😀'
 )
 
 
@@ -188,7 +189,7 @@ def answer_of(text, *evidence, verdict="yes"):
         ("compare_exams", "2020-01-10 2020-07-20", "The left effusion has resolved"),
         ("list_recommendations", "", "done on 2020-07-20"),
         ("read_report", "2020-01-10", "No pneumothorax"),
-        ("search_reports", 'gallstone OR "mass', "Gallstones"),
+        ("search_reports", 'pneumothorax OR "mass', "No pneumothorax"),
     ],
 )
 def test_a_model_calls_a_tool_and_sees_only_this_patient(model_server, tool, argument, returned):
@@ -244,8 +245,8 @@ def test_in_a_dispute_the_rules_lead_and_the_model_is_heard(model_server, questi
 
 
 def test_what_a_model_finds_under_another_word_stands_but_is_marked(model_server):
-    model_server(moves({"action": "search_reports", "text": "gallstones"}, answer_of("Yes, gallstones.", 5)))
-    answer = ask("P1", "Does she have cholelithiasis?")
+    model_server(moves({"action": "search_reports", "text": "gallstones"}, answer_of("Yes, gallstones.", 7)))
+    answer = ask("P1", "Does she have choleliths?")
     assert (answer.verdict, answer.note.startswith("The built-in rules disagree")) == ("yes", True)
 
 
@@ -286,8 +287,8 @@ def test_the_summary_is_composed_even_with_a_model(model_server):
 
 def test_search_by_meaning_on_real_e5(model_server, monkeypatch):
     monkeypatch.setenv("RADLINE_SEARCH_WITH", "e5:intfloat/e5-small-v2")
-    server = model_server(moves({"action": "search_reports", "text": "cholelithiasis"}, answer_of("Yes.", 5)))
-    (citation,) = ask("P1", "Cholelithiasis?").citations
+    server = model_server(moves({"action": "search_reports", "text": "cholelithiasis"}, answer_of("Yes.", 7)))
+    (citation,) = ask("P1", "Choleliths?").citations
     assert (citation.quote.rstrip("."), len(server.requests)) == ("Gallstones", 2)
 
 

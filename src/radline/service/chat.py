@@ -52,10 +52,12 @@ class Chat:
         organs = chosen_organs(settings.organs)
         with existing_store(settings) as store:
             chart = read_chart(store, patient_id, as_of, organs)
+            pathology = store.record(patient_id).pathology
             self._notices = notices(store, patient_id)
             self._images = attached_images(store, patient_id, as_of, settings, image_models)
         if chart is None:
             raise InputError(f"That patient has no report by {as_of}.")
+        chart.texts |= {report.report_id: report.text for report in pathology}  # so that search finds them
         embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
         self._tools = HistoryTools(
             chart,
@@ -110,7 +112,7 @@ class Chat:
 
     def _remember(self, words: str, question: Question, answer: str) -> None:
         self._earlier.append((words, answer))
-        self._previous = question if question.concepts or question.intent == "rads" else self._previous
+        self._previous = question if question.has_subject or question.intent == "rads" else self._previous
 
 
 def ask(

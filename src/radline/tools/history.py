@@ -11,6 +11,7 @@ from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import advice_statement, course, growth_statements, seen
 from radline.history.questions.reading import read_question
 from radline.history.questions.subjects import rows_meant
+from radline.nlp.words.profiles import profiles
 
 Search = Callable[[list[str], str], list[int]]
 """Gives the positions of the sentences that best fit a query."""
@@ -29,14 +30,18 @@ class HistoryTools:
     @cached_property
     def sentences(self) -> list[Citation]:
         chart = self.chart
-        return [chart.cite(e, p.start, p.sentence.end) for e in chart.exams for p in chart.passages(e)]
+        pathology = (report for report in chart.timeline.pathology if report.report_id in chart.texts)
+        reports = sorted([*chart.exams, *pathology], key=lambda report: report.date)
+        return [chart.cite(r, p.start, p.sentence.end) for r in reports for p in chart.passages(r)]
 
     def list_findings(self) -> list[Statement]:
-        """Every lung finding, with its first and last mention."""
-        return [course(self.chart, row) for row in self.chart.rows]
+        """Every finding of every organ, lines and tubes included, with its first and last mention."""
+        organs = list(profiles())
+        rows = sorted(self.chart.rows, key=lambda row: organs.index(row.group.organ))
+        return [course(self.chart, row) for row in rows]
 
     def follow_finding(self, finding: str) -> list[Statement]:
-        """What each report says of the finding that you name."""
+        """What each report says of the finding, or of the organ, that you name."""
         return [self._cell(row, cell) for row in self._rows(finding) for cell in row.mentioned]
 
     def compute_growth(self, finding: str) -> list[Statement]:
@@ -61,14 +66,17 @@ class HistoryTools:
         return [_quoted(sentence) for sentence in self.sentences if str(sentence.date) in date]
 
     def search_reports(self, words: str) -> list[Statement]:
-        """Sentences about anything, other organs and absent findings included."""
+        """Sentences about anything in any report, pathology and absent findings included."""
         found = self._search([sentence.quote for sentence in self.sentences], words)
         return [_quoted(self.sentences[position]) for position in found]
 
     def _rows(self, finding: str) -> list[Row]:
-        named = [row for row in self.chart.rows if row.group.name == finding.strip().lower()]
+        named = [row for row in self.chart.rows if row.group.name.lower() == finding.strip().lower()]
         question = read_question(finding, self.chart.days)
-        return named or (rows_meant(self.chart, question) if question.concepts else [])
+        if named or question.concepts:
+            return named or rows_meant(self.chart, question)
+        rows = rows_meant(self.chart, question, strictly=True) if question.is_elsewhere else []
+        return rows or [row for row in self.chart.rows if row.group.organ == question.organ]
 
     def _cell(self, row: Row, cell: Cell) -> Statement:
         citations = self.chart.cite_cells(cell)

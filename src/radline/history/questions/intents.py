@@ -3,12 +3,14 @@
 import re
 
 _FOLLOW_UP = r"(?:follow.?ups?|f/u|repeat|surveillance|re-?scan\w*|\d+.?(?:mo|month|wk|week)s?)"
-_TEST = r"(?:(?:ld|hr)?cts?|pet|cxrs?|x.?rays?|scans?|imaging|films?|biopsy|bx)"
+_TEST = (
+    r"(?:(?:ld|hr)?cts?|pet|mri?|mrcp|us|ultrasound|mammogram|cxrs?|x.?rays?|scans?|imaging|films?|biopsy|bx)"
+)
 _EXAM = r"(?:year|date|month|exam|scan|study|ct|cxr|film|report)"
 _FIRST_TO_FIT = {
     "summary": r"summar|overview|recap|\bsynopsis|tell me about (?:this|the) (?:patient|history)",
     "rads": r"lung.?rads",
-    "plan": rf"\b(?:needs?|needed|ask(?:s|ed)? for|wants?|requires?|required|calls? for)\b"
+    "plan": rf"^(?!which).*\b(?:needs?|needed|ask(?:s|ed)? for|wants?|requires?|required|calls? for)\b"
     rf".*\b(?:{_FOLLOW_UP}|{_TEST})"
     rf"|(?:recommend|advis|suggest|request)\w*.*\b(?:another|more|further)\b"
     rf"|\b(?:another|more|further)\b.*(?:recommended|advised|needed|required)"
@@ -22,6 +24,7 @@ _FIRST_TO_FIT = {
     r"|how long (?:has|have) .*(?:there|present|known)"
     r"|^(?!.*(?:size|big|large|since)).{0,40}(?:first|last) (?:seen|mention\w*|noted|reported)\W*$",
     "side": r"(?:which|what) (?:side|lung|lobe|segment)|^where|left or right|right or left"
+    r"|\bin which (?!y)\w+\W*$"
     r"|\blocation|laterality|^which (?!\w+ is the (?:larg|bigg)est)",
     "count": r"how many (?![mc]m)|number of|\bcount\b",
     "doubling": r"doubling|\bvdt\b|how (?:fast|quickly|much (?:has|did|have|bigger|larger))|growth rate",
@@ -35,7 +38,7 @@ _FIRST_TO_FIT = {
     r"|^(?:is|was) the .* (?:be|an?|actually|really) (?:real |true |lung )*(?:tumor|cancer|malignancy)",
     "recurred": r"recur|c[oa]me back|return|re-?accum|relaps|regr[oe]w",
     "resolved": r"resolv|resolution|\bclear(?:ed)?\b|\bgone\b|\bgo (?:away|after)|went away|disappear|\bheal"
-    r"|re-?(?:expand|open|inflat|aerat)",
+    r"|\bpass(?:ed)?\b|re-?(?:expand|open|inflat|aerat)",
     "shrank": r"shr[iau]nk|smaller|improv|better|decreas|respon[ds]|regress",
     "grew": r"\bgr[oe]w|bigger|larger|enlarg|increas|progress|worse",
     "stable": r"\bstable|unchanged|stability|stayed|the same|same size",
@@ -59,7 +62,8 @@ _MOMENTS = {
 _DESCRIBES = re.compile(
     r"\bthe (?:growing|enlarging|stable|new|larger|smaller|bigger|recurrent|resected)\b"
     r"|(?:radiation|surgical|operative|fibrotic|cystic|emphysematous|covid|interstitial) changes?"
-    r"|enlarged(?= (?:\w+ )?(?:nodes?|heart))|re-?expansion"
+    r"|enlarged(?= (?:\w+ )?(?:nodes?|heart))|(?<=still )enlarged|re-?expansion"
+    r"|\b(?:at|after|before) (?:progression|recurrence|relapse)\b"
     r"|(?:bigger|larger)(?= than \d+ ?[mc]m)"
 )
 

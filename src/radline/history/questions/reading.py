@@ -9,12 +9,16 @@ from radline.domain.findings import Place
 from radline.history.questions.intents import read_intent, read_moment
 from radline.history.questions.periods import DATE, Period, read_periods
 from radline.nlp.layout.exams import Modality, modality
+from radline.nlp.phrases import concept_in, is_outside_the_lung, phrase_organ
 from radline.nlp.places import read_place
+from radline.nlp.syntax.heads import with_heads
 from radline.nlp.text.tags import Tag, Tags, tag
-from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import vocabulary, word_list
 
 _PNEUMOTHORAX = re.compile(r"collapsed lung|pleural air|air in the pleura(?:l \w+)?")
+_DESCRIBED_AS_LARGE = re.compile(r"\benlarged\b|\benlargement\b")
+_CLOT = re.compile(r"\bclot\b")
+_SPREAD = re.compile(r"\b(?:(?:it|the tumor|the disease) )?(?:spread|metastasi[sz]ed?) (?:to|in|into)\b")
 _NO_PLACE = re.compile(
     r"(?<!the )(?<!or )\bleft(?= (?:on|at|after|behind|over|now)\b|\?|$)|which (?:side|lung)"
     r"|left or right|right or left"
@@ -37,6 +41,14 @@ class Question:
     concepts: tuple[str, ...]
     place: Place
     tags: Tags
+    organ: str | None
+    """The one that it names or implies."""
+    is_elsewhere: bool
+    """It names an organ or a region other than the lung."""
+    subject: str
+    """Its words without the `circumstance`."""
+    terms: Tags
+    """The findings and organs in its `subject`."""
     moment: str | None
     """peak, nadir, last, first or ever."""
     period: Period | None
@@ -45,7 +57,7 @@ class Question:
     """When the finding was seen, as in "is the nodule of May 2020 still there?"."""
     modality: Modality | None
     topics: Tags
-    """What it asks about besides lung findings, such as a blood test."""
+    """What it asks about besides findings, such as a blood test."""
     unknown_words: tuple[str, ...]
     """Its words that no list has, outside its `circumstance`."""
     circumstance: str
@@ -55,14 +67,8 @@ class Question:
         return re.search(pattern, self.text) is not None
 
     @property
-    def other_organ(self) -> Tag | None:
-        """As in "any liver metastases?" or "a nodule in the thyroid"."""
-        for finding in self.tags.of("finding")[:1]:
-            near = [*self.tags.before(finding, 0), *self.tags.after(finding, 2)]
-            organs = (t for t in near if t.means("organ", "abdomen", "neck", "bones", "chest wall"))
-            if family(finding.value) == "nodule" and not self.tags.among("level", "chest"):
-                return next(organs, None)
-        return None
+    def has_subject(self) -> bool:
+        return bool(self.concepts or self.is_elsewhere)
 
     @property
     def is_open(self) -> bool:
@@ -79,18 +85,28 @@ def read_question(words: str, days: Sequence[datetime.date], previous: Question 
     aliases = word_list("synonyms", __package__)["aliases"]
     text = _PNEUMOTHORAX.sub("pneumothorax", " ".join(words.lower().replace("’", "'").split()))
     text = re.sub(r"(?<![\w'-])[a-z]+\b(?![-/'])", lambda word: aliases.get(word[0], word[0]), text)
+    text = _CLOT.sub("pulmonary embolism", text) if not tag(text).has("organ") else text
+    text = _SPREAD.sub("metastasis in", text)
     core = _CIRCUMSTANCE.sub("", _NO_PLACE.sub("", text))
     tags, own = tag(_NO_PLACE.sub("", text)), tag(core)
-    intent, unknown_words = read_intent(text), _unknown_words(core, own)
-    findings = own.of("finding") or (Tags() if unknown_words else tags.of("finding"))
+    intent, own = read_intent(text), _with_signs(core, own)
+    unknown_words = _unknown_words(core, own)
+    is_bare = not (unknown_words or is_outside_the_lung(own))
+    findings = own.of("finding") or (tags.of("finding") if is_bare else Tags())
+    named = own if own.among("finding", "organ") or not is_bare else _with_signs(text, tags)
+    organ = phrase_organ(named) if named is own or findings else None
     period, origin = _periods(text, days, intent)
     kind = modality(re.sub(r"\b(?:pa|ap|cr|dx|views?)\b", "", text))
     question = Question(
         text=text,
         intent=intent,
-        concepts=tuple(dict.fromkeys(t.value for t in findings)),
+        concepts=tuple(dict.fromkeys(concept_in(organ or "lung", t) for t in findings)),
         place=read_place(own) if read_place(own).sites else read_place(tags),
         tags=tags,
+        organ=organ,
+        is_elsewhere=organ not in (None, "lung") or is_outside_the_lung(own),
+        subject=core,
+        terms=Tags([*findings, *own.of("organ")]),
         moment=read_moment(text),
         period=period,
         origin=origin,
@@ -100,6 +116,18 @@ def read_question(words: str, days: Sequence[datetime.date], previous: Question 
         circumstance="".join(_CIRCUMSTANCE.findall(text)),
     )
     return _in_context(question, previous) if previous and not question.topics else question
+
+
+def _with_signs(text: str, tags: Tags) -> Tags:
+    """Adds words such as "collection", which name a finding outside the lung, but not those that ask."""
+    if tags.has("finding") and not tags.has("organ") and not is_outside_the_lung(tags):
+        return tags
+    added = with_heads(text, 0, len(text), tags, ["abdomen"]).without(tags)
+    is_named = tags.has("finding") or added.has("finding", "lymph node", "device")
+    asks = {t for t in added if read_intent(t.text) or read_intent(f"how {t.text}") == "size"}
+    is_the_finding = not is_named and bool(_DESCRIBED_AS_LARGE.search(text))
+    signs = [t for t in added if t not in asks or (t.value == "enlargement" and is_the_finding)]
+    return Tags(sorted([*tags, *signs], key=lambda t: t.start))
 
 
 def _unknown_words(core: str, tags: Tags) -> tuple[str, ...]:
@@ -154,12 +182,19 @@ def _in_context(question: Question, previous: Question) -> Question:
         moment = question.moment or (None if question.period else previous.moment)
         question = replace(question, intent=previous.intent, moment=moment)
     needs_a_subject = question.intent in ("size", "doubling") and not question.place.sites
-    if not question.concepts and (follows or needs_a_subject or _REFERS_BACK.search(question.text)):
-        is_elsewhere = bool(question.place.sites)
-        question = replace(
-            question,
-            concepts=previous.concepts,
-            place=question.place if is_elsewhere else previous.place,
-            tags=question.tags if is_elsewhere else previous.tags,
-        )
-    return question
+    if question.concepts or not (follows or needs_a_subject or _REFERS_BACK.search(question.text)):
+        return question
+    if question.is_elsewhere or question.organ:  # "and in the liver?"
+        terms = Tags([*previous.terms.of("finding"), *question.terms])
+        return replace(question, concepts=previous.concepts, terms=terms) if follows else question
+    is_placed = bool(question.place.sites)
+    return replace(
+        question,
+        concepts=previous.concepts,
+        place=question.place if is_placed else previous.place,
+        tags=question.tags if is_placed else previous.tags,
+        organ=previous.organ,
+        is_elsewhere=previous.is_elsewhere,
+        subject=previous.subject,
+        terms=previous.terms,
+    )

@@ -7,11 +7,22 @@ from radline.domain.timelines import Exam
 from radline.history.chart import Chart
 from radline.history.grid import Row
 from radline.history.growth import growth
+from radline.history.questions.other_organs import (
+    SAME_KIND,
+    Fit,
+    fit,
+    row_words,
+    structures_asked,
+    unmatched,
+    uses,
+)
 from radline.history.questions.reading import Question
+from radline.nlp.layout.exams import Modality, modalities
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.text.quantities import lengths_mm
-from radline.nlp.words.kinship import continuity, family, has_habit, is_vague
-from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.kinship import SAME_FAMILY, continuity, family, has_habit, is_vague
+from radline.nlp.words.lexicon import concepts, word_list
+from radline.nlp.words.profiles import CHEST
 
 _TIE = 0.3
 _KIND_OF_CT = re.compile(
@@ -23,10 +34,16 @@ _SUBSOLID = {"ground-glass", "part-solid", "subsolid"}
 def exams_meant(chart: Chart, question: Question) -> list[Exam]:
     exams = [exam for exam in chart.exams if not question.period or question.period.holds(exam.date)]
     if question.modality:
-        exact = [exam for exam in exams if chart.modality(exam) == question.modality]
+        exact = [exam for exam in exams if question.modality in (chart.modality(exam), *_also(chart, exam))]
         whole = [exam for exam in exact if question.modality != "CT" or chart.is_chest_ct(exam)]
+        whole = [] if question.is_elsewhere else whole
         exams = _by_title(chart, question, exact) or whole or exact
     return exams
+
+
+def _also(chart: Chart, exam: Exam) -> frozenset[Modality]:
+    """The second half of a title such as "mammogram and ultrasound"."""
+    return modalities(chart.title(exam)) - {"CT", "X-ray"}
 
 
 def _by_title(chart: Chart, question: Question, exams: list[Exam]) -> list[Exam]:
@@ -38,16 +55,60 @@ def _by_title(chart: Chart, question: Question, exams: list[Exam]) -> list[Exam]
 
 def rows_meant(chart: Chart, question: Question, strictly: bool = False) -> list[Row]:
     """The best fits. With `strictly`, every row of the very kind asked for, and no related kind."""
-    scored = [
-        (score, row) for row in chart.rows if (score := _score(chart, question, row, strictly)) is not None
-    ]
-    scored.sort(key=lambda pair: -pair[0])
-    return [row for score, row in scored if strictly or score >= scored[0][0] - _TIE]
+    lung = [] if question.is_elsewhere else _scored_in_the_lung(chart, question, strictly)
+    is_the_lungs = question.organ == "lung" or (strictly and is_usually_the_lungs(question))
+    fits = {row: fit(question, row) for row in chart.rows if row.group.organ != "lung" and not is_the_lungs}
+    others = {row: found for row, found in fits.items() if found and (found.is_exact or not strictly)}
+    elsewhere = [(_weigh(chart, question, row, found), row) for row, found in others.items()]
+    for scored in (lung, elsewhere):
+        scored.sort(key=lambda pair: -pair[0])
+    if strictly:
+        return [row for _, row in (*lung, *elsewhere)]
+    ranked = lung
+    if lung and elsewhere:  # with no organ named the lung is meant, unless another row fits the words better
+        ranked = [pair for pair in elsewhere if _outranks(question, others[pair[1]], pair[1], lung[0][1])]
+    ranked = ranked or lung or elsewhere
+    return [row for score, row in ranked if score >= ranked[0][0] - _TIE]
+
+
+def _weigh(chart: Chart, question: Question, row: Row, found: Fit) -> float:
+    """A lesion and the remarks on it may have a row each, and only the measured one can answer on size."""
+    is_useful = question.intent in ("size", "grew", "shrank", "stable") and bool(row.measured)
+    return found.kind + found.detail + is_useful + _described(chart, question, row) + _salience(question, row)
+
+
+def is_usually_the_lungs(question: Question) -> bool:
+    """As "a nodule" and "an effusion" are, when no organ is named."""
+    concept = concepts().get(question.concepts[0]) if question.concepts else None
+    return not question.is_elsewhere and concept is not None and concept.organ in ("usually", "pleural")
+
+
+def _scored_in_the_lung(chart: Chart, question: Question, strictly: bool) -> list[tuple[float, Row]]:
+    if strictly and not question.concepts:
+        return []
+    scores = (
+        (_score(chart, question, row, strictly), row) for row in chart.rows if row.group.organ == "lung"
+    )
+    return [(score, row) for score, row in scores if score is not None]
+
+
+def _outranks(question: Question, found: Fit, row: Row, lung: Row) -> bool:
+    lacking = [word for word in question.unknown_words if not uses(row_words(lung), word)]
+    is_singled_out = found.detail >= 2 and bool(
+        structures_asked(question, row.group.organ) or set(lacking) - set(unmatched(question, row))
+    )
+    if is_singled_out or is_usually_the_lungs(question) or not question.concepts:
+        return is_singled_out
+    # A nodule is soon called the mass or the tumour, but a consolidation is never called the haematoma.
+    enough = SAME_FAMILY if family(question.concepts[0]) == "nodule" else SAME_KIND
+    return (_kind(question, lung) or 0) < min(found.kind, enough)
 
 
 def is_of_kind(question: Question, finding: Finding) -> bool:
     """By the first concept: "a fungus ball in the cavity" asks after the fungus ball."""
     asked = question.concepts[0]
+    if finding.organ not in CHEST:
+        return True  # its row has been judged as a whole
     if asked == "cavity" and "cavitary" in finding.traits:
         return True
     return asked in finding.concepts or (
@@ -120,7 +181,7 @@ def _kind(question: Question, row: Row) -> float | None:
             return 1.0 if any(f.organ == "pleura" for f in row.group.findings) else None
         return float(row.is_lesion and question.intent in ("size", "grew", "largest", "doubling"))
     fits = [_fit(asked, row) for asked in question.concepts]
-    return sum(fit / (1 + position) for position, fit in enumerate(fits)) if any(fits) else None
+    return sum(one / (1 + position) for position, one in enumerate(fits)) if any(fits) else None
 
 
 def _families(row: Row) -> set[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from radline.agents.chat.rules.asking import Asking, reply, said
+from radline.agents.chat.rules.asking import Asking, reply, said, unknown
 from radline.domain.answers import Answer
 from radline.history.followups import FollowUp
 from radline.history.narrative import advice_statement
@@ -11,6 +11,9 @@ _TESTS = {
     "biopsy": r"biops|bx|sampling",
     "PET/CT": r"\bpet",
     "X-ray": r"cxr|x.?ray|radiograph|film",
+    "MRI": r"\bmri?\b|mrcp",
+    "ultrasound": r"ultrasound|\buss?\b|sonogra|duplex",
+    "mammo": r"mammo",
     "CT": r"\bct\b|ldct",
 }
 _ASKS_IF_DONE = (
@@ -27,6 +30,7 @@ def plan(asking: Asking) -> Answer:
         items = [item for item in tools.follow_ups if item.exam is exam]
     else:
         items = [item for item in tools.follow_ups if not item.outcome and item.is_firm]
+    items = [item for item in items if asking.organ in (None, item.advice.organ)]
     if items := [item for item in items if not (question.concepts and item.is_screening)]:
         return reply((advice_statement(asking.chart, item, tools.today) for item in items), "yes")
     cited = [c for c in asking.chart.statements(exam) if re.search(r"follow|further|surveill", c.quote, re.I)]
@@ -39,6 +43,8 @@ def advice(asking: Asking) -> Answer:
     if question.says("overdue|pending|outstanding|lost to") and not question.says("^was"):
         return _outstanding(asking)
     items = _items_meant(asking)
+    if not items and question.says(_ASKS_IF_DONE) and not question.is_open:
+        return unknown("no report recommends that")
     if not items:
         return reply([said("No report recommends that.")], None if question.is_open else "no")
     if question.is_open or not question.says(_ASKS_IF_DONE):
@@ -68,6 +74,8 @@ def _items_meant(asking: Asking) -> list[FollowUp]:
     question, items = asking.question, asking.tools.follow_ups
     if question.period:
         items = [item for item in items if question.period.holds(item.exam.date)]
+    if question.organ:
+        items = [item for item in items if item.advice.organ == question.organ] or items
     test = next((name for name, pattern in _TESTS.items() if question.says(pattern)), "")
     is_plain = test in ("CT", "X-ray")
     items = [i for i in items if test in i.advice.test or (i.advice.test == "imaging" and is_plain)]

@@ -2,14 +2,28 @@
 
 from collections.abc import Callable
 
-from radline.agents.chat.rules import advice, events, features, lookup, outcomes, sizes, trends
+from radline.agents.chat.rules import (
+    advice,
+    devices,
+    events,
+    features,
+    lookup,
+    organs,
+    outcomes,
+    results,
+    sizes,
+    trends,
+)
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
 from radline.agents.chat.rules.presence import presence
 from radline.domain.answers import Answer
 from radline.history.overview import Overview
+from radline.history.questions.other_organs import unmatched
 from radline.history.questions.reading import Question
+from radline.history.questions.subjects import exams_meant, is_usually_the_lungs
 from radline.history.remarks import lung_rads
 from radline.history.summary import summary
+from radline.nlp.words.lexicon import concepts
 from radline.tools.history import HistoryTools
 
 _NEED_NO_SUBJECT = ("summary", "rads", "advice", "plan", "new", "recurred", "changed", "doubling")
@@ -17,12 +31,18 @@ _NEED_NO_SUBJECT = ("summary", "rads", "advice", "plan", "new", "recurred", "cha
 
 def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
     asking = Asking(tools, question)
+    followed = asking.chart.timeline.organs
+    if followed and asking.organ and asking.organ not in followed and not question.topics:
+        return lookup.unfollowed(asking, asking.organ)
+    if answer := results.result(asking):
+        return answer
     if question.topics:
         return lookup.topic(asking)
-    if organ := question.other_organ:
-        return lookup.other_organ(asking, organ)
+    if asking.organ == "device" and (answer := devices.device(asking)):
+        return answer
     has_subject = (
-        question.concepts
+        question.has_subject
+        or asking.organ not in ("lung", None)
         or question.place.sites
         or question.tags.has("density")
         or question.says(r"^any solid comp|progression")
@@ -33,7 +53,8 @@ def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
     if not has_subject and question.intent not in _NEED_NO_SUBJECT:
         return lookup.unheard_of(asking)
     if not asking.exams and question.intent != "advice":
-        return unknown("there is no such exam")
+        is_unimaged = bool(exams_meant(asking.chart, question))
+        return unknown("no such exam shows that organ" if is_unimaged else "there is no such exam")
     return _HANDLERS.get(question.intent or "", _plain)(asking)
 
 
@@ -42,6 +63,11 @@ def _plain(asking: Asking) -> Answer:
     question = asking.question
     if (name := features.feature_asked(question)) and question.says(r"^\w+ (?:the|it)\b|^any solid"):
         return features.feature(asking, name)
+    if _is_beyond_the_lung(asking):
+        if not question.is_open:
+            return organs.presence(asking)
+        is_understood = not question.unknown_words or any(not unmatched(question, row) for row in asking.rows)
+        return trends.course_of(asking) if is_understood else lookup.unheard_of(asking)
     if question.unknown_words and (question.is_open or question.says(r"^(?:is|was) the\b")):
         return lookup.unheard_of(asking)
     if not question.concepts:
@@ -63,8 +89,17 @@ def _plain(asking: Asking) -> Answer:
     )
 
 
+def _is_beyond_the_lung(asking: Asking) -> bool:
+    question = asking.question
+    if question.organ == "lung" or is_usually_the_lungs(question):
+        return False
+    concept = concepts().get(question.concepts[0]) if question.concepts else None
+    is_of_the_lung = not question.concepts or (concept is not None and concept.is_of_the_lung)
+    return question.is_elsewhere or asking.organ not in ("lung", None) or not is_of_the_lung
+
+
 def _summary(asking: Asking) -> Answer:
-    if asking.question.concepts:
+    if asking.question.has_subject:
         return trends.course_of(asking)
     told = summary(Overview(asking.chart), asking.tools.today)
     citations = dict.fromkeys(citation for statement in told for citation in statement.citations)
@@ -80,7 +115,7 @@ def _category(asking: Asking) -> Answer:
 
 def _changed(asking: Asking) -> Answer:
     is_general = not (
-        asking.question.concepts or asking.question.place.sites or asking.question.says(r"\bit\b")
+        asking.question.has_subject or asking.question.place.sites or asking.question.says(r"\bit\b")
     )
     return events.new(asking) if is_general else trends.trend(asking)
 

@@ -9,15 +9,17 @@ from radline.domain.timelines import Exam
 from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import seen
 from radline.history.questions.reading import Question
-from radline.history.questions.subjects import exams_meant, rows_meant
+from radline.history.questions.subjects import exams_meant, is_usually_the_lungs, rows_meant
 from radline.tools.history import HistoryTools
 
 _MOST_ROWS = 3
 _MOST_DATES = 4
+_LONGEST_QUOTE = 300
 _SHORT_ANSWER = 420
 _HELP = (
     "I did not understand. You can ask whether a finding is or ever was there, its size, side or trend,"
-    " when it appeared or resolved, what is new, what was recommended, or for a summary."
+    " when it appeared or resolved, where a tube ends, what a biopsy showed, what is new,"
+    " what was recommended, or for a summary."
     ' Try "has the RUL nodule grown?"'
 )
 
@@ -32,7 +34,40 @@ class Asking:
 
     @cached_property
     def exams(self) -> list[Exam]:
-        return exams_meant(self.chart, self.question)
+        """Those that the question means, and that may show what it asks about."""
+        seen = {cell.exam for row in self.rows for cell in row.mentioned}
+        return [
+            exam
+            for exam in exams_meant(self.chart, self.question)
+            if not self.organ or exam.covers is None or self.organ in exam.covers or exam in seen
+        ]
+
+    @cached_property
+    def organ(self) -> str | None:
+        """None when the question is about the whole patient."""
+        question = self.question
+        if self.rows and (question.has_subject or question.unknown_words):
+            return self.rows[0].group.organ
+        return question.organ or ("lung" if is_usually_the_lungs(question) else None)
+
+    @property
+    def is_now(self) -> bool:
+        question = self.question
+        is_present_tense = (
+            question.moment != "ever" and not question.period and question.says(r"^(?:is|are)\b")
+        )
+        return question.moment == "last" or is_present_tense
+
+    @property
+    def chosen(self) -> list[Exam]:
+        """Of the exams, those that a question on presence is about."""
+        return (
+            self.exams[-1:]
+            if self.is_now
+            else self.exams[:1]
+            if self.question.moment == "first"
+            else self.exams
+        )
 
     def cells(self, row: Row) -> list[Cell]:
         """The row's mentions in the exams that the question means."""
@@ -55,6 +90,11 @@ class Asking:
 
 def said(text: str, *citations: Citation) -> Statement:
     return Statement(text=text, citations=citations)
+
+
+def quoted(citation: Citation) -> Statement:
+    words = " ".join(citation.quote.split())[:_LONGEST_QUOTE]
+    return said(f'The report of {citation.date} says: "{words}"', citation)
 
 
 def reply(statements: Iterable[Statement], verdict: Verdict | None = None) -> Answer:

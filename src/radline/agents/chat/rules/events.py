@@ -11,6 +11,7 @@ from radline.history.narrative import seen
 from radline.history.questions.subjects import is_of_kind, rows_meant
 from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import family
+from radline.nlp.words.profiles import profiles
 
 _CHANGES = {
     "resolved": r"resol|gone|clear|disappear|resect|remov|go away",
@@ -62,7 +63,7 @@ def side(asking: Asking) -> Answer:
     question, change = asking.question, _change_asked(asking)
     if question.says(r"(?:is|was) (?:the )?(?:bigger|larger|worse)|the (?:bigger|larger)"):
         return not_understood()
-    if not question.concepts or not asking.rows:
+    if not (question.concepts or asking.organ not in ("lung", None)) or not asking.rows:
         return _side_by_words(asking)
     rows = rows_meant(asking.chart, question, strictly=True) if change else asking.rows
     told, latest = [], asking.exams[-1].date
@@ -72,16 +73,22 @@ def side(asking: Asking) -> Answer:
         latest = max(present, default=latest)
     for row in rows:
         cells = [c for c in asking.cells(row) if (c.change == change if change else c.change != "resolved")]
-        if question.moment == "last":
+        if change == "resolved" and family(row.group.findings[0].concepts[0]) == "operation":
+            cells = row.mentioned  # a nephrectomy says which kidney was removed
+        elif question.moment == "last":
             cells = [cell for cell in cells if cell.exam.date == latest]
         elif change == "resolved" and cells:
             cells = row.mentioned
-        cells = [c for c in cells if any(question.concepts[0] in f.concepts for f in c.findings)] or cells
+        cells = [
+            c for c in cells if any({*question.concepts[:1]} & {*f.concepts} for f in c.findings)
+        ] or cells
         if sides := [f.place.side for cell in cells for f in cell.findings if f.place.side]:
             most = max(sides, key=sides.count)
             where = "on both sides" if most == "both" else f"on the {most}"
             told.append(asking.about(row, where, *cells[: 1 if rows[1:] else 2], cells[-1]))
-    return reply(told) if told else not_understood()
+        elif cells and row.group.organ != "lung" and question.says("^where|segment|locat"):
+            told.append(asking.as_seen(row, cells[-1]))  # its name gives the structure
+    return reply(told) if told else _side_by_words(asking)
 
 
 def _side_by_words(asking: Asking) -> Answer:
@@ -130,7 +137,8 @@ def new(asking: Asking) -> Answer:
     exams = asking.exams if question.period or question.moment == "ever" else asking.exams[-1:]
     if failed := [exam for exam in exams if exam.status == "failed"]:
         return unknown(f"the report of {failed[-1].date} could not be read")
-    rows = rows_meant(asking.chart, question, strictly=True) if question.concepts else asking.chart.rows
+    rows = rows_meant(asking.chart, question, strictly=True) if question.has_subject else asking.chart.rows
+    rows = [row for row in rows if question.organ in (None, row.group.organ) or question.is_elsewhere]
     words = ("new", "worse", "better", "resolved") if question.intent == "changed" else ("new",)
     told = [
         asking.about(row, seen(cell) if cell.change else f"first mentioned on {cell.exam.date}", cell)
@@ -138,13 +146,18 @@ def new(asking: Asking) -> Answer:
         for cell in row.mentioned
         if cell.exam in exams
         and (
-            cell.change in words
-            or (cell is row.mentioned[0] and not cell.change and cell is not row.cells[0])
+            cell.change in words or (cell is row.mentioned[0] and not cell.change and _was_imaged_before(row))
         )
     ]
     what = "changed" if question.intent == "changed" else "new"
     nothing = said(
         f"The report of {exams[-1].date} describes no such finding as {what}.", asking.chart.cite(exams[-1])
     )
-    scope = [] if question.concepts else [said("This covers only the lungs and pleura.")]
+    titles = ", ".join(profiles()[organ].title.lower() for organ in asking.chart.timeline.organs or ())
+    scope = [said(f"This covers only: {titles}.")] if titles and not question.has_subject else []
     return reply([*(told or [nothing]), *scope], None if question.is_open else "yes" if told else "no")
+
+
+def _was_imaged_before(row: Row) -> bool:
+    """What the first exam of an organ shows is not new for that."""
+    return next(cell for cell in row.cells if cell.is_imaged) is not row.mentioned[0]

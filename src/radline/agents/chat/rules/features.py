@@ -8,6 +8,7 @@ from radline.agents.chat.rules.asking import Asking, not_understood, reply, said
 from radline.domain.answers import Answer
 from radline.domain.findings import Finding
 from radline.history.grid import Cell
+from radline.history.questions.other_organs import BENIGN
 from radline.history.questions.reading import Question
 from radline.history.remarks import AVID, remarks
 
@@ -26,7 +27,6 @@ _FEATURES: dict[str, tuple[str, Test]] = {
 }
 _UPTAKE = re.compile(r"\b(?:avid|uptake|hypermetabol|activity)", re.IGNORECASE)
 _COLD = re.compile("photopenic", re.IGNORECASE)
-_BENIGN = re.compile(r"\bbenign|hamartoma|granulom|rounded atelectasis|pseudotumou?r", re.IGNORECASE)
 
 
 def feature_asked(question: Question) -> str | None:
@@ -72,7 +72,7 @@ def nature(asking: Asking) -> Answer:
     for row in asking.rows[:1]:
         name = row.group.name
         worry = next((r.citation for r in remarks(asking.chart, row) if r.text == "suspicious"), None)
-        calm = [c for cell in row.mentioned for c in asking.chart.find_in(_BENIGN, cell)]
+        calm = [c for cell in row.mentioned for c in asking.chart.find_in(BENIGN, cell)]
         if calm and not (worry and worry.date >= calm[-1].date):
             told = said(f"The {name} is described in benign terms on {calm[-1].date}.", calm[0], calm[-1])
             return reply([told], "yes" if asks_benign else "no")

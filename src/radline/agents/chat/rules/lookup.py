@@ -1,13 +1,14 @@
-"""Answers questions on anything but a lung finding, by quoting a sentence when there is one."""
+"""Answers questions on anything but a finding, by quoting a sentence when there is one."""
 
 import re
 
-from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
+from radline.agents.chat.rules.asking import Asking, not_understood, quoted, reply, said, unknown
 from radline.domain.answers import Answer
-from radline.history.questions.mentions import in_organ
+from radline.history.questions.mentions import mentions_elsewhere
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.places import read_place
-from radline.nlp.text.tags import Tag, tag
+from radline.nlp.text.tags import tag
+from radline.nlp.words.profiles import profiles
 
 _DIAGNOSIS = re.compile(
     r"(?:proven|confirmed|showed|revealed|pathology|histology|cytology)\b[^.]{0,50}"
@@ -15,7 +16,6 @@ _DIAGNOSIS = re.compile(
     re.IGNORECASE,
 )
 _OF_THE_PATIENT = r"\b(?:he|she|his|her|pt|patient)\b"
-_LONGEST_QUOTE = 300
 
 
 def topic(asking: Asking) -> Answer:
@@ -29,8 +29,7 @@ def topic(asking: Asking) -> Answer:
     if not hits or asked.kind == "setting" or asked.value == "drugs":
         return unknown("I found no sentence that gives it")
     hit = hits[0] if asked.value == "uptake" and asking.question.moment != "last" else hits[-1]
-    quote = " ".join(hit.quote.split())[:_LONGEST_QUOTE]
-    return reply([said(f'The report of {hit.date} says: "{quote}"', hit)])
+    return reply([quoted(hit)])
 
 
 def _qualifiers(asking: Asking) -> list[str]:
@@ -40,16 +39,13 @@ def _qualifiers(asking: Asking) -> list[str]:
     ]
 
 
-def other_organ(asking: Asking, organ: Tag) -> Answer:
-    """The timeline holds only the lungs, so the latest sentence on it is all that we can give."""
-    question = asking.question
-    asserted, denied = in_organ(asking.chart, asking.exams, organ, question.concepts[0])
-    if not (asserted or denied):
-        return unknown("I found no sentence on it")
-    hit = (asserted or denied)[-1]
-    told = said(f'The report of {hit.date} says: "{" ".join(hit.quote.split())[:_LONGEST_QUOTE]}"', hit)
-    asks_presence = question.intent is None and not question.is_open
-    return reply([told], ("yes" if asserted else "no") if asks_presence else None)
+def unfollowed(asking: Asking, organ: str) -> Answer:
+    """The timeline leaves the organ out, so the latest sentence on it is all that can be given."""
+    head = asking.question.terms.first("finding")
+    found = mentions_elsewhere(asking.chart, asking.chart.exams, organ, head, ()) if head else ([], [])
+    latest = sorted((*found[0], *found[1]), key=lambda citation: citation.date)[-1:]
+    why = said(f"This timeline leaves out “{profiles()[organ].title}”, so it cannot say.")
+    return reply([why, *map(quoted, latest)], "unknown")
 
 
 def _stem(word: str) -> str:

@@ -4,10 +4,13 @@ import re
 from itertools import pairwise
 
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
+from radline.agents.chat.rules.organs import denial_of
 from radline.domain.answers import Answer, Statement
 from radline.history.grid import Cell, Row
 from radline.history.narrative import course, seen
 from radline.history.questions.mentions import mentions
+from radline.nlp.phrases import phrase_organ
+from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import family
 
 _RECURRENCE = re.compile(r"recurr|relaps", re.IGNORECASE)
@@ -25,9 +28,11 @@ def resolved(asking: Asking) -> Answer:
     origin, latest = asking.question.origin, asking.chart.exams[-1]
     if origin and all(exam is latest for exam in asking.chart.exams if exam.date >= origin.start):
         return unknown(f"no report is later than {latest.date}", asking.chart.cite(latest))
-    if all(row.outcome != "present" and len(row.mentioned) == 1 for row in still):
-        only = still[0].mentioned[0]
-        return unknown(f"it was {seen(only)} and is not mentioned again", *asking.chart.cite_cells(only))
+    if all(
+        row.outcome != "present" and (len(row.mentioned) == 1 or row.group.organ != "lung") for row in still
+    ):
+        last = still[0].mentioned[-1]
+        return unknown(f"it was {seen(last)} and is not mentioned again", *asking.chart.cite_cells(last))
     return reply([*(course(asking.chart, row) for row in still), *gone], "no")
 
 
@@ -43,7 +48,9 @@ def _ending(asking: Asking, row: Row) -> Statement | None:
     if left == {"scar"} and question.concepts and family(question.concepts[0]) == "airspace":
         return asking.about(row, f"only scarring is described on {cells[-1].exam.date}", cells[-1])
     later = [exam for exam in chart.exams if exam.date > cells[-1].exam.date]
-    if denials := mentions(chart, later, cells[-1].findings[0].concepts).denied:
+    is_lung = row.group.organ == "lung"
+    denials = mentions(chart, later, cells[-1].findings[0].concepts).denied if is_lung else []
+    if denials := denials or denial_of(asking, row):
         text = f"{seen(cells[-1])}; the report of {denials[0].date} states that there is none"
         told = asking.about(row, text, cells[-1])
         return said(told.text, *told.citations, denials[0])
@@ -69,7 +76,10 @@ def recurred(asking: Asking) -> Answer:
             latest = chart.exams[-1]
             quiet = said(f"No report up to {latest.date} describes it again.", chart.cite(latest))
             return reply([*(asking.as_seen(row, row.mentioned[-1]) for row in rows), quiet], "no")
-    spoken = [c for exam in asking.exams for c in chart.statements(exam) if _RECURRENCE.search(c.quote)]
+    exams = asking.exams[-1:] if question.moment == "last" and asking.organ != "lung" else asking.exams
+    spoken = [c for exam in exams for c in chart.statements(exam) if _RECURRENCE.search(c.quote)]
+    if question.is_elsewhere:
+        spoken = [c for c in spoken if phrase_organ(tag(c.quote)) in (None, question.organ)]
     if not spoken:
         return not_understood()
     last = spoken[-1]
@@ -85,6 +95,7 @@ def returns(row: Row) -> list[tuple[Cell, Cell]]:
     return [
         (before, after)
         for before, after in pairwise(row.mentioned)
-        if (before.change == "resolved" and after.change != "resolved")
+        if after.state == "recurrent"
+        or (before.change == "resolved" and after.change != "resolved")
         or (before.change == "better" and after.change in ("worse", "new"))
     ]

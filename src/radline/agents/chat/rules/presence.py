@@ -1,4 +1,4 @@
-"""Answers whether a finding is there, or ever was."""
+"""Answers whether a lung finding is there, or ever was."""
 
 import re
 
@@ -11,20 +11,13 @@ from radline.history.questions.mentions import mentions
 from radline.history.questions.subjects import is_of_kind, rows_meant
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import lengths_mm
-from radline.nlp.words.kinship import family
 
 _CLOSED = re.compile(r"\b(?:closed|obliterated|filled in|collapsed (?:in|down )?to)\b", re.IGNORECASE)
 
 
 def presence(asking: Asking) -> Answer:
-    question, chart, exams = asking.question, asking.chart, asking.exams
-    is_now = question.moment == "last" or (
-        question.moment != "ever" and not question.period and question.says(r"^(?:is|are)\b")
-    )
-    chosen = exams[-1:] if is_now else exams[:1] if question.moment == "first" else exams
-    asserted, denials = mentions(chart, chosen, question.concepts[:1])
-    if family(question.concepts[0]) == "other":
-        return _elsewhere(asserted, denials)
+    question, chart, is_now, chosen = asking.question, asking.chart, asking.is_now, asking.chosen
+    denials = mentions(chart, chosen, question.concepts[:1]).denied
     # "The nodule" is a known row, whatever it has turned into; "a nodule" is anything called one.
     is_known = question.says(r"^\w+ the |still|persist") and not question.says(r"cavit|\bshow|\bseen on")
     rows = asking.rows if is_known else rows_meant(chart, question, strictly=True)
@@ -37,14 +30,14 @@ def presence(asking: Asking) -> Answer:
     if found:
         return reply(found, "yes")
     if is_now and rows:
-        return _last_word(asking, rows, is_known, denials, chosen[0])
+        return last_word(asking, rows, is_known, denials, chosen[0])
     return _absent(asking, chosen, denials)
 
 
 def _shows(asking: Asking, cell: Cell, any_kind: bool) -> bool:
-    if asking.question.concepts[0] == "cavity" and any(_has_closed(f.text) for f in cell.findings):
+    if asking.question.concepts[:1] == ("cavity",) and any(_has_closed(f.text) for f in cell.findings):
         return False
-    if (least := _least_mm(asking)) and (cell.size_mm or 0) < least:
+    if (least := least_mm(asking)) and (cell.size_mm or 0) < least:
         return False
     return cell.change != "resolved" and (
         any_kind or any(is_of_kind(asking.question, f) for f in cell.findings)
@@ -55,22 +48,13 @@ def _has_closed(text: str) -> bool:
     return any(not denial_of(text, found.span()) for found in _CLOSED.finditer(text))
 
 
-def _least_mm(asking: Asking) -> float | None:
+def least_mm(asking: Asking) -> float | None:
     """As in "any nodule over 2 cm?"."""
     size = asking.question.tags.first("size")
     is_a_floor = asking.question.says(
         r"(?:over|above|at least|than|>=?|≥) ?\d|[mc]m or (?:more|larger|bigger)"
     )
     return max(lengths_mm(size.text)) if size and is_a_floor else None
-
-
-def _elsewhere(asserted: list[Citation], denials: list[Citation]) -> Answer:
-    """The timeline holds only the lungs, so silence on another organ is no answer."""
-    if standing := [c for c in asserted if all(c.report_id != denial.report_id for denial in denials)]:
-        return reply([said(f"The report of {standing[-1].date} describes it.", standing[-1])], "yes")
-    if denials:
-        return reply([said(f"The report of {denials[-1].date} states that it is absent.", denials[-1])], "no")
-    return unknown("it is not mentioned")
 
 
 def _absent(asking: Asking, exams: list[Exam], denials: list[Citation]) -> Answer:
@@ -88,9 +72,7 @@ def _absent(asking: Asking, exams: list[Exam], denials: list[Citation]) -> Answe
     return reply([said(f"{scope} it{stated}.", *(cited or [asking.chart.cite(exams[-1])]))], "no")
 
 
-def _last_word(
-    asking: Asking, rows: list[Row], any_kind: bool, denials: list[Citation], exam: Exam
-) -> Answer:
+def last_word(asking: Asking, rows: list[Row], any_kind: bool, denials: list[Citation], exam: Exam) -> Answer:
     """The exam is silent on rows that were there before, and silence is not absence."""
     before = [(row, cells[-1]) for row in rows if (cells := _up_to(row, exam))]
     standing = [cell for _, cell in before if _shows(asking, cell, any_kind)]

@@ -31,13 +31,22 @@ def trend(asking: Asking) -> Answer:
         turns = (_turn(asking, row, cells, way) for way in _DIRECTIONS.get(intent, ["worse", "better"]))
         if turn := next(filter(None, turns), None):
             moved.append(_told(asking, row, cells, turn))
-        elif len(cells) > 1 or any(cell.change for cell in cells):
+        elif _is_compared(asking, row, cells):
             still.append(_told(asking, row, cells, None))
     if not moved and not still:
         only = rows[0].mentioned[-1]
         return unknown(f"it was {seen(only)}, with nothing to compare", *asking.chart.cite_cells(only))
     verdict: Verdict = "yes" if bool(moved) != (intent == "stable") else "no"
     return reply(moved or still, None if question.is_open else verdict)
+
+
+def _is_compared(asking: Asking, row: Row, cells: list[Cell]) -> bool:
+    """Whether the mentions can show that it has not changed."""
+    is_stated = any(cell.change for cell in cells)
+    if row.group.organ == "lung":
+        return is_stated or len(cells) > 1
+    is_stale = asking.is_now and row.outcome == "not mentioned"
+    return not is_stale and (is_stated or len([cell for cell in cells if cell.size_mm]) > 1)
 
 
 def _turn(asking: Asking, row: Row, cells: list[Cell], direction: str) -> Cell | None:
