@@ -30,7 +30,8 @@ def kinship_of(these: Iterable[str], those: Iterable[str]) -> float:
 
 def is_paired(organ: str, structures: Iterable[str] = ()) -> bool:
     paired = [
-        f"{organ}/{part}/" if part else f"{organ}/" for part in word_list("organs")[organ].get("paired", ())
+        f"{organ}/{part}/" if part else f"{organ}/"
+        for part in word_list("organs").get(organ, {}).get("paired", ())
     ]
     return any(f"{path}/".startswith(tuple(paired)) for path in [*structures] or [organ])
 
