@@ -45,7 +45,8 @@ def test_not_mentioned_resolved_and_failed_differ_in_text(page):
 
 
 def test_markup_stays_text_and_nothing_is_fetched(page, radline):
-    attack = "<img src=x onerror=document.title='hit'></script>"
+    # A browser takes <image> for <img>. The readers, which strip known HTML from a report, leave it.
+    attack = "<image src=x onerror=document.title='hit'>"
     radline(
         "timeline", write_csv("in.csv", [[attack, "R1", "2021-01-01", attack, f'5 mm RUL nodule "{attack}']])
     )
@@ -124,6 +125,16 @@ def test_films_of_one_day_show_their_times_and_a_denial_is_a_click_away(page):
     assert "covers only: lungs and pleura; lines" in page.locator(".scope").inner_text()
     page.get_by_role("button", name="absent").click()
     assert page.locator(".quoted").all_inner_texts() == ["No pneumothorax"]
+
+
+def test_a_diagnosis_is_cited_to_its_pathology_report(page):
+    open_stored(
+        page,
+        ("2020-01-01", "CT CHEST", "A 22 mm right upper lobe nodule."),
+        ("2020-01-11", "SURGICAL PATHOLOGY", "DIAGNOSIS: Lung, right upper lobe, biopsy: Adenocarcinoma."),
+    )
+    page.locator(".outcome .cite").click()
+    assert "Adenocarcinoma" in page.locator("article:visible .text").inner_text()
 
 
 def test_a_row_shows_what_is_stated_of_it_and_its_diagnosis(page):
