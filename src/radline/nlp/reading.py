@@ -31,9 +31,12 @@ class ParsedReport:
         ]
         return Reading(
             findings=tuple(self.as_corrected(findings)),
-            denied=tuple(to_denial(self.report, clause) for clause in self._absent if _is_placed(clause)),
+            denied=self.denied(),
             recommendations=tuple(read_recommendations(self.report, self.passages, findings)),
         )
+
+    def denied(self) -> tuple[Finding, ...]:
+        return tuple(to_denial(self.report, clause) for clause in self._absent if _is_placed(clause))
 
     def as_corrected(self, findings: list[Finding]) -> list[Finding]:
         """The findings that the report's addenda leave standing, with their attributes."""

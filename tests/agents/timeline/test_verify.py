@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from compile_cases import compile_cases
 from support import read, read_jsonl, report
 from support.gold_model import GoldModel
 
@@ -260,3 +261,44 @@ def test_a_model_that_falsifies_everything_changes_nothing(cases, model_server, 
 def test_the_report_gives_a_claim_its_organ_and_structure(text, quote, kind, expected):
     findings = check(text, Claim(quote=quote, type=kind)).findings
     assert [(f.organ, *f.place.structures) for f in findings] == expected
+
+
+WHOLE_BODY = """patient: W1
+group g1 [liver]: segment VI metastasis
+group g2 [node]: subcarinal lymph node
+group g3 [adrenal]: left adrenal nodule
+group g4 [kidney]: horseshoe kidney
+group g5 [device]: right chest port
+group g6: right pneumothorax
+
+=== 2022-01-04 | CT CHEST ABDOMEN
+{g5|Right chest port ends in the SVC}. {g6|Tiny right pneumothorax}. {g2 size=17|17 mm subcarinal node}.
+Liver: {g1 size=14|14 mm lesion in segment 6}. {g3 size=11|11 mm left adrenal nodule}. {g4|Horseshoe kidney}.
+
+=== 2022-04-05 | CT CHEST ABDOMEN
+No pneumothorax. {g2 size=9 change=better|The subcarinal node has shrunk to 9 mm}.
+Liver: {g1 size=23 change=worse|The segment 6 metastasis has grown to 23 mm}.
+{g3 change=stable|Unchanged left adrenal nodule}. {g5 change=resolved|The port has been removed}.
+"""
+
+
+def test_a_perfect_model_gives_a_whole_body_timeline(tmp_path, model_server, radline, monkeypatch):
+    (tmp_path / "W1.case").write_text(WHOLE_BODY)
+    compile_cases(tmp_path, [tmp_path / "W1.case"])
+    model_server(GoldModel(tmp_path))
+    monkeypatch.setenv("RADLINE_ADD_MISSED", "false")
+    assert radline("timeline", "reports.csv", "--format", "jsonl").status == 0
+    (line,) = read_jsonl("out/timelines.jsonl")
+    rows = {
+        group["organ"]: ([(f["size_mm"], f["change"]) for f in group["findings"]], len(group["absent"]))
+        for group in line["groups"]
+    }
+    assert (line["grouped_by"], len(line["groups"])) == ("openai:scripted", 6)
+    assert rows == {
+        "liver": ([(14, None), (23, "worse")], 0),
+        "node": ([(17, None), (9, "better")], 0),
+        "adrenal": ([(11, None), (None, "stable")], 0),
+        "kidney": ([(None, None)], 0),
+        "device": ([(None, None), (None, "resolved")], 0),
+        "lung": ([(None, None)], 1),
+    }

@@ -365,3 +365,12 @@ def test_what_was_added_by_hand_to_a_lung_timeline_is_not_doubled(kind, concept)
     assert [(g.id, g.organ, len(g.findings)) for g in corrected.groups] == [
         (g.id, g.organ, len(g.findings)) for g in proposal.groups
     ]
+
+
+def test_a_denial_still_shows_as_absent_after_a_correction():
+    Path("radline.db").unlink()
+    films = ["Small right pneumothorax. Left effusion.", "No pneumothorax."]
+    store_histories(P1=[(f"2020-01-0{n}", "XR CHEST", text) for n, text in enumerate(films, 1)])
+    correct("rename", "effusion", name="Fluid")
+    absent = {g.name: [a.report_id for a in g.absent] for g in patient().timeline.groups}
+    assert absent == {"right pneumothorax": ["R2"], "Fluid": []}

@@ -51,8 +51,8 @@ class ModelChecker:
         review = _Review(parsed, proposed.method)
         findings = parsed.as_corrected(review.findings(proposed, self.absent))
         advice = list(review.advice(proposed, Subjects(report.exam, report.text, parsed.passages, findings)))
-        ours = parsed.reading()
         if self.add_missed:
+            ours = parsed.reading()
             findings += [f for f in ours.findings if not any(_says_the_same(f, kept) for kept in findings)]
             advice += [
                 a
@@ -62,7 +62,7 @@ class ModelChecker:
         return Reading(
             method=proposed.method,
             findings=tuple(sorted(findings, key=lambda f: f.span.start)),
-            denied=ours.denied,
+            denied=parsed.denied(),
             recommendations=tuple(sorted(advice, key=lambda a: a.evidence[0].start)),
             rejections=tuple(review.rejections),
         )

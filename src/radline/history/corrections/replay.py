@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from radline.domain.corrections import Anchor, Correction, Logged
-from radline.domain.findings import Finding, Link, Measurement
+from radline.domain.findings import Finding, Link, Measurement, Reading
 from radline.domain.reports import Report
-from radline.domain.timelines import Timeline
+from radline.domain.timelines import Group, Timeline
 from radline.history.corrections.anchors import Anchors
+from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.ids import as_groups
 from radline.nlp.linking.names import name_findings, numbered
 from radline.nlp.phrases import place_in
+from radline.nlp.reading import ParsedReport
 from radline.nlp.words.profiles import whole_organ
 
 REWORDED = "Its report has changed since; check that it still holds."
@@ -62,9 +64,17 @@ def apply_corrections(
         )
         for number, correction in enumerate(corrections, 1)
     ]
+    groups = as_groups(reports, replay.rows())
+    readings = [_reading(report, groups) for report in reports]
     return timeline.model_copy(
-        update={"groups": as_groups(reports, replay.rows()), "corrections": tuple(log)}
+        update={"groups": with_absences(groups, reports, readings), "corrections": tuple(log)}
     )
+
+
+def _reading(report: Report, groups: Sequence[Group]) -> Reading:
+    """What it denies, which the rules read for every method, and what people have left it asserting."""
+    findings = (f for group in groups for f in group.findings if f.report_id == report.report_id)
+    return Reading(findings=tuple(findings), denied=ParsedReport(report).denied())
 
 
 class _Replay:

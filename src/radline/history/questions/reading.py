@@ -146,6 +146,8 @@ def _topics(text: str, core: str, names_a_finding: bool, intent: str | None) -> 
     found = tag(core if asks_of_a_course else text, words=vocabulary("questions", package=__package__))
     if re.search(r"(?:biopsy|bx|resection|pet)\b.*\b(?:show|reveal|find)\W*$", text):
         found.append(Tag("topic", "tissue", "result", 0, 0, 0, 0))
+    if re.search(r"\bca.?(?:19|125|15)", text):  # a tumour marker, whose number is read as a quantity
+        found.append(Tag("topic", "blood", "ca", 0, 0, 0, 0))
     if re.search(r"^what (?:grew|did .* grow)", text):
         found.append(Tag("topic", "microbes", "culture", 0, 0, 0, 0))
     is_about_a_finding = names_a_finding or asks_of_a_course

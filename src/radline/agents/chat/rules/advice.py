@@ -75,7 +75,8 @@ def _items_meant(asking: Asking) -> list[FollowUp]:
     if question.period:
         items = [item for item in items if question.period.holds(item.exam.date)]
     if question.organ:
-        items = [item for item in items if item.advice.organ == question.organ] or items
+        own = [item for item in items if item.advice.organ == question.organ]
+        items = own if own or question.is_elsewhere else items
     test = next((name for name, pattern in _TESTS.items() if question.says(pattern)), "")
     is_plain = test in ("CT", "X-ray")
     items = [i for i in items if test in i.advice.test or (i.advice.test == "imaging" and is_plain)]

@@ -1,6 +1,8 @@
 """Answers on a line, a tube or an implant: whether it is in, and where it ends."""
 
-from radline.agents.chat.rules.asking import Asking, quoted, reply, said, unknown
+import re
+
+from radline.agents.chat.rules.asking import Asking, not_understood, quoted, reply, said, unknown
 from radline.domain.answers import Answer, Verdict
 from radline.history.grid import Row
 from radline.history.narrative import seen
@@ -10,7 +12,7 @@ from radline.history.questions.subjects import rows_meant
 _TIP = r"\btip\b|^where|\bends?\b|terminat"
 _POSITION = r"position|placed (?:well|right|correctly)|(?:well|correctly) placed|too (?:low|high|deep|far)"
 _BADLY = r"mal.?position|misplaced|too \w+"
-_OUT = r"\bout\b|remov|retriev|explant|pulled|\bgone\b|discontinued|extubat"
+_OUT = r"\bout\b|remov|taken|c[oa]me\b|retriev|explant|pulled|\bgone\b|discontinued|extubat"
 _IN = r"still|\bin (?:place|situ)|\bin\W*$|^is the .* there"
 
 
@@ -30,7 +32,9 @@ def device(asking: Asking) -> Answer | None:
         return _tip(asking, rows)
     if question.is_open or not question.says(f"{_OUT}|{_IN}") or question.period:
         return None
-    rows = [row for row in rows if not unmatched(question, row)] or rows
+    # "The plastic stent" is not just any stent.
+    if not (rows := [row for row in rows if all(re.search(_OUT, word) for word in unmatched(question, row))]):
+        return not_understood()
     return _in_place(asking, rows, asks_if_out=question.says(_OUT))
 
 

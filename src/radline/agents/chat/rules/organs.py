@@ -31,7 +31,7 @@ def presence(asking: Asking) -> Answer:
     rows = [row for row in rows if not qualifiers(question, row)]
     shown = [(row, cells) for row in rows if (cells := _showing(asking, row, chosen))]
     if shown:
-        firm = [(row, [c for c in cells if not c.is_uncertain] or cells) for row, cells in shown]
+        firm = [(row, _best_evidence(asking, cells)) for row, cells in shown]
         return reply((asking.as_seen(row, cells[0], cells[-1]) for row, cells in firm), "yes")
     if question.concepts[1:] or not question.concepts:
         return not_understood()
@@ -40,6 +40,13 @@ def presence(asking: Asking) -> Answer:
         denials = [denial for row in rows for denial in denial_of(asking, row)]
         return last_word(asking, rows, True, denials or found.denied, chosen[0])
     return absence(asking, chosen, found)
+
+
+def _best_evidence(asking: Asking, cells: list[Cell]) -> list[Cell]:
+    """Those that name the very thing asked about, and do not doubt it."""
+    asked = set(asking.question.concepts[:1])
+    named = [cell for cell in cells if any(asked.intersection(f.concepts) for f in cell.findings)] or cells
+    return [cell for cell in named if not cell.is_uncertain] or named
 
 
 def _akin(asking: Asking) -> list[Row]:

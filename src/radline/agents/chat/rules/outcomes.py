@@ -44,6 +44,8 @@ def _ending(asking: Asking, row: Row) -> Statement | None:
     if ending := next((c for c in (cells[-1:] if is_now else cells) if c.change == "resolved"), None):
         again = "" if cells[-1].change == "resolved" else f", but again {seen(cells[-1])}"
         return asking.about(row, seen(ending) + again, ending, cells[-1])
+    if row.outcome == "resected":
+        return _removal(asking, row)
     left = {family(concept) for finding in cells[-1].findings for concept in finding.concepts[:1]}
     if left == {"scar"} and question.concepts and family(question.concepts[0]) == "airspace":
         return asking.about(row, f"only scarring is described on {cells[-1].exam.date}", cells[-1])
@@ -59,10 +61,18 @@ def _ending(asking: Asking, row: Row) -> Statement | None:
 
 def resected(asking: Asking) -> Answer:
     if removed := [row for row in asking.rows if row.outcome == "resected"]:
-        return reply((asking.as_seen(row, row.mentioned[-1]) for row in removed), "yes")
+        return reply((_removal(asking, row) for row in removed), "yes")
     if standing := [row for row in asking.rows if row.outcome == "present"]:
         return reply((asking.as_seen(row, row.mentioned[-1]) for row in standing), "no")
     return not_understood()
+
+
+def _removal(asking: Asking, row: Row) -> Statement:
+    """Its own last mention, and the operation where only that says that it is gone."""
+    last, operation = asking.as_seen(row, row.mentioned[-1]), row.group.outcome and row.group.outcome.resected
+    if not operation or row.mentioned[-1].change == "resolved":
+        return last
+    return said(f"{last.text} {operation.text}", *last.citations, *operation.citations)
 
 
 def recurred(asking: Asking) -> Answer:
