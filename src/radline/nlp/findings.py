@@ -39,6 +39,8 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     )
     if span.start == span.end or (names == ("aeration",) and change is None):
         return []
+    if is_elsewhere(clause) and _is_called_normal(clause, names):
+        return []
     if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):
         change = "worse"  # "at the site of the former nodule there is now a cavity"
     measurement = None if change == "resolved" else measurement
@@ -80,6 +82,18 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
         content = {"type": also, "concepts": (also,), "size_mm": None, "measurement": None}
         return [finding, finding.model_copy(update=content)]
     return [finding]
+
+
+def _is_called_normal(clause: Clause, names: tuple[str, ...]) -> bool:
+    """As in "unremarkable axillary nodes" and "the density of the pancreas is normal"."""
+    tags, head = clause.tags, clause.head
+    if not tags.has("normal"):
+        return False
+    normal = tags.before(head, 2).first("normal")
+    if normal and not tags.has("size") and all(t.kind in ("organ", "side") for t in tags.within(normal.end, head.start)):
+        return family(names[0]) != "device"
+    after = tags.past(head)
+    return all(map(is_vague, names)) and after.up_to(after.first("conjunction", "size")).has("normal")
 
 
 def to_denial(report: Report, clause: Clause) -> Finding:

@@ -121,7 +121,7 @@ def own_words(head: Tag, organ: str) -> str:
     """The concept's name where the report used a true synonym of it, and otherwise the report's words."""
     name = concept_elsewhere(head, organ)
     is_synonym = not head.text or (name in concepts() and head.text in synonyms(name))
-    return name if is_synonym else _nouns_for_words().get(head.text, head.text)
+    return name if is_synonym else _nouns_for_words().get(head.text) or re.sub(r"\bt (\d)", r"T\1", head.text)
 
 
 @cache

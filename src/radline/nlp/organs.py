@@ -118,6 +118,9 @@ def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     elsewhere = most_exact(named, around) if can_leave_the_lung(head) and not own.has("chest") else None
     if elsewhere and _may_leave(concept, named, own, around):
         return elsewhere
+    is_far = bool(around[3:] and around[3]) and not any(organ in CHEST for organ in (named, *around))
+    if is_far and concept.family != "effusion" and not own.among("zone", "unit", "organ"):
+        return ELSEWHERE  # a band on an exam of the knee is no scar in the lung
     around = [organ if organ in (*CHEST, *NEIGHBOURS) else None for organ in around]
     match concept.organ:
         case "usually" | "any":

@@ -208,7 +208,8 @@ def _weigh_size(found: Match) -> None:
         elif finding.change == "stable" or found.in_report:
             found.weigh(-2 if apart <= max(2.0, 0.3 * before) else -4, "another size")
         elif finding.change != ("worse" if finding.size_mm > before else "better"):
-            found.weigh(-min(3, apart / min(before, finding.size_mm)), "another size")
+            most = 3 if found.group.organ == "lung" else 1.75  # other organs hold fewer lesions to confuse
+            found.weigh(-min(most, apart / min(before, finding.size_mm)), "another size")
 
 
 def _weigh_same_report(found: Match) -> None:

@@ -6,6 +6,7 @@ from radline.nlp.organs import concept_elsewhere, named_organ
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import WHERE, Tag, Tags
 from radline.nlp.words.kinship import describes, family, has_habit, is_of_the_lung, is_vague
+from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.nlp.words.schema import Kind
 
@@ -67,6 +68,8 @@ def _is_in_another_organ(head: Tag, heads: Tags, gap: Gap) -> bool:
     if not gap.conjunctions or is_explained:
         return False
     here, there = named_organ(gap.so_far.up_to(gap.conjunctions[0])), named_organ(Tags([*gap.own, head]))
+    if there is None and head.value in concepts() and concepts()[head.value].organ in CHEST:
+        there = "lung"
     return bool(here and there) and whole_organ(here or "") != whole_organ(there or "")
 
 

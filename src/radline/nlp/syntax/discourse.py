@@ -80,6 +80,8 @@ class Discourse:
                 return
             if not plain and Tags(statement.denials).has("part"):
                 return  # "No solid component" leaves the topic open
+        if tags[0].kind == "organ" and tags[0].value not in NEIGHBOURS and tags.has("normal"):
+            self._organ = tags[0].value  # "the spleen is normal in size but holds two cysts"
         around = self._around(passage)
         if self._is_elsewhere(plain, around):
             self._supply_head_elsewhere(statement, passage, around)

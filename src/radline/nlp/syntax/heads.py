@@ -14,6 +14,7 @@ from radline.nlp.words.kinship import is_beyond_the_lung
 from radline.nlp.words.lexicon import concepts, is_a, vocabulary
 from radline.nlp.words.profiles import CHEST
 
+_NON = re.compile(r"\bnon[- ]$", re.IGNORECASE)
 _KEPT_INSIDE = ("organ", "side", "segment", "density", "trait", "level")
 
 
@@ -40,7 +41,8 @@ def with_heads(text: str, start: int, end: int, tags: Tags, around: list[str | N
     for left, right in pairwise(edges):
         for sign in sorted(signs.within(left, right), key=_is_weak):
             chunk = tags.within(left, right)
-            if _is_a_head(sign, chunk, tags, is_elsewhere or has_organ):
+            is_negated = _NON.search(text, max(0, sign.start - 5), sign.start)
+            if not is_negated and _is_a_head(sign, chunk, tags, is_elsewhere or has_organ):
                 tags = _replacing(tags, sign)
     return tags
 
@@ -62,17 +64,21 @@ def _is_a_head(sign: Tag, chunk: Tags, tags: Tags, is_elsewhere: bool) -> bool:
     names_an_organ = any(t.value not in NEIGHBOURS for t in chunk.of("organ"))
     if not (names_an_organ or is_elsewhere) or (chunk.among("chest", "zone") and not names_an_organ):
         return False
-    if not _is_weak(sign):
-        return True
-    if chunk.has("finding") or chunk.has("normal") or tags.before(sign, 1).has("normal"):
+    return not _is_weak(sign) or _stands_alone(sign, chunk, tags, names_an_organ)
+
+
+def _stands_alone(sign: Tag, chunk: Tags, tags: Tags, names_an_organ: bool) -> bool:
+    """Whether "enlarged" or "enhancement" is the finding, and not a word about another or about what is normal."""
+    if chunk.among("finding", "normal") or tags.before(sign, 1).has("normal"):
         return False
-    later = tags.past(sign).first("finding")
-    if (
-        later
-        and not tags.within(sign.end, later.end + 12).has("organ")
-        and not tags.within(sign.end, later.start).has("conjunction", "and", "stop")
-    ):
-        return False  # "bulky, with a nodule"
+    if tags.up_to(sign).has("normal") and tags.before(sign, 0).has("conjunction", "and", "comma", "or") and not names_an_organ:
+        return False  # "normal in size and enhancement"
+    if tags.after(sign, 0).of("organ").has_a("organ-adjective") and tags.past(sign).has("organ", "node"):
+        return False
+    if later := tags.past(sign).first("finding"):
+        is_apart = tags.within(sign.end, later.start).has("conjunction", "and", "stop")
+        if not (is_apart or tags.within(sign.end, later.end + 12).has("organ")):
+            return False  # "bulky, with a nodule"
     is_described = tags.up_to(sign).among("finding", "size") or tags.has("pronoun", "it")
     return names_an_organ or not is_described
 

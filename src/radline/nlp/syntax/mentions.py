@@ -145,6 +145,7 @@ def is_stated(clause: Clause, around: list[str | None]) -> bool:
 
 
 def _split(text: str, clause: Clause) -> list[Clause]:
+    clause.needs_row |= clause.organ in REGIONS and clause.tags.of("organ").has_a("somewhere-else")
     clause.organ = settled(clause.organ, clause.head)
     if clause.organ == ELSEWHERE and _could_be_placed_later(clause):
         # Nothing says where it is, but an earlier report may.
@@ -168,6 +169,10 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
     own = Tags([*clause.tags.up_to(explanation), *clause.borrowed])
     seen = [clause.head, *clause.heads.up_to(explanation)]
     organs = [organ_of(head, own, around) for head in seen]
+    if explanation and organs[0] not in (*CHEST, UNSURE) and named_organ(own) in (None, *REGIONS):
+        # In "lesions (cysts?) in both kidneys" a late organ is still better than the sentence before.
+        later = named_organ(clause.tags.past(explanation).of("organ"))
+        organs = [organ_of(head, own, [later or around[0], *around[1:]]) for head in seen]
     is_in_a_lobe = own.has("level") and own.has("unit", "lobe")
     if organs[0] in CHEST and organs[-1] not in CHEST and (is_in_a_lobe or not (is_vague(seen[0].value) or can_leave_the_lung(seen[0]))):
         return organs[0]  # "fibrosis in the lower lobe next to an osteophyte"

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from radline.nlp.kinds import is_plural
 from radline.nlp.measurements import size_roles
-from radline.nlp.organs import NEIGHBOURS, REGIONS, UNSURE, can_hold, named_organ
+from radline.nlp.organs import NEIGHBOURS, REGIONS, UNSURE, can_hold, concept_elsewhere, named_organ
 from radline.nlp.syntax.clauses import Clause, outside_brackets
 from radline.nlp.text.tags import TRENDS, Tags, unspoken
 from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags
-from radline.nlp.words.kinship import has_habit
+from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST, profiles
 
 
@@ -62,8 +62,14 @@ def _is_one_clause(first: Clause, second: Clause) -> bool:
     return is_alike or not (is_measured or organ.tags.has("trend"))
 
 
+def _is_of_arteries(clause: Clause) -> bool:
+    """The coronaries belong to the heart, and the others do not."""
+    is_hardening = family(concept_elsewhere(clause.head, clause.organ)) == "atherosclerosis"
+    return is_hardening and clause.organ in ("vessel", "heart")
+
+
 def _can_be_anywhere(clause: Clause) -> bool:
-    return has_habit("anywhere", [clause.head.value]) or clause.head.value == "hypodensity"
+    return _is_of_arteries(clause) or has_habit("anywhere", [clause.head.value]) or clause.head.value == "hypodensity"
 
 
 def find_structures(text: str, clause: Clause) -> Tags:
@@ -79,7 +85,7 @@ def find_structures(text: str, clause: Clause) -> Tags:
 def split_places(text: str, clause: Clause) -> list[Clause]:
     """One clause for each organ, station or level of "4R and subcarinal nodes" or "liver and bone metastases"."""
     clause.structures = find_structures(text, clause)
-    is_several = is_plural(clause) or clause.head.value == "lymphadenopathy"
+    is_several = is_plural(clause) or _is_of_arteries(clause) or clause.head.value == "lymphadenopathy"
     sizes = Tags(t for t, role in size_roles(text, clause.tags).items() if role == "current")
     if not (is_several or len(sizes) > 1) or clause.organ == "device":
         return [clause]
@@ -140,4 +146,6 @@ def _is_another_place(last: Clause, part: Clause, sizes: Tags) -> bool:
     sides = [{t.value for t in one.tags.of("side")} - {"both"} for one in (last, part)]
     are_both_measured = bool(sizes.within(last.start, last.end) and sizes.within(part.start, part.end))
     is_other_side = {"left", "right"} == sides[0] ^ sides[1]
+    if _is_of_arteries(part):
+        return False
     return kinship_of(these, those) < 0 or (are_both_measured and (is_other_side or bool(those)))
