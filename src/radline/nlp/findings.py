@@ -90,7 +90,11 @@ def _is_called_normal(clause: Clause, names: tuple[str, ...]) -> bool:
     if not tags.has("normal"):
         return False
     normal = tags.before(head, 2).first("normal")
-    if normal and not tags.has("size") and all(t.kind in ("organ", "side") for t in tags.within(normal.end, head.start)):
+    if (
+        normal
+        and not tags.has("size")
+        and all(t.kind in ("organ", "side") for t in tags.within(normal.end, head.start))
+    ):
         return family(names[0]) != "device"
     after = tags.past(head)
     return all(map(is_vague, names)) and after.up_to(after.first("conjunction", "size")).has("normal")

@@ -147,10 +147,8 @@ def _may_leave(concept: Concept, named: str | None, own: Tags, around: list[str 
     """An effusion or an opacity is the lung's even after a sentence on the heart."""
     if named:
         return True
-    if (
-        own.has("organ", "hilum")
-        and around[1] in (None, "node", "mediastinum")
-        or own.has("organ", "diaphragm")
+    if (own.has("organ", "hilum") and around[1] in (None, "node", "mediastinum")) or own.has(
+        "organ", "diaphragm"
     ):
         return False
     if concept.family == "effusion" and (own.has("zone") or own.has("side")):

@@ -17,23 +17,33 @@ _Kind = tuple[str, str]
 """An organ and a family."""
 
 
-def with_absences(groups: Sequence[Group], reports: Sequence[Report], readings: Sequence[Reading]) -> tuple[Group, ...]:
+def with_absences(
+    groups: Sequence[Group], reports: Sequence[Report], readings: Sequence[Reading]
+) -> tuple[Group, ...]:
     denials: dict[_Kind, list[Finding]] = defaultdict(list)
     for reading in readings:
         for denial in reading.denied:
             # A report that also asserts such a finding may mean the group, however it was linked.
-            if not any(_kind(f) == _kind(denial) and not are_opposite(f.place.side, denial.place.side) for f in reading.findings):
+            if not any(
+                _kind(f) == _kind(denial) and not are_opposite(f.place.side, denial.place.side)
+                for f in reading.findings
+            ):
                 denials[_kind(denial)].append(denial)
     exams = {report.report_id: (index, report.exam) for index, report in enumerate(reports)}
     absences = ({one.report_id: one for one in _absences(group, denials, exams)} for group in groups)
-    return tuple(group.model_copy(update={"absent": tuple(found.values())}) if found else group for group, found in zip(groups, absences, strict=True))
+    return tuple(
+        group.model_copy(update={"absent": tuple(found.values())}) if found else group
+        for group, found in zip(groups, absences, strict=True)
+    )
 
 
 def _kind(finding: Finding) -> _Kind:
     return whole_organ(finding.organ), family(finding.concepts[0]) if finding.concepts else finding.type
 
 
-def _absences(group: Group, denials: dict[_Kind, list[Finding]], exams: dict[str, tuple[int, str]]) -> Iterator[Absence]:
+def _absences(
+    group: Group, denials: dict[_Kind, list[Finding]], exams: dict[str, tuple[int, str]]
+) -> Iterator[Absence]:
     first, mentioned = group.findings[0], {finding.report_id for finding in group.findings}
     seen_on = {modality(exams[report_id][1]) for report_id in mentioned}
     for denial in denials.get(_kind(first), ()):

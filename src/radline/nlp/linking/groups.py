@@ -47,7 +47,7 @@ def in_organ(finding: Finding, organ: str) -> dict[str, object] | None:
     if (
         not kinds
         or (organ == "lung" and not is_of_the_lung(kinds[0]))
-        or (takes(organ) and family(kinds[0]) not in takes(organ))
+        or ((held := takes(organ)) and family(kinds[0]) not in held)
     ):
         return None
     named = tag(finding.text)

@@ -56,7 +56,9 @@ class _Linker:
             return finding
         best, score = finding, self._fit(finding) + _FOR_THE_GUESS
         if whole_organ(finding.organ) == "lung" and score > _FOR_THE_GUESS:
-            return finding  # of "the nodule", reports leave the lung unsaid far more often than any other organ
+            return (
+                finding  # of "the nodule", reports leave the lung unsaid far more often than any other organ
+            )
         for organ in [organ for organ, groups in self._recent.items() if groups]:
             if organ != whole_organ(finding.organ) and (changes := in_organ(finding, organ)):
                 other = self._copy(finding, **changes)

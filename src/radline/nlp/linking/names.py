@@ -68,7 +68,11 @@ def _as_written(group: OpenGroup, concept: str) -> str:
     types = [finding.type for finding in group.own if concept in finding.concepts]
     if any(concept in one for one in types):
         return concept
-    return max((kind for kind in sorted(kinds_of(concept)) if any(kind in one for one in types)), key=len, default=concept)
+    return max(
+        (kind for kind in sorted(kinds_of(concept)) if any(kind in one for one in types)),
+        key=len,
+        default=concept,
+    )
 
 
 def _name_elsewhere(group: OpenGroup) -> str:
@@ -89,7 +93,10 @@ def _name_elsewhere(group: OpenGroup) -> str:
         place = f"liver {place}"
     concept = concepts().get((telling or group.own)[0].concepts[0])
     if place.lower() in kind.lower() or (
-        concept and not concept.is_of_the_lung and concept.organ == group.organ and not structure
+        concept
+        and not concept.is_of_the_lung
+        and concept.organ == group.organ
+        and (not structure or (concept.family == "operation" and group.organ != "bone"))
     ):
         place = ""  # "ascites" says where it is
     return " ".join(filter(None, (side, place, kind)))

@@ -9,17 +9,32 @@ from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import family
 
 
-def absent_clauses(text: str, denials: dict[Tag, Tag], passage: Passage, around: list[str | None]) -> list[Clause]:
+def absent_clauses(
+    text: str, denials: dict[Tag, Tag], passage: Passage, around: list[str | None]
+) -> list[Clause]:
     """What is denied outright. "No new nodule" and "no large effusion" leave a known one standing."""
     tags, clauses = Tags(denials), []
     if tags.among("size", "part", "landmark", "hedge", "time") or tags.has("trait", "other", "another"):
         return []
-    qualifier = next((t for t in tags if t.kind in ("trend", "degree", "density", "trait") or t.is_a("narrows-a-denial")), None)
+    qualifier = next(
+        (t for t in tags if t.kind in ("trend", "degree", "density", "trait") or t.is_a("narrows-a-denial")),
+        None,
+    )
     for head in tags.up_to(qualifier).of("finding"):
         start, end = passage.start, passage.sentence.end
         own = Tags([*passage.label.of("side"), *(t for t in tags if t is head or t.kind != "finding")])
         organ = settled(organ_of(head, own, [None, *around]), head)
-        clauses.append(Clause(Tags([head]), passage.sentence.start, end, tags=own, organ=organ, section=passage.section, structures=structure_tags(organ, text, start, end)))
+        clauses.append(
+            Clause(
+                Tags([head]),
+                passage.sentence.start,
+                end,
+                tags=own,
+                organ=organ,
+                section=passage.section,
+                structures=structure_tags(organ, text, start, end),
+            )
+        )
     return clauses
 
 

@@ -22,7 +22,7 @@ from radline.nlp.syntax.mentions import Statement, find_organ, read_mentions, so
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import TRENDS, WHERE, Tags, tag, unspoken
-from radline.nlp.words.anatomy import structure_tags
+from radline.nlp.words.anatomy import is_paired, structure_tags
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST
 
@@ -110,7 +110,7 @@ class Discourse:
             and size
             and first.kind == "finding"
             and tags.within(size.end, first.start).has("conjunction")
- and not tags.before(size, 1).has("article", "a")
+            and not tags.before(size, 1).has("article", "a")
         )
         tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
         if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):
@@ -209,6 +209,7 @@ class Discourse:
         if passage.label_start is not None and clause.start == passage.sentence.start and clause.is_implied:
             clause.start = passage.label_start
         is_beside = last and last.organ == clause.organ and not clause.tags.has("organ")
+        is_beside = is_beside and (is_paired(clause.organ) or has_habit("focal", [family(clause.head.value)]))
         if last and is_beside and not clause.borrowed and not clause.is_implied and clause.organ != "device":
             clause.borrowed = last.tags.of("side") or last.borrowed.of("side")
 
@@ -260,4 +261,8 @@ def _states_nothing(tags: Tags) -> bool:
 
 def _is_only_a_title(clause: Clause) -> bool:
     """As "Lesion 1" is, above its location and size."""
-    return clause.organ not in (*CHEST, UNSURE) and len(clause.tags) == 1 and family(clause.head.value) == "nodule"
+    return (
+        clause.organ not in (*CHEST, UNSURE)
+        and len(clause.tags) == 1
+        and family(clause.head.value) == "nodule"
+    )

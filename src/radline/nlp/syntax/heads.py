@@ -71,7 +71,11 @@ def _stands_alone(sign: Tag, chunk: Tags, tags: Tags, names_an_organ: bool) -> b
     """Whether "enlarged" or "enhancement" is the finding, and not a word about another or about what is normal."""
     if chunk.among("finding", "normal") or tags.before(sign, 1).has("normal"):
         return False
-    if tags.up_to(sign).has("normal") and tags.before(sign, 0).has("conjunction", "and", "comma", "or") and not names_an_organ:
+    if (
+        tags.up_to(sign).has("normal")
+        and tags.before(sign, 0).has("conjunction", "and", "comma", "or")
+        and not names_an_organ
+    ):
         return False  # "normal in size and enhancement"
     if tags.after(sign, 0).of("organ").has_a("organ-adjective") and tags.past(sign).has("organ", "node"):
         return False

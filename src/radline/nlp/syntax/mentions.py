@@ -160,7 +160,11 @@ def _split(text: str, clause: Clause) -> list[Clause]:
 
 def _could_be_placed_later(clause: Clause) -> bool:
     names = [head.value for head in clause.heads]
-    return not clause.tags.among("chest", "zone", "unit") and "other" not in map(family, names) and not is_of_the_lung(concept_elsewhere(clause.head, ""))
+    return (
+        not clause.tags.among("chest", "zone", "unit")
+        and "other" not in map(family, names)
+        and not is_of_the_lung(concept_elsewhere(clause.head, ""))
+    )
 
 
 def find_organ(clause: Clause, around: list[str | None]) -> str:
@@ -174,7 +178,11 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
         later = named_organ(clause.tags.past(explanation).of("organ"))
         organs = [organ_of(head, own, [later or around[0], *around[1:]]) for head in seen]
     is_in_a_lobe = own.has("level") and own.has("unit", "lobe")
-    if organs[0] in CHEST and organs[-1] not in CHEST and (is_in_a_lobe or not (is_vague(seen[0].value) or can_leave_the_lung(seen[0]))):
+    if (
+        organs[0] in CHEST
+        and organs[-1] not in CHEST
+        and (is_in_a_lobe or not (is_vague(seen[0].value) or can_leave_the_lung(seen[0])))
+    ):
         return organs[0]  # "fibrosis in the lower lobe next to an osteophyte"
     if organs[-1] in CHEST and organs[0] == named_organ(own, clause.head) not in (*CHEST, *NEIGHBOURS):
         return organs[0]  # "an ovarian cyst with a ground-glass look"

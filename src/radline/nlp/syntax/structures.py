@@ -69,7 +69,11 @@ def _is_of_arteries(clause: Clause) -> bool:
 
 
 def _can_be_anywhere(clause: Clause) -> bool:
-    return _is_of_arteries(clause) or has_habit("anywhere", [clause.head.value]) or clause.head.value == "hypodensity"
+    return (
+        _is_of_arteries(clause)
+        or has_habit("anywhere", [clause.head.value])
+        or clause.head.value == "hypodensity"
+    )
 
 
 def find_structures(text: str, clause: Clause) -> Tags:

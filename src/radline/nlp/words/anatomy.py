@@ -38,12 +38,13 @@ def is_paired(organ: str, structures: Iterable[str] = ()) -> bool:
 
 def takes(organ: str) -> list[str] | None:
     """The only families of finding that it can hold, or None for any."""
-    return word_list("organs").get(organ, {}).get("takes")
+    families: list[str] | None = word_list("organs").get(organ, {}).get("takes")
+    return families
 
 
 def upper_limit_mm(organ: str, structures: Sequence[str]) -> float | None:
     """Of a structure that reports measure when it is normal. None where a size can only be a lesion's."""
-    limits = word_list("organs").get(organ, {}).get("upper_mm", {})
+    limits: dict[str, float] = word_list("organs").get(organ, {}).get("upper_mm", {})
     path = structures[0].partition("/")[2] if structures else ""
     while path not in limits and path and (organ in ("vessel", "heart", "bowel", "bone")):
         path = path.rpartition("/")[0]
