@@ -68,6 +68,9 @@ def _stored(_own_folder_and_settings):
         ("P1", "Any DVT?", "unknown", "no report describes it or denies it"),
         ("P1", "Did it spread to the pancreas?", "unknown", "no report calls it that"),
         ("P1", "Is the segment VII metastasis necrotic?", "not_understood", "You can ask"),
+        ("P1", "Was there ever a mass?", "no", "None of the"),
+        ("P1", "Which node is the largest?", None, "the largest, 25 x 19 mm"),
+        ("P1", "Is anything in the adrenals growing?", "no", "adrenal adenoma"),
         ("P1", "Any effusion?", "no", "None of the"),
         ("P2", "Is the line out?", "yes", "removed by 2021-03-02"),
         ("P2", "Is the ETT still in?", "yes", "2021-03-02"),
@@ -101,3 +104,16 @@ def test_the_tools_reach_every_organ_and_the_pathology():
     assert len(tools.follow_finding("liver")) == 3
     assert "Adenocarcinoma" in tools.search_reports("adenocarcinoma")[0].text
     assert "knee effusion" in tools.search_reports("knee")[0].text
+
+
+@pytest.mark.parametrize("question", ["Any mets?", "Has it spread?", "Any progression?"])
+def test_a_stable_lung_does_not_hide_a_new_metastasis_elsewhere(question):
+    store_histories(
+        P3=[
+            ("2020-01-01", "CT CHEST", "9 mm RUL nodule."),
+            ("2020-06-01", "MRI BRAIN", "New 12 mm left frontal metastasis."),
+            ("2020-07-01", "CT CHEST", "Unchanged 9 mm RUL nodule."),
+        ]
+    )
+    answer = ask("P3", question)
+    assert (answer.verdict, "frontal metastasis" in answer.answer) == ("yes", True), answer.answer

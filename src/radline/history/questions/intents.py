@@ -28,8 +28,8 @@ _FIRST_TO_FIT = {
     r"|\blocation|laterality|^which (?!\w+ is the (?:larg|bigg)est)",
     "count": r"how many (?![mc]m)|number of|\bcount\b",
     "doubling": r"doubling|\bvdt\b|how (?:fast|quickly|much (?:has|did|have|bigger|larger))|growth rate",
-    "largest": r"(?:largest|biggest) (?:\w+ )?(?:nodule|lesion|mass|one)(?! size)"
-    r"|(?:nodule|lesion) is (?:the )?(?:largest|biggest)",
+    "largest": r"(?:largest|biggest) (?:\w+ )?(?:nodule|lesion|mass|node|one)(?! size)"
+    r"|(?:nodule|lesion|node) is (?:the )?(?:largest|biggest)",
     "size": r"how (?:big|large|thick|deep|small|wide)|(?<!in )(?<!same )\bsizes?\b|measure|dimension|diameter"
     r"|thickness|\bdepth|in [mc]m|how many [mc]m|^(?:biggest|largest)",
     "resected": r"^(?:was|were|has|have)\b.*\b(?:resected|removed|excised|wedged|(?:taken|cut) out)\W*$",

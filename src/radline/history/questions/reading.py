@@ -18,7 +18,9 @@ from radline.nlp.words.lexicon import vocabulary, word_list
 _PNEUMOTHORAX = re.compile(r"collapsed lung|pleural air|air in the pleura(?:l \w+)?")
 _DESCRIBED_AS_LARGE = re.compile(r"\benlarged\b|\benlargement\b")
 _CLOT = re.compile(r"\bclot\b")
-_SPREAD = re.compile(r"\b(?:(?:it|the tumor|the disease) )?(?:spread|metastasi[sz]ed?) (?:to|in|into)\b")
+_SPREAD = re.compile(
+    r"\b(?:it|the (?:tumor|disease)|any) (?:spread|metastasi[sz]ed?)(?= (?:to|in)\b|\W*$)|\bspread(?= to\b)"
+)
 _NO_PLACE = re.compile(
     r"(?<!the )(?<!or )\bleft(?= (?:on|at|after|behind|over|now)\b|\?|$)|which (?:side|lung)"
     r"|left or right|right or left"
@@ -86,7 +88,7 @@ def read_question(words: str, days: Sequence[datetime.date], previous: Question 
     text = _PNEUMOTHORAX.sub("pneumothorax", " ".join(words.lower().replace("’", "'").split()))
     text = re.sub(r"(?<![\w'-])[a-z]+\b(?![-/'])", lambda word: aliases.get(word[0], word[0]), text)
     text = _CLOT.sub("pulmonary embolism", text) if not tag(text).has("organ") else text
-    text = _SPREAD.sub("metastasis in", text)
+    text = _SPREAD.sub("metastasis", text)
     core = _CIRCUMSTANCE.sub("", _NO_PLACE.sub("", text))
     tags, own = tag(_NO_PLACE.sub("", text)), tag(core)
     intent, own = read_intent(text), _with_signs(core, own)

@@ -11,8 +11,8 @@ from radline.history.questions.other_organs import (
     SAME_KIND,
     Fit,
     fit,
+    parts_asked,
     row_words,
-    structures_asked,
     unmatched,
     uses,
 )
@@ -93,10 +93,11 @@ def _scored_in_the_lung(chart: Chart, question: Question, strictly: bool) -> lis
 
 
 def _outranks(question: Question, found: Fit, row: Row, lung: Row) -> bool:
-    lacking = [word for word in question.unknown_words if not uses(row_words(lung), word)]
-    is_singled_out = found.detail >= 2 and bool(
-        structures_asked(question, row.group.organ) or set(lacking) - set(unmatched(question, row))
-    )
+    words = row_words(lung)
+    lacking = {word for word in question.unknown_words if not uses(words, word)}
+    # "S6" is a segment of the lung as well as of the liver.
+    parts = [t for t in parts_asked(question, row) if t.text.replace(" ", "") not in words.lower().split()]
+    is_singled_out = found.detail >= 2 and bool(parts or lacking.difference(unmatched(question, row)))
     if is_singled_out or is_usually_the_lungs(question) or not question.concepts:
         return is_singled_out
     # A nodule is soon called the mass or the tumour, but a consolidation is never called the haematoma.

@@ -35,7 +35,8 @@ class Asking:
     @cached_property
     def exams(self) -> list[Exam]:
         """Those that the question means, and that may show what it asks about."""
-        seen = {cell.exam for row in self.rows for cell in row.mentioned}
+        rows = (*self.rows, *rows_meant(self.chart, self.question, strictly=True))
+        seen = {cell.exam for row in rows for cell in row.mentioned}
         return [
             exam
             for exam in exams_meant(self.chart, self.question)

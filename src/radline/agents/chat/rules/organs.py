@@ -9,7 +9,7 @@ from radline.domain.timelines import Exam
 from radline.history.grid import Cell, Row
 from radline.history.narrative import seen
 from radline.history.questions.mentions import Mentions, mentions_elsewhere
-from radline.history.questions.other_organs import BENIGN, fit, qualifiers, row_words, word_pattern
+from radline.history.questions.other_organs import AKIN, BENIGN, fit, qualifiers, row_words, word_pattern
 from radline.history.questions.subjects import rows_meant
 from radline.nlp.words.anatomy import read_structures
 from radline.nlp.words.lexicon import concepts
@@ -51,7 +51,7 @@ def _best_evidence(asking: Asking, cells: list[Cell]) -> list[Cell]:
 
 def _akin(asking: Asking) -> list[Row]:
     """The rows of the kind asked for, or of its family."""
-    return [row for row in asking.rows if (found := fit(asking.question, row)) and found.kind >= 2]
+    return [row for row in asking.rows if (found := fit(asking.question, row)) and found.kind >= AKIN]
 
 
 def _qualified(asking: Asking, rows: list[Row]) -> Answer:

@@ -19,17 +19,14 @@ def course_of(asking: Asking) -> Answer:
 
 def trend(asking: Asking) -> Answer:
     question, intent = asking.question, asking.question.intent or ""
-    is_any = question.says(
-        r"\b(?:any (?:\w+ )?(?:nodule|lesion|metasta|of)|anything|things|(?:the|pleural) disease)"
-    ) or (not question.concepts and question.says("progression"))
-    rows = rows_meant(asking.chart, question, strictly=bool(question.concepts)) if is_any else asking.rows
+    rows = _rows_asked(asking)
     if not rows:
         return unknown("no such finding is described") if question.concepts else not_understood()
     moved, still = [], []
-    for row in asking.chart.rows if is_any and question.says("anything|things|the disease") else rows:
+    for row in rows:
         cells = until_treated(asking, row, asking.cells(row) if question.period else row.mentioned)
         turns = (_turn(asking, row, cells, way) for way in _DIRECTIONS.get(intent, ["worse", "better"]))
-        if turn := next(filter(None, turns), None):
+        if turn := next(filter(None, turns), None) or _new_lesion(asking, row):
             moved.append(_told(asking, row, cells, turn))
         elif _is_compared(asking, row, cells):
             still.append(_told(asking, row, cells, None))
@@ -38,6 +35,38 @@ def trend(asking: Asking) -> Answer:
         return unknown(f"it was {seen(only)}, with nothing to compare", *asking.chart.cite_cells(only))
     verdict: Verdict = "yes" if bool(moved) != (intent == "stable") else "no"
     return reply(moved or still, None if question.is_open else verdict)
+
+
+def _rows_asked(asking: Asking) -> list[Row]:
+    question, chart = asking.question, asking.chart
+    is_general = question.says(r"\b(?:anything|things|the disease)")
+    is_any = question.says(r"\b(?:any (?:\w+ )?(?:nodule|lesion|metasta|node|of)|pleural disease)")
+    if question.is_elsewhere and (
+        is_general or is_any or (not question.concepts and question.says("progress"))
+    ):
+        return rows_meant(chart, question, strictly=True)
+    if is_general:
+        return chart.rows
+    if _asks_of_progression(asking):
+        beyond = (row for row in chart.rows if row.is_lesion and row.group.organ not in ("lung", "device"))
+        return list(dict.fromkeys([*asking.rows, *beyond]))
+    return rows_meant(chart, question, strictly=bool(question.concepts)) if is_any else asking.rows
+
+
+def _asks_of_progression(asking: Asking) -> bool:
+    question = asking.question
+    return question.says("progression") and not (
+        question.has_subject or question.organ or question.unknown_words
+    )
+
+
+def _new_lesion(asking: Asking, row: Row) -> Cell | None:
+    """Disease that is stable in the lung and new in the liver has progressed."""
+    is_malignant = any("metastasis" in finding.concepts for finding in row.group.findings)
+    if not (is_malignant and _asks_of_progression(asking)):
+        return None
+    exams = asking.exams[-1:] if asking.is_now else asking.exams
+    return next((cell for cell in row.mentioned if cell.change == "new" and cell.exam in exams), None)
 
 
 def _is_compared(asking: Asking, row: Row, cells: list[Cell]) -> bool:
