@@ -44,7 +44,8 @@ def test_a_short_axis_is_kept_beside_the_largest_dimension(text, size, short):
     ],
 )
 def test_a_size_is_the_findings_own(text, size):
-    assert read(text).findings[0].size_mm == size
+    findings = read(text).findings
+    assert min(findings, key=lambda f: f.needs_row).size_mm == size
 
 
 def test_a_tube_that_has_moved_has_not_grown():

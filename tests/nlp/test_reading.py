@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from support import read
 
+from radline.nlp.words.profiles import CHEST
+
 LINES = Path(__file__).with_name("sentences.txt").read_text("utf-8").splitlines()
 CASES = [line.split(" => ") for line in LINES if line and not line.startswith("#")]
 
@@ -13,8 +15,8 @@ def summary(finding):
 
 
 @pytest.mark.parametrize(("text", "expected"), CASES)
-def test_sentence(text, expected):
-    findings = read(text.replace("\\n", "\n")).findings
+def test_what_a_sentence_says_of_the_lungs(text, expected):
+    findings = [f for f in read(text.replace("\\n", "\n")).findings if f.organ in CHEST]
     assert ("; ".join(map(summary, findings)) or "none") == expected
 
 

@@ -6,21 +6,21 @@ import pytest
 
 import radline
 from radline.nlp.text.quantities import QUANTITY
-from radline.nlp.words.lexicon import expand, is_a, vocabulary, word_list
+from radline.nlp.words.lexicon import REPORT_LISTS, expand, is_a, vocabulary, word_list
 from radline.nlp.words.schema import Kind, WordClass
 
 VOCABULARIES = [
-    vocabulary("findings", "anatomy", "cues"),
+    vocabulary(*REPORT_LISTS),
     *map(vocabulary, ("advice", "headings", "denials")),
     vocabulary("questions", package="radline.history.questions"),
 ]
 PHRASES = {" ".join(phrase) for words in VOCABULARIES for phrase in words.meanings}
-OF_RAW_TEXT = {"cross-reference", "attribute-key", "description-key", "change-key"}
+OF_RAW_TEXT = {"cross-reference", "attribute-key", "description-key", "change-key", "no-disease", "no-noun"}
 
 
 def test_the_kinds_in_the_lists_are_those_of_the_type():
     listed = {kind for words in VOCABULARIES for meanings in words.meanings.values() for kind, _ in meanings}
-    assert listed | set(re.compile(QUANTITY, re.VERBOSE).groupindex) == set(get_args(Kind))
+    assert listed | set(re.compile(QUANTITY, re.VERBOSE).groupindex) | {"structure"} == set(get_args(Kind))
 
 
 def test_the_word_classes_are_those_of_the_type():

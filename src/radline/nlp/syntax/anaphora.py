@@ -19,7 +19,7 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
     if topic.organ == "device" and (tags.has("finding") or tags.has("trend", "better", "worse")):
         return False
     if tags.among("finding", "organ"):
-        return _interprets(tags) or _adds_a_part(tags, topic)
+        return _interprets(tags) or _adds_a_part(tags, topic) or _measures_it(tags, topic)
     if tags.has("pronoun", "one") and (tags.among(*WHERE, "segment") or topic.tags.among("size", "count")):
         return False
     if tags.among(*WHERE) and (topic.tags.among(*WHERE) or family(topic.head.value) != "nodule"):
@@ -28,6 +28,8 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
         return True
     if size := tags.first("size"):
         return not tags.up_to(size).has("article", "a")
+    if tags.has("trend", "resolved") and tags[0].kind == "article" and tags[1].gap(tags[0]):
+        return False  # a noun that we do not know has gone, and the topic may not have
     if tags[0].first > (3 if tags[0].kind == "trend" else 0) or tags[0].is_a("disease-course"):
         return False
     return (
@@ -35,6 +37,14 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
         or bool(tags.among("image", "volume"))
         or not tags.among("chest", "unit")
     )
+
+
+def _measures_it(tags: Tags, topic: Clause) -> bool:
+    """As in "Maximum thickness is 14 mm, at T8", where the organ only says where it was measured."""
+    lead = tags.up_to(tags.first("organ"))
+    size = lead.first("size")
+    is_stated = size is not None and lead.up_to(size).has("verb") and not lead.has("article", "a")
+    return is_stated and not tags.has("finding") and not topic.tags.has("size") and topic.organ != "device"
 
 
 def _adds_a_part(tags: Tags, topic: Clause) -> bool:

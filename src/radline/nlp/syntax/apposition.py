@@ -68,7 +68,12 @@ def _is_in_another_organ(head: Tag, heads: Tags, gap: Gap) -> bool:
     if not gap.conjunctions or is_explained:
         return False
     here, there = named_organ(gap.so_far.up_to(gap.conjunctions[0])), named_organ(Tags([*gap.own, head]))
-    if there is None and head.value in concepts() and concepts()[head.value].organ in CHEST:
+    if (
+        there is None
+        and head.value in concepts()
+        and concepts()[head.value].organ in CHEST
+        and not is_vague(head.value)
+    ):
         there = "lung"
     return bool(here and there) and whole_organ(here or "") != whole_organ(there or "")
 

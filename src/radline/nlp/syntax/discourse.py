@@ -80,8 +80,9 @@ class Discourse:
                 return
             if not plain and Tags(statement.denials).has("part"):
                 return  # "No solid component" leaves the topic open
-        if tags[0].kind == "organ" and tags[0].value not in NEIGHBOURS and tags.has("normal"):
-            self._organ = tags[0].value  # "the spleen is normal in size but holds two cysts"
+        subject = next((t for t in tags if t.kind != "article"), tags[0])
+        if subject.kind == "organ" and subject.value not in NEIGHBOURS and tags.has("normal"):
+            self._organ = subject.value  # "the spleen is normal in size but holds two cysts"
         around = self._around(passage)
         if self._is_elsewhere(plain, around):
             self._supply_head_elsewhere(statement, passage, around)
@@ -111,6 +112,7 @@ class Discourse:
             and first.kind == "finding"
             and tags.within(size.end, first.start).has("conjunction")
             and not tags.before(size, 1).has("article", "a")
+            and not tags.within(size.end, first.start).has("size")
         )
         tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
         if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):
@@ -178,7 +180,9 @@ class Discourse:
             self._topic = clause
         self.clauses += found
         if found:
-            self._organ = None if found[-1].organ in (UNSURE, ELSEWHERE, "device") else found[-1].organ
+            last = found[-1]
+            is_placeless = last.is_organ_guessed and last.organ == "soft-tissue"
+            self._organ = None if is_placeless or last.organ in (UNSURE, ELSEWHERE, "device") else last.organ
         else:
             self._topic = None
 

@@ -1,7 +1,7 @@
 """Finds the words that name a finding only where the subject is another organ than the lung.
 
-"Dilated", "stranding" and "lymph node" are such words. So is any word that is built like the name of a disease,
-and any noun that is placed in a structure and measured or compared: no list names everything.
+"Dilated", "stranding" and "lymph node" are such words. So is any word that is built like the name of a
+disease, and any noun that is placed in a structure and measured or compared: no list names everything.
 """
 
 import re
@@ -68,7 +68,7 @@ def _is_a_head(sign: Tag, chunk: Tags, tags: Tags, is_elsewhere: bool) -> bool:
 
 
 def _stands_alone(sign: Tag, chunk: Tags, tags: Tags, names_an_organ: bool) -> bool:
-    """Whether "enlarged" or "enhancement" is the finding, and not a word about another or about what is normal."""
+    """Whether "enlarged" or "enhancement" is the finding, and does not describe something else."""
     if chunk.among("finding", "normal") or tags.before(sign, 1).has("normal"):
         return False
     if (

@@ -184,7 +184,11 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
         and (is_in_a_lobe or not (is_vague(seen[0].value) or can_leave_the_lung(seen[0])))
     ):
         return organs[0]  # "fibrosis in the lower lobe next to an osteophyte"
-    if organs[-1] in CHEST and organs[0] == named_organ(own, clause.head) not in (*CHEST, *NEIGHBOURS):
+    if organs[-1] in CHEST and organs[0] == named_organ(own, clause.head) not in (
+        *CHEST,
+        *NEIGHBOURS,
+        *REGIONS,
+    ):
         return organs[0]  # "an ovarian cyst with a ground-glass look"
     organ = next((o for o in reversed(organs) if o not in (UNSURE, ELSEWHERE)), organs[0])
     is_open = organ in (UNSURE, ELSEWHERE) or (organ in CHEST and all(is_vague(h.value) for h in seen))

@@ -87,7 +87,7 @@ def find_structures(text: str, clause: Clause) -> Tags:
 
 
 def split_places(text: str, clause: Clause) -> list[Clause]:
-    """One clause for each organ, station or level of "4R and subcarinal nodes" or "liver and bone metastases"."""
+    """One clause for each place in "4R and subcarinal nodes" or "liver and bone metastases"."""
     clause.structures = find_structures(text, clause)
     is_several = is_plural(clause) or _is_of_arteries(clause) or clause.head.value == "lymphadenopathy"
     sizes = Tags(t for t, role in size_roles(text, clause.tags).items() if role == "current")
