@@ -11,6 +11,7 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Timeline
 from radline.history.grid import Cell, Row, grid
 from radline.nlp.layout.exams import Modality, covers_chest, exam_title, modality
+from radline.nlp.layout.legibility import was_not_done
 from radline.nlp.layout.sections import Passage, read_passages
 from radline.nlp.linking.names import name_findings
 from radline.nlp.syntax.negation import denial_of
@@ -20,12 +21,6 @@ from radline.nlp.text.tags import tag
 _LONGEST_QUOTE = 600
 _IMPRESSION = re.compile(r"\b(?:impression|conclusion|opinion)s?:", re.IGNORECASE)
 _LINE = re.compile(r"\w[^\n]{0,160}")
-_NOT_DONE = re.compile(
-    r"(?:did not|failed to) attend|no.show\b|no images (?:were )?(?:acquired|obtained)"
-    r"|(?:exam\w*|study|scan) (?:was |could )?"
-    r"(?:not (?:be )?(?:performed|done)|cancell?ed|abandoned|aborted)",
-    re.IGNORECASE,
-)
 
 
 class Chart:
@@ -62,8 +57,7 @@ class Chart:
 
     def took_place(self, exam: Exam) -> bool:
         """A missed appointment is often filed as a report of a few lines, with no finding."""
-        text = self.texts[exam.report_id]
-        if len(text) > _LONGEST_QUOTE or not _NOT_DONE.search(text):
+        if not was_not_done(self.texts[exam.report_id]):
             return True
         return any(f.report_id == exam.report_id for group in self.timeline.groups for f in group.findings)
 

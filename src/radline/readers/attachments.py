@@ -4,6 +4,7 @@ import gzip
 import io
 import logging
 import re
+from typing import Any
 
 from radline.domain.limits import MAX_PDF_PAGES
 from radline.readers.files import OLD_OFFICE, UnreadableError, decode, open_archive, read_whole
@@ -14,6 +15,9 @@ _CDA_BODY = re.compile(r"<structuredBody\b")
 _CDA_BLOCK = re.compile(r"<(/?)(?:paragraph|item|title|section|caption)\b")
 _WORD_MARGIN = re.compile(r"word/(header|footer)\d*\.xml")
 _WORD_BLOCK = re.compile(r"<(/?)w:(?:p|tab|br)\b")
+_UNREAD_PAGE = " is a picture, and was not read.]"
+_SCANNED_SHARE, _WORDS_AROUND_A_SCAN = 0.15, 50
+_RESULT_HEADING = re.compile(r"(?:findings|impression|conclusion):\s*\w", re.IGNORECASE)
 _RTF_MARGIN = re.compile(r"\{\\(?:header|footer)[lrf]?\b")
 
 
@@ -86,11 +90,34 @@ def pdf_text(data: bytes) -> str:
 
     try:
         pages = PdfReader(io.BytesIO(data)).pages
-        text = "\n".join(page.extract_text() for page in pages) if len(pages) <= MAX_PDF_PAGES else None
+        texts = list(map(_page_text, pages)) if len(pages) <= MAX_PDF_PAGES else None
     except Exception:  # a damaged PDF can fail anywhere in the parser
         raise UnreadableError("the PDF is damaged or encrypted") from None
-    if text is None:
+    if texts is None:
         raise UnreadableError(f"the PDF has more than {MAX_PDF_PAGES} pages")
-    if not text.strip():
+    if not any(text.strip() for text, is_scan in texts if not is_scan):
         raise UnreadableError("the PDF has no text; a scan needs OCR first")
-    return text
+    return "\n".join(
+        f"{text}\n[Page {n}{_UNREAD_PAGE}" if is_scan else text for n, (text, is_scan) in enumerate(texts, 1)
+    )
+
+
+def _page_text(page: Any) -> tuple[str, bool]:
+    """And whether the page is a scan: a large picture, with no more words than a fax or a footer adds."""
+    areas = [0.0]
+
+    def measure(operator: bytes, _operands: object, matrix: list[float], _text_matrix: object) -> None:
+        if operator in (b"Do", b"INLINE IMAGE"):
+            areas.append(abs(matrix[0] * matrix[3] - matrix[1] * matrix[2]))
+
+    text = page.extract_text(visitor_operand_before=measure)
+    is_bare = len(text.split()) < _WORDS_AROUND_A_SCAN and not _RESULT_HEADING.search(text)
+    return text, is_bare and sum(areas) > _SCANNED_SHARE * page.mediabox.width * page.mediabox.height
+
+
+def unread_pages(text: str) -> str:
+    """The doubt about a text in which `pdf_text` marked a scanned page, whatever file brought the PDF."""
+    if _UNREAD_PAGE not in text:
+        return ""
+    pages = ", ".join(re.findall(rf"\[Page (\d+){re.escape(_UNREAD_PAGE)}", text))
+    return f"page {pages} of the PDF is a picture, and was not read; a scan needs OCR first"

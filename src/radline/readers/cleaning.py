@@ -61,7 +61,8 @@ def _without_rtf(text: str) -> str:
                 break
         parts += [text[done:start], rtf_text(text[start:end])]
         done = end
-    return "\n".join(part for part in [*parts, text[done:]] if part.strip("\0 \r\n"))
+    rest = text[done:].replace("ocf_blob", "")  # how Cerner ends a document
+    return "\n".join(part for part in [*parts, rest] if part.strip("\0 \r\n"))
 
 
 def _with_line_breaks(text: str) -> str:

@@ -21,6 +21,7 @@ _NUMERIC = re.compile(
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[\dT :.Z+-]{0,24}")
 _EXCEL_SERIAL = re.compile(r"[1-6]\d{4}(?:\.\d+)?")
 _EXCEL_EPOCH = datetime(1899, 12, 30)
+_DOT_NET = re.compile(r"/Date\((-?\d{1,13})([+-][01]\d[0-5]\d)?\)/")
 _COLON_BEFORE_TIME = re.compile(r"(?<=\d{4}):(?=\d\d:)")
 """As SAS writes it: 14MAR2023:10:30:00."""
 _WRITTEN_LIKE_A_DATE = re.compile(r"\d{1,4}([/.-])\w{1,3}\1\d{1,4}|\d{8}\b")
@@ -43,6 +44,8 @@ class DateStyle:
     proofs: dict[DateOrder, str] = field(default_factory=dict)
     """For each order, a date that can be read in no other."""
     has_ambiguous: bool = False
+    last_iso_day: int = 0
+    """The highest day of the month among its ISO dates."""
 
     def add(self, text: str) -> None:
         if match := _NUMERIC.match(text):
@@ -50,6 +53,13 @@ class DateStyle:
             if min(first, second) <= 12 < max(first, second) <= 31:
                 self.proofs.setdefault("day-first" if first > 12 else "month-first", match["date"])
             self.has_ambiguous = self.has_ambiguous or is_ambiguous(text)
+        elif _ISO.fullmatch(text):
+            self.last_iso_day = max(self.last_iso_day, int(text[8:10]))
+
+    @property
+    def is_half_converted(self) -> bool:
+        """Excel converts the dates that fit its own order of day and month, and leaves the rest as text."""
+        return len(self.proofs) == 1 and not self.has_ambiguous and 0 < self.last_iso_day <= 12
 
     @property
     def is_numeric(self) -> bool:
@@ -78,6 +88,9 @@ def parse_date(text: str, order: DateOrder | None = None) -> datetime | None:
             return moment if moment.year in _YEARS else None
     if _EXCEL_SERIAL.fullmatch(text):
         return _EXCEL_EPOCH + timedelta(days=float(text))
+    if stamp := _DOT_NET.fullmatch(text):
+        offset = datetime.strptime(stamp[2] or "+0000", "%z").utcoffset() or timedelta()
+        return datetime(1970, 1, 1) + timedelta(milliseconds=int(stamp[1])) + offset
     if (order is None and is_ambiguous(text)) or (len(text) == 6 and text.isdigit()):
         return None
     day_first = order == "day-first" and _NUMERIC.match(text) is not None
@@ -91,6 +104,13 @@ def parse_date(text: str, order: DateOrder | None = None) -> datetime | None:
     except (ValueError, ArithmeticError):
         return None
     return one if one == other and one.year in _YEARS else None
+
+
+def swapped(text: str) -> datetime | None:
+    """An ISO date with its day and month exchanged, if that is another date."""
+    if not _ISO.fullmatch(text) or text[5:7] == text[8:10]:
+        return None
+    return parse_date(f"{text[:5]}{text[8:10]}-{text[5:7]}{text[10:]}")
 
 
 def why_unparsed(text: str) -> str:

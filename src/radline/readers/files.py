@@ -30,6 +30,10 @@ class UnreadableError(Exception):
     """A file or attachment cannot be read. The message is the reason, and holds no patient text."""
 
 
+FAULTS = (UnreadableError, OSError, NotImplementedError, *DAMAGE)
+"""All that can keep one file from being read."""
+
+
 def printable(text: str) -> str:
     """Fit for a terminal and for the store: control characters and undecodable bytes become "?"."""
     return _UNPRINTABLE.sub("?", text)

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from radline.domain.documents import Note, Problem
+from radline.domain.documents import Identifier, Note, Problem
 from radline.nlp.layout import header_fields as fields
 from radline.nlp.layout.header_fields import header_field, patient_name, patient_phone
 from radline.readers.dates import DateStyle, birth_date, is_ambiguous, parse_date, why_unparsed
-from radline.readers.files import DAMAGE, Source, UnreadableError, is_hidden, printable
+from radline.readers.files import FAULTS, Source, is_hidden, printable
 from radline.readers.items import Entry, Item, ReadOptions, usable_id
 from radline.readers.texts import TEXT_SUFFIXES, Written, reports_in
 
@@ -75,19 +75,20 @@ class Folders:
         folder, reports = _folder_of(source), reports_in(source)
         items: list[Item] = []
         outside: list[str] = []
-        how = ""
+        told = "no patient"
         for n, report in enumerate(reports, 1):
             stem = printable(source.path.stem)
             entry = _entry(str(source), report, stem if n == 1 else f"{stem}-{n}")
             outside += self._date(entry, source)
             how, doubt = self._identify(entry, report, folder)
             outside += [] if how == _STATED else [entry.patient]
+            told = f"patient by {how}" if entry.patient else told
             items.append(entry.admit())
             if doubt and not isinstance(items[-1], Problem):
                 where = {"source": entry.source, "line": entry.line, "patient": entry.patient}
                 items.append(Problem.model_validate({**where, "reason": doubt, "kind": "doubt"}))
         count = "one report" if len(reports) == 1 else f"{len(reports)} reports"
-        return [*items, Note(source=str(source), text=f"{count}; patient by {how}")], outside
+        return [*items, Note(source=str(source), text=f"{count}; {told}")], outside
 
     def _date(self, entry: Entry, source: Source) -> list[str]:
         """Dates the entry. Returns the date if it came from the path."""
@@ -134,6 +135,8 @@ class Folders:
             entry.patient, is_misfiled = number, False
         else:
             entry.patient = owner
+            # Another import may have filed these reports by their number, and the store must notice.
+            entry.aliases = tuple(Identifier(number=one) for one in survey.numbers if not _agree(owner, one))
             other = self._folder_by_number.setdefault(number, home) if number else home
             shared = f"it states the record number {number}, as reports in another patient's folder do"
             return where, "" if other == home else shared
@@ -223,7 +226,7 @@ class Folders:
         with suppress(OSError):
             sources = [Source(path) for path in folder.iterdir() if not is_hidden(Path(path.name))]
         for source in sources:
-            with suppress(UnreadableError, OSError, *DAMAGE):
+            with suppress(*FAULTS):
                 if source.suffix in TEXT_SUFFIXES:
                     yield from ((source, report) for report in reports_in(source))
 

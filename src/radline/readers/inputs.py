@@ -9,39 +9,41 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
-from zipfile import ZipFile, ZipInfo
 
-from radline.domain.documents import Opened, Problem
+from radline.domain.documents import Document, Opened, Problem
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
+from radline.readers.archives import members_of, with_members
+from radline.readers.attachments import unread_pages
 from radline.readers.feeds.dicom_sr import read_dicom
 from radline.readers.feeds.fhir import is_fhir, read_fhir
 from radline.readers.feeds.fhir_references import Resources
 from radline.readers.feeds.hl7v2 import STARTS_A_MESSAGE, read_hl7
 from radline.readers.files import (
-    DAMAGE,
+    FAULTS,
     OLD_OFFICE,
     Source,
     UnreadableError,
     decode,
     is_hidden,
-    open_archive,
     printable,
 )
 from radline.readers.folders import Folders
 from radline.readers.items import Item, ReadOptions
 from radline.readers.tables import sheets
 from radline.readers.tables.columns import ROLES, find_columns
-from radline.readers.tables.reports import Table, find_table, read_sheets
+from radline.readers.tables.layout import Table, find_table
+from radline.readers.tables.reports import read_sheets, read_table
 from radline.readers.texts import MARKUP_SUFFIXES, TEXT_SUFFIXES
 
-_FAULTS = (UnreadableError, OSError, *DAMAGE)
 _DELIMITED = (".csv", ".tsv", ".psv", ".tab")
 _PICTURES = re.compile(r"\.(?:png|jpe?g|tiff?|gif|bmp|heic|webp)")
-_ABOUT_THE_FILES = re.compile(r"(?:read.?me|licen[sc]e|sha\d+sums)(?:\.md|\.txt)?", re.IGNORECASE)
+_ABOUT_THE_FILES = re.compile(
+    r"(?:read.?me|licen[sc]e|copying|changelog|makefile|(?:sha\d+|md5)sums)(?:\.md|\.txt|\.rst)?",
+    re.IGNORECASE,
+)
 _NO_REPORTS = re.compile(
-    r"\.(?:py|r|sh|bat|ps1|sql|js|css|exe|dll|so|ini|cfg|toml|ya?ml|lock|lnk|url|ico|svg|ttf|woff2?|mp[34]|avi"
+    r"\.(?:pyc?|ipynb|r|sh|bat|ps1|sql|js|css|exe|dll|so|ini|cfg|toml|ya?ml|lock|lnk|url|ico|svg|ttf|woff2?|mp[34]|avi"
     r"|mov|nii|nrrd|mha|np[yz]|pt|safetensors|md5|sha\d*|db(?:-wal|-shm)?)"
 )
 
@@ -78,14 +80,16 @@ def read_files(files: Iterable[Path], options: ReadOptions) -> Iterator[Item]:
     if unknown := set(options.columns) - set(ROLES):
         raise InputError(f"Unknown column role {unknown.pop()!r}; choose from {', '.join(ROLES)}.")
     sources = list(map(Source, files))
-    yield from _read_all(sources, options, Resources(sources))
+    yield from _read_all(sources, options, Resources(with_members(sources)))
 
 
-def _read_all(sources: list[Source], options: ReadOptions, resources: Resources) -> Iterator[Item]:
+def _read_all(
+    sources: list[Source], options: ReadOptions, resources: Resources, outer: Source | None = None
+) -> Iterator[Item]:
     folders = Folders(sources, options)
     for source in sources:
-        if source.suffix == ".zip" and not source.open_member:
-            yield from _read_archive(source, options, resources)
+        if source.suffix == ".zip":
+            yield from _read_archive(source, options, resources, outer)
             continue
         # A text report is read before it is announced, since its path may be part of what it says.
         items: Iterable[Item]
@@ -93,16 +97,22 @@ def _read_all(sources: list[Source], options: ReadOptions, resources: Resources)
         try:
             reader = _reader(source, options, resources)
             items, outside = (_guarded(source, reader), []) if reader else folders.read(source)
-        except _FAULTS as error:
+        except FAULTS as error:
             items = [_problem(source, error)]
         yield Opened(source=str(source), content=_content(source, outside))
-        yield from items
+        for item in items:
+            yield item
+            if isinstance(item, Document) and (unread := unread_pages(item.text)):
+                line = next(iter(item.lines), None)
+                yield Problem(
+                    source=str(source), line=line, reason=unread, kind="doubt", patient=item.patient_id
+                )
 
 
 def _guarded(source: Source, reader: Callable[[], Iterable[Item]]) -> Iterator[Item]:
     try:
         yield from reader()
-    except _FAULTS as error:
+    except FAULTS as error:
         yield _problem(source, error)
 
 
@@ -134,10 +144,10 @@ def _reader(
     if suffix in (".xlsx", ".xlsm", ".xls", *_DELIMITED):
         return partial(_read_spreadsheet, source, options)
     if suffix == ".parquet":
-        return find_table(name, sheets.parquet(source), options).read
+        return partial(read_table, find_table(name, sheets.parquet(source), options))
     if suffix == ".txt" and head.strip():  # Excel saves tab-separated text as .txt
         table = find_table(name, sheets.delimited(source), options)
-        return table.read if not table.missing or table.is_regular else None
+        return partial(read_table, table) if not table.missing or table.is_regular else None
     if suffix in MARKUP_SUFFIXES:
         tables = [sheet for sheet in sheets.markup_tables(source) if sheet.possible_headers()]
         if tables and _lists_reports(find_table(name, tables, options)):
@@ -156,8 +166,6 @@ def _not_read(source: Source) -> list[Item]:
         return [Problem(source=str(source), reason="not a kind of file that holds reports", kind="set aside")]
     if _PICTURES.fullmatch(suffix):
         raise UnreadableError("it is a picture; if it is a scanned report, it needs OCR first")
-    if suffix == ".zip":
-        raise UnreadableError("it is an archive inside an archive; unpack it")
     kind = f"{suffix} files" if suffix else "files with no suffix"
     raise UnreadableError(
         f"Radline does not read {kind}; if it holds reports, save it as CSV, XLSX, text or PDF"
@@ -171,7 +179,7 @@ def _read_spreadsheet(source: Source, options: ReadOptions) -> Iterator[Item]:
         return read_sheets(name, sheets.workbook(source), options)
     if source.suffix == ".xls" and re.search(rb"<(?:html|table|workbook)\b", head.replace(b"\0", b""), re.I):
         return read_sheets(name, sheets.markup_tables(source), options)
-    return find_table(name, sheets.delimited(source), options).read()
+    return read_table(find_table(name, sheets.delimited(source), options))
 
 
 def _read_json(source: Source, options: ReadOptions, resources: Resources) -> Iterator[Item]:
@@ -186,61 +194,57 @@ def _read_json(source: Source, options: ReadOptions, resources: Resources) -> It
     if any(is_fhir(value) for _, value in islice(values(), 5)):
         yield from read_fhir(name, values(), resources)
     else:
-        yield from find_table(name, sheets.objects(values), options).read()
+        yield from read_table(find_table(name, sheets.objects(values), options))
 
 
 def _records(whole: object) -> list[object]:
-    """An export may wrap its list: {"count": 2, "reports": [...]}. What stands beside it goes for each."""
-    if not isinstance(whole, dict) or is_fhir(whole):
-        return whole if isinstance(whole, list) else [whole]
-    lists = [
-        key
-        for key, value in whole.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
-    if len(lists) != 1 or find_columns(list(whole), {}).get("text"):
+    """An export may wrap its list: {"data": {"reports": [...]}}. A patient named beside it goes for each."""
+    if isinstance(whole, list):
+        return whole
+    if (
+        not isinstance(whole, dict)
+        or is_fhir(whole)
+        or find_columns(list(_plain_fields(whole)), {}).get("text")
+    ):
         return [whole]
-    shared = {key: value for key, value in whole.items() if find_columns([key], {}).keys() & {"patient"}}
-    return [shared | record if isinstance(record, dict) else record for record in whole[lists[0]]]
+    wrapped = [value for value in whole.values() if _holds_a_list(value)]
+    if len(wrapped) != 1:
+        return [whole]
+    shared = {
+        key: value
+        for key, value in _plain_fields(whole).items()
+        if find_columns([key], {}).keys() & {"patient"}
+    }
+    return [shared | record if isinstance(record, dict) else record for record in _records(wrapped[0])]
 
 
-def _read_archive(source: Source, options: ReadOptions, resources: Resources) -> Iterator[Item]:
-    """Members are read where they are. Nothing is unpacked, so no name can lead anywhere."""
+def _plain_fields(record: dict[str, object]) -> dict[str, object]:
+    return {key: value for key, value in record.items() if not _holds_a_list(value)}
+
+
+def _holds_a_list(value: object) -> bool:
+    if isinstance(value, dict):
+        return any(map(_holds_a_list, value.values()))
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _read_archive(
+    source: Source, options: ReadOptions, resources: Resources, outer: Source | None
+) -> Iterator[Item]:
     with ExitStack() as stack:
         try:
-            archive = stack.enter_context(open_archive(source.seekable(), source.size))
-            members = _members(source, archive)
-        except (NotImplementedError, *_FAULTS) as error:
+            members = stack.enter_context(members_of(source, outer))
+        except FAULTS as error:
             yield Opened(source=str(source), content=_content(source, []))
             yield _problem(source, error)
             return
-        resources.include(members)
-        yield from _read_all(members, options, resources)
-
-
-def _members(source: Source, archive: ZipFile) -> list[Source]:
-    def opened(member: ZipInfo) -> IO[bytes]:
-        try:
-            return archive.open(member)
-        except RuntimeError:
-            raise UnreadableError(
-                "it has a password, or an unusual compression; unpack the archive"
-            ) from None
-
-    members = []
-    for member in sorted(archive.infolist(), key=lambda member: member.filename):
-        path = Path(*(part for part in re.split(r"[/\\:]", member.filename) if part.strip(". ")))
-        if path.name and not member.is_dir() and not is_hidden(path):
-            members.append(Source(source.path / path, partial(opened, member), member.compress_size))
-    if not members:
-        raise UnreadableError("it is empty")
-    return members
+        yield from _read_all(members, options, resources, source)
 
 
 def _content(source: Source, outside: list[str]) -> str:
     try:
         with source.open_member() if source.open_member else source.path.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    except _FAULTS:
+    except FAULTS:
         return ""
     return digest(content, *outside)

@@ -22,17 +22,18 @@ from radline.domain.documents import (
 from radline.domain.hashing import digest
 from radline.domain.limits import MAX_REPORT_CHARACTERS
 from radline.nlp.layout.exams import triage
-from radline.nlp.layout.legibility import why_illegible
+from radline.nlp.layout.legibility import was_not_done, why_illegible
 from radline.readers.cleaning import as_written
 from radline.readers.dates import why_impossible
 from radline.readers.files import UnreadableError, is_undecodable, printable
+from radline.readers.misfiling import why_misfiled
 
 _STATUSES: tuple[tuple[Status, re.Pattern[str]], ...] = (
-    ("cancelled", re.compile(r"cancel|entered.in.error|withdrawn|delet|void|retract|[xdw]$")),
+    ("cancelled", re.compile(r"cancel|(?:entered.)?in.?error|withdrawn|delet|void|retract|[xdw]$")),
     ("superseded", re.compile(r"superseded")),
     ("addendum", re.compile(r"adden|append|ar?$")),
-    ("corrected", re.compile(r"correct|amend|edited|revised|c$")),
-    ("preliminary", re.compile(r"prelim|partial|wet|draft|provisional|unverified|registered|[pri]$")),
+    ("corrected", re.compile(r"correct|amend|edited|revised|modified|c$")),
+    ("preliminary", re.compile(r"prelim|partial|wet|draft|provisional|unverified|unauth|registered|[pri]$")),
 )
 _OPENS_AS_ADDENDUM = re.compile(r"[\W_]{0,20}addendum\b", re.IGNORECASE)
 _CONTROLS = re.compile(r"\x00|\x1b\[[\d;]{0,20}m")
@@ -52,6 +53,16 @@ _PLACEHOLDER = re.compile(
     r"|0[0 .-]*|9{6,}|-1|#(?:ref|value|name|num|div/0))?[\W_]*",
     re.IGNORECASE,
 )
+_UNREGISTERED = re.compile(
+    r"(?:new[ _-]?|z+[ _-]?)?(?:outside|external|ext|osh|te?mp|temporary|trauma|test(?:ing)?|dummy|training"
+    r"|phantom|q[ac]|research|unregistered|unmatched|emergency|stat|walk.?in|referral|transfer|default|misc)"
+    r"(?:[ _-]?(?:patient|pt|id|mrn|reads?|films?|study|exam|hospital|(?:fe)?male))?",
+    re.IGNORECASE,
+)
+"""What a desk types as the id of anyone who has none."""
+_MISSED = re.compile(r"no.?show|dna$|did not attend|not (?:done|performed)|missed", re.IGNORECASE)
+_GARBLED_SIZE = re.compile(r"\d ?(?:Â\s|Ã—)")
+"""A no-break space or a multiplication sign that was encoded twice, which would hide a size."""
 _ROUNDED = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d{1,3}", re.IGNORECASE)
 _LONGEST_ID = 256
 
@@ -66,7 +77,10 @@ def is_placeholder(value: str) -> bool:
 
 def usable_id(value: str) -> str:
     """The id, or nothing if strangers could share it."""
-    return "" if is_placeholder(value) or _ROUNDED.fullmatch(value.strip()) else value.strip()
+    value = value.strip()
+    return (
+        "" if is_placeholder(value) or _ROUNDED.fullmatch(value) or _UNREGISTERED.fullmatch(value) else value
+    )
 
 
 def _stated(value: str) -> str:
@@ -115,6 +129,8 @@ class Entry:
     amends: tuple[str, ...] = ()
     more_lines: tuple[int, ...] = ()
     why_no_patient: str = "no patient"
+    expects_a_number: bool = False
+    """Whether the other patients of its source have numbers for ids."""
     file_id: str = ""
     """From its file's name, for a report with no id of its own."""
     is_shifted: bool = False
@@ -135,12 +151,22 @@ class Entry:
         kind, why_not = triage(exam, self.category, text if is_telling else "lung")
         if kind is None:
             return self._problem(why_not).model_copy(update={"kind": "set aside"})
+        if status in ("preliminary", "final") and was_not_done(text, bool(_MISSED.match(self.status))):
+            return self._problem("the exam was not done").model_copy(update={"kind": "set aside"})
         is_cancelled = status == "cancelled"
+        person = Person(
+            name=_stated(self.name),
+            birth_date=_stated(self.birth_date),
+            sex=_SEXES.get(self.sex.strip().lower(), ""),
+            phone=_stated(self.phone),
+        )
+        numbers = [self.patient.strip(), *(alias.number for alias in self.aliases)]
         if reason := (
             self._why_no_patient()
             or ("" if is_cancelled else why_no_text)
             or ("" if is_cancelled and usable_id(self.id) else self._why_no_date())
             or self._why_undecodable(text)
+            or why_misfiled(text, numbers, person, self.moment)
         ):
             return self._problem(reason)
         moment = self.moment or datetime.combine(UNDATED, datetime.min.time())
@@ -157,12 +183,7 @@ class Entry:
             kind=kind,
             issuer=self.issuer and _stated(self.issuer),
             aliases=tuple(alias for alias in self.aliases if usable_id(alias.number)),
-            person=Person(
-                name=_stated(self.name),
-                birth_date=_stated(self.birth_date),
-                sex=_SEXES.get(self.sex.strip().lower(), ""),
-                phone=_stated(self.phone),
-            ),
+            person=person,
             clinician=_stated(self.clinician),
             carried=self.carried,
             has_own_id=bool(own_id),
@@ -181,7 +202,12 @@ class Entry:
             return self.why_no_patient
         if _ROUNDED.fullmatch(patient):
             return f'the patient id "{patient}" was rounded by a spreadsheet; export that column as text'
-        return f'the patient id "{printable(patient)}" is a placeholder' if is_placeholder(patient) else ""
+        if not usable_id(patient):
+            return f'the patient id "{printable(patient)}" is a placeholder'
+        # With a birth date, the store can tell apart the people who share the word.
+        if self.expects_a_number and not (any(map(str.isdigit, patient)) or self.birth_date):
+            return "the patient id is a word among record numbers, so it is taken for a placeholder"
+        return ""
 
     def _why_no_date(self) -> str:
         if self.moment is None:
@@ -191,7 +217,7 @@ class Entry:
     def _why_undecodable(self, text: str) -> str:
         details = (self.name, self.birth_date, self.phone, self.clinician, self.issuer or "")
         whole = "".join([self.patient, self.id, self.exam, text, *details, *self.carried.values()])
-        if is_undecodable(whole):
+        if is_undecodable(whole) or (not text.isascii() and _GARBLED_SIZE.search(text)):
             return "a character is broken, or not in the encoding of the rest of the file"
         return ""
 

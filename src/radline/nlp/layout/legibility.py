@@ -1,10 +1,11 @@
-"""Tells a report that can be read from one in another language, and from a placeholder.
+"""Tells a report that can be read from one in another language, a placeholder or a missed exam.
 
-The engine would find nothing in either, and that would pass for a normal exam.
+The engine would find nothing in those, and that would pass for a normal exam.
 """
 
 import re
 
+from radline.nlp.layout.sections import read_passages
 from radline.nlp.text.tags import tag
 
 _JUDGED_CHARACTERS = 1500
@@ -86,6 +87,49 @@ _FIELD = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _HEADING = re.compile(r"\b(?:findings|impression|conclusion|report|narrative)\s*:", re.IGNORECASE)
+_LONGEST_NOTICE = 2000
+_NOT_DONE = re.compile(
+    r"\b(?:(?:did not|didn't|failed to) (?:attend|show|arrive)|no.show(?:ed)?\b"
+    r"|missed (?:\w+ ){0,2}appointment"
+    r"|no (?:diagnostic )?(?:images|imaging) (?:\w+ ){0,2}(?:acquired|obtained|performed|taken)"
+    r"|left (?:before|without|prior to)|patient (?:refused|declined) (?:the )?(?:exam|study|scan)"
+    r"|(?:exam\w*|study|scan|procedure|appointment|order|ct) (?:was |could |has been )?"
+    r"(?:not (?:be )?(?:performed|done|carried out)|cancell?ed|abandoned|aborted))"
+)
+_NOT_DONE_HINTS = (
+    *("did not", "didn't", "failed to", "no show", "no-show", "missed", "no imag", "no diagnostic imag"),
+    *("left before", "left without", "left prior", "refused", "declined", "not performed", "not done"),
+    *("not be ", "not carried", "cancel", "abandoned", "aborted"),
+)
+"""Most reports have none, and looking for these is much quicker than the pattern."""
+_REBOOKING = re.compile(r"re-?book|re-?schedul|re-?order|appointment|contact|\bcall\b|\bclinic\b")
+_OBSERVES = re.compile(
+    r"\b(?:(?:ab)?normal(?! (?:work|business|office))|clear|nad|wnl|negative|unremarkable|stable|unchanged"
+    r"|no (?:acute|change|significant|evidence)|shows|showed|demonstrat\w+|reveal\w+"
+    r"|there (?:is|are) an?"
+    r"|(?<!being )(?<!be )(?<!not )seen|visible|in (?:situ|position|place))\b"
+)
+
+
+def was_not_done(text: str, is_marked_missed: bool = False) -> bool:
+    """Whether it, or its status, says that the exam did not take place, and it observes nothing."""
+    if len(text) > _LONGEST_NOTICE:
+        return False
+    lower = text.lower()
+    if not (is_marked_missed or (any(map(lower.__contains__, _NOT_DONE_HINTS)) and _NOT_DONE.search(lower))):
+        return False
+    own = (passage for passage in read_passages(text) if passage.section not in ("context", "footer"))
+    return not any(_observes(text[passage.start : passage.sentence.end]) for passage in own)
+
+
+def _observes(sentence: str) -> bool:
+    """A notice may name a finding as the reason for the exam: "Did not attend for nodule follow-up"."""
+    lower = sentence.lower()
+    is_clerical = _NOT_DONE.search(lower) or _REBOOKING.search(lower)
+    tags = tag(sentence)
+    return bool(
+        _OBSERVES.search(lower) or tags.has("size") or (tags.among("finding", "organ") and not is_clerical)
+    )
 
 
 def why_illegible(text: str) -> str:

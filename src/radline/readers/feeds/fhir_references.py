@@ -126,16 +126,12 @@ class Resources:
     """
 
     def __init__(self, sources: Iterable[Source]) -> None:
-        self._unread = list(sources)
-
-    def include(self, sources: Iterable[Source]) -> None:
-        """More files, such as an archive's members. Call this before any of them is read."""
-        self._unread += sources
+        self._unread = iter(sources)
 
     def find(self, key: str, source: str, *, skip_own_file: bool = False) -> list[Member]:
         """Those in the same file; failing that, in the same folder; failing that, anywhere."""
-        while self._unread:
-            self._index(self._unread.pop())
+        for unread in self._unread:
+            self._index(unread)
         place = (key, str(PurePath(source).parent), source)
         for depth in (2,) if skip_own_file else (3, 2, 1):
             where = " AND ".join(("key = ?", "folder = ?", "source = ?")[:depth])

@@ -16,6 +16,7 @@ _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _AFTER_A_PREFIX = re.compile(r"(?<!\w)(?:PID|PV1|ORC|OBR|OBX|NTE|TXA|MRG)\|\w*\|")
 _SEGMENT = re.compile(r"[ \t]*[A-Z][A-Z0-9]{2}(.)")
 _ENDS_A_MESSAGE = re.compile(r"\x1c|<EB>|<FS>|[BF][HT]S[^\w\s]")
+_ENVELOPE = re.compile(r"[\x0b\x1c]*(BHS|BTS|FTS)(?:[^\w\s](\d{0,9})|\s*$)")
 _LOG_LINE = re.compile(r"\[?\d{4}-\d\d-\d\d[ T]\d\d:")
 _OBX_STATUS = 11
 """An OBX that has reached this field has no more text to come."""
@@ -127,6 +128,25 @@ def read_messages(source: Source) -> Iterator[Message]:
         held = message
     if held:
         yield _with_additions(held)
+
+
+def batch_shortfalls(source: Source) -> Iterator[tuple[int, str]]:
+    """The line and the reason, where a batch or a file holds less than it says (section 2.10.3)."""
+    messages = batches = opened = 0
+    for number, line in enumerate(_lines(source), 1):
+        messages += len(STARTS_A_MESSAGE.findall(line))
+        if not (envelope := _ENVELOPE.match(line)):
+            continue
+        name, stated = envelope[1], int(envelope[2] or 0)
+        if name == "BTS" and stated > messages:
+            yield number, f"the batch counts {stated} messages (BTS-1), but holds only {messages}"
+        elif name == "FTS" and stated > max(batches, messages):  # some senders count messages here
+            yield number, f"the file counts {stated} batches (FTS-1), but holds only {batches}"
+        if name == "BHS":
+            messages, batches = 0, batches + 1
+        opened = number if name == "BHS" else 0
+    if opened:
+        yield opened, "the batch has no trailer (BTS), so the file may be cut short"
 
 
 def _with_additions(message: Message) -> Message:

@@ -8,7 +8,14 @@ from datetime import datetime, timedelta
 from radline.domain.documents import Merger, Note, Problem
 from radline.nlp.layout.exams import modality
 from radline.readers.feeds.common import admit, parse_stamp, person_name, unused, without_result
-from radline.readers.feeds.hl7_messages import ABSENT, STARTS_A_MESSAGE, Message, Segment, read_messages
+from radline.readers.feeds.hl7_messages import (
+    ABSENT,
+    STARTS_A_MESSAGE,
+    Message,
+    Segment,
+    batch_shortfalls,
+    read_messages,
+)
 from radline.readers.feeds.hl7_patients import describe_patient, merged_numbers
 from radline.readers.feeds.hl7_text import report_text
 from radline.readers.files import Source, UnreadableError
@@ -99,6 +106,8 @@ def read_hl7(source: Source) -> Iterator[Item]:
             yield Problem(source=str(source), line=message.line, reason=str(error))
     if not count:
         raise UnreadableError("it holds no HL7 message")
+    for line, reason in batch_shortfalls(source):
+        yield Problem(source=str(source), line=line, reason=reason, kind="doubt")
     yield Note(source=str(source), text=f"HL7 v2, {count} message(s)")
 
 

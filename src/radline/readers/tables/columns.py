@@ -8,7 +8,7 @@ from radline.readers.dates import parse_date
 from radline.readers.items import is_placeholder
 
 Columns = dict[str, list[int]]
-"""The positions of each role's columns. Only the exam's title and the report's text may have several."""
+"""The positions of each role's columns. Only the exam's title, the text and the aliases may have several."""
 
 ROLES = {
     "patient": "Record number",
@@ -23,6 +23,7 @@ ROLES = {
     "status": "Report status",
     "issued": "Date that the report was signed",
     "issuer": "Who issued the record number",
+    "alias": "Another record number, such as the NHS number",
     "name": "Patient's name",
     "family_name": "Family name",
     "given_name": "Given name",
@@ -65,12 +66,12 @@ _HEADERS = {
         date datetime reportdate resultdate (report|reported|result|note)WHEN dateofreport""",
     "exam": """exam examdescription examname examtype examination studydescription procedure procedurename
         proceduredescription procname study description (EXAM|order)(description|descr|desc|name|title|type)
-        (performed|ordered)EXAM orderable investigation modality modality(type|code|name)""",
+        (performed|ordered)EXAM orderable investigation modality modality(type|code|name) EXAMtitletext""",
     "text": """text reporttext narrative narrativetext report reportbody reportcontent notetext resulttext
         fullreport rptbody rpttext findings body
         (rad|radiology|radiologist|imaging|full|final|EXAM)?(report|rpt|narrative|interpretation)TEXT?MORE
         (rad|radiology|imaging)results?TEXT? (result|note|document|line|full|free)?TEXTMORE
-        (report|rad|EXAM|other|additional|incidental)?findings?TEXT?MORE""",
+        (report|rad|EXAM|other|additional|incidental)?findings?TEXT?MORE [bc]lobTEXT""",
     "impression": """impression impressiontext impressions conclusion
         (report|rad|radiology|radiologist|final|result)?(impressions?|conclusions?|opinion)TEXT?MORE""",
     "recommendation": """(report|rad|radiologist|followup|fu)?(recommendations?|recs?|advice)TEXT?MORE
@@ -86,7 +87,9 @@ _HEADERS = {
     "issuer": """(PT|mrn|PTid)?(assigningauthority|assigningfacility|issuer) issuerofpatientid
         (mrn|PTid)(facility|site|hospital|source|system|authority)
         (facility|hospital|institution)(id|code|name)?""",
-    "name": "PTs?(full)?name fullname name patient pt",
+    # Only numbers that mean the same in every export. A "Patient ID" may start at 1 in each.
+    "alias": "PT?(nhs|chi|nhi|ihi|e?mpi)NO? PT?(enterprise|national(health)?)PT?(mrn|NO)",
+    "name": "PTs?(full)?name fullname name patient pt namefull(formatted)?",
     "family_name": "PT?(last|family|sur|l)name PTlast",
     "given_name": "PT?(first|given|fore|f)names? PTfirst",
     "birth_date": "PTs?(dob|birthWHEN|dateofbirth) dob birthWHEN dateofbirth born birthday",
@@ -102,7 +105,8 @@ _HEADERS = {
 _SAYS_REPORT = re.compile(r"report|rpt|result|notetype")
 _REPORT_STATUS = re.compile(
     r"final|prelim|sign|verif|unverif|complet|approv|authori|report|dictat|transcri|adden|append|amend|correct"
-    r"|edited|revised|cancel|entered.in.error|delet|void|retract|withdrawn|supersed|draft|partial|provisional|wet",
+    r"|edited|revised|cancel|entered.in.error|delet|void|retract|withdrawn|supersed|draft|partial|provisional|wet"
+    r"|auth|unauth|modified|in.error",
     re.IGNORECASE,
 )
 _SECTION = re.compile(
@@ -115,6 +119,11 @@ _TITLE_OF_AN_EXAM = re.compile(r"\b(?:CT|XR|CXR|MRI|PET|chest|thorax)\b", re.IGN
 
 def plain_header(header: str) -> str:
     return re.sub(r"[\W_]+", "", header.lower())
+
+
+def issuer_in(header: str) -> str:
+    """The same for "NHS No" and "Patient NHS Number"."""
+    return re.sub(f"^{_PARTS['PT']}|{_PARTS['NO']}$", "", plain_header(header)) or plain_header(header)
 
 
 def is_name(value: str) -> bool:
@@ -183,11 +192,13 @@ def find_columns(
     columns = {role: places for role in ROLES if (places := given.get(role) or found.get(role))}
     if "name" in columns and columns["name"] == columns.get("patient"):
         del columns["name"]
+    if "alias" in found:
+        columns["alias"] = [at for at in found["alias"] if [at] != columns.get("patient")]
     if "exam" in found and plain_header(header[found["exam"][0]]).startswith("modality"):
         columns["exam"] += candidates.get("body part", [])[:1]
     if "text" not in columns and "text" not in named and "impression" in columns:
         columns["text"] = columns.pop("impression")
-    return columns
+    return {role: places for role, places in columns.items() if places}
 
 
 def named_columns(header: Sequence[str], named: Mapping[str, str]) -> Columns:
@@ -203,7 +214,7 @@ def positions(header: Sequence[str], name: str) -> list[int]:
 def _chosen(
     role: str, places: list[int], header: Sequence[str], values: Callable[[int], set[str]]
 ) -> list[int]:
-    if role in PROSE:
+    if role in (*PROSE, "alias"):
         return sorted(places)
     if role == "status":
         return [at for at in places if says_report_status(header[at]) or _are_statuses(values(at))][:1]

@@ -21,11 +21,16 @@ from radline.readers.files import OLD_OFFICE, Source, UnreadableError, check_exp
 Row = tuple[int, list[str] | str]
 """A row's first line in its file, and its cells, or else the reason that they cannot be told apart."""
 
+Spans = dict[int, dict[int, int]]
+"""Merged cells: by first line and column, the last line."""
+
 _MALFORMED = "the row is malformed; look for a stray quote or separator"
 _EXACT_IN_EXCEL = 10**15
 _MOST_SPANNED = 1000
 _HEADER_WITHIN = 30
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+_DATE = r"(?:\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4}|(?:19|20)\d{6})(?:[ T]?[\d:.]+(?: ?[AP]M|Z)?)?"
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]+(\d+)"')
 _ZERO_PADDED = re.compile(r"0+")
 
 
@@ -34,6 +39,7 @@ class Sheet(NamedTuple):
     rows: Callable[[], Iterator[Row]]
     is_strict: bool = False
     """Whether cells beyond the header mean that a row was split in the wrong places."""
+    is_excel: bool = False
 
     def possible_headers(self) -> list[tuple[int, list[str]]]:
         """The first rows, since a title may stand above the header."""
@@ -64,17 +70,46 @@ def delimited(source: Source) -> list[Sheet]:
 
 
 def _split(source: Source, separator: str) -> Iterator[Row]:
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for text in source.lines("surrogateescape"):
+            taken.append(text)
+            yield text
+
     # Strict, because a stray quote would otherwise swallow the rows after it in silence.
-    reader = csv.reader(source.lines("surrogateescape"), delimiter=separator, strict=True)
+    reader = csv.reader(lines(), delimiter=separator, strict=True)
+    dated = re.compile(rf"[{separator}\n]{_DATE}[{separator}\r\n]")
     while True:
         line = reader.line_num + 1
+        taken.clear()
         try:
-            yield line, next(reader)
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            last = reader.line_num
-            yield line, _MALFORMED if last == line else f"{_MALFORMED}, which takes in the lines up to {last}"
+            cells = None
+        if len(taken) == 1:
+            yield line, _MALFORMED if cells is None else cells
+        elif cells is not None and not _has_swallowed_rows(cells, separator, dated):
+            yield line, cells
+        elif cells and all(text.count(separator) == len(cells) - 1 for text in taken):
+            yield from enumerate((text.rstrip("\r\n").split(separator) for text in taken), line)
+        else:
+            yield line, f"{_MALFORMED}, which takes in the lines up to {reader.line_num}"
+
+
+def _has_swallowed_rows(cells: list[str], separator: str, dated: re.Pattern[str]) -> bool:
+    """Two stray quotes make one valid cell of all between them. Its lines have dates where the row has."""
+    for at, value in enumerate(cells):
+        if "\n" in value and dated.search(value):
+            dates = [n for n, other in enumerate(cells) if re.fullmatch(_DATE, other)]
+            for inner in (text.split(separator) for text in value.splitlines()[1:]):
+                if len(inner) > max(at, 2) and any(
+                    re.fullmatch(_DATE, inner[n]) for n in dates if n < len(inner)
+                ):
+                    return True
+    return False
 
 
 def workbook(source: Source) -> list[Sheet]:
@@ -88,15 +123,47 @@ def workbook(source: Source) -> list[Sheet]:
     if isinstance(file, Path) and source.suffix == ".xls":  # openpyxl judges a file by its name
         file = io.BytesIO(source.read())
     book = load_workbook(file, read_only=True, data_only=True)
-    return [Sheet(f"sheet {sheet.title}", partial(_worksheet, sheet)) for sheet in book.worksheets]
+    return [
+        Sheet(f"sheet {sheet.title}", partial(_worksheet, sheet, _merged_cells(sheet)), is_excel=True)
+        for sheet in book.worksheets
+    ]
 
 
-def _worksheet(sheet: Any) -> Iterator[Row]:
+def _worksheet(sheet: Any, spans: Spans) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # exporters often state a wrong size
-    for line, cells in enumerate(sheet.iter_rows(), 1):
-        yield line, [unescape(_as_shown(cell.value, cell.number_format)) for cell in cells]
+    rows = (
+        [unescape(_as_shown(cell.value, cell.number_format)) for cell in row] for row in sheet.iter_rows()
+    )
+    return _filled_down(rows, spans)
+
+
+def _merged_cells(sheet: Any) -> Spans:
+    """openpyxl gives them only if it holds the whole workbook in memory."""
+    from openpyxl.utils import column_index_from_string
+
+    spans: Spans = {}
+    block = b""
+    with sheet._get_source() as xml:
+        while more := xml.read(2**20):
+            block = block[-64:] + more
+            for column, first, last in _MERGED.findall(block):
+                spans.setdefault(int(first), {})[column_index_from_string(column.decode()) - 1] = int(last)
+    return spans
+
+
+def _filled_down(rows: Iterable[list[str]], spans: Spans) -> Iterator[Row]:
+    """A cell that is merged over several rows is the value of each that has anything of its own."""
+    above: dict[int, tuple[int, str]] = {}
+    for line, cells in enumerate(rows, 1):
+        above = {at: span for at, span in above.items() if span[0] >= line}
+        if any(cells):
+            for at, (_, value) in above.items():
+                cells.extend([""] * (at + 1 - len(cells)))
+                cells[at] = value
+        above |= {at: (last, cells[at]) for at, last in spans.get(line, {}).items() if at < len(cells)}
+        yield line, cells
 
 
 def _old_workbook(source: Source) -> list[Sheet]:
@@ -118,9 +185,12 @@ def _old_workbook(source: Source) -> list[Sheet]:
         return _as_shown(cell.value, style and style.format_str)
 
     def rows(sheet: Any) -> Iterator[Row]:
-        return ((line, list(map(shown, cells))) for line, cells in enumerate(sheet.get_rows(), 1))
+        spans: Spans = {}
+        for above, last, column, _ in sheet.merged_cells:
+            spans.setdefault(above + 1, {})[column] = last
+        return _filled_down((list(map(shown, cells)) for cells in sheet.get_rows()), spans)
 
-    return [Sheet(f"sheet {sheet.name}", partial(rows, sheet)) for sheet in book.sheets()]
+    return [Sheet(f"sheet {sheet.name}", partial(rows, sheet), is_excel=True) for sheet in book.sheets()]
 
 
 def _as_shown(value: object, number_format: str | None) -> str:
@@ -149,15 +219,24 @@ def markup_tables(source: Source) -> list[Sheet]:
             return markup_text(f"<div>{html.tostring(cell, encoding='unicode', with_tail=False)}</div>")
         return str(cell.text_content()).strip()
 
-    def cells(row: Any) -> list[str]:
-        found: list[str] = []
-        for cell in row.xpath("td|th|cell"):
-            found += [""] * (min(int(cell.get("ss:index", 0)), _MOST_SPANNED) - 1 - len(found))
-            found += [text(cell)] + [""] * (min(int(cell.get("colspan") or 1), _MOST_SPANNED) - 1)
-        return found
+    def rows(table: Any, spans: Spans) -> Iterator[list[str]]:
+        last_lines: dict[int, int] = {}
+        for line, row in enumerate(table.xpath("tr|*/tr|row"), 1):
+            found: list[str] = []
+            for cell in row.xpath("td|th|cell"):
+                found += [""] * (min(int(cell.get("ss:index", 0)), _MOST_SPANNED) - 1 - len(found))
+                while last_lines.get(len(found), 0) >= line:
+                    found.append("")
+                if below := int(cell.get("rowspan") or 1) - 1 + int(cell.get("ss:mergedown") or 0):
+                    spans.setdefault(line, {})[len(found)] = last_lines[len(found)] = line + below
+                found += [text(cell)] + [""] * (min(int(cell.get("colspan") or 1), _MOST_SPANNED) - 1)
+            yield found
 
-    tables = [list(enumerate(map(cells, table.xpath("tr|*/tr|row")), 1)) for table in page.iter("table")]
-    return [Sheet(f"table {n}", partial(iter, rows)) for n, rows in enumerate(tables, 1)]
+    def sheet(number: int, table: Any) -> Sheet:
+        spans: Spans = {}
+        return Sheet(f"table {number}", partial(iter, list(_filled_down(rows(table, spans), spans))))
+
+    return [sheet(number, table) for number, table in enumerate(page.iter("table"), 1)]
 
 
 def parquet(source: Source) -> list[Sheet]:

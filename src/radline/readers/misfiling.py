@@ -1,0 +1,54 @@
+"""Notices a report whose own header names another patient than its row or message does."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from radline.domain.documents import Person
+from radline.nlp.layout import header_fields as fields
+from radline.nlp.layout.header_fields import header_field, patient_name
+from radline.readers.dates import birth_date
+from radline.store.identity import Identity, evidence, plain_number
+
+_END_OF_HEADER = re.compile(r"findings|impression|comparison|history|indication|technique|outside|\bprior")
+"""Further down, a number or a name may be another hospital's or another person's."""
+_FULL_NAME = re.compile(r"[^\W\d_]{2}[,^ ]+[^\W\d_]")
+_HIDDEN_NAME = re.compile(r"\d|xx|anon|redact|patient|name|unknown|\bdoe\b|male\b", re.IGNORECASE)
+
+
+def why_misfiled(text: str, numbers: Sequence[str], person: Person, exam: datetime | None) -> str:
+    """It takes as much against as for, since names and numbers change. A shared number counts twice."""
+    opening = text[: fields.HEADER_CHARACTERS]
+    end = _END_OF_HEADER.search(opening.lower())
+    header = opening[: end.start()] if end else opening
+    name = patient_name(header) if _is_a_name(person.name) else ""
+    born = birth_date(header_field(fields.BIRTH_DATE, header), None, exam) if person.birth_date else ""
+    name, number = name if _is_a_name(name) else "", header_field(fields.RECORD_NUMBER, header)
+    if not (number or name or born):
+        return ""
+    filed = Identity(number="filed", name=person.name, birth_date=person.birth_date)
+    agreeing = evidence(filed, Identity(number="stated", name=name, birth_date=born))
+    differing = bool(name) + bool(born) - agreeing
+    what = "name or birth date"
+    if number and any(_is_same_number(number, other) for other in numbers):
+        agreeing += 2
+    elif len(set(number)) > 1 and _shape(number) in map(_shape, numbers):
+        differing, what = differing + 1, "record number"
+    if differing < max(1, agreeing):
+        return ""
+    return f"the report's own header states another {what} than it is filed under; check whose it is"
+
+
+def _is_a_name(name: str) -> bool:
+    return bool(_FULL_NAME.search(name)) and not _HIDDEN_NAME.search(name)
+
+
+def _is_same_number(one: str, other: str) -> bool:
+    """One of them may lack the site's prefix."""
+    short, long = sorted(map(plain_number, (one, other)), key=len)
+    return short == long or (len(short) > 3 and long.endswith(short))
+
+
+def _shape(number: str) -> str:
+    """A number of another shape is of another series, such as a study's own, and contradicts nothing."""
+    return re.sub(r"[^\W\d]", "A", re.sub(r"\d", "0", number))
