@@ -30,10 +30,12 @@ from radline.readers.files import (
 )
 from radline.readers.folders import Folders
 from radline.readers.items import Item, ReadOptions
-from radline.readers.tables import sheets
-from radline.readers.tables.columns import ROLES, find_columns
+from radline.readers.tables.columns import ROLES
+from radline.readers.tables.delimited import delimited
 from radline.readers.tables.layout import Table, find_table
+from radline.readers.tables.objects import json_lines, objects, parquet, unwrapped
 from radline.readers.tables.reports import read_sheets, read_table
+from radline.readers.tables.workbooks import markup_tables, workbook
 from radline.readers.texts import MARKUP_SUFFIXES, TEXT_SUFFIXES
 
 _DELIMITED = (".csv", ".tsv", ".psv", ".tab")
@@ -144,12 +146,12 @@ def _reader(
     if suffix in (".xlsx", ".xlsm", ".xls", *_DELIMITED):
         return partial(_read_spreadsheet, source, options)
     if suffix == ".parquet":
-        return partial(read_table, find_table(name, sheets.parquet(source), options))
+        return partial(read_table, find_table(name, parquet(source), options))
     if suffix == ".txt" and head.strip():  # Excel saves tab-separated text as .txt
-        table = find_table(name, sheets.delimited(source), options)
+        table = find_table(name, delimited(source), options)
         return partial(read_table, table) if not table.missing or table.is_regular else None
     if suffix in MARKUP_SUFFIXES:
-        tables = [sheet for sheet in sheets.markup_tables(source) if sheet.possible_headers()]
+        tables = [sheet for sheet in markup_tables(source) if sheet.possible_headers()]
         if tables and _lists_reports(find_table(name, tables, options)):
             return partial(read_sheets, name, tables, options)
     return None if suffix in TEXT_SUFFIXES else partial(_not_read, source)
@@ -176,56 +178,26 @@ def _read_spreadsheet(source: Source, options: ReadOptions) -> Iterator[Item]:
     """By its first bytes, since many systems call any table ".xls"."""
     name, head = str(source), source.head()
     if head.startswith((b"PK\x03\x04", OLD_OFFICE)) or source.suffix in (".xlsx", ".xlsm"):
-        return read_sheets(name, sheets.workbook(source), options)
+        return read_sheets(name, workbook(source), options)
     if source.suffix == ".xls" and re.search(rb"<(?:html|table|workbook)\b", head.replace(b"\0", b""), re.I):
-        return read_sheets(name, sheets.markup_tables(source), options)
-    return read_table(find_table(name, sheets.delimited(source), options))
+        return read_sheets(name, markup_tables(source), options)
+    return read_table(find_table(name, delimited(source), options))
 
 
 def _read_json(source: Source, options: ReadOptions, resources: Resources) -> Iterator[Item]:
     name = str(source)
     is_whole = source.suffix == ".json" or source.head().lstrip().startswith(b"[")
     if is_whole:
-        listed = list(enumerate(_records(json.loads(decode(source.read()))), 1))
+        whole = json.loads(decode(source.read()))
+        listed = list(enumerate([whole] if is_fhir(whole) else unwrapped(whole), 1))
 
     def values() -> Iterable[tuple[int, object]]:
-        return listed if is_whole else sheets.json_lines(source)
+        return listed if is_whole else json_lines(source)
 
     if any(is_fhir(value) for _, value in islice(values(), 5)):
         yield from read_fhir(name, values(), resources)
     else:
-        yield from read_table(find_table(name, sheets.objects(values), options))
-
-
-def _records(whole: object) -> list[object]:
-    """An export may wrap its list: {"data": {"reports": [...]}}. A patient named beside it goes for each."""
-    if isinstance(whole, list):
-        return whole
-    if (
-        not isinstance(whole, dict)
-        or is_fhir(whole)
-        or find_columns(list(_plain_fields(whole)), {}).get("text")
-    ):
-        return [whole]
-    wrapped = [value for value in whole.values() if _holds_a_list(value)]
-    if len(wrapped) != 1:
-        return [whole]
-    shared = {
-        key: value
-        for key, value in _plain_fields(whole).items()
-        if find_columns([key], {}).keys() & {"patient"}
-    }
-    return [shared | record if isinstance(record, dict) else record for record in _records(wrapped[0])]
-
-
-def _plain_fields(record: dict[str, object]) -> dict[str, object]:
-    return {key: value for key, value in record.items() if not _holds_a_list(value)}
-
-
-def _holds_a_list(value: object) -> bool:
-    if isinstance(value, dict):
-        return any(map(_holds_a_list, value.values()))
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+        yield from read_table(find_table(name, objects(values), options))
 
 
 def _read_archive(

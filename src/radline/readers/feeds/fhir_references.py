@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs
 
 from radline.readers.files import DAMAGE, Source, UnreadableError, decode
-from radline.readers.tables.sheets import json_lines
+from radline.readers.tables.objects import json_lines
 
 Resource = dict[str, Any]
 REPORTS = ("DiagnosticReport", "DocumentReference")

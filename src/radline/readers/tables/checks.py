@@ -127,21 +127,25 @@ class CutTexts:
     def __init__(self, name: str, at: int) -> None:
         self._name, self._at = name, at
         self._longest = _SHORTEST_CUT
-        self._endings: dict[str, int] = {}
-        """The first line with each. Texts from one template are as long as each other, but end alike."""
+        self._endings: set[str] = set()
+        """Texts from one template are as long as each other, but end alike."""
+        self._unfinished_line = 0
 
     def add(self, record: Record) -> None:
         text = record.cells[self._at]
         if len(text) > self._longest:
-            self._longest, self._endings = len(text), {}
-        if len(text) == self._longest and (text.endswith("...") or not _FINISHED.search(text[-2:])):
-            self._endings.setdefault(re.sub(r"\d", "0", text.rstrip()[-20:]), record.lines[0])
+            self._longest, self._endings, self._unfinished_line = len(text), set(), 0
+        if len(text) == self._longest:
+            self._endings.add(re.sub(r"\d", "0", text[-20:]))
+            if text.endswith("...") or not _FINISHED.search(text[-2:]):
+                self._unfinished_line = self._unfinished_line or record.lines[0]
 
     @property
     def doubts(self) -> list[str]:
-        if len(self._endings) < (1 if self._longest in _COLUMN_WIDTHS else _CUTS_AT_ANY_WIDTH):
+        is_a_limit = self._longest in _COLUMN_WIDTHS or len(self._endings) >= _CUTS_AT_ANY_WIDTH
+        if not (is_a_limit and self._unfinished_line):
             return []
         return [
             f'the column "{self._name}" seems cut off at {self._longest:,} characters, as on line '
-            f"{min(self._endings.values())}, so findings and advice may be missing; export it whole"
+            f"{self._unfinished_line}, so findings and advice may be missing; export it whole"
         ]

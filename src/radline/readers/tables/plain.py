@@ -5,8 +5,9 @@ from pathlib import Path
 
 from radline.domain.errors import InputError
 from radline.readers.files import DAMAGE, Source, UnreadableError, is_undecodable
-from radline.readers.tables import sheets
 from radline.readers.tables.columns import plain_header
+from radline.readers.tables.delimited import delimited
+from radline.readers.tables.workbooks import workbook
 
 Record = tuple[int, dict[str, str] | None]
 """A row's line and its cells; None when they cannot be told apart."""
@@ -27,7 +28,7 @@ def _records(source: Source, required: Sequence[str]) -> Iterator[Record]:
         names = set(map(plain_header, header))
         return [name for name in required if names.isdisjoint(map(plain_header, name.split("|")))]
 
-    read = sheets.workbook if source.suffix == ".xlsx" else sheets.delimited
+    read = workbook if source.suffix == ".xlsx" else delimited
     options = [(sheet, *header) for sheet in read(source) for header in sheet.possible_headers()]
     if not options:
         raise UnreadableError("it is empty")

@@ -1,0 +1,64 @@
+"""Rows of a CSV file, whatever its separator."""
+
+import csv
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from radline.domain.limits import MAX_ITEM_BYTES
+from radline.readers.files import Source
+from radline.readers.tables.sheets import MALFORMED, Row, Sheet
+
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
+_DATE = r"(?:\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4}|(?:19|20)\d{6})(?:[ T]?[\d:.]+(?: ?[AP]M|Z)?)?"
+
+
+def delimited(source: Source) -> list[Sheet]:
+    """The file as each separator would split it. The reader takes the one that yields a header."""
+    csv.field_size_limit(MAX_ITEM_BYTES)
+    return [
+        Sheet(f"{name}-separated", partial(_split, source, mark), True) for mark, name in _SEPARATORS.items()
+    ]
+
+
+def _split(source: Source, separator: str) -> Iterator[Row]:
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for text in source.lines("surrogateescape"):
+            taken.append(text)
+            yield text
+
+    # Strict, because a stray quote would otherwise swallow the rows after it in silence.
+    reader = csv.reader(lines(), delimiter=separator, strict=True)
+    dated = re.compile(rf"[{separator}\n]{_DATE}[{separator}\r\n]")
+    while True:
+        line = reader.line_num + 1
+        taken.clear()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = None
+        if len(taken) == 1:
+            yield line, MALFORMED if cells is None else cells
+        elif cells is not None and not _has_swallowed_rows(cells, separator, dated):
+            yield line, cells
+        elif cells and all(text.count(separator) == len(cells) - 1 for text in taken):
+            yield from enumerate((text.rstrip("\r\n").split(separator) for text in taken), line)
+        else:
+            yield line, f"{MALFORMED}, which takes in the lines up to {reader.line_num}"
+
+
+def _has_swallowed_rows(cells: list[str], separator: str, dated: re.Pattern[str]) -> bool:
+    """Two stray quotes make one valid cell of all between them. Its lines have dates where the row has."""
+    for at, value in enumerate(cells):
+        if "\n" in value and dated.search(value):
+            dates = [n for n, other in enumerate(cells) if re.fullmatch(_DATE, other)]
+            for inner in (text.split(separator) for text in value.splitlines()[1:]):
+                if len(inner) > max(at, 2) and any(
+                    re.fullmatch(_DATE, inner[n]) for n in dates if n < len(inner)
+                ):
+                    return True
+    return False
