@@ -69,6 +69,7 @@ def test_ids_of_letters_stand_where_they_are_the_custom(patients):
     ("header", "kind"),
     [
         ("MRN: 4402", "skipped"),
+        ("MRN: 10402", "skipped"),
         ("Patient: Vale, Tom", "skipped"),
         ("DOB: 1961-02-03", "skipped"),
         ("Patient: Reed, Eve  MRN: 4402  DOB: 1950-06-07", "skipped"),
@@ -91,6 +92,9 @@ def test_a_report_that_names_another_patient_is_skipped(header, kind):
     ("text", "kind"),
     [
         ("Patient did not attend.", "set aside"),
+        ("Pt DNA. Returned to referrer.", "set aside"),
+        ("CT chest without contrast was not performed, owing to claustrophobia.", "set aside"),
+        ("Stopped before any images were acquired.", "set aside"),
         ("INDICATION: 8 mm nodule.\nFINDINGS: No show. Call the lung clinic to rebook.", "set aside"),
         ("Did not attend for nodule surveillance. Order closed.", "set aside"),
         ("Closed for billing. Too breathless to lie down, so no images were obtained.", "set aside"),
@@ -152,6 +156,11 @@ def test_two_stray_quotes_swallow_no_rows():
     assert ids(table(first, f"1002,2023-03-15,CT CHEST,{NODULE}", last)) == ["1001", "1002", "1003"]
     found = table(first, f"1002,2023-03-15,CT CHEST,Sadly, {NODULE}", last)
     assert not found.documents and "lines up to 4" in found.skipped[0]
+
+
+def test_stray_quotes_before_the_date_swallow_no_rows():
+    found = table(f'1001,"{CLEAR},2023-03-14', f'1002,{NODULE} 2",2023-03-15', head="MRN,Report,Date")
+    assert ids(found) == ["1001", "1002"]
 
 
 def test_a_list_of_dates_inside_a_report_is_no_row():

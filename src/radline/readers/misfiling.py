@@ -32,7 +32,7 @@ def why_misfiled(text: str, numbers: Sequence[str], person: Person, exam: dateti
     what = "name or birth date"
     if number and any(_is_same_number(number, other) for other in numbers):
         agreeing += 2
-    elif len(set(number)) > 1 and _shape(number) in map(_shape, numbers):
+    elif len(set(number)) > 1 and any(_is_same_series(number, other) for other in numbers):
         differing, what = differing + 1, "record number"
     if differing < max(1, agreeing):
         return ""
@@ -49,6 +49,8 @@ def _is_same_number(one: str, other: str) -> bool:
     return short == long or (len(short) > 3 and long.endswith(short))
 
 
-def _shape(number: str) -> str:
-    """A number of another shape is of another series, such as a study's own, and contradicts nothing."""
-    return re.sub(r"[^\W\d]", "A", re.sub(r"\d", "0", number))
+def _is_same_series(one: str, other: str) -> bool:
+    """A number of another shape, such as a study's own, contradicts nothing."""
+    if one.isdecimal() and other.isdecimal():
+        return abs(len(one) - len(other)) <= 1
+    return re.sub(r"\d", "0", one.lower()) == re.sub(r"\d", "0", other.lower())

@@ -90,14 +90,17 @@ _HEADING = re.compile(r"\b(?:findings|impression|conclusion|report|narrative)\s*
 _LONGEST_NOTICE = 2000
 _NOT_DONE = re.compile(
     r"\b(?:(?:did not|didn't|failed to) (?:attend|show|arrive)|no.show(?:ed)?\b"
-    r"|missed (?:\w+ ){0,2}appointment"
-    r"|no (?:diagnostic )?(?:images|imaging) (?:\w+ ){0,2}(?:acquired|obtained|performed|taken)"
-    r"|left (?:before|without|prior to)|patient (?:refused|declined) (?:the )?(?:exam|study|scan)"
-    r"|(?:exam\w*|study|scan|procedure|appointment|order|ct) (?:was |could |has been )?"
+    r"|missed (?:\w+ ){0,2}appointment|appointment (?:was )?not kept|(?:^|patient |pt )dna\b"
+    r"|(?:no|before any) (?:diagnostic )?(?:images|imaging) (?:\w+ ){0,2}"
+    r"(?:acquired|obtained|performed|taken|associated)"
+    r"|left (?:before|prior to|without being)"
+    r"|(?:patient|pt) (?:refused|declined)(?:\.| (?:the )?(?:exam|study|scan))"
+    r"|(?:exam\w*|study|scan|procedure|appointment|order|ct(?: [\w/]+){0,4}) (?:was |could |has been )?"
     r"(?:not (?:be )?(?:performed|done|carried out)|cancell?ed|abandoned|aborted))"
 )
 _NOT_DONE_HINTS = (
-    *("did not", "didn't", "failed to", "no show", "no-show", "missed", "no imag", "no diagnostic imag"),
+    *("did not", "didn't", "failed to", "no show", "no-show", "missed", "not kept", "dna"),
+    *("no imag", "no diagnostic", "before any"),
     *("left before", "left without", "left prior", "refused", "declined", "not performed", "not done"),
     *("not be ", "not carried", "cancel", "abandoned", "aborted"),
 )

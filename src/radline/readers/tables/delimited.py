@@ -10,7 +10,7 @@ from radline.readers.files import Source
 from radline.readers.tables.sheets import MALFORMED, Row, Sheet
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
-_DATE = r"(?:\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4}|(?:19|20)\d{6})(?:[ T]?[\d:.]+(?: ?[AP]M|Z)?)?"
+_DATE = re.compile(r"(?:\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4}|(?:19|20)\d{6})(?:[ T]?[\d:.]+(?: ?[AP]M|Z)?)?")
 
 
 def delimited(source: Source) -> list[Sheet]:
@@ -31,7 +31,6 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
 
     # Strict, because a stray quote would otherwise swallow the rows after it in silence.
     reader = csv.reader(lines(), delimiter=separator, strict=True)
-    dated = re.compile(rf"[{separator}\n]{_DATE}[{separator}\r\n]")
     while True:
         line = reader.line_num + 1
         taken.clear()
@@ -43,7 +42,7 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
             cells = None
         if len(taken) == 1:
             yield line, MALFORMED if cells is None else cells
-        elif cells is not None and not _has_swallowed_rows(cells, separator, dated):
+        elif cells is not None and not _has_swallowed_rows(cells, taken, separator):
             yield line, cells
         elif cells and all(text.count(separator) == len(cells) - 1 for text in taken):
             yield from enumerate((text.rstrip("\r\n").split(separator) for text in taken), line)
@@ -51,14 +50,10 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
             yield line, f"{MALFORMED}, which takes in the lines up to {reader.line_num}"
 
 
-def _has_swallowed_rows(cells: list[str], separator: str, dated: re.Pattern[str]) -> bool:
-    """Two stray quotes make one valid cell of all between them. Its lines have dates where the row has."""
-    for at, value in enumerate(cells):
-        if "\n" in value and dated.search(value):
-            dates = [n for n, other in enumerate(cells) if re.fullmatch(_DATE, other)]
-            for inner in (text.split(separator) for text in value.splitlines()[1:]):
-                if len(inner) > max(at, 2) and any(
-                    re.fullmatch(_DATE, inner[n]) for n in dates if n < len(inner)
-                ):
-                    return True
-    return False
+def _has_swallowed_rows(cells: list[str], lines: list[str], separator: str) -> bool:
+    """Two stray quotes make one valid cell of all between them. Several lines then have a row's date."""
+    rows = [text.rstrip("\r\n").split(separator) for text in lines if text.count(separator) > 1]
+    if len(rows) < 2:
+        return False
+    places = [at for at, value in enumerate(cells) if _DATE.fullmatch(value)]
+    return any(sum(at < len(row) and bool(_DATE.fullmatch(row[at])) for row in rows) > 1 for at in places)
