@@ -9,39 +9,43 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
-from zipfile import ZipFile, ZipInfo
 
-from radline.domain.documents import Opened, Problem
+from radline.domain.documents import Document, Opened, Problem
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
+from radline.readers.archives import members_of, with_members
+from radline.readers.attachments import unread_pages
 from radline.readers.feeds.dicom_sr import read_dicom
 from radline.readers.feeds.fhir import is_fhir, read_fhir
 from radline.readers.feeds.fhir_references import Resources
 from radline.readers.feeds.hl7v2 import STARTS_A_MESSAGE, read_hl7
 from radline.readers.files import (
-    DAMAGE,
+    FAULTS,
     OLD_OFFICE,
     Source,
     UnreadableError,
     decode,
     is_hidden,
-    open_archive,
     printable,
 )
 from radline.readers.folders import Folders
 from radline.readers.items import Item, ReadOptions
-from radline.readers.tables import sheets
-from radline.readers.tables.columns import ROLES, find_columns
-from radline.readers.tables.reports import Table, find_table, read_sheets
+from radline.readers.tables.columns import ROLES
+from radline.readers.tables.delimited import delimited
+from radline.readers.tables.layout import Table, find_table
+from radline.readers.tables.objects import json_lines, objects, parquet, unwrapped
+from radline.readers.tables.reports import read_sheets, read_table
+from radline.readers.tables.workbooks import markup_tables, workbook
 from radline.readers.texts import MARKUP_SUFFIXES, TEXT_SUFFIXES
 
-_FAULTS = (UnreadableError, OSError, *DAMAGE)
 _DELIMITED = (".csv", ".tsv", ".psv", ".tab")
 _PICTURES = re.compile(r"\.(?:png|jpe?g|tiff?|gif|bmp|heic|webp)")
-_ABOUT_THE_FILES = re.compile(r"(?:read.?me|licen[sc]e|sha\d+sums)(?:\.md|\.txt)?", re.IGNORECASE)
+_ABOUT_THE_FILES = re.compile(
+    r"(?:read.?me|licen[sc]e|copying|changelog|makefile|(?:sha\d+|md5)sums)(?:\.md|\.txt|\.rst)?",
+    re.IGNORECASE,
+)
 _NO_REPORTS = re.compile(
-    r"\.(?:py|r|sh|bat|ps1|sql|js|css|exe|dll|so|ini|cfg|toml|ya?ml|lock|lnk|url|ico|svg|ttf|woff2?|mp[34]|avi"
+    r"\.(?:pyc?|ipynb|r|sh|bat|ps1|sql|js|css|exe|dll|so|ini|cfg|toml|ya?ml|lock|lnk|url|ico|svg|ttf|woff2?|mp[34]|avi"
     r"|mov|nii|nrrd|mha|np[yz]|pt|safetensors|md5|sha\d*|db(?:-wal|-shm)?)"
 )
 
@@ -78,14 +82,16 @@ def read_files(files: Iterable[Path], options: ReadOptions) -> Iterator[Item]:
     if unknown := set(options.columns) - set(ROLES):
         raise InputError(f"Unknown column role {unknown.pop()!r}; choose from {', '.join(ROLES)}.")
     sources = list(map(Source, files))
-    yield from _read_all(sources, options, Resources(sources))
+    yield from _read_all(sources, options, Resources(with_members(sources)))
 
 
-def _read_all(sources: list[Source], options: ReadOptions, resources: Resources) -> Iterator[Item]:
+def _read_all(
+    sources: list[Source], options: ReadOptions, resources: Resources, outer: Source | None = None
+) -> Iterator[Item]:
     folders = Folders(sources, options)
     for source in sources:
-        if source.suffix == ".zip" and not source.open_member:
-            yield from _read_archive(source, options, resources)
+        if source.suffix == ".zip":
+            yield from _read_archive(source, options, resources, outer)
             continue
         # A text report is read before it is announced, since its path may be part of what it says.
         items: Iterable[Item]
@@ -93,16 +99,22 @@ def _read_all(sources: list[Source], options: ReadOptions, resources: Resources)
         try:
             reader = _reader(source, options, resources)
             items, outside = (_guarded(source, reader), []) if reader else folders.read(source)
-        except _FAULTS as error:
+        except FAULTS as error:
             items = [_problem(source, error)]
         yield Opened(source=str(source), content=_content(source, outside))
-        yield from items
+        for item in items:
+            yield item
+            if isinstance(item, Document) and (unread := unread_pages(item.text)):
+                line = next(iter(item.lines), None)
+                yield Problem(
+                    source=str(source), line=line, reason=unread, kind="doubt", patient=item.patient_id
+                )
 
 
 def _guarded(source: Source, reader: Callable[[], Iterable[Item]]) -> Iterator[Item]:
     try:
         yield from reader()
-    except _FAULTS as error:
+    except FAULTS as error:
         yield _problem(source, error)
 
 
@@ -134,12 +146,12 @@ def _reader(
     if suffix in (".xlsx", ".xlsm", ".xls", *_DELIMITED):
         return partial(_read_spreadsheet, source, options)
     if suffix == ".parquet":
-        return find_table(name, sheets.parquet(source), options).read
+        return partial(read_table, find_table(name, parquet(source), options))
     if suffix == ".txt" and head.strip():  # Excel saves tab-separated text as .txt
-        table = find_table(name, sheets.delimited(source), options)
-        return table.read if not table.missing or table.is_regular else None
+        table = find_table(name, delimited(source), options)
+        return partial(read_table, table) if not table.missing or table.is_regular else None
     if suffix in MARKUP_SUFFIXES:
-        tables = [sheet for sheet in sheets.markup_tables(source) if sheet.possible_headers()]
+        tables = [sheet for sheet in markup_tables(source) if sheet.possible_headers()]
         if tables and _lists_reports(find_table(name, tables, options)):
             return partial(read_sheets, name, tables, options)
     return None if suffix in TEXT_SUFFIXES else partial(_not_read, source)
@@ -156,8 +168,6 @@ def _not_read(source: Source) -> list[Item]:
         return [Problem(source=str(source), reason="not a kind of file that holds reports", kind="set aside")]
     if _PICTURES.fullmatch(suffix):
         raise UnreadableError("it is a picture; if it is a scanned report, it needs OCR first")
-    if suffix == ".zip":
-        raise UnreadableError("it is an archive inside an archive; unpack it")
     kind = f"{suffix} files" if suffix else "files with no suffix"
     raise UnreadableError(
         f"Radline does not read {kind}; if it holds reports, save it as CSV, XLSX, text or PDF"
@@ -168,79 +178,45 @@ def _read_spreadsheet(source: Source, options: ReadOptions) -> Iterator[Item]:
     """By its first bytes, since many systems call any table ".xls"."""
     name, head = str(source), source.head()
     if head.startswith((b"PK\x03\x04", OLD_OFFICE)) or source.suffix in (".xlsx", ".xlsm"):
-        return read_sheets(name, sheets.workbook(source), options)
+        return read_sheets(name, workbook(source), options)
     if source.suffix == ".xls" and re.search(rb"<(?:html|table|workbook)\b", head.replace(b"\0", b""), re.I):
-        return read_sheets(name, sheets.markup_tables(source), options)
-    return find_table(name, sheets.delimited(source), options).read()
+        return read_sheets(name, markup_tables(source), options)
+    return read_table(find_table(name, delimited(source), options))
 
 
 def _read_json(source: Source, options: ReadOptions, resources: Resources) -> Iterator[Item]:
     name = str(source)
     is_whole = source.suffix == ".json" or source.head().lstrip().startswith(b"[")
     if is_whole:
-        listed = list(enumerate(_records(json.loads(decode(source.read()))), 1))
+        whole = json.loads(decode(source.read()))
+        listed = list(enumerate([whole] if is_fhir(whole) else unwrapped(whole), 1))
 
     def values() -> Iterable[tuple[int, object]]:
-        return listed if is_whole else sheets.json_lines(source)
+        return listed if is_whole else json_lines(source)
 
     if any(is_fhir(value) for _, value in islice(values(), 5)):
         yield from read_fhir(name, values(), resources)
     else:
-        yield from find_table(name, sheets.objects(values), options).read()
+        yield from read_table(find_table(name, objects(values), options))
 
 
-def _records(whole: object) -> list[object]:
-    """An export may wrap its list: {"count": 2, "reports": [...]}. What stands beside it goes for each."""
-    if not isinstance(whole, dict) or is_fhir(whole):
-        return whole if isinstance(whole, list) else [whole]
-    lists = [
-        key
-        for key, value in whole.items()
-        if isinstance(value, list) and value and isinstance(value[0], dict)
-    ]
-    if len(lists) != 1 or find_columns(list(whole), {}).get("text"):
-        return [whole]
-    shared = {key: value for key, value in whole.items() if find_columns([key], {}).keys() & {"patient"}}
-    return [shared | record if isinstance(record, dict) else record for record in whole[lists[0]]]
-
-
-def _read_archive(source: Source, options: ReadOptions, resources: Resources) -> Iterator[Item]:
-    """Members are read where they are. Nothing is unpacked, so no name can lead anywhere."""
+def _read_archive(
+    source: Source, options: ReadOptions, resources: Resources, outer: Source | None
+) -> Iterator[Item]:
     with ExitStack() as stack:
         try:
-            archive = stack.enter_context(open_archive(source.seekable(), source.size))
-            members = _members(source, archive)
-        except (NotImplementedError, *_FAULTS) as error:
+            members = stack.enter_context(members_of(source, outer))
+        except FAULTS as error:
             yield Opened(source=str(source), content=_content(source, []))
             yield _problem(source, error)
             return
-        resources.include(members)
-        yield from _read_all(members, options, resources)
-
-
-def _members(source: Source, archive: ZipFile) -> list[Source]:
-    def opened(member: ZipInfo) -> IO[bytes]:
-        try:
-            return archive.open(member)
-        except RuntimeError:
-            raise UnreadableError(
-                "it has a password, or an unusual compression; unpack the archive"
-            ) from None
-
-    members = []
-    for member in sorted(archive.infolist(), key=lambda member: member.filename):
-        path = Path(*(part for part in re.split(r"[/\\:]", member.filename) if part.strip(". ")))
-        if path.name and not member.is_dir() and not is_hidden(path):
-            members.append(Source(source.path / path, partial(opened, member), member.compress_size))
-    if not members:
-        raise UnreadableError("it is empty")
-    return members
+        yield from _read_all(members, options, resources, source)
 
 
 def _content(source: Source, outside: list[str]) -> str:
     try:
         with source.open_member() if source.open_member else source.path.open("rb") as file:
             content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    except _FAULTS:
+    except FAULTS:
         return ""
     return digest(content, *outside)
