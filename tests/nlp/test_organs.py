@@ -19,5 +19,7 @@ def summary(finding):
 @pytest.mark.parametrize(("case", "expected"), CASES)
 def test_sentence(case, expected):
     exam, _, text = case.rpartition("::")
-    reading = read_report(report(text).model_copy(update={"exam": exam or "CT chest, abdomen and pelvis"}))
+    reading = read_report(
+        report(text.replace("\\n", "\n")).model_copy(update={"exam": exam or "CT chest, abdomen and pelvis"})
+    )
     assert ("; ".join(summary(f) for f in reading.findings if not f.needs_row) or "none") == expected

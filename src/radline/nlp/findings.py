@@ -109,7 +109,7 @@ def to_denial(report: Report, clause: Clause) -> Finding:
         evidence=(Span(start=clause.start, end=clause.end),),
         type=concept,
         concepts=(concept,),
-        organ="lung" if clause.organ == UNSURE else clause.organ,
+        organ=clause.organ,
         place=_place_elsewhere(clause) if is_elsewhere(clause) else read_place(clause.tags),
     )
 
@@ -151,6 +151,7 @@ def _place_elsewhere(clause: Clause) -> Place:
     tags = clause.tags.up_to(clause.tags.past(clause.head).first("landmark", "emphasis"))
     if clause.organ == "device":
         tags = tags.up_to(tags.past(clause.heads[-1]).first("verb", "conjunction", "organ", "chest"))
+        tags = tags.without(tags.past(clause.head).of("side", "both"))  # "tube and line both removed"
     sides = {t.value for t in tags.of("side") or clause.borrowed.of("side")}
     if clause.is_one and len(sides - {"both"}) == 1:
         sides -= {"both"}  # "bilateral masses, 9 cm on the right"

@@ -15,7 +15,8 @@ _THEN = re.compile(
     re.IGNORECASE,
 )
 _BARE_PREVIOUS = re.compile(
-    r"[\s,(]{0,3}(?:previously|prev|was|prior|(?:up\s|down\s)?from)\s(\d{1,3}(?:\.\d)?)(?:\s?x\s?[\d.]{1,4})?\s?(?:[).,;]|$)(?!\d)",
+    r"[\s,(]{0,3}(?:previously|prev|was|prior|formerly|versus|vs|against|(?:up\s|down\s)?from)\s"
+    r"(\d{1,3}(?:\.\d)?)(?:\s?x\s?[\d.]{1,4})?\s?(?:[).,;]|$)(?!\d)",
     re.IGNORECASE,
 )
 _REACH = 48

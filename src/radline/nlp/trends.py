@@ -36,11 +36,12 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
     change = read_change(tags, measurement)
     if family(clause.head.value) not in ("device", "operation"):
         return change
-    handled = tag(text, clause.start, clause.end, vocabulary("handling")).of("trend")
+    end = max(clause.end, clause.quoted_to or 0)
+    handled = tag(text, clause.start, end, vocabulary("handling")).of("trend")
     stated = [
         t
         for t in handled
-        if not _is_moved_by(t, text) and denial_of(text, (t.start, t.end), clause.start, clause.end) is None
+        if not _is_moved_by(t, text) and denial_of(text, (t.start, t.end), clause.start, end) is None
     ]
     if clause.organ == "device" and any(t.value == "resolved" for t in stated):
         return "resolved"

@@ -31,6 +31,8 @@ def test_a_later_denial_is_tied_to_its_row(first, later):
         ("5 mm RUL nodule.", "No other nodules."),
         ("5 mm RUL nodule.", "No nodule larger than 6 mm."),
         ("5 mm RUL nodule.", "No lung mass."),
+        ("5 mm RUL nodule.", "The liver is fatty without focal lesion."),
+        ("5 mm RUL nodule.", "No focal lesion."),
         ("Small left effusion.", "No large effusion."),
         ("Small left effusion.", "No right effusion."),
         ("Small left effusion.", "No pericardial effusion."),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from radline.nlp.syntax.negation import denied, settle_negated_trends
 from radline.nlp.text.sentences import MAX_SENTENCE
-from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.text.tags import WHERE, Tag, Tags, tag
 from radline.nlp.words.lexicon import is_a, vocabulary
 from radline.nlp.words.schema import Kind
 
@@ -14,6 +14,8 @@ _KEY = re.compile(r"(?:^[\s*•-]{0,12}|[;,.|:]\s{1,4}|\s{2})([A-Za-z][A-Za-z /(
 _LEAD = re.compile(r"(?:\s{0,8}(?:nodule|lesion|mass|finding) ?#?\d{1,2})?", re.IGNORECASE)
 _CELL = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*+")
 _BARRED_CELL = re.compile(r"[^\s|](?:[^|]*[^\s|])?")
+_SLASHED_CELL = re.compile(r"[^\s/](?:(?! / ).)*")
+_UNIT = re.compile(r"\b[cm]m\b", re.IGNORECASE)
 _BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
 _CUES_OF_ROLES: dict[str, Kind] = {"previous": "time", "solid": "part", "mean": "part"}
 """The kind of tag that a sentence would have where a form has a key."""
@@ -33,11 +35,14 @@ class Record:
     start: int
     end: int
     fields: list[Field]
+    unit: str = "mm"
+    """Of a size that has none, where its key gives none either."""
 
 
 def find_records(text: str) -> Iterator[Record]:
     form: Record | None = None
     header: list[str] = []
+    above, unit = "", "mm"
     lines = list(re.finditer(r"^[^\n]*", text, re.MULTILINE))
     for line, below in zip(lines, [*lines[1:], None], strict=True):
         is_short = len(line[0]) < _LONGEST_LINE
@@ -50,29 +55,25 @@ def find_records(text: str) -> Iterator[Record]:
             form = form or Record(line.end() - len(line[0].lstrip(" \t*•-")), 0, [])
             form.fields += fields
             form.end = line.start() + len(line[0].rstrip(" \t."))
-        elif (
-            len(
-                cells := list((_BARRED_CELL if "|" in line[0] else _CELL).finditer(text, *line.span()))
-                if is_short
-                else []
-            )
-            >= _MIN_COLUMNS
-        ):
-            if not tag(text, *line.span()).among("side", "level", "zone", "organ", "size", "finding"):
-                header = [cell[0] for cell in cells] if re.search(r"\w", line[0]) else header
-            elif not any(cell[0].endswith(".") for cell in cells[:-1]):
-                keys = (
-                    header
-                    if len(header) == len(cells)
-                    else ["cm" if "cm" in "".join(header) else ""] * len(cells)
-                )
-                yield Record(
-                    cells[0].start(),
-                    cells[-1].end(),
-                    [Field(k, *c.span()) for k, c in zip(keys, cells, strict=True)],
-                )
+        elif is_short and len(cells := _cells(text, line)) >= _MIN_COLUMNS:
+            is_measured = len(header) == len(cells) and any(_BARE_SIZE.fullmatch(c[0]) for c in cells[1:])
+            if not (is_measured or tag(text, *line.span()).among(*WHERE, "organ", "size", "finding")):
+                if re.search(r"\w", line[0]):
+                    header = [cell[0] for cell in cells]
+                    unit = (_UNIT.findall(f"{above} {line[0]}") or ["mm"])[-1].lower()
+            elif not any(cell[0].endswith(".") for cell in cells[:-1]) and (header or " / " not in line[0]):
+                keys = header if len(header) == len(cells) else [""] * len(cells)
+                row = [Field(key, *cell.span()) for key, cell in zip(keys, cells, strict=True)]
+                yield Record(cells[0].start(), cells[-1].end(), row, unit)
+        above = line[0][-_LONGEST_LINE:]
     if form:
         yield form
+
+
+def _cells(text: str, line: re.Match[str]) -> list[re.Match[str]]:
+    is_slashed = line[0].count(" / ") >= _MIN_COLUMNS - 1
+    cell = _BARRED_CELL if "|" in line[0] else _SLASHED_CELL if is_slashed else _CELL
+    return list(cell.finditer(text, *line.span()))
 
 
 def _opens_form(line: re.Match[str], below: re.Match[str] | None) -> bool:
@@ -117,7 +118,7 @@ def record_tags(text: str, record: Record) -> Tags:
     keyed = [(field, _roles(field.key)) for field in record.fields]
     tags, sized = Tags(), []
     for field, roles in keyed:
-        found = settle_negated_trends(_field_tags(text, field, roles))
+        found = settle_negated_trends(_field_tags(text, field, roles, record.unit))
         found = found.without(denied(found))
         if "minor" in roles or text.startswith(("Min ", "Short "), field.start):
             continue
@@ -136,12 +137,13 @@ def record_tags(text: str, record: Record) -> Tags:
     return tags
 
 
-def _field_tags(text: str, field: Field, roles: set[str]) -> Tags:
+def _field_tags(text: str, field: Field, roles: set[str], unit: str) -> Tags:
     value = text[field.start : field.end].strip(" \t.;,")
     if "image" in roles and value.isdecimal():
         return Tags([Tag("image", value, value, field.start, field.end, 0, 0)])
-    if roles & {"size", "previous", "now", "solid"} and _BARE_SIZE.fullmatch(value):
-        size = f"{value} {'cm' if 'cm' in field.key.lower() else 'mm'}"
+    stated = _UNIT.search(field.key)
+    if (stated or roles & {"size", "previous", "now", "solid"}) and _BARE_SIZE.fullmatch(value):
+        size = f"{value} {stated[0].lower() if stated else unit}"
         return Tags([Tag("size", size, size, field.start, field.end, 0, 0)])
     if is_a(field.key.lower(), "change-key") and is_a(value.lower(), "bare-denial"):
         return Tags([Tag("trend", "stable", value, field.start, field.end, 0, 0)])

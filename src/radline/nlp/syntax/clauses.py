@@ -52,6 +52,10 @@ class Clause:
         """The writer left its noun out."""
         return not self.head.text
 
+    def aside(self, *kinds: Kind) -> Tag | None:
+        """The first such cue after the head. "Up to" is none, since it mostly gives a size."""
+        return next((t for t in self.tags.past(self.head) if t.kind in kinds and t.text != "up to"), None)
+
     def is_joined_by(self, *values: str) -> bool:
         return self.conjunction is not None and self.conjunction.value in values
 

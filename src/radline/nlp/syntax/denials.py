@@ -1,7 +1,7 @@
 """Reads what a sentence says is not there."""
 
 from radline.nlp.layout.sections import Passage
-from radline.nlp.organs import organ_of, settled
+from radline.nlp.organs import UNSURE, named_organ, organ_of, settled
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement, read_mentions
 from radline.nlp.text.tags import Tag, Tags, unspoken
@@ -10,20 +10,27 @@ from radline.nlp.words.kinship import family
 
 
 def absent_clauses(
-    text: str, denials: dict[Tag, Tag], passage: Passage, around: list[str | None]
+    text: str, statement: Statement, passage: Passage, around: list[str | None]
 ) -> list[Clause]:
     """What is denied outright. "No new nodule" and "no large effusion" leave a known one standing."""
-    tags, clauses = Tags(denials), []
-    if tags.among("size", "part", "landmark", "hedge", "time") or tags.has("trait", "other", "another"):
+    tags, clauses = Tags(statement.denials), []
+    if (
+        not tags.has("finding")
+        or tags.among("size", "part", "landmark", "hedge", "time")
+        or tags.has("trait", "other", "another")
+    ):
         return []
     qualifier = next(
         (t for t in tags if t.kind in ("trend", "degree", "density", "trait") or t.is_a("narrows-a-denial")),
         None,
     )
+    subject = named_organ(statement.tags)
     for head in tags.up_to(qualifier).of("finding"):
         start, end = passage.start, passage.sentence.end
         own = Tags([*passage.label.of("side"), *(t for t in tags if t is head or t.kind != "finding")])
-        organ = settled(organ_of(head, own, [None, *around]), head)
+        organ = settled(organ_of(head, own, [subject, *around]), head)
+        if organ == UNSURE:
+            continue
         clauses.append(
             Clause(
                 Tags([head]),

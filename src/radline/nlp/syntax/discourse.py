@@ -92,7 +92,7 @@ class Discourse:
         found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
         self._keep(found, passage)
         self.clauses += denied_clauses(statement.denials, passage, around)
-        self.absent += absent_clauses(self.text, statement.denials, passage, around)
+        self.absent += absent_clauses(self.text, statement, passage, around)
         if not found and tags.among("organ", "chest"):
             self._organ = named_organ(tags)
 

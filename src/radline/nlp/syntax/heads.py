@@ -36,7 +36,11 @@ def with_heads(text: str, start: int, end: int, tags: Tags, around: list[str | N
     is_elsewhere = next(filter(None, around), "lung") not in (*CHEST, *NEIGHBOURS) and not tags.has("chest")
     if not signs:
         return tags
-    edges = [start, *(t.start for t in tags.of("conjunction") if not t.is_a("colon")), end]
+    edges = [
+        start,
+        *(t.start for t in tags if (t.kind == "conjunction" and not t.is_a("colon")) or t.text == "without"),
+        end,
+    ]
     has_organ = any(t.value not in NEIGHBOURS for t in tags.of("organ")) and not tags.has("chest")
     for left, right in pairwise(edges):
         for sign in sorted(signs.within(left, right), key=_is_weak):
@@ -79,7 +83,7 @@ def _stands_alone(sign: Tag, chunk: Tags, tags: Tags, names_an_organ: bool) -> b
         return False  # "normal in size and enhancement"
     if tags.after(sign, 0).of("organ").has_a("organ-adjective") and tags.past(sign).has("organ", "node"):
         return False
-    if later := tags.past(sign).first("finding"):
+    if (later := tags.past(sign).first("finding", "negation")) and later.kind == "finding":
         is_apart = tags.within(sign.end, later.start).has("conjunction", "and", "stop")
         if not (is_apart or tags.within(sign.end, later.end + 12).has("organ")):
             return False  # "bulky, with a nodule"

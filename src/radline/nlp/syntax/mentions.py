@@ -124,9 +124,10 @@ def read_mentions(
 def _quote_lists_whole(clauses: list[Clause]) -> None:
     """In "ETT, OG and PICC unchanged", the last words are said of each."""
     for clause, following in reversed(list(pairwise(clauses))):
-        is_bare = all(t.kind in ("finding", "organ", "side", "article") for t in clause.tags)
+        is_bare = all(t.kind in ("finding", "organ", "side", "article", "conjunction") for t in clause.tags)
         if is_bare and clause.organ == following.organ == "device" and following.is_joined_by("and", "comma"):
             clause.quoted_to = following.quoted_to or following.end
+            clause.tags = Tags([*clause.tags, *following.tags.past(following.head).of("trend")])
 
 
 def is_stated(clause: Clause, around: list[str | None]) -> bool:
@@ -169,11 +170,15 @@ def _could_be_placed_later(clause: Clause) -> bool:
 
 def find_organ(clause: Clause, around: list[str | None]) -> str:
     """What a finding is taken to be says little of where it is: "edema from heart failure"."""
-    explanation = clause.tags.past(clause.head).first("same") or next(iter(clause.diagnoses), None)
+    explanation = clause.aside("same") or next(iter(clause.diagnoses), None)
     own = Tags([*clause.tags.up_to(explanation), *clause.borrowed])
     seen = [clause.head, *clause.heads.up_to(explanation)]
     organs = [organ_of(head, own, around) for head in seen]
-    if explanation and organs[0] not in (*CHEST, UNSURE) and named_organ(own) in (None, *REGIONS):
+    if (
+        explanation
+        and organs[0] not in (*CHEST, UNSURE)
+        and named_organ(own, clause.head) in (None, *REGIONS)
+    ):
         # In "lesions (cysts?) in both kidneys" a late organ is still better than the sentence before.
         later = named_organ(clause.tags.past(explanation).of("organ"))
         organs = [organ_of(head, own, [later or around[0], *around[1:]]) for head in seen]

@@ -81,7 +81,7 @@ def find_structures(text: str, clause: Clause) -> Tags:
     tags = structure_tags(clause.organ, text, clause.start, clause.end) if text else Tags()
     if clause.organ == "device":  # the rest says where it ends
         return Tags(t for t in tags if t.start < clause.heads[-1].end)
-    cue = clause.tags.past(clause.head).first("landmark", "same")
+    cue = clause.aside("landmark", "same")
     own = Tags(t for t in tags.up_to(cue) if not any(m.start <= t.start < m.end for m in clause.landmarks))
     return own or tags
 
@@ -113,7 +113,7 @@ def split_places(text: str, clause: Clause) -> list[Clause]:
 
 
 def _members(text: str, clause: Clause, sizes: Tags) -> list[Clause]:
-    explanation = clause.tags.past(clause.head).first("same", "landmark")
+    explanation = clause.aside("landmark", "same")
     breaks = outside_brackets(clause.tags.up_to(None if sizes[1:] else explanation)).of(
         "conjunction", "and", "comma", "stop"
     )
