@@ -7,6 +7,7 @@ import sys
 import zipfile
 from contextlib import closing
 from pathlib import Path
+from threading import Timer
 
 import pytest
 from support import restore_release, stored_reports, write_csv
@@ -179,3 +180,12 @@ def test_a_new_chest_report_brings_a_models_timeline_the_other_organs_of_its_old
     later = ["P1", "C", "2024-01-01", "CT CHEST", "The lungs are clear."]
     assert radline("timeline", write_csv("in.csv", [later])).status == 1
     assert (load_timeline("P1").organs, organs()) == (None, ["liver", "lung"])
+
+
+def test_a_new_store_waits_for_another_run_that_is_making_it():
+    with closing(sqlite3.connect(STORE, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        (release := Timer(0.2, other.rollback)).start()
+        with open_store(STORE):
+            release.join()
+    assert execute("PRAGMA journal_mode") == [("wal",)]

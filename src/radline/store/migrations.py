@@ -2,12 +2,14 @@
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from radline.domain.errors import StoreError
 from radline.store.identity import plain_number
 
+_TRIES = 20
 _APPLICATION_ID = int.from_bytes(b"RadL")
 
 
@@ -158,7 +160,7 @@ def migrate(connection: sqlite3.Connection, path: Path | None, rebuild: Callable
     """
     if not missing_steps(connection, path):
         return
-    connection.execute("PRAGMA journal_mode = WAL")
+    _start_log(connection)
     connection.create_function("plain_number", 1, plain_number)
     with connection:
         connection.execute("BEGIN IMMEDIATE")
@@ -170,6 +172,17 @@ def migrate(connection: sqlite3.Connection, path: Path | None, rebuild: Callable
         connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
         if any(step.rebuilds for step in steps):
             rebuild()
+
+
+def _start_log(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait for another writer before this pragma, as it does before a transaction."""
+    for _ in range(_TRIES):
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        connection.execute("BEGIN IMMEDIATE")
+        connection.rollback()
+    connection.execute("PRAGMA journal_mode = WAL")
 
 
 def missing_steps(connection: sqlite3.Connection, path: Path | None) -> list[Migration]:
