@@ -1,5 +1,7 @@
+from pathlib import Path
+
 import pytest
-from pydicom import uid
+from pydicom import dcmread, uid
 from support import timeline
 from support.feeds import NODULE, code_item, dataset, item, number_item, outcomes, read, sr, text_item
 
@@ -113,3 +115,31 @@ def test_the_patient_and_the_time_of_verification():
         name="Vale, Ina", birth_date="1950-02-03", sex="female", phone="555 0100"
     )
     assert (document.clinician, document.issued) == ("Reed, Al", "2024-03-02T08:00:00")
+
+
+@pytest.mark.parametrize(
+    ("observers", "flag", "outcome"),
+    [
+        (["Device"], "UNVERIFIED", "set aside"),
+        (["Device"], "VERIFIED", "addendum"),
+        (["Device", "Person"], "UNVERIFIED", "addendum"),
+    ],
+)
+def test_measurements_that_no_person_stands_behind_are_set_aside(observers, flag, outcome):
+    context = [code_item("Observer Type", one, relationship="HAS OBS CONTEXT") for one in observers]
+    measured = sr(
+        *context, CONTENT["measurement group"], title="Imaging Measurement Report", VerificationFlag=flag
+    )
+    assert outcomes(measured) == [outcome]
+
+
+@pytest.mark.parametrize("is_undefined_length", [False, True])
+def test_a_file_cut_anywhere_is_skipped(is_undefined_length):
+    path = Path(sr(findings(text_item(NODULE)), text_item("Repeat the CT in a year.")))
+    data = dcmread(path)
+    data["ContentSequence"].is_undefined_length = is_undefined_length
+    data.save_as(path)
+    whole = path.read_bytes()
+    for end in range(whole.index(b"CT CHEST") - 150, len(whole), 3):
+        path.write_bytes(whole[:end])
+        assert outcomes(path) == ["skipped"], end

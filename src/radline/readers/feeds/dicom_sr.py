@@ -14,6 +14,7 @@ from radline.readers.files import Source, UnreadableError
 from radline.readers.items import Entry, Item, usable_id
 
 _STORAGE = "1.2.840.10008.5.1.4.1.1."
+_UNDEFINED_LENGTH = 0xFFFFFFFF
 _NO_REPORTS = {
     "88.59": "a DICOM key-image note, not a report",
     **dict.fromkeys(("88.67", "88.68", "88.73", "88.76"), "a DICOM dose record, not a report"),
@@ -34,6 +35,7 @@ def read_dicom(source: Source) -> Iterator[Item]:
     try:
         with warnings.catch_warnings(action="ignore"):  # they quote the values that they doubt
             data = dcmread(io.BytesIO(source.read()), stop_before_pixels=True)
+            is_cut_short = _is_cut_short(data)
             _describe_patient(entry, data)
             if not (why_not := _why_no_report(data)):
                 _describe_report(entry, data)
@@ -42,6 +44,9 @@ def read_dicom(source: Source) -> Iterator[Item]:
         raise
     except Exception:  # pydicom parses lazily, so damage can surface anywhere
         raise UnreadableError("the DICOM file is damaged") from None
+    if is_cut_short and not why_not:
+        yield unused(entry, "the DICOM file is cut short; copy it again", is_sound=False)
+        return
     if is_measurements and not _MEASURES_A_LESION.search(entry.text):
         why_not = why_not or "a DICOM report of measurements, none of which is a lesion's"
     if why_not:
@@ -55,8 +60,26 @@ def read_dicom(source: Source) -> Iterator[Item]:
     yield Note(source=str(source), text="DICOM report")
 
 
+def _is_cut_short(data: Any) -> bool:
+    """pydicom takes what there is of a value. Its stated length is known only until it is first used."""
+    return any(
+        element.is_raw and len(element.value or b"") < element.length < _UNDEFINED_LENGTH
+        for element in data.elements()
+    )
+
+
+def _is_a_machines(data: Any) -> bool:
+    """TID 1002: a device is its only observer, and nobody has verified it."""
+    context = (item for item in data.get("ContentSequence") or [] if concept(item).lower() == "observer type")
+    observers = {concept(item, "ConceptCodeSequence").lower() for item in context}
+    return observers == {"device"} and _text(data, "VerificationFlag") != "VERIFIED"
+
+
 def _why_no_report(data: Any) -> str:
-    sop_class = _text(data, "SOPClassUID").removeprefix(_STORAGE)
+    stated = _text(data.file_meta, "MediaStorageSOPClassUID") or _text(data, "SOPClassUID")
+    sop_class = stated.removeprefix(_STORAGE)
+    if _MEASUREMENTS_TITLE.search(concept(data)) and _is_a_machines(data):
+        return _NO_REPORTS["88.65"]
     if data.get("Modality") == "KO":
         return _NO_REPORTS["88.59"]
     if _DOSE_TITLE.search(
