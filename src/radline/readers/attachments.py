@@ -8,6 +8,7 @@ from typing import Any
 
 from radline.domain.limits import MAX_PDF_PAGES
 from radline.readers.files import OLD_OFFICE, UnreadableError, decode, open_archive, read_whole
+from radline.readers.pages import join_pages
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the file's contents
 
@@ -97,9 +98,10 @@ def pdf_text(data: bytes) -> str:
         raise UnreadableError(f"the PDF has more than {MAX_PDF_PAGES} pages")
     if not any(text.strip() for text, is_scan in texts if not is_scan):
         raise UnreadableError("the PDF has no text; a scan needs OCR first")
-    return "\n".join(
+    marked = (
         f"{text}\n[Page {n}{_UNREAD_PAGE}" if is_scan else text for n, (text, is_scan) in enumerate(texts, 1)
     )
+    return join_pages(marked, "\n")
 
 
 def _page_text(page: Any) -> tuple[str, bool]:

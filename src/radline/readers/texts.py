@@ -13,6 +13,7 @@ from radline.readers.cleaning import as_written
 from radline.readers.dates import parse_date
 from radline.readers.files import Source, UnreadableError, decode
 from radline.readers.items import usable_id
+from radline.readers.pages import join_pages
 
 _PLAIN = (".txt", ".text", ".md")
 MARKUP_SUFFIXES = (".html", ".htm", ".xhtml")
@@ -59,14 +60,18 @@ def reports_in(source: Source) -> list[Written]:
         raise UnreadableError("it is empty")
     starts = _starts(lines)
     if len(starts) == 1:
-        return [Written(text := "\n".join(lines), None, _number(text))]
-    texts = ["\n".join(lines[start:end]).strip() for start, end in pairwise([*starts, len(lines)])]
+        return [Written(text := _joined(lines), None, _number(text))]
+    texts = [_joined(lines[start:end]).strip() for start, end in pairwise([*starts, len(lines)])]
     # One patient's printout gives the number once, at its head.
     is_one_patients = not any(_number(text) or patient_name(text) for text in texts[1:])
     return [
         Written(text, start + 1, _number(texts[0] if is_one_patients else text))
         for start, text in zip(starts, texts, strict=True)
     ]
+
+
+def _joined(lines: list[str]) -> str:
+    return join_pages("\n".join(lines).split("\f"), "\f")
 
 
 def _number(text: str) -> str:

@@ -12,6 +12,8 @@ _NUMBER = r"[\w-]{0,20}\d[\w-]{0,20}"
 _NO = r"(?:number|num|no\.?|id|#)"
 _OPENS_A_FIELD = r"(?:^|\t|  |\|)[ *]{0,8}"
 _ANYWHERE = r"(?<![^\W_])"
+_GAP = r"(?:[ *]{0,4}|[\s*|]{1,40}(?=:))"
+"""A form lines its colons up, with spaces or in cells of their own."""
 _NOT_OF_ANOTHER_EXAM = "".join(
     f"(?<!{word} )" for word in ("prior", "previous", "comparison", "last", "next")
 )
@@ -33,7 +35,7 @@ _PHONE = r"[+(]{0,2}\d[\d ().-]{5,18}\d"
 
 def _labelled(labels: str, value: str, start: str = _OPENS_A_FIELD, mark: str = "[:#]") -> re.Pattern[str]:
     return re.compile(
-        rf"{start}(?:{labels})[ *]{{0,4}}{mark}[\s*|]{{0,40}}({value})", re.IGNORECASE | re.MULTILINE
+        rf"{start}(?:{labels}){_GAP}{mark}[\s*|]{{0,40}}({value})", re.IGNORECASE | re.MULTILINE
     )
 
 
