@@ -97,3 +97,28 @@ def test_an_addendum_withdraws_only_its_own_organs_advice():
 )
 def test_advice_of_a_chest_scan_concerns_the_lung_service(text, is_kept):
     assert [is_for(a, {"lung"}) for a in advice("CT CHEST", text)] == [is_kept]
+
+
+ORIGINAL = "FINDINGS: 8 mm lingular nodule.\nIMPRESSION: Recommend chest CT in 6 months."
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "MRN: 1\n======== ADDENDUM 1 ========\n{added}\n======== Original Report ========\n{original}",
+        "Addendum:\n{added}\n\n{original}",
+        "Addendum Begins\nIMPRESSION: {added}\nAddendum Ends\n{original}",
+        "ADDENDUM: {added}\nORIGINAL REPORT: 8 mm lingular nodule. Recommend chest CT in 6 months.",
+        "{original}\n******** ADDENDUM #2 ********\n{added}",
+    ],
+)
+@pytest.mark.parametrize(
+    ("added", "months"),
+    [
+        ("Old films show no growth. The chest CT is no longer required.", []),
+        ("Recommend chest CT in 3 months instead.", [3]),
+        ("The referrer was told by phone.", [6]),
+    ],
+)
+def test_an_addendum_wins_wherever_it_is_printed(layout, added, months):
+    assert [a.months for a in advice("CT CHEST", layout.format(added=added, original=ORIGINAL))] == months

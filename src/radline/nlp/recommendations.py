@@ -8,6 +8,7 @@ from functools import cached_property
 from radline.domain.findings import AdviceKind, Finding, Recommendation
 from radline.domain.reports import Report, Span
 from radline.nlp.aims import Aims, organs_of_test
+from radline.nlp.layout.addenda import with_addenda_last
 from radline.nlp.layout.guidelines import sets_guideline_aside
 from radline.nlp.layout.sections import Passage
 from radline.nlp.subjects import Subjects
@@ -42,21 +43,17 @@ def read_recommendations(
     """An addendum wins: it may take an organ's imaging advice back, or give other advice in its place."""
     found: list[Recommendation] = []
     subjects = Subjects(report.exam, report.text, passages, findings)
-    for passage in passages:
+    added: list[Recommendation] = []
+    for passage in with_addenda_last(report.text, passages):
         if passage.section in ("context", "footer"):
             continue
         advice = _Advice(report, passage, subjects)
         is_advice = advice.words.among(*_KINDS, "advice", "specialty") and advice.gives_advice()
         given = list(advice.recommendations(_KINDS)) if is_advice else []
         if passage.section == "addendum" and (organs := advice.overruled(given)):
-            start = next(p.start for p in passages if p.section == "addendum")
-            found = [
-                old
-                for old in found
-                if old.kind != "imaging" or old.organ not in organs or old.evidence[0].start >= start
-            ]
-        found += given
-    return found
+            found = [old for old in found if old.kind != "imaging" or old.organ not in organs]
+        (added if added or passage.section == "addendum" else found).extend(given)
+    return found + added
 
 
 def read_claimed_advice(
