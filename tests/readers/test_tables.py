@@ -153,3 +153,22 @@ def test_only_a_scan_of_the_chest_completes_chest_advice(radline, exam, text, is
     first = ["P", "1", "2023-03-14", "CT", "CT CHEST\n5 mm RUL nodule. Recommend chest CT in 3 months."]
     radline("timeline", write_csv("in.csv", [first, ["P", "2", "2023-06-14", exam, text]]))
     assert ('"overdue"' in radline("worklist", "--json").out) == is_overdue
+
+
+@pytest.mark.parametrize(
+    ("header", "statuses"),
+    [
+        ("Status", ["No-Show", "Cancelled"]),
+        ("Status", ["Scheduled", "Ordered"]),
+        ("Exam Status", ["Cancelled"]),
+    ],
+)
+def test_an_exam_that_did_not_take_place_is_no_report(radline, header, statuses):
+    unseen = [
+        ["007", f"B{n}", "2022-05-06", "CT CHEST", "Desk to ring the insurer.", s]
+        for n, s in enumerate(statuses)
+    ]
+    local = ["Final", "Final"] if header == "Status" else ["With consultant", "Sent to GP"]
+    rows = [[*row, status] for row, status in zip(ROWS, local, strict=True)]
+    assert radline("timeline", write_csv("in.csv", rows + unseen, [*HEADER, header])).status == 0
+    assert stored_reports("007") == ROWS

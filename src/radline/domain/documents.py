@@ -53,6 +53,8 @@ class Document(Report):
     """False when `report_id` was made from its text or its file's name, and so proves nothing."""
     amends: tuple[str, ...] = ()
     """The ids of documents that it replaces or, if it is an addendum, adds to."""
+    resource: str = ""
+    """Its FHIR type and id, which may be all that a later cancellation gives."""
     lines: tuple[int, ...] = Field((), exclude=True)
     """Where it is in its file. A report that is spread over rows has several."""
 

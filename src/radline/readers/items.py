@@ -60,7 +60,12 @@ _UNREGISTERED = re.compile(
     re.IGNORECASE,
 )
 """What a desk types as the id of anyone who has none."""
-_MISSED = re.compile(r"no.?show|dna$|did not attend|not (?:done|performed)|missed", re.IGNORECASE)
+NOT_DONE = re.compile(
+    r"no.?show|dna$|did not attend|not (?:done|performed)|missed|(?:re.?)?(?:schedul|book)ed"
+    r"|ordered|requested|discontinued|aborted|abandoned",
+    re.IGNORECASE,
+)
+"""The status of an exam that was missed, or is yet to come."""
 _GARBLED_SIZE = re.compile(r"\d ?(?:Â\s|Ã—)")
 """A no-break space or a multiplication sign that was encoded twice, which would hide a size."""
 _ROUNDED = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d{1,3}", re.IGNORECASE)
@@ -127,6 +132,7 @@ class Entry:
     clinician: str = ""
     carried: dict[str, str] = field(default_factory=dict)
     amends: tuple[str, ...] = ()
+    resource: str = ""
     more_lines: tuple[int, ...] = ()
     why_no_patient: str = "no patient"
     expects_a_number: bool = False
@@ -151,7 +157,7 @@ class Entry:
         kind, why_not = triage(exam, self.category, text if is_telling else "")
         if kind is None:
             return self._problem(why_not).model_copy(update={"kind": "set aside"})
-        if status in ("preliminary", "final") and was_not_done(text, bool(_MISSED.match(self.status))):
+        if status in ("preliminary", "final") and was_not_done(text, bool(NOT_DONE.match(self.status))):
             return self._problem("the exam was not done").model_copy(update={"kind": "set aside"})
         is_cancelled = status == "cancelled"
         person = Person(
@@ -188,6 +194,7 @@ class Entry:
             carried=self.carried,
             has_own_id=bool(own_id),
             amends=self.amends,
+            resource=self.resource,
             lines=(self.line, *self.more_lines) if self.line else (),
         )
 

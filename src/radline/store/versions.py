@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import NamedTuple
 
-from radline.domain.documents import UNDATED, Details
+from radline.domain.documents import UNDATED, Details, Document
 from radline.domain.ledger import Fate, Version
 from radline.domain.reports import Report
 from radline.nlp.layout.sections import with_section
@@ -162,7 +162,7 @@ class _Exams:
         """The most telling first."""
         document = stored.document
         day = document.date
-        return [(day, stored.words), (day, document.report_id), document.report_id, *document.amends, day]
+        return [(day, stored.words), (day, document.report_id), *_ids(document), *document.amends, day]
 
     def _candidates(self, stored: Stored) -> Iterable[Stored]:
         latest = (reversed(self._index.get(key, ())[-_MOST_COMPARED:]) for key in self._keys(stored))
@@ -171,13 +171,15 @@ class _Exams:
     def _amended(self, stored: Stored) -> list[Stored]:
         """What an addendum or a withdrawal is about, the likeliest first."""
         document, candidates = stored.document, self._candidates(stored)
-        ids = (document.report_id, *document.amends)
+        ids = {*_ids(document), *document.amends}
         named = [
             one
             for one in candidates
             if document.report_id in one.document.amends
-            or (one.document.report_id in ids and can_amend(document, one.document))
+            or (ids.intersection(_ids(one.document)) and can_amend(document, one.document))
         ]
+        if document.resource:  # an accession may be shared, but a resource is one report
+            named = [one for one in named if one.document.resource == document.resource] or named
         if document.date == UNDATED and len({self._exam_of[one] for one in named}) > 1:
             return []  # it could be any of the exams that share this id
         if named or document.status != "addendum":
@@ -188,6 +190,10 @@ class _Exams:
         then = [one for one in self._index.get(document.date, ()) if one.document.time == document.time]
         then = [one for one in then if one.document.status in RANKS]
         return then if len({self._exam_of[one] for one in then}) == 1 else []
+
+
+def _ids(document: Document) -> tuple[str, ...]:
+    return (document.report_id, document.resource) if document.resource else (document.report_id,)
 
 
 def _give_ids(exams: list[_Exam]) -> None:

@@ -60,7 +60,22 @@ def two_reports(first, second, text=CLEAR):
     return [bundle(diagnostic_report(**first), diagnostic_report(text, JUNE, id="r2", **second))]
 
 
+def withdrawn_by_a_stub(**stub):
+    accession = {"identifier": [{"type": {"coding": [{"code": "ACSN"}]}, "value": "A2"}]}
+    bare = {
+        "resourceType": "DiagnosticReport",
+        "status": "entered-in-error",
+        "subject": {"reference": "Patient/p1"},
+    }
+    return [*two_reports({}, accession), bundle(bare | stub)]
+
+
 CASES = {
+    "FHIR stub with no accession": (lambda: withdrawn_by_a_stub(id="r2"), OVERDUE),
+    "FHIR stub of another type": (
+        lambda: withdrawn_by_a_stub(id="r2", resourceType="DocumentReference"),
+        DONE,
+    ),
     "HL7 authority": (lambda: [hl7(oru(), follow_up(patient=pid("700^^^OAK^MR", "Brook^Tom")))], TWO_PEOPLE),
     "HL7 order of repeats": (
         lambda: [

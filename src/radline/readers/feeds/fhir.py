@@ -111,6 +111,7 @@ def _read_report(entry: Entry, report: Member, bundle: Bundle, deleted: set[str]
         )
         return
     entry.id, entry.clinician = _report_id(resource), ordering_clinician(report, bundle)
+    entry.resource = f"{report.type}/{resource['id']}" if resource.get("id") else ""
     issued = resource.get("issued") or resource.get("date") or ""
     when = _exam_time(resource) or issued
     if is_ambiguous(when):

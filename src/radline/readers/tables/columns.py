@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 
 from radline.readers.dates import parse_date
-from radline.readers.items import is_placeholder
+from radline.readers.items import NOT_DONE, is_placeholder
 
 Columns = dict[str, list[int]]
 """The positions of each role's columns. Only the exam's title, the text and the aliases may have several."""
@@ -106,7 +106,7 @@ _SAYS_REPORT = re.compile(r"report|rpt|result|notetype")
 _REPORT_STATUS = re.compile(
     r"final|prelim|sign|verif|unverif|complet|approv|authori|report|dictat|transcri|adden|append|amend|correct"
     r"|edited|revised|cancel|entered.in.error|delet|void|retract|withdrawn|supersed|draft|partial|provisional|wet"
-    r"|auth|unauth|modified|in.error",
+    rf"|auth|unauth|modified|in.error|{NOT_DONE.pattern}",
     re.IGNORECASE,
 )
 _SECTION = re.compile(
@@ -217,7 +217,9 @@ def _chosen(
     if role in (*PROSE, "alias"):
         return sorted(places)
     if role == "status":
-        return [at for at in places if says_report_status(header[at]) or _are_statuses(values(at))][:1]
+        return [
+            at for at in places if says_report_status(header[at]) or _are_statuses(header[at], values(at))
+        ][:1]
     if role not in _FITS:
         return places[:1]
     fitting = [at for at in places if 2 * sum(map(_FITS[role], values(at))) > len(values(at))]
@@ -227,9 +229,13 @@ def _chosen(
     return (fitting or [at for at in places if role in REQUIRED or not values(at)])[:1]
 
 
-def _are_statuses(values: set[str]) -> bool:
+def _are_statuses(header: str, values: set[str]) -> bool:
     words = [value for value in values if len(value) > 1]
-    return not values or 2 * sum(bool(_REPORT_STATUS.match(word)) for word in words) > len(words)
+    known = sum(bool(_REPORT_STATUS.match(word)) for word in words)
+    # A site's own words for an exam's steps must not hide its cancellations.
+    return (
+        not values or 2 * known > len(words) or (known > 0 and not plain_header(header).startswith("status"))
+    )
 
 
 _FITS: dict[str, Callable[[str], bool]] = {
