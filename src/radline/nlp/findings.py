@@ -10,7 +10,7 @@ from radline.nlp.organs import UNSURE
 from radline.nlp.places import PLACE_KINDS, on_side, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
-from radline.nlp.trends import read_change, read_change_elsewhere
+from radline.nlp.trends import is_only_planned, read_change, read_change_elsewhere
 from radline.nlp.words.anatomy import innermost, is_paired, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts
@@ -39,7 +39,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     )
     if span.start == span.end or (names == ("aeration",) and change is None):
         return []
-    if is_elsewhere(clause) and _is_called_normal(clause, names):
+    if is_elsewhere(clause) and (_is_called_normal(clause, names) or is_only_planned(report.text, clause)):
         return []
     if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):
         change = "worse"  # "at the site of the former nodule there is now a cavity"
@@ -54,6 +54,8 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     is_allusion = (len(names) == 1 and names[0] in _NEVER_ALONE) or (
         names[0] in _DIAGNOSES and not place.sites and not is_elsewhere(clause)
     )
+    if names == ("effusion",) and clause.organ == "peritoneum" and measurement and measurement.axes_mm[1:]:
+        names = ("collection",)  # free fluid has no shape to measure
     if names[0] == "measurement":
         names, is_allusion = _what_is_measured(clause, place, measurement, change)
     finding = Finding(
@@ -97,7 +99,9 @@ def _is_called_normal(clause: Clause, names: tuple[str, ...]) -> bool:
     ):
         return family(names[0]) != "device"
     after = tags.past(head)
-    return all(map(is_vague, names)) and after.up_to(after.first("conjunction", "size")).has("normal")
+    return all(is_vague(name) or name == "lymph node" for name in names) and after.up_to(
+        after.first("conjunction", "size")
+    ).has("normal")
 
 
 def to_denial(report: Report, clause: Clause) -> Finding:

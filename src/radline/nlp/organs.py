@@ -59,9 +59,9 @@ def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
 
 def can_hold(organ: str, head: Tag | None) -> bool:
     """A cyst that is named beside a vein or a drain is not in it."""
-    if head is None or head.kind != "finding" or (families := takes(organ)) is None:
+    if head is None or head.kind != "finding" or head.value not in concepts():
         return True
-    return head.value not in concepts() or family(concept_elsewhere(head, organ, False)) in families
+    return takes(organ, concept_elsewhere(head, organ, False))
 
 
 def concept_elsewhere(head: Tag, organ: str, is_settled: bool = True) -> str:
@@ -95,10 +95,17 @@ def field_organ(label: Tags) -> str | None:
 @lru_cache(maxsize=1024)
 def region_of(title: str) -> str | None:
     """The organ or region that an exam is of, unless it shows the lungs."""
-    tags = tag(title)
-    if tags.has("chest") or tags.has("unit", "zone") or is_a(title.lower(), "wide-exam"):
+    if shows_lungs(title):
         return None
-    return next((t.value for t in tags.of("organ") if t.value not in NEIGHBOURS), None)
+    if is_a(title.lower(), "head-exam"):
+        return "head"
+    return next((t.value for t in tag(title).of("organ") if t.value not in NEIGHBOURS), None)
+
+
+@lru_cache(maxsize=1024)
+def shows_lungs(title: str) -> bool:
+    tags = tag(title)
+    return tags.has("chest") or tags.has("unit", "zone") or is_a(title.lower(), "wide-exam")
 
 
 def _distance(tag: Tag, head: Tag | None) -> float:
@@ -168,6 +175,9 @@ def _beyond_the_lung(concept: Concept | None, named: str | None, around: list[st
         return concept.organ
     if concept and concept.home:
         can_be = (concept.home, *concept.also_in)
+        around = (
+            around if concept.family == "calculus" else around[1::2]
+        )  # the rest are seldom away from home
         return next((organ for organ in (named, *around) if organ in can_be), concept.home)
     return most_exact(named, around) or ELSEWHERE
 

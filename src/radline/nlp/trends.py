@@ -50,6 +50,12 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
     return change if change == "stable" or (change, clause.organ) == ("resolved", "device") else None
 
 
+def is_only_planned(text: str, clause: Clause) -> bool:
+    """As in "suitable for endovascular repair"."""
+    is_operation = family(clause.head.value) == "operation"
+    return is_operation and tag(text, clause.start, clause.end, vocabulary("handling")).has("hedge")
+
+
 def _is_moved_by(cue: Tag, text: str) -> bool:
     """A tube that is "withdrawn 2 cm" is still in."""
     following = tag(text, cue.end, cue.end + _AFTER_A_CUE).first("size", "conjunction", "organ")

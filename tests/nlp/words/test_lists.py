@@ -15,7 +15,15 @@ VOCABULARIES = [
     vocabulary("questions", package="radline.history.questions"),
 ]
 PHRASES = {" ".join(phrase) for words in VOCABULARIES for phrase in words.meanings}
-OF_RAW_TEXT = {"cross-reference", "attribute-key", "description-key", "change-key", "no-disease", "no-noun"}
+OF_RAW_TEXT = {
+    "cross-reference",
+    "attribute-key",
+    "description-key",
+    "change-key",
+    "no-disease",
+    "no-noun",
+    "head-exam",
+}
 
 
 def test_the_kinds_in_the_lists_are_those_of_the_type():

@@ -92,10 +92,12 @@ def _form_fields(line: re.Match[str], in_form: bool) -> list[Field]:
     if not keys or (len(keys) < _MIN_COLUMNS and not _LEAD.fullmatch(line[0], 0, keys[0].start())):
         return []
     ends = [key.start() for key in keys[1:]] + [len(line[0])]
-    return [
+    fields = [
         Field(key[1], line.start() + key.end(), line.start() + end)
         for key, end in zip(keys, ends, strict=True)
     ]
+    is_titled = not _LEAD.fullmatch(line[0], 0, keys[0].start())  # "Observation 1: segment 5. Size: ..."
+    return [Field("", line.start(), line.start() + keys[0].start()), *fields] if is_titled else fields
 
 
 def _roles(key: str) -> set[str]:

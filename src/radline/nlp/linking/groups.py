@@ -12,7 +12,6 @@ from radline.nlp.words.anatomy import innermost, read_structures, takes
 from radline.nlp.words.kinship import (
     families,
     families_elsewhere,
-    family,
     has_habit,
     is_of_the_lung,
     is_vague,
@@ -44,11 +43,7 @@ def main_family(finding: Finding) -> str:
 def in_organ(finding: Finding, organ: str) -> dict[str, object] | None:
     """What would change if the finding were of this organ; None if it cannot be."""
     kinds = [name for name in finding.concepts if not is_of_the_lung(name) or has_habit("anywhere", [name])]
-    if (
-        not kinds
-        or (organ == "lung" and not is_of_the_lung(kinds[0]))
-        or ((held := takes(organ)) and family(kinds[0]) not in held)
-    ):
+    if not kinds or (organ == "lung" and not is_of_the_lung(kinds[0])) or not takes(organ, kinds[0]):
         return None
     named = tag(finding.text)
     if named.has("organ", "hilum") and organ not in ("lung", "node"):

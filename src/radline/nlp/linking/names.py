@@ -91,7 +91,9 @@ def _name_elsewhere(group: OpenGroup) -> str:
         kind, place = "lymph nodes" if group.is_many else "lymph node", place if structure else ""
     elif structure and group.organ in ("liver",):
         place = f"liver {place}"
-    concept = concepts().get((telling or group.own)[0].concepts[0])
+    concept = concepts().get(
+        next((f for f in group.own if f.type.startswith(kind)), group.own[0]).concepts[0]
+    )
     if place.lower() in kind.lower() or (
         concept
         and not concept.is_of_the_lung
@@ -99,7 +101,7 @@ def _name_elsewhere(group: OpenGroup) -> str:
         and (not structure or (concept.family == "operation" and group.organ != "bone"))
     ):
         place = ""  # "ascites" says where it is
-    return " ".join(filter(None, (side, place, kind)))
+    return " ".join(dict.fromkeys(f"{side or ''} {place} {kind}".split()))
 
 
 def _detailed(group: OpenGroup, name: str) -> str:

@@ -154,7 +154,12 @@ def _subjects(tags: Tags, conjunctions: Tags) -> Tags:
             subjects += chunk.of("finding")
         elif organ:
             is_a_place = chunk.up_to(organ).among("same", "unit", "zone", "verb", "bracket", "chest", "size")
-            subjects += [organ] if organ.value == "device" or not is_a_place else []
+            is_measured = (
+                organ is chunk[-1]
+                and chunk.before(organ, 0).has("size")
+                and not organ.is_a("organ-adjective")
+            )
+            subjects += [organ] if organ.value == "device" or is_measured or not is_a_place else []
         elif subjects and subjects[-1].kind == "finding" and (one := _stand_in(chunk)):
             subjects.append(unspoken("finding", subjects.of("finding")[0].value, one))
     return subjects

@@ -12,6 +12,7 @@ from radline.nlp.organs import (
     named_organ,
     region_of,
     settled,
+    shows_lungs,
 )
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
@@ -27,6 +28,7 @@ from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST
 
 _OPENING_CHARACTERS = 100
+_FAR_FROM_THE_LUNGS = ("brain", "pelvis", "breast")
 
 
 class Discourse:
@@ -34,6 +36,8 @@ class Discourse:
 
     def __init__(self, text: str, exam: str = "") -> None:
         self.text, self._region = text, region_of(exam)
+        self._is_untitled = self._region is None and not shows_lungs(exam)
+        """The exam's title names no part of the body, so its first finding may."""
         self.clauses: list[Clause] = []
         self.absent: list[Clause] = []
         """What is denied outright, which may be a finding of an earlier report."""
@@ -60,6 +64,9 @@ class Discourse:
                 tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
                 tags = with_heads(self.text, sentence.start, sentence.end, tags, around)
             self._read_sentence(passage, tags)
+
+    def _has_chest(self) -> bool:
+        return bool(tag(self.text[: MAX_SENTENCE * 4]).among("chest", "zone"))
 
     def _around(self, passage: Passage) -> list[str | None]:
         return [field_organ(passage.label), self._organ, self._region]
@@ -177,8 +184,13 @@ class Discourse:
             )
             if is_focal and (not clause.is_implied or self._listed is None):
                 self._listed = clause
-            self._topic = clause
+            self._topic = self._topic if clause is not found[0] and _is_a_feature(clause) else clause
         self.clauses += found
+        if self._is_untitled and found:
+            self._is_untitled = False
+            self._region = (
+                found[0].organ if found[0].organ in _FAR_FROM_THE_LUNGS and not self._has_chest() else None
+            )
         if found:
             last = found[-1]
             is_placeless = last.is_organ_guessed and last.organ == "soft-tissue"
@@ -269,4 +281,15 @@ def _is_only_a_title(clause: Clause) -> bool:
         clause.organ not in (*CHEST, UNSURE)
         and len(clause.tags) == 1
         and family(clause.head.value) == "nodule"
+    )
+
+
+def _is_a_feature(clause: Clause) -> bool:
+    """After "an aneurysm with mural thrombus", "it" is the aneurysm."""
+    is_descriptive = has_habit("descriptive", [family(clause.head.value)]) or clause.organ == "device"
+    return (
+        clause.organ not in (*CHEST, UNSURE)
+        and is_descriptive
+        and clause.is_joined_by("with")
+        and not clause.tags.has("size")
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from radline.nlp.text.tags import Tags, tag
+from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import Vocabulary, word_list
 
 SAME_STRUCTURE = 3.0
@@ -36,10 +37,10 @@ def is_paired(organ: str, structures: Iterable[str] = ()) -> bool:
     return any(f"{path}/".startswith(tuple(paired)) for path in [*structures] or [organ])
 
 
-def takes(organ: str) -> list[str] | None:
-    """The only families of finding that it can hold, or None for any."""
-    families: list[str] | None = word_list("organs").get(organ, {}).get("takes")
-    return families
+def takes(organ: str, concept: str) -> bool:
+    """Whether such a finding can be in the organ."""
+    held = word_list("organs").get(organ, {}).get("takes")
+    return held is None or concept in held or (family(concept) in held and family(concept) != "nodule")
 
 
 def upper_limit_mm(organ: str, structures: Sequence[str]) -> float | None:

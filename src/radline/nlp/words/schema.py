@@ -35,7 +35,7 @@ WordClass = Literal[
     "bare-ground-glass", "list-heading", "cross-reference", "attribute-key", "description-key",
     "change-key", "repeat", "another-exam", "advising", "imperative", "grading-scheme",
     "wide-exam", "state", "likeness", "perfect", "disease-ending", "no-disease", "no-noun",
-    "narrows-a-denial", "organ-adjective", "somewhere-else",
+    "narrows-a-denial", "head-exam", "organ-adjective", "somewhere-else",
     "in-every-organ",
 ]  # fmt: skip
 """A key of classes.toml."""
