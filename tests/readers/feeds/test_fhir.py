@@ -249,3 +249,22 @@ def test_a_composition_is_read_by_its_sections():
     sections = [{"title": "Findings", "text": {"div": f"<div>{REPORT}</div>"}}]
     composition = document_reference(resourceType="Composition", content=None, section=sections)
     assert read(bundle(composition))[0].text == f"Findings:\n{REPORT}"
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({}, ["final", "set aside"]),
+        ({"subject": {"reference": "Patient/p2"}}, ["final", "skipped"]),
+        ({"type": {"text": "MRI brain"}}, ["final", "skipped"]),
+        ({"date": "2023-01-05"}, ["final", "final"]),
+    ],
+)
+def test_an_undated_document_in_a_reports_section_is_its_printed_form(fields, expected):
+    entries = [{"reference": "DiagnosticReport/r1"}, {"reference": "DocumentReference/d1"}]
+    composition = {"resourceType": "Composition", "section": [{"entry": entries}]}
+    path = bundle(
+        composition, diagnostic_report("", conclusion="A nodule."), document_reference(context={}, **fields)
+    )
+    assert outcomes(path) == expected
+    assert (ADVICE in read(path)[0].text) == (not fields)

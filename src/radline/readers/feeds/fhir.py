@@ -71,11 +71,17 @@ def read_fhir(source: str, values: Iterable[tuple[int, object]], resources: Reso
 def _read_bundle(bundle: Bundle, line: int) -> Iterator[Item]:
     reports = [member for member in bundle.members if member.type in REPORTS]
     deleted = _deleted(bundle.members[0].resource)
+    printed, copies = _printed_forms(bundle)
     for member in (reports or [m for m in bundle.members if m.type == "Composition"]) + bundle.patients:
         try:
             if member.type == "Patient":
                 yield from mergers(member, line)
+            elif id(member) in copies:
+                describe_patient(entry := Entry(bundle.source, line), member, bundle)
+                yield unused(entry, "it was read as a part of the report in its section", is_sound=True)
             else:
+                if forms := printed.get(id(member)):
+                    member = member._replace(resource=member.resource | {"content": forms})
                 yield from _read_report(Entry(bundle.source, line), member, bundle, deleted)
         except MALFORMED:
             yield Problem(source=bundle.source, line=line, reason="the FHIR resource is malformed")
@@ -88,6 +94,44 @@ def _read_bundle(bundle: Bundle, line: int) -> Iterator[Item]:
     if not all(bundle.others.find(url, bundle.source) for url in pages):
         reason = "the bundle is one page of a search, and the next page is not in the import"
         yield Problem(source=bundle.source, line=line, reason=reason, kind="doubt")
+
+
+def _printed_forms(bundle: Bundle) -> tuple[dict[int, list[Resource]], set[int]]:
+    """A Composition's section may list a report and, with no date or exam of its own, its printed form.
+
+    Returns the contents that each such report gains and the documents that gave them, by `id()`.
+    """
+    forms: dict[int, list[Resource]] = {}
+    copies, here = set(), set(map(id, bundle.members))
+    for composition in (member for member in bundle.members if member.type == "Composition"):
+        for section in listed(composition.resource.get("section")):
+            with suppress(*MALFORMED):  # it is named when its turn comes
+                entries = listed(section.get("entry"))
+                reports, documents = (
+                    [
+                        one
+                        for entry in entries
+                        if id(one := bundle.resolve(entry, kind, composition)) in here and one
+                    ]
+                    for kind in ("DiagnosticReport", "DocumentReference")
+                )
+                for one in documents if len(reports) == 1 else ():
+                    if _is_a_copy(one.resource, reports[0].resource):
+                        forms.setdefault(id(reports[0]), []).extend(listed(one.resource.get("content")))
+                        copies.add(id(one))
+    return forms, copies
+
+
+def _is_a_copy(document: Resource, report: Resource) -> bool:
+    statuses = {_STATUSES.get(str(document.get(name))) for name in ("status", "docStatus")}
+    kind, title = modality(_exam(report)), _exam(document)
+    return (
+        document.get("subject") == report.get("subject")
+        and not (document.get("date") or _exam_time(document) or any(statuses))
+        and kind != "other"
+        and modality(title) in (kind, "other")
+        and (_is_a_report(title) or not _NAMES_A_NOTE.search(title))
+    )
 
 
 def _deleted(bundle: Resource) -> set[str]:
