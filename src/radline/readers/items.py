@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -88,8 +89,18 @@ def usable_id(value: str) -> str:
     )
 
 
+def _without_controls(text: str) -> str:
+    has_any = "\0" in text or "\x1b" in text
+    return _CONTROLS.sub(lambda found: " " * len(found[0]), text) if has_any else text
+
+
 def _stated(value: str) -> str:
-    return "" if is_placeholder(value) else " ".join(value.split())
+    return " ".join(value.split()) if value and not is_placeholder(value) else ""
+
+
+@lru_cache(maxsize=256)
+def _named_status(stated: str) -> Status:
+    return next((name for name, pattern in _STATUSES if pattern.match(stated.strip().lower())), "final")
 
 
 @dataclass(frozen=True)
@@ -149,7 +160,7 @@ class Entry:
             return self._problem(str(error))
         if len(text) > MAX_REPORT_CHARACTERS:
             return self._problem(f"the report is longer than {MAX_REPORT_CHARACTERS:,} characters")
-        exam = " ".join(_CONTROLS.sub(" ", as_written(self.exam)).split())
+        exam = " ".join(_without_controls(as_written(self.exam)).split())
         status = self._status(text)
         why_no_text = why_illegible(text) if text.strip() else self.why_no_text
         # Only the title can rule out what says little by itself, such as an addendum or a cancellation.
@@ -183,7 +194,7 @@ class Entry:
             date=moment.date(),
             time=moment.time().isoformat("seconds"),
             exam=exam,
-            text=_CONTROLS.sub(lambda found: " " * len(found[0]), text),
+            text=_without_controls(text),
             status=status,
             issued=self.issued.isoformat() if self.issued else "",
             kind=kind,
@@ -199,8 +210,7 @@ class Entry:
         )
 
     def _status(self, text: str) -> Status:
-        stated = self.status.strip().lower()
-        status: Status = next((name for name, pattern in _STATUSES if pattern.match(stated)), "final")
+        status = _named_status(self.status)
         return "addendum" if status != "cancelled" and _OPENS_AS_ADDENDUM.match(text) else status
 
     def _why_no_patient(self) -> str:

@@ -153,12 +153,16 @@ def _is_placeholder(text: str) -> bool:
         return bool(_HEADING.search(text))
     if len(words) < 25 and _REPORT_IS_ELSEWHERE.search(body) and not _GIVES_A_RESULT.search(body):
         return not tag(body).among("finding", "size", "side")
-    return bool(_DEFERS.search(body)) and _CLERICAL.issuperset(words)
+    return _CLERICAL.issuperset(words) and bool(_DEFERS.search(body))
 
 
 def _is_foreign(text: str) -> bool:
     """It takes evidence of another language. Terse English has few of the common words, too."""
     opening = text[:_JUDGED_CHARACTERS]
+    if opening.isascii():  # most reports, for which a rough split is several times as fast
+        rough = opening.lower().split()
+        if sum(map(_ENGLISH.__contains__, rough)) * 6 > len(rough):
+            return False
     words = _WORD.findall(opening.lower())
     english = sum(map(_ENGLISH.__contains__, words))
     if english * 6 > len(words):
