@@ -162,7 +162,7 @@ def _may_leave(concept: Concept, named: str | None, own: Tags, around: list[str 
         return "bone" in around[1::2]  # or else it would have been called ascites, or pericardial
     if around[1]:
         return True
-    is_the_lungs = concept.organ in ("usually", "pleural") and concept.family not in ("nodule", "cavity")
+    is_the_lungs = concept.organ in ("usually", "pleural") and concept.family != "nodule"
     return (
         not is_the_lungs
         or bool(around[3:] and around[3])

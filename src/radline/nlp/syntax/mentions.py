@@ -202,6 +202,8 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
         diagnosed = organ_of(clause.diagnoses[0], clause.tags.without(own), [organ, None])
         is_artifact = family(clause.diagnoses[0].value) == "other"
         organ = organ if diagnosed in (UNSURE, ELSEWHERE) and not is_artifact else diagnosed
+    if clause.head.value == "plaques" and clause.landmarks.has("organ", "diaphragm"):
+        return "pleura"
     marked = named_organ(clause.landmarks)
     if (organ == UNSURE and marked in CHEST) or (
         marked in _OUTSIDE_THE_CHEST

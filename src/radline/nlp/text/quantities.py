@@ -11,7 +11,8 @@ _SPELLED = (
 )
 _UNITS = {word: value for value, word in enumerate(_SPELLED.split(), 1)}
 _NUMBER_WORDS = {f"twenty-{word}": 20 + value for word, value in _UNITS.items() if value < 10} | _UNITS
-_NUMBER = rf"(?:\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|(?:{'|'.join(_NUMBER_WORDS)})\b)"
+_TENTHS = rf"(?: point (?:{'|'.join(list(_UNITS)[:9])})\b)?".replace(" ", r"\s")
+_NUMBER = rf"(?:\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|(?:{'|'.join(_NUMBER_WORDS)})\b{_TENTHS})"
 _S = r"\s{0,3}"
 _LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
 _TIMES = r"(?:[x×*]|by)"
@@ -66,7 +67,9 @@ _AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,7}}(m|c(?!c|r))?", re.IGNORECASE)
 
 
 def number(text: str) -> float:
-    text = text.lower()
+    text, *decimal = text.lower().split()
+    if decimal:  # as dictated: "one point six"
+        return number(text) + number(decimal[-1]) / 10
     return _NUMBER_WORDS.get(text) or (1 if text in ("a", "an") else float(text.replace(",", ".")))
 
 

@@ -22,7 +22,7 @@ _OPEN_ENDED = re.compile(
 )
 _TABLE_ROW = re.compile(r"[^\s.:](?: {3}|\t|\s?\|)")
 _NUMBERED_ROW = re.compile(r"\d{1,2} +[A-Z][a-z]")
-_NARROWEST_WRAP = 36
+_NARROWEST_WRAP, _WIDEST_WRAP = 36, 120
 
 
 @dataclass(slots=True)
@@ -67,6 +67,8 @@ def _unwrapped_lines(text: str) -> list[Sentence]:
 def _wraps(above: str, below: str, width: int) -> bool:
     if _TABLE_ROW.search(above) or _TABLE_ROW.search(below):
         return False
+    if len(above) < _NARROWEST_WRAP and len(below) > _WIDEST_WRAP and below[0].isupper():
+        return False  # nothing wrapped this text, though a line may end as "FLU A" does
     if _OPEN_ENDED.search(above[-8:]) and not _LABEL.match(below) and below[0] not in "-*•":
         return not re.search(r":\s*no$", above[-8:], re.IGNORECASE)
     if _BULLET.match(below) or _LABEL.match(below) or above.endswith(":"):
