@@ -57,9 +57,9 @@ def model_server(monkeypatch):
 def cases(tmp_path_factory):
     """Compiles the benchmark's tuning cases whose names match a pattern, and gives their folder."""
 
-    def compiled(pattern):
+    def compiled(pattern, among="tuning"):
         folder = tmp_path_factory.mktemp("cases")
-        compile_cases(folder, (ROOT / "benchmarks/cases/tuning").glob(f"{pattern}.case"))
+        compile_cases(folder, (ROOT / "benchmarks/cases" / among).glob(f"{pattern}.case"))
         return folder
 
     return compiled

@@ -18,6 +18,16 @@ def test_the_built_in_engine_keeps_its_scores_on_the_cases_that_it_was_tuned_on(
     assert scores["misquoted"] == 0
 
 
+def test_and_on_those_that_label_every_organ(cases, radline):
+    gold = cases("F[ABC]*", "body/tuning") / "gold.jsonl"
+    scores = results(radline("eval", gold, "--json"))["End to end", "timelines"]
+    assert scores["conll_f1"] >= 82
+    assert scores["curves"] >= 70
+    assert max(scores["missed"], scores["unnecessary"], scores["wrong_organ"]) <= 8
+    assert scores["followup_f1"] >= 90
+    assert scores["misquoted"] == 0
+
+
 def test_gold_scores_100_against_itself_and_several_golds_are_averaged(cases, radline):
     gold = cases("A0[12]") / "gold.jsonl"
     Path("empty.jsonl").write_text(
