@@ -89,19 +89,13 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
 def _is_called_normal(clause: Clause, names: tuple[str, ...]) -> bool:
     """As in "unremarkable axillary nodes" and "the density of the pancreas is normal"."""
     tags, head = clause.tags, clause.head
-    if not tags.has("normal"):
+    is_normal = any(t.text != "benign" for t in tags.of("normal"))  # what is benign is still there
+    if not is_normal or not all(is_vague(name) or name == "lymph node" for name in names):
         return False
-    normal = tags.before(head, 2).first("normal")
-    if (
-        normal
-        and not tags.has("size")
-        and all(t.kind in ("organ", "side") for t in tags.within(normal.end, head.start))
-    ):
-        return family(names[0]) != "device"
-    after = tags.past(head)
-    return all(is_vague(name) or name == "lymph node" for name in names) and after.up_to(
-        after.first("conjunction", "size")
-    ).has("normal")
+    after, normal = tags.past(head), tags.before(head, 2).first("normal")
+    if normal and all(t.kind in ("organ", "side") for t in tags.within(normal.end, head.start)):
+        return not tags.has("size")
+    return after.up_to(after.first("conjunction", "size")).has("normal")
 
 
 def to_denial(report: Report, clause: Clause) -> Finding:
