@@ -68,7 +68,7 @@ def _is_a_state(trend: Tag, tags: Tags) -> bool:
             tags.before(trend, 1).among("verb", "conjunction", "finding") or tags.among("time", "date")
         ) and bool(tags.past(trend).has("finding"))
     is_a_change = tags.before(trend, 1).has_a("perfect") or tags.among("time", "date", "partly")
-    return trend.is_a("state") and not is_a_change
+    return trend.is_a("state") and (not is_a_change or tags.has("trend", "stable"))
 
 
 def _meaning(trend: Tag, tags: Tags) -> str | None:

@@ -96,7 +96,8 @@ _NOT_DONE = re.compile(
     r"|left (?:before|prior to|without being)"
     r"|(?:patient|pt) (?:refused|declined)(?:\.| (?:the )?(?:exam|study|scan))"
     r"|(?:exam\w*|study|scan|procedure|appointment|order|ct(?: [\w/]+){0,4}) (?:was |could |has been )?"
-    r"(?:not (?:be )?(?:performed|done|carried out)|(?<!(?:can|may) be )(?<!should be )cancell?ed|abandoned|aborted))"
+    r"(?:not (?:be )?(?:performed|done|carried out)"
+    r"|(?<!(?:can|may) be )(?<!should be )cancell?ed|abandoned|aborted))"
 )
 _NOT_DONE_HINTS = (
     *("did not", "didn't", "failed to", "no show", "no-show", "missed", "not kept", "dna"),

@@ -16,6 +16,9 @@ from radline.nlp.words.profiles import whole_organ
 ENOUGH = 2.0
 _CLOSE_KIN = 2.0
 """Kinship below this needs a matching place as well."""
+_A_FULL_STOP = 4
+"""In characters, with the space or line break after it."""
+_SMALLEST_MASS_MM = 8
 _SUBSOLID = {"ground-glass", "subsolid", "part-solid"}
 _TELLING_TRAITS = {"spiculated", "perifissural", "subpleural", "cavitary", "larger"}
 
@@ -198,7 +201,9 @@ def _weigh_look(found: Match) -> None:
 def _weigh_size(found: Match) -> None:
     finding, before = found.finding, found.group.size_mm
     stated = finding.measurement.previous_mm if finding.measurement else None
-    if before and stated and not found.in_report:
+    if before and before < _SMALLEST_MASS_MM and finding.concepts[0] == "mass" and not finding.size_mm:
+        found.weigh(-1.5)
+    elif before and stated and not found.in_report:
         is_same = abs(stated - before) <= max(0.6, 0.1 * before)
         found.weigh(*((3, "its previous size matches") if is_same else (-1, "")))
     elif before and finding.size_mm:
@@ -226,7 +231,11 @@ def _weigh_same_report(found: Match) -> None:
     if is_focal(finding) and found.group.is_focal and all(f.text != finding.text for f in in_report):
         is_described = finding.size_mm or finding.image or finding.place.sites or "another" in finding.traits
         is_measured_again = finding.size_mm and any(f.size_mm for f in in_report)
-        found.weigh(-9 if is_measured_again else -4.5 if is_described else -0.5)
+        is_next = 0 < finding.span.start - in_report[0].span.end <= _A_FULL_STOP and not (
+            finding.plural or finding.change
+        )
+        # "The mass" right after a mass is that one.
+        found.weigh(-9 if is_measured_again else -4.5 if is_described else 2 if is_next else -0.5)
 
 
 def _weigh_course(found: Match) -> None:

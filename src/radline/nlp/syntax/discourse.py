@@ -1,6 +1,5 @@
 """Reads a report's sentences in order, carrying over what each leaves for the next."""
 
-from radline.nlp.kinds import is_plural
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import (
@@ -8,7 +7,6 @@ from radline.nlp.organs import (
     NEIGHBOURS,
     UNSURE,
     field_organ,
-    most_exact,
     named_organ,
     region_of,
     settled,
@@ -18,11 +16,11 @@ from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.denials import absent_clauses, denied_clauses
-from radline.nlp.syntax.heads import is_about_another_organ, open_head, with_heads
-from radline.nlp.syntax.mentions import Statement, find_organ, read_mentions, sort_tags
+from radline.nlp.syntax.heads import is_about_another_organ, supply_head_elsewhere, with_heads
+from radline.nlp.syntax.mentions import find_organ, read_mentions, sort_tags
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.sentences import MAX_SENTENCE
-from radline.nlp.text.tags import TRENDS, WHERE, Tags, tag, unspoken
+from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
 from radline.nlp.words.anatomy import is_paired, structure_tags
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST
@@ -92,7 +90,7 @@ class Discourse:
             self._organ = subject.value  # "the spleen is normal in size but holds two cysts"
         around = self._around(passage)
         if self._is_elsewhere(plain, around):
-            self._supply_head_elsewhere(statement, passage, around)
+            supply_head_elsewhere(self.text, statement, passage, around, self._listed)
         else:
             listed = self._listed if self._listed and self._listed.organ in CHEST else None
             supply_head(statement.tags, plain, passage, listed)
@@ -107,63 +105,14 @@ class Discourse:
         organ = named_organ(tags) or next(filter(None, around), "lung")
         return organ not in (*CHEST, *NEIGHBOURS)
 
-    def _supply_head_elsewhere(
-        self, statement: Statement, passage: Passage, around: list[str | None]
-    ) -> None:
-        """For what is measured or compared with no noun that we know: "Segment II, 9 mm"."""
-        tags, sentence = statement.plain, passage.sentence
-        first, size = tags.first("finding", "same"), tags.first("size")
-        is_late = (
-            first
-            and size
-            and first.kind == "finding"
-            and tags.within(size.end, first.start).has("conjunction")
-            and not tags.before(size, 1).has("article", "a")
-            and not tags.within(size.end, first.start).has("size")
-        )
-        tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
-        if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):
-            return
-        organ = settled(most_exact(named_organ(tags), around) or "")
-        is_news = tags.has("size") or tags.has("trend", *TRENDS)
-        label, listed = passage.label.first("finding"), self._listed
-        is_member = (
-            tags.has("pronoun", "one")
-            or structure_tags(organ, self.text, passage.start, sentence.end)
-            or tags.has("side")
-        )
-        head = None
-        if is_news and (label or organ == "node"):
-            head = unspoken("finding", label.value if label else "lymph node", tags[0])
-        elif (
-            is_news
-            and listed
-            and listed.organ == organ
-            and is_member
-            and (is_plural(listed) or listed.is_one or tags.has("pronoun", "one"))
-        ):
-            head = unspoken("finding", listed.head.value, tags[0])
-        elif not tags.has("finding") and (tags.has("organ") or passage.label.has("organ")):
-            head = open_head(self.text, sentence.start, sentence.end, statement.tags)
-        is_placed = is_member or tags.among("organ", "size") or passage.label.has("organ")
-        if head is None and is_news and is_placed:
-            head = unspoken("finding", "measurement", tags[0])
-        if head:
-            statement.tags = Tags(sorted([head, *statement.tags], key=lambda t: t.start))
-
     def _read_record(self, passage: Passage, record: Record) -> None:
         tags = record_tags(self.text, record)
-        if tags.has("unassessed"):
+        if tags.has("unassessed") or (self._topic and self._goes_on(self._topic, tags, record.end)):
             return
-        if self._topic and not tags.among(*WHERE, "organ"):
-            extend(self._topic, tags, record.end)
-        elif self._topic and _is_only_a_title(self._topic):
-            extend(self._topic, tags, record.end)
-            self._topic.structures, self._topic = find_structures(self.text, self._topic), None
-        elif tags.among(*WHERE, "finding", "organ") or passage.label.has("finding"):
+        if tags.among(*WHERE, "finding", "organ") or passage.label.has("finding"):
             heads = Tags(t for t in tags.of("finding") if not t.is_a("bare-ground-glass"))
             noun = passage.label.first("finding")
-            if tags and not heads:
+            if not heads and (noun or tags.among(*WHERE, "size", "image", "trend")) and tags:
                 heads.append(unspoken("finding", noun.value if noun else "nodule", tags[0]))
             if heads:
                 clause = Clause(
@@ -174,6 +123,20 @@ class Discourse:
                 clause.structures = find_structures(self.text, clause)
                 self._keep([clause], passage)
             self._topic = None
+
+    def _goes_on(self, topic: Clause, tags: Tags, end: int) -> bool:
+        """Adds a record to the topic, if it is more of the topic's form."""
+        is_its_place = tags.among(*WHERE) and not (topic.tags.among(*WHERE) or tags.among("finding", "size"))
+        if is_its_place and topic.organ in CHEST:
+            topic.tags, topic.end = Tags([*topic.tags, *tags.apart_from(topic.tags)]), end
+        elif not tags.among(*WHERE, "organ"):
+            extend(topic, tags, end)
+        elif _is_only_a_title(topic):
+            extend(topic, tags, end)
+            topic.structures, self._topic = find_structures(self.text, topic), None
+        else:
+            return False
+        return True
 
     def _keep(self, found: list[Clause], passage: Passage) -> None:
         for clause in found:

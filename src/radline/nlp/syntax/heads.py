@@ -8,8 +8,13 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from radline.nlp.organs import NEIGHBOURS
-from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, untagged_words
+from radline.nlp.kinds import is_plural
+from radline.nlp.layout.sections import Passage
+from radline.nlp.organs import NEIGHBOURS, most_exact, named_organ, settled
+from radline.nlp.syntax.clauses import Clause
+from radline.nlp.syntax.mentions import Statement
+from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, unspoken, untagged_words
+from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import is_beyond_the_lung
 from radline.nlp.words.lexicon import concepts, is_a, vocabulary
 from radline.nlp.words.profiles import CHEST
@@ -102,7 +107,7 @@ def _names_a_disease(word: str) -> bool:
     return is_a(word, "disease-ending") and not is_a(word, "no-disease")
 
 
-def open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
+def _open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
     """The unknown noun of "a 12 mm tophus in the knee" or of "the tophus has grown"."""
     words = [w for w in untagged_words(text, start, end, tags) if not re.fullmatch(r".{1,3}", w.text)]
     for cue in tags:
@@ -119,3 +124,48 @@ def open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
             if nouns:
                 return next((a for a, b in pairwise(nouns) if b.first - a.first > 1), nouns[-1])
     return None
+
+
+def supply_head_elsewhere(
+    text: str, statement: Statement, passage: Passage, around: list[str | None], listed: Clause | None
+) -> None:
+    """For what is measured or compared with no noun that we know: "Segment II, 9 mm"."""
+    tags, sentence = statement.plain, passage.sentence
+    first, size = tags.first("finding", "same"), tags.first("size")
+    is_late = (
+        first
+        and size
+        and first.kind == "finding"
+        and tags.within(size.end, first.start).has("conjunction")
+        and not tags.before(size, 1).has("article", "a")
+        and not tags.within(size.end, first.start).has("size")
+    )
+    tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
+    if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):
+        return
+    organ = settled(most_exact(named_organ(tags), around) or "")
+    is_news = tags.has("size") or tags.has("trend", *TRENDS)
+    label = passage.label.first("finding")
+    is_member = (
+        tags.has("pronoun", "one")
+        or structure_tags(organ, text, passage.start, sentence.end)
+        or tags.has("side")
+    )
+    head = None
+    if is_news and (label or organ == "node"):
+        head = unspoken("finding", label.value if label else "lymph node", tags[0])
+    elif (
+        is_news
+        and listed
+        and listed.organ == organ
+        and is_member
+        and (is_plural(listed) or listed.is_one or tags.has("pronoun", "one"))
+    ):
+        head = unspoken("finding", listed.head.value, tags[0])
+    elif not tags.has("finding") and (tags.has("organ") or passage.label.has("organ")):
+        head = _open_head(text, sentence.start, sentence.end, statement.tags)
+    is_placed = is_member or tags.among("organ", "size") or passage.label.has("organ")
+    if head is None and is_news and is_placed:
+        head = unspoken("finding", "measurement", tags[0])
+    if head:
+        statement.tags = Tags(sorted([head, *statement.tags], key=lambda t: t.start))
