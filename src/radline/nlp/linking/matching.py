@@ -202,7 +202,7 @@ def _weigh_size(found: Match) -> None:
     finding, before = found.finding, found.group.size_mm
     stated = finding.measurement.previous_mm if finding.measurement else None
     if before and before < _SMALLEST_MASS_MM and finding.concepts[0] == "mass" and not finding.size_mm:
-        found.weigh(-1.5)
+        found.weigh(-3)
     elif before and stated and not found.in_report:
         is_same = abs(stated - before) <= max(0.6, 0.1 * before)
         found.weigh(*((3, "its previous size matches") if is_same else (-1, "")))
