@@ -16,7 +16,8 @@ from radline.nlp.organs import ELSEWHERE, UNSURE, field_organ, named_organ, regi
 from radline.nlp.phrases import phrase_tags
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.clauses import Clause
-from radline.nlp.syntax.mentions import Statement, find_organ, sort_tags
+from radline.nlp.syntax.mentions import Statement, sort_tags
+from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.quotes import QuoteFinder
 from radline.nlp.text.tags import WHERE, Tag, Tags

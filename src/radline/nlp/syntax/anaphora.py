@@ -4,7 +4,7 @@ from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import UNSURE, named_organ
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import TRENDS, WHERE, Tags, unspoken
-from radline.nlp.words.kinship import family, has_habit
+from radline.nlp.words.kinship import family, has_habit, is_only_of_the_chest
 from radline.nlp.words.profiles import CHEST
 
 
@@ -13,7 +13,9 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
     if all(t.kind == "density" or t.is_a("bare-ground-glass") for t in tags):
         return family(topic.head.value) == "nodule"  # "Pure ground glass."
     if topic.organ not in (*CHEST, UNSURE) and (
-        tags.has("chest") or (tags.has("level") and tags.has("unit"))
+        tags.has("chest")
+        or (tags.has("level") and tags.has("unit"))
+        or any(is_only_of_the_chest(t.value) for t in tags.of("finding"))
     ):
         return False
     if topic.organ == "device" and (tags.has("finding") or tags.has("trend", "better", "worse")):

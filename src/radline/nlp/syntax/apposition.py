@@ -5,8 +5,14 @@ from dataclasses import dataclass
 from radline.nlp.organs import concept_elsewhere, named_organ
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import WHERE, Tag, Tags
-from radline.nlp.words.kinship import describes, family, has_habit, is_of_the_lung, is_vague
-from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.kinship import (
+    describes,
+    family,
+    has_habit,
+    is_of_the_lung,
+    is_only_of_the_chest,
+    is_vague,
+)
 from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.nlp.words.schema import Kind
 
@@ -65,17 +71,11 @@ def _is_in_another_organ(head: Tag, heads: Tags, gap: Gap) -> bool:
         return kinds[0] != kinds[1] or bool(gap.conjunctions and not gap.between.has("pronoun", "it"))
     if "operation" in kinds and kinds[0] != kinds[1]:
         return not is_explained
-    if not gap.conjunctions or is_explained:
+    if is_explained or not (gap.conjunctions or is_only_of_the_chest(head.value)):
         return False
-    here, there = named_organ(gap.so_far.up_to(gap.conjunctions[0])), named_organ(Tags([*gap.own, head]))
-    if (
-        there is None
-        and head.value in concepts()
-        and concepts()[head.value].organ in CHEST
-        and not is_vague(head.value)
-    ):
-        there = "lung"
-    return bool(here and there) and whole_organ(here or "") != whole_organ(there or "")
+    here = named_organ(gap.so_far.up_to(next(iter(gap.conjunctions), None)))
+    there = "lung" if is_only_of_the_chest(head.value) else named_organ(Tags([*gap.own, head]))
+    return here is not None and there is not None and whole_organ(here) != whole_organ(there)
 
 
 def _ends_a_differential(head: Tag, gap: Gap) -> bool:

@@ -17,7 +17,8 @@ from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_o
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.denials import absent_clauses, denied_clauses
 from radline.nlp.syntax.heads import is_about_another_organ, supply_head_elsewhere, with_heads
-from radline.nlp.syntax.mentions import find_organ, read_mentions, sort_tags
+from radline.nlp.syntax.mentions import read_mentions, sort_tags
+from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import WHERE, Tags, tag, unspoken

@@ -8,34 +8,22 @@ from radline.nlp.organs import (
     NEIGHBOURS,
     REGIONS,
     UNSURE,
-    can_leave_the_lung,
     concept_elsewhere,
-    named_organ,
-    organ_of,
     settled,
 )
 from radline.nlp.syntax.clauses import Clause, split_clauses
 from radline.nlp.syntax.coordination import share_between_neighbours, split_lists
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
+from radline.nlp.syntax.placing import find_organ, is_stated
 from radline.nlp.syntax.structures import join_bare_organs, split_places
 from radline.nlp.text.tags import Tag, Tags
-from radline.nlp.words.kinship import family, is_of_the_lung, is_vague
-from radline.nlp.words.lexicon import concepts
-from radline.nlp.words.profiles import CHEST, whole_organ
+from radline.nlp.words.kinship import (
+    family,
+    is_of_the_lung,
+)
+from radline.nlp.words.profiles import CHEST
 from radline.nlp.words.schema import Kind
 
-_OUTSIDE_THE_CHEST = (
-    "neck",
-    "abdomen",
-    "liver",
-    "biliary",
-    "pancreas",
-    "spleen",
-    "adrenal",
-    "kidney",
-    "peritoneum",
-    "pelvis",
-)
 _IN_A_NOUN_PHRASE: set[Kind] = {
     *("organ", "finding", "side", "level", "zone", "unit", "chest", "segment", "landmark"),
     *("article", "degree", "trait", "density", "time", "size"),
@@ -130,21 +118,6 @@ def _quote_lists_whole(clauses: list[Clause]) -> None:
             clause.tags = Tags([*clause.tags, *following.tags.past(following.head).of("trend")])
 
 
-def is_stated(clause: Clause, around: list[str | None]) -> bool:
-    """Whether its own words or its heading give its organ, as against what was said before it."""
-    concept = concepts().get(clause.head.value)
-    if concept and (
-        concept.organ == clause.organ or (concept.is_of_the_lung and not can_leave_the_lung(clause.head))
-    ):
-        return True
-    stated = (named_organ(Tags([*clause.tags, *clause.borrowed]), clause.head), around[0], around[2])
-    if stated[0] == "segment":
-        return True
-    return any(
-        organ and organ not in REGIONS and whole_organ(organ) == whole_organ(clause.organ) for organ in stated
-    )
-
-
 def _split(text: str, clause: Clause) -> list[Clause]:
     clause.needs_row |= clause.organ in REGIONS and clause.tags.of("organ").has_a("somewhere-else")
     clause.organ = settled(clause.organ, clause.head)
@@ -166,49 +139,3 @@ def _could_be_placed_later(clause: Clause) -> bool:
         and "other" not in map(family, names)
         and not is_of_the_lung(concept_elsewhere(clause.head, ""))
     )
-
-
-def find_organ(clause: Clause, around: list[str | None]) -> str:
-    """What a finding is taken to be says little of where it is: "edema from heart failure"."""
-    explanation = clause.aside("same") or next(iter(clause.diagnoses), None)
-    own = Tags([*clause.tags.up_to(explanation), *clause.borrowed])
-    seen = [clause.head, *clause.heads.up_to(explanation)]
-    organs = [organ_of(head, own, around) for head in seen]
-    if (
-        explanation
-        and organs[0] not in (*CHEST, UNSURE)
-        and named_organ(own, clause.head) in (None, *REGIONS)
-    ):
-        # In "lesions (cysts?) in both kidneys" a late organ is still better than the sentence before.
-        later = named_organ(clause.tags.past(explanation).of("organ"))
-        organs = [organ_of(head, own, [later or around[0], *around[1:]]) for head in seen]
-    is_in_a_lobe = own.has("level") and own.has("unit", "lobe")
-    if (
-        organs[0] in CHEST
-        and organs[-1] not in CHEST
-        and (is_in_a_lobe or not (is_vague(seen[0].value) or can_leave_the_lung(seen[0])))
-    ):
-        return organs[0]  # "fibrosis in the lower lobe next to an osteophyte"
-    if organs[-1] in CHEST and organs[0] == named_organ(own, clause.head) not in (
-        *CHEST,
-        *NEIGHBOURS,
-        *REGIONS,
-    ):
-        return organs[0]  # "an ovarian cyst with a ground-glass look"
-    organ = next((o for o in reversed(organs) if o not in (UNSURE, ELSEWHERE)), organs[0])
-    is_open = organ in (UNSURE, ELSEWHERE) or (organ in CHEST and all(is_vague(h.value) for h in seen))
-    if clause.diagnoses and explanation and is_open:
-        # "A density, likely a hernia" is no lung finding; "a density, likely atelectasis" is one.
-        diagnosed = organ_of(clause.diagnoses[0], clause.tags.without(own), [organ, None])
-        is_artifact = family(clause.diagnoses[0].value) == "other"
-        organ = organ if diagnosed in (UNSURE, ELSEWHERE) and not is_artifact else diagnosed
-    if clause.head.value == "plaques" and clause.landmarks.has("organ", "diaphragm"):
-        return "pleura"
-    marked = named_organ(clause.landmarks)
-    if (organ == UNSURE and marked in CHEST) or (
-        marked in _OUTSIDE_THE_CHEST
-        and organ in (*CHEST, UNSURE, ELSEWHERE)
-        and not own.among("chest", "zone", "unit")
-    ):
-        return marked or organ
-    return organ

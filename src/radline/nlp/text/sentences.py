@@ -10,12 +10,14 @@ MAX_SENTENCE = 1000
 _BULLET = re.compile(r"""(?:[-–*•·>"]|\(?(?:\#?\d{1,2}|[a-hA-H])[.)](?!\d|[a-z]\.)|\#\d{1,2}:?)\s{0,8}""")
 _LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,40}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
 _STOP = re.compile(
-    r"""[.!](?=["')]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
+    r"""[.!](?=["')”]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
 )
 _ABBREVIATION = re.compile(
-    r"\b(?:vs|approx|e\.g|i\.e|dr|cf|incl|esp|prev|rt|lt|bilat|ca|im|img|se|ser|seg|max|a\.m|p\.m)$",
+    r"\b(?:vs|approx|e\.g|i\.e|dr|cf|incl|esp|prev|rt|lt|bilat|im|img|se|ser|seg|max|a\.m|p\.m)$",
     re.IGNORECASE,
 )
+_CIRCA = re.compile(r"\b(?i:ca)\.(?!\s+[A-Z])")
+"""Before a capital it is a cancer, and ends its sentence."""
 _OPEN_ENDED = re.compile(
     r"(?:,|\b(?:the|an?|of|in|and|or|with|to|is|are|no|right|left|at|on|for|has|have|from))$",
     re.IGNORECASE,
@@ -85,6 +87,8 @@ def _wraps(above: str, below: str, width: int) -> bool:
 
 def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     for stop in _STOP.finditer(text, start, end):
+        if _CIRCA.match(text, max(start, stop.start() - 2)):
+            continue
         if stop[0] == "." and _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.start()]):
             continue
         yield from _bounded(text, start, stop.start() + (stop[0] == "?"))

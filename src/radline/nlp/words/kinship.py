@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from radline.nlp.words.lexicon import concepts, word_list
+from radline.nlp.words.profiles import CHEST
 
 SAME_FAMILY = 3.0
 _TREATMENTS = ("surgery", "radiation")
@@ -95,3 +96,8 @@ def lies_in(concept: str, organ: str) -> str:
     """The space that holds it, if it is only beside the organ."""
     spaces = word_list("kinship")["beside"].get(family(concept), {})
     return next((space for space, organs in spaces.items() if organ in organs), organ)
+
+
+def is_only_of_the_chest(concept: str) -> bool:
+    """As pneumonia is. A ground-glass look is borrowed for cysts and bones."""
+    return concept in concepts() and concepts()[concept].organ in CHEST and not is_vague(concept)
