@@ -2,8 +2,10 @@
 
 import datetime
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
+from operator import attrgetter
 
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding, Recommendation
@@ -149,12 +151,13 @@ class Chart:
         self, pattern: re.Pattern[str], cell: Cell, counts: Callable[[re.Match[str], Sentence], bool]
     ) -> Iterator[Citation]:
         text = self.texts[cell.exam.report_id]
-        spans = [span for finding in cell.findings for span in finding.evidence]
-        for sentence in self._sentences(cell.exam):
-            start, end = sentence.start, sentence.end
-            is_own = any(span.start < end and start < span.end for span in spans)
-            if is_own and any(counts(found, sentence) for found in pattern.finditer(text, start, end)):
-                yield self.cite(cell.exam, start, end)
+        sentences, own = self._sentences(cell.exam), set[int]()
+        for span in (span for finding in cell.findings for span in finding.evidence):
+            first = bisect_right(sentences, span.start, key=attrgetter("end"))
+            own.update(range(first, bisect_left(sentences, span.end, key=attrgetter("start"))))
+        for sentence in (sentences[at] for at in sorted(own)):
+            if any(counts(found, sentence) for found in pattern.finditer(text, sentence.start, sentence.end)):
+                yield self.cite(cell.exam, sentence.start, sentence.end)
 
     def _sentences(self, exam: Exam) -> list[Sentence]:
         if exam.report_id not in self._split:

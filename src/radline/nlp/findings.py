@@ -149,7 +149,11 @@ def _place_elsewhere(clause: Clause) -> Place:
     tags = clause.tags.up_to(clause.tags.past(clause.head).first("landmark", "emphasis"))
     if clause.organ == "device":
         tags = tags.up_to(tags.past(clause.heads[-1]).first("verb", "conjunction", "organ", "chest"))
-        tags = tags.without(tags.past(clause.head).of("side", "both"))  # "tube and line both removed"
+        tags = tags.without(
+            t
+            for t in tags.of("side", "both")
+            if t.start >= clause.head.end or tags.after(t, 0).has("article")
+        )  # "tube and line both removed"
     sides = {t.value for t in tags.of("side") or clause.borrowed.of("side")}
     if clause.is_one and len(sides - {"both"}) == 1:
         sides -= {"both"}  # "bilateral masses, 9 cm on the right"

@@ -118,6 +118,8 @@ def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     """`around` holds the organs of the sentence, the field, the sentence before and the exam."""
     concept, named = concepts().get(head.value), named_organ(own, head)
     around = [organ if organ and can_hold(organ, head) else None for organ in around]
+    if head.text and around[2:3] == ["node"] and head.value in ("nodule", "lesion", "focus", "metastasis"):
+        around[2] = None  # a writer who meant a node would have said so
     if concept is None or not concept.is_of_the_lung:
         return _beyond_the_lung(concept, named, around)
     if concept.organ not in _OPEN:

@@ -60,3 +60,15 @@ def test_a_replaced_line_is_a_new_row():
 def test_a_measured_finding_with_no_organ_is_kept_and_marked():
     (group,) = timeline("A 32 mm seroma lies in the operative bed.").groups
     assert (group.findings[0].size_mm, group.findings[0].link.doubtful) == (32, True)
+
+
+def test_what_has_shrunk_was_measured_before_whatever_it_was_called():
+    (group,) = timeline("Splenic laceration, 40 mm.", "The splenic scar has decreased to 20 mm.").groups
+    assert [(f.size_mm, f.link.doubtful) for f in group.findings] == [(40, False), (20, True)]
+
+
+def test_size_tells_which_aneurysm_is_meant():
+    found = sizes(
+        "Abdominal aortic aneurysm, 55 mm. Right iliac artery aneurysm, 20 mm.", "The aneurysm is 58 mm."
+    )
+    assert found["abdominal aortic aneurysm"] == [55, 58]

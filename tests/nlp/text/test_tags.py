@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from radline.nlp.text.quantities import MONTH, month_number
+from radline.nlp.text.quantities import MONTH, lengths_mm, month_number
 from radline.nlp.text.tags import tag
 
 
@@ -21,3 +21,18 @@ def test_no_word_of_a_later_sentence_is_near_an_earlier_one():
     later = tag("Larger").apart_from(earlier)
     assert later.of("trend")
     assert not later.after(earlier[-1], 20)
+
+
+@pytest.mark.parametrize(
+    ("size", "lengths"),
+    [
+        ("fifty nine mm", [59]),
+        ("twenty-two by ten mm", [22, 10]),
+        ("one point six cm", [16]),
+        ("seventeen mm", [17]),
+        ("sixty mm", [60]),
+    ],
+)
+def test_a_dictated_size_is_read_whole(size, lengths):
+    (found,) = tag(f"It is {size}").of("size")
+    assert lengths_mm(found.value) == lengths

@@ -57,7 +57,12 @@ def find_records(text: str) -> Iterator[Record]:
             form.end = line.start() + len(line[0].rstrip(" \t."))
         elif is_short and len(cells := _cells(text, line)) >= _MIN_COLUMNS:
             is_measured = len(header) == len(cells) and any(_BARE_SIZE.fullmatch(c[0]) for c in cells[1:])
-            if not (is_measured or tag(text, *line.span()).among(*WHERE, "organ", "size", "finding")):
+            said = tag(text, *line.span())  # a header may begin "Lesion"
+            if not (
+                is_measured
+                or said.among(*WHERE, "organ", "size")
+                or said.within(cells[1].start(), line.end()).has("finding")
+            ):
                 if re.search(r"\w", line[0]):
                     header = [cell[0] for cell in cells]
                     unit = (_UNIT.findall(f"{above} {line[0]}") or ["mm"])[-1].lower()

@@ -12,7 +12,7 @@ from radline.nlp.places import on_side
 from radline.nlp.words.profiles import whole_organ
 
 _CLOSE_CALL = 0.5
-_FOR_THE_GUESS, _SURE_ENOUGH = 1.5, 3.9
+_FOR_THE_GUESS, _SURE_ENOUGH = 1.0, 3.4
 _MAX_CANDIDATES = 80
 """Only the most recently mentioned groups are compared, which keeps a pathological report linear."""
 _FIRST = Link(reason="first mention")

@@ -52,6 +52,8 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
         kinship = _kinship_of_a_measurement(finding, group)
     if not is_lung and (_was_this_size(finding, group) or _is_its_diagnosis(finding, group)):
         kinship = max(kinship, _CLOSE_KIN)
+    is_a_guess = not is_lung and kinship < _CLOSE_KIN and _could_have_changed_so(finding, group)
+    kinship = _CLOSE_KIN if is_a_guess else kinship
     if not kinship or are_opposite(finding.place.side, group.side):
         return None
     found = Match(finding, group, group.said_in(finding.report_id), kinship)
@@ -60,6 +62,7 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
     if nearness < 0 or (kinship < _CLOSE_KIN and (has_ended or (nearness < 1 and not _refers_back(found)))):
         return None
     found.weigh(kinship, "same kind of finding" if kinship >= SAME_FAMILY else "a kind that it can turn into")
+    found.doubts += ["it is described differently"] * is_a_guess
     _weigh_place(found, nearness)
     if is_focal(finding) or group.is_focal:
         _weigh_position(found)
@@ -67,6 +70,8 @@ def match(finding: Finding, group: OpenGroup) -> Match | None:
         _weigh_size(found)
     elif set(finding.concepts) & set(group.own[-1].concepts):
         found.weigh(0.5)
+    if group.organ == "vessel" and not (is_focal(finding) or group.is_focal) and not finding.place.structures:
+        _weigh_size(found)  # only its size tells which aneurysm "the aneurysm" is
     if found.in_report:
         _weigh_same_report(found)
     _weigh_course(found)
@@ -93,6 +98,17 @@ def _kinship_of_a_measurement(finding: Finding, group: OpenGroup) -> float:
 def _was_this_size(finding: Finding, group: OpenGroup) -> bool:
     stated = finding.measurement.previous_mm if finding.measurement else None
     return stated is not None and stated == group.size_mm
+
+
+def _could_have_changed_so(finding: Finding, group: OpenGroup) -> bool:
+    """What "has shrunk to 24 mm" was measured before, whatever it was called then."""
+    now, before = finding.size_mm, group.size_mm
+    if not now or not before or group.said_in(finding.report_id) or group.is_resolved:
+        return False
+    ratio = now / before
+    return {"stable": 0.85 < ratio < 1.15, "better": 0.25 < ratio < 1, "worse": 1 < ratio < 3}.get(
+        finding.change or "", False
+    )
 
 
 def _is_its_diagnosis(finding: Finding, group: OpenGroup) -> bool:

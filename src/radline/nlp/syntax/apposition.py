@@ -68,6 +68,8 @@ def _is_in_another_organ(head: Tag, heads: Tags, gap: Gap) -> bool:
     kinds = family(heads[0].value), family(head.value)
     is_explained = gap.between.has("same") and not gap.conjunctions.has("conjunction", "and", "with", "stop")
     if "device" in kinds:
+        if gap.between.has("verb") and gap.between.has("article", "a") and gap.between.has("trend", "new"):
+            return True  # "the line was exchanged for a new port"
         return kinds[0] != kinds[1] or bool(gap.conjunctions and not gap.between.has("pronoun", "it"))
     if "operation" in kinds and kinds[0] != kinds[1]:
         return not is_explained

@@ -189,7 +189,7 @@ class Discourse:
         if passage.label_start is not None and clause.start == passage.sentence.start and clause.is_implied:
             clause.start = passage.label_start
         is_beside = last and last.organ == clause.organ and not clause.tags.has("organ")
-        is_beside = is_beside and (is_paired(clause.organ) or has_habit("focal", [family(clause.head.value)]))
+        is_beside = is_beside and is_paired(clause.organ)
         if last and is_beside and not clause.borrowed and not clause.is_implied and clause.organ != "device":
             clause.borrowed = last.tags.of("side") or last.borrowed.of("side")
 

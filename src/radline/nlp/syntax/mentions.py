@@ -17,6 +17,7 @@ from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.syntax.placing import find_organ, is_stated
 from radline.nlp.syntax.structures import join_bare_organs, split_places
 from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import (
     family,
     is_of_the_lung,
@@ -120,7 +121,12 @@ def _quote_lists_whole(clauses: list[Clause]) -> None:
 
 def _split(text: str, clause: Clause) -> list[Clause]:
     clause.needs_row |= clause.organ in REGIONS and clause.tags.of("organ").has_a("somewhere-else")
-    clause.organ = settled(clause.organ, clause.head)
+    is_inside = (
+        clause.organ == "liver" and bool(structure_tags("liver", text, clause.start, clause.end))
+        if text
+        else False
+    )
+    clause.organ = clause.organ if is_inside else settled(clause.organ, clause.head)
     if clause.organ == ELSEWHERE and _could_be_placed_later(clause):
         # Nothing says where it is, but an earlier report may.
         clause.organ, clause.is_organ_guessed = "soft-tissue", True

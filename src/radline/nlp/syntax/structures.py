@@ -83,7 +83,7 @@ def find_structures(text: str, clause: Clause) -> Tags:
         return Tags(t for t in tags if t.start < clause.heads[-1].end)
     cue = clause.aside("landmark", "same")
     own = Tags(t for t in tags.up_to(cue) if not any(m.start <= t.start < m.end for m in clause.landmarks))
-    return own or tags
+    return own if clause.organ == "vessel" else own or tags  # an aneurysm is measured from other arteries
 
 
 def split_places(text: str, clause: Clause) -> list[Clause]:

@@ -10,9 +10,17 @@ _SPELLED = (
     " thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
 )
 _UNITS = {word: value for value, word in enumerate(_SPELLED.split(), 1)}
-_NUMBER_WORDS = {f"twenty-{word}": 20 + value for word, value in _UNITS.items() if value < 10} | _UNITS
-_TENTHS = rf"(?: point (?:{'|'.join(list(_UNITS)[:9])})\b)?".replace(" ", r"\s")
-_NUMBER = rf"(?:\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|(?:{'|'.join(_NUMBER_WORDS)})\b{_TENTHS})"
+_TENS = dict(
+    zip(
+        ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"),
+        range(20, 100, 10),
+        strict=True,
+    )
+)
+_NUMBER_WORDS = _UNITS | _TENS
+_DIGIT = f"(?:{'|'.join(list(_UNITS)[:9])})"
+_SPOKEN = rf"(?:(?:{'|'.join(_TENS)})(?:[\s-]{_DIGIT})?|{'|'.join(_UNITS)})\b(?:\spoint\s{_DIGIT}\b)?"
+_NUMBER = rf"(?:\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|{_SPOKEN})"
 _S = r"\s{0,3}"
 _LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
 _TIMES = r"(?:[x×*]|by)"
@@ -30,7 +38,7 @@ QUANTITY = rf"""
   (?=[\d.(]|\b(?:[sifjmadonte]))(?:
     (?P<volume>(?<![\d.])\d{{1,3}}(?:,?\d{{3}})?(?:\.\d{{1,2}})?{_S}
         (?:(?:mm|cm){_S}(?:\^?3(?![\d.]\d|{_S}[mc]m)|³)|cubic\s(?:mm|millimet(?:er|re)s)|cc\b|ml\b|l\b))
-  | (?P<size>(?<![\d.]){_NUMBER}
+  | (?P<size>(?<![\d.])(?!(?:(?<=seg\s)|(?<=segment\s))\d\s?[-–—]){_NUMBER}
         (?:{_S}(?:{_LENGTH_UNIT})?{_AXIS_NAME}{_S}{_TIMES}{_S}{_NUMBER}|{_S}{_UP_TO}{_S}{_NUMBER}){{0,3}}
         \]?{_AXIS_NAME}{_S}-?{_LENGTH_UNIT})
   | (?P<image>
@@ -67,10 +75,10 @@ _AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,7}}(m|c(?!c|r))?", re.IGNORECASE)
 
 
 def number(text: str) -> float:
-    text, *decimal = text.lower().split()
-    if decimal:  # as dictated: "one point six"
-        return number(text) + number(decimal[-1]) / 10
-    return _NUMBER_WORDS.get(text) or (1 if text in ("a", "an") else float(text.replace(",", ".")))
+    whole, _, tenths = " ".join(text.lower().split()).partition(" point ")
+    if spoken := sum(_NUMBER_WORDS.get(word, 0) for word in re.split(r"[ -]", whole)):
+        return spoken + _NUMBER_WORDS.get(tenths, 0) / 10
+    return 1 if whole in ("a", "an") else float(whole.replace(",", "."))
 
 
 def month_number(name: str) -> int:
