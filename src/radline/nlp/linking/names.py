@@ -94,12 +94,9 @@ def _name_elsewhere(group: OpenGroup) -> str:
     concept = concepts().get(
         next((f for f in group.own if f.type.startswith(kind)), group.own[0]).concepts[0]
     )
-    if place.lower() in kind.lower() or (
-        concept
-        and not concept.is_of_the_lung
-        and concept.organ == group.organ
-        and (not structure or (concept.family == "operation" and group.organ != "bone"))
-    ):
+    is_of_one_organ = concept is not None and not concept.is_of_the_lung and concept.organ == group.organ
+    needs_structure = group.organ in ("bone", "brain", "vessel") or group.is_focal
+    if place.lower() in kind.lower() or (is_of_one_organ and not (structure and needs_structure)):
         place = ""  # "ascites" says where it is
     return " ".join(dict.fromkeys(f"{side or ''} {place} {kind}".split()))
 

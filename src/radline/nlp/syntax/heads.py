@@ -86,7 +86,7 @@ def _stands_alone(sign: Tag, chunk: Tags, tags: Tags, names_an_organ: bool) -> b
         and not names_an_organ
     ):
         return False  # "normal in size and enhancement"
-    if tags.after(sign, 0).of("organ").has_a("organ-adjective") and tags.past(sign).has("organ", "node"):
+    if tags.after(sign, 1).of("organ").has_a("organ-adjective") and tags.past(sign).has("organ", "node"):
         return False
     if (later := tags.past(sign).first("finding", "negation")) and later.kind == "finding":
         is_apart = tags.within(sign.end, later.start).has("conjunction", "and", "stop")

@@ -49,6 +49,8 @@ def _is_one_clause(first: Clause, second: Clause) -> bool:
         return finding.organ not in CHEST or finding.head.value == "metastasis"
     if finding.organ in (*CHEST, UNSURE):
         return False
+    if organ is first and finding.organ == "node" and organ.organ in ("hilum", "mediastinum", "node"):
+        return not organ.tags.has("verb")  # "hilar (16 mm) and subaortic (14 mm) nodes"
     is_alike = organ.organ in (finding.organ, *REGIONS, *NEIGHBOURS) or not can_hold(
         organ.organ, finding.head
     )
