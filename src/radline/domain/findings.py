@@ -134,6 +134,23 @@ class Recommendation(Frozen):
     method: str = "builtin"
 
 
+class Unplaced(Frozen):
+    """Words that may hold a finding, a size or advice, and were not understood. At most a sentence."""
+
+    report_id: str
+    text: str
+    evidence: tuple[Span, ...]
+    reason: str
+    may_be: Literal["lesion", "advice"] | None = None
+    """What makes it worth a place on the worklist."""
+    organ: str | None = None
+    """The one that it seems to speak of."""
+
+    @property
+    def span(self) -> Span:
+        return self.evidence[0]
+
+
 class Claim(Frozen):
     """A finding as a model gave it. Nothing in it is believed until it is checked."""
 
@@ -170,4 +187,5 @@ class Reading(Frozen):
     denied: tuple[Finding, ...] = ()
     """What the report says is not there."""
     recommendations: tuple[Recommendation, ...] = ()
+    unplaced: tuple[Unplaced, ...] = ()
     error: str | None = None

@@ -9,7 +9,7 @@ from pydantic import Field
 from radline.domain.answers import Citation, Statement
 from radline.domain.corrections import Logged, Signature
 from radline.domain.documents import Details
-from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection
+from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection, Unplaced
 from radline.domain.reports import Frozen, Report, Span
 from radline.domain.worklists import WorkItem
 
@@ -129,6 +129,7 @@ class Timeline(Frozen):
     """Advice of further imaging."""
     referrals: tuple[Recommendation, ...] = ()
     """Advice of a biopsy or a referral."""
+    unplaced: tuple[Unplaced, ...] = ()
     pathology: tuple[Pathology, ...] = ()
     """Evidence that a biopsy was done, and no part of the grid."""
     organs: tuple[str, ...] | None = None

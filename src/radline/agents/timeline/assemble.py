@@ -32,6 +32,7 @@ def assemble(
         groups=with_absences(as_groups(history.reports, named), history.reports, readings),
         followups=tuple(item for item in advice if item.kind == "imaging"),
         referrals=tuple(item for item in advice if item.kind != "imaging"),
+        unplaced=tuple(item for reading in readings for item in reading.unplaced),
         pathology=tuple(Pathology(report_id=r.report_id, date=r.date, exam=r.exam) for r in pathology),
         grouped_by=grouping.method,
         grouping_note=grouping.note,
