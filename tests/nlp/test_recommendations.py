@@ -2,7 +2,8 @@ import pytest
 
 from radline.domain.reports import Report
 from radline.nlp.aims import is_for
-from radline.nlp.reading import read_report
+from radline.nlp.reading import ParsedReport, read_report
+from radline.nlp.recommendations import unread_advice
 
 
 def advice(title, text):
@@ -122,3 +123,39 @@ ORIGINAL = "FINDINGS: 8 mm lingular nodule.\nIMPRESSION: Recommend chest CT in 6
 )
 def test_an_addendum_wins_wherever_it_is_printed(layout, added, months):
     assert [a.months for a in advice("CT CHEST", layout.format(added=added, original=ORIGINAL))] == months
+
+
+def unread(text):
+    report = Report(patient_id="P1", report_id="R1", date="2020-01-01", exam="CT CHEST", text=text)
+    parsed = ParsedReport(report)
+    passages = unread_advice(report, parsed.passages, parsed.reading().recommendations)
+    return [text[p.sentence.start : p.sentence.end] for p in passages]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "It might be wise to keep an eye on this",
+        "Excision should be discussed",
+        "A mediastinoscopy will be needed to settle it",
+        "This deserves to be investigated further",
+    ],
+)
+def test_advice_that_is_not_understood_is_listed(sentence):
+    assert unread(f"A 9 mm nodule in the lingula. {sentence}.") == [sentence]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "CT in 3 months is advised",
+        "No follow-up is needed",
+        "Biopsy is not warranted",
+        "A PET was recommended last year",
+        "Clinical correlation is recommended",
+        "Infection should be considered",
+        "CT in 3 months is advised.\nADDENDUM: The CT is no longer needed",
+    ],
+)
+def test_advice_that_is_understood_is_not_listed(sentence):
+    assert unread(f"A 9 mm nodule in the lingula. {sentence}.") == []

@@ -13,10 +13,13 @@ from radline.nlp.layout.guidelines import sets_guideline_aside
 from radline.nlp.layout.sections import Passage
 from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.negation import denial_of
-from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.text.quantities import INTERVAL
+from radline.nlp.text.sentences import Sentence
+from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding
 from radline.nlp.timing import Timing
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.schema import Kind
+from radline.nlp.words.wording import whole_words
 
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
 _NEXT_STEP = re.compile(r";|\b(?:then|thereafter|followed by)\b|,\s(?:and|with)\b", re.IGNORECASE)
@@ -31,6 +34,9 @@ _ORDER_GOES_ON = re.compile(
     re.IGNORECASE,
 )
 _FOR = re.compile(r"(?:^|[,;-] )for (?:[\w-]+ ){0,2}$", re.IGNORECASE)
+_ASKS, _ASKED_FOR, _TELLS, _INSISTS = (
+    whole_words("request", name) for name in ("asks", "asked-for", "tells", "insists")
+)
 _OPENING_CHARACTERS = 100
 """An opening such as "Six month follow-up CT" names this exam, not the next."""
 _TERSE_CHARACTERS = 60
@@ -54,6 +60,29 @@ def read_recommendations(
             found = [old for old in found if old.kind != "imaging" or old.organ not in organs]
         (added if added or passage.section == "addendum" else found).extend(given)
     return found + added
+
+
+def unread_advice(
+    report: Report, passages: list[Passage], recommendations: Iterable[Recommendation]
+) -> list[Passage]:
+    """The sentences that sound like a request for a test or a referral, and were not read as one.
+
+    Advice that is denied, rejected, past, quoted or only clinical was understood, so it is not among them.
+    """
+    read = [advice.evidence[0] for advice in recommendations]
+    subjects = Subjects(report.exam, report.text, passages, ())
+    return [
+        passage
+        for passage in passages
+        if passage.section not in ("context", "footer")
+        and (passage.section == "recommendation" or _may_ask(report.text, passage.sentence))
+        and not any(span.start < passage.sentence.end and passage.sentence.start < span.end for span in read)
+        and _Advice(report, passage, subjects).is_unread()
+    ]
+
+
+def _may_ask(text: str, sentence: Sentence) -> bool:
+    return any(words.search(text, sentence.start, sentence.end) for words in (_ASKS, INTERVAL))
 
 
 def read_claimed_advice(
@@ -158,6 +187,32 @@ class _Advice:
         is_last = not self.report.text[self.end :].strip(". \n")
         is_repeat = opens and words[0].is_a("repeat")
         return is_late and (is_timed or is_repeat or (is_last and self._is_an_order()))
+
+    def is_unread(self) -> bool:
+        """Whether it asks for something that gave no recommendation."""
+        text, span = self.report.text, (self.start, self.end)
+        if _TELLS.search(text, *span) and not _INSISTS.search(text, *span):
+            return False
+        if self.words.has("guideline", "definition") and self.words.has("guideline", "source"):
+            return False
+        if self.words.among(*_KINDS, "advice") and self.gives_advice() and any(self.recommendations(_KINDS)):
+            return False  # it was read, and an addendum took it back
+        known = self.words.among("plain", "clinical")
+        asked = [
+            t
+            for t in (*self.words.among(*_KINDS, "specialty"), *self._other_requests())
+            if not (any(k.start < t.end and t.start < k.end for k in known) or self._is_declined(t))
+            and not self._is_past(t)
+        ]
+        cues = [
+            m for m in _ASKS.finditer(text, *span) if not any(k.start <= m.start() < k.end for k in known)
+        ]
+        return bool(asked) and bool(cues or self.timing.ahead or self.section == "recommendation")
+
+    def _other_requests(self) -> Iterator[Tag]:
+        """Such as "another look", which names no test."""
+        for found in _ASKED_FOR.finditer(self.report.text, self.start, self.end):
+            yield tag_as_finding(self.report.text, self.start, self.end, found.span())[1]
 
     def _is_an_order(self) -> bool:
         """Advice with no verb: "Urgent echo today", "Adrenal CT when stable", "A mass, for biopsy"."""
