@@ -44,6 +44,11 @@ class Measurement(Frozen):
     """The size limits several lesions, or is a threshold: it is not one lesion's size."""
 
     @property
+    def lengths_mm(self) -> tuple[float, ...]:
+        others = (self.short_mm, self.mean_mm, self.solid_mm, self.previous_mm)
+        return (*self.axes_mm, *filter(None, others))
+
+    @property
     def largest_mm(self) -> float | None:
         return max(self.axes_mm, default=self.mean_mm)
 
@@ -91,6 +96,8 @@ class Finding(Frozen):
     """As its group's, except that the lung's `airway` and `pleura` are told apart."""
     is_organ_guessed: bool = False
     """Only nearby sentences or the exam gave it, so the history may know better."""
+    is_placeless: bool = False
+    """Nothing gave its organ, and soft tissue stands in for it."""
     concepts: tuple[str, ...] = ()
     """Keys of the word lists: what was seen, then what it was taken to be."""
     place: Place = Place()

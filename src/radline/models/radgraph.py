@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from radline.domain.extras import require
-from radline.nlp.syntax.entities import Entity
+from radline.nlp.syntax.denials import Entity
 
 MODEL = "modern-radgraph-xl"
 

@@ -69,6 +69,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
         section=clause.section,
         organ="lung" if clause.organ == UNSURE else clause.organ,
         is_organ_guessed=clause.is_organ_guessed or clause.organ == UNSURE,
+        is_placeless=clause.is_placeless,
         concepts=names,
         place=place,
         measurement=measurement,
@@ -89,7 +90,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
 def _is_called_normal(clause: Clause, names: tuple[str, ...]) -> bool:
     """As in "unremarkable axillary nodes" and "the density of the pancreas is normal"."""
     tags, head = clause.tags, clause.head
-    is_normal = any(t.text != "benign" for t in tags.of("normal"))  # what is benign is still there
+    is_normal = any(not t.is_a("harmless") for t in tags.of("normal"))
     if not is_normal or not all(is_vague(name) or name == "lymph node" for name in names):
         return False
     after, normal = tags.past(head), tags.before(head, 2).first("normal")

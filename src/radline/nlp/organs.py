@@ -1,7 +1,9 @@
 """Decides which organ a finding belongs to."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import takewhile
+from typing import NamedTuple
 
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.anatomy import takes
@@ -15,6 +17,28 @@ NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
 _OPEN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
 REGIONS: dict[str, list[str]] = shipped_list("kinship")["regions"]
+
+
+class Around(NamedTuple):
+    """The organs that surround a clause, nearest first."""
+
+    sentence: str | None = None
+    field: str | None = None
+    before: str | None = None
+    """Of the sentence before."""
+    exam: str | None = None
+
+    @property
+    def nearest(self) -> str:
+        return next(filter(None, self), "lung")
+
+    @property
+    def headings(self) -> "Around":
+        """Only those that the layout gives, which outlast a change of subject."""
+        return Around(field=self.field, exam=self.exam)
+
+    def keeping(self, is_kept: Callable[[str], bool]) -> "Around":
+        return Around(*[organ if organ and is_kept(organ) else None for organ in self])
 
 
 def settled(organ: str, head: Tag | None = None) -> str:
@@ -114,12 +138,11 @@ def _distance(tag: Tag, head: Tag | None) -> float:
     return tag.gap(head) + (0.5 if tag.first > head.first else 0)
 
 
-def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
-    """`around` holds the organs of the sentence, the field, the sentence before and the exam."""
+def organ_of(head: Tag, own: Tags, around: Around) -> str:
     concept, named = concepts().get(head.value), named_organ(own, head)
-    around = [organ if organ and can_hold(organ, head) else None for organ in around]
-    if head.text and around[2:3] == ["node"] and head.value in ("nodule", "lesion", "focus", "metastasis"):
-        around[2] = None  # a writer who meant a node would have said so
+    around = around.keeping(lambda organ: can_hold(organ, head))
+    if head.text and around.before == "node" and has_habit("never a node unless said", [head.value]):
+        around = around._replace(before=None)
     if concept is None or not concept.is_of_the_lung:
         return _beyond_the_lung(concept, named, around)
     if concept.organ not in _OPEN:
@@ -127,10 +150,10 @@ def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     elsewhere = most_exact(named, around) if can_leave_the_lung(head) and not own.has("chest") else None
     if elsewhere and _may_leave(concept, named, own, around):
         return elsewhere
-    is_far = bool(around[3:] and around[3]) and not any(organ in CHEST for organ in (named, *around))
+    is_far = bool(around.exam) and not any(organ in CHEST for organ in (named, *around))
     if is_far and concept.family != "effusion" and not own.among("zone", "unit", "organ"):
         return ELSEWHERE  # a band on an exam of the knee is no scar in the lung
-    around = [organ if organ in (*CHEST, *NEIGHBOURS) else None for organ in around]
+    around = around.keeping((*CHEST, *NEIGHBOURS).__contains__)
     match concept.organ:
         case "usually" | "any":
             return _by_context(concept, named, own, around)
@@ -143,7 +166,7 @@ def organ_of(head: Tag, own: Tags, around: list[str | None]) -> str:
     return ELSEWHERE
 
 
-def most_exact(named: str | None, around: list[str | None]) -> str | None:
+def most_exact(named: str | None, around: Around) -> str | None:
     """The nearest organ, unless the lung is nearer. A region counts only when there is none."""
     known = [organ for organ in (named, *around) if organ and organ not in NEIGHBOURS]
     if not known or known[0] in CHEST:
@@ -152,57 +175,56 @@ def most_exact(named: str | None, around: list[str | None]) -> str | None:
     return next((organ for organ in exact if named not in REGIONS or organ in REGIONS[named]), known[0])
 
 
-def _may_leave(concept: Concept, named: str | None, own: Tags, around: list[str | None]) -> bool:
+def _may_leave(concept: Concept, named: str | None, own: Tags, around: Around) -> bool:
     """An effusion or an opacity is the lung's even after a sentence on the heart."""
     if named:
         return True
-    if (own.has("organ", "hilum") and around[1] in (None, "node", "mediastinum")) or own.has(
+    if (own.has("organ", "hilum") and around.field in (None, "node", "mediastinum")) or own.has(
         "organ", "diaphragm"
     ):
         return False
     if concept.family == "effusion" and (own.has("zone") or own.has("side")):
-        return "bone" in around[1::2]  # or else it would have been called ascites, or pericardial
-    if around[1]:
+        return "bone" in around.headings  # or else it would have been called ascites, or pericardial
+    if around.field:
         return True
     is_the_lungs = concept.organ in ("usually", "pleural") and concept.family != "nodule"
-    return (
-        not is_the_lungs
-        or bool(around[3:] and around[3])
-        or (concept.organ == "pleural" and not own.has("side"))
-    )
+    return not is_the_lungs or bool(around.exam) or (concept.organ == "pleural" and not own.has("side"))
 
 
-def _beyond_the_lung(concept: Concept | None, named: str | None, around: list[str | None]) -> str:
+def _beyond_the_lung(concept: Concept | None, named: str | None, around: Around) -> str:
     if concept and concept.organ != "any":
         return concept.organ
     if concept and concept.home:
         can_be = (concept.home, *concept.also_in)
-        around = (
-            around if concept.family == "calculus" else around[1::2]
-        )  # the rest are seldom away from home
+        if concept.family != "calculus":
+            around = around.headings  # the rest are seldom away from home
         return next((organ for organ in (named, *around) if organ in can_be), concept.home)
     return most_exact(named, around) or ELSEWHERE
 
 
-def _by_context(concept: Concept, organ: str | None, own: Tags, around: list[str | None]) -> str:
+def _by_context(concept: Concept, organ: str | None, own: Tags, around: Around) -> str:
     is_usual = concept.organ == "usually"
     if organ is None and not is_usual and own.has("organ", "hilum"):
         return "lung" if concept.name in ("mass", "tumor") and own.has("size") else UNSURE  # or it is a node
     if is_usual and concept.family not in ("nodule", "cavity"):
-        around = around[1::2]  # an effusion or opacity is the lung's even after a sentence on the heart
+        around = around.headings  # an effusion or opacity is the lung's even after a sentence on the heart
     organ = organ or next(filter(None, around), "lung" if is_usual else UNSURE)
     return "pleura" if organ in CHEST and concept.family == "effusion" else organ
 
 
-def _pleural(head: Tag, own: Tags, around: list[str | None]) -> str:
+def _pleural(head: Tag, own: Tags, around: Around) -> str:
     """Bare "fluid" and "thickening" are findings only of the pleura, or of an airway's wall."""
     organ, is_fluid = named_organ(own, head), head.value == "fluid"
-    if not is_fluid and (own.has("chest", "airway") or "airway" in around[:2]):
+    if not is_fluid and (own.has("chest", "airway") or "airway" in (around.sentence, around.field)):
         return "airway"
     if organ is None:
         return (
-            "pleura" if "pleura" in around[:2] else UNSURE if not is_fluid or own.has("side") else ELSEWHERE
+            "pleura"
+            if "pleura" in (around.sentence, around.field)
+            else UNSURE
+            if not is_fluid or own.has("side")
+            else ELSEWHERE
         )
     is_lining = any(t.value == "pleura" or t.is_a("pleural-lining") for t in own.of("chest"))
-    is_pleural = is_lining or around[1] == "pleura" or (is_fluid and own.has("zone", "lower"))
+    is_pleural = is_lining or around.field == "pleura" or (is_fluid and own.has("zone", "lower"))
     return "pleura" if organ in CHEST and is_pleural else ELSEWHERE

@@ -1,7 +1,7 @@
 """Reads a few words that stand alone, such as a row's name, a question or a person's selection."""
 
 from radline.domain.findings import Place, Site
-from radline.nlp.organs import NEIGHBOURS, UNSURE, concept_elsewhere, named_organ, organ_of
+from radline.nlp.organs import NEIGHBOURS, UNSURE, Around, concept_elsewhere, named_organ, organ_of
 from radline.nlp.places import read_place
 from radline.nlp.syntax.heads import is_about_another_organ, with_heads
 from radline.nlp.text.tags import Tag, Tags, tag
@@ -13,14 +13,18 @@ def phrase_tags(text: str, start: int = 0, end: int | None = None, organ: str | 
     """With the words that name a finding only outside the lung, if the phrase or `organ` lies there."""
     end = len(text) if end is None else end
     tags = tag(text, start, end)
-    return with_heads(text, start, end, tags, [organ]) if is_about_another_organ(tags, [organ]) else tags
+    return (
+        with_heads(text, start, end, tags, Around(organ))
+        if is_about_another_organ(tags, Around(organ))
+        else tags
+    )
 
 
 def phrase_organ(tags: Tags) -> str | None:
     """The organ that the words name, or imply as "ascites" does. A bare "nodule" has none."""
     heads = tags.of("finding")
     head = next((t for t in heads if t.value in ("device", "lymph node")), heads.first("finding"))
-    implied = organ_of(head, tags, [UNSURE] * 4) if head else None
+    implied = organ_of(head, tags, Around(UNSURE, UNSURE, UNSURE, UNSURE)) if head else None
     organs = (whole_organ(o) for o in (implied, named_organ(tags)) if o)
     return next((organ for organ in organs if organ in profiles()), None)
 

@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
+from radline.nlp.accounting import unplaced_in
 from radline.nlp.attributes.reading import with_attributes
 from radline.nlp.findings import to_denial, to_findings
 from radline.nlp.layout.addenda import apply_addenda
@@ -21,7 +22,7 @@ class ParsedReport:
         discourse = Discourse(report.text, report.exam)
         for passage in self.passages:
             discourse.read(passage)
-        self.clauses, self._absent = discourse.clauses, discourse.absent
+        self.clauses, self._absent, self._heard = discourse.clauses, discourse.absent, discourse.heard
 
     def reading(self) -> Reading:
         """The findings of every organ, and the recommendations."""
@@ -29,10 +30,12 @@ class ParsedReport:
         findings = [
             f for clause in stated for f in to_findings(self.report, clause) if not _is_empty_allusion(f)
         ]
+        advice = tuple(read_recommendations(self.report, self.passages, findings))
         return Reading(
             findings=tuple(self.as_corrected(findings)),
             denied=self.denied(),
-            recommendations=tuple(read_recommendations(self.report, self.passages, findings)),
+            recommendations=advice,
+            unplaced=tuple(unplaced_in(self.report, self._heard, findings, advice)),
         )
 
     def denied(self) -> tuple[Finding, ...]:

@@ -14,7 +14,7 @@ from radline.domain.settings import BUILT_IN, Settings
 from radline.models.e5 import E5
 from radline.models.llm import Llm
 from radline.models.radgraph import RadGraphParser
-from radline.nlp.syntax.entities import parse_entities
+from radline.nlp.syntax.denials import parse_entities
 
 E5_PREFIX = "e5:"
 

@@ -12,7 +12,7 @@ from radline.nlp.findings import to_findings
 from radline.nlp.layout.forms import record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.measurements import size_roles
-from radline.nlp.organs import ELSEWHERE, UNSURE, field_organ, named_organ, region_of, settled
+from radline.nlp.organs import ELSEWHERE, UNSURE, Around, field_organ, named_organ, region_of, settled
 from radline.nlp.phrases import phrase_tags
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.clauses import Clause
@@ -216,7 +216,7 @@ class Grounder:
             latest = region = None  # an undescribed word, such as "smoking", needs an organ of its own
         elif not (latest or region):
             latest = "lung"
-        organ = find_organ(clause, [None, heading, latest, region])
+        organ = find_organ(clause, Around(None, heading, latest, region))
         if organ in (UNSURE, ELSEWHERE):
             organ = named_organ(clause.tags, clause.head) or heading or latest or region or organ
         return settled(organ, clause.head)

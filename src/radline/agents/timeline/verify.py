@@ -13,7 +13,7 @@ from radline.nlp.places import on_side
 from radline.nlp.reading import ParsedReport
 from radline.nlp.recommendations import read_claimed_advice
 from radline.nlp.subjects import Subjects
-from radline.nlp.syntax.entities import Entity, is_only_absence
+from radline.nlp.syntax.denials import Entity, is_only_absence
 from radline.nlp.words.kinship import family
 
 _MAX_CLAIMS = 500

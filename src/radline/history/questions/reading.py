@@ -9,6 +9,7 @@ from radline.domain.findings import Place
 from radline.history.questions.intents import read_intent, read_moment
 from radline.history.questions.periods import DATE, Period, read_periods
 from radline.nlp.layout.exams import Modality, modality
+from radline.nlp.organs import Around
 from radline.nlp.phrases import concept_in, is_outside_the_lung, phrase_organ
 from radline.nlp.places import read_place
 from radline.nlp.syntax.heads import with_heads
@@ -124,7 +125,7 @@ def _with_signs(text: str, tags: Tags) -> Tags:
     """Adds words such as "collection", which name a finding outside the lung, but not those that ask."""
     if tags.has("finding") and not tags.has("organ") and not is_outside_the_lung(tags):
         return tags
-    added = with_heads(text, 0, len(text), tags, ["abdomen"]).without(tags)
+    added = with_heads(text, 0, len(text), tags, Around("abdomen")).without(tags)
     is_named = tags.has("finding") or added.has("finding", "lymph node", "device")
     asks = {t for t in added if read_intent(t.text) or read_intent(f"how {t.text}") == "size"}
     is_the_finding = not is_named and bool(_DESCRIBED_AS_LARGE.search(text))

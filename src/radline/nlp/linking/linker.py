@@ -138,8 +138,7 @@ class _Linker:
 
     def _open(self, finding: Finding, link: Link) -> None:
         if not finding.needs_row:
-            is_placeless = finding.is_organ_guessed and finding.organ == "soft-tissue"
-            link = _ORGAN_UNKNOWN if is_placeless else link
+            link = _ORGAN_UNKNOWN if finding.is_placeless and finding.organ == "soft-tissue" else link
             self.groups.append(OpenGroup())
             self._add(self.groups[-1], finding, link)
 

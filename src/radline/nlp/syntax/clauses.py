@@ -27,6 +27,7 @@ class Clause:
     """Place words from nearby text, used when the clause has none of its own."""
     organ: str = "lung"
     is_organ_guessed: bool = False
+    is_placeless: bool = False
     structures: Tags = field(default_factory=Tags)
     """Its place in the anatomy, outside the lung."""
     section: str = "findings"

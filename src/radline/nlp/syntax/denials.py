@@ -1,17 +1,18 @@
 """Reads what a sentence says is not there."""
 
+from typing import NamedTuple
+
 from radline.nlp.layout.sections import Passage
-from radline.nlp.organs import UNSURE, named_organ, organ_of, settled
+from radline.nlp.organs import UNSURE, Around, named_organ, organ_of, settled
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement, read_mentions
-from radline.nlp.text.tags import Tag, Tags, unspoken
+from radline.nlp.syntax.negation import denied, settle_negated_trends
+from radline.nlp.text.tags import Tag, Tags, tag, unspoken
 from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import family
 
 
-def absent_clauses(
-    text: str, statement: Statement, passage: Passage, around: list[str | None]
-) -> list[Clause]:
+def absent_clauses(text: str, statement: Statement, passage: Passage, around: Around) -> list[Clause]:
     """What is denied outright. "No new nodule" and "no large effusion" leave a known one standing."""
     tags, clauses = Tags(statement.denials), []
     if (
@@ -28,7 +29,7 @@ def absent_clauses(
     for head in tags.up_to(qualifier).of("finding"):
         start, end = passage.start, passage.sentence.end
         own = Tags([*passage.label.of("side"), *(t for t in tags if t is head or t.kind != "finding")])
-        organ = settled(organ_of(head, own, [subject, *around]), head)
+        organ = settled(organ_of(head, own, around._replace(sentence=subject)), head)
         if organ == UNSURE:
             continue
         clauses.append(
@@ -45,7 +46,7 @@ def absent_clauses(
     return clauses
 
 
-def denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: list[str | None]) -> list[Clause]:
+def denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: Around) -> list[Clause]:
     """Those that speak of a known finding. "The known nodule is not seen" says that it resolved."""
     if not denials:
         return []
@@ -76,3 +77,28 @@ def _was_there(clause: Clause, denial: Tags) -> bool:
     is_unseen = any(not t.is_a("denies-in-principle") for t in denial.of("negation", "after"))
     is_definite = denial[0].means("article", "the") or tags.has("time", "now") or tags.has("trait", "known")
     return is_unseen and (is_definite or any(not t.is_a("past-copula") for t in tags.of("time", "previous")))
+
+
+class Entity(NamedTuple):
+    is_core: bool
+    """A finding, as against the anatomy that places it."""
+    is_absent: bool
+
+
+def parse_entities(sentence: str) -> list[Entity]:
+    """As in RadGraph's scheme, anatomy is present even in a denial."""
+    tags = settle_negated_trends(tag(sentence))
+    scope = denied(tags)
+    cue = next(iter(tags.of("negation", "before")), None)
+    # In "a fibrous web, without effusion", something that we have no word for is present.
+    unnamed = [Entity(True, False)] if cue and tags.up_to(cue).among("article", "size", "degree") else []
+    return unnamed + [
+        Entity(t.kind == "finding", t.kind == "finding" and t in scope)
+        for t in tags.among("finding", "chest", "unit", "zone")
+    ]
+
+
+def is_only_absence(entities: list[Entity], aggressive: bool) -> bool:
+    """The weak filter needs every entity absent; the aggressive one, every core entity."""
+    judged = [entity for entity in entities if entity.is_core or not aggressive]
+    return bool(judged) and all(entity.is_absent for entity in judged)

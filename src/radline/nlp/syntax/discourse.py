@@ -1,11 +1,14 @@
 """Reads a report's sentences in order, carrying over what each leaves for the next."""
 
+from typing import NamedTuple
+
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import (
     ELSEWHERE,
     NEIGHBOURS,
     UNSURE,
+    Around,
     field_organ,
     named_organ,
     region_of,
@@ -30,6 +33,14 @@ _OPENING_CHARACTERS = 100
 _FAR_FROM_THE_LUNGS = ("brain", "pelvis", "breast")
 
 
+class Heard(NamedTuple):
+    """A sentence or record that may state findings, as it was tagged."""
+
+    passage: Passage
+    tags: Tags
+    around: Around
+
+
 class Discourse:
     """Collects the clauses of one report that speak of a finding, whether they assert or deny it."""
 
@@ -40,6 +51,7 @@ class Discourse:
         self.clauses: list[Clause] = []
         self.absent: list[Clause] = []
         """What is denied outright, which may be a finding of an earlier report."""
+        self.heard: list[Heard] = []
         self._topic: Clause | None = None
         """The clause that the next sentence may go on describing."""
         self._listed: Clause | None = None
@@ -67,11 +79,15 @@ class Discourse:
     def _has_chest(self) -> bool:
         return bool(tag(self.text[: MAX_SENTENCE * 4]).among("chest", "zone"))
 
-    def _around(self, passage: Passage) -> list[str | None]:
-        return [field_organ(passage.label), self._organ, self._region]
+    def _around(self, passage: Passage) -> Around:
+        return Around(None, field_organ(passage.label), self._organ, self._region)
 
     def _read_sentence(self, passage: Passage, tags: Tags) -> None:
-        if not tags or self._is_an_indication(passage, tags) or _states_nothing(tags):
+        if tags and (self._is_an_indication(passage, tags) or _states_nothing(tags)):
+            self._topic = None
+            return
+        self.heard.append(Heard(passage, tags, self._around(passage)))
+        if not tags:
             self._topic = None
             return
         may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
@@ -102,12 +118,13 @@ class Discourse:
         if not found and tags.among("organ", "chest"):
             self._organ = named_organ(tags)
 
-    def _is_elsewhere(self, tags: Tags, around: list[str | None]) -> bool:
-        organ = named_organ(tags) or next(filter(None, around), "lung")
+    def _is_elsewhere(self, tags: Tags, around: Around) -> bool:
+        organ = named_organ(tags) or around.nearest
         return organ not in (*CHEST, *NEIGHBOURS)
 
     def _read_record(self, passage: Passage, record: Record) -> None:
         tags = record_tags(self.text, record)
+        self.heard.append(Heard(passage, tags, self._around(passage)))
         if tags.has("unassessed") or (self._topic and self._goes_on(self._topic, tags, record.end)):
             return
         if tags.among(*WHERE, "finding", "organ") or passage.label.has("finding"):
@@ -119,7 +136,7 @@ class Discourse:
                 clause = Clause(
                     heads, record.start, record.end, tags=tags, diagnoses=Tags(heads[1:]), is_one=True
                 )
-                clause.organ = find_organ(clause, [None, *self._around(passage)])
+                clause.organ = find_organ(clause, self._around(passage))
                 clause.organ = settled(clause.organ, clause.head)
                 clause.structures = find_structures(self.text, clause)
                 self._keep([clause], passage)
@@ -157,8 +174,9 @@ class Discourse:
             )
         if found:
             last = found[-1]
-            is_placeless = last.is_organ_guessed and last.organ == "soft-tissue"
-            self._organ = None if is_placeless or last.organ in (UNSURE, ELSEWHERE, "device") else last.organ
+            self._organ = (
+                None if last.is_placeless or last.organ in (UNSURE, ELSEWHERE, "device") else last.organ
+            )
         else:
             self._topic = None
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from radline.nlp.kinds import is_plural
 from radline.nlp.layout.sections import Passage
-from radline.nlp.organs import NEIGHBOURS, most_exact, named_organ, settled
+from radline.nlp.organs import NEIGHBOURS, Around, most_exact, named_organ, settled
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, unspoken, untagged_words
@@ -23,13 +23,13 @@ _NON = re.compile(r"\bnon[- ]$", re.IGNORECASE)
 _KEPT_INSIDE = ("organ", "side", "segment", "density", "trait", "level")
 
 
-def is_about_another_organ(tags: Tags, around: list[str | None]) -> bool:
+def is_about_another_organ(tags: Tags, around: Around) -> bool:
     if tags.has("organ") or any(is_beyond_the_lung(t.value) for t in tags.of("finding")):
         return True
-    return next(filter(None, around), "lung") not in CHEST and not tags.has("chest")
+    return around.nearest not in CHEST and not tags.has("chest")
 
 
-def with_heads(text: str, start: int, end: int, tags: Tags, around: list[str | None]) -> Tags:
+def with_heads(text: str, start: int, end: int, tags: Tags, around: Around) -> Tags:
     """The sentence's tags, and the findings that other organs' words add to them."""
     signs = tag(text, start, end, vocabulary("signs")).of("finding")
     signs += [
@@ -38,7 +38,7 @@ def with_heads(text: str, start: int, end: int, tags: Tags, around: list[str | N
     signs += [
         word for word in untagged_words(text, start, end, [*tags, *signs]) if _names_a_disease(word.text)
     ]
-    is_elsewhere = next(filter(None, around), "lung") not in (*CHEST, *NEIGHBOURS) and not tags.has("chest")
+    is_elsewhere = around.nearest not in (*CHEST, *NEIGHBOURS) and not tags.has("chest")
     if not signs:
         return tags
     edges = [
@@ -127,7 +127,7 @@ def _open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
 
 
 def supply_head_elsewhere(
-    text: str, statement: Statement, passage: Passage, around: list[str | None], listed: Clause | None
+    text: str, statement: Statement, passage: Passage, around: Around, listed: Clause | None
 ) -> None:
     """For what is measured or compared with no noun that we know: "Segment II, 9 mm"."""
     tags, sentence = statement.plain, passage.sentence

@@ -8,6 +8,7 @@ from radline.nlp.organs import (
     NEIGHBOURS,
     REGIONS,
     UNSURE,
+    Around,
     concept_elsewhere,
     settled,
 )
@@ -93,15 +94,14 @@ def _noun_phrase(cue: Tag, tags: Tags) -> Tags:
     return phrase
 
 
-def read_mentions(
-    text: str, statement: Statement, start: int, end: int, around: list[str | None]
-) -> list[Clause]:
-    """`around` holds the organs of the sentence's field, of the sentence before and of the exam."""
+def read_mentions(text: str, statement: Statement, start: int, end: int, around: Around) -> list[Clause]:
     clauses = split_clauses(statement.tags, statement.landmarks, start, end)
     share_between_neighbours(clauses)
     nearby = None
     for clause in clauses:
-        clause.organ = find_organ(clause, [nearby, *around]) if clause.is_finding else clause.head.value
+        clause.organ = (
+            find_organ(clause, around._replace(sentence=nearby)) if clause.is_finding else clause.head.value
+        )
         nearby = None if clause.organ in (UNSURE, ELSEWHERE, *NEIGHBOURS) else clause.organ
         clause.is_organ_guessed = clause.is_finding and not is_stated(clause, around)
     _quote_lists_whole(clauses)
@@ -121,15 +121,11 @@ def _quote_lists_whole(clauses: list[Clause]) -> None:
 
 def _split(text: str, clause: Clause) -> list[Clause]:
     clause.needs_row |= clause.organ in REGIONS and clause.tags.of("organ").has_a("somewhere-else")
-    is_inside = (
-        clause.organ == "liver" and bool(structure_tags("liver", text, clause.start, clause.end))
-        if text
-        else False
-    )
-    clause.organ = clause.organ if is_inside else settled(clause.organ, clause.head)
+    if clause.organ != "liver" or not structure_tags("liver", text, clause.start, clause.end):
+        clause.organ = settled(clause.organ, clause.head)
     if clause.organ == ELSEWHERE and _could_be_placed_later(clause):
         # Nothing says where it is, but an earlier report may.
-        clause.organ, clause.is_organ_guessed = "soft-tissue", True
+        clause.organ, clause.is_organ_guessed, clause.is_placeless = "soft-tissue", True, True
         clause.needs_row = not clause.tags.has("size") or clause.is_implied
     if clause.organ in (*CHEST, UNSURE, ELSEWHERE) and not (
         clause.tags.has("organ") and clause.head.value == "metastasis"

@@ -5,13 +5,14 @@ from radline.nlp.organs import (
     NEIGHBOURS,
     REGIONS,
     UNSURE,
+    Around,
     can_leave_the_lung,
     named_organ,
     organ_of,
 )
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import Tag, Tags
-from radline.nlp.words.kinship import family, is_beyond_the_lung, is_only_of_the_chest, is_vague
+from radline.nlp.words.kinship import family, has_habit, is_beyond_the_lung, is_only_of_the_chest, is_vague
 from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import CHEST, whole_organ
 
@@ -20,7 +21,7 @@ _OUTSIDE_THE_CHEST = (
 )  # fmt: skip
 
 
-def find_organ(clause: Clause, around: list[str | None]) -> str:
+def find_organ(clause: Clause, around: Around) -> str:
     """What a finding is taken to be says little of where it is: "edema from heart failure"."""
     explanation = clause.aside("same") or next(iter(clause.diagnoses), None)
     own = Tags([*clause.tags.up_to(explanation), *clause.borrowed])
@@ -32,7 +33,7 @@ def find_organ(clause: Clause, around: list[str | None]) -> str:
     if is_elsewhere and explanation and named_organ(own, clause.head) in (None, *REGIONS):
         # In "lesions (cysts?) in both kidneys" a late organ is still better than the sentence before.
         later = named_organ(clause.tags.past(explanation).of("organ"))
-        organs = [organ_of(head, own, [later or around[0], *around[1:]]) for head in seen]
+        organs = [organ_of(head, own, around._replace(sentence=later or around.sentence)) for head in seen]
     if _first_noun_decides(clause, own, organs):
         return organs[0]
     organ = next((o for o in reversed(organs) if o not in (UNSURE, ELSEWHERE)), organs[0])
@@ -58,13 +59,13 @@ def _by_diagnosis(clause: Clause, own: Tags, seen: list[Tag], organ: str) -> str
     is_open = organ in (UNSURE, ELSEWHERE) or (organ in CHEST and all(is_vague(h.value) for h in seen))
     if not is_open:
         return organ
-    diagnosed = organ_of(clause.diagnoses[0], clause.tags.without(own), [organ, None])
+    diagnosed = organ_of(clause.diagnoses[0], clause.tags.without(own), Around(organ))
     is_artifact = family(clause.diagnoses[0].value) == "other"
     return organ if diagnosed in (UNSURE, ELSEWHERE) and not is_artifact else diagnosed
 
 
 def _by_landmarks(clause: Clause, own: Tags, organ: str) -> str:
-    if clause.head.value == "plaques" and clause.landmarks.has("organ", "diaphragm"):
+    if has_habit("lines the diaphragm", [clause.head.value]) and clause.landmarks.has("organ", "diaphragm"):
         return "pleura"
     marked = named_organ(clause.landmarks)
     is_placeless = organ in (*CHEST, UNSURE, ELSEWHERE) and not own.among("chest", "zone", "unit")
@@ -73,14 +74,14 @@ def _by_landmarks(clause: Clause, own: Tags, organ: str) -> str:
     return organ
 
 
-def is_stated(clause: Clause, around: list[str | None]) -> bool:
+def is_stated(clause: Clause, around: Around) -> bool:
     """Whether its own words or its heading give its organ, as against what was said before it."""
     concept = concepts().get(clause.head.value)
     if concept and (
         concept.organ == clause.organ or (concept.is_of_the_lung and not can_leave_the_lung(clause.head))
     ):
         return True
-    stated = (named_organ(Tags([*clause.tags, *clause.borrowed]), clause.head), around[0], around[2])
+    stated = (named_organ(Tags([*clause.tags, *clause.borrowed]), clause.head), around.field, around.exam)
     if stated[0] == "segment":
         return True
     return any(

@@ -17,6 +17,8 @@ Kind = Literal[
     # advice.toml
     "advice", "imaging", "clinical", "protocol", "specialty", "visit", "biopsy", "referral", "done",
     "withdrawn", "urgent", "condition", "guideline",
+    # remarks.toml
+    "remark",
     # headings.toml, and questions.toml in history/questions
     "section", "field", "topic", "setting",
 ]  # fmt: skip
@@ -36,6 +38,6 @@ WordClass = Literal[
     "change-key", "repeat", "another-exam", "advising", "imperative", "grading-scheme",
     "wide-exam", "state", "likeness", "perfect", "disease-ending", "no-disease", "no-noun",
     "narrows-a-denial", "head-exam", "organ-adjective", "somewhere-else",
-    "in-every-organ",
+    "in-every-organ", "harmless",
 ]  # fmt: skip
 """A key of classes.toml."""

@@ -1,0 +1,117 @@
+"""Finds what a report says that became no finding, no advice, and no normal or absent statement.
+
+A word that the lists lack is no evidence that a sentence is harmless. So a sentence about the body is passed
+over only when it denies, calls something normal, or holds nothing but the plain words of words/remarks.toml.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
+from typing import Generic, Literal, TypeVar
+
+from radline.domain.findings import Finding, Recommendation, Unplaced
+from radline.domain.reports import Report, Span
+from radline.nlp.measurements import size_roles
+from radline.nlp.organs import named_organ, settled
+from radline.nlp.syntax.discourse import Heard
+from radline.nlp.syntax.mentions import sort_tags
+from radline.nlp.text.quantities import lengths_mm
+from radline.nlp.text.tags import TRENDS, WHERE, Tags, tag, untagged_words
+from radline.nlp.words.kinship import family, has_habit, is_vague
+from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.profiles import profiles, whole_organ
+
+_Item = TypeVar("_Item", Finding, Recommendation)
+_Doubt = tuple[str, Literal["lesion"] | None]
+_SIZE: _Doubt = ("a size that belongs to no finding", "lesion")
+_LESION: _Doubt = ("a lesion that could not be placed", "lesion")
+_FINDING: _Doubt = ("a finding that could not be placed", None)
+_WORDS: _Doubt = ("words that were not understood", None)
+
+
+def unplaced_in(
+    report: Report, heard: Iterable[Heard], findings: list[Finding], advice: Iterable[Recommendation]
+) -> Iterator[Unplaced]:
+    stated, advised = _Spans(findings), _Spans(advice)
+    for sentence in heard:
+        span = Span(start=sentence.passage.sentence.start, end=sentence.passage.sentence.end)
+        if own := stated.touching(span):
+            doubt = _SIZE if _leaves_a_size(report.text, sentence.tags, own) else None
+        else:
+            doubt = None if advised.touching(span) else _doubt(report.text, sentence)
+        if doubt:
+            organ = whole_organ(
+                settled(named_organ(sentence.tags) or next(filter(None, sentence.around), ""))
+            )
+            yield Unplaced(
+                report_id=report.report_id,
+                text=report.text[span.start : span.end],
+                evidence=(span,),
+                reason=doubt[0],
+                may_be=doubt[1],
+                organ=organ if organ in profiles() else None,
+            )
+
+
+class _Spans(Generic[_Item]):
+    """Looks items up by where they stand, in logarithmic time."""
+
+    def __init__(self, items: Iterable[_Item]) -> None:
+        self._items: list[_Item] = sorted(items, key=lambda item: item.evidence[0].start)
+        self._reach = list(accumulate((item.evidence[0].end for item in self._items), max))
+
+    def touching(self, span: Span) -> list[_Item]:
+        first = bisect_left(self._reach, span.start + 1)
+        last = bisect_left(self._items, span.end, key=lambda item: item.evidence[0].start)
+        return [item for item in self._items[first:last] if item.evidence[0].end > span.start]
+
+
+def _leaves_a_size(text: str, tags: Tags, findings: list[Finding]) -> bool:
+    """Whether a sentence that gave findings also measures something that none of them holds."""
+    if not tags.has("size"):
+        return False
+    held = {length for f in findings if f.measurement for length in f.measurement.lengths_mm}
+    asserted = sort_tags(tags).plain
+    for size in asserted.of("size"):
+        if held.isdisjoint(lengths_mm(size.value)):
+            owner = next((f for f in findings if f.span.start <= size.start < f.span.end), None)
+            if owner and (owner.organ == "device" or owner.change == "resolved" or owner.plural):
+                continue
+            own = asserted.within(owner.span.start, owner.span.end) if owner else asserted
+            if size_roles(text, own).get(size) == "current" and not own.has("normal"):
+                return True
+    return False
+
+
+def _doubt(text: str, heard: Heard) -> _Doubt | None:
+    passage, tags, _ = heard
+    if not tags and not passage.label:
+        return None
+    asserted = sort_tags(tags).plain if tags.among("finding", "size") else tags
+    edges = [t.start for t in tags.of("conjunction", "stop", "there")]
+    doubts = [
+        _doubt_in(text, heard, asserted.within(start, end), start, end)
+        for start, end in pairwise([passage.sentence.start, *edges, passage.sentence.end])
+    ]
+    return next((doubt for doubt in (_SIZE, _LESION, _FINDING, _WORDS) if doubt in doubts), None)
+
+
+def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> _Doubt | None:
+    """For one of a sentence's statements."""
+    tags, sentence = heard.tags.within(start, end), heard.passage.sentence
+    names = [t.value for t in asserted.of("finding")]
+    is_normal = tags.has("normal")
+    if not (names or asserted.has("size")) and (is_normal or tags.among("negation", "purpose")):
+        return None
+    remarks = tag(text, sentence.start, sentence.end, vocabulary("remarks"))
+    if remarks.has("remark", "aside"):
+        return None
+    if not is_normal and "current" in size_roles(text, asserted).values():
+        return _SIZE
+    if names := [name for name in names if not (is_normal and (is_vague(name) or family(name) == "node"))]:
+        return _LESION if has_habit("focal", map(family, names)) else _FINDING
+    is_of_the_body = tags.among(*WHERE, "organ", "chest") or heard.passage.label.among("organ", "chest")
+    if is_normal or tags.among("negation", "purpose") or not is_of_the_body:
+        return None
+    unknown = untagged_words(text, sentence.start, sentence.end, [*heard.tags, *remarks]).within(start, end)
+    return _WORDS if unknown or tags.has("trend", *TRENDS[:1]) else None
