@@ -73,6 +73,8 @@ class Link(Frozen):
 
     reason: str
     doubtful: bool = False
+    probability: float | None = None
+    """That this is its row, or that it needs a new one. Only the built-in linker gives it."""
 
 
 class Finding(Frozen):

@@ -7,7 +7,7 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Grouping, History, Pathology, ProposedGroup, Timeline
 from radline.nlp.layout.exams import covers
 from radline.nlp.linking.absences import with_absences
-from radline.nlp.linking.ids import as_groups
+from radline.nlp.linking.groups import as_groups
 
 
 def assemble(

@@ -11,7 +11,7 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Group, Timeline
 from radline.history.corrections.anchors import Anchors
 from radline.nlp.linking.absences import with_absences
-from radline.nlp.linking.ids import as_groups
+from radline.nlp.linking.groups import as_groups
 from radline.nlp.linking.names import name_findings, numbered
 from radline.nlp.phrases import place_in
 from radline.nlp.reading import ParsedReport

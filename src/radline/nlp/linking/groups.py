@@ -1,10 +1,14 @@
-"""What is known of a lesion so far."""
+"""What is known of a lesion so far, and the id and the rank of its finished group."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from radline.domain.findings import Finding, Place, Side, Site
-from radline.domain.timelines import Member
+from radline.domain.hashing import digest
+from radline.domain.reports import Report
+from radline.domain.timelines import Group, Member
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.organs import REGIONS
 from radline.nlp.text.tags import tag
@@ -126,3 +130,34 @@ class OpenGroup:
         self.size_mm = finding.size_mm or self.size_mm
         self.density = finding.density or self.density
         self.image = finding.image or self.image
+
+
+def as_groups(
+    reports: Sequence[Report], named: Sequence[tuple[str, tuple[Finding, ...]]]
+) -> tuple[Group, ...]:
+    """A group's id comes from its earliest mention, so a later report leaves it alone."""
+    groups, shared = [], Counter[str]()
+    order = {report.report_id: index for index, report in enumerate(reports)}
+    for name, findings in sorted(
+        named, key=lambda group: (order[group[1][0].report_id], group[1][0].span.start)
+    ):
+        origin = digest(reports[0].patient_id, findings[0].report_id, findings[0].span.start)
+        if (organ := whole_organ(findings[0].organ)) != "lung":
+            origin = digest(origin, organ)  # so that it never shifts the id of a lung group in the same words
+        groups.append(
+            Group(
+                id=digest(origin, shared[origin], length=12),
+                name=name,
+                organ=organ,
+                findings=findings,
+            )
+        )
+        shared[origin] += 1  # one sentence can open several groups
+    return tuple(sorted(groups, key=_importance))
+
+
+def _importance(group: Group) -> tuple[bool, bool, float]:
+    """Nodules and masses first, the largest on top; within each kind, what resolved goes last."""
+    focal = is_focal(group.findings[0]) or is_focal(group.findings[-1])
+    sizes = [f.size_mm for f in group.findings if f.size_mm and focal]
+    return not focal, group.findings[-1].change == "resolved", -sizes[-1] if sizes else 0
