@@ -16,7 +16,7 @@ from radline.nlp.organs import named_organ, settled
 from radline.nlp.syntax.discourse import Heard
 from radline.nlp.syntax.mentions import sort_tags
 from radline.nlp.text.quantities import lengths_mm
-from radline.nlp.text.tags import TRENDS, WHERE, Tags, tag, untagged_words
+from radline.nlp.text.tags import WHERE, Tags, tag, untagged_words
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import profiles, whole_organ
@@ -88,7 +88,7 @@ def _doubt(text: str, heard: Heard) -> _Doubt | None:
     if not tags and not passage.label:
         return None
     asserted = sort_tags(tags).plain if tags.among("finding", "size") else tags
-    edges = [t.start for t in tags.of("conjunction", "stop", "there")]
+    edges = [t.start for t in tags.of("conjunction", "stop")]
     doubts = [
         _doubt_in(text, heard, asserted.within(start, end), start, end)
         for start, end in pairwise([passage.sentence.start, *edges, passage.sentence.end])
@@ -104,14 +104,13 @@ def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> 
     if not (names or asserted.has("size")) and (is_normal or tags.among("negation", "purpose")):
         return None
     remarks = tag(text, sentence.start, sentence.end, vocabulary("remarks"))
-    if remarks.has("remark", "aside"):
-        return None
+    is_aside = remarks.has("remark", "aside")
     if not is_normal and "current" in size_roles(text, asserted).values():
         return _SIZE
     if names := [name for name in names if not (is_normal and (is_vague(name) or family(name) == "node"))]:
-        return _LESION if has_habit("focal", map(family, names)) else _FINDING
+        return _LESION if has_habit("focal", map(family, names)) else None if is_aside else _FINDING
     is_of_the_body = tags.among(*WHERE, "organ", "chest") or heard.passage.label.among("organ", "chest")
-    if is_normal or tags.among("negation", "purpose") or not is_of_the_body:
+    if is_aside or is_normal or tags.among("negation", "purpose") or not is_of_the_body:
         return None
     unknown = untagged_words(text, sentence.start, sentence.end, [*heard.tags, *remarks]).within(start, end)
-    return _WORDS if unknown or tags.has("trend", *TRENDS[:1]) else None
+    return _WORDS if unknown or tags.has("degree") or tags.has("trend", "new", "worse") else None
