@@ -4,7 +4,7 @@ import datetime
 
 from radline import Report
 from radline.domain.answers import Citation, Statement
-from radline.domain.findings import Finding, Link
+from radline.domain.findings import Finding, Link, Unplaced
 from radline.domain.reports import Span
 from radline.domain.timelines import Absence, Exam, Group, Timeline
 from radline.history.chart import Chart
@@ -21,13 +21,18 @@ def row(name, organ, concept, *cells, **fields):
     return name, organ, concept, cells, fields
 
 
+def unread(number, words, may_be=None, organ=None):
+    """Words of the report with this number that were not understood."""
+    return number - 1, words, {"may_be": may_be, "organ": organ, "reason": "made"}
+
+
 def said(text, number=1, date="2020-01-01"):
     return Statement(
         text=text, citations=[Citation(report_id=f"R{number}", date=date, start=0, end=1, quote=text)]
     )
 
 
-def made(exams, *rows, **fields):
+def made(exams, *rows, unplaced=(), **fields):
     """A chart with a sentence in each report for each of its cells."""
     if isinstance(exams, int):
         exams = [exam(datetime.date(2020, 1, 1) + datetime.timedelta(91 * n)) for n in range(exams)]
@@ -51,12 +56,22 @@ def made(exams, *rows, **fields):
         groups.append(
             Group(id=f"g{len(groups)}", name=name, organ=organ, findings=findings, absent=absent, **more)
         )
+    fields["unplaced"] = [Unplaced(**quote(at, words), **more) for at, words, more in unplaced]
     columns = [Exam(report_id=f"R{n}", **one) for n, one in enumerate(exams, 1)]
-    reports = [
+    return Chart(
+        Timeline(patient_id="P1", reports=columns, groups=groups, **fields), _reports(columns, texts)
+    )
+
+
+def reports_of(chart):
+    return _reports(chart.exams, chart.texts.values())
+
+
+def _reports(exams, texts):
+    return [
         Report(patient_id="P1", report_id=one.report_id, date=one.date, exam=one.exam, text=text)
-        for one, text in zip(columns, texts, strict=True)
+        for one, text in zip(exams, texts, strict=True)
     ]
-    return Chart(Timeline(patient_id="P1", reports=columns, groups=groups, **fields), reports)
 
 
 def crowd():

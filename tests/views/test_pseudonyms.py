@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from support import write_csv
-from support.made import DENIED, exam, made, row, said
+from support.made import DENIED, exam, made, row, said, unread
 
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Outcome, Pathology, Specimen
@@ -48,12 +48,17 @@ def test_a_name_in_any_field_of_a_timeline_is_left_out_and_listed_values_stay():
             Pathology(report_id=name, date="2020-01-01", exam=name, organs=[name], specimens=[specimen])
         ],
         followups=[advice],
+        unplaced=[unread(1, name, "lesion", name), (1, name, {"reason": name})],
         summary=[said(name)],
         grouping_note=name,
     )
     hidden = Pseudonyms(KEY).apply(chart.timeline)
     written = hidden.model_dump_json().lower()
     assert [word for word in ("quokka", "2020-01-01", "13:37", '"r1"', '"g0"') if word in written] == []
+    assert [(u.report_id, u.may_be, u.organ) for u in hidden.unplaced] == [
+        (hidden.reports[0].report_id, "lesion", "other"),
+        (hidden.reports[1].report_id, None, None),
+    ]
     unlisted, cyst = hidden.groups
     (finding,) = unlisted.findings
     assert (finding.type, cyst.findings[0].type) == ("finding", "cyst")

@@ -46,6 +46,8 @@ class Correction(Frozen):
     size_mm: float | None = None
     is_extra: bool = False
     """An added finding whose words already stood for another, as a second nodule in one sentence does."""
+    is_unplaced: bool = False
+    """A dismissal of words that were not understood. It hides no finding that is later read in them."""
     known_until: datetime.date
     """The date of the patient's last report at the time."""
 
@@ -68,12 +70,12 @@ class Edit(Frozen):
     """A correction as it is asked for, in terms of the timeline that the person is looking at."""
 
     kind: CorrectionKind
-    row_id: str | None = Field(None, description="The row to change. Not for add.")
+    row_id: str | None = Field(None, description="The row to change. Not for add, nor for unplaced words.")
     report_id: str | None = Field(None, description="The cell's column. Not for merge and rename.")
     to_row_id: str | None = Field(None, description="For merge, move and add. Without it, a new row.")
     name: Words | None = Field(None, description="For rename; for add, what the finding is.")
     size_mm: Size | None = Field(None, description="For resize and add.")
-    start: int | None = Field(None, ge=0, description="For add: the words' offsets, in characters.")
+    start: int | None = Field(None, ge=0, description="To add, or to dismiss unplaced words: their offsets.")
     end: int | None = None
 
 

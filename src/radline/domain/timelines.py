@@ -155,10 +155,9 @@ class Timeline(Frozen):
     def fits(self, reports: Iterable[Report]) -> bool:
         """Whether each of its exams and quotes is still in these reports."""
         texts = {report.report_id: report.text for report in reports}
+        quotes: list[Finding | Unplaced] = [*(f for g in self.groups for f in g.findings), *self.unplaced]
         return all(exam.report_id in texts for exam in self.reports) and all(
-            texts[finding.report_id].startswith(finding.text, finding.span.start)
-            for group in self.groups
-            for finding in group.findings
+            texts[quote.report_id].startswith(quote.text, quote.span.start) for quote in quotes
         )
 
 
@@ -183,4 +182,5 @@ class IndexEntry(Frozen):
     """The row of most concern, and its latest news."""
     doubts: int = 0
     """Links and corrections that a person should check."""
+    unplaced: int = 0
     organs: tuple[str, ...] | None = None

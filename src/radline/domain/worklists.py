@@ -7,7 +7,9 @@ from radline.domain.answers import Citation
 from radline.domain.corrections import Action, ActionKind, Correction, Signature
 from radline.domain.reports import Frozen
 
-Status = Literal["outcome unknown", "overdue", "growing", "needs a decision", "due", "open", ActionKind]
+Status = Literal[
+    "outcome unknown", "overdue", "growing", "needs a decision", "due", "not understood", "open", ActionKind
+]
 Section = Literal["act", "screening", "metastatic", "handled"]
 
 
@@ -15,10 +17,10 @@ class WorkItem(Frozen):
     """One reason to look at a patient."""
 
     id: str = ""
-    kind: Literal["followup", "workup", "screening", "nodule", "lesion", "report"]
+    kind: Literal["followup", "workup", "screening", "nodule", "lesion", "report", "unplaced"]
     """A workup is a biopsy, a PET or a referral. A nodule is in the lung, and a lesion elsewhere."""
     organ: str | None = "lung"
-    """None for a report that could not be read."""
+    """None for a report that could not be read, and for unplaced words of no one known organ."""
     status: Status
     due: datetime.date | None = None
     report_id: str

@@ -11,11 +11,12 @@ from radline.history.chart import Chart
 from radline.history.followups import FollowUp
 from radline.history.grid import Row, capital
 from radline.history.growth import growth
+from radline.history.narrative import MAY_BE
 from radline.history.remarks import is_metastatic, lung_rads, remarks
 from radline.nlp.layout.exams import lies_in
 from radline.nlp.linking.groups import main_family
 from radline.nlp.subjects import is_complex
-from radline.nlp.words.profiles import profiles
+from radline.nlp.words.profiles import profiles, whole_organ
 
 _NEEDS_A_PLAN_MM = 6
 _SMALL_MM = 10
@@ -43,6 +44,7 @@ def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:
         *(item for row in nodules for item in _of_nodule(chart, row, follow_ups)),
         *lesions.values(),
         *(_of_failure(exam) for exam in chart.exams if exam.status == "failed"),
+        *_of_unplaced(chart),
     ]
     last_date = max(exam.date for exam in (*chart.exams, *chart.timeline.pathology))
     if not items:
@@ -67,6 +69,22 @@ def _of_failure(exam: Exam) -> WorkItem:
     reason = f"The report of {exam.date} could not be read"
     return WorkItem(
         kind="report", organ=None, status="needs a decision", report_id=exam.report_id, reason=reason
+    )
+
+
+def _of_unplaced(chart: Chart) -> Iterator[WorkItem]:
+    """One item for them all, which quotes the newest."""
+    if not (items := chart.unsettled):
+        return
+    cited, organs = chart.cite_item(items[0]), {item.organ and whole_organ(item.organ) for item in items}
+    more = f", and {len(items) - 1} more" if items[1:] else ""
+    yield WorkItem(
+        kind="unplaced",
+        organ=organs.pop() if len(organs) == 1 else None,
+        status="not understood",
+        report_id=cited.report_id,
+        reason=f"Words of {cited.date} that may be {MAY_BE[items[0].may_be or 'lesion']}{more}",
+        citation=cited,
     )
 
 

@@ -8,12 +8,20 @@ from functools import cached_property
 from operator import attrgetter
 
 from radline.domain.answers import Citation
-from radline.domain.findings import Finding, Recommendation
+from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.reports import Report
 from radline.domain.timelines import Absence, Exam, Timeline
 from radline.history.grid import Cell, Row, grid
 from radline.history.outcomes import outcomes_by
-from radline.nlp.layout.exams import Modality, covers_chest, exam_title, modalities, modality, reaches
+from radline.nlp.layout.exams import (
+    Modality,
+    covers_chest,
+    exam_title,
+    lies_in,
+    modalities,
+    modality,
+    reaches,
+)
 from radline.nlp.layout.legibility import was_not_done
 from radline.nlp.layout.sections import Passage, read_passages
 from radline.nlp.linking.names import name_findings
@@ -21,7 +29,7 @@ from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import tag
-from radline.nlp.words.profiles import profiles
+from radline.nlp.words.profiles import profiles, whole_organ
 
 _LONGEST_QUOTE = 600
 _IMPRESSION = re.compile(r"\b(?:impression|conclusion|opinion)s?:", re.IGNORECASE)
@@ -93,6 +101,34 @@ class Chart:
             return True
         return any(f.report_id == exam.report_id for group in self.timeline.groups for f in group.findings)
 
+    @cached_property
+    def unplaced(self) -> dict[str, list[Unplaced]]:
+        """By report id, for the reports that have any."""
+        by_report: dict[str, list[Unplaced]] = {}
+        for item in self.timeline.unplaced:
+            by_report.setdefault(item.report_id, []).append(item)
+        return by_report
+
+    @cached_property
+    def unsettled(self) -> list[Unplaced]:
+        """What may be a lesion or advice, until a later exam of its region is read whole. Newest first."""
+        feared = [item for item in self.timeline.unplaced if item.may_be]
+        unsure = {item.report_id for item in feared}
+        whole = [e for e in self.exams if e.status == "ok" and e.report_id not in unsure]
+        left = [item for item in feared if not any(self._outdates(exam, item) for exam in reversed(whole))]
+        return sorted(left, key=lambda item: self.exam(item.report_id).date, reverse=True)
+
+    def _outdates(self, later: Exam, item: Unplaced) -> bool:
+        """Reports of one day come in no known order, and a film does not answer for a scan."""
+        own = self.exam(item.report_id)
+        if later.date <= own.date or not self.took_place(later):
+            return False
+        where = self.regions(own)
+        if item.organ and self.can_judge(later, whole_organ(item.organ), lies_in(item.text) or where):
+            return True
+        is_as_good = self.modality(later) in (self.modality(own), "CT", "PET/CT", "MRI")
+        return is_as_good and (where <= self.regions(later) if where else later.exam == own.exam)
+
     def passages(self, exam: Exam) -> list[Passage]:
         if exam.report_id not in self._passages:
             self._passages[exam.report_id] = read_passages(self.texts[exam.report_id])
@@ -116,7 +152,7 @@ class Chart:
             report_id=exam.report_id, date=exam.date, start=start, end=start + len(quote), quote=quote
         )
 
-    def cite_item(self, item: Finding | Recommendation | Absence) -> Citation:
+    def cite_item(self, item: Finding | Recommendation | Absence | Unplaced) -> Citation:
         return self.cite(self.exam(item.report_id), item.evidence[0].start, item.evidence[0].end)
 
     def cite_cells(self, *cells: Cell) -> tuple[Citation, ...]:
@@ -195,6 +231,7 @@ def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
             "handled": tuple(i for i in timeline.handled if i.action and i.action.signed.at.date() <= day),
             "followups": tuple(a for a in timeline.followups if a.report_id in kept),
             "referrals": tuple(a for a in timeline.referrals if a.report_id in kept),
+            "unplaced": tuple(item for item in timeline.unplaced if item.report_id in kept),
             "pathology": tuple(exam for exam in timeline.pathology if exam.date <= day),
         }
     )

@@ -52,6 +52,8 @@ def _concerns(handling: Handling, item: WorkItem) -> bool:
         return True
     if (handling.item.test, handling.item.report_id) != (item.test, item.report_id):
         return False
+    if (handling.item.kind == "unplaced") != (item.kind == "unplaced"):
+        return False
     if then is None or now is None:
         return then == now
     return then.start < now.end and now.start < then.end

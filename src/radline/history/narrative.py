@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from radline.domain.answers import Statement
 from radline.domain.corrections import Action
+from radline.domain.findings import Unplaced
 from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.followups import FollowUp
@@ -13,6 +14,8 @@ from radline.history.growth import Step, growth
 from radline.history.remarks import remarks
 from radline.nlp.words.profiles import profiles
 
+MAY_BE = {"lesion": "a lesion", "advice": "advice"}
+"""The words for `Unplaced.may_be`."""
 _MOST_TOLD = 3
 
 
@@ -133,6 +136,26 @@ def corrections_note(timeline: Timeline) -> str | None:
     )
     more = f"; and {len(made) - _MOST_TOLD} more" if len(made) > _MOST_TOLD else ""
     return f"Corrected by hand: {told}{more}." if made else None
+
+
+def unplaced_in_order(chart: Chart) -> list[Unplaced]:
+    """What is unsettled and then the rest, each with the newest report first."""
+    newest_first = (item for own in reversed(chart.unplaced.values()) for item in own)
+    return list(dict.fromkeys((*chart.unsettled, *newest_first)))
+
+
+def unplaced_note(chart: Chart) -> Statement | None:
+    if not (items := unplaced_in_order(chart)):
+        return None
+    days = {chart.exam(report_id).date for report_id in chart.unplaced}
+    when = f"{'up to' if len(days) > 1 else 'of'} {max(days)}"
+    text = f"Not understood: {len(items)} passage{'s' if items[1:] else ''} {when}"
+    if unsettled := chart.unsettled:
+        kinds = {item.may_be for item in unsettled}
+        feared = " or ".join(words for kind, words in MAY_BE.items() if kind in kinds)
+        which = "which" if len(unsettled) == len(items) else f"of which {len(unsettled)}"
+        text += f", {which} may be {feared}"
+    return Statement(text=f"{text}.", citations=tuple(map(chart.cite_item, items[:_MOST_TOLD])))
 
 
 def advice_statement(chart: Chart, item: FollowUp, today: datetime.date | None = None) -> Statement:

@@ -73,6 +73,7 @@ class Overview:
             rows=len(rows),
             lead=lead,
             organs=timeline.organs,
+            unplaced=len(timeline.unplaced),
             doubts=sum(cell.is_doubtful for row in rows for cell in row.mentioned) + flags,
         )
 

@@ -53,7 +53,7 @@ def narrow(whole: Finishing, organs: Organs) -> Finishing | None:
     kept = {
         *(report.report_id for report in reports if concerns(report.exam, report.text, organs)),
         *(report.report_id for report in pathology if concerns(report.exam, report.text, organs, True)),
-        *(anchor.finding.report_id for correction in corrections.values() for anchor in correction.cell),
+        *(a.finding.report_id for one in corrections.values() for a in one.cell if a.finding.organ),
         *_cited(timeline),
     }
     if not (exams := tuple(exam for exam in timeline.reports if exam.report_id in kept)):
@@ -77,18 +77,24 @@ def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
             "groups": tuple(group for group in timeline.groups if group.organ in organs),
             "followups": tuple(one for one in timeline.followups if is_for(one, organs)),
             "referrals": tuple(one for one in timeline.referrals if is_for(one, organs)),
+            "unplaced": tuple(one for one in timeline.unplaced if _may_be_of(one.organ, organs)),
             "summary": (),
         }
     )
 
 
 def touches(correction: Correction, organs: Collection[str]) -> bool:
-    return any(whole_organ(anchor.finding.organ) in organs for anchor in (*correction.cell, *correction.row))
+    return any(_may_be_of(anchor.finding.organ, organs) for anchor in (*correction.cell, *correction.row))
+
+
+def _may_be_of(organ: str | None, organs: Collection[str]) -> bool:
+    return not organ or whole_organ(organ) in organs
 
 
 def _cited(timeline: Timeline) -> set[str]:
-    """The reports that its rows and advice rest on."""
+    """The reports that its rows, its advice and the unplaced words of its organs rest on."""
     cited = {advice.report_id for advice in (*timeline.followups, *timeline.referrals)}
+    cited.update(item.report_id for item in timeline.unplaced if item.organ)
     for group in timeline.groups:
         cited.update(finding.report_id for finding in group.findings)
         for statement in (group.outcome.resected, group.outcome.diagnosis) if group.outcome else ():
@@ -97,7 +103,7 @@ def _cited(timeline: Timeline) -> set[str]:
 
 
 def _only_exams(timeline: Timeline, kept: set[str]) -> Timeline:
-    """Drops the pathology, denials, details and rejections of every other report."""
+    """Drops the pathology, denials, unplaced words, details and rejections of every other report."""
     groups = (
         group.model_copy(update={"absent": tuple(one for one in group.absent if one.report_id in kept)})
         for group in timeline.groups
@@ -111,6 +117,7 @@ def _only_exams(timeline: Timeline, kept: set[str]) -> Timeline:
             "pathology": tuple(
                 _own_specimens(one, timeline) for one in timeline.pathology if one.report_id in kept
             ),
+            "unplaced": tuple(one for one in timeline.unplaced if one.report_id in kept),
             "details": details,
             "rejections": tuple(one for one in timeline.rejections if one.report_id in kept),
         }
@@ -123,6 +130,6 @@ def _own_specimens(report: Pathology, timeline: Timeline) -> Pathology:
     specimens = (
         one
         for one in report.specimens
-        if (one.group_id in rows if one.group_id else not one.organ or whole_organ(one.organ) in organs)
+        if (one.group_id in rows if one.group_id else _may_be_of(one.organ, organs))
     )
     return report.model_copy(update={"specimens": tuple(specimens)})

@@ -18,6 +18,7 @@ from radline.history.narrative import (
     ending,
     organ_names,
     seen,
+    unplaced_note,
 )
 from radline.history.overview import Overview
 from radline.history.remarks import lung_rads, remarks
@@ -39,6 +40,7 @@ def summary(overview: Overview, today: datetime.date | None = None) -> list[Stat
             for exam in chart.exams
             if exam.status == "failed"
         ),
+        *filter(None, [unplaced_note(chart)]),
     ]
     last, organs = chart.exams[-1], chart.timeline.organs
     where = f" ({organ_names(organs)})" if organs else ""

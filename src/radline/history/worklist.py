@@ -14,7 +14,8 @@ _TIERS: dict[Status, int] = {
     "growing": 1,
     "needs a decision": 2,
     "due": 3,
-    "open": 4,
+    "not understood": 4,
+    "open": 5,
 }
 _LAPSED = {"scheduled": "no report followed the appointment", "snoozed": "the snooze has ended"}
 _HANDLED = len(_TIERS)
@@ -52,6 +53,7 @@ def items_on(agenda: Agenda, today: datetime.date) -> list[WorkItem]:
         (_on(item, today) for item in agenda.items),
         key=lambda i: (
             _tier(i) >= _TIERS["open"],
+            i.kind == "unplaced",
             i.kind == "screening",
             _tier(i),
             i.due or datetime.date.max,

@@ -12,12 +12,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from radline.domain.answers import Citation, Statement
-from radline.domain.findings import Finding, Recommendation
+from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
 from radline.domain.timelines import Absence, IndexEntry
 from radline.history.grid import Row, advice_label
-from radline.history.narrative import advice_statement, growth_statements, outcome_statements
+from radline.history.narrative import (
+    MAY_BE,
+    advice_statement,
+    growth_statements,
+    outcome_statements,
+    unplaced_in_order,
+)
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression, summary
 from radline.nlp.layout.exams import modality
@@ -71,6 +77,9 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
         "sheets": sheets(len(chart.exams), _EXAMS_PER_SHEET),
         "scope": scope_notice(timeline),
         "advice": advice,
+        "unplaced": unplaced_in_order(chart),
+        "unplaced_in": chart.unplaced,
+        "unsettled": chart.unsettled,
         "texts": chart.texts,
         "grown": [(row.group.name, size_chart(chart, row), growth_statements(chart, row)) for row in charted],
         "plans": [advice_statement(chart, item, today) for item in reversed(overview.follow_ups)],
@@ -100,7 +109,7 @@ def _last_word(row: Row) -> str:
     return f"{'last seen' if row.outcome == 'not mentioned' else cell.word} {_day(cell.exam.date)}"
 
 
-def _ranges(quotes: Iterable[Finding | Recommendation | Absence]) -> str:
+def _ranges(quotes: Iterable[Finding | Recommendation | Absence | Unplaced]) -> str:
     return " ".join(f"{span.start}-{span.end}" for quote in quotes for span in quote.evidence)
 
 
@@ -149,7 +158,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.globals.update(asset=_asset, policy=_policy, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT))
+    made.globals.update(asset=_asset, policy=_policy, may_be=MAY_BE, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT))
     made.filters.update(
         modality=modality,
         by_report=_by_report,

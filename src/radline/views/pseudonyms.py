@@ -12,7 +12,17 @@ from functools import cache
 from typing import Any
 
 from radline.domain.answers import Citation, Statement
-from radline.domain.findings import Device, Finding, Link, Measurement, Place, Recommendation, Score, Site
+from radline.domain.findings import (
+    Device,
+    Finding,
+    Link,
+    Measurement,
+    Place,
+    Recommendation,
+    Score,
+    Site,
+    Unplaced,
+)
 from radline.domain.reports import Frozen
 from radline.domain.timelines import Absence, Exam, Group, Outcome, Pathology, Specimen, Timeline
 from radline.nlp.layout.exams import modality
@@ -62,6 +72,7 @@ class _Copier:
             groups=tuple(map(self._group, timeline.groups, names, rows)),
             followups=tuple(map(self._advice, timeline.followups)),
             referrals=tuple(map(self._advice, timeline.referrals)),
+            unplaced=tuple(map(self._unplaced, timeline.unplaced)),
             organs=timeline.organs and _among(timeline.organs, _organs()),
             grouped_by=timeline.grouped_by,
         )
@@ -142,6 +153,15 @@ class _Copier:
             **_fields(
                 advice, "evidence", "kind", "months", "days", "earliest_days", "optional", "urgent", "method"
             ),
+        )
+
+    def _unplaced(self, item: Unplaced) -> Unplaced:
+        return Unplaced(
+            report_id=self._report(item.report_id),
+            text="",
+            reason="",
+            organ=item.organ and _organ(item.organ),
+            **_fields(item, "evidence", "may_be"),
         )
 
     def _finding(self, finding: Finding) -> Finding:

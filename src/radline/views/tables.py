@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from radline.domain.findings import Finding
+from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.timelines import Outcome, Timeline
 from radline.history.grid import Cell, Row
 from radline.nlp.layout.exams import modality
-from radline.nlp.words.profiles import CHEST
+from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.views.sections import times
 
 
@@ -62,9 +62,9 @@ def _known(row: Row) -> Outcome:
     return row.group.outcome or Outcome()
 
 
-def _advice(timeline: Timeline, _: list[Row]) -> Iterator[tuple[Any, ...]]:
+def _dated(timeline: Timeline, items: Iterable[Recommendation | Unplaced]) -> Iterator[tuple[Any, ...]]:
     dates = {exam.report_id: exam.date for exam in timeline.reports}
-    return ((item, dates[item.report_id]) for item in (*timeline.followups, *timeline.referrals))
+    return ((item, dates[item.report_id]) for item in items)
 
 
 def _details(timeline: Timeline, _: list[Row]) -> Iterator[tuple[str | None, str, str]]:
@@ -208,7 +208,7 @@ ABSENCES = Table(
 RECOMMENDATIONS = Table(
     "recommendations",
     "One row per piece of advice",
-    _advice,
+    lambda timeline, _: _dated(timeline, (*timeline.followups, *timeline.referrals)),
     (
         Column("report_id", "The report that gave it", lambda pair: pair[0].report_id),
         Column("date", "That exam's date", lambda pair: pair[1]),
@@ -220,6 +220,23 @@ RECOMMENDATIONS = Table(
         Column("optional", "It is only offered for consideration", lambda pair: pair[0].optional),
         Column("quote", "The report's words", lambda pair: " ".join(pair[0].text.split())),
         Column("organ", "What it is for", lambda pair: pair[0].organ),
+    ),
+)
+UNPLACED = Table(
+    "unplaced",
+    "One row per passage that may hold a finding, a size or advice, and was not understood",
+    lambda timeline, _: _dated(timeline, timeline.unplaced),
+    (
+        Column("report_id", "The report", lambda pair: pair[0].report_id),
+        Column("date", "That exam's date", lambda pair: pair[1]),
+        Column("may_be", "lesion or advice, if it looks like either", lambda pair: pair[0].may_be),
+        Column(
+            "organ",
+            "The one that it seems to speak of, if any",
+            lambda pair: pair[0].organ and whole_organ(pair[0].organ),
+        ),
+        Column("reason", "Why it is listed", lambda pair: pair[0].reason),
+        Column("quote", "The report's words", lambda pair: " ".join(pair[0].text.split())),
     ),
 )
 PATIENTS = Table(
@@ -255,6 +272,7 @@ PATIENTS = Table(
             "Those that the timeline covers, when that is not all",
             lambda pair: " ".join(pair[0].organs or ()),
         ),
+        Column("unplaced", "Passages that were not understood", lambda pair: len(pair[0].unplaced)),
     ),
 )
 DETAILS = Table(
@@ -269,7 +287,7 @@ DETAILS = Table(
         Column("value", "As the newest source gave it", itemgetter(2)),
     ),
 )
-TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS, DETAILS, ABSENCES)
+TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS, DETAILS, ABSENCES, UNPLACED)
 
 
 def headers(most_exams: int) -> dict[str, Sequence[str]]:

@@ -9,7 +9,7 @@ from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row, capital
-from radline.history.narrative import outcome_statements
+from radline.history.narrative import outcome_statements, unplaced_in_order
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression
 from radline.nlp.layout.exams import modality
@@ -35,6 +35,7 @@ _LEGEND = (
     "↻ recurrent  ∅ absent  · not imaged"
 )
 _NAME_WIDTH, _EXAM_WIDTH, _GAP = 24, 11, 2
+_MOST_UNPLACED = 5
 
 
 def printable(text: str) -> Text:
@@ -66,9 +67,19 @@ def print_timeline(chart: Chart, console: Console) -> None:
             console.print(printable(f"{capital(row.group.name)}: {known}."))
     if chart.rows:
         console.print(_LEGEND)
-    elif all(exam.status == "ok" for exam in exams):
+    elif not timeline.unplaced and all(exam.status == "ok" for exam in exams):
         console.print(printable(f"{timeline.patient_id}: no findings in {len(exams)} report(s)."))
     _print_notes(timeline, console)
+    _print_unplaced(chart, console)
+
+
+def _print_unplaced(chart: Chart, console: Console) -> None:
+    items = unplaced_in_order(chart)
+    for item in items[:_MOST_UNPLACED]:
+        date, words = chart.exam(item.report_id).date, " ".join(item.text.split())
+        console.print(printable(f'Not understood on {date}: "{words}"'))
+    if more := len(items[_MOST_UNPLACED:]):
+        console.print(f"{more} more not understood; the patient's page lists them.")
 
 
 def _print_notes(timeline: Timeline, console: Console) -> None:

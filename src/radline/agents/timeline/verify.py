@@ -1,11 +1,11 @@
 """The check on what a model extracted: models propose, the report decides."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from radline.agents.timeline.grounding import Grounder, UnsupportedError
 from radline.agents.timeline.verify_groups import check_groups
-from radline.domain.findings import Claim, Finding, Reading, Recommendation, Rejection
+from radline.domain.findings import Claim, Finding, Reading, Recommendation, Rejection, Unplaced
 from radline.domain.hashing import digest, source_digest
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Grouping, History
@@ -51,8 +51,9 @@ class ModelChecker:
         review = _Review(parsed, proposed.method)
         findings = parsed.as_corrected(review.findings(proposed, self.absent))
         advice = list(review.advice(proposed, Subjects(report.exam, report.text, parsed.passages, findings)))
+        ours = parsed.reading()
+        unplaced = tuple(item for item in ours.unplaced if not _is_settled(item, findings, advice, ours))
         if self.add_missed:
-            ours = parsed.reading()
             findings += [f for f in ours.findings if not any(_says_the_same(f, kept) for kept in findings)]
             advice += [
                 a
@@ -64,6 +65,7 @@ class ModelChecker:
             findings=tuple(sorted(findings, key=lambda f: f.span.start)),
             denied=parsed.denied(),
             recommendations=tuple(sorted(advice, key=lambda a: a.evidence[0].start)),
+            unplaced=unplaced,
             rejections=tuple(review.rejections),
         )
 
@@ -72,6 +74,22 @@ def _says_the_same(ours: Finding, theirs: Finding) -> bool:
     shared = ours.span.overlap(theirs.span)
     is_kin = bool(set(map(family, ours.concepts)) & set(map(family, theirs.concepts)))
     return (shared > 0 and is_kin) or shared == len(ours.text)
+
+
+def _is_settled(
+    item: Unplaced, findings: Iterable[Finding], advice: Iterable[Recommendation], ours: Reading
+) -> bool:
+    """Only by what the model adds: a finding that the rules have too does not explain what they left."""
+    known = {(a.kind, a.test, a.evidence) for a in ours.recommendations}
+    advised = [span for a in advice if (a.kind, a.test, a.evidence) not in known for span in a.evidence]
+    found = [
+        span
+        for theirs in findings
+        if not any(_says_the_same(f, theirs) and f.size_mm == theirs.size_mm for f in ours.findings)
+        for span in theirs.evidence
+    ]
+    spans = {"lesion": found, "advice": advised, None: found + advised}[item.may_be]
+    return any(span.overlap(item.span) for span in spans)
 
 
 class _Review:

@@ -65,11 +65,15 @@ class Anchors:
         return digest(self._texts.get(report_id), length=12)
 
 
+def are_the_same_words(one: Span, other: Span) -> bool:
+    return one.overlap(other) >= _LEAST_OVERLAP * min(_length(one), _length(other))
+
+
 def _fit(wanted: Finding, found: Finding) -> tuple[bool, bool, float, bool, bool] | None:
     """Another kind of finding in the same words, such as the effusion beside a nodule, is not it."""
     shared, lengths = wanted.span.overlap(found.span), (_length(wanted.span), _length(found.span))
     are_opposite = {wanted.place.side, found.place.side} == {"left", "right"}
-    if shared < _LEAST_OVERLAP * min(lengths) or are_opposite:
+    if not are_the_same_words(wanted.span, found.span) or are_opposite:
         return None
     is_akin = not {*map(family, wanted.concepts)}.isdisjoint(map(family, found.concepts))
     if not is_akin and not _is_read_elsewhere(wanted, found):

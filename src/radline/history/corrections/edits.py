@@ -1,11 +1,12 @@
 """Turns an edit, which names rows by id, into a correction, which is anchored to the reports' words."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from radline.domain.corrections import Anchor, Correction, Edit, Signature
 from radline.domain.errors import InputError, NotFoundError
-from radline.domain.findings import Finding
+from radline.domain.findings import Finding, Unplaced
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Group, Timeline
 from radline.history.corrections.anchors import Anchors
@@ -13,17 +14,18 @@ from radline.history.corrections.selections import finding_at
 from radline.nlp.text.sentences import MAX_SENTENCE
 
 Parts = dict[str, Any]
+_LONGEST_NAME = 60
 
 
 def as_correction(edit: Edit, timeline: Timeline, reports: Sequence[Report], signed: Signature) -> Correction:
-    editor = _Editor(edit, timeline.groups, reports)
+    editor = _Editor(edit, timeline, reports)
     steps: dict[str, Callable[[], Parts]] = {
         "move": editor.move,
         "split": editor.split,
         "merge": editor.merge,
         "rename": editor.rename,
         "resize": editor.resize,
-        "dismiss": lambda: {"description": f"Dismissed {editor.cell_name}", "cell": editor.cell},
+        "dismiss": editor.dismiss,
         "add": editor.add,
         "confirm": editor.confirm,
     }
@@ -31,8 +33,9 @@ def as_correction(edit: Edit, timeline: Timeline, reports: Sequence[Report], sig
 
 
 class _Editor:
-    def __init__(self, edit: Edit, groups: Sequence[Group], reports: Sequence[Report]) -> None:
-        self._edit, self._groups, self._reports, self._anchors = edit, groups, reports, Anchors(reports)
+    def __init__(self, edit: Edit, timeline: Timeline, reports: Sequence[Report]) -> None:
+        self._edit, self._reports, self._anchors = edit, reports, Anchors(reports)
+        self._groups, self._unplaced = timeline.groups, timeline.unplaced
 
     @property
     def cell(self) -> tuple[Anchor, ...]:
@@ -95,6 +98,20 @@ class _Editor:
         )
         return {"description": description, "cell": self.cell, "size_mm": size}
 
+    def dismiss(self) -> Parts:
+        if self._edit.row_id or self._edit.start is None:
+            return {"description": f"Dismissed {self.cell_name}", "cell": self.cell}
+        if (item := self._chosen_unplaced()) is None:
+            raise NotFoundError("That report has no unplaced words with that start and end.")
+        words = Finding(
+            report_id=item.report_id, text=item.text, evidence=item.evidence, type="", organ=item.organ or ""
+        )
+        return {
+            "description": f"Dismissed the words “{_shortened(item.text)}” of {self._report.date}",
+            "cell": (self._anchors.anchor_of(words),),
+            "is_unplaced": True,
+        }
+
     def add(self) -> Parts:
         report, start, end = self._report, self._edit.start or 0, self._edit.end or 0
         words = report.text[start:end]
@@ -104,15 +121,25 @@ class _Editor:
             )
         span = Span(start=end - len(words.lstrip()), end=start + len(words.rstrip()))
         organ = self._group(self._edit.to_row_id).organ if self._edit.to_row_id else None
-        if (finding := finding_at(report, span, self._edit.name, self._edit.size_mm, organ)) is None:
+        finding, name = finding_at(report, span, self._edit.name, self._edit.size_mm, organ), None
+        if finding is None and (item := self._chosen_unplaced()):
+            # Nothing says what it is, so the report's words name its row.
+            kind, name = "lesion" if item.may_be == "lesion" else "finding", _shortened(item.text)
+            finding = finding_at(report, span, kind, self._edit.size_mm, organ)
+        if finding is None:
             raise InputError("Those words name no finding that Radline knows; say what it is.")
         anchor = self._anchors.anchor_of(finding)
         known = [f for group in self._groups for f in group.findings if f.report_id == report.report_id]
         is_extra = bool(self._anchors.best_matches(anchor, known))
-        return self._destination(f"Added “{finding.type}” of {report.date}") | {
+        return self._destination(f"Added “{name or finding.type}” of {report.date}") | {
             "cell": (anchor,),
             "is_extra": is_extra,
+            "name": None if self._edit.to_row_id else name,
         }
+
+    def _chosen_unplaced(self) -> Unplaced | None:
+        chosen = (self._report.report_id, self._edit.start, self._edit.end)
+        return next((u for u in self._unplaced if (u.report_id, u.span.start, u.span.end) == chosen), None)
 
     def _refuse_two_sizes(self, coming: Iterable[Finding]) -> None:
         """A cell shows one size, so a second lesion in it would vanish."""
@@ -149,6 +176,10 @@ class _Editor:
     def _anchored(self, group: Group, findings: Iterable[Finding] | None = None) -> tuple[Anchor, ...]:
         chosen = group.findings if findings is None else findings
         return tuple(self._anchors.anchor_of(finding, self._groups, group) for finding in chosen)
+
+
+def _shortened(words: str) -> str:
+    return textwrap.shorten(words, _LONGEST_NAME, placeholder="…")
 
 
 def _sizes(findings: Iterable[Finding]) -> dict[str, float]:

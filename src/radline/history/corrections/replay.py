@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from radline.domain.corrections import Anchor, Correction, Logged
-from radline.domain.findings import Finding, Link, Measurement, Reading
+from radline.domain.findings import Finding, Link, Measurement, Reading, Unplaced
 from radline.domain.reports import Report
 from radline.domain.timelines import Group, Timeline
-from radline.history.corrections.anchors import Anchors
+from radline.history.corrections.anchors import Anchors, are_the_same_words
 from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.groups import as_groups
 from radline.nlp.linking.names import name_findings, numbered
@@ -67,7 +67,11 @@ def apply_corrections(
     groups = as_groups(reports, replay.rows())
     readings = [_reading(report, groups) for report in reports]
     return timeline.model_copy(
-        update={"groups": with_absences(groups, reports, readings), "corrections": tuple(log)}
+        update={
+            "groups": with_absences(groups, reports, readings),
+            "unplaced": tuple(item for item in timeline.unplaced if not replay.has_settled(item)),
+            "corrections": tuple(log),
+        }
     )
 
 
@@ -84,6 +88,12 @@ class _Replay:
         self._dates = {report.report_id: report.date for report in reports}
         rows = ((_Group(_NUMBER.sub("", group.name)), group.findings) for group in timeline.groups)
         self._entries = [_Entry(finding, row) for row, findings in rows for finding in findings]
+        self._judged: list[Finding] = []
+        """The words of which a person has said that they are a finding, or are none."""
+
+    def has_settled(self, item: Unplaced) -> bool:
+        own = (words for words in self._judged if words.report_id == item.report_id)
+        return any(are_the_same_words(words.span, item.span) for words in own)
 
     def rows(self) -> list[tuple[str, tuple[Finding, ...]]]:
         rows = self._by_row()
@@ -114,6 +124,10 @@ class _Replay:
         if target is None and correction.kind != "move":
             target = moved[0].row  # what was added by hand may since have been found, and linked
         self._put(moved, target or _Group(None), correction)
+        if correction.kind == "add":
+            self._judged += [anchor.finding for anchor in cell]
+            if correction.name:
+                self._rename(correction, cell)
 
     def _split(self, correction: Correction, cell: list[Anchor]) -> None:
         """The cell and all after it, so that a later report goes on with the later part."""
@@ -146,6 +160,9 @@ class _Replay:
             )
 
     def _dismiss(self, correction: Correction, cell: list[Anchor]) -> None:
+        if correction.is_unplaced:
+            self._judged += [anchor.finding for anchor in cell]
+            return
         for entry in self._found(cell):
             entry.row.changed()
             self._entries.remove(entry)
@@ -197,7 +214,9 @@ class _Replay:
             (None if are_extra else self._find(anchor)) or _Entry(anchor.finding, _Group(None))
             for anchor in anchors
         ]
-        self._entries += [entry for entry in entries if entry not in self._entries]
+        missed = [entry for entry in entries if entry not in self._entries]
+        self._entries += missed
+        self._judged += [entry.finding for entry in missed]
         return list(dict.fromkeys(entries))
 
     def _row_of(self, anchors: Sequence[Anchor], without: Sequence[_Entry] = ()) -> _Group | None:

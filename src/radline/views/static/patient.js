@@ -1,31 +1,47 @@
 function show(button) {
-  const { report, ranges = "", name, why: reason } = button.dataset;
+  const { report, ranges, name, why: link, reason } = button.dataset;
   for (const old of document.querySelectorAll(".chosen")) old.classList.remove("chosen");
   for (const article of document.querySelectorAll("article")) article.hidden = article.id !== `report-${report}`;
-  const spans = ranges.split(" ").filter(Boolean).map((range) => range.split("-").map(Number));
-  quote(document.querySelector(`#report-${report} .text`), spans);
+  for (const old of document.querySelectorAll(".quoted")) old.replaceWith(...old.childNodes);
+  paint(document.querySelector(`#report-${report} .text`), ranges);
+  document.querySelector(".quoted")?.scrollIntoView({ block: "nearest" });
   button.classList.add("chosen");
   if (button.closest(".of-minor")) unfold(true);
   const why = document.getElementById("why");
-  why.hidden = !name;
-  why.textContent = name ? `In the row “${name}”: ${reason}.` : "";
+  why.textContent = name ? `In the row “${name}”: ${link}.` : reason ? `Not understood: ${reason}.` : "";
+  why.hidden = !why.textContent;
 }
 
-function quote(text, spans) {
-  for (const old of document.querySelectorAll(".quoted")) old.replaceWith(...old.childNodes);
+// Highlights the quoted ranges of a report, and underlines what was not understood.
+function paint(text, quoted) {
   // Offsets count characters, where a string's own indices count UTF-16 units.
   const characters = [...text.textContent];
-  const pieces = [];
-  let done = 0;
-  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
-    if (end <= done) continue;
-    const mark = Object.assign(document.createElement("mark"), { className: "quoted" });
-    mark.textContent = characters.slice(Math.max(start, done), end).join("");
-    pieces.push(characters.slice(done, start).join(""), mark);
-    done = end;
-  }
-  text.replaceChildren(...pieces, characters.slice(done).join(""));
-  pieces[1]?.scrollIntoView({ block: "nearest" });
+  const plain = (from, to) => [characters.slice(from, to).join("")];
+  const underlined = wrapping(text.dataset.unplaced, "u", "unread", plain);
+  text.replaceChildren(...wrapping(quoted, "mark", "quoted", underlined)(0, characters.length));
+}
+
+// Gives a function from two offsets to the nodes between them, with each of the ranges in an element.
+function wrapping(ranges = "", tag, className, inner) {
+  const spans = ranges.split(" ").filter(Boolean).map((range) => range.split("-").map(Number));
+  spans.sort((a, b) => a[0] - b[0]);
+  return (from, to) => {
+    const nodes = [];
+    let done = from;
+    for (const span of spans) {
+      const [start, end] = [Math.max(span[0], done), Math.min(span[1], to)];
+      if (end <= start) continue;
+      const wrapper = Object.assign(document.createElement(tag), { className });
+      wrapper.append(...inner(start, end));
+      nodes.push(...inner(done, start), wrapper);
+      done = end;
+    }
+    return [...nodes, ...inner(done, to)];
+  };
+}
+
+function underlineUnplaced() {
+  for (const text of document.querySelectorAll("[data-unplaced]")) paint(text);
 }
 
 function showLatest() {
@@ -65,6 +81,7 @@ function offerMore() {
 document.addEventListener("input", ({ target }) => target.id === "find" && findRows(target.value));
 document.addEventListener("refreshed", () => {
   unfold(document.body.classList.contains("unfolded"));
+  underlineUnplaced();
   offerMore();
 });
 addEventListener("resize", offerMore);
@@ -82,4 +99,5 @@ document.addEventListener("click", (event) => {
 });
 addEventListener("afterprint", () => document.body.classList.remove("visit"));
 showLatest();
+underlineUnplaced();
 offerMore();

@@ -83,11 +83,13 @@ function offerWords(form) {
 document.addEventListener("refreshing", () => {
   const { scrollLeft, scrollTop } = byId("timeline");
   place = { scroll: { scrollLeft, scrollTop }, exam: shownReport().dataset.exam, ranges: chosen?.ranges };
+  place.isListOpen = byId("unplaced")?.open;
 });
 
 // A row's id can change with a correction, so the cell is found again by its report and its words.
 document.addEventListener("refreshed", () => {
   Object.assign(byId("timeline"), place.scroll);
+  byId("unplaced")?.toggleAttribute("open", Boolean(place.isListOpen));
   const report = [...document.querySelectorAll("article")].find((article) => article.dataset.exam === place.exam);
   const buttons = [...document.querySelectorAll(`#timeline [data-report="${report?.id.replace("report-", "")}"]`)];
   const same = buttons.filter((button) => button.matches(".cell") && button.dataset.ranges === place.ranges);
