@@ -1,8 +1,11 @@
 import pytest
-from support import timeline
+from support import HEADER, timeline, write_csv
 from support.servers import sentence_model
 
+from radline import ask, load_timeline, run_timelines
 from radline.agents.prompting import fenced
+from radline.domain.documents import Person
+from radline.models.masking import without
 
 
 @pytest.mark.parametrize(
@@ -28,3 +31,35 @@ def test_findings_are_not_masked():
     text = "Exam name: CT Chest\nPatient: Known lung cancer.\nA small cell 12 mm mass."
     assert text in fenced("report", text)
     assert "Name: [name] No nodule." in fenced("report", "Name: Jan van Roe No nodule.")
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("Mrs. Small has a small nodule.", "Mrs. [name] has a small nodule."),
+        ("Small nodule, told to Renée Q. Small.", "Small nodule, told to [name]."),
+        ("SMALL^RENEE was seen. Renee's scan.", "[name] was seen. [name]'s scan."),
+        ("Born on 2 March 1951 (3/2/51, 19510302).", "Born on [birth date] ([birth date], [birth date])."),
+        ("On Mar 2nd, 1951; not 2 March 2021.", "On [birth date]; not 2 March 2021."),
+        ("Rang +1 555.010.4477 and 010-4477; 44 x 77 mm.", "Rang [phone] and [phone]; 44 x 77 mm."),
+    ],
+)
+def test_the_records_details_are_masked_in_running_text(text, sent):
+    patient = Person(name="Small, Renée Q", birth_date="1951-03-02", phone="(555) 010-4477 x12")
+    assert without(patient, text) == sent
+
+
+def test_a_quote_with_a_mask_in_it_keeps_its_place(model_server, monkeypatch):
+    server = model_server(sentence_model)
+    monkeypatch.setenv("RADLINE_ASSIGN_REPORTS", "true")
+    text = "A 5 mm RUL nodule was shown to Jane Invented, born 2 March 1951, by phone"
+    row = ["P1", "R1", "2024-03-01", "CT CHEST", f"{text}.", "Invented, Jane", "1951-03-02"]
+    run_timelines(write_csv("in.csv", [row], [*HEADER, "Name", "DOB"]))
+    ask("P1", "Does Jane Invented have a nodule?")
+    sent = str([request.body["messages"] for request in server.requests]).lower()
+    assert "does [name] have" in sent
+    assert not [detail for detail in ("jane", "invented", "1951") if detail in sent]
+    (finding,) = load_timeline("P1").groups[0].findings
+    assert finding.size_mm == 5
+    assert finding.text in text
+    assert load_timeline("P1").reports[0].status == "ok"

@@ -22,6 +22,7 @@ from radline.domain.worklists import Acts, Agenda
 from radline.graphs.cache import Cache
 from radline.history import finishing
 from radline.history.overview import Overview
+from radline.models.masking import masking
 from radline.nlp.words.lexicon import site_digest
 
 
@@ -52,6 +53,7 @@ class State(Given, Output):
 
 class _Task(Frozen):
     report: Report
+    details: Details | None = None
 
 
 TimelineGraph = CompiledStateGraph[State, Cache, Given, Output]
@@ -88,7 +90,7 @@ def timeline_graph(method: Method) -> TimelineGraph:
 def _each_report(state: Given) -> list[Send]:
     if not state["reports"]:
         raise ValueError("A timeline needs at least one report.")
-    return [Send("extract", _Task(report=report)) for report in state["reports"]]
+    return [Send("extract", _Task(report=one, details=state.get("details"))) for one in state["reports"]]
 
 
 class _Nodes:
@@ -99,7 +101,8 @@ class _Nodes:
         report, cache = state.report, runtime.context or Cache()
         try:
             key = extraction_key(self.method, report)
-            proposed = cache.fetch(key, Reading, lambda: self.method.extractor.extract(report))
+            with masking(state.details):
+                proposed = cache.fetch(key, Reading, lambda: self.method.extractor.extract(report))
         except StepError as error:
             proposed = Reading(error=str(error))
         return {"proposed": {report.report_id: proposed}}
@@ -113,6 +116,7 @@ class _Nodes:
         return {
             "reports": list(reports),  # they may have come as JSON
             "pathology": [Report.model_validate(one) for one in state.get("pathology", ())],
+            "details": Details.model_validate(details) if (details := state.get("details")) else None,
             "acts": Acts.model_validate(state.get("acts", {})),
             "readings": readings,
             "history": History(reports=reports, findings=findings),
@@ -122,7 +126,8 @@ class _Nodes:
         history, namer = state["history"], self.method.namer
         key = digest("name", namer.fingerprint, history.model_dump_json())
         try:
-            named = (runtime.context or Cache()).fetch(key, Grouping, lambda: namer.name(history))
+            with masking(state.get("details")):
+                named = (runtime.context or Cache()).fetch(key, Grouping, lambda: namer.name(history))
         except StepError as error:
             named = self._grouped_instead(history, f"naming failed: {error}")
         return {"named": named}
@@ -132,9 +137,10 @@ class _Nodes:
         key = digest("assign", assigner.fingerprint, history.model_dump_json(), named.model_dump_json())
         try:
             cache = runtime.context or Cache()
-            proposed = (
-                named if named.failed else cache.fetch(key, Grouping, lambda: assigner.assign(history, named))
-            )
+            proposed = named
+            if not named.failed:
+                with masking(state.get("details")):
+                    proposed = cache.fetch(key, Grouping, lambda: assigner.assign(history, named))
             grouping = self.method.checker.check_groups(history, proposed)
         except StepError as error:
             grouping = self._grouped_instead(history, f"assignment failed: {error}")

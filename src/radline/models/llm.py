@@ -15,6 +15,7 @@ from radline.domain.errors import ModelUnavailableError, RadlineError, StepError
 from radline.domain.hashing import digest
 from radline.domain.settings import Settings
 from radline.models.faults import Fault, diagnose
+from radline.models.masking import masked
 from radline.models.providers import find_endpoint
 from radline.models.schemas import flat_schema
 
@@ -122,7 +123,7 @@ class Llm:
             with self._lock:
                 self._usage["calls"] += 1
                 chat = self.chat
-            reply = chat.invoke(list(messages), **options)
+            reply = chat.invoke(list(map(masked, messages)), **options)
         if usage := reply.usage_metadata:
             with self._lock:
                 self._usage.update(input_tokens=usage["input_tokens"], output_tokens=usage["output_tokens"])

@@ -16,6 +16,7 @@ from radline.history.narrative import corrections_note
 from radline.history.questions.reading import Question, read_question
 from radline.history.scope import chosen_organs
 from radline.models.e5 import E5
+from radline.models.masking import masking
 from radline.nlp.linking.names import name_findings
 from radline.nlp.words.site import using_words
 from radline.service.charts import read_chart
@@ -73,7 +74,7 @@ class Chat:
         """`on_step` is called with the name of each tool used. The answer comes whole, once checked."""
         if len(words) > MAX_QUESTION_CHARACTERS:
             raise InputError(f"A question may have {MAX_QUESTION_CHARACTERS:,} characters at most.")
-        with using_words(self._settings):
+        with using_words(self._settings), masking(self._tools.chart.timeline.details):
             return self._answer(words, on_step)
 
     def _answer(self, words: str, on_step: Callable[[str], object]) -> Answer:
