@@ -133,6 +133,8 @@ def why_impossible(day: date, birth_date: str, is_shifted: bool) -> str:
 
 def birth_date(text: str, order: DateOrder | None, exam: datetime | None) -> str:
     """As `Person` keeps it. Nothing for a placeholder, or for what is no date."""
+    if not text:
+        return ""
     born = parse_date(text, order)
     if born is None:
         return text if is_ambiguous(text) else ""

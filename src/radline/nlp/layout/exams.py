@@ -35,6 +35,7 @@ _MODALITIES: dict[Modality, re.Pattern[str]] = {
 }
 
 
+@lru_cache(maxsize=1024)
 def modality(exam: str) -> Modality:
     return next((name for name, pattern in _MODALITIES.items() if pattern.search(exam)), "other")
 
@@ -145,6 +146,7 @@ def _is_pathology(exam: str, category: str, text: str) -> bool:
     return bool(is_coded or is_titled or (is_tissue and _UNDER_A_MICROSCOPE.search(text)))
 
 
+@lru_cache(maxsize=1024)
 def _names_imaging(exam: str) -> bool:
     """Words such as "film", "AP" and "DX" name an X-ray only beside the chest."""
     kind = modality(exam)

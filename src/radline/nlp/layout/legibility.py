@@ -122,6 +122,8 @@ def was_not_done(text: str, is_marked_missed: bool = False) -> bool:
     lower = text.lower()
     if not (is_marked_missed or (any(map(lower.__contains__, _NOT_DONE_HINTS)) and _NOT_DONE.search(lower))):
         return False
+    if _OBSERVES.search(lower.partition("findings:")[2].partition("impression")[0]):  # spares the parsing
+        return False
     own = (passage for passage in read_passages(text) if passage.section not in ("context", "footer"))
     return not any(_observes(text[passage.start : passage.sentence.end]) for passage in own)
 

@@ -11,6 +11,7 @@ from radline.readers.tables.sheets import MALFORMED, Row, Sheet
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _DATE = re.compile(r"(?:\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4}|(?:19|20)\d{6})(?:[ T]?[\d:.]+(?: ?[AP]M|Z)?)?")
+_DATE_CELLS = {mark: re.compile(re.escape(mark) + _DATE.pattern) for mark in _SEPARATORS}
 
 
 def delimited(source: Source) -> list[Sheet]:
@@ -52,8 +53,8 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
 
 def _has_swallowed_rows(cells: list[str], lines: list[str], separator: str) -> bool:
     """Two stray quotes make one valid cell of all between them. Several lines then have a row's date."""
-    rows = [text.rstrip("\r\n").split(separator) for text in lines if text.count(separator) > 1]
-    if len(rows) < 2:
+    if len(_DATE_CELLS[separator].findall(separator + separator.join(lines))) < 2:  # nearly always
         return False
+    rows = [text.rstrip("\r\n").split(separator) for text in lines if text.count(separator) > 1]
     places = [at for at, value in enumerate(cells) if _DATE.fullmatch(value)]
     return any(sum(at < len(row) and bool(_DATE.fullmatch(row[at])) for row in rows) > 1 for at in places)

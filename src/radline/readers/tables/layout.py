@@ -159,7 +159,7 @@ class Table:
                 return
 
     def _is_a_header(self, cells: list[str]) -> bool:
-        if any(len(name) > 2 * _LONGEST_HEADER or _NUMBER.search(name) for name in cells):
+        if max(map(len, cells), default=0) > 2 * _LONGEST_HEADER or any(map(_NUMBER.search, cells)):
             return False
         return len(find_columns(cells, self.options.columns).keys() & REQUIRED) > 1
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 
-from radline.domain.documents import Identifier, Problem
+from radline.domain.documents import DateOrder, Identifier, Problem
 from radline.nlp.layout.header_fields import EXAM_DATE, header_field
 from radline.readers.dates import FIRST_SHIFTED_YEAR, birth_date, parse_date, swapped, why_unparsed
 from radline.readers.files import UnreadableError, printable
@@ -128,12 +128,10 @@ class _Reader:
             is_shifted=moment is not None and moment.year >= FIRST_SHIFTED_YEAR and self._is_shifted,
             exam=value.get("exam", ""),
             status=status,
-            issued=parse_date(value.get("issued", ""), table.styles["issued"].order(table.order)),
+            issued=parse_date(value.get("issued", ""), self._orders["issued"]),
             issuer=value.get("issuer"),
             name=", ".join(names) if not any(map(is_placeholder, names)) else value.get("name") or names[0],
-            birth_date=birth_date(
-                value.get("birth_date", ""), table.styles["birth_date"].order(table.order), moment
-            ),
+            birth_date=birth_date(value.get("birth_date", ""), self._orders["birth_date"], moment),
             sex=value.get("sex", ""),
             phone=value.get("phone", ""),
             clinician=value.get("clinician", ""),
@@ -170,6 +168,10 @@ class _Reader:
             number = re.sub(r"\D", "", number) if _SPACED_NUMBER.fullmatch(number) else number
             if any(map(str.isdigit, number)) and len(set(number)) > 1 and number not in "01234567890":
                 yield Identifier(number=number, issuer=issuer_in(self._table.names[at]))
+
+    @cached_property
+    def _orders(self) -> dict[str, DateOrder | None]:
+        return {role: style.order(self._table.order) for role, style in self._table.styles.items()}
 
     @cached_property
     def _has_record_numbers(self) -> bool:

@@ -29,7 +29,8 @@ class Record(NamedTuple):
 
 
 def cell(cells: Sequence[str], columns: Columns, role: str) -> str:
-    return " ".join([cells[at] for at in columns.get(role, ())]).strip()
+    places = columns.get(role, ())
+    return (cells[places[0]] if len(places) == 1 else " ".join([cells[at] for at in places])).strip()
 
 
 def report_text(cells: Sequence[str], columns: Columns, header: Sequence[str]) -> str:
@@ -42,7 +43,7 @@ def report_text(cells: Sequence[str], columns: Columns, header: Sequence[str]) -
         section = body if _OPENS_WITH_HEADING.match(body) else f"{heading}: {body}"
         text = f"{text}\n\n{section}".lstrip()
     for role in PROSE[1:]:
-        for _, section in _pieces(cells, columns.get(role, []), header):
+        for _, section in _pieces(cells, columns[role], header) if role in columns else ():
             if role != "recommendation" or not is_placeholder(section):
                 text = with_section(text, role.upper(), section)
     return text
