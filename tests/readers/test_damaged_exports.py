@@ -32,7 +32,8 @@ def admitted(text, **fields):
 
 
 def outcome(text, **fields):
-    return admitted(text, **fields).kind
+    item = admitted(text, **fields)
+    return "skipped" if getattr(item, "held", "") else item.kind
 
 
 def workbook(rows, merged=()):

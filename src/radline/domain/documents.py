@@ -55,6 +55,8 @@ class Document(Report):
     """The ids of documents that it replaces or, if it is an addendum, adds to."""
     resource: str = ""
     """Its FHIR type and id, which may be all that a later cancellation gives."""
+    held: str = ""
+    """Why it enters no timeline until a person accepts it."""
     lines: tuple[int, ...] = Field((), exclude=True)
     """Where it is in its file. A report that is spread over rows has several."""
 

@@ -7,14 +7,25 @@ from radline.domain.corrections import Signature
 from radline.domain.documents import Note, Status
 from radline.domain.reports import Frozen
 
-Fate = Literal["report", "addendum", "pathology", "repeated", "superseded", "withdrawn", "removed"]
-"""What a document comes to, given the patient's others."""
-Outcome = Literal[Fate, "joined", "merger", "set aside", "skipped"]
+Fate = Literal[
+    "report",
+    "addendum",
+    "pathology",
+    "repeated",
+    "superseded",
+    "withdrawn",
+    "removed",
+    "set aside",
+    "skipped",
+]
+"""What a document comes to, given the patient's others. One that is `skipped` waits for a person."""
+Outcome = Literal[Fate, "joined", "merger"]
 """What became of an item of input. A row that is `joined` is part of another row's report."""
 WHY_FALLEN = {
     "superseded": "another version of this exam stands",
     "withdrawn": "its source cancelled or withdrew it",
     "removed": "a person had removed this report",
+    "set aside": "a cancellation that matches no report",
 }
 Remark = Literal["doubt", "failed", "replaced"]
 """A line of the ledger that stands for no item of input, and so is not counted."""

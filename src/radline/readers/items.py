@@ -81,6 +81,7 @@ def is_placeholder(value: str) -> bool:
     return len(value) < _LONGEST_ID and _PLACEHOLDER.fullmatch(value.strip()) is not None
 
 
+@lru_cache(maxsize=1024)
 def usable_id(value: str) -> str:
     """The id, or nothing if strangers could share it."""
     value = value.strip()
@@ -94,8 +95,23 @@ def _without_controls(text: str) -> str:
     return _CONTROLS.sub(lambda found: " " * len(found[0]), text) if has_any else text
 
 
+@lru_cache(maxsize=1024)
+def _title(exam: str) -> str:
+    return " ".join(_without_controls(as_written(exam)).split())
+
+
 def _stated(value: str) -> str:
     return " ".join(value.split()) if value and not is_placeholder(value) else ""
+
+
+@lru_cache(maxsize=1024)
+def _person(name: str, birth_date: str, sex: str, phone: str) -> Person:
+    return Person(
+        name=_stated(name),
+        birth_date=_stated(birth_date),
+        sex=_SEXES.get(sex.strip().lower(), ""),
+        phone=_stated(phone),
+    )
 
 
 @lru_cache(maxsize=256)
@@ -160,7 +176,7 @@ class Entry:
             return self._problem(str(error))
         if len(text) > MAX_REPORT_CHARACTERS:
             return self._problem(f"the report is longer than {MAX_REPORT_CHARACTERS:,} characters")
-        exam = " ".join(_without_controls(as_written(self.exam)).split())
+        exam = _title(self.exam)
         status = self._status(text)
         why_no_text = why_illegible(text) if text.strip() else self.why_no_text
         # Only the title can rule out what says little by itself, such as an addendum or a cancellation.
@@ -171,19 +187,13 @@ class Entry:
         if status in ("preliminary", "final") and was_not_done(text, bool(NOT_DONE.match(self.status))):
             return self._problem("the exam was not done").model_copy(update={"kind": "set aside"})
         is_cancelled = status == "cancelled"
-        person = Person(
-            name=_stated(self.name),
-            birth_date=_stated(self.birth_date),
-            sex=_SEXES.get(self.sex.strip().lower(), ""),
-            phone=_stated(self.phone),
-        )
+        person = _person(self.name, self.birth_date, self.sex, self.phone)
         numbers = [self.patient.strip(), *(alias.number for alias in self.aliases)]
         if reason := (
             self._why_no_patient()
             or ("" if is_cancelled else why_no_text)
             or ("" if is_cancelled and usable_id(self.id) else self._why_no_date())
             or self._why_undecodable(text)
-            or why_misfiled(text, numbers, person, self.moment)
         ):
             return self._problem(reason)
         moment = self.moment or datetime.combine(UNDATED, datetime.min.time())
@@ -206,6 +216,7 @@ class Entry:
             has_own_id=bool(own_id),
             amends=self.amends,
             resource=self.resource,
+            held=why_misfiled(text, numbers, person, self.moment),
             lines=(self.line, *self.more_lines) if self.line else (),
         )
 
@@ -234,7 +245,7 @@ class Entry:
     def _why_undecodable(self, text: str) -> str:
         details = (self.name, self.birth_date, self.phone, self.clinician, self.issuer or "")
         whole = "".join([self.patient, self.id, self.exam, text, *details, *self.carried.values()])
-        if is_undecodable(whole) or (not text.isascii() and _GARBLED_SIZE.search(text)):
+        if is_undecodable(whole) or (("Â" in text or "Ã" in text) and _GARBLED_SIZE.search(text)):
             return "a character is broken, or not in the encoding of the rest of the file"
         return ""
 

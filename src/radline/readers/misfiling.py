@@ -36,7 +36,7 @@ def why_misfiled(text: str, numbers: Sequence[str], person: Person, exam: dateti
         differing, what = differing + 1, "record number"
     if differing < max(1, agreeing):
         return ""
-    return f"the report's own header states another {what} than it is filed under; check whose it is"
+    return f"the report's own header states another {what} than it is filed under"
 
 
 def _is_a_name(name: str) -> bool:

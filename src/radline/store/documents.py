@@ -35,9 +35,9 @@ class Documents:
         """Returns its digest. One that is here already stays wherever a person has put it."""
         text = document.model_dump_json(exclude_defaults=True)
         self._db.execute(
-            "INSERT OR IGNORE INTO documents (digest, patient_id, home, origin, document)"
-            " VALUES (?1, ?2, ?2, ?2, ?3)",
-            (key := digest(text), home, text),
+            "INSERT OR IGNORE INTO documents (digest, patient_id, home, origin, document, is_removed)"
+            " VALUES (?1, ?2, ?2, ?2, ?3, ?4)",
+            (key := digest(text), home, text, bool(document.held)),
         )
         return key
 

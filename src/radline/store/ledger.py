@@ -128,6 +128,15 @@ class Ledger:
             {"import": number},
         ).fetchall()
 
+    def place_of(self, number: int, digest: str) -> tuple[int, str, int | None]:
+        """The file, its name and the line in which this import first met a document."""
+        query = "SELECT file, source, line FROM items JOIN files ON files.number = file"
+        rows = self._db.execute(
+            f"{query} WHERE digest = ? AND import = ? ORDER BY items.number", (digest, number)
+        )
+        file, source, line = rows.fetchone()
+        return file, source, line
+
     def close_items(self, number: int) -> None:
         """Gives each document its outcome, and counts them."""
         self._db.execute(
@@ -226,11 +235,15 @@ class Ledger:
             (number, only_problems, limit),
         )
         for source, line, outcome, reason, patient_id, report_id, _ in rows:
+            if outcome == "skipped" and patient_id:
+                reason += f'; to accept it, run `radline reports restore "{patient_id}" "{report_id}"`'
+            elif patient_id:
+                reason = WHY_FALLEN.get(outcome, "")
             yield LedgerLine(
                 source=source,
                 line=line,
                 outcome=outcome,
-                reason=reason or WHY_FALLEN.get(outcome, ""),
+                reason=reason,
                 patient_id=patient_id,
                 report_id=report_id,
             )

@@ -35,6 +35,11 @@ class Stored:
         return " ".join(self.document.text.split())
 
     @property
+    def is_held(self) -> bool:
+        """It is stored as removed, so a person accepts it by restoring it."""
+        return self.is_removed and bool(self.document.held)
+
+    @property
     def rank(self) -> int:
         return RANKS.get(self.document.status, -1)
 

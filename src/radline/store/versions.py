@@ -10,6 +10,7 @@ from radline.domain.documents import UNDATED, Details, Document
 from radline.domain.ledger import Fate, Version
 from radline.domain.reports import Report
 from radline.nlp.layout.sections import with_section
+from radline.nlp.text.tags import tag
 from radline.store.same_exam import RANKS, Stored, are_one_exam, can_amend
 
 STANDING: tuple[Fate, ...] = ("report", "addendum", "pathology")
@@ -72,8 +73,12 @@ class _Exam:
         self.addenda = [version for version in addenda if version is not self.body]
 
     def fate(self, version: Stored) -> Fate:
+        if version.is_held:
+            return "skipped"
+        if self.body is None and any(one.is_removed for one in self.versions):
+            return "removed"
         if self.body is None:
-            return "removed" if any(one.is_removed for one in self.versions) else "withdrawn"
+            return "set aside" if all(map(_is_a_notice, self.versions)) else "withdrawn"
         if version is self.body:
             return "pathology" if version.document.kind == "pathology" else "report"
         if version in self.addenda:
@@ -98,7 +103,8 @@ class _Exam:
 
 def settle(patient_id: str, documents: Sequence[Stored]) -> Record:
     """`documents` come in the order they were last received, which breaks any other tie."""
-    exams = _Exams(documents).found
+    exams = _Exams([one for one in documents if not one.is_held]).found
+    exams += [_Exam([one]) for one in documents if one.is_held]
     for exam in exams:
         exam.settle()
     _give_ids(exams)
@@ -112,6 +118,12 @@ def settle(patient_id: str, documents: Sequence[Stored]) -> Record:
     )
     settled = [Settled(one, exam.report_id, exam.fate(one)) for exam in exams for one in exam.versions]
     return Record(reports, pathology, _details([exam for exam, _ in standing]), settled)
+
+
+def _is_a_notice(version: Stored) -> bool:
+    """Whether it is a cancellation that brings no report of its own."""
+    document = version.document
+    return document.status == "cancelled" and not tag(document.text).among("finding", "organ", "size")
 
 
 def _precedence(body: Stored, bodies: Sequence[Stored]) -> tuple[int, bool, str, bool]:

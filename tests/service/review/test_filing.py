@@ -210,3 +210,33 @@ def test_a_correction_of_an_exam_that_another_patient_has_is_a_doubt(radline):
     radline("timeline", version("P1", "Final"))
     assert radline("timeline", version("P2", "Corrected")).status == 1
     assert 'filed under patient "P1"' in radline("imports", "show", last_import()).out
+
+
+@pytest.mark.parametrize(("action", "owner"), [(["restore"], "4401"), (["move", "4402"], "4402")])
+def test_a_report_that_names_another_patient_waits_for_a_person(radline, action, owner):
+    rows = [ct("4401"), ct("4401", f"MRN: 4402\n{RESOLVED}", "A2", "2023-06-14")]
+    first = radline("timeline", write_csv("in.csv", rows))
+    assert (first.status, overdue()) == (1, ["4401"])
+    assert 'radline reports restore "4401" "A2"' in first.err
+    radline("reports", action[0], "4401", "A2", *action[1:])
+    assert radline("timeline", "in.csv").status == 0
+    assert "2023-06-14" in exams()[owner]
+
+
+def test_a_waiting_report_does_not_take_out_the_one_whose_id_it_has():
+    run_timelines(write_csv("in.csv", [ct("4401"), ct("4401", f"MRN: 4402\n{CLEAR}")]))
+    assert sizes("4401") == [14]
+
+
+@pytest.mark.parametrize(
+    ("report_id", "date", "kinds"),
+    [
+        ("A1", "2023-03-14", ["withdrawn", "withdrawn"]),
+        ("A7", "2023-03-14", ["set aside"]),
+        ("A1", "2023-09-14", ["doubt", "set aside"]),
+    ],
+)
+def test_only_a_cancellation_that_finds_its_report_withdraws(report_id, date, kinds):
+    rows = [[*ct("P1"), "Final"], [*ct("P1", "", report_id, date), "Cancelled"]]
+    run = run_timelines(write_csv("in.csv", rows, [*HEADER, "Report Status"]))
+    assert sorted(problem.kind for problem in run.problems) == kinds

@@ -39,7 +39,7 @@ def rebuild_stale(store: Store, settings: Settings, progress: Progress | None = 
 def settled(patient_id: str, store: Store, run: Run) -> Record | None:
     """The patient's record, counted into the run; None when it has nothing to build a timeline from."""
     record = store.record(patient_id)
-    run.superseded += len(record.versions)
+    run.superseded += sum(version.fate not in ("set aside", "skipped") for version in record.versions)
     run.pathology += len(record.pathology)
     if len(record.reports) > MAX_REPORTS_PER_PATIENT:
         reason = f"more than {MAX_REPORTS_PER_PATIENT:,} reports; is this id a placeholder?"

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from radline.domain.corrections import Signature
 from radline.domain.documents import Document, Merger, Note, Opened, Problem
@@ -13,6 +12,7 @@ from radline.domain.ledger import WHY_FALLEN, Filing
 from radline.domain.runs import Progress, Run
 from radline.readers.inputs import read_files
 from radline.readers.items import Item, ReadOptions
+from radline.store.contradictions import doubts
 from radline.store.database import Store
 from radline.store.identity import Identity
 from radline.store.versions import STANDING, Settled
@@ -47,7 +47,11 @@ class Intake:
         received = ledger.patients(self._number)
         received.update(dict.fromkeys(sorted(self._affected), 0))
         for patient_id in received:
-            self._note_fallen(store.documents.settle(patient_id).documents)
+            record = store.documents.settle(patient_id)
+            self._note_fallen(record.documents)
+            for stored, reason in doubts(record):
+                if str(self._number) in stored.imports:
+                    self._doubt(stored.digest, patient_id, reason)
         for file, line, patient_id, other_id in ledger.corrected_elsewhere(self._number):
             reason = f'it corrects an exam that is filed under patient "{other_id}"; remove the wrong one'
             self._run.add_problem(Problem(source=f"patient {patient_id}", reason=reason, kind="doubt"))
@@ -65,7 +69,7 @@ class Intake:
                 self._is_usable, self._homes = False, {}
             case Document():
                 key = self._store.documents.add(item, self._home(Identity.of(item)))
-                ledger.add_item(self._file, next(iter(item.lines), None), None, digest=key)
+                ledger.add_item(self._file, next(iter(item.lines), None), None, item.held, key)
                 self._add_joined(item.lines[1:], item.patient_id)
             case Merger():
                 self._merge(item)
@@ -101,6 +105,11 @@ class Intake:
             self._file, merger.line, "merger", reason, record_number=merger.retired.number
         )
 
+    def _doubt(self, digest: str, patient_id: str, reason: str) -> None:
+        file, source, line = self._store.ledger.place_of(self._number, digest)
+        self._run.add_problem(Problem(source=source, line=line, reason=reason, kind="doubt"))
+        self._store.ledger.add_item(file, line, "doubt", reason, record_number=patient_id)
+
     def _note_fallen(self, documents: list[Settled]) -> None:
         """Texts of earlier imports that this one has superseded or withdrawn."""
         for stored, _, fate in documents:
@@ -112,11 +121,10 @@ class Intake:
         run.outcomes = ledger.entry(self._number).outcomes
         run.duplicates = run.outcomes.get("repeated", 0)
         for line in ledger.lines(self._number, only_problems=True):
-            if line.patient_id and line.outcome in WHY_FALLEN:
-                kind: Literal["superseded", "withdrawn"] = (
-                    "superseded" if line.outcome == "superseded" else "withdrawn"
-                )
-                run.add_problem(Problem(source=line.source, line=line.line, reason=line.reason, kind=kind))
+            if line.patient_id:
+                kind = "withdrawn" if line.outcome == "removed" else line.outcome
+                where = {"source": line.source, "line": line.line}
+                run.add_problem(Problem.model_validate({**where, "reason": line.reason, "kind": kind}))
         for doubt in self._store.registry.doubts(received):
             source = f"patients {doubt.patient_id} and {doubt.other_id}"
             reason = (

@@ -12,6 +12,8 @@ from radline.service.stores import existing_store, own_store, require_store, sig
 from radline.store.database import Store
 from radline.store.versions import Record, Settled
 
+_LEFT_OUT = ("removed", "skipped")
+
 
 def list_doubts(settings: Settings) -> list[Doubt]:
     with existing_store(settings) as store:
@@ -58,21 +60,23 @@ class Filer:
             if store.registry.owners().get(to, to) == patient_id:
                 raise InputError("The report is that patient's already.")
             store.documents.set_home(versions, to)
+            store.documents.set_removed([one for one in versions if one.stored.is_held], False)
             self._record(store, "move", patient_id, report_id, to)
 
     def remove(self, patient_id: str, report_id: str) -> None:
         """It stays out even if it is imported again."""
         with self._changing() as store:
             versions = _versions(store, patient_id, report_id)
-            if versions[0].fate == "removed":
+            if versions[0].fate in _LEFT_OUT:
                 raise InputError("That report was removed already.")
             store.documents.set_removed(versions, True)
             self._record(store, "remove", patient_id, report_id)
 
     def restore(self, patient_id: str, report_id: str) -> None:
+        """Also accepts one that was skipped because its header names someone else."""
         with self._changing() as store:
             versions = _versions(store, patient_id, report_id)
-            if versions[0].fate != "removed":
+            if versions[0].fate not in _LEFT_OUT:
                 raise InputError("Nobody removed that report.")
             store.documents.set_removed(versions, False)
             self._record(store, "restore", patient_id, report_id)
