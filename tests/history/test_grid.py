@@ -1,9 +1,10 @@
 import pytest
-from support import HEADER, read_jsonl, report, write_csv
+from support import HEADER, chart, read_jsonl, report, write_csv
 from support.made import DENIED, exam, made, row, said
 
 from radline import Report
 from radline.domain.timelines import Outcome
+from radline.history.attention import agenda
 
 GONE, NEW = {"change": "resolved"}, {"change": "new"}
 
@@ -35,10 +36,68 @@ def test_the_outcome_is_judged_on_the_last_exam_that_shows_the_organ():
     assert words(made(exams, row("cyst", "liver", "cyst", {}, {}))) == (["present", "present"], "present")
 
 
+@pytest.mark.parametrize(
+    ("first", "text", "later", "word"),
+    [
+        ("CT CHEST ABDOMEN PELVIS", "2 cm lytic lesion in the left iliac bone.", "MRI BRAIN", "not imaged"),
+        ("CT CHEST ABDOMEN PELVIS", "2 cm lytic lesion in the left iliac bone.", "CT CHEST", "not imaged"),
+        (
+            "CT CHEST ABDOMEN PELVIS",
+            "2 cm lytic lesion in the left iliac bone.",
+            "XR PELVIS",
+            "not mentioned",
+        ),
+        ("CT CHEST", "15 mm subcarinal lymph node.", "CT ABDOMEN PELVIS", "not imaged"),
+        ("CT CHEST", "15 mm subcarinal lymph node.", "PET/CT", "not mentioned"),
+        ("CT CHEST", "15 mm para-aortic lymph node.", "CT CHEST", "not mentioned"),
+        ("CT ABDOMEN", "15 mm portacaval lymph node.", "MRI LIVER", "not mentioned"),
+        ("CT ABDOMEN", "4 cm infrarenal aortic aneurysm.", "CT HEAD", "not imaged"),
+        ("CT ABDOMEN", "4 cm infrarenal aortic aneurysm.", "US AORTA", "not mentioned"),
+        ("CT ABDOMEN", "Compression fracture of L2.", "MRI LUMBAR SPINE", "not mentioned"),
+        ("CT ABDOMEN", "Compression fracture of L2.", "XR KNEE", "not imaged"),
+        ("CT CHEST ABDOMEN", "Right internal jugular central line.", "XR CHEST", "not mentioned"),
+        ("XR CHEST", "Right internal jugular central line.", "CT HEAD", "not imaged"),
+    ],
+)
+def test_an_organ_that_lies_in_many_regions_is_imaged_only_in_the_rows_own(first, text, later, word):
+    history = chart(("2020-01-01", first, text), ("2020-02-01", later, "Nothing acute."))
+    assert words(history)[0] == ["present", word]
+
+
+@pytest.mark.parametrize(
+    ("again", "word"),
+    [
+        ("Lingular mass 24 mm, previously 35 mm.\nIMPRESSION: Stable lingular mass.", "stable"),
+        ("Lingular mass 24 mm, previously 35 mm.", "better"),
+        ("Lingular mass 17 mm, previously 24 mm.\nIMPRESSION: Stable lingular mass.", "better"),
+    ],
+)
+def test_a_copied_comparison_yields_to_the_reports_own_word(again, word):
+    first = "Lingular mass 24 mm, previously 35 mm."
+    assert words(chart(("2020-01-01", "CT CHEST", first), ("2020-03-01", "CT CHEST", again)))[0][1] == word
+
+
+@pytest.mark.parametrize(
+    ("later", "is_growing"),
+    [
+        ("13 mm, previously 13 mm when remeasured.", False),
+        ("16 mm, previously 13 mm when remeasured.", True),
+        ("13 mm, previously 13 mm.", True),
+    ],
+)
+def test_growth_is_from_the_prior_as_it_was_remeasured(later, is_growing):
+    history = chart(
+        ("2020-01-01", "CT CHEST", "Lingular nodule, 10 mm."),
+        ("2021-01-01", "CT CHEST", f"The lingular nodule measures {later}"),
+    )
+    assert ("growing" in [item.status for item in agenda(history, []).items]) == is_growing
+    assert history.rows[0].cells[0].size_mm == 10
+
+
 def test_a_device_is_placed_malpositioned_and_removed():
     low = {"device": {"tip": "right main bronchus", "is_malpositioned": True}}
-    chart = made(4, row("tube", "device", "tube", NEW, low, {}, GONE))
-    assert words(chart) == (["placed", "malpositioned", "present", "removed"], "removed")
+    history = made(4, row("tube", "device", "tube", NEW, low, {}, GONE))
+    assert words(history) == (["placed", "malpositioned", "present", "removed"], "removed")
 
 
 def test_a_tip_is_written_where_it_changes_and_where_it_is_last_given():

@@ -26,6 +26,8 @@ class Exam(Frozen):
     """As HH:MM, where the source gives it."""
     covers: tuple[str, ...] | None = None
     """The organs that it shows, in whole or in part. None when that is not known."""
+    regions: tuple[str, ...] = ()
+    """Where in the body it looked, if that is known."""
 
 
 Result = Literal["malignant", "indeterminate", "benign", "negative", "non-diagnostic", "other"]

@@ -41,7 +41,6 @@ class Chart:
         self.timeline, self.exams = timeline, timeline.reports
         self.texts = {report.report_id: report.text for report in reports}
         self._by_id = {exam.report_id: exam for exam in self.exams}
-        self._passages: dict[str, list[Passage]] = {}
         self._subjects: dict[str, Subjects] = {}
         self._split: dict[str, list[Sentence]] = {}
 
@@ -70,7 +69,8 @@ class Chart:
         return is_ct and self.covers_chest(exam) and self.took_place(exam)
 
     def regions(self, exam: Exam) -> frozenset[str]:
-        return self.subjects(exam).regions
+        """A timeline of an earlier release does not hold them."""
+        return frozenset(exam.regions) or self.subjects(exam).regions
 
     def looks_at(self, exam: Exam, organ: str, where: Set[str] = frozenset()) -> bool:
         """Whether the exam took in the whole organ, by whatever modality.
@@ -130,9 +130,7 @@ class Chart:
         return is_as_good and (where <= self.regions(later) if where else later.exam == own.exam)
 
     def passages(self, exam: Exam) -> list[Passage]:
-        if exam.report_id not in self._passages:
-            self._passages[exam.report_id] = read_passages(self.texts[exam.report_id])
-        return self._passages[exam.report_id]
+        return read_passages(self.texts[exam.report_id])
 
     def statements(self, exam: Exam) -> list[Citation]:
         """The report's sentences, without its history, technique and footer."""

@@ -1,13 +1,16 @@
 """A timeline as rows of cells, which every view draws in its own way."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from radline.domain.findings import Change, Finding, Recommendation
 from radline.domain.timelines import Absence, Exam, Group, Timeline
+from radline.nlp.layout.exams import in_view, lies_in
 from radline.nlp.linking.groups import is_focal
+from radline.nlp.words.profiles import profiles
 
 _MARKS = {
     "new": "+",
@@ -25,6 +28,10 @@ _MARKS = {
 }
 _WORDS = {"failed": "report failed", "silent": "not mentioned", "unimaged": "not imaged"}
 _DEVICE_WORDS = {"new": "placed", "resolved": "removed"}
+_REMEASURED = re.compile(
+    r"\bre-?measur|\bretrospect|\b(?:similar|same) (?:fashion|manner|way|technique|plane)|\bsimilarly",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -38,12 +45,17 @@ class Cell:
     """The report's denial of it, when the report has no finding for this row."""
     was_gone: bool = False
     """The last report to speak of it called it resolved or absent."""
+    is_in_view: bool = True
+    """False when the exam shows its organ only in another region."""
+    remeasured_mm: float | None = None
+    """Its size at this exam, as the next report to give a size measured it again."""
 
     @property
     def is_imaged(self) -> bool:
         """A report that speaks of it has seen it, whatever the exam's title says."""
         covers = self.exam.covers
-        return covers is None or self.organ in covers or bool(self.findings or self.absence)
+        is_shown = self.is_in_view and (covers is None or self.organ in covers)
+        return is_shown or bool(self.findings or self.absence)
 
     @cached_property
     def measured(self) -> Finding | None:
@@ -94,6 +106,8 @@ class Cell:
         stated = []
         if short := self.short_axis_mm:
             stated.append("short axis" if short == self.size_mm else f"short axis {short:g} mm")
+        if self.remeasured_mm:
+            stated.append(f"remeasured as {self.remeasured_mm:g} mm")
         if self.suv:
             stated.append(f"SUV {self.suv:g}")
         return [*stated, *self.scores]
@@ -216,18 +230,50 @@ def grid(timeline: Timeline) -> list[Row]:
     return [Row(group, list(_cells(group, timeline.reports))) for group in timeline.groups]
 
 
-def _cells(group: Group, exams: Iterable[Exam]) -> Iterator[Cell]:
+def _cells(group: Group, exams: Sequence[Exam]) -> Iterator[Cell]:
     by_report: dict[str, list[Finding]] = {}
     for finding in group.findings:
         by_report.setdefault(finding.report_id, []).append(finding)
     absences = {absence.report_id: absence for absence in group.absent}
     was_seen = was_gone = False
+    elsewhere, remeasured = _elsewhere(group, exams), dict(_remeasured(by_report))
     for exam in exams:
         findings = tuple(by_report.get(exam.report_id, ()))
         absence = absences.get(exam.report_id) if was_seen and not findings else None
-        yield (cell := Cell(exam, findings, group.organ, absence, was_gone))
+        is_in_view, again_mm = exam.regions not in elsewhere, remeasured.get(exam.report_id)
+        yield (cell := Cell(exam, findings, group.organ, absence, was_gone, is_in_view, again_mm))
         if findings or absence:
             was_seen, was_gone = True, bool(absence) or cell.change == "resolved"
+
+
+def _elsewhere(group: Group, exams: Sequence[Exam]) -> set[tuple[str, ...]]:
+    """The regions of the exams that miss it, when its organ lies in many regions.
+
+    Its own words place it, or else the exams that have seen it. A tube runs beyond where its words put it.
+    """
+    if not profiles()[group.organ].is_scattered:
+        return set()
+    mentioned = {finding.report_id for finding in group.findings}
+    seen_on = {exam.regions for exam in exams if exam.report_id in mentioned and exam.regions}
+    # An exam that takes in all that one of those did sees it too, be it only at its edge.
+    others = {e.regions for e in exams if e.regions and not any({*own} <= {*e.regions} for own in seen_on)}
+    if not others:
+        return set()
+    words = " ".join({group.name, *(path for f in group.findings for path in f.place.structures)})
+    where = frozenset() if group.organ == "device" else lies_in(words) - {"spine"}
+    if views := [in_view(own) for own in seen_on]:
+        where = where or frozenset.intersection(*views) or frozenset.union(*views)
+    return {regions for regions in others if where and where.isdisjoint(in_view(regions))}
+
+
+def _remeasured(by_report: dict[str, list[Finding]]) -> Iterator[tuple[str, float]]:
+    """A bare "previously 12 mm" may be of an exam that we lack, so the report must say that it remeasured."""
+    sized = [(key, own) for key, own in by_report.items() if any(f.size_mm for f in own)]
+    for (report_id, earlier), (_, later) in pairwise(sized):
+        for finding in later:
+            size = finding.measurement and finding.measurement.previous_mm
+            if size and _REMEASURED.search(finding.text) and all(f.size_mm != size for f in earlier):
+                yield report_id, size
 
 
 def advice_label(advice: Recommendation) -> str:

@@ -123,6 +123,8 @@ def compare(earlier: Cell, later: Cell) -> Step | None:
 
 def _measures(cell: Cell) -> dict[str, float]:
     """The best to compare comes first."""
+    if cell.remeasured_mm:
+        return {"short axis" if cell.short_axis_mm == cell.size_mm else "long axis": cell.remeasured_mm}
     sizes = [f.measurement for f in cell.findings if f.measurement and not f.measurement.is_bound]
     means = [m.mean_mm for m in sizes if m.mean_mm]
     means += [round((max(m.axes_mm) + min(m.axes_mm)) / 2, 2) for m in sizes if len(m.axes_mm) > 1]

@@ -22,7 +22,9 @@ _MOST_TOLD = 3
 def seen(cell: Cell) -> str:
     """Such as "9 mm (worse) on 2024-02-06"."""
     if cell.size and cell.change != "resolved":
-        return f"{cell.size}{f' ({cell.word})' if cell.state != 'present' else ''} on {cell.exam.date}"
+        word = f" ({cell.word})" if cell.state != "present" else ""
+        again = f" (remeasured as {cell.remeasured_mm:g} mm)" if cell.remeasured_mm else ""
+        return f"{cell.size}{word} on {cell.exam.date}{again}"
     if cell.is_malpositioned and cell.tip:
         return f"{cell.word} (tip {cell.tip}) on {cell.exam.date}"
     # A report says that a thing is gone, seldom when it went.
@@ -117,8 +119,9 @@ def _step(step: Step) -> str:
         else "no change"
     )
     doubling = f", volume doubling in about {step.doubling_days:.0f} days" if step.doubling_days else ""
+    again = " (remeasured)" if step.earlier.remeasured_mm else ""
     return (
-        f"{capital(step.measure)} {step.from_mm:g} mm on {step.earlier.exam.date} to {step.to_mm:g} mm"
+        f"{capital(step.measure)} {step.from_mm:g} mm{again} on {step.earlier.exam.date} to {step.to_mm:g} mm"
         f" on {step.later.exam.date}: {verdict}{doubling}."
     )
 

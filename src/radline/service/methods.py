@@ -17,6 +17,7 @@ from radline.models.radgraph import RadGraphParser
 from radline.nlp.syntax.denials import parse_entities
 
 E5_PREFIX = "e5:"
+BUILT_IN_METHOD = Method(RuleExtractor(), RuleChecker(), RuleLinker(), RuleLinker(), fallback=RuleLinker())
 
 
 def step_models(settings: Settings) -> tuple[str, str, str]:
@@ -37,9 +38,9 @@ class Models:
 
     def method(self, settings: Settings) -> Method:
         extract, name, assign = step_models(settings)
-        linker = RuleLinker()
         if extract == assign == BUILT_IN:
-            return Method(RuleExtractor(), RuleChecker(), linker, linker, fallback=linker)
+            return BUILT_IN_METHOD
+        linker = RuleLinker()
         return Method(
             extractor=RuleExtractor() if extract == BUILT_IN else LlmExtractor(self.llm(extract, settings)),
             checker=ModelChecker(self.absent_filter(settings), settings.add_missed),

@@ -1,6 +1,7 @@
 """One patient's timeline."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import cast
 
 import langsmith
@@ -17,10 +18,16 @@ from radline.history.scope import chosen_organs, narrow
 from radline.models.tracing import tracing
 from radline.nlp.words.site import using_words
 from radline.service.charts import read_chart
-from radline.service.methods import Models
+from radline.service.methods import BUILT_IN_METHOD, Models
 from radline.service.stores import existing_store
 
 _FINISHED = list(Finishing.__annotations__)
+
+
+@cache
+def _built_in_graph() -> TimelineGraph:
+    """Compiling takes longer than a short history. A graph with models is not kept, as they hold state."""
+    return timeline_graph(BUILT_IN_METHOD)
 
 
 class Builder:
@@ -29,7 +36,7 @@ class Builder:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.models = settings, Models()
         self.method = self.models.method(settings)
-        self._graph = timeline_graph(self.method)
+        self._graph = _built_in_graph() if self.method is BUILT_IN_METHOD else timeline_graph(self.method)
 
     def build(self, given: Given, cache: Cache) -> Finishing:
         limit: RunnableConfig = {"max_concurrency": self.settings.llm_concurrency if self.models.llms else 1}

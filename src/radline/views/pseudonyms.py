@@ -88,6 +88,7 @@ class _Copier:
             "exam": modality(exam.exam),
             "status": exam.status,
             "covers": exam.covers and _among(exam.covers, _organs()),
+            "regions": _among(exam.regions, word_list("exams")["regions"]),
         }
 
     def _pathology(self, report: Pathology) -> Pathology:

@@ -29,7 +29,12 @@ def scores(text):
         ("Left axillary node, 14 mm, Deauville score of 4.", [(14, "Deauville 4")]),
         ("38 mm RUL mass. Provisional stage cT2a N0 M0.", [(38, "TNM cT2aN0M0")]),
         ("38 mm RUL mass, in keeping with stage IB disease.", [(38, "stage IB")]),
-        ("The RUL mass is now 18 mm.\nComment: PR.", [(18, "response partial response")]),
+        ("The RUL mass is now 18 mm (PR).", [(18, "response partial response")]),
+        ("Partial response of the 18 mm RUL mass.", [(18, "response partial response")]),
+        (
+            "18 mm RUL mass. Partial response.\n9 mm liver lesion. Stable disease.",
+            [(18, "response partial response"), (9, "response stable disease")],
+        ),
         ("The RUL mass is now 18 mm, a partial response.", [(18, "response partial response")]),
         ("Emphysema. 7 mm RUL nodule.\n\nLung-RADS v2022 category: 3S", [(7, "Lung-RADS 3")]),
         (
@@ -51,6 +56,9 @@ def test_a_score_goes_to_its_lesion(text, expected):
     [
         "9 mm RUL nodule. 3 mm LLL nodule. Lung-RADS 4A.",
         "A 9 mm RUL nodule and a 3 mm LLL nodule, Lung-RADS 4A.",
+        "The RUL mass is now 18 mm.\nComment: PR.",
+        "IMPRESSION: Progressive disease, with growth of the RUL mass and more pleural fluid.",
+        "The RUL mass is 18 mm, and overall there is progressive disease.",
         "Mild emphysema. Lung-RADS 1.",
         "18 mm RUL mass. 12 mm liver metastasis.\nIMPRESSION: Partial response.",
         "2 cm left renal cyst.\nIMPRESSION: Complete response.",

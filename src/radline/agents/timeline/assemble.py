@@ -1,11 +1,12 @@
 """Puts readings and groups together as a timeline."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Grouping, History, Pathology, ProposedGroup, Timeline
-from radline.nlp.layout.exams import covers
+from radline.nlp.layout.exams import covers, regions
 from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.groups import as_groups
 
@@ -14,7 +15,11 @@ def assemble(
     history: History, readings: list[Reading], grouping: Grouping, pathology: Iterable[Report]
 ) -> Timeline:
     advice = [item for reading in readings for item in reading.recommendations]
-    named = [(group.name, _findings(history, group)) for group in grouping.groups if group.members]
+    named = [
+        (group.name, _without_stale_trends(_findings(history, group)))
+        for group in grouping.groups
+        if group.members
+    ]
     return Timeline(
         patient_id=history.reports[0].patient_id,
         reports=tuple(
@@ -26,6 +31,7 @@ def assemble(
                 error=reading.error,
                 time=_time(report),
                 covers=covers(report.exam, report.text, (f.organ for f in reading.findings)),
+                regions=tuple(sorted(regions(report.exam, report.text))),
             )
             for report, reading in zip(history.reports, readings, strict=True)
         ),
@@ -44,6 +50,29 @@ def assemble(
 def _time(report: Report) -> str | None:
     """A source that gives only a date is read as midnight."""
     return None if report.time in ("", "00:00:00") else report.time[:5]
+
+
+def _without_stale_trends(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """A comparison that is copied from the last report yields to the new one's own "stable"."""
+    kept: list[Finding] = []
+    last: list[Finding] = []
+    for _, own in groupby(findings, key=lambda finding: finding.report_id):
+        cell = list(own)
+        is_stable = any(f.change == "stable" and not f.plural for f in cell)
+        for finding in cell:
+            is_stale = is_stable and any(_is_copied(finding, earlier) for earlier in last)
+            kept.append(finding.model_copy(update={"change": "stable"}) if is_stale else finding)
+        last = cell
+    return tuple(kept)
+
+
+def _is_copied(finding: Finding, earlier: Finding) -> bool:
+    if finding.change not in ("new", "worse", "better") or finding.change != earlier.change:
+        return False
+    sizes = finding.measurement
+    return finding.text.split() == earlier.text.split() or (
+        sizes is not None and sizes == earlier.measurement
+    )
 
 
 def _findings(history: History, group: ProposedGroup) -> tuple[Finding, ...]:

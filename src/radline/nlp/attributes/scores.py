@@ -11,6 +11,7 @@ from radline.nlp.attributes.patterns import any_of, cue, is_past
 from radline.nlp.attributes.setting import Setting
 from radline.nlp.linking.geometry import agreement
 from radline.nlp.linking.groups import is_focal
+from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.profiles import whole_organ
 
@@ -33,6 +34,7 @@ class Scheme:
     pattern: re.Pattern[str]
     organs: tuple[str, ...]
     of_exam: bool
+    of_patient: bool
     keeps_case: bool
     spellings: dict[str, str]
 
@@ -58,6 +60,7 @@ class _Stated:
     scheme: Scheme
     value: str
     start: int
+    end: int
     at: int
     """Its passage."""
 
@@ -71,6 +74,7 @@ def _schemes() -> list[Scheme]:
             any_of((pattern.replace("{is}", _IS) for pattern in entry["patterns"]), after=_VALUE_ENDS),
             tuple(entry.get("organs", ())),
             entry.get("of_exam", False),
+            entry.get("of_patient", False),
             entry.get("keeps_case", False),
             entry.get("spellings", {}),
         )
@@ -96,13 +100,13 @@ def read_scores(setting: Setting) -> dict[int, tuple[Score, ...]]:
 def _stated(setting: Setting, scheme: Scheme) -> Iterator[_Stated]:
     """The values that the report gives its patient today."""
     found = [
-        (_Stated(scheme, scheme.value(match), match.start(), at), match.end())
+        _Stated(scheme, scheme.value(match), *match.span(), at)
         for match in scheme.pattern.finditer(setting.text)
         if (at := setting.passage_at(match.end())) is not None
     ]
-    legend = _legend(setting, [one for one, _ in found])
-    for one, end in found:
-        lead, rest = setting.around(one.at, one.start, end)
+    legend = _legend(setting, found)
+    for one in found:
+        lead, rest = setting.around(one.at, one.start, one.end)
         is_unasserted = cue("unasserted").search(lead[-80:]) or cue("unmet").match(rest)
         if not (one in legend or is_unasserted or cue("definition").match(rest) or is_past(lead, rest)):
             yield one
@@ -135,6 +139,8 @@ def _owners(setting: Setting, stated: _Stated, is_per_lesion: bool) -> list[int]
     beside = [index for index in setting.inside[at] if scheme.grades(setting.findings[index])]
     if scheme.of_exam and len(beside) > 1 and not is_per_lesion:
         return []  # it sums them up
+    if scheme.of_patient and not _is_said_of_a_lesion(setting, stated, is_per_lesion):
+        return []
     for fits in (scheme.grades, scheme.may_grade):
         if (owner := setting.nearest(at, stated.start, fits)) is not None:
             return [owner]
@@ -143,7 +149,21 @@ def _owners(setting: Setting, stated: _Stated, is_per_lesion: bool) -> list[int]
     may_lean = not scheme.of_exam or is_per_lesion or (ends_an_item and bool(scheme.organs))
     if may_lean and (owner := setting.antecedent(at, scheme.grades)) is not None:
         return [owner]
-    return [] if is_per_lesion else _only_lesion(setting, stated)
+    return [] if is_per_lesion or scheme.of_patient else _only_lesion(setting, stated)
+
+
+def _is_said_of_a_lesion(setting: Setting, stated: _Stated, is_per_lesion: bool) -> bool:
+    """As in "partial response of the mass" and "the mass is 18 mm, a partial response", and in a list that
+    gives each lesion its own. In "progressive disease, with growth of the mass", it is only evidence."""
+    passage = setting.passages[stated.at]
+    if cue("overall").search(setting.text, passage.start, passage.sentence.end):
+        return False
+    if all(setting.findings[index].span.start < passage.start for index in setting.inside[stated.at]):
+        return is_per_lesion and passage.section == "findings"
+    if cue("of").match(setting.text, stated.end):
+        return True
+    lead = tag(setting.text, passage.sentence.start, stated.start)
+    return bool(lead.among("finding", "size"))
 
 
 def _only_lesion(setting: Setting, stated: _Stated) -> list[int]:

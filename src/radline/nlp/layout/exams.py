@@ -242,6 +242,15 @@ def reaches(seen: Set[str], wanted: Set[str]) -> bool:
     return any(not wanted.isdisjoint((region, *through.get(region, ()))) for region in seen)
 
 
+@lru_cache(maxsize=1024)
+def in_view(seen: tuple[str, ...]) -> frozenset[str]:
+    """These regions, with those that they run through or are a part of."""
+    through, part_of = word_list("exams")["runs-through"], word_list("exams")["part-of"]
+    return frozenset(
+        name for region in seen for name in (region, part_of.get(region, region), *through.get(region, ()))
+    )
+
+
 def main_organ(where: Set[str]) -> str | None:
     """The organ that an exam of these regions is for, when nothing says otherwise."""
     return next(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from radline.nlp.layout.forms import Record, find_records
 from radline.nlp.layout.guidelines import MAY_QUOTE, quotes_guideline
@@ -42,7 +43,9 @@ class Passage:
         return self.sentence.start if self.label_start is None else self.label_start
 
 
+@lru_cache(maxsize=128)
 def read_passages(text: str) -> list[Passage]:
+    """Many steps ask for those of one patient's reports, so they share the list and must not change it."""
     passages = list(_Outline(text).passages())
     _mark_guidelines(text, passages)
     return passages
