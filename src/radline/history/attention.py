@@ -1,13 +1,12 @@
 """Why a patient may need a call, from their whole history."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
 from radline.domain.hashing import digest
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Agenda, Status, WorkItem
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.followups import FollowUp
 from radline.history.grid import Row, capital
 from radline.history.growth import growth
@@ -22,9 +21,6 @@ _NEEDS_A_PLAN_MM = 6
 _SMALL_MM = 10
 _LONG_STABLE_DAYS = {True: 5 * 365 - 30, False: 2 * 365 - 30}
 """By whether the nodule is subsolid."""
-_DISMISSED = re.compile(
-    r"\b(?P<benign>benign)\b|\bno (?:further |routine |additional )?(?:follow|surveillance)", re.IGNORECASE
-)
 
 
 def is_nodule(row: Row) -> bool:
@@ -168,8 +164,8 @@ def _is_dismissed(chart: Chart, row: Row) -> bool:
     """Whether its last report calls it benign, or waives its follow-up, or that of the lungs as a whole."""
     last = row.mentioned[-1]
     subjects = chart.subjects(last.exam)
-    for cited in chart.find(_DISMISSED, [last.exam]):
-        for found in _DISMISSED.finditer(subjects.text, cited.start, cited.end):
+    for cited in chart.find(wording("dismissed"), [last.exam]):
+        for found in wording("dismissed").finditer(subjects.text, cited.start, cited.end):
             meant = subjects.meant(cited.start, cited.end, found.start(), looks_back=bool(found["benign"]))
             if any(finding.span == own.span for finding in meant for own in last.findings):
                 return True

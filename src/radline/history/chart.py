@@ -13,6 +13,7 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Absence, Exam, Timeline
 from radline.history.grid import Cell, Row, grid
 from radline.history.outcomes import outcomes_by
+from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout.exams import (
     Modality,
     covers_chest,
@@ -32,8 +33,12 @@ from radline.nlp.text.tags import tag
 from radline.nlp.words.profiles import profiles, whole_organ
 
 _LONGEST_QUOTE = 600
-_IMPRESSION = re.compile(r"\b(?:impression|conclusion|opinion)s?:", re.IGNORECASE)
 _LINE = re.compile(r"\w[^\n]{0,160}")
+
+
+def wording(name: str) -> re.Pattern[str]:
+    """A list of wording.toml, to look for in a report's sentences."""
+    return phrases("wording", name, package=__package__)
 
 
 class Chart:
@@ -141,7 +146,7 @@ class Chart:
         """With no span, the first line of the impression, or of the report, stands for the exam."""
         text = self.texts[exam.report_id]
         if end is None:
-            heading = _IMPRESSION.search(text)
+            heading = wording("impression").search(text)
             start, end = next(
                 (m.span() for m in _LINE.finditer(text, heading.end() if heading else 0)), (0, 1)
             )

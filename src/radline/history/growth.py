@@ -1,16 +1,14 @@
 """Growth, from like measurements on like exams."""
 
 import math
-import re
 from dataclasses import dataclass
 
 from radline.domain.findings import Finding
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.grid import Cell, Row
 from radline.nlp.linking.groups import is_focal, main_family
 from radline.nlp.words.profiles import profiles
 
-_CYSTIC = re.compile(r"cyst(?:s|ic)?\b|\bIPMN|collection|abscess|ha?ematoma|seroma", re.IGNORECASE)
 _ORDERS = {
     "mean": ("mean diameter", "long axis"),
     "long": ("long axis", "mean diameter"),
@@ -142,4 +140,4 @@ def _is_solid(finding: Finding) -> bool:
 
 
 def is_cystic(finding: Finding) -> bool:
-    return _CYSTIC.search(f"{finding.type} {finding.text}") is not None
+    return wording("cystic").search(f"{finding.type} {finding.text}") is not None

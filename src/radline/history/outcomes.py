@@ -8,7 +8,7 @@ from radline.domain.answers import Citation, Statement
 from radline.domain.findings import Finding, Place
 from radline.domain.reports import Report
 from radline.domain.timelines import Group, Outcome, Pathology, Specimen, Timeline
-from radline.nlp.attributes.patterns import cue
+from radline.nlp.attributes.patterns import cue, phrases
 from radline.nlp.linking.geometry import agreement, are_opposite, segments_differ
 from radline.nlp.linking.groups import behaves, is_focal, main_family
 from radline.nlp.procedures.operations import Operation, operation_of, read_operations
@@ -125,7 +125,8 @@ def _sampled(sample: Sample, row: _Row) -> tuple[bool, float, bool] | None:
         or is_fluid != bool(words("fluid").search(sample.label))
     ):
         return None
-    if (specimen.organ == "pleura") != (latest.organ == "pleura") and "pleura" not in row.words.lower():
+    only_one_is_pleural = (specimen.organ == "pleura") != (latest.organ == "pleura")
+    if only_one_is_pleural and not phrases("wording", "pleura", package=__package__).search(row.words):
         return None
     named = {found.value for found in tag(f"{sample.label}. {specimen.diagnosis}").of("finding")}
     is_named = any(name in named and name not in _ANY_LESION for f in row.findings for name in f.concepts)

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout import header_fields as fields
 from radline.nlp.layout.exams import covers_chest, modality
 from radline.nlp.layout.header_fields import header_field, patient_name
@@ -19,18 +20,11 @@ _PLAIN = (".txt", ".text", ".md")
 MARKUP_SUFFIXES = (".html", ".htm", ".xhtml")
 TEXT_SUFFIXES = (*_PLAIN, *MARKUP_SUFFIXES, ".pdf", ".docx", ".rtf", ".doc")
 
-_FIELD = re.compile(
-    r"[ *|]*(?:patient|pt|name|MRN?|med|hospital|NHS|DOB|birth|age|sex|gender|phone|exam|study|scan"
-    r"|procedure|date|DOS|service|performed|acc|status"
-    r"|report (?:date|status)|ordering|referring)[^:#\n]{0,24}[:#]",
-    re.IGNORECASE,
-)
-_BODY_HEADING = re.compile(r"\b(?:findings?|impression|conclusion|lungs)\s*(?::|$)|report:", re.IGNORECASE)
-_NORMAL = re.compile(r"\b(?:clear|normal|unremarkable|negative|stable|unchanged|no)\b", re.IGNORECASE)
+_FIELD = phrases("texts", "field", package=__package__)
+_OF_ANOTHER_EXAM = phrases("texts", "another-exam", package=__package__)
+_BODY_HEADING = phrases("texts", "body-heading", package=__package__)
+_NORMAL = phrases("texts", "normal", package=__package__)
 _RULE = re.compile(r"\s*([-=_*#~])\1{2,}|\f")
-_OF_ANOTHER_EXAM = re.compile(
-    r"[\W_]*(?:comparisons?|priors?|previous|recommend|follow|addend)[\w -]{0,24}\W*$", re.IGNORECASE
-)
 
 
 class Written(NamedTuple):

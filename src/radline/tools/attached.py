@@ -19,7 +19,7 @@ KINDS: dict[ImageTool, ImageKind] = {
     "draft_ct_report": "ct",
 }
 Models = Callable[[ImageKind], ImageModel]
-NAMES = {"cxr": "X-ray", "ct": "CT"}
+NAMES: dict[ImageKind, str] = {"cxr": "X-ray", "ct": "CT"}
 
 
 @dataclass

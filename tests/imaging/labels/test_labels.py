@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from radline.imaging.labels.chexpert import CLASSES, chexpert_labels
 from radline.imaging.labels.composing import compose
 from radline.imaging.labels.ct_rate import LABELS, ORGANS, read_ct_report
-from radline.imaging.labels.sentences import without_particulars
+from radline.imaging.labels.sentences import CHEXPERT_CLASSES, chexpert_labels, without_particulars
 from radline.imaging.labels.topics import gives_answer_away, report_pairs
 
 
@@ -79,9 +78,11 @@ def test_neighbours_on_one_topic_are_one_answer_and_no_question_gives_it_away():
     assert gives_answer_away("How large is the left effusion?")
 
 
-@given(st.sets(st.sampled_from(CLASSES[1:])), st.integers())
+@given(st.sets(st.sampled_from(CHEXPERT_CLASSES[1:])), st.integers())
 def test_a_composed_report_reads_back_as_its_labels(labels, seed):
-    read = chexpert_labels(" ".join(pair.answer for pair in compose(labels, CLASSES[1:], Random(seed))))
+    read = chexpert_labels(
+        " ".join(pair.answer for pair in compose(labels, CHEXPERT_CLASSES[1:], Random(seed)))
+    )
     assert read.keys() - {"No Finding"} == labels
 
 

@@ -14,7 +14,7 @@ from support.images import FINDINGS, save_xray, xray_manifest
 from radline import Settings, classify_cxr, draft_cxr_report, load_image_model
 from radline.domain.images import NOTICE, Pair
 from radline.imaging import training
-from radline.imaging.labels.chexpert import chexpert_labels
+from radline.imaging.labels.sentences import chexpert_labels
 from radline.imaging.precedents import Precedents
 from radline.imaging.qrad.calibration import fit_temperature
 from radline.imaging.qrad.generation import Writer

@@ -7,33 +7,21 @@ from radline.domain.errors import RadlineError, StepError
 from radline.domain.images import ImageKind
 from radline.history.chart import Chart
 from radline.imaging.labels.topics import topics_of
+from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout.exams import modality
 from radline.tools.attached import NAMES, AttachedImages, ImageTool, named_in
 from radline.views.drafts import draft_lines
 
-_KIND_WORDS: dict[ImageKind, str] = {
-    "cxr": r"x.?rays?|cxrs?|radiographs?|films?",
-    "ct": r"cts?|scans?|volumes?",
-}
-_NOUN = rf"(?:chest )?(?:{'|'.join(_KIND_WORDS.values())}|images?|pictures?|files?)"
-_EXPLICIT = (
-    rf"\b(?:attached|uploaded) {_NOUN}|\b(?:the|this|my) attachment\b(?! (?:to|of))"
-    rf"|{_NOUN} (?:that )?(?:i |we |is |was )?(?:just )?(?:attached|uploaded)(?! to)"
-)
-_LIKELY = (
-    rf"\bthis {_NOUN}|\bthe (?:image|picture)\b"
-    r"|^(?:(?:please|can you|could you) )*(?:draft|classify|generate|write|interpret|read)"
-    rf"(?: (?:a|the|it|me|up|report|draft|of|for|on|from|new|latest))*(?: {_NOUN}\b|\W*$)"
-)
-_ASKS_FOR_ALL = (
-    r"\b(?:draft|report|describe|read|interpret|findings|wrong|abnormal\w*)\b|^what (?:does|do|is|can)"
-)
+
+def _find(name: str, words: str) -> re.Match[str] | None:
+    """A phrase of that list in images.toml."""
+    return phrases("images", name, package=__package__).search(words)
 
 
 def image_tool(words: str, images: AttachedImages, chart: Chart) -> ImageTool | None:
     """The tool that the words ask for. "The X-ray" is the attached one only when no X-ray has a report."""
     words = " ".join(words.lower().split())
-    explicit, by_name = re.search(_EXPLICIT, words), named_in(words, images.attachments)
+    explicit, by_name = _find("attached", words), named_in(words, images.attachments)
     named = _kinds_named(explicit[0] if explicit else words)
     attached = [a for a in images.attachments if a.kind in named or not named]
     if not (by_name or explicit or (attached and _likely_means_one(words, named, chart))):
@@ -42,17 +30,17 @@ def image_tool(words: str, images: AttachedImages, chart: Chart) -> ImageTool | 
     if kinds[-1] == "ct":
         return "draft_ct_report"
     is_specific = bool(topics_of(words))
-    if re.search(r"classif|probabilit", words) and not is_specific:
+    if _find("classify", words) and not is_specific:
         return "classify_cxr"
-    is_a_draft = "draft" in words or (re.search(_ASKS_FOR_ALL, words) and not is_specific)
+    is_a_draft = _find("draft", words) or (_find("everything", words) and not is_specific)
     return "draft_cxr_report" if is_a_draft else "ask_cxr"
 
 
 def _likely_means_one(words: str, named: list[ImageKind], chart: Chart) -> bool:
     """Whether words that do not say "attached" still mean an attached image."""
-    if "radiologist" in words:
+    if _find("of-the-reports", words):
         return False
-    if re.search(_LIKELY, words):
+    if _find("likely", words):
         return True
     reported = (modality(exam.exam) for exam in chart.exams)
     return bool(named) and {"other", *(NAMES[kind] for kind in named)}.isdisjoint(reported)
@@ -73,4 +61,4 @@ def image_hint(words: str, images: AttachedImages) -> str | None:
 
 
 def _kinds_named(words: str) -> list[ImageKind]:
-    return [kind for kind, names in _KIND_WORDS.items() if re.search(rf"(?<!lung )\b(?:{names})\b", words)]
+    return [kind for kind in NAMES if _find(kind, words)]

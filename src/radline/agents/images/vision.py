@@ -13,8 +13,8 @@ from radline.domain.errors import SettingsError, StepError
 from radline.domain.images import ImageReading, Pair
 from radline.domain.settings import Settings
 from radline.imaging.interface import Image, ImageRequest
-from radline.imaging.labels import chexpert
 from radline.imaging.labels.composing import spoken
+from radline.imaging.labels.sentences import CHEXPERT_CLASSES
 from radline.imaging.pictures import as_png
 from radline.models.llm import Llm, TokenChoices
 from radline.models.tracing import tracing
@@ -79,7 +79,7 @@ class VisionLlm:
     def _classify(self, picture: dict[str, Any]) -> dict[str, object]:
         replies = {
             name: self._llm.weigh(_messages("cxr_class", picture, f"The finding: {spoken(name)}"), Verdict)
-            for name in chexpert.CLASSES[1:]
+            for name in CHEXPERT_CLASSES[1:]
         }
         chances = {name: chance_of_yes(tokens) for name, (_, tokens) in replies.items()}
         if None in chances.values():

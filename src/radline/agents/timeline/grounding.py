@@ -3,9 +3,9 @@
 The model chooses the words. What they say, and whether their sentence asserts it, comes from the report.
 """
 
+import re
 from dataclasses import replace
 
-from radline.agents.timeline.claims import claimed_families, find_head
 from radline.domain.findings import Claim, Finding
 from radline.domain.reports import Span
 from radline.nlp.findings import to_findings
@@ -20,12 +20,14 @@ from radline.nlp.syntax.mentions import Statement, sort_tags
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.quotes import QuoteFinder
-from radline.nlp.text.tags import WHERE, Tag, Tags
+from radline.nlp.text.tags import WHERE, Tag, Tags, tag
 from radline.nlp.words.kinship import family
-from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.lexicon import concepts, vocabulary
 from radline.nlp.words.profiles import CHEST, profiles, whole_organ
 
 _MAX_SENTENCES = 6
+_WORD = re.compile(r"[^\W\d_][\w-]*")
+_SHORTEST_NAME = 4
 
 
 class UnsupportedError(Exception):
@@ -56,7 +58,7 @@ class Grounder:
         quoted = self._words(self.passages_at(span)).within(span.start, span.end)
         if quoted.among(*WHERE) or quoted.has("pronoun", "one"):
             return span
-        is_named = find_head(claim, span, quoted, self.quotes, self._clauses).text
+        is_named = _find_head(claim, span, quoted, self.quotes, self._clauses).text
         return span if is_named else Span(start=clause.start, end=clause.end)
 
     def ground(self, claim: Claim, span: Span, others: list[Span]) -> Finding:
@@ -70,7 +72,7 @@ class Grounder:
         if words.has("general") and not words.among("side", "size"):
             raise UnsupportedError("it speaks of findings in general")
         quoted = words.within(span.start, span.end)
-        head = find_head(claim, span, quoted, self.quotes, self._clauses)
+        head = _find_head(claim, span, quoted, self.quotes, self._clauses)
         holding = [c for c in self._clauses if _holds(c, head, span)]
         known = max(holding, key=lambda c: _fit(c, span), default=None)
         if known and known.needs_row:
@@ -87,7 +89,9 @@ class Grounder:
         findings = to_findings(self.report, clause)
         if not findings:
             raise UnsupportedError("it reports nothing abnormal")
-        finding = next((f for f in findings if family(f.concepts[0]) in claimed_families(claim)), findings[0])
+        finding = next(
+            (f for f in findings if family(f.concepts[0]) in _claimed_families(claim)), findings[0]
+        )
         return finding.model_copy(update={"needs_row": False})
 
     def twins(self, finding: Finding) -> list[Finding]:
@@ -253,3 +257,38 @@ def _widened(span: Span, head: Tag, known: Clause | None, others: list[Span]) ->
     whole = Span(start=min(span.start, known.start), end=max(span.end, known.end))
     rivals = [other for other in others if not other.start <= head.start < other.end]
     return span if any(whole.overlap(other) > span.overlap(other) for other in rivals) else whole
+
+
+def _claimed_families(claim: Claim) -> set[str]:
+    """A word of the lung's list may mean something else in another organ, so both meanings count."""
+    tags = [*tag(claim.type), *tag(claim.type, words=vocabulary("signs"))]
+    return {family(t.value) for t in tags if t.kind == "finding"}
+
+
+def _find_head(claim: Claim, span: Span, quoted: Tags, quotes: QuoteFinder, clauses: list[Clause]) -> Tag:
+    """The words that name the finding in the quote: ours where we know them, or else the model's."""
+    ours, claimed = quoted.of("finding"), _claimed_families(claim)
+    if match := next((t for t in ours if family(t.value) in claimed), None):
+        return match
+    named = next((s for s in quotes.find(claim.type) if span.overlap(s) == s.end - s.start), None)
+    if named and (words := _naming_words(quotes.text, named)):
+        return Tag("finding", words, words, named.start, named.end, 0, 0)
+    if ours:
+        return ours[0]
+    # The noun is left out, as in "the larger one". The model's is good if the report uses it elsewhere.
+    nearest = sorted(clauses, key=lambda c: abs(c.start - span.start))
+    used = [c.head.value for c in nearest if not c.denial and family(c.head.value) in claimed]
+    implied = [c.head.value for c in clauses if c.is_implied and c.start < span.end and span.start < c.end]
+    return Tag("finding", [*used, *implied, "finding"][0], "", span.end, span.end, 0, 0)
+
+
+def _naming_words(text: str, span: Span) -> str:
+    """The model's name for a finding, if any word in it is more than a place, a size or a cue."""
+    tags, words = tag(text, span.start, span.end), list(_WORD.finditer(text, span.start, span.end))
+
+    def outside(some: Tags) -> list[str]:
+        return [w[0].lower() for w in words if not any(t.start <= w.start() < t.end for t in some)]
+
+    if tags.has("finding") or all(len(word) < _SHORTEST_NAME for word in outside(tags)):
+        return ""
+    return " ".join(outside(tags.among(*WHERE, "unit", "size", "trend", "degree")))

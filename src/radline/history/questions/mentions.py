@@ -1,12 +1,11 @@
 """Finds the sentences that assert or deny a kind of finding in an organ."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from radline.domain.answers import Citation
 from radline.domain.timelines import Exam
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.questions.other_organs import stands_for_all, uses
 from radline.nlp.organs import NEIGHBOURS, field_organ, named_organ, region_of
 from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags
@@ -16,10 +15,6 @@ from radline.nlp.words.anatomy import kinship_of, read_structures
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import CHEST, whole_organ
 
-_CLEAR = re.compile(
-    r"lungs?(?: \w+){0,3} clear|clear lungs|pleura\w*(?: \w+){0,3} (?:clear|normal)|normal chest",
-    re.IGNORECASE,
-)
 _ANY_LESION = ("lesion", "mass", "focus", "tumor", "metastasis")
 """To deny one of these in an organ is to deny the others."""
 
@@ -47,7 +42,8 @@ def mentions(chart: Chart, exams: Iterable[Exam], kinds: Iterable[str]) -> Menti
             if named.difference(denied(tags), purposes(tags)):
                 found.asserted.append(cited)
             elif can_deny and (
-                (named & denied(tags).keys() and not tags.has("trend", "new")) or _CLEAR.search(cited.quote)
+                (named & denied(tags).keys() and not tags.has("trend", "new"))
+                or wording("clear").search(cited.quote)
             ):
                 found.denied.append(cited)
     return found

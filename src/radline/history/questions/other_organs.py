@@ -4,7 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from radline.history.chart import wording
 from radline.history.grid import Row
+from radline.history.questions.intents import cue
 from radline.history.questions.reading import Question
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.phrases import concept_in
@@ -13,16 +15,10 @@ from radline.nlp.words.anatomy import innermost, kinship_of, read_structures, st
 from radline.nlp.words.kinship import SAME_FAMILY, continuity, family, is_vague
 from radline.nlp.words.lexicon import concepts, synonyms
 
-BENIGN = re.compile(
-    r"\bbenign|hamartoma|granulom|rounded atelectasis|pseudotumou?r"
-    r"|ha?emangioma\b|\badenoma|simple cyst|lipoma|bone island",
-    re.IGNORECASE,
-)
 SAME_KIND = 4.0
 AKIN = 2.0
 """The least for a row that a person could mean by the word."""
 _ANY_LESION = ("lesion", "focus")
-_ANY_DEVICE = ("catheter", "catheters", "device", "devices", "hardware", "tubes", "lines and tubes")
 _SHORTEST_STEM = 5
 
 
@@ -138,8 +134,8 @@ def _kind(head: Tag, row: Row, words: str) -> float:
     if row.group.organ == "node" and family(head.value) != "node":  # a node may be called a mass
         return SAME_KIND if is_worded else AKIN if family(head.value) == "nodule" else 0
     if asked == "device" and not (read_structures(asked, head.text) or is_worded):
-        return SAME_KIND if head.text in _ANY_DEVICE and asked in stated else 0
-    if asked in ("metastasis", "tumor") and asked not in stated and BENIGN.search(row.group.name):
+        return SAME_KIND if cue("any-device").fullmatch(head.text) and asked in stated else 0
+    if asked in ("metastasis", "tumor") and asked not in stated and wording("benign").search(row.group.name):
         return 0
     if (
         (asked in stated and (is_worded or stands_for_all(head, asked)))

@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from radline.history.questions.intents import cue, fitting
 from radline.nlp.text.quantities import MONTH, month_number
 
 _YEAR = r"(?:19|20)\d\d"
 DATE = re.compile(
-    r"(?:\b(?P<relation>since|after|than(?: in| on)?|compared (?:to|with)|before|by|until|from)"
-    r" (?:the )?)?\b(?:"
+    rf"(?:(?P<relation>{cue('relation').pattern}) (?:the )?)?\b(?:"
     rf"(?P<iso>{_YEAR}-\d\d(?:-\d\d)?)"
-    rf"|(?P<slashed>\d\d?/(?:\d\d?/)?{_YEAR}|\d\d?/\d\d?/\d\d|\d\d?/\d\d?(?= (?:ct|cxr|film|scan|x)))"
+    rf"|(?P<slashed>\d\d?/(?:\d\d?/)?{_YEAR}|\d\d?/\d\d?/\d\d"
+    rf"|\d\d?/\d\d?(?= {cue('after-a-short-date').pattern}))"
     rf"|(?:(?P<lead>\d\d?)(?:st|nd|rd|th)? )?(?P<month>{MONTH})\b\.?(?: (?P<day>\d\d?)(?:st|nd|rd|th)?\b,?)?"
     rf"(?: (?:of )?(?P<its_year>{_YEAR}))?"
     rf"|(?P<year>{_YEAR})"
@@ -47,14 +48,14 @@ class _Named(NamedTuple):
 
 
 def read_periods(text: str, days: Sequence[datetime.date]) -> Iterator[tuple[str | None, Period]]:
-    """Each date with the word before it. The exams' `days` settle a missing year, and the order of 3/4."""
+    """Each date, and how it bounds the exams. Their `days` settle a missing year, and the order of 3/4."""
     for found in DATE.finditer(text):
         readings = [named for named in _readings(found) if named.month <= 12 and named.day <= 31]
-        is_a_verb = found[0] == "may" and not re.search(r"\b(?:in|the) $", text[: found.start()])
+        is_a_verb = found[0] == "may" and not cue("before-a-month").search(text[: found.start()])
         if readings and not is_a_verb:
-            fitting = ((named, day.year) for named in readings for day in reversed(days) if named.fits(day))
-            named, year = next(fitting, (readings[0], days[-1].year))
-            yield found["relation"], named.period(year)
+            dated = ((named, day.year) for named in readings for day in reversed(days) if named.fits(day))
+            named, year = next(dated, (readings[0], days[-1].year))
+            yield next(fitting("relation", found["relation"] or ""), None), named.period(year)
 
 
 def _readings(found: re.Match[str]) -> list[_Named]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from radline.domain.findings import Place
-from radline.history.questions.intents import read_intent, read_moment
+from radline.history.questions.intents import cue, fitting, read_intent, read_moment
 from radline.history.questions.periods import DATE, Period, read_periods
 from radline.nlp.layout.exams import Modality, modality
 from radline.nlp.organs import Around
@@ -15,26 +15,6 @@ from radline.nlp.places import read_place
 from radline.nlp.syntax.heads import with_heads
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.lexicon import vocabulary, word_list
-
-_PNEUMOTHORAX = re.compile(r"collapsed lung|pleural air|air in the pleura(?:l \w+)?")
-_DESCRIBED_AS_LARGE = re.compile(r"\benlarged\b|\benlargement\b")
-_CLOT = re.compile(r"\bclot\b")
-_SPREAD = re.compile(
-    r"\b(?:it|the (?:tumor|disease)|any) (?:spread|metastasi[sz]ed?)(?= (?:to|in)\b|\W*$)|\bspread(?= to\b)"
-)
-_NO_PLACE = re.compile(
-    r"(?<!the )(?<!or )\bleft(?= (?:on|at|after|behind|over|now)\b|\?|$)|which (?:side|lung)"
-    r"|left or right|right or left"
-)
-_CIRCUMSTANCE = re.compile(
-    r"(?<=\w\w)(?<!^is he)(?<!^is she)(?<!^was he)(?<!^was she)"
-    r" (?:after|post(?!.?(?:op|surg|rad|obs))|following|during|before|prior to|since|while|despite"
-    r"|when (?:he|she|the|it)|in (?:the )?(?:icu|itu|ed|er|hospital)"
-    r"|(?:on|with|at|from|per)(?! the (?:left|right)))\b[^,]*"
-)
-_FOLLOWS_ON = re.compile(r"^(?:and|what about|how about)\b")
-_REFERS_BACK = re.compile(r"\b(?:it|its|they|them|one|ones|that|those)\b")
-_OPEN = re.compile(r"\b(?:what|which|who|why|where|how|list|show me|tell me)\b|^(?:since )?when")
 
 
 @dataclass(frozen=True)
@@ -66,8 +46,13 @@ class Question:
     circumstance: str
     """The part that only tells when or where, such as " after the biopsy"."""
 
-    def says(self, pattern: str) -> bool:
-        return re.search(pattern, self.text) is not None
+    def says(self, name: str) -> bool:
+        """Whether it has a phrase of that list in cues.toml."""
+        return cue(name).search(self.text) is not None
+
+    def first_of(self, table: str) -> str | None:
+        """The first list in that table of cues.toml of which it has a phrase."""
+        return next(fitting(table, self.text), None)
 
     @property
     def has_subject(self) -> bool:
@@ -76,7 +61,8 @@ class Question:
     @property
     def is_open(self) -> bool:
         """It does not take yes or no for an answer."""
-        return bool(_OPEN.search(_CIRCUMSTANCE.sub("", _FOLLOWS_ON.sub("", self.text.split(", and ")[0]))))
+        first = cue("follows-on").sub("", cue("second-question").sub("", self.text))
+        return bool(cue("open").search(cue("circumstance").sub("", first)))
 
     @property
     def is_about_one_time(self) -> bool:
@@ -86,12 +72,12 @@ class Question:
 def read_question(words: str, days: Sequence[datetime.date], previous: Question | None = None) -> Question:
     """`days` are the dates of the patient's exams."""
     aliases = word_list("synonyms", __package__)["aliases"]
-    text = _PNEUMOTHORAX.sub("pneumothorax", " ".join(words.lower().replace("’", "'").split()))
+    text = cue("pneumothorax").sub("pneumothorax", " ".join(words.lower().replace("’", "'").split()))
     text = re.sub(r"(?<![\w'-])[a-z]+\b(?![-/'])", lambda word: aliases.get(word[0], word[0]), text)
-    text = _CLOT.sub("pulmonary embolism", text) if not tag(text).has("organ") else text
-    text = _SPREAD.sub("metastasis", text)
-    core = _CIRCUMSTANCE.sub("", _NO_PLACE.sub("", text))
-    tags, own = tag(_NO_PLACE.sub("", text)), tag(core)
+    text = cue("clot").sub("pulmonary embolism", text) if not tag(text).has("organ") else text
+    text = cue("spread").sub("metastasis", text)
+    core = cue("circumstance").sub("", cue("no-place").sub("", text))
+    tags, own = tag(cue("no-place").sub("", text)), tag(core)
     intent, own = read_intent(text), _with_signs(core, own)
     unknown_words = _unknown_words(core, own)
     is_bare = not (unknown_words or is_outside_the_lung(own))
@@ -99,7 +85,7 @@ def read_question(words: str, days: Sequence[datetime.date], previous: Question 
     named = own if own.among("finding", "organ") or not is_bare else _with_signs(text, tags)
     organ = phrase_organ(named) if named is own or findings else None
     period, origin = _periods(text, days, intent)
-    kind = modality(re.sub(r"\b(?:pa|ap|cr|dx|views?)\b", "", text))
+    kind = modality(cue("view").sub("", text))
     question = Question(
         text=text,
         intent=intent,
@@ -116,7 +102,7 @@ def read_question(words: str, days: Sequence[datetime.date], previous: Question 
         modality=None if kind == "other" or origin else kind,
         topics=_topics(text, core, bool(findings), intent),
         unknown_words=unknown_words,
-        circumstance="".join(_CIRCUMSTANCE.findall(text)),
+        circumstance="".join(found[0] for found in cue("circumstance").finditer(text)),
     )
     return _in_context(question, previous) if previous and not question.topics else question
 
@@ -128,7 +114,7 @@ def _with_signs(text: str, tags: Tags) -> Tags:
     added = with_heads(text, 0, len(text), tags, Around("abdomen")).without(tags)
     is_named = tags.has("finding") or added.has("finding", "lymph node", "device")
     asks = {t for t in added if read_intent(t.text) or read_intent(f"how {t.text}") == "size"}
-    is_the_finding = not is_named and bool(_DESCRIBED_AS_LARGE.search(text))
+    is_the_finding = not is_named and bool(cue("enlarged").search(text))
     signs = [t for t in added if t not in asks or (t.value == "enlargement" and is_the_finding)]
     return Tags(sorted([*tags, *signs], key=lambda t: t.start))
 
@@ -147,12 +133,8 @@ def _unknown_words(core: str, tags: Tags) -> tuple[str, ...]:
 def _topics(text: str, core: str, names_a_finding: bool, intent: str | None) -> Tags:
     asks_of_a_course = intent not in (None, "count", "when")
     found = tag(core if asks_of_a_course else text, words=vocabulary("questions", package=__package__))
-    if re.search(r"(?:biopsy|bx|resection|pet)\b.*\b(?:show|reveal|find)\W*$", text):
-        found.append(Tag("topic", "tissue", "result", 0, 0, 0, 0))
-    if re.search(r"\bca.?(?:19|125|15)", text):  # a tumour marker, whose number is read as a quantity
-        found.append(Tag("topic", "blood", "ca", 0, 0, 0, 0))
-    if re.search(r"^what (?:grew|did .* grow)", text):
-        found.append(Tag("topic", "microbes", "culture", 0, 0, 0, 0))
+    sought = word_list("synonyms", __package__)["sought"]
+    found += [Tag("topic", topic, sought[topic], 0, 0, 0, 0) for topic in fitting("topic", text)]
     is_about_a_finding = names_a_finding or asks_of_a_course
     return found.of("topic") or (Tags() if is_about_a_finding else found.of("setting"))
 
@@ -165,16 +147,16 @@ def _periods(
         return None, None
     relation, first = named[0]
     whole = Period(min(period.start for _, period in named), max(period.end for _, period in named))
-    if len(named) > 1 and not re.search(r"\b(?:between|to|and|vs|versus|through)\b|\d ?- ?\d{4}", text):
+    if len(named) > 1 and not cue("joins-dates").search(text):
         return named[-1][1], first
     if len(named) > 1:
         return whole, None
-    is_dated_exam = re.search(r"\b(?:on|in|at|by) (?:the )?$", text[: next(DATE.finditer(text)).start()])
-    is_an_aside = re.search(r"[.?;] .*\b(?:still|now)\b", text[next(DATE.finditer(text)).end() :])
-    looks_on = intent in ("resolved", "recurred") or re.search(r"\bstill\b|persist|\bnow\b|current", text)
+    is_dated_exam = cue("before-an-exams-date").search(text[: next(DATE.finditer(text)).start()])
+    is_an_aside = cue("aside-on-now").search(text[next(DATE.finditer(text)).end() :])
+    looks_on = intent in ("resolved", "recurred") or cue("looks-on").search(text)
     if relation == "from" or (relation is None and looks_on and (is_an_aside or not is_dated_exam)):
         return (first, None) if intent in ("advice", "plan") else (None, first)
-    if relation in ("before", "by", "until"):
+    if relation in ("before", "until"):
         end = first.start - datetime.timedelta(1) if relation == "before" else first.end
         return Period(datetime.date.min, end), None
     return Period(first.start, datetime.date.max) if relation else first, None
@@ -182,12 +164,12 @@ def _periods(
 
 def _in_context(question: Question, previous: Question) -> Question:
     """A bare "and the left one?" keeps the last question; "has it grown?" keeps its subject."""
-    follows = bool(_FOLLOWS_ON.search(question.text))
+    follows = question.says("follows-on")
     if follows and not question.intent:
         moment = question.moment or (None if question.period else previous.moment)
         question = replace(question, intent=previous.intent, moment=moment)
     needs_a_subject = question.intent in ("size", "doubling") and not question.place.sites
-    if question.concepts or not (follows or needs_a_subject or _REFERS_BACK.search(question.text)):
+    if question.concepts or not (follows or needs_a_subject or question.says("refers-back")):
         return question
     if question.is_elsewhere or question.organ:  # "and in the liver?"
         terms = Tags([*previous.terms.of("finding"), *question.terms])

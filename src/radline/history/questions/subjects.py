@@ -7,6 +7,7 @@ from radline.domain.timelines import Exam
 from radline.history.chart import Chart
 from radline.history.grid import Row
 from radline.history.growth import growth
+from radline.history.questions.intents import cue
 from radline.history.questions.other_organs import (
     SAME_KIND,
     Fit,
@@ -25,9 +26,6 @@ from radline.nlp.words.lexicon import concepts, word_list
 from radline.nlp.words.profiles import CHEST
 
 _TIE = 0.3
-_KIND_OF_CT = re.compile(
-    r"\b(?!chest|thora|lung|contrast|dose)(?:([a-z]{4,}) ct|ct (abd\w*|neck|spine|kub))\b"
-)
 _SUBSOLID = {"ground-glass", "part-solid", "subsolid"}
 
 
@@ -48,8 +46,8 @@ def _also(chart: Chart, exam: Exam) -> frozenset[Modality]:
 
 def _by_title(chart: Chart, question: Question, exams: list[Exam]) -> list[Exam]:
     """As in "on the stone CT" or "on the c-spine CT"."""
-    found = _KIND_OF_CT.search(question.text)
-    word = found and (found[1] or found[2])
+    found = cue("kind-of-ct").search(question.text)
+    word = found and (found["before"] or found["after"])
     return [exam for exam in exams if word and word[:5] in chart.title(exam).lower()]
 
 
@@ -140,7 +138,7 @@ def _score(chart: Chart, question: Question, row: Row, strictly: bool) -> float 
         score += 2 if fits else -1 if has else 0
     score += sum(1.5 for t in question.tags.of("trait") if any(t.value in f.traits for f in own))
     text = " ".join(f.text.lower() for f in own)
-    stems = {word[:6] for word in re.findall(r"[a-z]{6,}", question.text)} - {"nodule", "change", "resolv"}
+    stems = {word[:6] for word in re.findall(r"[a-z]{6,}", cue("common").sub("", question.text))}
     score += 0.4 * sum(stem in text for stem in stems) + sum(
         word[:6] in text for word in question.unknown_words
     )
@@ -152,13 +150,13 @@ def _described(chart: Chart, question: Question, row: Row) -> float:
     largest = max(size or 0 for size in sizes)
     score = 1.0 if question.intent in ("size", "doubling") and largest > 0 else 0.0
     score += sum(3 for size in question.tags.of("size") if max(lengths_mm(size.text), default=0) in sizes)
-    if question.says(r"the (?:growing|enlarging)|that (?:grew|is growing)"):
+    if question.says("the-growing"):
         score += 2 if "worse" in changes or any(step.grew for step in growth(chart, row).steps) else 0
-    if question.says(r"\bnew\b"):
+    if question.says("the-new"):
         score += 1 if "new" in changes else 0
-    if question.says(r"the (?:small|tiny)"):
+    if question.says("the-small"):
         score += 2 / (1 + largest / 5)
-    if question.says(r"tumou?r|the (?:large|bigg|dominant|index|main)"):
+    if question.says("the-large"):
         score += min(largest, 40) / 15
     if question.origin:
         score += 2 if any(question.origin.holds(cell.exam.date) for cell in row.mentioned) else 0
@@ -171,12 +169,12 @@ def _described(chart: Chart, question: Question, row: Row) -> float:
 def _salience(question: Question, row: Row) -> float:
     """People ask about what was followed, and seldom about an old granuloma."""
     is_inert = any(f.density == "calcified" or "granuloma" in f.concepts[:1] for f in _own(row))
-    return min(len(row.mentioned), 5) / 20 - (0.5 if is_inert and not question.says("calcif|granul") else 0)
+    return min(len(row.mentioned), 5) / 20 - (0.5 if is_inert and not question.says("the-calcified") else 0)
 
 
 def _kind(question: Question, row: Row) -> float | None:
     if not question.concepts:
-        if question.says(r"re-?(?:expand|open|inflat|aerat)"):
+        if question.says("re-expanded"):
             return 1.0 if _families(row) & {"atelectasis", "pneumothorax"} else None
         if question.tags.has("chest", "pleura"):
             return 1.0 if any(f.organ == "pleura" for f in row.group.findings) else None

@@ -1,33 +1,14 @@
 """Writes a report from labels, for X-rays that come without one. It invents no side, size or degree."""
 
-import re
 from collections.abc import Collection, Sequence
 from functools import cache
 from random import Random
 
 from radline.domain.images import Pair
-from radline.imaging.labels.chexpert import NO_FINDING
+from radline.imaging.labels.sentences import NO_FINDING, wording
 from radline.imaging.labels.topics import join_neighbours, question_on, topics_of
+from radline.nlp.words.lexicon import word_list
 
-_PRESENT = (
-    "There is {}.",
-    "The image shows {}.",
-    "{} is present.",
-    "{} is seen.",
-    "There is evidence of {}.",
-)
-_ABSENT = ("No {}.", "There is no {}.", "No {} is seen.", "There is no sign of {}.", "No evidence of {}.")
-_SPOKEN = {
-    "effusion": "pleural effusion",
-    "edema": "pulmonary edema",
-    "fibrosis": "pulmonary fibrosis",
-    "infiltration": "lung infiltrate",
-    "mass": "lung mass",
-    "nodule": "lung nodule",
-    "pleural other": "pleural thickening",
-    "support devices": "support device",
-}
-_COUNTABLE = re.compile(r"\b(?:mass|nodule|lesion|hernia|fracture|device|infiltrate)$")
 _ROUTINE = ("the heart", "consolidation", "pleural effusion", "pneumothorax")
 _CHANCE_OF_DENIAL = {True: 0.7, False: 0.08}
 """Radiologists deny a few findings as a routine, and the rest only now and then."""
@@ -37,7 +18,7 @@ _CHANCE_OF_DENIAL = {True: 0.7, False: 0.08}
 def spoken(label: str) -> str:
     """A class's name as a report would put it."""
     name = " ".join(label.replace("_", " ").lower().split())
-    return _SPOKEN.get(name, name)
+    return str(word_list("wording", __package__)["spoken"].get(name, name))
 
 
 @cache
@@ -65,6 +46,7 @@ def _is_routine(label: str) -> bool:
 
 def _sentence(label: str, is_present: bool, random: Random) -> str:
     name = spoken(label)
-    article = "a " if is_present and _COUNTABLE.search(name) else ""
-    sentence = random.choice(_PRESENT if is_present else _ABSENT).format(article + name)
+    article = "a " if is_present and wording("countable").search(name) else ""
+    forms: list[str] = word_list("wording", __package__)["present" if is_present else "absent"]
+    sentence = random.choice(forms).format(article + name)
     return sentence[0].upper() + sentence[1:]

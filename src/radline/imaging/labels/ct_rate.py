@@ -1,10 +1,9 @@
 """CT-RATE's 18 labels, and each organ's sentences, from the text of a chest CT report."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from radline.imaging.labels.sentences import LabelledSentence, label_sentences, labels_of, rules
+from radline.imaging.labels.sentences import LabelledSentence, label_sentences, labels_of, rules, wording
 from radline.nlp.text.tags import Tags
 from radline.nlp.words.lexicon import concepts
 
@@ -40,9 +39,6 @@ _ORGAN_OF_TAG = {
     "node": "mediastinum",
     "hilum": "mediastinum",
 }
-_LEAD_IN = re.compile(
-    r"^[^;:]{0,80}\b(?:window|seen|observed|evaluat\w+|examin\w+|sections?)[^;:]{0,30}[;:]\s*"
-)
 
 
 @dataclass(frozen=True)
@@ -94,5 +90,5 @@ def _clutter(sentence: LabelledSentence) -> tuple[bool, int, int]:
 
 def _bare(sentence: LabelledSentence) -> str:
     """Without an opening such as "When examined in the lung window;"."""
-    text = _LEAD_IN.sub("", sentence.text) or sentence.text
+    text = wording("lead-in").sub("", sentence.text) or sentence.text
     return text[0].upper() + text[1:]

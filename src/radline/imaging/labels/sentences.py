@@ -10,6 +10,7 @@ from typing import Literal
 
 from radline.domain.findings import Finding
 from radline.domain.reports import Report
+from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout.sections import STATES_FINDINGS
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.mentions import sort_tags
@@ -23,7 +24,10 @@ Scheme = Literal["chexpert", "ct_rate"]
 Certainty = Literal["present", "uncertain"]
 _QUANTITY = re.compile(QUANTITY, re.IGNORECASE | re.VERBOSE)
 _MARKS = {"size": "[size]", "volume": "[size]", "date": "[date]", "image": "[image]"}
-_NUMBER = re.compile(r"(?<!\S)(?!\W?(?:covid|sars.cov))\S*\d(?:\S*[^\s.,;)])?", re.IGNORECASE)
+_NUMBER = re.compile(r"(?<!\S)\S*\d(?:\S*[^\s.,;)])?")
+NO_FINDING = "No Finding"
+CHEXPERT_CLASSES = (NO_FINDING, *word_list("chexpert", __package__))
+CHEXPERT_FIVE = ("Atelectasis", "Cardiomegaly", "Consolidation", "Edema", "Pleural Effusion")
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ class LabelledSentence:
     def add(self, label: str, is_hedged: bool) -> None:
         if self.labels.get(label) != "present":
             self.labels[label] = "uncertain" if is_hedged else "present"
+
+
+def wording(name: str) -> re.Pattern[str]:
+    return phrases("wording", name, package=__package__)
 
 
 @cache
@@ -88,7 +96,11 @@ def labels_of(sentences: Iterable[LabelledSentence]) -> dict[str, Certainty]:
 def without_particulars(text: str) -> str:
     """Masks what is true of one patient only: sizes, dates, intervals and any other word with a digit."""
     text = _QUANTITY.sub(lambda match: _MARKS[match.lastgroup or ""], text)
-    return _NUMBER.sub("[number]", INTERVAL.sub("[interval]", text))
+    return _NUMBER.sub(_masked, INTERVAL.sub("[interval]", text))
+
+
+def _masked(word: re.Match[str]) -> str:
+    return word[0] if wording("name-with-a-number").search(word[0]) else "[number]"
 
 
 def _labels_of(finding: Finding, scheme: dict[str, Rule]) -> Iterator[tuple[str, bool]]:
@@ -113,5 +125,13 @@ def _match_patterns(sentence: LabelledSentence, scheme: dict[str, Rule]) -> None
             tags, head = tag_as_finding(sentence.text, 0, len(sentence.text), match.span())
             asserted = sort_tags(tags).tags
             if head in asserted and not asserted.has("trend", "resolved"):
-                is_hedged = asserted.up_to(head).has("hedge") or "borderline" in sentence.text.lower()
+                is_hedged = asserted.up_to(head).has("hedge") or bool(wording("hedge").search(sentence.text))
                 sentence.add(label, is_hedged)
+
+
+def chexpert_labels(report: str) -> dict[str, Certainty]:
+    """The classes that the report asserts or leaves in doubt."""
+    labels = labels_of(label_sentences(report, "chexpert"))
+    if labels.keys() <= {"Support Devices"}:
+        labels[NO_FINDING] = "present"
+    return labels

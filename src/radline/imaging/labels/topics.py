@@ -1,12 +1,11 @@
 """Turns an X-ray report into questions and answers."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
 
 from radline.domain.images import Pair
-from radline.imaging.labels.sentences import LabelledSentence, label_sentences
+from radline.imaging.labels.sentences import LabelledSentence, label_sentences, wording
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import word_list
@@ -15,7 +14,6 @@ from radline.nlp.words.schema import Kind
 GENERAL = "the chest overall"
 _OPENING = "What is seen regarding"
 _MOST_TOPICS = 3
-_NAMES_A_VIEW = re.compile(r"\b(?:views?|projections?|portable|frontal|rotat\w+|technique)\b", re.IGNORECASE)
 _GIVES_AWAY: tuple[Kind, ...] = ("side", "level", "size", "degree", "negation", "count")
 
 
@@ -26,7 +24,7 @@ def topics_of(words: str) -> list[str]:
     if any(t.value == "device" for t in tags.of("organ")) and not tags.has("finding"):
         return ["support devices"]  # the organs only say where it ends
     found = [topic for topic in word_list("topics", __package__) if topic in named][:_MOST_TOPICS]
-    return found or (["the technique"] if _NAMES_A_VIEW.search(words) else [])
+    return found or (["the technique"] if wording("view").search(words) else [])
 
 
 def question_on(topics: Sequence[str]) -> str:

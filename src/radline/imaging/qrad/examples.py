@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from random import Random
 
 from radline.domain.images import Pair
-from radline.imaging.labels import chexpert
 from radline.imaging.labels.composing import compose
+from radline.imaging.labels.sentences import NO_FINDING, chexpert_labels
 from radline.imaging.manifest import Case, classes_of
 
 
@@ -51,7 +51,7 @@ def _labels(case: Case, has_own_classes: bool) -> frozenset[str] | None:
     """The manifest's labels, or else CheXpert's, with the uncertain as positive: the paper's best choice."""
     if not case.report or (has_own_classes and case.labels is not None):
         return case.labels
-    read = chexpert.chexpert_labels(case.report)
+    read = chexpert_labels(case.report)
     if has_own_classes:
-        return frozenset() if chexpert.NO_FINDING in read else None
+        return frozenset() if NO_FINDING in read else None
     return frozenset(read)

@@ -15,8 +15,8 @@ from radline.domain.reports import Frozen
 from radline.imaging.encoder import Encoder, Preprocessing
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
 from radline.imaging.interface import Image, ImageRequest
-from radline.imaging.labels.chexpert import NO_FINDING
 from radline.imaging.labels.composing import question_for, spoken
+from radline.imaging.labels.sentences import NO_FINDING
 from radline.imaging.precedents import Precedents
 from radline.imaging.qrad.decoder import Decoder, Shape
 from radline.imaging.qrad.examples import as_text

@@ -4,22 +4,16 @@ import re
 from collections.abc import Sequence
 
 from radline.domain.reports import Frozen
-from radline.imaging.labels.chexpert import NO_FINDING
 from radline.imaging.labels.composing import spoken
+from radline.imaging.labels.sentences import NO_FINDING
 from radline.imaging.labels.topics import question_on, topics_of
 from radline.nlp.text.tags import tag
+from radline.nlp.words.lexicon import word_list
 
 CLASS_TEMPLATES = ("Any {}?", "Is there {}?", "Does it show {}?")
 """Training draws from all of them. Probabilities always come from the first."""
 
-_FILLER = frozenset(
-    re.findall(
-        r"\w+",
-        "a an any are attached can chest cxr demonstrate do does evidence evident film has have image in"
-        " is it of on patient present radiograph ray see seen show shown sign signs that the there"
-        " this uploaded visible x xray you",
-    )
-)
+_FILLER = frozenset(word_list("wording", "radline.imaging.labels")["filler"])
 
 
 def class_question(name: str, template: str = CLASS_TEMPLATES[0]) -> str:

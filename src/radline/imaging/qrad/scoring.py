@@ -10,8 +10,8 @@ import numpy as np
 
 from radline.domain.runs import Progress, Result
 from radline.imaging.interface import Image, ImageModel, ImageRequest
-from radline.imaging.labels import chexpert
 from radline.imaging.labels.composing import question_for, spoken
+from radline.imaging.labels.sentences import CHEXPERT_CLASSES, CHEXPERT_FIVE, NO_FINDING, chexpert_labels
 from radline.imaging.labels.topics import report_pairs
 from radline.imaging.manifest import Manifest
 from radline.imaging.qrad.examples import Example, as_text, classes_in, make_examples
@@ -21,7 +21,7 @@ from radline.metrics.classification import Floats, best_constant, label_scores
 from radline.metrics.text import text_scores
 
 TextScorer = Callable[[Sequence[str], Sequence[str]], dict[str, float]]
-_read_labels = lru_cache(maxsize=8192)(chexpert.chexpert_labels)
+_read_labels = lru_cache(maxsize=8192)(chexpert_labels)
 
 
 @dataclass
@@ -54,7 +54,7 @@ class CxrScores:
         pairs, indication = example.pairs(self._classes), example.case.indication
         plans: dict[str, tuple[str, ...]] = {OWN: ()} if pairs else {}
         if pairs and self._compare:
-            template = (question_for(name) for name in self._classes if name != chexpert.NO_FINDING)
+            template = (question_for(name) for name in self._classes if name != NO_FINDING)
             plans["template questions"] = tuple(dict.fromkeys(template))
             plans["oracle questions"] = tuple(pair.question for pair in pairs)
         classified, *readings = self._model(
@@ -110,15 +110,15 @@ def _label_results(
         ]
 
     def score(guesses: LabelSets) -> dict[str, float]:
-        scores = {len(c): label_scores(truths, guesses, c) for c in (chexpert.CLASSES, chexpert.FIVE)}
+        scores = {len(c): label_scores(truths, guesses, c) for c in (CHEXPERT_CLASSES, CHEXPERT_FIVE)}
         return {f"{mean}_{size}": scores[size][mean] for mean in ("micro_f1", "macro_f1") for size in scores}
 
     truths, table = labelled(references), f"labels, uncertain as {uncertain}"
     for way, texts in drafts.items():
         yield result(table, way, score(labelled(texts)))
     yield result(table, "shuffled images", shuffled(score, labelled(drafts[OWN])))
-    yield result(table, "constant report: normal", score([[chexpert.NO_FINDING]] * len(truths)))
-    findings = best_constant(truths, chexpert.CLASSES[1:])
+    yield result(table, "constant report: normal", score([[NO_FINDING]] * len(truths)))
+    findings = best_constant(truths, CHEXPERT_CLASSES[1:])
     yield result(table, "constant report: commonest findings", score([findings] * len(truths)))
 
 

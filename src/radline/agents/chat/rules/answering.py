@@ -45,10 +45,8 @@ def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
         or asking.organ not in ("lung", None)
         or question.place.sites
         or question.tags.has("density")
-        or question.says(r"^any solid comp|progression")
-        or (
-            question.intent and question.says(r"\b(?:it|anything|things|pleural|the disease|solid comp\w+)\b")
-        )
+        or question.says("subject-unsaid")
+        or (question.intent and question.says("vague-subject"))
     )
     if not has_subject and question.intent not in _NEED_NO_SUBJECT:
         return lookup.unheard_of(asking)
@@ -61,14 +59,14 @@ def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
 def _plain(asking: Asking) -> Answer:
     """No word says what is asked, so it is "is it there?" only if nothing else could be meant."""
     question = asking.question
-    if (name := features.feature_asked(question)) and question.says(r"^\w+ (?:the|it)\b|^any solid"):
+    if (name := question.first_of("feature")) and question.says("feature-of-a-finding"):
         return features.feature(asking, name)
     if _is_beyond_the_lung(asking):
         if not question.is_open:
             return organs.presence(asking)
         is_understood = not question.unknown_words or any(not unmatched(question, row) for row in asking.rows)
         return trends.course_of(asking) if is_understood else lookup.unheard_of(asking)
-    if question.unknown_words and (question.is_open or question.says(r"^(?:is|was) the\b")):
+    if question.unknown_words and (question.is_open or question.says("is-the")):
         return lookup.unheard_of(asking)
     if not question.concepts:
         return not_understood()
@@ -76,7 +74,7 @@ def _plain(asking: Asking) -> Answer:
         return trends.course_of(asking)
     # An unknown word is harmless if the reports use it of this finding; otherwise it may change the question.
     exams = {cell.exam for row in asking.rows for cell in row.mentioned}
-    is_an_event = question.says(r"complicat|\bcause")
+    is_an_event = question.says("complication")
     words = " ".join(
         [f"{exam.exam} {asking.chart.texts[exam.report_id]}" for exam in exams]
         if is_an_event
@@ -115,7 +113,7 @@ def _category(asking: Asking) -> Answer:
 
 def _changed(asking: Asking) -> Answer:
     is_general = not (
-        asking.question.has_subject or asking.question.place.sites or asking.question.says(r"\bit\b")
+        asking.question.has_subject or asking.question.place.sites or asking.question.says("it")
     )
     return events.new(asking) if is_general else trends.trend(asking)
 

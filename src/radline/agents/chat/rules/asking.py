@@ -55,7 +55,7 @@ class Asking:
     def is_now(self) -> bool:
         question = self.question
         is_present_tense = (
-            question.moment != "ever" and not question.period and question.says(r"^(?:is|are)\b")
+            question.moment != "ever" and not question.period and question.says("present-tense")
         )
         return question.moment == "last" or is_present_tense
 

@@ -1,19 +1,12 @@
 """Answers on a line, a tube or an implant: whether it is in, and where it ends."""
 
-import re
-
 from radline.agents.chat.rules.asking import Asking, not_understood, quoted, reply, said, unknown
 from radline.domain.answers import Answer, Verdict
 from radline.history.grid import Row
 from radline.history.narrative import seen
+from radline.history.questions.intents import cue
 from radline.history.questions.other_organs import unmatched
 from radline.history.questions.subjects import rows_meant
-
-_TIP = r"\btip\b|^where|\bends?\b|terminat"
-_POSITION = r"position|placed (?:well|right|correctly)|(?:well|correctly) placed|too (?:low|high|deep|far)"
-_BADLY = r"mal.?position|misplaced|too \w+"
-_OUT = r"\bout\b|remov|taken|c[oa]me\b|retriev|explant|pulled|\bgone\b|discontinued|extubat"
-_IN = r"still|\bin (?:place|situ)|\bin\W*$|^is the .* there"
 
 
 def device(asking: Asking) -> Answer | None:
@@ -26,16 +19,16 @@ def device(asking: Asking) -> Answer | None:
     rows = [row for row in rows if row.group.organ == "device"]
     if not rows or question.intent in ("when", "count"):
         return None
-    if question.says(f"{_POSITION}|{_BADLY}"):
+    if question.says("position"):
         return _position(asking, rows[0])
-    if question.says(_TIP):
+    if question.says("tip"):
         return _tip(asking, rows)
-    if question.is_open or not question.says(f"{_OUT}|{_IN}") or question.period:
+    if question.is_open or not (question.says("out") or question.says("in")) or question.period:
         return None
     # "The plastic stent" is not just any stent.
-    if not (rows := [row for row in rows if all(re.search(_OUT, word) for word in unmatched(question, row))]):
+    if not (rows := [row for row in rows if all(map(cue("out").search, unmatched(question, row)))]):
         return not_understood()
-    return _in_place(asking, rows, asks_if_out=question.says(_OUT))
+    return _in_place(asking, rows, asks_if_out=question.says("out"))
 
 
 def _in_place(asking: Asking, rows: list[Row], asks_if_out: bool) -> Answer:
@@ -72,6 +65,6 @@ def _position(asking: Asking, row: Row) -> Answer:
     cells = asking.cells(row)[-1 if asking.is_now else 0 :]
     if wrong := [cell for cell in cells if cell.is_malpositioned]:
         told = asking.about(row, f"malpositioned on {wrong[-1].exam.date}", wrong[-1])
-        verdict: Verdict = "yes" if asking.question.says(_BADLY) else "no"
+        verdict: Verdict = "yes" if asking.question.says("badly-placed") else "no"
         return reply([told, quoted(told.citations[0])], None if asking.question.is_open else verdict)
     return reply([said("No malposition is described."), quoted(asking.chart.cite_cells(cells[-1])[0])])

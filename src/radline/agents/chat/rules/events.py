@@ -3,7 +3,7 @@
 import re
 
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
-from radline.agents.chat.rules.features import feature_asked, has_feature
+from radline.agents.chat.rules.features import has_feature
 from radline.agents.chat.rules.outcomes import returns
 from radline.domain.answers import Answer
 from radline.history.grid import Cell, Row
@@ -13,36 +13,30 @@ from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import profiles
 
-_CHANGES = {
-    "resolved": r"resol|gone|clear|disappear|resect|remov|go away",
-    "worse": r"\bgr[oe]w|enlarg|progress|increas|worse|bigger|larger",
-    "better": r"shr[iau]nk|improv|decreas|smaller",
-}
-
 
 def when(asking: Asking) -> Answer:
     question = asking.question
-    is_any = question.concepts and question.says(r"\ban? \w|cavit") and not question.says(r"\bthe\b")
+    is_any = question.concepts and question.says("any-one") and not question.says("the")
     rows = rows_meant(asking.chart, question, strictly=True) if is_any else asking.rows
     events = [(row, cell) for row in rows for cell in _events(asking, row)]
     if not events:
         return (
             unknown("no report describes that") if rows and not question.unknown_words else not_understood()
         )
-    row, cell = (max if question.says(r"\blast\b") else min)(events, key=lambda pair: pair[1].exam.date)
+    row, cell = (max if question.says("last") else min)(events, key=lambda pair: pair[1].exam.date)
     return reply([asking.about(row, f'{seen(cell)}, as "{cell.findings[0].type}"', cell)])
 
 
 def _events(asking: Asking, row: Row) -> list[Cell]:
     question, cells = asking.question, asking.cells(row)
-    if change := _change_asked(asking):
+    if change := question.first_of("change"):
         return [cell for cell in cells if cell.change == change]
-    if question.says("recur|come back|return"):
+    if question.says("came-back"):
         return [after for _, after in returns(row)]
-    if name := feature_asked(question):
+    if name := question.first_of("feature"):
         return [cell for cell in cells if has_feature(cell, name)]
     cells = [cell for cell in cells if cell.change != "resolved"]
-    if question.says(r"\bthe .*\b(?:show|have|develop) an? "):
+    if question.says("came-to-show"):
         wanted = question.text[question.text.rindex(" a") :]
         return _worded(cells, re.findall(r"[a-z]{4,}", wanted))
     worded = _worded(cells, list(question.unknown_words)) if question.unknown_words else []
@@ -51,23 +45,19 @@ def _events(asking: Asking, row: Row) -> list[Cell]:
     return [c for c in cells if any(is_of_kind(question, f) for f in c.findings)] or cells
 
 
-def _change_asked(asking: Asking) -> str | None:
-    return next((name for name, pattern in _CHANGES.items() if asking.question.says(pattern)), None)
-
-
 def _worded(cells: list[Cell], words: list[str]) -> list[Cell]:
     return [c for c in cells if any(all(word[:5] in f.text.lower() for word in words) for f in c.findings)]
 
 
 def side(asking: Asking) -> Answer:
-    question, change = asking.question, _change_asked(asking)
-    if question.says(r"(?:is|was) (?:the )?(?:bigger|larger|worse)|the (?:bigger|larger)"):
+    question, change = asking.question, asking.question.first_of("change")
+    if question.says("which-is-larger"):
         return not_understood()
     if not (question.concepts or asking.organ not in ("lung", None)) or not asking.rows:
         return _side_by_words(asking)
     rows = rows_meant(asking.chart, question, strictly=True) if change else asking.rows
     told, latest = [], asking.exams[-1].date
-    if question.says(r"^\w+ \w+ was the (?:most recent|last|latest)"):
+    if question.says("latest-one"):
         rows = rows_meant(asking.chart, question, strictly=True)
         present = (c.exam.date for row in rows for c in asking.cells(row) if c.change != "resolved")
         latest = max(present, default=latest)
@@ -86,7 +76,7 @@ def side(asking: Asking) -> Answer:
             most = max(sides, key=sides.count)
             where = "on both sides" if most == "both" else f"on the {most}"
             told.append(asking.about(row, where, *cells[: 1 if rows[1:] else 2], cells[-1]))
-        elif cells and row.group.organ != "lung" and question.says("^where|segment|locat"):
+        elif cells and row.group.organ != "lung" and question.says("where"):
             told.append(asking.as_seen(row, cells[-1]))  # its name gives the structure
     return reply(told) if told else _side_by_words(asking)
 
@@ -107,7 +97,7 @@ def _side_by_words(asking: Asking) -> Answer:
 
 
 def count(asking: Asking) -> Answer:
-    if not asking.question.concepts or asking.question.says("how many times"):
+    if not asking.question.concepts or asking.question.says("how-many-times"):
         return not_understood()
     last = [
         (row, cells[-1])

@@ -1,41 +1,29 @@
 """Answers on what a known finding is like: a solid part, a cavity, calcium, and the reader's worry."""
 
-import re
 from collections.abc import Callable
 from itertools import chain
 
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said
 from radline.domain.answers import Answer
 from radline.domain.findings import Finding
+from radline.history.chart import wording
 from radline.history.grid import Cell
-from radline.history.questions.other_organs import BENIGN
-from radline.history.questions.reading import Question
-from radline.history.remarks import AVID, remarks
+from radline.history.remarks import remarks
 
-Test = Callable[[Finding], bool]
-_FEATURES: dict[str, tuple[str, Test]] = {
-    "a solid component": (
-        r"solid (?:comp|part|portion|core)|(?:bec[oa]me|turn\w*|now) (?:\w+ )?(?:part|semi).?solid",
-        lambda f: f.density == "part-solid" or bool(f.measurement and f.measurement.solid_mm),
+_FEATURES: dict[str, Callable[[Finding], bool]] = {
+    "a solid component": lambda f: (
+        f.density == "part-solid" or bool(f.measurement and f.measurement.solid_mm)
     ),
-    "cavitation": (
-        r"cavitat(?:e|ed)\b|bec[oa]me cavit|cavit(?:ary|ating)\W*$",
-        lambda f: "cavitary" in f.traits or "cavity" in f.concepts,
-    ),
-    "calcification": (r"calcified\W*$|calcify", lambda f: f.density == "calcified"),
-    "spiculation": (r"spiculated\W*$", lambda f: "spiculated" in f.traits),
+    "cavitation": lambda f: "cavitary" in f.traits or "cavity" in f.concepts,
+    "calcification": lambda f: f.density == "calcified",
+    "spiculation": lambda f: "spiculated" in f.traits,
 }
-_UPTAKE = re.compile(r"\b(?:avid|uptake|hypermetabol|activity)", re.IGNORECASE)
-_COLD = re.compile("photopenic", re.IGNORECASE)
-
-
-def feature_asked(question: Question) -> str | None:
-    return next((name for name, (pattern, _) in _FEATURES.items() if question.says(pattern)), None)
+"""By their names under [feature] in cues.toml."""
 
 
 def has_feature(cell: Cell, name: str) -> bool:
     """A sentence on several lesions does not say which of them has it."""
-    return any(map(_FEATURES[name][1], [f for f in cell.findings if not f.plural] or cell.findings))
+    return any(map(_FEATURES[name], [f for f in cell.findings if not f.plural] or cell.findings))
 
 
 def feature(asking: Asking, name: str) -> Answer:
@@ -56,9 +44,11 @@ def feature(asking: Asking, name: str) -> Answer:
 def avidity(asking: Asking) -> Answer:
     for row in asking.rows[:1]:
         for cell in reversed(asking.cells(row)):
-            if avid := next(asking.chart.find_in(AVID, cell), None):
+            if avid := next(asking.chart.find_in(wording("avid"), cell), None):
                 return reply([said(f"The {row.group.name} is reported as avid on {avid.date}.", avid)], "yes")
-            not_avid = chain(asking.chart.denied_in(_UPTAKE, cell), asking.chart.find_in(_COLD, cell))
+            not_avid = chain(
+                asking.chart.denied_in(wording("uptake"), cell), asking.chart.find_in(wording("cold"), cell)
+            )
             if cold := next(not_avid, None):
                 return reply(
                     [said(f"The {row.group.name} is reported as not avid on {cold.date}.", cold)], "no"
@@ -72,11 +62,11 @@ def nature(asking: Asking) -> Answer:
     for row in asking.rows[:1]:
         name = row.group.name
         worry = next((r.citation for r in remarks(asking.chart, row) if r.text == "suspicious"), None)
-        calm = [c for cell in row.mentioned for c in asking.chart.find_in(BENIGN, cell)]
+        calm = [c for cell in row.mentioned for c in asking.chart.find_in(wording("benign"), cell)]
         if calm and not (worry and worry.date >= calm[-1].date):
             told = said(f"The {name} is described in benign terms on {calm[-1].date}.", calm[0], calm[-1])
             return reply([told], "yes" if asks_benign else "no")
-        if worry and not asking.question.says(r"^(?:is|was).*(?:malignant|cancerous|tumor)\W*$"):
+        if worry and not asking.question.says("is-it-cancer"):
             told = said(f"The {name} is reported as suspicious on {worry.date}.", worry)
             return reply([told], "no" if asks_benign else "yes")
     return not_understood()

@@ -4,25 +4,21 @@ import re
 
 from radline.agents.chat.rules.asking import Asking, not_understood, quoted, reply, said, unknown
 from radline.domain.answers import Answer
+from radline.history.chart import wording
 from radline.history.questions.mentions import mentions_elsewhere
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import tag
 from radline.nlp.words.profiles import profiles
 
-_DIAGNOSIS = re.compile(
-    r"(?:proven|confirmed|showed|revealed|pathology|histology|cytology)\b[^.]{0,50}"
-    r"(?:carcino|sarcom|lymphoma|benign|malignan|mesothel)",
-    re.IGNORECASE,
-)
-_OF_THE_PATIENT = r"\b(?:he|she|his|her|pt|patient)\b"
-
 
 def topic(asking: Asking) -> Answer:
     asked = asking.question.topics[0]
     words = r"\W{0,2}".join(map(re.escape, ["suv"] if asked.value == "uptake" else asked.text.split()))
-    valued = re.compile(rf"\b{words}(?:max)?\b[^.\n]{{0,15}}?(?:\d|positive|negative|muta)", re.IGNORECASE)
-    hits = list(asking.chart.find(_DIAGNOSIS if asked.value == "tissue" else valued, asking.exams, False))
+    valued = re.compile(rf"\b{words}(?:max)?\b[^.\n]{{0,15}}?{wording('value').pattern}", re.IGNORECASE)
+    hits = list(
+        asking.chart.find(wording("diagnosis") if asked.value == "tissue" else valued, asking.exams, False)
+    )
     hits = [hit for hit in hits if all(word[:5] in hit.quote.lower() for word in _qualifiers(asking))]
     side = asking.question.place.side
     hits = [hit for hit in hits if not are_opposite(side, read_place(tag(hit.quote)).side)]
@@ -57,7 +53,7 @@ def unheard_of(asking: Asking) -> Answer:
     question = asking.question
     text = " ".join(asking.chart.texts.values()).lower()
     absent = [word for word in question.unknown_words if not re.search(rf"\b{re.escape(_stem(word))}", text)]
-    is_clinical = question.says(_OF_THE_PATIENT) or question.concepts or question.tags.among("chest", "organ")
-    if absent and (is_clinical or question.says(r"^what did the .* show")):
+    is_clinical = question.says("patient") or question.concepts or question.tags.among("chest", "organ")
+    if absent and (is_clinical or question.says("what-it-showed")):
         return unknown(f'none has the word "{max(absent, key=len)}"')
     return not_understood()

@@ -1,30 +1,26 @@
 """Answers whether something is there outside the lung. Here silence seldom means no."""
 
-import re
-
 from radline.agents.chat.rules.asking import Asking, not_understood, quoted, reply, said, unknown
 from radline.agents.chat.rules.presence import last_word, least_mm
 from radline.domain.answers import Answer, Citation
 from radline.domain.timelines import Exam
+from radline.history.chart import wording
 from radline.history.grid import Cell, Row
 from radline.history.narrative import seen
 from radline.history.questions.mentions import Mentions, mentions_elsewhere
-from radline.history.questions.other_organs import AKIN, BENIGN, fit, qualifiers, row_words, word_pattern
+from radline.history.questions.other_organs import AKIN, fit, qualifiers, row_words, word_pattern
 from radline.history.questions.subjects import rows_meant
 from radline.nlp.words.anatomy import read_structures
 from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import profiles
 
-_IN_PROSPECT = re.compile(r"\b(?:consider|recommend|advis|should|plan|if\b|whether)|\?", re.IGNORECASE)
-_ANYTHING = r"\banything\b|\bany (?:\w+ )?(?:findings?|abnormalit|disease)"
-
 
 def presence(asking: Asking) -> Answer:
     question, chosen = asking.question, asking.chosen
-    if not (question.concepts or question.unknown_words or question.says(_ANYTHING)):
+    if not (question.concepts or question.unknown_words or question.says("anything")):
         return not_understood()
     rows = rows_meant(asking.chart, question, strictly=True)
-    if not rows and question.says(r"^\w+ the |still|persist") and not question.concepts[1:]:
+    if not rows and question.says("known") and not question.concepts[1:]:
         rows = _akin(asking)
     if rows and all(qualifiers(question, row) for row in rows):
         return _qualified(asking, rows)
@@ -65,7 +61,7 @@ def _qualified(asking: Asking, rows: list[Row]) -> Answer:
             if found := [c for pattern in patterns for c in chart.denied_in(pattern, cell)]:
                 denied.append(found[0])
             elif all(hits := [next(chart.find_in(pattern, cell), None) for pattern in patterns]):
-                asserted += [hit for hit in hits[:1] if hit and not _IN_PROSPECT.search(hit.quote)]
+                asserted += [hit for hit in hits[:1] if hit and not wording("in-prospect").search(hit.quote)]
     if asserted and not denied:
         return reply([quoted(asserted[0])], "yes")
     return reply([quoted(denied[-1])], "no") if denied and not asserted else not_understood()
@@ -122,7 +118,7 @@ def _like_it(asking: Asking, exams: list[Exam]) -> list[tuple[Row, Cell]]:
     """Such as a liver lesion of no stated nature, when the question is about a liver metastasis."""
     if least_mm(asking):
         return []
-    unexplained = (row for row in _akin(asking) if not BENIGN.search(row_words(row)))
+    unexplained = (row for row in _akin(asking) if not wording("benign").search(row_words(row)))
     cells = [(row, cell) for row in unexplained for cell in _showing(asking, row, exams)]
     return sorted(cells, key=lambda pair: pair[1].exam.date)
 

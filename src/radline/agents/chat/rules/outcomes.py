@@ -1,19 +1,17 @@
 """Answers whether a finding resolved, was removed or came back."""
 
-import re
 from itertools import pairwise
 
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
 from radline.agents.chat.rules.organs import denial_of
 from radline.domain.answers import Answer, Statement
+from radline.history.chart import wording
 from radline.history.grid import Cell, Row
 from radline.history.narrative import course, seen
 from radline.history.questions.mentions import mentions
 from radline.nlp.phrases import phrase_organ
 from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import family
-
-_RECURRENCE = re.compile(r"recurr|relaps", re.IGNORECASE)
 
 
 def resolved(asking: Asking) -> Answer:
@@ -23,7 +21,7 @@ def resolved(asking: Asking) -> Answer:
     gone = [statement for statement in endings if statement]
     left = [row for row, statement in zip(asking.rows, endings, strict=True) if not statement]
     still = [row for row in left if row.outcome == "present" or not gone]
-    if not still or (gone and asking.question.says(r"\b(?:one|any|either) of\b")):
+    if not still or (gone and asking.question.says("one-of-them")):
         return reply(gone, "yes")
     origin, latest = asking.question.origin, asking.chart.exams[-1]
     if origin and all(exam is latest for exam in asking.chart.exams if exam.date >= origin.start):
@@ -40,7 +38,7 @@ def _ending(asking: Asking, row: Row) -> Statement | None:
     question, chart = asking.question, asking.chart
     start = question.origin or question.period
     cells = [c for c in row.mentioned if not start or c.exam.date >= start.start] or row.mentioned
-    is_now = question.moment == "last" or question.says(r"^(?:has|have|is|are)\b")
+    is_now = question.moment == "last" or question.says("present-or-perfect")
     if ending := next((c for c in (cells[-1:] if is_now else cells) if c.change == "resolved"), None):
         again = "" if cells[-1].change == "resolved" else f", but again {seen(cells[-1])}"
         return asking.about(row, seen(ending) + again, ending, cells[-1])
@@ -77,7 +75,7 @@ def _removal(asking: Asking, row: Row) -> Statement:
 
 def recurred(asking: Asking) -> Answer:
     chart, question = asking.chart, asking.question
-    if question.concepts and (rows := asking.rows) and not question.says("recurrence|tumor"):
+    if question.concepts and (rows := asking.rows) and not question.says("recurrence"):
         since = min(exam.date for exam in asking.exams_around() or asking.exams)
         pairs = [(row, pair) for row in rows for pair in returns(row) if pair[1].exam.date >= since]
         if found := [asking.as_seen(row, *pair) for row, pair in pairs]:
@@ -87,7 +85,7 @@ def recurred(asking: Asking) -> Answer:
             quiet = said(f"No report up to {latest.date} describes it again.", chart.cite(latest))
             return reply([*(asking.as_seen(row, row.mentioned[-1]) for row in rows), quiet], "no")
     exams = asking.exams[-1:] if question.moment == "last" and asking.organ != "lung" else asking.exams
-    spoken = [c for exam in exams for c in chart.statements(exam) if _RECURRENCE.search(c.quote)]
+    spoken = [c for exam in exams for c in chart.statements(exam) if wording("recurrence").search(c.quote)]
     if question.is_elsewhere:
         spoken = [c for c in spoken if phrase_organ(tag(c.quote)) in (None, question.organ)]
     if not spoken:
@@ -95,7 +93,7 @@ def recurred(asking: Asking) -> Answer:
     last = spoken[-1]
     if any(
         c.start < last.end and last.start < c.end
-        for c in chart.find(_RECURRENCE, [chart.exam(last.report_id)])
+        for c in chart.find(wording("recurrence"), [chart.exam(last.report_id)])
     ):
         return reply([said(f"The report of {last.date} raises or describes recurrence.", last)], "yes")
     return reply([said(f"The report of {last.date} finds no recurrence.", last)], "no")

@@ -1,10 +1,9 @@
 """Answers whether a lung finding is there, or ever was."""
 
-import re
-
 from radline.agents.chat.rules.asking import Asking, reply, said, unknown
 from radline.domain.answers import Answer, Citation
 from radline.domain.timelines import Exam
+from radline.history.chart import wording
 from radline.history.grid import Cell, Row
 from radline.history.narrative import seen
 from radline.history.questions.mentions import mentions
@@ -12,14 +11,12 @@ from radline.history.questions.subjects import is_of_kind, rows_meant
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import lengths_mm
 
-_CLOSED = re.compile(r"\b(?:closed|obliterated|filled in|collapsed (?:in|down )?to)\b", re.IGNORECASE)
-
 
 def presence(asking: Asking) -> Answer:
     question, chart, is_now, chosen = asking.question, asking.chart, asking.is_now, asking.chosen
     denials = mentions(chart, chosen, question.concepts[:1]).denied
     # "The nodule" is a known row, whatever it has turned into; "a nodule" is anything called one.
-    is_known = question.says(r"^\w+ the |still|persist") and not question.says(r"cavit|\bshow|\bseen on")
+    is_known = question.says("known") and not question.says("not-known")
     rows = asking.rows if is_known else rows_meant(chart, question, strictly=True)
     found = []
     for row in rows:
@@ -45,15 +42,13 @@ def _shows(asking: Asking, cell: Cell, any_kind: bool) -> bool:
 
 
 def _has_closed(text: str) -> bool:
-    return any(not denial_of(text, found.span()) for found in _CLOSED.finditer(text))
+    return any(not denial_of(text, found.span()) for found in wording("closed").finditer(text))
 
 
 def least_mm(asking: Asking) -> float | None:
     """As in "any nodule over 2 cm?"."""
     size = asking.question.tags.first("size")
-    is_a_floor = asking.question.says(
-        r"(?:over|above|at least|than|>=?|≥) ?\d|[mc]m or (?:more|larger|bigger)"
-    )
+    is_a_floor = asking.question.says("at-least")
     return max(lengths_mm(size.text)) if size and is_a_floor else None
 
 

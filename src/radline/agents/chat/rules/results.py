@@ -9,12 +9,6 @@ from radline.domain.timelines import Pathology, Specimen
 from radline.history.grid import Cell, Row, capital
 from radline.nlp.linking.geometry import are_opposite
 
-_OF_TISSUE = (
-    r"biops|\bbx\b|\bfna\b|patholog|\bpath\b|histolog|cytolog|cell type"
-    r"|(?:resection|wedge|ebus) (?:show|result)"
-)
-_NOT_A_DIAGNOSIS = r"margin|grade|stage|tnm|\bwhen\b|\bdone\b|recommend|advis"
-
 
 def result(asking: Asking) -> Answer | None:
     """None when the question asks for none of these, or the timeline holds none."""
@@ -26,7 +20,7 @@ def result(asking: Asking) -> Answer | None:
     if names := _scores_asked(asking):
         return _stated(asking, lambda cell: _scores(cell, names))
     is_tissue = question.topics.has("topic", "tissue") or question.topics.has("setting", "test")
-    if is_tissue and question.says(_OF_TISSUE) and not question.says(_NOT_A_DIAGNOSIS):
+    if is_tissue and question.says("tissue") and not question.says("no-diagnosis"):
         return None if question.topics.has("topic", "genes", "microbes") else _pathology(asking)
     return None
 
@@ -38,9 +32,8 @@ def _scores_asked(asking: Asking) -> set[str]:
     names = {score.name for row in asking.chart.rows for f in row.group.findings for score in f.scores}
     if asking.question.intent == "rads" and not asking.question.place.sites:
         return set()  # the exam's own category is meant
-    return {
-        name for name in names if asking.question.says(rf"\b{re.sub(r'[^a-z0-9]', '.?', name.lower())}\b")
-    }
+    text = asking.question.text
+    return {name for name in names if re.search(rf"\b{re.sub(r'[^a-z0-9]', '.?', name.lower())}\b", text)}
 
 
 def _scores(cell: Cell, names: set[str]) -> str:
@@ -57,7 +50,7 @@ def _stated(
     if not stated:
         return unknown("none is given for it") if is_named and asking.organ not in ("lung", None) else None
     stated.sort(key=lambda pair: (pair[1][-1].exam.date, max(map(height, pair[1]))), reverse=True)
-    is_highest = question.says("highest|peak|hottest")
+    is_highest = question.says("highest")
     if is_highest:
         stated = [max(stated, key=lambda pair: max(map(height, pair[1])))]
 

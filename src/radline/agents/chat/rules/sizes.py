@@ -1,7 +1,5 @@
 """Answers on size."""
 
-import re
-
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, unknown
 from radline.domain.answers import Answer, Statement
 from radline.history.grid import Cell, Row
@@ -9,17 +7,12 @@ from radline.history.growth import solid_mm
 from radline.history.narrative import growth_statements, seen
 from radline.history.questions.subjects import rows_meant
 
-_TREATED = re.compile(
-    r"(?:before|prior to|pre.?) ?(?:the |it was |his |her )?"
-    r"(?:surg|op|resect|sbrt|sabr|ablat|radi|lobect|wedge|treat|chemo)"
-)
-
 
 def until_treated(asking: Asking, row: Row, cells: list[Cell]) -> list[Cell]:
     """The mentions before it shrank or went, when the question asks about the time before treatment."""
-    if not _TREATED.search(asking.question.text):
+    if not asking.question.says("before-treatment"):
         return cells
-    is_surgery = asking.question.says("surg|resect|ectomy|wedge")
+    is_surgery = asking.question.says("surgery")
     endings = ("resolved",) if is_surgery else ("better", "resolved")
     ends = (c.exam.date for c in row.mentioned if c.change in endings)
     end = next(ends, None)
@@ -28,14 +21,14 @@ def until_treated(asking: Asking, row: Row, cells: list[Cell]) -> list[Cell]:
 
 def size(asking: Asking) -> Answer:
     question, told = asking.question, []
-    is_solid = question.says(r"solid (?:component|part|portion|core)")
+    is_solid = question.says("solid-part")
     for row in asking.rows:
         cells = [
             cell
             for cell in asking.cells(row)
             if (solid_mm(cell) if is_solid else cell.size_mm) and cell.change != "resolved"
         ]
-        around = [] if question.moment or _TREATED.search(question.text) else asking.exams_around()
+        around = [] if question.moment or question.says("before-treatment") else asking.exams_around()
         cells = [cell for cell in cells if cell.exam in around] or until_treated(asking, row, cells)
         if not cells:
             continue
@@ -44,7 +37,7 @@ def size(asking: Asking) -> Answer:
         chosen = {"peak": [peak], "nadir": [nadir], "first": cells[:1], "last": cells[-1:]}.get(
             question.moment or "", [cells[0], peak, cells[-1]]
         )
-        if question.moment is None and _TREATED.search(question.text):
+        if question.moment is None and question.says("before-treatment"):
             chosen = cells[-1:]
         chosen = [cell for cell in cells if any(cell is one for one in chosen)]
         sizes = [
@@ -83,7 +76,7 @@ def largest(asking: Asking) -> Answer:
     ]
     if not sized:
         return unknown("no such finding is measured")
-    if not asking.question.says(r"\bever\b"):
+    if not asking.question.says("ever"):
         day = (min if moment == "first" else max)(cell.exam.date for _, cell in sized)
         sized = [(row, cell) for row, cell in sized if cell.exam.date == day]
     row, cell = max(sized, key=lambda pair: pair[1].size_mm or 0)

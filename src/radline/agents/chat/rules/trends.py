@@ -39,8 +39,8 @@ def trend(asking: Asking) -> Answer:
 
 def _rows_asked(asking: Asking) -> list[Row]:
     question, chart = asking.question, asking.chart
-    is_general = question.says(r"\b(?:anything|things|the disease)")
-    is_any = question.says(r"\b(?:any (?:\w+ )?(?:nodule|lesion|metasta|node|of)|pleural disease)")
+    is_general = question.says("everything")
+    is_any = question.says("any-lesion")
     if question.is_elsewhere and (
         is_general or is_any or (not question.concepts and question.says("progress"))
     ):
@@ -83,14 +83,12 @@ def _turn(asking: Asking, row: Row, cells: list[Cell], direction: str) -> Cell |
     question = asking.question
     if question.is_about_one_time:
         return next((cell for cell in reversed(cells) if cell.change == direction), None)
-    is_now = question.moment == "last" or question.says(
-        r"^(?:is|are)\b(?!.*than).*(?:ing\b|bigger|smaller|larger|worse|better|stable)|^\w+ stable"
-    )
+    is_now = question.moment == "last" or question.says("changing-now")
     # What the first exam of a period says is a change since some time before it.
     after = cells[1:] if question.period and cells[1:] else cells
     judged = [c for c in after if c.change and not (c.change == "resolved" and direction == "worse")]
     words = (direction, "resolved") if direction == "better" and row.outcome != "resected" else (direction,)
-    if not is_now and (around := asking.exams_around()) and question.says(r"\bon (?!the|any)"):
+    if not is_now and (around := asking.exams_around()) and question.says("on-a-treatment"):
         judged = [c for c in judged if c.exam in around] or judged  # "on steroids"
     sized = [
         c
