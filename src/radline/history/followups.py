@@ -1,7 +1,6 @@
 """Follows each recommendation to its end: done, superseded, or still pending."""
 
 import datetime
-import re
 from dataclasses import dataclass
 
 from radline.domain.answers import Citation
@@ -9,7 +8,7 @@ from radline.domain.corrections import Action
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Status
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.grid import advice_label
 from radline.history.traces import discharge, samples, workup_trace
 from radline.nlp.aims import modality_of_test
@@ -23,10 +22,6 @@ _WAIT_FOR_AN_APPOINTMENT = datetime.timedelta(days=60)
 _URGENT_DAYS, _ROUTINE_DAYS = 7, 30
 _RANKS = {"X-ray": 0, "imaging": 0, "PET/CT": 2}
 """How much a test asks for. Any other imaging is 1, and a biopsy or a referral 3."""
-_FROM_THE_FIRST = re.compile(
-    r"(?:from|after) (?:the )?(?:initial|baseline|first|index|original)", re.IGNORECASE
-)
-_SCREENING = re.compile(r"screen|annual|yearly|lung.?rads", re.IGNORECASE)
 
 
 def first_overdue_day(due: datetime.date) -> datetime.date:
@@ -74,7 +69,7 @@ class FollowUp:
     def is_screening(self) -> bool:
         """The routine yearly exam, as against the follow-up of a finding."""
         is_yearly = 330 <= self.days <= 400 and self.advice.organ in ("lung", "breast")
-        return is_yearly and bool(_SCREENING.search(f"{self.advice.text} {self.exam.exam}"))
+        return is_yearly and bool(wording("screening").search(f"{self.advice.text} {self.exam.exam}"))
 
     @property
     def rank(self) -> int:
@@ -128,7 +123,7 @@ def _track(chart: Chart, advice: list[Recommendation]) -> list[FollowUp]:
         _close_by_pathology(chart, tracked, exam.date)
         given = _given([FollowUp(a, exam) for a in advice if a.report_id == exam.report_id])
         for new in given:
-            if tracked and _FROM_THE_FIRST.search(new.advice.text):
+            if tracked and wording("from-the-first").search(new.advice.text):
                 first = tracked[0].exam.date
                 new.counted_from = first if first + datetime.timedelta(new.days) > exam.date else None
         for old in _pending(tracked):
@@ -233,7 +228,7 @@ def _complete(item: FollowUp, tracked: list[FollowUp], day: datetime.date, evide
     item.close("done", day, evidence)
     for other in _pending(tracked):
         is_beside = other.exam is item.exam and other.advice.evidence == item.advice.evidence
-        if is_beside and re.search(r"\bor\b", item.advice.text, re.IGNORECASE):
+        if is_beside and wording("alternative").search(item.advice.text):
             other.close("superseded", day, evidence)
 
 
