@@ -75,6 +75,7 @@ def test_a_name_in_the_reports_reaches_no_pseudonymised_file(radline, monkeypatc
         "FINDINGS: A 12 mm quokka in the liver has grown. A 9 mm splenic quokkaoma."
         " Right PICC with its tip in the Quokka vein. Right pneumothorax."
         " A 14 mm right upper lobe nodule, Lung-RADS 4B (Quokka), stage Quokka. Refer to Dr Quokka."
+        "\n\nQuokka is 31 mm across."
     )
     tissue = "FINAL DIAGNOSIS: Lung, right upper lobe, Quokka biopsy: Quokka adenocarcinoma."
     rows = [
@@ -93,5 +94,6 @@ def test_a_name_in_the_reports_reaches_no_pseudonymised_file(radline, monkeypatc
         return {path.name for path in Path(folder).iterdir() if "quokka" in path.read_text("utf-8").lower()}
 
     monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", KEY)
-    assert written("open") >= {"timelines.jsonl", "findings.csv", "tracked.csv", "grid.csv"}
+    assert written("open") >= {"timelines.jsonl", "findings.csv", "tracked.csv", "grid.csv", "unplaced.csv"}
     assert written("hidden", "--pseudonymise") == set()
+    assert ",lesion," in Path("hidden/unplaced.csv").read_text("utf-8")

@@ -236,7 +236,7 @@ def many_organs():
             (
                 "2020-07-01",
                 "CT CHEST ABDOMEN PELVIS",
-                text.format(12, "No pneumothorax. Malpositioned right PICC."),
+                text.format(12, "No pneumothorax. Malpositioned right PICC.\n\nItem B is 14 mm across."),
             ),
         ]
     )
@@ -252,6 +252,26 @@ def test_a_folded_row_is_corrected_and_then_stays_in_view(page, site):
     page.keyboard.press("Enter")
     expect(page.locator(".of-organ .cell.chosen")).to_contain_text("8 mm")
     expect(page.locator("#fold")).to_have_attribute("aria-expanded", "true")
+
+
+def test_what_was_not_understood_is_marked_and_settled_with_one_click(page, site):
+    odd = ["Item B is 14 mm across", "The liver has a wibbly look", "The spleen has a wobbly look"]
+    store_histories(P3=[("2020-01-01", "CT ABDOMEN", ".\n\n".join(["😀", *odd, "A 9 mm left renal cyst"]))])
+    page.goto(f"{site}/patient?id=P3")
+    expect(page.locator(".text .unread")).to_have_text(odd)
+    expect(page.locator(".passage:visible")).to_have_count(1)
+    button(page, "Not understood, 1 Jan 2020").click()
+    expect(page.locator(".quoted")).to_have_text("Item B is 14 mm across")
+    button(page, "Make a finding: Item B").click()
+    expect(page.locator("#timeline tr", has_text="Item B").locator(".cell")).to_contain_text("14 mm")
+    expect(page.locator(".status.not-understood")).to_have_count(0)
+
+    page.locator("#unplaced summary").click()
+    button(page, "Dismiss: The liver").click()
+    expect(page.locator(".text .unread")).to_have_text(["The spleen has a wobbly look"])
+    expect(page.locator(".passage:visible")).to_have_count(1)
+    button(page, "Undo: Added").click()
+    expect(page.locator(".status.not-understood")).to_have_count(1)
 
 
 def test_a_cell_is_corrected_by_keyboard_alone(page, site):

@@ -150,6 +150,7 @@ MIGRATIONS = (
     Migration(3, _REVISIONS, rebuilds=True),
     Migration(4, _LEDGER, rebuilds=True),
     Migration(5, _EVERY_ORGAN, rebuilds=True),
+    Migration(6, "", rebuilds=True),  # an earlier timeline does not say what was not understood
 )
 
 

@@ -302,3 +302,10 @@ def test_a_perfect_model_gives_a_whole_body_timeline(tmp_path, model_server, rad
         "device": ([(None, None), (None, "resolved")], 0),
         "lung": ([(None, None)], 1),
     }
+
+
+def test_what_the_rules_could_not_place_stays_unless_the_model_reads_it():
+    text = "The liver has a wibbly look.\n\nThe spleen has a wobbly look."
+    reading = check(text, Claim(quote="The liver has a wibbly look", type="wibbly look"))
+    assert [finding.organ for finding in reading.findings] == ["liver"]
+    assert [item.text for item in reading.unplaced] == ["The spleen has a wobbly look"]

@@ -32,8 +32,8 @@ def scores(text):
         ("The RUL mass is now 18 mm (PR).", [(18, "response partial response")]),
         ("Partial response of the 18 mm RUL mass.", [(18, "response partial response")]),
         (
-            "18 mm RUL mass. Partial response.\n9 mm liver lesion. Stable disease.",
-            [(18, "response partial response"), (9, "response stable disease")],
+            "18 mm RUL mass. Partial response.\n9 mm liver lesion. Mixed response.",
+            [(18, "response partial response"), (9, "response mixed response")],
         ),
         ("The RUL mass is now 18 mm, a partial response.", [(18, "response partial response")]),
         ("Emphysema. 7 mm RUL nodule.\n\nLung-RADS v2022 category: 3S", [(7, "Lung-RADS 3")]),
