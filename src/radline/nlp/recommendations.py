@@ -8,7 +8,6 @@ from functools import cached_property
 from radline.domain.findings import AdviceKind, Finding, Recommendation
 from radline.domain.reports import Report, Span
 from radline.nlp.aims import Aims, organs_of_test
-from radline.nlp.layout.addenda import with_addenda_last
 from radline.nlp.layout.guidelines import sets_guideline_aside
 from radline.nlp.layout.sections import Passage
 from radline.nlp.subjects import Subjects
@@ -50,7 +49,7 @@ def read_recommendations(
     found: list[Recommendation] = []
     subjects = Subjects(report.exam, report.text, passages, findings)
     added: list[Recommendation] = []
-    for passage in with_addenda_last(report.text, passages):
+    for passage in sorted(passages, key=lambda passage: passage.section == "addendum"):
         if passage.section in ("context", "footer"):
             continue
         advice = _Advice(report, passage, subjects)
@@ -58,7 +57,7 @@ def read_recommendations(
         given = list(advice.recommendations(_KINDS)) if is_advice else []
         if passage.section == "addendum" and (organs := advice.overruled(given)):
             found = [old for old in found if old.kind != "imaging" or old.organ not in organs]
-        (added if added or passage.section == "addendum" else found).extend(given)
+        (added if passage.section == "addendum" else found).extend(given)
     return found + added
 
 

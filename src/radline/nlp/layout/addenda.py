@@ -1,49 +1,11 @@
 """Lets an addendum win where it corrects its report."""
 
-import re
-from dataclasses import replace
-
 from radline.domain.findings import Finding
-from radline.nlp.layout.sections import Passage
 from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import family, is_vague
 
 _MAX_CORRECTIONS = 20
 _NATURES = ("tumor", "metastasis")
-_HEADING = re.compile(
-    r"^[^\w\n]{0,80}(?:(?:begin|start)(?: of)? )?addendum"
-    r"(?: (?:begins|report|no))?[^a-z\n:]{0,80}(?::|$)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_ORIGINAL = re.compile(
-    r"^[^\w\n]{0,80}(?:original (?:final )?report(?: follows| below)?|end(?: of)? addendum|addendum ends)"
-    r"[^a-z\n:]{0,80}(?::|$)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_BODY = re.compile(
-    r"^[^\w\n]{0,8}(?:findings?|impression|conclusion)[* ]{0,4}(?::|$)", re.IGNORECASE | re.MULTILINE
-)
-
-
-def with_addenda_last(text: str, passages: list[Passage]) -> list[Passage]:
-    """The passages in the order they were written. Many systems print an addendum above its report."""
-    if "addendum" not in text.lower() or not (heading := _HEADING.search(text)):
-        return passages
-    original = _ORIGINAL.search(text, heading.end())
-    if not (original or _BODY.search(text, 0, heading.start())):
-        original = _BODY.search(text, heading.end())
-    end = original.start() if original else len(text)
-    later = _HEADING.search(text, original.end()) if original else None
-    body, addenda = [], []
-    for passage in passages:
-        at = passage.sentence.end
-        if heading.start() < at <= end or (later and at > later.start()):
-            addenda.append(passage if passage.section == "footer" else replace(passage, section="addendum"))
-        elif at > end and passage.section == "addendum":  # an original with no headings of its own
-            body.append(replace(passage, section="findings"))
-        else:
-            body.append(passage)
-    return body + addenda
 
 
 def apply_addenda(addenda: str, findings: list[Finding], denied: list[Finding]) -> list[Finding]:

@@ -117,6 +117,8 @@ def _is_field(key: str, in_form: bool) -> bool:
         return False
     if subject.has("finding") and "ambiguous" not in roles and not is_a(key.lower(), "attribute-key"):
         return False
+    if "setup" in roles and "size" not in roles:
+        return False
     return bool(roles - (set() if in_form else {"ambiguous", "previous", "now", "image"}))
 
 

@@ -7,19 +7,33 @@ from functools import lru_cache
 
 from radline.nlp.layout.forms import Record, find_records
 from radline.nlp.layout.guidelines import MAY_QUOTE, quotes_guideline
+from radline.nlp.layout.headings import (
+    ASIDE,
+    BARE_HEADING,
+    addendum_spans,
+    at_inline_headings,
+    findings_start,
+    heading_of,
+    observes,
+    run_on_findings_start,
+)
 from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import Tags, tag
-from radline.nlp.words.lexicon import WORD, is_a, vocabulary
+from radline.nlp.words.lexicon import is_a, vocabulary
 from radline.nlp.words.schema import Kind
+from radline.nlp.words.wording import one_of, whole_words
 
 STATES_FINDINGS = ("findings", "impression", "addendum")
 
-_LABEL = re.compile(r"[*_=\s]{0,6}([^\W\d_][^:\n]{0,70}?)[*_\s]{0,4}(?::(?!\d)|\s[-–]\s|$)[*_\s]{0,40}")
-_FINDINGS_HEADING = re.compile(
-    r"(?:^|\.\s)[\W_]{0,8}findings?[*_ ]{0,4}(?::|$)", re.IGNORECASE | re.MULTILINE
+_LABEL = re.compile(
+    r"[*_=\[\s]{0,6}([^\W\d_](?:[^:\n]|(?<=\d):(?=\d\d\b)){0,70}?)[*_\]\s]{0,4}"
+    r"(?::(?!\d)|(?<!\d):|\s[-–]\s|$)[*_\s]{0,40}"
 )
-_ASIDE = re.compile(r"\([^()]*\)|[\d/.#-]{2,}|\d")
-_NAMES_A_TEST = re.compile(r"modality|exam|examination|study|procedure", re.IGNORECASE)
+_NAMES_A_TEST = whole_words("sections", "test")
+_LIVER_TEMPLATE = whole_words("sections", "liver-template")
+_HINT = re.compile(rf"\({one_of('sections', 'hint')}")
+_SECTIONS = {"technique": "context", "lay": "footer"}
+"""The section of each kind of heading that is not its own name."""
 _MAX_LABEL_WORDS = 6
 _NAMES_A_PART: tuple[Kind, ...] = ("chest", "organ", "unit")
 
@@ -47,72 +61,92 @@ class Passage:
 def read_passages(text: str) -> list[Passage]:
     """Many steps ask for those of one patient's reports, so they share the list and must not change it."""
     passages = list(_Outline(text).passages())
+    _mark_addenda(text, passages)
     _mark_guidelines(text, passages)
     return passages
 
 
 class _Outline:
-    """Walks a report's headings."""
+    """Walks a report's headings. Where it is unsure that an aside goes on, it reads on as findings."""
 
     def __init__(self, text: str) -> None:
         self.text = text
-        heading = _FINDINGS_HEADING.search(text)
-        self.findings_start = heading.start() if heading else 0
+        self.findings_start = findings_start(text)
+        self.heading = "findings" if self.findings_start is None else "technique"
+        """The kind of the last heading, as words/headings.toml names it."""
         self.is_one_line = "\n" not in text.strip()
-        self.section = "context" if heading else "findings"
+        if self.is_one_line and self.findings_start is None and ":" in text:
+            self.findings_start = run_on_findings_start(text)
         self.resumes = "findings"
         """The section to go back to when an indication, a comparison or advice has ended."""
         self.label = Tags()
         self.opens = False
+        self.last: Passage | None = None
+
+    @property
+    def section(self) -> str:
+        return _SECTIONS.get(self.heading, self.heading)
 
     def passages(self) -> Iterator[Passage]:
         records = find_records(self.text)
         record, covered = next(records, None), 0
-        for sentence in split_sentences(self.text):
-            while record and record.start < sentence.end:
-                self._end_aside(sentence)
+        for whole in split_sentences(self.text):
+            while record and record.start < whole.end:
+                self._end_aside(whole)
                 section = self.resumes if self.section == "context" else self.section
                 yield Passage(
                     Sentence(record.start, record.end, True), section, self.label, self.opens, record=record
                 )
                 self.opens, covered, record = False, record.end, next(records, None)
-            if sentence.start >= covered:
+            for sentence in at_inline_headings(self.text, whole) if whole.start >= covered else ():
                 self._end_aside(sentence)
                 yield from self._after_labels(sentence)
+
+    def _is_in_preamble(self, sentence: Sentence) -> bool:
+        return self.findings_start is not None and sentence.start < self.findings_start
 
     def _end_aside(self, sentence: Sentence) -> None:
         if self.opens:
             return
         if sentence.opens_paragraph:
             self.label = Tags()
-        is_past_opening = sentence.start >= self.findings_start
-        context_ends = (
-            self.section == "context" and is_past_opening and (sentence.opens_line or self.is_one_line)
-        )
-        advice_ends = self.section == "recommendation" and sentence.opens_paragraph and not sentence.is_item
-        if context_ends or advice_ends:
-            self.section = self.resumes
+        if self.section == "context" and not self._is_in_preamble(sentence):
+            lists_on = sentence.is_item and not sentence.opens_paragraph and self._follows_an_item()
+            ends = (sentence.opens_line or self.is_one_line) and not lists_on
+        else:
+            ends = self.section == "recommendation" and sentence.opens_paragraph and not sentence.is_item
+        if ends:
+            self.heading = self.resumes
+
+    def _follows_an_item(self) -> bool:
+        return self.last is not None and self.last.sentence.is_item and self.last.sentence.opens_line
+
+    def _is_under_the_wrong_heading(self, sentence: Sentence) -> bool:
+        if self.heading == "context":
+            return not self._is_in_preamble(sentence) and observes(self.text, sentence, needs_a_verb=True)
+        if self.heading == "technique":
+            return observes(self.text, sentence, needs_a_verb=self._is_in_preamble(sentence))
+        if self.heading not in ("footer", "recommendation"):
+            return False
+        words = self.text, sentence.start, sentence.end
+        is_advice = self.opens or tag(*words, vocabulary("advice")).among("advice", "imaging", "biopsy")
+        if self.heading == "recommendation" and is_advice:
+            return False
+        return bool(tag(*words).among("side", "level")) and observes(self.text, sentence, needs_a_verb=False)
 
     def _after_labels(self, sentence: Sentence) -> Iterator[Passage]:
         label_start = None
-        while match := _LABEL.match(self.text, sentence.start, sentence.end):
+        while match := self._label(sentence):
             is_alone = sentence.opens_line and self.text[match.end() : match.end() + 1] != "."
-            if not is_alone and ":" not in match[0]:
+            if not (is_alone or ":" in match[0] or match.re is BARE_HEADING):
                 break
-            section = _section(match[1])
-            if (
-                section == "context"
-                and self.section == "recommendation"
-                and _NAMES_A_TEST.fullmatch(match[1])
-            ):
-                section = "recommendation"
-            if section:
-                self.section, self.label = section, Tags()
-                self.resumes = section if section in STATES_FINDINGS else self.resumes
+            if heading := self._heading(match, sentence):
+                self.heading, self.label = heading, Tags()
+                self.resumes = heading if heading in STATES_FINDINGS else self.resumes
             elif (label := self._field_label(match, is_alone and match.end() == sentence.end)) is not None:
                 self.label, label_start = label, sentence.start
                 if self.section in ("context", "footer") and label.among(*_NAMES_A_PART):
-                    self.section = self.resumes
+                    self.heading = self.resumes
                 if (
                     label.has("finding")
                     and label.among("level", "side", "segment", "trend")
@@ -124,14 +158,44 @@ class _Outline:
                 break
             sentence, self.opens = replace(sentence, start=match.end()), True
         if sentence.start < sentence.end:
-            yield Passage(sentence, self.section, self.label, self.opens, label_start)
+            if self.section not in STATES_FINDINGS and self._is_under_the_wrong_heading(sentence):
+                self.heading = self.resumes
+            self.last = Passage(sentence, self.section, self.label, self.opens, label_start)
+            yield self.last
             self.opens = False
 
+    def _label(self, sentence: Sentence) -> re.Match[str] | None:
+        span = sentence.start, sentence.end
+        return BARE_HEADING.match(self.text, *span) or _LABEL.match(self.text, *span)
+
+    def _heading(self, label: re.Match[str], sentence: Sentence) -> str | None:
+        heading = heading_of(label[1])
+        if self.heading == "recommendation" and _NAMES_A_TEST.fullmatch(label[1]):
+            return self.heading
+        return self._settled(label, sentence) if heading == "unsure" else heading
+
+    def _settled(self, label: re.Match[str], sentence: Sentence) -> str:
+        """ "Diagnosis" is the referrer's at the head of a report, and else the radiologist's."""
+        name = label[1].lower()
+        if self._is_in_preamble(sentence):
+            return "context"
+        if is_a(name, "remark-heading"):
+            return "technique"
+        has_begun = self.findings_start is not None or (
+            self.last is not None and observes(self.text, self.last.sentence, needs_a_verb=False)
+        )
+        if is_a(name, "background-heading"):
+            return self.resumes if has_begun or _LIVER_TEMPLATE.search(self.text) else "context"
+        if has_begun:
+            return "impression"
+        is_the_last_line = not self.text[label.end() :].partition("\n")[2].strip()
+        return "findings" if label.end() == sentence.end or is_the_last_line else "context"
+
     def _field_label(self, match: re.Match[str], is_alone: bool) -> Tags | None:
-        words = _ASIDE.sub(" ", match[1]).split()
+        words = ASIDE.sub(" ", match[1]).split()
         if len(words) > _MAX_LABEL_WORDS:
             return None
-        tags = tag(self.text, match.start(1), match.start(1) + len(match[1].partition("(none")[0]))
+        tags = tag(self.text, match.start(1), match.start(1) + len(_HINT.split(match[1])[0]))
         if ":" in match[0]:
             if tags.among("verb", "size", "negation") or tags.has("conjunction", "there"):
                 return None
@@ -149,11 +213,17 @@ class _Outline:
         return tags if may_head and has_a_name and is_name and len(words) <= len(tags) + 1 else None
 
 
-def _section(label: str) -> str | None:
-    words = tuple(re.findall(WORD, _ASIDE.sub(" ", label).lower()))
-    if "addendum" in words[:3] and not any(is_a(word, "cross-reference") for word in words[:2]):
-        words = ("addendum",)
-    return dict(vocabulary("headings").meanings.get(words, ())).get("section")
+def _mark_addenda(text: str, passages: list[Passage]) -> None:
+    """An addendum may have headings of its own, and the original below it may have none."""
+    if not (spans := addendum_spans(text)):
+        return
+    is_aside = False
+    for passage in passages:
+        if any(start < passage.sentence.end <= end for start, end in spans):
+            is_aside = passage.section == "context" and (is_aside or passage.opens_field)
+            passage.section = passage.section if is_aside or passage.section == "footer" else "addendum"
+        elif passage.section == "addendum" and passage.sentence.end > spans[0][1]:
+            passage.section = "findings"
 
 
 def _mark_guidelines(text: str, passages: list[Passage]) -> None:

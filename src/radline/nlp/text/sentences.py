@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from radline.nlp.words.wording import one_of
+
 MAX_SENTENCE = 1000
 """Longer runs are cut, which keeps the work per sentence, and so per report, bounded."""
 
@@ -11,18 +13,15 @@ _BULLET = re.compile(r"""(?:[-–*•·>"]|\(?(?:\#?\d{1,2}|[a-hA-H])[.)](?!\d|[
 _LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,40}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
 _STOP = re.compile(
     r"""[.!](?=["')”]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
+    r"|(?<=[A-Za-z)]{2})\.(?=\d\d?[.)])|\s(?=\(?[2-9]\)\s?[A-Za-z\d])"
 )
-_ABBREVIATION = re.compile(
-    r"\b(?:vs|approx|e\.g|i\.e|dr|cf|incl|esp|prev|rt|lt|bilat|im|img|se|ser|seg|max|a\.m|p\.m)$",
-    re.IGNORECASE,
-)
-_CIRCA = re.compile(r"\b(?i:ca)\.(?!\s+[A-Z])")
+_ABBREVIATION = re.compile(rf"\b{one_of('sentences', 'abbreviation')}$", re.IGNORECASE)
+_CIRCA = re.compile(rf"\b(?i:{one_of('sentences', 'circa')})\.(?!\s+[A-Z])")
 """Before a capital it is a cancer, and ends its sentence."""
-_OPEN_ENDED = re.compile(
-    r"(?:,|\b(?:the|an?|of|in|and|or|with|to|is|are|no|right|left|at|on|for|has|have|from))$",
-    re.IGNORECASE,
-)
-_TABLE_ROW = re.compile(r"[^\s.:](?: {3}|\t|\s?\|)")
+OPEN_ENDED = re.compile(rf"(?:,|\b{one_of('sentences', 'open-ended')})$", re.IGNORECASE)
+_ANSWERS_A_LABEL = re.compile(rf":\s*{one_of('sentences', 'answer')}$", re.IGNORECASE)
+_TABLE_ROW = re.compile(r"[^\s.:](?: {3}|\t|\s?\||\s?\.{4})")
+_OPENS_A_LIST = re.compile(r"(?:^|[:.])\s{0,8}\(?1\)")
 _NUMBERED_ROW = re.compile(r"\d{1,2} +[A-Z][a-z]")
 _NARROWEST_WRAP, _WIDEST_WRAP = 36, 120
 
@@ -71,8 +70,8 @@ def _wraps(above: str, below: str, width: int) -> bool:
         return False
     if len(above) < _NARROWEST_WRAP and len(below) > _WIDEST_WRAP and below[0].isupper():
         return False  # nothing wrapped this text, though a line may end as "FLU A" does
-    if _OPEN_ENDED.search(above[-8:]) and not _LABEL.match(below) and below[0] not in "-*•":
-        return not re.search(r":\s*no$", above[-8:], re.IGNORECASE)
+    if OPEN_ENDED.search(above[-8:]) and not _LABEL.match(below) and below[0] not in "-*•":
+        return not _ANSWERS_A_LABEL.search(above[-8:])
     if _BULLET.match(below) or _LABEL.match(below) or above.endswith(":"):
         return False
     if above.endswith(".") or _NUMBERED_ROW.match(below):
@@ -86,7 +85,12 @@ def _wraps(above: str, below: str, width: int) -> bool:
 
 
 def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    opening = start
     for stop in _STOP.finditer(text, start, end):
+        if stop[0].isspace() and not _is_in_a_list(
+            text[max(opening, stop.start() - MAX_SENTENCE) : stop.start()]
+        ):
+            continue
         if _CIRCA.match(text, max(start, stop.start() - 2)):
             continue
         if stop[0] == "." and _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.start()]):
@@ -94,6 +98,11 @@ def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         yield from _bounded(text, start, stop.start() + (stop[0] == "?"))
         start = stop.end()
     yield from _bounded(text, start, end)
+
+
+def _is_in_a_list(before: str) -> bool:
+    """Whether a "2)" after this text numbers an item, and does not close a bracket."""
+    return _OPENS_A_LIST.search(before) is not None and before.rfind("(") < before.rfind(")")
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -38,6 +38,6 @@ WordClass = Literal[
     "change-key", "repeat", "another-exam", "advising", "imperative", "grading-scheme",
     "wide-exam", "state", "likeness", "perfect", "disease-ending", "no-disease", "no-noun",
     "narrows-a-denial", "head-exam", "organ-adjective", "somewhere-else",
-    "in-every-organ", "harmless",
+    "in-every-organ", "remark-heading", "background-heading", "harmless",
 ]  # fmt: skip
 """A key of classes.toml."""
