@@ -256,7 +256,7 @@ def test_a_folded_row_is_corrected_and_then_stays_in_view(page, site):
 
 def test_what_was_not_understood_is_marked_and_settled_with_one_click(page, site):
     odd = ["Item B is 14 mm across", "The liver has a wibbly look", "The spleen has a wobbly look"]
-    store_histories(P3=[("2020-01-01", "CT ABDOMEN", ".\n\n".join(["😀", *odd, "A 9 mm left renal cyst"]))])
+    store_histories(P3=[("2020-01-01", "CT CHEST", ".\n\n".join(["😀", *odd, "A 9 mm left renal cyst"]))])
     page.goto(f"{site}/patient?id=P3")
     expect(page.locator(".text .unread")).to_have_text(odd)
     expect(page.locator(".passage:visible")).to_have_count(1)
