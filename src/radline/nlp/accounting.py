@@ -11,18 +11,20 @@ from typing import Generic, Literal, TypeVar
 
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.reports import Report, Span
+from radline.nlp.layout.sections import Passage
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ, settled
 from radline.nlp.syntax.discourse import Heard
 from radline.nlp.syntax.mentions import sort_tags
 from radline.nlp.text.quantities import lengths_mm
-from radline.nlp.text.tags import WHERE, Tags, tag, untagged_words
+from radline.nlp.text.remarks import is_an_aside, unknown_words
+from radline.nlp.text.tags import WHERE, Tags
 from radline.nlp.words.kinship import family, has_habit, is_vague
-from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import profiles, whole_organ
 
 _Item = TypeVar("_Item", Finding, Recommendation)
-_Doubt = tuple[str, Literal["lesion"] | None]
+_Doubt = tuple[str, Literal["lesion", "advice"] | None]
+_ADVICE: _Doubt = ("advice that was not understood", "advice")
 _SIZE: _Doubt = ("a size that belongs to no finding", "lesion")
 _LESION: _Doubt = ("a lesion that could not be placed", "lesion")
 _FINDING: _Doubt = ("a finding that could not be placed", None)
@@ -30,9 +32,15 @@ _WORDS: _Doubt = ("words that were not understood", None)
 
 
 def unplaced_in(
-    report: Report, heard: Iterable[Heard], findings: list[Finding], advice: Iterable[Recommendation]
-) -> Iterator[Unplaced]:
+    report: Report,
+    heard: Iterable[Heard],
+    findings: list[Finding],
+    advice: Iterable[Recommendation],
+    unread_advice: Iterable[Passage],
+) -> list[Unplaced]:
+    """At most one item for a sentence, in reading order."""
     stated, advised = _Spans(findings), _Spans(advice)
+    items = {item.span.start: item for item in (_item(report, p, _ADVICE, None) for p in unread_advice)}
     for sentence in heard:
         span = Span(start=sentence.passage.sentence.start, end=sentence.passage.sentence.end)
         if own := stated.touching(span):
@@ -40,16 +48,48 @@ def unplaced_in(
         else:
             doubt = None if advised.touching(span) else _doubt(report.text, sentence)
         if doubt:
-            organ = whole_organ(
-                settled(named_organ(sentence.tags) or next(filter(None, sentence.around), ""))
-            )
+            organ = named_organ(sentence.tags) or next(filter(None, sentence.around), "")
+            items.setdefault(span.start, _item(report, sentence.passage, doubt, whole_organ(settled(organ))))
+    return [items[start] for start in sorted(items)]
+
+
+def _item(report: Report, passage: Passage, doubt: _Doubt, organ: str | None) -> Unplaced:
+    start, end = passage.sentence.start, passage.sentence.end
+    return Unplaced(
+        report_id=report.report_id,
+        text=report.text[start:end],
+        evidence=(Span(start=start, end=end),),
+        reason=doubt[0],
+        may_be=doubt[1],
+        organ=organ if organ in profiles() else None,
+    )
+
+
+def without_a_row(left: list[Finding], shown: list[Finding]) -> Iterator[Unplaced]:
+    """Findings that could only continue a row, and found none.
+
+    That something has gone, or is a diagnosis offered for a finding of the same report, hides nothing.
+    """
+    reports = {finding.report_id for finding in left}
+    by_report: dict[str, list[Finding]] = {one: [] for one in reports}
+    for finding in shown:
+        by_report.get(finding.report_id, []).append(finding)
+    stated = {one: _Spans(findings) for one, findings in by_report.items()}
+    for finding in {(f.report_id, f.span.start): f for f in left}.values():
+        kind = family(finding.concepts[0]) if finding.concepts else ""
+        is_news = finding.size_mm is not None or finding.change in ("new", "worse")
+        is_bare = finding.section != "findings" or kind == "measurement"
+        is_a_remark = finding.change == "resolved" or (is_bare and not is_news)
+        is_normal = "normal-size" in finding.traits and finding.change not in ("new", "worse")
+        if not (is_a_remark or is_normal or stated[finding.report_id].touching(finding.span)):
+            reason, may_be = _LESION if is_news or has_habit("focal", [kind]) else _FINDING
             yield Unplaced(
-                report_id=report.report_id,
-                text=report.text[span.start : span.end],
-                evidence=(span,),
-                reason=doubt[0],
-                may_be=doubt[1],
-                organ=organ if organ in profiles() else None,
+                report_id=finding.report_id,
+                text=finding.text,
+                evidence=finding.evidence,
+                reason=reason,
+                may_be=may_be,
+                organ=None if finding.is_organ_guessed else whole_organ(finding.organ),
             )
 
 
@@ -103,8 +143,7 @@ def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> 
     is_normal = tags.has("normal")
     if not (names or asserted.has("size")) and (is_normal or tags.among("negation", "purpose")):
         return None
-    remarks = tag(text, sentence.start, sentence.end, vocabulary("remarks"))
-    is_aside = remarks.has("remark", "aside")
+    is_aside = is_an_aside(text, sentence)
     if not is_normal and "current" in size_roles(text, asserted).values():
         return _SIZE
     if names := [name for name in names if not (is_normal and (is_vague(name) or family(name) == "node"))]:
@@ -112,5 +151,5 @@ def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> 
     is_of_the_body = tags.among(*WHERE, "organ", "chest") or heard.passage.label.among("organ", "chest")
     if is_aside or is_normal or tags.among("negation", "purpose") or not is_of_the_body:
         return None
-    unknown = untagged_words(text, sentence.start, sentence.end, [*heard.tags, *remarks]).within(start, end)
+    unknown = unknown_words(text, sentence, heard.tags).within(start, end)
     return _WORDS if unknown or tags.has("degree") or tags.has("trend", "new", "worse") else None

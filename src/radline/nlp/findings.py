@@ -2,7 +2,7 @@
 
 import re
 
-from radline.domain.findings import Change, Finding, Measurement, Place, Site
+from radline.domain.findings import Finding, Measurement, Place, Site
 from radline.domain.reports import Report, Span
 from radline.nlp.kinds import concepts_of, density_of, is_elsewhere, is_plural, type_of
 from radline.nlp.measurements import read_measurement
@@ -56,8 +56,11 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     )
     if names == ("effusion",) and clause.organ == "peritoneum" and measurement and measurement.axes_mm[1:]:
         names = ("collection",)  # free fluid has no shape to measure
+    traits = {*(t.value for t in tags.of("trait")), *_numbers(report.text, clause)}
     if names[0] == "measurement":
-        names, is_allusion = _what_is_measured(clause, place, measurement, change)
+        names, is_normal = _what_is_measured(clause, place, measurement)
+        is_allusion = names == ("measurement",)
+        traits |= {"normal-size"} if is_normal else set()
     finding = Finding(
         report_id=report.report_id,
         text=report.text[span.start : span.end],
@@ -74,7 +77,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
         place=place,
         measurement=measurement,
         density=density,
-        traits=tuple(sorted({*(t.value for t in tags.of("trait")), *_numbers(report.text, clause)})),
+        traits=tuple(sorted(traits)),
         series=series,
         image=image,
         plural=plural,
@@ -114,15 +117,15 @@ def to_denial(report: Report, clause: Clause) -> Finding:
 
 
 def _what_is_measured(
-    clause: Clause, place: Place, measurement: Measurement | None, change: Change | None
+    clause: Clause, place: Place, measurement: Measurement | None
 ) -> tuple[tuple[str, ...], bool]:
-    """For "spleen 17 cm" and "segment II, 9 mm": the concept, and whether it can only continue a group."""
+    """For "spleen 17 cm" and "segment II, 9 mm": the concept, and whether the size is a normal one."""
     size, limit = measurement and measurement.largest_mm, upper_limit_mm(clause.organ, place.structures)
     if size and limit is not None and size > limit and not clause.is_organ_guessed:
         return ("enlargement",), False
     if size and limit is None and (place.structures or clause.tags.has("organ")):
         return ("lesion",), False
-    return ("measurement",), True
+    return ("measurement",), bool(size and limit is not None and size <= limit)
 
 
 def _numbers(text: str, clause: Clause) -> list[str]:

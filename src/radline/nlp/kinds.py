@@ -98,12 +98,16 @@ def type_of(clause: Clause, names: tuple[str, ...], density: str | None) -> str:
         clause.tags.before(h, 1).has("conjunction", "or") for h in clause.heads[1:] if h.value in seen
     )
     seen = [name for name in seen if is_choice or name not in _SAYS_LITTLE] or seen[:1]
-    own = {h.value: h.text for h in reversed(clause.heads) if h.text in kinds_of(h.value)}
+    own = {h.value: h.text for h in reversed(clause.heads) if h.text in kinds_of(h.value) or _is_unlisted(h)}
     label = (" or " if is_choice else " and ").join(own.get(name, name) for name in seen)
     taken_for = [own.get(name, name) for name in taken_for]
     if density and family(seen[0]) == "nodule" and not label.startswith("calcif"):
         label = f"{density} {label}"
     return f"{label} ({' or '.join(taken_for)})" if taken_for else label
+
+
+def _is_unlisted(head: Tag) -> bool:
+    return head.value == "abnormality" and bool(head.text) and head.text not in synonyms(head.value)
 
 
 def _names_elsewhere(clause: Clause) -> list[Tag]:

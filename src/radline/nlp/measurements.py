@@ -5,18 +5,14 @@ from collections import defaultdict
 
 from radline.domain.findings import Measurement
 from radline.nlp.attributes.patterns import cue, is_past
-from radline.nlp.text.quantities import MONTH, is_range, lengths_mm, volume_mm3
+from radline.nlp.text.quantities import MONTH, is_range, lengths_mm, unit_of, volume_mm3
 from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.words.lexicon import is_a
 
 _THEN = re.compile(
     r"[\s,]{0,3}(?:(?:previously|earlier|initially)(?!\s?,?\s?(?:measur|\d|was|an?\s))"
     r"|before|yesterday|last\s|at\sbaseline|(?:on|in|at)\s(?:the\s)?(?:prior|previous|last|baseline|earlier|\d{4}|\d\d?/\d"
     rf"|{MONTH}(?![a-z])))",
-    re.IGNORECASE,
-)
-_BARE_PREVIOUS = re.compile(
-    r"[\s,(]{0,3}(?:previously|prev|was|prior|formerly|versus|vs|against|(?:up\s|down\s)?from)\s"
-    r"(\d{1,3}(?:\.\d)?)(?:\s?x\s?[\d.]{1,4})?\s?(?:[).,;]|$)(?!\d)",
     re.IGNORECASE,
 )
 _REACH = 48
@@ -26,6 +22,7 @@ _REACH = 48
 def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
     found: dict[str, list[list[float]]] = defaultdict(list)
     is_bound, short = False, None
+    last: Tag | None = None
     for size, role in size_roles(text, tags).items():
         lengths = lengths_mm(size.value)
         if is_range(size.value):
@@ -35,12 +32,13 @@ def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
             role = "current" if role == "previous" and not found["current"] else role
         if role in ("current", "axis") and _is_named(text, size, "short-axis"):
             short = short or min(lengths[:2])
+        if role == "current" and last and not plural and _only_and(text, last, size):
+            role = "axis"  # one nodule of "15 and 18 mm"
+        last = size if role in ("current", "axis") else None
         if role == "axis" and found["current"]:
             found["current"][-1] += [length for length in lengths if length not in found["current"][-1]]
         found[role].append(lengths)
         is_bound |= role == "current" and tags.before(size, 1).has("bound", "threshold")
-        if role == "current" and (bare := _BARE_PREVIOUS.match(text, size.end)):
-            found["previous"].append(lengths_mm(f"{bare[1]} {size.value[-2:]}"))  # "17 mm (was 14)"
     volume = _volume(text, tags)
     if not (volume or any(sizes for role, sizes in found.items() if role != "other")):
         return None
@@ -54,6 +52,11 @@ def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
         previous_mm=_first(found["previous"]),
         is_bound=is_bound or (plural and bool(current)),
     )
+
+
+def _only_and(text: str, first: Tag, second: Tag) -> bool:
+    between = text[first.end : second.start].strip(" ,")
+    return not between or is_a(between.lower(), "bare-and")
 
 
 def _is_named(text: str, size: Tag, name: str) -> bool:
@@ -96,6 +99,7 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         is_update = (
             lead.has("time", "now")
             or lead.before(size, 2).has("time", "to")
+            or lead.before(size, 4).has("same", "evolution")
             or tags.after(size, 0).has("time", "now")
         )
         if role == "current" and set(roles.values()) - {"other"} and lead.has_a("containing"):
@@ -116,8 +120,7 @@ def _is_another_axis(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags)
     if role not in ("current", "axis") or lead.among("finding", "organ", "side", "level", "zone", "article"):
         return False
     if _is_named(text, size, "short-axis"):
-        is_a_pair = text[before.end : size.start].strip(" ,") in ("", "and")
-        return not (is_a_pair or _is_named(text, before, "short-axis"))
+        return not (_only_and(text, before, size) or _is_named(text, before, "short-axis"))
     return _is_named(text, size, "axis")
 
 
@@ -163,8 +166,7 @@ def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
         return None
     between = lead.past(part)
     is_cut_off = between.has("conjunction", "comma", "and") and (
-        not between.has("time")
-        or (between[0].is_a("bare-and") and between[0].gap(part) == 0 and between.has("verb"))
+        not between.has("time") or (between[0].is_a("bare-and") and between[0].gap(part) == 0)
     )  # "it has a thin wall and now measures"
     return None if is_cut_off or between.among("side", "unit") or part.is_a("halo") else part.value
 
@@ -195,6 +197,10 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
             return True
     if _THEN.match(text, size.end) and (has_current or not is_last):
         return True
+    following = tags.after(size, 4).up_to(tags.past(size).first("conjunction", "size", "trend", "finding"))
+    is_dated = following.has("date") or following.has("time", "previous")
+    if has_current and is_dated and not lead.among("finding", "side", "level", "segment"):
+        return True  # "53 mm (44 mm in March)"
     return bool(roles) and _echoes(text, list(roles.items())[-1], size, lead)
 
 
@@ -203,8 +209,13 @@ def _echoes(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags) -> bool:
     before, role = earlier
     if role == "previous":
         return lead.has("conjunction", "and") and len(lead) <= 3
-    is_bracketed = text[before.end : size.start].strip() == "(" and text.startswith(")", size.end)
+    is_bracketed = text[before.end : size.start].strip() in ("(", "[") and text.startswith(
+        (")", "]"), size.end
+    )
     now, then = lengths_mm(before.value), lengths_mm(size.value)
     return (
-        role == "current" and is_bracketed and len(now) == len(then) and before.value[-2:] == size.value[-2:]
+        role == "current"
+        and is_bracketed
+        and len(now) == len(then)
+        and unit_of(before.value) == unit_of(size.value)
     )

@@ -10,7 +10,7 @@ from radline.nlp.findings import to_denial, to_findings
 from radline.nlp.layout.addenda import apply_addenda
 from radline.nlp.layout.sections import read_passages
 from radline.nlp.organs import UNSURE
-from radline.nlp.recommendations import read_recommendations
+from radline.nlp.recommendations import read_recommendations, unread_advice
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.discourse import Discourse
 from radline.nlp.words.profiles import profiles, whole_organ
@@ -31,11 +31,12 @@ class ParsedReport:
             f for clause in stated for f in to_findings(self.report, clause) if not _is_empty_allusion(f)
         ]
         advice = tuple(read_recommendations(self.report, self.passages, findings))
+        unread = unread_advice(self.report, self.passages, advice)
         return Reading(
             findings=tuple(self.as_corrected(findings)),
             denied=self.denied(),
             recommendations=advice,
-            unplaced=tuple(unplaced_in(self.report, self._heard, findings, advice)),
+            unplaced=tuple(unplaced_in(self.report, self._heard, findings, advice, unread)),
         )
 
     def denied(self) -> tuple[Finding, ...]:

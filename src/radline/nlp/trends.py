@@ -18,8 +18,12 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
     observation = tags.up_to(next(iter(tags.of("same", "diagnosis")), None))
     values = [value for t, value in stated if t in observation] or [value for _, value in stated]
     gone = next((t for t, value in stated if value == "resolved"), None)
-    if gone and (tags.past(gone).has("same", "evolution") or "better" in values):
+    if gone and (
+        tags.past(gone).has("same", "evolution") or "better" in values or _is_left(gone, tags, measurement)
+    ):
         return "better"
+    if all(t.is_a("tidying") and t not in observation for t, _ in stated):
+        values = []
     if "new" in values and values[0] in ("worse", "stable"):
         return "worse"
     if values[:1] == ["stable"] and not tags.has("part", "solid"):
@@ -28,6 +32,14 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
     if {"worse", "better"} <= set(values):
         return by_size or ("worse" if values.index("worse") < values.index("better") else "better")
     return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
+
+
+def _is_left(gone: Tag, tags: Tags, measurement: Measurement | None) -> bool:
+    """What is measured after the word that it has gone is still there: "nearly gone, 3 mm"."""
+    sizes, finding = tags.past(gone).of("size"), tags.past(gone).first("finding")
+    is_measured_after = bool(sizes) and (finding is None or finding.start < sizes[0].start)
+    is_apart = is_measured_after and tags.past(gone).up_to(sizes[0]).has("conjunction", "comma")
+    return is_apart and measurement is not None and measurement.largest_mm is not None
 
 
 def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | None) -> Change | None:
@@ -110,8 +122,10 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
             is_last = not tags.past(trend)
             return not (after.has("finding") or is_dated or before.among("verb", "degree") or is_last)
         case "level":
-            return after.has("part", "uptake", "detail") or (
-                trend.is_a("above-normal") and after.has_a("normal-structure")
+            return (
+                after.has("part", "uptake", "detail")
+                or after.has_a("quality")
+                or (trend.is_a("above-normal") and after.has_a("normal-structure"))
             )
     return False
 

@@ -11,7 +11,7 @@ from radline.nlp.words.schema import Kind, WordClass
 
 VOCABULARIES = [
     vocabulary(*REPORT_LISTS),
-    *map(vocabulary, ("advice", "headings", "denials")),
+    *map(vocabulary, ("advice", "headings", "denials", "remarks")),
     vocabulary("questions", package="radline.history.questions"),
 ]
 PHRASES = {" ".join(phrase) for words in VOCABULARIES for phrase in words.meanings}
@@ -23,6 +23,8 @@ OF_RAW_TEXT = {
     "no-disease",
     "no-noun",
     "head-exam",
+    "before-a-size",
+    "other-unit",
 }
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from radline.domain.findings import Finding, Reading
+from radline.domain.findings import Finding, Reading, Unplaced
 from radline.domain.reports import Report
 from radline.domain.timelines import Exam, Grouping, History, Pathology, ProposedGroup, Timeline
+from radline.nlp.accounting import without_a_row
 from radline.nlp.layout.exams import covers, regions
 from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.groups import as_groups
@@ -38,13 +39,23 @@ def assemble(
         groups=with_absences(as_groups(history.reports, named), history.reports, readings),
         followups=tuple(item for item in advice if item.kind == "imaging"),
         referrals=tuple(item for item in advice if item.kind != "imaging"),
-        unplaced=tuple(item for reading in readings for item in reading.unplaced),
+        unplaced=_unplaced(history, readings, grouping),
         pathology=tuple(Pathology(report_id=r.report_id, date=r.date, exam=r.exam) for r in pathology),
         grouped_by=grouping.method,
         grouping_note=grouping.note,
         grouping_failed=grouping.failed,
         rejections=tuple(item for reading in readings for item in reading.rejections),
     )
+
+
+def _unplaced(history: History, readings: list[Reading], grouping: Grouping) -> tuple[Unplaced, ...]:
+    """What the readings could not place, and each finding that no row took."""
+    taken = {member.index for group in grouping.groups for member in group.members}
+    left = [finding for index, finding in enumerate(history.findings) if index not in taken]
+    shown = [history.findings[index] for index in taken]
+    items = [*(item for reading in readings for item in reading.unplaced), *without_a_row(left, shown)]
+    order = {report.report_id: at for at, report in enumerate(history.reports)}
+    return tuple(sorted(items, key=lambda item: (order[item.report_id], item.span.start)))
 
 
 def _time(report: Report) -> str | None:

@@ -18,6 +18,12 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
         or any(is_only_of_the_chest(t.value) for t in tags.of("finding"))
     ):
         return False
+    if (
+        topic.tags.has("trend", "resolved")
+        and tags.among("size", "trend")
+        and not tags[0].means("pronoun", "it")
+    ):
+        return False  # what has gone has no size and no further trend
     if topic.organ == "device" and (tags.has("finding") or tags.has("trend", "better", "worse")):
         return False
     if tags.among("finding", "organ"):

@@ -16,21 +16,27 @@ from radline.nlp.organs import (
     shows_lungs,
 )
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
-from radline.nlp.syntax.anaphora import extend, leans_back, supply_head, tells_of_clearing
+from radline.nlp.syntax.anaphora import extend, leans_back, supply_head
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.denials import absent_clauses, denied_clauses
-from radline.nlp.syntax.heads import is_about_another_organ, supply_head_elsewhere, with_heads
+from radline.nlp.syntax.heads import (
+    is_about_another_organ,
+    supply_head_elsewhere,
+    supply_head_in_the_lung,
+    with_heads,
+)
 from radline.nlp.syntax.mentions import read_mentions, sort_tags
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
+from radline.nlp.text.units import with_bare_sizes
 from radline.nlp.words.anatomy import is_paired, structure_tags
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST
 
 _OPENING_CHARACTERS = 100
-_FAR_FROM_THE_LUNGS = ("brain", "pelvis", "breast")
+_FAR_FROM_THE_LUNGS = ("brain", "head", "pelvis", "breast", "heart")
 
 
 class Heard(NamedTuple):
@@ -71,6 +77,7 @@ class Discourse:
             self._read_record(passage, passage.record)
         else:
             tags, around = tag(self.text, sentence.start, sentence.end), self._around(passage)
+            tags = with_bare_sizes(self.text, sentence.start, sentence.end, tags)
             if is_about_another_organ(tags, around):
                 tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
                 tags = with_heads(self.text, sentence.start, sentence.end, tags, around)
@@ -80,7 +87,9 @@ class Discourse:
         return bool(tag(self.text[: MAX_SENTENCE * 4]).among("chest", "zone"))
 
     def _around(self, passage: Passage) -> Around:
-        return Around(None, field_organ(passage.label), self._organ, self._region)
+        is_out_of_view = self._organ in CHEST and self._region in _FAR_FROM_THE_LUNGS  # "known lung cancer"
+        before = None if is_out_of_view else self._organ
+        return Around(None, field_organ(passage.label), before, self._region)
 
     def _read_sentence(self, passage: Passage, tags: Tags) -> None:
         if tags and (self._is_an_indication(passage, tags) or _states_nothing(tags)):
@@ -91,7 +100,8 @@ class Discourse:
             self._topic = None
             return
         may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
-        if not (may_lean or tags.among("finding", "size", "trend", "degree") or tells_of_clearing(tags)):
+        is_placed = tags.among("level", "side") and not tags.among("normal", "negation")
+        if not (may_lean or is_placed or tags.among("finding", "size", "trend", "degree")):
             self._organ, self._topic = named_organ(tags) or self._organ, None
             return  # most sentences report a normal organ
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
@@ -111,6 +121,7 @@ class Discourse:
         else:
             listed = self._listed if self._listed and self._listed.organ in CHEST else None
             supply_head(statement.tags, plain, passage, listed)
+            supply_head_in_the_lung(self.text, statement, passage)
         found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
         self._keep(found, passage)
         self.clauses += denied_clauses(statement.denials, passage, around)
@@ -170,7 +181,11 @@ class Discourse:
         if self._is_untitled and found:
             self._is_untitled = False
             self._region = (
-                found[0].organ if found[0].organ in _FAR_FROM_THE_LUNGS and not self._has_chest() else None
+                found[0].organ
+                if found[0].organ in _FAR_FROM_THE_LUNGS
+                and found[0].organ != "heart"
+                and not self._has_chest()
+                else None
             )
         if found:
             last = found[-1]

@@ -13,6 +13,7 @@ from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import NEIGHBOURS, Around, most_exact, named_organ, settled
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement
+from radline.nlp.text.remarks import is_an_aside, unknown_words
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, unspoken, untagged_words
 from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import is_beyond_the_lung
@@ -111,7 +112,7 @@ def _open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
     """The unknown noun of "a 12 mm tophus in the knee" or of "the tophus has grown"."""
     words = [w for w in untagged_words(text, start, end, tags) if not re.fullmatch(r".{1,3}", w.text)]
     for cue in tags:
-        is_measured = cue.kind == "size" and tags.before(cue, 2).has("article", "a")
+        is_measured = cue.kind == "size" and (tags.before(cue, 2).has("article", "a") or cue.first == 0)
         is_compared = cue.means("trend", *TRENDS) and cue.first <= 2
         if is_measured or is_compared or cue.kind == "degree":
             run = [
@@ -169,3 +170,26 @@ def supply_head_elsewhere(
         head = unspoken("finding", "measurement", tags[0])
     if head:
         statement.tags = Tags(sorted([head, *statement.tags], key=lambda t: t.start))
+
+
+def supply_head_in_the_lung(text: str, statement: Statement, passage: Passage) -> None:
+    """For an unknown noun that is placed in the lung and described: "a large frond at the left base"."""
+    tags, sentence = statement.plain, passage.sentence
+    is_in_a_lobe = tags.has("level") and tags.has("unit")
+    is_placed = is_in_a_lobe or (tags.has("side") and tags.among("zone", "chest"))
+    is_described = tags.among("size", "degree") or tags.has("trend", *TRENDS) or tags.has_a("presenting")
+    if (
+        not (is_placed and is_described)
+        or statement.denials
+        or statement.tags.among("finding", "organ", "normal")
+    ):
+        return
+    nouns = [
+        w
+        for w in unknown_words(text, sentence, statement.tags)
+        if len(w.text) > 3 and not is_a(w.text, "no-noun")
+    ]
+    if nouns and not is_an_aside(text, sentence):
+        noun = next((a for a, b in pairwise(nouns) if b.first - a.first > 1), nouns[-1])
+        noun.value = "lesion" if tags.has("size") else "abnormality"
+        statement.tags = Tags(sorted([noun, *statement.tags], key=lambda t: t.start))

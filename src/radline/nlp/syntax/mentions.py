@@ -16,6 +16,7 @@ from radline.nlp.syntax.clauses import Clause, split_clauses
 from radline.nlp.syntax.coordination import share_between_neighbours, split_lists
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.syntax.placing import find_organ, is_stated
+from radline.nlp.syntax.series import split_sizes
 from radline.nlp.syntax.structures import join_bare_organs, split_places
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.anatomy import structure_tags
@@ -104,10 +105,12 @@ def read_mentions(text: str, statement: Statement, start: int, end: int, around:
         )
         nearby = None if clause.organ in (UNSURE, ELSEWHERE, *NEIGHBOURS) else clause.organ
         clause.is_organ_guessed = clause.is_finding and not is_stated(clause, around)
+        clause.is_placeless = (
+            clause.is_organ_guessed and clause.organ == "soft-tissue" and clause.organ not in around
+        )
     _quote_lists_whole(clauses)
-    return [
-        member for clause in join_bare_organs(clauses) if clause.is_finding for member in _split(text, clause)
-    ]
+    placed = (m for clause in join_bare_organs(clauses) if clause.is_finding for m in _split(text, clause))
+    return [member for clause in placed for member in split_sizes(text, clause)]
 
 
 def _quote_lists_whole(clauses: list[Clause]) -> None:

@@ -80,8 +80,16 @@ def settle_negated_trends(tags: Tags) -> Tags:
     for cue in tags.of("negation"):
         if cue.is_a("answers-label") and tags.past(cue).among("finding", "trend", "organ", "part"):
             cue.value = "before"  # it answers its label only when nothing follows it
-        if cue.value == "before":
+        if cue.is_a("opening-denial") and cue.first == tags[0].first and _denies_what_follows(cue, tags):
+            cue.value = "before"
+        if cue.value == "before" and (query := _cannot_exclude(cue, tags)):
+            cue.kind, cue.value = "hedge", "hedge"
+            dropped.append(query)
+        elif cue.value == "before":
             dropped += _settle_trend_after(cue, tags)
+        elif change := _change_before(cue, tags):
+            change.value = "stable"
+            dropped.append(cue)
         elif _looks_back(cue, tags):
             # In "with a solid core that was not there before", only the core is new.
             subject = Tags(reversed(tags.up_to(cue))).first("part", "finding")
@@ -89,6 +97,26 @@ def settle_negated_trends(tags: Tags) -> Tags:
         elif tags.after(cue, 1).has("trend", "resolved") or _is_an_aside(cue, tags):
             dropped.append(cue)  # "not seen any more"
     return tags.without([*dropped, *tags.of("trend", "change")])
+
+
+def _denies_what_follows(cue: Tag, tags: Tags) -> bool:
+    """As in "None enlarged" and "Absent free fluid". An absent kidney is a finding."""
+    following = tags.after(cue, 3)
+    return cue.first == 0 and bool(following.among("finding", "size", "trend", "landmark"))
+
+
+def _cannot_exclude(cue: Tag, tags: Tags) -> Tag | None:
+    """The verb of "does not allow us to exclude", which leaves a doubt and no denial."""
+    following = tags.after(cue, 5)
+    verb = next((t for t in following.of("purpose") if t.is_a("query")), None)
+    return verb if verb and not following.up_to(verb).among("finding", "conjunction") else None
+
+
+def _change_before(cue: Tag, tags: Tags) -> Tag | None:
+    """In "in the nodule, a difference was not detected", only the difference is denied."""
+    subject = Tags(reversed(tags.before(cue, 4))).first("trend", "finding", "part")
+    is_a_change = subject is not None and subject.means("trend", "change", "worse", "better")
+    return subject if subject and is_a_change and subject.is_a("change-noun") else None
 
 
 def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
@@ -155,8 +183,15 @@ def purposes(tags: Tags) -> set[Tag]:
     for cue in tags.of("purpose"):
         reach = _forwards(cue, tags)
         # "Follow-up CT shows a nodule" reports one.
-        scope.update(reach.up_to(next((t for t in reach if t.is_a("reporting-verb")), None)))
+        reported = (t for t in reach if t.is_a("reporting-verb") or _opens_a_known_lesion(t, cue, reach))
+        scope.update(reach.up_to(next(reported, None)))
     return scope
+
+
+def _opens_a_known_lesion(tag: Tag, cue: Tag, tags: Tags) -> bool:
+    """ "To evaluate the 11 mm nodule" takes it for granted that there is one."""
+    is_measured = tag.means("article", "the") and tags.after(tag, 1).has("size")
+    return is_measured and not cue.is_a("supposing") and tags.after(tag, 9).has("finding")
 
 
 def _forwards(cue: Tag, tags: Tags) -> Tags:
@@ -171,6 +206,8 @@ def _forwards(cue: Tag, tags: Tags) -> Tags:
 def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
     if tag.kind == "except" or tag.means("conjunction", "stop", "there", "likewise"):
         return True
+    if tag.means("article", "the") and scope[0].is_a("verb-denial") and _has_another_verb(scope, tag):
+        return True  # "contrast was not used to evaluate the nodule"
     if tag.means("article", "the") or tag.means("landmark", "inside"):
         return scope.has("part") and not scope.has("finding")  # "no uptake in the nodule"
     if tag.means("bracket", "close"):
@@ -185,6 +222,11 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
     if tag.value == "and" and (scope.has("verb") or (not has_subject and scope[0].is_a("verb-denial"))):
         return True
     return _starts_a_statement(tag, tags.past(tag), has_subject)
+
+
+def _has_another_verb(scope: Tags, article: Tag) -> bool:
+    """Whether so many words that we do not know follow "not" that it cannot deny the noun after them."""
+    return len(scope.without(scope.of("article"))) == 1 and scope[0].gap(article) >= 3
 
 
 def _lists_adjectives(scope: Tags, conjunction: Tag) -> bool:

@@ -20,12 +20,20 @@ _TENS = dict(
 _NUMBER_WORDS = _UNITS | _TENS
 _DIGIT = f"(?:{'|'.join(list(_UNITS)[:9])})"
 _SPOKEN = rf"(?:(?:{'|'.join(_TENS)})(?:[\s-]{_DIGIT})?|{'|'.join(_UNITS)})\b(?:\spoint\s{_DIGIT}\b)?"
-_NUMBER = rf"(?:\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|{_SPOKEN})"
+_FRACTION = r"(?:(?:\d\s)?(?:[13]/[24]|[12]/3)|\d?\s?[½¼¾])(?=[\s-]?c(?:m|enti))"
+_NUMBER = rf"(?:{_FRACTION}|\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|{_SPOKEN})"
 _S = r"\s{0,3}"
 _LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
 _TIMES = r"(?:[x×*]|by)"
 _UP_TO = r"(?:[-–—]|to)"
-_AXIS_NAME = rf"(?:{_S}\(?(?:ap|tr|cc|si|tv|transverse|craniocaudal|anteroposterior)\b\)?)?"
+_AXIS_WORD = r"(?:ap|tr|cc|si|tv|ml|trans(?:verse)?|cranio-?caudal|antero-?posterior|long|wide)"
+_AXIS_NAME = rf"(?:{_S}\(?{_AXIS_WORD}(?:\b|(?=(?:x|by)\s?\d))\)?)?"
+_SQUARED = rf"(?:\^?2(?![\d.,]?\d|{_S}[mc]m)|²)"
+_DIGITS = r"\d{1,3}(?:[.,]\d{1,2})?(?!\d)"
+BARE_SIZE = re.compile(
+    rf"(?<![\w.,/:#-]){_DIGITS}(?:{_S}[x×]{_S}{_DIGITS}){{0,2}}(?![\w/%°:]|[.,-]\d)", re.IGNORECASE
+)
+"""Numbers that may be a size whose unit is left out."""
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS.split(), 1)}
 MONTH = "(?:{}|sept)".format("|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split()))
@@ -35,12 +43,15 @@ _SERIES_WORD = r"(?:series|ser|se|s)"
 _NUMBER_SIGN = rf"{_S}(?:[#:.\[]|no\.?|number)?{_S}"
 
 QUANTITY = rf"""
-  (?=[\d.(]|\b(?:[sifjmadonte]))(?:
+  (?=[\d.(½¼¾]|\b(?:[csifjmadonte]))(?:
     (?P<volume>(?<![\d.])\d{{1,3}}(?:,?\d{{3}})?(?:\.\d{{1,2}})?{_S}
         (?:(?:mm|cm){_S}(?:\^?3(?![\d.]\d|{_S}[mc]m)|³)|cubic\s(?:mm|millimet(?:er|re)s)|cc\b|ml\b|l\b))
+  | (?P<area>(?<![\d.]){_DIGITS}(?:(?:,\s|,?\sand\s|{_S}{_UP_TO}{_S}){_DIGITS}){{0,3}}{_S}[mc]m{_SQUARED})
   | (?P<size>(?<![\d.])(?!(?:(?<=seg\s)|(?<=segment\s))\d\s?[-–—]){_NUMBER}
-        (?:{_S}(?:{_LENGTH_UNIT})?{_AXIS_NAME}{_S}{_TIMES}{_S}{_NUMBER}|{_S}{_UP_TO}{_S}{_NUMBER}){{0,3}}
-        \]?{_AXIS_NAME}{_S}-?{_LENGTH_UNIT})
+        (?:{_S}(?:{_LENGTH_UNIT}\.?)?{_AXIS_NAME}{_S}{_TIMES}{_S}{_NUMBER}
+          |(?:{_S}{_LENGTH_UNIT}\.?(?={_S}[-–]{_S}\d))?{_S}{_UP_TO}{_S}{_NUMBER}){{0,3}}
+        \]?{_AXIS_NAME}{_S}-?{_LENGTH_UNIT}
+      | \b[mc]m\.?\s{_DIGITS}(?:{_S}[x×]{_S}{_DIGITS}){{0,2}}(?![\w/]|[.,]\d|{_S}[mc]m))
   | (?P<image>
         \b{_SERIES_WORD}{_NUMBER_SIGN}\d{{1,4}}[\s,;/]{{0,3}}(?:{_IMAGE_WORD}|i){_NUMBER_SIGN}\d{{1,4}}
       | \b{_IMAGE_WORD}{_NUMBER_SIGN}\d{{1,4}}(?:[:/]\d{{1,4}})?(?:,?\s(?:of\s)?series\s\d{{1,4}})?
@@ -68,13 +79,14 @@ _NAMED_MONTHS = (
     (("next m",), 1),
     (("",), 12),
 )
-_AXIS_LABEL = re.compile(
-    r"\(?\b(?:ap|tr|cc|si|tv|transverse|craniocaudal|anteroposterior)\b\)?|\]", re.IGNORECASE
-)
+_AXIS_LABEL = re.compile(rf"\(?(?<![a-z]){_AXIS_WORD}(?:\b|(?=\s?(?:x|by)\s?\d))\)?|\]", re.IGNORECASE)
+_PARTS = str.maketrans({"½": "1/2", "¼": "1/4", "¾": "3/4"})
 _AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,7}}(m|c(?!c|r))?", re.IGNORECASE)
 
 
 def number(text: str) -> float:
+    if fraction := re.fullmatch(r"(\d?)\s?(\d)/(\d)", text.translate(_PARTS)):
+        return int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3])
     whole, _, tenths = " ".join(text.lower().split()).partition(" point ")
     if spoken := sum(_NUMBER_WORDS.get(word, 0) for word in re.split(r"[ -]", whole)):
         return spoken + _NUMBER_WORDS.get(tenths, 0) / 10
@@ -88,11 +100,16 @@ def month_number(name: str) -> int:
 
 def lengths_mm(size: str) -> list[float]:
     """Each number of a size, in millimetres. A number with no unit takes the next one's."""
-    lengths, scale = [], 1
+    lengths, scale = [], 10 if unit_of(size) == "cm" else 1
     for value, unit in reversed(_AXIS.findall(_AXIS_LABEL.sub("", size))):
         scale = {"c": 10, "m": 1}.get(unit.lower(), scale)
         lengths.append(round(number(value) * scale, 2))
     return lengths[::-1]
+
+
+def unit_of(size: str) -> str:
+    """Of a size's last number: "mm" or "cm"."""
+    return "cm" if re.findall(_LENGTH_UNIT, size.lower())[-1].startswith("c") else "mm"
 
 
 def is_range(size: str) -> bool:

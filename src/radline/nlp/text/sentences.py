@@ -15,6 +15,9 @@ _STOP = re.compile(
     r"""[.!](?=["')”]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
     r"|(?<=[A-Za-z)]{2})\.(?=\d\d?[.)])|\s(?=\(?[2-9]\)\s?[A-Za-z\d])"
 )
+_INSIDE_A_SIZE = re.compile(
+    rf"[mc]m\.[^\S\n]{{1,2}}(?:{one_of('sentences', 'inside-a-size')}(?![a-z])|[-–]\s?[\d.]{{1,4}}\s?[mc]m)"
+)
 _ABBREVIATION = re.compile(rf"\b{one_of('sentences', 'abbreviation')}$", re.IGNORECASE)
 _CIRCA = re.compile(rf"\b(?i:{one_of('sentences', 'circa')})\.(?!\s+[A-Z])")
 """Before a capital it is a cancer, and ends its sentence."""
@@ -90,6 +93,8 @@ def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         if stop[0].isspace() and not _is_in_a_list(
             text[max(opening, stop.start() - MAX_SENTENCE) : stop.start()]
         ):
+            continue
+        if _INSIDE_A_SIZE.match(text, max(start, stop.start() - 2)):
             continue
         if _CIRCA.match(text, max(start, stop.start() - 2)):
             continue

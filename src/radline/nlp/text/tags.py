@@ -120,6 +120,15 @@ def untagged_words(text: str, start: int, end: int, tags: Iterable[Tag]) -> Tags
     )
 
 
+def number_tag(text: str, start: int, end: int, found: re.Match[str]) -> Tag:
+    """Numbers in a sentence, as the size that they would be."""
+    tokens, _ = _tokens(text, start, end)
+    inside = [
+        at for at, token in enumerate(tokens) if token.end() > found.start() and token.start() < found.end()
+    ]
+    return Tag("size", found[0].lower(), found[0].lower(), *found.span(), inside[0], inside[-1])
+
+
 def tag_as_finding(text: str, start: int, end: int, stretch: tuple[int, int]) -> tuple[Tags, Tag]:
     """A sentence's tags, and among them a finding that stands for a stretch which the lists need not know.
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 Kind = Literal[
     # Quantities, which are matched by pattern, and findings.toml
-    "size", "volume", "image", "date", "finding",
+    "size", "area", "volume", "image", "date", "finding",
     # anatomy.toml
     "side", "level", "zone", "unit", "segment", "chest", "organ", "density", "trait",
     # organs.toml
@@ -38,6 +38,9 @@ WordClass = Literal[
     "change-key", "repeat", "another-exam", "advising", "imperative", "grading-scheme",
     "wide-exam", "state", "likeness", "perfect", "disease-ending", "no-disease", "no-noun",
     "narrows-a-denial", "head-exam", "organ-adjective", "somewhere-else",
-    "in-every-organ", "remark-heading", "background-heading", "harmless",
+    "in-every-organ", "harmless", "presenting",
+    "opening-denial", "change-noun", "supposing", "quality", "tidying",
+    "joins-sizes", "before-a-size", "other-unit",
+    "remark-heading", "background-heading",
 ]  # fmt: skip
 """A key of classes.toml."""
