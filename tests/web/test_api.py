@@ -56,6 +56,17 @@ def test_reading_searching_changing_and_exporting(client):
     assert "/api/corrections/undo" in client.get("/api/docs").text
 
 
+def test_unplaced_words_are_dismissed_and_brought_back(client):
+    store_histories(P2=[("2020-01-01", "CT CHEST", "Item B is 14 mm across.")])
+    patient = client.get("/api/patients/P2").json()
+    (item,) = patient["timeline"]["unplaced"]
+    edit = {"patient_id": "P2", "revision": patient["revision"], "report_id": item["report_id"]}
+    patient = client.post("/api/corrections", json={**edit, **item["evidence"][0], "kind": "dismiss"}).json()
+    assert (patient["timeline"]["unplaced"], patient["items"]) == ([], [])
+    undoing = {"patient_id": "P2", "revision": patient["revision"]}
+    assert client.post("/api/corrections/undo", json=undoing).json()["timeline"]["unplaced"] == [item]
+
+
 def test_each_fault_has_its_status_and_a_sentence(client):
     replies = [
         client.get("/api/patients/nobody"),

@@ -3,10 +3,13 @@ from pathlib import Path
 
 import pytest
 from support import store_histories
+from support.made import made, reports_of, row
 
 from radline import Settings, worklist
 from radline.domain.errors import NotFoundError
+from radline.domain.findings import Unplaced
 from radline.history.corrections.replay import REWORDED
+from radline.history.corrections.selections import finding_of
 from radline.service.review import edits
 from radline.service.review.patients import open_patient
 
@@ -53,6 +56,15 @@ def test_it_becomes_a_finding_that_its_words_name_until_that_is_undone():
     assert unplaced() == [SIZED]
     edits.undo(change(edits.Revisiting), Settings())
     assert (unplaced(), patient().timeline.groups) == ([SIZED, ODD], ())
+
+
+def test_beside_a_known_finding_it_takes_the_size_that_was_left_over():
+    words = "A 3 mm nodule is stable, with a wibble of 8 mm"
+    chart = made(1, row("nodule", "lung", "nodule", {"size_mm": 3, "says": words}))
+    known = chart.timeline.groups[0].findings
+    item = Unplaced(report_id="R1", text=words, evidence=known[0].evidence, reason="", may_be="lesion")
+    finding, _ = finding_of(reports_of(chart)[0], item, known, None, None)
+    assert (finding.size_mm, finding.change) == (8, None)
 
 
 def test_a_finding_on_some_of_its_words_settles_it():

@@ -1,6 +1,5 @@
 """Turns an edit, which names rows by id, into a correction, which is anchored to the reports' words."""
 
-import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -10,11 +9,10 @@ from radline.domain.findings import Finding, Unplaced
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Group, Timeline
 from radline.history.corrections.anchors import Anchors
-from radline.history.corrections.selections import finding_at
+from radline.history.corrections.selections import finding_at, finding_of, shortened
 from radline.nlp.text.sentences import MAX_SENTENCE
 
 Parts = dict[str, Any]
-_LONGEST_NAME = 60
 
 
 def as_correction(edit: Edit, timeline: Timeline, reports: Sequence[Report], signed: Signature) -> Correction:
@@ -107,7 +105,7 @@ class _Editor:
             report_id=item.report_id, text=item.text, evidence=item.evidence, type="", organ=item.organ or ""
         )
         return {
-            "description": f"Dismissed the words “{_shortened(item.text)}” of {self._report.date}",
+            "description": f"Dismissed the words “{shortened(item.text)}” of {self._report.date}",
             "cell": (self._anchors.anchor_of(words),),
             "is_unplaced": True,
         }
@@ -121,15 +119,14 @@ class _Editor:
             )
         span = Span(start=end - len(words.lstrip()), end=start + len(words.rstrip()))
         organ = self._group(self._edit.to_row_id).organ if self._edit.to_row_id else None
-        finding, name = finding_at(report, span, self._edit.name, self._edit.size_mm, organ), None
-        if finding is None and (item := self._chosen_unplaced()):
-            # Nothing says what it is, so the report's words name its row.
-            kind, name = "lesion" if item.may_be == "lesion" else "finding", _shortened(item.text)
-            finding = finding_at(report, span, kind, self._edit.size_mm, organ)
+        known = [f for group in self._groups for f in group.findings if f.report_id == report.report_id]
+        if (item := self._chosen_unplaced()) and not self._edit.name:
+            finding, name = finding_of(report, item, known, self._edit.size_mm, organ)
+        else:
+            finding, name = finding_at(report, span, self._edit.name, self._edit.size_mm, organ), None
         if finding is None:
             raise InputError("Those words name no finding that Radline knows; say what it is.")
         anchor = self._anchors.anchor_of(finding)
-        known = [f for group in self._groups for f in group.findings if f.report_id == report.report_id]
         is_extra = bool(self._anchors.best_matches(anchor, known))
         return self._destination(f"Added “{name or finding.type}” of {report.date}") | {
             "cell": (anchor,),
@@ -176,10 +173,6 @@ class _Editor:
     def _anchored(self, group: Group, findings: Iterable[Finding] | None = None) -> tuple[Anchor, ...]:
         chosen = group.findings if findings is None else findings
         return tuple(self._anchors.anchor_of(finding, self._groups, group) for finding in chosen)
-
-
-def _shortened(words: str) -> str:
-    return textwrap.shorten(words, _LONGEST_NAME, placeholder="…")
 
 
 def _sizes(findings: Iterable[Finding]) -> dict[str, float]:

@@ -1,14 +1,21 @@
 """Makes a finding of words that a person selected."""
 
-from radline.domain.findings import Finding, Measurement
+import textwrap
+from collections.abc import Iterable
+
+from radline.domain.findings import Finding, Measurement, Unplaced
 from radline.domain.reports import Report, Span
 from radline.nlp.measurements import read_measurement
 from radline.nlp.organs import field_organ, region_of, settled
 from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags, place_in
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.negation import settle_negated_trends
+from radline.nlp.text.quantities import lengths_mm
+from radline.nlp.text.tags import tag
 from radline.nlp.trends import read_change
 from radline.nlp.words.profiles import profiles, whole_organ
+
+_LONGEST_NAME = 60
 
 
 def finding_at(
@@ -39,6 +46,28 @@ def finding_at(
         place=place if place.sites or place.structures else place_in(organ, kind),
         measurement=measurement,
     )
+
+
+def finding_of(
+    report: Report, item: Unplaced, known: Iterable[Finding], size_mm: float | None, organ: str | None
+) -> tuple[Finding | None, str | None]:
+    """Unplaced words as a finding. When they do not say what it is, they also give its row's name."""
+    beside = [finding for finding in known if finding.span.overlap(item.span)]
+    if beside and not size_mm:
+        held = {length for f in beside if f.measurement for length in f.measurement.lengths_mm}
+        sizes = (lengths_mm(size.value) for size in tag(item.text).of("size"))
+        size_mm = next((max(lengths) for lengths in sizes if lengths and held.isdisjoint(lengths)), None)
+    organ, name = organ or item.organ, None
+    if (finding := finding_at(report, item.span, None, size_mm, organ)) is None:
+        kind, name = "lesion" if item.may_be == "lesion" else "finding", shortened(item.text)
+        finding = finding_at(report, item.span, kind, size_mm, organ)
+    if finding and beside:  # the sentence's trend may be its neighbour's
+        finding = finding.model_copy(update={"change": None})
+    return finding, name
+
+
+def shortened(words: str) -> str:
+    return textwrap.shorten(words, _LONGEST_NAME, placeholder="…")
 
 
 def _organ_at(report: Report, span: Span, kind: str) -> str:
