@@ -1,6 +1,5 @@
 """A timeline as rows of cells, which every view draws in its own way."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +7,7 @@ from itertools import pairwise
 
 from radline.domain.findings import Change, Finding, Recommendation
 from radline.domain.timelines import Absence, Exam, Group, Timeline
+from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout.exams import in_view, lies_in
 from radline.nlp.linking.groups import is_focal
 from radline.nlp.words.profiles import profiles
@@ -28,10 +28,7 @@ _MARKS = {
 }
 _WORDS = {"failed": "report failed", "silent": "not mentioned", "unimaged": "not imaged"}
 _DEVICE_WORDS = {"new": "placed", "resolved": "removed"}
-_REMEASURED = re.compile(
-    r"\bre-?measur|\bretrospect|\b(?:similar|same) (?:fashion|manner|way|technique|plane)|\bsimilarly",
-    re.IGNORECASE,
-)
+_REMEASURED = phrases("wording", "remeasured", package=__package__)
 
 
 @dataclass(frozen=True)
