@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from support import read_jsonl, write_csv
 from support.gold_model import GoldModel
 
@@ -88,3 +89,98 @@ def test_gold_is_scored_on_the_organs_that_it_labels(radline):
     assert scored(radline, [lung], [lung, liver], organs=None) == [50, 0, 100]
     assert scored(radline, [lung, liver], [lung, row("spleen", 9, None)]) == [0, 50, 50]
     assert scored(radline, [lung, liver], [lung, row("spleen", 9, None)], "--organs", "lung") == [0, 0, 100]
+
+
+TEXT = "Nodule. Lesion. Shadow."
+WORDS = {
+    "nodule": {"start": 0, "end": 6},
+    "lesion": {"start": 8, "end": 14},
+    "shadow": {"start": 16, "end": 22},
+}
+
+
+def quote(report, word, **more):
+    return {"report_id": report, "evidence": [WORDS[word]], "text": word.title(), **more}
+
+
+def write_lines(path, *lines):
+    Path(path).write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+def timeline(*rows, **more):
+    return {"patient_id": "P1", "groups": [{"name": "row", "findings": one} for one in rows], **more}
+
+
+def end_to_end(radline, gold, made):
+    # The ids sort against the dates, which alone give the order of a row's links.
+    write_csv(
+        "reports.csv", [["P1", name, f"202{n}-01-01", "CT CHEST", TEXT] for n, name in enumerate("CAB")]
+    )
+    write_lines("gold.jsonl", gold)
+    write_lines("made.jsonl", made)
+    printed = radline("eval", "gold.jsonl", "--timelines", "made.jsonl", "--json")
+    return results(printed)["End to end", "timelines"]
+
+
+def test_a_miss_is_silent_unless_a_short_unplaced_span_of_its_report_touches_it(radline):
+    gold = timeline(*([quote("A", word)] for word in WORDS), [quote("B", "nodule")])
+    everything = {"report_id": "B", "evidence": [{"start": 0, "end": 401}]}
+    made = timeline([quote("A", "nodule")], unplaced=[quote("A", "lesion"), quote("C", "shadow"), everything])
+    scores = end_to_end(radline, gold, made)
+    assert (scores["missed"], scores["silent"], scores["unplaced_per_report"]) == (75, 50, 1)
+
+
+def test_doubt_is_counted_apart_for_wrong_and_right_links(radline):
+    gold = timeline([quote("C", "nodule")], [quote("A", "lesion"), quote("B", "lesion")])
+    doubted = quote("A", "lesion", link={"doubtful": True})
+    made = timeline([quote("C", "nodule"), doubted, quote("B", "lesion", change="resolved")])
+    scores = end_to_end(radline, gold, made)
+    assert (scores["wrong_links_flagged"], scores["right_links_flagged"]) == (100, 0)
+    assert scores["false_resolved"] == 1
+    assert end_to_end(radline, made, made)["false_resolved"] == 0
+    assert end_to_end(radline, made, made)["right_links_flagged"] == 50
+    assert "\n  wrong_links_flagged  " in radline("eval", "gold.jsonl", "--timelines", "made.jsonl").out
+
+
+def spans(radline, *flags):
+    return results(radline("eval", "labels.jsonl", "--spans", "--json", *flags))["Spans", "timelines"]
+
+
+def test_span_labels_score_a_finished_run(radline):
+    write_csv("reports.csv", [["P1", name, f"202{n}-01-01", "CT CHEST", TEXT] for n, name in enumerate("AB")])
+    labels = [WORDS["nodule"], WORDS["lesion"], WORDS["shadow"] | {"organ": "liver"}]
+    write_lines("labels.jsonl", {"report_id": "A", "findings": labels}, {"report_id": "B", "findings": []})
+    made = timeline([quote("A", "nodule"), quote("B", "shadow")], unplaced=[quote("A", "lesion")])
+    write_lines("made.jsonl", made)
+    scores = spans(radline, "--timelines", "made.jsonl")
+    assert [scores[name] for name in ("missed", "silent", "false_in_clear_reports")] == [66.7, 33.3, 1]
+    assert scores["unplaced_per_report"] == 0.5
+    lungs = spans(radline, "--timelines", "made.jsonl", "--organs", "lung")
+    assert (lungs["missed"], lungs["silent"]) == (50, 0)
+
+
+def test_span_labels_score_the_engine_and_a_report_that_was_not_read_is_missed(radline):
+    text = "There is a 6 mm nodule in the left upper lobe. A 9 mm cyst is seen in the liver."
+    write_csv("reports.csv", [["P1", "A", "2020-01-01", "CT CHEST", text]])
+    line = {"report_id": "A", "findings": [{"start": 16, "end": 22}]}
+    write_lines("labels.jsonl", line)
+    assert spans(radline)["missed"] == 0
+    write_lines("labels.jsonl", line, line | {"report_id": "Z"})
+    assert spans(radline)["missed"] == 50
+    assert "such as Z" in radline("eval", "labels.jsonl", "--spans").err
+
+
+@pytest.mark.parametrize(
+    ("line", "flags", "cause"),
+    [
+        ({"report_id": "A", "findings": []}, [], "give its `patient_id`"),
+        ({"report_id": "Z", "findings": []}, [], "none of the reports"),
+        ({"report_id": "A", "findings": [{"start": 6, "end": 2}]}, [], "line 1: findings.0"),
+        ({"report_id": "A", "findings": []}, ["--grid"], "--grid needs gold timelines"),
+    ],
+)
+def test_span_labels_that_cannot_be_scored_name_the_cause(line, flags, cause, radline):
+    write_csv("reports.csv", [[patient, "A", "2020-01-01", "CT CHEST", TEXT] for patient in ("P1", "P2")])
+    write_lines("labels.jsonl", line)
+    result = radline("eval", "labels.jsonl", "--spans", *flags)
+    assert (result.status, cause in result.err) == (2, True)

@@ -110,6 +110,9 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--reports", help="their reports (default: reports.csv or .jsonl beside the first gold)"
     )
+    evaluate.add_argument(
+        "--spans", action="store_true", help="each GOLD marks the findings of single reports, as spans"
+    )
     what = evaluate.add_mutually_exclusive_group()
     what.add_argument("--timelines", metavar="JSONL", help="score these timelines, and run nothing")
     what.add_argument("--grid", action="store_true", help="run the paper's ablations, with the checks off")

@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from radline.eval.gold import Cohort, Histories, Labelled, Mention, Row
+from radline.eval.gold import Cohort, Histories, Labelled, Mention, Quote, Row
 from radline.metrics.coreference import Coreference, best_pairs, harmonic_mean
 
 _LEAST_OVERLAP = 0.3
 _TIE_BREAK = 1e-3
+_LONGEST_FLAG = 400
+"""In characters. To flag a whole report is to point at nothing."""
 _STILL_THERE = re.compile(r"\b(persist|again\b|remain|redemonstrat)", re.IGNORECASE)
 
 
@@ -25,7 +27,8 @@ def score_timelines(gold: Cohort, predicted: Cohort, histories: Histories) -> di
     for patient, truth in gold.items():
         timeline = predicted.get(patient, Labelled(patient_id=patient, groups=()))
         texts = {report.report_id: report.text for report in histories[patient]}
-        counts += _compare(truth, timeline, coreference)
+        counts += _compare(truth, timeline, list(texts), coreference)
+        counts.update(reports=len(texts), unplaced=len(timeline.unplaced))
         quotes = ((f, texts.get(f.report_id, "")) for row in timeline.groups for f in row.findings)
         counts["misquoted"] += sum(
             f.text != text[f.evidence[0].start : f.evidence[0].end] for f, text in quotes
@@ -36,12 +39,19 @@ def score_timelines(gold: Cohort, predicted: Cohort, histories: Histories) -> di
 
     return {
         "missed": percent("missed", "gold cells"),
+        "silent": percent("silent", "gold cells"),
+        "unplaced_per_report": counts["unplaced"] / counts["reports"],
         "unnecessary": percent("unnecessary", "cells"),
         **coreference.scores(),
         "size": percent("size_mm right", "size_mm"),
         "change": percent("change right", "change"),
         "curves": percent("whole curves", "curves"),
+        "false_resolved": counts["false resolved"],
         "wrong_organ": percent("wrong organ", "pairs"),
+        "wrong_links_flagged": percent("wrong links flagged", "wrong links")
+        if counts["wrong links"]
+        else 100,
+        "right_links_flagged": percent("right links flagged", "right links"),
         "side_merges": counts["side_merges"],
         "misquoted": counts["misquoted"],
         "followup_f1": harmonic_mean(
@@ -57,7 +67,8 @@ def clusters(members: Iterable[tuple[Hashable, Hashable]]) -> list[set[Hashable]
     return list(grouped.values())
 
 
-def _compare(truth: Labelled, timeline: Labelled, coreference: Coreference) -> Counter[str]:
+def _compare(truth: Labelled, timeline: Labelled, order: list[str], coreference: Coreference) -> Counter[str]:
+    """`order` has the patient's report ids, oldest first."""
     golds, cells = _cells(truth), _cells(timeline)
     overlaps = [[_overlap(gold.mentions, cell.mentions) for cell in cells] for gold in golds]
     pairs = _pair(golds, cells, overlaps)
@@ -70,10 +81,13 @@ def _compare(truth: Labelled, timeline: Labelled, coreference: Coreference) -> C
     counts = Counter(
         {"gold cells": len(golds), "gold followups": len(wanted), "followups right": len(wanted & given)}
     )
+    missed = [gold for gold, row in zip(golds, overlaps, strict=True) if not any(row)]
+    counts += _count_links([(golds[i], cells[j]) for i, j in pairs], order)
     counts.update(
         cells=len(cells),
         followups=len(given),
-        missed=sum(not any(row) for row in overlaps),
+        missed=len(missed),
+        silent=sum(not _is_flagged(gold, timeline.unplaced) for gold in missed),
         unnecessary=len(cells) - len(pairs),
         side_merges=sum(_mixes_sides(row, golds) for row in timeline.groups),
     )
@@ -83,6 +97,27 @@ def _compare(truth: Labelled, timeline: Labelled, coreference: Coreference) -> C
     shown = [_curve(row) for row in timeline.groups]
     for curve in (curve for curve in map(_curve, truth.groups) if len(curve) > 1):
         counts.update({"curves": 1, "whole curves": any(_is_whole(one, curve) for one in shown)})
+    return counts
+
+
+def _is_flagged(gold: _Cell, unplaced: Iterable[Quote]) -> bool:
+    return any(
+        item.report_id == mention.report_id and item.touches(span, _LONGEST_FLAG)
+        for item in unplaced
+        for mention in gold.mentions
+        for span in mention.evidence
+    )
+
+
+def _count_links(pairs: list[tuple[_Cell, _Cell]], order: list[str]) -> Counter[str]:
+    """A link joins a paired cell to the last one in its row, and is right when their golds share a row."""
+    counts, gold_row_before = Counter[str](), dict[int, int]()
+    for gold, cell in sorted(pairs, key=lambda pair: order.index(pair[0].mentions[0].report_id)):
+        if cell.row in gold_row_before:
+            kind = "right links" if gold_row_before[cell.row] == gold.row else "wrong links"
+            counts[kind] += 1
+            counts[f"{kind} flagged"] += any(m.link and m.link.doubtful for m in cell.mentions)
+        gold_row_before[cell.row] = gold.row
     return counts
 
 
@@ -148,6 +183,7 @@ def _compare_values(golds: list[Mention], mentions: list[Mention]) -> Counter[st
             given.discard("stable")  # "persists" may be read as stable or as no trend
         counts[field] += bool(right or given)
         counts[f"{field} right"] += bool(given and given <= right)
+        counts["false resolved"] += "resolved" in given - right
     return counts
 
 

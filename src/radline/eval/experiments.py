@@ -14,12 +14,14 @@ from radline.domain.hashing import digest
 from radline.domain.reports import Report, Span
 from radline.domain.runs import Result
 from radline.domain.settings import BUILT_IN, Settings
-from radline.domain.timelines import Grouping, History, ProposedGroup
+from radline.domain.timelines import Grouping, History, ProposedGroup, Timeline
 from radline.eval.end_to_end import score_timelines
 from radline.eval.gold import Cohort, Histories, Labelled, as_far_as_labelled
+from radline.eval.spans import Marked, score_spans
 from radline.eval.steps import gold_history, score_assignment, score_extraction, score_names
 from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
+from radline.history.scope import may_be_of
 from radline.models.tracing import tracing
 from radline.nlp.reading import read_report
 from radline.nlp.words.profiles import whole_organ
@@ -36,6 +38,16 @@ def score_given(golds: list[Cohort], predicted: Cohort, histories: Histories) ->
     scores = [_score_against(gold, as_far_as_labelled(gold, predicted), histories) for gold in golds]
     for table in scores[0]:
         yield Result(table, "timelines", _mean(one[table] for one in scores))
+
+
+def score_marked(files: list[list[Marked]], predicted: Cohort, organs: tuple[str, ...] | None) -> Result:
+    return Result("Spans", "timelines", _mean(score_spans(file, predicted, organs) for file in files))
+
+
+def _as_labelled(timeline: Timeline, organs: tuple[str, ...] | None) -> Labelled:
+    """With only the unplaced words that someone who follows these organs is shown."""
+    unplaced = [u.model_dump() for u in timeline.unplaced if organs is None or may_be_of(u.organ, organs)]
+    return Labelled.model_validate(timeline.model_dump() | {"unplaced": unplaced})
 
 
 def _score_against(gold: Cohort, predicted: Cohort, histories: Histories) -> dict[str, dict[str, float]]:
@@ -92,17 +104,20 @@ class Experiments:
             {p: gold_history(truth, histories[p]) for p, truth in gold.items()} for gold in golds
         ]
 
-    def configured(self) -> Iterator[Result]:
-        """The method in force: end to end with its checks, then assignment alone on gold findings."""
+    def timelines(self) -> Cohort:
+        """By the method in force, with its checks and without people's corrections."""
         timelines = self._each(
-            self.histories.values(),
+            filter(None, self.histories.values()),
             lambda reports: self.builder.build({"reports": reports}, self.cache)["proposal"],
         )
         self.failures += sum(
             t.grouping_failed + sum(exam.status == "failed" for exam in t.reports) for t in timelines
         )
-        predicted = {t.patient_id: Labelled.model_validate(t.model_dump()) for t in timelines}
-        yield from score_given(self.golds, predicted, self.histories)
+        return {t.patient_id: _as_labelled(t, self.settings.organs) for t in timelines}
+
+    def configured(self) -> Iterator[Result]:
+        """The method in force: end to end with its checks, then assignment alone on gold findings."""
+        yield from score_given(self.golds, self.timelines(), self.histories)
         yield self._assignment("Assignment on gold findings", "names as configured", self.settings.names_from)
         if step_models(self.settings)[2] != BUILT_IN:
             yield self._assignment("Assignment on gold findings", "gold names", ORACLE)

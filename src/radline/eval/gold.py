@@ -1,6 +1,8 @@
 """Gold and predicted timelines, read loosely: only the fixed output fields are needed."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import Field, ValidationError
 
@@ -13,13 +15,27 @@ from radline.readers.items import ReadOptions
 from radline.store.same_exam import Stored
 from radline.store.versions import settle
 
+Line = TypeVar("Line", bound=Frozen)
 
-class Mention(Frozen):
+
+class Quote(Frozen):
     report_id: str
-    text: str
     evidence: tuple[Span, ...] = Field(min_length=1)
+
+    def touches(self, span: Span, longest: int) -> bool:
+        """By any of its own spans that has at most `longest` characters."""
+        return any(own.overlap(span) > 0 and own.end - own.start <= longest for own in self.evidence)
+
+
+class Link(Frozen):
+    doubtful: bool = False
+
+
+class Mention(Quote):
+    text: str
     size_mm: float | None = None
     change: str | None = None
+    link: Link | None = None
 
 
 class Row(Frozen):
@@ -38,6 +54,7 @@ class Labelled(Frozen):
     patient_id: str
     groups: tuple[Row, ...]
     followups: tuple[Followup, ...] = ()
+    unplaced: tuple[Quote, ...] = ()
     organs: tuple[str, ...] | None = None
     """Those that it labels, when that is not all of them."""
 
@@ -48,6 +65,7 @@ class Labelled(Frozen):
             patient_id=self.patient_id,
             groups=tuple(row for row in self.groups if row.organ in organs),
             followups=tuple(advice for advice in self.followups if advice.organ in organs),
+            unplaced=self.unplaced,
             organs=in_both(organs, self.organs),
         )
 
@@ -56,25 +74,29 @@ Cohort = dict[str, Labelled]
 Histories = dict[str, list[Report]]
 
 
-def read_timelines(path: Path) -> Cohort:
-    cohort = {}
+def read_lines(path: Path, kind: type[Line], what: str) -> list[Line]:
+    """A JSONL file's objects. `what` names them when there are none."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             lines = [(number, line) for number, line in enumerate(file, 1) if line.strip()]
     except (OSError, UnicodeError) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', 'it is not UTF-8')}.") from None
+    if not lines:
+        raise InputError(f"{path} holds no {what}.")
+    objects = []
     for number, line in lines:
         try:
-            timeline = Labelled.model_validate_json(line)
+            objects.append(kind.model_validate_json(line))
         except ValidationError as error:
             fault = error.errors()[0]
             raise InputError(
                 f"{path}, line {number}: {'.'.join(map(str, fault['loc']))} {fault['msg']}."
             ) from None
-        cohort[timeline.patient_id] = timeline
-    if not cohort:
-        raise InputError(f"{path} holds no timelines.")
-    return cohort
+    return objects
+
+
+def read_timelines(path: Path) -> Cohort:
+    return {timeline.patient_id: timeline for timeline in read_lines(path, Labelled, "timelines")}
 
 
 def read_gold(path: Path, organs: tuple[str, ...] | None) -> Cohort:
@@ -93,16 +115,20 @@ def as_far_as_labelled(gold: Cohort, predicted: Cohort) -> Cohort:
     }
 
 
+def read_documents(path: Path) -> Iterator[Document]:
+    return (item for item in read_files(find_files([path]), ReadOptions()) if isinstance(item, Document))
+
+
+def settled(documents: Iterable[Document], patients: Iterable[str]) -> Histories:
+    """These patients' reports, oldest first, as an import would leave them."""
+    own: dict[str, list[Stored]] = {patient: [] for patient in patients}
+    for document in documents:
+        own.get(document.patient_id, []).append(Stored(document, imports=frozenset("1")))
+    return {patient: settle(patient, stored).reports for patient, stored in own.items()}
+
+
 def read_histories(path: Path, golds: list[Cohort]) -> Histories:
-    """The gold patients' reports, oldest first."""
-    documents: dict[str, list[Document]] = {patient: [] for gold in golds for patient in gold}
-    for item in read_files(find_files([path]), ReadOptions()):
-        if isinstance(item, Document):
-            documents.get(item.patient_id, []).append(item)
-    histories = {
-        patient: settle(patient, [Stored(document, imports=frozenset("1")) for document in own]).reports
-        for patient, own in documents.items()
-    }
+    histories = settled(read_documents(path), (patient for gold in golds for patient in gold))
     for timeline in (timeline for gold in golds for timeline in gold.values()):
         known = {report.report_id for report in histories[timeline.patient_id]}
         if not known or not known >= {f.report_id for row in timeline.groups for f in row.findings}:

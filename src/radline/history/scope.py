@@ -77,17 +77,17 @@ def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
             "groups": tuple(group for group in timeline.groups if group.organ in organs),
             "followups": tuple(one for one in timeline.followups if is_for(one, organs)),
             "referrals": tuple(one for one in timeline.referrals if is_for(one, organs)),
-            "unplaced": tuple(one for one in timeline.unplaced if _may_be_of(one.organ, organs)),
+            "unplaced": tuple(one for one in timeline.unplaced if may_be_of(one.organ, organs)),
             "summary": (),
         }
     )
 
 
 def touches(correction: Correction, organs: Collection[str]) -> bool:
-    return any(_may_be_of(anchor.finding.organ, organs) for anchor in (*correction.cell, *correction.row))
+    return any(may_be_of(anchor.finding.organ, organs) for anchor in (*correction.cell, *correction.row))
 
 
-def _may_be_of(organ: str | None, organs: Collection[str]) -> bool:
+def may_be_of(organ: str | None, organs: Collection[str]) -> bool:
     return not organ or whole_organ(organ) in organs
 
 
@@ -130,6 +130,6 @@ def _own_specimens(report: Pathology, timeline: Timeline) -> Pathology:
     specimens = (
         one
         for one in report.specimens
-        if (one.group_id in rows if one.group_id else _may_be_of(one.organ, organs))
+        if (one.group_id in rows if one.group_id else may_be_of(one.organ, organs))
     )
     return report.model_copy(update={"specimens": tuple(specimens)})
