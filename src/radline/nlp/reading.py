@@ -1,13 +1,12 @@
 """Reads a whole report."""
 
-from itertools import takewhile
-
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.nlp.accounting import unplaced_in
 from radline.nlp.attributes.reading import with_attributes
 from radline.nlp.findings import to_denial, to_findings
 from radline.nlp.layout.addenda import apply_addenda
+from radline.nlp.layout.lists import with_list_headers
 from radline.nlp.layout.sections import read_passages
 from radline.nlp.organs import UNSURE
 from radline.nlp.recommendations import read_recommendations, unread_advice
@@ -30,6 +29,7 @@ class ParsedReport:
         findings = [
             f for clause in stated for f in to_findings(self.report, clause) if not _is_empty_allusion(f)
         ]
+        findings = with_list_headers(self.report.text, self.passages, findings)
         advice = tuple(read_recommendations(self.report, self.passages, findings))
         unread = unread_advice(self.report, self.passages, advice)
         return Reading(
@@ -47,12 +47,12 @@ class ParsedReport:
         return with_attributes(self.report.text, self.passages, self._after_addenda(findings))
 
     def _after_addenda(self, findings: list[Finding]) -> list[Finding]:
-        body = list(takewhile(lambda passage: passage.section != "addendum", self.passages))
-        if len(body) in (0, len(self.passages)):
+        addenda = [passage for passage in self.passages if passage.section == "addendum"]
+        if not addenda:
             return findings
         denials = [c for c in self.clauses if c.denial and c.section == "addendum" and _is_placed(c)]
         retracted = [finding for clause in denials for finding in to_findings(self.report, clause)]
-        return apply_addenda(self.report.text[body[-1].sentence.end :], findings, retracted)
+        return apply_addenda(self.report.text, addenda, findings, retracted)
 
 
 def read_report(report: Report) -> Reading:

@@ -60,3 +60,15 @@ def test_the_background_of_a_liver_template_is_a_finding():
 def test_a_bracket_that_closes_on_a_number_is_no_list():
     text = "1) A nodule (see image 2) lies in the lingula"
     assert [text[s.start : s.end] for s in split_sentences(text)] == [text[3:]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The follow-up film revealed a new left effusion.",
+        "On this follow-up study, a new left effusion.",
+        "Compared with the patient's prior film, a new left effusion.",
+    ],
+)
+def test_naming_the_follow_up_exam_drops_nothing(text):
+    assert types(text) == ["pleural effusion"]

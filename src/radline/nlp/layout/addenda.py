@@ -1,32 +1,200 @@
 """Lets an addendum win where it corrects its report."""
 
-from radline.domain.findings import Finding
-from radline.nlp.text.tags import tag
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from radline.domain.findings import Finding, Measurement, Place
+from radline.domain.reports import Span
+from radline.nlp.layout.sections import Passage
+from radline.nlp.places import on_side, read_place
+from radline.nlp.text.quantities import lengths_mm
+from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.kinship import family, is_vague
+from radline.nlp.words.wording import one_of, whole_words
 
 _MAX_CORRECTIONS = 20
+_HEADING_CHARACTERS = 16
 _NATURES = ("tumor", "metastasis")
+_WRONG = re.compile(
+    rf"\b{one_of('addenda', 'wrong')} (?:{one_of('addenda', 'filler')} ){{0,3}}[\"“']?", re.IGNORECASE
+)
+_SHOULD_READ, _ADDS = whole_words("addenda", "should-read"), whole_words("addenda", "adds")
+_DEFINITE = re.compile(rf"\b{one_of('addenda', 'definite')} ", re.IGNORECASE)
+_VALUES = "side", "level", "unit", "size"
 
 
-def apply_addenda(addenda: str, findings: list[Finding], denied: list[Finding]) -> list[Finding]:
-    """Drops what the addenda deny, or restate with another side or size."""
+@dataclass(slots=True)
+class _Remark:
+    """A sentence of an addendum, with the places and sizes that it gives and those that it takes back."""
+
+    span: Span
+    right: Tags
+    wrong: Tags
+
+
+def apply_addenda(
+    text: str, addenda: list[Passage], findings: list[Finding], denied: list[Finding]
+) -> list[Finding]:
+    """Drops what the addenda deny, or restate with another place or size."""
+    remarks = [_remark(text, passage) for passage in addenda[:_MAX_CORRECTIONS]]
+    words = "\n".join(_with_heading(text, passage) for passage in addenda[:_MAX_CORRECTIONS])
+    corrects = tag(words).has("correction") or any(remark.wrong for remark in remarks)
     added = [f for f in findings if f.section == "addendum"]
     body = [f for f in findings if f.section != "addendum"]
-    corrections = added[:_MAX_CORRECTIONS] if tag(addenda).has("correction") else []
-    if not added and tag(addenda).has("correction") and tag(addenda).has("side"):
-        # It corrects a side without naming the finding: the impression has strayed from the findings.
-        corrections = [f for f in body if f.section == "findings" and f.size_mm][:_MAX_CORRECTIONS]
-        body = [f for f in body if f.section == "impression" and not any(_agrees(f, c) for c in corrections)]
-    wrong = {id(f) for f in body if any(_denies(denial, f) for denial in denied[:_MAX_CORRECTIONS])}
-    for correction in corrections:
-        rivals = [f for f in body if _same_kind(f, correction)]
-        described = [f for f in rivals if f.section == "findings"]
-        for finding in rivals:
-            is_supported = finding.section != "findings" and any(_agrees(finding, f) for f in described)
-            is_settled = finding.section == "findings" and any(_agrees(f, correction) for f in described)
-            if _resizes(correction, finding) or _moves(correction, finding, is_supported or is_settled):
-                wrong.add(id(finding))
-    return [f for f in findings if id(f) not in wrong]
+    kept = [f for f in body if not any(_denies(denial, f) for denial in denied[:_MAX_CORRECTIONS])]
+    if corrects and not added:
+        amended = _amended(kept, remarks)
+        if amended == kept and tag(words).has("side"):
+            # It corrects a side without naming the finding: the impression has strayed from the findings.
+            amended = _without_strays(kept)
+        return amended
+    for at, correction in enumerate(added):
+        remark = next((r for r in remarks if r.span.start <= correction.span.end <= r.span.end), None)
+        wrong = list(_corrected(correction, remark, kept, corrects)) if remark else []
+        if wrong and remark:
+            correction = _completed(correction, wrong, remark)
+        kept = [*(f for f in kept if all(f is not other for other in wrong)), correction]
+        if at == _MAX_CORRECTIONS:
+            return kept + added[at + 1 :]
+    return kept
+
+
+def _with_heading(text: str, passage: Passage) -> str:
+    lead = text[max(0, passage.start - _HEADING_CHARACTERS) : passage.start] if passage.opens_field else ""
+    return lead.rpartition(".")[2] + text[passage.start : passage.sentence.end]
+
+
+def _remark(text: str, passage: Passage) -> _Remark:
+    start, end = passage.sentence.start, passage.sentence.end
+    values, wrong = tag(text, start, end).among(*_VALUES), Tags()
+    for found in _WRONG.finditer(text, start, end):
+        rejected = values.within(found.end(), end)
+        if rejected and rejected[0].start == found.end():
+            wrong += [t for t in rejected if t.first <= rejected[0].last + 2]
+    if turn := _SHOULD_READ.search(text, start, end):
+        later = {t.kind for t in values.within(turn.end(), end)}
+        wrong += [t for t in values.within(start, turn.start()) if t.kind in later]
+    return _Remark(Span(start=start, end=end), values.without(wrong), wrong)
+
+
+def _corrected(
+    correction: Finding, remark: _Remark, earlier: list[Finding], corrects: bool
+) -> Iterator[Finding]:
+    rivals = [f for f in earlier if _same_kind(f, correction)]
+    is_definite = _DEFINITE.search(correction.text) is not None and not _ADDS.search(correction.text)
+    named = [f for f in rivals if _has_wrong_value(f, remark)]
+    if (named or is_definite) and _is_one_lesion(meant := named or rivals):
+        is_moved = any(correction.place.sites and f.place.sites and not _agrees(f, correction) for f in meant)
+        is_resized = correction.size_mm and {f.size_mm for f in meant} - {None, correction.size_mm}
+        is_compared = correction.change or (correction.measurement and correction.measurement.previous_mm)
+        is_restated = is_resized and _DEFINITE.match(correction.text) and not (is_moved or is_compared)
+        if is_restated or (corrects and (is_moved or is_resized)):
+            yield from (
+                f for f in rivals if _is_one_lesion([f, *meant]) and not _is_one_lesion([f, correction])
+            )
+            return
+    described = [f for f in rivals if f.section == "findings"]
+    for finding in rivals if corrects else ():
+        is_supported = finding.section != "findings" and any(_agrees(finding, f) for f in described)
+        is_settled = finding.section == "findings" and any(_agrees(f, correction) for f in described)
+        if _resizes(correction, finding) or _moves(correction, finding, is_supported or is_settled):
+            yield finding
+
+
+def _has_wrong_value(finding: Finding, remark: _Remark) -> bool:
+    sizes = {max(lengths_mm(t.value)) for t in remark.wrong.of("size")}
+    sides, levels = ({t.value for t in remark.wrong.of(kind)} for kind in ("side", "level"))
+    stated = [
+        (sizes, {finding.size_mm}),
+        (sides, {finding.place.side}),
+        (levels, {s.level for s in finding.place.sites}),
+    ]
+    return bool(remark.wrong) and all(wrong & own for wrong, own in stated if wrong)
+
+
+def _is_one_lesion(findings: list[Finding]) -> bool:
+    places = [{f.place.side for f in findings}, {s.level for f in findings for s in f.place.sites}]
+    values = [
+        *places,
+        {f.size_mm for f in findings},
+        {f.place.structures or None for f in findings},
+        {f.organ for f in findings},
+    ]
+    return bool(findings) and all(len(stated - {None}) <= 1 for stated in values)
+
+
+def _completed(correction: Finding, wrong: list[Finding], remark: _Remark) -> Finding:
+    """What a correction leaves unsaid still holds, on the words of the report."""
+    old = max(wrong, key=lambda f: (f.size_mm is not None, len(f.place.sites)))
+    if not _is_one_lesion(wrong):
+        return correction
+    update: dict[str, object] = {
+        "place": _placed(old.place, remark.right)
+        if remark.wrong or not correction.place.sites
+        else correction.place
+    }
+    if correction.place.structures:
+        update["place"] = correction.place
+    if not correction.size_mm or remark.wrong.has("size"):
+        update |= _sized(old, remark.right)
+    if correction.is_organ_guessed or correction.needs_row:
+        update |= {"organ": old.organ, "is_organ_guessed": old.is_organ_guessed, "needs_row": old.needs_row}
+    if old.density and not correction.density:
+        update |= {"density": old.density, "type": old.type}
+    update |= {"change": correction.change or old.change, "evidence": (*correction.evidence, old.span)}
+    return correction.model_copy(update=update)
+
+
+def _amended(findings: list[Finding], remarks: list[_Remark]) -> list[Finding]:
+    """For a correction that names no finding, as in: "right" should read "left"."""
+    for remark in remarks:
+        if remark.wrong:
+            meant = [f for f in findings if _has_wrong_value(f, remark)]
+        else:
+            meant = [f for f in findings if f.size_mm] if remark.right.has("size") else []
+        is_clear = _is_one_lesion(meant) and all(_same_kind(f, meant[0]) for f in meant)
+        if remark.right and is_clear and not any(_bears_out(f, meant[0], remark) for f in findings):
+            findings = [_restated(f, remark) if f in meant else f for f in findings]
+    return findings
+
+
+def _bears_out(finding: Finding, meant: Finding, remark: _Remark) -> bool:
+    """Whether the report has the right side elsewhere, so that only a slip needs dropping."""
+    return _same_kind(finding, meant) and remark.right.has("side", finding.place.side or "none")
+
+
+def _restated(finding: Finding, remark: _Remark) -> Finding:
+    update = {"place": _placed(finding.place, remark.right), "evidence": (*finding.evidence, remark.span)}
+    return finding.model_copy(update=update | _sized(finding, remark.right))
+
+
+def _placed(place: Place, right: Tags) -> Place:
+    stated = read_place(right)
+    if any(site.level for site in stated.sites):
+        return on_side(stated, place.side) if place.side and not stated.side else stated
+    if stated.side is None:
+        return place
+    sites = tuple(site.model_copy(update={"side": stated.side}) for site in place.sites) or stated.sites
+    return place.model_copy(update={"sites": sites})
+
+
+def _sized(finding: Finding, right: Tags) -> dict[str, object]:
+    if size := right.first("size"):
+        lengths = lengths_mm(size.value)
+        return {"size_mm": max(lengths), "measurement": Measurement(axes_mm=tuple(lengths))}
+    return {"size_mm": finding.size_mm, "measurement": finding.measurement}
+
+
+def _without_strays(findings: list[Finding]) -> list[Finding]:
+    described = [f for f in findings if f.section == "findings" and f.size_mm][:_MAX_CORRECTIONS]
+    return [
+        f
+        for f in findings
+        if f.section != "impression"
+        or any(_agrees(f, other) for other in described)
+        or not any(_same_kind(f, other) and _moves(other, f, needs_proof=False) for other in described)
+    ]
 
 
 def _same_kind(one: Finding, other: Finding) -> bool:

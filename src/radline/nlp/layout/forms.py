@@ -1,26 +1,35 @@
-"""Reads lesions that a report gives as a form ("Size: 5 mm") or as a row of a table."""
+"""Reads lesions that a report gives as a form ("Size: 5 mm"), and the fields of any record."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from radline.nlp.syntax.negation import denied, settle_negated_trends
+from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.sentences import MAX_SENTENCE
-from radline.nlp.text.tags import WHERE, Tag, Tags, tag
-from radline.nlp.words.lexicon import is_a, vocabulary
-from radline.nlp.words.schema import Kind
+from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.words.lexicon import Meaning, is_a, vocabulary
+from radline.nlp.words.wording import one_of, whole_words
 
+NUMBERED = rf"{one_of('forms', 'numbered')} ?#?\d{{1,2}}"
+"""As in "Nodule 2"."""
 _KEY = re.compile(r"(?:^[\s*•-]{0,12}|[;,.|:]\s{1,4}|\s{2})([A-Za-z][A-Za-z /()#-]{1,34}):(?!\d)")
-_LEAD = re.compile(r"(?:\s{0,8}(?:nodule|lesion|mass|finding) ?#?\d{1,2})?", re.IGNORECASE)
-_CELL = re.compile(r"[^\s|](?:[^\s|]| (?![\s|]))*+")
-_BARRED_CELL = re.compile(r"[^\s|](?:[^|]*[^\s|])?")
-_SLASHED_CELL = re.compile(r"[^\s/](?:(?! / ).)*")
-_UNIT = re.compile(r"\b[cm]m\b", re.IGNORECASE)
-_BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
-_CUES_OF_ROLES: dict[str, Kind] = {"previous": "time", "solid": "part", "mean": "part"}
-"""The kind of tag that a sentence would have where a form has a key."""
-_LONGEST_LINE = 250
-_MIN_COLUMNS = 3
+_LEAD = re.compile(rf"(?:\s{{0,8}}{NUMBERED})?", re.IGNORECASE)
+UNIT = re.compile(r"\b[cm]m\b", re.IGNORECASE)
+BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
+_LESSER_AXIS = re.compile(rf"{one_of('forms', 'lesser-axis')} ")
+_TOTAL = whole_words("forms", "total")
+_NO_LENGTH = re.compile(one_of("forms", "no-length"), re.IGNORECASE)
+_CUES_OF_ROLES: dict[str, Meaning] = {
+    "baseline": ("time", "previous"),
+    "previous": ("time", "previous"),
+    "solid": ("part", "solid"),
+    "mean": ("part", "mean"),
+}
+"""The tag that a sentence would have where a form has a key."""
+TIMES = frozenset({"baseline", "previous", "dated", "now"})
+LONGEST_LINE = 250
+_MIN_FIELDS = 3
 
 
 @dataclass(slots=True)
@@ -28,6 +37,8 @@ class Field:
     key: str
     start: int
     end: int
+    roles: frozenset[str]
+    """What its key says that it holds, as `[field]` in words/headings.toml names it."""
 
 
 @dataclass(slots=True)
@@ -37,16 +48,14 @@ class Record:
     fields: list[Field]
     unit: str = "mm"
     """Of a size that has none, where its key gives none either."""
+    is_header: bool = False
 
 
-def find_records(text: str) -> Iterator[Record]:
+def find_forms(lines: list[re.Match[str]]) -> Iterator[Record]:
     form: Record | None = None
-    header: list[str] = []
-    above, unit = "", "mm"
-    lines = list(re.finditer(r"^[^\n]*", text, re.MULTILINE))
     for line, below in zip(lines, [*lines[1:], None], strict=True):
-        is_short = len(line[0]) < _LONGEST_LINE
-        fields = _form_fields(line, form is not None or _opens_form(line, below)) if is_short else []
+        may_be_one = ":" in line[0] and len(line[0]) < LONGEST_LINE
+        fields = _form_fields(line, form is not None or _opens_form(line, below)) if may_be_one else []
         is_repeat = form is not None and bool(fields) and any(f.key == fields[0].key for f in form.fields)
         if form and (is_repeat or not fields or form.end - form.start > MAX_SENTENCE):
             yield form
@@ -55,30 +64,8 @@ def find_records(text: str) -> Iterator[Record]:
             form = form or Record(line.end() - len(line[0].lstrip(" \t*•-")), 0, [])
             form.fields += fields
             form.end = line.start() + len(line[0].rstrip(" \t."))
-        elif is_short and len(cells := _cells(text, line)) >= _MIN_COLUMNS:
-            is_measured = len(header) == len(cells) and any(_BARE_SIZE.fullmatch(c[0]) for c in cells[1:])
-            said = tag(text, *line.span())  # a header may begin "Lesion"
-            if not (
-                is_measured
-                or said.among(*WHERE, "organ", "size")
-                or said.within(cells[1].start(), line.end()).has("finding")
-            ):
-                if re.search(r"\w", line[0]):
-                    header = [cell[0] for cell in cells]
-                    unit = (_UNIT.findall(f"{above} {line[0]}") or ["mm"])[-1].lower()
-            elif not any(cell[0].endswith(".") for cell in cells[:-1]) and (header or " / " not in line[0]):
-                keys = header if len(header) == len(cells) else [""] * len(cells)
-                row = [Field(key, *cell.span()) for key, cell in zip(keys, cells, strict=True)]
-                yield Record(cells[0].start(), cells[-1].end(), row, unit)
-        above = line[0][-_LONGEST_LINE:]
     if form:
         yield form
-
-
-def _cells(text: str, line: re.Match[str]) -> list[re.Match[str]]:
-    is_slashed = line[0].count(" / ") >= _MIN_COLUMNS - 1
-    cell = _BARRED_CELL if "|" in line[0] else _SLASHED_CELL if is_slashed else _CELL
-    return list(cell.finditer(text, *line.span()))
 
 
 def _opens_form(line: re.Match[str], below: re.Match[str] | None) -> bool:
@@ -92,52 +79,59 @@ def _opens_form(line: re.Match[str], below: re.Match[str] | None) -> bool:
 
 def _form_fields(line: re.Match[str], in_form: bool) -> list[Field]:
     keys = [
-        key for key in _KEY.finditer(line[0][:_LONGEST_LINE]) if _is_field(key[1], in_form or key.start() > 0)
+        key for key in _KEY.finditer(line[0][:LONGEST_LINE]) if _is_field(key[1], in_form or key.start() > 0)
     ]
-    if not keys or (len(keys) < _MIN_COLUMNS and not _LEAD.fullmatch(line[0], 0, keys[0].start())):
+    if not keys or (len(keys) < _MIN_FIELDS and not _LEAD.fullmatch(line[0], 0, keys[0].start())):
         return []
     ends = [key.start() for key in keys[1:]] + [len(line[0])]
     fields = [
-        Field(key[1], line.start() + key.end(), line.start() + end)
+        Field(key[1], line.start() + key.end(), line.start() + end, roles_of(key[1]))
         for key, end in zip(keys, ends, strict=True)
     ]
     is_titled = not _LEAD.fullmatch(line[0], 0, keys[0].start())  # "Observation 1: segment 5. Size: ..."
-    return [Field("", line.start(), line.start() + keys[0].start()), *fields] if is_titled else fields
+    return (
+        [Field("", line.start(), line.start() + keys[0].start(), frozenset()), *fields]
+        if is_titled
+        else fields
+    )
 
 
-def _roles(key: str) -> set[str]:
+def roles_of(key: str) -> frozenset[str]:
     """A header's "prior" or "image" may be the start of a longer heading, so words count one by one too."""
     tags = [t for part in (key, *key.split()) for t in tag(part, words=vocabulary("headings"))]
-    return {t.value for t in tags if t.kind == "field"} | {"now" for t in tags if t.kind == "date"}
+    return frozenset("dated" if t.kind == "date" else t.value for t in tags if t.kind in ("field", "date"))
 
 
 def _is_field(key: str, in_form: bool) -> bool:
-    roles, subject = _roles(key), tag(key)
+    roles, subject = roles_of(key), tag(key)
     if subject.among("organ", "chest", "side", "level") or subject.has("trend", "new"):
         return False
     if subject.has("finding") and "ambiguous" not in roles and not is_a(key.lower(), "attribute-key"):
         return False
     if "setup" in roles and "size" not in roles:
         return False
-    return bool(roles - (set() if in_form else {"ambiguous", "previous", "now", "image"}))
+    return bool(roles - (set() if in_form else {"ambiguous", "image", *TIMES}))
 
 
 def record_tags(text: str, record: Record) -> Tags:
     """The record's tags, as a sentence with the same meaning would have them."""
-    keyed = [(field, _roles(field.key)) for field in record.fields]
     tags, sized = Tags(), []
-    for field, roles in keyed:
-        found = settle_negated_trends(_field_tags(text, field, roles, record.unit))
+    if _TOTAL.match(text, record.start):
+        return tags
+    for field in record.fields:
+        found = settle_negated_trends(_field_tags(text, field, record.unit))
         found = found.without(denied(found))
-        if "minor" in roles or text.startswith(("Min ", "Short "), field.start):
+        if "short" in field.roles and sized and found.has("size"):
+            _add_axis(tags[sized[-1] :], found)
+        if field.roles & {"minor", "short"} or _LESSER_AXIS.match(text, field.start):
             continue
-        if found.has("size") and not roles & {"solid", "mean", "previous"} and not found.has("part"):
+        if found.has("size") and field.roles.isdisjoint(_CUES_OF_ROLES) and not found.has("part"):
             sized.append(len(tags))
-        for role, kind in _CUES_OF_ROLES.items():
-            if role in roles and found.has("size"):
-                found.insert(0, Tag(kind, role, role, field.start, field.start, -1, -1))
+        for role, (kind, value) in _CUES_OF_ROLES.items():
+            if role in field.roles and found.has("size"):
+                found.insert(0, Tag(kind, value, value, field.start, field.start, -1, -1))
         tags += found.apart_from(tags)
-    if len(sized) > 1 and not any("previous" in roles for _, roles in keyed):
+    if len(sized) > 1 and not any(field.roles & {"previous", "baseline"} for field in record.fields):
         # Columns of sizes run from oldest to newest.
         last = next(t for t in tags[sized[-1] :] if t.kind == "size")
         tags.insert(
@@ -146,12 +140,19 @@ def record_tags(text: str, record: Record) -> Tags:
     return tags
 
 
-def _field_tags(text: str, field: Field, roles: set[str], unit: str) -> Tags:
-    value = text[field.start : field.end].strip(" \t.;,")
+def _add_axis(long: list[Tag], short: Tags) -> None:
+    size, other = Tags(long).of("size")[0], short.of("size")[0]
+    if len(lengths_mm(size.value)) == 1 and lengths_mm(other.value) <= lengths_mm(size.value):
+        size.value = f"{size.value} x {other.value}"
+
+
+def _field_tags(text: str, field: Field, unit: str) -> Tags:
+    value, roles = text[field.start : field.end].strip(" \t.;,"), field.roles
     if "image" in roles and value.isdecimal():
         return Tags([Tag("image", value, value, field.start, field.end, 0, 0)])
-    stated = _UNIT.search(field.key)
-    if (stated or roles & {"size", "previous", "now", "solid"}) and _BARE_SIZE.fullmatch(value):
+    stated = UNIT.search(field.key)
+    is_a_length = stated or (roles & {"size", "solid", *TIMES} and not _NO_LENGTH.search(field.key))
+    if is_a_length and BARE_SIZE.fullmatch(value):
         size = f"{value} {stated[0].lower() if stated else unit}"
         return Tags([Tag("size", size, size, field.start, field.end, 0, 0)])
     if is_a(field.key.lower(), "change-key") and is_a(value.lower(), "bare-denial"):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from radline.nlp.layout.forms import Record, find_records
-from radline.nlp.layout.guidelines import MAY_QUOTE, quotes_guideline
+from radline.nlp.layout.forms import Record
+from radline.nlp.layout.guidelines import quoted
 from radline.nlp.layout.headings import (
     ASIDE,
     BARE_HEADING,
@@ -17,6 +17,7 @@ from radline.nlp.layout.headings import (
     observes,
     run_on_findings_start,
 )
+from radline.nlp.layout.tables import find_records
 from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.lexicon import is_a, vocabulary
@@ -62,7 +63,9 @@ def read_passages(text: str) -> list[Passage]:
     """Many steps ask for those of one patient's reports, so they share the list and must not change it."""
     passages = list(_Outline(text).passages())
     _mark_addenda(text, passages)
-    _mark_guidelines(text, passages)
+    labelled = [p.sentence if p.label_start is None else replace(p.sentence, start=p.start) for p in passages]
+    for at in quoted(text, labelled):
+        passages[at].section = "footer"
     return passages
 
 
@@ -93,14 +96,24 @@ class _Outline:
         for whole in split_sentences(self.text):
             while record and record.start < whole.end:
                 self._end_aside(whole)
-                section = self.resumes if self.section == "context" else self.section
-                yield Passage(
-                    Sentence(record.start, record.end, True), section, self.label, self.opens, record=record
-                )
-                self.opens, covered, record = False, record.end, next(records, None)
+                yield from self._of_record(record)
+                covered, record = record.end, next(records, None)
             for sentence in at_inline_headings(self.text, whole) if whole.start >= covered else ():
                 self._end_aside(sentence)
                 yield from self._after_labels(sentence)
+
+    def _of_record(self, record: Record) -> Iterator[Passage]:
+        if record.is_header:  # its first cell may say what the rows are of: "Liver lesions"
+            first = tag(self.text, record.start, record.fields[0].end)
+            first = first.without([] if first.has("organ") else first.of("finding", "lesion"))
+            if first.has("organ") or (first.has("finding") and not self.label.among("organ", "finding")):
+                self.label = first.among("organ", "finding")
+            return
+        section = self.resumes if self.section == "context" else self.section
+        yield Passage(
+            Sentence(record.start, record.end, True), section, self.label, self.opens, record=record
+        )
+        self.opens = False
 
     def _is_in_preamble(self, sentence: Sentence) -> bool:
         return self.findings_start is not None and sentence.start < self.findings_start
@@ -224,18 +237,6 @@ def _mark_addenda(text: str, passages: list[Passage]) -> None:
             passage.section = passage.section if is_aside or passage.section == "footer" else "addendum"
         elif passage.section == "addendum" and passage.sentence.end > spans[0][1]:
             passage.section = "findings"
-
-
-def _mark_guidelines(text: str, passages: list[Passage]) -> None:
-    """Quoted guidelines speak of nodules in general. One that opens a line runs to its paragraph's end."""
-    quoting = False
-    for passage in passages:
-        sentence, start = passage.sentence, passage.start
-        quoting = quoting and not sentence.opens_paragraph
-        if quoting or MAY_QUOTE.search(text, start, sentence.end):
-            is_quote = quotes_guideline(text, replace(sentence, start=start), quoting)
-            passage.section = "footer" if is_quote else passage.section
-            quoting = is_quote and (quoting or sentence.opens_line)
 
 
 def with_section(text: str, heading: str, section: str) -> str:

@@ -261,6 +261,7 @@ class Discourse:
             is_opening
             and is_reason
             and not tags.among("verb", "size")
+            and not (tags.has("trend") and tags.has("time", "previous"))
             and not tags.has("conjunction", "there")
         )
 

@@ -23,6 +23,10 @@ _CIRCA = re.compile(rf"\b(?i:{one_of('sentences', 'circa')})\.(?!\s+[A-Z])")
 """Before a capital it is a cancer, and ends its sentence."""
 OPEN_ENDED = re.compile(rf"(?:,|\b{one_of('sentences', 'open-ended')})$", re.IGNORECASE)
 _ANSWERS_A_LABEL = re.compile(rf":\s*{one_of('sentences', 'answer')}$", re.IGNORECASE)
+CATEGORY = re.compile(
+    rf"{one_of('guidelines', 'scheme')}[ -]{{0,2}}(\d[ABCX]?|(?-i:[IV]{{1,3}}F?|M|TIV|NC))\b", re.IGNORECASE
+)
+"""As in "BI-RADS 3", which may open a line of a legend."""
 _TABLE_ROW = re.compile(r"[^\s.:](?: {3}|\t|\s?\||\s?\.{4})")
 _OPENS_A_LIST = re.compile(r"(?:^|[:.])\s{0,8}\(?1\)")
 _NUMBERED_ROW = re.compile(r"\d{1,2} +[A-Z][a-z]")
@@ -77,7 +81,7 @@ def _wraps(above: str, below: str, width: int) -> bool:
         return not _ANSWERS_A_LABEL.search(above[-8:])
     if _BULLET.match(below) or _LABEL.match(below) or above.endswith(":"):
         return False
-    if above.endswith(".") or _NUMBERED_ROW.match(below):
+    if above.endswith(".") or _NUMBERED_ROW.match(below) or (below[0].isupper() and CATEGORY.match(below)):
         return False
     if below[0].islower() or below[0] == "(" or (below[0].isdigit() and len(above) >= _NARROWEST_WRAP):
         return True

@@ -1,0 +1,44 @@
+import pytest
+from support import read
+
+BODY = "FINDINGS: 8 mm solid nodule in the right upper lobe.\nIMPRESSION: Right upper lobe nodule."
+LAYOUTS = [
+    "{body}\nADDENDUM: {added}",
+    "Addendum by the reader on 3/4/2024 09:30: {added}\n\nHISTORY: pneumonia\n{body}",
+    "*** ADDENDUM ***\n{added}\n*** END OF ADDENDUM ***\n{body}",
+]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    ("added", "side", "level", "size"),
+    [
+        ("The nodule is in the left upper lobe, not the right.", "left", "upper", 8),
+        ("The nodule lies in the lower lobe rather than the upper lobe.", "right", "lower", 8),
+        (
+            "Dictation error. The nodule is in the left upper lobe and is 18 mm, not 8 mm.",
+            "left",
+            "upper",
+            18,
+        ),
+        ('"Right" should read "left".', "left", "upper", 8),
+        ("The size should read 18 mm.", "right", "upper", 18),
+        ("The nodule measures 18 mm.", "right", "upper", 18),
+        ("The result was telephoned to the ward.", "right", "upper", 8),
+    ],
+)
+def test_a_correction_leaves_one_lesion(layout, added, side, level, size):
+    findings = read(layout.format(body=BODY, added=added)).findings
+    assert {(site.side, site.level) for f in findings for site in f.place.sites} == {(side, level)}
+    assert {f.size_mm for f in findings} - {None} == {size}
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        "There is also a 5 mm nodule in the left lower lobe.",
+        "The 5 mm left lower lobe nodule was not mentioned in error.",
+    ],
+)
+def test_an_added_lesion_corrects_nothing(added):
+    assert {f.size_mm for f in read(f"{BODY}\nADDENDUM: {added}").findings} - {None} == {8, 5}
