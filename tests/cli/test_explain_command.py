@@ -50,3 +50,7 @@ def test_nothing_or_too_much_is_refused(text, radline):
 def test_odd_text_stays_text(radline):
     result = radline("explain", "\x1b[2J \udcff 5 mm nodule.\r\nScarring in the lingula.")
     assert (result.status, "\x1b" in result.out, 'from "lingula"' in result.out) == (0, False, True)
+
+
+def test_what_was_not_understood_is_said(radline):
+    assert "Unplaced: The liver has a wibbly look" in radline("explain", "The liver has a wibbly look.").out

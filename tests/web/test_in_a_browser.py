@@ -210,7 +210,9 @@ def test_a_selection_becomes_a_finding_and_undo_removes_it(page, site):
     page.goto(f"{site}/patient?id=P1")
     button(page, "6 mm").click()
     page.locator("#report-0 .text").evaluate(
-        """text => { const node = text.lastChild, at = node.data.indexOf("odd");
+        """text => { const nodes = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
+        while (!nodes.nextNode().data.includes("odd"));
+        const node = nodes.currentNode, at = node.data.indexOf("odd");
         getSelection().setBaseAndExtent(node, at, node, at + "odd streak in the lingula".length) }"""
     )
     button(page, "Add a finding").click()

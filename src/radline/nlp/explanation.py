@@ -8,7 +8,7 @@ import datetime
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from radline.domain.findings import Finding, Reading, Recommendation
+from radline.domain.findings import Finding, Reading, Recommendation, Unplaced
 from radline.domain.reports import Frozen, Report, Span
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.clauses import Clause
@@ -56,6 +56,7 @@ class Explanation(Frozen):
     statements: tuple[Explained, ...]
     unused_sizes: tuple[Value, ...]
     """Each is named by its words. Its cues are what kept it from being any finding's size."""
+    unplaced: tuple[Unplaced, ...]
 
 
 Values = dict[str, str | float | bool | None]
@@ -79,6 +80,7 @@ def explain(sentence: str, exam: str = "") -> Explanation:
         tags=tuple(cue for cue in trials.cues if cue.tags),
         statements=tuple(map(trials.explained, trials.read())),
         unused_sizes=tuple(filter(None, map(trials.if_unused, sizes))),
+        unplaced=trials.whole.reading().unplaced,
     )
 
 
@@ -86,7 +88,8 @@ class _Trials:
     def __init__(self, text: str, exam: str) -> None:
         self._text, self._title = text, Cue(text=exam)
         self._readings: dict[frozenset[Cue], list[_Said]] = {}
-        self.cues = _cues(ParsedReport(self._report(frozenset())))
+        self.whole = ParsedReport(self._report(frozenset()))
+        self.cues = _cues(self.whole)
 
     def read(self, *blanked: Cue) -> list[_Said]:
         if (key := frozenset(blanked)) not in self._readings:

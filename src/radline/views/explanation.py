@@ -19,6 +19,9 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
     if not explanation.statements:
         yield ""
         yield "No finding, denial or advice was read in it."
+    for item in explanation.unplaced:
+        yield ""
+        yield f"Unplaced: {item.text} ({item.reason})"
     if explanation.unused_sizes:
         yield ""
         yield "Sizes that no value rests on"
