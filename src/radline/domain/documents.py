@@ -39,6 +39,8 @@ class Document(Report):
     """The exam's time of day, which orders the exams of one date."""
     status: Status = "final"
     issued: str = ""
+    version: int = 0
+    """Its number among the versions of its report, where the source counts them."""
     kind: Literal["imaging", "pathology"] = "imaging"
     issuer: str | None = None
     """Of the record number. Empty when the source left it blank, and None when it has no such field."""

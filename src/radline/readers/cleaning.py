@@ -18,6 +18,7 @@ _OTHER_BACKSLASH = re.compile(r"\\(?!n)|\\n(?:odul|ode|ormal|eoplas|ecro|ew\b)")
 
 _BLOCKS = "html|body|head|div|p|br|hr|h[1-6]|[uod]l|li|d[td]|table|t[rdh]|tbody|thead|pre|section|blockquote"
 _INLINE = "a|b|i|u|em|strong|span|font|su[bp]|small|big|center|img|meta|link|title|style|script|col|colgroup"
+_INLINE += "|s|strike|del|ins|mark"
 _TAG = re.compile(rf"</?(?:{_BLOCKS}|{_INLINE}|\w+:\w+)(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>", re.IGNORECASE)
 _LONE_BRACKET = re.compile(rf"(?!{_TAG.pattern})<(?![!?])", re.IGNORECASE)
 _BLOCK_TAG = re.compile(rf"<(?:[!?]|/?(?:{_BLOCKS})\b)[^<>]*>", re.IGNORECASE)
@@ -35,6 +36,28 @@ _CHARACTERS = {
     **dict.fromkeys([0x2028, 0x2029], "\n"),
     **{ligature: unicodedata.normalize("NFKC", chr(ligature)) for ligature in range(0xFB00, 0xFB07)},
 }
+
+_GARBLED = re.compile(
+    r"(?:[A-Za-z]\x00){8}|\d ?\ufffd|\ufffd ?\d|\ufffd{3}|\(cid:\d+\)|%20\w+%20"
+    r"|=20\n|=0D=0A|=C2=A0|=C3=97|[a-z]=\n[a-z]|\\u00[\da-fA-F]{2}|\\x[\da-f]{2}|\\pard?\b"
+)
+_GARBLE_HINTS = ("\0", "\ufffd", "(cid:", "%20", "=", "\\")
+_SPACED_OUT = re.compile(r"(?: {1,3}[A-Za-z]){16}")
+_RUN_TOGETHER = re.compile(r"[A-Za-z\d+%]{25}")
+_ORDINARY_WORD_LENGTHS = (2.5, 20)
+
+
+def why_garbled(text: str) -> str:
+    """Text that is still encoded, or lost its spaces, would pass for a report that finds nothing."""
+    length = len(text) / (text.count(" ") + text.count("\n") + 1)
+    shortest, longest = _ORDINARY_WORD_LENGTHS
+    if (
+        (length > longest and len(text) > 60 and _RUN_TOGETHER.search(text))
+        or (length < shortest and _SPACED_OUT.search(text))
+        or (any(map(text.__contains__, _GARBLE_HINTS)) and _GARBLED.search(text))
+    ):
+        return "its text is garbled or still encoded; export it as plain text"
+    return ""
 
 
 def as_written(text: str) -> str:

@@ -19,6 +19,7 @@ from radline.readers.texts import TEXT_SUFFIXES, Written, reports_in
 _STATED = "record number"
 _NAMED_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_./]?(\d\d)[-_./]?(\d\d)(?!\d)")
 _NUMERIC_DATE = re.compile(r"\b\d\d?[/.-]\d\d?[/.-]\d{2,4}\b")
+_LONG_NUMBER = re.compile(r"(?<![\dA-Za-z])(?:MRN|mrn)?(\d{5,10})(?!\d)")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE_IN_A_NAME = re.compile(
     r"(?<![a-z\d])(?:(?:19|20)\d\d[-_. ](?:\d\d?[-_. ]\d\d?|0\d|1[0-2]|q[1-4])"
@@ -53,6 +54,8 @@ class _Survey:
 
     numbers: set[str] = field(default_factory=set)
     national_numbers: set[str] = field(default_factory=set)
+    named_numbers: set[str] = field(default_factory=set)
+    """Those in the files' names that are no dates."""
     has_unnumbered: bool = False
     years: set[str] = field(default_factory=set)
     dates: DateStyle = field(default_factory=DateStyle)
@@ -138,6 +141,13 @@ class Folders:
             # Another import may have filed these reports by their number, and the store must notice.
             entry.aliases = tuple(Identifier(number=one) for one in survey.numbers if not _agree(owner, one))
             other = self._folder_by_number.setdefault(number, home) if number else home
+            if len(survey.named_numbers) > 1 and not (
+                is_typed or survey.numbers or _LIKE_AN_ID.fullmatch(owner)
+            ):
+                return (
+                    where,
+                    "it is filed under its folder's name, but the files there are named by several numbers",
+                )
             shared = f"it states the record number {number}, as reports in another patient's folder do"
             return where, "" if other == home else shared
         if owner and number and is_misfiled and not _agree(owner, number):
@@ -199,6 +209,7 @@ class Folders:
             whole, part = together.setdefault(self._home(folder) or folder, _Survey()), self._survey(folder)
             whole.numbers |= part.numbers
             whole.national_numbers |= part.national_numbers
+            whole.named_numbers |= part.named_numbers
             whole.has_unnumbered |= part.has_unnumbered
             whole.dates.proofs |= part.dates.proofs
         return together
@@ -212,6 +223,7 @@ class Folders:
             survey = self._surveys[folder] = _Survey()
             for source, report in self._reports(folder):
                 survey.numbers |= {report.number} - {""}
+                survey.named_numbers |= set(_LONG_NUMBER.findall(_NAMED_DATE.sub(" ", source.path.stem))[:1])
                 survey.has_unnumbered |= not report.number
                 survey.national_numbers |= {report.national_number} - {""}
                 dates = [header_field(label, report.text) for label in (fields.EXAM_DATE, fields.ANY_DATE)]

@@ -14,7 +14,6 @@ from radline.domain.documents import Document, Opened, Problem
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.readers.archives import members_of, with_members
-from radline.readers.attachments import unread_pages
 from radline.readers.feeds.dicom_sr import read_dicom
 from radline.readers.feeds.fhir import is_fhir, read_fhir
 from radline.readers.feeds.fhir_references import Resources
@@ -30,23 +29,28 @@ from radline.readers.files import (
 )
 from radline.readers.folders import Folders
 from radline.readers.items import Item, ReadOptions
+from radline.readers.soundness import doubts
 from radline.readers.tables.columns import ROLES
 from radline.readers.tables.delimited import delimited
 from radline.readers.tables.layout import Table, find_table
-from radline.readers.tables.objects import json_lines, objects, parquet, unwrapped
-from radline.readers.tables.reports import read_sheets, read_table
-from radline.readers.tables.workbooks import markup_tables, workbook
+from radline.readers.tables.objects import is_first_of_pages, json_lines, objects, parquet, unwrapped
+from radline.readers.tables.reports import NO_ROWS, read_sheets, read_table
+from radline.readers.tables.workbooks import has_comments, markup_tables, workbook
 from radline.readers.texts import MARKUP_SUFFIXES, TEXT_SUFFIXES
 
 _DELIMITED = (".csv", ".tsv", ".psv", ".tab")
 _PICTURES = re.compile(r"\.(?:png|jpe?g|tiff?|gif|bmp|heic|webp)")
+_LARGEST_LOGO, _LARGEST_EMPTY_PAGE = 20_000, 200
 _ABOUT_THE_FILES = re.compile(
-    r"(?:read.?me|licen[sc]e|copying|changelog|makefile|(?:sha\d+|md5)sums)(?:\.md|\.txt|\.rst)?",
+    r"(?:read.?me|licen[sc]e|copying|changelog|makefile|(?:sha\d+|md5)sums)(?:\.md|\.txt|\.rst)?"
+    r"|_success|_(?:started|committed)_\d+|_(?:common_)?metadata|lockfile|version",
     re.IGNORECASE,
 )
 _NO_REPORTS = re.compile(
-    r"\.(?:pyc?|ipynb|r|sh|bat|ps1|sql|js|css|exe|dll|so|ini|cfg|toml|ya?ml|lock|lnk|url|ico|svg|ttf|woff2?|mp[34]|avi"
-    r"|mov|nii|nrrd|mha|np[yz]|pt|safetensors|md5|sha\d*|db(?:-wal|-shm)?)"
+    r"\.(?:pyc?|ipynb|r|sh|bat|ps1|sql|js|css|exe|dll|so|ini|cfg|toml|ya?ml|lock|lnk|url|ico|svg|ttf"
+    r"|woff2?|mp[34]|avi"
+    r"|mov|nii|nrrd|mha|np[yz]|pt|safetensors|md5|sha\d*|db(?:-wal|-shm)?"
+    r"|crc|done|ok|inf|jar|xs[dl]|xslt|dtd|chm|cmd|sas|do|sps|config|properties|plist|manifest)"
 )
 
 
@@ -103,12 +107,16 @@ def _read_all(
             items = [_problem(source, error)]
         yield Opened(source=str(source), content=_content(source, outside))
         for item in items:
+            if isinstance(item, Problem) and item.reason == NO_ROWS and len(sources) > 1:
+                yield item.model_copy(update={"kind": "set aside"})  # a day, or a partition, with no exams
+                continue
             yield item
-            if isinstance(item, Document) and (unread := unread_pages(item.text)):
+            if isinstance(item, Document):
                 line = next(iter(item.lines), None)
-                yield Problem(
-                    source=str(source), line=line, reason=unread, kind="doubt", patient=item.patient_id
-                )
+                for reason in doubts(item):
+                    yield Problem(
+                        source=str(source), line=line, reason=reason, kind="doubt", patient=item.patient_id
+                    )
 
 
 def _guarded(source: Source, reader: Callable[[], Iterable[Item]]) -> Iterator[Item]:
@@ -133,7 +141,7 @@ def _reader(
 ) -> Callable[[], Iterable[Item]] | None:
     """What reads the file, or None for a text report."""
     name, suffix, head = str(source), source.suffix, source.head()
-    if _ABOUT_THE_FILES.fullmatch(source.path.name):
+    if _is_about_the_files(source):
         return partial(_not_read, source)
     if head[128:132] == b"DICM" or suffix == ".dcm":
         return partial(read_dicom, source)
@@ -162,9 +170,19 @@ def _lists_reports(table: Table) -> bool:
     return not table.missing or (table.is_regular and "text" in table.columns)
 
 
+def _is_about_the_files(source: Source) -> bool:
+    """Or is a logo or an empty frame, which a browser saves in a folder beside the page."""
+    page = source.path.parent.name.removesuffix("_files")
+    if page != source.path.parent.name and any(
+        (source.path.parents[1] / f"{page}{suffix}").is_file() for suffix in MARKUP_SUFFIXES
+    ):
+        return source.size < (_LARGEST_LOGO if _PICTURES.fullmatch(source.suffix) else _LARGEST_EMPTY_PAGE)
+    return _ABOUT_THE_FILES.fullmatch(source.path.name) is not None
+
+
 def _not_read(source: Source) -> list[Item]:
     suffix = printable(source.suffix)
-    if _NO_REPORTS.fullmatch(suffix) or _ABOUT_THE_FILES.fullmatch(source.path.name):
+    if _NO_REPORTS.fullmatch(suffix) or _is_about_the_files(source):
         return [Problem(source=str(source), reason="not a kind of file that holds reports", kind="set aside")]
     if _PICTURES.fullmatch(suffix):
         raise UnreadableError("it is a picture; if it is a scanned report, it needs OCR first")
@@ -178,10 +196,17 @@ def _read_spreadsheet(source: Source, options: ReadOptions) -> Iterator[Item]:
     """By its first bytes, since many systems call any table ".xls"."""
     name, head = str(source), source.head()
     if head.startswith((b"PK\x03\x04", OLD_OFFICE)) or source.suffix in (".xlsx", ".xlsm"):
-        return read_sheets(name, workbook(source), options)
-    if source.suffix == ".xls" and re.search(rb"<(?:html|table|workbook)\b", head.replace(b"\0", b""), re.I):
-        return read_sheets(name, markup_tables(source), options)
-    return read_table(find_table(name, delimited(source), options))
+        yield from read_sheets(name, workbook(source), options)
+        if not head.startswith(OLD_OFFICE) and has_comments(source):
+            yield Problem(
+                source=name, reason="a cell's comment may hold report text, and was not read", kind="doubt"
+            )
+    elif source.suffix == ".xls" and re.search(
+        rb"<(?:html|table|workbook)\b", head.replace(b"\0", b""), re.I
+    ):
+        yield from read_sheets(name, markup_tables(source), options)
+    else:
+        yield from read_table(find_table(name, delimited(source), options))
 
 
 def _read_json(source: Source, options: ReadOptions, resources: Resources) -> Iterator[Item]:
@@ -198,6 +223,14 @@ def _read_json(source: Source, options: ReadOptions, resources: Resources) -> It
         yield from read_fhir(name, values(), resources)
     else:
         yield from read_table(find_table(name, objects(values), options))
+        if is_whole and is_first_of_pages(whole, len(listed)) and not _has_siblings(source):
+            yield Problem(source=name, reason="it says that it is one page of several", kind="doubt")
+
+
+def _has_siblings(source: Source) -> bool:
+    """Whether the other pages may lie beside it, under its name with another number."""
+    pattern = re.sub(r"\d+", "*", glob.escape(source.path.name))
+    return bool(source.open_member) or len(list(source.path.parent.glob(pattern))) > 1
 
 
 def _read_archive(

@@ -24,19 +24,35 @@ from radline.domain.hashing import digest
 from radline.domain.limits import MAX_REPORT_CHARACTERS
 from radline.nlp.layout.exams import triage
 from radline.nlp.layout.legibility import was_not_done, why_illegible
-from radline.readers.cleaning import as_written
+from radline.readers.cleaning import as_written, why_garbled
 from radline.readers.dates import why_impossible
 from radline.readers.files import UnreadableError, is_undecodable, printable
 from radline.readers.misfiling import why_misfiled
+from radline.readers.paperwork import paperwork
 
 _STATUSES: tuple[tuple[Status, re.Pattern[str]], ...] = (
-    ("cancelled", re.compile(r"cancel|(?:entered.)?in.?error|withdrawn|delet|void|retract|[xdw]$")),
-    ("superseded", re.compile(r"superseded")),
+    (
+        "cancelled",
+        re.compile(
+            r"(?:.*\W)?(?:cancel|(?:in.?)?err(?:or|oneous)|withdrawn|delet|void|retract|rescind"
+            r"|reject|invalid"
+            r"|wrong|misfil|nullif|unchart|str[iu]ck)|[xdw]$"
+        ),
+    ),
+    ("superseded", re.compile(r"super[sc]eded|replaced|obsolete|outdated")),
     ("addendum", re.compile(r"adden|append|ar?$")),
     ("corrected", re.compile(r"correct|amend|edited|revised|modified|c$")),
-    ("preliminary", re.compile(r"prelim|partial|wet|draft|provisional|unverified|unauth|registered|[pri]$")),
+    (
+        "preliminary",
+        re.compile(
+            r"prelim|partial|wet|draft|provisional|interim|registered|dictated|transcribed|pending|await"
+            r"|(?:un|not )(?:verif|auth|sign|approv|final)|in.?progress|[pri]$"
+        ),
+    ),
 )
 _OPENS_AS_ADDENDUM = re.compile(r"[\W_]{0,20}addendum\b", re.IGNORECASE)
+_SAYS_PRELIMINARY = re.compile(r"^\W*(?:PRELIMINARY|DRAFT|Preliminary|Draft)(?: (?i:report|read))?\W*$", re.M)
+_OPENING = 300
 _CONTROLS = re.compile(r"\x00|\x1b\[[\d;]{0,20}m")
 """Padding and colour codes. Spaces of the same length keep the offsets true to the source."""
 _SEXES: dict[str, Literal["female", "male", "other"]] = {
@@ -70,6 +86,7 @@ NOT_DONE = re.compile(
 _GARBLED_SIZE = re.compile(r"\d ?(?:Â\s|Ã—)")
 """A no-break space or a multiplication sign that was encoded twice, which would hide a size."""
 _ROUNDED = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d{1,3}", re.IGNORECASE)
+_NO_REPORT = "it gives findings, but reads as a letter, a note or a form"
 _LONGEST_ID = 256
 
 
@@ -115,7 +132,7 @@ def _person(name: str, birth_date: str, sex: str, phone: str) -> Person:
 
 
 @lru_cache(maxsize=256)
-def _named_status(stated: str) -> Status:
+def named_status(stated: str) -> Status:
     return next((name for name, pattern in _STATUSES if pattern.match(stated.strip().lower())), "final")
 
 
@@ -148,6 +165,7 @@ class Entry:
     text: str = ""
     status: str = ""
     issued: datetime | None = None
+    version: int = 0
     why_no_text: str = "no text"
     why_no_date: str = "the date is missing or cannot be read"
     issuer: str | None = None
@@ -173,19 +191,22 @@ class Entry:
         try:
             text = as_written(self.text)
         except UnreadableError as error:
-            return self._problem(str(error))
+            return self.unused(str(error))
         if len(text) > MAX_REPORT_CHARACTERS:
-            return self._problem(f"the report is longer than {MAX_REPORT_CHARACTERS:,} characters")
+            return self.unused(f"the report is longer than {MAX_REPORT_CHARACTERS:,} characters")
         exam = _title(self.exam)
         status = self._status(text)
-        why_no_text = why_illegible(text) if text.strip() else self.why_no_text
+        why_no_text = why_garbled(text) or why_illegible(text) if text.strip() else self.why_no_text
         # Only the title can rule out what says little by itself, such as an addendum or a cancellation.
         is_telling = not why_no_text and status not in ("addendum", "cancelled")
         kind, why_not = triage(exam, self.category, text if is_telling else "")
         if kind is None:
-            return self._problem(why_not).model_copy(update={"kind": "set aside"})
+            return self.unused(why_not, "set aside")
         if status in ("preliminary", "final") and was_not_done(text, bool(NOT_DONE.match(self.status))):
-            return self._problem("the exam was not done").model_copy(update={"kind": "set aside"})
+            return self.unused("the exam was not done", "set aside")
+        paper = paperwork(text) if is_telling else None
+        if paper == "bare":
+            return self.unused("a letter, a note or a form, not a report", "set aside")
         is_cancelled = status == "cancelled"
         person = _person(self.name, self.birth_date, self.sex, self.phone)
         numbers = [self.patient.strip(), *(alias.number for alias in self.aliases)]
@@ -195,7 +216,7 @@ class Entry:
             or ("" if is_cancelled and usable_id(self.id) else self._why_no_date())
             or self._why_undecodable(text)
         ):
-            return self._problem(reason)
+            return self.unused(reason)
         moment = self.moment or datetime.combine(UNDATED, datetime.min.time())
         own_id = usable_id(self.id)
         return Document(
@@ -207,6 +228,7 @@ class Entry:
             text=_without_controls(text),
             status=status,
             issued=self.issued.isoformat() if self.issued else "",
+            version=self.version,
             kind=kind,
             issuer=self.issuer and _stated(self.issuer),
             aliases=tuple(alias for alias in self.aliases if usable_id(alias.number)),
@@ -216,12 +238,14 @@ class Entry:
             has_own_id=bool(own_id),
             amends=self.amends,
             resource=self.resource,
-            held=why_misfiled(text, numbers, person, self.moment),
+            held=_NO_REPORT if paper else why_misfiled(text, numbers, person, self.moment),
             lines=(self.line, *self.more_lines) if self.line else (),
         )
 
     def _status(self, text: str) -> Status:
-        status = _named_status(self.status)
+        status = named_status(self.status)
+        if not self.status and _SAYS_PRELIMINARY.search(text, 0, _OPENING):
+            status = "preliminary"
         return "addendum" if status != "cancelled" and _OPENS_AS_ADDENDUM.match(text) else status
 
     def _why_no_patient(self) -> str:
@@ -249,8 +273,9 @@ class Entry:
             return "a character is broken, or not in the encoding of the rest of the file"
         return ""
 
-    def _problem(self, reason: str) -> Problem:
+    def unused(self, reason: str, kind: Literal["skipped", "set aside", "superseded"] = "skipped") -> Problem:
         return Problem(
+            kind=kind,
             source=self.source,
             line=self.line,
             reason=reason,

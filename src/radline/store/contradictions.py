@@ -1,15 +1,56 @@
 """Doubts that arise only when a patient's documents are seen together."""
 
+import re
 from collections.abc import Iterator
 
-from radline.store.same_exam import Stored
+from radline.nlp.layout.exams import concerns
+from radline.nlp.text.tags import tag
+from radline.store.same_exam import Stored, may_be_one_exam, similar
 from radline.store.versions import STANDING, Record
 
+_MOST_COMPARED = 6
+_SECTION = re.compile(r"\b(findings|impression)\s*:", re.IGNORECASE)
 
-def doubts(record: Record) -> Iterator[tuple[Stored, str]]:
-    """Each with the document that raises it."""
+
+def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
+    """Each with the documents that raise it."""
     standing = {one.stored.document.report_id for one in record.documents if one.fate in STANDING}
-    for stored, _, fate in record.documents:
+    bodies = {one.report_id: one.stored for one in record.documents if one.fate == "report"}
+    for stored, report_id, fate in record.documents:
         if fate == "set aside" and stored.document.report_id in standing:
             reason = "a report with the id of this cancellation still stands, as it may be another exam's"
-            yield stored, f"{reason}; remove it if it was meant"
+            yield [stored], f"{reason}; remove it if it was meant"
+        elif fate == "superseded" and report_id in bodies and _is_no_whole_version(bodies[report_id], stored):
+            reason = "it replaced a report with its id, but may be only a part of it or a note on it"
+            yield [bodies[report_id], stored], f"{reason}; `radline reports list` shows both"
+    ordered = [bodies[report.report_id] for report in record.reports]
+    for at, body in enumerate(ordered):
+        is_unannounced = body.document.status == "addendum" and "addend" not in body.document.exam.lower()
+        if at and is_unannounced and len(_sections(body)) < 2:
+            yield [body], "it is an addendum that names no stored report, and is read as an exam of its own"
+        for earlier in ordered[max(0, at - _MOST_COMPARED) : at]:
+            if may_be_one_exam(earlier, body):
+                other = f'the report "{earlier.document.report_id}"'
+                yield (
+                    [body, earlier],
+                    f"it may be of the same exam as {other}; both are read, so remove one if so",
+                )
+                break
+
+
+def _is_no_whole_version(winner: Stored, fallen: Stored) -> bool:
+    """Senders also use a report's id for its second half, a short correction, or another organ's report."""
+    if fallen.rank < 0 or not tag(fallen.words).has("finding"):
+        return False
+    if fallen.rank > 0 and _sections(fallen) - _sections(winner):
+        return True
+    if similar(winner, fallen):
+        return False
+    if not tag(winner.words).among("finding", "organ", "chest", "negation"):
+        return True
+    shows_lung = [concerns("", one.words, ["lung"]) for one in (winner, fallen)]
+    return winner.rank == fallen.rank and winner.came_with(fallen) and shows_lung == [False, True]
+
+
+def _sections(stored: Stored) -> set[str]:
+    return {name.lower() for name in _SECTION.findall(stored.words)}

@@ -12,6 +12,7 @@ from radline.domain.reports import Frozen
 Likeness = Literal["same", "different", "unsure"]
 _TITLES = {"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "jr", "sr", "ii", "iii", "iv"}
 _URI = re.compile(r"[a-z]+:|\d+(?:\.\d+){3}", re.IGNORECASE)
+_NOBODYS = {"doe", "test", "patient", "unknown", "anonymous", "anon", "trauma", "baby", "male", "female"}
 _ONE_SLIP = 0.85
 
 
@@ -34,6 +35,19 @@ class Identity(Frozen):
     def numbers(self) -> list[tuple[str, str | None]]:
         return [(self.number, self.issuer), *((alias.number, alias.issuer) for alias in self.aliases)]
 
+    @property
+    def keys(self) -> set[str]:
+        """What any identity that may be the same person's has in common with it."""
+        return {plain_number(number) for number, _ in self.numbers} | ({self.name_and_birth} - {""})
+
+    @property
+    def name_and_birth(self) -> str:
+        """Empty unless it has both, and they can be a real person's."""
+        words = _name_words(self.name) if self.birth_date else ()
+        if len(words) < 2 or not _NOBODYS.isdisjoint(words) or self.birth_date.endswith("-01-01"):
+            return ""
+        return f"{words[0]} {words[-1]} {self.birth_date}"
+
 
 def plain_number(number: str) -> str:
     """What is left after a spreadsheet or a typist has been at it: 00123, 123.0 and 1-23 are all 123."""
@@ -41,7 +55,7 @@ def plain_number(number: str) -> str:
 
 
 def compare(one: Identity, other: Identity) -> tuple[Likeness, str]:
-    """Of two identities with a plain number in common; and why, when it is unsure."""
+    """Of two identities with a key in common; and why, when it is unsure."""
     conflict, agreements = _conflict(one, other), _agreements(one, other)
     doubts = []
     for number, issuer in one.numbers:
@@ -59,6 +73,8 @@ def compare(one: Identity, other: Identity) -> tuple[Likeness, str]:
                 if number == other_number
                 else "their record numbers differ only in zeros, case or punctuation"
             )
+    if one.name_and_birth == other.name_and_birth != "" and not conflict:
+        doubts.append("they have one name and birth date, under two record numbers")
     return ("unsure", doubts[0]) if doubts else ("different", "")
 
 
@@ -87,6 +103,12 @@ def _conflict(one: Identity, other: Identity) -> str:
         return "their names differ"
     if {one.sex, other.sex} == {"female", "male"} and not (births and names):
         return "their sexes differ"
+    for issuer in {alias.issuer for alias in one.aliases} - {""} if not (births and names) else ():
+        ours, theirs = (
+            {plain_number(a.number) for a in i.aliases if a.issuer == issuer} for i in (one, other)
+        )
+        if theirs and ours.isdisjoint(theirs) and one.number == other.number:
+            return "their other record numbers differ"
     return ""
 
 

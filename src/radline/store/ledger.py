@@ -21,6 +21,7 @@ from radline.domain.ledger import (
     Outcome,
     Remark,
 )
+from radline.store.identity import plain_number
 
 _NOTES = TypeAdapter(tuple[Note, ...])
 _SOURCES_NAMED = 3
@@ -32,6 +33,7 @@ SELECT min(items.number), source || ' (imported earlier)', line, fate, '', diges
 FROM effects JOIN items USING (digest) JOIN files ON files.number = items.file
 WHERE effects.import = ?1 GROUP BY digest
 """
+_LONG_ID = "new.report_id GLOB '*[0-9][0-9][0-9][0-9]*'"
 _WORST_FIRST = ("skipped", "failed", "doubt", "withdrawn", "superseded", "replaced", "removed", "set aside")
 
 
@@ -112,21 +114,37 @@ class Ledger:
         """How many of its items each patient has, in the order in which they came."""
         return Counter(self._patients(_FILES, {"import": number}))
 
-    def corrected_elsewhere(self, number: int) -> list[tuple[int, int | None, str, str]]:
-        """Corrections whose exam stands under another patient: the file, the line, and both patients."""
-        exam = "json_extract({0}.document, '$.date', '$.exam')".format
-        return self._db.execute(
+    def filed_twice(self, number: int) -> list[tuple[str, str, str]]:
+        """Its reports whose exam also stands under another record number: the digest, and both patients.
+
+        A short id is many patients' by chance, unless the report is a later version.
+        """
+        of = "json_extract({}.document, '$.{}')".format
+        rows = self._db.execute(
             f"""
-            SELECT file, line, new.patient_id, old.patient_id
-            FROM items JOIN documents AS new USING (digest) JOIN documents AS old USING (report_id)
-            WHERE file IN ({_FILES}) AND json_extract(new.document, '$.status') = 'corrected'
-            AND json_extract(old.document, '$.status') IS NOT 'corrected' AND old.fate = 'report'
-            AND new.fate = 'report' AND old.patient_id <> new.patient_id AND {exam("old")} = {exam("new")}
-            AND json_extract(old.document, '$.time') = json_extract(new.document, '$.time')
-            AND json_extract(new.document, '$.time') <> '00:00:00'
+            SELECT new.digest, new.patient_id, old.patient_id,
+                {of("new", "patient_id")}, {of("old", "patient_id")}
+            FROM documents AS new CROSS JOIN documents AS old USING (report_id)
+            WHERE new.digest IN (SELECT digest FROM items WHERE file IN ({_FILES})) AND new.fate = 'report'
+            AND ({of("new", "status")} = 'corrected' OR {of("new", "version")} > 1 OR {_LONG_ID})
+            AND old.fate = 'report' AND old.patient_id <> new.patient_id AND {of("new", "has_own_id")} IS NULL
+            AND {of("old", "date")} = {of("new", "date")} AND {of("old", "exam")} IS {of("new", "exam")}
+            AND iif(
+                {of("old", "status")} IS {of("new", "status")}
+                    AND {of("old", "version")} IS {of("new", "version")},
+                {_LONG_ID} AND {of("old", "text")} = {of("new", "text")},
+                {of("old", "time")} = {of("new", "time")} AND ({_LONG_ID}
+                    OR {of("new", "time")} <> '00:00:00' OR {of("old", "resource")} = {of("new", "resource")})
+            )
             """,
             {"import": number},
-        ).fetchall()
+        )
+        pairs = {
+            frozenset((patient_id, other_id)): (digest, patient_id, other_id)
+            for digest, patient_id, other_id, *numbers in rows
+            if len(set(map(plain_number, numbers))) > 1
+        }
+        return list(pairs.values())
 
     def place_of(self, number: int, digest: str) -> tuple[int, str, int | None]:
         """The file, its name and the line in which this import first met a document."""

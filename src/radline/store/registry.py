@@ -7,7 +7,7 @@ from itertools import chain, combinations, count, groupby
 
 from radline.domain.corrections import Signature
 from radline.domain.ledger import Doubt, Filing
-from radline.store.identity import Identity, compare, evidence, plain_number
+from radline.store.identity import Identity, compare, evidence
 
 _STANDING_FILINGS = """
 FROM filings LEFT JOIN files ON files.number = filings.file
@@ -28,7 +28,7 @@ class Registry:
     def admit(self, identity: Identity, file: int, content: str) -> str:
         """The home for a document: of the one patient whom it fits, or else a new one. It never guesses."""
         written = identity.model_dump_json(exclude_defaults=True)
-        plains = {plain_number(number) for number, _ in identity.numbers}
+        plains = identity.keys
         known = [row for plain in plains for row in self._known(plain, content)]
         # The reading that this one replaces cannot contradict it.
         others = [(home, text) for home, text, is_replaced in known if text == written or not is_replaced]

@@ -13,7 +13,9 @@ NEAR_DAYS = 30
 """Some exports date a version by its signing, and not by its exam."""
 _MIDNIGHT = ("", "00:00:00")
 _ADDENDUM = re.compile(r"\baddend", re.IGNORECASE)
+_SIZE = re.compile(r"\d ?[cm]m\b")
 _SIMILAR = 0.7
+_FEWEST_TELLING_LETTERS = 60
 _MOST_WORDS_COMPARED = 1500
 
 
@@ -33,6 +35,11 @@ class Stored:
     @cached_property
     def words(self) -> str:
         return " ".join(self.document.text.split())
+
+    @cached_property
+    def letters(self) -> str:
+        """What two printings of one text have in common."""
+        return re.sub(r"[\W_]+", "", self.words).casefold()
 
     @property
     def is_held(self) -> bool:
@@ -57,23 +64,46 @@ def are_one_exam(one: Stored, other: Stored) -> bool:
     if a.report_id in b.amends or b.report_id in a.amends:
         return True
     share_an_id = a.report_id == b.report_id and a.has_own_id and b.has_own_id
+    if _are_two_views(one, other):
+        return True
     if one.words == other.words:
-        if a.date == b.date:  # one dictation is often filed under each of its accessions
-            return share_an_id or not _times_differ(a, b)
-        # Sent again with its date put right; but in one export, two dates are two exams.
-        return share_an_id and (not one.came_with(other) or "corrected" in (a.status, b.status))
+        return _is_sent_again(one, other, share_an_id)
     if one.extends(other) or other.extends(one):
         return _same_kind(a, b) and (share_an_id or (a.date == b.date and not _times_differ(a, b)))
-    if _digits(a) == _digits(b) != "" and not share_an_id and a.date == b.date and not _times_differ(a, b):
-        # Two systems may each add a prefix to the accession, and a signature to the text.
-        return _same_kind(a, b) and (one.words in other.words or other.words in one.words)
+    if not share_an_id and a.date == b.date and not _times_differ(a, b):
+        # Two systems may each give it an id or a prefix, and add a header or a signature to the text.
+        if _digits(a) == _digits(b) != "":
+            return _same_kind(a, b) and _one_holds_the_other(one, other)
+        is_telling = min(len(one.letters), len(other.letters)) >= _FEWEST_TELLING_LETTERS
+        if is_telling and _is_seldom_repeated(a, b) and _same_kind(a, b) and _one_holds_the_other(one, other):
+            return True
     if share_an_id:
         return _versions_on_one_day(one, other) if a.date == b.date else _signed_later(one, other)
     if a.has_own_id or b.has_own_id or a.date != b.date or _times_differ(a, b) or _titles_differ(a, b):
         return False
     if one.rank != other.rank:
-        return bool(a.exam) or _similar(one, other)
-    return a.report_id == b.report_id and not one.came_with(other) and _similar(one, other)
+        return bool(a.exam) or similar(one, other)
+    return a.report_id == b.report_id and not one.came_with(other) and similar(one, other)
+
+
+def may_be_one_exam(one: Stored, other: Stored) -> bool:
+    """Of two that are read apart: whether a person should look, lest one complete the other's advice."""
+    a, b = one.document, other.document
+    days = abs((a.date - b.date).days)
+    share_an_id = a.report_id == b.report_id and a.has_own_id and b.has_own_id
+    if (days > NEAR_DAYS and not share_an_id) or not (_is_seldom_repeated(a, b) and _same_kind(a, b)):
+        return False
+    is_a_copy = bool(_SIZE.search(one.words) and _SIZE.search(other.words)) and _one_holds_the_other(
+        one, other
+    )
+    if days:
+        return (is_a_copy and (share_an_id or days <= 7)) or (
+            share_an_id and days <= NEAR_DAYS and similar(one, other)
+        )
+    if _times_differ(a, b):
+        return is_a_copy or (share_an_id and similar(one, other))
+    is_unproven = share_an_id or one.rank != other.rank or not (a.has_own_id and b.has_own_id)
+    return (is_unproven and not _titles_differ(a, b)) or similar(one, other)
 
 
 def can_amend(amendment: Document, body: Document) -> bool:
@@ -85,6 +115,40 @@ def can_amend(amendment: Document, body: Document) -> bool:
     return is_in_time and _same_kind(amendment, body)
 
 
+def _is_sent_again(one: Stored, other: Stored, share_an_id: bool) -> bool:
+    """Of two with one text."""
+    a, b = one.document, other.document
+    if a.date == b.date:  # one dictation is often filed under each of its accessions
+        return share_an_id or not _times_differ(a, b) or _is_seldom_repeated(a, b)
+    if share_an_id and abs((a.date - b.date).days) == 1 and _is_seldom_repeated(a, b):
+        return True  # one source keeps its times in UTC
+    # Its date was put right; but in one export, two dates are two exams.
+    return share_an_id and (not one.came_with(other) or "corrected" in (a.status, b.status))
+
+
+def _are_two_views(one: Stored, other: Stored) -> bool:
+    """FHIR servers give a report both as a DiagnosticReport and as a document, dated by its signing."""
+    a, b = one.document, other.document
+    kinds = {a.resource.partition("/")[0], b.resource.partition("/")[0]}
+    if kinds != {"DiagnosticReport", "DocumentReference"} or abs((a.date - b.date).days) > 3:
+        return False
+    return (
+        (a.date == b.date or _is_seldom_repeated(a, b))
+        and _same_kind(a, b)
+        and _one_holds_the_other(one, other)
+    )
+
+
+def _one_holds_the_other(one: Stored, other: Stored) -> bool:
+    return one.letters in other.letters or other.letters in one.letters
+
+
+def _is_seldom_repeated(a: Document, b: Document) -> bool:
+    """Radiographs are taken daily, and reported in the same words."""
+    kinds = {modality(a.exam), modality(b.exam)}
+    return "X-ray" not in kinds and kinds != {"other"}
+
+
 def _versions_on_one_day(one: Stored, other: Stored) -> bool:
     a, b = one.document, other.document
     if not _same_kind(a, b):
@@ -93,9 +157,11 @@ def _versions_on_one_day(one: Stored, other: Stored) -> bool:
         return True
     if _times_differ(a, b):
         return False
-    if _similar(one, other):
+    if similar(one, other):
         return True
-    return not _titles_differ(a, b) and (a.issued != b.issued or not one.came_with(other))
+    return not _titles_differ(a, b) and (
+        (a.issued, a.version) != (b.issued, b.version) or not one.came_with(other)
+    )
 
 
 def _signed_later(one: Stored, other: Stored) -> bool:
@@ -103,7 +169,7 @@ def _signed_later(one: Stored, other: Stored) -> bool:
     if first.rank == second.rank or not _same_kind(first.document, second.document):
         return False
     days = (second.document.date - first.document.date).days
-    return days == 1 or (0 < days <= NEAR_DAYS and _similar(one, other))
+    return days == 1 or (0 < days <= NEAR_DAYS and similar(one, other))
 
 
 def _same_kind(a: Document, b: Document) -> bool:
@@ -128,7 +194,7 @@ def _times_differ(a: Document, b: Document) -> bool:
     return a.time != b.time and a.time not in _MIDNIGHT and b.time not in _MIDNIGHT
 
 
-def _similar(one: Stored, other: Stored) -> bool:
+def similar(one: Stored, other: Stored) -> bool:
     if one.words in other.words or other.words in one.words:
         return True
     a, b = (stored.words.split()[:_MOST_WORDS_COMPARED] for stored in (one, other))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -126,15 +127,21 @@ def _is_a_notice(version: Stored) -> bool:
     return document.status == "cancelled" and not tag(document.text).among("finding", "organ", "size")
 
 
-def _precedence(body: Stored, bodies: Sequence[Stored]) -> tuple[int, bool, str, bool]:
+def _precedence(body: Stored, bodies: Sequence[Stored]) -> tuple[int, bool, bool, int, str, bool]:
     """An export that was made before an addendum may arrive after it."""
     others = bodies[-_MOST_COMPARED:]
-    is_a_part = any(
-        body.words != other.words and body.words in other.words
-        for other in others
-        if body.came_with(other) or body.document.report_id != other.document.report_id
+    wholes = [
+        o for o in others if len(o.words) > len(body.words) and body.letters in o.letters != body.letters
+    ]
+    document = body.document
+    return (
+        body.rank,
+        not any(other.extends(body) for other in others),
+        all(whole.document.report_id == document.report_id for whole in wholes),
+        document.version if all(other.document.version for other in others) else 0,
+        document.issued,
+        not any(map(body.came_with, wholes)),
     )
-    return body.rank, not any(other.extends(body) for other in others), body.document.issued, not is_a_part
 
 
 class _Exams:
@@ -177,7 +184,10 @@ class _Exams:
         return [(day, stored.words), (day, document.report_id), *_ids(document), *document.amends, day]
 
     def _candidates(self, stored: Stored) -> Iterable[Stored]:
-        latest = (reversed(self._index.get(key, ())[-_MOST_COMPARED:]) for key in self._keys(stored))
+        keys, day = self._keys(stored), stored.document.date
+        if stored.document.resource and day != UNDATED:
+            keys += [day + timedelta(days) for days in (-1, 1, -2, 2, -3, 3)]
+        latest = (reversed(self._index.get(key, ())[-_MOST_COMPARED:]) for key in keys)
         return dict.fromkeys(chain.from_iterable(latest))
 
     def _amended(self, stored: Stored) -> list[Stored]:

@@ -17,6 +17,9 @@ _STATES_A_RESULT = re.compile(
     r"|no acute|recommend\w*|advised|suspicious)\b",
     re.IGNORECASE,
 )
+_RESULT_HEADING = re.compile(
+    r"\b(?:findings|impression|conclusion|addendum|recommendations?)\s*:", re.IGNORECASE
+)
 _POINTS_ELSEWHERE = re.compile(r"attach|enclos|\b(?:see|refer|view|pdf|link|scanned)\b", re.IGNORECASE)
 _LONGEST_PLACEHOLDER = 300
 _SENTENCE_END = re.compile(r"(?<=[.:])\s+")
@@ -50,14 +53,17 @@ def states_a_result(text: str) -> bool:
     return bool(_STATES_A_RESULT.search(text))
 
 
+def reads_as_a_report(text: str) -> bool:
+    return bool(_RESULT_HEADING.search(text)) and states_a_result(text)
+
+
 def is_a_pointer(text: str) -> bool:
     """Whether it says no more than "See the attached report", so that the report is elsewhere."""
     return not text.strip() or (bool(_POINTS_ELSEWHERE.search(text)) and not states_a_result(text))
 
 
 def unused(entry: Entry, reason: str, *, is_sound: bool) -> Problem:
-    kind = "set aside" if is_sound else "skipped"
-    return Problem(source=entry.source, line=entry.line, reason=reason, kind=kind, patient=entry.patient)
+    return entry.unused(reason, "set aside" if is_sound else "skipped")
 
 
 def without_result(entry: Entry) -> Problem:

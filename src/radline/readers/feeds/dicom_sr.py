@@ -25,6 +25,9 @@ _NO_REPORTS = {
 """By SOP class, PS3.4 table B.5-1."""
 _DOSE_TITLE = re.compile(r"radiation dose|(?<!low.)\bdose (?:report|record|summary|info)", re.IGNORECASE)
 _MEASURES_A_LESION = re.compile(r"\d [cm]m\b|nodul|mass|lesion|tumou?r|neoplasm", re.IGNORECASE)
+_REJECTS = re.compile(r"patient safety|incorrect modality worklist", re.IGNORECASE)
+"""The titles of IHE's rejection notes for a wrong patient or order."""
+_NAMES_A_REPORT = re.compile(r"\breports?\b", re.IGNORECASE)
 _MEASUREMENTS_TITLE = re.compile(r"measurement report", re.IGNORECASE)
 
 
@@ -37,6 +40,8 @@ def read_dicom(source: Source) -> Iterator[Item]:
             data = dcmread(io.BytesIO(source.read()), stop_before_pixels=True)
             is_cut_short = _is_cut_short(data)
             _describe_patient(entry, data)
+            if why_unread := _why_unread(data):
+                raise UnreadableError(why_unread)
             if not (why_not := _why_no_report(data)):
                 _describe_report(entry, data)
             is_measurements = _MEASUREMENTS_TITLE.search(concept(data))
@@ -73,6 +78,17 @@ def _is_a_machines(data: Any) -> bool:
     context = (item for item in data.get("ContentSequence") or [] if concept(item).lower() == "observer type")
     observers = {concept(item, "ConceptCodeSequence").lower() for item in context}
     return observers == {"device"} and _text(data, "VerificationFlag") != "VERIFIED"
+
+
+def _why_unread(data: Any) -> str:
+    """Of an object that is no structured report, but bears on one."""
+    if data.get("Modality") == "KO" and _REJECTS.search(concept(data)):
+        return "it is a DICOM note that rejects other objects; remove their report if it is among them"
+    is_a_picture = "EncapsulatedDocument" not in data and "ContentSequence" not in data
+    described = _text(data, "SeriesDescription")
+    if is_a_picture and _NAMES_A_REPORT.search(described) and "dose" not in described.lower():
+        return "it is a picture of a report, and needs OCR first"
+    return ""
 
 
 def _why_no_report(data: Any) -> str:

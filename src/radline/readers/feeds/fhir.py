@@ -28,6 +28,7 @@ from radline.readers.feeds.fhir_references import (
 )
 from radline.readers.feeds.fhir_text import report_text
 from radline.readers.items import Entry, Item
+from radline.readers.tables.layout import is_report_prose
 
 __all__ = ["is_fhir", "read_fhir"]
 
@@ -47,6 +48,8 @@ _STATUSES = {
 }
 """DiagnosticReport.status, and DocumentReference's status and docStatus. Any other is taken as final."""
 _RELATIONS = {"replaces": "corrected", "transforms": "final", "appends": "addendum"}
+_MAY_DELETE = ("history", "transaction", "batch")
+"""A bulk export lists what was deleted in transactions."""
 _NAMES_A_NOTE = re.compile(r"note|summary|letter|plan\b|history|consult|visit|encounter", re.IGNORECASE)
 _NAMES_A_REPORT = re.compile(r"imaging|radiolog|patholog|cytolog", re.IGNORECASE)
 
@@ -88,12 +91,34 @@ def _read_bundle(bundle: Bundle, line: int) -> Iterator[Item]:
     for key in deleted:
         if not bundle.holding(key, ""):
             yield Problem(source=bundle.source, line=line, reason="it deletes a report without saying whose")
+    for reason in dict.fromkeys(_doubts(bundle)):
+        yield Problem(source=bundle.source, line=line, reason=reason, kind="doubt")
+
+
+def _doubts(bundle: Bundle) -> Iterator[str]:
+    """Signs that the import lacks some of the server's reports."""
+    for member in bundle.members:
+        issues = listed(member.resource.get("issue")) if member.type == "OperationOutcome" else []
+        if any(issue.get("severity") in ("error", "fatal") for issue in issues):
+            yield "it holds a server's error (OperationOutcome), so the export may be incomplete"
+        if member.type == "Observation" and _holds_findings(member.resource) and not bundle.is_listed(member):
+            yield "an Observation holds findings, and was not read because no report lists it"
+    whole = bundle.members[0].resource
+    is_paged = any(links(whole, relation) for relation in ("next", "previous", "prev", "first"))
+    is_paged = is_paged or any(re.search("page|offset|cursor|ct=", url) for url in links(whole, "self"))
+    total = whole.get("total") if whole.get("type") == "searchset" and not is_paged else 0
+    if isinstance(total, int) and total > len(bundle.members) - 1:
+        yield f"the search found {total:,} resources, but the bundle holds fewer"
     pages = (
         url for member in bundle.members if member.type == "Bundle" for url in links(member.resource, "next")
     )
     if not all(bundle.others.find(url, bundle.source) for url in pages):
-        reason = "the bundle is one page of a search, and the next page is not in the import"
-        yield Problem(source=bundle.source, line=line, reason=reason, kind="doubt")
+        yield "the bundle is one page of a search, and the next page is not in the import"
+
+
+def _holds_findings(observation: Resource) -> bool:
+    text = str(observation.get("valueString", ""))
+    return _STATUSES.get(str(observation.get("status"))) != "cancelled" and is_report_prose(text)
 
 
 def _printed_forms(bundle: Bundle) -> tuple[dict[int, list[Resource]], set[int]]:
@@ -137,7 +162,7 @@ def _is_a_copy(document: Resource, report: Resource) -> bool:
 def _deleted(bundle: Resource) -> set[str]:
     """The reports whose newest entry in a history, which is the first, is a deletion."""
     methods: dict[str, object] = {}
-    for entry in listed(bundle.get("entry")) if bundle.get("type") == "history" else ():
+    for entry in listed(bundle.get("entry")) if bundle.get("type") in _MAY_DELETE else ():
         request = next(iter(listed(entry.get("request"))), {})
         for url in (request.get("url"), entry.get("fullUrl")):
             if (address := Address.of({"reference": url}, "")).type in REPORTS:
@@ -163,7 +188,7 @@ def _read_report(entry: Entry, report: Member, bundle: Bundle, deleted: set[str]
     else:
         entry.moment = parse_date(when)
     entry.issued = _instant(issued or version(resource)[1])
-    entry.exam = _exam(resource)
+    entry.version, entry.exam = version(resource)[0], _exam(resource)
     entry.category = _category(resource, entry.exam)
     found = report_text(report, bundle)
     entry.text, entry.why_no_text = found.text, found.unread or entry.why_no_text
@@ -172,6 +197,8 @@ def _read_report(entry: Entry, report: Member, bundle: Bundle, deleted: set[str]
     _apply_status(entry, report, bundle)
     if deleted.intersection(report.keys):
         entry.status = "cancelled"
+    if "SUBSETTED" in codes({"coding": (resource.get("meta") or {}).get("tag")}):
+        found.unread = found.unread or "the server sent only a summary of it (SUBSETTED)"
     if entry.status == _PENDING:
         yield without_result(entry)
     elif report.type == "Composition" and not _is_a_report(f"{entry.exam} {words(resource.get('type'))}"):

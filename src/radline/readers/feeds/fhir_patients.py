@@ -13,6 +13,7 @@ _NO_RECORD_SYSTEM = re.compile(
     r"|2\.16\.840\.1\.113883\.4\.(?:1|3|330)(?:\.|$)",
     re.IGNORECASE,
 )
+_ONLY_A_NAME = re.compile(r"(?!.*[Pp]atient)[^\W\d_]+(?:[ ,.'-]+[^\W\d_]+){1,4}")
 
 
 def describe_patient(entry: Entry, report: Member, bundle: Bundle) -> None:
@@ -35,7 +36,8 @@ def describe_patient(entry: Entry, report: Member, bundle: Bundle) -> None:
     elif numbers:  # a contained resource's id means nothing outside its container
         entry.patient, entry.issuer = numbers[0].number, numbers[0].issuer
     entry.aliases = tuple(n for n in numbers if (n.number, n.issuer) != (entry.patient, entry.issuer))
-    entry.name = _name(resource)
+    shown = str(subject.get("display") or "")
+    entry.name = _name(resource) or (shown if _ONLY_A_NAME.fullmatch(shown) else "")
     entry.birth_date = iso_date(str(resource.get("birthDate", "")))
     entry.sex = str(resource.get("gender", ""))
     phones = (

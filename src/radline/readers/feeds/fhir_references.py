@@ -20,6 +20,7 @@ REPORTS = ("DiagnosticReport", "DocumentReference")
 _REFERRED_TO = ("Patient", "Observation", "Binary", "ServiceRequest", "Practitioner", "PractitionerRole")
 _KEPT_OF_A_REPORT = ("resourceType", "id", "meta", "identifier", "status", "subject")
 _LITERAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)/([^/]+?)(?:/_history/[^/]+)?/?")
+_LISTED = "listed "
 _MOST_COMPARED = 50
 MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 """What comes of an element that is not of its type."""
@@ -177,6 +178,9 @@ def _indexed(source: Source) -> Iterator[tuple[str, Resource, list[str]]]:
         values = (value for _, value in json_lines(source))
     for value in filter(is_fhir, values):
         for member in members(value):
+            lists = [*listed(member.resource.get("result")), *listed(member.resource.get("hasMember"))]
+            if lists:
+                yield "", {"resourceType": member.type}, [_LISTED + _result_key(one) for one in lists]
             if member.type in _REFERRED_TO:
                 yield member.url, member.resource, member.keys
             elif member.type in REPORTS:
@@ -184,6 +188,12 @@ def _indexed(source: Source) -> Iterator[tuple[str, Resource, list[str]]]:
                 yield member.url, kept, member.keys
             elif pages := links(member.resource, "self"):
                 yield "", {"resourceType": "Bundle"}, pages
+
+
+def _result_key(reference: Resource) -> str:
+    with suppress(*MALFORMED):
+        return Address.of(reference, "Observation").key
+    return ""
 
 
 @dataclass
@@ -203,6 +213,10 @@ class Bundle:
     @cached_property
     def patients(self) -> list[Member]:
         return [member for member in self.members if member.type == "Patient"]
+
+    def is_listed(self, result: Member) -> bool:
+        """Whether any report of the import has it among its results."""
+        return any(self.others.find(_LISTED + key, self.source) for key in result.keys)
 
     def holding(self, key: str, server: str) -> list[Member]:
         return _on_server(self._by_key.get(key, [])[:_MOST_COMPARED], server)

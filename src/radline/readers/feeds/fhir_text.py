@@ -13,6 +13,7 @@ from radline.readers.feeds.common import (
     Finding,
     combine,
     is_a_pointer,
+    reads_as_a_report,
     states_a_result,
     unsaid,
 )
@@ -50,6 +51,10 @@ def report_text(report: Member, bundle: Bundle) -> Text:
         text = with_section(text, "IMPRESSION", conclusion)
     elif states_a_result(added := unsaid(conclusion, text)):
         text = f"{text}\n\n{added}"
+    for result in _results(listed(resource.get("result")), report, bundle, Text()) if presented else ():
+        # A form is printed once, and an addendum may come after it as a result.
+        if reads_as_a_report(added := unsaid(_stated(result), text)) and "addend" in added.lower():
+            text = with_section(text, "ADDENDUM", added)
     found.text = text
     found.is_only_values = bool(results) and not (
         narrative or conclusion or any("valueString" in r for r in results)
@@ -90,6 +95,8 @@ def _form_text(form: Resource, report: Member, bundle: Bundle) -> str:
         content = base64.b64decode(f"{data}==", altchars="-_") if data else b""
     except ValueError:
         raise UnreadableError("its attachment is not valid Base64") from None
+    if isinstance(size := form.get("size"), int) and 0 < len(content) < 0.9 * size:
+        raise UnreadableError("its attachment is shorter than its stated size, so it was cut short")
     return attachment_text(content, media_type) if content else ""
 
 

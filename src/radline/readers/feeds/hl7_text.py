@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from radline.readers.attachments import attachment_text
-from radline.readers.feeds.common import AT_AN_ADDRESS, LENGTH_UNITS, combine, is_a_pointer
+from radline.readers.feeds.common import AT_AN_ADDRESS, LENGTH_UNITS, combine, is_a_pointer, reads_as_a_report
 from radline.readers.feeds.hl7_messages import Segment
 from radline.readers.files import UnreadableError
 
@@ -46,6 +46,7 @@ class Text:
 
 
 def report_text(segments: list[Segment]) -> Text:
+    segments = _in_order(segments)
     found = Text(kinds={s.get(2).upper() for s in segments if s.name == "OBX" and _is_report(s)})
     narrative = _narrative([s for s in segments if not _is_encapsulated(s)])
     files = _files([s for s in segments if _is_encapsulated(s)])
@@ -64,6 +65,31 @@ def report_text(segments: list[Segment]) -> Text:
             return found
     found.text = combine([narrative, *attached])
     return found
+
+
+def why_partly_read(segments: list[Segment], results: list[Segment]) -> str:
+    """Of a message whose orders have these results: where it has report text that they do not give."""
+    observations = [one for one in results if one.name == "OBX" and one.get(2).upper() in _NARRATIVE]
+    if any(len(one.get(field).split()) > 1 for one in observations for field in (6, 7) if one.get(5)):
+        return "a field separator in the text (OBX-5) is not escaped, so what follows it was not read"
+    if len(observations) > 1 and observations[-1] is segments[-1]:
+        *whole, last = observations
+        if all(one.get(11) for one in whole) and len(last.fields) <= 6 and not last.text(5).endswith("."):
+            return "the message ends in the middle of a segment, so it was cut short"
+    read = set(map(id, results))
+    for one in segments:
+        if id(one) not in read and (one.name[:1] == "Z" or one.name == "OBX"):
+            words = " ".join(one.fields[1:])
+            if reads_as_a_report(words) or re.search(r"\d ?[cm]m\b.*\.|(?i:recommend)", words):
+                return f"its {one.name} segment may hold report text, and was not read"
+    return ""
+
+
+def _in_order(segments: list[Segment]) -> list[Segment]:
+    """By their set ids (OBX-1), which an engine may have sorted as text."""
+    numbers = [one.get(1) if one.name == "OBX" else "" for one in segments]
+    is_numbered = sorted(numbers) == sorted(map(str, range(1, len(numbers) + 1)))
+    return sorted(segments, key=lambda one: int(one.get(1))) if is_numbered else segments
 
 
 def _is_report(segment: Segment) -> bool:

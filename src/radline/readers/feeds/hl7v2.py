@@ -7,7 +7,14 @@ from datetime import datetime, timedelta
 
 from radline.domain.documents import Merger, Note, Problem
 from radline.nlp.layout.exams import modality
-from radline.readers.feeds.common import admit, parse_stamp, person_name, unused, without_result
+from radline.readers.feeds.common import (
+    admit,
+    parse_stamp,
+    person_name,
+    reads_as_a_report,
+    unused,
+    without_result,
+)
 from radline.readers.feeds.hl7_messages import (
     ABSENT,
     STARTS_A_MESSAGE,
@@ -17,7 +24,7 @@ from radline.readers.feeds.hl7_messages import (
     read_messages,
 )
 from radline.readers.feeds.hl7_patients import describe_patient, merged_numbers
-from radline.readers.feeds.hl7_text import report_text
+from radline.readers.feeds.hl7_text import report_text, why_partly_read
 from radline.readers.files import Source, UnreadableError
 from radline.readers.items import Entry, Item, usable_id
 
@@ -51,6 +58,12 @@ _OTHER_DOCUMENTS = ("AR", "CD", "CN", "DS", "ED", "HP", "OP", "PC", "PH", "PN", 
 _RESULTS = ("ORU", "ORF", "OUL", "MDM")
 """An order message counts too, when it carries results (ORC-1 RE) or cancels them (OBR-25 X)."""
 _MERGES = ("A18", "A30", "A34", "A36", "A39", "A40", "A46", "A47")
+_REFILES = {
+    "A24": "links two patients",
+    "A29": "deletes a patient",
+    "A37": "parts two patients",
+    **dict.fromkeys(("A43", "A44", "A45"), "moves records to another patient"),
+}
 _NOT_PRODUCTION = {"T": "a training message (MSH-11)", "D": "a debugging message (MSH-11)"}
 """Table 0103."""
 
@@ -122,14 +135,25 @@ def _read_message(source: str, message: Message, earlier: _Earlier) -> Iterator[
         yield unused(whole, reason, is_sound=True)
     elif kind == "ADT" and event in _MERGES:
         yield from _mergers(whole, message)
+    elif kind == "ADT" and event in _REFILES:
+        yield unused(whole, f"an ADT {event} {_REFILES[event]}, which is left to a person", is_sound=False)
     elif (
         kind[:3] not in _RESULTS
         and message.first("ORC").get(1) != "RE"
         and message.first("OBR").get(25) != "X"
     ):
-        yield unused(whole, "an HL7 message that is no result", is_sound=True)
+        if reads_as_a_report(report_text([one for one in message.segments if one.name == "OBX"]).text):
+            yield unused(
+                whole, "its HL7 message type is not a result's, but it holds a report", is_sound=False
+            )
+        else:
+            yield unused(whole, "an HL7 message that is no result", is_sound=True)
     elif orders := _orders(message):
         yield from _read_orders(source, message, orders, earlier)
+        if reason := why_partly_read(message.segments, [one for order in orders for one in order.results]):
+            yield Problem(
+                source=source, line=message.line, reason=reason, kind="doubt", patient=whole.patient
+            )
     else:
         yield unused(whole, "the HL7 message has no order (OBR) or document (TXA)", is_sound=False)
 
@@ -241,7 +265,15 @@ def _with_results(entry: Entry, order: _Order, message: Message, earlier: _Earli
         _apply_document_status(entry, order.txa, message.segments[0].get(9, 2))
     _place_in_sequence(entry, order, earlier)
     only_restates = "U" in (r.get(11) for r in order.results) or message.segments[0].get(9, 2) == "T03"
-    if order.txa.get(2) in _OTHER_DOCUMENTS:
+    if (
+        order.txa.get(2) in _OTHER_DOCUMENTS
+        and modality(entry.exam) != "other"
+        and reads_as_a_report(entry.text)
+    ):
+        yield unused(
+            entry, "its document type (TXA-2) is not a report's, but it reads as one", is_sound=False
+        )
+    elif order.txa.get(2) in _OTHER_DOCUMENTS:
         yield unused(entry, "not a radiology report", is_sound=True)
     elif entry.status == _PENDING:
         entry.text = report_text(order.results).text

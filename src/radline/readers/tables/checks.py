@@ -4,19 +4,27 @@ import re
 from collections.abc import Iterator
 
 from radline.readers.files import printable
-from radline.readers.items import is_placeholder
-from radline.readers.tables.columns import PROSE, is_known, is_name, plain_header, positions
+from radline.readers.items import Entry, is_placeholder, usable_id
+from radline.readers.tables.columns import PROSE, could_be, is_known, is_name, plain_header, positions
 from radline.readers.tables.layout import Table, is_report_prose
-from radline.readers.tables.rows import Record, cell
+from radline.readers.tables.rows import COLUMN_WIDTHS, Record, cell
 
 _OF_VERSIONS = re.compile(r"ver|rev|amend", re.IGNORECASE)
 _MAY_BE_A_SITE = re.compile(r"facility|hospital|institution")
 _RECORD_NUMBER = re.compile(r"[A-Za-z]{0,4}[-_ ]?\d[\d -]{3,}[A-Za-z]?")
-_COLUMN_WIDTHS = {250, 254, 255, 256, 500, 512, 1000, 1024, 2000, 2048, 4000, 4096, 8000, 32000, 32767, 65535}
-"""Where databases, query tools and spreadsheets cut a text."""
+_DISOWNS = re.compile(
+    r"\b(?:(?:wrong|incorrect|test|dummy) (?:patient|pt|mrn|chart)|in.error|misfiled|disregard"
+    r"|do not use|merged"
+    r"|retracted|withdrawn|voided|deleted|superseded)\b",
+    re.IGNORECASE,
+)
 _FINISHED = re.compile(r"[.}>]\s?$|\s\s")
 """The end of a sentence, of RTF or HTML, or of a text that was padded."""
 _SHORTEST_CUT, _CUTS_AT_ANY_WIDTH = 80, 3
+_LONGEST_REMARK = 120
+_AGE = re.compile(r"(?:patient|pat|pt)?age(?:at\w+|years|yrs|sex)?")
+_YEARS = re.compile(r"0?([1-8]?\d)(?:\.\d+)? ?(?:y\w*)?(?: ?/ ?\w+)?", re.IGNORECASE)
+"""Up to 89, since de-identified sets hide a greater age."""
 
 
 def settle_issuer(table: Table) -> Iterator[str]:
@@ -57,6 +65,20 @@ def has_record_numbers(table: Table) -> bool:
     return len(numbers) >= max(1, len(words)) and all(map(_RECORD_NUMBER.fullmatch, numbers))
 
 
+def why_too_wide(table: Table) -> str:
+    """Columns such as "Date 2" and "Report 2" hold another exam, and not the rest of the first."""
+    if not table.is_guessed("text") or len(table.columns["text"]) < 2:
+        return ""
+    date = _unnumbered(table.header[table.columns["date"][0]])
+    if sum(_unnumbered(name) == date for name in table.header) < 2:
+        return ""
+    return "its rows hold several exams side by side; give each exam a row of its own"
+
+
+def _unnumbered(header: str) -> str:
+    return plain_header(header).rstrip("0123456789")
+
+
 def layout_doubts(table: Table) -> Iterator[str]:
     ids = _patients(table)
     if table.is_guessed("patient") and any(
@@ -64,6 +86,14 @@ def layout_doubts(table: Table) -> Iterator[str]:
     ):
         yield (
             "its patients are told apart by name alone, so two people of one name would merge; "
+            "say which column has the record number (--column patient=HEADER)"
+        )
+    above = (cells for line, cells in table.sheet.possible_headers() if line < table.header_line)
+    if any(sum(map(bool, cells)) > 2 and any(map(is_report_prose, cells)) for cells in above):
+        yield "rows above its header may hold reports, and were not read"
+    if rival := _rival_patient_column(table):
+        yield (
+            f'rows with one "{rival}" are read as several patients; '
             "say which column has the record number (--column patient=HEADER)"
         )
     if counter := _unread_counter(table):
@@ -78,6 +108,22 @@ def layout_doubts(table: Table) -> Iterator[str]:
     ]
 
 
+def _rival_patient_column(table: Table) -> str:
+    """The header of an unused record number that joins rows which the chosen one parts, as a visit's does."""
+    used = {at for places in table.columns.values() for at in places}
+    for at, name in enumerate(table.names) if table.is_guessed("patient") else ():
+        if at in used or not could_be(name, "patient"):
+            continue
+        first: dict[tuple[str, ...], str] = {}
+        for cells in table.sample:
+            number = cell(cells, table.columns, "patient")
+            who = (cell(cells, table.columns, role) for role in ("issuer", "name", "birth_date"))
+            is_a_number = usable_id(cells[at]) and not is_name(cells[at])
+            if is_a_number and first.setdefault((cells[at].strip(), *who), number) != number:
+                return name
+    return ""
+
+
 def _unread_counter(table: Table) -> str:
     """The header of a column that numbers the rows of one report, unless it counts versions."""
     if not table.is_guessed("id") or "line" in table.columns or "line" in table.options.columns:
@@ -85,7 +131,8 @@ def _unread_counter(table: Table) -> str:
     reports: dict[tuple[str, ...], list[list[str]]] = {}
     for cells in table.sample:
         key = tuple(
-            cell(cells, table.columns, role) for role in ("patient", "id", "date", "status", "issued")
+            cell(cells, table.columns, role)
+            for role in ("patient", "id", "date", "status", "issued", "version")
         )
         reports.setdefault(key, []).append(cells)
     shared = [rows for rows in reports.values() if len({cell(r, table.columns, "text") for r in rows}) > 1]
@@ -105,6 +152,7 @@ class UnreadColumns:
         self._watched = [at for at, name in enumerate(table.header) if at not in used and not is_known(name)]
         if table.key in table.options.mappings:  # a person has seen them
             self._watched = []
+        self._has_overflow = False
         self.doubts: list[str] = []
 
     def add(self, line: int, cells: list[str]) -> None:
@@ -114,11 +162,43 @@ class UnreadColumns:
                 f'the column "{self._table.names[at] or at + 1}" may hold report text, as on line {line}, '
                 "and was not read; give it a role (--column) or carry it (--carry)"
             )
+        for at in [at for at in self._watched if _DISOWNS.search(cells[at], 0, _LONGEST_REMARK)]:
+            if len(cells[at]) <= _LONGEST_REMARK:
+                self._watched.remove(at)
+                self.doubts.append(
+                    f'on line {line}, the column "{self._table.names[at] or at + 1}" says that a row may not '
+                    "stand, but it was read; remove its report if so"
+                )
+
+        if not self._has_overflow and any(
+            len(value.split()) > 2 for value in cells[len(self._table.header) :]
+        ):
+            self._has_overflow = True
+            self.doubts.append(f"on line {line}, text lies beyond the last header, and was not read")
 
     def _holds_more(self, cells: list[str], at: int) -> bool:
         return is_report_prose(cells[at]) and not any(
             cells[at].strip() in cell(cells, self._table.columns, role) for role in (*PROSE, "exam")
         )
+
+
+class Ages:
+    """Watches a column of ages for two people under one record number, where no birth date tells."""
+
+    def __init__(self, table: Table) -> None:
+        ages = (at for at, name in enumerate(table.header) if _AGE.fullmatch(plain_header(name)))
+        self._at = None if "birth_date" in table.columns else next(ages, None)
+        self._first: dict[tuple[str, str | None], tuple[int, int]] = {}
+        self.doubts: list[str] = []
+
+    def add(self, entry: Entry, cells: list[str]) -> None:
+        if self._at is None or not entry.moment or not (found := _YEARS.fullmatch(cells[self._at].strip())):
+            return
+        age, year = int(found[1]), entry.moment.year
+        first_age, first_year = self._first.setdefault((entry.patient, entry.issuer), (age, year))
+        # An export may give the age at each exam, or the age today.
+        if min(abs(age - first_age), abs(age - first_age - year + first_year)) > 2:
+            self.doubts.append(f"the age on line {entry.line} does not fit that patient's other rows")
 
 
 class CutTexts:
@@ -142,7 +222,7 @@ class CutTexts:
 
     @property
     def doubts(self) -> list[str]:
-        is_a_limit = self._longest in _COLUMN_WIDTHS or len(self._endings) >= _CUTS_AT_ANY_WIDTH
+        is_a_limit = self._longest in COLUMN_WIDTHS or len(self._endings) >= _CUTS_AT_ANY_WIDTH
         if not (is_a_limit and self._unfinished_line):
             return []
         return [

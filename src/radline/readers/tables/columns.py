@@ -22,6 +22,10 @@ ROLES = {
     "line": "Line number, for a report on several rows",
     "status": "Report status",
     "issued": "Date that the report was signed",
+    "version": "Version number of the report",
+    "deleted": "Marks a row as deleted",
+    "current": "Marks a row as the current version",
+    "category": "Kind of document",
     "issuer": "Who issued the record number",
     "alias": "Another record number, such as the NHS number",
     "name": "Patient's name",
@@ -45,6 +49,7 @@ _PARTS = {
     "EXAM": "(exam|examination|study|scan|procedure|proc|imaging|test|service|event)",
     "TEXT": "(text|txt|body|content|contents|narrative)",
     "MORE": r"(part)?(\d{1,2}|cont|contd|continued)?",
+    "FLAG": "(flag|flg|yn|ind|indicator)?",
     "DOCTOR": "(provider|prov|physician|phys|clinician|doctor|dr|md|consultant|by)",
 }
 # Patterns for a header in lower case, less its spaces and punctuation. For each role the best come first.
@@ -83,12 +88,20 @@ _HEADERS = {
     "status": "reportstatus resultstatus status notetype (report|rpt|result|EXAM|order)status(code|name)?",
     "issued": """finalizeddate finaliseddate signeddate finaldate storetime issued resultdate reportdate
         (report)?(finali[sz]ed|final|signed|verified|authori[sz]ed|approved|issued)WHEN
-        date(finali[sz]ed|signed|verified|reported) (report|reported|result)WHEN""",
+        date(finali[sz]ed|signed|verified|reported) (report|reported|result)WHEN
+        (report|row|record)?(last)?(modified|updated?|edited|changed|amended|version)WHEN
+        last(modified|updated?|edited) validfrom (dictated|dictation|transcribed)WHEN""",
+    "version": "(report|rpt|result|note|doc|document|row|record)?(version|ver|revision|rev)(NO|seq)?",
+    "deleted": """(is|row|record|report|soft)?(deleted?|del|void|voided|cancell?ed|retracted|withdrawn)FLAG
+        (deleted|voided|retracted)WHEN (is|entered)?inerrorFLAG iserror""",
+    "current": """(is)?(current|latest|active|valid)(version|row|record|report)?FLAG""",
+    "category": "(note|doc|document|report|record)(type|category|class)(name|desc)? category",
     "issuer": """(PT|mrn|PTid)?(assigningauthority|assigningfacility|issuer) issuerofpatientid
         (mrn|PTid)(facility|site|hospital|source|system|authority)
         (facility|hospital|institution)(id|code|name)?""",
     # Only numbers that mean the same in every export. A "Patient ID" may start at 1 in each.
-    "alias": "PT?(nhs|chi|nhi|ihi|e?mpi)NO? PT?(enterprise|national(health)?)PT?(mrn|NO)",
+    "alias": "PT?(nhs|chi|nhi|ihi|e?mpi)NO? PT?(enterprise|national(health)?)PT?(mrn|NO)"
+    " (previous|prev|prior|old|former|legacy|retired|surviving|merged(into|to|from)?)mrn",
     "name": "PTs?(full)?name fullname name patient pt namefull(formatted)?",
     "family_name": "PT?(last|family|sur|l)name PTlast",
     "given_name": "PT?(first|given|fore|f)names? PTfirst",
@@ -100,13 +113,15 @@ _HEADERS = {
     # The rest have no role.
     "body part": "(bodypart|bodyregion|bodysite|anatomy)(examined)?",
     "context": """.*(indication|history|reason|comparison|technique|protocol|diagnos|icd|cpt|complaint).*
-        clinical.*""",
+        clinical(?!impression|finding|report).*""",
 }
 _SAYS_REPORT = re.compile(r"report|rpt|result|notetype")
-_REPORT_STATUS = re.compile(
-    r"final|prelim|sign|verif|unverif|complet|approv|authori|report|dictat|transcri|adden|append|amend|correct"
-    r"|edited|revised|cancel|entered.in.error|delet|void|retract|withdrawn|supersed|draft|partial|provisional|wet"
-    rf"|auth|unauth|modified|in.error|{NOT_DONE.pattern}",
+REPORT_STATUS = re.compile(
+    r"final|prelim|sign|verif|unverif|complet|approv|authori|report|dictat|transcri|adden|append"
+    r"|amend|correct"
+    r"|edited|revised|cancel|entered.in.error|delet|void|retract|withdrawn|supersed|draft|partial"
+    r"|provisional|wet"
+    rf"|auth|unauth|modified|in.error|unsign|replaced|obsolete|reject|invalid|wrong|{NOT_DONE.pattern}",
     re.IGNORECASE,
 )
 _SECTION = re.compile(
@@ -133,6 +148,10 @@ def is_name(value: str) -> bool:
 def says_report_status(header: str) -> bool:
     """Under any other header, "D" could as well mean deceased as deleted."""
     return _SAYS_REPORT.search(plain_header(header)) is not None
+
+
+def could_be(header: str, role: str) -> bool:
+    return role in _ranks(header)
 
 
 def is_known(header: str) -> bool:
@@ -231,7 +250,7 @@ def _chosen(
 
 def _are_statuses(header: str, values: set[str]) -> bool:
     words = [value for value in values if len(value) > 1]
-    known = sum(bool(_REPORT_STATUS.match(word)) for word in words)
+    known = sum(bool(REPORT_STATUS.match(word)) for word in words)
     # A site's own words for an exam's steps must not hide its cancellations.
     return (
         not values or 2 * known > len(words) or (known > 0 and not plain_header(header).startswith("status"))

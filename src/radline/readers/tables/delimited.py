@@ -11,6 +11,8 @@ from radline.readers.tables.sheets import MALFORMED, Row, Sheet
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _DATE = re.compile(r"(?:\d{1,4}[/.-]\w{1,3}[/.-]\d{2,4}|(?:19|20)\d{6})(?:[ T]?[\d:.]+(?: ?[AP]M|Z)?)?")
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
+"""A formula that keeps Excel from dropping an id's zeros."""
 _DATE_CELLS = {mark: re.compile(re.escape(mark) + _DATE.pattern) for mark in _SEPARATORS}
 
 
@@ -32,6 +34,7 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
 
     # Strict, because a stray quote would otherwise swallow the rows after it in silence.
     reader = csv.reader(lines(), delimiter=separator, strict=True)
+    width = 0
     while True:
         line = reader.line_num + 1
         taken.clear()
@@ -41,7 +44,11 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
             return
         except csv.Error:
             cells = None
-        if len(taken) == 1:
+        if cells and '="' in taken[0]:
+            cells = [found[1] if (found := _KEPT_AS_TEXT.fullmatch(value)) else value for value in cells]
+        if cells and 2 < len(cells) < width and not taken[-1].endswith(("\n", "\r")):
+            yield line, "the file ends in the middle of this row, so it was cut short"
+        elif len(taken) == 1:
             yield line, MALFORMED if cells is None else cells
         elif cells is not None and not _has_swallowed_rows(cells, taken, separator):
             yield line, cells
@@ -49,6 +56,7 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
             yield from enumerate((text.rstrip("\r\n").split(separator) for text in taken), line)
         else:
             yield line, f"{MALFORMED}, which takes in the lines up to {reader.line_num}"
+        width = len(cells or ())
 
 
 def _has_swallowed_rows(cells: list[str], lines: list[str], separator: str) -> bool:

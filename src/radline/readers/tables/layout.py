@@ -31,7 +31,8 @@ _DATA = re.compile(r"\d{3}|\d[/.-]\d|^\d+$|\. |\.$|\n|^[^\W\d]+, [^\W\d]+$")
 """What a value may hold, and a header seldom does."""
 _OF_A_REPORT = re.compile(
     r"\b(?:nodul|mass(?:es)?\b|lesion|opacit|effusion|consolidat|pneumo|atelecta|emphysem|lungs?\b|lobes?\b"
-    r"|[RL][UML]L\b|recommend|findings:|impression:|no acute"
+    r"|[RL][UML]L\b|\d+ ?[cm]m\b|cysts?\b|fractur|aneurysm|metasta|adenopath|recommend|findings:"
+    r"|impression:|no acute"
     r"|(?:CT|biopsy|PET)\b.{0,30}\b(?:months?|advised))",
     re.IGNORECASE,
 )

@@ -1,14 +1,20 @@
 """Rows of named values: JSON objects and Parquet records."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import Any
 
 from radline.domain.extras import install_command, is_installed
 from radline.readers.files import Source, UnreadableError, check_expansion
-from radline.readers.tables.columns import find_columns
+from radline.readers.tables.columns import find_columns, plain_header
 from radline.readers.tables.sheets import Row, Sheet, as_text
+
+_MORE = re.compile(
+    r"has(?:more|next)(?:page)?|(?:odata)?next(?:page|link|url|cursor)?(?:token|url)?|(?:is)?truncated"
+)
+_TOTAL = re.compile(r"total(?:count|records|results|rows|items|size)?|(?:odata|record|row)?count")
 
 
 def parquet(source: Source) -> list[Sheet]:
@@ -84,6 +90,17 @@ def unwrapped(whole: object) -> list[object]:
         if find_columns([key], {}).keys() & {"patient"}
     }
     return [shared | record if isinstance(record, dict) else record for record in unwrapped(wrapped[0])]
+
+
+def is_first_of_pages(whole: object, records: int) -> bool:
+    """Whether what wraps the records says that there are more."""
+    for key, value in whole.items() if isinstance(whole, dict) else ():
+        name = plain_header(key)
+        if (value and _MORE.fullmatch(name)) or is_first_of_pages(value, records):
+            return True
+        if _TOTAL.fullmatch(name) and isinstance(value, int) and value > records:
+            return True
+    return False
 
 
 def _plain_fields(record: dict[str, object]) -> dict[str, object]:

@@ -11,16 +11,19 @@ from radline.readers.dates import FIRST_SHIFTED_YEAR, birth_date, parse_date, sw
 from radline.readers.files import UnreadableError, printable
 from radline.readers.items import Entry, Item, ReadOptions, is_placeholder
 from radline.readers.tables import checks
-from radline.readers.tables.columns import PROSE, issuer_in, plain_header, says_report_status
+from radline.readers.tables.columns import PROSE, issuer_in, plain_header
 from radline.readers.tables.layout import Table, find_table
 from radline.readers.tables.rows import Record, cell, joined, report_text
 from radline.readers.tables.sheets import Sheet
+from radline.readers.tables.statuses import Statuses
 
+NO_ROWS = "it has a header but no reports"
 _TRAILER = re.compile(
     r"\W*(?:(\d{1,9}) (?:rows?|records?)(?:\(s\))?(?: affected| selected| returned| exported)?"
     r"|(?:trailer|trl|(?:total )?(?:rows?|records?)(?: ?count)?|total)\W+(\d{1,9}))\W*",
     re.IGNORECASE,
 )
+_VERSION = re.compile(r"[A-Za-z. ]*(\d{1,6})(?:\.0)?")
 _SPACED_NUMBER = re.compile(r"\d{3}[ -]?\d{3}[ -]?\d{4}")
 """As NHS and CHI numbers are printed."""
 
@@ -56,11 +59,13 @@ class _Reader:
         table.columns = table.columns_for(table.sample)
         self._table = table
         self._doubts = list(checks.settle_issuer(table))
+        self._statuses = Statuses(table)
 
     def read(self) -> Iterator[Item]:
         table = self._table
         yield table.note()
-        if reason := table.why_missing() or table.styles["date"].why_unreadable(table.options.dates):
+        why_undated = table.styles["date"].why_unreadable(table.options.dates)
+        if reason := table.why_missing() or checks.why_too_wide(table) or why_undated:
             yield Problem(source=table.source, reason=reason)
             return
         is_empty = True
@@ -68,14 +73,14 @@ class _Reader:
             is_empty = False
             yield item
         if is_empty and not table.next_header:
-            yield Problem(source=table.source, reason="it has a header but no reports")
+            yield Problem(source=table.source, reason=NO_ROWS)
         for doubt in dict.fromkeys([*self._doubts, *checks.layout_doubts(table)]):
             yield Problem(source=table.source, reason=doubt, kind="doubt")
 
     def _reports(self) -> Iterator[Item]:
         table = self._table
         others: list[Problem] = []
-        unread = checks.UnreadColumns(table)
+        unread, ages = checks.UnreadColumns(table), checks.Ages(table)
         # A text may go on in the next column, so only the last can be cut short.
         lasts = [table.columns[role][-1] for role in PROSE if role in table.columns]
         cuts = [checks.CutTexts(table.names[at], at) for at in lasts]
@@ -93,9 +98,17 @@ class _Reader:
         for record in joined(records(), table.columns) if "line" in table.columns else records():
             for column in cuts:
                 column.add(record)
-            yield self._entry(record).admit()
+            entry = self._entry(record)
+            ages.add(entry, record.cells)
+            yield self._statuses.apply(entry, record.cells) or entry.admit()
+            if record.is_partial:
+                reason = "some of the report's numbered lines are missing"
+                yield Problem(
+                    source=table.source, line=entry.line, reason=reason, kind="doubt", patient=entry.patient
+                )
         yield from others
         self._doubts += unread.doubts + [doubt for column in cuts for doubt in column.doubts]
+        self._doubts += [*self._statuses.doubts.values(), *ages.doubts]
 
     def _trailer(self, line: int, cells: list[str], above: int) -> Problem | None:
         """A row such as "(12 rows affected)"."""
@@ -108,13 +121,11 @@ class _Reader:
 
     def _entry(self, record: Record) -> Entry:
         table = self._table
-        (line, *more_lines), cells = record
+        (line, *more_lines), cells, _ = record
         value = {role: cell(cells, table.columns, role) for role in table.columns if role not in PROSE}
         moment = self._moment(cells)
         names = [value.get(role, "") for role in ("family_name", "given_name")]
-        status = value.get("status", "")
-        if len(status) == 1 and table.is_guessed("status"):
-            status = status if says_report_status(table.header[table.columns["status"][0]]) else ""
+        version = _VERSION.fullmatch(value.get("version", ""))
         entry = Entry(
             source=table.source,
             line=line,
@@ -127,7 +138,8 @@ class _Reader:
             why_no_date="" if moment else why_unparsed(value["date"]),
             is_shifted=moment is not None and moment.year >= FIRST_SHIFTED_YEAR and self._is_shifted,
             exam=value.get("exam", ""),
-            status=status,
+            category=value.get("category", ""),
+            version=int(version[1]) if version else 0,
             issued=parse_date(value.get("issued", ""), self._orders["issued"]),
             issuer=value.get("issuer"),
             name=", ".join(names) if not any(map(is_placeholder, names)) else value.get("name") or names[0],

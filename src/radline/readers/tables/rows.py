@@ -6,7 +6,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from radline.nlp.layout.sections import with_section
@@ -15,8 +15,12 @@ from radline.readers.dates import parse_date
 from radline.readers.items import is_placeholder, usable_id
 from radline.readers.tables.columns import PROSE, Columns, plain_header
 
+COLUMN_WIDTHS = {250, 254, 255, 256, 500, 512, 1000, 1024, 2000, 2048, 4000, 4096, 8000, 32000, 32767, 65535}
+"""Where databases, query tools and spreadsheets cut a text."""
 _CHUNK_CHARACTERS = 1000
 """A piece this long was cut from a long text at a fixed width, not at a line end."""
+_SHORTEST_FIXED_WIDTH, _MOST_LINES = 30, 1000
+_KEY_ROLES = ("id", "date", "exam", "patient", "issuer", "status", "issued", "version", "deleted", "current")
 _CONTINUES = re.compile(r"(?:[2-9]|1\d|cont|contd|continued)$")
 _OPENS_WITH_HEADING = re.compile(r"\s*(?:findings|report|narrative)\s*:", re.IGNORECASE)
 
@@ -26,6 +30,8 @@ class Record(NamedTuple):
 
     lines: tuple[int, ...]
     cells: list[str]
+    is_partial: bool = False
+    """Whether the rows' numbers show that some are missing."""
 
 
 def cell(cells: Sequence[str], columns: Columns, role: str) -> str:
@@ -69,7 +75,14 @@ def _pieces(cells: Sequence[str], places: list[int], header: Sequence[str]) -> l
     ]
 
 
-def _rejoined(pieces: Iterable[str]) -> str:
+def _rejoined(pieces: Sequence[str]) -> str:
+    """Pieces that are all as long as each other, but for the last, were cut at that width too."""
+    *widths, last = map(len, pieces)
+    is_cut = len(widths) > 1 and len(set(widths)) == 1 and widths[0] >= max(last, _SHORTEST_FIXED_WIDTH)
+    if (is_cut or (widths[:1] == widths != [] and widths[0] in COLUMN_WIDTHS)) and not any(
+        piece.endswith("  ") for piece in pieces
+    ):
+        return "".join(pieces)
     return "".join(p if len(p) >= _CHUNK_CHARACTERS else f"{p}\n" for p in pieces).rstrip("\n")
 
 
@@ -77,12 +90,9 @@ def joined(rows: Iterable[Record], columns: Columns) -> Iterator[Record]:
     """The rows of one report may lie anywhere in the file, so a temporary database gathers them."""
     with closing(sqlite3.connect("")) as db:
         db.execute("CREATE TABLE rows (report TEXT, line INTEGER, cells TEXT)")
-        for (line,), cells in rows:
-            patient, issuer, report, date, exam, status, issued = (
-                cell(cells, columns, role)
-                for role in ("patient", "issuer", "id", "date", "exam", "status", "issued")
-            )
-            key = [patient, issuer, usable_id(report) or (date, exam), status, issued]
+        for (line,), cells, _ in rows:
+            report, date, exam, *version = (cell(cells, columns, role) for role in _KEY_ROLES)
+            key = [*version[:2], usable_id(report) or (date, exam), *version[2:]]
             db.execute("INSERT INTO rows VALUES (?, ?, ?)", (json.dumps(key), line, json.dumps(cells)))
         ordered = db.execute("SELECT * FROM rows ORDER BY report, line")
         for _, group in groupby(ordered, key=lambda row: row[0]):
@@ -143,4 +153,16 @@ def _merged(rows: list[Record], columns: Columns, repeats: list[int]) -> Record:
     for at in (at for role in PROSE for at in columns.get(role, ())):
         is_repeated = len(set(by_column[at])) == 1 and columns["text"] != [at]  # as an impression may be
         cells[at] = by_column[at][0] if is_repeated else _rejoined(by_column[at])
-    return Record((*(row.lines[0] for row in rows), *repeats), cells)
+    return Record((*(row.lines[0] for row in rows), *repeats), cells, _lacks_lines(rows, columns))
+
+
+def _lacks_lines(rows: list[Record], columns: Columns) -> bool:
+    """Exports leave out blank lines, so a gap counts only in mid-sentence, or before the first line."""
+    lines = [(_number(row, columns), cell(row.cells, columns, "text")) for row in rows]
+    steps = [(after - number, text) for (number, text), (after, _) in pairwise(lines)]
+    if not any(step == 1 for step, _ in steps) or lines[-1][0] > _MOST_LINES:
+        return False
+    return (lines[0][0] > 1 and lines[0][1][:1].islower()) or any(
+        step > 1 and text[-1:].isalnum() and not text.isupper() and len(text.split()) > 4
+        for step, text in steps
+    )

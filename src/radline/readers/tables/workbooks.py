@@ -10,6 +10,7 @@ from typing import Any
 
 from radline.readers.attachments import markup_text
 from radline.readers.files import OLD_OFFICE, Source, UnreadableError, decode, open_archive
+from radline.readers.tables.layout import is_report_prose
 from radline.readers.tables.sheets import Row, Sheet, as_text
 
 Spans = dict[int, dict[int, int]]
@@ -42,10 +43,23 @@ def _worksheet(sheet: Any, spans: Spans) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # exporters often state a wrong size
-    rows = (
-        [unescape(_as_shown(cell.value, cell.number_format)) for cell in row] for row in sheet.iter_rows()
-    )
-    return _filled_down(rows, spans)
+    has_strikes, struck = any(font.strike for font in sheet.parent._fonts), set[int]()
+
+    def rows() -> Iterator[list[str]]:
+        for line, row in enumerate(sheet.iter_rows(), 1):
+            if has_strikes and any(cell.value and cell.font.strike for cell in row):
+                struck.add(line)
+            yield [unescape(_as_shown(cell.value, cell.number_format)) for cell in row]
+
+    for line, cells in _filled_down(rows(), spans):
+        yield line, "the row is struck through; delete it, or clear that" if line in struck else cells
+
+
+def has_comments(source: Source) -> bool:
+    """Whether a cell of an XLSX file has a note that reads like part of a report."""
+    with open_archive(source.seekable(), source.size) as archive:
+        notes = (archive.read(name) for name in archive.namelist() if "comment" in name.lower())
+        return any(is_report_prose(re.sub(r"<[^>]*>", " ", decode(note))) for note in notes)
 
 
 def _merged_cells(sheet: Any) -> Spans:

@@ -49,13 +49,12 @@ class Intake:
         for patient_id in received:
             record = store.documents.settle(patient_id)
             self._note_fallen(record.documents)
-            for stored, reason in doubts(record):
-                if str(self._number) in stored.imports:
-                    self._doubt(stored.digest, patient_id, reason)
-        for file, line, patient_id, other_id in ledger.corrected_elsewhere(self._number):
-            reason = f'it corrects an exam that is filed under patient "{other_id}"; remove the wrong one'
-            self._run.add_problem(Problem(source=f"patient {patient_id}", reason=reason, kind="doubt"))
-            ledger.add_item(file, line, "doubt", reason, record_number=other_id)
+            for documents, reason in doubts(record):
+                if ours := [one for one in documents if str(self._number) in one.imports]:
+                    self._doubt(ours[0].digest, patient_id, reason)
+        for digest, patient_id, other_id in ledger.filed_twice(self._number):
+            reason = f'its exam is also filed under patient "{other_id}"; remove the wrong one'
+            self._doubt(digest, patient_id, reason)
         ledger.close_items(self._number)
         store.mark_stale(received, self._number)
         self._report(received)

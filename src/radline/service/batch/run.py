@@ -16,6 +16,7 @@ from radline.nlp.layout.exams import concerns
 from radline.nlp.words.site import using_words
 from radline.readers.inputs import find_files
 from radline.readers.items import ReadOptions
+from radline.readers.tables.reports import NO_ROWS
 from radline.service.batch.building import Building, settled
 from radline.service.batch.drafts import DRAFTS, write_drafts
 from radline.service.batch.folder import own_files
@@ -126,7 +127,12 @@ def rehearse(files: list[Path], options: ReadOptions, settings: Settings, progre
 
 def refuse_if_unusable(run: Run) -> Run:
     """When no file could be read at all."""
-    if set(run.outcomes) <= {"skipped"} and all(problem.line is None for problem in run.problems):
+    is_empty = all(problem.kind != "set aside" or problem.reason == NO_ROWS for problem in run.problems)
+    if (
+        set(run.outcomes) <= {"skipped", "set aside"}
+        and is_empty
+        and all(problem.line is None for problem in run.problems)
+    ):
         first, *others = [*map(str, run.problems)] or ["The input holds no report"]
         raise InputError(f"{first}; and {len(others)} more." if others else f"{first}.")
     return run

@@ -1,0 +1,155 @@
+"""Signs in a report's own text that it is not what its source says: whole, standing, and of one exam.
+
+Whatever format or fault brought it, the report is read and the doubt is named.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from radline.domain.documents import Document
+from radline.nlp.layout import header_fields as fields
+from radline.nlp.layout.exams import modalities, named_regions
+from radline.readers.attachments import unread_parts
+from radline.readers.dates import parse_date
+
+_SIGNED_WITHIN_DAYS = 14
+"""Some exports date a report by its signing."""
+_DATE = re.compile(
+    r"\b(?:\d{1,4}([/.-])\w{1,3}\1\d{2,4}|(?:\d\d? [a-z]{3,9}|[a-z]{3,9} \d\d?),? \d{4})\b", re.IGNORECASE
+)
+_FINDINGS = re.compile(r"findings?\s*[:\n]")
+_IMPRESSION = re.compile(r"(?:impression|conclusion|opinion)s?\s*[:\n]")
+_OF_NO_EXAM = re.compile(
+    r"compar|\bsince|signed|dictat|transcri|verif|approv|author|report(?:ed| date)|print|dob|birth|born"
+    r"|discuss|communicat|notif|\bdue\b|\bby\b|history|indication|recommend"
+)
+_OF_AN_EXAM = re.compile(r"\b(?:date|dos|exam\w*|study|report)\b")
+_COMPARISON = re.compile(r"comparisons?\s*:[^\n:]{0,80}")
+_RETRACTS = re.compile(
+    r"(?:wrong|incorrect|another|different) (?:patient|chart|mrn)\b"
+    r"|(?:entered|filed|dictated|signed|created|issued|sent|attached) in error"
+    r"|disregard (?:this|the (?:above|\w+ )?report)"
+    r"|(?:report|result) (?:is |was |has been )?(?:now )?(?:retracted|withdrawn|void|cancell?ed|deleted)"
+    r"|^\W*(?:retracted|withdrawn|void(?:ed)?|cancell?ed|deleted)(?: report)?\W*$",
+    re.MULTILINE,
+)
+_RETRACTION_HINTS = (
+    " patient",
+    " chart",
+    " mrn",
+    "in error",
+    "disregard",
+    "retracted",
+    "withdrawn",
+    "void",
+    "cancel",
+    "deleted",
+)
+_CANCELLED_TITLE = re.compile(r"cancel|in error|voided|wrong patient", re.IGNORECASE)
+_MARKED_AS_CUT = re.compile(
+    r"(?:\w ?(?:\.\.\.|…)|\[\.\.\.\]|[\[(<]\W*(?:text )?(?:truncated|more|continued|cont'?d)[^\n]{0,30}"
+    r"|truncated\W*|(?:read|show|see) more\W*|\bcontinued on (?:the )?next page\W*)\Z"
+)
+_DANGLING = re.compile(
+    r"\b(?:the|an|of|and|with|is|are|in|for|to|(?:in|measur(?:es|ing)) [\d.]+|measur\w*)\Z"
+)
+_UNFINISHED = re.compile(r"\.\s+[A-Z][^.:\n]* [a-z\d]+\Z|\nIMP[A-Z]*:?\Z")
+_PAGE = re.compile(r"page:? ?(\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
+_ENDING = 150
+
+
+def doubts(document: Document) -> Iterator[str]:
+    if unread := unread_parts(document.text):
+        yield unread
+    if document.held or document.status in ("cancelled", "superseded"):
+        return
+    lower = document.text.lower()
+    if _holds_several(lower):
+        yield "its text seems to hold the reports of several exams or patients, and is read as one; split it"
+    elif reason := _other_exam(document, lower):
+        yield reason
+    may_retract = any(map(lower.__contains__, _RETRACTION_HINTS))
+    if (may_retract and _RETRACTS.search(lower)) or _CANCELLED_TITLE.search(document.exam):
+        yield "its text says that a report was withdrawn or is someone else's; remove the one that is meant"
+    if _breaks_off(document.text, lower) or _lacks_pages(lower):
+        yield "its text seems cut short, so findings and advice may be missing"
+
+
+def _holds_several(lower: str) -> bool:
+    """After one report's impression come another's date or record number, and then its findings."""
+    if lower.count("findings") < 2 and lower.count("impression") < 2 and lower.count("mrn") < 2:
+        return False
+    numbers = {number.lstrip("0") for number in fields.RECORD_NUMBER.findall(lower)}
+    if len({len(number) for number in numbers}) < len(numbers):
+        return True
+    first = _IMPRESSION.search(lower)
+    again = first and (_FINDINGS.search(lower, first.end()) or _IMPRESSION.search(lower, first.end()))
+    if not (first and again) or "addend" in lower[: again.start()]:
+        return False
+    lines = re.split(r"\n|\. ", lower[first.end() : again.start()])[1:]
+    own = _COMPARISON.sub("", lower[: first.start()])
+    return any(
+        found[0] not in own for line in filter(_may_head_a_report, lines) for found in _DATE.finditer(line)
+    )
+
+
+def _may_head_a_report(line: str) -> bool:
+    names_an_exam = modalities(line) or _OF_AN_EXAM.search(line) or _DATE.fullmatch(line.strip(" -=*:[]"))
+    return bool(names_an_exam) and not _OF_NO_EXAM.search(line)
+
+
+def _other_exam(document: Document, lower: str) -> str:
+    """How the report's header contradicts the date or title that it came with."""
+    end = _FINDINGS.search(lower) or _IMPRESSION.search(lower)
+    header = document.text[: min(end.start() if end else 300, fields.HEADER_CHARACTERS)]
+    if document.status == "addendum" or ":" not in header or "addend" in lower[: len(header)]:
+        return ""
+    compared = _COMPARISON.search(lower, 0, len(header))
+    if compared and (prior := _DATE.search(compared[0])):
+        days = _days_after(prior[0], document.date)
+        if days and min(days) > 1:
+            return "it is compared with an exam that is later than its own date; check that date"
+    own, lower = header[: compared.start() if compared else None], lower[: len(header)]
+    if "date" in lower or "dos" in lower:
+        days = _days_after(fields.header_field(fields.EXAM_DATE, own), document.date)
+        if days and not any(-_SIGNED_WITHIN_DAYS <= one <= 1 for one in days):
+            return "the report's own header states another exam date than it is filed under"
+    if "exam" in lower or "study" in lower or "procedure" in lower:
+        title = fields.header_field(fields.EXAM, own).partition(". ")[0]
+        if _disagree(modalities(title), modalities(document.exam)) or _disagree(
+            named_regions(title), named_regions(document.exam)
+        ):
+            return "the report's own header states another exam than it is filed under"
+    return ""
+
+
+def _disagree(one: frozenset[str], other: frozenset[str]) -> bool:
+    return bool(one and other) and one.isdisjoint(other)
+
+
+def _days_after(written: str, day: date) -> list[int]:
+    """In each order of day and month."""
+    moments = (parse_date(written, "day-first"), parse_date(written, "month-first")) if written else ()
+    return [(moment.date() - day).days for moment in moments if moment]
+
+
+def _breaks_off(text: str, lower: str) -> bool:
+    """People often leave out a last full stop, so that counts only where the impression is missing too."""
+    ending = text[-_ENDING:].rstrip("\0 \r\n")
+    if ending.endswith(".") and not ending.endswith(".."):
+        return False
+    if _MARKED_AS_CUT.search(ending.lower()):
+        return True
+    if "findings:" not in lower:
+        return False
+    is_unconcluded = len(text) > _ENDING and not _IMPRESSION.search(lower[: len(lower.rstrip()) - 1])
+    return bool(_DANGLING.search(ending) or (is_unconcluded and _UNFINISHED.search(ending)))
+
+
+def _lacks_pages(lower: str) -> bool:
+    """Its last page number is short of the count, and no impression has come. Mending drops the numbers."""
+    numbers = _PAGE.findall(lower) if "page" in lower else []
+    if not numbers or int(numbers[-1][0]) >= int(numbers[-1][1]):
+        return False
+    return not _IMPRESSION.search(lower)
