@@ -10,7 +10,7 @@ from radline.nlp.organs import UNSURE
 from radline.nlp.places import PLACE_KINDS, on_side, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
-from radline.nlp.trends import is_only_planned, read_change, read_change_elsewhere
+from radline.nlp.trends import is_only_planned, is_relative, read_change, read_change_elsewhere
 from radline.nlp.words.anatomy import innermost, is_paired, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts
@@ -57,10 +57,12 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     if names == ("effusion",) and clause.organ == "peritoneum" and measurement and measurement.axes_mm[1:]:
         names = ("collection",)  # free fluid has no shape to measure
     traits = {*(t.value for t in tags.of("trait")), *_numbers(report.text, clause)}
+    if change and is_relative(tags):
+        traits.add("relative")
     if names[0] == "measurement":
         names, is_normal = _what_is_measured(clause, place, measurement)
         is_allusion = names == ("measurement",)
-        traits |= {"normal-size"} if is_normal else set()
+        traits |= {"normal-size"} if is_normal and "unknown" not in traits else set()
     finding = Finding(
         report_id=report.report_id,
         text=report.text[span.start : span.end],

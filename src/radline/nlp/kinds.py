@@ -24,6 +24,8 @@ def concepts_of(clause: Clause) -> tuple[str, ...]:
             dict.fromkeys(concept_elsewhere(head, clause.organ) for head in _names_elsewhere(clause))
         )
     names = [head.value for head in _nouns(clause) if is_of_the_lung(head.value)] or [clause.head.value]
+    if names[0] == "thickening" and names[1:] and not clause.tags.has("chest", "pleura", "airway"):
+        names = names[1:]  # "thickening of the septal lines" is not the pleura's
     first = names[0]
     names = [name for name in names if _adds_to(first, name)]
     if len(set(names)) > 1:

@@ -11,7 +11,7 @@ from radline.nlp.words.lexicon import is_a
 
 _THEN = re.compile(
     r"[\s,]{0,3}(?:(?:previously|earlier|initially)(?!\s?,?\s?(?:measur|\d|was|an?\s))"
-    r"|before|yesterday|last\s|at\sbaseline|(?:on|in|at)\s(?:the\s)?(?:prior|previous|last|baseline|earlier|\d{4}|\d\d?/\d"
+    r"|before(?!\s\d{1,3}\b)|yesterday|last\s|at\sbaseline|(?:on|in|at)\s(?:the\s)?(?:prior|previous|last|baseline|earlier|\d{4}|\d\d?/\d"
     rf"|{MONTH}(?![a-z])))",
     re.IGNORECASE,
 )
@@ -182,7 +182,9 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
     for time in reversed(cues.of("time", "previous")):
         between = lead.past(time)
         is_weak = time.is_a("weak-past") and not (has_current and time.gap(size) <= 1)
-        if is_weak or (time.is_a("origin") and between.has("article")):
+        if is_weak or (
+            time.is_a("origin") and (between.has("article") or (between.has("date") and not has_current))
+        ):
             continue
         if (
             between.has("trend", "stable", "still")

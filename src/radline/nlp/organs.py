@@ -147,6 +147,10 @@ def organ_of(head: Tag, own: Tags, around: Around) -> str:
         return _beyond_the_lung(concept, named, around)
     if concept.organ not in _OPEN:
         return concept.organ
+    if around.exam == "heart" and not own.among("chest", "unit", "side") and can_leave_the_lung(head):
+        return (
+            most_exact(named if own.has("organ") else None, around.headings) or "heart"
+        )  # it has an apex too
     elsewhere = most_exact(named, around) if can_leave_the_lung(head) and not own.has("chest") else None
     if elsewhere and _may_leave(concept, named, own, around):
         return elsewhere
@@ -183,7 +187,9 @@ def _may_leave(concept: Concept, named: str | None, own: Tags, around: Around) -
         "organ", "diaphragm"
     ):
         return False
-    if concept.family == "effusion" and (own.has("zone") or own.has("side")):
+    if concept.family == "effusion" and (
+        own.has("zone") or (own.has("side") and not own.has("unit", "lobe"))
+    ):
         return "bone" in around.headings  # or else it would have been called ascites, or pericardial
     if around.field:
         return True
@@ -205,7 +211,9 @@ def _beyond_the_lung(concept: Concept | None, named: str | None, around: Around)
 def _by_context(concept: Concept, organ: str | None, own: Tags, around: Around) -> str:
     is_usual = concept.organ == "usually"
     if organ is None and not is_usual and own.has("organ", "hilum"):
-        return "lung" if concept.name in ("mass", "tumor") and own.has("size") else UNSURE  # or it is a node
+        return (
+            "lung" if concept.name in ("mass", "tumor") and own.among("size", "side") else UNSURE
+        )  # or it is a node
     if is_usual and concept.family not in ("nodule", "cavity"):
         around = around.headings  # an effusion or opacity is the lung's even after a sentence on the heart
     organ = organ or next(filter(None, around), "lung" if is_usual else UNSURE)

@@ -26,9 +26,8 @@ class ParsedReport:
     def reading(self) -> Reading:
         """The findings of every organ, and the recommendations."""
         stated = [c for c in self.clauses if _is_placed(c) and not c.denial]
-        findings = [
-            f for clause in stated for f in to_findings(self.report, clause) if not _is_empty_allusion(f)
-        ]
+        mentions = [finding for clause in stated for finding in to_findings(self.report, clause)]
+        findings = [finding for finding in mentions if not _is_empty_allusion(finding)]
         findings = with_list_headers(self.report.text, self.passages, findings)
         advice = tuple(read_recommendations(self.report, self.passages, findings))
         unread = unread_advice(self.report, self.passages, advice)
@@ -36,7 +35,9 @@ class ParsedReport:
             findings=tuple(self.as_corrected(findings)),
             denied=self.denied(),
             recommendations=advice,
-            unplaced=tuple(unplaced_in(self.report, self._heard, findings, advice, unread)),
+            unplaced=tuple(
+                unplaced_in(self.report, self._heard, mentions if findings else [], advice, unread)
+            ),
         )
 
     def denied(self) -> tuple[Finding, ...]:

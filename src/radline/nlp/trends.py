@@ -3,13 +3,16 @@
 from radline.domain.findings import Change, Measurement
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.negation import denial_of
-from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.text.quantities import volume_mm3
+from radline.nlp.text.tags import TRENDS, Tag, Tags, tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import vocabulary
 
 _BY_WEIGHT: tuple[Change, ...] = ("new", "resolved", "worse", "better", "stable")
 _AFTER_A_CUE = 24
 _ROUNDING_MM = 1.0
+_VOLUME_ERROR = 0.25
+"""Repeat scans of one nodule differ by up to this much."""
 
 
 def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
@@ -24,6 +27,8 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
         return "better"
     if all(t.is_a("tidying") and t not in observation for t, _ in stated):
         values = []
+    if stated[1:] and _denies_growth(stated[-1], tags):
+        return "stable"
     if "new" in values and values[0] in ("worse", "stable"):
         return "worse"
     if values[:1] == ["stable"] and not tags.has("part", "solid"):
@@ -32,6 +37,23 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
     if {"worse", "better"} <= set(values):
         return by_size or ("worse" if values.index("worse") < values.index("better") else "better")
     return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
+
+
+def _denies_growth(last: tuple[Tag, str], tags: Tags) -> bool:
+    """As in "it looks larger on thinner slices; there is no true growth"."""
+    trend, value = last
+    is_apart = tags.up_to(trend).has("conjunction", "stop") and not tags.has("part")
+    return value == "stable" and trend.is_a("change-noun") and is_apart
+
+
+def is_relative(tags: Tags) -> bool:
+    """Whether its only trend is an adjective that may compare with normal or with the other side."""
+    trends, adjectives = tags.of("trend", *TRENDS), {t.start for t in tags.of("comparative")}
+    return (
+        bool(trends)
+        and not tags.among("time", "date")
+        and all(t.start in adjectives and tags.after(t, 3).has("finding") for t in trends)
+    )
 
 
 def _is_left(gone: Tag, tags: Tags, measurement: Measurement | None) -> bool:
@@ -96,6 +118,9 @@ def _meaning(trend: Tag, tags: Tags) -> str | None:
             or tags.after(trend, 0).has("except")
         )
         return "better" if is_partial else "resolved"
+    if trend.is_a("dated-new"):
+        is_dated = tags.has("time", "previous") and not tags.after(trend, 0).has("article", "the")
+        return "new" if trend.first == 0 and is_dated else None
     if trend.value == "new":
         was_new = trend.is_a("bare-new") and tags.before(trend, 1).has_a("once")
         return None if was_new else "worse" if _is_new_feature(trend, tags) else "new"
@@ -124,6 +149,7 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
         case "level":
             return (
                 after.has("part", "uptake", "detail")
+                or (after.has("finding", "uptake") and trend.is_a("above-normal"))
                 or after.has_a("quality")
                 or (trend.is_a("above-normal") and after.has_a("normal-structure"))
             )
@@ -149,13 +175,20 @@ def _is_new_feature(trend: Tag, tags: Tags) -> bool:
 
 def _from_sizes(tags: Tags, measurement: Measurement | None) -> Change | None:
     if measurement is None or measurement.largest_mm is None:
-        return None
+        return _from_volumes(tags, measurement.volume_mm3) if measurement and measurement.volume_mm3 else None
     if measurement.previous_mm is None:
         # "Still 7 mm" says stable; "still there" does not.
         is_still = any(tags.after(t, 1).has("size") for t in tags.of("trend", "still"))
         return "stable" if is_still else None
     growth = round(measurement.largest_mm - measurement.previous_mm, 1)
     return "stable" if abs(growth) < _ROUNDING_MM else "worse" if growth > 0 else "better"
+
+
+def _from_volumes(tags: Tags, now: float) -> Change | None:
+    earlier = (t for t in tags.of("volume") if tags.before(t, 1).has("time", "previous"))
+    if not (before := next((volume_mm3(t.value) for t in earlier), None)) or before == now:
+        return None
+    return "stable" if abs(now / before - 1) < _VOLUME_ERROR else "worse" if now > before else "better"
 
 
 def _implied(tags: Tags) -> Change | None:

@@ -15,6 +15,7 @@ from radline.nlp.linking.groups import as_groups
 def assemble(
     history: History, readings: list[Reading], grouping: Grouping, pathology: Iterable[Report]
 ) -> Timeline:
+    history = _without_early_trends(history)
     advice = [item for reading in readings for item in reading.recommendations]
     named = [
         (group.name, _without_stale_trends(_findings(history, group)))
@@ -46,6 +47,18 @@ def assemble(
         grouping_failed=grouping.failed,
         rejections=tuple(item for reading in readings for item in reading.rejections),
     )
+
+
+def _without_early_trends(history: History) -> History:
+    """On a first exam that compares nothing else, "increased opacity" compares with a normal lung."""
+    first = history.reports[0].report_id
+    trends = [f for f in history.findings if f.report_id == first and f.change]
+    if not trends or not all("relative" in f.traits for f in trends):
+        return history
+    findings = (
+        f.model_copy(update={"change": None}) if f.report_id == first else f for f in history.findings
+    )
+    return history.model_copy(update={"findings": tuple(findings)})
 
 
 def _unplaced(history: History, readings: list[Reading], grouping: Grouping) -> tuple[Unplaced, ...]:

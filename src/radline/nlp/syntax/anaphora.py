@@ -21,7 +21,7 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
     if (
         topic.tags.has("trend", "resolved")
         and tags.among("size", "trend")
-        and not tags[0].means("pronoun", "it")
+        and (tags.has("size") or not tags[0].means("pronoun", "it"))
     ):
         return False  # what has gone has no size and no further trend
     if topic.organ == "device" and (tags.has("finding") or tags.has("trend", "better", "worse")):

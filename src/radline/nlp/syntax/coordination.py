@@ -54,7 +54,9 @@ def _lend_trend_forwards(first: Clause, second: Clause) -> None:
     lead = first.tags.up_to(first.head).of("trend", *TRENDS)
     if not lead or not second.is_joined_by("and", "or") or first.tags.past(first.head).has("verb"):
         return
-    is_bare = lead[0].is_a("trend-noun") or not second.tags.among("verb", "article")
+    is_bare = lead[0].is_a("trend-noun") or not (
+        second.tags.has("verb") or second.tags.up_to(second.head).has("article")
+    )
     if is_bare and not (lead[0].value == "new" and second.tags.has("degree")):
         _lend(second, lead, first)
 

@@ -28,11 +28,13 @@ from radline.nlp.syntax.heads import (
 from radline.nlp.syntax.mentions import read_mentions, sort_tags
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
+from radline.nlp.text.remarks import unknown_words
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
 from radline.nlp.text.units import with_bare_sizes
 from radline.nlp.words.anatomy import is_paired, structure_tags
 from radline.nlp.words.kinship import family, has_habit
+from radline.nlp.words.lexicon import is_a
 from radline.nlp.words.profiles import CHEST
 
 _OPENING_CHARACTERS = 100
@@ -79,6 +81,7 @@ class Discourse:
             tags, around = tag(self.text, sentence.start, sentence.end), self._around(passage)
             tags = with_bare_sizes(self.text, sentence.start, sentence.end, tags)
             if is_about_another_organ(tags, around):
+                tags = tags.without(_levels_of_another_lobe(tags, around))
                 tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
                 tags = with_heads(self.text, sentence.start, sentence.end, tags, around)
             self._read_sentence(passage, tags)
@@ -107,7 +110,7 @@ class Discourse:
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
         plain = statement.plain
         if topic and sentence.end - topic.start <= MAX_SENTENCE:
-            if plain and leans_back(plain, topic):
+            if plain and leans_back(plain, topic) and not self._has_own_subject(passage, tags):
                 extend(topic, plain, sentence.end)
                 return
             if not plain and Tags(statement.denials).has("part"):
@@ -128,6 +131,13 @@ class Discourse:
         self.absent += absent_clauses(self.text, statement, passage, around)
         if not found and tags.among("organ", "chest"):
             self._organ = named_organ(tags)
+
+    def _has_own_subject(self, passage: Passage, tags: Tags) -> bool:
+        """In "Root 45 mm", a word that we do not know is measured, and not the last finding."""
+        if tags[0].first == 0 or tags[0].kind not in ("size", "trend"):
+            return False
+        lead = unknown_words(self.text, passage.sentence, tags).up_to(tags[0])
+        return any(not is_a(word.text, "no-noun") for word in lead)
 
     def _is_elsewhere(self, tags: Tags, around: Around) -> bool:
         organ = named_organ(tags) or around.nearest
@@ -290,4 +300,16 @@ def _is_a_feature(clause: Clause) -> bool:
         and is_descriptive
         and clause.is_joined_by("with")
         and not clause.tags.has("size")
+    )
+
+
+def _levels_of_another_lobe(tags: Tags, around: Around) -> Tags:
+    """The thyroid has a "mid right lobe", where the lung has a "right middle lobe"."""
+    if around.headings.nearest in CHEST or tags.has("chest") or not tags.has("unit", "lobe"):
+        return Tags()
+    levels = tags.of("level")
+    return (
+        Tags()
+        if any(level.gap(lobe) <= 0 for level in levels for lobe in tags.of("unit", "lobe"))
+        else levels
     )

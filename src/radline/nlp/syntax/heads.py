@@ -108,6 +108,10 @@ def _names_a_disease(word: str) -> bool:
     return is_a(word, "disease-ending") and not is_a(word, "no-disease")
 
 
+def _is_a_noun(word: Tag) -> bool:
+    return len(word.text) > 3 and not is_a(word.text, "no-noun")
+
+
 def _open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
     """The unknown noun of "a 12 mm tophus in the knee" or of "the tophus has grown"."""
     words = [w for w in untagged_words(text, start, end, tags) if not re.fullmatch(r".{1,3}", w.text)]
@@ -168,6 +172,12 @@ def supply_head_elsewhere(
     is_placed = is_member or tags.among("organ", "size") or passage.label.has("organ")
     if head is None and is_news and is_placed:
         head = unspoken("finding", "measurement", tags[0])
+        if any(map(_is_a_noun, unknown_words(text, sentence, statement.tags))):
+            statement.tags.append(unspoken("trait", "unknown", tags[0]))  # it may not be the organ's size
+    if head is None and passage.label_start is not None and all(t.kind in ("degree", "grade") for t in tags):
+        signs = tag(text, passage.label_start, sentence.start, vocabulary("signs")).of("finding")
+        if named := signs.first("finding") or label:  # "Coronary calcium: moderate"
+            head = unspoken("finding", named.value, tags[0])
     if head:
         statement.tags = Tags(sorted([head, *statement.tags], key=lambda t: t.start))
 
@@ -184,11 +194,7 @@ def supply_head_in_the_lung(text: str, statement: Statement, passage: Passage) -
         or statement.tags.among("finding", "organ", "normal")
     ):
         return
-    nouns = [
-        w
-        for w in unknown_words(text, sentence, statement.tags)
-        if len(w.text) > 3 and not is_a(w.text, "no-noun")
-    ]
+    nouns = [word for word in unknown_words(text, sentence, statement.tags) if _is_a_noun(word)]
     if nouns and not is_an_aside(text, sentence):
         noun = next((a for a, b in pairwise(nouns) if b.first - a.first > 1), nouns[-1])
         noun.value = "lesion" if tags.has("size") else "abnormality"

@@ -108,6 +108,9 @@ def read_mentions(text: str, statement: Statement, start: int, end: int, around:
         clause.is_placeless = (
             clause.is_organ_guessed and clause.organ == "soft-tissue" and clause.organ not in around
         )
+    for clause, following in pairwise(clauses):
+        if clause.organ == UNSURE and following.organ in CHEST and following.is_joined_by("and", "with"):
+            clause.organ = "lung"  # "a mass with collapse of the lobe"
     _quote_lists_whole(clauses)
     placed = (m for clause in join_bare_organs(clauses) if clause.is_finding for m in _split(text, clause))
     return [member for clause in placed for member in split_sizes(text, clause)]

@@ -171,7 +171,7 @@ def _follows_a_comma(cue: Tag, tags: Tags) -> bool:
 def _is_adjective(trend: Tag, tags: Tags) -> bool:
     """In "no enlarging nodule" the nodule is denied."""
     following = tags.after(trend, 4)
-    noun = following.first("finding", "organ", "time", "article", "date")
+    noun = following.first("finding", "organ", "part", "time", "article", "date")
     if noun is None or noun.kind not in _SUBJECTS or not trend.is_a("trend-adjective"):
         return False
     return not following.up_to(noun).has("conjunction", "comma", "and", "with", "stop")
@@ -226,7 +226,7 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
 
 def _has_another_verb(scope: Tags, article: Tag) -> bool:
     """Whether so many words that we do not know follow "not" that it cannot deny the noun after them."""
-    return len(scope.without(scope.of("article"))) == 1 and scope[0].gap(article) >= 3
+    return len(scope.without(scope.among("article", "time"))) == 1 and scope[0].gap(article) >= 3
 
 
 def _lists_adjectives(scope: Tags, conjunction: Tag) -> bool:

@@ -1,6 +1,7 @@
 """Reads abbreviations and one-letter slips as the words that they stand for."""
 
 from functools import cache, lru_cache
+from unicodedata import normalize
 
 from radline.nlp.words.lexicon import REPORT_LISTS, vocabulary, word_list
 
@@ -9,7 +10,7 @@ _SHORTEST, _LONGEST = 7, 16
 
 @lru_cache(maxsize=50_000)
 def spell_out(word: str) -> str:
-    word = word.lower()
+    word = normalize("NFKC", word).lower() if word.isalpha() else word.lower()  # ligatures
     if meant := word_list("spelling")["abbreviations"].get(word):
         return str(meant)
     if not _SHORTEST <= len(word) <= _LONGEST or word in _known_words():

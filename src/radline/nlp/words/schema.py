@@ -40,7 +40,7 @@ WordClass = Literal[
     "narrows-a-denial", "head-exam", "organ-adjective", "somewhere-else",
     "in-every-organ", "harmless", "presenting",
     "opening-denial", "change-noun", "supposing", "quality", "tidying",
-    "joins-sizes", "before-a-size", "other-unit",
+    "dated-new", "joins-sizes", "before-a-size", "other-unit",
     "remark-heading", "background-heading",
 ]  # fmt: skip
 """A key of classes.toml."""

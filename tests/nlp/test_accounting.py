@@ -1,0 +1,78 @@
+import random
+
+import pytest
+from support import report, timeline
+
+from radline.nlp.reading import read_report
+
+NORMAL = [
+    "The lungs are clear.",
+    "No effusion or pneumothorax.",
+    "The liver enhances homogenously.",
+    "Heart size is upper normal.",
+    "Contrast was injected through the left arm.",
+    "The spleen measures 10 cm.",
+    "Findings were discussed with the referrer.",
+]
+READ = [
+    "A 6 mm nodule lies in the right upper lobe.",
+    "Small left effusion.",
+    "Chest CT in 6 months is advised.",
+]
+UNREAD = ["The left kidney droops and wanders.", "The right hilum is drawn skywards.", "Gibbous pancreas."]
+
+
+def unplaced(*texts):
+    return [(item.text, item.may_be) for item in timeline(*texts).unplaced]
+
+
+@pytest.mark.parametrize("text", NORMAL + READ)
+def test_what_is_understood_is_not_listed(text):
+    assert unplaced(text) == []
+
+
+@pytest.mark.parametrize("text", UNREAD)
+def test_unknown_words_about_the_body_are_listed(text):
+    assert unplaced(text) == [(text.rstrip("."), None)]
+
+
+def test_a_normal_statement_does_not_excuse_the_rest_of_its_sentence():
+    assert len(unplaced("The liver is normal, but the spleen has wandered.")) == 1
+
+
+def test_a_size_that_no_finding_holds_may_be_a_lesion():
+    assert unplaced("Normal heart.\n\nA whorl of 23 mm is noted.") == [
+        ("A whorl of 23 mm is noted", "lesion")
+    ]
+
+
+def test_a_finding_that_joins_no_row_is_listed():
+    assert unplaced("Normal heart.\n\nThe mass has grown.") == [("The mass has grown", "lesion")]
+    assert unplaced("3 cm RUL mass.", "The mass has grown.") == []
+
+
+def test_a_diagnosis_for_a_finding_of_the_same_report_is_not_listed():
+    assert unplaced("FINDINGS: 15 mm RUL nodule.\nIMPRESSION: Highly suspicious for adenocarcinoma.") == []
+
+
+def test_a_relative_word_is_no_trend_on_a_first_exam():
+    first, second = (
+        timeline("Increased opacity at the left base.", "Increased opacity at the left base.")
+        .groups[0]
+        .findings
+    )
+    assert (first.change, second.change) == (None, "worse")
+
+
+def test_no_sentence_is_lost_whatever_stands_around_it():
+    rng = random.Random(3)
+    for _ in range(200):
+        sentences = rng.sample(NORMAL + READ + UNREAD, rng.randint(1, 8))
+        text = "FINDINGS:\n" + rng.choice([" ", "\n", "\n\n"]).join(sentences)
+        reading = read_report(report(text))
+        quoted = [item.text for item in (*reading.findings, *reading.recommendations, *reading.unplaced)]
+        for sentence in set(sentences) - set(NORMAL):
+            assert any(sentence.rstrip(".") in quote for quote in quoted), text
+        for item in reading.unplaced:
+            assert text[item.span.start : item.span.end] == item.text
+            assert f"{item.text}." in sentences
