@@ -159,3 +159,76 @@ def test_advice_that_is_not_understood_is_listed(sentence):
 )
 def test_advice_that_is_understood_is_not_listed(sentence):
     assert unread(f"A 9 mm nodule in the lingula. {sentence}.") == []
+
+
+def advised(sentence):
+    return [(a.test, a.days) for a in advice("CT CHEST", f"A 9 mm nodule in the lingula. {sentence}")]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Please refer to the cardiac report.",
+        "Please refer to the abdominal CT for the liver.",
+        "It is not considered enlarged by CT criteria.",
+        "It is considered harmless on MRI.",
+        "Infection is suggested on this CT.",
+        "The PET advised by the other clinic is unnecessary.",
+        "I disagree with the proposed biopsy.",
+        "A PET would not add anything, and should be avoided.",
+        "He did not attend for the scheduled CT.",
+        "Follow-up with her physician is recommended.",
+        "Clinical follow-up is advised.",
+    ],
+)
+def test_what_only_looks_like_advice(sentence):
+    assert advised(sentence) == unread(f"A 9 mm nodule in the lingula. {sentence}") == []
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("Recommend follow-up to show clearing.", [("imaging", None)]),
+        ("Follow until resolution.", [("imaging", None)]),
+        ("Follow-up is advised. CT in 6 months is recommended.", [("CT", 182)]),
+        ("It can be followed up in 6 months.", [("imaging", 182)]),
+        ("F/U CXR 6-8 WKS.", [("X-ray", 56)]),
+        ("Rpt CT 3/12.", [("CT", 91)]),
+        ("Refer to pulmonology.", [("referral", None)]),
+        ("A scan is booked for 6 months time.", [("imaging", 182)]),
+        ("Please arrange a CT for two weeks from now.", [("CT", 14)]),
+        ("Recommend CT at 3, 12 and 24 months.", [("CT", 91)]),
+        ("Recommend CT, since MRI is contraindicated.", [("CT", None)]),
+        ("It is too small for PET or biopsy, so CT in a year is advised.", [("CT", 365)]),
+    ],
+)
+def test_advice_in_few_words_or_with_a_test_rejected(sentence, expected):
+    assert advised(sentence) == expected
+
+
+@pytest.mark.parametrize(
+    ("sentence", "urgent"),
+    [
+        ("Recommend an urgent CT.", True),
+        ("If it does not clear, urgent CT is advised.", True),
+        ("Recommend a non-emergent CT.", False),
+        ("CT is advised, but need not be done immediately.", False),
+        ("This should prompt a CT.", False),
+        ("The opacity immediately below the hilum needs a CT.", False),
+    ],
+)
+def test_urgency_must_be_meant(sentence, urgent):
+    assert [a.urgent for a in advice("XR CHEST", sentence)] == [urgent]
+
+
+@pytest.mark.parametrize(
+    ("first", "added", "expected"),
+    [
+        ("CT in 6 months.", "PET is advised instead.", ["PET/CT"]),
+        ("Continue annual screening.", "Upgraded to Lung-RADS 4B. Biopsy is advised.", ["biopsy"]),
+        ("Biopsy is advised.", "The biopsy is no longer needed.", []),
+        ("CT in 6 months.", "The size is revised. A biopsy is also advised.", ["CT", "biopsy"]),
+    ],
+)
+def test_an_addendum_replaces_advice_of_any_kind(first, added, expected):
+    assert [test for test, _ in advised(f"\nIMPRESSION: {first}\nADDENDUM: {added}")] == expected

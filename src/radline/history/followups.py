@@ -244,6 +244,8 @@ def _repeats(new: FollowUp, old: FollowUp) -> bool:
     is_alike = _is_alike(new, old)
     if not new.is_firm:
         return is_alike
+    if new.advice.urgent and not old.advice.urgent:
+        return False
     is_as_pressing = old.is_firm and old.due <= new.due and (new.is_screening or not old.is_screening)
     return is_alike and is_as_pressing and new.advice.days in (old.advice.days, None)
 

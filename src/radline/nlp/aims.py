@@ -7,19 +7,18 @@ from radline.domain.findings import Recommendation
 from radline.nlp.layout.exams import main_organ, named_regions
 from radline.nlp.subjects import Subjects, organ_words
 from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.timing import REGION_FIELD
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.profiles import profiles
+from radline.nlp.words.wording import one_of
 
 _OWN_WORDS_BEFORE = re.compile(
-    r"(?:(?!(?:and|or|with|for|by|on|of|in|to|then)\b)\b[\w/-]+ ){0,3}$", re.IGNORECASE
+    rf"(?:(?!{one_of('aims', 'stops-before')}\b)\b[\w/-]+ ){{0,3}}$", re.IGNORECASE
 )
 _OWN_WORDS_AFTER = re.compile(
-    r"\s{1,12}(?:body |anatomic )?(?:region|part):[^\n.]{1,40}"
-    r"|(?:[ /](?!(?:or|for|to|in|at|if|is|are|as|by|on|after|before|given|because|since"
-    r"|and(?! (?:abd|pelv)))\b)[\w-]+){0,5}",
-    re.IGNORECASE,
+    rf"{REGION_FIELD}|(?:[ /](?!{one_of('aims', 'stops-after')}\b)[\w-]+){{0,5}}", re.IGNORECASE
 )
-_BETWEEN_TESTS = re.compile(r"[,;]|\b(?:and|plus|also)\b", re.IGNORECASE)
+_BETWEEN_TESTS = re.compile(rf"[,;]|\b{one_of('aims', 'between-tests')}\b", re.IGNORECASE)
 _OWN_WORDS_REACH = 60
 _OF_MANY_ORGANS = {"abdomen", "pelvis", "limb"}
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from radline.domain.findings import AdviceKind, Finding, Recommendation
 from radline.domain.reports import Report, Span
@@ -18,47 +18,66 @@ from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding
 from radline.nlp.timing import Timing
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.schema import Kind
-from radline.nlp.words.wording import whole_words
+from radline.nlp.words.wording import one_of, whole_words
 
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
-_NEXT_STEP = re.compile(r";|\b(?:then|thereafter|followed by)\b|,\s(?:and|with)\b", re.IGNORECASE)
-_CLAUSE_BREAK = re.compile(r"[,;)]|\.(?!\d)|\s(?:and|but)\s", re.IGNORECASE)
-_CONCESSION = re.compile(r"(?:although|though|while|whilst)\b[^,]{0,200},", re.IGNORECASE)
+_words = partial(one_of, "advice")
+_pattern = partial(re.compile, flags=re.IGNORECASE)
+_NEXT_STEP = _pattern(rf";|\b{_words('next-step')}\b|,\s{_words('and-then')}\b")
+_CLAUSE_BREAK = _pattern(rf"[,;)]|\.(?!\d)|\s{_words('clause')}\s")
+_APART = _pattern(rf"[,;]|\b{_words('apart')}\b")
+_CONCESSION = _pattern(rf"{_words('concession')}\b[^,]{{0,200}},")
 _WORD = re.compile(r"[^\W\d]+")
-_NAMES_LUNG_SCREENING = re.compile(r"ct\b|lung|dose")
-_OR = re.compile(r"\bor\b|/", re.IGNORECASE)
-_ORDER_GOES_ON = re.compile(
-    r"\s*(?:$|\.|(?:for|to|if|when|once|today|before|prior|after|next|requested|ordered|and|or"
-    r"|with(?:out)?)\b)",
-    re.IGNORECASE,
+_NAMES_LUNG_SCREENING = re.compile(_words("lung-screening"))
+_OR = _pattern(rf"\b{_words('either')}\b|/")
+_ORDER_GOES_ON = _pattern(rf"\s*(?:$|\.|{_words('order')}\b)")
+_FOR = _pattern(rf"(?:(?:^|[,;-] ){_words('for')}|->|→) ?(?:[\w-]+ ){{0,2}}$")
+_AGAINST = _pattern(rf"\b{_words('against')}\s(?:{_words('describe')}\s){{0,4}}$")
+_CALM = _pattern(rf"\b{_words('calm')}[\s-](?:{_words('soften')}\s){{0,3}}$")
+_THIS_EXAM, _IN_PASSING, _SOONER = (
+    _pattern(rf"\b{_words(name)}\s$") for name in ("this-exam", "in-passing", "sooner")
 )
-_FOR = re.compile(r"(?:^|[,;-] )for (?:[\w-]+ ){0,2}$", re.IGNORECASE)
+_AGENT, _PURPOSE = (_pattern(rf"\s{_words(name)}\b") for name in ("agent", "purpose"))
+_LOOKALIKE, _REPLACES, _ADDS, _DATED, _PRONOUN = (
+    whole_words("advice", name) for name in ("lookalike", "replaces", "adds", "dated", "pronoun")
+)
 _ASKS, _ASKED_FOR, _TELLS, _INSISTS = (
     whole_words("request", name) for name in ("asks", "asked-for", "tells", "insists")
 )
 _OPENING_CHARACTERS = 100
 """An opening such as "Six month follow-up CT" names this exam, not the next."""
 _TERSE_CHARACTERS = 60
-_DENIAL_REACH = 4
+_REACH = 60
+"""In characters: how far before a word those that qualify it may start."""
+_DENIAL_REACH, _CUE_REACH = 4, 6
 
 
 def read_recommendations(
     report: Report, passages: list[Passage], findings: Iterable[Finding]
 ) -> list[Recommendation]:
-    """An addendum wins: it may take an organ's imaging advice back, or give other advice in its place."""
+    """An addendum wins: it may take an organ's advice back, or give other advice in its place."""
     found: list[Recommendation] = []
     subjects = Subjects(report.exam, report.text, passages, findings)
     added: list[Recommendation] = []
+    is_revised = False
     for passage in sorted(passages, key=lambda passage: passage.section == "addendum"):
         if passage.section in ("context", "footer"):
             continue
         advice = _Advice(report, passage, subjects)
-        is_advice = advice.words.among(*_KINDS, "advice", "specialty") and advice.gives_advice()
-        given = list(advice.recommendations(_KINDS)) if is_advice else []
-        if passage.section == "addendum" and (organs := advice.overruled(given)):
-            found = [old for old in found if old.kind != "imaging" or old.organ not in organs]
+        given = list(advice.recommendations(_KINDS)) if advice.gives_advice() else []
+        if passage.section == "addendum":
+            is_revised = is_revised or advice.says(_REPLACES)
+            overruled = advice.overruled(given, is_revised and not advice.says(_ADDS))
+            found = [old for old in found if (old.kind, old.organ) not in overruled]
         (added if passage.section == "addendum" else found).extend(given)
-    return found + added
+    return _without_vague(found + added)
+
+
+def _without_vague(advice: list[Recommendation]) -> list[Recommendation]:
+    """A bare "follow-up is advised" adds nothing to a named test of the same organ."""
+    vague = [a for a in advice if a.test == "imaging" and a.days is None and not a.urgent]
+    named = {a.organ for a in advice if a.kind == "imaging" and a not in vague}
+    return [a for a in advice if not (a in vague and a.organ in named)]
 
 
 def unread_advice(
@@ -102,8 +121,23 @@ class _Advice:
         self.timing = Timing(report, passage.sentence.start, passage.sentence.end)
         self.start, self.end = self.timing.start, self.timing.end
         words = tag(report.text, self.start, self.end, vocabulary("advice"))
-        pronouns = [t for t in words if t.text == "us" and report.text[t.start] != "U"]
-        self.words = words.without(pronouns) if pronouns else words
+        self.words = words.without(self._lookalikes(words)) if words.among(*_KINDS, "advice") else words
+
+    def _lookalikes(self, words: Tags) -> Iterator[Tag]:
+        text = self.report.text
+        yield from (t for t in words.of("imaging") if _PRONOUN.fullmatch(t.text) and text[t.start].islower())
+        for found in _LOOKALIKE.finditer(text, self.start, self.end):
+            yield from (t for t in words if t.start < found.end() and found.start() < t.end)
+
+    def says(self, words: re.Pattern[str]) -> bool:
+        return words.search(self.report.text, self.start, self.end) is not None
+
+    def _follows(self, words: re.Pattern[str], word: Tag) -> bool:
+        return words.search(self.report.text, max(self.start, word.start - _REACH), word.start) is not None
+
+    @property
+    def _is_urgent(self) -> bool:
+        return any(not self._follows(_CALM, cue) for cue in self.words.of("urgent"))
 
     @cached_property
     def language(self) -> Tags:
@@ -145,23 +179,24 @@ class _Advice:
             earliest_days=earliest,
             condition=self._condition(test),
             optional=any(self._governs(cue, test) for cue in self.words.of("advice", "optional")),
-            urgent=self.words.has("urgent"),
+            urgent=self._is_urgent,
         )
 
-    def overruled(self, given: list[Recommendation]) -> set[str]:
-        """The organs whose earlier imaging advice this sentence replaces or takes back."""
-        if given:
-            return {a.organ for a in given if a.kind == "imaging" and a.days and not a.condition}
+    def overruled(self, given: list[Recommendation], replaces: bool) -> set[tuple[str, str]]:
+        """The kinds and organs of the earlier advice that this sentence replaces or takes back."""
+        firm = [advice for advice in given if not advice.condition]
+        gone = {(kind, a.organ) for a in firm for kind in _KINDS if replaces or (kind == a.kind and a.days)}
         # "The left nodule needs no follow-up" leaves standing what was advised for another.
-        tests = [
-            *self.words.of("imaging"),
-            *([] if self.language.has("side") else self.words.of("advice", "follow")),
-        ]
-        refused = [test for test in tests if self._is_declined(test)] or self.words.of("withdrawn")
-        return set(map(self.aims.organ, refused))
+        follow = [] if self.language.has("side") else self.words.of("advice", "follow")
+        refused = [test for test in (*self.words.among(*_KINDS), *follow) if self._is_declined(test)]
+        if refused or given:
+            return gone | {("imaging" if t in follow else t.kind, self.aims.organ(t)) for t in refused}
+        return {(kind, self.aims.organ(cue)) for cue in self.words.of("withdrawn") for kind in _KINDS}
 
     def gives_advice(self) -> bool:
         words = self.words
+        if not words.among(*_KINDS, "advice", "specialty"):
+            return False
         if words.has("guideline", "definition") and words.has("guideline", "source"):
             return sets_guideline_aside(self.report.text, self.sentence)
         if (
@@ -170,8 +205,10 @@ class _Advice:
             and not self.language.has("side")
         ):
             return False  # a guideline's table of sizes and intervals
-        is_urged = words.has("urgent") and (words.has("advice") or self._is_an_order())
+        is_urged = self._is_urgent and (words.has("advice") or self._is_an_order())
         if words.has("advice", "firm", "optional") or is_urged or self.section == "recommendation":
+            return True
+        if words[0].first == 0 and words[0].is_a("referring") and not self.language.has("size"):
             return True
         if words.has("done", "done", "seen"):
             return False
@@ -182,10 +219,25 @@ class _Advice:
             return opens or bool(self.timing.intervals) or self._is_an_order()
         is_terse = self.end - self.start < _TERSE_CHARACTERS and words[0].first <= 2
         is_timed = bool(self.timing.intervals) and (opens or is_terse)
-        is_late = self.start > _OPENING_CHARACTERS or tag(self.report.text, 0, self.start).has("size")
         is_last = not self.report.text[self.end :].strip(". \n")
+        earlier = (
+            Tags()
+            if self.start > _OPENING_CHARACTERS
+            else tag(self.report.text, 0, (words.first(*_KINDS) or words[0]).start)
+        )
+        is_late = (
+            self.start > _OPENING_CHARACTERS or earlier.has("size") or (is_last and earlier.has("finding"))
+        )
         is_repeat = opens and words[0].is_a("repeat")
-        return is_late and (is_timed or is_repeat or (is_last and self._is_an_order()))
+        return is_late and (
+            is_timed or is_repeat or self._urges_follow_up() or (is_last and self._is_an_order())
+        )
+
+    def _urges_follow_up(self) -> bool:
+        """With no verb: "Follow to resolution", "Follow-up per Fleischner"."""
+        cue = next(iter(self.words.of("advice", "follow")), None)
+        is_urged = cue and (cue.is_a("to-the-end") or _PURPOSE.match(self.report.text, cue.end))
+        return bool(cue and is_urged and cue.first <= 1)
 
     def is_unread(self) -> bool:
         """Whether it asks for something that gave no recommendation."""
@@ -194,17 +246,20 @@ class _Advice:
             return False
         if self.words.has("guideline", "definition") and self.words.has("guideline", "source"):
             return False
-        if self.words.among(*_KINDS, "advice") and self.gives_advice() and any(self.recommendations(_KINDS)):
+        if self.gives_advice() and any(self.recommendations(_KINDS)):
             return False  # it was read, and an addendum took it back
-        known = self.words.among("plain", "clinical")
+        known = [(t.start, t.end) for t in self.words.among("plain", "clinical")]
+        known += [found.span() for found in _LOOKALIKE.finditer(text, *span)]
         asked = [
             t
             for t in (*self.words.among(*_KINDS, "specialty"), *self._other_requests())
-            if not (any(k.start < t.end and t.start < k.end for k in known) or self._is_declined(t))
+            if not (any(start < t.end and t.start < end for start, end in known) or self._is_declined(t))
             and not self._is_past(t)
         ]
         cues = [
-            m for m in _ASKS.finditer(text, *span) if not any(k.start <= m.start() < k.end for k in known)
+            m
+            for m in _ASKS.finditer(text, *span)
+            if not any(start <= m.start() < end for start, end in known)
         ]
         return bool(asked) and bool(cues or self.timing.ahead or self.section == "recommendation")
 
@@ -239,13 +294,24 @@ class _Advice:
         )
 
     def _is_declined(self, test: Tag) -> bool:
-        verdict = self.words.after(test, 7).first("done", "advice")
         clause = self.words.up_to(next(iter(self.language.past(test).of("conjunction", "stop")), None))
         if any(
             not self.language.within(t.end, test.start).has("conjunction") for t in clause.of("withdrawn")
         ):
             return True
-        return (verdict is not None and verdict.value == "unwanted") or self._is_denied(test)
+        return self._is_unwanted(test) or self._follows(_AGAINST, test) or self._is_denied(test)
+
+    def _is_unwanted(self, test: Tag) -> bool:
+        """In "recommend CT, as MRI is contraindicated" the verdict is the second test's alone."""
+        text, later = self.report.text, self.words.past(test)
+        cited = [cue for cue in later.of("advice") if _AGENT.match(text, cue.end)]
+        verdict = later.without(cited).after(cited[0] if cited else test, 7).first("done", "advice")
+        if verdict is None or verdict.value != "unwanted":
+            return False
+        other = later.up_to(verdict).first(*_KINDS)
+        return not (
+            other and self.words.up_to(test).has("advice") and _APART.search(text, test.end, other.start)
+        )
 
     def _is_denied(self, test: Tag) -> bool:
         """The cue must be aimed at the test: "no effusion on CT" denies only the effusion."""
@@ -262,22 +328,27 @@ class _Advice:
     def _is_past(self, test: Tag) -> bool:
         # "An earlier CT, in a month" is still to come.
         is_ahead = any(0 < m.start() - test.end < 25 for m in self.timing.ahead)
-        is_old = self.language.before(test, 1).has("time", "previous") and not is_ahead
+        earlier = self.language.before(test, 1).of("time", "previous")
+        is_old = bool(earlier) and not (is_ahead or earlier.has_a("alternative"))
         cues = self.words.before(test, 4).of("done", "seen")
         dates = self.language.after(test, 1).of("date")
         is_old = is_old or (
             bool(dates)
             and not self.timing.days_to_named_month
-            and " of " in self.report.text[test.end : dates[0].start]
+            and bool(_DATED.search(self.report.text, test.end, dates[0].start))
         )
         is_cited = is_old or any("," not in self.report.text[cue.end : test.start] for cue in cues)
-        return is_cited or self.words.after(test, 7).has("done", "done")
+        return is_cited or self._follows(_THIS_EXAM, test) or self.words.after(test, 7).has("done", "done")
 
     def _workup(self, kind: AdviceKind) -> Tags:
         tests = self._wanted(kind)
         if kind == "referral" and not self.words.has("referral"):
             visits = self._wanted("visit")
-            return Tags(visit for visit in visits if self.words.before(visit, 0).has("specialty"))
+            return Tags(
+                visit
+                for visit in visits
+                if self.words.before(visit, 0).has("specialty") or self.words.after(visit, 1).has("specialty")
+            )
         return tests
 
     def _imaging(self) -> Tags:
@@ -291,13 +362,28 @@ class _Advice:
             return self._with_screening_placed(tests)
         # "Follow-up in six months" can only mean imaging.
         cues = Tags(t for t in words.of("advice") if t.value == "follow" or t.is_a("another-exam"))
+        if not self.timing.intervals:
+            is_asked = (
+                words.has("advice", "firm", "optional")
+                or self._urges_follow_up()
+                or self.section == "recommendation"
+            )
+            cues = Tags(t for t in cues.of("advice", "follow") if is_asked and self._is_asked_for(t))
         is_meant = (
-            self.timing.intervals
+            cues
             and not words.among("clinical", "specialty", "done")
             and not any(organs_of_test(t.value) for t in words.of("referral"))
             and not self.language.has_a("refusal")
         )
         return Tags(cues[:1] if is_meant else [])
+
+    def _is_asked_for(self, cue: Tag) -> bool:
+        """As "follow-up" is not in "attention on follow-up" or "follow-up of the mass shows growth"."""
+        cues = [t for t in self.words.of("advice", "firm", "optional") if t.gap(cue) <= _CUE_REACH]
+        is_aimed = bool(cues) or cue.first <= 1
+        return is_aimed and not (
+            self._follows(_IN_PASSING, cue) or self._is_declined(cue) or cue.is_a("ambiguous-follow")
+        )
 
     def _is_only_described(self, test: Tag) -> bool:
         """As the first test is in "CT is insensitive here, and MRI is recommended"."""
@@ -327,9 +413,7 @@ class _Advice:
 
     def _condition(self, test: Tag) -> str | None:
         cue = next((cue for cue in self.words.of("condition") if self._governs(cue, test)), None)
-        if cue is None or self.report.text[max(0, cue.start - 8) : cue.start].lower().endswith(
-            ("sooner ", "earlier ")
-        ):
+        if cue is None or self._follows(_SOONER, cue):
             return None  # "in a year, or sooner if symptomatic" is firm advice
         stop = _CLAUSE_BREAK.search(self.report.text, cue.start, self.end)
         return " ".join(self.report.text[cue.start : stop.start() if stop else self.end].split())

@@ -3,27 +3,27 @@
 import calendar
 import datetime
 import re
-from functools import cached_property
+from functools import cached_property, partial
 
 from radline.domain.reports import Report
 from radline.nlp.text.quantities import INTERVAL, MONTH, interval, month_number
 from radline.nlp.text.tags import Tag
+from radline.nlp.words.wording import one_of
 
-_LOOKS_BACK = re.compile(
-    r"\b(?:over|(?<!ed )for|(?:unchanged|followed) for|since|past|last"
-    r"|(?<!no more )(?<!later )(?<!sooner )(?<!earlier )than|nearly|almost)\s$",
-    re.IGNORECASE,
+_words = partial(one_of, "timing")
+_LOOKS_BACK, _LOOKS_AHEAD, _DEADLINE = (
+    re.compile(rf"\b{_words(name)}\s$", re.IGNORECASE) for name in ("looks-back", "looks-ahead", "deadline")
 )
-_LOOKS_AHEAD = re.compile(r"\bin\s(?:(?:about|around|approximately|another|a further)\s)?$", re.IGNORECASE)
+_FROM_NOW = re.compile(rf"{_words('from-now')}\b", re.IGNORECASE)
+_SERIES = re.compile(
+    rf"\b{_words('opens-a-series')}\s(\d\d?)(?:,\s?\d\d?){{0,4}},?\s{_words('series')}\s$", re.IGNORECASE
+)
 _NAMED_MONTH = re.compile(
-    rf"\b(?:in|by|for|due|around)\s({MONTH})[a-z]{{0,6}}\.?\s(?:of\s)?(20\d\d)\b",
+    rf"\b{_words('before-a-month')}\s({MONTH})[a-z]{{0,6}}\.?\s(?:{_words('before-a-year')}\s)?(20\d\d)\b",
     re.IGNORECASE,
 )
-_FIELD = re.compile(
-    r"(?:\s{1,12}(?:body |anatomic )?(?:region|part):[^\n.]{1,40})?"
-    r"[.\s]{1,12}(?:follow.?up )?(?:time.?frame|interval|timing|due|when):[^\n.]{1,40}",
-    re.IGNORECASE,
-)
+REGION_FIELD = rf"\s{{1,12}}{_words('region-key')}:[^\n.]{{1,40}}"
+_FIELD = re.compile(rf"(?:{REGION_FIELD})?[.\s]{{1,12}}{_words('time-key')}:[^\n.]{{1,40}}", re.IGNORECASE)
 
 
 class Timing:
@@ -36,12 +36,12 @@ class Timing:
     @cached_property
     def intervals(self) -> list[re.Match[str]]:
         found = INTERVAL.finditer(self.text, self.start, self.end)
-        return [m for m in found if not self._follows(_LOOKS_BACK, m)]
+        return [m for m in found if not self._follows(_LOOKS_BACK, m) or self._is_from_now(m)]
 
     @cached_property
     def ahead(self) -> list[re.Match[str]]:
         """Such as "in 6 months", which makes advice of a test with no verb."""
-        return [m for m in self.intervals if self._follows(_LOOKS_AHEAD, m)]
+        return [m for m in self.intervals if self._follows(_LOOKS_AHEAD, m) or self._is_from_now(m)]
 
     @cached_property
     def days_to_named_month(self) -> int | None:
@@ -60,12 +60,20 @@ class Timing:
         """
         own = [m for m in self.intervals if start <= m.start() < end]
         numbered = [m for m in own if not m["named"]] or own
-        deadlines = [m for m in numbered if self.text.endswith("later than ", 0, m.start())]
+        deadlines = [m for m in numbered if self._follows(_DEADLINE, m)]
         beside = [m for m in numbered if m.end() > test.start - 25]
         if found := deadlines or beside or numbered[-1:]:
-            return interval(found[0])
+            return interval(self._first_of_series(found[0]))
         days = self.days_to_named_month
         return None, days, max(1, round(days / 30.4 - 0.5)) if days else None
+
+    def _first_of_series(self, last: re.Match[str]) -> re.Match[str]:
+        """Of "at 3, 9 and 24 months", the first is what is due."""
+        series = last["unit"] and _SERIES.search(self.text, max(self.start, last.start() - 30), last.start())
+        return (series and INTERVAL.match(f"{series[1]} {last['unit']}")) or last
+
+    def _is_from_now(self, found: re.Match[str]) -> bool:
+        return _FROM_NOW.match(self.text, found.end()) is not None
 
     def _follows(self, words: re.Pattern[str], found: re.Match[str]) -> bool:
         return words.search(self.text, max(self.start, found.start() - 30), found.start()) is not None

@@ -64,13 +64,14 @@ QUANTITY = rf"""
 
 INTERVAL = re.compile(
     rf"""(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
-           [\s-]{{0,16}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|months?|mos?|mths?|years?|yrs?|(?:week|month|year)ly)\b|/(?:7|52|12)\b(?!/))
+           [\s-]{{0,16}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|fortnight
+               |months?|mos?|mths?|years?|yrs?|(?:week|month|year)ly)\b|/(?:7|52|12)\b(?!/))
            (?![\s-]{{0,3}}(?:ago|old|earlier|wait|stability|of\sstability))
          | \b(?P<named>annual(?:ly)?|half[\s-](?:yearly|a\syear)|yearly|biennial(?:ly)?|every\sother\syear
              |next\s(?:year|month)|tomorrow|in\sthe\s(?:morning|am))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_DAYS_IN = {"h": 1 / 24, "d": 1, "/7": 1, "w": 7, "/5": 7, "m": 30.4, "/1": 30.4, "y": 365}
+_DAYS_IN = {"h": 1 / 24, "d": 1, "/7": 1, "w": 7, "f": 14, "/5": 7, "m": 30.4, "/1": 30.4, "y": 365}
 _MONTHS_IN = {"m": 1, "/1": 1, "y": 12}
 _NAMED_MONTHS = (
     (("tom", "in"), 0),

@@ -42,5 +42,6 @@ WordClass = Literal[
     "opening-denial", "change-noun", "supposing", "quality", "tidying",
     "dated-new", "joins-sizes", "before-a-size", "other-unit",
     "remark-heading", "background-heading",
+    "alternative", "ambiguous-follow", "referring", "to-the-end",
 ]  # fmt: skip
 """A key of classes.toml."""

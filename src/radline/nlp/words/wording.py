@@ -11,7 +11,8 @@ def one_of(table: str, name: str) -> str:
 
 
 def whole_words(table: str, name: str) -> re.Pattern[str]:
-    return re.compile(rf"\b{one_of(table, name)}\b", re.IGNORECASE)
+    """A space in an entry also matches a line break."""
+    return re.compile(rf"\b{one_of(table, name)}\b".replace(" ", r"\s"), re.IGNORECASE)
 
 
 def word_set(table: str, name: str) -> frozenset[str]:
