@@ -71,7 +71,7 @@ def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
 def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
     """In "renal artery" and "iliac node" the last word decides, and any organ is more exact than a region."""
     organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS and can_hold(t.value, near))
-    if tags.among("chest", "unit"):  # the lung has segments too
+    if tags.has("chest") or (tags.has("unit") and tags.has("level")):  # the lung has segments too
         organs = organs.without(organs.of("organ", "segment"))
     if len(organs) > 1:
         exact = [t for t in organs if t.value not in REGIONS] or organs

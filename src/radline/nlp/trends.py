@@ -43,7 +43,7 @@ def _denies_growth(last: tuple[Tag, str], tags: Tags) -> bool:
     """As in "it looks larger on thinner slices; there is no true growth"."""
     trend, value = last
     is_apart = tags.up_to(trend).has("conjunction", "stop") and not tags.has("part")
-    return value == "stable" and trend.is_a("change-noun") and is_apart
+    return value == "stable" and is_apart
 
 
 def is_relative(tags: Tags) -> bool:
@@ -139,6 +139,12 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
         )
     match next((t.value for t in tags.of("comparative") if t.start == trend.start), None):
         case "size":
+            if (
+                trend.first == 0
+                and not is_dated
+                and (after.has("pronoun", "one") or tags.has("trend", "stable"))
+            ):
+                return True  # "Larger nodule is unchanged"
             is_one_of_several = before.has("count") or before.has("trait", "many", "other", "another")
             return is_one_of_several or (tags.before(trend, 0).has("article", "a") and not tags.has("time"))
         case "look":

@@ -46,10 +46,11 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
     if role := _after_cue(head, heads[0], gap):
         return role
     if not gap.conjunctions:
-        is_far = heads[-1].gap(head) > 2
+        is_far = heads[-1].gap(head) > 2 and named_organ(gap.so_far) in (*CHEST, None)
         if is_far and gap.between.has("verb") and _is_pleural(head) != _is_pleural(heads[0]):
             return None
-        return "diagnosis" if gap.between.among("verb", "bracket") else "part"
+        is_named_again = gap.between.among("verb", "bracket") and not gap.between.has_a("acquiring")
+        return "diagnosis" if is_named_again else "part"
     if _ends_a_differential(head, gap):
         return "diagnosis"
     if _shares_the_subject(head, gap):

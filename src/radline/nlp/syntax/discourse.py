@@ -25,6 +25,7 @@ from radline.nlp.syntax.heads import (
     supply_head_in_the_lung,
     with_heads,
 )
+from radline.nlp.syntax.homonyms import settle_homonyms
 from radline.nlp.syntax.mentions import read_mentions, sort_tags
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
@@ -79,9 +80,8 @@ class Discourse:
             self._read_record(passage, passage.record)
         else:
             tags, around = tag(self.text, sentence.start, sentence.end), self._around(passage)
-            tags = with_bare_sizes(self.text, sentence.start, sentence.end, tags)
+            tags = settle_homonyms(with_bare_sizes(self.text, sentence.start, sentence.end, tags), around)
             if is_about_another_organ(tags, around):
-                tags = tags.without(_levels_of_another_lobe(tags, around))
                 tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
                 tags = with_heads(self.text, sentence.start, sentence.end, tags, around)
             self._read_sentence(passage, tags)
@@ -300,16 +300,4 @@ def _is_a_feature(clause: Clause) -> bool:
         and is_descriptive
         and clause.is_joined_by("with")
         and not clause.tags.has("size")
-    )
-
-
-def _levels_of_another_lobe(tags: Tags, around: Around) -> Tags:
-    """The thyroid has a "mid right lobe", where the lung has a "right middle lobe"."""
-    if around.headings.nearest in CHEST or tags.has("chest") or not tags.has("unit", "lobe"):
-        return Tags()
-    levels = tags.of("level")
-    return (
-        Tags()
-        if any(level.gap(lobe) <= 0 for level in levels for lobe in tags.of("unit", "lobe"))
-        else levels
     )

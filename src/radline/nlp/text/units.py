@@ -58,11 +58,14 @@ def _earlier_unit(text: str, number: Tag, tags: Tags) -> str | None:
         return None
     between, unit = tags.within(size.end, number.start), unit_of(size.value)
     ratio = max(lengths_mm(f"{number.value} {unit}")) / max(*lengths_mm(size.value), 0.1)
-    if between.has("part", "uptake") or between.among("finding", "organ"):
+    is_update = bool(
+        between.before(number, 1).has("trend") and between.before(number, 0).among("same", "time")
+    )  # "down to 12"
+    if between.has("part", "uptake") or (between.among("finding", "organ") and not is_update):
         return None
     following = tags.after(number, 0)
     is_closed = not text[number.end : number.end + 1].strip(" ,;.)]\n") and not following.has("finding")
-    if between.before(number, 0).has("time", "previous") and size.gap(number) <= 8:
+    if is_update or (between.before(number, 0).has("time", "previous") and size.gap(number) <= 8):
         return unit if is_closed and 0.1 < ratio < 10 else None
     is_bracketed = (
         between.before(number, 0).has("bracket", "open") and len(between) == 1 and size.gap(number) <= 2

@@ -1,0 +1,44 @@
+"""Settles the place words that the lung shares with other organs."""
+
+from dataclasses import replace
+
+from radline.nlp.organs import NEIGHBOURS, Around
+from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.words.profiles import CHEST
+
+_IN_THE_HEAD = ("brain", "head")
+
+
+def settle_homonyms(tags: Tags, around: Around) -> Tags:
+    if around.headings.nearest not in CHEST:
+        return tags.without(_not_of_the_lung(tags, around))
+    segments = [t for t in tags.of("segment") if t.is_a("numbered-segment")]
+    is_of_an_organ = any(t.value not in (*NEIGHBOURS, "segment") for t in tags.of("organ"))
+    if not segments or is_of_an_organ or not (tags.has("side") or tags.has("chest")):
+        return tags
+    if tags.has("unit", "lobe") and not tags.has("level"):
+        return tags  # "segment 7 of the right lobe" is the liver's
+    added = [] if tags.has("level") else [new for segment in segments for new in _lobe_of(segment, tags)]
+    return Tags(sorted([*tags.without(tags.of("organ", "segment")), *added], key=lambda t: t.start))
+
+
+def _not_of_the_lung(tags: Tags, around: Around) -> Tags:
+    """The thyroid has a "mid right lobe", and the brain a "CP angle"."""
+    if around.headings.nearest in _IN_THE_HEAD:
+        return Tags(t for t in tags.among("zone", "chest") if t.is_a("angle"))
+    levels, lobes = tags.of("level"), tags.of("unit", "lobe")
+    is_a_lungs = tags.has("chest") or any(level.gap(lobe) <= 0 for level in levels for lobe in lobes)
+    return levels if lobes and not is_a_lungs else Tags()
+
+
+def _lobe_of(segment: Tag, tags: Tags) -> list[Tag]:
+    """A segment with a side is the lung's: the liver's have none."""
+    number = int(segment.text.rpartition(" ")[2])
+    level = (
+        "upper"
+        if number <= 3 or (number <= 5 and tags.has("side", "left"))
+        else "middle"
+        if number <= 5
+        else "lower"
+    )
+    return [replace(segment, kind="level", value=level), replace(segment, kind="unit", value="lobe")]
