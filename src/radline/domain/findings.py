@@ -26,6 +26,8 @@ class Place(Frozen):
 
     @property
     def side(self) -> Side | None:
+        if len(self.sites) < 2:  # nearly always, and this is asked very often
+            return self.sites[0].side if self.sites else None
         sides = {site.side for site in self.sites if site.side}
         return "both" if len(sides) > 1 else next(iter(sides), None)
 
@@ -75,6 +77,8 @@ class Link(Frozen):
     doubtful: bool = False
     probability: float | None = None
     """That this is its row, or that it needs a new one. Only the built-in linker gives it."""
+    first_organ: str | None = None
+    """The guessed organ that its row began in, once a later finding has named another."""
 
 
 class Finding(Frozen):

@@ -64,7 +64,8 @@ def test_a_measured_finding_with_no_organ_is_kept_and_marked():
 
 def test_what_has_shrunk_was_measured_before_whatever_it_was_called():
     (group,) = timeline("Splenic laceration, 40 mm.", "The splenic scar has decreased to 20 mm.").groups
-    assert [(f.size_mm, f.link.doubtful) for f in group.findings] == [(40, False), (20, True)]
+    assert [f.size_mm for f in group.findings] == [40, 20]
+    assert "its size follows the stated trend" in group.findings[1].link.reason
 
 
 def test_size_tells_which_aneurysm_is_meant():

@@ -9,8 +9,9 @@ from radline.domain.findings import Finding, Link, Place, Side
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup
 from radline.nlp.kinds import own_words
 from radline.nlp.linking.geometry import agreement, are_opposite
-from radline.nlp.linking.groups import OpenGroup, in_organ, main_family
-from radline.nlp.linking.matching import match
+from radline.nlp.linking.groups import OpenGroup, main_family
+from radline.nlp.linking.matching import is_ruled_out
+from radline.nlp.linking.mentions import can_be_in, in_organ
 from radline.nlp.linking.names import name_group, numbered
 from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags, place_in
 from radline.nlp.places import on_side, read_place
@@ -94,7 +95,7 @@ def _replay(history: History, proposal: ProposedGroup) -> tuple[OpenGroup, list[
     for member in sorted(proposal.members, key=lambda m: m.index):
         finding = _placed(history, member)
         is_known = group.own and all(_is_listed(f.concepts[0]) for f in (finding, group.own[-1]))
-        if is_known and match(finding, group) is None:
+        if is_known and is_ruled_out(finding, group):
             ruled_out.append(member.index)
             link = Link(reason=f"{member.link.reason}; but its kind or place differs", doubtful=True)
             member = member.model_copy(update={"link": link})
@@ -122,8 +123,8 @@ def _by_organ(history: History, proposal: ProposedGroup) -> list[ProposedGroup]:
     parts: dict[str, list[Member]] = {}
     for member, finding in zip(proposal.members, findings, strict=True):
         organ, main = whole_organ(finding.organ), votes.most_common(1)[0][0]
-        if organ != main and finding.is_organ_guessed and (changes := in_organ(finding, main)):
-            organ, member = main, member.model_copy(update=changes)
+        if organ != main and finding.is_organ_guessed and can_be_in(finding, main):
+            organ, member = main, member.model_copy(update=in_organ(finding, main))
         parts.setdefault(organ, []).append(member)
     return [ProposedGroup(name=proposal.name, members=tuple(members)) for members in parts.values()]
 

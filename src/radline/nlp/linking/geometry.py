@@ -18,7 +18,7 @@ _OPPOSITES = (
 
 
 def are_opposite(one: Side | None, other: Side | None) -> bool:
-    return {one, other} == {"left", "right"}
+    return (one == "left" and other == "right") or (one == "right" and other == "left")
 
 
 def agreement(these: Iterable[Site], those: Iterable[Site]) -> float:

@@ -3,32 +3,31 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 
-from radline.domain.findings import Finding, Place, Side, Site
+from radline.domain.findings import Finding, Side, Site
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.timelines import Group, Member
 from radline.nlp.linking.geometry import are_opposite
-from radline.nlp.organs import REGIONS
-from radline.nlp.text.tags import tag
-from radline.nlp.words.anatomy import innermost, read_structures, takes
+from radline.nlp.words.anatomy import innermost
 from radline.nlp.words.kinship import (
     families,
     families_elsewhere,
     has_habit,
-    is_of_the_lung,
     is_vague,
 )
 from radline.nlp.words.profiles import CHEST, whole_organ
 
 _LARGEST_NODULE_MM = 30
-_RECENT = 8
 
 
 def families_of(finding: Finding) -> dict[str, float]:
-    if finding.organ not in CHEST:
-        return {"node": 1.0} if finding.organ == "node" else families_elsewhere(finding.concepts)
+    return families_in(finding.organ, finding)
+
+
+def families_in(organ: str, finding: Finding) -> dict[str, float]:
+    if organ not in CHEST:
+        return {"node": 1.0} if organ == "node" else families_elsewhere(finding.concepts)
     is_small = finding.size_mm is not None and finding.size_mm <= _LARGEST_NODULE_MM
     is_spot = "round" in finding.traits or (is_small and "linear" not in finding.traits)
     return families(
@@ -42,20 +41,6 @@ def families_of(finding: Finding) -> dict[str, float]:
 def main_family(finding: Finding) -> str:
     weights = families_of(finding)
     return max(weights, key=weights.__getitem__)
-
-
-def in_organ(finding: Finding, organ: str) -> dict[str, object] | None:
-    """What would change if the finding were of this organ; None if it cannot be."""
-    kinds = [name for name in finding.concepts if not is_of_the_lung(name) or has_habit("anywhere", [name])]
-    if not kinds or (organ == "lung" and not is_of_the_lung(kinds[0])) or not takes(organ, kinds[0]):
-        return None
-    named = tag(finding.text)
-    if named.has("organ", "hilum") and organ not in ("lung", "node"):
-        return None
-    if any(organ not in REGIONS[t.value] for t in named.of("organ") if t.value in REGIONS):
-        return None
-    sites = tuple(Site(side=site.side) for site in finding.place.sites if site.side)
-    return {"organ": organ, "place": Place(sites=sites, structures=read_structures(organ, finding.text))}
 
 
 def behaves(habit: str, finding: Finding) -> bool:
@@ -88,6 +73,8 @@ class OpenGroup:
     is_many: bool = False
     """It stands for several lesions that the reports never tell apart."""
     is_focal: bool = False
+    _began_focal: bool = False
+    _sites_met: set[tuple[Side | None, str | None, bool]] = field(default_factory=set)
 
     @property
     def is_resolved(self) -> bool:
@@ -99,37 +86,43 @@ class OpenGroup:
         lobes = [site for site in self.sites if site.is_lobe and self.is_focal]
         return lobes or [site for site in self.sites if site.level] or self.sites
 
-    def said_in(self, report_id: str) -> list[Finding]:
-        """What the report being linked has already put here, the latest first."""
-        return list(takewhile(lambda f: f.report_id == report_id, reversed(self.findings[-_RECENT:])))
-
     def add(self, finding: Finding, member: Member, shared: bool = False) -> None:
         self.organ = self.organ if self.findings else whole_organ(finding.organ)
         self.findings.append(finding)
         self.members.append(member)
-        if finding.place.side in ("left", "right"):
-            self.side = finding.place.side
+        if (side := finding.place.side) in ("left", "right"):
+            self.side = side
         if not (shared and self.own):
             self._learn(finding)
 
     def _learn(self, finding: Finding) -> None:
+        weights, place = families_of(finding), finding.place
+        is_a_lesion = has_habit("focal", (max(weights, key=weights.__getitem__),))
+        if not self.own:
+            self.is_many, self._began_focal = finding.plural, is_a_lesion
         self.own.append(finding)
-        self.is_many = self.own[0].plural
-        self.is_focal = is_focal(self.own[0]) or is_focal(finding)
-        for name, weight in families_of(finding).items():
+        self.is_focal = self._began_focal or is_a_lesion
+        if weights != self.families or min(weights.values()) < 1:
+            self._learn_families(weights)
+        for site in place.sites:
+            if (key := (site.side, site.level, site.is_lobe)) not in self._sites_met:
+                self._sites_met.add(key)
+                if not are_opposite(site.side, self.side):
+                    self.sites.append(site)
+        if place.structures and place.structures != self.structures:
+            self.structures = innermost([*self.structures, *place.structures])
+        self.segment.update(place.segment)
+        self.traits.update(finding.traits)
+        self.size_mm = finding.size_mm or self.size_mm
+        self.density = finding.density or self.density
+        self.image = finding.image or self.image
+
+    def _learn_families(self, weights: dict[str, float]) -> None:
+        for name, weight in weights.items():
             self.families[name] = max(weight, self.families.get(name, 0))
         if not self.is_many and not all(is_vague(name) for own in self.own[-3:] for name in own.concepts):
             # Once it has a name, what a vague word might have meant no longer counts.
             self.families = {name: weight for name, weight in self.families.items() if weight == 1}
-        self.sites += [
-            s for s in finding.place.sites if s not in self.sites and not are_opposite(s.side, self.side)
-        ]
-        self.structures = innermost([*self.structures, *finding.place.structures])
-        self.segment |= set(finding.place.segment)
-        self.traits |= set(finding.traits)
-        self.size_mm = finding.size_mm or self.size_mm
-        self.density = finding.density or self.density
-        self.image = finding.image or self.image
 
 
 def as_groups(
@@ -142,8 +135,11 @@ def as_groups(
         named, key=lambda group: (order[group[1][0].report_id], group[1][0].span.start)
     ):
         origin = digest(reports[0].patient_id, findings[0].report_id, findings[0].span.start)
-        if (organ := whole_organ(findings[0].organ)) != "lung":
-            origin = digest(origin, organ)  # so that it never shifts the id of a lung group in the same words
+        organ, link = whole_organ(findings[0].organ), findings[0].link
+        if (first_organ := (link and link.first_organ) or organ) != "lung":
+            origin = digest(
+                origin, first_organ
+            )  # so that it never shifts a lung group's id in the same words
         groups.append(
             Group(
                 id=digest(origin, shared[origin], length=12),

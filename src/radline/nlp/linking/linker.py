@@ -1,182 +1,216 @@
-"""Assigns each finding to the group or groups that it speaks of."""
+"""Assigns each finding to the row or rows that it speaks of."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import groupby
 
 from radline.domain.findings import Finding, Link
 from radline.domain.timelines import History, Member
-from radline.nlp.linking.groups import OpenGroup, behaves, in_organ, is_focal, main_family
-from radline.nlp.linking.matching import ENOUGH, Match, match
-from radline.nlp.linking.plurals import covered_groups, separate_places
+from radline.nlp.linking import reasons
+from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.linking.groups import OpenGroup, behaves, is_focal, main_family
+from radline.nlp.linking.matching import EARLIER, joining, opening, organ_of
+from radline.nlp.linking.mentions import PLACELESS, STATED, Mention, Row, in_organ, separate_places
+from radline.nlp.linking.model import Choice, Model, shipped_model, softmax
+from radline.nlp.linking.rivals import Candidate, covering, may_cover_several, standings
 from radline.nlp.places import on_side
 from radline.nlp.words.profiles import whole_organ
 
-_CLOSE_CALL = 0.5
-_FOR_THE_GUESS, _SURE_ENOUGH = 1.0, 3.4
+DOUBT_ACROSS_REPORTS, DOUBT_WITHIN_A_REPORT = 0.8, 0.5
+"""A link is doubtful below these probabilities. A mistake across reports breaks a lesion's history."""
+_OTHER_SIDE_ODDS = 0.3
+"""A mention with no side joins no row while the other side has these odds against it."""
 _MAX_CANDIDATES = 80
-"""Only the most recently mentioned groups are compared, which keeps a pathological report linear."""
-_FIRST = Link(reason="first mention")
-_ORGAN_UNKNOWN = Link(reason="its sentence does not say where it is", doubtful=True)
-_SIDE_UNKNOWN = Link(reason="no side is given, and a row on each side fits", doubtful=True)
+"""Only the most recently mentioned rows are compared, which keeps a pathological report linear."""
+_UNSURE = "rows of a guessed organ"
+_NO_FURTHER = Choice((), [])
+_FIRST = Link(reason=reasons.FIRST, probability=1)
+_ORGAN_UNKNOWN = Link(reason=reasons.ORGAN_UNKNOWN, doubtful=True)
+_SIDE_UNKNOWN = Link(reason=reasons.SIDE_UNKNOWN, doubtful=True)
 
 
-def link_findings(history: History) -> list[OpenGroup]:
-    linker = _Linker(history)
-    for _, in_section in groupby(history.findings, key=lambda f: (f.report_id, f.section)):
-        linker.link_section(list(in_section))
-    return linker.groups
+def link_findings(history: History) -> Sequence[OpenGroup]:
+    return Linker(history, shipped_model()).link()
 
 
-class _Linker:
-    def __init__(self, history: History) -> None:
-        self.groups: list[OpenGroup] = []
-        self._recent: dict[str, dict[OpenGroup, None]] = defaultdict(dict)
-        """By organ."""
-        self._findings = history.findings
-        self._origins = {id(finding): index for index, finding in enumerate(history.findings)}
-        self._copies: list[Finding] = []
+class Linker:
+    """Goes through the reports a section at a time, and makes the likeliest choice for each mention."""
+
+    def __init__(self, history: History, model: Model) -> None:
+        self._history, self._model = history, model
+        self._rows: dict[Row, None] = {}
+        self._recent: dict[str, dict[Row, None]] = defaultdict(dict)
+        """By organ, and under _UNSURE as well until a mention states it."""
         self._one_sided = {
             (whole_organ(f.organ), main_family(f))
             for f in history.findings
-            if any(s.side in ("left", "right") for s in f.place.sites)
+            if any(s.side in ("left", "right") for s in f.place.sites) and behaves("paired", f)
         }
+        self._kinds: dict[tuple[str, str], list[Mention]] = {}
+        """The section's mentions, by organ and family."""
+        self._compared: dict[Mention, dict[Row, tuple[int, Candidate | None]]] = {}
+        """A comparison holds for as long as its row has that many mentions."""
 
-    def _copy(self, finding: Finding, **changes: object) -> Finding:
-        """The same mention, in one of its places or in another organ."""
-        self._copies.append(copy := finding.model_copy(update=changes))  # kept, so that its id stays its own
-        self._origins[id(copy)] = self._origins[id(finding)]
-        return copy
-
-    def _groups_of(self, finding: Finding) -> dict[OpenGroup, None]:
-        return self._recent[whole_organ(finding.organ)]
-
-    def _in_its_organ(self, finding: Finding) -> Finding:
-        """ "The collection is smaller" is of the organ that has a collection, whatever came before it."""
-        if not finding.is_organ_guessed or finding.change == "new":
-            return finding
-        best, score = finding, self._fit(finding) + _FOR_THE_GUESS
-        if whole_organ(finding.organ) == "lung" and score > _FOR_THE_GUESS:
-            return (
-                finding  # of "the nodule", reports leave the lung unsaid far more often than any other organ
+    def link(self) -> list[Row]:
+        reports = {report.report_id: (report, turn) for turn, report in enumerate(self._history.reports)}
+        sections = groupby(enumerate(self._history.findings), key=lambda f: (f[1].report_id, f[1].section))
+        for (report_id, _), findings in sections:
+            parts = ((part, index) for index, finding in findings for part in self._parts(finding))
+            self._link_section(
+                [Mention(*part, *reports[report_id], self._model.common_words) for part in parts]
             )
-        for organ in [organ for organ, groups in self._recent.items() if groups]:
-            if organ != whole_organ(finding.organ) and (changes := in_organ(finding, organ)):
-                other = self._copy(finding, **changes)
-                if (fit := self._fit(other)) > max(
-                    score, _SURE_ENOUGH - bool(finding.change or finding.needs_row)
-                ):
-                    best, score = other, fit
-        return best
+        return list(self._rows)
 
-    def _fit(self, finding: Finding) -> float:
-        return max((m.score for m in self._matches(finding)), default=0)
+    def choose(
+        self,
+        mention: Mention,
+        choices: list[Choice],
+        scores: list[float],
+        rows: list[Row],
+        covered: list[Row],
+    ) -> int:
+        """The first choice takes no row, and each other takes one of `rows`. Fitting asks the labels here."""
+        return scores.index(max(scores))
 
-    def link_section(self, findings: list[Finding]) -> None:
-        findings = [part for finding in findings for part in self._by_side(self._in_its_organ(finding))]
-        # The surest links go first, so that a vague mention cannot take a group from a precise one.
-        for finding in sorted(
-            (f for f in findings if not (f.plural and is_focal(f))), key=lambda f: -self._fit(f)
+    def _parts(self, finding: Finding) -> list[Finding]:
+        """Bilateral effusions are two rows if any report speaks of one side alone."""
+        if finding.plural and is_focal(finding) and (places := separate_places(finding)):
+            return [finding.model_copy(update={"place": place, "plural": False}) for place in places]
+        if (
+            finding.place.side == "both"
+            and (whole_organ(finding.organ), main_family(finding)) in self._one_sided
         ):
-            self._link_one(finding)
-        for finding in (f for f in findings if f.plural and is_focal(f)):
-            self._link_several(finding)
+            return [
+                finding.model_copy(update={"place": on_side(finding.place, side)})
+                for side in ("right", "left")
+            ]
+        return [finding]
 
-    def _by_side(self, finding: Finding) -> list[Finding]:
-        """Bilateral effusions are two groups if any report speaks of one side alone."""
-        kind = whole_organ(finding.organ), main_family(finding)
-        if finding.place.side != "both" or kind not in self._one_sided or not behaves("paired", finding):
-            return [finding]
-        return [self._copy(finding, place=on_side(finding.place, side)) for side in ("right", "left")]
+    def _link_section(self, mentions: list[Mention]) -> None:
+        self._kinds, self._compared = defaultdict(list), defaultdict(dict)
+        for mention in mentions:
+            self._kinds[mention.organ, mention.family].append(mention)
+        for peers in self._kinds.values():
+            for rank, mention in enumerate(peers):
+                mention.rank, mention.peers = rank, len(peers)
+        for mention in sorted(mentions, key=self._priority):
+            self._link(mention)
 
-    def _matches(self, finding: Finding) -> list[Match]:
-        """The groups that fit, the best first, and of equals the most recently mentioned."""
-        found = (match(finding, group) for group in reversed(self._groups_of(finding)))
-        return sorted((m for m in found if m and m.score >= ENOUGH), key=lambda m: -m.score)
+    def _priority(self, mention: Mention) -> tuple[bool, float]:
+        """The surest links go first, so that a vague mention cannot take a row from a precise one."""
+        return mention.is_of_several, -max([0, *[one.score for one in self._candidates(mention)]])
 
-    def _link_one(self, finding: Finding) -> None:
-        matches = self._matches(finding)
-        close = _closest(finding, matches)
-        if not close:
-            self._open(finding, _FIRST)
-        elif len(both_sides := _one_per_side(finding, matches)) > 1:
-            self._cover(finding, both_sides)
-        elif finding.place.side is None and {m.group.side for m in close} >= {"left", "right"}:
-            self._open(finding, _SIDE_UNKNOWN)  # a guess could join left with right
+    def _candidates(self, mention: Mention) -> list[Candidate]:
+        """The most recently mentioned come first, and so win a tie."""
+        organs = (mention.organ, _UNSURE) if mention.certainty == STATED else list(self._recent)
+        compared, found = self._compared[mention], []
+        for row in {row: None for organ in organs for row in reversed(self._recent[organ])}:
+            size, candidate = compared.get(row, (0, None))
+            if size != len(row.mentions):
+                choice = joining(mention, row)
+                candidate = Candidate(row, choice, self._model.score(*choice)) if choice else None
+                compared[row] = len(row.mentions), candidate
+            if candidate:
+                found.append(candidate)
+        return found
+
+    def _link(self, mention: Mention) -> None:
+        candidates = self._candidates(mention)
+        del self._compared[mention]
+        if not candidates:
+            self._open(mention, _FIRST)
+            return
+        for one, features in zip(candidates, standings(mention, candidates, self._kinds), strict=True):
+            one.choice.features.extend(features)
+            one.score += self._model.score(one.choice.setting, features)
+        new, rows = opening(mention), [one.row for one in candidates]
+        scores = [self._model.score(*new), *[one.score for one in candidates]]
+        chosen = self.choose(mention, [new, *[one.choice for one in candidates]], scores, rows, [])
+        new_chance, *chances = softmax(scores)
+        if chosen:
+            best = candidates[chosen - 1]
+            covered = self._covered(mention, best, candidates, scores[0])
+            self._join(mention, best, covered, dict(zip(rows, chances, strict=True)))
         else:
-            self._join(close[0], ["another row fits as well"] if len(close) > 1 else [])
+            is_doubtful = new_chance < _threshold(max(candidates, key=lambda one: one.score))
+            reason = reasons.FIRST_IN_DOUBT if is_doubtful else reasons.FIRST
+            self._open(mention, Link(reason=reason, doubtful=is_doubtful, probability=round(new_chance, 2)))
 
-    def _link_several(self, finding: Finding) -> None:
-        """A plural finding joins a group of many, unless it speaks of lesions that each have a group."""
-        of_many = next((m for m in self._matches(finding) if m.group.is_many), None)
-        groups, places = covered_groups(finding, list(self._groups_of(finding))), separate_places(finding)
-        is_counted = finding.count is not None
-        is_many = "many" in finding.traits and not is_counted
-        is_apart = is_many or "other" in finding.traits or (not is_counted and bool(finding.place.sites))
-        is_listed = finding.section != "findings" or all(group.said_in(finding.report_id) for group in groups)
-        if of_many and not places and (is_apart or len(groups) < 2):
-            self._join(of_many, [])
-        elif len(groups) > 1 and (is_listed or not is_many):
-            self._cover(finding, [*groups, of_many.group] if of_many and not is_counted else groups)
-        elif places:
-            for place in places:
-                self._link_one(self._copy(finding, place=place, plural=False))
-        elif groups and not (is_many or is_counted or finding.size_mm or finding.change == "new"):
-            self._cover(finding, groups)
-        else:
-            self._open(finding, _FIRST)
+    def _covered(
+        self, mention: Mention, best: Candidate, candidates: list[Candidate], new_score: float
+    ) -> dict[Row, float]:
+        """The rows that the mention speaks of, each with its probability given that the best is right."""
+        covered, organ = {best.row: 1.0}, organ_of(mention, best.row)
+        if len(candidates) == 1 or organ != best.row.organ or not may_cover_several(mention):
+            return covered
+        for other in sorted(candidates, key=lambda one: -one.score):
+            if other is not best and other.row.organ == organ and other.kinship != "another kind":
+                choice = covering(mention, other, best, len(covered), new_score)
+                scores = [0, self._model.score(*choice)]
+                if self.choose(mention, [_NO_FURTHER, choice], scores, [other.row], list(covered)):
+                    covered[other.row] = softmax(scores)[1]
+        return covered
 
-    def _join(self, best: Match, doubts: list[str]) -> None:
-        doubts = [*best.doubts, *doubts]
-        reason = ", ".join(best.reasons) + (f"; but {', '.join(doubts)}" if doubts else "")
-        self._add(best.group, best.finding, Link(reason=reason, doubtful=bool(doubts)))
+    def _join(
+        self, mention: Mention, best: Candidate, covered: dict[Row, float], chances: dict[Row, float]
+    ) -> None:
+        chance = sum([chances.pop(row) for row in covered])
+        if mention.side is None and best.row.side:
+            opposite = sum([other for row, other in chances.items() if are_opposite(row.side, best.row.side)])
+            if opposite > _OTHER_SIDE_ODDS * chance:
+                self._open(mention, _SIDE_UNKNOWN)
+                return
+        organ, rivals = organ_of(mention, best.row), sum(chances.values())
+        is_shared = len(covered) > 1 or (mention.is_of_several and not best.row.is_many)
+        grounds = reasons.COVERED if is_shared else reasons.grounds(best.choice.features)
+        for row, further in covered.items():
+            probability, doubts = chance * further, []
+            is_in_its_cell = row.cell[0].turn == mention.turn
+            if probability < (DOUBT_WITHIN_A_REPORT if is_in_its_cell else DOUBT_ACROSS_REPORTS):
+                doubts = [] if is_shared else reasons.objections(best.choice.features)
+                doubts.append(reasons.RIVAL if 2 * rivals > 1 - probability else reasons.SEPARATE)
+            elif is_in_its_cell and (first := row.members[-len(row.cell)].link).doubtful:
+                probability, doubts = probability * (first.probability or 0), [reasons.RESTATES_A_DOUBT]
+            reason = f"{grounds}; but {', '.join(doubts)}" if doubts else grounds
+            link = Link(reason=reason, doubtful=bool(doubts), probability=round(probability, 2))
+            self._add(row if row.organ == organ else self._moved(row, organ), mention, organ, link, is_shared)
 
-    def _cover(self, finding: Finding, groups: list[OpenGroup]) -> None:
-        for group in groups:
+    def _open(self, mention: Mention, link: Link) -> None:
+        if not mention.finding.needs_row:
             self._add(
-                group, finding, Link(reason="a statement about several findings covers it"), shared=True
+                Row(), mention, mention.organ, _ORGAN_UNKNOWN if mention.certainty == PLACELESS else link
             )
 
-    def _open(self, finding: Finding, link: Link) -> None:
-        if not finding.needs_row:
-            link = _ORGAN_UNKNOWN if finding.is_placeless and finding.organ == "soft-tissue" else link
-            self.groups.append(OpenGroup())
-            self._add(self.groups[-1], finding, link)
+    def _moved(self, row: Row, organ: str) -> Row:
+        """The row began in a guessed organ, and a mention has now named a better one."""
+        moved, first_organ = Row(), row.members[0].link.first_organ or row.organ
+        for rows in (self._rows, self._recent[row.organ], self._recent[_UNSURE]):
+            rows.pop(row, None)
+        for mention, member, is_shared in zip(row.mentions, row.members, row.shared, strict=True):
+            link = _FIRST if member.link is _ORGAN_UNKNOWN else member.link
+            self._add(moved, mention, organ, link.model_copy(update={"first_organ": first_organ}), is_shared)
+        return moved
 
-    def _add(self, group: OpenGroup, finding: Finding, link: Link, shared: bool = False) -> None:
-        index, recent = self._origins[id(finding)], self._groups_of(finding)
-        whole = self._findings[index]
-        place = None if finding.place is whole.place else finding.place
-        organ = None if finding.organ == whole.organ else finding.organ
-        group.add(finding, Member(index=index, link=link, place=place, organ=organ), shared)
-        recent.pop(group, None)
-        recent[group] = None
-        if len(recent) > _MAX_CANDIDATES:
-            del recent[next(iter(recent))]
+    def _add(self, row: Row, mention: Mention, organ: str, link: Link, is_shared: bool = False) -> None:
+        finding, whole = mention.finding, self._history.findings[mention.index]
+        if organ != mention.organ:
+            finding = finding.model_copy(update=in_organ(finding, organ))
+        member = Member(
+            index=mention.index,
+            link=link,
+            place=None if finding.place is whole.place else finding.place,
+            organ=None if organ == mention.organ else organ,
+        )
+        row.take(mention, finding, member, is_shared)
+        self._rows[row] = None
+        self._recent[_UNSURE].pop(row, None)
+        for key in (organ,) if row.certainty == STATED else (organ, _UNSURE):
+            recent = self._recent[key]
+            recent.pop(row, None)
+            recent[row] = None
+            if len(recent) > _MAX_CANDIDATES:
+                del recent[next(iter(recent))]
 
 
-def _closest(finding: Finding, matches: list[Match]) -> list[Match]:
-    """The matches that are too close to tell apart, unless "the larger" or "the other" settles it."""
-    traits = set(finding.traits)
-    is_by_size = finding.size_mm is None and bool({"larger", "smaller"} & traits)
-    close = [m for m in matches if m.score > matches[0].score - (2 if is_by_size else _CLOSE_CALL)]
-    if close and (is_by_size or {"other", "another"} & traits):
-        pick = max if is_by_size and "larger" in traits else min
-        return [pick(close, key=lambda m: m.group.size_mm or 0)]
-    return close
-
-
-def _one_per_side(finding: Finding, matches: list[Match]) -> list[OpenGroup]:
-    """Plain "emphysema", or "scarring in both lungs", speaks of a left and a right group at once."""
-    is_everywhere = (
-        finding.place.side is None and behaves("widespread", finding) and not behaves("sided", finding)
-    )
-    if (
-        is_focal(finding)
-        or matches[0].group.side is None
-        or not (is_everywhere or finding.place.side == "both")
-    ):
-        return []
-    groups = [
-        m.group for m in matches if not m.group.is_resolved and main_family(finding) in m.group.families
-    ]
-    return list({group.side: group for group in reversed(groups) if group.side}.values())
+def _threshold(rival: Candidate) -> float:
+    return DOUBT_ACROSS_REPORTS if rival.when == EARLIER else DOUBT_WITHIN_A_REPORT

@@ -1,268 +1,449 @@
-"""Weighs the evidence that a finding continues a group.
+"""What rules out that a mention continues a row, and the features that speak for or against it.
 
-The same family scores 3 and so does the same lobe. Other points are sized against those: enough to
-choose between two nodules of one lobe, or, when negative, to open a new group.
+A feature is a name. benchmarks/fit_linker.py gives each its weights, so run it after any change here.
 """
 
-from dataclasses import dataclass, field
+from bisect import bisect
+from functools import lru_cache
 
-from radline.domain.findings import Finding
+from radline.domain.findings import Finding, Site
 from radline.nlp.linking.geometry import SAME_LOBE, agreement, are_opposite, segments_differ
-from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal, main_family
-from radline.nlp.words.anatomy import kinship_of
-from radline.nlp.words.kinship import SAME_FAMILY, continuity, has_habit
+from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal
+from radline.nlp.linking.mentions import PLACELESS, STATED, Mention, Outline, Row, Sites, can_be_in, said_side
+from radline.nlp.linking.model import Choice
+from radline.nlp.words.anatomy import SAME_STRUCTURE, kinship_of
+from radline.nlp.words.kinship import SAME_FAMILY, continuity, has_habit, is_vague
 from radline.nlp.words.profiles import whole_organ
 
-ENOUGH = 2.0
-_CLOSE_KIN = 2.0
-"""Kinship below this needs a matching place as well."""
-_A_FULL_STOP = 4
-"""In characters, with the space or line break after it."""
-_SMALLEST_MASS_MM = 8
+EARLIER, RESTATED, BESIDE = "earlier report", "earlier section", "same section"
+_Families = tuple[tuple[str, float], ...]
 _SUBSOLID = {"ground-glass", "subsolid", "part-solid"}
-_TELLING_TRAITS = {"spiculated", "perifissural", "subpleural", "cavitary", "larger"}
+_KINSHIPS = (
+    (0.01, 1, 1.8, SAME_FAMILY),
+    ("another kind", "distant kind", "related kind", "close kind", "same kind"),
+)
+_RATIOS = (0.3, 0.6, 0.85, 1.18, 1.7, 3.3), (
+    "far smaller", "much smaller", "smaller", "similar size", "larger", "much larger", "far larger"
+)  # fmt: skip
+_SIZES = (6, 10, 30), ("tiny", "small", "sizeable", "large")
+_IMAGES = (9, 17), ("nearby image", "image fairly near", "distant image")
+_CELL_DEPTH = 8
+"""Only a cell's last mentions are looked at, which keeps a pathological report linear."""
 
 
-@dataclass(slots=True)
-class Match:
-    finding: Finding
-    group: OpenGroup
-    in_report: list[Finding]
-    """What the finding's own report has already put in the group."""
-    kinship: float
-    score: float = 0
-    reasons: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
-
-    def weigh(self, points: float, reason: str = "") -> None:
-        self.score += points
-        if reason:
-            (self.reasons if points > 0 else self.doubts).append(reason)
+def band(value: float, bands: tuple[tuple[float, ...], tuple[str, ...]]) -> str:
+    return bands[1][bisect(bands[0], value)]
 
 
-def match(finding: Finding, group: OpenGroup) -> Match | None:
-    """None when the two cannot be the same thing."""
-    if whole_organ(finding.organ) != group.organ:
-        return None
-    later, is_lung = families_of(finding).items(), group.organ == "lung"
-    kinship = max(
-        continuity(was, now, is_lung) * min(a, b) for was, a in group.families.items() for now, b in later
+def organ_of(mention: Mention, row: Row) -> str:
+    """That of the two together: the better known, and of equals the row's."""
+    return mention.organ if mention.certainty > row.certainty else row.organ
+
+
+def _is_vetoed(mention: Mention, row: Row) -> bool:
+    """No weight outvotes the other side, a lesion that is called new, or a cell that contradicts itself."""
+    finding = mention.finding
+    if row.side and mention.side != row.side and are_opposite(mention.side, row.side):
+        return True
+    if row.cell[0].turn != mention.turn:
+        # What is new in "the mass has a new cavity" is only a part.
+        is_new = finding.change == "new" and "called-new" in mention.traits
+        return (
+            is_new
+            and mention.is_focal
+            and row.is_focal
+            and not mention.previous_mm
+            and mention.opening != "the"
+        )
+    if (row.cell[0].finding.change == "resolved") != (finding.change == "resolved"):
+        return True
+    return bool(finding.size_mm) and any(
+        _are_two_lesions(finding, said.finding) for said in row.cell[-_CELL_DEPTH:]
     )
-    if "measurement" in (finding.concepts[0], group.own[0].concepts[0]):
-        kinship = _kinship_of_a_measurement(finding, group)
-    if not is_lung and (_was_this_size(finding, group) or _is_its_diagnosis(finding, group)):
-        kinship = max(kinship, _CLOSE_KIN)
-    is_a_guess = not is_lung and kinship < _CLOSE_KIN and _could_have_changed_so(finding, group)
-    kinship = _CLOSE_KIN if is_a_guess else kinship
-    if not kinship or are_opposite(finding.place.side, group.side):
-        return None
-    found = Match(finding, group, group.said_in(finding.report_id), kinship)
-    nearness = _nearness(finding, group)
-    has_ended = group.is_resolved and not found.in_report
-    if nearness < 0 or (kinship < _CLOSE_KIN and (has_ended or (nearness < 1 and not _refers_back(found)))):
-        return None
-    found.weigh(kinship, "same kind of finding" if kinship >= SAME_FAMILY else "a kind that it can turn into")
-    found.doubts += ["it is described differently"] * is_a_guess
-    _weigh_place(found, nearness)
-    if is_focal(finding) or group.is_focal:
-        _weigh_position(found)
-        _weigh_look(found)
-        _weigh_size(found)
-    elif set(finding.concepts) & set(group.own[-1].concepts):
-        found.weigh(0.5)
-    if group.organ == "vessel" and not (is_focal(finding) or group.is_focal) and not finding.place.structures:
-        _weigh_size(found)  # only its size tells which aneurysm "the aneurysm" is
-    if found.in_report:
-        _weigh_same_report(found)
-    _weigh_course(found)
-    return found
 
 
-def _kinship_of_a_measurement(finding: Finding, group: OpenGroup) -> float:
-    """ "Segment II, 9 mm" names no finding. It is of what was there, unless it measures the organ itself."""
-    if behaves("diffuse", finding) or (
-        has_habit("diffuse", group.families) and "dissection" not in group.families and finding.size_mm
-    ):
-        return 0
-    these, those = finding.place.structures, group.structures
-    if (these and those and kinship_of(these, those) < _CLOSE_KIN) or (
-        these and not those and group.organ != "vessel"
-    ):
-        return 0
-    if "enlargement" in (*group.families, main_family(finding)):
-        return SAME_FAMILY
-    is_alike = finding.size_mm and group.size_mm and 0.5 < finding.size_mm / group.size_mm < 2
-    return _CLOSE_KIN if is_alike or finding.change else 0
-
-
-def _was_this_size(finding: Finding, group: OpenGroup) -> bool:
-    stated = finding.measurement.previous_mm if finding.measurement else None
-    return stated is not None and stated == group.size_mm
-
-
-def _could_have_changed_so(finding: Finding, group: OpenGroup) -> bool:
-    """What "has shrunk to 24 mm" was measured before, whatever it was called then."""
-    now, before = finding.size_mm, group.size_mm
-    if not now or not before or group.said_in(finding.report_id) or group.is_resolved:
+def _are_two_lesions(one: Finding, other: Finding) -> bool:
+    """A section gives a lesion one size. A table of lesions may repeat it, at the same spot."""
+    if not other.size_mm or (one.section, one.plural) != (other.section, other.plural):
         return False
-    ratio = now / before
-    return {"stable": 0.85 < ratio < 1.15, "better": 0.25 < ratio < 1, "worse": 1 < ratio < 3}.get(
-        finding.change or "", False
-    )
-
-
-def _is_its_diagnosis(finding: Finding, group: OpenGroup) -> bool:
-    """The findings say "low density" or "marrow edema", and the impression "infarct" or "fracture"."""
-    described = group.said_in(finding.report_id)
     return (
-        finding.section == "impression"
-        and bool(described)
-        and all(f.section == "findings" and behaves("descriptive", f) for f in described)
-        and main_family(finding) != "operation"
-        and _nearness_elsewhere(finding, group) >= 1
+        one.size_mm != other.size_mm
+        or bool(one.image and other.image and one.image != other.image)
+        or "another" in max(one, other, key=lambda finding: finding.span.start).traits
+        or segments_differ(set(one.place.segment), set(other.place.segment))
     )
 
 
-def _refers_back(found: Match) -> bool:
-    """Whether a finding with no place of its own speaks as if the group were already known."""
-    finding = found.finding
-    is_known = finding.change not in (None, "new") or (
-        bool(found.in_report) and finding.section != "findings"
-    )
-    return is_known and not any(site.level for site in finding.place.sites)
-
-
-def _nearness(finding: Finding, group: OpenGroup) -> float:
-    if group.organ != "lung":
-        return _nearness_elsewhere(finding, group)
-    nearness = agreement(finding.place.sites, group.best_sites)
-    is_diffuse = (
-        "diffuse" in finding.traits
-        or "diffuse" in group.traits
-        or (finding.place.side == "both" and not group.side)
-    )
-    can_be_anywhere = behaves("widespread", finding) or (
-        is_diffuse and not group.is_focal and not is_focal(finding)
-    )
-    return max(nearness, 0) if can_be_anywhere else nearness
-
-
-def _nearness_elsewhere(finding: Finding, group: OpenGroup) -> float:
-    in_tree = kinship_of(finding.place.structures, group.structures)
-    if in_tree < 0 and not behaves("diffuse", finding):
-        return in_tree
-    return max(in_tree, 0) + (finding.place.side is not None and finding.place.side == group.side)
-
-
-def _weigh_place(found: Match, nearness: float) -> None:
-    side, group = found.finding.place.side, found.group
-    reason = (
-        ("same lobe" if group.organ == "lung" else "same structure")
-        if nearness >= SAME_LOBE
-        else "same region"
-        if nearness > 1
-        else "same side"
-        if nearness == 1
-        else ""
-    )
-    found.weigh(nearness if found.kinship >= 1 else nearness / 2, reason)
-    sides = {site.side for site in group.sites} - {None}
+def _has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -> bool:
+    """Given that the places exclude each other. A lesion stays put, though a device may move."""
     if (
-        side
-        and len(sides) == 1
-        and (side == "both") != ("both" in sides)
-        and not has_habit("widespread", group.families)
+        not (mention.is_focal and row.is_focal)
+        or mention.finding.plural
+        or row.is_many
+        or row.organ == "device"
     ):
-        found.weigh(-3 if group.is_focal and not group.is_many else -1)
+        return False
+    if mention.previous_mm and mention.previous_mm == row.size_mm:
+        return False
+    is_exact = len(now.structures) == len(was.structures) == 1 and bool(mention.finding.size_mm)
+    return is_exact or not now.structures
 
 
-def _weigh_position(found: Match) -> None:
-    finding, group, segment = found.finding, found.group, set(found.finding.place.segment)
-    if segments_differ(segment, group.segment):
-        found.weigh(-3.5, "another segment")
-    elif shared := segment & group.segment:
-        found.weigh(0.7 if shared == {"basal"} else 2, "same segment")
-    numbers = [
-        {trait for trait in traits if trait.startswith("no. ")} for traits in (finding.traits, group.traits)
+def is_ruled_out(finding: Finding, group: OpenGroup) -> bool:
+    """Whether organ, side, kind or place speaks plainly against a link that a model made."""
+    if whole_organ(finding.organ) != group.organ or are_opposite(finding.place.side, group.side):
+        return True
+    is_lung = group.organ == "lung"
+    kinship, _ = _kind(tuple(group.families.items()), tuple(families_of(finding).items()), is_lung)
+    if is_lung:
+        is_diffuse = "diffuse" in (*finding.traits, *group.traits) or finding.place.side == "both"
+        is_anywhere = behaves("widespread", finding) or (
+            is_diffuse and not (group.is_focal or is_focal(finding))
+        )
+        return not kinship or (agreement(finding.place.sites, group.best_sites) < 0 and not is_anywhere)
+    if kinship_of(finding.place.structures, group.structures) < 0 and not behaves("diffuse", finding):
+        return True
+    # Outside the lung, reports rename what they go on measuring, and the impression gives its diagnosis.
+    is_renamed = (finding.size_mm and group.size_mm) or finding.section == "impression"
+    return not kinship and not is_renamed
+
+
+def opening(mention: Mention) -> Choice:
+    """The choice of a new row. Its features are those of the mention alone."""
+    finding = mention.finding
+    features = [
+        "bias",
+        f"called {finding.change or 'nothing'}",
+        f"organ {mention.organ}",
+        f"family {mention.family}",
+        "in the findings" if finding.section == "findings" else "in the impression",
+        f"opens with {mention.opening}",
+        *[f"trait {trait}" for trait in mention.traits],
+        *mention.common,
     ]
-    if all(numbers):
-        found.weigh(*((3, "same number") if numbers[0] & numbers[1] else (-3, "another number")))
-    if finding.image and group.image:
-        apart = abs(finding.image - group.image)
-        found.weigh(*((2.5, "nearby image number") if apart <= 8 else (0.5 if apart <= 16 else -1, "")))
-    if not finding.place.sites and finding.size_mm is None and "smaller" not in finding.traits:
-        found.weigh(min(group.size_mm or 0, 10) / 8)  # "the nodule" is the one that matters
+    for feature, holds in (
+        ("measured", finding.size_mm),
+        ("gives a previous size", mention.previous_mm),
+        ("placed", mention.is_placed),
+        ("organ guessed", mention.certainty != STATED),
+        ("placeless", mention.certainty == PLACELESS),
+        ("needs a row", finding.needs_row),
+        ("uncertain", finding.uncertain),
+        ("several", finding.plural),
+        ("counted", finding.count),
+        ("in the first report", not mention.turn),
+        ("one of several such", mention.peers > 1),
+    ):
+        if holds:
+            features.append(feature)
+    region = "new, lung" if mention.organ == "lung" else "new, elsewhere"
+    return Choice(("new", region, "new, focal" if mention.is_focal else "new, diffuse"), features)
 
 
-def _weigh_look(found: Match) -> None:
-    finding, group = found.finding, found.group
-    densities = {finding.density, group.density}
-    if None in densities:
-        found.weigh(-1 if "calcified" in densities else 0)
-    elif len(densities) == 1:
-        found.weigh(0.7 if "solid" in densities else 1.5, "same density")
-    elif not densities <= _SUBSOLID:
-        found.weigh(
-            -4.5 if "calcified" in densities else -1 if group.density == "part-solid" else -3,
-            "another density",
+def joining(mention: Mention, row: Row) -> Choice | None:
+    """The choice of this row; None where it is vetoed, or next to nothing speaks for it."""
+    finding, organ, now, was = mention.finding, row.organ, mention.outline, row.outline
+    is_hinted = bool(row.size_mm and (finding.size_mm or mention.previous_mm)) or not mention.rare.isdisjoint(
+        row.rare
+    )
+    if mention.organ != organ:
+        organ = organ_of(mention, row)
+        guess = mention if organ == row.organ else row.latest
+        kinds = (
+            (was.families, guess.families_in(organ))
+            if guess is mention
+            else (guess.families_in(organ), now.families)
         )
-    for trait in sorted(_TELLING_TRAITS & group.traits & set(finding.traits)):
-        found.weigh(1, f"also {trait}" if trait != "larger" else "")
-    if set(finding.concepts) & {name for own in group.own[-6:] for name in own.concepts} - {"nodule"}:
-        found.weigh(1.5)
-    if finding.plural != group.is_many:
-        found.weigh(-3 if group.is_many and finding.place.side != group.own[0].place.side else -1.5)
+        if not is_hinted and not _kind(*kinds, organ == "lung")[0]:
+            return None
+        now, was = (guess.outline_in(organ), was) if guess is mention else (now, guess.outline_in(organ))
+    is_lung = organ == "lung"
+    kinship, kind = _kind(was.families, now.families, is_lung)
+    nearness, place = (
+        _place_in_lung(now.sites, was.sites) if is_lung else _place_in_tree(now.structures, was.structures)
+    )
+    if not kinship and nearness <= 1:
+        # "Resolved" needs words that speak of this very finding.
+        is_a_guess = finding.change == "resolved" and mention.rare.isdisjoint(row.rare)
+        if is_a_guess or (is_lung and (nearness < 0 or not is_hinted)):
+            return None
+    if _is_vetoed(mention, row) or (nearness < 0 and _has_left_its_place(mention, row, now, was)):
+        return None
+    features = [*kind, *place, "bias"]
+    _side(mention, row, kind[0], nearness, features)
+    _words(mention, row, features)
+    _name(mention, row, features)
+    _position(mention, row, features)
+    _look(mention, row, features)
+    _size(mention, row, kind[0], features)
+    when = _when(mention, row, kind[0], features)
+    shape = "device" if organ == "device" else "focal" if mention.is_focal or row.is_focal else "diffuse"
+    setting = ("join", "lung" if is_lung else "elsewhere", shape, when)
+    if mention.organ == row.organ:
+        return Choice(setting, features)
+    return Choice((*setting, "another organ"), features + _move(mention, row, organ))
 
 
-def _weigh_size(found: Match) -> None:
-    finding, before = found.finding, found.group.size_mm
-    stated = finding.measurement.previous_mm if finding.measurement else None
-    if before and before < _SMALLEST_MASS_MM and finding.concepts[0] == "mass" and not finding.size_mm:
-        found.weigh(-3)
-    elif before and stated and not found.in_report:
-        is_same = abs(stated - before) <= max(0.6, 0.1 * before)
-        found.weigh(*((3, "its previous size matches") if is_same else (-1, "")))
-    elif before and finding.size_mm:
-        apart = abs(finding.size_mm - before)
-        if apart <= max(1.0, 0.15 * before):
-            found.weigh(2 - min(apart, 2) / 2, "similar size")
-        elif finding.change == "stable" or found.in_report:
-            found.weigh(-2 if apart <= max(2.0, 0.3 * before) else -4, "another size")
-        elif finding.change != ("worse" if finding.size_mm > before else "better"):
-            most = 3 if found.group.organ == "lung" else 1.75  # other organs hold fewer lesions to confuse
-            found.weigh(-min(most, apart / min(before, finding.size_mm)), "another size")
+def _when(mention: Mention, row: Row, kind: str, features: list[str]) -> str:
+    """Where the row was last spoken of, which decides what else there is to compare."""
+    last = row.cell[-1]
+    if last.turn != mention.turn:
+        _course(mention, row, kind, features)
+        return EARLIER
+    _same_report(mention, row, features)
+    if last.finding.section != mention.finding.section:
+        return RESTATED
+    _same_section(mention, last, kind, features)
+    return BESIDE
 
 
-def _weigh_same_report(found: Match) -> None:
-    """An impression restates the findings, while one section describes each lesion once."""
-    finding, in_report = found.finding, found.in_report
-    if finding.section != in_report[0].section:
-        found.weigh(0.75, "restates the findings")
-        changes = {f.change for f in in_report} - {None}
-        if finding.change and changes:
-            found.weigh(*((1.5, "") if finding.change in changes else (-2, "another trend")))
-        return
-    if found.kinship < SAME_FAMILY:
-        found.weigh(-3.75)
-    if is_focal(finding) and found.group.is_focal and all(f.text != finding.text for f in in_report):
-        is_described = finding.size_mm or finding.image or finding.place.sites or "another" in finding.traits
-        is_measured_again = finding.size_mm and any(f.size_mm for f in in_report)
-        is_next = 0 < finding.span.start - in_report[0].span.end <= _A_FULL_STOP and not (
-            finding.plural or finding.change
+def _move(mention: Mention, row: Row, organ: str) -> list[str]:
+    guess, whose = (mention, "the mention moves") if organ == row.organ else (row.latest, "the row moves")
+    features = [whose, f"guessed {guess.organ}", f"moves to {organ}"]
+    if guess.certainty == PLACELESS:
+        features.append("placeless")
+    if not can_be_in(guess.finding, organ):
+        features.append("unlike that organ")
+    return features
+
+
+def _side(mention: Mention, row: Row, kind: str, nearness: float, features: list[str]) -> None:
+    side = "one" if mention.side in ("left", "right") else mention.side or "none"
+    near = "apart" if nearness < 0 else "near" if nearness > 1 else "anywhere"
+    features += [f"side {side}, was {row.sides}", f"{kind}, {near}"]
+    if nearness < 0 or side == "both" or "both" in row.sides:
+        features.append(f"{mention.family} {'apart' if nearness < 0 else 'on both sides'}")
+    if not (row.side and mention.side) and are_opposite(
+        said_side(mention.side, mention.common), said_side(row.side, row.common)
+    ):
+        features.append("names the other side")
+
+
+@lru_cache(maxsize=20_000)
+def _kind(earlier: _Families, later: _Families, is_lung: bool) -> tuple[float, tuple[str, ...]]:
+    """The degree of kinship is the first feature."""
+    kinship = max(continuity(was, now, is_lung) * min(a, b) for was, a in earlier for now, b in later)
+    was, now, degree = earlier[0][0], later[0][0], band(kinship, _KINSHIPS)
+    if was == now:
+        return kinship, (degree, "same main kind", f"both {now}")
+    features = (degree, f"{was} becomes {now}", f"was {was}", f"becomes {now}")
+    return kinship, (*features, "some kinship") if kinship else features
+
+
+@lru_cache(maxsize=20_000)
+def _place_in_lung(these: Sites, those: Sites) -> tuple[float, tuple[str, ...]]:
+    now, was = ([Site(side=a, level=b, is_lobe=c) for a, b, c in sites] for sites in (these, those))
+    nearness = agreement(now, was)
+    degree = band(
+        nearness,
+        (
+            (0, 1, 1.3, SAME_LOBE),
+            ("another lobe", "no common place", "same side", "same region", "same lobe"),
+        ),
+    )
+    now_level, was_level = (
+        "lobe" if any(s.is_lobe for s in sites) else "zone" if any(s.level for s in sites) else "no level"
+        for sites in (now, was)
+    )
+    return nearness, (degree, f"{degree}: {now_level}, was {was_level}", *_extent(these, those))
+
+
+@lru_cache(maxsize=20_000)
+def _place_in_tree(these: tuple[str, ...], those: tuple[str, ...]) -> tuple[float, tuple[str, ...]]:
+    if not (these and those):
+        return 0, ("structure first named" if these else "structure unsaid" if those else "no structure",)
+    nearness, organ = kinship_of(these, those), those[0].partition("/")[0]
+    if nearness >= 0:
+        degree = "same structure" if nearness >= SAME_STRUCTURE else "same region"
+        return nearness, (degree, f"same part of {organ}", *_extent(these, those))
+    are_near = not {path.split("/")[1] for path in these}.isdisjoint(path.split("/")[1] for path in those)
+    degree = "neighbouring structure" if are_near else "far structure"
+    return nearness, ("another structure", degree, f"another part of {organ}", *_extent(these, those))
+
+
+def _extent(these: tuple[object, ...], those: tuple[object, ...]) -> tuple[str, ...]:
+    if len(these) < 2 and len(those) < 2:
+        return ()
+    return (
+        "same places"
+        if set(these) == set(those)
+        else "more places"
+        if len(these) > len(those)
+        else "other places",
+    )
+
+
+def _words(mention: Mention, row: Row, features: list[str]) -> None:
+    features += mention.common & row.common
+    if shared := len(mention.rare & row.rare):
+        features.append("a rare word in common")
+        if shared > 1:
+            features.append("rare words in common")
+        if 2 * shared >= len(mention.rare):
+            features.append("most rare words in common")
+    elif mention.rare and row.rare:
+        features.append("other rare words")
+
+
+def _name(mention: Mention, row: Row, features: list[str]) -> None:
+    finding, concept, was = mention.finding, mention.finding.concepts[0], row.latest.finding.concepts[0]
+    if concept == was:
+        features.append("same concept")
+    else:
+        features.append(f"{was} renamed {concept}")
+        if is_vague(concept):
+            features.append("vague now")
+        if is_vague(was):
+            features.append("vague before")
+    if not row.concepts.isdisjoint(finding.concepts):
+        features.append("a concept in common")
+    elif row.is_focal:
+        features.append(f"now called {concept}")
+    if finding.type in row.types:
+        features.append("same type")
+    if finding.plural:
+        features.append(
+            "several, of many"
+            if row.is_many
+            else "many, of one"
+            if "many" in mention.traits
+            else "several, of one"
         )
-        # "The mass" right after a mass is that one.
-        found.weigh(-9 if is_measured_again else -4.5 if is_described else 2 if is_next else -0.5)
+    elif row.is_many:
+        features.append("one, of many")
 
 
-def _weigh_course(found: Match) -> None:
-    finding, group = found.finding, found.group
-    recurs = has_habit("widespread", group.families) or behaves("recurring", finding)
-    is_old = group.findings[0].report_id != finding.report_id
-    if finding.change == "new" and is_old and not any(f.change == "new" for f in found.in_report):
-        if "called-new" not in finding.traits:
-            found.weigh(-1.5)
-        elif not (recurs and found.kinship >= SAME_FAMILY):
-            found.weigh(-12 if group.is_focal or is_focal(finding) else -2.25, "called new")
-    if group.is_resolved and not found.in_report:
-        is_surprising = (group.is_focal or not recurs) and finding.change != "resolved"
-        found.weigh(*((-3, "it had resolved") if is_surprising else (-1, "")))
+def _position(mention: Mention, row: Row, features: list[str]) -> None:
+    finding = mention.finding
+    if finding.place.segment and row.segment:
+        segment = set(finding.place.segment)
+        if segments_differ(segment, row.segment):
+            features.append("another segment")
+        elif shared := segment & row.segment:
+            features.append("both basal" if shared == {"basal"} else "same segment")
+    if mention.numbers and row.numbers:
+        features.append("same number" if mention.numbers == row.numbers else "another number")
+    if finding.image and row.image:
+        features.append(band(abs(finding.image - row.image), _IMAGES))
+
+
+def _look(mention: Mention, row: Row, features: list[str]) -> None:
+    now, was = mention.finding.density, row.density
+    if now and was:
+        features.append(
+            "same density"
+            if now == was
+            else "both subsolid"
+            if {now, was} <= _SUBSOLID
+            else "another density"
+        )
+    if now or was:
+        features.append(f"density {now or 'unsaid'}, was {was or 'unsaid'}")
+    features += [f"{'also' if trait in row.traits else 'now'} {trait}" for trait in mention.traits]
+
+
+def _size(mention: Mention, row: Row, kind: str, features: list[str]) -> None:
+    finding, before, stated = mention.finding, row.size_mm, mention.previous_mm
+    now = finding.size_mm
+    if not before:
+        if now:
+            features.append("previous size, never measured" if stated else "first measured")
+    elif stated and row.cell[0].turn != mention.turn:
+        if stated == before or stated in row.sizes:
+            features += [
+                "previous size matches",
+                "previous size is the last" if stated == before else "previous size is another",
+            ]
+        else:
+            features.append(
+                "previous size is near"
+                if abs(stated - before) <= max(1, 0.1 * before)
+                else "previous size differs"
+            )
+    elif before in mention.figures and row.cell[0].turn != mention.turn:
+        features += ["previous size matches", "previous size is implied"]
+    elif now:
+        ratio = "similar size" if abs(now - before) <= 1 else band(now / before, _RATIOS)
+        features += [ratio, f"{ratio}, called {finding.change or 'nothing'}", f"both measured, {kind}"]
+        if now == before:
+            features.append("same size")
+        elif ratio != "similar size":
+            features.append(
+                "size follows the trend"
+                if finding.change == ("worse" if now > before else "better")
+                else "another size"
+            )
+    else:
+        size = band(before, _SIZES)
+        features.append(f"unmeasured, was {size}")
+        if finding.concepts[0] in ("mass", "tumor", "metastasis"):
+            features.append(f"{finding.concepts[0]}, was {size}")
+
+
+def _course(mention: Mention, row: Row, kind: str, features: list[str]) -> None:
+    change = mention.finding.change or "nothing"
+    features.append(f"called {change}")
+    if change not in ("nothing", "new"):
+        features.append(f"compared, {kind}")
+    if "called-new" in mention.traits:
+        features.append("called new outright")
+    if row.is_resolved:
+        features += ["it had resolved", f"called {change} after resolving"]
+        if has_habit("recurring", (mention.family,)):
+            features.append("it comes and goes")
+    features.append(
+        band(
+            mention.turn - row.cell[0].turn,
+            ((2, 3), ("in the last report", "missed one report", "missed reports")),
+        )
+    )
+    if mention.report.exam in row.exams:
+        features.append("seen on such an exam")
+    if row.cells > 1:
+        features.append("followed before")
+    if len(row.cell) > 1:
+        features.append("was restated")
+    if mention.finding.section != "findings":
+        features.append("only in the impression")
+    if mention.peers > 1 and mention.peers == row.latest.peers:
+        features.append("same order" if mention.rank == row.latest.rank else "another order")
+
+
+def _same_report(mention: Mention, row: Row, features: list[str]) -> None:
+    finding, cell = mention.finding, [said.finding for said in row.cell[-_CELL_DEPTH:]]
+    changes = {other.change for other in cell} - {None}
+    if finding.change and changes:
+        features.append("same trend" if finding.change in changes else "another trend")
+    elif finding.change or changes:
+        features.append(f"adds {finding.change}" if finding.change else "trend unsaid")
+    if finding.change == "new" and row.cells > 1:
+        features.append("called new, but old")
+    elif finding.change not in (None, "new") and row.cells == 1:
+        features.append("compared, but first seen")
+    if finding.size_mm and any(other.size_mm for other in cell):
+        features.append("measured again")
+    if cell[0].section != cell[-1].section == finding.section:
+        features.append("restated twice")
+
+
+def _same_section(mention: Mention, other: Mention, kind: str, features: list[str]) -> None:
+    first, second = sorted((mention, other), key=lambda one: one.finding.span.start)
+    end, start = first.finding.span.end, second.finding.span.start
+    if start < end:
+        gap = "same words"
+    elif start - end > 80:
+        gap = "far off"
+    else:
+        between = mention.report.text[end:start]
+        gap = (
+            "next line"
+            if "\n" in between
+            else "same sentence"
+            if "." not in between
+            else "next sentence"
+            if len(between) <= 6
+            else "close by"
+        )
+    features += [gap, f"{gap}, {kind}", f"then {second.opening}"]
+    if second.is_placed:
+        features.append("placed again")
