@@ -10,6 +10,8 @@ from langgraph.types import Command
 from radline.agents.chat.agent import Move, call_tool, next_move
 from radline.agents.chat.images import answer_from_image
 from radline.agents.chat.rules.answering import answer_by_rules
+from radline.agents.chat.rules.asking import Asking
+from radline.agents.chat.rules.unplaced import with_unplaced
 from radline.agents.chat.verify import checked_answer, settle
 from radline.domain.answers import Answer, Statement
 from radline.domain.errors import StepError
@@ -53,8 +55,8 @@ def chat_graph(tools: HistoryTools, images: AttachedImages, llm: Llm) -> ChatGra
 
 
 def _opening(state: Turn) -> str:
-    """A summary is always composed, which is what makes sure that it omits no nodule."""
-    return "rules" if state["question"].intent == "summary" else "tools"
+    """A summary, and the list of what was not understood, are always composed, so that they omit nothing."""
+    return "rules" if state["question"].intent in ("summary", "unplaced") else "tools"
 
 
 class _Agent:
@@ -84,6 +86,8 @@ class _Agent:
                 answer = checked_answer(move, evidence, words, self.llm.spec)
                 by_rules = answer_by_rules(self.tools, state["question"])
                 answer = settle(answer, by_rules, has_looked_further=len(calls) > 1)
+                if answer.verdict == "no" and answer.method != "builtin":
+                    answer = with_unplaced(Asking(self.tools, state["question"]), answer)
                 return Command(goto=END, update={"answer": answer})
             if len(calls) > MOST_TOOL_CALLS or _label(move) in calls:
                 raise StepError("it kept calling tools")

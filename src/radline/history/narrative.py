@@ -1,6 +1,7 @@
 """A history in sentences, each with its citations: a row's course, its growth, and advice."""
 
 import datetime
+import textwrap
 from collections.abc import Iterable
 
 from radline.domain.answers import Statement
@@ -17,6 +18,7 @@ from radline.nlp.words.profiles import profiles
 MAY_BE = {"lesion": "a lesion", "advice": "advice"}
 """The words for `Unplaced.may_be`."""
 _MOST_TOLD = 3
+_LONGEST_PASSAGE = 200
 
 
 def seen(cell: Cell) -> str:
@@ -145,6 +147,12 @@ def unplaced_in_order(chart: Chart) -> list[Unplaced]:
     """What is unsettled and then the rest, each with the newest report first."""
     newest_first = (item for own in reversed(chart.unplaced.values()) for item in own)
     return list(dict.fromkeys((*chart.unsettled, *newest_first)))
+
+
+def unplaced_statement(chart: Chart, item: Unplaced) -> Statement:
+    cited = chart.cite_item(item)
+    words = textwrap.shorten(item.text, _LONGEST_PASSAGE, placeholder="…")
+    return Statement(text=f'Not understood on {cited.date}: "{words}".', citations=(cited,))
 
 
 def unplaced_note(chart: Chart) -> Statement | None:

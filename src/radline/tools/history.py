@@ -8,13 +8,21 @@ from radline.domain.answers import Citation, Statement
 from radline.history.chart import Chart
 from radline.history.followups import FollowUp, follow_ups
 from radline.history.grid import Cell, Row, capital
-from radline.history.narrative import advice_statement, course, growth_statements, seen
+from radline.history.narrative import (
+    advice_statement,
+    course,
+    growth_statements,
+    seen,
+    unplaced_in_order,
+    unplaced_statement,
+)
 from radline.history.questions.reading import read_question
 from radline.history.questions.subjects import rows_meant
 from radline.nlp.words.profiles import profiles
 
 Search = Callable[[list[str], str], list[int]]
 """Gives the positions of the sentences that best fit a query."""
+_MOST_UNPLACED = 10
 
 
 class HistoryTools:
@@ -35,10 +43,15 @@ class HistoryTools:
         return [chart.cite(r, p.start, p.sentence.end) for r in reports for p in chart.passages(r)]
 
     def list_findings(self) -> list[Statement]:
-        """Every finding of every organ, lines and tubes included, with its first and last mention."""
+        """Every finding of every organ, lines and tubes included, with its first and last mention; then the
+        sentences that were not understood, and may hold more."""
         organs = list(profiles())
         rows = sorted(self.chart.rows, key=lambda row: organs.index(row.group.organ))
-        return [course(self.chart, row) for row in rows]
+        unplaced = unplaced_in_order(self.chart)[:_MOST_UNPLACED]
+        return [
+            *(course(self.chart, row) for row in rows),
+            *(unplaced_statement(self.chart, item) for item in unplaced),
+        ]
 
     def follow_finding(self, finding: str) -> list[Statement]:
         """What each report says of the finding, or of the organ, that you name."""

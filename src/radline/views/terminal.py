@@ -9,7 +9,7 @@ from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row, capital
-from radline.history.narrative import outcome_statements, unplaced_in_order
+from radline.history.narrative import outcome_statements, unplaced_in_order, unplaced_statement
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression
 from radline.nlp.layout.exams import modality
@@ -76,8 +76,7 @@ def print_timeline(chart: Chart, console: Console) -> None:
 def _print_unplaced(chart: Chart, console: Console) -> None:
     items = unplaced_in_order(chart)
     for item in items[:_MOST_UNPLACED]:
-        date, words = chart.exam(item.report_id).date, " ".join(item.text.split())
-        console.print(printable(f'Not understood on {date}: "{words}"'))
+        console.print(printable(unplaced_statement(chart, item).text))
     if more := len(items[_MOST_UNPLACED:]):
         console.print(f"{more} more not understood; the patient's page lists them.")
 

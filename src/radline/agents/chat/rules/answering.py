@@ -13,6 +13,7 @@ from radline.agents.chat.rules import (
     results,
     sizes,
     trends,
+    unplaced,
 )
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
 from radline.agents.chat.rules.presence import presence
@@ -31,7 +32,14 @@ _NEED_NO_SUBJECT = ("summary", "rads", "advice", "plan", "new", "recurred", "cha
 
 def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
     asking = Asking(tools, question)
-    followed = asking.chart.timeline.organs
+    if question.intent == "unplaced":
+        return unplaced.listing(asking)
+    answer = _from_the_timeline(asking)
+    return answer if question.intent == "summary" else unplaced.with_unplaced(asking, answer)
+
+
+def _from_the_timeline(asking: Asking) -> Answer:
+    question, followed = asking.question, asking.chart.timeline.organs
     if followed and asking.organ and asking.organ not in followed and not question.topics:
         return lookup.unfollowed(asking, asking.organ)
     if answer := results.result(asking):
