@@ -1,7 +1,7 @@
 """Names a group by type and place, with no more detail than tells it from the others."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from radline.domain.findings import Finding, Link, Site
 from radline.domain.timelines import Member
@@ -14,7 +14,7 @@ _PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "absc
 _LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
 
 
-def name_groups(groups: list[OpenGroup]) -> list[str]:
+def name_groups(groups: Sequence[OpenGroup]) -> list[str]:
     plain = [name_group(group) for group in groups]
     counts = Counter(plain)
     return numbered(
