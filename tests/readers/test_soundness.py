@@ -29,6 +29,10 @@ def row(text, exam="CT CHEST"):
         (f"MRN: 4401\n{NODULE}\nMRN: 4402\n{CLEAR}", "several exams"),
         (f"Exam date: 2021-06-01\n{WHOLE}", "another exam date"),
         (f"COMPARISON: CT of 20 June 2023.\n{WHOLE}", "later than its own date"),
+        (f"CT CHEST 1 June 2021\n{WHOLE}", "another exam date"),
+        (f"Second opinion on a CT of 2021-06-01.\n{WHOLE}", "another exam date"),
+        ("Error 403: access denied", "nothing in its text"),
+        ("FINDINGS: Lungs: [ ]\nIMPRESSION: ***", "cut short"),
         (f"EXAM: CT HEAD WITHOUT CONTRAST\n{WHOLE}", "another exam than"),
         (f"EXAM: XR CHEST\n{WHOLE}", "another exam than"),
         (f"{WHOLE}\nADDENDUM: This was dictated on the wrong patient.", "withdrawn"),
@@ -74,6 +78,7 @@ def test_ordinary_reports_raise_no_doubt(text):
         " ".join(WHOLE),
         WHOLE.replace(" ", ""),
         "A 6 \ufffd 9 mm nodule.",
+        "A 9?mm nodule.",
         "A 6 \\u00d7 9 mm nodule.",
     ],
 )
@@ -135,3 +140,23 @@ def test_markers_and_empty_parts_beside_reports_are_set_aside():
     write_csv("in/part-0.csv", [])
     write_csv("in/part-1.csv", [["4401", "A1", "2023-03-14", "CT CHEST", NODULE]])
     assert [problem.kind for problem in intake("in").problems] == ["set aside"] * 2
+
+
+@pytest.mark.parametrize("mark", ["~", "^", "¶", "\x0b", "<CRLF>", "[CR][LF]", "CHAR(10)", "#012", "\r\r\n"])
+def test_what_stands_for_a_line_break_becomes_one(mark):
+    text = "FINDINGS:\nNo effusion\nNodule of ~9 mm\nIMPRESSION:\nCT in 3 months."
+    assert row(text.replace("\n", mark)).documents[0].text == text
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("440123/a_cancelled.txt", "did not stand"),
+        ("440123/Lee/a.txt", "lies in"),
+        ("440123/440987.txt", "number of"),
+    ],
+)
+def test_a_path_that_speaks_against_its_filing_is_a_doubt(name, words):
+    for path in (name, "440123/b.txt", "440987/b.txt"):
+        save(f"in/{path}", DATED + NODULE)
+    assert [words in doubt for doubt in intake("in").doubts] == [True]

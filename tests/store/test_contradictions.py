@@ -58,9 +58,11 @@ NAMED = {
     "be of the same exam": lambda: table(ct(id_=""), ct(id_="", body=f.CLEAR)),
     "names no stored report": lambda: table(ct(), ct(**LATER | {"body": "ADDENDUM: Told the doctor."})),
     "only a part of it": lambda: table(
-        ct("Final"), ct("Corrected", body="Left, not right."), more=["Status"]
+        ct("Final"), ct("Corrected", body="The nodule is left, not right."), more=["Status"]
     ),
-    "a note on it": lambda: table(ct("Prelim"), ct("Final", body="I agree."), more=["Status"]),
+    "a note on it": lambda: table(
+        ct("Prelim"), ct("Final", body="I agree with the findings."), more=["Status"]
+    ),
     "also filed under": lambda: table(ct(), ct(patient="5502")),
     "under two record numbers": lambda: table(
         ct("Roe, Ann", "1950-06-07"), ct("Ann Roe", "1950-06-07", patient="5502", **LATER), more=PERSON
@@ -86,12 +88,26 @@ NAMED = {
     "middle of this row": lambda: save(
         "in.csv", "MRN,Date,Text,Ward\n1,2023-03-14,Clear.,A\n2,2023-03-14,A 9"
     ),
+    "above its header": lambda: save(
+        "in.csv", f"1,2023-03-14,{f.NODULE}\nMRN,Date,Text\n2,2023-03-14,Clear.\n"
+    ),
     "struck through": lambda: marked_workbook(lambda sheet: setattr(sheet["E3"], "font", Font(strike=True))),
     "comment": lambda: marked_workbook(lambda sheet: setattr(sheet["E3"], "comment", Comment(f.REPORT, ""))),
     "beyond the last header": lambda: marked_workbook(lambda sheet: sheet.cell(3, 7, f.REPORT)),
     "one page of several": lambda: save(
         "in.json", json.dumps({"meta": {"has_more": True}, "data": [dict(zip(HEADER, ct(), strict=True))]})
     ),
+    "with findings was not done": lambda: table(ct("No Show"), more=["Exam Status"]),
+    "several codes": lambda: table(ct("3"), ct("9", **LATER), more=["Report Status"]),
+    "used for testing": lambda: table(ct("ZZZTEST, DO NOT USE"), more=["Name"]),
+    "year of two digits": lambda: table(ct(date="24-01-03"), ct(**LATER | {"date": "23-07-22"})),
+    'as the report "A71001"': lambda: table(ct(), ct(**LATER | {"id_": "A71001-A"})),
+    "birth dates differ": lambda: table(
+        ct(body=f"Patient: Ann Roe DOB: 1950-02-13\n{text()}"),
+        ct(**LATER | {"body": f"Patient: Tom Vale DOB: 1971-03-14\n{f.CLEAR}"}),
+    ),
+    "a note or an extension": lambda: f.bundle(f.diagnostic_report(f.NODULE, note=[{"text": f.ADVICE}])),
+    "former record number": lambda: f.hl7([f.msh("ADT^A31"), f.pid(), "MRG|701"]),
     "moves records": lambda: f.hl7(f.oru(), [f.msh("ADT^A43"), f.pid()]),
     "not a result's": lambda: f.hl7([f.msh("ORM^O01"), f.pid(), f.obr(), f.obx(SPLIT[0])]),
     "not escaped": lambda: f.hl7(f.oru(f.obx(f"{f.NODULE}|{f.ADVICE}"))),

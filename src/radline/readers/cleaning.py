@@ -11,6 +11,12 @@ _RTF_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _CODED_BREAK = re.compile(
     r"(?:_x000D_|\\X0D\\)(?:_x000A_|\\X0A\\|\r?\n)?|_x000A_|\\X(?:0D)?0A\\|\\\.(?:br|sp)\\", re.IGNORECASE
 )
+_SPELT_BREAK = re.compile(
+    r"\r\r\n|[\x0b\x1e\x85]|<CRLF>|(?:<CR>)?<LF>|<CR>|(?:\[CR\])?\[LF\]|(?:CHA?R\(13\))?CHA?R\(10\)"
+    r"|(?<=[\w.:])(?:(?:#015)?#012)+(?!\d\d)|(?:`r)?`n|\\line "
+)
+_SPELT_BREAK_HINTS = ("\r\r", "\x0b", "\x1e", "\x85", "<CR", "<LF", "[LF", "R(10", "#012", "`n", "\\line ")
+_MARK_BEFORE_HEADING = re.compile(r"(~|\^|¶|¬|//) ?(?:FINDINGS|IMPRESSION|CONCLUSION)", re.IGNORECASE)
 _BACKSLASH_BREAK = re.compile(r"\\{1,2}r(?:\\{1,2}n|\r?\n)?|\\{1,2}n")
 _SURELY_A_BREAK = re.compile(r"\\[nr](?![a-z])|[.,;]\\[nr]")
 _OTHER_BACKSLASH = re.compile(r"\\(?!n)|\\n(?:odul|ode|ormal|eoplas|ecro|ew\b)")
@@ -35,13 +41,15 @@ _CHARACTERS = {
     **dict.fromkeys([0x2010, 0x2011], "-"),
     **dict.fromkeys([0x2028, 0x2029], "\n"),
     **{ligature: unicodedata.normalize("NFKC", chr(ligature)) for ligature in range(0xFB00, 0xFB07)},
+    **{wide: unicodedata.normalize("NFKC", chr(wide)) for wide in (*range(0xFF01, 0xFF5F), 0x339C, 0x339D)},
 }
 
 _GARBLED = re.compile(
     r"(?:[A-Za-z]\x00){8}|\d ?\ufffd|\ufffd ?\d|\ufffd{3}|\(cid:\d+\)|%20\w+%20"
+    r"|\d\?[cm]m\b|\d ?\? ?\d+ ?[cm]m\b|(?P<struck>\w)\x08(?P=struck)"
     r"|=20\n|=0D=0A|=C2=A0|=C3=97|[a-z]=\n[a-z]|\\u00[\da-fA-F]{2}|\\x[\da-f]{2}|\\pard?\b"
 )
-_GARBLE_HINTS = ("\0", "\ufffd", "(cid:", "%20", "=", "\\")
+_GARBLE_HINTS = ("\0", "\ufffd", "(cid:", "%20", "=", "?", "\x08", "\\")
 _SPACED_OUT = re.compile(r"(?: {1,3}[A-Za-z]){16}")
 _RUN_TOGETHER = re.compile(r"[A-Za-z\d+%]{25}")
 _ORDINARY_WORD_LENGTHS = (2.5, 20)
@@ -63,6 +71,10 @@ def why_garbled(text: str) -> str:
 def as_written(text: str) -> str:
     if "{\\rtf" in text:
         text = _without_rtf(text)
+    if any(map(text.__contains__, _SPELT_BREAK_HINTS)):
+        text = _SPELT_BREAK.sub("\n", text)
+    if "\n" not in text and (mark := _MARK_BEFORE_HEADING.search(text)):
+        text = re.sub(rf"(?!(?<= )~\d){re.escape(mark[1])}", "\n", text)  # "~5 mm" is about 5 mm
     if "\\" in text or "_x0" in text:
         text = _with_line_breaks(text)
     if "&" in text and not _is_html(text):

@@ -46,10 +46,14 @@ class DateStyle:
     has_ambiguous: bool = False
     last_iso_day: int = 0
     """The highest day of the month among its ISO dates."""
+    ends: set[tuple[int, int]] = field(default_factory=set)
+    """The first and last numbers of its dates that have a year of two digits."""
 
     def add(self, text: str) -> None:
         if match := _NUMERIC.match(text):
             first, second = int(match["first"]), int(match["second"])
+            if not match["date"][-3].isdigit():
+                self.ends.add((first, int(match["date"][-2:])))
             if min(first, second) <= 12 < max(first, second) <= 31:
                 self.proofs.setdefault("day-first" if first > 12 else "month-first", match["date"])
             self.has_ambiguous = self.has_ambiguous or is_ambiguous(text)
@@ -65,6 +69,13 @@ class DateStyle:
     def is_numeric(self) -> bool:
         return self.has_ambiguous or bool(self.proofs)
 
+    @property
+    def _may_be_year_first(self) -> bool:
+        """The years of an export lie close together, and its days do not."""
+        firsts, lasts = zip(*self.ends, strict=True) if self.ends else ((0,), (0,))
+        is_a_year = 12 < min(firsts) <= max(firsts) <= date.today().year % 100 and max(lasts) <= 31
+        return is_a_year and max(lasts) - min(lasts) > max(firsts) - min(firsts) + 4
+
     def order(self, otherwise: DateOrder | None = None) -> DateOrder | None:
         return next(iter(self.proofs)) if len(self.proofs) == 1 else otherwise
 
@@ -72,6 +83,8 @@ class DateStyle:
         for order, proof in self.proofs.items():
             if given and order != given:
                 return f"its date {proof} is {order}, but {given} was chosen (--dates)"
+        if not given and self._may_be_year_first:
+            return "its dates may start with a year of two digits; export them with the year in full"
         if given or not self.has_ambiguous or self.order():
             return ""
         if self.proofs:

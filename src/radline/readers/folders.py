@@ -20,6 +20,12 @@ _STATED = "record number"
 _NAMED_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_./]?(\d\d)[-_./]?(\d\d)(?!\d)")
 _NUMERIC_DATE = re.compile(r"\b\d\d?[/.-]\d\d?[/.-]\d{2,4}\b")
 _LONG_NUMBER = re.compile(r"(?<![\dA-Za-z])(?:MRN|mrn)?(\d{5,10})(?!\d)")
+_NAMED_DRAFT = re.compile(r"(?<![a-z])(?:draft|prelim\w*|unsigned)(?![a-z])", re.IGNORECASE)
+_NAMED_VOID = re.compile(
+    r"(?<![a-z])(?:void(?:ed)?|cancell?ed|withdrawn|superseded|deleted|trash|wrong.?p\w+|in.error"
+    r"|do.not.use)(?![a-z])",
+    re.IGNORECASE,
+)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DATE_IN_A_NAME = re.compile(
     r"(?<![a-z\d])(?:(?:19|20)\d\d[-_. ](?:\d\d?[-_. ]\d\d?|0\d|1[0-2]|q[1-4])"
@@ -85,6 +91,8 @@ class Folders:
             outside += self._date(entry, source)
             how, doubt = self._identify(entry, report, folder)
             outside += [] if how == _STATED else [entry.patient]
+            entry.status = entry.status or ("preliminary" if _NAMED_DRAFT.search(stem) else "")
+            doubt = doubt or self._path_doubt(entry, source)
             told = f"patient by {how}" if entry.patient else told
             items.append(entry.admit())
             if doubt and not isinstance(items[-1], Problem):
@@ -155,6 +163,24 @@ class Folders:
             return _STATED, f"it states the record number {number}, and is filed under that, not {said}"
         return _STATED, ""
 
+    def _path_doubt(self, entry: Entry, source: Source) -> str:
+        """What the names of the file and its folder say against the way that it was filed."""
+        folder = _folder_of(source)
+        if _NAMED_VOID.search(source.path.stem) or _NAMED_VOID.fullmatch(folder.name):
+            return "its file or folder is named as if it did not stand; remove it if so"
+        if entry.patient != _name(folder):
+            return ""
+        if (
+            folder.parent in self._given
+            and _LONG_NUMBER.fullmatch(folder.parent.name)
+            and not _LIKE_AN_ID.fullmatch(entry.patient)
+        ):
+            return "it is filed under its folder's name, but that folder lies in another patient's"
+        named = _numbers_in(source)[:1]
+        if named and named != [entry.patient] and folder.parent / named[0] in self._given:
+            return "its name has the number of another patient's folder"
+        return ""
+
     def _holds_reports(self, home: Path) -> bool:
         """A folder that only lies above the reports says less than a number that all of them state."""
         return home in self._given and home.suffix.lower() != ".zip"
@@ -223,7 +249,7 @@ class Folders:
             survey = self._surveys[folder] = _Survey()
             for source, report in self._reports(folder):
                 survey.numbers |= {report.number} - {""}
-                survey.named_numbers |= set(_LONG_NUMBER.findall(_NAMED_DATE.sub(" ", source.path.stem))[:1])
+                survey.named_numbers |= set(_numbers_in(source)[:1])
                 survey.has_unnumbered |= not report.number
                 survey.national_numbers |= {report.national_number} - {""}
                 dates = [header_field(label, report.text) for label in (fields.EXAM_DATE, fields.ANY_DATE)]
@@ -258,6 +284,10 @@ def _entry(source: str, report: Written, file_id: str) -> Entry:
         phone=patient_phone(text),
         clinician=header_field(fields.CLINICIAN, text),
     )
+
+
+def _numbers_in(source: Source) -> list[str]:
+    return _LONG_NUMBER.findall(_NAMED_DATE.sub(" ", source.path.stem))
 
 
 def _folder_of(source: Source) -> Path:

@@ -129,6 +129,8 @@ def _guarded(source: Source, reader: Callable[[], Iterable[Item]]) -> Iterator[I
 def _problem(source: Source, error: Exception) -> Problem:
     if isinstance(error, UnreadableError):
         reason = str(error)
+    elif isinstance(error, json.JSONDecodeError):
+        reason = f"it is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg.lower()}"
     elif isinstance(error, OSError):
         reason = error.strerror or "the file is damaged"
     else:

@@ -27,7 +27,7 @@ from radline.nlp.layout.legibility import was_not_done, why_illegible
 from radline.readers.cleaning import as_written, why_garbled
 from radline.readers.dates import why_impossible
 from radline.readers.files import UnreadableError, is_undecodable, printable
-from radline.readers.misfiling import why_misfiled
+from radline.readers.misfiling import as_stated, why_misfiled
 from radline.readers.paperwork import paperwork
 
 _STATUSES: tuple[tuple[Status, re.Pattern[str]], ...] = (
@@ -209,6 +209,8 @@ class Entry:
             return self.unused("a letter, a note or a form, not a report", "set aside")
         is_cancelled = status == "cancelled"
         person = _person(self.name, self.birth_date, self.sex, self.phone)
+        if not (person.name or person.birth_date):
+            person = as_stated(text, person, self.moment)
         numbers = [self.patient.strip(), *(alias.number for alias in self.aliases)]
         if reason := (
             self._why_no_patient()

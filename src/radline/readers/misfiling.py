@@ -12,15 +12,19 @@ from radline.store.identity import Identity, evidence, plain_number
 
 _END_OF_HEADER = re.compile(r"findings|impression|comparison|history|indication|technique|outside|\bprior")
 """Further down, a number or a name may be another hospital's or another person's."""
+_FOR_TESTING = re.compile(
+    r"^z{2,}|do ?not ?use|\bphantom\b|\btest(?:ing)?, (?:qa|qc|pacs|ris|rad)", re.IGNORECASE
+)
+_OPENING = 400
 _FULL_NAME = re.compile(r"[^\W\d_]{2}[,^ ]+[^\W\d_]")
 _HIDDEN_NAME = re.compile(r"\d|xx|anon|redact|patient|name|unknown|\bdoe\b|male\b", re.IGNORECASE)
 
 
 def why_misfiled(text: str, numbers: Sequence[str], person: Person, exam: datetime | None) -> str:
     """It takes as much against as for, since names and numbers change. A shared number counts twice."""
-    opening = text[: fields.HEADER_CHARACTERS]
-    end = _END_OF_HEADER.search(opening.lower())
-    header = opening[: end.start()] if end else opening
+    if _FOR_TESTING.search(person.name):
+        return "the patient's name is one that is used for testing"
+    header = _header(text)
     name = patient_name(header) if _is_a_name(person.name) else ""
     born = birth_date(header_field(fields.BIRTH_DATE, header), None, exam) if person.birth_date else ""
     name, number = name if _is_a_name(name) else "", header_field(fields.RECORD_NUMBER, header)
@@ -37,6 +41,24 @@ def why_misfiled(text: str, numbers: Sequence[str], person: Person, exam: dateti
     if differing < max(1, agreeing):
         return ""
     return f"the report's own header states another {what} than it is filed under"
+
+
+def as_stated(text: str, person: Person, exam: datetime | None) -> Person:
+    """With the name and birth date in the report's header, if it has both, for a source that has neither."""
+    opening = text[:_OPENING].lower()
+    if not ("dob" in opening or "birth" in opening or "d.o.b" in opening):
+        return person
+    header = _header(text)
+    name, born = patient_name(header), birth_date(header_field(fields.BIRTH_DATE, header), None, exam)
+    return (
+        person.model_copy(update={"name": name, "birth_date": born}) if born and _is_a_name(name) else person
+    )
+
+
+def _header(text: str) -> str:
+    opening = text[: fields.HEADER_CHARACTERS]
+    end = _END_OF_HEADER.search(opening.lower())
+    return opening[: end.start()] if end else opening
 
 
 def _is_a_name(name: str) -> bool:

@@ -10,14 +10,25 @@ from datetime import date
 from radline.domain.documents import Document
 from radline.nlp.layout import header_fields as fields
 from radline.nlp.layout.exams import modalities, named_regions
+from radline.nlp.text.tags import tag
 from radline.readers.attachments import unread_parts
 from radline.readers.dates import parse_date
 
 _SIGNED_WITHIN_DAYS = 14
 """Some exports date a report by its signing."""
 _DATE = re.compile(
-    r"\b(?:\d{1,4}([/.-])\w{1,3}\1\d{2,4}|(?:\d\d? [a-z]{3,9}|[a-z]{3,9} \d\d?),? \d{4})\b", re.IGNORECASE
+    r"\b(?:\d{1,4}(?P<mark>[/.-])\w{1,3}(?P=mark)\d{2,4}|(?:\d\d? [a-z]{3,9}|[a-z]{3,9} \d\d?),? \d{4})\b",
+    re.IGNORECASE,
 )
+_DATED_TITLE = re.compile(
+    rf"(?![^\n]*(?:compar|prior|previous|since|history|indication|from|follow))[^\n:.\d]{{2,60}}"
+    rf"(?P<date>{_DATE.pattern})[^\w\n]*\n"
+)
+_OF_AN_EARLIER_EXAM = re.compile(
+    rf"(?:second (?:opinion|read)|over-?read|interpretation of (?:the |an )?outside)[^\n.]{{0,60}}?"
+    rf"(?P<date>{_DATE.pattern})"
+)
+_UNFILLED = re.compile(r"impression:\s*(?:\*\*\*|\[[ .]*\])\s*$")
 _FINDINGS = re.compile(r"findings?\s*[:\n]")
 _IMPRESSION = re.compile(r"(?:impression|conclusion|opinion)s?\s*[:\n]")
 _OF_NO_EXAM = re.compile(
@@ -55,6 +66,14 @@ _DANGLING = re.compile(
     r"\b(?:the|an|of|and|with|is|are|in|for|to|(?:in|measur(?:es|ing)) [\d.]+|measur\w*)\Z"
 )
 _UNFINISHED = re.compile(r"\.\s+[A-Z][^.:\n]* [a-z\d]+\Z|\nIMP[A-Z]*:?\Z")
+_COMMON_RESULT = re.compile(
+    r"impression|findings|nodule|lung|normal|clear|unremarkable|negative|stable|change|\b(?:nad|wnl"
+    r"|nil)\b|no acute"
+    r"|intact|satisfactory|position|recommend|rads"
+)
+_HEADER_FIELD = re.compile(
+    r"^\W*(?:exam|study|procedure|indication|history|reason|clinical)\b.*", re.MULTILINE
+)
 _PAGE = re.compile(r"page:? ?(\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
 _ENDING = 150
 
@@ -72,6 +91,8 @@ def doubts(document: Document) -> Iterator[str]:
     may_retract = any(map(lower.__contains__, _RETRACTION_HINTS))
     if (may_retract and _RETRACTS.search(lower)) or _CANCELLED_TITLE.search(document.exam):
         yield "its text says that a report was withdrawn or is someone else's; remove the one that is meant"
+    if document.status != "addendum" and _says_nothing(lower):
+        yield "nothing in its text reads as a finding or as a normal result; remove it if it is no report"
     if _breaks_off(document.text, lower) or _lacks_pages(lower):
         yield "its text seems cut short, so findings and advice may be missing"
 
@@ -103,18 +124,20 @@ def _other_exam(document: Document, lower: str) -> str:
     """How the report's header contradicts the date or title that it came with."""
     end = _FINDINGS.search(lower) or _IMPRESSION.search(lower)
     header = document.text[: min(end.start() if end else 300, fields.HEADER_CHARACTERS)]
-    if document.status == "addendum" or ":" not in header or "addend" in lower[: len(header)]:
+    if document.status == "addendum" or "addend" in lower[: len(header)]:
         return ""
+    opening = _OF_AN_EARLIER_EXAM.search(lower, 0, len(header)) or _DATED_TITLE.match(lower)
+    if opening and modalities(opening[0]) and _is_another_day(opening["date"], document.date):
+        return "the report opens with another exam date than it is filed under"
     compared = _COMPARISON.search(lower, 0, len(header))
     if compared and (prior := _DATE.search(compared[0])):
         days = _days_after(prior[0], document.date)
         if days and min(days) > 1:
             return "it is compared with an exam that is later than its own date; check that date"
     own, lower = header[: compared.start() if compared else None], lower[: len(header)]
-    if "date" in lower or "dos" in lower:
-        days = _days_after(fields.header_field(fields.EXAM_DATE, own), document.date)
-        if days and not any(-_SIGNED_WITHIN_DAYS <= one <= 1 for one in days):
-            return "the report's own header states another exam date than it is filed under"
+    stated = fields.header_field(fields.EXAM_DATE, own) if "date" in lower or "dos" in lower else ""
+    if _is_another_day(stated, document.date):
+        return "the report's own header states another exam date than it is filed under"
     if "exam" in lower or "study" in lower or "procedure" in lower:
         title = fields.header_field(fields.EXAM, own).partition(". ")[0]
         if _disagree(modalities(title), modalities(document.exam)) or _disagree(
@@ -128,10 +151,23 @@ def _disagree(one: frozenset[str], other: frozenset[str]) -> bool:
     return bool(one and other) and one.isdisjoint(other)
 
 
+def _is_another_day(written: str, day: date) -> bool:
+    days = _days_after(written, day)
+    return bool(days) and not any(-_SIGNED_WITHIN_DAYS <= one <= 1 for one in days)
+
+
 def _days_after(written: str, day: date) -> list[int]:
     """In each order of day and month."""
     moments = (parse_date(written, "day-first"), parse_date(written, "month-first")) if written else ()
     return [(moment.date() - day).days for moment in moments if moment]
+
+
+def _says_nothing(lower: str) -> bool:
+    """As an error message, a file's name or a cover sheet does, in a report's place."""
+    if _COMMON_RESULT.search(lower):
+        return False
+    body = _HEADER_FIELD.sub("", lower)
+    return not tag(body).among("finding", "size", "organ", "structure", "level", "trend")
 
 
 def _breaks_off(text: str, lower: str) -> bool:
@@ -139,7 +175,7 @@ def _breaks_off(text: str, lower: str) -> bool:
     ending = text[-_ENDING:].rstrip("\0 \r\n")
     if ending.endswith(".") and not ending.endswith(".."):
         return False
-    if _MARKED_AS_CUT.search(ending.lower()):
+    if _MARKED_AS_CUT.search(ending.lower()) or _UNFILLED.search(ending.lower()):
         return True
     if "findings:" not in lower:
         return False

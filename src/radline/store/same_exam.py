@@ -14,6 +14,8 @@ NEAR_DAYS = 30
 _MIDNIGHT = ("", "00:00:00")
 _ADDENDUM = re.compile(r"\baddend", re.IGNORECASE)
 _SIZE = re.compile(r"\d ?[cm]m\b")
+_SUFFIXED = re.compile(r"(\D*\d{5,}) \1(?:[-_./]?[A-Za-z]{1,8}\d?|[-_./]\d\d?)")
+"""An accession, and the same with what a system adds for an addendum or a version."""
 _SIMILAR = 0.7
 _FEWEST_TELLING_LETTERS = 60
 _MOST_WORDS_COMPARED = 1500
@@ -91,7 +93,13 @@ def may_be_one_exam(one: Stored, other: Stored) -> bool:
     a, b = one.document, other.document
     days = abs((a.date - b.date).days)
     share_an_id = a.report_id == b.report_id and a.has_own_id and b.has_own_id
-    if (days > NEAR_DAYS and not share_an_id) or not (_is_seldom_repeated(a, b) and _same_kind(a, b)):
+    if _SUFFIXED.fullmatch(f"{a.report_id} {b.report_id}") and (days or one.rank != other.rank):
+        return _same_kind(a, b) and (days <= NEAR_DAYS or "impression" not in other.letters)
+    if days > NEAR_DAYS and not share_an_id:
+        return False
+    if not (a.exam or b.exam or days):  # either may be a radiograph
+        return bool(_SIZE.search(one.words)) and not _times_differ(a, b) and similar(one, other)
+    if not (_is_seldom_repeated(a, b) and _same_kind(a, b)):
         return False
     is_a_copy = bool(_SIZE.search(one.words) and _SIZE.search(other.words)) and _one_holds_the_other(
         one, other

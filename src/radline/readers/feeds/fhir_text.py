@@ -13,7 +13,6 @@ from radline.readers.feeds.common import (
     Finding,
     combine,
     is_a_pointer,
-    reads_as_a_report,
     states_a_result,
     unsaid,
 )
@@ -23,6 +22,8 @@ from radline.readers.files import UnreadableError
 _NO_RESULT = ("entered-in-error", "cancelled", "registered")
 _DATA_URL = re.compile(r"data:([^,]*);base64,(.*)", re.DOTALL)
 _HAS_SECTIONS = re.compile(r"\b(?:findings?|impressions?|conclusions?)\b", re.IGNORECASE)
+_PROSE_KEYS = ("valueString", "valueMarkdown", "text")
+_WEIGHTY = re.compile(r"[\d.]+(?= ?[cm]m\b)|recommend|addend")
 _DEEPEST = 4
 
 
@@ -51,15 +52,26 @@ def report_text(report: Member, bundle: Bundle) -> Text:
         text = with_section(text, "IMPRESSION", conclusion)
     elif states_a_result(added := unsaid(conclusion, text)):
         text = f"{text}\n\n{added}"
-    for result in _results(listed(resource.get("result")), report, bundle, Text()) if presented else ():
-        # A form is printed once, and an addendum may come after it as a result.
-        if reads_as_a_report(added := unsaid(_stated(result), text)) and "addend" in added.lower():
-            text = with_section(text, "ADDENDUM", added)
+    passed_over = _results(listed(resource.get("result")), report, bundle, Text()) if presented else ()
+    for part in (*passed_over, *listed(resource.get("note")), *listed(resource.get("extension"))):
+        prose = next((part[key] for key in _PROSE_KEYS if isinstance(part.get(key), str)), "")
+        if _adds_to(text, prose):
+            found.unread = (
+                found.unread or "a result, a note or an extension has findings or advice that it lacks"
+            )
+    if resource.get("modifierExtension"):
+        found.unread = found.unread or "it has a modifier extension, which may change its meaning"
     found.text = text
     found.is_only_values = bool(results) and not (
         narrative or conclusion or any("valueString" in r for r in results)
     )
     return found
+
+
+def _adds_to(text: str, part: str) -> bool:
+    """Whether the part has a size, advice or an addendum, and the text has not."""
+    lower = text.lower()
+    return any(found not in lower for found in _WEIGHTY.findall(part.lower())) and bool(unsaid(part, text))
 
 
 def _presented(report: Member, bundle: Bundle, found: Text) -> str:

@@ -135,8 +135,9 @@ def _read_message(source: str, message: Message, earlier: _Earlier) -> Iterator[
         yield unused(whole, reason, is_sound=True)
     elif kind == "ADT" and event in _MERGES:
         yield from _mergers(whole, message)
-    elif kind == "ADT" and event in _REFILES:
-        yield unused(whole, f"an ADT {event} {_REFILES[event]}, which is left to a person", is_sound=False)
+    elif kind == "ADT" and (event in _REFILES or message.first("MRG").get(1)):
+        what = _REFILES.get(event, "names a former record number (MRG-1)")
+        yield unused(whole, f"an ADT message {what}, which is left to a person", is_sound=False)
     elif (
         kind[:3] not in _RESULTS
         and message.first("ORC").get(1) != "RE"

@@ -79,6 +79,11 @@ def _unnumbered(header: str) -> str:
     return plain_header(header).rstrip("0123456789")
 
 
+def has_reports_above(table: Table) -> bool:
+    above = (cells for line, cells in table.sheet.possible_headers() if line < table.header_line)
+    return any(sum(map(bool, cells)) > 2 and any(map(is_report_prose, cells)) for cells in above)
+
+
 def layout_doubts(table: Table) -> Iterator[str]:
     ids = _patients(table)
     if table.is_guessed("patient") and any(
@@ -88,9 +93,6 @@ def layout_doubts(table: Table) -> Iterator[str]:
             "its patients are told apart by name alone, so two people of one name would merge; "
             "say which column has the record number (--column patient=HEADER)"
         )
-    above = (cells for line, cells in table.sheet.possible_headers() if line < table.header_line)
-    if any(sum(map(bool, cells)) > 2 and any(map(is_report_prose, cells)) for cells in above):
-        yield "rows above its header may hold reports, and were not read"
     if rival := _rival_patient_column(table):
         yield (
             f'rows with one "{rival}" are read as several patients; '

@@ -31,6 +31,9 @@ _SPACED_NUMBER = re.compile(r"\d{3}[ -]?\d{3}[ -]?\d{4}")
 def read_table(table: Table) -> Iterator[Item]:
     """A note on each layout; then a document or a problem for each report, or one problem for them all."""
     yield from _Reader(table).read()
+    if not table.missing and checks.has_reports_above(table):
+        reason = "rows above its header may hold reports, and were not read"
+        yield Problem(source=table.source, reason=reason, kind="doubt")
     while table.next_header:
         table = Table(table.source, table.sheet, *table.next_header, table.options)
         yield from _Reader(table).read()

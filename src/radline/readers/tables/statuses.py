@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from radline.domain.documents import Problem
+from radline.nlp.layout.legibility import was_not_done
 from radline.readers.items import NOT_DONE, Entry, is_placeholder, named_status, usable_id
 from radline.readers.tables.columns import REPORT_STATUS, could_be, says_report_status
 from radline.readers.tables.layout import Table
@@ -34,6 +35,7 @@ class Statuses:
         self._is_of_reports = not table.is_guessed("status") or says_report_status(table.header[read[0]])
         """An exam's or a patient's status has letters and words of its own."""
         self._is_seen = table.key in table.options.mappings
+        self._codes: set[str] = set()
         self.doubts: dict[str, str] = {}
         """By header, the first that each column raised."""
 
@@ -57,11 +59,21 @@ class Statuses:
 
     def _check(self, entry: Entry, cells: list[str]) -> None:
         status = entry.status
+        if status.isdecimal():
+            self._codes.add(status)
         if self._is_of_reports and not (
             _ALSO_FINAL.match(status) or REPORT_STATUS.match(status) or is_placeholder(status)
         ):
             self._doubt(
                 self._table.columns["status"][0], entry, "has a status that is unknown, and taken as final"
+            )
+        elif NOT_DONE.match(status) and entry.text.strip() and not was_not_done(entry.text, True):
+            self._doubt(
+                self._table.columns["status"][0], entry, "says that an exam with findings was not done"
+            )
+        elif self._is_of_reports and status.isdecimal() and len(self._codes) > 1:
+            self._doubt(
+                self._table.columns["status"][0], entry, "has several codes, and all are taken as final"
             )
         for at in self._others if entry.text.strip() and not NOT_DONE.match(status) else ():
             if len(cells[at]) > 1 and named_status(cells[at]) == "cancelled":
