@@ -9,7 +9,8 @@ from radline.store.same_exam import Stored, may_be_one_exam, similar
 from radline.store.versions import STANDING, Record
 
 _MOST_COMPARED = 6
-_SECTION = re.compile(r"\b(findings|impression)\s*:", re.IGNORECASE)
+_MUCH_SHORTER = 0.75
+_SECTION = re.compile(r"\b(finding|impression)s? ?(?::|\n)", re.IGNORECASE)
 
 
 def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
@@ -42,7 +43,8 @@ def _is_no_whole_version(winner: Stored, fallen: Stored) -> bool:
     """Senders also use a report's id for its second half, a short correction, or another organ's report."""
     if fallen.rank < 0 or not tag(fallen.words).has("finding"):
         return False
-    if fallen.rank > 0 and _sections(fallen) - _sections(winner):
+    is_shorter = len(winner.letters) < _MUCH_SHORTER * len(fallen.letters) or not similar(winner, fallen)
+    if fallen.rank > 0 and is_shorter and _sections(fallen) - _sections(winner):
         return True
     if similar(winner, fallen):
         return False
@@ -53,4 +55,4 @@ def _is_no_whole_version(winner: Stored, fallen: Stored) -> bool:
 
 
 def _sections(stored: Stored) -> set[str]:
-    return {name.lower() for name in _SECTION.findall(stored.words)}
+    return {name.lower() for name in _SECTION.findall(stored.document.text)}
