@@ -244,6 +244,13 @@ def test_in_a_dispute_the_rules_lead_and_the_model_is_heard(model_server, questi
     assert (answer.verdict, answer.method, answer.note) == (shown, "builtin", f"The model disagrees: {said}")
 
 
+def test_a_models_no_does_not_stand_beside_a_sentence_that_was_not_understood(model_server):
+    store_histories(P9=[("2020-01-01", "CT CHEST", "Emphysema.\n\nThe liver has a wibbly look.")])
+    model_server(lambda request: answer_of("No.", 1, verdict="no"))
+    answer = ask("P9", "Is anything wibbly?")
+    assert (answer.verdict, answer.citations[0].quote) == ("not_understood", "The liver has a wibbly look")
+
+
 def test_what_a_model_finds_under_another_word_stands_but_is_marked(model_server):
     model_server(moves({"action": "search_reports", "text": "gallstones"}, answer_of("Yes, gallstones.", 7)))
     answer = ask("P1", "Does she have choleliths?")

@@ -46,7 +46,7 @@ def with_unplaced(asking: Asking, answer: Answer) -> Answer:
     told = unplaced_statement(chart, item)
     if answer.method != "builtin" and any(item.text in citation.quote for citation in answer.citations):
         return answer  # the model has read it
-    is_reassuring = answer.verdict == ("yes" if question.intent == "stable" else "no")
+    is_reassuring = answer.verdict == _reassuring(question)
     if is_reassuring or answer.verdict == "not_understood":
         return reply([said("I cannot tell from the timeline."), told], "not_understood")
     citations = tuple(dict.fromkeys((*answer.citations, *told.citations)))
@@ -57,7 +57,7 @@ def _bearing(asking: Asking, answer: Answer) -> Iterator[Unplaced]:
     """The passages that could change the answer."""
     chart, question, exams = asking.chart, asking.question, _exams(asking)
     is_news = _is_news(question)
-    if answer.verdict == "yes" and question.intent != "stable" and not is_news:
+    if answer.verdict == "yes" and _reassuring(question) != "yes" and not is_news:
         return
     for item in unplaced_in_order(chart):
         if chart.exam(item.report_id) not in exams or not _may_share_a_place(asking, item):
@@ -70,13 +70,18 @@ def _bearing(asking: Asking, answer: Answer) -> Iterator[Unplaced]:
             bears = _may_be_news(asking, item, answer)
         elif question.intent in _COURSE:
             bears = _may_be_its_size_or_trend(asking, item)
-        elif question.intent == "recurred":
+        elif question.intent in ("recurred", "resolved"):
             bears = _is_after_its_last_mention(asking, item) and _may_be_it(asking, item, answer)
         else:
             is_answered = answer.verdict is None and question.intent != "count"
             bears = not is_answered and _may_be_it(asking, item, answer)
         if bears:
             yield item
+
+
+def _reassuring(question: Question) -> str:
+    """The verdict after which nobody looks further."""
+    return "yes" if question.intent in ("stable", "shrank", "resolved") else "no"
 
 
 def _is_news(question: Question) -> bool:
