@@ -149,6 +149,7 @@ def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> 
     if names := [name for name in names if not (is_normal and (is_vague(name) or family(name) == "node"))]:
         return _LESION if has_habit("focal", map(family, names)) else None if is_aside else _FINDING
     is_of_the_body = tags.among(*WHERE, "organ", "chest") or heard.passage.label.among("organ", "chest")
+    is_of_the_body += tags.of("conjunction", "there") + tags.of("same", "diagnosis")
     if is_aside or is_normal or tags.among("negation", "purpose") or not is_of_the_body:
         return None
     unknown = unknown_words(text, sentence, heard.tags).within(start, end)

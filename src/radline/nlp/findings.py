@@ -6,7 +6,7 @@ from radline.domain.findings import Finding, Measurement, Place, Site
 from radline.domain.reports import Report, Span
 from radline.nlp.kinds import concepts_of, density_of, is_elsewhere, is_plural, type_of
 from radline.nlp.measurements import read_measurement
-from radline.nlp.organs import UNSURE
+from radline.nlp.organs import UNSURE, named_organ
 from radline.nlp.places import PLACE_KINDS, on_side, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
@@ -152,7 +152,8 @@ def _place_elsewhere(clause: Clause) -> Place:
     structures = innermost(t.value for t in clause.structures)
     if not is_paired(clause.organ, structures) and (structures or clause.organ in _UNSIDED):
         return Place(structures=structures)
-    tags = clause.tags.up_to(clause.tags.past(clause.head).first("landmark", "emphasis"))
+    later = clause.tags.past(clause.head)
+    tags = clause.tags.up_to(later.without(later.of("landmark", "inside")).first("landmark", "emphasis"))
     if clause.organ == "device":
         tags = tags.up_to(tags.past(clause.heads[-1]).first("verb", "conjunction", "organ", "chest"))
         tags = tags.without(
@@ -160,7 +161,10 @@ def _place_elsewhere(clause: Clause) -> Place:
             for t in tags.of("side", "both")
             if t.start >= clause.head.end or tags.after(t, 0).has("article")
         )  # "tube and line both removed"
-    sides = {t.value for t in tags.of("side") or clause.borrowed.of("side")}
+    own = tags.of("side")
+    if not own and clause.organ != "device" and named_organ(clause.landmarks) == clause.organ:
+        own = clause.landmarks.of("side")  # "a mass involving the right kidney"
+    sides = {t.value for t in own or clause.borrowed.of("side")}
     if clause.is_one and len(sides - {"both"}) == 1:
         sides -= {"both"}  # "bilateral masses, 9 cm on the right"
     side = "both" if len(sides) > 1 else next(iter(sides), None)

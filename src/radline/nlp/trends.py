@@ -101,7 +101,11 @@ def _is_a_state(trend: Tag, tags: Tags) -> bool:
         return not (
             tags.before(trend, 1).among("verb", "conjunction", "finding") or tags.among("time", "date")
         ) and bool(tags.past(trend).has("finding"))
-    is_a_change = tags.before(trend, 1).has_a("perfect") or tags.among("time", "date", "partly")
+    is_a_change = (
+        tags.before(trend, 1).has_a("perfect")
+        or tags.has("time", "previous", "now")
+        or tags.among("date", "partly")
+    )
     return trend.is_a("state") and (not is_a_change or tags.has("trend", "stable"))
 
 
@@ -134,7 +138,7 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
     before, after = tags.before(trend, 1), tags.after(trend, 1)
     is_dated = bool(tags.after(trend, 4).among("time", "date"))
     if trend.is_a("comparison"):
-        return after.has("size") or (
+        return bool(after.among("size", "percent")) or (
             trend.is_a("less-than") and not is_dated and not before.has("conjunction", "comma")
         )
     match next((t.value for t in tags.of("comparative") if t.start == trend.start), None):

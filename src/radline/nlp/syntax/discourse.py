@@ -7,6 +7,7 @@ from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import (
     ELSEWHERE,
     NEIGHBOURS,
+    REGIONS,
     UNSURE,
     Around,
     field_organ,
@@ -105,7 +106,7 @@ class Discourse:
         may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
         is_placed = tags.among("level", "side") and not tags.among("normal", "negation")
         if not (may_lean or is_placed or tags.among("finding", "size", "trend", "degree")):
-            self._organ, self._topic = named_organ(tags) or self._organ, None
+            self._organ, self._topic = self._subject_of(tags), None
             return  # most sentences report a normal organ
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
         plain = statement.plain
@@ -116,7 +117,12 @@ class Discourse:
             if not plain and Tags(statement.denials).has("part"):
                 return  # "No solid component" leaves the topic open
         subject = next((t for t in tags if t.kind != "article"), tags[0])
-        if subject.kind == "organ" and subject.value not in NEIGHBOURS and tags.has("normal"):
+        if (
+            subject.kind == "organ"
+            and subject.value not in NEIGHBOURS
+            and tags.has("normal")
+            and not _lists_organs(tags)
+        ):
             self._organ = subject.value  # "the spleen is normal in size but holds two cysts"
         around = self._around(passage)
         if self._is_elsewhere(plain, around):
@@ -130,7 +136,10 @@ class Discourse:
         self.clauses += denied_clauses(statement.denials, passage, around)
         self.absent += absent_clauses(self.text, statement, passage, around)
         if not found and tags.among("organ", "chest"):
-            self._organ = named_organ(tags)
+            self._organ = None if _lists_organs(tags) else named_organ(tags)
+
+    def _subject_of(self, tags: Tags) -> str | None:
+        return None if _lists_organs(tags) else named_organ(tags) or self._organ
 
     def _has_own_subject(self, passage: Passage, tags: Tags) -> bool:
         """In "Root 45 mm", a word that we do not know is measured, and not the last finding."""
@@ -274,6 +283,11 @@ class Discourse:
             and not (tags.has("trend") and tags.has("time", "previous"))
             and not tags.has("conjunction", "there")
         )
+
+
+def _lists_organs(tags: Tags) -> bool:
+    """After "the liver, spleen and adrenals are normal", none of them is the subject."""
+    return len({t.value for t in tags.of("organ")}.difference(NEIGHBOURS, REGIONS)) > 2
 
 
 def _states_nothing(tags: Tags) -> bool:

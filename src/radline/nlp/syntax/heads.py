@@ -14,6 +14,7 @@ from radline.nlp.organs import NEIGHBOURS, Around, most_exact, named_organ, sett
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement
 from radline.nlp.text.remarks import is_an_aside, unknown_words
+from radline.nlp.text.sentences import Sentence
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, unspoken, untagged_words
 from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import is_beyond_the_lung
@@ -112,9 +113,9 @@ def _is_a_noun(word: Tag) -> bool:
     return len(word.text) > 3 and not is_a(word.text, "no-noun")
 
 
-def _open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
+def _open_head(text: str, sentence: Sentence, tags: Tags) -> Tag | None:
     """The unknown noun of "a 12 mm tophus in the knee" or of "the tophus has grown"."""
-    words = [w for w in untagged_words(text, start, end, tags) if not re.fullmatch(r".{1,3}", w.text)]
+    words = Tags() if is_an_aside(text, sentence) else unknown_words(text, sentence, tags)
     for cue in tags:
         is_measured = cue.kind == "size" and (tags.before(cue, 2).has("article", "a") or cue.first == 0)
         is_compared = cue.means("trend", *TRENDS) and cue.first <= 2
@@ -125,7 +126,7 @@ def _open_head(text: str, start: int, end: int, tags: Tags) -> Tag | None:
                 if 0 <= w.first - cue.last - 1 <= 3
                 and not tags.within(cue.end, w.start).among("conjunction", "verb", "landmark", "article")
             ]
-            nouns = [w for w in run if not is_a(w.text, "no-noun")]
+            nouns = [w for w in run if _is_a_noun(w)]
             if nouns:
                 return next((a for a, b in pairwise(nouns) if b.first - a.first > 1), nouns[-1])
     return None
@@ -168,7 +169,7 @@ def supply_head_elsewhere(
     ):
         head = unspoken("finding", listed.head.value, tags[0])
     elif not tags.has("finding") and (tags.has("organ") or passage.label.has("organ")):
-        head = _open_head(text, sentence.start, sentence.end, statement.tags)
+        head = _open_head(text, sentence, statement.tags)
     is_placed = is_member or tags.among("organ", "size") or passage.label.has("organ")
     if head is None and is_news and is_placed:
         head = unspoken("finding", "measurement", tags[0])

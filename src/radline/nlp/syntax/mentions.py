@@ -68,6 +68,8 @@ def _landmarks(tags: Tags) -> set[Tag]:
         ):
             continue  # in "no uptake within the nodule", the nodule is the subject
         phrase = _noun_phrase(cue, tags)
+        if cue.value == "inside" and not phrase.has("finding"):
+            continue  # "within the kidney" is where it is
         if subjects := phrase.among("finding", "organ"):
             # In "displacing the heart to the left", the side is not the finding's.
             scope.update(phrase if cue.is_a("displacing") else phrase.within(0, subjects[-1].end))
@@ -81,7 +83,10 @@ def _noun_phrase(cue: Tag, tags: Tags) -> Tags:
     for tag in tags.past(cue):
         has_subject = bool(phrase.among("finding", "organ"))
         continues_list = (
-            has_subject and tag.means("conjunction", "and", "or") and tags.after(tag, 1).has("organ")
+            has_subject
+            and tag.means("conjunction", "and", "or")
+            and tags.after(tag, 1).has("organ")
+            and not tags.after(tag, 0).has("article", "a")
         )
         belongs = tag.kind in _IN_A_NOUN_PHRASE or tag.first == last.first or continues_list
         # In "over the left base opacity is seen", the place has ended and a finding begins.

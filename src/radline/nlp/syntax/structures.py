@@ -20,13 +20,12 @@ def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
     """
     joined: list[Clause] = []
     for clause in clauses:
-        while (
-            joined
-            and clause.is_joined_by("and", "comma", "or", "with")
-            and _is_one_clause(joined[-1], clause)
-        ):
+        while joined and (_is_fronted_place(joined[-1], clause) or _is_one_clause(joined[-1], clause)):
             first = joined.pop()
             finding = first if first.is_finding else clause
+            finding.is_organ_guessed &= finding.organ not in (
+                c.organ for c in (first, clause) if not c.is_finding
+            )
             tags = Tags([*first.tags, *filter(None, [clause.conjunction]), *clause.tags])
             clause = replace(
                 finding, start=first.start, end=clause.end, tags=tags, conjunction=first.conjunction
@@ -39,8 +38,15 @@ def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
     return joined
 
 
+def _is_fronted_place(first: Clause, second: Clause) -> bool:
+    """As in "within the left kidney there is a cyst"."""
+    is_bare = not first.is_finding and not first.tags.among("verb", "normal", "size", "trend")
+    is_its_organ = first.organ in (second.organ, *REGIONS) and not second.tags.has("organ")
+    return is_bare and is_its_organ and second.is_finding and second.is_joined_by("there")
+
+
 def _is_one_clause(first: Clause, second: Clause) -> bool:
-    if first.is_finding == second.is_finding:
+    if first.is_finding == second.is_finding or not second.is_joined_by("and", "comma", "or", "with"):
         return False
     finding, organ = (first, second) if first.is_finding else (second, first)
     if organ.tags.has("normal"):

@@ -46,6 +46,7 @@ QUANTITY = rf"""
   (?=[\d.(½¼¾]|\b(?:[csifjmadonte]))(?:
     (?P<volume>(?<![\d.])\d{{1,3}}(?:,?\d{{3}})?(?:\.\d{{1,2}})?{_S}
         (?:(?:mm|cm){_S}(?:\^?3(?!\.?\d|{_S}[mc]m)|³)|cubic\s(?:mm|millimet(?:er|re)s)|cc\b|ml\b|l\b))
+  | (?P<percent>(?<![\d.]){_DIGITS}(?:{_S}{_UP_TO}{_S}{_DIGITS})?\s?%)
   | (?P<area>(?<![\d.]){_DIGITS}(?:(?:,\s|,?\sand\s|{_S}{_UP_TO}{_S}){_DIGITS}){{0,3}}{_S}[mc]m{_SQUARED})
   | (?P<size>(?<![\d.])(?!(?:(?<=seg\s)|(?<=segment\s))\d\s?[-–—]){_NUMBER}
         (?:{_S}(?:{_LENGTH_UNIT}\.?)?{_AXIS_NAME}{_S}{_TIMES}{_S}{_NUMBER}

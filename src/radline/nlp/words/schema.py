@@ -4,7 +4,7 @@ from typing import Literal
 
 Kind = Literal[
     # Quantities, which are matched by pattern, and findings.toml
-    "size", "area", "volume", "image", "date", "finding",
+    "size", "area", "percent", "volume", "image", "date", "finding",
     # anatomy.toml
     "side", "level", "zone", "unit", "segment", "chest", "organ", "density", "trait",
     # organs.toml
