@@ -246,3 +246,10 @@ def test_advice_of_some_hours_is_completed_on_the_same_day():
 def test_bare_imaging_is_not_completed_by_a_lesser_exam(title, state):
     first = ("2020-01-01", "MRI ABDOMEN", "2 cm left renal mass. Repeat imaging in 6 months is advised.")
     assert states(first, ("2020-07-01", title, "Stable left renal mass.")) == [state]
+
+
+def test_urgent_advice_takes_over_what_it_repeats_and_keeps_its_clock():
+    urgent = ("2021-03-01", "XR CHEST", "The RUL nodule is larger. CT is advised without delay.")
+    first, last = follow_ups(chart(ADVICE, urgent))
+    assert (first.outcome, last.advice.urgent, last.due) == ("superseded", True, first.due)
+    assert last.state(date(2021, 3, 2)) == "overdue"

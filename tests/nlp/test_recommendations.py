@@ -179,6 +179,7 @@ def advised(sentence):
         "He did not attend for the scheduled CT.",
         "Follow-up with her physician is recommended.",
         "Clinical follow-up is advised.",
+        "This scan fulfils the recommendation for CT in 12 months.",
     ],
 )
 def test_what_only_looks_like_advice(sentence):

@@ -103,7 +103,9 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
     )
     if not item.is_firm:
         return make(status="needs a decision", reason=reason)
-    if item.advice.days is None:
+    if item.urges:
+        reason += f" (first advised on {item.urges.exam.date})"
+    elif item.advice.days is None:
         reason += f" ({item.days} days assumed)"
     if is_workup:
         return make(status="outcome unknown", reason=f"{reason}; no later trace", due=item.due)

@@ -49,6 +49,8 @@ class FollowUp:
     evidence: Citation | None = None
     counted_from: datetime.date | None = None
     """For "18 months from the first scan"; otherwise the interval runs from the advice."""
+    urges: "FollowUp | None" = None
+    """The pending advice that this one repeats with urgency. Its clock runs on."""
     action: Action | None = None
     """What a person recorded about it, unless a report has come since."""
 
@@ -59,7 +61,8 @@ class FollowUp:
 
     @property
     def due(self) -> datetime.date:
-        return (self.counted_from or self.exam.date) + datetime.timedelta(self.days)
+        own = (self.counted_from or self.exam.date) + datetime.timedelta(self.days)
+        return min(own, self.urges.due) if self.urges else own
 
     @property
     def is_firm(self) -> bool:
@@ -82,6 +85,8 @@ class FollowUp:
 
     @property
     def deadline(self) -> str:
+        if self.urges:
+            return f"due {self.due} (first advised on {self.urges.exam.date})"
         return f"due {self.due}{' (assumed)' if self.advice.days is None else ''}"
 
     def state(self, today: datetime.date) -> str:
@@ -131,6 +136,12 @@ def _track(chart: Chart, advice: list[Recommendation]) -> list[FollowUp]:
                 _complete(old, tracked, exam.date, evidence)
         for old in _pending(tracked):
             repeats = [new for new in given if _repeats(new, old)]
+            if urgent := [
+                new for new in repeats if new.is_firm and new.advice.urgent and not old.advice.urgent
+            ]:
+                urgent[0].urges = old
+                old.close("superseded", exam.date, chart.cite_item(urgent[0].advice))
+                continue
             given = [new for new in given if new not in repeats]
             if not repeats and (evidence := _replacement(chart, old, exam, given)):
                 old.close("superseded", exam.date, evidence)
@@ -244,8 +255,6 @@ def _repeats(new: FollowUp, old: FollowUp) -> bool:
     is_alike = _is_alike(new, old)
     if not new.is_firm:
         return is_alike
-    if new.advice.urgent and not old.advice.urgent:
-        return False
     is_as_pressing = old.is_firm and old.due <= new.due and (new.is_screening or not old.is_screening)
     return is_alike and is_as_pressing and new.advice.days in (old.advice.days, None)
 

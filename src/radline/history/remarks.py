@@ -38,8 +38,10 @@ def lung_rads(chart: Chart, exams: Sequence[Exam] | None = None) -> Remark | Non
     """The latest category given; a legend of all the categories is none."""
     for exam in reversed(chart.exams if exams is None else exams):
         text = chart.texts[exam.report_id]
-        for passage in chart.passages(exam) if wording("lung-rads").search(text) else ():
-            found = wording("lung-rads").search(text, passage.start, passage.sentence.end)
+        passages = chart.passages(exam) if wording("lung-rads").search(text) else []
+        for passage in [p for p in reversed(passages) if p.section == "addendum"] + passages:
+            given = [*wording("lung-rads").finditer(text, passage.start, passage.sentence.end)]
+            found = given[-1 if passage.section == "addendum" else 0] if given else None  # "from 2 to 4B"
             if found and passage.section not in ("context", "footer"):
                 category = found["category"].upper()
                 citation = chart.cite(exam, passage.start, passage.sentence.end)

@@ -12,7 +12,6 @@ from radline.nlp.layout.guidelines import sets_guideline_aside
 from radline.nlp.layout.sections import Passage
 from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.negation import denial_of
-from radline.nlp.text.quantities import INTERVAL
 from radline.nlp.text.sentences import Sentence
 from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding
 from radline.nlp.timing import Timing
@@ -27,6 +26,7 @@ _NEXT_STEP = _pattern(rf";|\b{_words('next-step')}\b|,\s{_words('and-then')}\b")
 _CLAUSE_BREAK = _pattern(rf"[,;)]|\.(?!\d)|\s{_words('clause')}\s")
 _APART = _pattern(rf"[,;]|\b{_words('apart')}\b")
 _CONCESSION = _pattern(rf"{_words('concession')}\b[^,]{{0,200}},")
+_ENDS_THE_TEXT = re.compile(r"[. \n]*+\Z")
 _WORD = re.compile(r"[^\W\d]+")
 _NAMES_LUNG_SCREENING = re.compile(_words("lung-screening"))
 _OR = _pattern(rf"\b{_words('either')}\b|/")
@@ -44,6 +44,8 @@ _LOOKALIKE, _REPLACES, _ADDS, _DATED, _PRONOUN = (
 _ASKS, _ASKED_FOR, _TELLS, _INSISTS = (
     whole_words("request", name) for name in ("asks", "asked-for", "tells", "insists")
 )
+_MAY_ASK = re.compile(rf"{_ASKS.pattern}|\b{one_of('request', 'period')}")
+"""For text in lower case, in which it is several times as fast."""
 _OPENING_CHARACTERS = 100
 """An opening such as "Six month follow-up CT" names this exam, not the next."""
 _TERSE_CHARACTERS = 60
@@ -75,9 +77,12 @@ def read_recommendations(
 
 def _without_vague(advice: list[Recommendation]) -> list[Recommendation]:
     """A bare "follow-up is advised" adds nothing to a named test of the same organ."""
-    vague = [a for a in advice if a.test == "imaging" and a.days is None and not a.urgent]
-    named = {a.organ for a in advice if a.kind == "imaging" and a not in vague}
-    return [a for a in advice if not (a in vague and a.organ in named)]
+
+    def is_vague(one: Recommendation) -> bool:
+        return one.test == "imaging" and one.days is None and not one.urgent
+
+    named = {one.organ for one in advice if one.kind == "imaging" and not is_vague(one)}
+    return [one for one in advice if not (is_vague(one) and one.organ in named)]
 
 
 def unread_advice(
@@ -87,20 +92,20 @@ def unread_advice(
 
     Advice that is denied, rejected, past, quoted or only clinical was understood, so it is not among them.
     """
-    read = [advice.evidence[0] for advice in recommendations]
+    read = {advice.evidence[0].start for advice in recommendations}
     subjects = Subjects(report.exam, report.text, passages, ())
     return [
         passage
         for passage in passages
         if passage.section not in ("context", "footer")
+        and passage.sentence.start not in read
         and (passage.section == "recommendation" or _may_ask(report.text, passage.sentence))
-        and not any(span.start < passage.sentence.end and passage.sentence.start < span.end for span in read)
         and _Advice(report, passage, subjects).is_unread()
     ]
 
 
 def _may_ask(text: str, sentence: Sentence) -> bool:
-    return any(words.search(text, sentence.start, sentence.end) for words in (_ASKS, INTERVAL))
+    return _MAY_ASK.search(text[sentence.start : sentence.end].lower()) is not None
 
 
 def read_claimed_advice(
@@ -219,7 +224,7 @@ class _Advice:
             return opens or bool(self.timing.intervals) or self._is_an_order()
         is_terse = self.end - self.start < _TERSE_CHARACTERS and words[0].first <= 2
         is_timed = bool(self.timing.intervals) and (opens or is_terse)
-        is_last = not self.report.text[self.end :].strip(". \n")
+        is_last = _ENDS_THE_TEXT.match(self.report.text, self.end) is not None
         earlier = (
             Tags()
             if self.start > _OPENING_CHARACTERS

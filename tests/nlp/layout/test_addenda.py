@@ -1,5 +1,7 @@
 import pytest
-from support import read
+from support import chart, read
+
+from radline.history.remarks import lung_rads
 
 BODY = "FINDINGS: 8 mm solid nodule in the right upper lobe.\nIMPRESSION: Right upper lobe nodule."
 LAYOUTS = [
@@ -42,3 +44,8 @@ def test_a_correction_leaves_one_lesion(layout, added, side, level, size):
 )
 def test_an_added_lesion_corrects_nothing(added):
     assert {f.size_mm for f in read(f"{BODY}\nADDENDUM: {added}").findings} - {None} == {8, 5}
+
+
+def test_the_category_is_the_addendums():
+    text = "IMPRESSION: Lung-RADS 2.\nADDENDUM: Changed from Lung-RADS 2 to Lung-RADS 4A."
+    assert lung_rads(chart(("2020-01-01", "CT CHEST", text))).text == "Lung-RADS 4A"

@@ -1,7 +1,7 @@
 """Lets an addendum win where it corrects its report."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
 from radline.domain.findings import Finding, Measurement, Place
@@ -21,7 +21,6 @@ _WRONG = re.compile(
 )
 _SHOULD_READ, _ADDS = whole_words("addenda", "should-read"), whole_words("addenda", "adds")
 _DEFINITE = re.compile(rf"\b{one_of('addenda', 'definite')} ", re.IGNORECASE)
-_VALUES = "side", "level", "unit", "size"
 
 
 @dataclass(slots=True)
@@ -67,7 +66,7 @@ def _with_heading(text: str, passage: Passage) -> str:
 
 def _remark(text: str, passage: Passage) -> _Remark:
     start, end = passage.sentence.start, passage.sentence.end
-    values, wrong = tag(text, start, end).among(*_VALUES), Tags()
+    values, wrong = tag(text, start, end).among("side", "level", "unit", "size"), Tags()
     for found in _WRONG.finditer(text, start, end):
         rejected = values.within(found.end(), end)
         if rejected and rejected[0].start == found.end():
@@ -105,7 +104,7 @@ def _corrected(
 def _has_wrong_value(finding: Finding, remark: _Remark) -> bool:
     sizes = {max(lengths_mm(t.value)) for t in remark.wrong.of("size")}
     sides, levels = ({t.value for t in remark.wrong.of(kind)} for kind in ("side", "level"))
-    stated = [
+    stated: list[tuple[Set[object], Set[object]]] = [
         (sizes, {finding.size_mm}),
         (sides, {finding.place.side}),
         (levels, {s.level for s in finding.place.sites}),
@@ -114,9 +113,9 @@ def _has_wrong_value(finding: Finding, remark: _Remark) -> bool:
 
 
 def _is_one_lesion(findings: list[Finding]) -> bool:
-    places = [{f.place.side for f in findings}, {s.level for f in findings for s in f.place.sites}]
-    values = [
-        *places,
+    values: list[Set[object]] = [
+        {f.place.side for f in findings},
+        {site.level for f in findings for site in f.place.sites},
         {f.size_mm for f in findings},
         {f.place.structures or None for f in findings},
         {f.organ for f in findings},

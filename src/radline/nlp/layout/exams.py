@@ -17,21 +17,16 @@ def _words(*alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(alternatives)})\b", re.IGNORECASE)
 
 
+def _one_of(table: str, name: str) -> str:
+    return f"(?:{'|'.join(word_list('exams')[table][name])})"
+
+
 def _listed(table: str, name: str) -> re.Pattern[str]:
     return _words(*word_list("exams")[table][name])
 
 
 _MODALITIES: dict[Modality, re.Pattern[str]] = {
-    "PET/CT": re.compile(r"\bPET(?!ro)", re.IGNORECASE),
-    "CT": _words(r"(?:LD|HR|CE|NC|MD|MS|NE)?CT|CTA|CTPA|CAT|computed tomogra\w*"),
-    "X-ray": _words(r"C?XR|CR|DX|x.?ray|radiograph\w*|portable|views?|film|PA|AP"),
-    "MRI": _words(r"(?:mp)?MRI|MR[AVE]?(?!\.)|MRCP|CMR|magnetic resonance"),
-    "mammography": _words(r"mammo\w*|tomosynthesis"),
-    "ultrasound": _words(
-        r"(?-i:US)|^us(?= )|U/S|US[GS]|CEUS|TVU?S|ultraso\w+|sonogra\w+|doppler|duplex"
-        r"|echo(?:cardiogra\w+)?|TTE|(?-i:TEE)"
-    ),
-    "nuclear medicine": _words(r"NM|nuclear|SPECT|V/?Q|scinti\w+|bone scan|HIDA|MIBG|sestamibi"),
+    name: _listed("modalities", name) for name in word_list("exams")["modalities"]
 }
 
 
@@ -47,24 +42,17 @@ def modalities(title: str) -> frozenset[Modality]:
     return named - {"X-ray"} or named
 
 
-_IMAGING = _words(
-    r"C?XR|x.?ray|radiograph\w*|MR[IA]?|USG?|ultrasound|sonogra\w+|NM|SPECT|V/?Q|fluoro\w*|angiogra\w+|tomogra\w+"
-)
-_PATHOLOGY = _words(r"patholog\w*|histolog\w*|histopath\w*|cytolog\w*|cytopath\w*|path")
-# HL7 table 0074. In a title the same letters mean "status post", "chest pain" and "chest".
-_PATHOLOGY_CODE = _words(r"SP|CP|PAT")
-_LABORATORY_CODE = _words(r"CH|HM|MB")
-_GUIDED = _words(r"guided|FNA|EBUS")
-_SPECIMEN = _words(r"biops\w+|bxs?|specimen|resection|lobectomy|aspirate|washings?")
-_UNDER_A_MICROSCOPE = _words(r"specimens?|microscopic\w*|gross description|immunohisto\w+|diagnosis")
-_LABORATORY = _words(
-    r"lab|laboratory|CBC|chemistry|metabolic panel|ha?ematology|culture|serum|urinalysis|blood count"
-)
-_NOT_IMAGING = _words(
-    r"discharge summary|(?:clinical|progress|procedure|physical|operative|consult\w*) note"
-    r"|E[CK]G(?!.?(?:gat|trig|synch))|electro(?:cardio|encephalo|myo)gra\w+|EEG|EMG|spirometry"
-)
-_ECHOCARDIOGRAM = _words(r"echocardiogra\w+")
+_IMAGING = _listed("document", "imaging")
+_PATHOLOGY = _listed("document", "pathology")
+_PATHOLOGY_CODE = _listed("document", "pathology-code")
+_LABORATORY_CODE = _listed("document", "laboratory-code")
+_GUIDED = _listed("document", "guided")
+_UNDER_IMAGING = re.compile(_one_of("document", "under-imaging"), re.IGNORECASE)
+_SPECIMEN = _listed("document", "specimen")
+_UNDER_A_MICROSCOPE = _listed("document", "under-a-microscope")
+_LABORATORY = _listed("document", "laboratory")
+_NOT_IMAGING = _listed("document", "not-imaging")
+_ECHOCARDIOGRAM = _listed("document", "echocardiogram")
 _REGIONS = {name: _listed("regions", name) for name in word_list("exams")["regions"]}
 _DESCRIBED = {name: [*map(_words, parts)] for name, parts in word_list("exams")["described"].items()}
 _LIES_IN = {name: _listed("lies-in", name) for name in word_list("exams")["lies-in"]}
@@ -83,24 +71,13 @@ _OF_THE_WHOLE_CHEST = _listed("text", "whole-chest")
 _HIGH_IN_THE_CHEST = _listed("text", "high-in-the-chest")
 _LOW_IN_THE_CHEST = _listed("text", "low-in-the-chest")
 _BEYOND_THE_CHEST = _listed("text", "beyond-the-chest")
-_NAMES_NO_PART = _words(
-    r"(?:NC|CE|MD)?CTA?|CAT|computed|tomography|XR|CR|DX|x.?ray|radiograph\w*|MRI?|angio\w*|portable|mobile"
-    r"|film|views?|PA|AP|lateral|erect|supine|with|without|wo|wwo|and|of|the|IV|non|cont?|plain|low|dose"
-    r"|(?:non|un)?(?:contrast|enhanced)|high|resolution|scan|study|exam\w*|follow|up|outside|screening"
-    r"|protocol|imaging|radiology|report|diagnostic"
-)
+_NAMES_NO_PART = _listed("opening", "names-no-part")
 _TITLE_CHARACTERS = 300
-_TITLE = re.compile(
-    r"[^\n.]{0,120}\b(?:(?:LD|HR|CE|NC|MD)?CT(?:P?A)?\b|PET\b|MRI\b|radiograph|x.?ray|C?XR\b"
-    r"|computed tomogra)[^\n.]{0,80}",
-    re.IGNORECASE,
-)
-_OF_ANOTHER_EXAM = _words(
-    r"compar\w+|prior|previous\w*|since|history|indications?|clinical|reason|recommend\w*|advis\w+|suggest\w*"
-    r"|consider|repeat|seen|noted|months?|weeks?"
-)
-_ADVISES = _words(r"recommend\w*|advis\w+|consider")
-_NEXT_HEADING = re.compile(r"\s(?:clinical \w+|[A-Za-z]+):", re.IGNORECASE)
+_TITLE = re.compile(rf"[^\n.]{{0,120}}\b{_one_of('opening', 'names-an-exam')}[^\n.]{{0,80}}", re.IGNORECASE)
+_OF_ANOTHER_EXAM = _listed("opening", "of-another-exam")
+_ADVISES = _listed("opening", "advises")
+_NEXT_HEADING = re.compile(rf"\s{_one_of('opening', 'next-heading')}:", re.IGNORECASE)
+_CHEST_CODE = re.compile(_one_of("code", "chest"), re.IGNORECASE)
 
 
 def triage(exam: str, category: str, text: str) -> tuple[Literal["imaging", "pathology"] | None, str]:
@@ -142,7 +119,7 @@ def _is_pathology(exam: str, category: str, text: str) -> bool:
         if is_coded:
             return bool(is_guided or is_specimen)
         return bool(is_titled and is_guided and _UNDER_A_MICROSCOPE.search(text))
-    is_tissue = is_specimen and modality(exam) != "X-ray" and "guided" not in exam.lower()
+    is_tissue = is_specimen and modality(exam) != "X-ray" and not _UNDER_IMAGING.search(exam)
     return bool(is_coded or is_titled or (is_tissue and _UNDER_A_MICROSCOPE.search(text)))
 
 
@@ -284,7 +261,9 @@ def covers(exam: str, text: str, found: Iterable[str] = ()) -> tuple[str, ...] |
 
 def names_another_part(title: str, is_a_part: bool) -> bool:
     """Of an image's header. A body-part code always names one, in words run together: CHESTABDPELVIS."""
-    if _CHEST.search(title) or re.search("chest|thorax|wholebody", title, re.IGNORECASE):
+    if _CHEST.search(title) or _CHEST_CODE.search(title):
         return False
     is_elsewhere = _FAR_FROM_THE_CHEST.search(title) or _MAY_SHOW_LUNG.search(title)
-    return bool(is_elsewhere) or (is_a_part and title.upper() not in ("UNKNOWN", "HEART"))
+    return bool(is_elsewhere) or (
+        is_a_part and title.upper() not in word_list("exams")["code"]["no-other-part"]
+    )

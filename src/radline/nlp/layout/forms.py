@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from radline.nlp.syntax.negation import denied, settle_negated_trends
 from radline.nlp.text.quantities import lengths_mm
@@ -96,6 +97,7 @@ def _form_fields(line: re.Match[str], in_form: bool) -> list[Field]:
     )
 
 
+@lru_cache(maxsize=4096)
 def roles_of(key: str) -> frozenset[str]:
     """A header's "prior" or "image" may be the start of a longer heading, so words count one by one too."""
     tags = [t for part in (key, *key.split()) for t in tag(part, words=vocabulary("headings"))]
@@ -115,7 +117,8 @@ def _is_field(key: str, in_form: bool) -> bool:
 
 def record_tags(text: str, record: Record) -> Tags:
     """The record's tags, as a sentence with the same meaning would have them."""
-    tags, sized = Tags(), []
+    tags = Tags()
+    sized: list[int] = []
     if _TOTAL.match(text, record.start):
         return tags
     for field in record.fields:

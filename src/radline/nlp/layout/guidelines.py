@@ -18,7 +18,9 @@ _THRESHOLD = re.compile(
     rf"(?:[<>≤≥]=? ?|\b{_LIMIT} |\d ?(?:-|–|{_RANGE}) ?)[\d.]{{1,4}} ?[cm]m|[cm]m {_OPEN_ENDED}",
     re.IGNORECASE,
 )
-_MAY_QUOTE = re.compile(rf"{_HINT}|{_SIZE_BAND.pattern}", re.IGNORECASE)
+_UNIT = re.compile(r"[cmCM][mM]\b")
+_MAY_QUOTE = re.compile(rf"{_HINT}|mm:")
+"""For text in lower case, in which it is several times as fast."""
 _WAIVED, _TITLE, _RULE = (whole_words("guidelines", name) for name in ("waived", "title", "rule"))
 _FEWEST_CATEGORIES, _LONGEST_ENTRY = 3, 4
 """Of a legend. An entry is counted in sentences."""
@@ -42,12 +44,12 @@ def _is_placed(tags: Tags) -> bool:
 def _quotations(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:
     """One that opens a line runs on for as long as its lines read as a guideline's."""
     quoting = False
-    for at, sentence in enumerate(sentences) if _MAY_QUOTE.search(text) else ():
+    for at, sentence in enumerate(sentences) if _MAY_QUOTE.search(text.lower()) else ():
         if quoting and sentence.opens_line:
             quoting = _is_a_rule(text, sentence) or (
                 not sentence.opens_paragraph and _goes_on(text, sentence)
             )
-        if quoting or _MAY_QUOTE.search(text, sentence.start, sentence.end):
+        if quoting or _MAY_QUOTE.search(text[sentence.start : sentence.end].lower()):
             is_quote = _quotes(text, sentence, quoting)
             quoting = is_quote and (quoting or sentence.opens_line)
             if is_quote:
@@ -57,7 +59,9 @@ def _quotations(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:
 def _goes_on(text: str, sentence: Sentence) -> bool:
     span = sentence.start, sentence.end
     cues = (_RULE, _THRESHOLD, INTERVAL, CATEGORY, _MAY_QUOTE)
-    return any(cue.search(text, *span) for cue in cues) or not tag(text, *span).among("finding", "organ")
+    return any(cue.search(text[slice(*span)].lower()) for cue in cues) or not tag(text, *span).among(
+        "finding", "organ"
+    )
 
 
 def _quotes(text: str, sentence: Sentence, was_quoting: bool) -> bool:
@@ -88,7 +92,7 @@ def _quotes(text: str, sentence: Sentence, was_quoting: bool) -> bool:
 def _is_a_rule(text: str, sentence: Sentence) -> bool:
     """As in "Solid nodules over 8 mm: consider PET"."""
     span = sentence.start, sentence.end
-    if not (limit := _THRESHOLD.search(text, *span)):
+    if not (limit := _UNIT.search(text, *span) and _THRESHOLD.search(text, *span)):
         return False
     tags = tag(text, *span)
     tags = tags.without(tags.within(*limit.span()).of("trend"))
@@ -98,8 +102,6 @@ def _is_a_rule(text: str, sentence: Sentence) -> bool:
 
 def _rules(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:
     """Several in a row are a guideline, even if none names it."""
-    if len(_THRESHOLD.findall(text)) < 2:
-        return
     for is_a_rule, places in groupby(range(len(sentences)), lambda at: _is_a_rule(text, sentences[at])):
         if is_a_rule and len(run := list(places)) > 1:
             yield from run
@@ -108,9 +110,9 @@ def _rules(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:
 def _legends(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:
     """A legend says what each category of a scheme means, one after another."""
     entries = [
-        (at, text[sentence.start : sentence.start + 2].lower(), category[1].upper())
+        (at, found[0][:2].lower(), found[1].upper())
         for at, sentence in enumerate(sentences)
-        if (category := CATEGORY.match(text, sentence.start, sentence.end))
+        if (found := CATEGORY.match(text, sentence.start, sentence.end))
         and not _describes_a_lesion(text, sentence)
     ]
     runs: list[dict[str, int]] = []

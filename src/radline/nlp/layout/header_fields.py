@@ -3,32 +3,30 @@
 import re
 from functools import partial
 
+from radline.nlp.words.wording import entries, one_of, whole_words
+
 HEADER_CHARACTERS = 1500
 
+_words = partial(one_of, "header")
 _DATE = (
     r"\d{1,4}[/.-]\w{1,9}[/.-]\d{2,4}|(?:\d\d?\w{0,2} )?[A-Z][a-z]{2,8}\.?,? (?:\d\d?\w{0,2},? )?\d{4}|\d{8}"
 )
 _NUMBER = r"[\w-]{0,20}\d[\w-]{0,20}"
-_NO = r"(?:number|num|no\.?|id|#)"
+_NO = _words("number")
 _OPENS_A_FIELD = r"(?:^|\t|  |\|)[ *]{0,8}"
 _ANYWHERE = r"(?<![^\W_])"
 _GAP = r"(?:[ *]{0,4}|[\s*|]{1,40}(?=:))"
 """A form lines its colons up, with spaces or in cells of their own."""
-_NOT_OF_ANOTHER_EXAM = "".join(
-    f"(?<!{word} )" for word in ("prior", "previous", "comparison", "last", "next")
-)
-_NEXT_LABEL = (
-    r"(?:MRN|DOB|D\.O\.B|born|age|sex|gender|date|exam|study|accession|acc|medical|med|hospital|NHS|patient"
-    r"|ordering|referring|clinical|home|phone|CT|XR|no|the|there|first|last)\b|[\w/]+ ?[:#]"
-)
+_NOT_OF_ANOTHER_EXAM = "".join(f"(?<!{word} )" for word in entries("header", "another-exam"))
+_NEXT_LABEL = rf"{_words('next-label')}\b|[\w/]+ ?[:#]"
 _NAME_WORD = rf"(?!{_NEXT_LABEL})[^\W\d_](?:\.|[^\W\d_]*(?:['’^-][^\W\d_]+)*)(?!\w)"
-_PARTICLE = r"(?:van|von|der?|del|d[aiu]|la|le|al|el|bin)\b"
+_PARTICLE = rf"{_words('particle')}\b"
 # On one line with the report, a name ends where a sentence starts.
 _NAME = (
     rf"(?-i:(?=[a-z])){_NAME_WORD}(?:(?:, ?| ){_NAME_WORD}){{0,2}}"
     rf"|{_NAME_WORD}(?:(?:, ?| )(?:(?-i:(?![a-z]))|(?={_PARTICLE})){_NAME_WORD}){{0,5}}"
 )
-_CAPITALISED = r"(?-i:(?![a-z]|[^\W\d_]+ (?!van|von|de|al|bin)[a-z]))"
+_CAPITALISED = rf"(?-i:(?![a-z]|[^\W\d_]+ (?!{_words('particle-start')})[a-z]))"
 """After a bare "Patient:" may come a description."""
 _PHONE = r"[+(]{0,2}\d[\d ().-]{5,18}\d"
 
@@ -40,56 +38,54 @@ def _labelled(labels: str, value: str, start: str = _OPENS_A_FIELD, mark: str = 
 
 
 EXAM_DATE = _labelled(
-    r"(?:exam(?:ination)?|study|scan|service|procedure) date(?: ?(?:/|&|and) ?time)?"
-    r"|date of (?:exam(?:ination)?|study|scan|service)|DOS|date performed|performed date",
+    _words("exam-date"),
     _DATE,
     _ANYWHERE + _NOT_OF_ANOTHER_EXAM,
 )
-ANY_DATE = _labelled(r"date(?:/time)?|report date|performed(?: on)?", _DATE)
-EXAM = _labelled(
-    r"exam(?:ination)?|study|procedure", r"\S(?:(?!(?:  |\t|\|) ?\w[\w ./]{0,20}[:#])[^\n]){0,100}"
-)
+ANY_DATE = _labelled(_words("any-date"), _DATE)
+EXAM = _labelled(_words("exam"), r"\S(?:(?!(?:  |\t|\|) ?\w[\w ./]{0,20}[:#])[^\n]){0,100}")
 ACCESSION = _labelled(
-    rf"accession(?: ?{_NO})?|acc ?{_NO}", _NUMBER, _ANYWHERE + _NOT_OF_ANOTHER_EXAM, "(?:[:#]|(?<=#))"
+    rf"{_words('accession')}(?: ?{_NO})?|{_words('accession-number')} ?{_NO}",
+    _NUMBER,
+    _ANYWHERE + _NOT_OF_ANOTHER_EXAM,
+    "(?:[:#]|(?<=#))",
 )
-STATUS = _labelled(r"(?:report )?status", r"prelim\w+|final|cancell?ed")
+STATUS = _labelled(_words("status"), _words("statuses"))
 RECORD_NUMBER = _labelled(
-    rf"(?:MRN|UHID|URN|med(?:ical|\.)? rec(?:ord|\.)?)(?: ?{_NO})?"
-    rf"|(?:MR|patient|pt\.?|hosp(?:ital)?) ?{_NO}|(?:unit|chart) ?{_NO}(?=\W{{0,4}}\w?\d{{4}})",
+    rf"{_words('record')}(?: ?{_NO})?"
+    rf"|{_words('record-number')} ?{_NO}|{_words('chart-number')} ?{_NO}(?=\W{{0,4}}\w?\d{{4}})",
     _NUMBER,
     _ANYWHERE,
     r"(?:#?[:#=]|(?<=#)|(?=\w{0,4}\d{3}))",
 )
-NATIONAL_NUMBER = _labelled(rf"(?:NHS|CHI|NHI)(?: ?{_NO})?", rf"\d{{3}} \d{{3}} \d{{4}}|{_NUMBER}", _ANYWHERE)
+NATIONAL_NUMBER = _labelled(
+    rf"{_words('national')}(?: ?{_NO})?", rf"\d{{3}} \d{{3}} \d{{4}}|{_NUMBER}", _ANYWHERE
+)
 NAME = _labelled(
-    rf"{_ANYWHERE}(?:patient(?:['’]s)?|pt\.?) name|name of patient"
-    rf"|(?:{_OPENS_A_FIELD}|(?<=\d )|(?<=[,;] ))(?:full )?name"
-    rf"|{_ANYWHERE}(?:patient|pt)(?=[ *]{{0,4}}:[ \t*|]{{0,40}}+{_CAPITALISED})",
+    rf"{_ANYWHERE}{_words('patient-name')}|{_words('name-of-patient')}"
+    rf"|(?:{_OPENS_A_FIELD}|(?<=\d )|(?<=[,;] )){_words('name')}"
+    rf"|{_ANYWHERE}{_words('patient')}(?=[ *]{{0,4}}:[ \t*|]{{0,40}}+{_CAPITALISED})",
     _NAME,
     "",
     ":",
 )
-_FAMILY_NAME = _labelled(r"(?:last|family) name|surname", _NAME, _ANYWHERE, ":")
-_GIVEN_NAME = _labelled(r"(?:first|given|middle) names?|forenames?", _NAME, _ANYWHERE, ":")
-BIRTH_DATE = _labelled(r"D\.?O\.?B\.?|date of birth|birth ?date|born(?: on)?", _DATE, _ANYWHERE, ":?")
+_FAMILY_NAME = _labelled(_words("family-name"), _NAME, _ANYWHERE, ":")
+_GIVEN_NAME = _labelled(_words("given-name"), _NAME, _ANYWHERE, ":")
+BIRTH_DATE = _labelled(_words("birth-date"), _DATE, _ANYWHERE, ":?")
 SEX = _labelled(
-    r"(?:sex|gender)(?: ?/ ?age)?",
-    r"(?:\d{1,3} ?[a-z]{0,5} ?/ ?)?(?:female|male|other|[FM])\b",
+    _words("sex"),
+    rf"(?:\d{{1,3}} ?[a-z]{{0,5}} ?/ ?)?{_words('sexes')}\b",
     _ANYWHERE,
     ":",
 )
-PHONE = _labelled(rf"(?:(?:tele)?phone|tel|ph|mobile|cell|contact)\.?(?: ?{_NO})?", _PHONE, _ANYWHERE, ":?")
+PHONE = _labelled(rf"{_words('phone')}\.?(?: ?{_NO})?", _PHONE, _ANYWHERE, ":?")
 CLINICIAN = _labelled(
-    r"(?:ordering|referring|requesting) (?:physician|provider|doctor|clinician)"
-    r"|(?:ordered|referred|requested) by",
-    rf"(?:Dr\.? )?(?:{_NAME})",
+    _words("clinician"),
+    rf"(?:{_words('doctor')} )?(?:{_NAME})",
     _ANYWHERE,
     ":",
 )
-_OF_SOMEONE_ELSE = re.compile(
-    r"\b(?:dr|physician|provider|doctor|clinician|referr\w+|order\w+|radiolog\w+|clinic|office|department|fax)\b",
-    re.IGNORECASE,
-)
+_OF_SOMEONE_ELSE = whole_words("header", "someone-else")
 _MASKS = {
     **dict.fromkeys((NAME, _FAMILY_NAME, _GIVEN_NAME), "[name]"),
     BIRTH_DATE: "[birth date]",

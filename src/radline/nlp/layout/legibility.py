@@ -4,115 +4,38 @@ The engine would find nothing in those, and that would pass for a normal exam.
 """
 
 import re
+from functools import partial
 
 from radline.nlp.layout.sections import read_passages
 from radline.nlp.text.tags import tag
+from radline.nlp.words.wording import entries, one_of, word_set
 
 _JUDGED_CHARACTERS = 1500
 _LONGEST_PLACEHOLDER = 600
 _WORD = re.compile(r"[^\W\d_]+")
+_ENGLISH, _FOREIGN = word_set("language", "english"), word_set("language", "foreign")
+_LATIN = re.compile(f".*{one_of('language', 'latin-ending')}")
 
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-# Neither list has a word that the other side also writes, such as "no", "in", "normal", "nodule" or "des".
-_ENGLISH = _set("""
-    the and with without there are were has have not this that which from for seen noted within than since
-    right left upper lower middle both lung lungs chest heart clear mild small large new unchanged size mass
-    unremarkable acute disease evidence effusion effusions opacity opacities recommend recommended follow
-    months prior previous negative limits likely node nodes lymph bone bones liver view views rt lt
-    rul rml rll lul lll nad wnl cardiomegaly pulmonary airspace scarring thickening
-""")
-_FOREIGN = _set("""
-    der das und kein keine keiner keinen ohne im mit nicht nach bei von zur zum ein eine ist sind oder rechts
-    rechten linken links lunge lungen befund beurteilung normalbefund unauffällig unauffälliger rundherd
-    oberlappen unterlappen pleuraerguss erguss kontrolle beidseits herz regelrecht
-    le les du une dans avec sans pas aux est sur et droit droite gauche poumon poumons pulmonaire pulmonaires
-    épanchement supérieur inférieur anomalie examen thoracique contrôle mois aucun aucune
-    el los las del una sin en por que se hay derecho derecha izquierdo izquierda pulmón pulmones pulmonar
-    pulmonares derrame hallazgos nódulo nódulos lóbulo meses alteraciones tórax estudio
-    não sem com uma dos direito direita esquerdo esquerda pulmão pulmões lobo alterações achados
-    il della nel nella di senza destro destra sinistro sinistra polmone polmoni polmonare polmonari nodulo
-    noduli versamento mesi norma
-    het een geen van zijn niet rechter linker longen afwijkingen bovenkwab onderkwab
-    och inga ingen utan höger vänster og uden høyre højre venstre lunga ei oikean vasemman keuhkon
-    bez nie się oraz płuca płuc prawego lewego guzek zmian vpravo vlevo plic
-    ve ile sağ akciğer akciğerde izlendi izlenmedi nodül
-    tidak dan tampak paru kanan kiri không phổi fără drept stâng nincs jobb tüdő
-""")
-_LATIN = re.compile(r".*(?:us|um|is|ae|ia|ale|ans|ens|osa|ata)")
-
+_placeholder, _not_done = partial(one_of, "placeholder"), partial(one_of, "not-done")
 _NOTHING = re.compile(
-    r"[\W\d_]*+(?:null|n/?a|nan|none|N|tb[acd]|xx+|test|empty|blank|redacted|[bc]lob|value|ref|name)?[\W_]*"
-    r"|\S*(?:://\S+|\.(?:pdf|docx?|rtf|txt))|[A-Za-z\d+/=]{60,}",
+    rf"[\W\d_]*+{_placeholder('nothing')}?[\W_]*"
+    rf"|\S*(?:://\S+|\.{_placeholder('file-ending')})|[A-Za-z\d+/=]{{60,}}",
     re.IGNORECASE,
 )
-_REPORT_IS_ELSEWHERE = re.compile(
-    r"\b(?:report|dictation|interpretation|result)s?\b[^.]{0,30}\b(?:pending|to follow|will follow"
-    r"|not available|external|scanned|attached)|\b(?:see|in|on) (?:\w+ )?(?:PACS|RIS)\b"
-    r"|not (?:yet )?(?:been )?reported",
-    re.IGNORECASE,
-)
-_GIVES_A_RESULT = re.compile(
-    r"\b(?:(?:ab)?normal\w*|clear|NAD|WNL|nil|negative|unremarkable|stable|(?:un)?changed?"
-    r"|acute|recommend\w*)\b",
-    re.IGNORECASE,
-)
-_DEFERS = re.compile(
-    r"\b(?:null|pending|await\w*|to (?:follow|come|be)|will (?:follow|be)|see|refer|in (?:progress|pacs)"
-    r"|unreported|unavailable|placeholder|attached|separately|elsewhere|auto.?(?:finali[sz]|report)\w*"
-    r"|not (?:yet|available|been|reported|dictated|read)|no (?:\w+ )?(?:reports?|text|dictation|results?)"
-    r"|only)\b",
-    re.IGNORECASE,
-)
-_CLERICAL = _set("""
-    null pending await awaited awaiting awaits to follow come be will see refer in progress pacs ris
-    unreported unavailable placeholder attached attachment separate separately elsewhere auto autofinalized
-    finalized finalised autoreported not yet available been reported dictated read no report reports text
-    dictation result results only a an the this that is are was has have for of on by at and or from under
-    as with please shortly soon later currently still time full final formal official written preliminary
-    complete completed performed acquired obtained exam examination study scan image images imaging
-    interpretation interpreted transcription transcribed review reviewed radiologist radiologists radiology
-    reporting s signature signed verification verified issued provided generated document documents scanned
-    pdf note notes chart record system media tab paper outside external other linked combined above below
-    details findings impression conclusion addendum narrative comparison stored storage purposes reference
-    imported ct cta xr x ray cxr pet mri chest thorax abdomen pelvis w wo without contrast same day date
-    accession
-""")
+_REPORT_IS_ELSEWHERE = re.compile(_placeholder("is-elsewhere"), re.IGNORECASE)
+_GIVES_A_RESULT = re.compile(rf"\b{_placeholder('gives-a-result')}\b", re.IGNORECASE)
+_DEFERS = re.compile(rf"\b{_placeholder('defers')}\b", re.IGNORECASE)
+_CLERICAL = word_set("placeholder", "clerical")
 _FIELD = re.compile(
-    r"^[\W_]*(?:exam\w*|study|procedure|date|dob|mrn|patient|name|accession|status|indications?|history|clinical"
-    r"|reason|comparison|technique|(?:electronically )?signed)\b[^:\n]{0,20}:[^:\n.]*\.?$",
-    re.IGNORECASE | re.MULTILINE,
+    rf"^[\W_]*{_placeholder('field')}\b[^:\n]{{0,20}}:[^:\n.]*\.?$", re.IGNORECASE | re.MULTILINE
 )
-_HEADING = re.compile(r"\b(?:findings|impression|conclusion|report|narrative)\s*:", re.IGNORECASE)
+_HEADING = re.compile(rf"\b{_placeholder('heading')}\s*:", re.IGNORECASE)
+
 _LONGEST_NOTICE = 2000
-_NOT_DONE = re.compile(
-    r"\b(?:(?:did not|didn't|failed to) (?:attend|show|arrive)|no.show(?:ed)?\b"
-    r"|missed (?:\w+ ){0,2}appointment|appointment (?:was )?not kept|(?:^|patient |pt )dna\b"
-    r"|(?:no|before any) (?:diagnostic )?(?:images|imaging) (?:\w+ ){0,2}"
-    r"(?:acquired|obtained|performed|taken|associated)"
-    r"|left (?:before|prior to|without being)"
-    r"|(?:patient|pt) (?:refused|declined)(?:\.| (?:the )?(?:exam|study|scan))"
-    r"|(?:exam\w*|study|scan|procedure|appointment|order|ct(?: [\w/]+){0,4}) (?:was |could |has been )?"
-    r"(?:not (?:be )?(?:performed|done|carried out)"
-    r"|(?<!(?:can|may) be )(?<!should be )cancell?ed|abandoned|aborted))"
-)
-_NOT_DONE_HINTS = (
-    *("did not", "didn't", "failed to", "no show", "no-show", "missed", "not kept", "dna"),
-    *("no imag", "no diagnostic", "before any"),
-    *("left before", "left without", "left prior", "refused", "declined", "not performed", "not done"),
-    *("not be ", "not carried", "cancel", "abandoned", "aborted"),
-)
-"""Most reports have none, and looking for these is much quicker than the pattern."""
-_REBOOKING = re.compile(r"re-?book|re-?schedul|re-?order|appointment|contact|\bcall\b|\bclinic\b")
-_OBSERVES = re.compile(
-    r"\b(?:(?:ab)?normal(?! (?:work|business|office))|clear|nad|wnl|negative|unremarkable|stable|unchanged"
-    r"|no (?:acute|change|significant|evidence)|shows|showed|demonstrat\w+|reveal\w+"
-    r"|there (?:is|are) an?"
-    r"|(?<!being )(?<!be )(?<!not )seen|visible|in (?:situ|position|place))\b"
-)
+_NOT_DONE = re.compile(rf"\b{_not_done('notice')}")
+_NOT_DONE_HINTS = entries("not-done", "hints")
+_REBOOKING = re.compile(_not_done("rebooking"))
+_OBSERVES = re.compile(rf"\b{_not_done('observes')}\b")
 
 
 def was_not_done(text: str, is_marked_missed: bool = False) -> bool:

@@ -1,6 +1,7 @@
 """Gives the items of a list what its header says of them all: "Unchanged:", "New nodules:"."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 
 from radline.domain.findings import Change, Finding
@@ -17,19 +18,24 @@ _LONGEST_HEADER = 160
 
 def with_list_headers(text: str, passages: list[Passage], findings: list[Finding]) -> list[Finding]:
     """An item's own trend stands. What a header denies is dropped."""
-    for header, items in _lists(text, passages):
-        if not (items and header):
+    lists = [(header, items) for header, items in _lists(text, passages) if items]
+    starts = [items[0].start for _, items in lists]
+    kept = []
+    for finding in findings:
+        at = bisect_right(starts, finding.span.start) - 1
+        if at < 0 or finding.span.start >= lists[at][1][-1].sentence.end:
+            kept.append(finding)
             continue
-        start, end = items[0].start, items[-1].sentence.end
+        header, items = lists[at]
+        item = items[bisect_right(items, finding.span.start, key=lambda item: item.start) - 1]
         if _denies(header):
-            is_bare = items[0].sentence.is_item and not tag(text, start, end).among("verb", "size")
-            findings = [f for f in findings if not (is_bare and start <= f.span.start < end)]
-        elif change := _change(header, items):
-            findings = [
-                _changed(f, change) if start <= f.span.start < end and _is_listed(f, header, items) else f
-                for f in findings
-            ]
-    return findings
+            if not item.sentence.is_item or tag(text, item.start, item.sentence.end).among("verb", "size"):
+                kept.append(finding)
+        elif (change := _change(header, item)) and _is_listed(finding, header, item):
+            kept.append(_changed(finding, change))
+        else:
+            kept.append(finding)
+    return kept
 
 
 def _denies(header: Tags) -> bool:
@@ -79,7 +85,7 @@ def _bullet(text: str, passage: Passage) -> int | None:
     return bullet and bullet.lastindex
 
 
-def _change(header: Tags, items: list[Passage]) -> Change | None:
+def _change(header: Tags, item: Passage) -> Change | None:
     """None for a header that is only a template's question, as "New or growing nodules:" is."""
     if (
         len({t.value for t in header.of("trend", *TRENDS)}) != 1
@@ -88,20 +94,17 @@ def _change(header: Tags, items: list[Passage]) -> Change | None:
     ):
         return None
     change = read_change(header, None)
-    is_marked = items[0].sentence.is_item
+    is_marked = item.sentence.is_item
     return change if change != "resolved" or (is_marked and not header.has("conjunction", "with")) else None
 
 
-def _is_listed(finding: Finding, header: Tags, items: list[Passage]) -> bool:
+def _is_listed(finding: Finding, header: Tags, item: Passage) -> bool:
     """Under "Stable nodules:", an effusion is not one of them."""
     if finding.change or tag(finding.text).has("trend"):
         return False
     named = {family(t.value) for t in header.of("finding")}
     if not named:
-        return any(
-            item.sentence.opens_line and item.start <= finding.span.start < item.sentence.end
-            for item in items
-        )
+        return item.sentence.opens_line
     is_a_lesion = is_vague(finding.concepts[0]) and bool(finding.size_mm)
     return is_a_lesion or not named.isdisjoint(map(family, finding.concepts))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from functools import lru_cache
 
 from radline.nlp.layout.forms import Record
@@ -85,6 +86,10 @@ class _Outline:
         self.label = Tags()
         self.opens = False
         self.last: Passage | None = None
+
+    @cached_property
+    def _is_a_liver_template(self) -> bool:
+        return _LIVER_TEMPLATE.search(self.text) is not None
 
     @property
     def section(self) -> str:
@@ -198,7 +203,7 @@ class _Outline:
             self.last is not None and observes(self.text, self.last.sentence, needs_a_verb=False)
         )
         if is_a(name, "background-heading"):
-            return self.resumes if has_begun or _LIVER_TEMPLATE.search(self.text) else "context"
+            return self.resumes if has_begun or self._is_a_liver_template else "context"
         if has_begun:
             return "impression"
         is_the_last_line = not self.text[label.end() :].partition("\n")[2].strip()

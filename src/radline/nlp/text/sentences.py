@@ -12,8 +12,9 @@ MAX_SENTENCE = 1000
 _BULLET = re.compile(r"""(?:[-–*•·>"]|\(?(?:\#?\d{1,2}|[a-hA-H])[.)](?!\d|[a-z]\.)|\#\d{1,2}:?)\s{0,8}""")
 _LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,40}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
 _STOP = re.compile(
+    r"""(?=[.!?]|\s["•(2-9])(?:"""  # this look ahead spares most characters the rest
     r"""[.!](?=["')”]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
-    r"|(?<=[A-Za-z)]{2})\.(?=\d\d?[.)])|\s(?=\(?[2-9]\)\s?[A-Za-z\d])"
+    r"|(?<=[A-Za-z)]{2})\.(?=\d\d?[.)])|\s(?=\(?[2-9]\)\s?[A-Za-z\d]))"
 )
 _INSIDE_A_SIZE = re.compile(
     rf"[mc]m\.[^\S\n]{{1,2}}(?:{one_of('sentences', 'inside-a-size')}(?![a-z])|[-–]\s?[\d.]{{1,4}}\s?[mc]m)"

@@ -5,9 +5,13 @@ import re
 from radline.nlp.words.lexicon import shipped_list
 
 
+def entries(table: str, name: str) -> tuple[str, ...]:
+    return tuple(shipped_list("wording")[table][name])
+
+
 def one_of(table: str, name: str) -> str:
     """A list's entries as one group, to go in a larger pattern."""
-    return f"(?:{'|'.join(shipped_list('wording')[table][name])})"
+    return f"(?:{'|'.join(entries(table, name))})"
 
 
 def whole_words(table: str, name: str) -> re.Pattern[str]:
