@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from radline.nlp.layout.forms import Record
 from radline.nlp.layout.guidelines import quoted
