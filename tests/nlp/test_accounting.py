@@ -76,3 +76,7 @@ def test_no_sentence_is_lost_whatever_stands_around_it():
         for item in reading.unplaced:
             assert text[item.span.start : item.span.end] == item.text
             assert f"{item.text}." in sentences
+
+
+def test_a_denial_does_not_excuse_what_stands_before_it():
+    assert len(unplaced("There is a whorl beside the trachea, and no mass.")) == 1

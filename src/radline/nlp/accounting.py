@@ -18,7 +18,7 @@ from radline.nlp.syntax.discourse import Heard
 from radline.nlp.syntax.mentions import sort_tags
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.remarks import is_an_aside, unknown_words
-from radline.nlp.text.tags import WHERE, Tags
+from radline.nlp.text.tags import WHERE, Tag, Tags
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.profiles import profiles, whole_organ
 
@@ -128,12 +128,26 @@ def _doubt(text: str, heard: Heard) -> _Doubt | None:
     if not tags and not passage.label:
         return None
     asserted = sort_tags(tags).plain if tags.among("finding", "size") else tags
-    edges = [t.start for t in tags.of("conjunction", "stop")]
+    edges = [t.start for t in tags if t.means("conjunction", "stop") or _opens_a_denial(t, tags)]
     doubts = [
         _doubt_in(text, heard, asserted.within(start, end), start, end)
         for start, end in pairwise([passage.sentence.start, *edges, passage.sentence.end])
     ]
     return next((doubt for doubt in (_SIZE, _LESION, _FINDING, _WORDS) if doubt in doubts), None)
+
+
+def _opens_a_denial(tag: Tag, tags: Tags) -> bool:
+    """In "there is a whorl, and no mass" the denial does not excuse what came before it."""
+    is_next = tag.kind == "conjunction" and tags.after(tag, 1).has("negation", "before")
+    return (
+        (is_next or tag.means("negation", "before"))
+        and tags.up_to(tag).has_a("presenting")
+        and _is_described(tags.up_to(tag))
+    )
+
+
+def _is_described(tags: Tags) -> bool:
+    return (tags.has("article", "a") or tags.has("degree")) and not tags.has("negation")
 
 
 def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> _Doubt | None:
@@ -153,4 +167,4 @@ def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> 
     if is_aside or is_normal or tags.among("negation", "purpose") or not is_of_the_body:
         return None
     unknown = unknown_words(text, sentence, heard.tags).within(start, end)
-    return _WORDS if unknown or tags.has("degree") or tags.has("trend", "new", "worse") else None
+    return _WORDS if unknown or tags.has("degree") or tags.has("trend", "new", "worse", "better") else None

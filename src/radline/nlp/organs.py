@@ -78,7 +78,9 @@ def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
         organs = Tags(
             t for t, after in zip(exact, [*exact[1:], None], strict=True) if not after or t.gap(after)
         )
-    return Tags([*organs, *(t for t in tags.of("finding") if t is not near and is_beyond_the_lung(t.value))])
+    implying = [t for t in tags.of("finding") if t is not near and is_beyond_the_lung(t.value)]
+    # Atheroma is usually a vessel's, but not beside the name of the heart.
+    return Tags([*organs, *(t for t in implying if not (organs and concepts()[t.value].home))])
 
 
 def can_hold(organ: str, head: Tag | None) -> bool:
@@ -147,10 +149,6 @@ def organ_of(head: Tag, own: Tags, around: Around) -> str:
         return _beyond_the_lung(concept, named, around)
     if concept.organ not in _OPEN:
         return concept.organ
-    if around.exam == "heart" and not own.among("chest", "unit", "side") and can_leave_the_lung(head):
-        return (
-            most_exact(named if own.has("organ") else None, around.headings) or "heart"
-        )  # it has an apex too
     elsewhere = most_exact(named, around) if can_leave_the_lung(head) and not own.has("chest") else None
     if elsewhere and _may_leave(concept, named, own, around):
         return elsewhere

@@ -10,6 +10,9 @@ _IN_THE_HEAD = ("brain", "head")
 
 
 def settle_homonyms(tags: Tags, around: Around) -> Tags:
+    is_of_the_heart = around.exam == "heart" or tags.has("organ", "heart")
+    if is_of_the_heart and not tags.among("chest", "unit", "side"):
+        tags = tags.without(t for t in tags.of("zone") if t.is_a("apex"))
     if around.headings.nearest not in CHEST:
         return tags.without(_not_of_the_lung(tags, around))
     segments = [t for t in tags.of("segment") if t.is_a("numbered-segment")]

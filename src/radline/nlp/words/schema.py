@@ -40,7 +40,7 @@ WordClass = Literal[
     "narrows-a-denial", "head-exam", "organ-adjective", "somewhere-else",
     "in-every-organ", "harmless", "presenting",
     "opening-denial", "change-noun", "supposing", "quality", "tidying",
-    "numbered-segment", "angle", "acquiring", "dated-new", "joins-sizes", "before-a-size", "other-unit",
+    "numbered-segment", "angle", "apex", "acquiring", "dated-new", "joins-sizes", "before-a-size", "other-unit",
     "remark-heading", "background-heading",
     "alternative", "ambiguous-follow", "referring", "to-the-end",
 ]  # fmt: skip
