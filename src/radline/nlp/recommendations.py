@@ -32,6 +32,7 @@ _NAMES_LUNG_SCREENING = re.compile(_words("lung-screening"))
 _OR = _pattern(rf"\b{_words('either')}\b|/")
 _ORDER_GOES_ON = _pattern(rf"\s*(?:$|\.|{_words('order')}\b)")
 _FOR = _pattern(rf"(?:(?:^|[,;-] ){_words('for')}|->|→) ?(?:[\w-]+ ){{0,2}}$")
+_OPENS_AN_ORDER = _pattern(rf"(?:[,:]|\s[-–])\s{_words('opens-an-order')}\s")
 _AGAINST = _pattern(rf"\b{_words('against')}\s(?:{_words('describe')}\s){{0,4}}$")
 _CALM = _pattern(rf"\b{_words('calm')}[\s-](?:{_words('soften')}\s){{0,3}}$")
 _THIS_EXAM, _IN_PASSING, _SOONER = (
@@ -235,7 +236,10 @@ class _Advice:
         )
         is_repeat = opens and words[0].is_a("repeat")
         return is_late and (
-            is_timed or is_repeat or self._urges_follow_up() or (is_last and self._is_an_order())
+            is_timed
+            or is_repeat
+            or self._urges_follow_up()
+            or ((is_last or self.says(_OPENS_AN_ORDER)) and self._is_an_order())
         )
 
     def _urges_follow_up(self) -> bool:
@@ -247,7 +251,8 @@ class _Advice:
     def is_unread(self) -> bool:
         """Whether it asks for something that gave no recommendation."""
         text, span = self.report.text, (self.start, self.end)
-        if _TELLS.search(text, *span) and not _INSISTS.search(text, *span):
+        insists = self.says(_INSISTS)
+        if self.says(_TELLS) and not insists:
             return False
         if self.words.has("guideline", "definition") and self.words.has("guideline", "source"):
             return False
@@ -259,7 +264,7 @@ class _Advice:
             t
             for t in (*self.words.among(*_KINDS, "specialty"), *self._other_requests())
             if not (any(start < t.end and t.start < end for start, end in known) or self._is_declined(t))
-            and not self._is_past(t)
+            and (insists or not self._is_past(t))
         ]
         cues = [
             m
@@ -286,7 +291,8 @@ class _Advice:
             return False
         lead = self.words.up_to(test).among("protocol", "urgent", "specialty", "plain")
         lead += self.language.up_to(test).among("organ", "chest", "side")
-        opening = max(self.start, text.rfind(";", self.start, test.start) + 1)
+        aside = _OPENS_AN_ORDER.search(text, self.start, test.start)
+        opening = aside.start() if aside else max(self.start, text.rfind(";", self.start, test.start) + 1)
         for word in _WORD.finditer(text, opening, test.start):
             if not any(t.start <= word.start() < t.end for t in lead):
                 return False
@@ -326,7 +332,7 @@ class _Advice:
             return False
         lead = self.language.before(test, _DENIAL_REACH)
         is_aimed = cue.is_a("refusal") or not lead.among("conjunction", "purpose")
-        is_close = cue.gap(test) <= _DENIAL_REACH and is_aimed and not lead.has("finding")
+        is_close = cue.gap(test) <= _DENIAL_REACH and is_aimed and not lead.past(cue).has("finding")
         is_needless = tag(text, cue.end, test.start, vocabulary("denials")).has("need")
         return is_close or is_needless or cue.value == "near"
 
@@ -334,7 +340,8 @@ class _Advice:
         # "An earlier CT, in a month" is still to come.
         is_ahead = any(0 < m.start() - test.end < 25 for m in self.timing.ahead)
         earlier = self.language.before(test, 1).of("time", "previous")
-        is_old = bool(earlier) and not (is_ahead or earlier.has_a("alternative"))
+        is_of_the_patient = self.language.before(test, 0).has("symptom")  # "in an ex-smoker CT is advised"
+        is_old = bool(earlier) and not (is_ahead or is_of_the_patient or earlier.has_a("alternative"))
         cues = self.words.before(test, 4).of("done", "seen")
         dates = self.language.after(test, 1).of("date")
         is_old = is_old or (

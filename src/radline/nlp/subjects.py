@@ -52,7 +52,9 @@ class Subjects:
         self, exam: str, text: str, passages: Sequence[Passage], findings: Iterable[Finding]
     ) -> None:
         self.exam, self.text, self.passages = exam, text, passages
-        self.findings = sorted((f for f in findings if f.change != "resolved"), key=lambda f: f.span.start)
+        self.findings = sorted(
+            (f for f in findings if f.change != "resolved" and not f.is_placeless), key=lambda f: f.span.start
+        )
 
     @cached_property
     def regions(self) -> frozenset[str]:
