@@ -8,10 +8,12 @@ figures from cross-validation, where no case is linked by weights that saw its w
 
 import gc
 import json
+import random
 import re
 import sys
 import textwrap
 from collections import Counter, defaultdict
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +30,7 @@ from radline.eval.gold import Labelled
 from radline.nlp.linking import model as linking_model
 from radline.nlp.linking.linker import Linker
 from radline.nlp.linking.mentions import stems
-from radline.nlp.linking.model import Model, softmax
+from radline.nlp.linking.model import Model
 from radline.nlp.linking.names import name_groups
 from radline.nlp.reading import read_report
 
@@ -38,8 +40,10 @@ FOLDS, COMMON_WORDS, FEWEST_PATIENTS, SMALLEST_WEIGHT = 4, 200, 5, 0.1
 LEAST_OVERLAP = 0.2
 MISLABELLED = 0.01
 """The share of choices taken to be labelled at random, so that no misread sentence bends the weights."""
-LASSO = 1.0
-RIDGE = {"word": 3.0, "general": 0.7, "special": 4.0, "expected": 2.0}
+MISSED = 0.25
+"""The share of cells that the thinned copy of a case lacks."""
+LASSO = 1.8
+RIDGE = {"word": 5.0, "general": 1.3, "special": 7.0, "expected": 6.0}
 EXPECTED = {
     "same kind": 2, "close kind": 1, "another kind": -1, "unlike that organ": -2,
     "same lobe": 2, "another lobe": -3, "same structure": 2, "another structure": -2,
@@ -49,12 +53,13 @@ EXPECTED = {
     "previous size matches": 3, "previous size differs": -2, "similar size": 1, "another size": -1,
     "called the largest": 2, "called the lesser": -2, "a rare word in common": 1,
     "called new outright": -3, "another trend": -1, "it had resolved": -1, "measured again": -1,
+    "previous size is far off": -2, "far larger": -1.5, "far smaller": -1,
 }  # fmt: skip
 """The prior means of cues whose sense is known. Some decide too few cases to be learnt from nothing."""
 
 
 class Case(NamedTuple):
-    batch: str
+    batch: tuple[bool, str]
     gold: Labelled
     history: History
     readings: list
@@ -78,7 +83,9 @@ def read_cases():
         history = History(reports=reports, findings=[f for reading in readings for f in reading.findings])
         gold = Labelled(**marks, organs=None if "body" in path.parts[-3:] else ("lung",))
         labels = [quoted_rows(finding, gold) for finding in history.findings]
-        cases.append(Case(re.match(r"\D+", path.stem)[0], gold, history, readings, labels))
+        cases.append(
+            Case((gold.organs is None, re.match(r"\D+", path.stem)[0]), gold, history, readings, labels)
+        )
     return cases
 
 
@@ -92,6 +99,22 @@ def quoted_rows(finding, gold):
     return {number for number, dice in overlaps.items() if dice >= enough}
 
 
+def thinned(case):
+    """The case as a worse reader would give it, since the reader is tuned on these cases too.
+
+    Without it, whatever is called stable would always have a row to join.
+    """
+    dice = random.Random(case.gold.patient_id)
+    is_missed = defaultdict(lambda: dice.random() < MISSED)
+    kept = [
+        (finding, labels)
+        for finding, labels in zip(case.history.findings, case.labels, strict=True)
+        if not is_missed[finding.report_id, min(labels, default=None)]
+    ]
+    history = History(reports=case.history.reports, findings=[finding for finding, _ in kept])
+    return case._replace(history=history, labels=[labels for _, labels in kept])
+
+
 def common_words(cases):
     patients = Counter(w for case in cases for w in {w for f in case.history.findings for w in stems(f.text)})
     return sorted(sorted(patients, key=lambda word: (-patients[word], word))[:COMMON_WORDS])
@@ -103,7 +126,7 @@ class Pupil(Linker):
     def __init__(self, patient, case, model, is_guided):
         super().__init__(case.history, model)
         self.patient, self.case, self.is_guided = patient, case, is_guided
-        self.examples, self.outcomes = [], []
+        self.examples = []
         self.rows = self.link()
 
     def choose(self, mention, choices, scores, rows, covered):
@@ -113,7 +136,6 @@ class Pupil(Linker):
         labels = labels.difference(*(own for own in map(self.row_labels, covered) if len(own) == 1))
         right = [at for at, row in enumerate(rows, 1) if labels & self.row_labels(row)] or [0]
         self.examples.append(Example(self.patient, choices, right))
-        self.outcomes.append((softmax(scores)[chosen], chosen in right))
         return max(right, key=scores.__getitem__) if self.is_guided else chosen
 
     def labels(self, mention):
@@ -154,7 +176,7 @@ class Problem:
         ]
         self.matrix = matrix[:, [columns[name] for name in self.names]]
 
-    def fit(self, words, patients=None, steps=100):
+    def fit(self, patients=None, steps=100):
         """Maximises the probability of the right choices, which may be several, under an elastic net."""
         matrix, counts, starts = self.matrix, self.counts, np.cumsum(self.counts) - self.counts
         counted = np.ones(len(counts)) if patients is None else np.isin(self.patients, patients)
@@ -181,7 +203,7 @@ class Problem:
         for (table, feature), weight in sorted(zip(self.names, found.x * scale, strict=True)):
             if abs(weight) >= SMALLEST_WEIGHT:
                 tables[table][feature] = round(float(weight), 2)
-        return Model(tables, words)
+        return dict(tables)
 
 
 def is_a_word(feature):
@@ -193,24 +215,40 @@ def expected(table, feature):
 
 
 def kind_of(table, feature):
-    if is_a_word(feature):
-        return "word"
-    return (
-        "expected"
-        if expected(table, feature)
-        else "general"
-        if table in ("join", "new", "further")
-        else "special"
-    )
+    if expected(table, feature):
+        return "expected"
+    return "word" if is_a_word(feature) else "general" if table in ("join", "new", "further") else "special"
 
 
-def lessons(cases, words):
-    """The choices that the linker meets. Their order depends on the weights, so a rough fit comes first."""
+def choices_met(cases, words):
+    """The order of choices depends on the weights, so a rough fit comes first."""
 
-    def met(model):
-        return Problem([e for n, case in enumerate(cases) for e in Pupil(n, case, model, True).examples])
+    def under(tables, patients):
+        model = Model(tables, words)
+        return Problem([example for n, case in patients for example in Pupil(n, case, model, True).examples])
 
-    return met(met(Model({"join": EXPECTED}, words)).fit(words, steps=40))
+    rough = under({"join": EXPECTED}, enumerate(cases)).fit(steps=40)
+    return under(rough, [*enumerate(cases), *enumerate(map(thinned, cases))])
+
+
+def cross_validate(cases, problem, words):
+    batches = sorted({case.batch for case in cases})
+    folds = np.array([batches.index(case.batch) % FOLDS for case in cases])
+    models = [Model(problem.fit(np.flatnonzero(folds != fold)), words) for fold in range(FOLDS)]
+    return [Pupil(n, case, models[folds[n]], False) for n, case in enumerate(cases)]
+
+
+def outcomes(pupil):
+    """For each link across reports, its probability and whether it continues the row's last cell."""
+    for row in pupil.rows:
+        cells = [
+            list(cell)
+            for _, cell in groupby(zip(row.mentions, row.members, strict=True), lambda m: m[0].turn)
+        ]
+        for last, ((mention, member), *_) in pairwise(cells):
+            labels, before = pupil.labels(mention), set().union(*(pupil.labels(one) for one, _ in last))
+            if labels and before:
+                yield member.link.probability, bool(labels & before)
 
 
 def write(model):
@@ -230,13 +268,6 @@ def write(model):
     print(f"{sum(map(len, model.tables.values()))} weights in {WEIGHTS}")
 
 
-def cross_validate(cases, problem, words):
-    batches = sorted({(case.gold.organs is None, case.batch) for case in cases})
-    folds = [batches.index((case.gold.organs is None, case.batch)) % FOLDS for case in cases]
-    models = [problem.fit(words, np.flatnonzero(np.array(folds) != fold)) for fold in range(FOLDS)]
-    return [Pupil(n, case, models[folds[n]], False) for n, case in enumerate(cases)]
-
-
 def timeline_of(pupil):
     named = zip(name_groups(pupil.rows), pupil.rows, strict=True)
     grouping = Grouping(groups=[ProposedGroup(name=name, members=row.members) for name, row in named])
@@ -251,25 +282,23 @@ def print_figures(title, pupils):
         predicted[patient] = Labelled(**timeline.model_dump()).within(pupil.case.gold.organs)
     figures = score_timelines(gold, predicted, histories)
     print(f"{title}, {len(pupils)} patients:", ", ".join(f"{k} {v:.1f}" for k, v in figures.items()))
-    chances, are_right = np.array([outcome for pupil in pupils for outcome in pupil.outcomes]).T
+    chances, are_right = np.array([outcome for pupil in pupils for outcome in outcomes(pupil)]).T
     bands = np.digitize(chances, [0.6, 0.8, 0.9, 0.97])
     for band in (bands == number for number in np.unique(bands)):
-        print(
-            f"  {band.sum():6} choices at {chances[band].mean():.1%}, right in {are_right[band].mean():.1%}"
-        )
+        print(f"  {band.sum():6} links at {chances[band].mean():.1%}, right in {are_right[band].mean():.1%}")
 
 
 def main():
     gc.disable()  # nearly all that is made is kept to the end
     cases = read_cases()
     words = common_words(cases)
-    problem = lessons(cases, words)
+    problem = choices_met(cases, words)
     if "--check" in sys.argv:
         pupils = cross_validate(cases, problem, words)
         print_figures("Lung", [pupil for pupil in pupils if pupil.case.gold.organs])
         print_figures("Whole body", [pupil for pupil in pupils if not pupil.case.gold.organs])
     else:
-        write(problem.fit(words))
+        write(Model(problem.fit(), words))
 
 
 if __name__ == "__main__":

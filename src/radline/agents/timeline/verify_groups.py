@@ -10,9 +10,9 @@ from radline.domain.timelines import Grouping, History, Member, ProposedGroup
 from radline.nlp.kinds import own_words
 from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.linking.groups import OpenGroup, main_family
-from radline.nlp.linking.matching import is_ruled_out
 from radline.nlp.linking.mentions import can_be_in, in_organ
 from radline.nlp.linking.names import name_group, numbered
+from radline.nlp.linking.vetoes import is_ruled_out
 from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags, place_in
 from radline.nlp.places import on_side, read_place
 from radline.nlp.text.tags import Tag, Tags, tag

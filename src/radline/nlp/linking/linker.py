@@ -11,19 +11,21 @@ from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.linking.groups import OpenGroup, behaves, is_focal, main_family
 from radline.nlp.linking.matching import EARLIER, joining, opening, organ_of
 from radline.nlp.linking.mentions import PLACELESS, STATED, Mention, Row, in_organ, separate_places
-from radline.nlp.linking.model import Choice, Model, shipped_model, softmax
+from radline.nlp.linking.model import NOTHING, Choice, Model, shipped_model, softmax
 from radline.nlp.linking.rivals import Candidate, covering, may_cover_several, standings
+from radline.nlp.linking.vetoes import may_resolve_too
 from radline.nlp.places import on_side
 from radline.nlp.words.profiles import whole_organ
 
-DOUBT_ACROSS_REPORTS, DOUBT_WITHIN_A_REPORT = 0.8, 0.5
-"""A link is doubtful below these probabilities. A mistake across reports breaks a lesion's history."""
+_DOUBT_BELOW = {"lung": 0.9, "elsewhere": 0.75}
+"""For a link across reports. Each marks about 7% of right links, as `fit_linker.py --check` shows."""
+_DOUBT_OF_A_NEW_ROW, _DOUBT_WITHIN_A_REPORT = 0.75, 0.5
+"""For a first mention that could continue an older row, and for a choice within one report."""
 _OTHER_SIDE_ODDS = 0.3
 """A mention with no side joins no row while the other side has these odds against it."""
 _MAX_CANDIDATES = 80
 """Only the most recently mentioned rows are compared, which keeps a pathological report linear."""
 _UNSURE = "rows of a guessed organ"
-_NO_FURTHER = Choice((), [])
 _FIRST = Link(reason=reasons.FIRST, probability=1)
 _ORGAN_UNKNOWN = Link(reason=reasons.ORGAN_UNKNOWN, doubtful=True)
 _SIDE_UNKNOWN = Link(reason=reasons.SIDE_UNKNOWN, doubtful=True)
@@ -130,49 +132,56 @@ class Linker:
         if chosen:
             best = candidates[chosen - 1]
             covered = self._covered(mention, best, candidates, scores[0])
-            self._join(mention, best, covered, dict(zip(rows, chances, strict=True)))
+            self._join(mention, covered, dict(zip(candidates, chances, strict=True)))
         else:
-            is_doubtful = new_chance < _threshold(max(candidates, key=lambda one: one.score))
+            is_older = max(candidates, key=lambda one: one.score).when == EARLIER
+            is_doubtful = new_chance < (_DOUBT_OF_A_NEW_ROW if is_older else _DOUBT_WITHIN_A_REPORT)
             reason = reasons.FIRST_IN_DOUBT if is_doubtful else reasons.FIRST
             self._open(mention, Link(reason=reason, doubtful=is_doubtful, probability=round(new_chance, 2)))
 
     def _covered(
         self, mention: Mention, best: Candidate, candidates: list[Candidate], new_score: float
-    ) -> dict[Row, float]:
-        """The rows that the mention speaks of, each with its probability given that the best is right."""
-        covered, organ = {best.row: 1.0}, organ_of(mention, best.row)
+    ) -> dict[Candidate, float]:
+        """The rows that the mention speaks of, each with its chance given that the best is right."""
+        covered, organ = {best: 1.0}, organ_of(mention, best.row)
         if len(candidates) == 1 or organ != best.row.organ or not may_cover_several(mention):
             return covered
         for other in sorted(candidates, key=lambda one: -one.score):
-            if other is not best and other.row.organ == organ and other.kinship != "another kind":
+            if other is best or other.row.organ != organ or other.kinship == "another kind":
+                continue
+            if mention.finding.change != "resolved" or may_resolve_too(mention, other.row):
                 choice = covering(mention, other, best, len(covered), new_score)
                 scores = [0, self._model.score(*choice)]
-                if self.choose(mention, [_NO_FURTHER, choice], scores, [other.row], list(covered)):
-                    covered[other.row] = softmax(scores)[1]
+                if self.choose(mention, [NOTHING, choice], scores, [other.row], [one.row for one in covered]):
+                    covered[other] = softmax(scores)[1]
         return covered
 
     def _join(
-        self, mention: Mention, best: Candidate, covered: dict[Row, float], chances: dict[Row, float]
+        self, mention: Mention, covered: dict[Candidate, float], rivals: dict[Candidate, float]
     ) -> None:
-        chance = sum([chances.pop(row) for row in covered])
+        chance, best = sum([rivals.pop(one) for one in covered]), next(iter(covered))
         if mention.side is None and best.row.side:
-            opposite = sum([other for row, other in chances.items() if are_opposite(row.side, best.row.side)])
+            opposite = sum(
+                [other for one, other in rivals.items() if are_opposite(one.row.side, best.row.side)]
+            )
             if opposite > _OTHER_SIDE_ODDS * chance:
                 self._open(mention, _SIDE_UNKNOWN)
                 return
-        organ, rivals = organ_of(mention, best.row), sum(chances.values())
+        organ = organ_of(mention, best.row)
         is_shared = len(covered) > 1 or (mention.is_of_several and not best.row.is_many)
-        grounds = reasons.COVERED if is_shared else reasons.grounds(best.choice.features)
-        for row, further in covered.items():
-            probability, doubts = chance * further, []
-            is_in_its_cell = row.cell[0].turn == mention.turn
-            if probability < (DOUBT_WITHIN_A_REPORT if is_in_its_cell else DOUBT_ACROSS_REPORTS):
-                doubts = [] if is_shared else reasons.objections(best.choice.features)
-                doubts.append(reasons.RIVAL if 2 * rivals > 1 - probability else reasons.SEPARATE)
-            elif is_in_its_cell and (first := row.members[-len(row.cell)].link).doubtful:
-                probability, doubts = probability * (first.probability or 0), [reasons.RESTATES_A_DOUBT]
-            reason = f"{grounds}; but {', '.join(doubts)}" if doubts else grounds
-            link = Link(reason=reason, doubtful=bool(doubts), probability=round(probability, 2))
+        for one, further in covered.items():
+            row, probability = one.row, chance * further
+            is_doubtful = probability < (
+                _DOUBT_BELOW[one.region] if one.when == EARLIER else _DOUBT_WITHIN_A_REPORT
+            )
+            reason = reasons.COVERED if is_shared else reasons.grounds(one.choice.features)
+            if is_doubtful:
+                has_a_rival = 2 * sum(rivals.values()) > 1 - probability
+                reason += reasons.doubts([] if is_shared else one.choice.features, has_a_rival)
+            elif one.when != EARLIER and (first := row.members[-len(row.cell)].link).doubtful:
+                is_doubtful, probability = True, probability * (first.probability or 0)
+                reason += reasons.RESTATES_A_DOUBT
+            link = Link(reason=reason, doubtful=is_doubtful, probability=round(probability, 2))
             self._add(row if row.organ == organ else self._moved(row, organ), mention, organ, link, is_shared)
 
     def _open(self, mention: Mention, link: Link) -> None:
@@ -210,7 +219,3 @@ class Linker:
             recent[row] = None
             if len(recent) > _MAX_CANDIDATES:
                 del recent[next(iter(recent))]
-
-
-def _threshold(rival: Candidate) -> float:
-    return DOUBT_ACROSS_REPORTS if rival.when == EARLIER else DOUBT_WITHIN_A_REPORT

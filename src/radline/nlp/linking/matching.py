@@ -1,4 +1,4 @@
-"""What rules out that a mention continues a row, and the features that speak for or against it.
+"""The features that speak for or against a mention's continuing a row.
 
 A feature is a name. benchmarks/fit_linker.py gives each its weights, so run it after any change here.
 """
@@ -6,20 +6,26 @@ A feature is a name. benchmarks/fit_linker.py gives each its weights, so run it 
 from bisect import bisect
 from functools import lru_cache
 
-from radline.domain.findings import Finding, Site
+from radline.domain.findings import Site
 from radline.nlp.linking.geometry import SAME_LOBE, agreement, are_opposite, segments_differ
-from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal
-from radline.nlp.linking.mentions import PLACELESS, STATED, Mention, Outline, Row, Sites, can_be_in, said_side
+from radline.nlp.linking.mentions import (
+    CELL_DEPTH,
+    PLACELESS,
+    STATED,
+    Mention,
+    Row,
+    Sites,
+    can_be_in,
+    said_side,
+)
 from radline.nlp.linking.model import Choice
+from radline.nlp.linking.vetoes import SUBSOLID, has_left_its_place, is_vetoed
 from radline.nlp.words.anatomy import SAME_STRUCTURE, kinship_of
-from radline.nlp.words.kinship import SAME_FAMILY, continuity, has_habit, is_vague
-from radline.nlp.words.profiles import whole_organ
+from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, Families, closeness, has_habit, is_vague
 
 EARLIER, RESTATED, BESIDE = "earlier report", "earlier section", "same section"
-_Families = tuple[tuple[str, float], ...]
-_SUBSOLID = {"ground-glass", "subsolid", "part-solid"}
 _KINSHIPS = (
-    (0.01, 1, 1.8, SAME_FAMILY),
+    (0.01, 1, CLOSE_KIN, SAME_FAMILY),
     ("another kind", "distant kind", "related kind", "close kind", "same kind"),
 )
 _RATIOS = (0.3, 0.6, 0.85, 1.18, 1.7, 3.3), (
@@ -27,8 +33,6 @@ _RATIOS = (0.3, 0.6, 0.85, 1.18, 1.7, 3.3), (
 )  # fmt: skip
 _SIZES = (6, 10, 30), ("tiny", "small", "sizeable", "large")
 _IMAGES = (9, 17), ("nearby image", "image fairly near", "distant image")
-_CELL_DEPTH = 8
-"""Only a cell's last mentions are looked at, which keeps a pathological report linear."""
 
 
 def band(value: float, bands: tuple[tuple[float, ...], tuple[str, ...]]) -> str:
@@ -38,74 +42,6 @@ def band(value: float, bands: tuple[tuple[float, ...], tuple[str, ...]]) -> str:
 def organ_of(mention: Mention, row: Row) -> str:
     """That of the two together: the better known, and of equals the row's."""
     return mention.organ if mention.certainty > row.certainty else row.organ
-
-
-def _is_vetoed(mention: Mention, row: Row) -> bool:
-    """No weight outvotes the other side, a lesion that is called new, or a cell that contradicts itself."""
-    finding = mention.finding
-    if row.side and mention.side != row.side and are_opposite(mention.side, row.side):
-        return True
-    if row.cell[0].turn != mention.turn:
-        # What is new in "the mass has a new cavity" is only a part.
-        is_new = finding.change == "new" and "called-new" in mention.traits
-        return (
-            is_new
-            and mention.is_focal
-            and row.is_focal
-            and not mention.previous_mm
-            and mention.opening != "the"
-        )
-    if (row.cell[0].finding.change == "resolved") != (finding.change == "resolved"):
-        return True
-    return bool(finding.size_mm) and any(
-        _are_two_lesions(finding, said.finding) for said in row.cell[-_CELL_DEPTH:]
-    )
-
-
-def _are_two_lesions(one: Finding, other: Finding) -> bool:
-    """A section gives a lesion one size. A table of lesions may repeat it, at the same spot."""
-    if not other.size_mm or (one.section, one.plural) != (other.section, other.plural):
-        return False
-    return (
-        one.size_mm != other.size_mm
-        or bool(one.image and other.image and one.image != other.image)
-        or "another" in max(one, other, key=lambda finding: finding.span.start).traits
-        or segments_differ(set(one.place.segment), set(other.place.segment))
-    )
-
-
-def _has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -> bool:
-    """Given that the places exclude each other. A lesion stays put, though a device may move."""
-    if (
-        not (mention.is_focal and row.is_focal)
-        or mention.finding.plural
-        or row.is_many
-        or row.organ == "device"
-    ):
-        return False
-    if mention.previous_mm and mention.previous_mm == row.size_mm:
-        return False
-    is_exact = len(now.structures) == len(was.structures) == 1 and bool(mention.finding.size_mm)
-    return is_exact or not now.structures
-
-
-def is_ruled_out(finding: Finding, group: OpenGroup) -> bool:
-    """Whether organ, side, kind or place speaks plainly against a link that a model made."""
-    if whole_organ(finding.organ) != group.organ or are_opposite(finding.place.side, group.side):
-        return True
-    is_lung = group.organ == "lung"
-    kinship, _ = _kind(tuple(group.families.items()), tuple(families_of(finding).items()), is_lung)
-    if is_lung:
-        is_diffuse = "diffuse" in (*finding.traits, *group.traits) or finding.place.side == "both"
-        is_anywhere = behaves("widespread", finding) or (
-            is_diffuse and not (group.is_focal or is_focal(finding))
-        )
-        return not kinship or (agreement(finding.place.sites, group.best_sites) < 0 and not is_anywhere)
-    if kinship_of(finding.place.structures, group.structures) < 0 and not behaves("diffuse", finding):
-        return True
-    # Outside the lung, reports rename what they go on measuring, and the impression gives its diagnosis.
-    is_renamed = (finding.size_mm and group.size_mm) or finding.section == "impression"
-    return not kinship and not is_renamed
 
 
 def opening(mention: Mention) -> Choice:
@@ -142,32 +78,25 @@ def opening(mention: Mention) -> Choice:
 
 def joining(mention: Mention, row: Row) -> Choice | None:
     """The choice of this row; None where it is vetoed, or next to nothing speaks for it."""
-    finding, organ, now, was = mention.finding, row.organ, mention.outline, row.outline
-    is_hinted = bool(row.size_mm and (finding.size_mm or mention.previous_mm)) or not mention.rare.isdisjoint(
-        row.rare
-    )
+    if row.side and are_opposite(mention.side, row.side):
+        return None
+    organ, now, was = row.organ, mention.outline, row.outline
     if mention.organ != organ:
         organ = organ_of(mention, row)
-        guess = mention if organ == row.organ else row.latest
-        kinds = (
-            (was.families, guess.families_in(organ))
-            if guess is mention
-            else (guess.families_in(organ), now.families)
-        )
-        if not is_hinted and not _kind(*kinds, organ == "lung")[0]:
+        earlier = was.families if organ == row.organ else row.latest.families_in(organ)
+        if not _kind(earlier, mention.families_in(organ), organ == "lung")[0] and not _is_hinted(
+            mention, row
+        ):
             return None
-        now, was = (guess.outline_in(organ), was) if guess is mention else (now, guess.outline_in(organ))
+        now, was = mention.outline_in(organ), was if organ == row.organ else row.latest.outline_in(organ)
     is_lung = organ == "lung"
     kinship, kind = _kind(was.families, now.families, is_lung)
     nearness, place = (
         _place_in_lung(now.sites, was.sites) if is_lung else _place_in_tree(now.structures, was.structures)
     )
-    if not kinship and nearness <= 1:
-        # "Resolved" needs words that speak of this very finding.
-        is_a_guess = finding.change == "resolved" and mention.rare.isdisjoint(row.rare)
-        if is_a_guess or (is_lung and (nearness < 0 or not is_hinted)):
-            return None
-    if _is_vetoed(mention, row) or (nearness < 0 and _has_left_its_place(mention, row, now, was)):
+    if is_lung and not kinship and (nearness < 0 or (nearness <= 1 and not _is_hinted(mention, row))):
+        return None
+    if is_vetoed(mention, row, kinship) or (nearness < 0 and has_left_its_place(mention, row, now, was)):
         return None
     features = [*kind, *place, "bias"]
     _side(mention, row, kind[0], nearness, features)
@@ -182,6 +111,12 @@ def joining(mention: Mention, row: Row) -> Choice | None:
     if mention.organ == row.organ:
         return Choice(setting, features)
     return Choice((*setting, "another organ"), features + _move(mention, row, organ))
+
+
+def _is_hinted(mention: Mention, row: Row) -> bool:
+    """Whether a size or a word makes a row of another kind worth comparing."""
+    are_measured = row.size_mm and (mention.finding.size_mm or mention.previous_mm)
+    return bool(are_measured) or not mention.rare.isdisjoint(row.rare)
 
 
 def _when(mention: Mention, row: Row, kind: str, features: list[str]) -> str:
@@ -220,9 +155,9 @@ def _side(mention: Mention, row: Row, kind: str, nearness: float, features: list
 
 
 @lru_cache(maxsize=20_000)
-def _kind(earlier: _Families, later: _Families, is_lung: bool) -> tuple[float, tuple[str, ...]]:
+def _kind(earlier: Families, later: Families, is_lung: bool) -> tuple[float, tuple[str, ...]]:
     """The degree of kinship is the first feature."""
-    kinship = max(continuity(was, now, is_lung) * min(a, b) for was, a in earlier for now, b in later)
+    kinship = closeness(earlier, later, is_lung)
     was, now, degree = earlier[0][0], later[0][0], band(kinship, _KINSHIPS)
     if was == now:
         return kinship, (degree, "same main kind", f"both {now}")
@@ -331,11 +266,7 @@ def _look(mention: Mention, row: Row, features: list[str]) -> None:
     now, was = mention.finding.density, row.density
     if now and was:
         features.append(
-            "same density"
-            if now == was
-            else "both subsolid"
-            if {now, was} <= _SUBSOLID
-            else "another density"
+            "same density" if now == was else "both subsolid" if {now, was} <= SUBSOLID else "another density"
         )
     if now or was:
         features.append(f"density {now or 'unsaid'}, was {was or 'unsaid'}")
@@ -344,23 +275,13 @@ def _look(mention: Mention, row: Row, features: list[str]) -> None:
 
 def _size(mention: Mention, row: Row, kind: str, features: list[str]) -> None:
     finding, before, stated = mention.finding, row.size_mm, mention.previous_mm
-    now = finding.size_mm
+    now, is_later = finding.size_mm, row.cell[0].turn != mention.turn
     if not before:
         if now:
             features.append("previous size, never measured" if stated else "first measured")
-    elif stated and row.cell[0].turn != mention.turn:
-        if stated == before or stated in row.sizes:
-            features += [
-                "previous size matches",
-                "previous size is the last" if stated == before else "previous size is another",
-            ]
-        else:
-            features.append(
-                "previous size is near"
-                if abs(stated - before) <= max(1, 0.1 * before)
-                else "previous size differs"
-            )
-    elif before in mention.figures and row.cell[0].turn != mention.turn:
+    elif stated and is_later:
+        features += _previous_size(stated, before, row.sizes)
+    elif before in mention.figures and is_later:
         features += ["previous size matches", "previous size is implied"]
     elif now:
         ratio = "similar size" if abs(now - before) <= 1 else band(now / before, _RATIOS)
@@ -368,16 +289,28 @@ def _size(mention: Mention, row: Row, kind: str, features: list[str]) -> None:
         if now == before:
             features.append("same size")
         elif ratio != "similar size":
-            features.append(
-                "size follows the trend"
-                if finding.change == ("worse" if now > before else "better")
-                else "another size"
-            )
+            trend = "worse" if now > before else "better"
+            features.append("size follows the trend" if finding.change == trend else "another size")
     else:
         size = band(before, _SIZES)
         features.append(f"unmeasured, was {size}")
         if finding.concepts[0] in ("mass", "tumor", "metastasis"):
             features.append(f"{finding.concepts[0]}, was {size}")
+
+
+def _previous_size(stated: float, last: float, earlier: set[float]) -> list[str]:
+    if stated == last or stated in earlier:
+        return [
+            "previous size matches",
+            f"previous size is {'the last' if stated == last else 'an earlier one'}",
+        ]
+    if abs(stated - last) <= max(1, 0.1 * last):
+        return ["previous size is near"]
+    return (
+        ["previous size differs"]
+        if 0.6 < stated / last < 1.7
+        else ["previous size differs", "previous size is far off"]
+    )
 
 
 def _course(mention: Mention, row: Row, kind: str, features: list[str]) -> None:
@@ -410,7 +343,7 @@ def _course(mention: Mention, row: Row, kind: str, features: list[str]) -> None:
 
 
 def _same_report(mention: Mention, row: Row, features: list[str]) -> None:
-    finding, cell = mention.finding, [said.finding for said in row.cell[-_CELL_DEPTH:]]
+    finding, cell = mention.finding, [said.finding for said in row.cell[-CELL_DEPTH:]]
     changes = {other.change for other in cell} - {None}
     if finding.change and changes:
         features.append("same trend" if finding.change in changes else "another trend")

@@ -13,11 +13,13 @@ from radline.nlp.linking.groups import OpenGroup, families_in, families_of
 from radline.nlp.organs import REGIONS
 from radline.nlp.text.tags import tag
 from radline.nlp.words.anatomy import read_structures, takes
-from radline.nlp.words.kinship import has_habit, is_of_the_lung
+from radline.nlp.words.kinship import Families, has_habit, is_of_the_lung
 from radline.nlp.words.profiles import whole_organ
 
 PLACELESS, GUESSED, STATED = range(3)
 """How well an organ is known."""
+CELL_DEPTH = 8
+"""Only a cell's last mentions are compared, which keeps a pathological report linear."""
 Sites = tuple[tuple[Side | None, str | None, bool], ...]
 """Sites as plain tuples, which are far quicker to hash."""
 
@@ -29,7 +31,7 @@ _FIGURE = re.compile(r"\d+(?:[.,]\d+)?")
 class Outline(NamedTuple):
     """The kind and the place of a mention or a row, within one organ."""
 
-    families: tuple[tuple[str, float], ...]
+    families: Families
     sites: Sites
     structures: tuple[str, ...]
 
@@ -107,10 +109,14 @@ class Mention:
         self.figures = _other_figures(finding)
         self.rank, self.peers = 0, 1
         """Its place among its section's mentions of the same organ and family, and their number."""
+        self._families: dict[str, Families] = {}
         self._outlines = {self.organ: self.outline}
 
-    def families_in(self, organ: str) -> tuple[tuple[str, float], ...]:
-        return tuple(families_in(organ, self.finding).items())
+    def families_in(self, organ: str) -> Families:
+        key = organ if organ in ("lung", "node") else "elsewhere"
+        if key not in self._families:
+            self._families[key] = tuple(families_in(organ, self.finding).items())
+        return self._families[key]
 
     def outline_in(self, organ: str) -> Outline:
         if organ not in self._outlines:

@@ -17,6 +17,10 @@ class Choice(NamedTuple):
     features: list[str]
 
 
+NOTHING = Choice((), [])
+"""The other half of a choice between doing a thing and not. It scores 0."""
+
+
 class Model:
     """A conditional logit: a choice scores the sum of its features' weights in each table of its setting."""
 

@@ -7,9 +7,7 @@ FIRST_IN_DOUBT = "first mention; but it may continue another row"
 ORGAN_UNKNOWN = "its sentence does not say where it is"
 SIDE_UNKNOWN = "no side is given, and a row on each side fits"
 COVERED = "a statement about several findings covers it"
-RIVAL = "another row fits as well"
-SEPARATE = "it may be a separate finding"
-RESTATES_A_DOUBT = "it restates a doubtful link"
+RESTATES_A_DOUBT = "; but it restates a doubtful link"
 
 _FOR = {
     "same kind": "same kind of finding",
@@ -53,5 +51,7 @@ def grounds(features: Iterable[str]) -> str:
     return ", ".join([_FOR[name] for name in features if name in _FOR]) or "no other row fits better"
 
 
-def objections(features: Iterable[str]) -> list[str]:
-    return [_AGAINST[name] for name in features if name in _AGAINST]
+def doubts(features: Iterable[str], has_a_rival: bool) -> str:
+    """Follows the grounds."""
+    other = "another row fits as well" if has_a_rival else "it may be a separate finding"
+    return "; but " + ", ".join([*(_AGAINST[name] for name in features if name in _AGAINST), other])

@@ -11,7 +11,7 @@ from radline.nlp.linking.model import Choice
 _LEADS = (1, 3, 6), ("as good", "nearly as good", "worse", "far worse")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Candidate:
     """A row that a mention may continue."""
 
@@ -22,6 +22,14 @@ class Candidate:
     @property
     def kinship(self) -> str:
         return self.choice.features[0]
+
+    @property
+    def region(self) -> str:
+        return self.choice.setting[1]
+
+    @property
+    def shape(self) -> str:
+        return self.choice.setting[2]
 
     @property
     def when(self) -> str:
@@ -106,4 +114,4 @@ def covering(mention: Mention, other: Candidate, first: Candidate, covered: int,
     ):
         if holds:
             features.append(feature)
-    return Choice(("further", f"further, {other.choice.setting[2]}", f"further, {other.when}"), features)
+    return Choice(("further", f"further, {other.shape}", f"further, {other.when}"), features)

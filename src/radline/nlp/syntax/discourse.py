@@ -266,7 +266,9 @@ class Discourse:
             if clause.is_implied or names_segment or clause.tags.has("trait", "same-lobe"):
                 return lobe
         neighbour = self._topic or listed
-        if neighbour and clause.tags.has("trait", "beside"):
+        is_known = clause.tags.has("trait", "another") and clause.tags.has("article", "the")
+        # "The satellite nodule" lies beside its own mass, which need not be the last thing named.
+        if neighbour and clause.tags.has("trait", "beside") and not (is_known and clause.tags.has("trend")):
             return neighbour.tags.among(*PLACE_KINDS)
         return Tags()
 

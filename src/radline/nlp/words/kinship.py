@@ -6,7 +6,9 @@ from functools import cache, lru_cache
 from radline.nlp.words.lexicon import concepts, word_list
 from radline.nlp.words.profiles import CHEST
 
-SAME_FAMILY = 3.0
+SAME_FAMILY, CLOSE_KIN = 3.0, 1.8
+Families = tuple[tuple[str, float], ...]
+"""Those that a finding may belong to, each with its weight."""
 _TREATMENTS = ("surgery", "radiation")
 
 
@@ -90,6 +92,11 @@ def continuity(earlier: str, later: str, is_lung: bool = True) -> float:
     return float(
         word_list("kinship")["becomes" if is_lung else "becomes_elsewhere"].get(earlier, {}).get(later, 0)
     )
+
+
+def closeness(earlier: Families, later: Families, is_lung: bool) -> float:
+    """How readily the one goes on as the other, from SAME_FAMILY down to 0."""
+    return max(continuity(was, now, is_lung) * min(a, b) for was, a in earlier for now, b in later)
 
 
 def lies_in(concept: str, organ: str) -> str:

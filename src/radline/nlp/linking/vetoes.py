@@ -1,0 +1,100 @@
+"""Links that no weight can bring about.
+
+The labelled cases hold too few look-alike lesions to teach these, and each would hide a lesion.
+"""
+
+from radline.domain.findings import Finding
+from radline.nlp.linking.geometry import agreement, are_opposite, segments_differ
+from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal
+from radline.nlp.linking.mentions import CELL_DEPTH, Mention, Outline, Row
+from radline.nlp.words.anatomy import kinship_of
+from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, closeness, is_vague
+from radline.nlp.words.profiles import whole_organ
+
+SUBSOLID = frozenset({"ground-glass", "subsolid", "part-solid"})
+_COURSES = ("stable", "worse", "better")
+
+
+def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
+    """Given that their organs and sides agree."""
+    finding = mention.finding
+    if row.density == "calcified" and finding.density in SUBSOLID:
+        return True
+    if row.cell[0].turn != mention.turn:
+        if finding.change == "resolved":
+            return not _names_it(mention, row, kinship)
+        return finding.change == "new" and _is_a_new_lesion(mention, row)
+    if (row.cell[0].finding.change == "resolved") != (finding.change == "resolved"):
+        return True
+    return bool(finding.size_mm or finding.change) and any(
+        _are_two_lesions(mention, said) for said in row.cell[-CELL_DEPTH:]
+    )
+
+
+def _names_it(mention: Mention, row: Row, kinship: float) -> bool:
+    """Whether what has resolved can be this row. A consolidation that clears takes no nodule with it."""
+    concepts = mention.finding.concepts
+    if kinship >= CLOSE_KIN or is_vague(concepts[0]) or concepts[0] == "measurement":
+        return bool(kinship) or not mention.rare.isdisjoint(row.rare)
+    return not row.is_focal and (bool(kinship) or not mention.rare.isdisjoint(row.rare))
+
+
+def _is_a_new_lesion(mention: Mention, row: Row) -> bool:
+    is_known = mention.previous_mm or mention.opening == "the"  # "the mass has a new cavity"
+    return "called-new" in mention.traits and mention.is_focal and row.is_focal and not is_known
+
+
+def _are_two_lesions(mention: Mention, said: Mention) -> bool:
+    """A section gives a lesion one size and one course. A table of lesions may repeat them."""
+    one, other = mention.finding, said.finding
+    if one.section != other.section or one.plural != other.plural:
+        return False
+    if one.size_mm and other.size_mm:
+        return (
+            one.size_mm != other.size_mm
+            or bool(one.image and other.image and one.image != other.image)
+            or "another" in (one if one.span.start > other.span.start else other).traits
+            or segments_differ(set(one.place.segment), set(other.place.segment))
+        )
+    are_lesions = mention.is_focal and said.is_focal and one.concepts[0] != other.concepts[0]
+    return are_lesions and one.change != other.change and one.change in _COURSES and other.change in _COURSES
+
+
+def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -> bool:
+    """Given that the two places exclude each other. A lesion stays put, though a device may move."""
+    is_one_lesion = mention.is_focal and row.is_focal and not (mention.finding.plural or row.is_many)
+    if not is_one_lesion or row.organ == "device" or (mention.previous_mm or -1) == row.size_mm:
+        return False
+    is_exact = len(now.structures) == len(was.structures) == 1 and bool(mention.finding.size_mm)
+    return is_exact or not now.structures
+
+
+def may_resolve_too(mention: Mention, row: Row) -> bool:
+    """Whether "the ground-glass nodules have resolved" can speak of this row as well as of its best."""
+    finding = mention.finding
+    if closeness(row.outline.families, mention.outline.families, row.organ == "lung") < SAME_FAMILY:
+        return False
+    if not row.is_focal:
+        return True
+    densities = {finding.density, row.density}
+    is_alike = finding.density is None or len(densities) == 1 or densities <= SUBSOLID
+    return is_alike and agreement(finding.place.sites, row.best_sites) >= 0
+
+
+def is_ruled_out(finding: Finding, group: OpenGroup) -> bool:
+    """Whether organ, side, kind or place speaks plainly against a link that a model made."""
+    if whole_organ(finding.organ) != group.organ or are_opposite(finding.place.side, group.side):
+        return True
+    is_lung = group.organ == "lung"
+    kinship = closeness(tuple(group.families.items()), tuple(families_of(finding).items()), is_lung)
+    if is_lung:
+        is_diffuse = "diffuse" in (*finding.traits, *group.traits) or finding.place.side == "both"
+        is_anywhere = behaves("widespread", finding) or (
+            is_diffuse and not (group.is_focal or is_focal(finding))
+        )
+        return not kinship or (agreement(finding.place.sites, group.best_sites) < 0 and not is_anywhere)
+    if kinship_of(finding.place.structures, group.structures) < 0 and not behaves("diffuse", finding):
+        return True
+    # Outside the lung, reports rename what they go on measuring, and the impression gives its diagnosis.
+    is_renamed = (finding.size_mm and group.size_mm) or finding.section == "impression"
+    return not kinship and not is_renamed

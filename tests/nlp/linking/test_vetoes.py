@@ -1,0 +1,104 @@
+import random
+
+import pytest
+from support import timeline
+
+
+def cells(*texts):
+    return sorted(
+        ([(f.report_id, f.size_mm, f.change) for f in group.findings] for group in timeline(*texts).groups),
+        key=str,
+    )
+
+
+def latest(*texts):
+    """What was last said of each row, by the size that it began with."""
+    return {group.findings[0].size_mm: group.findings[-1].change for group in timeline(*texts).groups}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "7 mm nodule in the lingula. 4 mm nodule in the lingula.",
+        "6 mm RLL nodule, image 71. 6 mm RLL nodule, image 75.",
+        "6 mm RLL nodule. Another 6 mm RLL nodule.",
+        "6 mm nodule in the anterior RUL. 6 mm nodule in the posterior RUL.",
+        "The left lower lobe mass has regressed. A 7 mm nodule in the left lower lobe is unchanged.",
+    ],
+)
+def test_two_lesions_of_one_lobe_never_share_a_cell(text):
+    assert len(cells(text)) == 2
+
+
+def test_the_impression_may_round_a_size():
+    assert len(cells("FINDINGS: 19 mm RUL nodule.\nIMPRESSION: 2 cm RUL nodule.")) == 1
+
+
+def test_a_lesion_stays_in_its_lobe():
+    assert len(cells("Spiculated 12 mm RUL nodule.", "Spiculated 12 mm RLL nodule.")) == 2
+
+
+def test_a_calcified_nodule_never_turns_to_ground_glass():
+    assert len(cells("5 mm calcified LUL granuloma.", "8 mm ground-glass LUL nodule.")) == 2
+
+
+def test_what_a_clearing_uncovers_has_a_row_of_its_own():
+    assert cells(
+        "Left lower lobe pneumonia.",
+        "The left lower lobe pneumonia has resolved. It had hidden a 16 mm left lower lobe nodule.",
+    ) == [[("R1", None, None), ("R2", None, "resolved")], [("R2", 16, None)]]
+
+
+def test_a_resolved_row_never_hides_what_the_same_report_still_sees():
+    groups = timeline(
+        "Left hydropneumothorax.",
+        "The left hydropneumothorax has resolved. A loculated left pleural collection may be an empyema.",
+    ).groups
+    states = [{f.change for f in group.findings if f.report_id == "R2"} for group in groups]
+    assert {None} in states
+    assert {None, "resolved"} not in states
+
+
+def test_a_consolidation_that_clears_takes_no_nodule_with_it():
+    assert latest("9 mm RLL nodule.", "The RLL consolidation has resolved.")[9] is None
+
+
+def test_resolved_nodules_of_one_density_leave_the_others_alone():
+    found = latest(
+        "7 mm solid RUL nodule. 5 mm RLL nodule. 8 mm ground-glass LLL nodule. 9 mm ground-glass LUL nodule.",
+        "The ground-glass nodules have resolved.",
+    )
+    assert found == {7: None, 5: None, 8: "resolved", 9: "resolved"}
+
+
+def test_a_satellite_resolves_beside_its_own_mass():
+    found = latest(
+        "Right upper lobe mass, 41 mm. A satellite nodule in the same lobe is 8 mm. 11 mm LLL nodule.",
+        "The right upper lobe mass is 30 mm. The LLL nodule is stable. The satellite nodule has resolved.",
+    )
+    assert found == {41: None, 8: "resolved", 11: "stable"}
+
+
+def test_a_tumours_response_says_nothing_of_nodules_that_the_report_leaves_out():
+    found = latest(
+        "FINDINGS: 52 mm right lower lobe mass. Several nodules of up to 3 mm in the lingula.",
+        "FINDINGS: The right lower lobe mass is 30 mm, from 52 mm.\nIMPRESSION: The tumor is responding.",
+    )
+    assert found == {52: "better", 3: None}
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_row_mixes_sides_and_no_cell_contradicts_itself(seed):
+    pick = random.Random(seed).choice
+
+    def sentence():
+        place, kind = pick(["RUL", "RLL", "LUL", "left", ""]), pick(["nodule", "mass", "opacity", "cavity"])
+        news = pick(["has resolved", "is stable", "is seen", f"measures {pick([5, 6, 20])} mm"])
+        return f"The {place} {kind} {news}."
+
+    for group in timeline(*(" ".join(sentence() for _ in range(5)) for _ in range(4))).groups:
+        assert not {"left", "right"} <= {f.place.side for f in group.findings}
+        for report_id in {f.report_id for f in group.findings}:
+            cell = [f for f in group.findings if f.report_id == report_id]
+            assert len({f.size_mm for f in cell} - {None}) < 2
+            assert len({f.change == "resolved" for f in cell}) == 1
