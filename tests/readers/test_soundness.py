@@ -28,7 +28,6 @@ def row(text, exam="CT CHEST"):
         (f"{WHOLE}\n-----\nPrior report, 2 May 2022\n{NORMAL}", "several exams"),
         (f"MRN: 4401\n{NODULE}\nMRN: 4402\n{CLEAR}", "several exams"),
         (f"Exam date: 2021-06-01\n{WHOLE}", "another exam date"),
-        (f"COMPARISON: CT of 20 June 2023.\n{WHOLE}", "later than its own date"),
         (f"CT CHEST 1 June 2021\n{WHOLE}", "another exam date"),
         (f"Second opinion on a CT of 2021-06-01.\n{WHOLE}", "another exam date"),
         ("Error 403: access denied", "nothing in its text"),

@@ -117,6 +117,11 @@ def _title(exam: str) -> str:
     return " ".join(_without_controls(as_written(exam)).split())
 
 
+def _says_preliminary(opening: str) -> bool:
+    lower = opening.lower()
+    return ("prelim" in lower or "draft" in lower) and _SAYS_PRELIMINARY.search(opening) is not None
+
+
 def _stated(value: str) -> str:
     return " ".join(value.split()) if value and not is_placeholder(value) else ""
 
@@ -246,7 +251,7 @@ class Entry:
 
     def _status(self, text: str) -> Status:
         status = named_status(self.status)
-        if not self.status and _SAYS_PRELIMINARY.search(text, 0, _OPENING):
+        if not self.status and _says_preliminary(text[:_OPENING]):
             status = "preliminary"
         return "addendum" if status != "cancelled" and _OPENS_AS_ADDENDUM.match(text) else status
 

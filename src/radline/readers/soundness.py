@@ -46,17 +46,10 @@ _RETRACTS = re.compile(
     re.MULTILINE,
 )
 _RETRACTION_HINTS = (
-    " patient",
-    " chart",
-    " mrn",
-    "in error",
-    "disregard",
-    "retracted",
-    "withdrawn",
-    "void",
-    "cancel",
-    "deleted",
+    *("wrong", "incorrect", "another pat", "different pat", "in error", "disregard"),
+    *("retracted", "withdrawn", "void", "cancel", "deleted"),
 )
+"""Most reports have none, and looking for these is much quicker than the pattern."""
 _CANCELLED_TITLE = re.compile(r"cancel|in error|voided|wrong patient", re.IGNORECASE)
 _MARKED_AS_CUT = re.compile(
     r"(?:\w ?(?:\.\.\.|…)|\[\.\.\.\]|[\[(<]\W*(?:text )?(?:truncated|more|continued|cont'?d)[^\n]{0,30}"
@@ -67,15 +60,14 @@ _DANGLING = re.compile(
 )
 _UNFINISHED = re.compile(r"\.\s+[A-Z][^.:\n]* [a-z\d]+\Z|\nIMP[A-Z]*:?\Z")
 _COMMON_RESULT = re.compile(
-    r"impression|findings|nodule|lung|normal|clear|unremarkable|negative|stable|change|\b(?:nad|wnl"
-    r"|nil)\b|no acute"
-    r"|intact|satisfactory|position|recommend|rads"
+    r"findings|nodule|lung|normal|clear|unremarkable|negative|stable|change|no acute"
+    r"|\b(?:nad|wnl|nil)\b|intact|satisfactory|position|recommend|rads"
 )
 _HEADER_FIELD = re.compile(
     r"^\W*(?:exam|study|procedure|indication|history|reason|clinical)\b.*", re.MULTILINE
 )
 _PAGE = re.compile(r"page:? ?(\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
-_ENDING = 150
+_OPENING = _ENDING = 150
 
 
 def doubts(document: Document) -> Iterator[str]:
@@ -99,9 +91,10 @@ def doubts(document: Document) -> Iterator[str]:
 
 def _holds_several(lower: str) -> bool:
     """After one report's impression come another's date or record number, and then its findings."""
-    if lower.count("findings") < 2 and lower.count("impression") < 2 and lower.count("mrn") < 2:
+    may_be_numbered = lower.count("mrn") > 1 or lower.count("impression") > 1
+    if not may_be_numbered and lower.count("findings") < 2:
         return False
-    numbers = {number.lstrip("0") for number in fields.RECORD_NUMBER.findall(lower)}
+    numbers = {one.lstrip("0") for one in fields.RECORD_NUMBER.findall(lower)} if may_be_numbered else set()
     if len({len(number) for number in numbers}) < len(numbers):
         return True
     first = _IMPRESSION.search(lower)
@@ -126,14 +119,10 @@ def _other_exam(document: Document, lower: str) -> str:
     header = document.text[: min(end.start() if end else 300, fields.HEADER_CHARACTERS)]
     if document.status == "addendum" or "addend" in lower[: len(header)]:
         return ""
-    opening = _OF_AN_EARLIER_EXAM.search(lower, 0, len(header)) or _DATED_TITLE.match(lower)
+    opening = _DATED_TITLE.match(lower) or _OF_AN_EARLIER_EXAM.search(lower, 0, min(_OPENING, len(header)))
     if opening and modalities(opening[0]) and _is_another_day(opening["date"], document.date):
         return "the report opens with another exam date than it is filed under"
     compared = _COMPARISON.search(lower, 0, len(header))
-    if compared and (prior := _DATE.search(compared[0])):
-        days = _days_after(prior[0], document.date)
-        if days and min(days) > 1:
-            return "it is compared with an exam that is later than its own date; check that date"
     own, lower = header[: compared.start() if compared else None], lower[: len(header)]
     stated = fields.header_field(fields.EXAM_DATE, own) if "date" in lower or "dos" in lower else ""
     if _is_another_day(stated, document.date):
@@ -152,19 +141,15 @@ def _disagree(one: frozenset[str], other: frozenset[str]) -> bool:
 
 
 def _is_another_day(written: str, day: date) -> bool:
-    days = _days_after(written, day)
-    return bool(days) and not any(-_SIGNED_WITHIN_DAYS <= one <= 1 for one in days)
-
-
-def _days_after(written: str, day: date) -> list[int]:
-    """In each order of day and month."""
+    """In either order of day and month."""
     moments = (parse_date(written, "day-first"), parse_date(written, "month-first")) if written else ()
-    return [(moment.date() - day).days for moment in moments if moment]
+    days = [(moment.date() - day).days for moment in moments if moment]
+    return bool(days) and not any(-_SIGNED_WITHIN_DAYS <= one <= 1 for one in days)
 
 
 def _says_nothing(lower: str) -> bool:
     """As an error message, a file's name or a cover sheet does, in a report's place."""
-    if _COMMON_RESULT.search(lower):
+    if "impression" in lower or _COMMON_RESULT.search(lower):
         return False
     body = _HEADER_FIELD.sub("", lower)
     return not tag(body).among("finding", "size", "organ", "structure", "level", "trend")

@@ -1,6 +1,7 @@
 """Doubts that arise only when a patient's documents are seen together."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from radline.nlp.layout.exams import concerns
@@ -25,11 +26,13 @@ def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
             reason = "it replaced a report with its id, but may be only a part of it or a note on it"
             yield [bodies[report_id], stored], f"{reason}; `radline reports list` shows both"
     ordered = [bodies[report.report_id] for report in record.reports]
+    copies = Counter(body.words for body in ordered)
     for at, body in enumerate(ordered):
         is_unannounced = body.document.status == "addendum" and "addend" not in body.document.exam.lower()
         if at and is_unannounced and len(_sections(body)) < 2:
             yield [body], "it is an addendum that names no stored report, and is read as an exam of its own"
-        for earlier in ordered[max(0, at - _MOST_COMPARED) : at]:
+        is_a_template = copies[body.words] > 2
+        for earlier in () if is_a_template else ordered[max(0, at - _MOST_COMPARED) : at]:
             if may_be_one_exam(earlier, body):
                 other = f'the report "{earlier.document.report_id}"'
                 yield (

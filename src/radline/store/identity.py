@@ -36,11 +36,6 @@ class Identity(Frozen):
         return [(self.number, self.issuer), *((alias.number, alias.issuer) for alias in self.aliases)]
 
     @property
-    def keys(self) -> set[str]:
-        """What any identity that may be the same person's has in common with it."""
-        return {plain_number(number) for number, _ in self.numbers} | ({self.name_and_birth} - {""})
-
-    @property
     def name_and_birth(self) -> str:
         """Empty unless it has both, and they can be a real person's."""
         words = _name_words(self.name) if self.birth_date else ()
@@ -55,7 +50,7 @@ def plain_number(number: str) -> str:
 
 
 def compare(one: Identity, other: Identity) -> tuple[Likeness, str]:
-    """Of two identities with a key in common; and why, when it is unsure."""
+    """Of two identities that share a plain number, or a name and birth; and why, when it is unsure."""
     conflict, agreements = _conflict(one, other), _agreements(one, other)
     doubts = []
     for number, issuer in one.numbers:

@@ -117,15 +117,20 @@ class Ledger:
     def filed_twice(self, number: int) -> list[tuple[str, str, str]]:
         """Its reports whose exam also stands under another record number: the digest, and both patients.
 
-        A short id is many patients' by chance, unless the report is a later version.
+        An id that is short, or that many have, is shared by chance; but a later version's is not.
         """
         of = "json_extract({}.document, '$.{}')".format
         rows = self._db.execute(
             f"""
             SELECT new.digest, new.patient_id, old.patient_id,
                 {of("new", "patient_id")}, {of("old", "patient_id")}
-            FROM documents AS new CROSS JOIN documents AS old USING (report_id)
-            WHERE new.digest IN (SELECT digest FROM items WHERE file IN ({_FILES})) AND new.fate = 'report'
+            FROM (
+                SELECT report_id, min(patient_id) AS one, max(patient_id) AS other FROM documents
+                WHERE fate = 'report' GROUP BY report_id HAVING count(DISTINCT patient_id) = 2
+            ) AS pair
+            CROSS JOIN documents AS new ON new.patient_id IN (one, other) AND +new.report_id = pair.report_id
+            CROSS JOIN documents AS old ON old.patient_id IN (one, other) AND +old.report_id = pair.report_id
+            WHERE +new.digest IN (SELECT digest FROM items WHERE file IN ({_FILES})) AND new.fate = 'report'
             AND ({of("new", "status")} = 'corrected' OR {of("new", "version")} > 1 OR {_LONG_ID})
             AND old.fate = 'report' AND old.patient_id <> new.patient_id AND {of("new", "has_own_id")} IS NULL
             AND {of("old", "date")} = {of("new", "date")} AND {of("old", "exam")} IS {of("new", "exam")}

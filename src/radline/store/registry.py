@@ -7,12 +7,14 @@ from itertools import chain, combinations, count, groupby
 
 from radline.domain.corrections import Signature
 from radline.domain.ledger import Doubt, Filing
-from radline.store.identity import Identity, compare, evidence
+from radline.store.identity import Identity, compare, evidence, plain_number
 
 _STANDING_FILINGS = """
 FROM filings LEFT JOIN files ON files.number = filings.file
 WHERE json_extract(filing, '$.undone') IS NULL AND NOT coalesce(is_replaced, 0)
 """
+_MOST_NUMBERS_OF_A_PERSON = 4
+"""A name and birth date that more patients have are a stand-in."""
 _IN_USE = """
 SELECT DISTINCT plain, home, identity FROM identities JOIN files ON files.number = identities.file
 WHERE NOT is_replaced AND EXISTS (SELECT 1 FROM documents WHERE documents.home = identities.home)
@@ -28,13 +30,20 @@ class Registry:
     def admit(self, identity: Identity, file: int, content: str) -> str:
         """The home for a document: of the one patient whom it fits, or else a new one. It never guesses."""
         written = identity.model_dump_json(exclude_defaults=True)
-        plains = identity.keys
+        plains = {plain_number(number) for number, _ in identity.numbers}
         known = [row for plain in plains for row in self._known(plain, content)]
         # The reading that this one replaces cannot contradict it.
         others = [(home, text) for home, text, is_replaced in known if text == written or not is_replaced]
         home = self._fitting(identity, written, others) or self._new_home(identity, content)
         if any(other != home for other, *_ in known):
             self._db.executemany("INSERT OR IGNORE INTO shared_numbers VALUES (?)", zip(plains))
+        if person := identity.name_and_birth:  # it never joins two patients, but it can raise a doubt
+            plains.add(person)
+            self._db.execute(
+                "INSERT OR IGNORE INTO shared_numbers"
+                " SELECT plain FROM identities WHERE plain = ? AND home <> ? LIMIT 1",
+                (person, home),
+            )
         rows = ((plain, written, home, file) for plain in plains)
         self._db.executemany("INSERT OR IGNORE INTO identities VALUES (?, ?, ?, ?)", rows)
         return home
@@ -154,5 +163,7 @@ class Registry:
             homes = [*patient_ids, *(home for home, owner in owners.items() if owner in patient_ids)]
             shared = f"SELECT plain FROM identities WHERE home IN ({', '.join('?' * len(homes))})"
         rows = self._db.execute(f"{_IN_USE} AND plain IN ({shared}) ORDER BY plain, home", homes)
-        for _, sharing in groupby(rows, key=lambda row: row[0]):
-            yield [(home, Identity.model_validate_json(text)) for _, home, text in sharing]
+        for plain, group in groupby(rows, key=lambda row: row[0]):
+            sharing = [(home, Identity.model_validate_json(text)) for _, home, text in group]
+            if plain != sharing[0][1].name_and_birth or len(dict(sharing)) <= _MOST_NUMBERS_OF_A_PERSON:
+                yield sharing

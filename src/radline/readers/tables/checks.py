@@ -158,6 +158,8 @@ class UnreadColumns:
         self.doubts: list[str] = []
 
     def add(self, line: int, cells: list[str]) -> None:
+        if not self._watched and len(cells) == len(self._table.header):
+            return
         for at in [at for at in self._watched if self._holds_more(cells, at)]:
             self._watched.remove(at)
             self.doubts.append(

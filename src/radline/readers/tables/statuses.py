@@ -35,12 +35,17 @@ class Statuses:
         self._is_of_reports = not table.is_guessed("status") or says_report_status(table.header[read[0]])
         """An exam's or a patient's status has letters and words of its own."""
         self._is_seen = table.key in table.options.mappings
+        self._has_no_say = not (
+            self._others or table.columns.keys() & {"status", "category", "deleted", "current"}
+        )
         self._codes: set[str] = set()
         self.doubts: dict[str, str] = {}
         """By header, the first that each column raised."""
 
     def apply(self, entry: Entry, cells: list[str]) -> Problem | None:
         """Gives the entry its status. Returns what became of it, if it is not to be read."""
+        if self._has_no_say:
+            return None
         columns = self._table.columns
         status = cell(cells, columns, "status")
         entry.status = status if len(status) > 1 or self._is_of_reports else ""
