@@ -15,7 +15,7 @@ _SPELT_BREAK = re.compile(
     r"\r\r\n|[\x0b\x1e\x85]|<CRLF>|(?:<CR>)?<LF>|<CR>|(?:\[CR\])?\[LF\]|(?:CHA?R\(13\))?CHA?R\(10\)"
     r"|(?<=[\w.:])(?:(?:#015)?#012)+(?!\d\d)|(?:`r)?`n|\\line "
 )
-_SPELT_BREAK_HINTS = ("\r", "\x0b", "\x1e", "\x85", "<", "[", "R(10", "#", "`", "\\")
+_SPELT_BREAK_HINTS = ("\r\r", "\x0b", "\x1e", "\x85", "R>", "F>", "F]", "R(10", "#012", "`", "\\")
 _MARK_BEFORE_HEADING = re.compile(r"(~|\^|¶|¬|//) ?(?:FINDINGS|IMPRESSION|CONCLUSION)", re.IGNORECASE)
 _BACKSLASH_BREAK = re.compile(r"\\{1,2}r(?:\\{1,2}n|\r?\n)?|\\{1,2}n")
 _SURELY_A_BREAK = re.compile(r"\\[nr](?![a-z])|[.,;]\\[nr]")
@@ -71,7 +71,7 @@ def why_garbled(text: str) -> str:
 def as_written(text: str) -> str:
     if "{\\rtf" in text:
         text = _without_rtf(text)
-    if any(map(text.__contains__, _SPELT_BREAK_HINTS)):  # one character is found far faster than several
+    if any(map(text.__contains__, _SPELT_BREAK_HINTS)):
         text = _SPELT_BREAK.sub("\n", text)
     if "\n" not in text and (mark := _MARK_BEFORE_HEADING.search(text)):
         text = re.sub(rf"(?!(?<= )~\d){re.escape(mark[1])}", "\n", text)  # "~5 mm" is about 5 mm

@@ -72,7 +72,7 @@ class DateStyle:
     @property
     def _may_be_year_first(self) -> bool:
         """The years of an export lie close together, and its days do not."""
-        firsts, lasts = zip(*self.ends, strict=True) if self.ends else ((0,), (0,))
+        firsts, lasts = ([pair[at] for pair in self.ends] or [0] for at in (0, 1))
         is_a_year = 12 < min(firsts) <= max(firsts) <= date.today().year % 100 and max(lasts) <= 31
         return is_a_year and max(lasts) - min(lasts) > max(firsts) - min(firsts) + 4
 

@@ -15,7 +15,7 @@ _END_OF_HEADER = re.compile(r"findings|impression|comparison|history|indication|
 _FOR_TESTING = re.compile(
     r"^z{2,}|do ?not ?use|\bphantom\b|\btest(?:ing)?, (?:qa|qc|pacs|ris|rad)", re.IGNORECASE
 )
-_DIGIT = re.compile(r"\d")
+_MAY_BE_A_NUMBER = re.compile(r"\d\d\d|[:#=]\s*[\w-]*\d")
 _OPENING = 400
 _FULL_NAME = re.compile(r"[^\W\d_]{2}[,^ ]+[^\W\d_]")
 _HIDDEN_NAME = re.compile(r"\d|xx|anon|redact|patient|name|unknown|\bdoe\b|male\b", re.IGNORECASE)
@@ -26,7 +26,7 @@ def why_misfiled(text: str, numbers: Sequence[str], person: Person, exam: dateti
     if _FOR_TESTING.search(person.name):
         return "the patient's name is one that is used for testing"
     header = _header(text)
-    if not (person.name or person.birth_date or _DIGIT.search(header)):  # no record number, then
+    if not (person.name or person.birth_date or _MAY_BE_A_NUMBER.search(header)):
         return ""
     name = patient_name(header) if _is_a_name(person.name) else ""
     born = birth_date(header_field(fields.BIRTH_DATE, header), None, exam) if person.birth_date else ""

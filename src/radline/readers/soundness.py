@@ -119,7 +119,9 @@ def _other_exam(document: Document, lower: str) -> str:
     header = document.text[: min(end.start() if end else 300, fields.HEADER_CHARACTERS)]
     if document.status == "addendum" or "addend" in lower[: len(header)]:
         return ""
-    opening = _DATED_TITLE.match(lower) or _OF_AN_EARLIER_EXAM.search(lower, 0, min(_OPENING, len(header)))
+    top = lower[: min(_OPENING, len(header))]
+    is_reread = "second" in top or "over" in top or "outside" in top
+    opening = _DATED_TITLE.match(top) or (_OF_AN_EARLIER_EXAM.search(top) if is_reread else None)
     if opening and modalities(opening[0]) and _is_another_day(opening["date"], document.date):
         return "the report opens with another exam date than it is filed under"
     compared = _COMPARISON.search(lower, 0, len(header))
