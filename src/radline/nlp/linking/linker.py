@@ -104,9 +104,13 @@ class Linker:
 
     def _candidates(self, mention: Mention) -> list[Candidate]:
         """The most recently mentioned come first, and so win a tie."""
-        organs = (mention.organ, _UNSURE) if mention.certainty == STATED else list(self._recent)
+        rows = [*reversed(self._recent[mention.organ])]
+        for key in (
+            (_UNSURE,) if mention.certainty == STATED else [key for key in self._recent if key != _UNSURE]
+        ):
+            rows += [row for row in reversed(self._recent[key]) if row.organ != mention.organ]
         compared, found = self._compared[mention], []
-        for row in {row: None for organ in organs for row in reversed(self._recent[organ])}:
+        for row in rows:
             size, candidate = compared.get(row, (0, None))
             if size != len(row.mentions):
                 choice = joining(mention, row)

@@ -81,20 +81,21 @@ def joining(mention: Mention, row: Row) -> Choice | None:
     if row.side and are_opposite(mention.side, row.side):
         return None
     organ, now, was = row.organ, mention.outline, row.outline
+    is_hinted = row.size_mm is not None and _sizes_hint(mention, row.size_mm)
+    is_hinted = is_hinted or not mention.rare.isdisjoint(row.rare)
     if mention.organ != organ:
         organ = organ_of(mention, row)
-        earlier = was.families if organ == row.organ else row.latest.families_in(organ)
-        if not _kind(earlier, mention.families_in(organ), organ == "lung")[0] and not _is_hinted(
-            mention, row
-        ):
+        if not (is_hinted or _may_move(mention, row, organ)):
             return None
         now, was = mention.outline_in(organ), was if organ == row.organ else row.latest.outline_in(organ)
     is_lung = organ == "lung"
     kinship, kind = _kind(was.families, now.families, is_lung)
+    if is_lung and not (kinship or is_hinted or row.cell[0].turn == mention.turn):
+        return None
     nearness, place = (
         _place_in_lung(now.sites, was.sites) if is_lung else _place_in_tree(now.structures, was.structures)
     )
-    if is_lung and not kinship and (nearness < 0 or (nearness <= 1 and not _is_hinted(mention, row))):
+    if (nearness < 0 and not kinship) or (is_lung and not is_hinted and _is_far(mention, kinship, nearness)):
         return None
     if is_vetoed(mention, row, kinship) or (nearness < 0 and has_left_its_place(mention, row, now, was)):
         return None
@@ -113,10 +114,31 @@ def joining(mention: Mention, row: Row) -> Choice | None:
     return Choice((*setting, "another organ"), features + _move(mention, row, organ))
 
 
-def _is_hinted(mention: Mention, row: Row) -> bool:
-    """Whether a size or a word makes a row of another kind worth comparing."""
-    are_measured = row.size_mm and (mention.finding.size_mm or mention.previous_mm)
-    return bool(are_measured) or not mention.rare.isdisjoint(row.rare)
+def _sizes_hint(mention: Mention, before: float) -> bool:
+    """Whether the sizes make a row worth comparing, whatever it was called."""
+    now = mention.finding.size_mm
+    if mention.previous_mm or before in mention.figures:
+        return True
+    return now is not None and (now == before or mention.finding.change is not None)
+
+
+def _may_move(mention: Mention, row: Row, organ: str) -> bool:
+    """Whether the two would be akin in that organ, and the one that has to move there can."""
+    guess, earlier = (
+        (mention, row.outline.families) if organ == row.organ else (row.latest, row.latest.families_in(organ))
+    )
+    return bool(_kind(earlier, mention.families_in(organ), organ == "lung")[0]) and can_be_in(
+        guess.finding, organ
+    )
+
+
+def _is_far(mention: Mention, kinship: float, nearness: float) -> bool:
+    """In the lung, another kind needs the same place, and only what spreads can be in another lobe."""
+    if not kinship:
+        return nearness <= 1
+    return nearness < 0 and not (
+        mention.side == "both" or has_habit("widespread", (mention.family,)) or "diffuse" in mention.traits
+    )
 
 
 def _when(mention: Mention, row: Row, kind: str, features: list[str]) -> str:
@@ -148,9 +170,8 @@ def _side(mention: Mention, row: Row, kind: str, nearness: float, features: list
     features += [f"side {side}, was {row.sides}", f"{kind}, {near}"]
     if nearness < 0 or side == "both" or "both" in row.sides:
         features.append(f"{mention.family} {'apart' if nearness < 0 else 'on both sides'}")
-    if not (row.side and mention.side) and are_opposite(
-        said_side(mention.side, mention.common), said_side(row.side, row.common)
-    ):
+    said = None if row.side and mention.side else said_side(mention.side, mention.common)
+    if said and are_opposite(said, said_side(row.side, row.common)):
         features.append("names the other side")
 
 
@@ -236,14 +257,10 @@ def _name(mention: Mention, row: Row, features: list[str]) -> None:
         features.append(f"now called {concept}")
     if finding.type in row.types:
         features.append("same type")
-    if finding.plural:
-        features.append(
-            "several, of many"
-            if row.is_many
-            else "many, of one"
-            if "many" in mention.traits
-            else "several, of one"
-        )
+    if finding.plural and row.is_many:
+        features.append("several, of many")
+    elif finding.plural:
+        features.append("many, of one" if "many" in mention.traits else "several, of one")
     elif row.is_many:
         features.append("one, of many")
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
 from radline.domain.findings import Finding, Place, Side, Site
 from radline.domain.reports import Report
@@ -23,12 +22,13 @@ CELL_DEPTH = 8
 Sites = tuple[tuple[Side | None, str | None, bool], ...]
 """Sites as plain tuples, which are far quicker to hash."""
 
-_STEM = re.compile(r"([^\W\d_]{1,5})[^\W\d_]*")
+_STEM = re.compile(r"([a-z]{1,5})[a-z]*")
 """Five letters make "cavity" and "cavitating" one word."""
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)?")
 
 
-class Outline(NamedTuple):
+@dataclass(slots=True)
+class Outline:
     """The kind and the place of a mention or a row, within one organ."""
 
     families: Families
@@ -98,14 +98,16 @@ class Mention:
         self.is_of_several = finding.plural and self.is_focal
         self.outline = Outline(tuple(families.items()), plain(finding.place.sites), finding.place.structures)
         self.is_placed = bool(finding.place.sites or finding.place.structures)
-        self.numbers = [trait for trait in finding.traits if trait.startswith("no. ")]
-        self.traits = [trait for trait in finding.traits if trait not in self.numbers]
+        self.numbers: list[str] = []
+        self.traits: list[str] = []
+        for trait in finding.traits:
+            (self.numbers if trait.startswith("no. ") else self.traits).append(trait)
         self.previous_mm = finding.measurement.previous_mm if finding.measurement else None
         words = stems(finding.text)
         self.opening = words[0] if words and words[0] in common else "a rare word"
         self.common = {common[word] for word in words if word in common}
         """As features, such as "word subpl"."""
-        self.rare = {word for word in words if word not in common}
+        self.rare = set(words).difference(common)
         self.figures = _other_figures(finding)
         self.rank, self.peers = 0, 1
         """Its place among its section's mentions of the same organ and family, and their number."""

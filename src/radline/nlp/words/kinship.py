@@ -21,6 +21,7 @@ def family(concept: str) -> str:
     return next((name for name, ends in endings if concept.endswith(tuple(ends))), concept)
 
 
+@lru_cache(maxsize=10_000)
 def is_vague(concept: str) -> bool:
     return concept in concepts() and concepts()[concept].vague
 
