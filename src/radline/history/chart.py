@@ -13,7 +13,6 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Absence, Exam, Timeline
 from radline.history.grid import Cell, Row, grid
 from radline.history.outcomes import outcomes_by
-from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout.exams import (
     Modality,
     covers_chest,
@@ -30,6 +29,7 @@ from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import tag
+from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import profiles, whole_organ
 
 _LONGEST_QUOTE = 600

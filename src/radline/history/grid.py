@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from radline.domain.findings import Change, Finding, Recommendation
 from radline.domain.timelines import Absence, Exam, Group, Timeline
-from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout.exams import in_view, lies_in
 from radline.nlp.linking.groups import is_focal
+from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import profiles
 
 _MARKS = {

@@ -8,7 +8,7 @@ from radline.domain.answers import Citation, Statement
 from radline.domain.findings import Finding, Place
 from radline.domain.reports import Report
 from radline.domain.timelines import Group, Outcome, Pathology, Specimen, Timeline
-from radline.nlp.attributes.patterns import cue, phrases
+from radline.nlp.attributes.patterns import cue
 from radline.nlp.linking.geometry import agreement, are_opposite, segments_differ
 from radline.nlp.linking.groups import behaves, is_focal, main_family
 from radline.nlp.procedures.operations import Operation, operation_of, read_operations
@@ -16,6 +16,7 @@ from radline.nlp.procedures.results import RESULTS, words
 from radline.nlp.procedures.specimens import Sample, read_specimens
 from radline.nlp.text.tags import tag
 from radline.nlp.words.anatomy import kinship_of
+from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import whole_organ
 
 _NAMES_A_DISEASE = ("malignant", "benign", "other")

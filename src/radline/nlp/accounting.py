@@ -15,7 +15,6 @@ from radline.nlp.layout.sections import Passage
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ, settled
 from radline.nlp.syntax.discourse import Heard
-from radline.nlp.syntax.mentions import sort_tags
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.remarks import is_an_aside, unknown_words
 from radline.nlp.text.tags import WHERE, Tag, Tags
@@ -44,7 +43,7 @@ def unplaced_in(
     for sentence in heard:
         span = Span(start=sentence.passage.sentence.start, end=sentence.passage.sentence.end)
         if own := stated.touching(span):
-            doubt = _SIZE if _leaves_a_size(report.text, sentence.tags, own) else None
+            doubt = _SIZE if _leaves_a_size(report.text, sentence.asserted, own) else None
         else:
             doubt = None if advised.touching(span) else _doubt(report.text, sentence)
         if doubt:
@@ -106,12 +105,11 @@ class _Spans(Generic[_Item]):
         return [item for item in self._items[first:last] if item.evidence[0].end > span.start]
 
 
-def _leaves_a_size(text: str, tags: Tags, findings: list[Finding]) -> bool:
+def _leaves_a_size(text: str, asserted: Tags, findings: list[Finding]) -> bool:
     """Whether a sentence that gave findings also measures something that none of them holds."""
-    if not tags.has("size"):
+    if not asserted.has("size"):
         return False
     held = {length for f in findings if f.measurement for length in f.measurement.lengths_mm}
-    asserted = sort_tags(tags).plain
     for size in asserted.of("size"):
         if held.isdisjoint(lengths_mm(size.value)):
             owner = next((f for f in findings if f.span.start <= size.start < f.span.end), None)
@@ -124,10 +122,9 @@ def _leaves_a_size(text: str, tags: Tags, findings: list[Finding]) -> bool:
 
 
 def _doubt(text: str, heard: Heard) -> _Doubt | None:
-    passage, tags, _ = heard
+    passage, tags, _, asserted = heard
     if not tags and not passage.label:
         return None
-    asserted = sort_tags(tags).plain if tags.among("finding", "size") else tags
     edges = [t.start for t in tags if t.means("conjunction", "stop") or _opens_a_denial(t, tags)]
     doubts = [
         _doubt_in(text, heard, asserted.within(start, end), start, end)

@@ -9,8 +9,8 @@ from radline.nlp.subjects import Subjects, organ_words
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.timing import REGION_FIELD
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.patterns import one_of
 from radline.nlp.words.profiles import profiles
-from radline.nlp.words.wording import one_of
 
 _OWN_WORDS_BEFORE = re.compile(
     rf"(?:(?!{one_of('aims', 'stops-before')}\b)\b[\w/-]+ ){{0,3}}$", re.IGNORECASE

@@ -109,7 +109,9 @@ def type_of(clause: Clause, names: tuple[str, ...], density: str | None) -> str:
 
 
 def _is_unlisted(head: Tag) -> bool:
-    return head.value == "abnormality" and bool(head.text) and head.text not in synonyms(head.value)
+    return (
+        head.value in ("abnormality", "lesion") and bool(head.text) and head.text not in synonyms(head.value)
+    )
 
 
 def _names_elsewhere(clause: Clause) -> list[Tag]:

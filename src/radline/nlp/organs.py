@@ -70,15 +70,19 @@ def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
 
 def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
     """In "renal artery" and "iliac node" the last word decides, and any organ is more exact than a region."""
-    organs = Tags(t for t in tags.of("organ") if t.value not in NEIGHBOURS and can_hold(t.value, near))
-    if tags.has("chest") or (tags.has("unit") and tags.has("level")):  # the lung has segments too
+    organs = Tags(
+        [t for t in tags if t.kind == "organ" and t.value not in NEIGHBOURS and can_hold(t.value, near)]
+    )
+    if organs and (
+        tags.has("chest") or (tags.has("unit") and tags.has("level"))
+    ):  # the lung has segments too
         organs = organs.without(organs.of("organ", "segment"))
     if len(organs) > 1:
         exact = [t for t in organs if t.value not in REGIONS] or organs
         organs = Tags(
             t for t, after in zip(exact, [*exact[1:], None], strict=True) if not after or t.gap(after)
         )
-    implying = [t for t in tags.of("finding") if t is not near and is_beyond_the_lung(t.value)]
+    implying = [t for t in tags if t.kind == "finding" and t is not near and is_beyond_the_lung(t.value)]
     # Atheroma is usually a vessel's, but not beside the name of the heart.
     return Tags([*organs, *(t for t in implying if not (organs and concepts()[t.value].home))])
 

@@ -16,8 +16,8 @@ from radline.nlp.text.sentences import Sentence
 from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding
 from radline.nlp.timing import Timing
 from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.patterns import one_of, whole_words
 from radline.nlp.words.schema import Kind
-from radline.nlp.words.wording import one_of, whole_words
 
 _KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
 _words = partial(one_of, "advice")

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from radline.domain.reports import Report
 from radline.nlp.text.quantities import INTERVAL, MONTH, interval, month_number
 from radline.nlp.text.tags import Tag
-from radline.nlp.words.wording import one_of
+from radline.nlp.words.patterns import one_of
 
 _words = partial(one_of, "timing")
 _LOOKS_BACK, _LOOKS_AHEAD, _DEADLINE = (

@@ -52,7 +52,10 @@ def is_relative(tags: Tags) -> bool:
     return (
         bool(trends)
         and not tags.among("time", "date")
-        and all(t.start in adjectives and tags.after(t, 3).has("finding") for t in trends)
+        and all(
+            t.start in adjectives and tags.past(t).has("finding") and not tags.before(t, 1).has("verb")
+            for t in trends
+        )
     )
 
 

@@ -4,11 +4,11 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout import header_fields as fields
 from radline.nlp.layout.exams import covers_chest, modality
 from radline.nlp.layout.header_fields import header_field, patient_name
 from radline.nlp.text.tags import tag
+from radline.nlp.words.patterns import phrases
 from radline.readers.attachments import attachment_text, pdf_text
 from radline.readers.cleaning import as_written
 from radline.readers.dates import parse_date

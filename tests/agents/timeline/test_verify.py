@@ -122,9 +122,9 @@ def test_what_the_report_does_not_assert_is_rejected(text, quote, kind):
     ("text", "kind", "expected"),
     [
         (
-            "New 12 mm hyperlucency in the left lower lobe",
-            "hyperlucency",
-            ("hyperlucency", "left", 12, "new"),
+            "New 12 mm oligaemia on the left",
+            "oligaemia",
+            ("oligaemia", "left", 12, "new"),
         ),
         (
             "A fibrous web crosses the trachea, without narrowing",

@@ -7,8 +7,8 @@ from radline.domain.errors import RadlineError, StepError
 from radline.domain.images import ImageKind
 from radline.history.chart import Chart
 from radline.imaging.labels.topics import topics_of
-from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout.exams import modality
+from radline.nlp.words.patterns import phrases
 from radline.tools.attached import NAMES, AttachedImages, ImageTool, named_in
 from radline.views.drafts import draft_lines
 

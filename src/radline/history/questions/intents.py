@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from radline.nlp.attributes.patterns import phrases
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.patterns import phrases
 
 
 def cue(name: str) -> re.Pattern[str]:

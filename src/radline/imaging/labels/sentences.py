@@ -10,7 +10,6 @@ from typing import Literal
 
 from radline.domain.findings import Finding
 from radline.domain.reports import Report
-from radline.nlp.attributes.patterns import phrases
 from radline.nlp.layout.sections import STATES_FINDINGS
 from radline.nlp.reading import ParsedReport
 from radline.nlp.syntax.mentions import sort_tags
@@ -18,6 +17,7 @@ from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import INTERVAL, QUANTITY
 from radline.nlp.text.tags import Tags, tag, tag_as_finding
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import CHEST
 
 Scheme = Literal["chexpert", "ct_rate"]

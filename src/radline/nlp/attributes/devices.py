@@ -5,9 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 from radline.domain.findings import Device, Finding
-from radline.nlp.attributes.patterns import any_of, listed
+from radline.nlp.attributes.patterns import listed
 from radline.nlp.attributes.setting import Setting
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.patterns import any_of
 
 _BREAK = re.compile(r"[,;()]|\.(?!\d)|\s[-–]\s|\n\s*\n")
 _PART_BREAK = re.compile(r"[,;(]|\.(?!\d)|\b(?:but|now|and)\b", re.IGNORECASE)

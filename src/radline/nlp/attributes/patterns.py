@@ -1,69 +1,15 @@
-"""Compiles the word lists that are searched for in running text, where tags would not do."""
+"""The patterns of this package, and whether a value that one finds is an earlier exam's."""
 
 import re
-from collections.abc import Iterable
 from functools import cache
-from itertools import chain
-from typing import Any
 
-from radline.nlp.words.lexicon import word_list
-
-_EDGE = r"(?:(?<![^\W_])|(?![^\W_]))"
-"""Anywhere but inside a word."""
-_WRAP = re.compile(r"\n *")
-_BETWEEN_WORDS = r"(?:[\s-]{1,8})"
-_SIGNS = {"*": r"\w*", "_": r"\w+", "#": r"\d+", "$": r"\W*$", "...": f"{_EDGE}.*{_EDGE}"}
-_PIECE = re.compile(
-    r"(?P<behind>\(\?<[!=][^)]*\))|(?:\[[^]]*]|\\.)\*?|\{(?P<list>[a-z-]+)}|(?P<sign>[*_#$]| ?\.\.\. ?)"
-)
-
-
-def any_of(patterns: Iterable[str], after: str = _EDGE) -> re.Pattern[str]:
-    """Matches whole words in any case. A space in a pattern stands for spaces, line breaks or hyphens."""
-    choices = _WRAP.sub("", "|".join(patterns)).replace(" ", _BETWEEN_WORDS)
-    return re.compile(f"{_EDGE}(?:{choices}){after}", re.IGNORECASE)
+from radline.nlp.words.patterns import any_of, entry_at
 
 
 @cache
 def listed(file: str, *keys: str, package: str = __package__) -> re.Pattern[str]:
     """A list of regular expressions, for words that run into numbers and signs ("LR-5", "cT2aN0")."""
-    return any_of(_entry(file, keys, package))
-
-
-@cache
-def phrases(file: str, *keys: str, package: str) -> re.Pattern[str]:
-    """A list of phrases, or a table of such lists. They match as in `any_of`, and may use these signs:
-
-        (a|b)   a choice            ?   makes the group or the letter before it optional
-        *       any letters         _   any one word
-        ...     any words, or none  #   a number
-        ^       the text's start    $   its end, but for punctuation
-        {name}  any phrase of that list, at the top of the same file
-
-    The rest is read as a regular expression, for the few phrases that must look around them.
-    """
-
-    def spell(piece: re.Match[str]) -> str:
-        if piece["list"]:
-            return either((piece["list"],))
-        if piece["behind"]:  # it must have a fixed width
-            return piece[0].replace(" ", r"\s")
-        return _SIGNS[piece[0].strip()] if piece["sign"] else piece[0]
-
-    def either(path: tuple[str, ...]) -> str:
-        entry = _entry(file, path, package)
-        choices = chain(*entry.values()) if isinstance(entry, dict) else entry
-        return f"(?:{'|'.join(_PIECE.sub(spell, phrase) for phrase in choices)})"
-
-    return any_of([either(keys)])
-
-
-def _entry(file: str, keys: tuple[str, ...], package: str) -> Any:
-    """What the keys lead to in one of a package's word files."""
-    entry = word_list(file, package)
-    for key in keys:
-        entry = entry[key]
-    return entry
+    return any_of(entry_at(file, keys, package))
 
 
 @cache

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 
 from radline.domain.findings import Finding, Score
-from radline.nlp.attributes.patterns import any_of, cue, is_past
+from radline.nlp.attributes.patterns import cue, is_past
 from radline.nlp.attributes.setting import Setting
 from radline.nlp.linking.geometry import agreement
 from radline.nlp.linking.groups import is_focal
 from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.patterns import any_of
 from radline.nlp.words.profiles import whole_organ
 
 _IS = (

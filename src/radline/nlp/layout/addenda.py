@@ -11,7 +11,7 @@ from radline.nlp.places import on_side, read_place
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.kinship import family, is_vague
-from radline.nlp.words.wording import one_of, whole_words
+from radline.nlp.words.patterns import one_of, whole_words
 
 _MAX_CORRECTIONS = 20
 _HEADING_CHARACTERS = 16

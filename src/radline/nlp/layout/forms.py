@@ -10,7 +10,7 @@ from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.lexicon import Meaning, is_a, vocabulary
-from radline.nlp.words.wording import one_of, whole_words
+from radline.nlp.words.patterns import one_of, whole_words
 
 NUMBERED = rf"{one_of('forms', 'numbered')} ?#?\d{{1,2}}"
 """As in "Nodule 2"."""

@@ -8,7 +8,7 @@ from radline.nlp.text.quantities import INTERVAL
 from radline.nlp.text.sentences import CATEGORY, Sentence
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.lexicon import vocabulary
-from radline.nlp.words.wording import one_of, whole_words
+from radline.nlp.words.patterns import one_of, whole_words
 
 _LIMIT, _RANGE, _OPEN_ENDED, _HINT = (
     one_of("guidelines", name) for name in ("limit", "range", "open-ended", "hint")

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from radline.nlp.words.wording import entries, one_of, whole_words
+from radline.nlp.words.patterns import entries, one_of, whole_words
 
 HEADER_CHARACTERS = 1500
 

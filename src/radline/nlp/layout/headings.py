@@ -7,7 +7,7 @@ from dataclasses import replace
 from radline.nlp.text.sentences import OPEN_ENDED, Sentence, split_sentences
 from radline.nlp.text.tags import WHERE, tag
 from radline.nlp.words.lexicon import WORD, is_a, vocabulary
-from radline.nlp.words.wording import one_of, whole_words
+from radline.nlp.words.patterns import one_of, whole_words
 
 ASIDE = re.compile(r"\([^()]*\)|[\d/.#:-]{2,}|\d")
 """The parts of a label that do not name it: brackets, dates and numbers."""

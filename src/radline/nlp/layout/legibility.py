@@ -8,7 +8,7 @@ from functools import partial
 
 from radline.nlp.layout.sections import read_passages
 from radline.nlp.text.tags import tag
-from radline.nlp.words.wording import entries, one_of, word_set
+from radline.nlp.words.patterns import entries, one_of, word_set
 
 _JUDGED_CHARACTERS = 1500
 _LONGEST_PLACEHOLDER = 600

@@ -21,8 +21,8 @@ from radline.nlp.layout.tables import find_records
 from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.lexicon import is_a, vocabulary
+from radline.nlp.words.patterns import one_of, whole_words
 from radline.nlp.words.schema import Kind
-from radline.nlp.words.wording import one_of, whole_words
 
 STATES_FINDINGS = ("findings", "impression", "addendum")
 

@@ -7,11 +7,12 @@ from functools import cache
 
 from radline.domain.findings import Place
 from radline.domain.reports import Span
-from radline.nlp.attributes.patterns import any_of, listed
+from radline.nlp.attributes.patterns import listed
 from radline.nlp.layout.sections import read_passages
 from radline.nlp.procedures.sites import organ_in, place_in
 from radline.nlp.words.anatomy import read_structures
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.patterns import any_of
 from radline.nlp.words.profiles import whole_organ
 
 _MAY_NAME_ONE = re.compile(r"ectom|resect|excis|whipple|remov|surgically", re.IGNORECASE)

@@ -49,6 +49,8 @@ class Heard(NamedTuple):
     passage: Passage
     tags: Tags
     around: Around
+    asserted: Tags
+    """Those that are neither denied nor landmarks."""
 
 
 class Discourse:
@@ -99,7 +101,7 @@ class Discourse:
         if tags and (self._is_an_indication(passage, tags) or _states_nothing(tags)):
             self._topic = None
             return
-        self.heard.append(Heard(passage, tags, self._around(passage)))
+        self.heard.append(Heard(passage, tags, self._around(passage), tags))
         if not tags:
             self._topic = None
             return
@@ -110,6 +112,7 @@ class Discourse:
             return  # most sentences report a normal organ
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
         plain = statement.plain
+        self.heard[-1] = self.heard[-1]._replace(asserted=plain)
         if topic and sentence.end - topic.start <= MAX_SENTENCE:
             if plain and leans_back(plain, topic) and not self._has_own_subject(passage, tags):
                 extend(topic, plain, sentence.end)
@@ -154,7 +157,7 @@ class Discourse:
 
     def _read_record(self, passage: Passage, record: Record) -> None:
         tags = record_tags(self.text, record)
-        self.heard.append(Heard(passage, tags, self._around(passage)))
+        self.heard.append(Heard(passage, tags, self._around(passage), tags))
         if tags.has("unassessed") or (self._topic and self._goes_on(self._topic, tags, record.end)):
             return
         if tags.among(*WHERE, "finding", "organ") or passage.label.has("finding"):
@@ -277,6 +280,7 @@ class Discourse:
         is_opening = (
             passage.sentence.start < _OPENING_CHARACTERS and not self.clauses and not passage.opens_field
         )
+        is_opening = is_opening and any(map(str.isalpha, self.text[passage.sentence.end :][:MAX_SENTENCE]))
         is_reason = tags.has("symptom") or tags[0].is_a("question-mark")
         return (
             is_opening

@@ -101,6 +101,8 @@ def _noun_phrase(cue: Tag, tags: Tags) -> Tags:
 
 
 def read_mentions(text: str, statement: Statement, start: int, end: int, around: Around) -> list[Clause]:
+    if not statement.tags.among("finding", "size", "trend"):
+        return []  # most sentences only deny
     clauses = split_clauses(statement.tags, statement.landmarks, start, end)
     share_between_neighbours(clauses)
     nearby = None

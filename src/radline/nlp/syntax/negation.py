@@ -210,6 +210,8 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
         return True  # "contrast was not used to evaluate the nodule"
     if tag.means("article", "the") or tag.means("landmark", "inside"):
         return scope.has("part") and not scope.has("finding")  # "no uptake in the nodule"
+    if tag.kind in ("grade", "degree", "size") and scope[-1].kind == "finding" and scope[-1].gap(tag) == 0:
+        return tags.after(tag, 3).has("finding")  # "no embolism - moderate effusion"
     if tag.means("bracket", "close"):
         return not scope.has("bracket", "open")
     if tag.kind != "conjunction" or tag.value == "or":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from radline.nlp.words.wording import one_of
+from radline.nlp.words.patterns import one_of
 
 MAX_SENTENCE = 1000
 """Longer runs are cut, which keeps the work per sentence, and so per report, bounded."""

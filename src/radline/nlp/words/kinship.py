@@ -70,10 +70,12 @@ def families(names: tuple[str, ...], is_spot: bool, is_many: bool, is_swarm: boo
     return weights
 
 
+@lru_cache(maxsize=10_000)
 def is_of_the_lung(concept: str) -> bool:
     return concept in concepts() and concepts()[concept].is_of_the_lung and family(concept) != "other"
 
 
+@lru_cache(maxsize=10_000)
 def is_beyond_the_lung(concept: str) -> bool:
     """Whether naming it names another organ, as "ascites" does."""
     known = concepts().get(concept)
@@ -106,6 +108,7 @@ def lies_in(concept: str, organ: str) -> str:
     return next((space for space, organs in spaces.items() if organ in organs), organ)
 
 
+@lru_cache(maxsize=10_000)
 def is_only_of_the_chest(concept: str) -> bool:
     """As pneumonia is. A ground-glass look is borrowed for cysts and bones."""
     return concept in concepts() and concepts()[concept].organ in CHEST and not is_vague(concept)

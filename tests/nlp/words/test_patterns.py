@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from radline.nlp.attributes.patterns import phrases
+from radline.nlp.words.patterns import phrases
 
 SOURCE = Path(str(files("radline")))
 
