@@ -59,8 +59,9 @@ def test_a_resolved_row_never_hides_what_the_same_report_still_sees():
     assert {None, "resolved"} not in states
 
 
-def test_a_consolidation_that_clears_takes_no_nodule_with_it():
-    assert latest("9 mm RLL nodule.", "The RLL consolidation has resolved.")[9] is None
+@pytest.mark.parametrize("kind", ["consolidation", "opacity"])
+def test_what_clears_beside_a_nodule_does_not_take_it_along(kind):
+    assert latest("9 mm RLL nodule.", f"The RLL {kind} has resolved.")[9] is None
 
 
 def test_resolved_nodules_of_one_density_leave_the_others_alone():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 
 from radline.domain.findings import Finding, Link
@@ -43,11 +44,6 @@ class Linker:
         self._rows: dict[Row, None] = {}
         self._recent: dict[str, dict[Row, None]] = defaultdict(dict)
         """By organ, and under _UNSURE as well until a mention states it."""
-        self._one_sided = {
-            (whole_organ(f.organ), main_family(f))
-            for f in history.findings
-            if any(s.side in ("left", "right") for s in f.place.sites) and behaves("paired", f)
-        }
         self._kinds: dict[tuple[str, str], list[Mention]] = {}
         """The section's mentions, by organ and family."""
         self._compared: dict[Mention, dict[Row, tuple[int, Candidate | None]]] = {}
@@ -74,12 +70,21 @@ class Linker:
         """The first choice takes no row, and each other takes one of `rows`. Fitting asks the labels here."""
         return scores.index(max(scores))
 
+    @cached_property
+    def _one_sided(self) -> set[tuple[str, str]]:
+        return {
+            (whole_organ(f.organ), main_family(f))
+            for f in self._history.findings
+            if any(s.side in ("left", "right") for s in f.place.sites)
+        }
+
     def _parts(self, finding: Finding) -> list[Finding]:
         """Bilateral effusions are two rows if any report speaks of one side alone."""
         if finding.plural and is_focal(finding) and (places := separate_places(finding)):
             return [finding.model_copy(update={"place": place, "plural": False}) for place in places]
         if (
             finding.place.side == "both"
+            and behaves("paired", finding)
             and (whole_organ(finding.organ), main_family(finding)) in self._one_sided
         ):
             return [

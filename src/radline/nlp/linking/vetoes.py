@@ -33,10 +33,10 @@ def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
 
 def _names_it(mention: Mention, row: Row, kinship: float) -> bool:
     """Whether what has resolved can be this row. A consolidation that clears takes no nodule with it."""
-    concepts = mention.finding.concepts
-    if kinship >= CLOSE_KIN or is_vague(concepts[0]) or concepts[0] == "measurement":
-        return bool(kinship) or not mention.rare.isdisjoint(row.rare)
-    return not row.is_focal and (bool(kinship) or not mention.rare.isdisjoint(row.rare))
+    if row.is_focal and kinship < CLOSE_KIN and mention.finding.concepts[0] != "measurement":
+        is_echoed = not row.concepts.isdisjoint(mention.finding.concepts)  # the row was once "an opacity"
+        return is_echoed or (is_vague(mention.finding.concepts[0]) and not mention.rare.isdisjoint(row.rare))
+    return bool(kinship) or not mention.rare.isdisjoint(row.rare)
 
 
 def _is_a_new_lesion(mention: Mention, row: Row) -> bool:
