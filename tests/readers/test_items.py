@@ -4,7 +4,7 @@ import pytest
 from support.reading import CLEAR, NODULE, docx
 
 from radline.readers.attachments import attachment_text
-from radline.readers.dates import birth_date, parse_date
+from radline.readers.dates import birth_date, parse_date, with_offset
 from radline.readers.items import Entry
 
 LINES = ["FINDINGS:", "No pleural effusion", "A 14 mm nodule, with fibrosis <5 mm from it"]
@@ -124,3 +124,31 @@ def test_what_cannot_be_read_is_skipped_unless_its_title_rules_it_out():
     assert admitted(text="Report to follow").kind == "skipped"
     assert admitted(exam="ECG", text="Report to follow").kind == "set aside"
     assert admitted(text="NULL", status="cancelled").status == "cancelled"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "3.4.2023 9.05",
+        "3.4.2023 klo 9.05",
+        "03.04.2023, kl. 09.05.00",
+        "03/04/2023 9h05",
+        "2023-04-03-09.05.00.000000",
+    ],
+)
+def test_a_time_needs_no_colons(text):
+    assert parse_date(text, "day-first") == datetime.datetime(2023, 4, 3, 9, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "offset"),
+    [
+        ("2023-04-03T09:05:00.5-03:30", "-0330"),
+        ("2023-04-03 09:05Z", "+0000"),
+        ("2023-04-03 09:05:00+02", "+0200"),
+        ("2023-04-03", ""),
+        ("09:05 03-04-2023", ""),
+    ],
+)
+def test_an_offset_is_kept_where_one_is_stated(text, offset):
+    assert with_offset(parse_date(text, "day-first"), text).strftime("%z") == offset

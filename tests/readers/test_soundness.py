@@ -30,6 +30,10 @@ def row(text, exam="CT CHEST"):
         (f"Exam date: 2021-06-01\n{WHOLE}", "another exam date"),
         (f"CT CHEST 1 June 2021\n{WHOLE}", "another exam date"),
         (f"Second opinion on a CT of 2021-06-01.\n{WHOLE}", "another exam date"),
+        (WHOLE.replace(NODULE, "A nodule measures [**9**] mm."), "redacted"),
+        (WHOLE.replace(NODULE, "There is a ___ x 7 mm nodule."), "redacted"),
+        (WHOLE.replace(NODULE, "There is a [REDACTED]-cm mass."), "redacted"),
+        (WHOLE.replace(NODULE, "A nodule measures 2\n3 mm."), "inside a size"),
         ("Error 403: access denied", "nothing in its text"),
         ("FINDINGS: Lungs: [ ]\nIMPRESSION: ***", "cut short"),
         (f"EXAM: CT HEAD WITHOUT CONTRAST\n{WHOLE}", "another exam than"),
@@ -159,3 +163,10 @@ def test_a_path_that_speaks_against_its_filing_is_a_doubt(name, words):
     for path in (name, "440123/b.txt", "440987/b.txt"):
         save(f"in/{path}", DATED + NODULE)
     assert [words in doubt for doubt in intake("in").doubts] == [True]
+
+
+@pytest.mark.parametrize(
+    "words", ["Seen by Dr. [**Name**], a 4 mm nodule.", "Scar on image 41\n4 mm nodule."]
+)
+def test_a_whole_size_beside_a_redaction_or_a_number_is_no_doubt(words):
+    assert row(WHOLE.replace(NODULE, words)).doubts == []

@@ -48,7 +48,17 @@ CASES = {
         [sent(NODULE), sent("", LATER, exam="CXR", status="cancelled")],
         [NODULE],
     ),
-    "final after cancelled": ([sent("", status="cancelled", issued="1"), sent(NODULE, issued="2")], [NODULE]),
+    "final after cancelled": (
+        [sent("", status="cancelled", issued="2023-03-14T09:00"), sent(NODULE, issued="2023-03-14T10:00")],
+        [NODULE],
+    ),
+    "a time with an offset and one without": (
+        [
+            sent(NODULE, issued="2023-03-14T10:00-05:00"),
+            sent("", status="cancelled", issued="2023-03-14T11:00"),
+        ],
+        [],
+    ),
     "a superseded text alone": ([sent(NODULE, status="superseded")], []),
     "a text marked superseded later": ([sent(NODULE), sent(NODULE, status="superseded")], []),
     "a superseded text and its heir": ([sent(SMALLER), sent(NODULE, status="superseded")], [SMALLER]),

@@ -39,6 +39,7 @@ class Document(Report):
     """The exam's time of day, which orders the exams of one date."""
     status: Status = "final"
     issued: str = ""
+    """In ISO 8601, with its offset from UTC where the source gives one."""
     version: int = 0
     """Its number among the versions of its report, where the source counts them."""
     kind: Literal["imaging", "pathology"] = "imaging"
@@ -53,6 +54,10 @@ class Document(Report):
     """Other columns that the user asked for, by header."""
     has_own_id: bool = True
     """False when `report_id` was made from its text or its file's name, and so proves nothing."""
+    other_ids: tuple[str, ...] = ()
+    """What another document may call it: its order's placer number, or its FHIR identifiers."""
+    is_order_only: bool = False
+    """Of a cancellation: it cancels the order and says nothing of a result, so it withdraws none."""
     amends: tuple[str, ...] = ()
     """The ids of documents that it replaces or, if it is an addendum, adds to."""
     resource: str = ""

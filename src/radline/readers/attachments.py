@@ -13,7 +13,8 @@ from radline.readers.pages import join_pages
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the file's contents
 
-_CDA_BODY = re.compile(r"<structuredBody\b")
+_CDA_BODY = re.compile(r"<(?:\w+:)?structuredBody\b")
+_XML_PREFIX = re.compile(r"<(/?)\w+:")
 _CDA_BLOCK = re.compile(r"<(/?)(?:paragraph|item|title|section|caption)\b")
 _UNSTYLED_BLOCK = re.compile(r"<(/?)(?:d[ltd]|nav|section|article|header|footer|main|label)(?=[\s>])")
 """The library would run these together."""
@@ -30,11 +31,15 @@ _WORD_HIDDEN = re.compile(rb"<w:(?:vanish|dstrike)(?: w:val=\"(?:1|true)\")? ?/>
 _RTF_UNSEEN = re.compile(
     r"(?<!\\)\\(v|deleted|strike)1?(?![a-z\d])(?:[^{}]|\{[^{}]*\})*?(?=\\\1[0]|\\plain|\})"
 )
-_HTML_UNSEEN = (
-    "//del|//s|//strike|//*[@hidden]|//*[contains(@style, 'line-through')]"
-    "|//*[contains(translate(@style, ' ', ''), 'display:none')]"
+_STRUCK = (
+    "//del|//s|//strike|//*[contains(@style, 'line-through')]"
+    "|//*[@revised='delete']|//*[contains(@class, 'strikethrough')]"
 )
-_MAY_BE_UNSEEN = re.compile(r"<(?:del|s|strike)\b|\shidden\b|line-through|display: ?none", re.IGNORECASE)
+"""In HTML, in CDA's narrative block and in FHIR's narrative."""
+_HIDDEN = "//*[@hidden]|//*[contains(translate(@style, ' ', ''), 'display:none')]"
+_MAY_BE_UNSEEN = re.compile(
+    r"<(?:del|s|strike)\b|\shidden\b|\srevised ?=|(?:line-|strike)through|display: ?none", re.IGNORECASE
+)
 _SCANNED_SHARE, _WORDS_AROUND_A_SCAN = 0.15, 50
 _RESULT_HEADING = re.compile(r"(?:findings|impression|conclusion):\s*\w", re.IGNORECASE)
 _RTF_MARGIN = re.compile(r"\{\\(?:header|footer)[lrf]?\b")
@@ -66,7 +71,7 @@ def markup_text(markup: str) -> str:
     from inscriptis.model.config import ParserConfig
 
     if body := _CDA_BODY.search(markup):
-        markup = _CDA_BLOCK.sub(r"<\1p", markup[body.start() :])
+        markup = _CDA_BLOCK.sub(r"<\1p", _XML_PREFIX.sub(r"<\1", markup[body.start() :]))
     markup = _UNSTYLED_BLOCK.sub(r"<\1div", markup)
     if _MAY_BE_UNSEEN.search(markup):
         markup = _without_unseen(markup)
@@ -79,11 +84,10 @@ def _without_unseen(markup: str) -> str:
     from lxml import html
 
     page = html.document_fromstring(f"<html>{re.sub(r'<[?]xml[^>]*>', '', markup)}")
-    for element in page.xpath(_HTML_UNSEEN):
-        # A page may fold a whole report away, until it is clicked.
-        if element.getparent() is not None and (
-            element.tag in ("del", "s", "strike") or not _RESULT_HEADING.search(element.text_content())
-        ):
+    # A page may fold a whole report away, until it is clicked.
+    hidden = [one for one in page.xpath(_HIDDEN) if not _RESULT_HEADING.search(one.text_content())]
+    for element in [*page.xpath(_STRUCK), *hidden]:
+        if element.getparent() is not None:
             element.drop_tree()
     return str(html.tostring(page, encoding="unicode"))
 

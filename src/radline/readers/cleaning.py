@@ -79,7 +79,9 @@ def as_written(text: str) -> str:
         text = _with_line_breaks(text)
     if "&" in text and not _is_html(text):
         text = _ENTITY.sub(_entity, text)
-    if _is_html(text):
+    if "structuredBody>" in text:  # a CDA document, pasted whole into a field
+        text = markup_text(text)
+    elif _is_html(text):
         text = _without_html(text)
     return text if text.isascii() else _JOINER.sub("", text.translate(_CHARACTERS))
 

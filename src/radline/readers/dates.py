@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 from functools import lru_cache
 
 from dateutil import parser
@@ -24,6 +24,12 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _DOT_NET = re.compile(r"/Date\((-?\d{1,13})([+-][01]\d[0-5]\d)?\)/")
 _COLON_BEFORE_TIME = re.compile(r"(?<=\d{4}):(?=\d\d:)")
 """As SAS writes it: 14MAR2023:10:30:00."""
+_TIME_WITHOUT_COLONS = re.compile(
+    r"^(\d{1,4}[/.-] ?\w{1,3}[/.-] ?\d{1,4})(?:\.?,? +(?:klo?\.? )?|[T-])"
+    r"([01]?\d|2[0-3])[.h]([0-5]\d)(?:\.([0-5]\d))?(?!\d)"
+)
+"""As in 14.10.2024 klo 10.15, 14/10/2024 10h15 and Db2's 2024-10-14-10.15.30."""
+_OFFSET = re.compile(r"(?:\d{8}|:\d\d)[\d.]* ?(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])([01]\d):?([0-5]\d)?)$")
 _WRITTEN_LIKE_A_DATE = re.compile(r"\d{1,4}([/.-])\w{1,3}\1\d{1,4}|\d{8}\b")
 _YEARS = range(1900, 2300)
 _STAND_INS = (date(1900, 1, 1), date(1901, 1, 1), date(1970, 1, 1))
@@ -95,6 +101,8 @@ class DateStyle:
 @lru_cache(maxsize=8192)
 def parse_date(text: str, order: DateOrder | None = None) -> datetime | None:
     """None unless the text gives a year, a month and a day, and it or `order` says which is which."""
+    if time := _TIME_WITHOUT_COLONS.match(text):
+        text = f"{time[1]} {time[2]:0>2}:{time[3]}:{time[4] or '00'}{text[time.end() :]}"
     if _ISO.fullmatch(text):  # the common case, and a hundred times as fast
         with suppress(ValueError):
             moment = datetime.fromisoformat(text).replace(tzinfo=None)
@@ -117,6 +125,15 @@ def parse_date(text: str, order: DateOrder | None = None) -> datetime | None:
     except (ValueError, ArithmeticError):
         return None
     return one if one == other and one.year in _YEARS else None
+
+
+def with_offset(moment: datetime | None, *stamps: str) -> datetime | None:
+    """In the zone of the first stamp that states one, so that times in two zones can be ordered."""
+    stated = next(filter(None, map(_OFFSET.search, stamps)), None)
+    if moment is None or stated is None:
+        return moment
+    offset = timedelta(hours=int(stated[2] or 0), minutes=int(stated[3] or 0))
+    return moment.replace(tzinfo=timezone(-offset if stated[1] == "-" else offset))
 
 
 def swapped(text: str) -> datetime | None:

@@ -181,6 +181,8 @@ class Entry:
     phone: str = ""
     clinician: str = ""
     carried: dict[str, str] = field(default_factory=dict)
+    other_ids: tuple[str, ...] = ()
+    is_order_only: bool = False
     amends: tuple[str, ...] = ()
     resource: str = ""
     more_lines: tuple[int, ...] = ()
@@ -243,6 +245,8 @@ class Entry:
             clinician=_stated(self.clinician),
             carried=self.carried,
             has_own_id=bool(own_id),
+            other_ids=tuple(dict.fromkeys(filter(usable_id, self.other_ids))),
+            is_order_only=self.is_order_only,
             amends=self.amends,
             resource=self.resource,
             held=_NO_REPORT if paper else why_misfiled(text, numbers, person, self.moment),
@@ -274,7 +278,7 @@ class Entry:
         return why_impossible(self.moment.date(), self.birth_date.strip(), self.is_shifted)
 
     def _why_undecodable(self, text: str) -> str:
-        details = (self.name, self.birth_date, self.phone, self.clinician, self.issuer or "")
+        details = (self.name, self.birth_date, self.phone, self.clinician, self.issuer or "", *self.other_ids)
         whole = "".join([self.patient, self.id, self.exam, text, *details, *self.carried.values()])
         if is_undecodable(whole) or (("Â" in text or "Ã" in text) and _GARBLED_SIZE.search(text)):
             return "a character is broken, or not in the encoding of the rest of the file"

@@ -13,6 +13,7 @@ from radline.nlp.layout.exams import modalities, named_regions
 from radline.nlp.text.tags import tag
 from radline.readers.attachments import unread_parts
 from radline.readers.dates import parse_date
+from radline.readers.pieces import has_a_broken_size
 
 _SIGNED_WITHIN_DAYS = 14
 """Some exports date a report by its signing."""
@@ -66,6 +67,10 @@ _COMMON_RESULT = re.compile(
 _HEADER_FIELD = re.compile(
     r"^\W*(?:exam|study|procedure|indication|history|reason|clinical)\b.*", re.MULTILINE
 )
+_REDACTED_SIZE = re.compile(
+    r"(?:\*\*\]|[\[<](?:redacted|removed|number|date|phi)[\]>]|___|xxx|\*\*\*|█)(?: ?x ?[\d.]+)*[ -]?[cm]m\b"
+)
+_REDACTION_HINTS = ("]", ">", "___", "xxx", "***", "█")
 _PAGE = re.compile(r"page:? ?(\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
 _OPENING = _ENDING = 150
 
@@ -85,6 +90,10 @@ def doubts(document: Document) -> Iterator[str]:
         yield "its text says that a report was withdrawn or is someone else's; remove the one that is meant"
     if document.status != "addendum" and _says_nothing(lower):
         yield "nothing in its text reads as a finding or as a normal result; remove it if it is no report"
+    if any(map(lower.__contains__, _REDACTION_HINTS)) and _REDACTED_SIZE.search(lower):
+        yield "a size in its text is redacted or left blank, so it was not read"
+    if has_a_broken_size(lower):
+        yield "a line break seems to fall inside a size or an interval, so only a part of it was read"
     if _breaks_off(document.text, lower) or _lacks_pages(lower):
         yield "its text seems cut short, so findings and advice may be missing"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from radline.nlp.layout.exams import concerns
 from radline.nlp.text.tags import tag
-from radline.store.same_exam import Stored, may_be_one_exam, similar
+from radline.store.same_exam import Stored, issue_times, may_be_one_exam, similar
 from radline.store.versions import STANDING, Record
 
 _MOST_COMPARED = 6
@@ -19,7 +19,12 @@ def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
     standing = {one.stored.document.report_id for one in record.documents if one.fate in STANDING}
     bodies = {one.report_id: one.stored for one in record.documents if one.fate == "report"}
     for stored, report_id, fate in record.documents:
-        if fate == "set aside" and stored.document.report_id in standing:
+        if stored.document.is_order_only and (body := bodies.get(report_id)):
+            issued = issue_times([body, stored])
+            if issued[body] <= issued[stored]:
+                reason = f'the order of the report "{report_id}" was cancelled after its result'
+                yield [stored, body], f"{reason}; the report is read, so remove it if it was withdrawn too"
+        elif fate == "set aside" and stored.document.report_id in standing:
             reason = "a report with the id of this cancellation still stands, as it may be another exam's"
             yield [stored], f"{reason}; remove it if it was meant"
         elif fate == "superseded" and report_id in bodies and _is_no_whole_version(bodies[report_id], stored):

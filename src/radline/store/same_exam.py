@@ -1,7 +1,9 @@
 """Whether two documents of a patient are versions of one exam. When it is not plain, both are read."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from functools import cached_property
 
@@ -61,11 +63,29 @@ class Stored:
         return not self.imports.isdisjoint(other.imports)
 
 
+def issue_times(versions: Sequence[Stored]) -> dict[Stored, str]:
+    """As texts that sort: in UTC if every time has an offset, and otherwise as the clock showed it."""
+    times = {one: datetime.fromisoformat(one.document.issued) for one in versions if one.document.issued}
+    if all(time.tzinfo for time in times.values()):
+        times = {one: time.astimezone(UTC) for one, time in times.items()}
+    return {one: times[one].replace(tzinfo=None).isoformat() if one in times else "" for one in versions}
+
+
+def names(amendment: Document, other: Document) -> bool:
+    """Whether it says that it replaces the other, or adds to it."""
+    return any(id_ == other.report_id or id_ in other.other_ids for id_ in amendment.amends)
+
+
+def share_an_order(a: Document, b: Document) -> bool:
+    """Whether one has only the order's number, since two accessions under one order are two exams."""
+    return any(id_ in a.other_ids and id_ in b.other_ids for id_ in (a.report_id, b.report_id))
+
+
 def are_one_exam(one: Stored, other: Stored) -> bool:
     a, b = one.document, other.document
-    if a.report_id in b.amends or b.report_id in a.amends:
+    if names(a, b) or names(b, a):
         return True
-    share_an_id = a.report_id == b.report_id and a.has_own_id and b.has_own_id
+    share_an_id = (a.report_id == b.report_id and a.has_own_id and b.has_own_id) or _gained_an_id(a, b)
     if _are_two_views(one, other):
         return True
     if one.words == other.words:
@@ -116,11 +136,17 @@ def may_be_one_exam(one: Stored, other: Stored) -> bool:
 
 def can_amend(amendment: Document, body: Document) -> bool:
     """Whether an addendum or a cancellation that has the body's id can be about it."""
-    if amendment.date == UNDATED or body.report_id in amendment.amends:
+    if amendment.date == UNDATED or names(amendment, body):
         return True
     days = (amendment.date - body.date).days
     is_in_time = days == 0 or (days > 0 and (amendment.status == "addendum" or days <= NEAR_DAYS))
     return is_in_time and _same_kind(amendment, body)
+
+
+def _gained_an_id(a: Document, b: Document) -> bool:
+    """An accession may be given only after the first version was sent."""
+    is_linked = share_an_order(a, b) or a.resource == b.resource != ""
+    return is_linked and a.date == b.date and not _times_differ(a, b) and not _titles_differ(a, b)
 
 
 def _is_sent_again(one: Stored, other: Stored, share_an_id: bool) -> bool:

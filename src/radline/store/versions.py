@@ -12,7 +12,7 @@ from radline.domain.ledger import Fate, Version
 from radline.domain.reports import Report
 from radline.nlp.layout.sections import with_section
 from radline.nlp.text.tags import tag
-from radline.store.same_exam import RANKS, Stored, are_one_exam, can_amend
+from radline.store.same_exam import RANKS, Stored, are_one_exam, can_amend, issue_times, names, share_an_order
 
 STANDING: tuple[Fate, ...] = ("report", "addendum", "pathology")
 _MOST_COMPARED = 50
@@ -58,24 +58,30 @@ class _Exam:
     addenda: list[Stored] = field(default_factory=list)
 
     def settle(self) -> None:
-        versions = sorted(self.versions, key=lambda version: version.document.issued)
-        cancelled = [v.document.issued for v in versions if v.document.status == "cancelled"]
+        versions = [version for version in self.versions if not version.document.is_order_only]
+        issued = issue_times(versions)
+        versions.sort(key=issued.__getitem__)
+        cancelled = [issued[v] for v in versions if v.document.status == "cancelled"]
         if cancelled:
-            versions = [v for v in versions if cancelled[-1] and v.document.issued > cancelled[-1]]
+            versions = [v for v in versions if cancelled[-1] and issued[v] > cancelled[-1]]
         if any(version.is_removed for version in self.versions):
             return
         heirs = (v.document for v in versions if v.document.status != "addendum")
-        replaced = {id_ for heir in heirs for id_ in heir.amends if id_ != heir.report_id}
+        replaced = {id_ for heir in heirs for id_ in heir.amends if id_ not in _ids(heir)}
         addenda = [version for version in versions if version.document.status == "addendum"]
         dropped = {(v.document.report_id, v.words) for v in versions if v.document.status == "superseded"}
         bodies = [v for v in versions if v.rank >= 0 and (v.document.report_id, v.words) not in dropped]
-        bodies = [v for v in bodies if v.document.report_id not in replaced] or bodies or addenda[:1]
-        self.body = max(reversed(bodies), key=lambda body: _precedence(body, bodies), default=None)
+        bodies = [v for v in bodies if replaced.isdisjoint(_ids(v.document))] or bodies or addenda[:1]
+        self.body = max(
+            reversed(bodies), key=lambda body: _precedence(body, bodies, issued[body]), default=None
+        )
         self.addenda = [version for version in addenda if version is not self.body]
 
     def fate(self, version: Stored) -> Fate:
         if version.is_held:
             return "skipped"
+        if version.document.is_order_only:
+            return "set aside"
         if self.body is None and any(one.is_removed for one in self.versions):
             return "removed"
         if self.body is None:
@@ -127,7 +133,9 @@ def _is_a_notice(version: Stored) -> bool:
     return document.status == "cancelled" and not tag(document.text).among("finding", "organ", "size")
 
 
-def _precedence(body: Stored, bodies: Sequence[Stored]) -> tuple[int, bool, bool, int, str, bool]:
+def _precedence(
+    body: Stored, bodies: Sequence[Stored], issued: str
+) -> tuple[int, bool, bool, int, str, bool]:
     """An export that was made before an addendum may arrive after it."""
     others = bodies[-_MOST_COMPARED:]
     wholes = [
@@ -139,7 +147,7 @@ def _precedence(body: Stored, bodies: Sequence[Stored]) -> tuple[int, bool, bool
         not any(other.extends(body) for other in others),
         all(whole.document.report_id == document.report_id for whole in wholes),
         document.version if all(other.document.version for other in others) else 0,
-        document.issued,
+        issued,
         not any(map(body.came_with, wholes)),
     )
 
@@ -193,12 +201,14 @@ class _Exams:
     def _amended(self, stored: Stored) -> list[Stored]:
         """What an addendum or a withdrawal is about, the likeliest first."""
         document, candidates = stored.document, self._candidates(stored)
-        ids = {*_ids(document), *document.amends}
         named = [
             one
             for one in candidates
-            if document.report_id in one.document.amends
-            or (ids.intersection(_ids(one.document)) and can_amend(document, one.document))
+            if not one.document.is_order_only
+            and (
+                names(one.document, document)
+                or (_has_id_of(document, one.document) and can_amend(document, one.document))
+            )
         ]
         if document.resource:  # an accession may be shared, but a resource is one report
             named = [one for one in named if one.document.resource == document.resource] or named
@@ -215,14 +225,23 @@ class _Exams:
 
 
 def _ids(document: Document) -> tuple[str, ...]:
-    return (document.report_id, document.resource) if document.resource else (document.report_id,)
+    return tuple(filter(None, (document.report_id, document.resource, *document.other_ids)))
+
+
+def _has_id_of(amendment: Document, other: Document) -> bool:
+    return (
+        amendment.report_id == other.report_id
+        or amendment.resource == other.resource != ""
+        or names(amendment, other)
+        or share_an_order(amendment, other)
+    )
 
 
 def _give_ids(exams: list[_Exam]) -> None:
     """An exam keeps the id that it was given. One whose own id is taken gets its date after it."""
     taken: set[str] = set()
     for exam in sorted(exams, key=lambda exam: exam.body is None):
-        given = (version.report_id for version in exam.versions)
+        given = (version.report_id for version in exam.versions if not version.document.is_order_only)
         exam.report_id = next((id_ for id_ in given if id_ and id_ not in taken), "")
         taken.add(exam.report_id)
     for exam in sorted(exams, key=lambda exam: exam.body is None):

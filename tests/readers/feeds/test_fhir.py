@@ -268,3 +268,21 @@ def test_an_undated_document_in_a_reports_section_is_its_printed_form(fields, ex
     )
     assert outcomes(path) == expected
     assert (ADVICE in read(path)[0].text) == (not fields)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"), [(form("x", "image/jpeg"), ["final"]), (ELSEWHERE, ["final", "doubt"])]
+)
+def test_a_linked_document_that_is_not_read_is_a_doubt_but_a_key_image_is_not(content, expected):
+    media = {"resourceType": "Media", "id": "m1", "content": content}
+    report = diagnostic_report(
+        "", conclusion=REPORT, media=[{"link": {"reference": "#m1"}}], contained=[media]
+    )
+    assert outcomes(bundle(report)) == expected
+
+
+def test_what_a_narrative_strikes_through_is_left_out():
+    div = f'<div><p class="strikethrough">Findings: {OTHER_SIDE}</p><p>{REPORT}</p></div>'
+    assert (
+        read(bundle(diagnostic_report("") | {"text": {"status": "additional", "div": div}}))[0].text == REPORT
+    )

@@ -70,7 +70,91 @@ def withdrawn_by_a_stub(**stub):
     return [*two_reports({}, accession), bundle(bare | stub)]
 
 
+def corrected(text, issued, sent="20240301120000"):
+    header, *rest = oru(obx(text), status="C", issued=issued)
+    return [header.replace("20240301120000", sent), *rest]
+
+
+def ordered(text, number, status="F", **fields):
+    return oru(obx(text), number=number, status=status, more={2: "ORD7"}, **fields)
+
+
+def identified(value):
+    return {"system": "urn:ietf:rfc:3986", "value": value}
+
+
+def replaced_by_identifier(own, **relation):
+    heir = document_reference("d2", relatesTo=[{"code": "replaces", **relation}])
+    return [bundle(heir), bundle(document_reference("d1", f"{OTHER_SIDE} No effusion.", **own))]
+
+
+def with_media(content, **fields):
+    report = diagnostic_report("", conclusion=ADVICE, media=[{"link": {"reference": "Media/m1"}}])
+    return [bundle(report), bundle({"resourceType": "Media", "id": "m1", "content": content} | fields)]
+
+
 CASES = {
+    "HL7 offsets": (
+        lambda: [hl7(corrected(REPORT, "202403011300-0600"), corrected(OTHER_SIDE, "202403011330-0500"))],
+        OVERDUE,
+    ),
+    "HL7 offsets from the header": (
+        lambda: [
+            hl7(corrected(REPORT, "202403011300", "202403011300-0600")),
+            hl7(corrected(OTHER_SIDE, "202403011330", "202403011330-0500")),
+        ],
+        OVERDUE,
+    ),
+    "DICOM offsets": (
+        lambda: [
+            sr(ContentDate="20240301", ContentTime="1300", TimezoneOffsetFromUTC="-0600"),
+            sr(
+                text_item(OTHER_SIDE),
+                ContentDate="20240301",
+                ContentTime="1330",
+                TimezoneOffsetFromUTC="-0500",
+            ),
+        ],
+        OVERDUE,
+    ),
+    "HL7 accession given later": (
+        lambda: [hl7(ordered(OTHER_SIDE, "", "P")), hl7(ordered(REPORT, "A1"))],
+        OVERDUE,
+    ),
+    "HL7 two accessions of one order": (
+        lambda: [hl7(ordered(REPORT, "A1")), hl7(ordered("The liver is normal.", "A2", "C"))],
+        OVERDUE,
+    ),
+    "HL7 result cancelled by its placer number": (
+        lambda: [hl7(ordered(REPORT, "A1"), ordered("", "", "X"))],
+        ([], False),
+    ),
+    "FHIR accession given later": (
+        lambda: [
+            bundle(diagnostic_report(OTHER_SIDE, status="preliminary")),
+            bundle(diagnostic_report(identifier=[{"type": {"coding": [{"code": "ACSN"}]}, "value": "A1"}])),
+        ],
+        OVERDUE,
+    ),
+    "FHIR master identifier": (
+        lambda: replaced_by_identifier(
+            {"masterIdentifier": identified("urn:oid:2.999.1")},
+            target={"identifier": identified("urn:oid:2.999.1")},
+        ),
+        OVERDUE,
+    ),
+    "FHIR target identifier": (
+        lambda: replaced_by_identifier(
+            {"identifier": [identified("urn:uuid:5a")]}, targetIdentifier=identified("urn:uuid:5a")
+        ),
+        OVERDUE,
+    ),
+    "FHIR media": (lambda: with_media(form(NODULE)), OVERDUE),
+    "FHIR media in error": (lambda: with_media(form(NODULE), status="entered-in-error"), ([[]], True)),
+    "FHIR media of another patient": (
+        lambda: with_media(form(NODULE), subject={"reference": "Patient/p2"}),
+        ([[]], True),
+    ),
     "FHIR stub with no accession": (lambda: withdrawn_by_a_stub(id="r2"), OVERDUE),
     "FHIR stub of another type": (
         lambda: withdrawn_by_a_stub(id="r2", resourceType="DocumentReference"),
@@ -197,3 +281,23 @@ def test_findings_and_worklist(radline, files, expected):
     radline("timeline", *files())
     findings = [[group["name"] for group in line["groups"]] for line in read_jsonl("out/timelines.jsonl")]
     assert (findings, "overdue" in radline("worklist", "--as-of", "2026-06-01").out) == expected
+
+
+def order_cancelled(sent, *order):
+    return hl7([msh("ORM^O01").replace("20240301", sent), pid(), *order])
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["result first", "cancellation first"])
+@pytest.mark.parametrize("order", [["ORC|CA", obr(status="")], ["ORC|OC|ORD7"]], ids=["accession", "placer"])
+@pytest.mark.parametrize(("sent", "is_doubted"), [("20240302", True), ("20240228", False)])
+def test_an_order_cancelled_after_its_result_is_a_doubt(radline, step, order, sent, is_doubted):
+    files = [hl7(ordered(REPORT, "A1")), order_cancelled(sent, *order)][::step]
+    said = [radline("timeline", file).err for file in files]
+    assert ("cancelled after its result" in said[-1]) == is_doubted
+    (timeline,) = read_jsonl("out/timelines.jsonl")
+    assert [report["report_id"] for report in timeline["reports"]] == ["A1"]
+
+
+def test_a_cancelled_order_alone_makes_no_patient(radline):
+    radline("timeline", hl7(oru(patient=pid("55", "Brook^Tom"))), order_cancelled("20240302", "ORC|CA|ORD7"))
+    assert [line["patient_id"] for line in read_jsonl("out/timelines.jsonl")] == ["55"]

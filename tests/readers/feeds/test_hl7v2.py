@@ -1,3 +1,6 @@
+import re
+import textwrap
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -237,3 +240,38 @@ def test_a_damaged_message_has_an_outcome_and_spares_the_next(edits):
         text = text[:at] + mark + text[at + 1 :]
     *damaged, last = read(hl7([text], oru(number="B2")))
     assert (bool(damaged), last.report_id) == (True, "B2")
+
+
+@pytest.mark.parametrize("prefix", ["", "v3:"])
+@pytest.mark.parametrize("is_attached", [True, False])
+def test_what_a_cda_revision_deleted_is_left_out(prefix, is_attached):
+    revised = REPORT.replace(
+        "9", '<content revised="delete">2</content><content revised="insert">9</content>'
+    )
+    cda = f"<ClinicalDocument><structuredBody><section><text>{revised}</text></section></structuredBody>"
+    cda = re.sub("<(/?)", rf"<\1{prefix}", f"{cda}</ClinicalDocument>")
+    assert (
+        read(hl7(oru(attached(encoded(cda), subtype="XML") if is_attached else obx(cda))))[0].text == REPORT
+    )
+
+
+LONG = (
+    "The heart is of normal size and there is no pleural effusion. In the left lower lobe lies a spiculated "
+    "nodule measuring 23 x 17.5 mm, and the airways are patent. Recommend chest CT in 12 months."
+)
+
+
+def test_pieces_of_a_fixed_width_break_no_size_or_finding():
+    for width in range(30, 200):
+        pieces = (obx(LONG[at : at + width]) for at in range(0, len(LONG), width))
+        text = " ".join(read(hl7(oru(*pieces)))[0].text.split())
+        assert "spiculated nodule" in text, width
+        assert "23 x 17.5 mm" in text, width
+        assert "12 months" in text, width
+
+
+@pytest.mark.parametrize("pad", [False, True])
+def test_lines_that_were_wrapped_between_words_stay_apart(pad):
+    for width in range(30, 150):
+        lines = (line.ljust(width if pad else 0) for line in textwrap.wrap(LONG, width))
+        assert read(hl7(oru(*map(obx, lines))))[0].text.split() == LONG.split(), width

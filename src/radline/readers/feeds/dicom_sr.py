@@ -8,6 +8,7 @@ from typing import Any
 
 from radline.domain.documents import Document, Identifier, Note
 from radline.readers.attachments import attachment_text
+from radline.readers.dates import with_offset
 from radline.readers.feeds.common import SOCIAL_SECURITY_NUMBER, iso_date, parse_stamp, person_name, unused
 from radline.readers.feeds.dicom_content import concept, content_lines
 from radline.readers.files import Source, UnreadableError
@@ -145,7 +146,8 @@ def _describe_report(entry: Entry, data: Any) -> None:
     procedures = (item for item in data.get("ContentSequence") or [] if concept(item) == "Procedure reported")
     entry.id = usable_id(_text(data, "AccessionNumber")) or _text(data, "StudyInstanceUID")
     entry.moment = parse_stamp(studied or written)
-    entry.issued = parse_stamp(max(verified, default="") or written)
+    issued = max(verified, default="") or written
+    entry.issued = with_offset(parse_stamp(issued), issued, issued + _text(data, "TimezoneOffsetFromUTC"))
     entry.exam = (
         _text(data, "StudyDescription")
         or concept(data, "ProcedureCodeSequence")

@@ -19,6 +19,7 @@ from radline.readers.feeds.fhir_references import (
     Resource,
     Resources,
     codes,
+    identifiers,
     is_fhir,
     links,
     listed,
@@ -181,6 +182,7 @@ def _read_report(entry: Entry, report: Member, bundle: Bundle, deleted: set[str]
         return
     entry.id, entry.clinician = _report_id(resource), ordering_clinician(report, bundle)
     entry.resource = f"{report.type}/{resource['id']}" if resource.get("id") else ""
+    entry.other_ids = _other_ids(report, bundle)
     issued = resource.get("issued") or resource.get("date") or ""
     when = _exam_time(resource) or issued
     if is_ambiguous(when):
@@ -228,6 +230,16 @@ def _report_id(resource: Resource) -> str:
     return str(next(accessions, {}).get("value") or resource.get("id", ""))
 
 
+def _other_ids(report: Member, bundle: Bundle) -> tuple[str, ...]:
+    """Those by which `relatesTo` may name a document. A Composition also goes by its bundle's."""
+    if report.type == "DiagnosticReport":
+        return ()
+    found, whole = identifiers(report.resource), bundle.members[0].resource
+    if report.type == "Composition" and whole.get("type") == "document":
+        found += identifiers(whole)
+    return tuple(str(one.get("value") or "").removeprefix("urn:uuid:") for one in found)
+
+
 def _exam_time(resource: Resource) -> str:
     holders = [resource, *listed(resource.get("context")), *listed(resource.get("event"))]
     period: Resource = resource.get("effectivePeriod") or next(
@@ -240,7 +252,7 @@ def _instant(text: str) -> datetime | None:
     """In UTC where it has a zone, so that versions written in two zones sort rightly."""
     with suppress(ValueError, OverflowError):
         if (moment := datetime.fromisoformat(text)).tzinfo:
-            return moment.astimezone(UTC).replace(tzinfo=None)
+            return moment.astimezone(UTC)
     return parse_date(text)
 
 
@@ -283,9 +295,11 @@ def _apply_status(entry: Entry, report: Member, bundle: Bundle) -> None:
         if entry.status == "cancelled":
             entry.status = "superseded"  # it withdraws itself, not the document that it was about
             return
-        target = relation.get("target") or relation.get("targetReference") or {}
+        target = relation.get("target") or relation.get("targetReference")
+        target = target or {"identifier": relation.get("targetIdentifier")}
         found, address = bundle.resolve(target, report.type, report), Address.of(target, report.type)
-        if named := (found and _report_id(found.resource)) or address.id or address.value:
-            entry.amends += (named,)
+        given = [address.id, address.value, str((target.get("identifier") or {}).get("value") or "")]
+        names = [_report_id(found.resource)] if found and _report_id(found.resource) else given
+        entry.amends += tuple(dict.fromkeys(name.removeprefix("urn:uuid:") for name in names if name))
         if entry.status == "final" or (effect == "addendum" and entry.status in ("preliminary", "corrected")):
             entry.status = effect

@@ -17,7 +17,15 @@ from radline.readers.tables.objects import json_lines
 
 Resource = dict[str, Any]
 REPORTS = ("DiagnosticReport", "DocumentReference")
-_REFERRED_TO = ("Patient", "Observation", "Binary", "ServiceRequest", "Practitioner", "PractitionerRole")
+_REFERRED_TO = (
+    "Patient",
+    "Observation",
+    "Binary",
+    "Media",
+    "ServiceRequest",
+    "Practitioner",
+    "PractitionerRole",
+)
 _KEPT_OF_A_REPORT = ("resourceType", "id", "meta", "identifier", "status", "subject")
 _LITERAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)/([^/]+?)(?:/_history/[^/]+)?/?")
 _LISTED = "listed "
@@ -46,6 +54,10 @@ def codes(concept: Any) -> list[str]:
     if isinstance(concept, str):
         return [concept]
     return [str(coding.get("code", "")) for one in listed(concept) for coding in listed(one.get("coding"))]
+
+
+def identifiers(resource: Resource) -> list[Resource]:
+    return listed(resource.get("masterIdentifier")) + listed(resource.get("identifier"))
 
 
 def version(resource: Resource) -> tuple[int, str]:

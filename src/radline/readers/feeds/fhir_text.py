@@ -22,6 +22,7 @@ from radline.readers.files import UnreadableError
 _NO_RESULT = ("entered-in-error", "cancelled", "registered")
 _DATA_URL = re.compile(r"data:([^,]*);base64,(.*)", re.DOTALL)
 _HAS_SECTIONS = re.compile(r"\b(?:findings?|impressions?|conclusions?)\b", re.IGNORECASE)
+_IS_A_DOCUMENT = re.compile(r"text/|application/.*(?:pdf|rtf|word|xml)", re.IGNORECASE)
 _PROSE_KEYS = ("valueString", "valueMarkdown", "text")
 _WEIGHTY = re.compile(r"[\d.]+(?= ?[cm]m\b)|recommend|addend")
 _DEEPEST = 4
@@ -37,7 +38,8 @@ class Text:
 
 def report_text(report: Member, bundle: Bundle) -> Text:
     resource, found = report.resource, Text()
-    presented = _presented(report, bundle, found)
+    contents = [content.get("attachment") for content in listed(resource.get("content"))]
+    presented = _presented(listed(resource.get("presentedForm")) + listed(contents), report, bundle, found)
     results = [] if presented else list(_results(listed(resource.get("result")), report, bundle, found))
     observed = "\n\n".join(filter(None, map(_observed, results)))
     has_other_text = bool(found.unread or resource.get("result"))
@@ -45,6 +47,11 @@ def report_text(report: Member, bundle: Bundle) -> Text:
         "" if presented or any("valueString" in r for r in results) else _narrative(resource, has_other_text)
     )
     text = presented or combine([narrative, observed])
+    linked = Text()
+    if more := _presented(list(_media(report, bundle, found)), report, bundle, linked):
+        text = combine([text, more])
+    if not presented:  # beside a presented form, one that cannot be read is taken for its copy
+        found.unread = found.unread or linked.unread
     conclusion = str(resource.get("conclusion") or "")
     if found.unread and not (text or states_a_result(conclusion)):
         return found
@@ -63,7 +70,7 @@ def report_text(report: Member, bundle: Bundle) -> Text:
         found.unread = found.unread or "it has a modifier extension, which may change its meaning"
     found.text = text
     found.is_only_values = bool(results) and not (
-        narrative or conclusion or any("valueString" in r for r in results)
+        narrative or more or conclusion or any("valueString" in r for r in results)
     )
     return found
 
@@ -74,10 +81,23 @@ def _adds_to(text: str, part: str) -> bool:
     return any(found not in lower for found in _WEIGHTY.findall(part.lower())) and bool(unsaid(part, text))
 
 
-def _presented(report: Member, bundle: Bundle, found: Text) -> str:
+def _media(report: Member, bundle: Bundle, found: Text) -> Iterator[Resource]:
+    """The documents among a report's media, which are mostly key images. Before R4, they were its `image`."""
+    for one in listed(report.resource.get("media") or report.resource.get("image")):
+        media = bundle.resolve(one.get("link") or {}, "Media", report)
+        if media is None or media.resource.get("status") in _NO_RESULT:
+            continue
+        for content in listed(media.resource.get("content")):
+            if not _IS_A_DOCUMENT.match(content.get("contentType", "")):
+                continue
+            if _is_anothers(media, report, bundle):
+                found.unread = "it links a document (Media) of another patient"
+            else:
+                yield content
+
+
+def _presented(forms: list[Resource], report: Member, bundle: Bundle, found: Text) -> str:
     """Every form. One that cannot be read is taken for a copy of one that was read in another media type."""
-    contents = (content.get("attachment") for content in listed(report.resource.get("content")))
-    forms = listed(report.resource.get("presentedForm")) + listed(list(contents))
     texts, types_read, failures = [], set(), {}
     for form in sorted(forms, key=lambda form: "pdf" in form.get("contentType", "")):
         try:
@@ -115,13 +135,11 @@ def _form_text(form: Resource, report: Member, bundle: Bundle) -> str:
 def _results(
     references: list[Resource], report: Member, bundle: Bundle, found: Text, depth: int = 0
 ) -> Iterator[Resource]:
-    patient = Address.of(report.resource.get("subject") or {}, "Patient")
     for reference in references:
         result = bundle.resolve(reference, "Observation", report)
-        theirs = Address.of((result and result.resource.get("subject")) or {}, "Patient")
         if result is None:
             found.unread = found.unread or "it lists a result (Observation) that is not in the import"
-        elif theirs.id and patient.id and theirs.id != patient.id and not _is_same(result, report, bundle):
+        elif _is_anothers(result, report, bundle):
             found.unread = "it lists a result (Observation) of another patient"
         elif result.resource.get("status") not in _NO_RESULT:
             yield result.resource
@@ -131,9 +149,12 @@ def _results(
                 )
 
 
-def _is_same(result: Member, report: Member, bundle: Bundle) -> bool:
-    one, other = (bundle.resolve(m.resource["subject"], "Patient", report) for m in (result, report))
-    return one is not None and one == other
+def _is_anothers(part: Member, report: Member, bundle: Bundle) -> bool:
+    subjects = [member.resource.get("subject") or {} for member in (part, report)]
+    if len({Address.of(subject, "Patient").id for subject in subjects} - {""}) < 2:
+        return False
+    one, other = (bundle.resolve(subject, "Patient", report) for subject in subjects)
+    return one is None or one != other
 
 
 def _observed(result: Resource) -> str:

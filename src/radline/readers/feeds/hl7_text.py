@@ -10,6 +10,7 @@ from radline.readers.attachments import attachment_text
 from radline.readers.feeds.common import AT_AN_ADDRESS, LENGTH_UNITS, combine, is_a_pointer, reads_as_a_report
 from radline.readers.feeds.hl7_messages import Segment
 from radline.readers.files import UnreadableError
+from radline.readers.pieces import join_pieces
 
 _NARRATIVE = ("TX", "FT", "ST", "")
 _CODED = ("CE", "CWE", "CNE", "CF")
@@ -104,7 +105,7 @@ def _narrative(segments: list[Segment]) -> str:
     lines: list[str] = []
     previous = ""
     for heading, group in groupby(filter(_is_report, segments), _heading):
-        text = "\n".join(line for segment in group for line in _lines(segment, is_named=bool(heading)))
+        text = join_pieces([line for segment in group for line in _lines(segment, is_named=bool(heading))])
         if text.lstrip().startswith("{\\rtf"):
             text = attachment_text(text.strip().encode())
         # A first "FINDINGS:" would turn the unnamed lines above it into a preamble.

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
-from radline.domain.documents import Merger, Note, Problem
+from radline.domain.documents import Document, Merger, Note, Problem
 from radline.nlp.layout.exams import modality
+from radline.readers.dates import with_offset
 from radline.readers.feeds.common import (
     admit,
     parse_stamp,
@@ -147,6 +148,8 @@ def _read_message(source: str, message: Message, earlier: _Earlier) -> Iterator[
             yield unused(
                 whole, "its HL7 message type is not a result's, but it holds a report", is_sound=False
             )
+        elif cancelled := list(_cancelled_orders(source, message)):
+            yield from cancelled
         else:
             yield unused(whole, "an HL7 message that is no result", is_sound=True)
     elif orders := _orders(message):
@@ -157,6 +160,19 @@ def _read_message(source: str, message: Message, earlier: _Earlier) -> Iterator[
             )
     else:
         yield unused(whole, "the HL7 message has no order (OBR) or document (TXA)", is_sound=False)
+
+
+def _cancelled_orders(source: str, message: Message) -> Iterator[Document]:
+    """They are kept, so that the store can tell when one follows its order's result."""
+    for order in _orders(message) or [_Order(message.first("PID"), message.first("ORC"), ABSENT)]:
+        if order.id and (order.orc.get(1) in _CANCELS or order.orc.get(5) == "CA"):
+            entry = _entry(Entry(source, message.line, exam=order.exam), order, message)
+            entry.status, entry.is_order_only = "cancelled", True
+            sent = message.segments[0].get(7)
+            # Its other dates are of the booking or of the result.
+            entry.moment, entry.issued = None, with_offset(parse_stamp(sent), sent)
+            if isinstance(outcome := entry.admit(), Document):
+                yield outcome
 
 
 def _mergers(whole: Entry, message: Message) -> Iterator[Item]:
@@ -242,8 +258,12 @@ def _entry(entry: Entry, order: _Order, message: Message) -> Entry:
     obr, orc, txa = order.obr, order.orc, order.txa
     describe_patient(entry, order.pid)
     entry.id, entry.moment = order.id, order.moment
-    stamps = (txa.get(8, repeat=-1), obr.get(22) if txa is ABSENT else "", message.segments[0].get(7))
-    entry.issued = next(filter(None, map(parse_stamp, stamps)), None)
+    if txa is ABSENT:
+        entry.other_ids = (obr.get(2) or orc.get(2),)
+    sent = message.segments[0].get(7)  # its zone is the default for the whole message
+    stamps = (txa.get(8, repeat=-1), obr.get(22) if txa is ABSENT else "", sent)
+    issued = next(filter(parse_stamp, stamps), "")
+    entry.issued = with_offset(parse_stamp(issued), issued, sent)
     entry.category = obr.get(24) or {"DI": "RAD", "SP": "SP"}.get(txa.get(2), "")
     entry.clinician = person_name(obr.get(16, 2, 1), obr.get(16, 3)) or person_name(
         orc.get(12, 2, 1), orc.get(12, 3)
@@ -337,14 +357,16 @@ def _apply_document_status(entry: Entry, txa: Segment, event: str) -> None:
 def _place_in_sequence(entry: Entry, order: _Order, earlier: _Earlier) -> None:
     """What a status means only in the light of the messages before it."""
     issued = entry.issued or datetime.min
+    issued = issued.replace(tzinfo=issued.tzinfo or UTC)
     if order.obr.get(25) == "A" and entry.status == "preliminary":
         # A final report cannot go back to "some results", so such a site means an addendum.
-        follows_final = earlier.get((entry.patient, entry.id, "final"), datetime.max) <= issued
+        final = earlier.get((entry.patient, entry.id, "final"))
+        follows_final = final is not None and final <= issued
         is_draft = any(_result_status(result) == "preliminary" for result in order.results)
         if re.search(r"^\W*addendum\b", entry.text, re.IGNORECASE | re.MULTILINE) or (
             follows_final and not is_draft
         ):
             entry.status = "addendum"
-    if entry.status != "cancelled" and earlier.get((entry.patient, entry.id, "cancelled")) == entry.issued:
+    if entry.status != "cancelled" and earlier.get((entry.patient, entry.id, "cancelled")) == issued:
         entry.issued = entry.issued and entry.issued + timedelta(seconds=1)  # the later message wins a tie
     earlier[entry.patient, entry.id, entry.status] = issued

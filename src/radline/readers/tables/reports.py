@@ -7,7 +7,14 @@ from functools import cached_property
 
 from radline.domain.documents import DateOrder, Identifier, Problem
 from radline.nlp.layout.header_fields import EXAM_DATE, header_field
-from radline.readers.dates import FIRST_SHIFTED_YEAR, birth_date, parse_date, swapped, why_unparsed
+from radline.readers.dates import (
+    FIRST_SHIFTED_YEAR,
+    birth_date,
+    parse_date,
+    swapped,
+    why_unparsed,
+    with_offset,
+)
 from radline.readers.files import UnreadableError, printable
 from radline.readers.items import Entry, Item, ReadOptions, is_placeholder
 from radline.readers.tables import checks
@@ -143,7 +150,7 @@ class _Reader:
             exam=value.get("exam", ""),
             category=value.get("category", ""),
             version=int(version[1]) if version else 0,
-            issued=parse_date(value.get("issued", ""), self._orders["issued"]),
+            issued=with_offset(parse_date(issued := value.get("issued", ""), self._orders["issued"]), issued),
             issuer=value.get("issuer"),
             name=", ".join(names) if not any(map(is_placeholder, names)) else value.get("name") or names[0],
             birth_date=birth_date(value.get("birth_date", ""), self._orders["birth_date"], moment),

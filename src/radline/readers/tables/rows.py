@@ -13,13 +13,14 @@ from radline.nlp.layout.sections import with_section
 from radline.readers.cleaning import as_written
 from radline.readers.dates import parse_date
 from radline.readers.items import is_placeholder, usable_id
+from radline.readers.pieces import SHORTEST_FIXED_WIDTH, join_pieces
 from radline.readers.tables.columns import PROSE, Columns, plain_header
 
 COLUMN_WIDTHS = {250, 254, 255, 256, 500, 512, 1000, 1024, 2000, 2048, 4000, 4096, 8000, 32000, 32767, 65535}
 """Where databases, query tools and spreadsheets cut a text."""
 _CHUNK_CHARACTERS = 1000
 """A piece this long was cut from a long text at a fixed width, not at a line end."""
-_SHORTEST_FIXED_WIDTH, _MOST_LINES = 30, 1000
+_MOST_LINES = 1000
 _KEY_ROLES = ("id", "date", "exam", "patient", "issuer", "status", "issued", "version", "deleted", "current")
 _CONTINUES = re.compile(r"(?:[2-9]|1\d|cont|contd|continued)$")
 _OPENS_WITH_HEADING = re.compile(r"\s*(?:findings|report|narrative)\s*:", re.IGNORECASE)
@@ -78,11 +79,13 @@ def _pieces(cells: Sequence[str], places: list[int], header: Sequence[str]) -> l
 def _rejoined(pieces: Sequence[str]) -> str:
     """Pieces that are all as long as each other, but for the last, were cut at that width too."""
     *widths, last = map(len, pieces)
-    is_cut = len(widths) > 1 and len(set(widths)) == 1 and widths[0] >= max(last, _SHORTEST_FIXED_WIDTH)
+    is_cut = len(widths) > 1 and len(set(widths)) == 1 and widths[0] >= max(last, SHORTEST_FIXED_WIDTH)
     if (is_cut or (widths[:1] == widths != [] and widths[0] in COLUMN_WIDTHS)) and not any(
         piece.endswith("  ") for piece in pieces
     ):
         return "".join(pieces)
+    if max(map(len, pieces)) < _CHUNK_CHARACTERS:
+        return join_pieces(pieces).rstrip("\n")
     return "".join(p if len(p) >= _CHUNK_CHARACTERS else f"{p}\n" for p in pieces).rstrip("\n")
 
 
