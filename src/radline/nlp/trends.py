@@ -16,7 +16,7 @@ _VOLUME_ERROR = 0.25
 
 
 def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
-    stated = [(t, value) for t in tags.of("trend") if (value := _meaning(t, tags))]
+    stated = [(t, value) for t in _own_trends(tags) if (value := _meaning(t, tags))]
     # In "smaller, consistent with resolving infection" the observation outranks its explanation.
     observation = tags.up_to(next(iter(tags.of("same", "diagnosis")), None))
     values = [value for t, value in stated if t in observation] or [value for _, value in stated]
@@ -37,6 +37,13 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
     if {"worse", "better"} <= set(values):
         return by_size or ("worse" if values.index("worse") < values.index("better") else "better")
     return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
+
+
+def _own_trends(tags: Tags) -> Tags:
+    """In "I had hoped to see it gone, but the opacity is still there", only those after the "but"."""
+    head = tags.first("finding")
+    stop = next(reversed(tags.up_to(head).of("conjunction", "stop")), None) if head else None
+    return (tags.past(stop).of("trend") if stop else None) or tags.of("trend")
 
 
 def _denies_growth(last: tuple[Tag, str], tags: Tags) -> bool:
@@ -78,7 +85,9 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
     stated = [
         t
         for t in handled
-        if not _is_moved_by(t, text) and denial_of(text, (t.start, t.end), clause.start, end) is None
+        if not clause.tags.within(t.end, clause.head.start).has("conjunction", "comma")
+        and not _is_moved_by(t, text)
+        and denial_of(text, (t.start, t.end), clause.start, end) is None
     ]
     if clause.organ == "device" and any(t.value == "resolved" for t in stated):
         return "resolved"

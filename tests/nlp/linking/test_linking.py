@@ -108,3 +108,27 @@ def test_nodules_come_first_and_the_largest_on_top():
 def test_a_row_is_named_for_both_lobes_once_a_report_puts_it_in_both():
     names = rows("Middle lobe bronchiectasis.", "Bronchiectasis in the middle lobe and lingula.")
     assert list(names) == ["right middle lobe and lingular bronchiectasis"]
+
+
+def test_unrelated_findings_of_one_sentence_keep_their_own_rows():
+    assert (
+        len(timeline("There is osteopenia along with degenerative change of the lumbar spine.").groups) == 2
+    )
+
+
+def test_nodules_in_both_lungs_do_not_hide_in_the_rows_of_one():
+    text = "Two left lower lobe nodules measure 6 and 4 mm. In addition, tiny nodules are seen in both lungs."
+    assert len(timeline(text).groups) == 3
+
+
+def test_a_diagnosis_that_is_only_feared_does_not_name_a_row():
+    text = "FINDINGS: 2 cm left renal cyst.\nIMPRESSION: Left renal cell carcinoma cannot be excluded."
+    assert "left renal cyst" in [group.name for group in timeline(text).groups]
+
+
+def test_bronchiectasis_shows_in_a_name_whichever_row_it_is_in():
+    names = " ".join(
+        group.name for group in timeline("Stable scarring and bronchiectasis in the lingula.").groups
+    )
+    assert "scarring" in names
+    assert "bronchiectasis" in names

@@ -176,6 +176,9 @@ class Linker:
             if opposite > _OTHER_SIDE_ODDS * chance:
                 self._open(mention, _SIDE_UNKNOWN)
                 return
+        if not best.row.is_many and _has_a_side_to_spare(mention, [one.row for one in covered]):
+            self._open(mention, _FIRST)
+            return
         organ = organ_of(mention, best.row)
         is_shared = len(covered) > 1 or (mention.is_of_several and not best.row.is_many)
         for one, further in covered.items():
@@ -228,3 +231,10 @@ class Linker:
             recent[row] = None
             if len(recent) > _MAX_CANDIDATES:
                 del recent[next(iter(recent))]
+
+
+def _has_a_side_to_spare(mention: Mention, rows: list[Row]) -> bool:
+    """Whether "nodules in both lungs" would go to the rows of one lung, and the other's be in none."""
+    is_plain = not mention.finding.needs_row and mention.finding.change in (None, "new")
+    is_one_sided = {row.side for row in rows} in ({"left"}, {"right"})
+    return mention.is_of_several and mention.side == "both" and is_plain and is_one_sided

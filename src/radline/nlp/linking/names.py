@@ -59,8 +59,16 @@ def name_group(group: OpenGroup) -> str:
     ):
         label = f"{_as_written(group, kind)}, later {telling[-1]}"
     else:
-        label = _as_written(group, kind)
+        label = _with_company(group, kind)
     return f"{_place(group, family(kind))} {label}".strip()
+
+
+def _with_company(group: OpenGroup, kind: str) -> str:
+    """Scarring and bronchiectasis that share a row both show in its name."""
+    seen = (f.concepts[0] for f in group.own if f.section == "findings")
+    other = next((name for name in seen if has_habit("always named", [family(name)])), kind)
+    label = _as_written(group, kind)
+    return label if family(other) == family(kind) else f"{label} with {_as_written(group, other)}"
 
 
 def _as_written(group: OpenGroup, concept: str) -> str:
@@ -78,6 +86,8 @@ def _as_written(group: OpenGroup, concept: str) -> str:
 def _name_elsewhere(group: OpenGroup) -> str:
     """Such as "left adrenal nodule", "subcarinal lymph node" or "right PICC"."""
     telling = [f for f in group.own if not is_vague(f.concepts[0]) and f.concepts[0] != "measurement"]
+    telling = [f for f in telling if not f.uncertain] or [f for f in group.own if not f.uncertain] or telling
+    telling = [f for f in telling if not _is_a_sign(f.concepts[0])] or telling
     kind = Counter(f.type.partition(" (")[0] for f in telling or group.own).most_common(1)[0][0]
     stated = Counter(path for f in group.own for path in f.place.structures if path in group.structures)
     structure = max(stated, key=stated.__getitem__) if 0 < len(stated) < 3 else None
@@ -99,6 +109,11 @@ def _name_elsewhere(group: OpenGroup) -> str:
     if place.lower() in kind.lower() or (is_of_one_organ and not (structure and needs_structure)):
         place = ""  # "ascites" says where it is
     return " ".join(dict.fromkeys(f"{side or ''} {place} {kind}".split()))
+
+
+def _is_a_sign(concept: str) -> bool:
+    """As "enlarged" is of an appendicitis."""
+    return concept in concepts() and concepts()[concept].weak
 
 
 def _detailed(group: OpenGroup, name: str) -> str:

@@ -8,7 +8,7 @@ from radline.nlp.linking.geometry import agreement, are_opposite, segments_diffe
 from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal
 from radline.nlp.linking.mentions import CELL_DEPTH, Mention, Outline, Row
 from radline.nlp.words.anatomy import kinship_of
-from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, closeness, is_vague
+from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, closeness, family, has_habit, is_vague
 from radline.nlp.words.profiles import whole_organ
 
 SUBSOLID = frozenset({"ground-glass", "subsolid", "part-solid"})
@@ -26,6 +26,8 @@ def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
         return finding.change == "new" and _is_a_new_lesion(mention, row)
     if (row.cell[0].finding.change == "resolved") != (finding.change == "resolved"):
         return True
+    if not kinship and all(_are_two_things(finding, said.finding) for said in row.cell[-CELL_DEPTH:]):
+        return True
     return bool(finding.size_mm or finding.change) and any(
         _are_two_lesions(mention, said) for said in row.cell[-CELL_DEPTH:]
     )
@@ -42,6 +44,15 @@ def _names_it(mention: Mention, row: Row, kinship: float) -> bool:
 def _is_a_new_lesion(mention: Mention, row: Row) -> bool:
     is_known = mention.previous_mm or mention.opening == "the"  # "the mass has a new cavity"
     return "called-new" in mention.traits and mention.is_focal and row.is_focal and not is_known
+
+
+def _are_two_things(one: Finding, other: Finding) -> bool:
+    """Given that they are not akin. Osteopenia is no part of a spondylosis, though swelling may be."""
+    names = one.concepts[0], other.concepts[0]
+    is_a_look = any(is_vague(name) or name == "measurement" for name in names)
+    kinds = [family(name) for name in names]
+    may_describe = has_habit("descriptive", kinds) and "operation" not in kinds
+    return one.section == other.section and not is_a_look and not may_describe
 
 
 def _are_two_lesions(mention: Mention, said: Mention) -> bool:

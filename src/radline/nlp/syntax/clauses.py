@@ -91,6 +91,7 @@ def split_clauses(tags: Tags, landmarks: set[Tag], start: int, end: int) -> list
             clauses.append(_next_clause(clause, head, gap, tags))
     for clause in clauses:
         inside = tags.within(clause.start, clause.end)
+        inside += [t for t in tags.of("except") if t.start == clause.end]  # "has cleared apart from a scar"
         clause.tags, clause.landmarks = inside.without(landmarks), Tags(t for t in inside if t in landmarks)
     return clauses
 

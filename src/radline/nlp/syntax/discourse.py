@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from radline.nlp.kinds import is_plural
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import (
@@ -246,7 +247,8 @@ class Discourse:
         is_beside = last and last.organ == clause.organ and not clause.tags.has("organ")
         is_beside = is_beside and is_paired(clause.organ)
         if last and is_beside and not clause.borrowed and not clause.is_implied and clause.organ != "device":
-            clause.borrowed = last.tags.of("side") or last.borrowed.of("side")
+            sides = last.tags.of("side") or last.borrowed.of("side")
+            clause.borrowed = opposite(sides) if clause.tags.has("trait", "contralateral") else sides
 
     def _place_nearby(self, clause: Clause, passage: Passage) -> Tags:
         label = passage.label
@@ -268,6 +270,10 @@ class Discourse:
             )
             if clause.is_implied or names_segment or clause.tags.has("trait", "same-lobe"):
                 return lobe
+        if self._topic and _is_the_same(clause, self._topic):
+            return (
+                self._topic.tags.among(*PLACE_KINDS) if self._topic.tags.has("side") else self._topic.borrowed
+            )
         neighbour = self._topic or listed
         is_known = clause.tags.has("trait", "another") and clause.tags.has("article", "the")
         # "The satellite nodule" lies beside its own mass, which need not be the last thing named.
@@ -289,6 +295,19 @@ class Discourse:
             and not (tags.has("trend") and tags.has("time", "previous"))
             and not tags.has("conjunction", "there")
         )
+
+
+def _is_the_same(clause: Clause, topic: Clause) -> bool:
+    """As in "There is a right effusion. The effusion is 4 cm deep"."""
+    lead = clause.tags.up_to(clause.head)
+    return (
+        clause.head.value == topic.head.value
+        and clause.start >= topic.end
+        and bool(lead)
+        and lead[0].means("article", "the")
+        and not (is_plural(clause) or is_plural(topic) or clause.tags.among(*WHERE, "segment"))
+        and not lead.among("trait", "density", "size")
+    )
 
 
 def _lists_organs(tags: Tags) -> bool:

@@ -1,4 +1,4 @@
-"""Settles the place words that the lung shares with other organs."""
+"""Settles the place words that have two meanings, most of them in the lung and in another organ."""
 
 from dataclasses import replace
 
@@ -10,6 +10,12 @@ _IN_THE_HEAD = ("brain", "head")
 
 
 def settle_homonyms(tags: Tags, around: Around) -> Tags:
+    if (
+        tags.has("trend", "only")
+        and tags[-1].means("side", "left")
+        and tags.before(tags[-1], 0).has("finding")
+    ):
+        tags = Tags(tags[:-1])  # "only a sliver of air left"
     is_of_the_heart = around.exam == "heart" or tags.has("organ", "heart")
     if is_of_the_heart and not tags.among("chest", "unit", "side"):
         tags = tags.without(t for t in tags.of("zone") if t.is_a("apex"))

@@ -32,7 +32,7 @@ def find_organ(clause: Clause, around: Around) -> str:
         return "lung"
     if is_elsewhere and explanation and named_organ(own, clause.head) in (None, *REGIONS):
         # In "lesions (cysts?) in both kidneys" a late organ is still better than the sentence before.
-        later = named_organ(clause.tags.past(explanation).of("organ"))
+        later = named_organ(clause.tags.past(explanation).among("organ", "chest"))
         organs = [organ_of(head, own, around._replace(sentence=later or around.sentence)) for head in seen]
     if _first_noun_decides(clause, own, organs):
         return organs[0]
