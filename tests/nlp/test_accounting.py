@@ -80,3 +80,15 @@ def test_no_sentence_is_lost_whatever_stands_around_it():
 
 def test_a_denial_does_not_excuse_what_stands_before_it():
     assert len(unplaced("There is a whorl beside the trachea, and no mass.")) == 1
+
+
+def test_a_size_on_the_other_side_is_not_swallowed_by_the_last_finding():
+    result = timeline("A 30 mm right upper lobe mass. It has a twin in the left upper lobe measuring 18 mm.")
+    assert sorted(f.size_mm for group in result.groups for f in group.findings) == [18, 30]
+
+
+def test_a_list_of_places_and_sizes_after_its_noun_gives_a_row_for_each():
+    result = timeline(
+        "Several nodules. For example right lower lobe 18 mm, left upper lobe 14 mm, lingula 4 mm."
+    )
+    assert {f.size_mm for group in result.groups for f in group.findings} >= {18, 14, 4}

@@ -161,7 +161,14 @@ def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
         and not following.up_to(part).among("conjunction", "finding", "bracket")
     ):
         return part.value
-    part = Tags(reversed(lead)).first("part", "finding")
+    walls = [
+        t
+        for t in lead.of("finding")
+        if lead.before(t, 0).has("part", "detail") and tags.up_to(t).has("finding")
+    ]
+    part = Tags(reversed(lead.without(walls))).first(
+        "part", "finding"
+    )  # "a cyst with wall thickening of 4 mm"
     if part is None or part.kind != "part" or part.value == "uptake" or part.gap(size) > 7:
         return None
     between = lead.past(part)

@@ -26,6 +26,8 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
         return False  # what has gone has no size and no further trend
     if topic.organ == "device" and (tags.has("finding") or tags.has("trend", "better", "worse")):
         return False
+    if _measures_others(tags, topic):
+        return False
     if tags.among("finding", "organ"):
         return _interprets(tags) or _adds_a_part(tags, topic) or _measures_it(tags, topic)
     if tags.has("pronoun", "one") and (tags.among(*WHERE, "segment") or topic.tags.among("size", "count")):
@@ -45,6 +47,17 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
         or bool(tags.among("image", "volume"))
         or not tags.among("chest", "unit")
     )
+
+
+def _measures_others(tags: Tags, topic: Clause) -> bool:
+    """As in "It has a twin of 18 mm on the left", or a list of places with a size for each."""
+    if not tags.has("size") or tags.has("emphasis"):
+        return False
+    sides = [{t.value for t in one.of("side")} for one in (tags, topic.tags)]
+    is_a_list = (
+        len(tags.of("size")) > 1 and len(tags.among("level", "zone")) > 1 and not tags.has("time", "previous")
+    )
+    return is_a_list or sides in ([{"left"}, {"right"}], [{"right"}, {"left"}])
 
 
 def _measures_it(tags: Tags, topic: Clause) -> bool:

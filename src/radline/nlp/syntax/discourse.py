@@ -73,6 +73,8 @@ class Discourse:
 
     def read(self, passage: Passage) -> None:
         sentence = passage.sentence
+        if passage.label.has("segment"):
+            passage.label = settle_homonyms(passage.label, Around(exam=self._region))
         changes_subject = passage.opens_field and (sentence.opens_line or bool(passage.label))
         if changes_subject or sentence.opens_paragraph or sentence.is_item:
             self._organ = self._topic = None

@@ -44,7 +44,7 @@ _NUMBER_SIGN = rf"{_S}(?:[#:.\[]|no\.?|number)?{_S}"
 
 QUANTITY = rf"""
   (?=[\d.(½¼¾]|\b(?:[csifjmadonte]))(?:
-    (?P<volume>(?<![\d.])\d{{1,3}}(?:,?\d{{3}})?(?:\.\d{{1,2}})?{_S}
+    (?P<volume>(?<![\d.])(?:\d{{1,5}}(?:\.\d{{1,2}})?{_S}{_UP_TO}{_S})?\d{{1,3}}(?:,?\d{{3}})?(?:\.\d{{1,2}})?{_S}
         (?:(?:mm|cm){_S}(?:\^?3(?!\.?\d|{_S}[mc]m)|³)|cubic\s(?:mm|millimet(?:er|re)s)|cc\b|ml\b|l\b))
   | (?P<percent>(?<![\d.]){_DIGITS}(?:{_S}{_UP_TO}{_S}{_DIGITS})?\s?%)
   | (?P<area>(?<![\d.]){_DIGITS}(?:(?:,\s|,?\sand\s|{_S}{_UP_TO}{_S}){_DIGITS}){{0,3}}{_S}[mc]m{_SQUARED})
@@ -119,7 +119,9 @@ def is_range(size: str) -> bool:
 
 
 def volume_mm3(volume: str) -> float:
-    value = float(re.split(r"[^\d.]", volume.replace(",", ""), maxsplit=1)[0])
+    """Of "100 to 300 mm3", the second."""
+    last = re.split(rf"(?<=[\d\s]){_UP_TO}{_S}(?=\d)", volume.replace(",", ""))[-1]
+    value = float(re.split(r"[^\d.]", last, maxsplit=1)[0])
     return value if "mm" in volume or "milli" in volume else value * 1000
 
 
