@@ -24,9 +24,10 @@ def leans_back(tags: Tags, topic: Clause) -> bool:
         and (tags.has("size") or not tags[0].means("pronoun", "it"))
     ):
         return False  # what has gone has no size and no further trend
-    if topic.organ == "device" and (tags.has("finding") or tags.has("trend", "better", "worse")):
-        return False
-    if _measures_others(tags, topic):
+    is_past_a_device = topic.organ == "device" and (
+        tags.has("finding") or tags.has("trend", "better", "worse")
+    )
+    if is_past_a_device or _measures_others(tags, topic):
         return False
     if tags.among("finding", "organ"):
         return _interprets(tags) or _adds_a_part(tags, topic) or _measures_it(tags, topic)
