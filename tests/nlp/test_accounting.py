@@ -92,3 +92,7 @@ def test_a_list_of_places_and_sizes_after_its_noun_gives_a_row_for_each():
         "Several nodules. For example right lower lobe 18 mm, left upper lobe 14 mm, lingula 4 mm."
     )
     assert {f.size_mm for group in result.groups for f in group.findings} >= {18, 14, 4}
+
+
+def test_a_finding_that_is_dropped_beside_another_is_listed():
+    assert len(unplaced("There is emphysema, and there is thickening of the pulmonary whorls.")) == 1

@@ -44,6 +44,7 @@ def unplaced_in(
         span = Span(start=sentence.passage.sentence.start, end=sentence.passage.sentence.end)
         if own := stated.touching(span):
             doubt = _SIZE if _leaves_a_size(report.text, sentence.asserted, own) else None
+            doubt = doubt or (_FINDING if _leaves_a_finding(sentence.asserted, own) else None)
         else:
             doubt = None if advised.touching(span) else _doubt(report.text, sentence)
         if doubt:
@@ -105,6 +106,15 @@ class _Spans(Generic[_Item]):
         return [item for item in self._items[first:last] if item.evidence[0].end > span.start]
 
 
+def _leaves_a_finding(asserted: Tags, findings: list[Finding]) -> bool:
+    """Whether a sentence that gave findings names one more, outside all of them."""
+    return not asserted.has("normal") and any(
+        family(t.value) not in ("other", "aeration")
+        and not any(f.span.start <= t.start < f.span.end for f in findings)
+        for t in asserted.of("finding")
+    )
+
+
 def _leaves_a_size(text: str, asserted: Tags, findings: list[Finding]) -> bool:
     """Whether a sentence that gave findings also measures something that none of them holds."""
     if not asserted.has("size"):
@@ -150,7 +160,7 @@ def _is_described(tags: Tags) -> bool:
 def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> _Doubt | None:
     """For one of a sentence's statements."""
     tags, sentence = heard.tags.within(start, end), heard.passage.sentence
-    names = [t.value for t in asserted.of("finding")]
+    names = [t.value for t in asserted.of("finding") if not t.is_a("normal-air")]
     is_normal = tags.has("normal")
     if not (names or asserted.has("size")) and (is_normal or tags.among("negation", "purpose")):
         return None

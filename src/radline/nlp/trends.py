@@ -60,7 +60,9 @@ def is_relative(tags: Tags) -> bool:
         bool(trends)
         and not tags.among("time", "date")
         and all(
-            t.start in adjectives and tags.past(t).has("finding") and not tags.before(t, 1).has("verb")
+            t.start in adjectives
+            and (tags.past(t).has("finding") or t.is_a("above-normal") or t.is_a("state"))
+            and not tags.before(t, 1).has("verb")
             for t in trends
         )
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from radline.domain.findings import Finding, Link, Site
 from radline.domain.timelines import Member
-from radline.nlp.linking.groups import OpenGroup
+from radline.nlp.linking.groups import OpenGroup, is_focal
 from radline.nlp.words.anatomy import is_paired, noun_of
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts, kinds_of
@@ -87,7 +87,8 @@ def _name_elsewhere(group: OpenGroup) -> str:
     """Such as "left adrenal nodule", "subcarinal lymph node" or "right PICC"."""
     telling = [f for f in group.own if not is_vague(f.concepts[0]) and f.concepts[0] != "measurement"]
     telling = [f for f in telling if not f.uncertain] or [f for f in group.own if not f.uncertain] or telling
-    telling = [f for f in telling if not _is_a_sign(f.concepts[0])] or telling
+    measured = [f for f in group.own if f.size_mm and is_focal(f)]
+    telling = [f for f in telling if not _is_a_sign(f.concepts[0])] or measured or telling
     kind = Counter(f.type.partition(" (")[0] for f in telling or group.own).most_common(1)[0][0]
     stated = Counter(path for f in group.own for path in f.place.structures if path in group.structures)
     structure = max(stated, key=stated.__getitem__) if 0 < len(stated) < 3 else None
@@ -113,7 +114,7 @@ def _name_elsewhere(group: OpenGroup) -> str:
 
 def _is_a_sign(concept: str) -> bool:
     """As "enlarged" is of an appendicitis."""
-    return concept in concepts() and concepts()[concept].weak
+    return family(concept) == "swelling" or (concept in concepts() and concepts()[concept].weak)
 
 
 def _detailed(group: OpenGroup, name: str) -> str:

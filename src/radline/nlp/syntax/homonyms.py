@@ -16,6 +16,7 @@ def settle_homonyms(tags: Tags, around: Around) -> Tags:
         and tags.before(tags[-1], 0).has("finding")
     ):
         tags = Tags(tags[:-1])  # "only a sliver of air left"
+    tags = tags.without(_shapes(tags))
     is_of_the_heart = around.exam == "heart" or tags.has("organ", "heart")
     if is_of_the_heart and not tags.among("chest", "unit", "side"):
         tags = tags.without(t for t in tags.of("zone") if t.is_a("apex"))
@@ -29,6 +30,23 @@ def settle_homonyms(tags: Tags, around: Around) -> Tags:
         return tags  # "segment 7 of the right lobe" is the liver's
     added = [] if tags.has("level") else [new for segment in segments for new in _lobe_of(segment, tags)]
     return Tags(sorted([*tags.without(tags.of("organ", "segment")), *added], key=lambda t: t.start))
+
+
+def _shapes(tags: Tags) -> Tags:
+    """Any organ has a base, an apex and a convexity."""
+    organs = tags.of("organ")
+    if not any(t.value not in NEIGHBOURS and not t.is_a("shape") for t in organs):
+        return Tags()
+    shapes = (t for t in tags.among("organ", "zone") if t.is_a("shape"))
+    is_of_the_lung = bool(tags.among("chest", "unit"))
+    return Tags(t for t in shapes if not is_of_the_lung and _is_of_something(t, tags))
+
+
+def _is_of_something(shape: Tag, tags: Tags) -> bool:
+    """As "the base of the bladder" is, where "the right base" is the lung's."""
+    return any(t.gap(shape) == 1 for t in tags.after(shape, 1).of("article", "the")) and not tags.before(
+        shape, 0
+    ).has("side")
 
 
 def _not_of_the_lung(tags: Tags, around: Around) -> Tags:

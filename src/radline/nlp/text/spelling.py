@@ -13,7 +13,11 @@ def spell_out(word: str) -> str:
     word = normalize("NFKC", word).lower() if word.isalpha() else word.lower()  # ligatures
     if meant := word_list("spelling")["abbreviations"].get(word):
         return str(meant)
-    if not _SHORTEST <= len(word) <= _LONGEST or word in _known_words():
+    if len(word) < _SHORTEST or word in _known_words():
+        return word
+    if ending := next((one for one in word_list("spelling")["organ-endings"] if word.endswith(one)), None):
+        return str(ending)
+    if len(word) > _LONGEST:
         return word
     return next(
         (
