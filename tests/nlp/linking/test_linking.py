@@ -1,3 +1,4 @@
+import pytest
 from support import timeline
 
 
@@ -132,3 +133,40 @@ def test_bronchiectasis_shows_in_a_name_whichever_row_it_is_in():
     )
     assert "scarring" in names
     assert "bronchiectasis" in names
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("A 4 mm left apical nodule.", "A 5 cm left hilar mass."),
+        ("A 4 mm left apical nodule.", "A left hilar mass."),
+        ("Left lower lobectomy.", "Left lower lobe metastasis."),
+        ("A 5 cm left hilar mass. Left lower lobe metastasis.",),
+        ("Right hilar adenopathy.", "A stable gastrosplenic node."),
+        ("Smaller left basal opacity and effusion.",),
+        ("Abdominal aortic aneurysm graft.", "Mild cardiomegaly."),
+    ],
+)
+def test_two_things_keep_two_rows(texts):
+    assert len(timeline(*texts).groups) >= 2
+
+
+def test_the_mass_of_the_next_sentence_is_the_one_just_described():
+    first = "A 4 cm left upper lobe mass. A daughter mass measures 1 cm."
+    rows = timeline(first, "The left upper lobe mass is 4.5 cm. The SUV max of the mass is 6.2.").groups
+    assert [f.size_mm for group in rows for f in group.findings if f.suv] == [45]
+
+
+def test_smaller_than_the_other_side_is_no_trend_on_a_first_exam():
+    rows = timeline("Large right effusion with smaller left basal opacity and effusion.").groups
+    assert {f.change for group in rows for f in group.findings} == {None}
+
+
+def test_the_members_of_a_new_pair_are_new():
+    text = "Two new liver lesions. One in segment II is 9 mm, and one in segment VI is 14 mm."
+    rows = timeline("Normal liver.", f"FINDINGS: {text}\nIMPRESSION: Progressive disease.").groups
+    assert {(f.size_mm, f.change) for row in rows for f in row.findings if f.size_mm} == {
+        (9, "new"),
+        (14, "new"),
+    }
+    assert all(f.change != "worse" for row in rows for f in row.findings)

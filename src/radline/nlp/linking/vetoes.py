@@ -12,6 +12,9 @@ from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, closeness, family,
 from radline.nlp.words.profiles import whole_organ
 
 SUBSOLID = frozenset({"ground-glass", "subsolid", "part-solid"})
+_OUT_OF_SCALE = 5
+_MASS_MM = 30
+"""What is called a mass in the lung is at least this large."""
 _COURSES = ("stable", "worse", "better")
 
 
@@ -20,13 +23,15 @@ def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
     finding = mention.finding
     if row.density == "calcified" and finding.density in SUBSOLID:
         return True
+    if _would_be_hidden(mention, row):
+        return True
     if row.cell[0].turn != mention.turn:
         if finding.change == "resolved":
             return not _names_it(mention, row, kinship)
-        return finding.change == "new" and _is_a_new_lesion(mention, row)
+        return (finding.change == "new" and _is_a_new_lesion(mention, row)) or _is_out_of_scale(mention, row)
     if (row.cell[0].finding.change == "resolved") != (finding.change == "resolved"):
         return True
-    if not kinship and all(_are_two_things(finding, said.finding) for said in row.cell[-CELL_DEPTH:]):
+    if all(_are_two_things(finding, said.finding, kinship) for said in row.cell[-CELL_DEPTH:]):
         return True
     return bool(finding.size_mm or finding.change) and any(
         _are_two_lesions(mention, said) for said in row.cell[-CELL_DEPTH:]
@@ -41,18 +46,48 @@ def _names_it(mention: Mention, row: Row, kinship: float) -> bool:
     return bool(kinship) or not mention.rare.isdisjoint(row.rare)
 
 
+def _would_be_hidden(mention: Mention, row: Row) -> bool:
+    """As a metastasis would be in the row of an operation, or an effusion in that of a scar."""
+    finding, host = mention.finding, row.latest.family
+    if is_vague(finding.concepts[0]) or finding.change == "resolved":
+        return False
+    return (mention.is_focal and host == "surgery") or (
+        host == "scar" and has_habit("pleural", [family(finding.concepts[0])])
+    )
+
+
+def _is_out_of_scale(mention: Mention, row: Row) -> bool:
+    """A 5 cm mass is not the 4 mm nodule, unless the report says that it grew or puts it in that lobe."""
+    finding = mention.finding
+    size = finding.size_mm or (_MASS_MM if finding.concepts[0] == "mass" else None)
+    if not (size and row.size_mm and mention.is_focal and row.is_focal) or row.organ != "lung":
+        return False
+    is_tied = finding.change in ("worse", "better") or agreement(finding.place.sites, row.best_sites) > 1
+    return not is_tied and max(size, row.size_mm) > _OUT_OF_SCALE * min(size, row.size_mm)
+
+
 def _is_a_new_lesion(mention: Mention, row: Row) -> bool:
     is_known = mention.previous_mm or mention.opening == "the"  # "the mass has a new cavity"
     return "called-new" in mention.traits and mention.is_focal and row.is_focal and not is_known
 
 
-def _are_two_things(one: Finding, other: Finding) -> bool:
-    """Given that they are not akin. Osteopenia is no part of a spondylosis, though swelling may be."""
+def _are_two_things(one: Finding, other: Finding, kinship: float) -> bool:
+    """Osteopenia is no part of a spondylosis, though swelling may be. Nor is an effusion part of a scar."""
+    if one.section != other.section:
+        return False
+    if whole_organ(one.organ) == "lung" and _is_in_the_pleural_space(one) != _is_in_the_pleural_space(other):
+        return True
     names = one.concepts[0], other.concepts[0]
-    is_a_look = any(is_vague(name) or name == "measurement" for name in names)
+    if set(names) == {"mass", "metastasis"} and one.place.sites and other.place.sites:
+        return one.place.sites != other.place.sites
     kinds = [family(name) for name in names]
+    is_a_look = any(is_vague(name) or name == "measurement" for name in names)
     may_describe = has_habit("descriptive", kinds) and "operation" not in kinds
-    return one.section == other.section and not is_a_look and not may_describe
+    return not (kinship or is_a_look or may_describe)
+
+
+def _is_in_the_pleural_space(finding: Finding) -> bool:
+    return has_habit("sided", map(family, finding.concepts))
 
 
 def _are_two_lesions(mention: Mention, said: Mention) -> bool:
@@ -76,7 +111,8 @@ def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -
     is_one_lesion = mention.is_focal and row.is_focal and not (mention.finding.plural or row.is_many)
     if not is_one_lesion or row.organ == "device" or (mention.previous_mm or -1) == row.size_mm:
         return False
-    is_exact = len(now.structures) == len(was.structures) == 1 and bool(mention.finding.size_mm)
+    is_exact = len(now.structures) == len(was.structures) == 1
+    is_exact = is_exact and (bool(mention.finding.size_mm) or row.organ == "node")
     return is_exact or not now.structures
 
 

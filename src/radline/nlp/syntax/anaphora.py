@@ -1,10 +1,11 @@
 """Sentences that lean on an earlier one: "It measures 6 mm", or "RUL, image 48, 7 mm" in a list."""
 
+from radline.nlp.kinds import is_plural
 from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import UNSURE, named_organ
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import TRENDS, WHERE, Tags, unspoken
-from radline.nlp.words.kinship import family, has_habit, is_only_of_the_chest
+from radline.nlp.words.kinship import family, has_habit, is_only_of_the_chest, is_vague
 from radline.nlp.words.profiles import CHEST
 
 
@@ -175,3 +176,43 @@ def _reads_as_a_nodule(tags: Tags, passage: Passage) -> bool:
     is_terse = passage.sentence.is_item or tags.among("density", "image") or tags.has("pronoun", "one")
     is_in_lung = tags.has("unit", "lobe") or tags.has("trait", "perifissural")
     return is_in_lung and bool(is_terse or not tags.has("verb"))
+
+
+def says_more_of(found: list[Clause], topic: Clause) -> bool:
+    """A second size or a second trend may be another lesion's, so it is left to the linker."""
+    clause, *others = found
+    if any(clause.tags.has(kind) and topic.tags.has(kind) for kind in ("size", "trend")):
+        return False
+    if not all(is_vague(one.head.value) and not one.tags.among(*WHERE, "organ", "size") for one in others):
+        return False
+    opener = next((t for t in clause.tags.of("pronoun", "it") if t.first == 0), None)
+    if opener and not clause.tags.has("size"):
+        is_named_again = opener.gap(clause.head) <= 1 and topic.heads.has("finding", clause.head.value)
+        return is_named_again or (is_vague(clause.head.value) and not clause.tags.among(*WHERE, "organ"))
+    is_in_its_organ = clause.organ in (topic.organ, UNSURE) or clause.is_organ_guessed
+    return is_the_same(clause, topic) and is_in_its_organ and not clause.structures
+
+
+def lend_to_members(topic: Clause, found: list[Clause]) -> None:
+    """After "Two new lesions are seen", each that the next sentence measures is new."""
+    count = topic.tags.up_to(topic.head).first("count")
+    members = [c for c in found if c.organ == topic.organ and c.tags.has("size") and not is_plural(c)]
+    if count and is_plural(topic) and len(members) == int(count.value):
+        topic.needs_row = True  # it is those, and no third
+        for member in members:
+            trends = topic.tags.of("trend", *TRENDS)
+            if trends and not member.tags.has("time", "previous"):
+                member.tags = Tags([*member.tags, *trends.apart_from(member.tags)])
+
+
+def is_the_same(clause: Clause, topic: Clause) -> bool:
+    """As in "There is a right effusion. The effusion is 4 cm deep"."""
+    lead = clause.tags.up_to(clause.head)
+    return (
+        clause.head.value == topic.head.value
+        and clause.start >= topic.end
+        and bool(lead)
+        and lead[0].means("article", "the")
+        and not (is_plural(clause) or is_plural(topic) or clause.tags.among(*WHERE, "segment"))
+        and not lead.among("trait", "density", "size")
+    )

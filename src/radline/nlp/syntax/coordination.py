@@ -58,7 +58,17 @@ def _lend_trend_forwards(first: Clause, second: Clause) -> None:
         second.tags.has("verb") or second.tags.up_to(second.head).has("article")
     )
     if is_bare and not (lead[0].value == "new" and second.tags.has("degree")):
-        _lend(second, Tags([*first.tags.before(lead[0], 2).of("partly"), *lead]), first)
+        _lend(
+            second,
+            Tags(
+                [
+                    *first.tags.before(lead[0], 2).of("partly"),
+                    *lead,
+                    *first.tags.up_to(first.head).of("comparative"),
+                ]
+            ),
+            first,
+        )
 
 
 def _lend(borrower: Clause, tags: Tags, lender: Clause) -> None:

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from radline.nlp.kinds import is_plural
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import (
@@ -18,7 +17,14 @@ from radline.nlp.organs import (
     shows_lungs,
 )
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
-from radline.nlp.syntax.anaphora import extend, leans_back, supply_head
+from radline.nlp.syntax.anaphora import (
+    extend,
+    is_the_same,
+    leans_back,
+    lend_to_members,
+    says_more_of,
+    supply_head,
+)
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.denials import absent_clauses, denied_clauses
 from radline.nlp.syntax.heads import (
@@ -138,7 +144,12 @@ class Discourse:
             supply_head(statement.tags, plain, passage, listed)
             supply_head_in_the_lung(self.text, statement, passage)
         found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
-        self._keep(found, passage)
+        if topic and found and says_more_of(found, topic) and sentence.end - topic.start <= MAX_SENTENCE:
+            extend(topic, Tags(t for clause in found for t in clause.tags), found[-1].end)
+        else:
+            if topic:
+                lend_to_members(topic, found)
+            self._keep(found, passage)
         self.clauses += denied_clauses(statement.denials, passage, around)
         self.absent += absent_clauses(self.text, statement, passage, around)
         if not found and tags.among("organ", "chest"):
@@ -272,7 +283,7 @@ class Discourse:
             )
             if clause.is_implied or names_segment or clause.tags.has("trait", "same-lobe"):
                 return lobe
-        if self._topic and _is_the_same(clause, self._topic):
+        if self._topic and is_the_same(clause, self._topic):
             return (
                 self._topic.tags.among(*PLACE_KINDS) if self._topic.tags.has("side") else self._topic.borrowed
             )
@@ -297,19 +308,6 @@ class Discourse:
             and not (tags.has("trend") and tags.has("time", "previous"))
             and not tags.has("conjunction", "there")
         )
-
-
-def _is_the_same(clause: Clause, topic: Clause) -> bool:
-    """As in "There is a right effusion. The effusion is 4 cm deep"."""
-    lead = clause.tags.up_to(clause.head)
-    return (
-        clause.head.value == topic.head.value
-        and clause.start >= topic.end
-        and bool(lead)
-        and lead[0].means("article", "the")
-        and not (is_plural(clause) or is_plural(topic) or clause.tags.among(*WHERE, "segment"))
-        and not lead.among("trait", "density", "size")
-    )
 
 
 def _lists_organs(tags: Tags) -> bool:

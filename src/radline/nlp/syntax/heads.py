@@ -73,6 +73,7 @@ def _is_a_head(sign: Tag, chunk: Tags, tags: Tags, is_elsewhere: bool) -> bool:
     if sign.value in ("device", "lymph node"):
         return True
     names_an_organ = any(t.value not in NEIGHBOURS for t in chunk.of("organ"))
+    is_elsewhere = is_elsewhere and not sign.is_a("whole-course")
     if not (names_an_organ or is_elsewhere) or (chunk.among("chest", "zone") and not names_an_organ):
         return False
     return not _is_weak(sign) or _stands_alone(sign, chunk, tags, names_an_organ)

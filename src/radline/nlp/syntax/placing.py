@@ -78,7 +78,9 @@ def is_stated(clause: Clause, around: Around) -> bool:
     """Whether its own words or its heading give its organ, as against what was said before it."""
     concept = concepts().get(clause.head.value)
     if concept and (
-        concept.organ == clause.organ or (concept.is_of_the_lung and not can_leave_the_lung(clause.head))
+        concept.organ == clause.organ
+        or (concept.home == clause.organ and not concept.also_in)
+        or (concept.is_of_the_lung and not can_leave_the_lung(clause.head))
     ):
         return True
     stated = (named_organ(Tags([*clause.tags, *clause.borrowed]), clause.head), around.field, around.exam)

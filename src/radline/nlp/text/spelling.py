@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from unicodedata import normalize
 
-from radline.nlp.words.lexicon import REPORT_LISTS, vocabulary, word_list
+from radline.nlp.words.lexicon import REPORT_LISTS, expand, vocabulary, word_list
 
 _SHORTEST, _LONGEST = 7, 16
 
@@ -42,4 +42,11 @@ def _near_misses() -> dict[str, str]:
 @cache
 def _known_words() -> set[str]:
     lists = vocabulary(*REPORT_LISTS), vocabulary("signs"), vocabulary("advice"), vocabulary("headings")
-    return {word for words in lists for phrase in words.meanings for word in phrase}
+    parts = (
+        patterns for organ in word_list("organs").values() for patterns in organ.get("parts", {}).values()
+    )
+    structures = (
+        phrase for patterns in parts for pattern in patterns for phrase in expand(pattern.lstrip("~"))
+    )
+    known = {word for words in lists for phrase in words.meanings for word in phrase}
+    return known.union(" ".join(structures).split())

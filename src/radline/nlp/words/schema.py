@@ -41,6 +41,6 @@ WordClass = Literal[
     "supposing", "quality", "tidying", "numbered-segment", "angle", "apex", "acquiring", "dated-new",
     "joins-sizes", "before-a-size", "other-unit", "remark-heading", "background-heading", "alternative",
     "ambiguous-follow", "referring", "to-the-end",
-    "shape", "normal-air",
+    "shape", "whole-course", "normal-air",
 ]  # fmt: skip
 """A key of classes.toml."""
