@@ -96,3 +96,10 @@ def test_a_list_of_places_and_sizes_after_its_noun_gives_a_row_for_each():
 
 def test_a_finding_that_is_dropped_beside_another_is_listed():
     assert len(unplaced("There is emphysema, and there is thickening of the pulmonary whorls.")) == 1
+
+
+def test_a_count_of_lesions_that_each_have_a_row_is_not_listed():
+    text = (
+        "Two new lesions are seen in the liver. One in segment VII is 21 mm, and one in segment V is 13 mm."
+    )
+    assert unplaced("Normal liver.", text) == []

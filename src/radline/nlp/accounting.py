@@ -6,7 +6,7 @@ over only when it denies, calls something normal, or holds nothing but the plain
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import Generic, Literal, TypeVar
 
 from radline.domain.findings import Finding, Recommendation, Unplaced
@@ -68,7 +68,8 @@ def _item(report: Report, passage: Passage, doubt: _Doubt, organ: str | None) ->
 def without_a_row(left: list[Finding], shown: list[Finding]) -> Iterator[Unplaced]:
     """Findings that could only continue a row, and found none.
 
-    That something has gone, or is a diagnosis offered for a finding of the same report, hides nothing.
+    That something has gone, or is a diagnosis offered for a finding of the same report, hides nothing. Nor
+    does "two lesions", when the report goes on to measure two.
     """
     reports = {finding.report_id for finding in left}
     by_report: dict[str, list[Finding]] = {one: [] for one in reports}
@@ -81,7 +82,9 @@ def without_a_row(left: list[Finding], shown: list[Finding]) -> Iterator[Unplace
         is_bare = finding.section != "findings" or kind == "measurement"
         is_a_remark = finding.change == "resolved" or (is_bare and not is_news)
         is_normal = "normal-size" in finding.traits and finding.change not in ("new", "worse")
-        if not (is_a_remark or is_normal or stated[finding.report_id].touching(finding.span)):
+        kin = (f for f in by_report[finding.report_id] if f.organ == finding.organ and f.size_mm)
+        is_listed = finding.count is not None and len(list(islice(kin, finding.count))) == finding.count
+        if not (is_a_remark or is_normal or is_listed or stated[finding.report_id].touching(finding.span)):
             reason, may_be = _LESION if is_news or has_habit("focal", [kind]) else _FINDING
             yield Unplaced(
                 report_id=finding.report_id,

@@ -211,7 +211,8 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
     if tag.means("article", "the") or tag.means("landmark", "inside"):
         return scope.has("part") and not scope.has("finding")  # "no uptake in the nodule"
     if tag.kind in ("grade", "degree", "size") and scope[-1].kind == "finding" and scope[-1].gap(tag) == 0:
-        return tags.after(tag, 3).has("finding")  # "no embolism - moderate effusion"
+        is_dashed = tag.start - scope[-1].end > 2  # "no embolism - moderate effusion"
+        return is_dashed and tags.after(tag, 3).has("finding")
     if tag.means("bracket", "close"):
         return not scope.has("bracket", "open")
     if tag.kind != "conjunction" or tag.value == "or":
