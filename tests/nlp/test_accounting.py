@@ -103,3 +103,7 @@ def test_a_count_of_lesions_that_each_have_a_row_is_not_listed():
         "Two new lesions are seen in the liver. One in segment VII is 21 mm, and one in segment V is 13 mm."
     )
     assert unplaced("Normal liver.", text) == []
+
+
+def test_an_impression_in_unknown_words_is_listed_though_it_names_no_organ():
+    assert unplaced("IMPRESSION:\n1. Boerhaave.\n2. Category 2.") == [("Boerhaave", None)]

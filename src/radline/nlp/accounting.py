@@ -136,8 +136,6 @@ def _leaves_a_size(text: str, asserted: Tags, findings: list[Finding]) -> bool:
 
 def _doubt(text: str, heard: Heard) -> _Doubt | None:
     passage, tags, _, asserted = heard
-    if not tags and not passage.label:
-        return None
     edges = [t.start for t in tags if t.means("conjunction", "stop") or _opens_a_denial(t, tags)]
     doubts = [
         _doubt_in(text, heard, asserted.within(start, end), start, end)
@@ -174,7 +172,8 @@ def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> 
         return _LESION if has_habit("focal", map(family, names)) else None if is_aside else _FINDING
     is_of_the_body = tags.among(*WHERE, "organ", "chest") or heard.passage.label.among("organ", "chest")
     is_of_the_body += tags.of("conjunction", "there") + tags.of("same", "diagnosis")
-    if is_aside or is_normal or tags.among("negation", "purpose") or not is_of_the_body:
+    is_a_verdict = heard.passage.section == "impression" and (sentence.is_item or heard.passage.opens_field)
+    if is_aside or is_normal or tags.among("negation", "purpose") or not (is_of_the_body or is_a_verdict):
         return None
     unknown = unknown_words(text, sentence, heard.tags).within(start, end)
     return _WORDS if unknown or tags.has("degree") or tags.has("trend", "new", "worse", "better") else None
