@@ -170,3 +170,9 @@ def test_the_members_of_a_new_pair_are_new():
         (14, "new"),
     }
     assert all(f.change != "worse" for row in rows for f in row.findings)
+
+
+def test_a_lucency_is_named_for_its_lobe():
+    assert [row.name for row in timeline("A lucency in the left lower lobe.").groups] == [
+        "left lower lobe lucency"
+    ]
