@@ -1,5 +1,6 @@
 """Asks a chat model for a reply of a given shape: checks that the prompt fits, retries, and validates."""
 
+import math
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -106,15 +107,16 @@ class Llm:
                 reason = self._recover(diagnose(error), attempt)
         raise StepError(f"{self.spec}: {reason}, after {ATTEMPTS} attempts")
 
-    def fits(self, messages: Sequence[BaseMessage]) -> bool:
-        """Whether the window has room for the messages and a full reply."""
+    def count_tokens(self, messages: Sequence[BaseMessage]) -> int:
+        """The prompt's length: exact in process, and otherwise a high estimate that asks no server."""
         text = "".join(message.text for message in messages)
         is_exact = self.endpoint.provider.in_process
         tokens = self.chat.get_num_tokens(text) if is_exact else len(text.encode()) / _BYTES_PER_TOKEN
-        return (
-            tokens + _TOKENS_PER_MESSAGE * (len(messages) + 4) + self.endpoint.reply_tokens
-            <= self.endpoint.context
-        )
+        return math.ceil(tokens) + _TOKENS_PER_MESSAGE * (len(messages) + 4)
+
+    def fits(self, messages: Sequence[BaseMessage]) -> bool:
+        """Whether the window has room for the messages and a full reply."""
+        return self.count_tokens(messages) + self.endpoint.reply_tokens <= self.endpoint.context
 
     def _call(self, messages: Sequence[BaseMessage], options: dict[str, Any]) -> BaseMessage:
         with self._slots:
