@@ -25,6 +25,10 @@ class StepError(Exception):
     """One step failed for one report or patient. The run goes on, and the output shows it."""
 
 
+class UnusableReplyError(StepError):
+    """The model itself answered each time, but never with what was asked."""
+
+
 class ModelUnavailableError(RadlineError):
     """No call to this model can succeed, so the run stops."""
 

@@ -12,7 +12,13 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, HumanMessage
 from pydantic import BaseModel, ValidationError
 
-from radline.domain.errors import ModelUnavailableError, RadlineError, StepError, TooLongError
+from radline.domain.errors import (
+    ModelUnavailableError,
+    RadlineError,
+    StepError,
+    TooLongError,
+    UnusableReplyError,
+)
 from radline.domain.hashing import digest
 from radline.domain.settings import Settings
 from radline.models.faults import Fault, diagnose
@@ -91,21 +97,22 @@ class Llm:
     ) -> tuple[Reply, BaseMessage]:
         if not self.fits(messages):
             raise TooLongError("the prompt is too long for the model")
-        reason = ""
+        reason, failure = "", StepError
         for attempt in range(ATTEMPTS):
             try:
                 options = self.endpoint.provider.constrain(flat_schema(shape, most_items, self._bounded))
                 reply = self._call(messages, options | (self._logprobs if with_logprobs else {}))
                 return _parse(reply, shape), reply
             except _UnusableError as error:
+                failure = UnusableReplyError
                 reason, messages = str(error), [*(m for m in messages if m is not _REMINDER), _REMINDER]
                 # After a reply cut for length, put limits in the schema; only hosted APIs refuse them.
                 self._bounded |= "length" in reason and not self.endpoint.is_hosted
             except RadlineError:
                 raise
             except Exception as error:  # each provider has its own errors
-                reason = self._recover(diagnose(error), attempt)
-        raise StepError(f"{self.spec}: {reason}, after {ATTEMPTS} attempts")
+                reason, failure = self._recover(diagnose(error), attempt), StepError
+        raise failure(f"{self.spec}: {reason}, after {ATTEMPTS} attempts")
 
     def count_tokens(self, messages: Sequence[BaseMessage]) -> int:
         """The prompt's length: exact in process, and otherwise a high estimate that asks no server."""

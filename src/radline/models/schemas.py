@@ -29,7 +29,7 @@ def flat_schema(shape: type[BaseModel], most_items: int | None, bounded: bool) -
             flat["anyOf"] = [flatten(option) for option in node["anyOf"]]
         if "items" in node:
             flat |= {"items": flatten(node["items"])} | (
-                {"maxItems": most_items} if bounded and most_items else {}
+                {"maxItems": most_items} if bounded and most_items and "maxItems" not in node else {}
             )
         if "properties" in node:
             fields = {name: flatten(field) for name, field in node["properties"].items()}
