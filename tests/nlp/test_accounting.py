@@ -107,3 +107,43 @@ def test_a_count_of_lesions_that_each_have_a_row_is_not_listed():
 
 def test_an_impression_in_unknown_words_is_listed_though_it_names_no_organ():
     assert unplaced("IMPRESSION:\n1. Boerhaave.\n2. Category 2.") == [("Boerhaave", None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The liver is normal in size with a whorled surface",
+        "Liver of normal size, whorled",
+        "Mild whorling of an otherwise normal liver",
+        "Normal spleen and whorled pancreas",
+        "Whorly pancreas and normal spleen",
+        "The kidneys are normal and the bladder is puckered",
+        "The bowel is normal apart from puckering",
+        "The aortic valve is puckered without stenosis",
+        "No effusion, mild puckering of the liver",
+        "No change in the whorl in the liver",
+        "Mild emphysema and a puckered liver",
+        "There is a whorl in the left breast, which fits the patient's history",
+        "Mildly slim canal",
+        "The canal is rather tight",
+    ],
+)
+def test_a_known_statement_excuses_no_unknown_one_beside_it(text):
+    assert len(unplaced(f"Clear lungs.\n\n{text}.")) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The zonules, frenula and liver are normal",
+        "Normal liver, zonules and frenula",
+        "Zonules of the liver: normal",
+        "No whorls, frills or puckering in the liver",
+        "Whorls and frills are not seen in the liver",
+        "No liver mass with frilly borders is seen",
+        "Within the hepatic zonules, no mass is seen",
+        "It was compared with the scan of the referring hospital",
+    ],
+)
+def test_unknown_words_that_are_denied_or_called_normal_are_not_listed(text):
+    assert unplaced(f"Clear lungs.\n\n{text}.") == []

@@ -139,6 +139,8 @@ def unread(text):
         "Excision should be discussed",
         "A mediastinoscopy will be needed to settle it",
         "This deserves to be investigated further",
+        "MRI on completion of therapy",
+        "PET post cycle 4",
     ],
 )
 def test_advice_that_is_not_understood_is_listed(sentence):
@@ -154,6 +156,7 @@ def test_advice_that_is_not_understood_is_listed(sentence):
         "A PET was recommended last year",
         "Clinical correlation is recommended",
         "Infection should be considered",
+        "Stable CT after therapy",
         "CT in 3 months is advised.\nADDENDUM: The CT is no longer needed",
     ],
 )
@@ -237,3 +240,16 @@ def test_urgency_must_be_meant(sentence, urgent):
 )
 def test_an_addendum_replaces_advice_of_any_kind(first, added, expected):
     assert [test for test, _ in advised(f"\nIMPRESSION: {first}\nADDENDUM: {added}")] == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "months"),
+    [
+        *((f"{length} years", 18) for length in ("1 1/2", "1-1/2", "1½", "one and a half", "1.5")),
+        ("a year and a half", 18),
+        ("1/2 year", 6),
+        ("1-2 years", 24),
+    ],
+)
+def test_an_interval_may_have_a_half(words, months):
+    assert [a.months for a in advice("CT CHEST", f"5 mm RUL nodule. CT in {words} is advised.")] == [months]

@@ -14,10 +14,13 @@ from radline.domain.reports import Report, Span
 from radline.nlp.layout.sections import Passage
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ, settled
+from radline.nlp.syntax.assertions import asserted_parts
 from radline.nlp.syntax.discourse import Heard
+from radline.nlp.syntax.mentions import sort_tags
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.remarks import is_an_aside, unknown_words
-from radline.nlp.text.tags import WHERE, Tag, Tags
+from radline.nlp.text.sentences import Sentence
+from radline.nlp.text.tags import WHERE, Tags
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.profiles import profiles, whole_organ
 
@@ -42,11 +45,15 @@ def unplaced_in(
     items = {item.span.start: item for item in (_item(report, p, _ADVICE, None) for p in unread_advice)}
     for sentence in heard:
         span = Span(start=sentence.passage.sentence.start, end=sentence.passage.sentence.end)
-        if own := stated.touching(span):
-            doubt = _SIZE if _leaves_a_size(report.text, sentence.asserted, own) else None
-            doubt = doubt or (_FINDING if _leaves_a_finding(sentence.asserted, own) else None)
-        else:
-            doubt = None if advised.touching(span) else _doubt(report.text, sentence)
+        own = stated.touching(span)
+        is_advice = bool(advised.touching(span))
+        doubt = None
+        if own:
+            doubt = _doubt_beside(report.text, sentence, own)
+        elif not is_advice:
+            doubt = _known_doubt(report.text, sentence)
+        if not (doubt or is_advice) and _has_unknown_words(report.text, sentence, own):
+            doubt = _WORDS
         if doubt:
             organ = named_organ(sentence.tags) or next(filter(None, sentence.around), "")
             items.setdefault(span.start, _item(report, sentence.passage, doubt, whole_organ(settled(organ))))
@@ -79,7 +86,8 @@ def without_a_row(left: list[Finding], shown: list[Finding]) -> Iterator[Unplace
     for finding in {(f.report_id, f.span.start): f for f in left}.values():
         kind = family(finding.concepts[0]) if finding.concepts else ""
         is_news = finding.size_mm is not None or finding.change in ("new", "worse")
-        is_bare = finding.section != "findings" or kind == "measurement"
+        is_an_unknown_thing = "unknown" in finding.traits and not finding.is_organ_guessed
+        is_bare = finding.section != "findings" or (kind == "measurement" and not is_an_unknown_thing)
         is_a_remark = finding.change == "resolved" or (is_bare and not is_news)
         is_normal = "normal-size" in finding.traits and finding.change not in ("new", "worse")
         kin = (f for f in by_report[finding.report_id] if f.organ == finding.organ and f.size_mm)
@@ -109,6 +117,13 @@ class _Spans(Generic[_Item]):
         return [item for item in self._items[first:last] if item.evidence[0].end > span.start]
 
 
+def _doubt_beside(text: str, heard: Heard, findings: list[Finding]) -> _Doubt | None:
+    asserted = heard.statement.plain if heard.statement else Tags()
+    if _leaves_a_size(text, asserted, findings):
+        return _SIZE
+    return _FINDING if _leaves_a_finding(asserted, findings) else None
+
+
 def _leaves_a_finding(asserted: Tags, findings: list[Finding]) -> bool:
     """Whether a sentence that gave findings names one more, outside all of them."""
     return not asserted.has("normal") and any(
@@ -134,46 +149,54 @@ def _leaves_a_size(text: str, asserted: Tags, findings: list[Finding]) -> bool:
     return False
 
 
-def _doubt(text: str, heard: Heard) -> _Doubt | None:
-    passage, tags, _, asserted = heard
-    edges = [t.start for t in tags if t.means("conjunction", "stop") or _opens_a_denial(t, tags)]
-    doubts = [
-        _doubt_in(text, heard, asserted.within(start, end), start, end)
-        for start, end in pairwise([passage.sentence.start, *edges, passage.sentence.end])
+def _known_doubt(text: str, heard: Heard) -> _Doubt | None:
+    """For a size or a finding's name in a sentence that gave no finding."""
+    asserted, sentence = heard.statement.plain if heard.statement else Tags(), heard.passage.sentence
+    if not asserted.among("finding", "size"):
+        return None
+    stops = [t.start for t in heard.tags.of("conjunction", "stop")]
+    doubts = []
+    for start, end in pairwise([sentence.start, *stops, sentence.end]):
+        own, is_normal = asserted.within(start, end), heard.tags.within(start, end).has("normal")
+        names = [t.value for t in own.of("finding") if not t.is_a("normal-air")]
+        names = [name for name in names if not (is_normal and (is_vague(name) or family(name) == "node"))]
+        if not is_normal and "current" in size_roles(text, own).values():
+            doubts.append(_SIZE)
+        elif has_habit("focal", map(family, names)):
+            doubts.append(_LESION)
+        elif names and not is_an_aside(text, sentence):
+            doubts.append(_FINDING)
+    return next((doubt for doubt in (_SIZE, _LESION, _FINDING) if doubt in doubts), None)
+
+
+def _has_unknown_words(text: str, heard: Heard, findings: list[Finding]) -> bool:
+    """Whether it asserts something of the body, outside its findings, in words that no list knows."""
+    tags, sentence = heard.tags, heard.passage.sentence
+    if any(f.span.start <= sentence.start and sentence.end <= f.span.end for f in findings):
+        return False
+    unknown = unknown_words(text, sentence, tags)
+    is_plain = not (findings or tags.among("normal", "negation"))
+    if not (unknown or (is_plain and tags.among("degree", "trend"))):
+        return False
+    parts = [
+        part
+        for part in asserted_parts(text, sentence, heard.statement or sort_tags(tags), unknown)
+        if not any(f.span.start < part.end and part.start < f.span.end for f in findings)
     ]
-    return next((doubt for doubt in (_SIZE, _LESION, _FINDING, _WORDS) if doubt in doubts), None)
+    if parts and is_an_aside(text, sentence):
+        # "There is a whorl, which fits the patient's story" is no aside as a whole.
+        presented = (Sentence(p.start, p.end) for p in parts if p.unknown and p.is_opened_by("there"))
+        return not all(is_an_aside(text, words) for words in presented)
+    if _is_of_the_body(heard):
+        return any(part.unknown or (is_plain and part.is_qualified) for part in parts)
+    return any(part.unknown and (part.is_qualified or part.tags.has("verb")) for part in parts)
 
 
-def _opens_a_denial(tag: Tag, tags: Tags) -> bool:
-    """In "there is a whorl, and no mass" the denial does not excuse what came before it."""
-    is_next = tag.kind == "conjunction" and tags.after(tag, 1).has("negation", "before")
-    return (
-        (is_next or tag.means("negation", "before"))
-        and tags.up_to(tag).has_a("presenting")
-        and _is_described(tags.up_to(tag))
+def _is_of_the_body(heard: Heard) -> bool:
+    passage, tags = heard.passage, heard.tags
+    return bool(
+        tags.among(*WHERE, "organ", "chest", "same")
+        or tags.has("conjunction", "there")
+        or passage.label.among("organ", "chest")
+        or (passage.section == "impression" and (passage.sentence.is_item or passage.opens_field))
     )
-
-
-def _is_described(tags: Tags) -> bool:
-    return (tags.has("article", "a") or tags.has("degree")) and not tags.has("negation")
-
-
-def _doubt_in(text: str, heard: Heard, asserted: Tags, start: int, end: int) -> _Doubt | None:
-    """For one of a sentence's statements."""
-    tags, sentence = heard.tags.within(start, end), heard.passage.sentence
-    names = [t.value for t in asserted.of("finding") if not t.is_a("normal-air")]
-    is_normal = tags.has("normal")
-    if not (names or asserted.has("size")) and (is_normal or tags.among("negation", "purpose")):
-        return None
-    is_aside = is_an_aside(text, sentence)
-    if not is_normal and "current" in size_roles(text, asserted).values():
-        return _SIZE
-    if names := [name for name in names if not (is_normal and (is_vague(name) or family(name) == "node"))]:
-        return _LESION if has_habit("focal", map(family, names)) else None if is_aside else _FINDING
-    is_of_the_body = tags.among(*WHERE, "organ", "chest") or heard.passage.label.among("organ", "chest")
-    is_of_the_body += tags.of("conjunction", "there") + tags.of("same", "diagnosis")
-    is_a_verdict = heard.passage.section == "impression" and (sentence.is_item or heard.passage.opens_field)
-    if is_aside or is_normal or tags.among("negation", "purpose") or not (is_of_the_body or is_a_verdict):
-        return None
-    unknown = unknown_words(text, sentence, heard.tags).within(start, end)
-    return _WORDS if unknown or tags.has("degree") or tags.has("trend", "new", "worse", "better") else None

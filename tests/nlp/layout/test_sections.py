@@ -72,3 +72,17 @@ def test_a_bracket_that_closes_on_a_number_is_no_list():
 )
 def test_naming_the_follow_up_exam_drops_nothing(text):
     assert types(text) == ["pleural effusion"]
+
+
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [
+        ("IMPRESSION: 1.No effusion.2.5 mm lingular nodule.", 5),
+        ("1.No effusion.\n2.5 mm lingular nodule.", 5),
+        ("1. No effusion. 2.5 mm lingular nodule.", 2.5),
+        ("1.No effusion.7.5 mm lingular nodule.", 7.5),
+        ("No effusion.2.5 mm lingular nodule.", 2.5),
+    ],
+)
+def test_a_number_is_an_items_only_where_the_list_expects_it(text, size):
+    assert [finding.size_mm for finding in read(text).findings] == [size]

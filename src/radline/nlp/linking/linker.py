@@ -143,7 +143,7 @@ class Linker:
             covered = self._covered(mention, best, candidates, scores[0])
             self._join(mention, covered, dict(zip(candidates, chances, strict=True)))
         else:
-            is_older = max(candidates, key=lambda one: one.score).when == EARLIER
+            is_older = max(candidates, key=lambda one: one.score).setting.when == EARLIER
             is_doubtful = new_chance < (_DOUBT_OF_A_NEW_ROW if is_older else _DOUBT_WITHIN_A_REPORT)
             reason = reasons.FIRST_IN_DOUBT if is_doubtful else reasons.FIRST
             self._open(mention, Link(reason=reason, doubtful=is_doubtful, probability=round(new_chance, 2)))
@@ -184,13 +184,13 @@ class Linker:
         for one, further in covered.items():
             row, probability = one.row, chance * further
             is_doubtful = probability < (
-                _DOUBT_BELOW[one.region] if one.when == EARLIER else _DOUBT_WITHIN_A_REPORT
+                _DOUBT_BELOW[one.setting.region] if one.setting.when == EARLIER else _DOUBT_WITHIN_A_REPORT
             )
             reason = reasons.COVERED if is_shared else reasons.grounds(one.choice.features)
             if is_doubtful:
                 has_a_rival = 2 * sum(rivals.values()) > 1 - probability
                 reason += reasons.doubts([] if is_shared else one.choice.features, has_a_rival)
-            elif one.when != EARLIER and (first := row.members[-len(row.cell)].link).doubtful:
+            elif one.setting.when != EARLIER and (first := row.members[-len(row.cell)].link).doubtful:
                 is_doubtful, probability = True, probability * (first.probability or 0)
                 reason += reasons.RESTATES_A_DOUBT
             link = Link(reason=reason, doubtful=is_doubtful, probability=round(probability, 2))

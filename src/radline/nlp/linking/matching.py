@@ -18,7 +18,7 @@ from radline.nlp.linking.mentions import (
     can_be_in,
     said_side,
 )
-from radline.nlp.linking.model import Choice
+from radline.nlp.linking.model import Choice, Joining
 from radline.nlp.linking.vetoes import SUBSOLID, has_left_its_place, is_vetoed
 from radline.nlp.words.anatomy import SAME_STRUCTURE, kinship_of
 from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, Families, closeness, has_habit, is_vague
@@ -108,7 +108,7 @@ def joining(mention: Mention, row: Row) -> Choice | None:
     _size(mention, row, kind[0], features)
     when = _when(mention, row, kind[0], features)
     shape = "device" if organ == "device" else "focal" if mention.is_focal or row.is_focal else "diffuse"
-    setting = ("join", "lung" if is_lung else "elsewhere", shape, when)
+    setting = Joining("join", "lung" if is_lung else "elsewhere", shape, when)
     if mention.organ == row.organ:
         return Choice(setting, features)
     return Choice((*setting, "another organ"), features + _move(mention, row, organ))

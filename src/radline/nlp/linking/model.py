@@ -17,6 +17,15 @@ class Choice(NamedTuple):
     features: list[str]
 
 
+class Joining(NamedTuple):
+    """The tables that open the setting of each choice to continue a row."""
+
+    action: str
+    region: str
+    shape: str
+    when: str
+
+
 NOTHING = Choice((), [])
 """The other half of a choice between doing a thing and not. It scores 0."""
 

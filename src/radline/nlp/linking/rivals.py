@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from radline.domain.findings import Side
 from radline.nlp.linking.matching import band
 from radline.nlp.linking.mentions import Mention, Row
-from radline.nlp.linking.model import Choice
+from radline.nlp.linking.model import Choice, Joining
 
 _LEADS = (1, 3, 6), ("as good", "nearly as good", "worse", "far worse")
 
@@ -24,16 +24,8 @@ class Candidate:
         return self.choice.features[0]
 
     @property
-    def region(self) -> str:
-        return self.choice.setting[1]
-
-    @property
-    def shape(self) -> str:
-        return self.choice.setting[2]
-
-    @property
-    def when(self) -> str:
-        return self.choice.setting[3]
+    def setting(self) -> Joining:
+        return Joining(*self.choice.setting[: len(Joining._fields)])
 
 
 def standings(
@@ -110,8 +102,8 @@ def covering(mention: Mention, other: Candidate, first: Candidate, covered: int,
         ("a second", covered == 1 and finding.plural and not first.row.is_many),
         ("within the count", finding.count and covered < finding.count),
         ("beyond the count", finding.count and covered >= finding.count),
-        ("not said with the first", other.when != first.when),
+        ("not said with the first", other.setting.when != first.setting.when),
     ):
         if holds:
             features.append(feature)
-    return Choice(("further", f"further, {other.shape}", f"further, {other.when}"), features)
+    return Choice(("further", f"further, {other.setting.shape}", f"further, {other.setting.when}"), features)

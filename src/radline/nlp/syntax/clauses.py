@@ -71,8 +71,11 @@ def outside_brackets(tags: Tags) -> Tags:
     return outside
 
 
-def split_clauses(tags: Tags, landmarks: set[Tag], start: int, end: int) -> list[Clause]:
-    conjunctions = Tags(t for t in outside_brackets(tags).of("conjunction") if not _pairs_two_places(t, tags))
+def split_clauses(tags: Tags, landmarks: set[Tag], inner: Tags, start: int, end: int) -> list[Clause]:
+    """The `inner` conjunctions lie inside a noun's phrase."""
+    conjunctions = Tags(
+        t for t in outside_brackets(tags).of("conjunction") if not (t in inner or _pairs_two_places(t, tags))
+    )
     subjects = _subjects(tags.without(landmarks), conjunctions)
     clauses = [Clause(Tags(subjects[:1]), start, end)] if subjects else []
     for head, following in zip(subjects[1:], [*subjects[2:], None], strict=False):

@@ -1,5 +1,6 @@
 """Reads a report's sentences in order, carrying over what each leaves for the next."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from radline.nlp.layout.forms import Record, record_tags
@@ -34,7 +35,7 @@ from radline.nlp.syntax.heads import (
     with_heads,
 )
 from radline.nlp.syntax.homonyms import settle_homonyms
-from radline.nlp.syntax.mentions import read_mentions, sort_tags
+from radline.nlp.syntax.mentions import Statement, read_mentions, sort_tags
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.remarks import unknown_words
@@ -47,7 +48,9 @@ from radline.nlp.words.lexicon import is_a
 from radline.nlp.words.profiles import CHEST
 
 _OPENING_CHARACTERS = 100
-_FAR_FROM_THE_LUNGS = ("brain", "head", "pelvis", "breast", "heart")
+_FAR_FROM_THE_LUNGS = ("brain", "head", "pelvis", "breast")
+"""An untitled report that opens with a finding in one of these is no exam of the chest."""
+_SHOWS_NO_LUNG = (*_FAR_FROM_THE_LUNGS, "heart")
 
 
 class Heard(NamedTuple):
@@ -56,8 +59,8 @@ class Heard(NamedTuple):
     passage: Passage
     tags: Tags
     around: Around
-    asserted: Tags
-    """Those that are neither denied nor landmarks."""
+    statement: Statement | None = None
+    """None where no word of it could give a finding."""
 
 
 class Discourse:
@@ -96,21 +99,21 @@ class Discourse:
             if is_about_another_organ(tags, around):
                 tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
                 tags = with_heads(self.text, sentence.start, sentence.end, tags, around)
-            self._read_sentence(passage, tags)
+            self._read_sentence(passage, tags, around)
 
     def _has_chest(self) -> bool:
         return bool(tag(self.text[: MAX_SENTENCE * 4]).among("chest", "zone"))
 
     def _around(self, passage: Passage) -> Around:
-        is_out_of_view = self._organ in CHEST and self._region in _FAR_FROM_THE_LUNGS  # "known lung cancer"
+        is_out_of_view = self._organ in CHEST and self._region in _SHOWS_NO_LUNG  # "known lung cancer"
         before = None if is_out_of_view else self._organ
         return Around(None, field_organ(passage.label), before, self._region)
 
-    def _read_sentence(self, passage: Passage, tags: Tags) -> None:
+    def _read_sentence(self, passage: Passage, tags: Tags, around: Around) -> None:
         if tags and (self._is_an_indication(passage, tags) or _states_nothing(tags)):
             self._topic = None
             return
-        self.heard.append(Heard(passage, tags, self._around(passage), tags))
+        self.heard.append(Heard(passage, tags, around))
         if not tags:
             self._topic = None
             return
@@ -121,7 +124,7 @@ class Discourse:
             return  # most sentences report a normal organ
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic
         plain = statement.plain
-        self.heard[-1] = self.heard[-1]._replace(asserted=plain)
+        self.heard[-1] = self.heard[-1]._replace(statement=replace(statement, tags=Tags(statement.tags)))
         if topic and sentence.end - topic.start <= MAX_SENTENCE:
             if plain and leans_back(plain, topic) and not self._has_own_subject(passage, tags):
                 extend(topic, plain, sentence.end)
@@ -136,7 +139,7 @@ class Discourse:
             and not _lists_organs(tags)
         ):
             self._organ = subject.value  # "the spleen is normal in size but holds two cysts"
-        around = self._around(passage)
+            around = self._around(passage)
         if self._is_elsewhere(plain, around):
             supply_head_elsewhere(self.text, statement, passage, around, self._listed)
         else:
@@ -170,8 +173,8 @@ class Discourse:
         return organ not in (*CHEST, *NEIGHBOURS)
 
     def _read_record(self, passage: Passage, record: Record) -> None:
-        tags = record_tags(self.text, record)
-        self.heard.append(Heard(passage, tags, self._around(passage), tags))
+        tags, around = record_tags(self.text, record), self._around(passage)
+        self.heard.append(Heard(passage, tags, around, Statement(tags)))
         if tags.has("unassessed") or (self._topic and self._goes_on(self._topic, tags, record.end)):
             return
         if tags.among(*WHERE, "finding", "organ") or passage.label.has("finding"):
@@ -183,7 +186,7 @@ class Discourse:
                 clause = Clause(
                     heads, record.start, record.end, tags=tags, diagnoses=Tags(heads[1:]), is_one=True
                 )
-                clause.organ = find_organ(clause, self._around(passage))
+                clause.organ = find_organ(clause, around)
                 clause.organ = settled(clause.organ, clause.head)
                 clause.structures = find_structures(self.text, clause)
                 self._keep([clause], passage)
@@ -216,13 +219,8 @@ class Discourse:
         self.clauses += found
         if self._is_untitled and found:
             self._is_untitled = False
-            self._region = (
-                found[0].organ
-                if found[0].organ in _FAR_FROM_THE_LUNGS
-                and found[0].organ != "heart"
-                and not self._has_chest()
-                else None
-            )
+            is_far = found[0].organ in _FAR_FROM_THE_LUNGS and not self._has_chest()
+            self._region = found[0].organ if is_far else None
         if found:
             last = found[-1]
             self._organ = (

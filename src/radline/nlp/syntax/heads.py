@@ -13,6 +13,7 @@ from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import NEIGHBOURS, Around, most_exact, named_organ, settled
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement
+from radline.nlp.syntax.structures import joins_stations
 from radline.nlp.text.remarks import is_an_aside, unknown_words
 from radline.nlp.text.sentences import Sentence
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, unspoken, untagged_words
@@ -43,9 +44,10 @@ def with_heads(text: str, start: int, end: int, tags: Tags, around: Around) -> T
     is_elsewhere = around.nearest not in (*CHEST, *NEIGHBOURS) and not tags.has("chest")
     if not signs:
         return tags
+    outer = tags.without(joins_stations(text, start, Tags([*tags, *signs])))
     edges = [
         start,
-        *(t.start for t in tags if (t.kind == "conjunction" and not t.is_a("colon")) or t.text == "without"),
+        *(t.start for t in outer if (t.kind == "conjunction" and not t.is_a("colon")) or t.text == "without"),
         end,
     ]
     has_organ = any(t.value not in NEIGHBOURS for t in tags.of("organ")) and not tags.has("chest")

@@ -17,7 +17,7 @@ from radline.nlp.syntax.coordination import share_between_neighbours, split_list
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.syntax.placing import find_organ, is_stated
 from radline.nlp.syntax.series import split_sizes
-from radline.nlp.syntax.structures import join_bare_organs, split_places
+from radline.nlp.syntax.structures import join_bare_organs, joins_stations, split_places
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import (
@@ -41,6 +41,8 @@ class Statement:
     denials: dict[Tag, Tag] = field(default_factory=dict)
     """Each denied tag, in reading order, with the cue that denies it."""
     landmarks: set[Tag] = field(default_factory=set)
+    supposed: set[Tag] = field(default_factory=set)
+    """What is only looked for or remembered: "evaluate for pneumonia"."""
 
     @property
     def plain(self) -> Tags:
@@ -49,12 +51,13 @@ class Statement:
 
 def sort_tags(tags: Tags) -> Statement:
     tags = settle_negated_trends(tags)
-    tags = tags.without(purposes(tags))
+    supposed = purposes(tags)
+    tags = tags.without(supposed)
     cues = denied(tags)
     if not cues:
-        return Statement(tags, {}, _landmarks(tags))
+        return Statement(tags, {}, _landmarks(tags), supposed)
     asserted = tags.without(cues)
-    return Statement(asserted, {t: cues[t] for t in tags if t in cues}, _landmarks(asserted))
+    return Statement(asserted, {t: cues[t] for t in tags if t in cues}, _landmarks(asserted), supposed)
 
 
 def _landmarks(tags: Tags) -> set[Tag]:
@@ -103,7 +106,8 @@ def _noun_phrase(cue: Tag, tags: Tags) -> Tags:
 def read_mentions(text: str, statement: Statement, start: int, end: int, around: Around) -> list[Clause]:
     if not statement.tags.among("finding", "size", "trend"):
         return []  # most sentences only deny
-    clauses = split_clauses(statement.tags, statement.landmarks, start, end)
+    inner = joins_stations(text, start, statement.tags)
+    clauses = split_clauses(statement.tags, statement.landmarks, inner, start, end)
     share_between_neighbours(clauses)
     nearby = None
     for clause in clauses:
@@ -112,14 +116,13 @@ def read_mentions(text: str, statement: Statement, start: int, end: int, around:
         )
         nearby = None if clause.organ in (UNSURE, ELSEWHERE, *NEIGHBOURS) else clause.organ
         clause.is_organ_guessed = clause.is_finding and not is_stated(clause, around)
-        clause.is_placeless = (
-            clause.is_organ_guessed and clause.organ == "soft-tissue" and clause.organ not in around
-        )
     for clause, following in pairwise(clauses):
         if clause.organ == UNSURE and following.organ in CHEST and following.is_joined_by("and", "with"):
             clause.organ = "lung"  # "a mass with collapse of the lobe"
     _quote_lists_whole(clauses)
-    placed = (m for clause in join_bare_organs(clauses) if clause.is_finding for m in _split(text, clause))
+    placed = (
+        m for clause in join_bare_organs(clauses) if clause.is_finding for m in _split(text, clause, around)
+    )
     return [member for clause in placed for member in split_sizes(text, clause)]
 
 
@@ -132,13 +135,17 @@ def _quote_lists_whole(clauses: list[Clause]) -> None:
             clause.tags = Tags([*clause.tags, *following.tags.past(following.head).of("trend")])
 
 
-def _split(text: str, clause: Clause) -> list[Clause]:
+def _split(text: str, clause: Clause, around: Around) -> list[Clause]:
+    is_a_last_resort = (
+        clause.is_organ_guessed and clause.organ == "soft-tissue" and clause.organ not in around
+    )
     clause.needs_row |= clause.organ in REGIONS and clause.tags.of("organ").has_a("somewhere-else")
     if clause.organ != "liver" or not structure_tags("liver", text, clause.start, clause.end):
         clause.organ = settled(clause.organ, clause.head)
-    if clause.organ == ELSEWHERE and _could_be_placed_later(clause):
-        # Nothing says where it is, but an earlier report may.
-        clause.organ, clause.is_organ_guessed, clause.is_placeless = "soft-tissue", True, True
+    awaits_a_place = clause.organ == ELSEWHERE and _could_be_placed_later(clause)
+    clause.is_placeless = is_a_last_resort or awaits_a_place
+    if awaits_a_place:  # nothing says where it is, but an earlier report may
+        clause.organ, clause.is_organ_guessed = "soft-tissue", True
         clause.needs_row = not clause.tags.has("size") or clause.is_implied
     if clause.organ in (*CHEST, UNSURE, ELSEWHERE) and not (
         clause.tags.has("organ") and clause.head.value == "metastasis"

@@ -80,7 +80,7 @@ def settle_negated_trends(tags: Tags) -> Tags:
     for cue in tags.of("negation"):
         if cue.is_a("answers-label") and tags.past(cue).among("finding", "trend", "organ", "part"):
             cue.value = "before"  # it answers its label only when nothing follows it
-        if cue.is_a("opening-denial") and cue.first == tags[0].first and _denies_what_follows(cue, tags):
+        if _denies_what_follows(cue, tags):
             cue.value = "before"
         if cue.value == "before" and (query := _cannot_exclude(cue, tags)):
             cue.kind, cue.value = "hedge", "hedge"
@@ -101,8 +101,8 @@ def settle_negated_trends(tags: Tags) -> Tags:
 
 def _denies_what_follows(cue: Tag, tags: Tags) -> bool:
     """As in "None enlarged" and "Absent free fluid". An absent kidney is a finding."""
-    following = tags.after(cue, 3)
-    return cue.first == 0 and bool(following.among("finding", "size", "trend", "landmark"))
+    is_opening = cue.first == 0 and cue.is_a("opening-denial")
+    return is_opening and bool(tags.after(cue, 3).among("finding", "size", "trend", "landmark"))
 
 
 def _cannot_exclude(cue: Tag, tags: Tags) -> Tag | None:

@@ -7,10 +7,40 @@ from radline.nlp.kinds import is_plural
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import NEIGHBOURS, REGIONS, UNSURE, can_hold, concept_elsewhere, named_organ
 from radline.nlp.syntax.clauses import Clause, outside_brackets
-from radline.nlp.text.tags import TRENDS, Tags, unspoken
+from radline.nlp.text.tags import TRENDS, Tag, Tags, unspoken
 from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST, profiles
+
+
+def joins_stations(text: str, start: int, tags: Tags) -> Tags:
+    """The conjunctions of "cervical, hilar and left axillary nodes", which end no clause."""
+    found = Tags()
+    for noun in tags.of("finding"):
+        if family(noun.value) != "node" or not tags.up_to(noun).has("conjunction", "and", "comma", "or"):
+            continue
+        last = noun
+        for station in reversed(structure_tags("node", text, start, noun.end).up_to(noun)):
+            between = tags.within(station.end, last.start)
+            words = {
+                at
+                for t in between
+                if t.kind == "side" or _is_a_list_mark(t)
+                for at in range(t.first, t.last + 1)
+            }
+            organs = {t.value for t in tags.within(station.start, station.end).of("organ")} - {"node"}
+            is_an_organ = organs and not station.is_a(
+                "organ-adjective"
+            )  # "clear mediastinum, axillary nodes"
+            if is_an_organ or len(words) < station.gap(last) - (last is noun):
+                break
+            found += between.of("conjunction")
+            last = station
+    return found
+
+
+def _is_a_list_mark(tag: Tag) -> bool:
+    return tag.means("conjunction", "and", "comma", "or") and not tag.is_a("colon")
 
 
 def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
@@ -108,7 +138,7 @@ def split_places(text: str, clause: Clause) -> list[Clause]:
     shared = Tags(t for t in clause.tags if t.kind in ("trend", "partly", "time", "hedge"))
     for member in members:
         if not member.tags.has("trend"):
-            own = shared.up_to(members[1].tags[0]) if is_each_measured else shared
+            own = shared.up_to(sizes[0]) if is_each_measured else shared
             member.tags = Tags(sorted({*member.tags, *own}, key=lambda t: t.first))
         member.is_one = (
             is_each_measured

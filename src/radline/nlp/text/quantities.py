@@ -65,10 +65,13 @@ QUANTITY = rf"""
 
 INTERVAL = re.compile(
     rf"""(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
+           (?P<half>[\s-](?:and\s)?1/2|\s?½|[\s-]and[\s-](?:a|one)[\s-]half)?
            [\s-]{{0,16}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|fortnight
                |months?|mos?|mths?|years?|yrs?|(?:week|month|year)ly)\b|/(?:7|52|12)\b(?!/))
+           (?P<late_half>\sand\sa\shalf)?+
            (?![\s-]{{0,3}}(?:ago|old|earlier|wait|stability|of\sstability))
-         | \b(?P<named>annual(?:ly)?|half[\s-](?:yearly|a\syear)|yearly|biennial(?:ly)?|every\sother\syear
+         | \b(?P<named>annual(?:ly)?|(?:half|1/2)[\s-](?:yearly|(?:a\s)?year)|yearly
+             |biennial(?:ly)?|every\sother\syear
              |next\s(?:year|month)|tomorrow|in\sthe\s(?:morning|am))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -76,7 +79,7 @@ _DAYS_IN = {"h": 1 / 24, "d": 1, "/7": 1, "w": 7, "f": 14, "/5": 7, "m": 30.4, "
 _MONTHS_IN = {"m": 1, "/1": 1, "y": 12}
 _NAMED_MONTHS = (
     (("tom", "in"), 0),
-    (("half",), 6),
+    (("half", "1/2"), 6),
     (("bi", "every"), 24),
     (("next m",), 1),
     (("",), 12),
@@ -141,7 +144,7 @@ def interval(match: re.Match[str]) -> tuple[int | None, int, float | None]:
         return None, round(months * _DAYS_IN["m"]) or 1, months or None
     unit = match["unit"].lower()
     unit = unit[:2] if unit.startswith("/") else unit[0]
-    high = number(match["high"])
+    high = number(match["high"]) + (0.5 if match["half"] or match["late_half"] else 0)
     earliest = round(number(match["low"]) * _DAYS_IN[unit]) if match["low"] else None
     days = max(1, round(high * _DAYS_IN[unit]))
     if unit in _MONTHS_IN:

@@ -10,6 +10,8 @@ MAX_SENTENCE = 1000
 """Longer runs are cut, which keeps the work per sentence, and so per report, bounded."""
 
 _BULLET = re.compile(r"""(?:[-–*•·>"]|\(?(?:\#?\d{1,2}|[a-hA-H])[.)](?!\d|[a-z]\.)|\#\d{1,2}:?)\s{0,8}""")
+_NUMBER = re.compile(r"\d{1,2}\.")
+_TIGHT_ITEM = re.compile(r"(?:[A-Za-z ]{1,20}:\s{0,3}(?=1\.[A-Za-z]))?(\d{1,2})\.\w")
 _LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,40}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
 _STOP = re.compile(
     r"""(?=[.!?]|\s["•(2-9])(?:"""  # this look ahead spares most characters the rest
@@ -44,12 +46,19 @@ class Sentence:
 
 
 def split_sentences(text: str) -> Iterator[Sentence]:
+    next_number = None
     for line in _unwrapped_lines(text):
         is_first = True
         for start, end in _cut(text, line.start, line.end):
             piece = text[start:end]
             start += len(piece) - len(piece.lstrip())
             bullet = _BULLET.match(text, start, min(end + 1, len(text)))
+            if not bullet and next_number and text.startswith(next_number, start):
+                bullet = _NUMBER.match(text, start)  # after "1.No embolism", "2.5 mm" is 5 mm
+            if tight := _TIGHT_ITEM.match(text, start, end):
+                next_number = f"{int(tight[1]) + 1}." if bullet or tight.start(1) > start else next_number
+            elif bullet:
+                next_number = None
             start = bullet.end() if bullet else start
             end = start + len(text[start:end].rstrip(' \t\r\n."'))
             if start < end:

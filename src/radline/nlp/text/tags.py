@@ -153,6 +153,8 @@ def _report_words() -> Vocabulary:
 @lru_cache(maxsize=128)
 def _tokens(text: str, start: int, end: int) -> tuple[list[re.Match[str]], tuple[str, ...]]:
     """Cached, because each sentence is tagged for findings and again for advice."""
+    if text[start - 1 : start] == "." and text[start : start + 1].isdigit():
+        text = f"{text[: start - 1]} {text[start:]}"  # a full stop before the stretch is no decimal point
     tokens = list(_TOKEN.finditer(text, start, end))
     return tokens, tuple([spell_out(token[0]) for token in tokens])
 

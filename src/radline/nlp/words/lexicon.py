@@ -153,7 +153,8 @@ class Vocabulary:
                 if meaning[0] in ("finding", "organ") and any(kind == meaning[0] for kind, _ in known):
                     continue  # the first list to claim a phrase has it
                 self.meanings[phrase] = (*known, meaning)
-                if meaning[0] == "finding":  # "fluid in the left pleural space" also gives a side
+                # "Fluid in the left pleural space" and "left neck" also give a side.
+                if meaning[0] == "finding" or meaning == ("organ", "neck"):
                     self.meanings[phrase] += tuple(("side", word) for word in phrase if word in _SIDES)
                 self.reach[phrase[0]] = 1
                 self.reach[phrase[:2]] = max(len(phrase), self.reach.get(phrase[:2], 0))

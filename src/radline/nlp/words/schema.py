@@ -25,6 +25,7 @@ Kind = Literal[
 """What a tag is: the name of a table in a word list."""
 
 WordClass = Literal[
+    "preposition", "participle",
     "colon", "comma", "question-mark", "bare-and", "possessive", "plural-pronoun", "stand-in", "collective",
     "distributive", "plural-verb", "plural-predicate", "past-copula", "reporting-verb", "containing",
     "displacing", "noun-denial", "verb-denial", "pair-denial", "refusal", "bare-denial", "answers-label",
