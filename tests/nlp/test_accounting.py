@@ -147,3 +147,13 @@ def test_a_known_statement_excuses_no_unknown_one_beside_it(text):
 )
 def test_unknown_words_that_are_denied_or_called_normal_are_not_listed(text):
     assert unplaced(f"Clear lungs.\n\n{text}.") == []
+
+
+def test_the_bedside_is_passed_over_until_it_is_a_verdict():
+    assert unplaced("FINDINGS: The fetal pole is floppy.") == []
+    assert len(unplaced("IMPRESSION: The fetal pole is floppy.")) == 1
+    assert len(unplaced("FINDINGS: The fetal pole is floppy, in keeping with demise.")) == 1
+
+
+def test_an_impression_that_sums_up_no_finding_is_listed():
+    assert len(unplaced("IMPRESSION: Mild bilateral lower extremity obstructive disease.")) == 1

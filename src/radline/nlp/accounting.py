@@ -87,7 +87,8 @@ def without_a_row(left: list[Finding], shown: list[Finding]) -> Iterator[Unplace
         kind = family(finding.concepts[0]) if finding.concepts else ""
         is_news = finding.size_mm is not None or finding.change in ("new", "worse")
         is_an_unknown_thing = "unknown" in finding.traits and not finding.is_organ_guessed
-        is_bare = finding.section != "findings" or (kind == "measurement" and not is_an_unknown_thing)
+        is_a_summary = finding.section != "findings" and bool(by_report[finding.report_id])
+        is_bare = is_a_summary or (kind == "measurement" and not is_an_unknown_thing)
         is_a_remark = finding.change == "resolved" or (is_bare and not is_news)
         is_normal = "normal-size" in finding.traits and finding.change not in ("new", "worse")
         kin = (f for f in by_report[finding.report_id] if f.organ == finding.organ and f.size_mm)
@@ -164,7 +165,7 @@ def _known_doubt(text: str, heard: Heard) -> _Doubt | None:
             doubts.append(_SIZE)
         elif has_habit("focal", map(family, names)):
             doubts.append(_LESION)
-        elif names and not is_an_aside(text, sentence):
+        elif names and not is_an_aside(text, sentence, _is_a_verdict(heard)):
             doubts.append(_FINDING)
     return next((doubt for doubt in (_SIZE, _LESION, _FINDING) if doubt in doubts), None)
 
@@ -183,7 +184,7 @@ def _has_unknown_words(text: str, heard: Heard, findings: list[Finding]) -> bool
         for part in asserted_parts(text, sentence, heard.statement or sort_tags(tags), unknown)
         if not any(f.span.start < part.end and part.start < f.span.end for f in findings)
     ]
-    if parts and is_an_aside(text, sentence):
+    if parts and is_an_aside(text, sentence, _is_a_verdict(heard)):
         # "There is a whorl, which fits the patient's story" is no aside as a whole.
         presented = (Sentence(p.start, p.end) for p in parts if p.unknown and p.is_opened_by("there"))
         return not all(is_an_aside(text, words) for words in presented)
@@ -192,11 +193,15 @@ def _has_unknown_words(text: str, heard: Heard, findings: list[Finding]) -> bool
     return any(part.unknown and (part.is_qualified or part.tags.has("verb")) for part in parts)
 
 
+def _is_a_verdict(heard: Heard) -> bool:
+    return heard.passage.section == "impression" or heard.tags.has("same", "diagnosis")
+
+
 def _is_of_the_body(heard: Heard) -> bool:
     passage, tags = heard.passage, heard.tags
     return bool(
         tags.among(*WHERE, "organ", "chest", "same")
         or tags.has("conjunction", "there")
         or passage.label.among("organ", "chest")
-        or (passage.section == "impression" and (passage.sentence.is_item or passage.opens_field))
+        or passage.section == "impression"
     )

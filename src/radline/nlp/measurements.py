@@ -207,7 +207,8 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
     if _THEN.match(text, size.end) and (has_current or not is_last):
         return True
     following = tags.after(size, 4).up_to(tags.past(size).first("conjunction", "size", "trend", "finding"))
-    is_dated = following.has("date") or following.has("time", "previous")
+    dates = following.among("date") + following.of("time", "previous")
+    is_dated = any(not tags.after(t, 0).has("size") for t in dates)  # not "18 mm (was 31 mm)"
     if has_current and is_dated and not lead.among("finding", "side", "level", "segment"):
         return True  # "53 mm (44 mm in March)"
     return bool(roles) and _echoes(text, list(roles.items())[-1], size, lead)

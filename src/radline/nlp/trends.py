@@ -151,6 +151,8 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
     """ "A smaller nodule" and "less than 5 mm" say nothing of the last exam."""
     before, after = tags.before(trend, 1), tags.after(trend, 1)
     is_dated = bool(tags.after(trend, 4).among("time", "date"))
+    if trend.value in ("worse", "better") and tags.after(trend, 2).has("comparative", "side"):
+        return True
     if trend.is_a("comparison"):
         return bool(after.among("size", "percent")) or (
             trend.is_a("less-than") and not is_dated and not before.has("conjunction", "comma")

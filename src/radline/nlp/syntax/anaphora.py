@@ -127,7 +127,7 @@ def supply_head(tags: Tags, plain: Tags, passage: Passage, listed: Clause | None
     subject = plain.first("finding", "organ")
     lead = plain.up_to(subject)
     if subject and (
-        subject.kind == "organ"
+        (subject.kind == "organ" and not (subject.value == "node" and lead.has("unit", "lobe")))
         or not lead.has("size")
         or not (lead.has("same") or lead.has("pronoun", "one"))
     ):

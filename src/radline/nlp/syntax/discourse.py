@@ -36,6 +36,7 @@ from radline.nlp.syntax.heads import (
 )
 from radline.nlp.syntax.homonyms import settle_homonyms
 from radline.nlp.syntax.mentions import Statement, read_mentions, sort_tags
+from radline.nlp.syntax.negation import settle_negated_trends
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.remarks import unknown_words
@@ -84,6 +85,14 @@ class Discourse:
         sentence = passage.sentence
         if passage.label.has("segment"):
             passage.label = settle_homonyms(passage.label, Around(exam=self._region))
+        if self._topic and passage.label_start is not None and _asks_for_the_change(passage):
+            extend(
+                self._topic,
+                settle_negated_trends(tag(self.text, passage.label_start, sentence.end)),
+                sentence.end,
+            )
+            if self._topic.end == sentence.end:
+                return
         changes_subject = passage.opens_field and (sentence.opens_line or bool(passage.label))
         if changes_subject or sentence.opens_paragraph or sentence.is_item:
             self._organ = self._topic = None
@@ -306,6 +315,12 @@ class Discourse:
             and not (tags.has("trend") and tags.has("time", "previous"))
             and not tags.has("conjunction", "there")
         )
+
+
+def _asks_for_the_change(passage: Passage) -> bool:
+    """As "Interval change: none" does, on the line of a lesion."""
+    is_own_label = passage.opens_field and not passage.sentence.opens_line
+    return is_own_label and bool(passage.label) and all(t.means("trend", "change") for t in passage.label)
 
 
 def _lists_organs(tags: Tags) -> bool:

@@ -7,6 +7,7 @@ from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.profiles import CHEST
 
 _IN_THE_HEAD = ("brain", "head")
+_OF_A_LIMB = ("bone", "soft-tissue")
 
 
 def settle_homonyms(tags: Tags, around: Around) -> Tags:
@@ -20,6 +21,8 @@ def settle_homonyms(tags: Tags, around: Around) -> Tags:
     is_of_the_heart = around.exam == "heart" or tags.has("organ", "heart")
     if is_of_the_heart and not tags.among("chest", "unit", "side"):
         tags = tags.without(t for t in tags.of("zone") if t.is_a("apex"))
+    if around.exam in _OF_A_LIMB:
+        tags = tags.without(t for t in tags.of("chest") if t.is_a("any-tissue"))
     if around.headings.nearest not in CHEST:
         return tags.without(_not_of_the_lung(tags, around))
     segments = [t for t in tags.of("segment") if t.is_a("numbered-segment")]

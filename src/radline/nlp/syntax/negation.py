@@ -126,7 +126,10 @@ def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
         and (trend := tags.past(cue).first("trend"))
         and tags.before(trend, 0).has("verb")
     ):
-        trend.value = "stable"  # "neither A nor B has grown"
+        if trend.value != "resolved":
+            trend.value = "stable"  # "neither A nor B has grown"
+        elif not trend.is_a("any-longer"):
+            trend.value = "still"
         return tags.of("negation", "before")
     trend = tags.after(cue, _TREND_REACH).first("trend")
     if trend is None or trend.value not in ("worse", "better", "resolved", "change"):
@@ -136,6 +139,7 @@ def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
         between.among("finding", "organ")
         or between.has("conjunction", "comma", "stop", "with")
         or _is_adjective(trend, tags)
+        or (trend.value == "change" and tags.after(trend, 0).has("same"))  # "no changes typical of edema"
     ):
         return []
     # What "has not cleared" is still there, with no trend.

@@ -27,7 +27,9 @@ def split_sizes(text: str, clause: Clause) -> list[Clause]:
     tags = clause.tags.without([*clause.tags.of("count"), *(earlier if is_in_step else ())])
     stretches = [tags.within(start, end) for start, end in zip(starts, ends, strict=True)]
     lead = _lead(stretches[0], clause.head, sizes[0], conjunctions)
-    tail = _tail(stretches[-1], clause.head, sizes[-1])
+    tail = _tail(
+        stretches[-1], clause.head, sizes[-1], bool(stretches[0].among(*WHERE, "segment", "density"))
+    )
     stretches = [stretch.without([*lead, *tail]) for stretch in stretches]
     places = _places_in_step(lead, len(sizes)) or _places_in_step(tail, len(sizes))
     shared = Tags([*lead, *tail]).without(t for place in places for t in place)
@@ -62,14 +64,14 @@ def _lead(first: Tags, head: Tag, size: Tag, conjunctions: Tags) -> Tags:
     """The words before the first lesion's own, which are said of them all."""
     opener = next(reversed(conjunctions.within(head.end, size.start)), None)
     own = first.past(opener).up_to(size) if opener else Tags()
-    is_listed = own.among("segment", "pronoun", "density") and not own.has("verb")
+    is_listed = own.among("side", "segment", "pronoun", "density") and not own.has("verb")
     return first.up_to(opener if is_listed else size)
 
 
-def _tail(last: Tags, head: Tag, size: Tag) -> Tags:
-    """The words after the last lesion's own."""
+def _tail(last: Tags, head: Tag, size: Tag, is_first_described: bool) -> Tags:
+    """The words after the last lesion's own. In "4 and 6 mm lingular nodules" it has only its size."""
     if head.start > size.start:
-        return Tags([t for t in last if t.start >= head.start])
+        return Tags([t for t in last if t.start >= head.start]) if is_first_described else last.past(size)
     rest = last.past(size)
     opener = rest.first("time", "trend", "verb") if not rest.has("size") else None
     return Tags([opener, *rest.past(opener)]) if opener else Tags()

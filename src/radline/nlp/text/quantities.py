@@ -28,7 +28,7 @@ _TIMES = r"(?:[x×*]|by)"
 _UP_TO = r"(?:[-–—]|to)"
 _AXIS_WORD = r"(?:ap|tr|cc|si|tv|ml|trans(?:verse)?|cranio-?caudal|antero-?posterior|long|wide)"
 _AXIS_NAME = rf"(?:{_S}\(?{_AXIS_WORD}(?:\b|(?=(?:x|by)\s?\d))\)?)?"
-_SQUARED = rf"(?:\^?2(?![\d.,]?\d|{_S}[mc]m)|²)"
+_SQUARED = rf"(?:\^?2(?![\d.,]?\d|{_S}[mc]m)|²|\ssq(?:uared?)?\b)"
 _DIGITS = r"\d{1,3}(?:[.,]\d{1,2})?(?!\d)"
 BARE_SIZE = re.compile(
     rf"(?<![\w.,/:#-]){_DIGITS}(?:{_S}[x×]{_S}{_DIGITS}){{0,2}}(?![\w/%°:]|[.,-]\d)", re.IGNORECASE

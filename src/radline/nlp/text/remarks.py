@@ -5,9 +5,10 @@ from radline.nlp.text.tags import Tags, tag, untagged_words
 from radline.nlp.words.lexicon import vocabulary
 
 
-def is_an_aside(text: str, sentence: Sentence) -> bool:
-    """Whether it is about the exam, the bedside or the paperwork."""
-    return tag(text, sentence.start, sentence.end, vocabulary("remarks")).has("remark", "aside")
+def is_an_aside(text: str, sentence: Sentence, is_a_verdict: bool = False) -> bool:
+    """Whether it is about the exam, the paperwork or the bedside. No verdict is only about the bedside."""
+    remarks = tag(text, sentence.start, sentence.end, vocabulary("remarks"))
+    return remarks.has("remark", "aside") or (remarks.has("remark", "bedside") and not is_a_verdict)
 
 
 def unknown_words(text: str, sentence: Sentence, tags: Tags) -> Tags:

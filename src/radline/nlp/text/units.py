@@ -3,7 +3,7 @@
 import re
 
 from radline.nlp.text.quantities import BARE_SIZE, lengths_mm, unit_of
-from radline.nlp.text.tags import Tag, Tags, number_tag, untagged_words
+from radline.nlp.text.tags import WHERE, Tag, Tags, number_tag, untagged_words
 from radline.nlp.words.lexicon import is_a
 
 _DIGIT = re.compile(r"\d")
@@ -24,6 +24,8 @@ def with_bare_sizes(text: str, start: int, end: int, tags: Tags) -> Tags:
     ]
     if not numbers:
         return tags
+    if not tags.among("organ", "chest", *WHERE):  # "a workload of 7 METs"
+        tags = tags.without(t for n in numbers for t in tags.after(n, 0) if t.is_a("metabolic-equivalent"))
     unknown = untagged_words(text, start, end, [*tags, *numbers])
     numbers = [n for n in numbers if not unknown.after(n, 0).has_a("other-unit")]
     for unit_for, ordered in ((_shared_unit, numbers[::-1]), (_earlier_unit, numbers), (_only_unit, numbers)):

@@ -5,7 +5,7 @@ from functools import cache
 
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.kinship import family
-from radline.nlp.words.lexicon import Vocabulary, word_list
+from radline.nlp.words.lexicon import Meaning, Vocabulary, word_list
 
 SAME_STRUCTURE = 3.0
 
@@ -69,8 +69,9 @@ def _kinship(one: str, other: str) -> float:
 
 @cache
 def _parts(organ: str) -> Vocabulary:
-    parts = word_list("organs")[organ].get("parts", {})
-    return Vocabulary(
+    table = word_list("organs")[organ]
+    entries: list[tuple[Meaning, list[str]]] = [
         (("structure", f"{organ}/{path}"), [pattern.removeprefix("~") for pattern in patterns])
-        for path, patterns in parts.items()
-    )
+        for path, patterns in table.get("parts", {}).items()
+    ]
+    return Vocabulary(iter([*entries, (("plain", "plain"), table.get("lookalikes", []))]))
