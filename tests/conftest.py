@@ -24,6 +24,18 @@ def _own_folder_and_settings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("RADLINE_")]:
         monkeypatch.delenv(name)
+    for name in [
+        name for name in os.environ if name.startswith(("AWS_", "ANTHROPIC_", "GOOGLE_", "GEMINI_"))
+    ]:
+        monkeypatch.delenv(name)
+    # No client may find this machine's credentials, or ask a metadata address for them.
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GOOGLE_API_KEY"):
+        monkeypatch.setenv(name, "dummy")
+    for name in ("AWS_EC2_METADATA_DISABLED", "NO_GCE_CHECK"):
+        monkeypatch.setenv(name, "true")
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+        monkeypatch.setenv(name, os.devnull)
+    monkeypatch.setenv("AWS_REGION", "eu-west-2")
     with using_words(Settings.model_construct()):  # an earlier test may have left a site's words in force
         pass
 

@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import timeline, write_csv
+from support import HEADER, read_jsonl, timeline, write_csv
 from support.servers import Raw, scripted_server, sentence_model
 
 from radline import RadlineError, Settings
+from radline.domain.extras import EXTRAS
 from radline.domain.findings import Claim
 from radline.domain.settings import is_this_machine
 from radline.models.e5 import E5
@@ -16,6 +17,7 @@ from radline.models.providers import find_endpoint
 from radline.service.methods import Models
 
 ROW = ["P1", "R1", "2020-01-01", "CT", "5 mm RUL nodule."]
+EVERY_PROTOCOL = ["openai:x", "azure:x", "ollama:x", "anthropic:x", "gemini:x", "bedrock:x"]
 
 
 def test_openai_gets_a_strict_flat_schema_and_only_the_key_meant_for_it(model_server, monkeypatch):
@@ -38,6 +40,61 @@ def test_azure_is_called_by_deployment_and_its_key_is_never_shown(model_server, 
     assert server.requests[0].path.startswith("/openai/deployments/lungs/chat/completions?api-version=")
     assert server.requests[0].headers["api-key"] == "hush"
     assert "hush" not in Path("out/run.json").read_text() + radline("doctor").out
+
+
+def test_azure_is_also_called_at_its_v1_address(model_server, monkeypatch, asker):
+    server = model_server(lambda _: Raw(asker.right), "azure:lungs")
+    monkeypatch.setenv("RADLINE_LLM_URL", f"{server.url}/openai/v1/")
+    asker()()
+    assert [(r.path, r.body["model"]) for r in server.requests] == [("/openai/v1/chat/completions", "lungs")]
+
+
+@pytest.mark.parametrize(
+    ("llm", "header", "key"),
+    [
+        ("anthropic:x", "authorization", "Bearer hush"),
+        ("gemini:x", "x-goog-api-key", "hush"),
+        ("bedrock:x", "authorization", "Bearer hush"),
+    ],
+)
+def test_an_extra_provider_builds_a_timeline_from_masked_text(
+    model_server, monkeypatch, radline, llm, header, key
+):
+    monkeypatch.setenv("RADLINE_LLM_KEY", "hush")
+    server = model_server(sentence_model, llm)
+    row = [*ROW[:4], "Ottilie Vance has a 5 mm RUL nodule.", "Ottilie Vance"]
+    assert radline("timeline", write_csv("in.csv", [row], [*HEADER, "patient_name"])).status == 0
+    assert read_jsonl("out/timelines.jsonl")[0]["groups"][0]["findings"][0]["method"] == llm
+    assert {request.headers[header] for request in server.requests} == {key}
+    assert ("[name]" in server.requests[0].prompt, "Vance" in str(server.requests)) == (True, False)
+    assert 1000 < server.requests[0].limit < 5000
+    run = Path("out/run.json").read_text()
+    assert ("hush" in run, json.loads(run)["input_tokens"]) == (False, 10 * len(server.requests))
+
+
+@pytest.mark.parametrize("llm", EVERY_PROTOCOL)
+def test_no_variable_of_a_library_sends_the_text_elsewhere(model_server, monkeypatch, asker, llm):
+    server = model_server(lambda _: Raw(asker.right), llm)
+    with scripted_server(lambda _: {}) as other:
+        elsewhere = (
+            "http_proxy HTTP_PROXY all_proxy ANTHROPIC_BASE_URL ANTHROPIC_PROXY GOOGLE_GEMINI_BASE_URL"
+        )
+        for name in f"{elsewhere} AWS_ENDPOINT_URL LANGSMITH_GATEWAY OLLAMA_HOST OPENAI_PROXY".split():
+            monkeypatch.setenv(name, other.url)
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.setenv(name, "")
+        for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_ACCESS_KEY_ID"):
+            monkeypatch.setenv(name, "not-for-this-server")
+        assert (asker()(), other.requests + other.probes) == (["nodule"], [])
+    assert "not-for-this-server" not in str(server.requests)
+
+
+@pytest.mark.parametrize("extra", ["anthropic", "gemini", "bedrock"])
+def test_a_provider_whose_extra_is_missing_names_it(model_server, monkeypatch, asker, extra):
+    model_server(sentence_model, f"{extra}:x")
+    monkeypatch.setitem(sys.modules, EXTRAS[extra][0], None)
+    with pytest.raises(RadlineError, match=f"the {extra} extra"):
+        asker()
 
 
 def test_ollama_is_told_its_window(model_server):
@@ -77,6 +134,9 @@ def test_addresses_elsewhere(host):
     [
         ("openai:any", None),
         ("azure:any", "https://example.org"),
+        ("anthropic:any", None),
+        ("gemini:any", None),
+        ("bedrock:any", None),
         ("ollama:big:cloud", None),
         ("ollama:big:7b-cloud", None),
     ],
@@ -112,9 +172,10 @@ def test_neither_tracing_nor_a_proxy_in_the_environment_gets_the_text(model_serv
         assert listener.requests
 
 
-def test_a_redirect_is_not_followed(model_server):
+@pytest.mark.parametrize("llm", EVERY_PROTOCOL)
+def test_a_redirect_is_not_followed(model_server, llm):
     with scripted_server(sentence_model) as other:
-        model_server(lambda request: Raw(status=307, headers={"Location": other.url + request.path}))
+        model_server(lambda request: Raw(status=307, headers={"Location": other.url + request.path}), llm)
         with pytest.raises(RadlineError, match="redirects"):
             timeline(ROW[4])
         assert other.requests == []

@@ -1,4 +1,4 @@
-"""A scripted model server on loopback, speaking OpenAI's and Ollama's chat protocols."""
+"""A scripted model server on loopback, speaking each provider's chat protocol."""
 
 import json
 import re
@@ -6,6 +6,40 @@ import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_PROTOCOLS = {
+    "/api/chat": "ollama",
+    "/chat/completions": "openai",
+    "/v1/messages": "anthropic",
+    ":generateContent": "gemini",
+    "/converse": "bedrock",
+}
+_PROBES = ("/api/version", "/api/show", "/props", "/v1/models", "/tokenize")
+_SCHEMAS = (
+    "format",
+    "response_format json_schema schema",
+    "output_config format schema",
+    "generationConfig responseJsonSchema",
+    "outputConfig textFormat structure jsonSchema schema",
+    "tools 0 input_schema",
+)
+_LIMITS = (
+    "max_completion_tokens",
+    "max_tokens",
+    "options num_predict",
+    "generationConfig maxOutputTokens",
+    "inferenceConfig maxTokens",
+)
+
+
+def _first(body, paths):
+    for path in paths:
+        with suppress(KeyError, TypeError):
+            value = body
+            for key in path.split():
+                value = value[int(key) if key.isdigit() else key]
+            return value
+    return None
 
 
 @dataclass
@@ -15,18 +49,34 @@ class Request:
     body: dict
 
     @property
+    def protocol(self):
+        return next((name for part, name in _PROTOCOLS.items() if part in self.path), None)
+
+    @property
     def schema(self):
-        return self.body.get("format") or self.body["response_format"]["json_schema"]["schema"]
+        """From the request's options, or else from its words."""
+        given = _first(self.body, _SCHEMAS)
+        if given in (None, "json"):
+            given = re.search("in this schema: (.*)", "\n".join(self.questions))[1]
+        return json.loads(given) if isinstance(given, str) else given
 
     @property
     def step(self):
-        return self.schema["title"]
+        return self.schema.get("title") or self.body["tools"][0]["name"]
+
+    @property
+    def limit(self):
+        return _first(self.body, _LIMITS)
+
+    @property
+    def questions(self):
+        messages = self.body.get("messages") or self.body["contents"]
+        contents = [m.get("content") or m["parts"] for m in messages if m["role"] == "user"]
+        return [c if isinstance(c, str) else "\n".join(part.get("text", "") for part in c) for c in contents]
 
     @property
     def prompt(self):
-        return "\n".join(
-            m["content"] for m in self.body["messages"] if m["role"] == "user" and "<" in m["content"]
-        )
+        return "\n".join(question for question in self.questions if "<" in question)
 
     @property
     def reports(self):
@@ -50,6 +100,12 @@ class Raw:
     refusal: str | None = None
     logprobs: list | None = None
     headers: dict = field(default_factory=dict)
+    code: str | None = None
+    """Of an error."""
+    thought: str = ""
+    """Sent apart from the content, in the protocol's own way."""
+    written: int = 3
+    """In tokens."""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -58,14 +114,24 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        is_chat = "/chat" in self.path
-        request = Request(
-            self.path, {k.lower(): v for k, v in self.headers.items()}, json.loads(body) if is_chat else {}
-        )
-        self.server.requests.append(request)
-        reply = self.server.script(request) if is_chat else {}
-        reply = reply if isinstance(reply, Raw) else Raw(json.dumps(reply))
-        payload = json.dumps(_envelope(request, reply)).encode()
+        request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, {})
+        if self.path in _PROBES:
+            request.body = json.loads(body or "{}")
+            self.server.probes.append(request)
+            reply = self.server.pages.get(self.path, lambda _: Raw(status=404))(request)
+        else:
+            request.body = json.loads(body) if request.protocol else {}
+            self.server.requests.append(request)
+            reply = self.server.script(request) if request.protocol else {}
+        if request.protocol and not isinstance(reply, Raw):
+            reply = Raw(json.dumps(reply))
+        if isinstance(reply, Raw):
+            payload = (
+                _ANSWERS[request.protocol](request, reply) if reply.status == 200 else _error(request, reply)
+            )
+        else:
+            payload, reply = reply, Raw()
+        payload = json.dumps(payload).encode()
         with suppress(OSError):  # the client may have given up
             self.send_response(reply.status)
             for name, value in {
@@ -84,22 +150,75 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _envelope(request, reply):
-    message = {"role": "assistant", "content": reply.content}
-    if request.path == "/api/chat":
-        done = {
-            "done": True,
-            "done_reason": reply.finish,
-            "prompt_eval_count": 10,
-            "eval_count": 3,
-            "logprobs": reply.logprobs,
-        }
-        return {"message": message, **done} if reply.status == 200 else {"error": reply.content}
-    if reply.status != 200:
-        return {"error": {"message": reply.content}}
-    choice = {"index": 0, "message": {**message, "refusal": reply.refusal}, "finish_reason": reply.finish}
-    choice["logprobs"] = reply.logprobs and {"content": reply.logprobs}
-    return {"choices": [choice], "usage": {"prompt_tokens": 10, "completion_tokens": 3, "total_tokens": 13}}
+def _error(request, reply):
+    if request.protocol in ("ollama", "bedrock"):
+        return {"error" if request.protocol == "ollama" else "message": reply.content}
+    return {"error": {"message": reply.content, "code": reply.code}}
+
+
+def _openai(request, reply):
+    message = {"role": "assistant", "content": reply.content, "refusal": reply.refusal}
+    choice = {"index": 0, "message": message | {"reasoning_content": reply.thought}}
+    choice |= {"finish_reason": reply.finish, "logprobs": reply.logprobs and {"content": reply.logprobs}}
+    usage = {"prompt_tokens": 10, "completion_tokens": reply.written, "total_tokens": 10 + reply.written}
+    return {"choices": [choice], "usage": usage}
+
+
+def _ollama(request, reply):
+    return {
+        "message": {"role": "assistant", "content": reply.content, "thinking": reply.thought},
+        "done": True,
+        "done_reason": reply.finish,
+        "prompt_eval_count": 10,
+        "eval_count": reply.written,
+        "logprobs": reply.logprobs,
+    }
+
+
+def _anthropic(request, reply):
+    thought = [{"type": "thinking", "thinking": reply.thought, "signature": "x"}] if reply.thought else []
+    answer = {"type": "text", "text": reply.content}
+    if "tools" in request.body:
+        answer = {"type": "tool_use", "id": "1", "name": request.step, "input": json.loads(reply.content)}
+    return {
+        "id": "1",
+        "type": "message",
+        "role": "assistant",
+        "model": request.body["model"],
+        "content": [*thought, answer],
+        "stop_reason": {"stop": "end_turn", "length": "max_tokens"}.get(reply.finish, "refusal"),
+        "usage": {"input_tokens": 10, "output_tokens": reply.written},
+    }
+
+
+def _gemini(request, reply):
+    thought = [{"text": reply.thought, "thought": True}] if reply.thought else []
+    candidate = {
+        "content": {"role": "model", "parts": [*thought, {"text": reply.content}]},
+        "finishReason": {"stop": "STOP", "length": "MAX_TOKENS"}.get(reply.finish, "SAFETY"),
+    }
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": reply.written}
+    return {"candidates": [candidate], "usageMetadata": usage}
+
+
+def _bedrock(request, reply):
+    reasoning = {"reasoningText": {"text": reply.thought, "signature": "x"}}
+    thought = [{"reasoningContent": reasoning}] if reply.thought else []
+    return {
+        "output": {"message": {"role": "assistant", "content": [*thought, {"text": reply.content}]}},
+        "stopReason": {"stop": "end_turn", "length": "max_tokens"}.get(reply.finish, "content_filtered"),
+        "usage": {"inputTokens": 10, "outputTokens": reply.written, "totalTokens": 10 + reply.written},
+        "metrics": {"latencyMs": 1},
+    }
+
+
+_ANSWERS = {
+    "openai": _openai,
+    "ollama": _ollama,
+    "anthropic": _anthropic,
+    "gemini": _gemini,
+    "bedrock": _bedrock,
+}
 
 
 class _Server(ThreadingHTTPServer):
@@ -109,8 +228,9 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def scripted_server(script):
+    """`requests` lists the chats. `pages` scripts what it tells of itself, and `probes` lists who asked."""
     server = _Server(("127.0.0.1", 0), _Handler)
-    server.script, server.requests = script, []
+    server.script, server.requests, server.pages, server.probes = script, [], {}, []
     server.url = f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:

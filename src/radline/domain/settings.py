@@ -72,11 +72,22 @@ class Settings(BaseSettings):
     tracing: bool = False
 
     _word_files: dict[Path, WordFiles] = PrivateAttr(default_factory=dict)
+    _own_model: object = PrivateAttr(default=None)
 
     @field_validator("organs", mode="before")
     @classmethod
     def _split_at_commas(cls, value: object) -> object:
         return value.split(",") if isinstance(value, str) else value
+
+    @property
+    def own_model(self) -> object:
+        """The chat model that a Python caller passed, which `llm` then names."""
+        return self._own_model
+
+    def with_model(self, name: str, own_model: object) -> "Settings":
+        changed = self.model_copy(update={"llm": name})
+        changed._own_model = own_model
+        return changed
 
     def word_files(self) -> WordFiles:
         """Read once and kept, so that a run has one set of words, and a worker needs no folder."""

@@ -1,8 +1,10 @@
 """llama.cpp in this process, as a LangChain chat model."""
 
 import os
+import re
 import threading
 import time
+from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from radline.domain.extras import require
 from radline.models.schemas import to_grammar
 
 _DEFAULT_FILE = "*[Qq]4_[Kk]_[Mm].gguf"
+_SHARD = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
 _ONE_AT_A_TIME = threading.RLock()
 """llama.cpp is not thread-safe."""
 
@@ -44,15 +47,13 @@ class InProcessChat(BaseChatModel):
         }
         is_hub_name = not path.exists() and "/" in self.source and not self.source.startswith(("/", ".", "~"))
         try:
-            if not is_hub_name:
-                return library.Llama(str(path), **options)
-            owner, repository, *file = self.source.split("/", 2)
-            return library.Llama.from_pretrained(
-                f"{owner}/{repository}", file[0] if file else _DEFAULT_FILE, **options
-            )
+            llama = library.Llama(_download(self.source) if is_hub_name else str(path), **options)
         except Exception as error:  # the hub's and the loader's errors share no base class
             cause = str(error).partition("\n")[0]
             raise ModelUnavailableError(f"Cannot load llamacpp:{self.source}: {cause}") from None
+        if "think" in (template := llama.metadata.get("tokenizer.chat_template", "")):
+            llama.chat_handler = _without_thought(llama, template)
+        return llama
 
     def get_num_tokens(self, text: str) -> int:
         with _ONE_AT_A_TIME:
@@ -72,7 +73,7 @@ class InProcessChat(BaseChatModel):
         )
         with _ONE_AT_A_TIME:
             try:
-                text, finish = self._complete(convert_to_openai_messages(messages), grammar)
+                text, finish = self._complete(convert_to_openai_messages(messages), grammar, options)
             except ValueError as error:
                 raise ContextOverflowError(str(error)) if "context window" in str(error) else error from None
             used, written = self.llama.n_tokens, self.get_num_tokens(text)
@@ -80,11 +81,16 @@ class InProcessChat(BaseChatModel):
         reply = AIMessage(text, response_metadata={"finish_reason": finish}, usage_metadata=usage)
         return ChatResult(generations=[ChatGeneration(message=reply)])
 
-    def _complete(self, messages: Any, grammar: Any) -> tuple[str, str | None]:
+    def _complete(self, messages: Any, grammar: Any, options: dict[str, Any]) -> tuple[str, str | None]:
         """The time limit runs from the first token, as reading a long prompt cannot be interrupted."""
         pieces, finish, deadline = [], None, None
         stream = self.llama.create_chat_completion(
-            messages, grammar=grammar, temperature=0, max_tokens=self.reply_tokens, stream=True
+            messages,
+            grammar=grammar,
+            temperature=options.get("temperature", 0),
+            seed=0,
+            max_tokens=options.get("max_tokens", self.reply_tokens),
+            stream=True,
         )
         for chunk in stream:
             deadline = deadline or time.monotonic() + self.timeout
@@ -93,3 +99,34 @@ class InProcessChat(BaseChatModel):
             pieces.append(chunk["choices"][0]["delta"].get("content") or "")
             finish = chunk["choices"][0]["finish_reason"]
         return "".join(pieces), finish
+
+
+def _download(name: str) -> str:
+    """The path of the hub's file, or of its first shard, beside which llama.cpp finds the others."""
+    import huggingface_hub as hub
+
+    owner, repository, *file = name.split("/", 2)
+    repository, wanted = f"{owner}/{repository}", _SHARD.sub("", file[0]) if file else _DEFAULT_FILE
+    files = sorted(path for path in hub.list_repo_files(repository) if fnmatch(_SHARD.sub("", path), wanted))
+    if (found := len({_SHARD.sub("", path) for path in files})) != 1:
+        raise ValueError(f"{found} of its models match {wanted}; name one as OWNER/REPOSITORY/FILE.")
+    first, *_ = [hub.hf_hub_download(repository, path) for path in files]
+    return first
+
+
+def _without_thought(llama: Any, template: str) -> Any:
+    """The grammar leaves no place for a think block, so the prompt must not leave the model expecting one."""
+    formats = require("local").llama_chat_format
+    end, start = (
+        llama.detokenize([token], special=True).decode() if token >= 0 else ""
+        for token in (llama.token_eos(), llama.token_bos())
+    )
+    render = formats.Jinja2ChatFormatter(template, end, start, stop_token_ids=[llama.token_eos()])
+
+    def format_chat(**chat: Any) -> Any:
+        rendered = render(**chat, enable_thinking=False)
+        if rendered.prompt.rstrip().endswith("<think>"):  # a template that has no switch
+            rendered.prompt += "\n</think>\n\n"
+        return rendered
+
+    return formats.chat_formatter_to_chat_completion_handler(format_chat)

@@ -1,16 +1,18 @@
 """Asks a chat model for a reply of a given shape: checks that the prompt fits, retries, and validates."""
 
+import json
 import math
 import threading
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from contextvars import Context
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage, HumanMessage
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from radline.domain.errors import (
     ModelUnavailableError,
@@ -19,52 +21,83 @@ from radline.domain.errors import (
     TooLongError,
     UnusableReplyError,
 )
+from radline.domain.extras import require
 from radline.domain.hashing import digest
 from radline.domain.settings import Settings
+from radline.models.endpoints import Call
 from radline.models.faults import Fault, diagnose
 from radline.models.masking import masked
+from radline.models.own import identity
+from radline.models.probes import count_on_server, examine
 from radline.models.providers import find_endpoint
+from radline.models.replies import Reply, ReplyTooLongError, Shape, TokenChoices
 from radline.models.schemas import flat_schema
+from radline.models.throttle import Throttle
 
-Reply = TypeVar("Reply", bound=BaseModel)
-TokenChoices = tuple[str, list[tuple[str, float]]]
-"""A token, and the log-probability of each that could have stood in its place."""
+Result = TypeVar("Result")
 
 ATTEMPTS = 3
-_FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 120.0
+_TRIES = {"retry": ATTEMPTS, "slow down": 9, "await loading": 25}
+"""By the kind of fault. With their pauses, the last two come to two minutes and to ten."""
+_FIRST_PAUSE, _PAUSE_GROWTH, _LONGEST_WAIT = 1.0, 30, 120.0
 _BYTES_PER_TOKEN = 2.5
 """Estimates tokens when the tokenizer is on a server. It is low enough for capitals and numbers."""
 _TOKENS_PER_MESSAGE = 8
+_HOSTED_MARGIN, _LOCAL_MARGIN = 1000, 4000
+"""A reply's first limit, beyond twice the question. A hosted service may charge it all to a rate limit."""
+_USUAL_THOUGHT, _LONGEST_WITH_THOUGHT = 1000, 32_000
+_SAMPLING = 0.6
+"""The temperature for a model that thinks or has looped: decoding greedily, such a one repeats itself."""
 _REMINDER = HumanMessage("Reply with the JSON object alone, complete, and list nothing twice.")
 
 
-class _UnusableError(Exception):
-    """The model answered, but not with what was asked."""
+@dataclass
+class _Exchange:
+    """One question, and what its attempts have shown."""
+
+    messages: list[BaseMessage] = field(default_factory=list)
+    shape: type[BaseModel] = BaseModel
+    most_items: int | None = None
+    with_logprobs: bool = False
+    room: int = 0
+    """What the prompt leaves of the window."""
+    refused: frozenset[str] = frozenset()
+    failures: Counter[str] = field(default_factory=Counter)
+    cuts: int = 0
+    is_reminded: bool = False
 
 
 class Llm:
     def __init__(self, spec: str, settings: Settings) -> None:
-        self.spec, self.endpoint = spec, find_endpoint(spec, settings)
-        self._slots = threading.Semaphore(
-            1 if self.endpoint.provider.in_process else settings.llm_concurrency
-        )
-        self._lock = threading.Lock()
+        self.spec, self._settings = spec, settings
+        self.endpoint = find_endpoint(spec, settings)
+        """From the first call on, it has the window that the server tells."""
+        if self.endpoint.provider.extra:
+            require(self.endpoint.provider.extra)
+        self.fingerprint = digest(spec, self._version(), self.endpoint.context)
+        self._throttle = Throttle(1 if self.endpoint.provider.in_process else settings.llm_concurrency)
+        self._lock, self._connecting = threading.Lock(), threading.Lock()
+        self._chat: BaseChatModel | None = None
         self._usage = Counter[str]()
-        self._bounded = self.endpoint.provider.takes_bounds
-        self._logprobs: dict[str, Any] = {"logprobs": True, "top_logprobs": 20}
-        self._stopped = threading.Event()
-        self._stop_reason = "The run was stopped."
+        self._refused = frozenset[str]()
+        self._has_run_on = self._has_given_up = False
+        self._thought = 0
+        """The most tokens that a reply has spent on thinking."""
 
-    @cached_property
-    def fingerprint(self) -> str:
+    def _version(self) -> object:
+        if self.endpoint.own is not None:
+            return identity(self.endpoint)
         file = Path(self.endpoint.model).expanduser()
         is_file = self.endpoint.provider.in_process and file.is_file()
-        version = (file.stat().st_size, file.stat().st_mtime_ns) if is_file else self.endpoint.url
-        return digest(self.spec, version, self.endpoint.context)
+        return (file.stat().st_size, file.stat().st_mtime_ns) if is_file else self.endpoint.url
 
-    @cached_property
+    @property
     def chat(self) -> BaseChatModel:
-        return self.endpoint.provider.connect(self.endpoint)
+        """LangChain's model, once its server has passed the privacy guard. It neither masks nor retries."""
+        with self._connecting:
+            if self._chat is None:
+                self._chat = self._connect()
+            return self._chat
 
     def take_usage(self) -> Counter[str]:
         """Calls and tokens since the last time this was asked."""
@@ -74,100 +107,174 @@ class Llm:
 
     def stop(self) -> None:
         """Makes every call that has not yet been sent fail at once."""
-        self._stopped.set()
+        self._throttle.stop("The run was stopped.")
 
     def ask(
-        self, messages: Sequence[BaseMessage], shape: type[Reply], most_items: int | None = None
-    ) -> Reply:
+        self, messages: Sequence[BaseMessage], shape: type[Shape], most_items: int | None = None
+    ) -> Shape:
         """`most_items` bounds the reply's lists where the provider can, which ends a small model's loops."""
-        return self._exchange(messages, shape, most_items, False)[0]
+        return self._converse(messages, shape, most_items, False)[0]
 
-    def weigh(self, messages: Sequence[BaseMessage], shape: type[Reply]) -> tuple[Reply, list[TokenChoices]]:
+    def weigh(self, messages: Sequence[BaseMessage], shape: type[Shape]) -> tuple[Shape, list[TokenChoices]]:
         """The reply, and each of its tokens with its likeliest alternatives, if the server gives them."""
-        parsed, reply = self._exchange(messages, shape, None, True)
-        given = reply.response_metadata.get("logprobs") or []
-        tokens = (given.get("content") or []) if isinstance(given, dict) else given
-        return parsed, [
-            (t["token"], [(other["token"], other["logprob"]) for other in t.get("top_logprobs") or [t]])
-            for t in tokens
-        ]
-
-    def _exchange(
-        self, messages: Sequence[BaseMessage], shape: type[Reply], most_items: int | None, with_logprobs: bool
-    ) -> tuple[Reply, BaseMessage]:
-        if not self.fits(messages):
-            raise TooLongError("the prompt is too long for the model")
-        reason, failure = "", StepError
-        for attempt in range(ATTEMPTS):
-            try:
-                options = self.endpoint.provider.constrain(flat_schema(shape, most_items, self._bounded))
-                reply = self._call(messages, options | (self._logprobs if with_logprobs else {}))
-                return _parse(reply, shape), reply
-            except _UnusableError as error:
-                failure = UnusableReplyError
-                reason, messages = str(error), [*(m for m in messages if m is not _REMINDER), _REMINDER]
-                # After a reply cut for length, put limits in the schema; only hosted APIs refuse them.
-                self._bounded |= "length" in reason and not self.endpoint.is_hosted
-            except RadlineError:
-                raise
-            except Exception as error:  # each provider has its own errors
-                reason, failure = self._recover(diagnose(error), attempt), StepError
-        raise failure(f"{self.spec}: {reason}, after {ATTEMPTS} attempts")
+        parsed, reply = self._converse(messages, shape, None, True)
+        return parsed, reply.token_choices()
 
     def count_tokens(self, messages: Sequence[BaseMessage]) -> int:
         """The prompt's length: exact in process, and otherwise a high estimate that asks no server."""
-        text = "".join(message.text for message in messages)
-        is_exact = self.endpoint.provider.in_process
-        tokens = self.chat.get_num_tokens(text) if is_exact else len(text.encode()) / _BYTES_PER_TOKEN
-        return math.ceil(tokens) + _TOKENS_PER_MESSAGE * (len(messages) + 4)
+        text, is_exact = _text(messages), self.endpoint.provider.in_process
+        return (self.chat.get_num_tokens(text) if is_exact else _estimate(text)) + _framing(messages)
 
     def fits(self, messages: Sequence[BaseMessage]) -> bool:
         """Whether the window has room for the messages and a full reply."""
         return self.count_tokens(messages) + self.endpoint.reply_tokens <= self.endpoint.context
 
-    def _call(self, messages: Sequence[BaseMessage], options: dict[str, Any]) -> BaseMessage:
-        with self._slots:
-            if self._stopped.is_set():
-                raise ModelUnavailableError(self._stop_reason)
-            with self._lock:
-                self._usage["calls"] += 1
-                chat = self.chat
-            reply = chat.invoke(list(map(masked, messages)), **options)
-        if usage := reply.usage_metadata:
-            with self._lock:
+    def _connect(self) -> BaseChatModel:
+        try:
+            self.endpoint = self._persist(lambda: examine(self.endpoint, self._settings), _Exchange())
+        except StepError as error:  # a server that cannot be checked gets no text
+            self._stop_for(f"cannot be checked: {str(error).removeprefix(f'{self.spec}: ')}")
+        if self.endpoint.slots:
+            self._throttle.cap(self.endpoint.slots)
+        # In an empty context, since a caller's may tell LangChain to route every new model through a gateway.
+        chat = Context().run(self.endpoint.provider.connect, self.endpoint)
+        if self.endpoint.provider.thinks or (chat.profile or {}).get("temperature") is False:
+            self._thought, self._refused = _USUAL_THOUGHT, frozenset({"temperature"})
+        return chat
+
+    def _converse(
+        self, messages: Sequence[BaseMessage], shape: type[Shape], most_items: int | None, with_logprobs: bool
+    ) -> tuple[Shape, Reply]:
+        chat, sent = self.chat, list(map(masked, messages))
+        exchange = _Exchange(sent, shape, most_items, with_logprobs, self._room(sent))
+        while True:
+            reply = self._persist(lambda: self._call(chat, exchange), exchange)
+            try:
+                return reply.parse(shape, must_tell_end=self.endpoint.own is None), reply
+            except UnusableReplyError as error:
+                if reply.is_cut:
+                    self._note_cut(reply, exchange)
+                exchange.is_reminded = True
+                self._count(Fault("retry", str(error)), exchange, UnusableReplyError)
+
+    def _room(self, messages: Sequence[BaseMessage]) -> int:
+        tokens = self.count_tokens(messages)
+        if not self.fits(messages) and (exact := count_on_server(self.endpoint, _text(messages))):
+            tokens = exact + _framing(messages)
+        if tokens + self.endpoint.reply_tokens > self.endpoint.context:
+            raise TooLongError("the prompt is too long for the model")
+        return self.endpoint.context - tokens
+
+    def _note_cut(self, reply: Reply, exchange: _Exchange) -> None:
+        """The next attempt gets more room, and bounds. When neither is left to give, less must be asked."""
+        ceiling = self._ceiling(exchange)
+        if exchange.cuts and reply.written >= 0.9 * ceiling:
+            raise ReplyTooLongError("the reply would be too long for the model") from None
+        exchange.cuts += 1
+        self._has_run_on |= not self.endpoint.is_hosted and not reply.thought
+
+    def _ceiling(self, exchange: _Exchange) -> int:
+        return min(_LONGEST_WITH_THOUGHT, exchange.room) if self._thought else self.endpoint.reply_tokens
+
+    def _request(
+        self, exchange: _Exchange, refused: frozenset[str]
+    ) -> tuple[list[BaseMessage], dict[str, Any]]:
+        """The messages and options of the next attempt."""
+        endpoint, messages = self.endpoint, list(exchange.messages)
+        takes_bounds = endpoint.provider.takes_bounds or endpoint.software is not None or self._has_run_on
+        schema = flat_schema(exchange.shape, exchange.most_items, takes_bounds and "bounds" not in refused)
+        question = _estimate(_text([message for message in messages if message.type != "system"]))
+        margin = _HOSTED_MARGIN if endpoint.is_hosted else _LOCAL_MARGIN
+        limit = min(self._ceiling(exchange), (margin + 2 * (question + self._thought)) * 4**exchange.cuts)
+        temperature = _SAMPLING if self._thought or exchange.cuts > 1 else 0
+        if "schema" in refused:
+            messages.append(HumanMessage(f"Reply with JSON alone, in this schema: {json.dumps(schema)}"))
+        if exchange.is_reminded:
+            messages.append(_REMINDER)
+        call = Call(schema, limit, temperature, exchange.with_logprobs, refused)
+        return messages, endpoint.provider.options(endpoint, call)
+
+    def _call(self, chat: BaseChatModel, exchange: _Exchange) -> Reply:
+        exchange.refused |= self._refused
+        messages, options = self._request(exchange, exchange.refused)
+        model = self.endpoint.provider.prepare(chat, options)
+        with self._lock:
+            self._usage["calls"] += 1
+        reply = Reply(model.invoke(messages))
+        with self._lock:
+            # Only an answer proves that what was left out was the fault, and not this one report.
+            self._refused |= exchange.refused
+            self._thought = max(self._thought, reply.thought)
+            if usage := reply.message.usage_metadata:
                 self._usage.update(input_tokens=usage["input_tokens"], output_tokens=usage["output_tokens"])
         return reply
 
-    def _recover(self, fault: Fault, attempt: int) -> str:
-        """Gets ready for another attempt, or raises when there should be none."""
+    def _persist(self, work: Callable[[], Result], exchange: _Exchange) -> Result:
+        """Does the work in its turn, and again after each fault that may pass."""
+        while True:
+            with self._throttle.turn() as turn:
+                try:
+                    result = work()
+                except RadlineError:
+                    raise
+                except Exception as error:  # each provider has its own errors
+                    fault = diagnose(error, is_crowded=turn.crowd > 1)
+                else:
+                    self._throttle.answered()
+                    self._has_given_up = False
+                    return result
+                if self._leaves_out(fault.suspects, exchange):
+                    continue
+                self._raise_if_final(fault)
+                if fault.action == "slow down":
+                    self._throttle.overloaded(turn, fault.wait or 0)
+            pause = _FIRST_PAUSE * min(_PAUSE_GROWTH, 2 ** (self._count(fault, exchange) - 1))
+            self._throttle.sleep(pause if fault.wait is None else max(fault.wait, _FIRST_PAUSE))
+
+    def _leaves_out(self, suspects: Sequence[str], exchange: _Exchange) -> bool:
+        """Drops the first of these options that the call has. False when it has none."""
+        for name in suspects if exchange.messages else ():
+            fewer = exchange.refused | {name}
+            if self._request(exchange, fewer) != self._request(exchange, exchange.refused):
+                exchange.refused = fewer
+                return True
+        return False
+
+    def _raise_if_final(self, fault: Fault) -> None:
         if fault.action == "stop":
-            self._stop_reason = f"{self.spec} at {self.endpoint.where} {fault.reason}."
-            self.stop()
-            raise ModelUnavailableError(self._stop_reason) from None
+            self._stop_for(fault.reason)
         if fault.action == "split":
-            raise TooLongError(fault.reason) from None
-        if fault.action == "fail" or (fault.wait or 0) > _LONGEST_PAUSE:
-            raise StepError(f"{self.spec}: {fault.reason}") from None
-        if fault.action == "drop temperature":
-            self.chat = self.chat.model_copy(update={"temperature": None})
-        elif fault.action == "drop logprobs":
-            self._logprobs = {}
-        elif attempt + 1 < ATTEMPTS:
-            self._stopped.wait(_FIRST_PAUSE * 2**attempt if fault.wait is None else fault.wait)
-        return fault.reason
+            raise TooLongError(fault.reason)
+        if fault.action == "fail":
+            raise StepError(f"{self.spec}: {fault.reason}")
+        if fault.wait and fault.wait > _LONGEST_WAIT:
+            self._stop_for(f"asks for a wait of {math.ceil(fault.wait / 60)} minutes; run again after that")
+
+    def _count(self, fault: Fault, exchange: _Exchange, failure: type[StepError] = StepError) -> int:
+        """How often the question has met this kind of fault. Raises when that is too often."""
+        exchange.failures[fault.action] += 1
+        if (tries := exchange.failures[fault.action]) < _TRIES[fault.action]:
+            return tries
+        if fault.action != "retry":
+            if self._has_given_up:  # on another question too, with no answer in between
+                self._stop_for(f"stays unavailable: {fault.reason}")
+            self._has_given_up = True
+        raise failure(f"{self.spec}: {fault.reason}, after {tries} attempts") from None
+
+    def _stop_for(self, reason: str) -> NoReturn:
+        message = f"{self.spec} at {self.endpoint.where} {reason}."
+        self._throttle.stop(message)
+        raise ModelUnavailableError(message) from None
 
 
-def _parse(reply: BaseMessage, shape: type[Reply]) -> Reply:
-    finish = reply.response_metadata.get("finish_reason") or reply.response_metadata.get("done_reason")
-    if reply.additional_kwargs.get("refusal"):
-        raise _UnusableError("the model refused")
-    if finish != "stop":
-        raise _UnusableError(
-            f"the reply was cut ({finish if finish in ('length', 'content_filter') else 'no normal end'})"
-        )
-    # A server that ignores the schema often wraps the object in a code fence.
-    text = reply.text.strip().removeprefix("```").removeprefix("json").removesuffix("```")
-    try:
-        return shape.model_validate_json(text)
-    except ValidationError:
-        raise _UnusableError("the reply was not the JSON asked for") from None
+def _text(messages: Sequence[BaseMessage]) -> str:
+    return "".join(message.text for message in messages)
+
+
+def _estimate(text: str) -> int:
+    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
+
+
+def _framing(messages: Sequence[BaseMessage]) -> int:
+    """The template's own tokens, and room for a reminder."""
+    return _TOKENS_PER_MESSAGE * (len(messages) + 4)

@@ -25,6 +25,8 @@ def flat_schema(shape: type[BaseModel], most_items: int | None, bounded: bool) -
     def flatten(node: dict[str, Any]) -> dict[str, Any]:
         node = root["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
         flat = {key: node[key] for key in ("type", "enum", *(_BOUNDS if bounded else ())) if key in node}
+        if "const" in node:
+            flat["enum"] = [node["const"]]
         if "anyOf" in node:
             flat["anyOf"] = [flatten(option) for option in node["anyOf"]]
         if "items" in node:

@@ -16,7 +16,8 @@ from radline.imaging.interface import Image, ImageRequest
 from radline.imaging.labels.composing import spoken
 from radline.imaging.labels.sentences import CHEXPERT_CLASSES
 from radline.imaging.pictures import as_png
-from radline.models.llm import Llm, TokenChoices
+from radline.models.llm import Llm
+from radline.models.replies import TokenChoices
 from radline.models.tracing import tracing
 from radline.prompts import prompt
 
