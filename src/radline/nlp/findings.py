@@ -10,6 +10,7 @@ from radline.nlp.organs import UNSURE, named_organ
 from radline.nlp.places import PLACE_KINDS, on_side, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
+from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.trends import is_only_planned, is_relative, read_change, read_change_elsewhere
 from radline.nlp.words.anatomy import innermost, is_paired, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit, is_vague
@@ -161,7 +162,7 @@ def _place_elsewhere(clause: Clause) -> Place:
             for t in tags.of("side", "both")
             if t.start >= clause.head.end or tags.after(t, 0).has("article")
         )  # "tube and line both removed"
-    own = tags.of("side")
+    own = Tags(t for t in tags.of("side") if not _opens_a_pair(t, clause))
     if not own and clause.organ != "device" and named_organ(clause.landmarks) == clause.organ:
         own = clause.landmarks.of("side")  # "a mass involving the right kidney"
     sides = {t.value for t in own or clause.borrowed.of("side")}
@@ -169,6 +170,15 @@ def _place_elsewhere(clause: Clause) -> Place:
         sides -= {"both"}  # "bilateral masses, 9 cm on the right"
     side = "both" if len(sides) > 1 else next(iter(sides), None)
     return Place(sites=[{"side": side}] if side else (), structures=structures)
+
+
+def _opens_a_pair(side: Tag, clause: Clause) -> bool:
+    """As "both" does in "on both T1 and T2", where it names no side."""
+    conjunction = next(iter(clause.tags.after(side, 3).of("conjunction", "and")), None)
+    if conjunction is None or not side.is_a("bare-both") or side.gap(conjunction) == 0:
+        return False
+    between = Tags([*clause.tags, *clause.structures]).within(side.end, conjunction.start)
+    return not between.among("organ", "structure", "finding", "side", "unit", "zone")
 
 
 def _place(clause: Clause) -> Place:

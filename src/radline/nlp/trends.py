@@ -117,7 +117,9 @@ def _is_a_state(trend: Tag, tags: Tags) -> bool:
         ) and bool(tags.past(trend).has("finding"))
     is_a_change = (
         tags.before(trend, 1).has_a("perfect")
-        or tags.has("time", "previous", "now")
+        or any(
+            not t.is_a("origin") or tags.after(t, 1).has("size") for t in tags.of("time", "previous", "now")
+        )
         or tags.among("date", "partly")
     )
     return trend.is_a("state") and (not is_a_change or tags.has("trend", "stable"))
@@ -136,6 +138,8 @@ def _meaning(trend: Tag, tags: Tags) -> str | None:
             or tags.after(trend, 0).has("except")
         )
         return "better" if is_partial else "resolved"
+    if trend.is_a("appearing") and (tags.before(trend, 0).has("article", "a") or tags.has("trend", "stable")):
+        return None
     if trend.is_a("dated-new"):
         is_dated = tags.has("time", "previous") and not tags.after(trend, 0).has("article", "the")
         return "new" if trend.first == 0 and is_dated else None

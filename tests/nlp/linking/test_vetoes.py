@@ -103,3 +103,12 @@ def test_no_row_mixes_sides_and_no_cell_contradicts_itself(seed):
             cell = [f for f in group.findings if f.report_id == report_id]
             assert len({f.size_mm for f in cell} - {None}) < 2
             assert len({f.change == "resolved" for f in cell}) == 1
+
+
+def test_stations_in_a_list_keep_their_own_rows():
+    result = timeline(
+        "Multiple nodes in the celiac, aortocaval, and left para-aortic regions. Bilateral axillary nodes.",
+        "Axillary and celiac nodes have grown.",
+    )
+    rows = {g.findings[0].place.structures[0].rpartition("/")[2]: len(g.findings) for g in result.groups}
+    assert rows == {"celiac": 2, "aortocaval": 1, "para-aortic": 1, "axillary": 2}

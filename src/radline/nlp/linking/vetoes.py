@@ -108,12 +108,21 @@ def _are_two_lesions(mention: Mention, said: Mention) -> bool:
 
 def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -> bool:
     """Given that the two places exclude each other. A lesion stays put, though a device may move."""
+    if row.organ == "node" and now.structures and was.structures and _are_other_nodes(mention, row, now, was):
+        return True
     is_one_lesion = mention.is_focal and row.is_focal and not (mention.finding.plural or row.is_many)
     if not is_one_lesion or row.organ == "device" or (mention.previous_mm or -1) == row.size_mm:
         return False
     is_exact = len(now.structures) == len(was.structures) == 1
     is_exact = is_exact and (bool(mention.finding.size_mm) or row.organ == "node")
     return is_exact or not now.structures
+
+
+def _are_other_nodes(mention: Mention, row: Row, now: Outline, was: Outline) -> bool:
+    """Writers confuse neighbouring stations, but not in one list, and not the neck with the abdomen."""
+    regions = [{path.split("/")[1] for path in one.structures} for one in (now, was)]
+    is_one_list = row.latest.turn == mention.turn and row.latest.finding.span == mention.finding.span
+    return is_one_list or (regions[0].isdisjoint(regions[1]) and (mention.previous_mm or -1) != row.size_mm)
 
 
 def may_resolve_too(mention: Mention, row: Row) -> bool:

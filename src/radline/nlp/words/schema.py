@@ -25,7 +25,8 @@ Kind = Literal[
 """What a tag is: the name of a table in a word list."""
 
 WordClass = Literal[
-    "preposition", "participle", "any-longer", "any-tissue", "metabolic-equivalent",
+    "preposition", "participle", "any-longer", "any-tissue",
+    "secondary-sign", "appearing", "metabolic-equivalent",
     "colon", "comma", "question-mark", "bare-and", "possessive", "plural-pronoun", "stand-in", "collective",
     "distributive", "plural-verb", "plural-predicate", "past-copula", "reporting-verb", "containing",
     "displacing", "noun-denial", "verb-denial", "pair-denial", "refusal", "bare-denial", "answers-label",
