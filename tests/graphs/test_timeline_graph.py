@@ -38,6 +38,12 @@ def test_the_graph_named_in_langgraph_json_runs_on_plain_json():
     assert graph.invoke(state)["timeline"].groups[0].name == "right upper lobe nodule"
 
 
+def test_the_graph_has_the_schemas_that_a_langgraph_server_shows():
+    graph = timeline_graph(Models().method(Settings()))
+    assert graph.get_input_jsonschema()["required"] == ["reports"]
+    assert graph.get_output_jsonschema()["required"] == ["timeline"]
+
+
 def test_a_timeline_built_in_memory_equals_the_stored_one(cases):
     folder = cases("A0*")
     for patient_id in run_timelines(folder / "reports.csv", formats=["jsonl"]).patient_ids:

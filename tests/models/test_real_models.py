@@ -6,12 +6,17 @@ import shutil
 import socket
 import subprocess
 import time
-from contextlib import closing
-from http.client import HTTPConnection
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from langchain_core.messages import HumanMessage
+from pydantic import BaseModel
 from support import read_jsonl, write_csv
+
+from radline import Settings
+from radline.models.llamacpp import _without_thought
+from radline.models.llm import Llm
 
 ROWS = [
     [
@@ -34,44 +39,34 @@ def run_and_check(radline, *flags):
     return line, json.loads(Path("out/run.json").read_text())
 
 
-@pytest.fixture
-def llama_server(small_model):
-    if shutil.which("llama-server") is None and not os.environ.get("CI"):
+def program(name):
+    server = shutil.which("llama-server")
+    if server is None and not os.environ.get("CI"):
         pytest.skip("llama-server is not on PATH")
+    return Path(server).resolve().with_name(name)
+
+
+@pytest.fixture
+def llama_server(small_model, monkeypatch):
+    """On its defaults but for a small window, which its four slots share. It may still be loading."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    command = [
-        "llama-server",
-        "--model",
-        small_model,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "--ctx-size",
-        "4096",
-    ]
-    with subprocess.Popen(
-        [*command, "--parallel", "1"], stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-    ) as server:
+    monkeypatch.setenv("RADLINE_LLM_URL", f"http://127.0.0.1:{port}/v1")
+    monkeypatch.setenv("LLAMA_ARG_THREADS", "1")  # on a busy machine, threads mostly wait for each other
+    command = [program("llama-server"), "--model", small_model, "--port", str(port), "--ctx-size", "2048"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as server:
         try:
-            for _ in range(300):
-                if _is_ready(port):
-                    break
-                time.sleep(0.2)
-            yield f"http://127.0.0.1:{port}/v1"
+            while server.poll() is None and not _is_listening(port):
+                time.sleep(0.02)
+            yield
         finally:
             server.kill()
 
 
-def _is_ready(port):
-    try:
-        with closing(HTTPConnection("127.0.0.1", port)) as connection:
-            connection.request("GET", "/health")
-            return connection.getresponse().status == 200
-    except OSError:
-        return False
+def _is_listening(port):
+    with socket.socket() as caller:
+        return caller.connect_ex(("127.0.0.1", port)) == 0
 
 
 def test_in_process(radline, small_model, monkeypatch):
@@ -81,13 +76,47 @@ def test_in_process(radline, small_model, monkeypatch):
     assert run["input_tokens"] > run["output_tokens"] > 0
 
 
-def test_over_http(radline, llama_server, monkeypatch):
-    monkeypatch.setenv("RADLINE_LLM_URL", llama_server)
-    # So small a model runs on until its reply is cut, and only then is it sent bounds.
-    monkeypatch.setenv("RADLINE_LLM_CONTEXT", "2400")
-    monkeypatch.setenv("RADLINE_LLM_CONCURRENCY", "1")
+def test_over_http(radline, llama_server):
     _, run = run_and_check(radline, "--llm", "openai:small")
     assert run["output_tokens"] > 0
+
+
+def test_eight_reports_at_a_time_succeed_though_four_overfill_llama_server(llama_server):
+    """The reply is one word, since writing is what takes the time."""
+
+    class Verdict(BaseModel):
+        has_a_nodule: bool
+
+    def ask(size):
+        text = f"{'The heart is of normal size. ' * 72}There is a {size} mm nodule."
+        return llm.ask([HumanMessage(text)], Verdict)
+
+    llm = Llm("openai:small", Settings())
+    with ThreadPoolExecutor(8) as pool:
+        assert len(list(pool.map(ask, range(4, 12)))) == 8
+    assert (llm.endpoint.context, llm.endpoint.slots) == (2048, 4)
+
+
+def test_a_sharded_model_loads_by_its_hub_name(small_model, monkeypatch):
+    split = [program("llama-gguf-split"), "--split-max-tensors", "150", small_model, "small-Q4_K_M"]
+    subprocess.run(split, check=True, capture_output=True)
+    shards, cache = [path.name for path in Path().glob("*.gguf")], Path("cache")
+    cache.mkdir()
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda _: [*shards, "small-Q8_0.gguf"])
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda _, name: shutil.move(name, cache))
+    llm = Llm("llamacpp:owner/small", Settings())
+    assert (len(shards), llm.chat.get_num_tokens("nodule") > 0) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "opening", ["{% if enable_thinking is false %}<think>\n\n</think>\n{% endif %}", "<think>\n"]
+)
+def test_in_process_a_think_block_is_closed_before_the_grammar_starts(small_model, opening):
+    chat = Llm(f"llamacpp:{small_model}", Settings(llm_context=1024)).chat
+    chat.llama.chat_handler = _without_thought(chat.llama, "{{ messages[0].content }}" + opening)
+    chat.invoke("Question", max_tokens=1)
+    read = chat.llama.detokenize(chat.llama.input_ids[: chat.llama.n_tokens].tolist()).decode()
+    assert read.split()[:2] == ["Question<think>", "</think>"]
 
 
 @pytest.mark.parametrize("instruction", ["general", "specific"])

@@ -62,7 +62,9 @@ class Request:
 
     @property
     def step(self):
-        return self.schema.get("title") or self.body["tools"][0]["name"]
+        return self.schema.get("title") or _first(
+            self.body, ["response_format json_schema name", "tools 0 name"]
+        )
 
     @property
     def limit(self):

@@ -2,13 +2,14 @@
 
 import operator
 from collections.abc import Callable
-from typing import Annotated, NotRequired, TypedDict
+from typing import Annotated, NotRequired
 
 from langgraph.channels import UntrackedValue
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Send
+from typing_extensions import TypedDict  # before Python 3.12, pydantic makes no schema of typing's
 
 from radline.agents.timeline.assemble import assemble
 from radline.agents.timeline.method import Method

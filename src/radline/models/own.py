@@ -28,8 +28,11 @@ _NO_PART_OF_IDENTITY = re.compile(
 )
 
 
-def with_llm(settings: Settings, llm: object) -> Settings:
-    """The settings, with this as their main model: a chat model, or a name as RADLINE_LLM takes it."""
+def with_llm(settings: Settings | None, llm: BaseChatModel | str | None) -> Settings:
+    """The settings in force, with this as their main model: a chat model, or a name as RADLINE_LLM takes."""
+    settings = settings or Settings()
+    if llm is None:
+        return settings
     if isinstance(llm, str):
         return settings.with_model(llm, None)
     if not isinstance(llm, BaseChatModel):

@@ -27,6 +27,8 @@ from radline.tools.history import HistoryTools
 from radline.tools.search import search_meaning, search_words
 
 if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
     from radline.graphs.chat import Turn
     from radline.service.chat_model import ChatModel
 
@@ -117,7 +119,12 @@ class Chat:
 
 
 def ask(
-    patient_id: str, question: str, as_of: datetime.date | None = None, settings: Settings | None = None
+    patient_id: str,
+    question: str,
+    as_of: datetime.date | None = None,
+    settings: Settings | None = None,
+    *,
+    llm: "BaseChatModel | str | None" = None,
 ) -> Answer:
     """Answers one question about a stored patient, citing the reports.
 
@@ -126,6 +133,7 @@ def ask(
         question: In plain English.
         as_of: Answer as on this day, ignoring later reports. By default, today.
         settings: The store and the model. By default, the built-in rules and the default store.
+        llm: A LangChain chat model of your own, or a name such as "ollama:qwen3", in place of the settings'.
 
     Returns:
         The answer's text and citations. Its `verdict` is "yes", "no", "unknown" when the reports do not
@@ -144,4 +152,8 @@ def ask(
         True
     """
     settings = settings or Settings()
+    if llm is not None:
+        from radline.models.own import with_llm  # importing LangChain is slow
+
+        settings = with_llm(settings, llm)
     return Chat(patient_id, as_of, settings, chat_model(settings)).ask(question)

@@ -5,6 +5,7 @@ from functools import cache
 from typing import cast
 
 import langsmith
+from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 
 from radline.domain.errors import InputError
@@ -15,6 +16,7 @@ from radline.graphs.cache import Cache
 from radline.graphs.timeline import Given, TimelineGraph, timeline_graph
 from radline.history.finishing import Finishing
 from radline.history.scope import chosen_organs, narrow
+from radline.models.own import with_llm
 from radline.models.tracing import tracing
 from radline.nlp.words.site import using_words
 from radline.service.charts import read_chart
@@ -45,12 +47,15 @@ class Builder:
         return cast("Finishing", state)
 
 
-def build_timeline(reports: Iterable[Report], settings: Settings | None = None) -> Timeline:
+def build_timeline(
+    reports: Iterable[Report], settings: Settings | None = None, *, llm: BaseChatModel | str | None = None
+) -> Timeline:
     """Builds one patient's timeline, and stores nothing.
 
     Args:
         reports: The patient's reports, in any order, each with an id of its own.
         settings: In place of those in the environment.
+        llm: A LangChain chat model of your own, or a name such as "ollama:qwen3", in place of the settings'.
 
     Returns:
         The timeline that `run_timelines` would store for these reports.
@@ -66,7 +71,7 @@ def build_timeline(reports: Iterable[Report], settings: Settings | None = None) 
         raise InputError("A timeline needs the reports of exactly one patient.")
     if len({report.report_id for report in ordered}) != len(ordered):
         raise InputError("Each report needs an id of its own.")
-    organs = chosen_organs((settings := settings or Settings()).organs)
+    organs = chosen_organs((settings := with_llm(settings, llm)).organs)
     with using_words(settings):
         shown = narrow(Builder(settings).build({"reports": ordered}, Cache()), organs)
     if shown is None:

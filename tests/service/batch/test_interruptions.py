@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from support import EXAMPLES
 
 from radline import Settings, run_timelines
 
@@ -94,3 +95,17 @@ def test_a_cluster_gives_the_same_timelines_though_a_worker_dies(job, tmp_path_f
         said, _ = run.communicate(timeout=120)
     assert run.returncode == 0, said
     assert Path("out/timelines.jsonl").read_text() == job[1]
+
+
+def test_a_cluster_with_no_worker_says_so_and_the_run_waits_for_one():
+    import distributed
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=0, scheduler_port=0, **local) as cluster,
+        start("radline", "timeline", EXAMPLES, "--cluster", cluster.scheduler_address) as run,
+    ):
+        assert any("has no worker" in line for line in run.stdout)
+        cluster.scale(1)
+        said, _ = run.communicate(timeout=120)
+    assert run.returncode == 0, said

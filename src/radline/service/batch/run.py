@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from langchain_core.language_models import BaseChatModel
+
 from radline.domain.documents import DateOrder
-from radline.domain.errors import InputError, RadlineError
+from radline.domain.errors import InputError, RadlineError, SettingsError
 from radline.domain.hashing import digest
 from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
 from radline.history.scope import chosen_organs
+from radline.models.own import with_llm
 from radline.nlp.layout.exams import concerns
 from radline.nlp.words.site import using_words
 from radline.readers.inputs import find_files
@@ -39,6 +42,7 @@ def run_timelines(
     drafts: bool = False,
     carry: Sequence[str] = (),
     settings: Settings | None = None,
+    llm: BaseChatModel | str | None = None,
     progress: Progress = no_progress,
 ) -> Run:
     """Imports reports, builds their patients' timelines and writes them, as `radline timeline` does.
@@ -54,6 +58,7 @@ def run_timelines(
         drafts: Also write the image models' drafts of attached images.
         carry: The headers of other columns to keep with each exam.
         settings: In place of those in the environment.
+        llm: A LangChain chat model of your own, or a name such as "ollama:qwen3", in place of the settings'.
         progress: Called with a stage's name, how much of it is done, and its total.
 
     Returns:
@@ -64,7 +69,9 @@ def run_timelines(
         >>> radline.run_timelines("examples/reports.csv", formats=["jsonl"]).patients
         8
     """
-    settings = settings or Settings()
+    settings = with_llm(settings, llm)
+    if settings.cluster and settings.own_model is not None:
+        raise SettingsError("A chat model object cannot travel to a cluster; give the model by its name.")
     chosen_organs(settings.organs)
     if drafts and pseudonymise:
         raise InputError("Drafts are free text, so they cannot be pseudonymised; leave out --drafts.")

@@ -43,7 +43,8 @@ def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper
         with cluster_executor(settings.cluster, settings) as (cluster, slots):
             tasks = _in_tasks(jobs, 1 if builder.models.llms else _REPORTS_PER_TASK)
             _drain(cluster, elsewhere, tasks, 3 * slots, keeper)
-    elif builder.models.llms or builder.models.embedders:
+    elif builder.models.llms or builder.models.embedders or settings.own_model is not None:
+        # A caller's model holds open connections, so the settings that carry it cannot go to another process.
         threads = settings.llm_concurrency
         try:
             _drain(
