@@ -36,6 +36,7 @@ def _own_folder_and_settings(tmp_path, monkeypatch):
     for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
         monkeypatch.setenv(name, os.devnull)
     monkeypatch.setenv("AWS_REGION", "eu-west-2")
+    monkeypatch.setattr("radline.service.trust.user_cache_path", lambda _: tmp_path / ".cache")
     with using_words(Settings.model_construct()):  # an earlier test may have left a site's words in force
         pass
 
@@ -52,12 +53,13 @@ def radline(capsys):
 
 @pytest.fixture
 def model_server(monkeypatch):
-    """Starts a scripted server, and makes it the configured model."""
+    """Starts a scripted server, and makes it the configured model. It sits no exam unless asked to."""
     with ExitStack() as servers:
 
-        def start(script, llm="openai:scripted"):
+        def start(script, llm="openai:scripted", lead="rules"):
             server = servers.enter_context(scripted_server(script))
             monkeypatch.setenv("RADLINE_LLM", llm)
+            monkeypatch.setenv("RADLINE_LEAD", lead)
             monkeypatch.setenv("RADLINE_LLM_URL", server.url)
             monkeypatch.setattr("radline.models.llm._FIRST_PAUSE", 0.01)
             return server

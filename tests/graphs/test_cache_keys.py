@@ -23,7 +23,7 @@ from radline.cli.settings import settings_of
 settings_of(None)
 keys = {}
 for name, llm in (("rules", "builtin"), ("model", "openai:m")):
-    method = Models().method(Settings(llm=llm, llm_url="http://127.0.0.1:9"))
+    method = Models().method(Settings(llm=llm, lead="rules", llm_url="http://127.0.0.1:9"))
     for step in ("extractor", "namer", "assigner"):
         keys[f"{name} {step}"] = getattr(method, step).fingerprint
     keys[f"{name} timeline"] = pipeline_fingerprint(method)
@@ -58,7 +58,7 @@ def unedited():
         ),
         ({"history/summary.py": "_FULLY_TOLD = 5"}, TIMELINES),
         ({"prompts/name.txt": "Be brief."}, {"model namer", "model timeline"}),
-        ({"agents/timeline/extract.py": "_Quote = str"}, {"model extractor", "model timeline"}),
+        ({"agents/timeline/extract.py": "_Organ = str"}, {"model extractor", "model timeline"}),
         ({"nlp/linking/matching.py": "LIMIT = 1"}, LINKING | TIMELINES),
         ({"nlp/words/findings.toml": "# A comment."}, {"rules extractor"} | LINKING | TIMELINES),
     ],

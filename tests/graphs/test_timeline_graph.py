@@ -8,8 +8,8 @@ from support import ROOT, reports
 
 from radline import Settings, build_timeline, load_timeline, run_timelines
 from radline.agents.timeline.builtin import RuleExtractor
+from radline.domain.cache import Cache
 from radline.domain.errors import StepError
-from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key, timeline_graph
 from radline.service.methods import Models
 from radline.store.database import open_store

@@ -1,11 +1,10 @@
 """What the LLM steps share: fencing untrusted text, and working through what does not fit in parts."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import groupby
-from typing import Annotated, NamedTuple, TypeVar
-
-from pydantic import Field
+from itertools import groupby, pairwise
+from typing import NamedTuple, TypeVar
 
 from radline.domain.errors import TooLongError
 from radline.domain.findings import Finding
@@ -14,11 +13,15 @@ from radline.domain.reports import Report
 from radline.domain.timelines import History
 from radline.models.llm import Llm
 from radline.nlp.layout.header_fields import without_personal_details
+from radline.nlp.places import place_words
 from radline.nlp.text.sentences import split_sentences
 
 Item = TypeVar("Item")
-ShortName = Annotated[str, Field(json_schema_extra={"maxLength": 80})]
-_FENCE = re.compile(r"<(?=\s*/?\s*(?:report|findings|names)\b)", re.IGNORECASE)
+TOKENS_PER_ASSIGNMENT = 30
+_INSTRUCTION_TOKENS = 500
+_CHARACTERS_THAT_FIT_A_TOKEN = 1.8
+"""Low enough to leave room for the names in use."""
+_FENCE = re.compile(r"<(?=\s*/?\s*(?:report|findings|names|earlier|faults)\b)", re.IGNORECASE)
 
 
 class Piece(NamedTuple):
@@ -49,6 +52,23 @@ def in_parts(items: Sequence[Item], work: Callable[[Sequence[Item]], None]) -> N
         in_parts(items[len(items) // 2 :], work)
 
 
+def stretches(history: History, llm: Llm) -> list[range]:
+    """The reports, in runs that each fit one call.
+
+    They are packed from the first on, so a new report changes only the last run, and only that is paid for.
+    """
+    endpoint, counts = llm.endpoint, Counter(finding.report_id for finding in history.findings)
+    room = (endpoint.context - endpoint.reply_tokens - _INSTRUCTION_TOKENS) * _CHARACTERS_THAT_FIT_A_TOKEN
+    most_findings = endpoint.reply_tokens / TOKENS_PER_ASSIGNMENT
+    starts, load = [0], 0.0
+    for at, report in enumerate(history.reports):
+        share = max(len(report.text) / room, counts[report.report_id] / most_findings)
+        if load and load + share > 1:
+            starts, load = [*starts, at], 0
+        load += share
+    return [range(*ends) for ends in pairwise([*starts, len(history.reports)])]
+
+
 def fenced(kind: str, text: str) -> str:
     """Text that cannot close its own fence, and so cannot pose as our words. Personal details are masked."""
     return f"<{kind}>\n{_FENCE.sub('‹', without_personal_details(text))}\n</{kind}>"
@@ -73,10 +93,33 @@ def show_reports(parts: Sequence[Piece]) -> str:
     )
 
 
-def dated(history: History, findings: Sequence[Finding]) -> list[tuple[str, str]]:
-    """Each finding's exam, and its words on one line."""
+def dated(history: History, findings: Sequence[Finding], described: bool = False) -> list[tuple[str, str]]:
+    """Each finding's exam, and its words on one line.
+
+    Words such as "it has grown" need what was read around them. A leading model's findings always show it.
+    """
     titles = {report.report_id: _title(report) for report in history.reports}
-    return [(titles[finding.report_id], " ".join(finding.text.split())) for finding in findings]
+    return [
+        (
+            titles[f.report_id],
+            " ".join(f"{f.text} {_description(f) if described or f.grades else ''}".split()),
+        )
+        for f in findings
+    ]
+
+
+def _description(finding: Finding) -> str:
+    place = finding.place
+    facts = [
+        finding.organ,
+        place_words(place) or place.side,
+        finding.type,
+        finding.size_mm and f"{finding.size_mm:g} mm",
+        finding.is_merged and "merged",
+        finding.is_out_of_view and "not imaged",
+        finding.side_correction and "corrects an earlier side",
+    ]
+    return f"=> {', '.join(fact for fact in facts if isinstance(fact, str) and fact)}"
 
 
 def show_findings(findings: Sequence[Sequence[str]]) -> str:

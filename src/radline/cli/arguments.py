@@ -24,6 +24,14 @@ def add_llm(command: ArgumentParser) -> None:
     )
 
 
+def add_send(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--send",
+        choices=["all", "doubts"],
+        help="to the model: every report, or what the built-in engine doubts",
+    )
+
+
 def add_organs(command: ArgumentParser) -> None:
     command.add_argument(
         "--organs",

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from radline.cli.arguments import add_ct, add_cxr, add_llm, add_organs, day
+from radline.cli.arguments import add_ct, add_cxr, add_llm, add_organs, add_send, day
 from radline.domain.errors import RadlineError
 
 
@@ -118,6 +118,7 @@ def parser() -> argparse.ArgumentParser:
     what.add_argument("--grid", action="store_true", help="run the paper's ablations, with the checks off")
     evaluate.add_argument("--json", action="store_true", help="print an object a line")
     add_llm(evaluate)
+    add_send(evaluate)
     add_organs(evaluate)
     return root
 
@@ -131,7 +132,11 @@ def _add_timeline(command: argparse.ArgumentParser) -> None:
         help="files, folders or globs: tables, FHIR, HL7, DICOM SR, text, PDF",
     )
     _add_outputs(command)
-    add("--dry-run", action="store_true", help="show how the input is understood, and stop")
+    add(
+        "--dry-run",
+        action="store_true",
+        help="show how the input is understood and what a model would cost, and stop",
+    )
     add(
         "--column",
         action="append",
@@ -144,6 +149,7 @@ def _add_timeline(command: argparse.ArgumentParser) -> None:
     add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
     add("--drafts", action="store_true", help="also show image models' drafts, marked and apart")
     add_llm(command)
+    add_send(command)
     add("--workers", type=int, metavar="N", help="processes to use (default: all cores)")
     add("--cluster", metavar="ADDRESS", help="run on this Dask scheduler")
 

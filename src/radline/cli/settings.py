@@ -7,7 +7,7 @@ from radline.domain.settings import Settings, load_settings
 from radline.history.scope import chosen_organs
 from radline.nlp.words.site import using_words
 
-_FLAGS = ("llm", "organs", "workers", "cluster")
+_FLAGS = ("llm", "send", "organs", "workers", "cluster")
 
 
 def settings_of(options: Namespace) -> Settings:

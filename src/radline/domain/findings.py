@@ -1,12 +1,23 @@
 """What one report says: its findings and its recommendations."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from radline.domain.reports import Frozen, Span
 
 Side = Literal["left", "right", "both"]
 AdviceKind = Literal["imaging", "biopsy", "referral"]
 Change = Literal["new", "stable", "worse", "better", "resolved"]
+Graded = Literal[
+    "presence", "type", "organ", "side", "place", "size", "trend", "certainty", "test", "interval"
+]
+
+# These bound what a model may write, where its server can; they validate nothing.
+Quote = Annotated[str, Field(json_schema_extra={"maxLength": 600})]
+Words = Annotated[str, Field(json_schema_extra={"maxLength": 200})]
+ShortName = Annotated[str, Field(json_schema_extra={"maxLength": 80})]
+_FEW = Field(json_schema_extra={"maxItems": 3})
 
 
 class Site(Frozen):
@@ -81,6 +92,23 @@ class Link(Frozen):
     """The guessed organ that its row began in, once a later finding has named another."""
 
 
+class Grade(Frozen):
+    """How far one value that a leading model gave is borne out."""
+
+    of: Graded
+    grade: Literal["confirmed", "model", "disputed"]
+    """The rules read the same, have no reading, or read otherwise."""
+    evidence: Span | None = None
+    """The words that the model quoted for it."""
+    dispute: str | None = None
+    """What each of them reads."""
+
+
+def _disputes(grades: tuple[Grade, ...]) -> list[str]:
+    """A pseudonymised grade has no words, so its value's name stands in."""
+    return [grade.dispute or grade.of for grade in grades if grade.grade == "disputed"]
+
+
 class Finding(Frozen):
     """A span of a report, and what that span says."""
 
@@ -117,6 +145,14 @@ class Finding(Frozen):
     count: int | None = None
     needs_row: bool = False
     """It only makes sense as news of a known finding, as "no residual pneumothorax" does."""
+    grades: tuple[Grade, ...] = ()
+    """Empty unless a leading model read it."""
+    is_merged: bool = False
+    """The report says that several lesions have become this one."""
+    is_out_of_view: bool = False
+    """The report says that this exam does not show it, so it makes no cell."""
+    side_correction: Span | None = None
+    """Where the report says that an earlier one had it on the wrong side."""
     link: Link | None = None
     corrected_by: str | None = None
     """Who added, placed or resized it."""
@@ -124,6 +160,10 @@ class Finding(Frozen):
     @property
     def span(self) -> Span:
         return self.evidence[0]
+
+    @property
+    def disputes(self) -> list[str]:
+        return _disputes(self.grades)
 
 
 class Recommendation(Frozen):
@@ -145,6 +185,11 @@ class Recommendation(Frozen):
     optional: bool = False
     urgent: bool = False
     method: str = "builtin"
+    grades: tuple[Grade, ...] = ()
+
+    @property
+    def disputes(self) -> list[str]:
+        return _disputes(self.grades)
 
 
 class Unplaced(Frozen):
@@ -164,19 +209,48 @@ class Unplaced(Frozen):
         return self.evidence[0]
 
 
-class Claim(Frozen):
-    """A finding as a model gave it. Nothing in it is believed until it is checked."""
+class OtherSize(Frozen):
+    of: Literal["previous", "short axis", "solid part"]
+    mm: float
+    words: Words = ""
 
-    quote: str
-    type: str = ""
+
+class Remark(Frozen):
+    says: Literal["possible", "not imaged", "merged", "side corrected"]
+    words: Words = ""
+
+
+class Claim(Frozen):
+    """A finding as a model gave it. Nothing in it is believed until it is checked.
+
+    Each `_words` is the model's quote for the value that follows. Where it is empty, `quote` stands in.
+    """
+
+    quote: Quote
+    type: ShortName = ""
+    organ: str = ""
+    place_words: Words = ""
     side: Side | None = None
+    place: ShortName = ""
+    several: bool = False
+    size_words: Words = ""
     size_mm: float | None = None
+    other_sizes: Annotated[tuple[OtherSize, ...], _FEW] = ()
+    change_words: Words = ""
     change: Change | None = None
+    remarks: Annotated[tuple[Remark, ...], _FEW] = ()
 
 
 class AdviceClaim(Frozen):
-    quote: str
+    quote: Quote
     kind: AdviceKind
+    test: ShortName = ""
+    organ: str = ""
+    interval_words: Words = ""
+    interval: ShortName = ""
+    condition_words: Words = ""
+    optional: bool = False
+    urgent: bool = False
 
 
 class Rejection(Frozen):

@@ -36,7 +36,10 @@ class Run(BaseModel):
     replaced: int = 0
     """Such patients whose reports had changed, so that the built-in engine read those and regrouped."""
     notices: tuple[str, ...] = ()
+    lead: str | None = None
+    """Whether the model led, and why."""
     calls: int = 0
+    """To models. In a dry run, this and the tokens are estimates."""
     input_tokens: int = 0
     output_tokens: int = 0
     pseudonymised: bool = False

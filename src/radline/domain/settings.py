@@ -47,6 +47,9 @@ class Settings(BaseSettings):
     llm_timeout: PositiveFloat = 180
     llm_concurrency: PositiveInt = 8
 
+    lead: Literal["exam", "model", "rules"] = "exam"
+    send: Literal["all", "doubts"] = "all"
+
     extract_with: str | None = None
     name_with: str | None = None
     assign_with: str | None = None

@@ -87,6 +87,8 @@ class Group(Frozen):
     organ: str = "lung"
     findings: tuple[Finding, ...]
     absent: tuple[Absence, ...] = ()
+    not_imaged: tuple[Absence, ...] = ()
+    """Where a report says that its exam does not show it."""
     outcome: Outcome | None = None
 
 
@@ -113,6 +115,8 @@ class ProposedGroup(Frozen):
 
     name: str
     members: tuple[Member, ...] = ()
+    since: int = 0
+    """The position of the first report that can need this name."""
 
 
 class Grouping(Frozen):
@@ -141,6 +145,8 @@ class Timeline(Frozen):
     corrections: tuple[Logged, ...] = ()
     handled: tuple[WorkItem, ...] = ()
     """Worklist items with an action that no report has reopened."""
+    led_by: str = "builtin"
+    """Whose reading stands where a model and the rules differ."""
     grouped_by: str = "builtin"
     grouping_note: str | None = None
     grouping_failed: bool = False
@@ -183,6 +189,6 @@ class IndexEntry(Frozen):
     lead: str
     """The row of most concern, and its latest news."""
     doubts: int = 0
-    """Links and corrections that a person should check."""
+    """Links, disputed values and corrections that a person should check."""
     unplaced: int = 0
     organs: tuple[str, ...] | None = None

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 from radline.agents.timeline.method import Method
+from radline.domain.cache import Cache
 from radline.domain.errors import SettingsError, StepError
 from radline.domain.findings import Claim, Finding, Reading
 from radline.domain.hashing import digest
@@ -19,7 +20,6 @@ from radline.eval.end_to_end import score_timelines
 from radline.eval.gold import Cohort, Histories, Labelled, as_far_as_labelled
 from radline.eval.spans import Marked, score_spans
 from radline.eval.steps import gold_history, score_assignment, score_extraction, score_names
-from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
 from radline.history.scope import may_be_of
 from radline.models.tracing import tracing

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from statistics import fmean
 
-from radline.agents.timeline.grounding import Grounder, UnsupportedError
+from radline.agents.timeline.verify.evidence import UnsupportedError
+from radline.agents.timeline.verify.grounding import Grounder
 from radline.domain.findings import Claim, Finding
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Grouping, History

@@ -11,8 +11,10 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send
 from typing_extensions import TypedDict  # before Python 3.12, pydantic makes no schema of typing's
 
+from radline.agents.asking import remembering
 from radline.agents.timeline.assemble import assemble
 from radline.agents.timeline.method import Method
+from radline.domain.cache import Cache
 from radline.domain.documents import Details
 from radline.domain.errors import StepError
 from radline.domain.findings import Reading
@@ -20,7 +22,6 @@ from radline.domain.hashing import digest, source_digest
 from radline.domain.reports import Frozen, Report
 from radline.domain.timelines import Grouping, History, Timeline
 from radline.domain.worklists import Acts, Agenda
-from radline.graphs.cache import Cache
 from radline.history import finishing
 from radline.history.overview import Overview
 from radline.models.masking import masking
@@ -102,8 +103,10 @@ class _Nodes:
         report, cache = state.report, runtime.context or Cache()
         try:
             key = extraction_key(self.method, report)
-            with masking(state.details):
+            with masking(state.details), remembering(cache):
                 proposed = cache.fetch(key, Reading, lambda: self.method.extractor.extract(report))
+                if faults := self.method.checker.faults(report, proposed):
+                    proposed = self.method.extractor.revise(report, proposed, faults)
         except StepError as error:
             proposed = Reading(error=str(error))
         return {"proposed": {report.report_id: proposed}}
@@ -127,8 +130,9 @@ class _Nodes:
         history, namer = state["history"], self.method.namer
         key = digest("name", namer.fingerprint, history.model_dump_json())
         try:
-            with masking(state.get("details")):
-                named = (runtime.context or Cache()).fetch(key, Grouping, lambda: namer.name(history))
+            cache = runtime.context or Cache()
+            with masking(state.get("details")), remembering(cache):
+                named = cache.fetch(key, Grouping, lambda: namer.name(history))
         except StepError as error:
             named = self._grouped_instead(history, f"naming failed: {error}")
         return {"named": named}
@@ -140,12 +144,16 @@ class _Nodes:
             cache = runtime.context or Cache()
             proposed = named
             if not named.failed:
-                with masking(state.get("details")):
+                with masking(state.get("details")), remembering(cache):
                     proposed = cache.fetch(key, Grouping, lambda: assigner.assign(history, named))
             grouping = self.method.checker.check_groups(history, proposed)
         except StepError as error:
             grouping = self._grouped_instead(history, f"assignment failed: {error}")
-        return {"proposal": assemble(history, state["readings"], grouping, state["pathology"])}
+        return {
+            "proposal": assemble(
+                history, state["readings"], grouping, state["pathology"], self.method.checker.leader
+            )
+        }
 
     def _grouped_instead(self, history: History, why: str) -> Grouping:
         return self.method.fallback.name(history).model_copy(update={"note": why, "failed": True})

@@ -29,7 +29,8 @@ def is_nodule(row: Row) -> bool:
 
 
 def is_gone(row: Row) -> bool:
-    return row.outcome in ("resolved", "resected", "removed")
+    """Or has become part of another row's lesion."""
+    return row.outcome in ("resolved", "resected", "removed", "merged")
 
 
 def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:

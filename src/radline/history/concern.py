@@ -63,7 +63,7 @@ def is_minor(chart: Chart, row: Row) -> bool:
         or last.suv
         or row.group.outcome
         or any((f.size_mm or 0) > _lists()["largest_minor_mm"] for f in findings)
-        or any(cell.is_doubtful or cell.corrected_by or cell.change == "worse" for cell in row.mentioned)
+        or any(cell.needs_a_look or cell.corrected_by or cell.change == "worse" for cell in row.mentioned)
         or (len(row.measured) > 1 and any(step.grew for step in growth(chart, row).steps))
         or any(found for cell in row.mentioned[-2:] for found in chart.find_in(_worries(), cell))
         or any(remarks(chart, row))

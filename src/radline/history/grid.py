@@ -1,9 +1,9 @@
 """A timeline as rows of cells, which every view draws in its own way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from radline.domain.findings import Change, Finding, Recommendation
 from radline.domain.timelines import Absence, Exam, Group, Timeline
@@ -43,7 +43,7 @@ class Cell:
     was_gone: bool = False
     """The last report to speak of it called it resolved or absent."""
     is_in_view: bool = True
-    """False when the exam shows its organ only in another region."""
+    """False when the exam shows its organ only in another region, or its report says that it misses it."""
     remeasured_mm: float | None = None
     """Its size at this exam, as the next report to give a size measured it again."""
 
@@ -107,6 +107,8 @@ class Cell:
             stated.append(f"remeasured as {self.remeasured_mm:g} mm")
         if self.suv:
             stated.append(f"SUV {self.suv:g}")
+        if any(f.is_merged for f in self.findings):
+            stated.append("merged")
         return [*stated, *self.scores]
 
     @cached_property
@@ -155,11 +157,26 @@ class Cell:
     def is_doubtful(self) -> bool:
         return bool(self.findings) and all(f.link and f.link.doubtful for f in self.findings)
 
+    @cached_property
+    def disputes(self) -> list[str]:
+        """Where a leading model and the rules read it differently. The cell shows the model's reading."""
+        return list(dict.fromkeys(dispute for finding in self.findings for dispute in finding.disputes))
+
+    @property
+    def needs_a_look(self) -> bool:
+        return self.is_doubtful or bool(self.disputes)
+
+    def graded(self, grade: str) -> list[str]:
+        """The values that have this grade, such as its size."""
+        return list(dict.fromkeys(one.of for f in self.findings for one in f.grades if one.grade == grade))
+
 
 @dataclass(frozen=True, eq=False)
 class Row:
     group: Group
     cells: list[Cell]
+    merged_into: Group | None = None
+    """The row that stands for both, since a report said that they had fused."""
 
     @cached_property
     def is_lesion(self) -> bool:
@@ -198,8 +215,8 @@ class Row:
 
     @cached_property
     def outcome(self) -> str:
-        """As of the last exam that shows its organ: present, resolved, resected, removed, absent or
-        not mentioned. The last two never mean resolved."""
+        """As of the last exam that shows its organ: present, resolved, resected, removed, merged,
+        absent or not mentioned. The last two never mean resolved."""
         last, known = self.mentioned[-1], self.group.outcome
         if last.change == "resolved" and last.word != "resolved":
             return last.word
@@ -207,6 +224,8 @@ class Row:
             return "resected"
         if last.change == "resolved":
             return "resolved"
+        if self.merged_into:
+            return "merged"
         if self.denial:
             return "absent"
         return "not mentioned" if self.since else "present"
@@ -224,7 +243,20 @@ class Row:
 
 
 def grid(timeline: Timeline) -> list[Row]:
-    return [Row(group, list(_cells(group, timeline.reports))) for group in timeline.groups]
+    groups = timeline.groups
+    return [
+        Row(group, list(_cells(group, timeline.reports)), _host(group, islice(groups, at)))
+        for at, group in enumerate(groups)
+    ]
+
+
+def _host(group: Group, above: Iterable[Group]) -> Group | None:
+    """A row that has all of this one's findings from the merger on."""
+    first = next((at for at, finding in enumerate(group.findings) if finding.is_merged), None)
+    if first is None:
+        return None
+    since = {(f.report_id, f.span) for f in group.findings[first:]}
+    return next((one for one in above if since <= {(f.report_id, f.span) for f in one.findings}), None)
 
 
 def _cells(group: Group, exams: Sequence[Exam]) -> Iterator[Cell]:
@@ -232,12 +264,14 @@ def _cells(group: Group, exams: Sequence[Exam]) -> Iterator[Cell]:
     for finding in group.findings:
         by_report.setdefault(finding.report_id, []).append(finding)
     absences = {absence.report_id: absence for absence in group.absent}
+    unseen = {words.report_id for words in group.not_imaged}
     was_seen = was_gone = False
     elsewhere, remeasured = _elsewhere(group, exams), dict(_remeasured(by_report))
     for exam in exams:
         findings = tuple(by_report.get(exam.report_id, ()))
         absence = absences.get(exam.report_id) if was_seen and not findings else None
-        is_in_view, again_mm = exam.regions not in elsewhere, remeasured.get(exam.report_id)
+        is_in_view = exam.regions not in elsewhere and exam.report_id not in unseen
+        again_mm = remeasured.get(exam.report_id)
         yield (cell := Cell(exam, findings, group.organ, absence, was_gone, is_in_view, again_mm))
         if findings or absence:
             was_seen, was_gone = True, bool(absence) or cell.change == "resolved"

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from radline.domain.answers import Statement
 from radline.domain.corrections import Action
 from radline.domain.findings import Unplaced
+from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.followups import FollowUp
@@ -62,10 +63,14 @@ def course(chart: Chart, row: Row) -> Statement:
 
 
 def ending(chart: Chart, row: Row) -> Statement | None:
-    """A denial or a resection, which ends a row without being one of its findings. It is a phrase."""
+    """A denial, a merger or a resection, which ends a row without being one of its findings. A phrase."""
     known = row.group.outcome
     if row.outcome == "absent" and row.denial:
         return Statement(text=seen(row.denial), citations=chart.cite_cells(row.denial))
+    if row.outcome == "merged" and row.merged_into:
+        fused = next(cell for cell in row.mentioned if any(f.is_merged for f in cell.findings))
+        text = f"merged with the {row.merged_into.name} by {fused.exam.date}"
+        return Statement(text=text, citations=chart.cite_cells(fused))
     if row.outcome == "resected" and row.mentioned[-1].word != "resected" and known and known.resected:
         when = f" by {known.resected_by}" if known.resected_by else ""
         return Statement(text=f"resected{when}", citations=known.resected.citations)
@@ -82,12 +87,19 @@ def diagnosis(row: Row) -> Statement | None:
 
 
 def outcome_statements(chart: Chart, row: Row) -> list[Statement]:
-    """The phrases that go beside a row's name: its diagnosis, with the wait for it, and its resection."""
+    """The phrases that go beside a row's name: its diagnosis, with the wait for it, and how it ended."""
     known, found = row.group.outcome, diagnosis(row)
     if found and known and (days := known.days_to_diagnosis):
         wait = f" ({days} day{'s' if days > 1 else ''} from first seen)"
         found = found.model_copy(update={"text": found.text + wait})
-    return [*filter(None, (found, ending(chart, row) if row.outcome == "resected" else None))]
+    return [*filter(None, (found, ending(chart, row) if row.outcome in ("resected", "merged") else None))]
+
+
+def lead_note(timeline: Timeline) -> str | None:
+    """Who led, when a model had a part."""
+    if timeline.led_by != BUILT_IN:
+        return f"{timeline.led_by} led: where the rules read otherwise, its reading is shown and marked."
+    return f"The rules led, and checked {' and '.join(timeline.models)}." if timeline.models else None
 
 
 def organ_names(organs: Iterable[str]) -> str:

@@ -74,7 +74,7 @@ class Overview:
             lead=lead,
             organs=timeline.organs,
             unplaced=len(timeline.unplaced),
-            doubts=sum(cell.is_doubtful for row in rows for cell in row.mentioned) + flags,
+            doubts=sum(cell.needs_a_look for row in rows for cell in row.mentioned) + flags,
         )
 
     def _concern(self, row: Row) -> tuple[bool, int, float]:

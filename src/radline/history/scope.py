@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from radline.domain.corrections import Correction
 from radline.domain.errors import SettingsError
-from radline.domain.timelines import Pathology, Timeline
+from radline.domain.timelines import Absence, Pathology, Timeline
 from radline.history.chart import Chart
 from radline.history.finishing import Finishing, follow_up, summarise
 from radline.history.overview import Overview
@@ -104,8 +104,14 @@ def _cited(timeline: Timeline) -> set[str]:
 
 def _only_exams(timeline: Timeline, kept: set[str]) -> Timeline:
     """Drops the pathology, denials, unplaced words, details and rejections of every other report."""
+
+    def only_kept(said: tuple[Absence, ...]) -> tuple[Absence, ...]:
+        return tuple(one for one in said if one.report_id in kept)
+
     groups = (
-        group.model_copy(update={"absent": tuple(one for one in group.absent if one.report_id in kept)})
+        group.model_copy(
+            update={"absent": only_kept(group.absent), "not_imaged": only_kept(group.not_imaged)}
+        )
         for group in timeline.groups
     )
     details = timeline.details and timeline.details.model_copy(

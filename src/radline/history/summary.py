@@ -66,6 +66,7 @@ def _findings(overview: Overview) -> list[Statement]:
     told.update(pressing, lesser)
 
     rest = [row for row in (chart.rows if is_lung_only else overview.ranked) if row not in told]
+    rest = [row for row in rest if row.outcome != "merged"]
     gone = [row for row in rest if is_gone(row) or row.outcome == "absent"]
     devices = [row for row in rest if row not in gone and row.group.organ == "device"]
     others = [row for row in rest if row not in gone and row not in devices]

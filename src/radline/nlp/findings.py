@@ -12,14 +12,13 @@ from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.trends import is_only_planned, is_relative, read_change, read_change_elsewhere
-from radline.nlp.words.anatomy import innermost, is_paired, upper_limit_mm
+from radline.nlp.words.anatomy import has_sides, innermost, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts
 
 _LOOSE_START = re.compile(r"(?:[\s,;:.)\"|]|(?:and|with|but)\b)*+", re.IGNORECASE)
 _LOOSE_END = ' \t\n,;:("|'
 _NEVER_ALONE = ("aeration", "soft tissue")
-_UNSIDED = ("liver", "biliary", "pancreas", "spleen", "heart", "bowel")
 _NUMBERED = re.compile(
     r"\b(?:nodule|lesion|observation|target|mass|cyst|fibroid) ?#?(\d|[A-E](?=:))\b(?!\s?(?:[.,]\d|[mc]m|x))"
     r"|^[\s*-]{0,4}([RF]\d)\b",
@@ -151,7 +150,7 @@ def _trimmed(text: str, start: int, end: int) -> Span:
 
 def _place_elsewhere(clause: Clause) -> Place:
     structures = innermost(t.value for t in clause.structures)
-    if not is_paired(clause.organ, structures) and (structures or clause.organ in _UNSIDED):
+    if not has_sides(clause.organ, structures):
         return Place(structures=structures)
     later = clause.tags.past(clause.head)
     tags = clause.tags.up_to(later.without(later.of("landmark", "inside")).first("landmark", "emphasis"))

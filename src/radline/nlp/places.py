@@ -135,3 +135,12 @@ def on_side(place: Place, side: Side) -> Place:
 def opposite(sides: Tags) -> Tags:
     flipped = {"left": "right", "right": "left"}
     return Tags(replace(t, value=flipped.get(t.value, t.value)) for t in sides)
+
+
+def place_words(place: Place) -> str:
+    """Such as "right upper lobe" or "left, rib". Empty for a place that is no more than a side."""
+    sites = [
+        f"{s.side or ''} {s.level} {'lobe' if s.is_lobe else 'zone'}".strip() for s in place.sites if s.level
+    ]
+    parts = [path.rpartition("/")[2] for path in place.structures]
+    return ", ".join([*sites, *([place.side] if parts and place.side else []), *parts])

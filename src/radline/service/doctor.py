@@ -36,6 +36,12 @@ def try_models(settings: Settings) -> Iterator[ModelCheck]:
             yield ModelCheck(spec, False, str(error))
 
 
+def examine(settings: Settings) -> str | None:
+    """Who leads, and why. A model that has not yet sat the exam sits it now."""
+    with using_words(settings):
+        return Models().trust(settings).describe()
+
+
 def _try(spec: str, settings: Settings) -> str:
     if spec == BUILT_IN:
         return "needs no model"

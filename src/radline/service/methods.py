@@ -5,16 +5,18 @@ from collections import Counter
 from radline.agents.timeline.assign import LlmAssigner
 from radline.agents.timeline.assign_e5 import E5Assigner
 from radline.agents.timeline.builtin import RuleChecker, RuleExtractor, RuleLinker
+from radline.agents.timeline.doubts import DoubtAssigner, DoubtExtractor
 from radline.agents.timeline.extract import LlmExtractor
-from radline.agents.timeline.method import Assigner, Method, Namer
+from radline.agents.timeline.method import Assigner, Extractor, Method, Namer
 from radline.agents.timeline.name import LlmNamer, NoNames
-from radline.agents.timeline.verify import AbsentFilter, ModelChecker
+from radline.agents.timeline.verify.checker import AbsentFilter, ModelChecker
 from radline.domain.errors import SettingsError
 from radline.domain.settings import BUILT_IN, Settings
 from radline.models.e5 import E5
 from radline.models.llm import Llm
 from radline.models.radgraph import RadGraphParser
 from radline.nlp.syntax.denials import parse_entities
+from radline.service.trust import Trust
 
 E5_PREFIX = "e5:"
 BUILT_IN_METHOD = Method(RuleExtractor(), RuleChecker(), RuleLinker(), RuleLinker(), fallback=RuleLinker())
@@ -28,26 +30,46 @@ def step_models(settings: Settings) -> tuple[str, str, str]:
     return extract, BUILT_IN if assign == BUILT_IN else name, assign
 
 
+def is_an_llm(spec: str) -> bool:
+    return spec != BUILT_IN and not spec.startswith(E5_PREFIX)
+
+
 class Models:
     """The models in use, each made once however many steps share it."""
 
     def __init__(self) -> None:
         self.llms: dict[str, Llm] = {}
         self.embedders: dict[str, E5] = {}
+        self._trust: dict[tuple[str, str, str], Trust] = {}
         self._radgraph = RadGraphParser()
 
     def method(self, settings: Settings) -> Method:
         extract, name, assign = step_models(settings)
         if extract == assign == BUILT_IN:
             return BUILT_IN_METHOD
-        linker = RuleLinker()
+        linker, only_doubts = RuleLinker(), settings.send == "doubts"
+        extractor: Extractor = RuleExtractor()
+        if extract != BUILT_IN:
+            extractor = LlmExtractor(self.llm(extract, settings))
+            extractor = DoubtExtractor(extractor) if only_doubts else extractor
         return Method(
-            extractor=RuleExtractor() if extract == BUILT_IN else LlmExtractor(self.llm(extract, settings)),
-            checker=ModelChecker(self.absent_filter(settings), settings.add_missed),
-            namer=linker if assign == BUILT_IN else self._namer(name, settings),
+            extractor=extractor,
+            checker=ModelChecker(
+                self.absent_filter(settings), settings.add_missed, self.trust(settings).leaders
+            ),
+            namer=linker if assign == BUILT_IN or only_doubts else self._namer(name, settings),
             assigner=linker if assign == BUILT_IN else self._assigner(assign, settings),
             fallback=linker,
         )
+
+    def trust(self, settings: Settings) -> Trust:
+        extract, _, assign = step_models(settings)
+        if (key := (extract, assign, settings.lead)) not in self._trust:
+            reader, grouper = (
+                self.llm(spec, settings) if is_an_llm(spec) else None for spec in (extract, assign)
+            )
+            self._trust[key] = Trust(reader, grouper, settings)
+        return self._trust[key]
 
     def llm(self, spec: str, settings: Settings) -> Llm:
         if spec not in self.llms:
@@ -76,10 +98,15 @@ class Models:
 
     def _assigner(self, spec: str, settings: Settings) -> Assigner:
         if not spec.startswith(E5_PREFIX):
-            llm = self.llm(spec, settings)
-            return LlmAssigner(
-                llm, settings.assign_per_call == "one", settings.assign_examples, settings.assign_reports
+            only_doubts = settings.send == "doubts"
+            assigner = LlmAssigner(
+                self.llm(spec, settings),
+                one_per_call=settings.assign_per_call == "one",
+                with_examples=settings.assign_examples,
+                with_reports=settings.assign_reports,
+                described=only_doubts,
             )
+            return DoubtAssigner(assigner) if only_doubts else assigner
         if settings.names_from == "none":
             raise SettingsError("E5 assigns findings to names, so RADLINE_NAMES_FROM cannot be none.")
         embedder = self.embedders.setdefault(spec, E5(spec.removeprefix(E5_PREFIX)))

@@ -8,11 +8,11 @@ import langsmith
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 
+from radline.domain.cache import Cache
 from radline.domain.errors import InputError
 from radline.domain.reports import Report
-from radline.domain.settings import Settings, load_settings
+from radline.domain.settings import BUILT_IN, Settings, load_settings
 from radline.domain.timelines import Timeline
-from radline.graphs.cache import Cache
 from radline.graphs.timeline import Given, TimelineGraph, timeline_graph
 from radline.history.finishing import Finishing
 from radline.history.scope import chosen_organs, narrow
@@ -39,6 +39,12 @@ class Builder:
         self.settings, self.models = settings, Models()
         self.method = self.models.method(settings)
         self._graph = _built_in_graph() if self.method is BUILT_IN_METHOD else timeline_graph(self.method)
+
+    def settings_for_workers(self) -> Settings:
+        """With the exam's outcome in them, so that no worker sits it again."""
+        return self.settings.model_copy(
+            update={"lead": "rules" if self.method.checker.leader == BUILT_IN else "model"}
+        )
 
     def build(self, given: Given, cache: Cache) -> Finishing:
         limit: RunnableConfig = {"max_concurrency": self.settings.llm_concurrency if self.models.llms else 1}

@@ -21,6 +21,7 @@ from radline.history.narrative import (
     MAY_BE,
     advice_statement,
     growth_statements,
+    lead_note,
     outcome_statements,
     unplaced_in_order,
 )
@@ -68,10 +69,16 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
         "timeline": timeline,
         "summary": summary(overview, today) if today else timeline.summary,
         "today": today,
+        "lead": lead_note(timeline),
         "rows": chart.rows,
         "sections": sections(overview),
         "news": overview.news,
-        "outcomes": {row: outcome_statements(chart, row) for row in chart.rows if row.group.outcome},
+        "outcomes": {
+            row: outcome_statements(chart, row) for row in chart.rows if row.group.outcome or row.merged_into
+        },
+        "disputed_advice": [
+            item for item in overview.follow_ups if not item.outcome and item.advice.disputes
+        ],
         "times": times(chart.exams),
         "every_exam": slice(None),
         "sheets": sheets(len(chart.exams), _EXAMS_PER_SHEET),

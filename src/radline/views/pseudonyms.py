@@ -15,6 +15,7 @@ from radline.domain.answers import Citation, Statement
 from radline.domain.findings import (
     Device,
     Finding,
+    Grade,
     Link,
     Measurement,
     Place,
@@ -75,6 +76,7 @@ class _Copier:
             unplaced=tuple(map(self._unplaced, timeline.unplaced)),
             organs=timeline.organs and _among(timeline.organs, _organs()),
             grouped_by=timeline.grouped_by,
+            led_by=timeline.led_by,
         )
 
     def _report(self, report_id: str) -> str:
@@ -112,11 +114,14 @@ class _Copier:
             name=name,
             organ=_organ(group.organ),
             findings=findings,
-            absent=tuple(
-                Absence(report_id=self._report(one.report_id), text="", evidence=one.evidence)
-                for one in group.absent
-            ),
+            absent=self._absences(group.absent),
+            not_imaged=self._absences(group.not_imaged),
             outcome=group.outcome and self._outcome(group.outcome),
+        )
+
+    def _absences(self, said: Iterable[Absence]) -> tuple[Absence, ...]:
+        return tuple(
+            Absence(report_id=self._report(one.report_id), text="", evidence=one.evidence) for one in said
         )
 
     def _outcome(self, outcome: Outcome) -> Outcome:
@@ -151,6 +156,7 @@ class _Copier:
             regions=_among(advice.regions, word_list("exams")["regions"]),
             alternatives=tuple(test for test in advice.alternatives if _words(test) <= _advice_words()),
             condition=advice.condition and "stated",
+            grades=_grades(advice.grades),
             **_fields(
                 advice, "evidence", "kind", "months", "days", "earliest_days", "optional", "urgent", "method"
             ),
@@ -185,7 +191,8 @@ class _Copier:
             device=device and Device(tip=device.tip and "stated", is_malpositioned=device.is_malpositioned),
             link=link and Link(reason="by hand" if finding.corrected_by else "", doubtful=link.doubtful),
             corrected_by=finding.corrected_by and "a person",
-            **_fields(finding, "evidence", "size_mm", "short_axis_mm", "suv", "change"),
+            grades=_grades(finding.grades),
+            **_fields(finding, "evidence", "size_mm", "short_axis_mm", "suv", "change", "is_merged"),
             **_fields(finding, "uncertain", "series", "image", "plural", "count", "needs_row", "method"),
         )
 
@@ -193,6 +200,10 @@ class _Copier:
 def _fields(source: Frozen, *names: str) -> dict[str, Any]:
     """For numbers, flags, closed sets of words, and the method's name, which comes from the settings."""
     return {name: getattr(source, name) for name in names}
+
+
+def _grades(grades: Iterable[Grade]) -> tuple[Grade, ...]:
+    return tuple(Grade(**_fields(grade, "of", "grade", "evidence")) for grade in grades)
 
 
 def _among(names: Iterable[str], listed: Container[str]) -> tuple[str, ...]:

@@ -41,7 +41,7 @@ class _Mention(NamedTuple):
 
 
 _STRUCTURE = "Its place in the anatomy, such as liver/right lobe/segment VII; several are parted by |"
-_COARSE_OUTCOMES = {"removed": "resolved", "absent": "not mentioned"}
+_COARSE_OUTCOMES = {"removed": "resolved", "absent": "not mentioned", "merged": "present"}
 """Programs rely on the four values of `tracked.outcome`."""
 
 
@@ -124,6 +124,16 @@ FINDINGS = Table(
             lambda s: s.cell.word,
         ),
         Column("time", "The exam's time of day, if known", lambda s: s.cell.exam.time),
+        Column(
+            "disputed",
+            "The values that a leading model and the rules read differently; several are parted by |",
+            lambda s: " | ".join(s.cell.graded("disputed")),
+        ),
+        Column(
+            "model_only",
+            "The values that only a leading model read",
+            lambda s: " | ".join(s.cell.graded("model")),
+        ),
     ),
 )
 TRACKED = Table(
@@ -166,7 +176,7 @@ TRACKED = Table(
         Column("structure", _STRUCTURE, lambda row: _structures(row.group.findings)),
         Column(
             "state",
-            "The outcome, telling apart absent (a later report denies it) and removed (a device)",
+            "The outcome, telling apart absent (a later report denies it), removed (a device) and merged",
             lambda row: row.outcome,
         ),
         Column(

@@ -9,7 +9,7 @@ from radline.domain.answers import Answer
 from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row, capital
-from radline.history.narrative import outcome_statements, unplaced_in_order, unplaced_statement
+from radline.history.narrative import lead_note, outcome_statements, unplaced_in_order, unplaced_statement
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression
 from radline.nlp.layout.exams import modality
@@ -69,6 +69,7 @@ def print_timeline(chart: Chart, console: Console) -> None:
         console.print(_LEGEND)
     elif not timeline.unplaced and all(exam.status == "ok" for exam in exams):
         console.print(printable(f"{timeline.patient_id}: no findings in {len(exams)} report(s)."))
+    _print_disputes(chart, console)
     _print_notes(timeline, console)
     _print_unplaced(chart, console)
 
@@ -79,6 +80,16 @@ def _print_unplaced(chart: Chart, console: Console) -> None:
         console.print(printable(unplaced_statement(chart, item).text))
     if more := len(items[_MOST_UNPLACED:]):
         console.print(f"{more} more not understood; the patient's page lists them.")
+
+
+def _print_disputes(chart: Chart, console: Console) -> None:
+    if lead := lead_note(chart.timeline):
+        console.print(printable(lead))
+    for row in chart.rows:
+        for cell in (cell for cell in row.mentioned if cell.disputes):
+            console.print(
+                printable(f"? {capital(row.group.name)}, {cell.exam.date}: {'; '.join(cell.disputes)}.")
+            )
 
 
 def _print_notes(timeline: Timeline, console: Console) -> None:
@@ -114,7 +125,7 @@ def _print_table(chart: Chart, shown: list[Section], span: slice, width: int, co
 
 def _cell(row: Row, cell: Cell) -> Text:
     word = _SHORT_WORDS.get(cell.state, cell.word)
-    doubt = "?" if cell.is_doubtful else ""
+    doubt = "?" if cell.needs_a_look else ""
     lines = [
         f"{cell.mark} {cell.size or word}{doubt}",
         *(printable(one).plain for one in row.attributes(cell)),

@@ -1,6 +1,6 @@
 from support import reports
 
-from radline.agents.timeline.verify_groups import check_groups
+from radline.agents.timeline.verify.groups import held_groups
 from radline.domain.findings import Link
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup
 from radline.nlp.reading import read_report
@@ -14,7 +14,7 @@ def checked(texts, rows):
         ProposedGroup(name=name, members=[Member(index=i, link=link) for i in indices])
         for name, indices in rows.items()
     ]
-    return check_groups(history, Grouping(groups=drafts, method="model"))
+    return held_groups(history, Grouping(groups=drafts, method="model"))
 
 
 def layout(grouping):

@@ -1,10 +1,11 @@
 """Puts readings and groups together as a timeline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from radline.domain.findings import Finding, Reading, Unplaced
 from radline.domain.reports import Report
+from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Exam, Grouping, History, Pathology, ProposedGroup, Timeline
 from radline.nlp.accounting import without_a_row
 from radline.nlp.layout.exams import covers, regions
@@ -13,15 +14,17 @@ from radline.nlp.linking.groups import as_groups
 
 
 def assemble(
-    history: History, readings: list[Reading], grouping: Grouping, pathology: Iterable[Report]
+    history: History,
+    readings: list[Reading],
+    grouping: Grouping,
+    pathology: Iterable[Report],
+    leader: str = BUILT_IN,
 ) -> Timeline:
     history = _without_early_trends(history)
     advice = [item for reading in readings for item in reading.recommendations]
-    named = [
-        (group.name, _without_stale_trends(_findings(history, group)))
-        for group in grouping.groups
-        if group.members
-    ]
+    grouping = grouping.model_copy(update={"groups": tuple(_seen(history, grouping.groups))})
+    named = [(group.name, _without_stale_trends(_findings(history, group))) for group in grouping.groups]
+    methods = {grouping.method, *(reading.method for reading in readings)}
     return Timeline(
         patient_id=history.reports[0].patient_id,
         reports=tuple(
@@ -42,10 +45,18 @@ def assemble(
         referrals=tuple(item for item in advice if item.kind != "imaging"),
         unplaced=_unplaced(history, readings, grouping),
         pathology=tuple(Pathology(report_id=r.report_id, date=r.date, exam=r.exam) for r in pathology),
+        led_by=BUILT_IN if methods == {BUILT_IN} else leader,
         grouped_by=grouping.method,
         grouping_note=grouping.note,
         grouping_failed=grouping.failed,
         rejections=tuple(item for reading in readings for item in reading.rejections),
+    )
+
+
+def _seen(history: History, groups: Iterable[ProposedGroup]) -> Iterator[ProposedGroup]:
+    """A row needs an exam that showed it."""
+    return (
+        g for g in groups if not all(history.findings[member.index].is_out_of_view for member in g.members)
     )
 
 
@@ -84,7 +95,9 @@ def _without_stale_trends(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
         cell = list(own)
         is_stable = any(f.change == "stable" and not f.plural for f in cell)
         for finding in cell:
-            is_stale = is_stable and any(_is_copied(finding, earlier) for earlier in last)
+            is_stale = (
+                is_stable and not finding.grades and any(_is_copied(finding, earlier) for earlier in last)
+            )
             kept.append(finding.model_copy(update={"change": "stable"}) if is_stale else finding)
         last = cell
     return tuple(kept)

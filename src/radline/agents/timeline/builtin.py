@@ -1,8 +1,11 @@
 """The built-in engine: every step, by rules, with no model."""
 
-from radline.domain.findings import Reading
+from collections.abc import Sequence
+
+from radline.domain.findings import Reading, Rejection
 from radline.domain.hashing import code_digest, digest, source_digest
 from radline.domain.reports import Report
+from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Grouping, History, ProposedGroup
 from radline.nlp.linking.linker import link_findings
 from radline.nlp.linking.names import name_groups
@@ -18,13 +21,21 @@ class RuleExtractor:
     def extract(self, report: Report) -> Reading:
         return read_report(report)
 
+    def revise(self, report: Report, proposed: Reading, faults: Sequence[Rejection]) -> Reading:
+        return proposed
+
 
 class RuleChecker:
     """The rules quote their report by construction, so there is little to verify."""
 
+    leader = BUILT_IN
+
     @property
     def fingerprint(self) -> str:
         return source_digest(__name__)
+
+    def faults(self, report: Report, proposed: Reading) -> Sequence[Rejection]:
+        return ()
 
     def check(self, report: Report, proposed: Reading) -> Reading:
         quoted = tuple(f for f in proposed.findings if f.text == report.text[f.span.start : f.span.end])

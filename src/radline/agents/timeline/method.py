@@ -1,9 +1,10 @@
 """The interfaces that built-in, LLM and embedder steps share. Configuration picks one of each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from radline.domain.findings import Reading
+from radline.domain.findings import Reading, Rejection
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.timelines import Grouping, History
@@ -18,8 +19,18 @@ class Step(Protocol):
 class Extractor(Step, Protocol):
     def extract(self, report: Report) -> Reading: ...
 
+    def revise(self, report: Report, proposed: Reading, faults: Sequence[Rejection]) -> Reading:
+        """One more try at what the check turned down."""
+
 
 class Checker(Step, Protocol):
+    @property
+    def leader(self) -> str:
+        """Whose reading stands in a dispute: a model's, or the built-in engine's."""
+
+    def faults(self, report: Report, proposed: Reading) -> Sequence[Rejection]:
+        """What the extractor should be told, and try again."""
+
     def check(self, report: Report, proposed: Reading) -> Reading: ...
 
     def check_groups(self, history: History, proposed: Grouping) -> Grouping: ...

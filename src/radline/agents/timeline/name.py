@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel
 
+from radline.agents.asking import ask
 from radline.agents.prompting import (
-    ShortName,
     dated,
     in_parts,
     pieces,
@@ -15,7 +15,9 @@ from radline.agents.prompting import (
     show_names,
     show_reports,
     step_fingerprint,
+    stretches,
 )
+from radline.domain.findings import ShortName
 from radline.domain.timelines import Grouping, History, ProposedGroup
 from radline.models.llm import Llm
 from radline.prompts import prompt
@@ -37,25 +39,28 @@ class LlmNamer:
         return step_fingerprint(self.llm, __name__, prompt("name"), self.from_reports)
 
     def name(self, history: History) -> Grouping:
-        names: dict[str, str] = {}
+        groups: dict[str, ProposedGroup] = {}
+        for stretch in stretches(history, self.llm):
+            self._add_names(groups, history, stretch)
+        return Grouping(groups=tuple(group for group in groups.values() if group.name), method=self.llm.spec)
 
-        def ask(shown: str) -> None:
-            messages = [
-                SystemMessage(prompt("name")),
-                HumanMessage(f"{shown}\n{show_names(list(names.values()))}".strip()),
-            ]
-            for name in self.llm.ask(
-                messages, Names, most_items=max(_MOST_NAMES, len(history.findings) // 2)
-            ).names:
-                names.setdefault(plain_name(name), " ".join(name.split()))
+    def _add_names(self, groups: dict[str, ProposedGroup], history: History, stretch: range) -> None:
+        reports = history.reports[stretch.start : stretch.stop]
+        own = {report.report_id for report in reports}
+        findings = [finding for finding in history.findings if finding.report_id in own]
 
-        if history.findings and self.from_reports:
-            in_parts(pieces(history.reports), lambda part: ask(show_reports(part)))
-        elif history.findings:
-            in_parts(dated(history, history.findings), lambda part: ask(show_findings(part)))
-        return Grouping(
-            groups=tuple(ProposedGroup(name=name) for name in names.values() if name), method=self.llm.spec
-        )
+        def add(shown: str) -> None:
+            in_use = show_names([group.name for group in groups.values()])
+            messages = [SystemMessage(prompt("name")), HumanMessage(f"{shown}\n{in_use}".strip())]
+            for name in ask(self.llm, messages, Names, max(_MOST_NAMES, len(findings) // 2)).names:
+                groups.setdefault(
+                    plain_name(name), ProposedGroup(name=" ".join(name.split()), since=stretch.start)
+                )
+
+        if findings and self.from_reports:
+            in_parts(pieces(reports), lambda part: add(show_reports(part)))
+        elif findings:
+            in_parts(dated(history, findings), lambda part: add(show_findings(part)))
 
 
 class NoNames:

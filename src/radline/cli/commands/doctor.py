@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from radline.domain.extras import EXTRAS, install_command, is_installed
 from radline.domain.settings import load_settings
-from radline.service.doctor import try_models
+from radline.service.doctor import examine, try_models
 
 
 def run(options: Namespace) -> int:
@@ -21,4 +21,8 @@ def run(options: Namespace) -> int:
     checks = list(try_models(settings))
     for check in checks:
         print(f"  {'ok' if check.passed else 'FAILED':<8}{check.model}: {check.detail}")
-    return 0 if all(check.passed for check in checks) else 1
+    if not all(check.passed for check in checks):
+        return 1
+    if lead := examine(settings):
+        print(f"Exam\n  {lead}")
+    return 0

@@ -78,10 +78,15 @@ def _summary(done: Run, options: Namespace) -> list[str]:
     counts |= {"skipped": done.skipped} | {name: count for name, count in others.items() if count}
     reports = ", ".join(f"{count} {name}" for name, count in counts.items())
     lines = [f"{done.patients} patient(s). Reports: {reports}."]
+    if options.dry_run and done.calls:
+        tokens = f"{done.input_tokens:,} tokens in, {done.output_tokens:,} out"
+        lines.append(f"Model, by estimate: {done.calls:,} call(s), {tokens}.")
     if options.dry_run:
         return [*lines, "Nothing was stored or written."]
     if done.out_of_scope:
         lines.append(f"{done.out_of_scope} more patient(s) have no exam of these organs, and are not shown.")
+    if done.lead:
+        lines.append(done.lead)
     if done.calls:
         lines.append(f"Model: {done.calls} call(s), {done.input_tokens} tokens in, {done.output_tokens} out.")
     if done.regrouped:

@@ -40,6 +40,13 @@ class _Entry:
     def update(self, **fields: object) -> None:
         self.finding = self.finding.model_copy(update=fields)
 
+    def settle(self, value: str | None = None) -> None:
+        """A person has judged this value, or all of them, so it is no longer in dispute."""
+        grades = self.finding.grades
+        self.update(
+            grades=tuple(g for g in grades if not (g.of == value if value else g.grade == "disputed"))
+        )
+
     def move_to(self, organ: str) -> None:
         """A lobe or a structure of the organ that it leaves means nothing in the new one."""
         if organ != whole_organ(self.finding.organ):
@@ -64,7 +71,7 @@ def apply_corrections(
         )
         for number, correction in enumerate(corrections, 1)
     ]
-    groups = as_groups(reports, replay.rows())
+    groups = [_with_not_imaged(group, timeline.groups) for group in as_groups(reports, replay.rows())]
     readings = [_reading(report, groups) for report in reports]
     return timeline.model_copy(
         update={
@@ -73,6 +80,16 @@ def apply_corrections(
             "corrections": tuple(log),
         }
     )
+
+
+def _with_not_imaged(group: Group, proposed: Sequence[Group]) -> Group:
+    """What a report said of a row goes where the row's first finding went."""
+    own = {(finding.report_id, finding.span) for finding in group.findings}
+    heirs = (
+        one for one in proposed if one.not_imaged and (one.findings[0].report_id, one.findings[0].span) in own
+    )
+    said = tuple(words for one in heirs for words in one.not_imaged)
+    return group.model_copy(update={"not_imaged": said}) if said else group
 
 
 def _reading(report: Report, groups: Sequence[Group]) -> Reading:
@@ -124,6 +141,8 @@ class _Replay:
         if target is None and correction.kind != "move":
             target = moved[0].row  # what was added by hand may since have been found, and linked
         self._put(moved, target or _Group(None), correction)
+        for entry in moved if correction.kind == "confirm" else ():
+            entry.settle()
         if correction.kind == "add":
             self._judged += [anchor.finding for anchor in cell]
             if correction.name:
@@ -155,6 +174,7 @@ class _Replay:
         for entry in self._entries_of(cell):
             solid = entry.finding.measurement and entry.finding.measurement.solid_mm
             measurement = Measurement(axes_mm=(size,), solid_mm=solid or None) if size else None
+            entry.settle("size")
             entry.update(
                 size_mm=size, short_axis_mm=None, measurement=measurement, corrected_by=correction.signed.by
             )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from radline.domain.findings import Finding, Side, Site
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
-from radline.domain.timelines import Group, Member
+from radline.domain.timelines import Absence, Group, Member
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.words.anatomy import innermost
 from radline.nlp.words.kinship import (
@@ -131,8 +131,9 @@ def as_groups(
     """A group's id comes from its earliest mention, so a later report leaves it alone."""
     groups, shared = [], Counter[str]()
     order = {report.report_id: index for index, report in enumerate(reports)}
-    for name, findings in sorted(
-        named, key=lambda group: (order[group[1][0].report_id], group[1][0].span.start)
+    parted = [(name, [f for f in own if not f.is_out_of_view], own) for name, own in named]
+    for name, findings, every in sorted(
+        parted, key=lambda group: (order[group[1][0].report_id], group[1][0].span.start)
     ):
         origin = digest(reports[0].patient_id, findings[0].report_id, findings[0].span.start)
         organ, link = whole_organ(findings[0].organ), findings[0].link
@@ -145,7 +146,12 @@ def as_groups(
                 id=digest(origin, shared[origin], length=12),
                 name=name,
                 organ=organ,
-                findings=findings,
+                findings=tuple(findings),
+                not_imaged=tuple(
+                    Absence(report_id=f.report_id, text=f.text, evidence=f.evidence)
+                    for f in every
+                    if f.is_out_of_view
+                ),
             )
         )
         shared[origin] += 1  # one sentence can open several groups

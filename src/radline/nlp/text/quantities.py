@@ -22,6 +22,7 @@ _DIGIT = f"(?:{'|'.join(list(_UNITS)[:9])})"
 _SPOKEN = rf"(?:(?:{'|'.join(_TENS)})(?:[\s-]{_DIGIT})?|{'|'.join(_UNITS)})\b(?:\spoint\s{_DIGIT}\b)?"
 _FRACTION = r"(?:(?:\d\s)?(?:[13]/[24]|[12]/3)|\d?\s?[½¼¾])(?=[\s-]?c(?:m|enti))"
 _NUMBER = rf"(?:{_FRACTION}|\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|{_SPOKEN})"
+NUMBER = _NUMBER
 _S = r"\s{0,3}"
 _LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
 _TIMES = r"(?:[x×*]|by)"

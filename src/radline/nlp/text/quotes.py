@@ -16,7 +16,7 @@ class QuoteFinder:
         self._words = [token[0].lower() for token in self._tokens]
         self.text = text
 
-    def find(self, quote: str) -> list[Span]:
+    def find(self, quote: str, within: Span | None = None) -> list[Span]:
         """Whole words and whole numbers, so that "6 mm" is found in neither "16 mm" nor "2.6 mm"."""
         runs = ([word.lower() for word in _TOKEN.findall(part)] for part in _MASK.split(quote))
         wanted = [run for run in runs if run]
@@ -24,6 +24,7 @@ class QuoteFinder:
             (at, end)
             for at, word in enumerate(self._words if wanted else ())
             if word == wanted[0][0] and (end := self._end_of(wanted, at))
+            if within is None or within.start <= self._tokens[at].start() < within.end
         ]
         return [
             self._span(self._tokens[at].start(), self._tokens[end - 1].end())

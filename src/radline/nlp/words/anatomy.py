@@ -9,6 +9,8 @@ from radline.nlp.words.lexicon import Meaning, Vocabulary, word_list
 
 SAME_STRUCTURE = 3.0
 
+_UNSIDED = ("liver", "biliary", "pancreas", "spleen", "heart", "bowel")
+
 
 def structure_tags(organ: str, text: str, start: int, end: int) -> Tags:
     return tag(text, start, end, _parts(organ)).of("structure") if organ in word_list("organs") else Tags()
@@ -35,6 +37,11 @@ def is_paired(organ: str, structures: Iterable[str] = ()) -> bool:
         for part in word_list("organs").get(organ, {}).get("paired", ())
     ]
     return any(f"{path}/".startswith(tuple(paired)) for path in [*structures] or [organ])
+
+
+def has_sides(organ: str, structures: Sequence[str]) -> bool:
+    """Whether "left" places a finding there, as it does in a rib but not in a lobe of the liver."""
+    return is_paired(organ, structures) or not (structures or organ in _UNSIDED)
 
 
 def takes(organ: str, concept: str) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from radline.domain.cache import Cache
 from radline.domain.documents import Problem
 from radline.domain.findings import Finding, Reading
 from radline.domain.hashing import digest
@@ -11,7 +12,6 @@ from radline.domain.reports import Report
 from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
 from radline.domain.timelines import Timeline
-from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key, pipeline_fingerprint
 from radline.history.scope import chosen_organs, narrow
 from radline.nlp.layout.exams import concerns
@@ -61,6 +61,7 @@ class Building:
         self._organs = chosen_organs(builder.settings.organs)
         self._narrowed = store.narrowed(self._organs) if self._organs else None
         self._pipeline = pipeline_fingerprint(builder.method)
+        run.lead = builder.models.trust(builder.settings).describe()
         has_a_model = builder.models.llms or builder.models.embedders
         self._spares_models = not has_a_model and "llm" not in builder.settings.model_fields_set
         """Unless the built-in engine was asked for by name, it does not overwrite a model's work."""
@@ -75,6 +76,8 @@ class Building:
             for patient_id in (doubt.patient_id, doubt.other_id):
                 self._notices[patient_id].append(doubt.notice)
         run_jobs(self._jobs(), self._total, self._builder, self)
+        for name, count in self._builder.models.take_usage().items():  # the exam's, if no job took it
+            setattr(self._run, name, getattr(self._run, name) + count)
         return self._run.problems[known:]
 
     def keep_partial(self, jobs: Iterable[Job]) -> None:
@@ -170,6 +173,8 @@ class Building:
             readings[extraction_key(method, report)] = Reading(
                 findings=sorted(found, key=lambda finding: finding.span.start),
                 denied=ruled.denied,
+                unplaced=[one for one in proposal.unplaced if one.report_id == report.report_id]
+                or ruled.unplaced,
                 recommendations=[
                     *(one for one in advice if one.report_id == report.report_id),
                     *rest.recommendations,

@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
+from radline.domain.cache import Cache
 from radline.domain.documents import Problem
 from radline.domain.errors import SettingsError
 from radline.domain.hashing import digest, source_digest
 from radline.domain.settings import Settings
 from radline.domain.worklists import Acts
-from radline.graphs.cache import Cache
 from radline.graphs.timeline import extraction_key
 from radline.history.scope import Organs, narrow
 from radline.nlp.words.site import using_words

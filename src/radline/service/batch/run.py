@@ -4,6 +4,7 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from langchain_core.language_models import BaseChatModel
@@ -22,6 +23,7 @@ from radline.readers.items import ReadOptions
 from radline.readers.tables.reports import NO_ROWS
 from radline.service.batch.building import Building, settled
 from radline.service.batch.drafts import DRAFTS, write_drafts
+from radline.service.batch.estimate import Estimate
 from radline.service.batch.folder import own_files
 from radline.service.batch.intake import Intake
 from radline.service.batch.outputs import Outputs
@@ -54,7 +56,7 @@ def run_timelines(
         columns: The header of each column that Radline would not recognise, by its role.
         dates: How to read 01/02/2024, where the input does not show it.
         pseudonymise: Replace ids, shift dates and leave out free text.
-        dry_run: Only count what would be read.
+        dry_run: Only count what would be read, and estimate a model's calls and tokens.
         drafts: Also write the image models' drafts of attached images.
         carry: The headers of other columns to keep with each exam.
         settings: In place of those in the environment.
@@ -79,7 +81,7 @@ def run_timelines(
     files = _input_files(inputs, Path(out), settings)
     options = ReadOptions(columns or {}, dates, carry=carry)
     if dry_run:
-        return refuse_if_unusable(rehearse(files, options, settings, progress))
+        return refuse_if_unusable(rehearse(files, options, settings, progress, estimates=True))
     run = Run(import_id=new_import_id(), settings=settings.shown(), pseudonymised=pseudonymise)
     with own_store(settings, progress) as store:
         outputs.claim(["problems.csv", DRAFTS] if drafts else ["problems.csv"])
@@ -117,19 +119,24 @@ def import_reports(
     return run
 
 
-def rehearse(files: list[Path], options: ReadOptions, settings: Settings, progress: Progress) -> Run:
+def rehearse(
+    files: list[Path], options: ReadOptions, settings: Settings, progress: Progress, estimates: bool = False
+) -> Run:
     """What an import would come to, against the store as it is. Nothing is kept."""
     run, signed, organs = Run(settings=settings.shown()), sign(), chosen_organs(settings.organs)
     path = settings.db if settings.db.exists() and not is_read_only(settings.db) else None
     with using_words(settings), open_store(path) as store, store.rehearsal():
         number = store.ledger.begin(new_import_id(), signed, _names(files, options))
         received = Intake(store, number, signed, run).take(files, options, progress)
+        estimate = Estimate(settings) if estimates else None
         records = (settled(patient_id, store, run) for patient_id in received)
         for record in filter(None, records):
             run.read += len(record.reports)
+            if estimate:
+                estimate.add(record, partial(store.results, record.reports[0].patient_id))
             if organs and not any(concerns(report.exam, report.text, organs) for report in record.reports):
                 run.patients, run.out_of_scope = run.patients - 1, run.out_of_scope + 1
-    return run
+    return run.model_copy(update=estimate.tally) if estimate else run
 
 
 def refuse_if_unusable(run: Run) -> Run:

@@ -38,7 +38,7 @@ class Keeper(Protocol):
 def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper) -> None:
     settings = builder.settings
     workers = settings.workers or os.cpu_count() or 1
-    elsewhere = partial(do_jobs_elsewhere, settings, worker_version())
+    elsewhere = partial(do_jobs_elsewhere, builder.settings_for_workers(), worker_version())
     if settings.cluster:
         with cluster_executor(settings.cluster, settings) as (cluster, slots):
             tasks = _in_tasks(jobs, 1 if builder.models.llms else _REPORTS_PER_TASK)

@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -15,7 +14,7 @@ CLAUSE = TEXT.partition(". ")[0]
 
 
 def check(text, *claims, advice=(), **settings):
-    settings = Settings(llm="ollama:any", **{"add_missed": False, **settings})
+    settings = Settings(llm="ollama:any", **{"add_missed": False, "lead": "rules", **settings})
     proposed = Reading(method="model", claims=claims, advice_claims=advice)
     return Models().method(settings).checker.check(report(text), proposed)
 
@@ -176,18 +175,6 @@ def test_the_two_absent_filters(quote, weak, aggressive):
     assert [absent.drops(Claim(quote=quote)) for absent in filters] == [weak, aggressive]
 
 
-def test_a_model_that_gives_the_gold_labels_is_not_held_back(cases, model_server, radline, monkeypatch):
-    folder = cases("[AGQ]0*")
-    model_server(GoldModel(folder))
-    monkeypatch.setenv("RADLINE_ADD_MISSED", "false")
-    monkeypatch.setenv("RADLINE_LLM_CONTEXT", "64000")
-    assert radline("timeline", folder / "reports.csv", "--format", "jsonl").status == 0
-    result = radline("eval", folder / "gold.jsonl", "--timelines", "out/timelines.jsonl", "--json")
-    scores = json.loads(result.out.splitlines()[0])
-    assert scores["conll_f1"] >= 98
-    assert scores["missed"] <= 1
-
-
 def _lies(claim):
     quote, flip = claim["quote"], {"left": "right", "right": "left"}
     for false in (
@@ -309,3 +296,9 @@ def test_what_the_rules_could_not_place_stays_unless_the_model_reads_it():
     reading = check(text, Claim(quote="The liver has a wibbly look", type="wibbly look"))
     assert [finding.organ for finding in reading.findings] == ["liver"]
     assert [item.text for item in reading.unplaced] == ["The spleen has a wobbly look"]
+
+
+def test_a_trend_of_none_in_a_form_is_no_denial_of_the_nodule():
+    text = "Nodule 2: 4 mm. Interval change: None"
+    (finding,) = check(f"Right upper lobe.\n{text}", Claim(quote=text, type="nodule")).findings
+    assert finding.size_mm == 4

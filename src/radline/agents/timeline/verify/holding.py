@@ -1,73 +1,42 @@
-"""The check on what a model extracted: models propose, the report decides."""
+"""The check on a model that is held by the rules: it points at words, and the rules say what they mean."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 
-from radline.agents.timeline.grounding import Grounder, UnsupportedError
-from radline.agents.timeline.verify_groups import check_groups
+from radline.agents.timeline.verify.evidence import MAX_CLAIMS, NOT_THERE, UnsupportedError
+from radline.agents.timeline.verify.grounding import Grounder
 from radline.domain.findings import Claim, Finding, Reading, Recommendation, Rejection, Unplaced
-from radline.domain.hashing import digest, source_digest
-from radline.domain.reports import Report, Span
-from radline.domain.timelines import Grouping, History
+from radline.domain.reports import Span
 from radline.nlp.places import on_side
 from radline.nlp.reading import ParsedReport
 from radline.nlp.recommendations import read_claimed_advice
 from radline.nlp.subjects import Subjects
-from radline.nlp.syntax.denials import Entity, is_only_absence
 from radline.nlp.words.kinship import family
 
-_MAX_CLAIMS = 500
-_NOT_THERE = "the quote is not in the report"
 
-
-@dataclass(frozen=True)
-class AbsentFilter:
-    """The paper's filter of findings that only say what is not there."""
-
-    name: str
-    parse: Callable[[str], list[Entity]]
-    is_aggressive: bool
-
-    def drops(self, claim: Claim) -> bool:
-        return claim.change != "resolved" and is_only_absence(self.parse(claim.quote), self.is_aggressive)
-
-
-@dataclass(frozen=True)
-class ModelChecker:
-    absent: AbsentFilter
-    add_missed: bool
-
-    @property
-    def fingerprint(self) -> str:
-        return digest(source_digest(__name__), self.absent.name, self.absent.is_aggressive, self.add_missed)
-
-    def check_groups(self, history: History, proposed: Grouping) -> Grouping:
-        return check_groups(history, proposed)
-
-    def check(self, report: Report, proposed: Reading) -> Reading:
-        if proposed.method == "builtin":
-            return proposed
-        parsed = ParsedReport(report)
-        review = _Review(parsed, proposed.method)
-        findings = parsed.as_corrected(review.findings(proposed, self.absent))
-        advice = list(review.advice(proposed, Subjects(report.exam, report.text, parsed.passages, findings)))
-        ours = parsed.reading()
-        unplaced = tuple(item for item in ours.unplaced if not _is_settled(item, findings, advice, ours))
-        if self.add_missed:
-            findings += [f for f in ours.findings if not any(_says_the_same(f, kept) for kept in findings)]
-            advice += [
-                a
-                for a in ours.recommendations
-                if not any((a.kind, a.evidence) == (b.kind, b.evidence) for b in advice)
-            ]
-        return Reading(
-            method=proposed.method,
-            findings=tuple(sorted(findings, key=lambda f: f.span.start)),
-            denied=parsed.denied(),
-            recommendations=tuple(sorted(advice, key=lambda a: a.evidence[0].start)),
-            unplaced=unplaced,
-            rejections=tuple(review.rejections),
-        )
+def held_reading(
+    parsed: ParsedReport, proposed: Reading, is_absent: Callable[[Claim], bool], add_missed: bool
+) -> Reading:
+    report = parsed.report
+    review = _Review(parsed, proposed.method)
+    findings = parsed.as_corrected(review.findings(proposed, is_absent))
+    advice = list(review.advice(proposed, Subjects(report.exam, report.text, parsed.passages, findings)))
+    ours = parsed.reading()
+    unplaced = tuple(item for item in ours.unplaced if not _is_settled(item, findings, advice, ours))
+    if add_missed:
+        findings += [f for f in ours.findings if not any(_says_the_same(f, kept) for kept in findings)]
+        advice += [
+            a
+            for a in ours.recommendations
+            if not any((a.kind, a.evidence) == (b.kind, b.evidence) for b in advice)
+        ]
+    return Reading(
+        method=proposed.method,
+        findings=tuple(sorted(findings, key=lambda f: f.span.start)),
+        denied=parsed.denied(),
+        recommendations=tuple(sorted(advice, key=lambda a: a.evidence[0].start)),
+        unplaced=unplaced,
+        rejections=tuple(review.rejections),
+    )
 
 
 def _says_the_same(ours: Finding, theirs: Finding) -> bool:
@@ -105,12 +74,12 @@ class _Review:
             Rejection(report_id=self.report.report_id, quote=quote, reason=reason, kept=kept)
         )
 
-    def findings(self, proposed: Reading, absent: AbsentFilter) -> list[Finding]:
-        claims = [(claim, self.grounder.places_of(claim)) for claim in proposed.claims[:_MAX_CLAIMS]]
+    def findings(self, proposed: Reading, is_absent: Callable[[Claim], bool]) -> list[Finding]:
+        claims = [(claim, self.grounder.places_of(claim)) for claim in proposed.claims[:MAX_CLAIMS]]
         pointed_at = [spans[0] for _, spans in claims if len(spans) == 1]
         kept: dict[tuple[object, ...], Finding] = {}
         for claim, spans in claims:
-            if spans and absent.drops(claim):
+            if spans and is_absent(claim) and not any(map(self.grounder.is_asserted, spans)):
                 self._reject(claim.quote, "it only says what is absent")
             elif finding := self._first_new(claim, spans, pointed_at, kept):
                 kept[_identity(finding)] = finding
@@ -122,7 +91,7 @@ class _Review:
         self, claim: Claim, spans: list[Span], others: list[Span], kept: dict[tuple[object, ...], Finding]
     ) -> Finding | None:
         """The same words may stand in the indication, the findings and the impression."""
-        reason: str | None = _NOT_THERE
+        reason: str | None = NOT_THERE
         for span in sorted(spans, key=lambda s: any(s.overlap(other) and s != other for other in others)):
             try:
                 finding = self.grounder.ground(claim, span, others).model_copy(update={"method": self.method})
@@ -153,7 +122,7 @@ class _Review:
 
     def advice(self, proposed: Reading, subjects: Subjects) -> Iterator[Recommendation]:
         seen = set()
-        for claim in proposed.advice_claims[:_MAX_CLAIMS]:
+        for claim in proposed.advice_claims[:MAX_CLAIMS]:
             spans = self.grounder.quotes.find(claim.quote)
             passages = [passage for span in spans for passage in self.grounder.passages_at(span)]
             found = [
@@ -162,7 +131,7 @@ class _Review:
                 for item in read_claimed_advice(self.report, passage, claim.kind, subjects)
             ]
             if not found:
-                self._reject(claim.quote, f"it is no advice of {claim.kind}" if spans else _NOT_THERE)
+                self._reject(claim.quote, f"it is no advice of {claim.kind}" if spans else NOT_THERE)
             for item in found:
                 if (item.kind, item.organ, item.evidence) not in seen:
                     seen.add((item.kind, item.organ, item.evidence))

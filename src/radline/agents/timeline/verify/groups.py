@@ -2,21 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 from radline.agents.timeline.builtin import RuleLinker
+from radline.agents.timeline.verify.names import is_supported, is_uncontradicted
 from radline.domain.findings import Finding, Link, Place, Side
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup
-from radline.nlp.kinds import own_words
-from radline.nlp.linking.geometry import agreement, are_opposite
-from radline.nlp.linking.groups import OpenGroup, main_family
+from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.linking.groups import OpenGroup, is_focal, main_family
 from radline.nlp.linking.mentions import can_be_in, in_organ
 from radline.nlp.linking.names import name_group, numbered
 from radline.nlp.linking.vetoes import is_ruled_out
-from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags, place_in
+from radline.nlp.phrases import place_in
 from radline.nlp.places import on_side, read_place
-from radline.nlp.text.tags import Tag, Tags, tag
-from radline.nlp.words.kinship import continuity, family
+from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import CHEST, whole_organ
 
@@ -26,36 +27,95 @@ _FEWEST_CONTRADICTIONS = 3
 _SIDES: tuple[Side, Side] = ("right", "left")
 
 
-def check_groups(history: History, proposed: Grouping) -> Grouping:
-    if proposed.method == "builtin":
-        return proposed
+def held_groups(history: History, proposed: Grouping) -> Grouping:
     ours = RuleLinker().name(history)
+    count = contradictions(history, proposed, ours)
+    if count >= _FEWEST_CONTRADICTIONS and count > _MOST_CONTRADICTED * len(history.findings):
+        note = f"{proposed.method} misplaced or left out {count} of {len(history.findings)} findings"
+        return ours.model_copy(update={"note": note})
     parts = [
         part
         for group in proposed.groups
         for own in _by_organ(history, group)
         for part in _by_side(history, own)
     ]
-    count = contradictions(history, proposed, ours)
-    if count >= _FEWEST_CONTRADICTIONS and count > _MOST_CONTRADICTED * len(history.findings):
-        note = f"{proposed.method} misplaced or left out {count} of {len(history.findings)} findings"
-        return ours.model_copy(update={"note": note})
-    groups = [_replay(history, proposal)[0] for proposal in _with_the_rest(history, parts, ours)]
     words = set(re.findall(r"[^\W\d_]+", " ".join(report.text for report in history.reports).lower()))
-    names = [part.name for part in parts] + [""] * (len(groups) - len(parts))
-    names = numbered(
-        [
-            name if _is_supported(name, group, words) else name_group(group)
-            for name, group in zip(names, groups, strict=True)
+    groups = _named(history, parts, ours, partial(is_supported, words=words))
+    return Grouping(groups=groups, method=proposed.method)
+
+
+def led_groups(history: History, proposed: Grouping) -> Grouping:
+    """A row that the check must divide is in doubt, since either the model or a report is wrong."""
+    parts, rows = [], Counter(member.index for group in proposed.groups for member in group.members)
+    for group in proposed.groups:
+        if all(history.findings[member.index].needs_row for member in group.members):
+            continue
+        organs = _by_organ(history, _with_sides_corrected(history, group), partial(_yields_when_led, rows))
+        own = [
+            part
+            for organ in organs
+            for part in ([organ] if _may_be_bilateral(history, organ) else _by_side(history, organ))
         ]
+        own.sort(key=lambda part: part.members[0].index)
+        parts += [own[0], *(_opened_in_doubt(part, own[0]) for part in own[1:])]
+    groups = _named(history, parts, RuleLinker().name(history), partial(is_uncontradicted, history=history))
+    return Grouping(groups=groups, method=proposed.method)
+
+
+def _named(
+    history: History, parts: list[ProposedGroup], ours: Grouping, holds: Callable[[str, OpenGroup], bool]
+) -> tuple[ProposedGroup, ...]:
+    groups = [_replay(history, proposal)[0] for proposal in _with_the_rest(history, parts, ours)]
+    given = [part.name for part in parts] + [""] * (len(groups) - len(parts))
+    names = numbered(
+        [name if holds(name, group) else name_group(group) for name, group in zip(given, groups, strict=True)]
     )
-    return Grouping(
-        groups=tuple(
-            ProposedGroup(name=n, members=tuple(group.members))
-            for n, group in zip(names, groups, strict=True)
-        ),
-        method=proposed.method,
+    return tuple(
+        ProposedGroup(name=name, members=tuple(group.members))
+        for name, group in zip(names, groups, strict=True)
     )
+
+
+def _with_sides_corrected(history: History, proposal: ProposedGroup) -> ProposedGroup:
+    """A report that owns up to a slip of side puts the earlier mentions of that row on its own side."""
+    own = [history.findings[member.index] for member in proposal.members]
+    correction = next((f for f in reversed(own) if f.side_correction and f.place.side in _SIDES), None)
+    if correction is None or correction.place.side is None:
+        return proposal
+    side, order = correction.place.side, [report.report_id for report in history.reports]
+    day = history.reports[order.index(correction.report_id)].date
+    link = Link(reason=f"its report has the other side, which that of {day} corrects", doubtful=True)
+    members = [
+        member.model_copy(update={"place": _moved_to(side, finding.place), "link": link})
+        if are_opposite(finding.place.side, side)
+        and order.index(finding.report_id) <= order.index(correction.report_id)
+        else member
+        for member, finding in zip(proposal.members, own, strict=True)
+    ]
+    return ProposedGroup(name=proposal.name, members=tuple(members))
+
+
+def _moved_to(side: Side, place: Place) -> Place:
+    return place.model_copy(update={"sites": tuple(s.model_copy(update={"side": side}) for s in place.sites)})
+
+
+def _may_be_bilateral(history: History, proposal: ProposedGroup) -> bool:
+    """As emphysema or "multiple nodules" may be, and one measured lesion may not."""
+    findings = [_placed(history, member) for member in proposal.members]
+    if place_in(findings[0].organ, proposal.name).side in _SIDES:
+        return False
+    are_lesions = all(is_focal(finding) and not finding.plural for finding in findings)
+    return not are_lesions or {f.place.side for f in findings}.isdisjoint(_SIDES)
+
+
+def _opened_in_doubt(part: ProposedGroup, first: ProposedGroup) -> ProposedGroup:
+    shared = {member.index for member in first.members}
+    opening = next((member for member in part.members if member.index not in shared), None)
+    link = Link(reason="the model put it in a row of another organ or side", doubtful=True)
+    members = (
+        member.model_copy(update={"link": link}) if member is opening else member for member in part.members
+    )
+    return ProposedGroup(name=part.name, members=tuple(members))
 
 
 def contradictions(history: History, proposed: Grouping, ours: Grouping) -> int:
@@ -115,15 +175,30 @@ def _placed(history: History, member: Member) -> Finding:
     return finding.model_copy(update=changes) if member.organ or member.place else finding
 
 
-def _by_organ(history: History, proposal: ProposedGroup) -> list[ProposedGroup]:
-    """A group of several organs becomes several, but an organ that was only guessed yields to the rest."""
-    findings = [history.findings[member.index] for member in proposal.members]
-    stated = Counter(whole_organ(finding.organ) for finding in findings if not finding.is_organ_guessed)
-    votes = stated or Counter(whole_organ(finding.organ) for finding in findings)
+def _yields_when_held(member: Member, finding: Finding, organ: str | None) -> bool:
+    return finding.is_organ_guessed and (organ is None or can_be_in(finding, organ))
+
+
+def _yields_when_led(rows: Counter[int], member: Member, finding: Finding, organ: str | None) -> bool:
+    """Words such as "new liver and bone lesions" have the organ of each row that they are in."""
+    return finding.is_organ_guessed or rows[member.index] > 1
+
+
+def _by_organ(
+    history: History,
+    proposal: ProposedGroup,
+    yields: Callable[[Member, Finding, str | None], bool] = _yields_when_held,
+) -> list[ProposedGroup]:
+    """A group of several organs becomes several, but an organ that is not certain yields to the rest."""
+    own = [(member, _placed(history, member)) for member in proposal.members]
+    stated = Counter(
+        whole_organ(finding.organ) for member, finding in own if not yields(member, finding, None)
+    )
+    votes = stated or Counter(whole_organ(finding.organ) for _, finding in own)
     parts: dict[str, list[Member]] = {}
-    for member, finding in zip(proposal.members, findings, strict=True):
+    for member, finding in own:
         organ, main = whole_organ(finding.organ), votes.most_common(1)[0][0]
-        if organ != main and finding.is_organ_guessed and can_be_in(finding, main):
+        if organ != main and yields(member, finding, main):
             organ, member = main, member.model_copy(update=in_organ(finding, main))
         parts.setdefault(organ, []).append(member)
     return [ProposedGroup(name=proposal.name, members=tuple(members)) for members in parts.values()]
@@ -164,59 +239,3 @@ def _with_the_rest(history: History, parts: list[ProposedGroup], ours: Grouping)
             else:
                 home += left_out
     return [ProposedGroup(name="", members=tuple(own)) for own in members]
-
-
-def _is_supported(name: str, group: OpenGroup, words: set[str]) -> bool:
-    """A name may say only what its group's findings say, in words that the reports or our lists use."""
-    tags = phrase_tags(name, organ=group.organ)
-    place = place_in(group.organ, name)
-    untagged = [
-        w[0]
-        for w in re.finditer(r"[^\W\d_]{4,}", name.lower())
-        if not any(t.start <= w.start() < t.end for t in tags)
-    ]
-    if (
-        not name
-        or tags.among("size", "trend", "date", "negation")
-        or len(name) > 80
-        or not words.issuperset(untagged)
-    ):
-        return False
-    sides = {site.side for finding in group.findings for site in finding.place.sites}
-    if place.side in _SIDES and (are_opposite(place.side, group.side) or not sides & {place.side, "both"}):
-        return False
-    if any(site.is_lobe for site in place.sites) and agreement(place.sites, group.sites) < 1.5:
-        return False
-    if not _is_in_its_organ(tags, place, group):
-        return False
-    kinds = {family(concept) for finding in group.findings for concept in finding.concepts}
-    stated = {concept for finding in group.findings for concept in finding.concepts}
-    named = [concept_in(group.organ, t) for t in tags.of("finding")]
-    adds_a_diagnosis = any(concept in ("tumor", "metastasis") and concept not in stated for concept in named)
-    if group.organ != "lung" and not all(_is_stated(t, group) for t in tags.of("finding")):
-        return False
-    return not adds_a_diagnosis and all(
-        any(continuity(kind, family(concept)) >= 3 for kind in kinds) for concept in named
-    )
-
-
-def _is_in_its_organ(tags: Tags, place: Place, group: OpenGroup) -> bool:
-    """Outside the lung, a name may be less exact than its findings, but never more."""
-    if phrase_organ(tags) not in (None, group.organ):
-        return False
-    if group.organ == "lung":
-        return True
-    sides = {site.side for finding in group.findings for site in finding.place.sites}
-    if (side := read_place(tags).side) in _SIDES and not sides & {side, "both"} and not _is_said(side, group):
-        return False
-    return all(any(f"{own}/".startswith(f"{part}/") for own in group.structures) for part in place.structures)
-
-
-def _is_stated(head: Tag, group: OpenGroup) -> bool:
-    """One concept covers many diseases outside the lung, so the word itself must be the findings'."""
-    kind = own_words(head, group.organ)
-    return kind in ("lesion", "lymph node") or _is_said(head.text, group) or _is_said(kind, group)
-
-
-def _is_said(words: str, group: OpenGroup) -> bool:
-    return any(words in f"{finding.type} {finding.text}".lower() for finding in group.findings)

@@ -1,4 +1,4 @@
-"""Reads the stretch of a report that a model points at, by the same rules as everything else.
+"""Reads the stretch of a report that a held model points at, by the same rules as everything else.
 
 The model chooses the words. What they say, and whether their sentence asserts it, comes from the report.
 """
@@ -6,6 +6,7 @@ The model chooses the words. What they say, and whether their sentence asserts i
 import re
 from dataclasses import replace
 
+from radline.agents.timeline.verify.evidence import MAX_SENTENCES, Evidence, UnsupportedError
 from radline.domain.findings import Claim, Finding
 from radline.domain.reports import Span
 from radline.nlp.findings import to_findings
@@ -25,27 +26,22 @@ from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import concepts, vocabulary
 from radline.nlp.words.profiles import CHEST, profiles, whole_organ
 
-_MAX_SENTENCES = 6
 _WORD = re.compile(r"[^\W\d_][\w-]*")
 _SHORTEST_NAME = 4
 
 
-class UnsupportedError(Exception):
-    """The report does not say what was claimed. The message is the reason."""
-
-
-class Grounder:
+class Grounder(Evidence):
     def __init__(self, parsed: ParsedReport) -> None:
-        self.report, self._passages = parsed.report, parsed.passages
+        super().__init__(parsed)
         self._clauses = [
             clause if whole_organ(clause.organ) in profiles() else replace(clause, organ=UNSURE)
             for clause in parsed.clauses
         ]
         self._region = region_of(parsed.report.exam)
-        self.quotes = QuoteFinder(parsed.report.text)
 
-    def passages_at(self, span: Span) -> list[Passage]:
-        return [p for p in self._passages if p.start < span.end and span.start < p.sentence.end]
+    def is_asserted(self, span: Span) -> bool:
+        """Whether the rules find something there, as they do in "Nodule 2: 4 mm. Change: none"."""
+        return any(not c.denial and span.start <= c.start and c.end <= span.end for c in self._clauses)
 
     def places_of(self, claim: Claim) -> list[Span]:
         """Where the quote is. One with no subject, such as "It measures 6 mm", is widened to its clause."""
@@ -66,7 +62,7 @@ class Grounder:
         passages = self.passages_at(span)
         if not passages or any(p.section not in STATES_FINDINGS for p in passages):
             raise UnsupportedError("it is in a part of the report that states no findings")
-        if len(passages) > _MAX_SENTENCES:
+        if len(passages) > MAX_SENTENCES:
             raise UnsupportedError("the quote runs over too many sentences")
         words = self._words(passages)
         if words.has("general") and not words.among("side", "size"):
