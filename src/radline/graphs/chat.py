@@ -9,13 +9,9 @@ from langgraph.types import Command
 
 from radline.agents.chat.agent import Move, call_tool, next_move
 from radline.agents.chat.images import answer_from_image
-from radline.agents.chat.rules.answering import answer_by_rules
-from radline.agents.chat.rules.asking import Asking
-from radline.agents.chat.rules.unplaced import with_unplaced
 from radline.agents.chat.verify import checked_answer, settle
 from radline.domain.answers import Answer, Statement
 from radline.domain.errors import StepError
-from radline.history.questions.reading import Question
 from radline.models.llm import Llm
 from radline.tools.attached import KINDS, AttachedImages, ImageTool
 from radline.tools.history import HistoryTools
@@ -25,7 +21,7 @@ MOST_TOOL_CALLS = 5
 
 class Turn(TypedDict, total=False):
     words: str
-    question: Question
+    by_rules: Answer
     earlier: list[tuple[str, str]]
     """The conversation's questions and answers so far."""
     evidence: list[Statement]
@@ -40,9 +36,7 @@ ChatGraph = CompiledStateGraph[Turn, None, Turn, Turn]
 
 def chat_graph(tools: HistoryTools, images: AttachedImages, llm: Llm) -> ChatGraph:
     def rules(state: Turn) -> Turn:
-        return {
-            "answer": answer_by_rules(tools, state["question"]).model_copy(update={"note": state.get("note")})
-        }
+        return {"answer": state["by_rules"].model_copy(update={"note": state.get("note")})}
 
     agent, graph = _Agent(tools, images, llm), StateGraph(Turn)
     graph.add_node("rules", rules)
@@ -50,13 +44,8 @@ def chat_graph(tools: HistoryTools, images: AttachedImages, llm: Llm) -> ChatGra
     graph.add_node("image", agent.read_image)
     graph.add_node("think", agent.think, destinations=("tools", "image", "rules", END))
     graph.add_edge("tools", "think")
-    graph.add_conditional_edges(START, _opening, ["rules", "tools"])
+    graph.add_edge(START, "tools")
     return graph.compile(name="chat")
-
-
-def _opening(state: Turn) -> str:
-    """A summary, and the list of what was not understood, are always composed, so that they omit nothing."""
-    return "rules" if state["question"].intent in ("summary", "unplaced") else "tools"
 
 
 class _Agent:
@@ -84,10 +73,7 @@ class _Agent:
                 return Command(goto="image", update={"move": move})
             if move.action == "answer":
                 answer = checked_answer(move, evidence, words, self.llm.spec)
-                by_rules = answer_by_rules(self.tools, state["question"])
-                answer = settle(answer, by_rules, has_looked_further=len(calls) > 1)
-                if answer.verdict == "no" and answer.method != "builtin":
-                    answer = with_unplaced(Asking(self.tools, state["question"]), answer)
+                answer = settle(answer, state["by_rules"], has_looked_further=len(calls) > 1)
                 return Command(goto=END, update={"answer": answer})
             if len(calls) > MOST_TOOL_CALLS or _label(move) in calls:
                 raise StepError("it kept calling tools")

@@ -1,23 +1,21 @@
 """A conversation about one stored patient."""
 
 import datetime
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from radline.agents.chat.images import answer_from_image, image_hint, image_tool
-from radline.agents.chat.rules.answering import answer_by_rules
+from radline.agents.chat.rules.conversation import RuleConversation
 from radline.domain.answers import Answer
 from radline.domain.errors import InputError
+from radline.domain.images import Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.settings import BUILT_IN, Settings
 from radline.history.narrative import corrections_note
-from radline.history.questions.reading import Question, read_question
 from radline.history.scope import chosen_organs
 from radline.models.e5 import E5
 from radline.models.masking import masking
-from radline.nlp.linking.names import name_findings
 from radline.nlp.words.site import using_words
 from radline.service.charts import read_chart
 from radline.service.images.attachments import attached_images
@@ -68,9 +66,8 @@ class Chat:
             partial(search_meaning, embedder) if embedder else search_words,
         )
         self._settings = settings
-        self._model, self._days = model, chart.days
+        self._model, self._rules = model, RuleConversation(self._tools)
         self._earlier: list[tuple[str, str]] = []
-        self._previous: Question | None = None
 
     def ask(self, words: str, on_step: Callable[[str], object] = lambda step: None) -> Answer:
         """`on_step` is called with the name of each tool used. The answer comes whole, once checked."""
@@ -83,39 +80,25 @@ class Chat:
         if tool := image_tool(words, self._images, self._tools.chart):
             on_step(tool.replace("_", " "))
             return answer_from_image(self._images, tool, words)
-        question = self._read(words)
-        if self._model:
-            turn: Turn = {"words": words, "question": question, "earlier": self._earlier}
+        listing, answer = self._rules.listing_asked_for(words), self._rules.answer(words)
+        if self._model and not listing:
+            turn: Turn = {"words": words, "by_rules": answer, "earlier": self._earlier}
             answer = self._model.answer(self._tools, self._images, turn, on_step)
-        else:
-            answer = answer_by_rules(self._tools, question)
         if answer.method in KINDS:
             return answer  # and is not remembered, so that no later answer can lean on a draft
-        corrected = corrections_note(self._tools.chart.timeline) if question.intent != "summary" else None
+        corrected = corrections_note(self._tools.chart.timeline) if listing != "summary" else None
         notes = (*self._notices, answer.note, image_hint(words, self._images), corrected)
         answer = answer.model_copy(update={"note": " ".join(filter(None, notes)) or None})
-        self._remember(words, question, answer.answer)
+        self._earlier.append((words, answer.answer))
         return answer
 
-    def _read(self, words: str) -> Question:
-        """A name that a person gave a row, such as "Target 1", stands for what the row is."""
-        timeline = self._tools.chart.timeline
-        given = {correction.name for correction in timeline.corrections}
-        for group in sorted((g for g in timeline.groups if g.name in given), key=lambda g: -len(g.name)):
-            name = rf"(?:the )?(?<!\w){re.escape(group.name)}(?!\w)"
-            words = re.sub(
-                name, f"the {name_findings(group.findings)}".replace("\\", ""), words, flags=re.IGNORECASE
-            )
-        return read_question(words, self._days, self._previous)
-
-    def remember(self, words: str, answer: str) -> None:
-        """Takes in a turn of a stored conversation."""
+    def after(self, turns: Iterable[Pair]) -> "Chat":
+        """Takes in the earlier turns of a conversation that is kept elsewhere."""
         with using_words(self._settings):
-            self._remember(words, self._read(words), answer)
-
-    def _remember(self, words: str, question: Question, answer: str) -> None:
-        self._earlier.append((words, answer))
-        self._previous = question if question.has_subject or question.intent == "rads" else self._previous
+            for turn in turns:
+                self._rules.answer(turn.question)
+                self._earlier.append((turn.question, turn.answer))
+        return self
 
 
 def ask(

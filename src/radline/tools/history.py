@@ -16,8 +16,7 @@ from radline.history.narrative import (
     unplaced_in_order,
     unplaced_statement,
 )
-from radline.history.questions.reading import read_question
-from radline.history.questions.subjects import rows_meant
+from radline.history.questions.subjects import rows_named
 from radline.nlp.words.profiles import profiles
 
 Search = Callable[[list[str], str], list[int]]
@@ -85,11 +84,7 @@ class HistoryTools:
 
     def _rows(self, finding: str) -> list[Row]:
         named = [row for row in self.chart.rows if row.group.name.lower() == finding.strip().lower()]
-        question = read_question(finding, self.chart.days)
-        if named or question.concepts:
-            return named or rows_meant(self.chart, question)
-        rows = rows_meant(self.chart, question, strictly=True) if question.is_elsewhere else []
-        return rows or [row for row in self.chart.rows if row.group.organ == question.organ]
+        return named or rows_named(self.chart, finding)
 
     def _cell(self, row: Row, cell: Cell) -> Statement:
         citations = self.chart.cite_cells(cell)

@@ -2,12 +2,14 @@
 
 import sys
 from argparse import Namespace
+from collections import defaultdict
 
 from pydantic import BaseModel, ValidationError
 
 from radline.cli.settings import settings_of
 from radline.domain.answers import Answer
 from radline.domain.errors import InputError
+from radline.domain.images import Pair
 from radline.domain.settings import Settings
 from radline.readers.files import Source, UnreadableError
 from radline.service.chat import Chat, ask, chat_model
@@ -17,6 +19,7 @@ from radline.views.terminal import print_answer
 class _Asked(BaseModel, coerce_numbers_to_str=True):
     patient_id: str
     question: str
+    conversation: str | None = None
 
 
 def run(options: Namespace) -> int:
@@ -42,10 +45,14 @@ def _batch(options: Namespace, settings: Settings) -> int:
     if not lines:
         raise InputError(f"{options.batch} holds no question.")
     model, status = chat_model(settings), 0
+    conversations: dict[tuple[str, str], list[Pair]] = defaultdict(list)
     for number, line in lines:
         try:
             asked = _Asked.model_validate_json(line)
-            answer = Chat(asked.patient_id, options.as_of, settings, model).ask(asked.question)
+            chat = Chat(asked.patient_id, options.as_of, settings, model)
+            turns = [] if asked.conversation is None else conversations[asked.patient_id, asked.conversation]
+            answer = chat.after(turns).ask(asked.question)
+            turns += [] if answer.draft else [Pair(question=asked.question, answer=answer.answer)]
         except (InputError, ValidationError) as error:
             cause = (
                 str(error) if isinstance(error, InputError) else "It needs patient_id and question, as JSON."

@@ -17,7 +17,7 @@ from radline.history.questions.other_organs import (
     unmatched,
     uses,
 )
-from radline.history.questions.reading import Question
+from radline.history.questions.reading import Question, read_question
 from radline.nlp.layout.exams import Modality, modalities
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.text.quantities import lengths_mm
@@ -221,3 +221,12 @@ def _site_fit(asked: Site, site: Site) -> float:
     if are_opposite(asked.side, site.side) or (is_elsewhere and asked.is_lobe and site.is_lobe):
         return -2
     return (asked.side == site.side) + (-1 if is_elsewhere else 1.5 if asked.level and site.level else 0)
+
+
+def rows_named(chart: Chart, words: str) -> list[Row]:
+    """The rows that a few words stand for, such as "the RUL nodule" or "liver"."""
+    question = read_question(words, chart.days)
+    if question.concepts:
+        return rows_meant(chart, question)
+    rows = rows_meant(chart, question, strictly=True) if question.is_elsewhere else []
+    return rows or [row for row in chart.rows if row.group.organ == question.organ]

@@ -44,10 +44,7 @@ class Conversations:
             raise ModelUnavailableError(str(error)) from None
 
     def _chat(self, patient_id: str, earlier: Sequence[Pair], model: "ChatModel | None") -> Chat:
-        chat = Chat(patient_id, None, self._settings, model, self._image_model)
-        for turn in earlier:
-            chat.remember(turn.question, turn.answer)
-        return chat
+        return Chat(patient_id, None, self._settings, model, self._image_model).after(earlier)
 
     def _image_model(self, kind: ImageKind) -> ImageModel:
         with self._loading:
