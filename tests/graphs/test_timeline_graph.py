@@ -12,6 +12,7 @@ from radline.domain.cache import Cache
 from radline.domain.errors import StepError
 from radline.graphs.timeline import extraction_key, timeline_graph
 from radline.service.methods import Models
+from radline.service.timelines import studio_graph
 from radline.store.database import open_store
 
 
@@ -42,6 +43,12 @@ def test_the_graph_has_the_schemas_that_a_langgraph_server_shows():
     graph = timeline_graph(Models().method(Settings()))
     assert graph.get_input_jsonschema()["required"] == ["reports"]
     assert graph.get_output_jsonschema()["required"] == ["timeline"]
+
+
+def test_the_folder_where_langgraph_dev_keeps_reports_becomes_private():
+    (folder := Path(".langgraph_api")).mkdir(mode=0o755)
+    studio_graph()
+    assert folder.stat().st_mode & 0o777 == 0o700
 
 
 def test_a_timeline_built_in_memory_equals_the_stored_one(cases):

@@ -1,7 +1,9 @@
 """One patient's timeline."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import cast
 
 import langsmith
@@ -113,6 +115,8 @@ def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline
 
 def studio_graph() -> TimelineGraph:
     """The graph that `langgraph.json` serves, built from the settings in force."""
+    with suppress(FileNotFoundError):  # `langgraph dev` writes its threads there, readable by everybody
+        Path(".langgraph_api").chmod(0o700)
     settings = load_settings()
     if not settings.tracing:
         langsmith.configure(enabled=False)
