@@ -1,6 +1,8 @@
 """Statements about a history, each tied to the words that it rests on."""
 
 import datetime
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Literal
 
 from radline.domain.images import ImageResult
@@ -20,6 +22,17 @@ class Citation(Frozen):
 class Statement(Frozen):
     text: str
     citations: tuple[Citation, ...] = ()
+    paragraph: int = 0
+    """Neighbours that share this number make one paragraph."""
+
+
+def paragraphs(statements: Iterable[Statement]) -> list[list[Statement]]:
+    return [list(own) for _, own in groupby(statements, key=lambda statement: statement.paragraph)]
+
+
+def as_text(statements: Iterable[Statement]) -> str:
+    """With a blank line between paragraphs."""
+    return "\n\n".join(" ".join(one.text for one in own) for own in paragraphs(statements))
 
 
 class Answer(Frozen):

@@ -52,6 +52,16 @@ def summary(overview: Overview, today: datetime.date | None = None) -> list[Stat
     return [*(statements or [nothing]), *pending, *([Statement(text=note)] if note else [])]
 
 
+def essentials(overview: Overview) -> list[Statement]:
+    """The facts that no summary may omit, whoever writes it."""
+    chart = overview.chart
+    main = [row for row in overview.ranked if row.is_lesion and row not in overview.minor][:1]
+    news = [row for row in overview.news if row.is_lesion or is_serious(row) or row.group.organ == "device"]
+    rows = dict.fromkeys((*news, *main, *filter(diagnosis, chart.rows)))
+    pending = [item for item in overview.follow_ups if item.is_firm and not item.outcome]
+    return [*(course(chart, row) for row in rows), *(advice_statement(chart, item) for item in pending)]
+
+
 def _findings(overview: Overview) -> list[Statement]:
     """News has sentences of its own only beside other organs: in the lung alone, the nodules lead."""
     chart = overview.chart

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from radline.domain.answers import as_text
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.timelines import Outcome, Timeline
 from radline.history.grid import Cell, Row
@@ -273,9 +274,7 @@ PATIENTS = Table(
             "Pieces of advice",
             lambda pair: len(pair[0].followups) + len(pair[0].referrals),
         ),
-        Column(
-            "summary", "The history in a paragraph", lambda pair: " ".join(s.text for s in pair[0].summary)
-        ),
+        Column("summary", "The history in a few paragraphs", lambda pair: as_text(pair[0].summary)),
         Column("pathology_reports", "Pathology reports", lambda pair: len(pair[0].pathology)),
         Column(
             "organs",

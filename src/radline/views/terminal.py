@@ -135,6 +135,6 @@ def _cell(row: Row, cell: Cell) -> Text:
 
 def print_answer(answer: Answer) -> None:
     quotes = [f'  {c.date}  "{" ".join(c.quote.split())}"' for c in answer.citations]
-    lines = draft_lines(answer.draft) if answer.draft else [answer.answer]
-    for line in filter(None, [*lines, *quotes, answer.note]):
+    lines = draft_lines(answer.draft) if answer.draft else answer.answer.split("\n")
+    for line in [*lines, *quotes, *filter(None, [answer.note])]:
         print(printable(line).plain)

@@ -17,7 +17,7 @@ from radline.agents.chat.rules import (
 )
 from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
 from radline.agents.chat.rules.presence import presence
-from radline.domain.answers import Answer
+from radline.domain.answers import Answer, as_text
 from radline.history.overview import Overview
 from radline.history.questions.other_organs import unmatched
 from radline.history.questions.reading import Question
@@ -109,7 +109,7 @@ def _summary(asking: Asking) -> Answer:
         return trends.course_of(asking)
     told = summary(Overview(asking.chart), asking.tools.today)
     citations = dict.fromkeys(citation for statement in told for citation in statement.citations)
-    return Answer(answer=" ".join(statement.text for statement in told), citations=tuple(citations))
+    return Answer(answer=as_text(told), citations=tuple(citations))
 
 
 def _category(asking: Asking) -> Answer:
