@@ -11,13 +11,17 @@ TEXT = "There is a 6 mm solid nodule in the right upper lobe, unchanged from the
 CLAUSE = TEXT.partition(". ")[0]
 
 
-def check(text, *claims, advice=()):
+def check(text, *claims, advice=(), exam="CT CHEST"):
     proposed = Reading(
         method="ollama:any",
         claims=[Claim(**{"type": "nodule", "organ": "lung", **claim}) for claim in claims],
         advice_claims=[AdviceClaim(**{"kind": "imaging", "organ": "lung", **claim}) for claim in advice],
     )
-    return Models().method(Settings(llm="ollama:any", lead="model")).checker.check(report(text), proposed)
+    return (
+        Models()
+        .method(Settings(llm="ollama:any", lead="model"))
+        .checker.check(report(text, exam=exam), proposed)
+    )
 
 
 def grades(item):
@@ -83,7 +87,7 @@ def test_a_size_that_its_words_contradict_is_rejected(text, false, kept):
         ("Right upper lobe nodule.", ""),
         ("Right upper lobe nodule. Left effusion.", "Left"),
         ("Right upper lobe nodule and left effusion.", "left"),
-        ("Lingular scar. The nodule is again seen.", "Lingular"),
+        ("Lingular scar. RUL scar. The nodule is again seen.", "Lingular"),
     ],
 )
 def test_a_side_that_is_not_the_findings_own_never_gets_through(text, words):
@@ -203,3 +207,17 @@ def test_an_interval_that_its_words_contradict_is_rejected():
 def test_advice_that_the_rules_read_otherwise_is_disputed(quote, claim):
     (advice,) = check(quote, advice=[{"quote": quote, **claim}]).recommendations
     assert advice.disputes
+
+
+def test_the_exams_title_gives_a_side_that_the_sentence_lacks():
+    claim = {"quote": "Cuff tear", "type": "tear", "organ": "soft-tissue"}
+    for side, kept in (("left", "left"), ("right", None)):
+        (finding,) = check("Cuff tear.", claim | {"side": side}, exam="MRI LEFT SHOULDER").findings
+        assert finding.place.side == kept
+
+
+def test_the_size_of_lesions_that_have_merged_is_no_bound():
+    quote = "The two nodules have fused, and are 17 mm"
+    claim = {"quote": quote, "size_mm": 17, "several": True, "remarks": [{"says": "merged"}]}
+    (finding,) = check(quote, claim).findings
+    assert (finding.plural, finding.measurement.is_bound) == (False, False)

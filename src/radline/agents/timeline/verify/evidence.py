@@ -1,12 +1,15 @@
 """Finds the words that a model quotes, and says what they can bear."""
 
-from radline.domain.findings import Side
+from functools import cached_property
+
+from radline.domain.findings import Reading, Side
 from radline.domain.reports import Span
 from radline.nlp.layout.sections import Passage
 from radline.nlp.places import read_place
 from radline.nlp.reading import ParsedReport
 from radline.nlp.text.quotes import QuoteFinder
 from radline.nlp.text.tags import tag
+from radline.nlp.words.profiles import whole_organ
 
 NOT_THERE = "the quote is not in the report"
 MAX_CLAIMS = 500
@@ -20,7 +23,12 @@ class UnsupportedError(Exception):
 class Evidence:
     def __init__(self, parsed: ParsedReport) -> None:
         self.report, self.text, self._passages = parsed.report, parsed.report.text, parsed.passages
-        self.quotes = QuoteFinder(self.text)
+        self.quotes, self._parsed = QuoteFinder(self.text), parsed
+
+    @cached_property
+    def ours(self) -> Reading:
+        """What the rules make of the report."""
+        return self._parsed.reading()
 
     def passages_at(self, span: Span) -> list[Passage]:
         return [p for p in self._passages if p.start < span.end and span.start < p.sentence.end]
@@ -58,3 +66,8 @@ class Evidence:
         tags = tag(self.text, span.start, span.end)
         named = {t.value for t in tags.of("side")} | {site.side for site in read_place(tags).sites}
         return {side for side in ("left", "right", "both") if side in named}
+
+    def sides_of(self, organ: str) -> set[Side | None]:
+        """The exam's, as in "MRI left shoulder", or else those of the organ's findings in this report."""
+        stated = {f.place.side for f in self.ours.findings if whole_organ(f.organ) == organ} - {None}
+        return {read_place(tag(self.report.exam)).side} - {None, "both"} or stated

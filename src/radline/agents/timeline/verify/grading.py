@@ -69,6 +69,7 @@ class Grader:
             ours,
             rivals,
         )
+        self._context = evidence.sides_of(claim.organ)
         self._grades: list[Grade] = []
         self.faults: list[str] = []
 
@@ -76,7 +77,8 @@ class Grader:
         claim, span, evidence = self._claim, self._span, self._evidence
         organ, is_guessed = self._organ()
         kind, names = self._kind(organ)
-        place, measurement = self._place(organ), self._measurement(claim.several)
+        is_of_several = claim.several and not any(remark.says == "merged" for remark in claim.remarks)
+        place, measurement = self._place(organ), self._measurement(is_of_several)
         change, remarks = self._change(measurement), self._remarks()
         if "possible" in remarks or (self._ours and self._ours.uncertain):
             hedge = "possible" if self._ours and self._ours.uncertain else None
@@ -105,8 +107,8 @@ class Grader:
             traits=tuple(t for t in (described.traits if described else ()) if t != "relative"),
             series=described.series if described else None,
             image=described.image if described else None,
-            plural=claim.several,
-            count=described.count if described and claim.several else None,
+            plural=is_of_several,
+            count=described.count if described and is_of_several else None,
             grades=tuple(self._grades),
             is_merged="merged" in remarks,
             is_out_of_view="not imaged" in remarks,
@@ -195,7 +197,7 @@ class Grader:
         return place
 
     def _bears(self, side: Side, ours: Side | None, words: Span | None) -> bool:
-        """A side that no words give is left out, which costs nothing: its row has one from elsewhere."""
+        """A side that its sentence lacks must be the only one in its context. If not, its row still has one."""
         evidence = self._evidence
         stated = evidence.sides(self._span) or evidence.sides(evidence.sentences(self._span))
         if words and evidence.section_at(words) == "addendum":
@@ -206,7 +208,7 @@ class Grader:
                 evidence.sides(self._ours.span) == {ours} and self._ours.size_mm == self._claim.size_mm
             )
             is_named &= not is_its_own or bool(words and evidence.section_at(words) == "addendum")
-        if not is_named and side != ours:
+        if not (is_named or side == ours or (not stated and self._context == {side})):
             if stated and side != "both":
                 self.faults.append(
                     f"its side is not {side}: the words say {' and '.join(sorted(stated - {side}))}"
@@ -231,6 +233,8 @@ class Grader:
         if claim.size_mm or ours_mm:
             self._grades.append(graded("size", _mm(claim.size_mm or None), _mm(ours_mm), words))
         measurement = known if known and ours_mm == claim.size_mm else self._axes(words, is_of_several)
+        if measurement.is_bound and self._ours and self._ours.plural and not is_of_several:
+            measurement = measurement.model_copy(update={"is_bound": False})  # the size is one lesion's own
         for size in claim.other_sizes:
             try:
                 self._size_words(size.mm, size.words, known)

@@ -35,7 +35,8 @@ class LeadingReview:
 
     def __init__(self, parsed: ParsedReport, proposed: Reading, is_absent: Callable[[Claim], bool]) -> None:
         self._parsed, self._proposed, self._is_absent = parsed, proposed, is_absent
-        self._evidence, self._ours = Evidence(parsed), parsed.reading()
+        self._evidence = Evidence(parsed)
+        self._ours = self._evidence.ours
         self._rejections: list[Rejection] = []
         self._unplaced: list[Unplaced] = []
 
