@@ -46,3 +46,6 @@ WordClass = Literal[
     "shape", "whole-course", "normal-air",
 ]  # fmt: skip
 """A key of classes.toml."""
+
+UNREAD = "unread"
+"""The trait of a mention that was made from an unplaced sentence."""
