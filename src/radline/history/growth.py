@@ -1,9 +1,9 @@
 """Growth, from like measurements on like exams."""
 
-import math
 from dataclasses import dataclass
 
 from radline.domain.findings import Finding
+from radline.history.changes import SizeChange
 from radline.history.chart import Chart, wording
 from radline.history.grid import Cell, Row
 from radline.nlp.linking.groups import is_focal, main_family
@@ -57,9 +57,8 @@ class Step:
         is_lesion = any(map(is_focal, findings)) and (
             self.later.organ == "lung" or all(map(_is_solid, findings))
         )
-        if not (is_lesion and self.grew and self.days and self.from_mm):
-            return None
-        return self.days * math.log(2) / (3 * math.log(self.to_mm / self.from_mm))
+        change = SizeChange(self.from_mm, self.to_mm, self.days)
+        return change.doubling_days if is_lesion and self.grew and self.from_mm else None
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,19 @@
-"""The questions that can be put to one patient's history. Each returns cited statements."""
+"""The questions that can be put to one patient's history. Each returns cited statements.
+
+A tool's docstring and its arguments' descriptions are what a model reads.
+"""
 
 import datetime
 from collections.abc import Callable
 from functools import cached_property
+from typing import Annotated
+
+from pydantic import Field
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.errors import NotFoundError
+from radline.domain.timelines import Exam
+from radline.history.changes import change_statement, interval_words
 from radline.history.chart import Chart
 from radline.history.followups import FollowUp, follow_ups
 from radline.history.grid import Cell, Row, capital
@@ -17,10 +26,18 @@ from radline.history.narrative import (
     unplaced_statement,
 )
 from radline.history.questions.subjects import rows_named
+from radline.history.scope import chosen_organs, may_be_of
 from radline.nlp.words.profiles import profiles
 
 Search = Callable[[list[str], str], list[int]]
 """Gives the positions of the sentences that best fit a query."""
+Organ = Annotated[str | None, Field(description=f"One of {', '.join(profiles())}; all by default")]
+FindingName = Annotated[
+    str, Field(description='As list_findings names it, or such as "RUL nodule" or "liver"')
+]
+ExamDate = Annotated[datetime.date, Field(description="A report's date, as YYYY-MM-DD")]
+Start = Annotated[datetime.date | None, Field(description="Ignore sizes before this day")]
+End = Annotated[datetime.date | None, Field(description="Ignore sizes after this day")]
 _MOST_UNPLACED = 10
 
 
@@ -35,47 +52,81 @@ class HistoryTools:
         return follow_ups(self.chart)
 
     @cached_property
-    def sentences(self) -> list[Citation]:
-        chart = self.chart
-        pathology = (report for report in chart.timeline.pathology if report.report_id in chart.texts)
-        reports = sorted([*chart.exams, *pathology], key=lambda report: report.date)
-        return [chart.cite(r, p.start, p.sentence.end) for r in reports for p in chart.passages(r)]
+    def reports(self) -> list[Exam]:
+        """The exams and the pathology reports, oldest first."""
+        pathology = (one for one in self.chart.timeline.pathology if one.report_id in self.chart.texts)
+        return sorted([*self.chart.exams, *pathology], key=lambda report: report.date)
 
-    def list_findings(self) -> list[Statement]:
-        """Every finding of every organ, lines and tubes included, with its first and last mention; then the
-        sentences that were not understood, and may hold more."""
-        organs = list(profiles())
-        rows = sorted(self.chart.rows, key=lambda row: organs.index(row.group.organ))
-        unplaced = unplaced_in_order(self.chart)[:_MOST_UNPLACED]
+    @cached_property
+    def sentences(self) -> list[Citation]:
+        return [
+            self.chart.cite(r, p.start, p.sentence.end) for r in self.reports for p in self.chart.passages(r)
+        ]
+
+    def list_findings(self, organ: Organ = None) -> list[Statement]:
+        """Every finding, lines and tubes included, with its first and last mention; then the sentences that
+        were not understood, and may hold more."""
+        organs = list(chosen_organs((organ,) if organ else None) or profiles())
+        rows = (row for name in organs for row in self.chart.rows if row.group.organ == name)
+        unplaced = [one for one in unplaced_in_order(self.chart) if may_be_of(one.organ, organs)]
         return [
             *(course(self.chart, row) for row in rows),
-            *(unplaced_statement(self.chart, item) for item in unplaced),
+            *(unplaced_statement(self.chart, item) for item in unplaced[:_MOST_UNPLACED]),
         ]
 
-    def follow_finding(self, finding: str) -> list[Statement]:
-        """What each report says of the finding, or of the organ, that you name."""
+    def list_exams(self) -> list[Statement]:
+        """The date and title of each exam and pathology report."""
+        return [
+            Statement(
+                text=f"{one.date}: {one.exam}{' (not read)' if one.error else ''}",
+                citations=(self.chart.cite(one),),
+            )
+            for one in self.reports
+        ]
+
+    def follow_finding(self, finding: FindingName) -> list[Statement]:
+        """What each report says of a finding."""
         return [self._cell(row, cell) for row in self._rows(finding) for cell in row.mentioned]
 
-    def compute_growth(self, finding: str) -> list[Statement]:
-        """The stated trend and the measured change of the finding that you name."""
-        return [
-            Statement(text=f"{capital(row.group.name)}. {statement.text}", citations=statement.citations)
-            for row in self._rows(finding)
-            for statement in growth_statements(self.chart, row)
-        ]
+    def compute_growth(self, finding: FindingName, start: Start = None, end: End = None) -> list[Statement]:
+        """How much a finding changed in size, in mm and percent, over how long, and its doubling time."""
+        found = []
+        for row in self._rows(finding):
+            days = start or datetime.date.min, end or datetime.date.max
+            cells = [cell for cell in row.measured if days[0] <= cell.exam.date <= days[1]]
+            change = change_statement(self.chart, row, cells[0], cells[-1]) if cells[1:] else None
+            name = capital(row.group.name)
+            found.append(change or Statement(text=f"{name}: fewer than two sizes are given in that time."))
+            for one in () if start or end else growth_statements(self.chart, row):
+                found.append(Statement(text=f"{name}. {one.text}", citations=one.citations))
+        return found
 
-    def compare_exams(self, dates: str) -> list[Statement]:
-        """Each finding at two exams; give both dates as YYYY-MM-DD."""
-        cells = ((row, cell) for row in self.chart.rows for cell in row.mentioned)
-        return [self._cell(row, cell) for row, cell in cells if str(cell.exam.date) in dates]
+    def compute_interval(self, start: datetime.date, end: datetime.date) -> list[Statement]:
+        """The days and months between two dates."""
+        return [Statement(text=f"From {start} to {end} is {interval_words(start, end)}.")]
 
-    def list_recommendations(self) -> list[Statement]:
-        """What was advised, and whether it was done."""
-        return [advice_statement(self.chart, item, self.today) for item in self.follow_ups]
+    def compare_exams(self, earlier: ExamDate, later: ExamDate) -> list[Statement]:
+        """Each finding that either of two exams mentions, as it is in both."""
+        found = []
+        for row in self.chart.rows:
+            cells = [
+                cell for cell in row.cells if cell.exam.date in (self._known(earlier), self._known(later))
+            ]
+            if said := [cell for cell in cells if cell.findings or cell.absence]:
+                text = f"{capital(row.group.name)}: {', '.join(map(seen, cells))}."
+                found.append(Statement(text=text, citations=self.chart.cite_cells(*said)))
+        return found
 
-    def read_report(self, date: str) -> list[Statement]:
-        """The whole report of a date, given as YYYY-MM-DD."""
-        return [_quoted(sentence) for sentence in self.sentences if str(sentence.date) in date]
+    def list_recommendations(self, organ: Organ = None) -> list[Statement]:
+        """What was advised, when it fell due, and whether it was done."""
+        organs = chosen_organs((organ,) if organ else None)
+        own = (item for item in self.follow_ups if not organs or item.advice.organ in organs)
+        return [advice_statement(self.chart, item, self.today) for item in own]
+
+    def read_report(self, date: ExamDate) -> list[Statement]:
+        """The whole text of the reports of one day."""
+        day = self._known(date)
+        return [_quoted(sentence) for sentence in self.sentences if sentence.date == day]
 
     def search_reports(self, words: str) -> list[Statement]:
         """Sentences about anything in any report, pathology and absent findings included."""
@@ -84,7 +135,14 @@ class HistoryTools:
 
     def _rows(self, finding: str) -> list[Row]:
         named = [row for row in self.chart.rows if row.group.name.lower() == finding.strip().lower()]
-        return named or rows_named(self.chart, finding)
+        if rows := named or rows_named(self.chart, finding):
+            return rows
+        raise NotFoundError("No finding has that name; list the findings, or search the reports.")
+
+    def _known(self, day: datetime.date) -> datetime.date:
+        if day not in (days := dict.fromkeys(report.date for report in self.reports)):
+            raise NotFoundError(f"No report has that date; there are {', '.join(map(str, days))}.")
+        return day
 
     def _cell(self, row: Row, cell: Cell) -> Statement:
         citations = self.chart.cite_cells(cell)

@@ -197,7 +197,7 @@ class Grader:
         return place
 
     def _bears(self, side: Side, ours: Side | None, words: Span | None) -> bool:
-        """A side that its sentence lacks must be the only one in its context. If not, its row still has one."""
+        """A side that its sentence lacks must be the only one around. Without it, its row still has one."""
         evidence = self._evidence
         stated = evidence.sides(self._span) or evidence.sides(evidence.sentences(self._span))
         if words and evidence.section_at(words) == "addendum":
