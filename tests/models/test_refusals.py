@@ -103,7 +103,8 @@ def test_a_reply_that_keeps_filling_its_limit_asks_for_a_smaller_part(model_serv
     server = model_server(lambda request: Raw('{"words": ["a', finish="length", written=request.limit))
     with pytest.raises(TooLongError):
         asker()()
-    assert len(server.requests) == 2
+    first, second = (request.limit for request in server.requests)
+    assert (first, 8000 < second < 8192) == (8192 // 3, True)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ _BYTES_PER_TOKEN = 2.5
 _TOKENS_PER_MESSAGE = 8
 _HOSTED_MARGIN, _LOCAL_MARGIN = 1000, 4000
 """A reply's first limit, beyond twice the question. A hosted service may charge it all to a rate limit."""
-_USUAL_THOUGHT, _LONGEST_WITH_THOUGHT = 1000, 32_000
+_USUAL_THOUGHT, _LONGEST_REPLY = 1000, 32_000
 _SAMPLING = 0.6
 """The temperature for a model that thinks or has looped: decoding greedily, such a one repeats itself."""
 _REMINDER = HumanMessage("Reply with the JSON object alone, complete, and list nothing twice.")
@@ -159,7 +159,7 @@ class Llm:
 
     def _room(self, messages: Sequence[BaseMessage]) -> int:
         tokens = self.count_tokens(messages)
-        if not self.fits(messages) and (exact := count_on_server(self.endpoint, _text(messages))):
+        if exact := count_on_server(self.endpoint, _text(messages)):
             tokens = exact + _framing(messages)
         if tokens + self.endpoint.reply_tokens > self.endpoint.context:
             raise TooLongError("the prompt is too long for the model")
@@ -174,7 +174,11 @@ class Llm:
         self._has_run_on |= not self.endpoint.is_hosted and not reply.thought
 
     def _ceiling(self, exchange: _Exchange) -> int:
-        return min(_LONGEST_WITH_THOUGHT, exchange.room) if self._thought else self.endpoint.reply_tokens
+        """Some servers refuse a limit that the window might not hold, so theirs starts well inside it."""
+        stops_by_itself = self.endpoint.provider.in_process or self.endpoint.software == "llama-server"
+        if stops_by_itself or self._thought or exchange.cuts:
+            return min(_LONGEST_REPLY, exchange.room)
+        return self.endpoint.reply_tokens
 
     def _request(
         self, exchange: _Exchange, refused: frozenset[str]
