@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from radline.domain.answers import Answer
+    from radline.domain.cohorts import Filter, Found
     from radline.domain.errors import RadlineError
     from radline.domain.images import ImageReading, ImageResult
     from radline.domain.reports import Report
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from radline.imaging.interface import ImageRequest
     from radline.service.batch.run import run_timelines
     from radline.service.chat import ask
+    from radline.service.find import find
     from radline.service.forget import forget_patient
     from radline.service.images.attachments import attach
     from radline.service.images.models import load_image_model
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "Filter",
+    "Found",
     "ImageReading",
     "ImageRequest",
     "ImageResult",
@@ -40,6 +44,7 @@ __all__ = [
     "classify_cxr",
     "draft_ct_report",
     "draft_cxr_report",
+    "find",
     "forget_patient",
     "load_image_model",
     "load_timeline",
@@ -60,6 +65,9 @@ _MODULES = {
     "draft_cxr_report": "tools.images",
     "Answer": "domain.answers",
     "Worklist": "domain.worklists",
+    "Filter": "domain.cohorts",
+    "Found": "domain.cohorts",
+    "find": "service.find",
     "ask": "service.chat",
     "worklist": "service.worklist",
     "RadlineError": "domain.errors",

@@ -117,7 +117,7 @@ def _size(row: Row) -> float:
     return next((cell.size_mm for cell in reversed(row.mentioned) if cell.size_mm), 0)
 
 
-def _is_growing(chart: Chart, row: Row) -> bool:
+def is_growing(chart: Chart, row: Row) -> bool:
     stated = next((cell.change for cell in reversed(row.mentioned) if cell.change), None)
     grown = growth(chart, row)
     has_shrunk = stated == "better" or bool(grown.since_last and grown.since_last.shrank)
@@ -126,7 +126,7 @@ def _is_growing(chart: Chart, row: Row) -> bool:
 
 def is_quiet(chart: Chart, row: Row) -> bool:
     findings = row.group.findings
-    if _is_growing(chart, row):
+    if is_growing(chart, row):
         return False
     is_benign = any(
         f.density == "calcified" or "perifissural" in f.traits or {"granuloma", "hamartoma"} & {*f.concepts}
@@ -157,7 +157,7 @@ def _of_nodule(chart: Chart, row: Row, follow_ups: list[FollowUp]) -> Iterator[W
         c.exam for c in row.since if c.state in ("silent", "absent") and chart.is_chest_ct(c.exam)
     ]:
         yield _about(chart, row, "needs a decision", f": the chest CT of {omitted[-1].date} omits it")
-    elif _is_growing(chart, row):
+    elif is_growing(chart, row):
         yield _about(chart, row, "growing", ", has grown")
     elif _size(row) >= _NEEDS_A_PLAN_MM and not has_plan and not _is_dismissed(chart, row):
         yield _about(chart, row, "needs a decision", ", has no plan")

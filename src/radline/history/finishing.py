@@ -6,12 +6,14 @@ They call no model. The timeline graph ends with them, and they run alone after 
 from collections.abc import Sequence
 from typing import TypedDict
 
+from radline.domain.cohorts import Facts
 from radline.domain.documents import Details
 from radline.domain.reports import Report
 from radline.domain.timelines import Timeline
 from radline.domain.worklists import Acts, Agenda
 from radline.history.attention import agenda
 from radline.history.chart import Chart
+from radline.history.cohort.facts import facts
 from radline.history.corrections.replay import apply_corrections
 from radline.history.handling import with_actions
 from radline.history.outcomes import with_outcomes
@@ -59,6 +61,11 @@ def summarise(state: Finishing) -> Finishing:
 
 
 STEPS = (correct, add_outcomes, follow_up, summarise)
+
+
+def facts_of(finished: Finishing) -> Facts:
+    """For the store's index. It is no step, since a timeline that is not stored needs none."""
+    return facts(finished["overview"].chart, finished["agenda"], finished["proposal"])
 
 
 def finish(state: Finishing) -> Finishing:

@@ -28,11 +28,7 @@ def rank(agendas: Iterable[Agenda], today: datetime.date) -> list[WorkEntry]:
 
 def standings(agenda: Agenda, doubts: int, words: str) -> list[Standing]:
     """The patient's rank in every stretch of days, past and future, so that a list need only look it up."""
-    turns = {datetime.date.min, datetime.date.max}
-    for item in agenda.items:
-        turns |= {item.due, first_overdue_day(item.due)} if item.due else set()
-        turns |= {lapses(item.action)} if item.action else set()
-    entries = ((since, until, entry_on(agenda, since)) for since, until in pairwise(sorted(turns)))
+    entries = ((since, until, entry_on(agenda, since)) for since, until in _stretches(agenda.items))
     return [
         Standing(
             since,
@@ -47,10 +43,24 @@ def standings(agenda: Agenda, doubts: int, words: str) -> list[Standing]:
     ]
 
 
+def statuses(item: WorkItem) -> list[tuple[datetime.date, datetime.date, Status]]:
+    """Its status in every stretch of days."""
+    return [(since, until, item_on(item, since).status) for since, until in _stretches([item])]
+
+
+def _stretches(items: Iterable[WorkItem]) -> Iterable[tuple[datetime.date, datetime.date]]:
+    """Between the days on which advice falls due or an action lapses."""
+    turns = {datetime.date.min, datetime.date.max}
+    for item in items:
+        turns |= {item.due, first_overdue_day(item.due)} if item.due else set()
+        turns |= {lapses(item.action)} if item.action else set()
+    return pairwise(sorted(turns))
+
+
 def items_on(agenda: Agenda, today: datetime.date) -> list[WorkItem]:
     """The most pressing first."""
     return sorted(
-        (_on(item, today) for item in agenda.items),
+        (item_on(item, today) for item in agenda.items),
         key=lambda i: (
             _tier(i) >= _TIERS["open"],
             i.kind == "unplaced",
@@ -85,7 +95,7 @@ def _rank(agenda: Agenda, entry: WorkEntry | None) -> str:
     return f"{section} {_tier(first)} {concern} {first.due or datetime.date.max}"
 
 
-def _on(item: WorkItem, today: datetime.date) -> WorkItem:
+def item_on(item: WorkItem, today: datetime.date) -> WorkItem:
     if item.action and not item.reopened:
         if today < lapses(item.action):
             return item.model_copy(update={"status": item.action.kind})

@@ -7,11 +7,13 @@ from pathlib import Path
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda, Handling, Worklist
 from radline.history.attention import agenda
+from radline.history.chart import Chart
 from radline.history.followups import follow_ups
 from radline.history.handling import with_actions
 from radline.history.worklist import rank
 from radline.service.batch.folder import claim_worklist
 from radline.service.charts import Cohort, open_cohort, read_chart
+from radline.store.database import Store
 from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
 from radline.views.worklist import HEADER, worklist_rows
@@ -54,8 +56,13 @@ def _agendas(cohort: Cohort, today: datetime.date) -> Iterator[Agenda]:
         if max([stored.last_date, *acted]) <= today:
             yield stored
         elif chart := read_chart(store, stored.patient_id, today, cohort.organs):
-            handlings = [h for h in store.acts(Handling, stored.patient_id) if h.signed.at.date() <= today]
-            yield with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
+            yield agenda_on(store, chart, today)
+
+
+def agenda_on(store: Store, chart: Chart, day: datetime.date) -> Agenda:
+    """Given the chart as of that day."""
+    handlings = [h for h in store.acts(Handling, chart.timeline.patient_id) if h.signed.at.date() <= day]
+    return with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
 
 
 def write_worklist(found: Worklist, path: Path) -> None:

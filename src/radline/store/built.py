@@ -7,8 +7,9 @@ from typing import NamedTuple
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.worklists import Acts, Standing
-from radline.history.finishing import Finishing
+from radline.history.finishing import Finishing, facts_of
 from radline.history.worklist import standings
+from radline.store.index import Indexed
 
 
 class Built(NamedTuple):
@@ -32,9 +33,15 @@ class Built(NamedTuple):
     organs: str | None
     """Those that it follows, with commas, when that is not all of them."""
     standings: list[Standing]
+    indexed: Indexed | None
+    """None for a narrowed timeline, which the whole one's index serves."""
 
     @classmethod
     def of(cls, finished: Finishing, key: str) -> "Built":
+        return cls._of(finished, key)._replace(indexed=Indexed.of(facts_of(finished)))
+
+    @classmethod
+    def _of(cls, finished: Finishing, key: str) -> "Built":
         timeline, entry = finished["timeline"], finished["overview"].index_entry()
         patient_id = timeline.patient_id
         claims = ({"patient_id": patient_id, **one.model_dump()} for one in timeline.rejections)
@@ -52,6 +59,7 @@ class Built(NamedTuple):
             text_keys(finished["reports"]),
             ",".join(timeline.organs) if timeline.organs else None,
             standings(finished["agenda"], entry.doubts, words),
+            None,
         )
 
     @classmethod
@@ -59,7 +67,7 @@ class Built(NamedTuple):
         """A narrowed timeline keeps the whole one's revision, which a person's change is checked against."""
         kept = {exam.report_id for exam in part["timeline"].reports}
         lines = (line for line in rejections.splitlines(True) if json.loads(line)["report_id"] in kept)
-        built = cls.of({**part, "acts": Acts()}, "")
+        built = cls._of({**part, "acts": Acts()}, "")
         return built._replace(revision=revision, rejections="".join(lines))
 
 

@@ -22,6 +22,7 @@ from radline.history.scope import in_both
 from radline.store.built import Built, text_keys
 from radline.store.documents import Documents
 from radline.store.forgetting import delete_patient, is_known
+from radline.store.index import INDEX_TABLES
 from radline.store.ledger import Ledger
 from radline.store.migrations import migrate, missing_steps
 from radline.store.refiling import refile
@@ -143,7 +144,10 @@ class Store(Timelines):
         self._db.executemany("REPLACE INTO results VALUES (?, ?, ?)", rows)
 
     def save(self, built: Built) -> None:
-        self._db.execute(f"REPLACE INTO timelines VALUES ({', '.join('?' * len(built[:-1]))})", built[:-1])
+        columns = built[: Built._fields.index("standings")]
+        assert built.indexed
+        self._db.execute(f"REPLACE INTO timelines VALUES ({', '.join('?' * len(columns))})", columns)
+        self.index.replace(built.patient_id, built.indexed)
         self.standings.replace(built.patient_id, built.standings)
         self._db.execute("UPDATE narrowed SET is_current = 0 WHERE patient_id = ?", (built.patient_id,))
 
@@ -226,7 +230,7 @@ class Store(Timelines):
 
     def drop_timeline(self, patient_id: str) -> None:
         with self.transaction():
-            for table in ("timelines", "standings", "narrowed", "narrowed_standings"):
+            for table in ("timelines", "standings", "narrowed", "narrowed_standings", *INDEX_TABLES):
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
             if not self.record(patient_id).documents:
                 self._db.execute("DELETE FROM results WHERE patient_id = ?", (patient_id,))

@@ -6,6 +6,7 @@ import sqlite3
 
 from radline.store.documents import Documents
 from radline.store.identity import Identity
+from radline.store.index import INDEX_TABLES
 from radline.store.registry import Registry
 
 _THEIRS = "(SELECT value FROM json_each(:homes))"
@@ -55,7 +56,10 @@ _STATEMENTS = (
         f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"
         for table in ("filings", "documents", "results", "timelines", "standings", "stale", "acts", "images")
     ),
-    *(f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}" for table in ("narrowed", "narrowed_standings")),
+    *(
+        f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"
+        for table in ("narrowed", "narrowed_standings", *INDEX_TABLES)
+    ),
     # An outdated copy of someone else's timeline may hold a report that has since been moved to them.
     """DELETE FROM narrowed_standings
     WHERE (patient_id, scope) IN (SELECT patient_id, scope FROM narrowed WHERE NOT is_current)""",

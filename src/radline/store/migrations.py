@@ -145,12 +145,27 @@ UPDATE timelines SET organs = 'lung', entry = json_set(entry, '$.organs', json_a
 CREATE INDEX timelines_limited ON timelines (organs, patient_id) WHERE organs NOT NULL;
 UPDATE acts SET act = json_set(act, '$.timeline.organs', json_array('lung')) WHERE kind = 'review';
 """
+_INDEX = """
+CREATE TABLE facts (
+    patient_id TEXT NOT NULL, number INTEGER NOT NULL, kind TEXT NOT NULL, organ TEXT, size_mm REAL,
+    first_date TEXT NOT NULL, last_date TEXT NOT NULL, dates TEXT NOT NULL, terms TEXT NOT NULL,
+    PRIMARY KEY (patient_id, number)
+) WITHOUT ROWID;
+CREATE TABLE statuses (
+    patient_id TEXT NOT NULL, item INTEGER NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL,
+    status TEXT NOT NULL, organ TEXT, is_for_the_lung INTEGER NOT NULL, fact INTEGER,
+    PRIMARY KEY (patient_id, item, since)
+) WITHOUT ROWID;
+CREATE TABLE evidence (patient_id TEXT PRIMARY KEY, holds_from TEXT NOT NULL, facts TEXT NOT NULL);
+CREATE INDEX evidence_by_day ON evidence (holds_from, patient_id);
+"""
 MIGRATIONS = (
     Migration(2, _FIRST_RELEASE),
     Migration(3, _REVISIONS, rebuilds=True),
     Migration(4, _LEDGER, rebuilds=True),
     Migration(5, _EVERY_ORGAN, rebuilds=True),
     Migration(6, "", rebuilds=True),  # an earlier timeline does not say what was not understood
+    Migration(7, _INDEX, rebuilds=True),
 )
 
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from radline.domain.timelines import Timeline
 from radline.store.built import Built
+from radline.store.index import Index
 from radline.store.standings import Standings
 
 _TABLES = ("narrowed", "narrowed_standings")
@@ -16,6 +17,7 @@ _MOST_SCOPES = 4
 class Timelines:
     def __init__(self, connection: sqlite3.Connection, scope: str | None = None) -> None:
         self._db, self.standings = connection, Standings(connection, scope)
+        self.index = Index(connection)
         self._scope = [scope] if scope else []
         self._rows = "narrowed WHERE scope = ? AND revision NOT NULL" if scope else "timelines WHERE true"
 

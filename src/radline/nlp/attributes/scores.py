@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from radline.domain.findings import Finding, Score
+from radline.domain.reports import Span
 from radline.nlp.attributes.patterns import cue, is_past
 from radline.nlp.attributes.setting import Setting
+from radline.nlp.layout.sections import read_passages
 from radline.nlp.linking.geometry import agreement
 from radline.nlp.linking.groups import is_focal
 from radline.nlp.text.tags import tag
@@ -67,7 +69,7 @@ class _Stated:
 
 
 @cache
-def _schemes() -> list[Scheme]:
+def schemes() -> list[Scheme]:
     return [
         Scheme(
             name,
@@ -86,7 +88,7 @@ def _schemes() -> list[Scheme]:
 def read_scores(setting: Setting) -> dict[int, tuple[Score, ...]]:
     """By finding. Each has at most one value of a scheme, the first that is stated."""
     scores: dict[int, dict[str, Score]] = {}
-    for scheme in _schemes():
+    for scheme in schemes():
         if not setting.has(scheme.hints):
             continue
         stated = list(_stated(setting, scheme))
@@ -96,6 +98,27 @@ def read_scores(setting: Setting) -> dict[int, tuple[Score, ...]]:
             for index in _owners(setting, one, is_per_lesion):
                 scores.setdefault(index, {}).setdefault(scheme.name, Score(name=scheme.name, value=one.value))
     return {index: tuple(found.values()) for index, found in scores.items()}
+
+
+def read_score(text: str) -> Score | None:
+    """Of words that are a score and nothing else, in any case."""
+    for scheme in schemes():
+        if match := scheme.pattern.fullmatch(text) or scheme.pattern.fullmatch(text.upper()):
+            return Score(name=scheme.name, value=scheme.value(match))
+    return None
+
+
+def stated_scores(
+    text: str, findings: Sequence[Finding], among: Iterable[Scheme]
+) -> Iterator[tuple[Scheme, str, Span]]:
+    """Each value that a report gives, of a finding or not, with its sentence. An addendum's stand alone."""
+    bare = Setting(text, (), ())
+    for scheme in (one for one in among if bare.has(one.hints) and one.pattern.search(text)):
+        setting = Setting(text, read_passages(text), findings)
+        stated = [(one.value, setting.passages[one.at]) for one in _stated(setting, scheme)]
+        amended = [pair for pair in stated if pair[1].section == "addendum" and scheme.of_exam]
+        for value, passage in dict(amended[-1:] or stated).items():
+            yield scheme, value, Span(start=passage.start, end=passage.sentence.end)
 
 
 def _stated(setting: Setting, scheme: Scheme) -> Iterator[_Stated]:

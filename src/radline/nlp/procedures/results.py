@@ -25,6 +25,11 @@ def result_of(sentence: str) -> Result:
     return min(found, key=RESULTS.index, default="other")
 
 
+def is_stated(sentence: str, start: int, end: int) -> bool:
+    """Whether these words are neither denied nor recalled from an earlier report."""
+    return _as_stated("benign", sentence[:start][-_REACH:], sentence[end:][:_REACH]) == "benign"
+
+
 def _as_stated(result: Result, lead: str, rest: str) -> Result:
     if result in ("non-diagnostic", "negative"):
         return result

@@ -1,0 +1,146 @@
+"""Questions across patients, answered from the store's index."""
+
+import datetime
+from collections import Counter
+from typing import TYPE_CHECKING, Any, get_args
+
+from radline.domain.cohorts import Filter, Found, Match, Unsure
+from radline.domain.errors import ConflictError, InputError
+from radline.domain.settings import Settings
+from radline.history.cohort.facts import facts
+from radline.history.cohort.hits import as_hit
+from radline.history.cohort.terms import understood, unlisted_types
+from radline.history.scope import Organs, chosen_organs
+from radline.history.worklist import item_on
+from radline.service.charts import read_chart
+from radline.service.stores import existing_store, notices, when_slow
+from radline.service.worklist import agenda_on
+from radline.store.database import Store, open_store
+from radline.store.index import Index, Indexed, Search, Verdict
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+PAGE = 50
+_UNSURE: tuple[Unsure, ...] = get_args(Unsure)
+
+
+def find(
+    filter: Filter | str | None = None,
+    settings: Settings | None = None,
+    *,
+    as_of: datetime.date | None = None,
+    offset: int = 0,
+    limit: int | None = PAGE,
+    unsure: bool = False,
+    llm: "BaseChatModel | str | None" = None,
+    **conditions: Any,
+) -> Found:
+    """Finds the stored patients with a finding that meets every condition.
+
+    Args:
+        filter: A `Filter`, or a question for a model to turn into one.
+        settings: In place of those in the environment.
+        as_of: The day to judge by, in place of today. Later reports and actions are ignored.
+        offset: The patients to pass over.
+        limit: The most patients to give; None gives all.
+        unsure: List the patients who cannot be ruled out, in place of those who match.
+        llm: For a question: a LangChain chat model of your own, or a name, in place of the settings'.
+        **conditions: The fields of a `Filter`, in place of one.
+
+    Returns:
+        The filter as it was understood, a page of patients with their evidence, and the counts.
+
+    Example:
+        >>> import radline
+        >>> _ = radline.run_timelines("examples/reports.csv")
+        >>> found = radline.find(organ="lung", type="nodule", min_mm=6, growth="grew")
+        >>> found.patients[0].hits[0].growth
+        'grew'
+    """
+    if filter is not None and conditions:
+        raise InputError("Give a filter or a question, or else conditions, and not both.")
+    if offset < 0 or (limit is not None and limit < 0):
+        raise InputError("The offset and the limit cannot be negative.")
+    settings, day = settings or Settings(), as_of or datetime.date.today()
+    scope = chosen_organs(settings.organs)
+    if isinstance(filter, str):
+        filter = _from_question(filter, settings, llm, day)
+    with existing_store(settings) as store, store.transaction(writes=False), open_store(None) as scratch:
+        asked = understood(filter or Filter.of(**conditions), store.index.has)
+        _check_scope(asked, scope)
+        search, redone = Search(asked, day, scope), set(store.index.untrue_on(day))
+        behind = _index_again(store, sorted(redone), day, scratch.index)
+        verdicts = {
+            one: verdict for one, verdict in store.index.verdicts(search).items() if one not in redone
+        }
+        verdicts |= scratch.index.verdicts(search) | dict.fromkeys(behind, "failed")
+        shown: tuple[Verdict, ...] = _UNSURE if unsure else ("hit",)
+        page = sorted(one for one, verdict in verdicts.items() if verdict in shown)[offset:][:limit]
+        counts = Counter(verdicts.values())
+        return Found(
+            filter=asked,
+            as_of=day,
+            patients=tuple(
+                _match((scratch if one in redone else store).index, one, search, asked, shown, day)
+                for one in page
+            ),
+            total=counts["hit"],
+            offset=offset,
+            searched=len(store.patient_ids()),
+            gone=counts["gone"],
+            unsure={reason: counts[reason] for reason in _UNSURE},
+            lists_unsure=unsure,
+            notices=(*notices(store), *_remarks(asked, scope)),
+        )
+
+
+def _from_question(
+    question: str, settings: Settings, llm: "BaseChatModel | str | None", day: datetime.date
+) -> Filter:
+    raise InputError("A question needs a model.")
+
+
+def _check_scope(asked: Filter, scope: Organs) -> None:
+    if scope and (beyond := [organ for organ in asked.organ if organ not in scope]):
+        raise InputError(f"Only {', '.join(scope)} is shown, and not {beyond[0]}; `--organs all` shows it.")
+
+
+def _remarks(asked: Filter, scope: Organs) -> list[str]:
+    said = [f"Only these organs are shown: {', '.join(scope)}."] if scope else []
+    return said + [
+        f"The lists give “{name}” no synonyms, so a report that has another word for it is missed."
+        for name in unlisted_types(asked)
+    ]
+
+
+def _index_again(store: Store, patient_ids: list[str], day: datetime.date, index: Index) -> list[str]:
+    """As they stood on that day. Returns those whose timeline is behind its reports."""
+    behind, progress = [], when_slow()
+    for done, patient_id in enumerate(patient_ids):
+        progress(f"Reading the timelines as of {day}", done, len(patient_ids))
+        try:
+            chart = read_chart(store, patient_id, day)
+        except ConflictError:
+            behind.append(patient_id)
+            continue
+        if chart and (proposal := store.proposal(patient_id)):
+            index.replace(patient_id, Indexed.of(facts(chart, agenda_on(store, chart, day), proposal)))
+    return behind
+
+
+def _match(
+    index: Index,
+    patient_id: str,
+    search: Search,
+    asked: Filter,
+    shown: tuple[Verdict, ...],
+    day: datetime.date,
+) -> Match:
+    if (own := index.facts(patient_id)) is None:
+        return Match(patient_id=patient_id)
+    met = index.met(search, patient_id, shown)
+    hits = [as_hit(own.facts[number], asked, verdict == "unstated") for number, verdict in met]
+    pending = [own.pending[at] for at in index.items(search, patient_id)]
+    items = (one.item for one in pending if search.is_of_items or any(map(one.concerns, hits)))
+    return Match(patient_id=patient_id, hits=tuple(hits), items=tuple(item_on(item, day) for item in items))
