@@ -125,6 +125,7 @@ def test_an_impression_in_unknown_words_is_listed_though_it_names_no_organ():
         "Mild emphysema and a puckered liver",
         "There is a whorl in the left breast, which fits the patient's history",
         "Mildly slim canal",
+        "The heart is deviated to the left",
         "Mass effect on the pons, with no edema",
         "The canal is rather tight",
     ],

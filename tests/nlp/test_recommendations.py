@@ -141,6 +141,7 @@ def unread(text):
         "This deserves to be investigated further",
         "MRI on completion of therapy",
         "PET post cycle 4",
+        "Another modality would be better suited to evaluate this",
     ],
 )
 def test_advice_that_is_not_understood_is_listed(sentence):

@@ -223,7 +223,7 @@ def _has_unknown_words(text: str, heard: Heard, findings: list[Finding]) -> bool
     if any(f.span.start <= sentence.start and sentence.end <= f.span.end for f in findings):
         return False
     unknown = unknown_words(text, sentence, tags)
-    unknown += [t for t in tags.of("plain") if t.is_a("secondary-sign")]
+    unknown += [t for t in tags.among("plain", "emphasis") if t.is_a("secondary-sign")]
     is_plain = not (findings or tags.among("normal", "negation"))
     if not (unknown or (is_plain and tags.among("degree", "trend"))):
         return False

@@ -125,7 +125,9 @@ def _is_another_axis(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags)
 
 
 def _is_not_a_size(text: str, size: Tag, tags: Tags) -> bool:
-    """A pneumothorax alone is measured as a distance."""
+    """A pneumothorax and a shift of the midline are measured as distances."""
+    if any(t.is_a("shift") for t in tags.of("finding")) and not tags.has("trend"):
+        return False
     is_distance = cue("distance-after").match(text, size.end) and not tags.has("finding", "pneumothorax")
     return bool(
         is_distance
@@ -159,6 +161,11 @@ def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
         part
         and part.value != "uptake"
         and not following.up_to(part).among("conjunction", "finding", "bracket")
+        and not (
+            part.value == "detail"
+            and following.up_to(part).among("organ", "segment")
+            and not lead.has("conjunction", "with")
+        )
     ):
         return part.value
     walls = [
@@ -197,6 +204,7 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
             between.has("trend", "stable", "still")
             or between.has("conjunction", "there")
             or between.has("bound")
+            or (between.has_a("comma") and is_last and not roles)  # "larger since last time, 14 cm"
             or (between.has_a("colon") and between.has("pronoun"))  # "two not seen before: one of 9 mm"
         ):
             break
