@@ -10,6 +10,7 @@ NORMAL = [
     "No effusion or pneumothorax.",
     "The liver enhances homogenously.",
     "Heart size is upper normal.",
+    "There is no disease progression in the liver.",
     "Contrast was injected through the left arm.",
     "The spleen measures 10 cm.",
     "Findings were discussed with the referrer.",
@@ -159,13 +160,3 @@ def test_the_bedside_is_passed_over_until_it_is_a_verdict():
 
 def test_an_impression_that_sums_up_no_finding_is_listed():
     assert len(unplaced("IMPRESSION: Mild bilateral lower extremity obstructive disease.")) == 1
-
-
-def test_an_unplaced_sentence_may_continue_an_older_row_in_doubt():
-    later = "Our old friend has crept to 12 mm from 9 mm."
-    result = timeline("A 9 mm left lower lobe nodule.", later)
-    (row,) = result.groups
-    assert [(f.size_mm, f.link.doubtful) for f in row.findings] == [(9, False), (12, True)]
-    assert not result.unplaced
-    assert not timeline(later).groups
-    assert len(unplaced(later)) == 1

@@ -9,24 +9,20 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice, pairwise
 from typing import Generic, Literal, TypeVar
 
-from radline.domain.findings import Finding, Reading, Recommendation, Unplaced
+from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.reports import Report, Span
-from radline.nlp.findings import to_findings
 from radline.nlp.layout.sections import Passage
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ, settled
 from radline.nlp.syntax.assertions import asserted_parts
-from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.discourse import Heard
 from radline.nlp.syntax.mentions import sort_tags
-from radline.nlp.syntax.structures import find_structures
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.remarks import is_an_aside, unknown_words
 from radline.nlp.text.sentences import Sentence
-from radline.nlp.text.tags import TRENDS, WHERE, Tags, unspoken
+from radline.nlp.text.tags import WHERE, Tags
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.profiles import profiles, whole_organ
-from radline.nlp.words.schema import UNREAD
 
 _Item = TypeVar("_Item", Finding, Recommendation)
 _Doubt = tuple[str, Literal["lesion", "advice"] | None]
@@ -59,52 +55,9 @@ def unplaced_in(
         if not (doubt or is_advice) and _has_unknown_words(report.text, sentence, own):
             doubt = _WORDS
         if doubt:
-            items.setdefault(span.start, _item(report, sentence.passage, doubt, _organ_of(sentence)))
+            organ = named_organ(sentence.tags) or next(filter(None, sentence.around), "")
+            items.setdefault(span.start, _item(report, sentence.passage, doubt, whole_organ(settled(organ))))
     return [items[start] for start in sorted(items)]
-
-
-def _organ_of(heard: Heard) -> str:
-    return whole_organ(settled(named_organ(heard.tags) or next(filter(None, heard.around), "")))
-
-
-def guessed_mentions(report: Report, heard: Iterable[Heard], reading: Reading) -> Iterator[Finding]:
-    """Unplaced sentences with a size, a trend or a place, which the linker may know from an earlier report.
-
-    "Our old friend at the left base is now 12 mm" names no lesion, but can continue only one row.
-    """
-    starts = {item.span.start: item for item in reading.unplaced if item.may_be != "advice"}
-    stated = _Spans(reading.findings)
-    for sentence in heard:
-        item = starts.get(sentence.passage.sentence.start)
-        if item is None or stated.touching(item.span):
-            continue
-        tags = sentence.statement.plain if sentence.statement else sentence.tags
-        is_placed = tags.among(*WHERE) and tags.among("zone", "unit", "chest", "organ")
-        if not (is_placed or tags.has("size") or tags.has("trend", *TRENDS)):
-            continue
-        noun = unspoken("finding", "lesion" if tags.has("size") else "abnormality", tags[0])
-        clause = Clause(
-            Tags([tags.first("finding") or noun]),
-            item.span.start,
-            item.span.end,
-            tags=Tags([*tags, unspoken("trait", UNREAD, tags[-1])]),
-            organ=item.organ or "lung",
-            is_organ_guessed=True,
-            section=sentence.passage.section,
-            is_one=True,
-            needs_row=True,
-        )
-        clause.structures = Tags() if clause.organ == "lung" else find_structures(report.text, clause)
-        yield from (finding for finding in to_findings(report, clause) if finding.change != "resolved")
-
-
-def still_unplaced(items: Iterable[Unplaced], shown: Iterable[Finding]) -> list[Unplaced]:
-    """Without those that the linker gave a row, where they show as doubtful."""
-    guesses: dict[str, list[Span]] = {}
-    for finding in shown:
-        if UNREAD in finding.traits:
-            guesses.setdefault(finding.report_id, []).append(finding.span)
-    return [item for item in items if not any(map(item.span.overlap, guesses.get(item.report_id, ())))]
 
 
 def _item(report: Report, passage: Passage, doubt: _Doubt, organ: str | None) -> Unplaced:
@@ -130,7 +83,7 @@ def without_a_row(left: list[Finding], shown: list[Finding]) -> Iterator[Unplace
     for finding in shown:
         by_report.get(finding.report_id, []).append(finding)
     stated = {one: _Spans(findings) for one, findings in by_report.items()}
-    for finding in {(f.report_id, f.span.start): f for f in left if UNREAD not in f.traits}.values():
+    for finding in {(f.report_id, f.span.start): f for f in left}.values():
         kind = family(finding.concepts[0]) if finding.concepts else ""
         is_news = finding.size_mm is not None or finding.change in ("new", "worse")
         is_an_unknown_thing = "unknown" in finding.traits and not finding.is_organ_guessed

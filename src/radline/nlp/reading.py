@@ -1,10 +1,8 @@
 """Reads a whole report."""
 
-from bisect import insort
-
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
-from radline.nlp.accounting import guessed_mentions, unplaced_in
+from radline.nlp.accounting import unplaced_in
 from radline.nlp.attributes.reading import with_attributes
 from radline.nlp.findings import to_denial, to_findings
 from radline.nlp.layout.addenda import apply_addenda
@@ -42,13 +40,6 @@ class ParsedReport:
             ),
         )
 
-    def with_guesses(self, reading: Reading) -> Reading:
-        """Adds the unplaced sentences that may continue a row. They are for the linker, and state nothing."""
-        findings = list(reading.findings)
-        for guess in guessed_mentions(self.report, self._heard, reading):
-            insort(findings, guess, key=lambda finding: finding.span.start)
-        return reading.model_copy(update={"findings": tuple(findings)})
-
     def denied(self) -> tuple[Finding, ...]:
         return tuple(to_denial(self.report, clause) for clause in self._absent if _is_placed(clause))
 
@@ -66,8 +57,7 @@ class ParsedReport:
 
 
 def read_report(report: Report) -> Reading:
-    parsed = ParsedReport(report)
-    return parsed.with_guesses(parsed.reading())
+    return ParsedReport(report).reading()
 
 
 def _is_empty_allusion(finding: Finding) -> bool:

@@ -7,7 +7,7 @@ from radline.domain.findings import Finding, Reading, Unplaced
 from radline.domain.reports import Report
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Exam, Grouping, History, Pathology, ProposedGroup, Timeline
-from radline.nlp.accounting import still_unplaced, without_a_row
+from radline.nlp.accounting import without_a_row
 from radline.nlp.layout.exams import covers, regions
 from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.groups import as_groups
@@ -77,8 +77,7 @@ def _unplaced(history: History, readings: list[Reading], grouping: Grouping) -> 
     taken = {member.index for group in grouping.groups for member in group.members}
     left = [finding for index, finding in enumerate(history.findings) if index not in taken]
     shown = [history.findings[index] for index in taken]
-    unread = still_unplaced((item for reading in readings for item in reading.unplaced), shown)
-    items = [*unread, *without_a_row(left, shown)]
+    items = [*(item for reading in readings for item in reading.unplaced), *without_a_row(left, shown)]
     order = {report.report_id: at for at, report in enumerate(history.reports)}
     return tuple(sorted(items, key=lambda item: (order[item.report_id], item.span.start)))
 

@@ -17,7 +17,6 @@ from radline.nlp.linking.rivals import Candidate, covering, may_cover_several, s
 from radline.nlp.linking.vetoes import may_resolve_too
 from radline.nlp.places import on_side
 from radline.nlp.words.profiles import whole_organ
-from radline.nlp.words.schema import UNREAD
 
 _DOUBT_BELOW = {"lung": 0.9, "elsewhere": 0.75}
 """For a link across reports. Each marks about 7% of right links, as `fit_linker.py --check` shows."""
@@ -191,8 +190,6 @@ class Linker:
             if is_doubtful:
                 has_a_rival = 2 * sum(rivals.values()) > 1 - probability
                 reason += reasons.doubts([] if is_shared else one.choice.features, has_a_rival)
-            elif UNREAD in mention.traits:
-                is_doubtful, reason = True, reason + reasons.NOT_UNDERSTOOD
             elif one.setting.when != EARLIER and (first := row.members[-len(row.cell)].link).doubtful:
                 is_doubtful, probability = True, probability * (first.probability or 0)
                 reason += reasons.RESTATES_A_DOUBT

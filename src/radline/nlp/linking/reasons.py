@@ -7,7 +7,6 @@ FIRST_IN_DOUBT = "first mention; but it may continue another row"
 ORGAN_UNKNOWN = "its sentence does not say where it is"
 SIDE_UNKNOWN = "no side is given, and a row on each side fits"
 COVERED = "a statement about several findings covers it"
-NOT_UNDERSTOOD = "; but its sentence was not understood"
 RESTATES_A_DOUBT = "; but it restates a doubtful link"
 
 _FOR = {

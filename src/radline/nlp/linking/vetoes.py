@@ -10,7 +10,6 @@ from radline.nlp.linking.mentions import CELL_DEPTH, Mention, Outline, Row
 from radline.nlp.words.anatomy import kinship_of
 from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, closeness, family, has_habit, is_vague
 from radline.nlp.words.profiles import whole_organ
-from radline.nlp.words.schema import UNREAD
 
 SUBSOLID = frozenset({"ground-glass", "subsolid", "part-solid"})
 _OUT_OF_SCALE = 5
@@ -24,7 +23,7 @@ def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
     finding = mention.finding
     if row.density == "calcified" and finding.density in SUBSOLID:
         return True
-    if _would_be_hidden(mention, row) or (UNREAD in mention.traits and row.mentions[0].turn == mention.turn):
+    if _would_be_hidden(mention, row):
         return True
     if row.cell[0].turn != mention.turn:
         if finding.change == "resolved":

@@ -46,6 +46,3 @@ WordClass = Literal[
     "shape", "whole-course", "normal-air",
 ]  # fmt: skip
 """A key of classes.toml."""
-
-UNREAD = "unread"
-"""The trait of a mention that was made from an unplaced sentence."""
