@@ -76,7 +76,10 @@ def test_in_process(radline, small_model, monkeypatch):
     assert run["input_tokens"] > run["output_tokens"] > 0
 
 
-def test_over_http(radline, llama_server):
+def test_over_http(radline, llama_server, monkeypatch):
+    """The model only groups: on this slow build, its exam and its extraction would take many minutes."""
+    monkeypatch.setenv("RADLINE_LEAD", "rules")
+    monkeypatch.setenv("RADLINE_EXTRACT_WITH", "builtin")
     _, run = run_and_check(radline, "--llm", "openai:small")
     assert run["output_tokens"] > 0
 
