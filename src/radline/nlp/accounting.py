@@ -14,7 +14,7 @@ from radline.domain.reports import Report, Span
 from radline.nlp.layout.sections import Passage
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ, settled
-from radline.nlp.syntax.assertions import asserted_parts
+from radline.nlp.syntax.assertions import asserted_parts, is_one_denial
 from radline.nlp.syntax.discourse import Heard
 from radline.nlp.syntax.mentions import sort_tags
 from radline.nlp.text.quantities import lengths_mm
@@ -173,7 +173,9 @@ def _known_doubt(text: str, heard: Heard) -> _Doubt | None:
 def _has_unknown_words(text: str, heard: Heard, findings: list[Finding]) -> bool:
     """Whether it asserts something of the body, outside its findings, in words that no list knows."""
     tags, sentence = heard.tags, heard.passage.sentence
-    if any(f.span.start <= sentence.start and sentence.end <= f.span.end for f in findings):
+    if is_one_denial(tags) or any(
+        f.span.start <= sentence.start and sentence.end <= f.span.end for f in findings
+    ):
         return False
     unknown = unknown_words(text, sentence, tags)
     unknown += [t for t in tags.among("plain", "emphasis") if t.is_a("secondary-sign")]

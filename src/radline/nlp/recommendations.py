@@ -8,10 +8,10 @@ from radline.domain.reports import Report
 from radline.nlp.advice import KINDS, Advice
 from radline.nlp.layout.sections import Passage
 from radline.nlp.subjects import Subjects
-from radline.nlp.text.sentences import Sentence
+from radline.nlp.text.tags import tag
+from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.patterns import one_of, whole_words
 
-_CLOSING = ("recommendation", "impression", "addendum")
 _REPLACES, _ADDS = (whole_words("advice", name) for name in ("replaces", "adds"))
 _MAY_ASK = re.compile(rf"{whole_words('request', 'asks').pattern}|\b{one_of('request', 'period')}")
 """For text in lower case, in which it is several times as fast."""
@@ -62,15 +62,18 @@ def unread_advice(
         for passage in passages
         if passage.section not in ("context", "footer")
         and passage.sentence.start not in read
-        and (
-            passage.section in _CLOSING or passage is passages[-1] or _may_ask(report.text, passage.sentence)
-        )
+        and _may_ask(report.text, passage, passage is passages[-1])
         and Advice(report, passage, subjects).is_unread()
     ]
 
 
-def _may_ask(text: str, sentence: Sentence) -> bool:
-    return _MAY_ASK.search(text[sentence.start : sentence.end].lower()) is not None
+def _may_ask(text: str, passage: Passage, is_last: bool) -> bool:
+    """A quick look. At a report's close, a test's name may ask for it with no other word."""
+    start, end = passage.sentence.start, passage.sentence.end
+    if passage.section == "recommendation" or _MAY_ASK.search(text[start:end].lower()):
+        return True
+    is_closing = is_last or passage.section in ("impression", "addendum")
+    return is_closing and bool(tag(text, start, end, vocabulary("advice")).among(*KINDS))
 
 
 def read_claimed_advice(

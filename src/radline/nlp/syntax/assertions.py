@@ -72,6 +72,16 @@ def asserted_parts(text: str, sentence: Sentence, statement: Statement, unknown:
             yield part
 
 
+def is_one_denial(tags: Tags) -> bool:
+    """Whether it only denies or calls normal, in a single part. Most sentences do, so this saves time."""
+    is_excused = tags.has("normal") or tags.has("negation", "before")
+    return (
+        is_excused
+        and not tags.among("trend", "degree", "purpose")
+        and not any(_opens_a_part(t, tags) for t in tags)
+    )
+
+
 def _goes_on(part: Part) -> bool:
     """As the ends of "no mass with clear borders is seen" and "none is seen here and elsewhere" do."""
     return not part.is_qualified if part.is_opened_by("with") else part.is_listed
