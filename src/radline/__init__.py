@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from radline.service.forget import forget_patient
     from radline.service.images.attachments import attach
     from radline.service.images.models import load_image_model
+    from radline.service.tables import load_table
     from radline.service.timelines import build_timeline, load_timeline
     from radline.service.worklist import worklist
     from radline.tools.images import ask_cxr, classify_cxr, draft_ct_report, draft_cxr_report
@@ -47,6 +48,7 @@ __all__ = [
     "find",
     "forget_patient",
     "load_image_model",
+    "load_table",
     "load_timeline",
     "run_timelines",
     "worklist",
@@ -77,6 +79,7 @@ _MODULES = {
     "Timeline": "domain.timelines",
     "build_timeline": "service.timelines",
     "forget_patient": "service.forget",
+    "load_table": "service.tables",
     "load_timeline": "service.timelines",
     "run_timelines": "service.batch.run",
 }

@@ -28,4 +28,4 @@ def test_what_is_stated_and_what_is_known_have_columns():
     chart = made(1, row("node", "node", "lymph node", {**stated, "place": place}, outcome=known))
     (finding,), (tracked,) = (table.rows(chart.timeline, chart.rows) for table in (FINDINGS, TRACKED))
     assert finding[16:21] == ["node", "node/mediastinal/subcarinal", 15, 8.1, "Deauville 5"]
-    assert tracked[-3:] == ["Lymphoma", "malignant", 12]
+    assert tracked[TRACKED.header.index("diagnosis") :][:3] == ["Lymphoma", "malignant", 12]

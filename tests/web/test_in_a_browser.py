@@ -303,6 +303,47 @@ def test_the_second_of_two_editors_is_told_and_shown_the_change(browser, page, s
     other.close()
 
 
+def test_patients_are_found_by_keyboard_alone(page, site):
+    store_histories(
+        P1=[report[2:] for report in REPORTS[1:]], P2=[("2020-01-01", "CT CHEST", "A lung nodule.")]
+    )
+    follow(page, "Find")
+    page.get_by_label("Type").focus()
+    page.keyboard.type("nodules")
+    for _ in range(3):
+        page.keyboard.press("Tab")
+    page.keyboard.type("7")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+    expect(page.get_by_label("Type")).to_have_value("nodule")
+    expect(page.locator(".hit q")).to_have_text(["The right upper lobe nodule measures 8 mm"])
+    follow(page, "Cannot be ruled out 1")
+    expect(page.locator(".doubted")).to_have_text(["No report gives its size."])
+    follow(page, "P2")
+    expect(page.locator("h1")).to_contain_text("P2")
+
+
+def test_a_question_fills_the_filter(page, model_server):
+    stored()
+    said = [
+        ("nodule", "type", "nodule"),
+        ("solid", "density", "solid"),
+        ("calcified", "density", "calcified"),
+    ]
+    model_server(
+        lambda _: {"conditions": [dict(zip(("words", "field", "value"), one, strict=True)) for one in said]}
+    )
+    with serving() as client:
+        page.goto(client.address)
+        follow(page, "Find")
+        page.get_by_label("Ask across patients").fill("Who has a solid or calcified nodule?")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        expect(page.get_by_label("Density")).to_have_value("solid,calcified")
+        expect(page.get_by_label("Ask across patients")).to_have_value("Who has a solid or calcified nodule?")
+        expect(page.locator("#results")).to_contain_text("No patient matches.")
+
+
 def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
     if not AXE.exists() and not os.environ.get("CI"):
         pytest.skip("axe-core is not installed; .ci/run installs it")
@@ -354,6 +395,10 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
             "patient?id=00123",
             "patient?id=123",
             "worklist",
+            "find",
+            "find?type=nodule&follow_up=overdue,growing",
+            "find?type=nodule&density=subsolid&unsure=true",
+            "find?type=whorl",
             "api/docs",
             "sign-in",
         ):

@@ -1,4 +1,4 @@
-"""Arguments that several commands take, and those of `radline cxr` and `radline ct`."""
+"""Arguments that several commands take, and those of `radline find`, `radline cxr` and `radline ct`."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from datetime import date
@@ -38,6 +38,39 @@ def add_organs(command: ArgumentParser) -> None:
         metavar="ORGAN,...",
         help="give only these, such as lung,node; all are stored (default: all)",
     )
+
+
+def add_find(command: ArgumentParser) -> None:
+    command.add_argument("question", nargs="?", metavar="QUESTION", help="for a model, in place of filters")
+    add = command.add_argument_group(
+        "filters", "All must hold for one and the same finding. Commas, or a flag given again, mean 'or'."
+    ).add_argument
+    for flag, meaning in (
+        ("--organ", "such as lung, node or liver"),
+        ("--type", "such as nodule, metastasis or pleural effusion"),
+        ("--density", "solid, subsolid, part-solid, ground-glass or calcified"),
+        ("--growth", "grew, smaller, stable, new or resolved"),
+        ("--category", "the latest stated, such as 'Lung-RADS 4' or 'LI-RADS 5'"),
+        ("--diagnosis", "from pathology, such as malignant or adenocarcinoma"),
+        ("--follow-up", "a status of the worklist, such as overdue"),
+    ):
+        add(flag, action="append", help=meaning)
+    add("--side", help="left, right or both")
+    add("--min-mm", metavar="MM", help="its latest size is at least this")
+    add("--max-mm", metavar="MM", help="its latest size is at most this")
+    add("--since", type=day, metavar="YYYY-MM-DD", help="a report of this day or later mentions it")
+    add("--until", type=day, metavar="YYYY-MM-DD", help="a report of this day or earlier mentions it")
+    add("--mention", help="which must lie between those days: any, first or last (default: any)")
+    add("--include-gone", action="store_true", help="add findings that have resolved or were removed")
+    add = command.add_argument
+    add("--as-of", type=day, metavar="YYYY-MM-DD", help="ignore later reports")
+    add("--unsure", action="store_true", help="list the patients who cannot be ruled out")
+    add("--offset", type=int, default=0, metavar="N", help="patients to pass over")
+    add("--limit", type=int, default=50, metavar="N", help="patients to list (default: 50)")
+    add("--all", action="store_true", help="list every patient who matches")
+    add("--json", action="store_true", help="print one JSON object")
+    add_llm(command)
+    add_organs(command)
 
 
 def add_cxr(command: ArgumentParser) -> None:

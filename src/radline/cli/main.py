@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from radline.cli.arguments import add_ct, add_cxr, add_llm, add_organs, add_send, day
+from radline.cli.arguments import add_ct, add_cxr, add_find, add_llm, add_organs, add_send, day
 from radline.domain.errors import RadlineError
 
 
@@ -82,6 +82,7 @@ def parser() -> argparse.ArgumentParser:
     for command in (ask, chat, worklist, serve):
         add_organs(command)
 
+    add_find(commands.add_parser("find", help="find patients by their findings"))
     _add_explain(commands.add_parser("explain", help="show how a sentence is read, and why"))
 
     attach = commands.add_parser("attach", help="add an X-ray or a CT to a patient, for chat")

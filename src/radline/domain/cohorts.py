@@ -17,7 +17,17 @@ Trend = Literal["grew", "smaller", "stable", "new", "resolved"]
 Mention = Literal["any", "first", "last"]
 Unsure = Literal["unstated", "unplaced", "failed"]
 _Words = Annotated[str, Field(max_length=80)]
-_OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value or ())
+
+
+def _listed(value: Any) -> Any:
+    """One value will do for a list, and commas part several."""
+    values = [value] if isinstance(value, str) else value or ()
+    if isinstance(values, list | tuple) and all(isinstance(one, str) for one in values):
+        return [part.strip() for one in values for part in one.split(",")]
+    return values
+
+
+_OneOrMore = BeforeValidator(_listed)
 
 
 def _any_of(description: str) -> Any:

@@ -13,7 +13,7 @@ from radline.history.cohort.terms import understood, unlisted_types
 from radline.history.scope import Organs, chosen_organs
 from radline.history.worklist import item_on
 from radline.service.charts import read_chart
-from radline.service.stores import existing_store, notices, when_slow
+from radline.service.stores import existing_store, notices, require_store, when_slow
 from radline.service.worklist import agenda_on
 from radline.store.database import Store, open_store
 from radline.store.index import Index, Indexed, Search, Verdict
@@ -98,7 +98,12 @@ def find(
 def _from_question(
     question: str, settings: Settings, llm: "BaseChatModel | str | None", day: datetime.date
 ) -> Filter:
-    raise InputError("A question needs a model.")
+    # LangChain is slow to load, and a filter needs none of it.
+    from radline.models.own import with_llm
+    from radline.service.find_model import Questions
+
+    require_store(settings)
+    return Questions(with_llm(settings, llm)).to_filter(question, day)
 
 
 def _check_scope(asked: Filter, scope: Organs) -> None:

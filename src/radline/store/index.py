@@ -82,7 +82,9 @@ class Search:
     def _verdict(self) -> str:
         asked = self._asked
         named = f"organ IN {self._among(asked.organ)}" if asked.organ else "true"
-        may_hide = self._has("may be:advice") if self.is_of_items else self._in_time("any")
+        is_advice = self._has("may be:advice")
+        may_hide = is_advice if self.is_of_items else self._in_time("any")
+        may_hide += "" if asked.follow_up else f" AND NOT {is_advice}"
         cases = [
             f"WHEN NOT {self._in_scope()} THEN NULL",
             f"WHEN kind = 'unplaced' THEN iif(coalesce({named}, true) AND {may_hide}, 3, NULL)",

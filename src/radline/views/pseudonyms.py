@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.cohorts import Fact, Facts, Hit
 from radline.domain.findings import (
     Device,
     Finding,
@@ -26,6 +27,8 @@ from radline.domain.findings import (
 )
 from radline.domain.reports import Frozen
 from radline.domain.timelines import Absence, Exam, Group, Outcome, Pathology, Specimen, Timeline
+from radline.history.cohort.terms import category_label
+from radline.nlp.attributes.scores import read_score
 from radline.nlp.layout.exams import modality
 from radline.nlp.linking.names import name_findings, numbered
 from radline.nlp.words.lexicon import concepts, word_list
@@ -54,6 +57,10 @@ class Pseudonyms:
     def apply(self, timeline: Timeline) -> Timeline:
         return _Copier(self, timeline.patient_id).timeline(timeline)
 
+    def apply_to_facts(self, facts: Facts) -> Facts:
+        """Without the worklist's items, whose status on a known day would give the shift away."""
+        return _Copier(self, facts.patient_id).facts(facts)
+
 
 class _Copier:
     """Makes one patient's pseudonymised copies."""
@@ -77,6 +84,31 @@ class _Copier:
             organs=timeline.organs and _among(timeline.organs, _organs()),
             grouped_by=timeline.grouped_by,
             led_by=timeline.led_by,
+        )
+
+    def facts(self, facts: Facts) -> Facts:
+        return Facts(
+            patient_id=self._of("patient", self._patient),
+            holds_from=facts.holds_from - self._shift,
+            facts=tuple(
+                Fact(hit=self._hit(one.hit), terms=_among(one.terms, ["gone"])) for one in facts.facts
+            ),
+        )
+
+    def _hit(self, hit: Hit) -> Hit:
+        scores = (_score(stated) for stated in map(read_score, hit.categories) if stated)
+        is_measured = hit.growth_basis not in (None, "stated", "first reported")
+        return Hit(
+            finding_id=hit.finding_id and self._of("row", hit.finding_id),
+            name="",
+            organ=hit.organ and _organ(hit.organ),
+            types=_among(hit.types, concepts()),
+            density=hit.density if hit.density in word_list("anatomy")["density"] else None,
+            growth_basis="measured" if is_measured else hit.growth_basis,
+            categories=tuple(category_label(score.name, score.value) for score in scores if score),
+            first_date=hit.first_date - self._shift,
+            last_date=hit.last_date - self._shift,
+            **_fields(hit, "kind", "side", "size_mm", "growth"),
         )
 
     def _report(self, report_id: str) -> str:

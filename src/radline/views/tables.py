@@ -1,14 +1,19 @@
 """A cohort as tidy tables, each column defined once for both its value and the data dictionary."""
 
+import datetime
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from radline.domain.answers import as_text
+from radline.domain.cohorts import Facts, Hit
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.timelines import Outcome, Timeline
+from radline.domain.worklists import WorkItem
 from radline.history.grid import Cell, Row
+from radline.history.scope import may_be_of
+from radline.history.worklist import item_on
 from radline.nlp.layout.exams import modality
 from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.views.sections import times
@@ -26,14 +31,46 @@ class Table:
     meaning: str
     subjects: Callable[[Timeline, list[Row]], Iterable[Any]]
     columns: tuple[Column, ...]
+    indexed: tuple[Column, ...] = ()
+    """The last columns, which hold what `radline find` searches."""
+    look_up: Callable[[Any, Facts], Any] = lambda *_: None
+    """What those columns take, given a subject."""
 
     @property
     def header(self) -> list[str]:
-        return ["patient_id", *(column.name for column in self.columns)]
+        return ["patient_id", *(column.name for column in (*self.columns, *self.indexed))]
 
-    def rows(self, timeline: Timeline, grid: list[Row]) -> Iterator[list[object]]:
+    def rows(self, timeline: Timeline, grid: list[Row], facts: Facts | None = None) -> Iterator[list[object]]:
         for subject in self.subjects(timeline, grid):
-            yield [timeline.patient_id, *(column.value(subject) for column in self.columns)]
+            known = facts and self.look_up(subject, facts)
+            yield [
+                timeline.patient_id,
+                *(column.value(subject) for column in self.columns),
+                *(None if known is None else column.value(known) for column in self.indexed),
+            ]
+
+
+class _Indexed(NamedTuple):
+    hit: Hit
+    items: list[WorkItem]
+    """Those of the worklist that concern it, as they stand today."""
+
+
+def _of_row(row: Row, facts: Facts) -> _Indexed | None:
+    if (hit := next((one.hit for one in facts.facts if one.hit.finding_id == row.group.id), None)) is None:
+        return None
+    today = datetime.date.today()
+    return _Indexed(hit, [item_on(one.item, today) for one in facts.pending if one.concerns(hit)])
+
+
+def _of_patient(pair: tuple[Timeline, list[Row]], facts: Facts) -> list[Hit]:
+    organs = pair[0].organs
+    present = (fact.hit for fact in facts.facts if "gone" not in fact.terms)
+    return [hit for hit in present if not organs or may_be_of(hit.organ, organs)]
+
+
+def _several(values: Iterable[str]) -> str:
+    return " | ".join(dict.fromkeys(values))
 
 
 class _Mention(NamedTuple):
@@ -48,7 +85,7 @@ _COARSE_OUTCOMES = {"removed": "resolved", "absent": "not mentioned", "merged": 
 
 def _structures(findings: Iterable[Finding]) -> str:
     paths = (path for finding in findings for path in finding.place.structures or _lobes(finding))
-    return " | ".join(dict.fromkeys(paths))
+    return _several(paths)
 
 
 def _lobes(finding: Finding) -> Iterator[str]:
@@ -135,6 +172,11 @@ FINDINGS = Table(
             "The values that only a leading model read",
             lambda s: " | ".join(s.cell.graded("model")),
         ),
+        Column(
+            "density",
+            "solid, part-solid, ground-glass, subsolid or calcified, if stated",
+            lambda s: next((f.density for f in s.cell.findings if f.density), None),
+        ),
     ),
 )
 TRACKED = Table(
@@ -202,6 +244,41 @@ TRACKED = Table(
         ),
         Column("days_to_diagnosis", "From its first mention", lambda row: _known(row).days_to_diagnosis),
     ),
+    (
+        Column(
+            "types",
+            "All that it was called or taken for, and what those are kinds of; several are parted by |",
+            lambda s: _several(s.hit.types),
+        ),
+        Column("side", "left, right or both, as last stated", lambda s: s.hit.side),
+        Column("density", "As in findings, and as last stated", lambda s: s.hit.density),
+        Column(
+            "size_mm", "last_size_mm, or else its last limit, such as 'up to 6 mm'", lambda s: s.hit.size_mm
+        ),
+        Column("growth", "grew, smaller, stable, new or resolved: its present trend", lambda s: s.hit.growth),
+        Column(
+            "growth_basis",
+            "The sizes that show it, or stated, or first reported",
+            lambda s: s.hit.growth_basis,
+        ),
+        Column(
+            "categories",
+            "Its latest stated scores, or its exam's where no finding has them; several are parted by |",
+            lambda s: _several(s.hit.categories),
+        ),
+        Column(
+            "follow_up",
+            "On the day of the export, the worklist's statuses for it and for advice on its organ;"
+            " none when pseudonymised",
+            lambda s: _several(item.status for item in s.items),
+        ),
+        Column(
+            "follow_up_due",
+            "The earliest day on which that advice is due; none when pseudonymised",
+            lambda s: min((item.due for item in s.items if item.due), default=None),
+        ),
+    ),
+    _of_row,
 )
 ABSENCES = Table(
     "absences",
@@ -283,6 +360,14 @@ PATIENTS = Table(
         ),
         Column("unplaced", "Passages that were not understood", lambda pair: len(pair[0].unplaced)),
     ),
+    (
+        Column(
+            "categories",
+            "The latest stated scores, of an exam or of a finding that is not gone; several are parted by |",
+            lambda hits: _several(label for hit in hits for label in hit.categories),
+        ),
+    ),
+    _of_patient,
 )
 DETAILS = Table(
     "details",
@@ -339,4 +424,4 @@ def dictionary() -> Iterator[Sequence[object]]:
     for table in TABLES:
         yield [table.name, None, table.meaning]
         yield [table.name, "patient_id", "The patient"]
-        yield from ([table.name, column.name, column.meaning] for column in table.columns)
+        yield from ([table.name, column.name, column.meaning] for column in (*table.columns, *table.indexed))

@@ -15,10 +15,11 @@ from starlette.middleware.exceptions import ExceptionMiddleware
 
 from radline.domain import errors
 from radline.domain.settings import Settings
+from radline.service.find_model import Questions
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
-from radline.web import api, filing_api, imports_api, pages
+from radline.web import api, filing_api, find, imports_api, pages
 from radline.web.context import Workspace
 from radline.web.guard import Access, Guard
 
@@ -33,7 +34,12 @@ _STATUSES = {
 def create_app(settings: Settings, access: Access) -> FastAPI:
     in_one_process = settings.model_copy(update={"workers": 1})  # a fork would copy the threads' locks
     workspace = Workspace(
-        in_one_process, access, Uploads(settings.db), Imports(settings), Conversations(in_one_process)
+        in_one_process,
+        access,
+        Uploads(settings.db),
+        Imports(settings),
+        Conversations(in_one_process),
+        Questions(settings),
     )
 
     @asynccontextmanager
@@ -53,7 +59,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         ),
     )
     app.state.workspace = workspace
-    for routes in (api, imports_api, filing_api, pages):
+    for routes in (api, imports_api, filing_api, find, pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("radline.web", "static"), ("radline.views", "static")]))
     # Inside the server's own handler, which would log a message that may quote a report.

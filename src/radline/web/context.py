@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from radline.domain.settings import Settings
+from radline.service.find_model import Questions
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
@@ -19,6 +20,7 @@ class Workspace:
     uploads: Uploads
     imports: Imports
     conversations: Conversations
+    questions: Questions
 
 
 async def _workspace(request: Request) -> Workspace:

@@ -151,8 +151,11 @@ def _diagnosis(text: str, is_stored: Callable[[str], bool]) -> str:
     name = " ".join(text.lower().split())
     if (result := _RESULT_WORDS.get(name, name)) in get_args(Result):
         return result
-    is_listed = any(words("results", one).fullmatch(name) for one in ("malignant", "indeterminate", "benign"))
-    if is_listed or _disease(name) or (_words(name) and all(map(is_stored, _words(name)))):
+    rest = name
+    for kind in ("malignant", "indeterminate", "benign"):
+        rest = words("results", kind).sub(" ", rest)
+    unlisted = {*_words(rest)}.difference(*map(_words, word_list("types", __package__)["histology"]))
+    if _words(name) and (_disease(name) or all(map(is_stored, unlisted))):
         return name
     raise InputError(
         f"No word list and no stored pathology report has the diagnosis {text!r}. Give a pathologist's"

@@ -98,9 +98,7 @@ class Outputs:
         if self.wants_pages:
             self.write("index.html", index_page(entries, self.notices))
         if self.formats & {"csv", "xlsx"}:
-            self._write_tables(
-                self._timelines(store, patients), max((entry.exams for entry in entries), default=0)
-            )
+            self._write_tables(store, entries)
         rejections = filter(None, store.column("rejections", [] if pseudonyms else patients))
         if first := next(rejections, None):
             self.claim(["rejections.jsonl"])
@@ -131,8 +129,10 @@ class Outputs:
             else store.timelines(patients)
         )
 
-    def _write_tables(self, timelines: Iterator[Timeline], most_exams: int) -> None:
+    def _write_tables(self, store: Timelines, entries: list[IndexEntry]) -> None:
+        patients = [entry.patient_id for entry in entries]
         with ExitStack() as files:
+            most_exams = max((entry.exams for entry in entries), default=0)
             writers = self._open_tables(tables.headers(most_exams), files)
 
             def add(name: str, rows: Iterable[Sequence[object]]) -> None:
@@ -140,11 +140,13 @@ class Outputs:
                     for writer in writers[name]:
                         writer(row)
 
-            for timeline in timelines:
-                rows = grid(timeline)
+            for patient_id, timeline in zip(patients, self._timelines(store, patients), strict=True):
+                rows, facts = grid(timeline), store.index.facts(patient_id)
+                if facts and self._pseudonyms:
+                    facts = self._pseudonyms.apply_to_facts(facts)
                 add("grid", tables.grid_rows(timeline, rows))
                 for table in tables.TABLES:
-                    add(table.name, table.rows(timeline, rows))
+                    add(table.name, table.rows(timeline, rows, facts))
             add("dictionary", tables.dictionary())
             add(
                 "settings", [*(("notice", notice) for notice in self.notices), *self.settings.shown().items()]

@@ -74,6 +74,12 @@ def page_of_doubts(settings: Settings, offset: int = 0, limit: int = PAGE) -> Do
     return Doubts(doubts=page, total=len(doubts), offset=offset)
 
 
+def patient_names(settings: Settings, patient_ids: list[str]) -> dict[str, str]:
+    with existing_store(settings) as store:
+        entries = map(IndexEntry.model_validate_json, store.column("entry", patient_ids))
+        return {entry.patient_id: entry.name for entry in entries}
+
+
 def _listed(shown: Timelines, ids: list[str]) -> tuple[Listed, ...]:
     found = []
     for entry, agenda, revision in zip(

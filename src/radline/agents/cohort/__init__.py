@@ -1,0 +1,1 @@
+"""A question across patients, turned into a filter."""
