@@ -3,6 +3,7 @@
 Usage: find_speed.py FOLDER [REPORTS]   (default 100,000; the store in FOLDER is built once, and kept)
 About 2,000 reports, half of the lung cases and half of the whole-body ones, are imported. Their patients
 are then copied by SQL, in every table that holds a patient, until the store has that many reports.
+Like an installed Radline, it needs compiled bytecode: leave PYTHONDONTWRITEBYTECODE unset.
 """
 
 import resource

@@ -1,15 +1,20 @@
 import csv
 import datetime
 import json
+import random
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, restore_release, store_histories
+from support import EXAMPLES, made, restore_release, store_histories
 from support.servers import Raw
 
 from radline import Filter, RadlineError, Settings, find, load_table, load_timeline, run_timelines, worklist
+from radline.history.attention import agenda
+from radline.history.cohort.facts import facts
+from radline.history.cohort.hits import as_hit
+from radline.nlp.words.lexicon import concepts, word_list
 from radline.service.review import edits
 from radline.service.review.patients import open_patient
 from radline.store.index import INDEX_TABLES
@@ -65,6 +70,49 @@ def test_the_conditions_hold_for_one_and_the_same_row():
     assert ids(density="ground-glass", side="left", growth="stable") == "TWO"
     assert ids(density="solid", side="left") == ""
     assert (ids(min_mm=5, max_mm=5), ids(min_mm=12)) == ("SMALL", "TWO")
+
+
+def test_density_is_the_last_that_was_named():
+    first = "A 6 mm ground-glass nodule in the lingula."
+    store_histories(
+        VAGUE=yearly(first, "Stable 6 mm noncalcified lingular nodule."),
+        DENSER=yearly(first, "The lingular nodule is now a 7 mm part-solid nodule."),
+        EITHER=yearly("A 6 mm subsolid nodule in the lingula."),
+    )
+    assert (ids(density="ground-glass"), ids(density="part-solid")) == ("VAGUE", "DENSER")
+    assert (ids(density="ground-glass", unsure=True), ids(density="solid", unsure=True)) == ("EITHER", "")
+
+
+def test_any_filter_finds_what_the_tracked_table_holds():
+    run_timelines(EXAMPLES, settings=Settings(workers=1))
+    rows, chance = load_table("tracked"), random.Random(0)
+    choices = {
+        "organ": (["lung", "node", "liver"], lambda row, organ: row["organ"] == organ),
+        "type": (["nodule", "lesion", "metastasis"], lambda row, name: name in row["types"].split(" | ")),
+        "side": (["left", "right"], lambda row, side: row["side"] in (side, "both")),
+        "min_mm": ([0, 6, 10], lambda row, mm: row["size_mm"] is not None and row["size_mm"] >= mm),
+        "growth": (["grew", "stable", "smaller"], lambda row, trend: row["growth"] == trend),
+        "since": ([datetime.date(2023, 1, 1)], lambda row, day: row["last_date"] >= day),
+        "follow_up": (["overdue", "growing"], lambda row, status: status in (row["follow_up"] or "")),
+    }
+    for _ in range(40):
+        asked = {name: chance.choice(choices[name][0]) for name in chance.sample(list(choices), 3)}
+        kept = [row for row in rows if all(choices[name][1](row, value) for name, value in asked.items())]
+        hits = [hit for match in find(include_gone=True, **asked).patients for hit in match.hits]
+        assert [hit.finding_id for hit in hits] == [row["finding_id"] for row in kept], asked
+        assert all(hit.citations for hit in hits)
+
+
+def test_a_dispute_and_a_doubtful_link_are_shown():
+    link, grade = (
+        {"reason": "", "doubtful": True},
+        {"of": "size", "grade": "disputed", "dispute": "9 or 6 mm"},
+    )
+    chart = made.made(1, made.row("nodule", "lung", "nodule", {"link": link, "grades": [grade]}))
+    (fact,) = facts(chart, agenda(chart, []), chart.timeline).facts
+    doubtful, disputed = as_hit(fact, Filter()).doubts
+    assert doubtful.endswith("is doubtfully linked.")
+    assert disputed.endswith("9 or 6 mm.")
 
 
 def test_each_trend_and_what_is_gone():
@@ -318,3 +366,12 @@ def test_the_tables_hold_what_is_searched(radline, monkeypatch):
         hidden.items()
         >= {**searched, "growth_basis": "measured", "follow_up": "", "follow_up_due": ""}.items()
     )
+
+
+def test_the_types_that_cover_others_are_all_in_the_lists():
+    lists = word_list("types", "radline.history.cohort")
+    narrower = [
+        *lists["covers"].values(),
+        *(own for organs in lists["in_an_organ"].values() for own in organs.values()),
+    ]
+    assert {*lists["covers"], *lists["in_an_organ"]}.union(*narrower) <= set(concepts())

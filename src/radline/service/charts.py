@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from radline.domain.errors import ConflictError, NotFoundError, OutOfScopeError
 from radline.domain.settings import Settings
+from radline.domain.worklists import Agenda, Handling
+from radline.history.attention import agenda
 from radline.history.chart import Chart, as_of
 from radline.history.finishing import Finishing
+from radline.history.followups import follow_ups
+from radline.history.handling import with_actions
 from radline.history.scope import Organs, chosen_organs, narrow
 from radline.service.stores import existing_store, notices, when_slow
 from radline.store.built import Built
@@ -37,6 +41,12 @@ def read_chart(
         )
     timeline = as_of(state["timeline"], day) if day and organs else state["timeline"]
     return Chart(timeline, state["reports"]) if timeline.reports else None
+
+
+def agenda_on(store: Store, chart: Chart, day: datetime.date) -> Agenda:
+    """Given the chart as of that day."""
+    handlings = [h for h in store.acts(Handling, chart.timeline.patient_id) if h.signed.at.date() <= day]
+    return with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
 
 
 def load_chart(patient_id: str, settings: Settings) -> Chart:

@@ -1,7 +1,8 @@
 """Questions across patients, answered from the store's index."""
 
 import datetime
-from collections import Counter
+from collections import defaultdict
+from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
 from radline.domain.cohorts import Filter, Found, Match, Unsure
@@ -12,9 +13,8 @@ from radline.history.cohort.hits import as_hit
 from radline.history.cohort.terms import understood, unlisted_types
 from radline.history.scope import Organs, chosen_organs
 from radline.history.worklist import item_on
-from radline.service.charts import read_chart
+from radline.service.charts import agenda_on, read_chart
 from radline.service.stores import existing_store, notices, require_store, when_slow
-from radline.service.worklist import agenda_on
 from radline.store.database import Store, open_store
 from radline.store.index import Index, Indexed, Search, Verdict
 
@@ -71,13 +71,19 @@ def find(
         _check_scope(asked, scope)
         search, redone = Search(asked, day, scope), set(store.index.untrue_on(day))
         behind = _index_again(store, sorted(redone), day, scratch.index)
-        verdicts = {
-            one: verdict for one, verdict in store.index.verdicts(search).items() if one not in redone
-        }
-        verdicts |= scratch.index.verdicts(search) | dict.fromkeys(behind, "failed")
+        earned: dict[Verdict, set[str]] = defaultdict(set, {"failed": set(behind)})
+        for one, verdict in chain(
+            (pair for pair in store.index.verdicts(search) if pair[0] not in redone),
+            scratch.index.verdicts(search),
+        ):
+            earned[verdict].add(one)
+        hits, counts = earned["hit"], {}
+        seen = set(hits)
+        for reason in _UNSURE:
+            counts[reason] = len(earned[reason] - seen)
+            seen |= earned[reason]
         shown: tuple[Verdict, ...] = _UNSURE if unsure else ("hit",)
-        page = sorted(one for one, verdict in verdicts.items() if verdict in shown)[offset:][:limit]
-        counts = Counter(verdicts.values())
+        page = sorted(seen - hits if unsure else hits)[offset:][:limit]
         return Found(
             filter=asked,
             as_of=day,
@@ -85,11 +91,11 @@ def find(
                 _match((scratch if one in redone else store).index, one, search, asked, shown, day)
                 for one in page
             ),
-            total=counts["hit"],
+            total=len(hits),
             offset=offset,
             searched=len(store.patient_ids()),
-            gone=counts["gone"],
-            unsure={reason: counts[reason] for reason in _UNSURE},
+            gone=len(earned["gone"] - hits),
+            unsure=counts,
             lists_unsure=unsure,
             notices=(*notices(store), *_remarks(asked, scope)),
         )

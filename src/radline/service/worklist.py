@@ -5,15 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from radline.domain.settings import Settings
-from radline.domain.worklists import Agenda, Handling, Worklist
-from radline.history.attention import agenda
-from radline.history.chart import Chart
-from radline.history.followups import follow_ups
-from radline.history.handling import with_actions
+from radline.domain.worklists import Agenda, Worklist
 from radline.history.worklist import rank
 from radline.service.batch.folder import claim_worklist
-from radline.service.charts import Cohort, open_cohort, read_chart
-from radline.store.database import Store
+from radline.service.charts import Cohort, agenda_on, open_cohort, read_chart
 from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
 from radline.views.worklist import HEADER, worklist_rows
@@ -57,12 +52,6 @@ def _agendas(cohort: Cohort, today: datetime.date) -> Iterator[Agenda]:
             yield stored
         elif chart := read_chart(store, stored.patient_id, today, cohort.organs):
             yield agenda_on(store, chart, today)
-
-
-def agenda_on(store: Store, chart: Chart, day: datetime.date) -> Agenda:
-    """Given the chart as of that day."""
-    handlings = [h for h in store.acts(Handling, chart.timeline.patient_id) if h.signed.at.date() <= day]
-    return with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
 
 
 def write_worklist(found: Worklist, path: Path) -> None:

@@ -3,17 +3,17 @@
 import datetime
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from radline.domain.cohorts import Facts, Filter
-from radline.history.cohort.terms import wanted
+from radline.history.cohort.terms import needs_a_lesion, wanted
 from radline.history.scope import Organs
 from radline.history.worklist import statuses
 
 INDEX_TABLES = ("facts", "statuses", "evidence")
 Verdict = Literal["hit", "gone", "unstated", "unplaced", "failed"]
-"""On a patient, the first that any of their facts earns."""
+"""What a filter makes of a fact that it does not rule out."""
 _VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 
 
@@ -56,7 +56,11 @@ class Search:
         self.values: dict[str, object] = {}
         self._asked, self._scope = asked, scope
         self._wanted = wanted(asked)
-        self.is_of_items = bool(asked.follow_up) and set(asked.conditions) <= {"follow_up", "organ"}
+        self.is_of_items = bool(asked.follow_up) and set(asked.conditions) <= {
+            "follow_up",
+            "organ",
+            "include_gone",
+        }
         """It asks for worklist items, and for no finding."""
         today = self._bind(str(day))
         self._status = f"status IN {self._among(asked.follow_up)} AND since <= {today} AND {today} < until"
@@ -82,12 +86,9 @@ class Search:
     def _verdict(self) -> str:
         asked = self._asked
         named = f"organ IN {self._among(asked.organ)}" if asked.organ else "true"
-        is_advice = self._has("may be:advice")
-        may_hide = is_advice if self.is_of_items else self._in_time("any")
-        may_hide += "" if asked.follow_up else f" AND NOT {is_advice}"
         cases = [
             f"WHEN NOT {self._in_scope()} THEN NULL",
-            f"WHEN kind = 'unplaced' THEN iif(coalesce({named}, true) AND {may_hide}, 3, NULL)",
+            f"WHEN kind = 'unplaced' THEN iif(coalesce({named}, true) AND ({self._may_hide()}), 3, NULL)",
             f"WHEN kind = 'failed' THEN iif({self._in_time('any')}, 4, NULL)",
         ]
         if not self.is_of_items:
@@ -95,12 +96,21 @@ class Search:
             is_gone = "false" if asked.include_gone else self._has("gone")
             possible = _all(f"({sure[name]}) OR ({silent})" for name, silent in unstated.items())
             firm = _all([named, *(sql for name, sql in sure.items() if name not in unstated)])
-            cases += [
-                f"WHEN NOT coalesce({firm}, false) THEN NULL",
+            cases += [  # IS NOT TRUE stops at the first condition that fails, and coalesce would try them all
+                f"WHEN ({firm}) IS NOT TRUE THEN NULL",
                 f"WHEN {_all(sure[name] for name in unstated)} THEN iif({is_gone}, 1, 0)",
                 f"WHEN {possible} AND NOT ({is_gone}) THEN 2",
             ]
         return f"CASE {' '.join(cases)} END"
+
+    def _may_hide(self) -> str:
+        """Whether unplaced words may be what is asked for."""
+        is_advice = self._has("may be:advice")
+        if self.is_of_items:
+            return is_advice
+        is_finding = self._has("may be:lesion") if needs_a_lesion(self._asked) else f"NOT {is_advice}"
+        in_time = f"{is_finding} AND {self._in_time('any')}"
+        return f"{in_time} OR {is_advice}" if self._asked.follow_up else in_time
 
     def _conditions(self) -> tuple[dict[str, str], dict[str, str]]:
         """By field: when it is met and, for some, when the reports leave it open."""
@@ -173,14 +183,16 @@ class Index:
         query = "SELECT 1 FROM facts WHERE instr(terms, ?)"
         return bool(self._db.execute(query, (f"\n{term}\n",)).fetchone())
 
-    def verdicts(self, search: Search) -> dict[str, Verdict]:
-        """Of every patient who is not ruled out."""
-        query = f"SELECT patient_id, min({search.verdict}) AS best FROM facts GROUP BY 1 HAVING best NOT NULL"
-        found = {one: _VERDICTS[at] for one, at in self._db.execute(query, search.values)}
+    def verdicts(self, search: Search) -> Iterator[tuple[str, Verdict]]:
+        """Each patient, with each verdict that some fact of theirs earns."""
+        query = f"SELECT patient_id, sum(DISTINCT 1 << {search.verdict}) FROM facts"
+        for one, bits in self._db.execute(
+            f"{query} WHERE {search.verdict} NOT NULL GROUP BY 1", search.values
+        ):
+            yield from ((one, verdict) for at, verdict in enumerate(_VERDICTS) if bits >> at & 1)
         if search.is_of_items:
             rows = self._db.execute(f"SELECT patient_id FROM statuses WHERE {search.items}", search.values)
-            found.update((one, "hit") for (one,) in rows)
-        return found
+            yield from ((one, "hit") for (one,) in rows)
 
     def met(self, search: Search, patient_id: str, verdicts: Sequence[Verdict]) -> list[tuple[int, Verdict]]:
         """The numbers of the patient's facts that earn one of these verdicts."""

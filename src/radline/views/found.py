@@ -12,7 +12,7 @@ _REASONS = {
     "unplaced": "with words that were not understood",
     "failed": "with a report that could not be read",
 }
-_BASES = {"stated": "as stated", "first reported": "first reported"}
+_STATES: dict[str | None, str] = {"not mentioned": "not mentioned since", "absent": "denied since"}
 _QUOTE_CHARACTERS = 200
 
 
@@ -37,15 +37,14 @@ def as_flags(asked: Filter) -> str:
 
 def hit_words(hit: Hit) -> str:
     """All that is known of it but its name and its diagnosis."""
-    basis = _BASES.get(hit.growth_basis or "", hit.growth_basis)
     parts = [
         hit.organ not in hit.name and hit.organ if hit.organ else None,
         hit.density not in hit.name and hit.density if hit.density else None,
         hit.size_mm is not None and f"{hit.size_mm:g} mm",
-        hit.growth and f"{hit.growth} ({basis})",
+        hit.growth and f"{hit.growth} ({hit.growth_basis})",
         *(label for label in hit.categories if label != hit.name),
         hit.pathology_result and f"{hit.pathology_result} on pathology",
-        hit.state not in ("present", hit.growth) and hit.state,
+        hit.state not in ("present", hit.growth) and _STATES.get(hit.state, hit.state),
         hit.corrected and "corrected by a person",
     ]
     return "; ".join(part for part in parts if isinstance(part, str))

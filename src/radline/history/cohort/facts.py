@@ -164,7 +164,11 @@ def _add_side_and_density(draft: _Draft, chart: Chart, row: Row) -> None:
     if side := next((f.place.side for f in newest_first if f.place.side), None):
         draft.values["side"] = side
         draft.terms += [f"side:{one}" for one in (("left", "right", "both") if side == "both" else [side])]
-    if finding := next((f for f in newest_first if f.density), None):
+    # "Noncalcified" is read as solid, and does not take back an earlier "ground-glass".
+    dense = (f for f in newest_first if f.density)
+    if finding := min(
+        dense, key=lambda f: f.density == "solid" and "solid" not in f.text.lower(), default=None
+    ):
         draft.values["density"] = finding.density
         draft.terms.append(f"density:{finding.density}")
         draft.terms += ["density:subsolid"] if finding.density in terms.SUBSOLID else []

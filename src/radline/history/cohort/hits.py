@@ -19,7 +19,13 @@ def as_hit(fact: Fact, asked: Filter, is_unstated: bool = False) -> Hit:
         silent = [name for name, value in stated.items() if name in keys and not value]
         doubts.insert(0, f"No report gives its {' or '.join(silent)}.")
     citations = sorted((hit.citations[at] for at in numbers), key=lambda one: (one.date, one.start))
-    return hit.model_copy(update={"citations": tuple(citations), "doubts": tuple(dict.fromkeys(doubts))})
+    # A category that is old, or only the exam's, would mislead without its doubt.
+    told = {fact.caveats[key] for key in keys if key in fact.caveats}
+    doubted = {key for key, caveat in fact.caveats.items() if caveat not in told}
+    shown = tuple(label for label in hit.categories if f"category:{label.lower()}" not in doubted)
+    return hit.model_copy(
+        update={"citations": tuple(citations), "doubts": tuple(dict.fromkeys(doubts)), "categories": shown}
+    )
 
 
 def _mentions(fact: Fact, asked: Filter) -> Iterator[int]:

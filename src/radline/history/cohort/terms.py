@@ -11,6 +11,7 @@ from radline.domain.findings import Finding
 from radline.domain.timelines import Result
 from radline.nlp.attributes.scores import read_score, schemes
 from radline.nlp.procedures.results import is_stated, words
+from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.lexicon import REPORT_LISTS, WORD, concepts, synonyms, vocabulary, word_list
 from radline.nlp.words.profiles import profiles
 
@@ -184,6 +185,13 @@ def wanted(asked: Filter) -> Wanted:
         "diagnosis": [terms for own in diagnoses for terms in own],
     }
     return {field: alternatives for field, alternatives in found.items() if alternatives}
+
+
+def needs_a_lesion(asked: Filter) -> bool:
+    """Whether all that it can match is focal or measured."""
+    has_size = asked.min_mm is not None or asked.max_mm is not None
+    is_focal = bool(asked.type) and all(has_habit("focal", [family(name)]) for name in asked.type)
+    return has_size or (is_focal and "device" not in asked.type) or bool(asked.category or asked.diagnosis)
 
 
 def unlisted_types(asked: Filter) -> list[str]:
