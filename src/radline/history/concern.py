@@ -6,8 +6,9 @@ from itertools import takewhile
 from typing import Any
 
 from radline.domain.findings import Finding
+from radline.domain.timelines import Exam
 from radline.history.attention import is_nodule
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.grid import Row
 from radline.history.growth import growth
 from radline.history.remarks import remarks
@@ -71,17 +72,40 @@ def is_minor(chart: Chart, row: Row) -> bool:
     return not stands_out
 
 
-def news(chart: Chart, row: Row) -> str | None:
-    """One of `ALARMING`, "first reported" or "reported again", when that is the latest word and is recent."""
+def is_recent(chart: Chart, exam: Exam) -> bool:
+    return (chart.exams[-1].date - exam.date).days <= _NEWS_LASTS_DAYS
+
+
+def is_current(chart: Chart, row: Row) -> bool:
+    return is_recent(chart, row.mentioned[-1].exam) and not is_passed_over(chart, row)
+
+
+def is_passed_over(chart: Chart, row: Row) -> bool:
+    """A later exam shows its organ, and its report is silent."""
     last = row.mentioned[-1]
-    is_old = (chart.exams[-1].date - last.exam.date).days > _NEWS_LASTS_DAYS
     # A film's silence does not outdate a scan.
-    is_outdated = any(
+    return any(
         chart.modality(cell.exam) != "X-ray" or chart.modality(last.exam) == "X-ray"
         for cell in row.since
         if cell.state != "failed"
     )
-    if is_old or is_outdated or row.outcome not in ("present", "not mentioned"):
+
+
+def is_emergency(row: Row) -> bool:
+    """Of a kind that cannot wait, unless its last report calls it long-standing."""
+    findings = row.mentioned[-1].findings
+    named = [name for f in (row.group.findings[0], *findings) for name in f.concepts[:2]]
+    if "pulmonary" in row.group.name and "thrombus" in map(family, named):
+        named.append("pulmonary embolism")
+    return any(_is_among(name, _lists()["urgent"]) for name in named) and not any(
+        wording("long-standing").search(finding.text) for finding in findings
+    )
+
+
+def news(chart: Chart, row: Row) -> str | None:
+    """One of `ALARMING`, "first reported" or "reported again", when that is the latest word and is recent."""
+    last = row.mentioned[-1]
+    if row.outcome not in ("present", "not mentioned") or not is_current(chart, row):
         return None
     if last.state in ALARMING:
         return last.state
