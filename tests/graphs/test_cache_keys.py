@@ -56,7 +56,7 @@ def unedited():
             },
             set(),
         ),
-        ({"history/summary.py": "_FULLY_TOLD = 5"}, TIMELINES),
+        ({"history/summary/trends.py": "_MAIN = 5"}, TIMELINES),
         ({"prompts/name.txt": "Be brief."}, {"model namer", "model timeline"}),
         ({"agents/timeline/extract.py": "_Organ = str"}, {"model extractor", "model timeline"}),
         ({"nlp/linking/matching.py": "LIMIT = 1"}, LINKING | TIMELINES),

@@ -5,7 +5,8 @@ from pypdf import PdfReader
 from support import reports, store_histories, write_csv
 from support.made import DENIED, crowd, exam, made, row, said
 
-from radline import build_timeline
+from radline import build_timeline, load_timeline
+from radline.domain.answers import as_text
 from radline.domain.timelines import Outcome
 from radline.history.chart import Chart
 from radline.history.overview import Overview
@@ -80,11 +81,30 @@ def test_the_summary_heads_the_page_and_its_citations_open_their_sentences(page)
         ("2020-01-01", "CT CHEST", "6 mm RUL nodule. CT in 3 months is recommended."),
         ("2020-03-31", "CT CHEST", "Normal heart. The RUL nodule has grown to 8 mm."),
     )
-    assert page.locator(".summary").inner_text().startswith("Right upper lobe nodule: 6 mm on 2020-01-01")
+    assert page.locator(".summary").inner_text().startswith("The CT of 31 Mar 2020 shows growth of the")
     assert "doubling in about 72 days" in page.locator(".details").inner_text()
     assert "done on 2020-03-31" in page.locator(".plans").inner_text()
-    page.locator(".summary .cite").last.click()
+    page.get_by_role("button", name="Show the sources").last.press("Enter")
     assert page.locator(".quoted").all_inner_texts() == ["The RUL nodule has grown to 8 mm"]
+    page.locator("#why").get_by_role("button", name="1 Jan 2020").click()
+    assert page.locator(".quoted").all_inner_texts() == ["6 mm RUL nodule"]
+
+
+def test_the_summary_is_copied_as_clean_paragraphs(page):
+    open_stored(
+        page, ("2020-01-01", "CT CHEST", "6 mm RUL nodule."), ("2021-01-01", "CT CHEST", "9 mm RUL nodule.")
+    )
+    clean = as_text(load_timeline("P1").summary)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy summary").click()
+    page.get_by_role("button", name="Copied").wait_for()
+    assert "\n\n" in clean
+    assert page.evaluate("navigator.clipboard.readText()") == clean
+
+    page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject() }")
+    page.locator("#copy").click()
+    page.get_by_role("button", name="Press Ctrl+C").wait_for()
+    assert page.evaluate("getSelection().toString()").strip() == clean
 
 
 def test_the_visit_sheet_is_one_page_and_quotes_the_latest_impression(page):

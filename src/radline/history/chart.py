@@ -47,6 +47,8 @@ class Chart:
         self.texts = {report.report_id: report.text for report in reports}
         self._by_id = {exam.report_id: exam for exam in self.exams}
         self._subjects: dict[str, Subjects] = {}
+        self._modalities: dict[str, Modality] = {}
+        self._around: dict[tuple[str, tuple[tuple[int, int], ...]], list[Sentence]] = {}
         self._split: dict[str, list[Sentence]] = {}
 
     @property
@@ -67,7 +69,9 @@ class Chart:
         return covers_chest(exam.exam, self.texts[exam.report_id])
 
     def modality(self, exam: Exam) -> Modality:
-        return modality(self.title(exam))
+        if exam.report_id not in self._modalities:
+            self._modalities[exam.report_id] = modality(self.title(exam))
+        return self._modalities[exam.report_id]
 
     def is_chest_ct(self, exam: Exam) -> bool:
         is_ct = self.modality(exam) in ("CT", "PET/CT")
@@ -190,13 +194,21 @@ class Chart:
         self, pattern: re.Pattern[str], cell: Cell, counts: Callable[[re.Match[str], Sentence], bool]
     ) -> Iterator[Citation]:
         text = self.texts[cell.exam.report_id]
-        sentences, own = self._sentences(cell.exam), set[int]()
-        for span in (span for finding in cell.findings for span in finding.evidence):
-            first = bisect_right(sentences, span.start, key=attrgetter("end"))
-            own.update(range(first, bisect_left(sentences, span.end, key=attrgetter("start"))))
-        for sentence in (sentences[at] for at in sorted(own)):
-            if any(counts(found, sentence) for found in pattern.finditer(text, sentence.start, sentence.end)):
-                yield self.cite(cell.exam, sentence.start, sentence.end)
+        for sentence in self._sentences_of(cell):
+            for found in pattern.finditer(text, sentence.start, sentence.end):
+                if counts(found, sentence):
+                    yield self.cite(cell.exam, sentence.start, sentence.end)
+                    break
+
+    def _sentences_of(self, cell: Cell) -> list[Sentence]:
+        spans = tuple((span.start, span.end) for finding in cell.findings for span in finding.evidence)
+        if (key := (cell.exam.report_id, spans)) not in self._around:
+            sentences, own = self._sentences(cell.exam), set[int]()
+            for start, end in spans:
+                first = bisect_right(sentences, start, key=attrgetter("end"))
+                own.update(range(first, bisect_left(sentences, end, key=attrgetter("start"))))
+            self._around[key] = [sentences[at] for at in sorted(own)]
+        return self._around[key]
 
     def _sentences(self, exam: Exam) -> list[Sentence]:
         if exam.report_id not in self._split:

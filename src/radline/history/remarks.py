@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from radline.domain.answers import Citation
 from radline.domain.timelines import Exam
@@ -19,11 +20,18 @@ class Remark(NamedTuple):
 _OF_A_LESION = (("suspicious", 3, "suspicious"), ("PET-avid", 2, "avid"), ("spiculated", 2, "spiculated"))
 """A remark, its weight and its list in wording.toml."""
 _RADS_WEIGHTS = {"3": 1, "4A": 2, "4B": 4, "4X": 4}
+_KNOWN: WeakKeyDictionary[Row, tuple[Remark, ...]] = WeakKeyDictionary()
+"""The worklist, the ranking and the summary each ask for every row's."""
 
 
 def remarks(chart: Chart, row: Row) -> Iterator[Remark]:
     """From the sentences of the row's last two mentions, so that an old worry does not outlive its answer."""
+    if row not in _KNOWN:
+        _KNOWN[row] = tuple(_remarks(chart, row))
+    return iter(_KNOWN[row])
 
+
+def _remarks(chart: Chart, row: Row) -> Iterator[Remark]:
     def said(name: str) -> Iterator[Citation]:
         return (found for cell in row.mentioned[:-3:-1] for found in chart.find_in(wording(name), cell))
 

@@ -72,7 +72,7 @@ def build_timeline(
         >>> import radline
         >>> report = radline.Report(patient_id="1", report_id="a", date="2024-03-01", text="6 mm RUL nodule.")
         >>> radline.build_timeline([report]).summary[0].text
-        'Right upper lobe nodule: 6 mm on 2024-03-01.'
+        'The right upper lobe nodule measured 6 mm on 1 Mar 2024.'
     """
     ordered = sorted(reports, key=lambda report: (report.date, report.time))
     if len({report.patient_id for report in ordered}) != 1:

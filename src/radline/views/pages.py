@@ -11,7 +11,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from radline.domain.answers import Citation, Statement
+from radline.domain.answers import Citation, Statement, paragraphs
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
@@ -27,6 +27,7 @@ from radline.history.narrative import (
 )
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression, summary
+from radline.history.summary.phrasing import day
 from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
 from radline.views.sections import scope_notice, sections, sheets, spoken_of, times
@@ -106,14 +107,10 @@ def _by_report(statement: Statement) -> Iterable[list[Citation]]:
     return cited.values()
 
 
-def _day(day: date) -> str:
-    return f"{day.day} {day:%b %Y}"
-
-
 def _last_word(row: Row) -> str:
     """For a row whose last mention may have scrolled out of view."""
     cell = (row.denial if row.outcome == "absent" else None) or row.mentioned[-1]
-    return f"{'last seen' if row.outcome == 'not mentioned' else cell.word} {_day(cell.exam.date)}"
+    return f"{'last seen' if row.outcome == 'not mentioned' else cell.word} {day(cell.exam.date)}"
 
 
 def _ranges(quotes: Iterable[Finding | Recommendation | Absence | Unplaced]) -> str:
@@ -176,6 +173,7 @@ def environment() -> Environment:
         advice_label=advice_label,
         page_path=page_path,
         draft_lines=draft_lines,
-        day=_day,
+        day=day,
+        paragraphs=paragraphs,
     )
     return made

@@ -135,6 +135,9 @@ def _cell(row: Row, cell: Cell) -> Text:
 
 def print_answer(answer: Answer) -> None:
     quotes = [f'  {c.date}  "{" ".join(c.quote.split())}"' for c in answer.citations]
+    if "\n\n" in answer.answer and quotes:  # a summary, which its many quotes would push off the screen
+        days = ", ".join(map(str, sorted({citation.date for citation in answer.citations})))
+        quotes = ["", f"  From the reports of {days}. `radline ask --json` gives the quotes."]
     lines = draft_lines(answer.draft) if answer.draft else answer.answer.split("\n")
     for line in [*lines, *quotes, *filter(None, [answer.note])]:
         print(printable(line).plain)

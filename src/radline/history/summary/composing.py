@@ -10,9 +10,9 @@ from radline.history.grid import Row
 from radline.history.narrative import organ_names
 from radline.history.overview import Overview
 from radline.history.summary import loose_ends
+from radline.history.summary.direction import Direction
 from radline.history.summary.findings import Teller
 from radline.history.summary.phrasing import day, sentence
-from radline.history.summary.direction import Direction
 from radline.history.summary.trends import APPEARED, IMPROVED, UNANNOUNCED, WORSENED, Trends
 
 _NEWS = (*APPEARED, *WORSENED, *UNANNOUNCED)
@@ -22,7 +22,7 @@ _MANY, _SOME, _FEW = 12, 6, 3
 
 
 def summary(overview: Overview, today: datetime.date | None = None) -> list[Statement]:
-    """What is urgent and the direction; the lesions; what is new; the diagnosis; the rest; what is pending."""
+    """Its paragraphs: the direction, the lesions, what is new, the diagnosis, the rest, advice, caveats."""
     chart, trends = overview.chart, Trends(overview)
     teller = Teller(trends)
     direction = Direction(trends, teller.dates)
@@ -108,7 +108,9 @@ def _background(teller: Teller, left: _Untold) -> Iterator[Statement]:
     chart, trends = teller.chart, teller.trends
 
     def is_lately(row: Row) -> bool:
-        return is_recent(chart, (row.denial if row.outcome == "absent" and row.denial else row.mentioned[-1]).exam)
+        return is_recent(
+            chart, (row.denial if row.outcome == "absent" and row.denial else row.mentioned[-1]).exam
+        )
 
     devices = [row for row in left.rows if row.group.organ == "device"]
     in_place = left.take(devices, *_NEWS, *IMPROVED, "stable", "present")

@@ -33,7 +33,7 @@ Changes = dict[str, list[Row]]
 
 
 class Direction:
-    """Lesions decide it when one is new or growing, or a report gives a verdict. Otherwise any finding does."""
+    """Lesions decide it when one is new or growing, or there is a verdict. Otherwise any finding does."""
 
     def __init__(self, trends: Trends, dates: Dates) -> None:
         self._trends, self._dates, self._chart = trends, dates, trends.chart
@@ -59,7 +59,7 @@ class Direction:
         return by_exam
 
     def _telling(self, by_exam: dict[Exam, Changes], said: Verdict | None) -> list[Exam]:
-        """Those with a verdict or bad news, or else the newest. A lesser lesion's stability is no direction."""
+        """Those with a verdict or bad news, then the newest. A lesser lesion's stability is no direction."""
         newest = sorted(by_exam, key=self._chart.exams.index, reverse=True)
         grave = [exam for exam in newest if (said and said.exam is exam) or _ADVERSE & {*by_exam[exam]}]
         main, of = self._trends.main[:1], self._trends.of
@@ -85,7 +85,9 @@ class Direction:
         cited = self._chart.cite_cells(*(row.mentioned[-1] for row in chain(*changes.values())))
         where = self._dates.exam(exam)
         if not said:
-            return sentence(f"{where} shows {'mixed change: ' if is_mixed and self.is_of_lesions else ''}{shows}", cited)
+            return sentence(
+                f"{where} shows {'mixed change: ' if is_mixed and self.is_of_lesions else ''}{shows}", cited
+            )
         words = f"{joined(said.words)} {'are' if said.words[1:] else 'is'} reported on {where}"
         return sentence(f"{words}, which shows {shows}" if shows else words, (*said.citations, *cited))
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, zip_longest
+from itertools import chain
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.findings import Finding
 from radline.domain.timelines import Exam
 from radline.history.attention import is_nodule
 from radline.history.grid import Cell, Row
@@ -16,9 +17,9 @@ from radline.history.summary.phrasing import (
     day,
     is_plural,
     joined,
+    kinds,
     name,
     noted,
-    kinds,
     sentence,
     size,
 )
@@ -66,16 +67,16 @@ class Teller:
         if not cells:
             first = row.mentioned[0]
             since = f", first reported {self.dates.when(first.exam)}," if first is not last else ""
-            state = noted(trend or "reported", [size(last), *notes])
-            words = f"the {_hedged(row)}{since} {_was(row)} {state} on {self.dates.exact(last.exam)}"
+            state = f"{_was(row)} {trend or 'reported'} on {self.dates.exact(last.exam)}"
+            words = noted(f"the {_hedged(row)}{since} {state}", [size(last), *notes])
             cells = [first]
         else:
             words = f"the {_hedged(row)} measured {self._sizes(row, cells)}"
             if cells[-1] is last and not is_gone:
                 words = noted(words, [trend, *notes])
             elif not is_gone:
-                state = noted(trend or "still reported", [size(last), *notes])
-                words += f", and {_was(row)} {state} on {self.dates.exact(last.exam)}"
+                state = f"{_was(row)} {trend or 'still reported'} on {self.dates.exact(last.exam)}"
+                words = noted(f"{words}, and {state}", [size(last), *notes])
         if is_gone:
             when, cited = self._end(row)
             words += f", and {_was(row)} resected{f' by {when}' if when else ''}"
@@ -114,7 +115,9 @@ class Teller:
                 part += f" by {self._kind(cell)}"
             is_latest = cell is row.mentioned[-1]
             part += f" on {self.dates.exact(cell.exam)}" if is_latest else f" {self.dates.when(cell.exam)}"
-            parts.append(noted(part, [cell.remeasured_mm and f"remeasured as {cell.remeasured_mm:g} mm" or None]))
+            parts.append(
+                noted(part, [(cell.remeasured_mm and f"remeasured as {cell.remeasured_mm:g} mm") or None])
+            )
         return joined(parts)
 
     def solid_part(self, row: Row) -> Iterator[Statement]:
@@ -145,14 +148,16 @@ class Teller:
         is_telling = is_full or (row.is_lesion and row in self.trends.overview.news)
         said = list(remarks(self.chart, row)) if is_telling else []
         notes += [remark.text for remark in said]
-        if is_telling and (noun := _renamed(row)):
-            notes.append(noun)
+        cited = [remark.citation for remark in said]
+        if is_full and (graver := _graver_name(row)):
+            notes.append(f"reported as {graver.type.partition(' (')[0]}")
+            cited.append(self.chart.cite_item(graver))
         if is_full and last.suv:
             notes.append(f"SUV {last.suv:g}")
         notes += dict.fromkeys(
             f"{s.name} {s.value}" for f in last.findings for s in f.scores if s.name not in _TOLD_APART
         )
-        return notes, [remark.citation for remark in said]
+        return notes, cited
 
     def _end(self, row: Row) -> tuple[str, list[Citation]]:
         """By when it was gone, and the words that say so."""
@@ -169,7 +174,7 @@ class Teller:
         return sentence(words, self.chart.cite_cells(fused))
 
     def lists(self, headed: Iterable[tuple[str, Sequence[Row]]], most: int) -> Iterator[Statement]:
-        """A sentence for each heading and exam, the newest first. A date is not repeated from one to the next."""
+        """A sentence for each heading and exam, the newest first. Each date is written once."""
         found: dict[Exam, dict[str, list[Row]]] = {}
         for heading, rows in headed:
             for row in rows:
@@ -225,16 +230,20 @@ class Teller:
     def change(self, row: Row) -> Statement:
         """One row's news, as a sentence of its own."""
         words, cited = self._item(row)
-        return sentence(f"{self.trends.of[row]} on {self.dates.exact(row.mentioned[-1].exam)}: {words}", cited)
+        return sentence(
+            f"{self.trends.of[row]} on {self.dates.exact(row.mentioned[-1].exam)}: {words}", cited
+        )
 
 
-def _listed(heading: str, rows: Sequence[Row], items: list[Item], most: int, whens: Sequence[str] = ()) -> Statement:
+def _listed(
+    heading: str, rows: Sequence[Row], items: list[Item], most: int, whens: Sequence[str] = ()
+) -> Statement:
     """Rows that share a date are put together. Those beyond the most are counted, and still cited."""
     if len(rows) == most + 1:
         most += 1  # a name is as short as "1 more"
     by_date: dict[str, list[str]] = {}
-    for (words, _), when in zip_longest(items[:most], whens[:most], fillvalue=""):
-        by_date.setdefault(when, []).append(words)
+    for at, (words, _) in enumerate(items[:most]):
+        by_date.setdefault(whens[at] if whens else "", []).append(words)
     left, more = rows[most:], []
     if nodules := sum(map(is_nodule, left)):
         more.append(counted(nodules, "more lung nodule"))
@@ -258,12 +267,12 @@ def _is_doubted(row: Row) -> bool:
     return all(cell.is_uncertain for cell in row.mentioned)
 
 
-def _renamed(row: Row) -> str | None:
+def _graver_name(row: Row) -> Finding | None:
     """A row keeps the name that most reports gave it, though the last may call it something graver."""
     if _TUMOUR.search(row.group.name):
         return None
-    nouns = (f.type.partition(" (")[0] for f in row.mentioned[-1].findings if not f.uncertain)
-    return next((f'called "{noun}"' for noun in nouns if _TUMOUR.search(noun)), None)
+    firm = (finding for finding in row.mentioned[-1].findings if not finding.uncertain)
+    return next((finding for finding in firm if _TUMOUR.search(finding.type.partition(" (")[0])), None)
 
 
 def _mm(cell: Cell) -> float:

@@ -44,9 +44,9 @@ def verdict(chart: Chart) -> Verdict | None:
         text = chart.texts[exam.report_id].lower()
         if not is_recent(chart, exam):
             break
-        if any(hint in text for hint in _HINTS) and not _is_repeated(chart, exam, chart.exams[at + 1 :]):
-            if found := _verdict_of(chart, exam):
-                return found
+        may_hold_one = any(hint in text for hint in _HINTS)
+        if may_hold_one and (found := _verdict_of(chart, exam)):
+            return None if _is_repeated(chart, exam, chart.exams[at + 1 :]) else found
     return None
 
 
@@ -69,12 +69,14 @@ def _verdict_of(chart: Chart, exam: Exam) -> Verdict | None:
         said = {"response": said["response"]}
     elif "progression" in said:
         said.pop("stable-disease", None)
-    told = [*said.values()] or [
-        (" ".join(found[0].lower().split()), chart.cite(exam, *found.span()))
-        for one in closing
-        if (found := wording("all-clear").fullmatch(chart.texts[exam.report_id], one.sentence.start, one.sentence.end))
-    ][:1]
+    told = [*said.values()] or [*_all_clear(chart, exam, closing)][:1]
     return Verdict(exam, [words for words, _ in told], [cited for _, cited in told]) if told else None
+
+
+def _all_clear(chart: Chart, exam: Exam, passages: list[Passage]) -> Iterator[tuple[str, Citation]]:
+    for sentence in (passage.sentence for passage in passages):
+        if found := wording("all-clear").fullmatch(chart.texts[exam.report_id], sentence.start, sentence.end):
+            yield " ".join(found[0].lower().split()), chart.cite(exam, *found.span())
 
 
 def _verdicts(chart: Chart, exam: Exam, passages: list[Passage], kind: str) -> Iterator[tuple[str, Citation]]:
@@ -99,7 +101,9 @@ def _is_firm(found: re.Match[str], start: int, end: int) -> bool:
     return not (is_doubted or is_other or is_heading or denial_of(text, found.span(), start, end))
 
 
-def _is_of_a_tumour(chart: Chart, exam: Exam, found: re.Match[str], passage: Passage, is_a_verb: bool) -> bool:
+def _is_of_a_tumour(
+    chart: Chart, exam: Exam, found: re.Match[str], passage: Passage, is_a_verb: bool
+) -> bool:
     """Fibrosis and plaque progress too, and are told with the other findings."""
     start, end = passage.sentence.start, passage.sentence.end
     if wording("tumour").search(found.string, found.start() if is_a_verb else start, end):

@@ -30,7 +30,7 @@ class Trends:
         self.processes = [row for row in self.rows if not _is_followed(row) and row.group.organ != "device"]
         self.growth = {row: growth(self.chart, row) for row in self.rows if len(row.measured) > 1}
         self.of = {row: self._trend(row) for row in self.rows if remains(row)}
-        """A word of the lists above; or stable, present, malpositioned, or stale when it is no longer current."""
+        """For the rows that remain: a word of the lists above, stable, present, malpositioned or stale."""
 
     def _trend(self, row: Row) -> str:
         last, news, grown = row.mentioned[-1], self.overview.news.get(row), self.growth.get(row)
@@ -98,11 +98,13 @@ class Trends:
         """The lesions whose course is told. What has only just appeared has none yet."""
         told = [row for row in self.lesions if remains(row) or (row.outcome == "resected" and row.measured)]
         told = [row for row in told if row not in self.urgent]
-        known = [row for row in told if len(row.mentioned) > 1 or self.of.get(row) not in (*APPEARED, *UNANNOUNCED)]
-        standing = {row: self._standing(row) for row in known or told[:1]}
-        first, *others = sorted(standing, key=standing.__getitem__, reverse=True) or [None]
-        notable = [row for row in others if row.measured and standing[row][0] >= _NOTABLE]
-        return [first, *notable][:_MAIN] if first else []
+        known = [
+            row for row in told if len(row.mentioned) > 1 or self.of.get(row) not in (*APPEARED, *UNANNOUNCED)
+        ]
+        standing = {row: self._standing(row) for row in known or told}
+        ranked = sorted(standing, key=standing.__getitem__, reverse=True)
+        notable = [row for row in ranked[1:] if row.measured and standing[row][0] >= _NOTABLE]
+        return [*ranked[:1], *notable][: _MAIN if known else 1]
 
     def _standing(self, row: Row) -> tuple[int, float]:
         trend, known = self.of.get(row), row.group.outcome

@@ -8,8 +8,33 @@ function show(button) {
   button.classList.add("chosen");
   if (button.closest(".of-minor")) unfold(true);
   const why = document.getElementById("why");
+  if (why.contains(button)) return;
   why.textContent = name ? `In the row “${name}”: ${link}.` : reason ? `Not understood: ${reason}.` : "";
   why.hidden = !why.textContent;
+}
+
+// Opens the newest report that a sentence of the summary cites, and lists the others.
+function showSources(sentence) {
+  const sources = sentence.querySelector("template")?.content.cloneNode(true);
+  if (!sources) return;
+  const why = document.getElementById("why");
+  why.replaceChildren("From: ", sources);
+  why.hidden = false;
+  why.lastElementChild.click();
+  sentence.classList.add("chosen");
+}
+
+async function copySummary(button) {
+  const summary = document.querySelector(".summary");
+  try {
+    await navigator.clipboard.writeText([...summary.children].map((one) => one.textContent).join("\n\n"));
+    button.textContent = "Copied";
+  } catch {
+    // A browser may keep the clipboard from a page, as it does over plain HTTP.
+    getSelection().selectAllChildren(summary);
+    button.textContent = "Press Ctrl+C";
+  }
+  setTimeout(() => (button.textContent = "Copy summary"), 3000);
 }
 
 // Highlights the quoted ranges of a report, and underlines what was not understood.
@@ -73,7 +98,7 @@ function findRows(query) {
 // Long paragraphs are cut to a few lines, so that the grid starts on the first screen.
 function offerMore() {
   for (const more of document.querySelectorAll(".brief:not(.in-full) .more")) {
-    const text = more.previousElementSibling;
+    const text = more.closest(".brief").firstElementChild;
     more.hidden = text.scrollHeight <= text.clientHeight + 4;
   }
 }
@@ -88,9 +113,12 @@ addEventListener("resize", offerMore);
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-report]");
   if (button) show(button);
+  const sentence = event.target.closest(".said");
+  if (sentence && (event.target.matches(".sources") || getSelection().isCollapsed)) showSources(sentence);
+  if (event.target.id === "copy") copySummary(event.target);
   if (event.target.id === "fold") unfold(event.target.getAttribute("aria-expanded") === "false");
   if (event.target.matches(".more")) {
-    event.target.textContent = event.target.parentElement.classList.toggle("in-full") ? "Less" : "More";
+    event.target.textContent = event.target.closest(".brief").classList.toggle("in-full") ? "Less" : "More";
   }
   if (event.target.id === "visit") {
     document.body.classList.add("visit");

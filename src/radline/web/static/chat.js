@@ -5,9 +5,10 @@ const form = document.getElementById("ask");
 const turns = document.getElementById("turns");
 const earlier = [];
 
-function citation({ report_id, date, start, end, quote }) {
-  const button = element("button", { className: "link", title: quote }, date);
-  button.dataset.ranges = `${start}-${end}`;
+function citation(quotes) {
+  const { report_id, date } = quotes[0];
+  const button = element("button", { className: "link", title: quotes.map((one) => one.quote).join("\n") }, date);
+  button.dataset.ranges = quotes.map(({ start, end }) => `${start}-${end}`).join(" ");
   // Looked up on the click, since an import may have moved the columns.
   button.addEventListener("click", () => {
     const report = [...document.querySelectorAll("article")].find((article) => article.dataset.exam === report_id);
@@ -28,7 +29,8 @@ form.addEventListener("submit", async (event) => {
   try {
     const body = { patient_id: subject().patient_id, question, earlier: earlier.slice(-REMEMBERED) };
     const answer = await call("/api/questions", body);
-    reply.replaceChildren(answer.answer, " ", ...answer.citations.map(citation));
+    const byReport = Map.groupBy(answer.citations, (one) => one.report_id);
+    reply.replaceChildren(answer.answer, " ", ...[...byReport.values()].map(citation));
     if (answer.note) reply.append(element("p", { className: "note" }, answer.note));
     reply.classList.toggle("draft", Boolean(answer.draft));
     if (answer.draft) await refresh();
