@@ -75,7 +75,9 @@ def test_it_ranks_below_every_other_item():
 def test_the_summary_says_no_finding_only_of_reports_that_were_read_whole():
     assert summary(Overview(made(1)))[0].text.startswith("No finding is reported")
     (told,) = summary(Overview(made(2, unplaced=[unread(1, "Odd"), unread(2, "A blob", "lesion")])))
-    assert told.text == "Not understood: 2 passages up to 2020-04-01, of which 1 may be a lesion."
+    assert (
+        told.text == "2 passages in reports up to 1 Apr 2020 were not understood, of which 1 may be a lesion."
+    )
     assert [citation.quote for citation in told.citations] == ["A blob", "Odd"]
 
 

@@ -54,7 +54,7 @@ def _stored(_own_folder_and_settings):
         ("Was the 6 month CT done?", "yes", "done on 2020-07-20"),
         ("Is anything overdue?", "yes", "CT in 3 months"),
         ("Doubling time of the RUL nodule?", None, "109 days"),
-        ("summarise", None, "overdue"),
+        ("summarise", None, "Overdue"),
         ("Any brain metastases?", "unknown", "The reports don't say"),
         ("How big is the thyroid nodule?", None, "Thyroid nodule: 12 mm"),
         ("Any nodule over 2 cm?", "no", "None of the 2 reports"),
@@ -124,7 +124,7 @@ def test_a_clear_x_ray_does_not_end_a_nodule():
 def test_a_course_shows_its_turning_point():
     sizes = [(f"202{n}-01-01", "CT CHEST", f"RUL mass, {size} mm.") for n, size in enumerate((32, 18, 26))]
     store_histories(P3=sizes)
-    assert "32 mm on 2020-01-01, 18 mm on 2021-01-01, 26 mm" in ask("P3", "summarise").answer
+    assert "32 mm in Jan 2020, 18 mm at its smallest in Jan 2021 and 26 mm" in ask("P3", "summarise").answer
 
 
 def test_as_of_ignores_later_reports():
@@ -289,7 +289,7 @@ def test_a_model_sees_the_conversation_and_its_steps_are_shown(model_server, rad
 
 def test_the_summary_is_composed_even_with_a_model(model_server):
     server = model_server(lambda request: answer_of("All is well.", 1))
-    assert ("Left lower lobe nodule" in ask("P1", "summarise").answer, server.requests) == (True, [])
+    assert ("left lower lobe nodule" in ask("P1", "summarise").answer, server.requests) == (True, [])
 
 
 def test_search_by_meaning_on_real_e5(model_server, monkeypatch):

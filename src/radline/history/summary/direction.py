@@ -33,14 +33,15 @@ Changes = dict[str, list[Row]]
 
 
 class Direction:
-    """Lesions decide it when one is new or growing, or there is a verdict. Otherwise any finding does."""
+    """Lesions decide it when one is new or growing, or bears out a verdict. Otherwise any finding does."""
 
     def __init__(self, trends: Trends, dates: Dates) -> None:
         self._trends, self._dates, self._chart = trends, dates, trends.chart
         self.named: set[Row] = set()
         """The rows of which it leaves nothing more to say."""
         said = verdict(self._chart)
-        self.is_of_lesions = bool(said) or any(trends.of.get(row) in _ADVERSE for row in trends.lesions)
+        telling = {*_ADVERSE, *IMPROVED} if said else _ADVERSE
+        self.is_of_lesions = any(trends.of.get(row) in telling for row in trends.lesions)
         by_exam = self._changes(said)
         self.statements = [
             self._sentence(exam, by_exam[exam], said if said and said.exam is exam else None)
@@ -77,6 +78,9 @@ class Direction:
             if exact in changes and loose in changes:
                 changes[loose] = changes.pop(exact) + changes[loose]
         is_mixed = not _ADVERSE.isdisjoint(changes) and any(trend in changes for trend in IMPROVED)
+        steady = changes.get("stable", [])
+        if len(changes) > 1 and not any(is_nodule(row) or row in self._trends.main for row in steady):
+            changes.pop("stable", None)
         for lesser in ("stable", "resolved"):
             if len(changes) >= _MOST_CLAUSES + (lesser == "resolved"):
                 changes.pop(lesser, None)

@@ -95,9 +95,9 @@ def unread(chart: Chart) -> Iterator[Statement]:
 
 def caveats(chart: Chart, advice: list[FollowUp]) -> Iterator[Statement]:
     if items := unplaced_in_order(chart):
-        words = (
-            f"{counted(len(items), 'passage')} of the reports {'were' if items[1:] else 'was'} not understood"
-        )
+        days = {chart.exam(report_id).date for report_id in chart.unplaced}
+        where = f"{'reports up to' if len(days) > 1 else 'the report of'} {day(max(days))}"
+        words = f"{counted(len(items), 'passage')} in {where} {'were' if items[1:] else 'was'} not understood"
         if unsettled := chart.unsettled:
             feared = " or ".join(MAY_BE[kind] for kind in MAY_BE if any(u.may_be == kind for u in unsettled))
             which = "and" if len(unsettled) == len(items) else f"of which {len(unsettled)}"

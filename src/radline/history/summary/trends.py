@@ -7,6 +7,7 @@ from radline.history.concern import is_current, is_emergency, is_passed_over, is
 from radline.history.grid import Cell, Row
 from radline.history.growth import Growth, growth
 from radline.history.overview import Overview
+from radline.history.remarks import remarks
 
 APPEARED = ("new", "recurrent")
 WORSENED = ("larger", "worse", "measured larger")
@@ -36,6 +37,8 @@ class Trends:
         last, news, grown = row.mentioned[-1], self.overview.news.get(row), self.growth.get(row)
         if news == "first reported" and is_nodule(row) and is_quiet(self.chart, row):
             return "present"
+        if news == "recurrent" and not last.change:
+            return "reported again"  # the report does not call it a recurrence
         if news and news != "worse":
             return news
         if not news and not is_current(self.chart, row):
@@ -116,6 +119,7 @@ class Trends:
         points += 2 if is_serious(row) else 0
         if is_nodule(row):
             points += 1 if is_quiet(self.chart, row) else 2
+        points += 2 if remains(row) and any(remarks(self.chart, row)) else 0
         points += min(len(row.measured), 2) or -2
         points -= 2 if row.group.organ == "node" else 0
         return points, max((cell.size_mm or 0 for cell in row.measured), default=0)
