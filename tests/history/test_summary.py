@@ -59,7 +59,8 @@ def test_a_relapse_opens_with_progression_and_names_what_is_new():
         (
             "2024-02-06",
             BODY,
-            "HISTORY: Squamous lung cancer, on treatment.\nFINDINGS: The left lower lobe mass has grown to 29 mm."
+            "HISTORY: Squamous lung cancer, on treatment.\n"
+            "FINDINGS: The left lower lobe mass has grown to 29 mm."
             " New 17 mm lesion in liver segment IV. New 9 mm right adrenal nodule."
             " New lytic lesion of L2.\n"
             "IMPRESSION: Progressive disease. Urgent oncology referral is advised.",

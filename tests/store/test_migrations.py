@@ -63,7 +63,7 @@ def test_derived_data_is_rebuilt():
     restore_release()
     execute("UPDATE timelines SET timeline = json_set(timeline, '$.summary', json('[]')), agenda = '{}'")
     execute("DELETE FROM standings")
-    assert "11 mm" in load_timeline("P1").summary[0].text
+    assert "11 mm" in load_timeline("P1").summary[1].text
     assert [entry.patient_id for entry in worklist().patients] == ["P1"]
     assert execute("SELECT DISTINCT patient_id FROM standings") == [("P1",)]
 
