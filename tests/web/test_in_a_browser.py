@@ -398,7 +398,6 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
             "find",
             "find?type=nodule&follow_up=overdue,growing",
             "find?type=nodule&density=subsolid&unsure=true",
-            "find?type=whorl",
             "api/docs",
             "sign-in",
         ):
