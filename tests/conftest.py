@@ -56,10 +56,11 @@ def model_server(monkeypatch):
     """Starts a scripted server, and makes it the configured model. It sits no exam unless asked to."""
     with ExitStack() as servers:
 
-        def start(script, llm="openai:scripted", lead="rules"):
+        def start(script, llm="openai:scripted", lead="rules", writes_summary=False):
             server = servers.enter_context(scripted_server(script))
             monkeypatch.setenv("RADLINE_LLM", llm)
             monkeypatch.setenv("RADLINE_LEAD", lead)
+            monkeypatch.setenv("RADLINE_WRITE_SUMMARY", str(writes_summary))
             monkeypatch.setenv("RADLINE_LLM_URL", server.url)
             monkeypatch.setattr("radline.models.llm._FIRST_PAUSE", 0.01)
             return server

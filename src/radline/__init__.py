@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from radline.imaging.interface import ImageRequest
     from radline.service.batch.run import run_timelines
     from radline.service.chat import ask
+    from radline.service.chat_model import chat_agent
     from radline.service.find import find
     from radline.service.forget import forget_patient
     from radline.service.images.attachments import attach
     from radline.service.images.models import load_image_model
     from radline.service.tables import load_table
     from radline.service.timelines import build_timeline, load_timeline
+    from radline.service.toolkit import langchain_tools
     from radline.service.worklist import worklist
     from radline.tools.images import ask_cxr, classify_cxr, draft_ct_report, draft_cxr_report
 
@@ -42,11 +44,13 @@ __all__ = [
     "ask_cxr",
     "attach",
     "build_timeline",
+    "chat_agent",
     "classify_cxr",
     "draft_ct_report",
     "draft_cxr_report",
     "find",
     "forget_patient",
+    "langchain_tools",
     "load_image_model",
     "load_table",
     "load_timeline",
@@ -71,6 +75,8 @@ _MODULES = {
     "Found": "domain.cohorts",
     "find": "service.find",
     "ask": "service.chat",
+    "chat_agent": "service.chat_model",
+    "langchain_tools": "service.toolkit",
     "worklist": "service.worklist",
     "RadlineError": "domain.errors",
     "Report": "domain.reports",

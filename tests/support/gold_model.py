@@ -47,6 +47,8 @@ class GoldModel:
     def __call__(self, request):
         if answer := exam_answer(request):
             return answer
+        if request.step == "Summary":
+            return {"paragraphs": []}  # the gold has none
         if request.step == "Assignments":
             return {"assignments": self._assignments(request.findings)}
         report, start, end = self._shown(request)

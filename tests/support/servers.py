@@ -62,6 +62,9 @@ class Request:
 
     @property
     def step(self):
+        """The title of its schema, or "Chat" when it offers the agent's tools."""
+        if len(self.body.get("tools", ())) > 1:
+            return "Chat"
         return self.schema.get("title") or _first(
             self.body, ["response_format json_schema name", "tools 0 name"]
         )
@@ -106,6 +109,8 @@ class Raw:
     """Of an error."""
     thought: str = ""
     """Sent apart from the content, in the protocol's own way."""
+    calls: tuple = ()
+    """Of tools, each as a name and its arguments. Only OpenAI's protocol has them here."""
     written: int = 3
     """In tokens."""
 
@@ -160,6 +165,10 @@ def _error(request, reply):
 
 def _openai(request, reply):
     message = {"role": "assistant", "content": reply.content, "refusal": reply.refusal}
+    message["tool_calls"] = [
+        {"id": f"call{n}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+        for n, (name, arguments) in enumerate(reply.calls)
+    ]
     choice = {"index": 0, "message": message | {"reasoning_content": reply.thought}}
     choice |= {"finish_reason": reply.finish, "logprobs": reply.logprobs and {"content": reply.logprobs}}
     usage = {"prompt_tokens": 10, "completion_tokens": reply.written, "total_tokens": 10 + reply.written}
@@ -250,6 +259,8 @@ def sentence_model(request):
             "findings": [{"quote": sentence, "type": "nodule"} for sentence in sentences],
             "recommendations": [],
         }
+    if request.step == "Summary":
+        return {"paragraphs": []}
     if request.step == "Names":
         return {"names": ["right upper lobe nodule", "unused name"]}
     return {

@@ -21,7 +21,9 @@ TOKENS_PER_ASSIGNMENT = 30
 _INSTRUCTION_TOKENS = 500
 _CHARACTERS_THAT_FIT_A_TOKEN = 1.8
 """Low enough to leave room for the names in use."""
-_FENCE = re.compile(r"<(?=\s*/?\s*(?:report|question|findings|names|earlier|faults)\b)", re.IGNORECASE)
+_FENCE = re.compile(
+    r"<(?=\s*/?\s*(?:report|findings|names|earlier|faults|exams|question|claims|essentials)\b)", re.IGNORECASE
+)
 
 
 class Piece(NamedTuple):

@@ -59,7 +59,9 @@ def parser() -> argparse.ArgumentParser:
     ask = commands.add_parser("ask", help="answer a question about a patient")
     ask.add_argument("patient", nargs="?", metavar="PATIENT")
     ask.add_argument("question", nargs="?", metavar="QUESTION")
-    ask.add_argument("--batch", type=Path, metavar="JSONL", help="lines with patient_id and question")
+    ask.add_argument(
+        "--batch", type=Path, metavar="JSONL", help="lines with patient_id, question and any conversation"
+    )
     chat = commands.add_parser("chat", help="talk about a patient")
     chat.add_argument("patient", metavar="PATIENT")
     worklist = commands.add_parser("worklist", help="list the patients who need a call")
@@ -79,7 +81,8 @@ def parser() -> argparse.ArgumentParser:
         command.add_argument("--json", action="store_true", help="print JSON")
     for command in (ask, chat, serve):
         add_llm(command)
-    for command in (ask, chat, worklist, serve):
+    mcp = commands.add_parser("mcp", help="serve the tools to an MCP client, on standard input and output")
+    for command in (ask, chat, worklist, serve, mcp):
         add_organs(command)
 
     add_find(commands.add_parser("find", help="find patients by their findings"))

@@ -29,6 +29,10 @@ class UnusableReplyError(StepError):
     """The model itself answered each time, but never with what was asked."""
 
 
+class NoToolsError(StepError):
+    """The model or its server takes no tools."""
+
+
 class ModelUnavailableError(RadlineError):
     """No call to this model can succeed, so the run stops."""
 

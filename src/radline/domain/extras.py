@@ -18,6 +18,7 @@ EXTRAS = {
     "bedrock": ("langchain_aws",),
     "embed": ("sentence_transformers",),
     "imaging": ("nibabel",),
+    "mcp": ("mcp",),
     "cluster": ("distributed",),
     "radgraph": ("radgraph",),
 }

@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     llm_concurrency: PositiveInt = 8
 
     lead: Literal["exam", "model", "rules"] = "exam"
+    write_summary: bool = True
     send: Literal["all", "doubts"] = "all"
 
     extract_with: str | None = None

@@ -142,6 +142,9 @@ class Timeline(Frozen):
     """Those that it follows, when that is not all of them."""
     details: Details | None = None
     summary: tuple[Statement, ...] = ()
+    summary_by: str = "builtin"
+    summary_failed: bool = False
+    """A server's fault kept the model from writing it, so the next run asks again."""
     corrections: tuple[Logged, ...] = ()
     handled: tuple[WorkItem, ...] = ()
     """Worklist items with an action that no report has reopened."""

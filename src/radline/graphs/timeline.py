@@ -23,6 +23,7 @@ from radline.domain.reports import Frozen, Report
 from radline.domain.timelines import Grouping, History, Timeline
 from radline.domain.worklists import Acts, Agenda
 from radline.history import finishing
+from radline.history.chart import Chart
 from radline.history.overview import Overview
 from radline.models.masking import masking
 from radline.nlp.words.lexicon import site_digest
@@ -80,7 +81,8 @@ def timeline_graph(method: Method) -> TimelineGraph:
         nodes.verify,
         nodes.name_groups,
         nodes.assign_groups,
-        *finishing.STEPS,
+        *finishing.STEPS[:-1],
+        nodes.summarise,
     ]
     for step in steps:
         graph.add_node(step.__name__, step, input_schema=State)
@@ -154,6 +156,15 @@ class _Nodes:
                 history, state["readings"], grouping, state["pathology"], self.method.checker.leader
             )
         }
+
+    def summarise(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
+        composed = finishing.summarise({"overview": state["overview"]})["timeline"]
+        with masking(state.get("details")), remembering(runtime.context or Cache()):
+            timeline = self.method.summariser.summarise(
+                Chart(composed, [*state["reports"], *state["pathology"]])
+            )
+        state["overview"].chart.timeline = timeline
+        return {"timeline": timeline}
 
     def _grouped_instead(self, history: History, why: str) -> Grouping:
         return self.method.fallback.name(history).model_copy(update={"note": why, "failed": True})

@@ -10,6 +10,7 @@ from operator import attrgetter
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.reports import Report
+from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Absence, Exam, Timeline
 from radline.history.grid import Cell, Row, grid
 from radline.history.outcomes import outcomes_by
@@ -243,6 +244,7 @@ def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
             "reports": tuple(exam for exam in timeline.reports if exam.report_id in kept),
             "groups": tuple(groups),
             "summary": (),
+            "summary_by": BUILT_IN,
             "handled": tuple(i for i in timeline.handled if i.action and i.action.signed.at.date() <= day),
             "followups": tuple(a for a in timeline.followups if a.report_id in kept),
             "referrals": tuple(a for a in timeline.referrals if a.report_id in kept),

@@ -9,6 +9,7 @@ from typing import TypedDict
 from radline.domain.cohorts import Facts
 from radline.domain.documents import Details
 from radline.domain.reports import Report
+from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Timeline
 from radline.domain.worklists import Acts, Agenda
 from radline.history.attention import agenda
@@ -56,7 +57,9 @@ def follow_up(state: Finishing) -> Finishing:
 
 def summarise(state: Finishing) -> Finishing:
     chart = state["overview"].chart
-    chart.timeline = chart.timeline.model_copy(update={"summary": tuple(summary(state["overview"]))})
+    chart.timeline = chart.timeline.model_copy(
+        update={"summary": tuple(summary(state["overview"])), "summary_by": BUILT_IN}
+    )
     return {"timeline": chart.timeline}
 
 

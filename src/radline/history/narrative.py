@@ -98,7 +98,10 @@ def outcome_statements(chart: Chart, row: Row) -> list[Statement]:
 def lead_note(timeline: Timeline) -> str | None:
     """Who led, when a model had a part."""
     if timeline.led_by != BUILT_IN:
-        return f"{timeline.led_by} led: where the rules read otherwise, its reading is shown and marked."
+        wrote = " It wrote the summary, which was checked." if timeline.summary_by != BUILT_IN else ""
+        return (
+            f"{timeline.led_by} led: where the rules read otherwise, its reading is shown and marked.{wrote}"
+        )
     return f"The rules led, and checked {' and '.join(timeline.models)}." if timeline.models else None
 
 

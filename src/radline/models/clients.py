@@ -56,7 +56,7 @@ def _openai_settings(endpoint: Endpoint) -> dict[str, Any]:
 
 
 def openai_options(endpoint: Endpoint, call: Call) -> dict[str, Any]:
-    json_mode = None if "json mode" in call.refused else {"type": "json_object"}
+    json_mode = None if "json mode" in call.refused or not call.schema else {"type": "json_object"}
     body = call.allowed(
         response_format=_response_format(call) or json_mode,
         temperature=call.temperature,
@@ -87,7 +87,7 @@ def ollama(endpoint: Endpoint) -> BaseChatModel:
 
 def ollama_options(endpoint: Endpoint, call: Call) -> dict[str, Any]:
     return {
-        "format": "json" if "schema" in call.refused else call.schema,
+        "format": "json" if call.schema and "schema" in call.refused else call.schema,
         "options": call.allowed(
             num_ctx=endpoint.context, num_predict=call.limit, temperature=call.temperature
         ),
@@ -195,8 +195,12 @@ def llamacpp_options(endpoint: Endpoint, call: Call) -> dict[str, Any]:
 
 
 def _response_format(call: Call) -> dict[str, Any] | None:
-    form = {"name": call.schema["title"], "schema": call.schema, "strict": True}
-    return None if "schema" in call.refused else {"type": "json_schema", "json_schema": form}
+    if call.schema is None or "schema" in call.refused:
+        return None
+    return {
+        "type": "json_schema",
+        "json_schema": {"name": call.schema["title"], "schema": call.schema, "strict": True},
+    }
 
 
 def _logprobs(call: Call) -> dict[str, Any]:

@@ -61,7 +61,8 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Call:
-    schema: dict[str, Any]
+    schema: dict[str, Any] | None
+    """None for a reply in prose."""
     limit: int
     """Of the reply, in tokens."""
     temperature: float | None

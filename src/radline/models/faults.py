@@ -18,6 +18,7 @@ OPTIONS = {
     "max_output_tokens": r"max_?output_?tokens",
     "reasoning_effort": r"reasoning|think",
     "chat_template_kwargs": r"chat_template_kwargs",
+    "tools": r"\btool|function.?call",
     "schema": r"schema|grammar|response_format|output[_ ]?(config|format)|json mode",
     "json mode": r"response_format|json_object|json mode",
 }
@@ -70,9 +71,11 @@ def diagnose(error: Exception, is_crowded: bool) -> Fault:
     if isinstance(error, exceptions.ContextOverflowError):
         return Fault("split", "the prompt is too long for the model")
     if isinstance(error, NotImplementedError):
-        return Fault("fail", "the model cannot answer this call", suspects=("schema",))
+        return Fault("fail", "the model cannot answer this call", suspects=("tools", "schema"))
     if status is None:
         return _transport_fault([type(cause).__name__ for cause in causes], is_crowded)
+    if status == 500 and "--jinja" in words:  # llama-server, started without the templates that call tools
+        return Fault("fail", "the server takes no tools", suspects=("tools",))
     if status == 500 and _says(_TOO_LONG, words):  # llama-server's slots share one window
         return Fault("slow down" if is_crowded else "split", "the server's window is full")
     if 300 <= status < 500 and status not in (408, 409) and (fault := _refusal(status, words)):

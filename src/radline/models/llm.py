@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from pydantic import BaseModel
 
 from radline.domain.errors import (
     ModelUnavailableError,
+    NoToolsError,
     RadlineError,
     StepError,
     TooLongError,
@@ -56,7 +57,8 @@ class _Exchange:
     """One question, and what its attempts have shown."""
 
     messages: list[BaseMessage] = field(default_factory=list)
-    shape: type[BaseModel] = BaseModel
+    shape: type[BaseModel] | None = None
+    tools: Sequence[dict[str, Any]] = ()
     most_items: int | None = None
     with_logprobs: bool = False
     room: int = 0
@@ -80,7 +82,7 @@ class Llm:
         self._chat: BaseChatModel | None = None
         self._usage = Counter[str]()
         self._refused = frozenset[str]()
-        self._has_run_on = self._has_given_up = False
+        self._has_run_on = self._has_given_up = self._takes_no_tools = False
         self._thought = 0
         """The most tokens that a reply has spent on thinking."""
 
@@ -120,6 +122,28 @@ class Llm:
         parsed, reply = self._converse(messages, shape, None, True)
         return parsed, reply.token_choices()
 
+    def converse(self, messages: Sequence[BaseMessage], tools: Sequence[dict[str, Any]]) -> AIMessage:
+        """A reply in prose, or with native calls of these tools. Raises NoToolsError if it can make none."""
+        if self.endpoint.provider.in_process or self._takes_no_tools:
+            raise NoToolsError
+        chat, sent = self.chat, list(map(masked, messages))
+        exchange = _Exchange(sent, tools=tools, room=self._room([*sent, HumanMessage(json.dumps(tools))]))
+        while True:
+            reply = self._persist(lambda: self._call(chat, exchange), exchange)
+            if reply.is_cut:
+                self._note_cut(reply, exchange)
+            elif reply.message.tool_calls:
+                return reply.message
+            elif reply.answer.strip():
+                return AIMessage(reply.answer)
+            self._count(Fault("retry", "the reply was empty or cut"), exchange, UnusableReplyError)
+
+    @property
+    def window(self) -> int:
+        """In tokens, as the server tells it once it has been asked."""
+        _ = self.chat
+        return self.endpoint.context
+
     def count_tokens(self, messages: Sequence[BaseMessage]) -> int:
         """The prompt's length: exact in process, and otherwise a high estimate that asks no server."""
         text, is_exact = _text(messages), self.endpoint.provider.in_process
@@ -140,13 +164,14 @@ class Llm:
         chat = Context().run(self.endpoint.provider.connect, self.endpoint)
         if self.endpoint.provider.thinks or (chat.profile or {}).get("temperature") is False:
             self._thought, self._refused = _USUAL_THOUGHT, frozenset({"temperature"})
-        return chat
+        # A reply is judged whole, and a graph that streams must not pass on an unchecked one.
+        return chat.model_copy(update={"disable_streaming": True})
 
     def _converse(
         self, messages: Sequence[BaseMessage], shape: type[Shape], most_items: int | None, with_logprobs: bool
     ) -> tuple[Shape, Reply]:
         chat, sent = self.chat, list(map(masked, messages))
-        exchange = _Exchange(sent, shape, most_items, with_logprobs, self._room(sent))
+        exchange = _Exchange(sent, shape, (), most_items, with_logprobs, self._room(sent))
         while True:
             reply = self._persist(lambda: self._call(chat, exchange), exchange)
             try:
@@ -186,12 +211,13 @@ class Llm:
         """The messages and options of the next attempt."""
         endpoint, messages = self.endpoint, list(exchange.messages)
         takes_bounds = endpoint.provider.takes_bounds or endpoint.software is not None or self._has_run_on
-        schema = flat_schema(exchange.shape, exchange.most_items, takes_bounds and "bounds" not in refused)
+        is_bounded = takes_bounds and "bounds" not in refused
+        schema = flat_schema(exchange.shape, exchange.most_items, is_bounded) if exchange.shape else None
         question = _estimate(_text([message for message in messages if message.type != "system"]))
         margin = _HOSTED_MARGIN if endpoint.is_hosted else _LOCAL_MARGIN
         limit = min(self._ceiling(exchange), (margin + 2 * (question + self._thought)) * 4**exchange.cuts)
         temperature = _SAMPLING if self._thought or exchange.cuts > 1 else 0
-        if "schema" in refused:
+        if schema and "schema" in refused:
             messages.append(HumanMessage(f"Reply with JSON alone, in this schema: {json.dumps(schema)}"))
         if exchange.is_reminded:
             messages.append(_REMINDER)
@@ -201,7 +227,12 @@ class Llm:
     def _call(self, chat: BaseChatModel, exchange: _Exchange) -> Reply:
         exchange.refused |= self._refused
         messages, options = self._request(exchange, exchange.refused)
-        model = self.endpoint.provider.prepare(chat, options)
+        is_free = exchange.shape is None
+        model = (
+            chat.bind_tools(exchange.tools).bind(**options)
+            if is_free
+            else self.endpoint.provider.prepare(chat, options)
+        )
         with self._lock:
             self._usage["calls"] += 1
         reply = Reply(model.invoke(messages))
@@ -227,6 +258,9 @@ class Llm:
                     self._throttle.answered()
                     self._has_given_up = False
                     return result
+                if exchange.tools and "tools" in fault.suspects:
+                    self._takes_no_tools = True
+                    raise NoToolsError
                 if self._leaves_out(fault.suspects, exchange):
                     continue
                 self._raise_if_final(fault)

@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import TYPE_CHECKING
 
 from radline.agents.chat.images import answer_from_image, image_hint, image_tool
@@ -13,21 +12,14 @@ from radline.domain.images import Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.settings import BUILT_IN, Settings
 from radline.history.narrative import corrections_note
-from radline.history.scope import chosen_organs
-from radline.models.e5 import E5
 from radline.models.masking import masking
 from radline.nlp.words.site import using_words
-from radline.service.charts import read_chart
-from radline.service.images.attachments import attached_images
-from radline.service.stores import existing_store, notices
+from radline.service.patients import open_patient
 from radline.tools.attached import KINDS, Models
-from radline.tools.history import HistoryTools
-from radline.tools.search import search_meaning, search_words
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
-    from radline.graphs.chat import Turn
     from radline.service.chat_model import ChatModel
 
 
@@ -50,24 +42,11 @@ class Chat:
         model: "ChatModel | None",
         image_models: Models | None = None,
     ) -> None:
-        organs = chosen_organs(settings.organs)
-        with existing_store(settings) as store:
-            chart = read_chart(store, patient_id, as_of, organs)
-            pathology = store.record(patient_id).pathology
-            self._notices = notices(store, patient_id)
-            self._images = attached_images(store, patient_id, as_of, settings, image_models)
-        if chart is None:
-            raise InputError(f"That patient has no report by {as_of}.")
-        chart.texts |= {report.report_id: report.text for report in pathology}  # so that search finds them
-        embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
-        self._tools = HistoryTools(
-            chart,
-            as_of or datetime.date.today(),
-            partial(search_meaning, embedder) if embedder else search_words,
-        )
+        self._patient, self._notices = open_patient(patient_id, as_of, settings, image_models)
+        self._tools, self._images = self._patient
         self._settings = settings
         self._model, self._rules = model, RuleConversation(self._tools)
-        self._earlier: list[tuple[str, str]] = []
+        self._earlier: list[Pair] = []
 
     def ask(self, words: str, on_step: Callable[[str], object] = lambda step: None) -> Answer:
         """`on_step` is called with the name of each tool used. The answer comes whole, once checked."""
@@ -81,15 +60,16 @@ class Chat:
             on_step(tool.replace("_", " "))
             return answer_from_image(self._images, tool, words)
         listing, answer = self._rules.listing_asked_for(words), self._rules.answer(words)
-        if self._model and not listing:
-            turn: Turn = {"words": words, "by_rules": answer, "earlier": self._earlier}
-            answer = self._model.answer(self._tools, self._images, turn, on_step)
+        if self._model and listing == "summary":
+            answer = self._model.summary(self._patient, answer)
+        elif self._model and not listing:
+            answer = self._model.answer(self._patient, self._earlier, words, on_step)
         if answer.method in KINDS:
             return answer  # and is not remembered, so that no later answer can lean on a draft
         corrected = corrections_note(self._tools.chart.timeline) if listing != "summary" else None
         notes = (*self._notices, answer.note, image_hint(words, self._images), corrected)
         answer = answer.model_copy(update={"note": " ".join(filter(None, notes)) or None})
-        self._earlier.append((words, answer.answer))
+        self._earlier.append(Pair(question=words, answer=answer.answer))
         return answer
 
     def after(self, turns: Iterable[Pair]) -> "Chat":
@@ -97,7 +77,7 @@ class Chat:
         with using_words(self._settings):
             for turn in turns:
                 self._rules.answer(turn.question)
-                self._earlier.append((turn.question, turn.answer))
+                self._earlier.append(turn)
         return self
 
 

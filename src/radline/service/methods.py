@@ -4,11 +4,12 @@ from collections import Counter
 
 from radline.agents.timeline.assign import LlmAssigner
 from radline.agents.timeline.assign_e5 import E5Assigner
-from radline.agents.timeline.builtin import RuleChecker, RuleExtractor, RuleLinker
+from radline.agents.timeline.builtin import ComposedSummary, RuleChecker, RuleExtractor, RuleLinker
 from radline.agents.timeline.doubts import DoubtAssigner, DoubtExtractor
 from radline.agents.timeline.extract import LlmExtractor
-from radline.agents.timeline.method import Assigner, Extractor, Method, Namer
+from radline.agents.timeline.method import Assigner, Extractor, Method, Namer, Summariser
 from radline.agents.timeline.name import LlmNamer, NoNames
+from radline.agents.timeline.summarise import LlmSummariser
 from radline.agents.timeline.verify.checker import AbsentFilter, ModelChecker
 from radline.domain.errors import SettingsError
 from radline.domain.settings import BUILT_IN, Settings
@@ -19,7 +20,9 @@ from radline.nlp.syntax.denials import parse_entities
 from radline.service.trust import Trust
 
 E5_PREFIX = "e5:"
-BUILT_IN_METHOD = Method(RuleExtractor(), RuleChecker(), RuleLinker(), RuleLinker(), fallback=RuleLinker())
+BUILT_IN_METHOD = Method(
+    RuleExtractor(), RuleChecker(), RuleLinker(), RuleLinker(), ComposedSummary(), fallback=RuleLinker()
+)
 
 
 def step_models(settings: Settings) -> tuple[str, str, str]:
@@ -59,6 +62,7 @@ class Models:
             ),
             namer=linker if assign == BUILT_IN or only_doubts else self._namer(name, settings),
             assigner=linker if assign == BUILT_IN else self._assigner(assign, settings),
+            summariser=self._summariser(extract, settings),
             fallback=linker,
         )
 
@@ -86,6 +90,11 @@ class Models:
     def stop(self) -> None:
         for llm in self.llms.values():
             llm.stop()
+
+    def _summariser(self, spec: str, settings: Settings) -> Summariser:
+        if spec == BUILT_IN or settings.send == "doubts" or not settings.write_summary:
+            return ComposedSummary()
+        return LlmSummariser(self.llm(spec, settings), self.trust(settings).leaders)
 
     def _namer(self, spec: str, settings: Settings) -> Namer:
         if settings.names_from == "none":

@@ -1,6 +1,6 @@
 """The image tools. Each takes a file or a read image, and a model, and marks what it returns as a model's.
 
-The first paragraph of a tool's docstring is its description in chat's prompt.
+The first paragraph of a tool's docstring is its description for a model.
 """
 
 from collections.abc import Sequence

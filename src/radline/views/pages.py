@@ -15,6 +15,7 @@ from radline.domain.answers import Citation, Statement, paragraphs
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
+from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Absence, IndexEntry
 from radline.history.grid import Row, advice_label
 from radline.history.narrative import (
@@ -68,7 +69,9 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
     documents = (*chart.exams, *timeline.pathology)
     return {
         "timeline": timeline,
-        "summary": summary(overview, today) if today else timeline.summary,
+        "summary": summary(overview, today)
+        if today and timeline.summary_by == BUILT_IN
+        else timeline.summary,
         "today": today,
         "lead": lead_note(timeline),
         "rows": chart.rows,

@@ -28,7 +28,7 @@ def scores(radline, folder, *flags):
 @pytest.mark.parametrize(("pattern", "among"), [("L*", "unseen"), ("*", "body/unseen")])
 def test_a_model_that_gives_the_gold_labels_is_not_held_back(cases, model_server, radline, pattern, among):
     folder = cases(pattern, among)
-    model_server(GoldModel(folder), lead="exam")
+    model_server(GoldModel(folder), lead="exam", writes_summary=True)
     figures = scores(radline, folder)
     assert {line["led_by"] for line in read_jsonl("out/timelines.jsonl")} == {"openai:scripted"}
     for name in ("conll_f1", "size", "change", "curves"):

@@ -111,10 +111,10 @@ def test_chat_drafts_an_attached_ct(radline, attached, ct_model, monkeypatch):
 
 
 def test_an_llm_calls_an_image_tool_and_never_sees_the_draft(radline, attached, model_server):
-    server = model_server(lambda request: {"action": "classify_cxr"})
+    server = model_server(lambda request: Raw(calls=[("classify_cxr", {})]))
     assert ask(radline, "How does it look today?")["draft"]["probabilities"]["Effusion"] > 0.5
     (request,) = server.requests
-    assert "- classify_cxr:" in request.body["messages"][0]["content"]
+    assert "classify_cxr" in [tool["function"]["name"] for tool in request.body["tools"]]
 
 
 def test_a_draft_stays_off_the_timeline_and_the_worklist_unless_asked_for(radline, attached):

@@ -6,7 +6,8 @@ from radline.domain.findings import Reading, Rejection
 from radline.domain.hashing import code_digest, digest, source_digest
 from radline.domain.reports import Report
 from radline.domain.settings import BUILT_IN
-from radline.domain.timelines import Grouping, History, ProposedGroup
+from radline.domain.timelines import Grouping, History, ProposedGroup, Timeline
+from radline.history.chart import Chart
 from radline.nlp.linking.linker import link_findings
 from radline.nlp.linking.names import name_groups
 from radline.nlp.reading import read_report
@@ -66,3 +67,12 @@ class RuleLinker:
 
     def assign(self, history: History, named: Grouping) -> Grouping:
         return named if any(group.members for group in named.groups) else self.name(history)
+
+
+class ComposedSummary:
+    """Leaves the summary as the finishing steps composed it."""
+
+    fingerprint = "composed"
+
+    def summarise(self, chart: Chart) -> Timeline:
+        return chart.timeline

@@ -7,7 +7,8 @@ from typing import Protocol
 from radline.domain.findings import Reading, Rejection
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
-from radline.domain.timelines import Grouping, History
+from radline.domain.timelines import Grouping, History, Timeline
+from radline.history.chart import Chart
 
 
 class Step(Protocol):
@@ -44,17 +45,26 @@ class Assigner(Step, Protocol):
     def assign(self, history: History, named: Grouping) -> Grouping: ...
 
 
+class Summariser(Step, Protocol):
+    def summarise(self, chart: Chart) -> Timeline:
+        """Given a finished timeline, with its composed summary."""
+
+
 @dataclass(frozen=True)
 class Method:
     extractor: Extractor
     checker: Checker
     namer: Namer
     assigner: Assigner
+    summariser: Summariser
     fallback: Namer
     """Groups the findings when the namer or the assigner fails."""
 
     @property
     def fingerprint(self) -> str:
         return digest(
-            *(step.fingerprint for step in (self.extractor, self.checker, self.namer, self.assigner))
+            *(
+                step.fingerprint
+                for step in (self.extractor, self.checker, self.namer, self.assigner, self.summariser)
+            )
         )

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 
-from radline.agents.asking import remembering
+from radline.agents.asking import CHARACTERS_PER_TOKEN, remembering
 from radline.agents.timeline.exam import papers
+from radline.agents.timeline.summarise import LlmSummariser
 from radline.domain.cache import Cache
 from radline.domain.errors import StepError
 from radline.domain.findings import Finding, Reading
-from radline.domain.settings import Settings
+from radline.domain.settings import BUILT_IN, Settings
 from radline.domain.timelines import History
 from radline.nlp.reading import read_report
 from radline.service.methods import E5_PREFIX, Models, step_models
@@ -17,6 +18,7 @@ from radline.store.versions import Record
 
 _TOKENS_PER_ENTRY, _TOKENS_PER_GROUPING_CALL, _TOKENS_PER_GROUPED = 95, 30, 18
 """Of replies. The last is a finding's share of the names and the assignments."""
+_SUMMARY_TOKENS = 600
 
 
 class Estimate:
@@ -34,6 +36,9 @@ class Estimate:
             self.tally["output_tokens"] += _TOKENS_PER_ENTRY * sum(len(paper.findings) for paper in papers())
             settings = settings.model_copy(update={"lead": "model"})
         self._method = models.method(settings)
+        self._summarises = (
+            isinstance(self._method.summariser, LlmSummariser) and self._method.checker.leader != BUILT_IN
+        )
         self._embeds = step_models(settings)[2].startswith(E5_PREFIX)
 
     def add(self, record: Record, results: Callable[[], dict[str, str]]) -> None:
@@ -61,6 +66,11 @@ class Estimate:
                 self.tally["output_tokens"] += (
                     asked * _TOKENS_PER_GROUPING_CALL + len(findings) * _TOKENS_PER_GROUPED
                 )
+                if self._summarises:  # once to write it and once to check it, each with the whole history
+                    shown = sum(len(report.text) for report in record.reports) // CHARACTERS_PER_TOKEN
+                    self.tally.update(
+                        calls=2, input_tokens=3 * shown + 2 * _SUMMARY_TOKENS, output_tokens=_SUMMARY_TOKENS
+                    )
 
 
 def _entries(reading: Reading) -> int:

@@ -95,7 +95,7 @@ def _do(builder: Builder, job: Job) -> Outcome:
         if exam.error
     ]
     # What failed must be tried again, so it is saved under no key.
-    key = "" if problems or timeline.grouping_failed else job.key
+    key = "" if problems or timeline.grouping_failed or timeline.summary_failed else job.key
     steps = [extraction_key(builder.method, report) for report in reports]
     counts = Counter(
         read=sum(step in job.cache.added for step in steps),

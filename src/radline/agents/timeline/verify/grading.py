@@ -256,11 +256,14 @@ class Grader:
         size = self._claim.size_mm
         if not (size and words):
             return Measurement()
-        figures = (t.value for t in tag(self._evidence.text, words.start, words.end).of("size"))
+        tags = tag(self._evidence.text, words.start, words.end)
+        figures = (t.value for t in tags.of("size"))
         axes = next(
             (lengths_mm(v) for v in figures if not is_range(v) and max(lengths_mm(v)) == size), [size]
         )
-        return Measurement(axes_mm=tuple(axes), is_bound=is_of_several)
+        return Measurement(
+            axes_mm=tuple(axes), is_bound=is_of_several or (words != self._span and tags.has("bound"))
+        )
 
     def _change(self, measurement: Measurement | None) -> Change | None:
         theirs, ours = self._claim.change, self._ours.change if self._ours else None

@@ -1,0 +1,129 @@
+"""The tools for anyone's agent: plain functions that take a patient's id, for LangChain and for MCP."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from radline.domain.answers import Statement
+from radline.domain.cohorts import Filter
+from radline.domain.documents import Details
+from radline.domain.errors import RadlineError, StepError
+from radline.domain.settings import Settings
+from radline.history.narrative import corrections_note
+from radline.models.masking import without
+from radline.nlp.layout.header_fields import without_personal_details
+from radline.nlp.words.site import using_words
+from radline.service.find import find
+from radline.service.images.attachments import lazy_models
+from radline.service.patients import open_patient
+from radline.service.timelines import load_timeline
+from radline.tools.catalog import TOOLS, Patient, Tool
+from radline.views.drafts import draft_lines
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+Result = dict[str, Any]
+_PatientId = Annotated[str, Field(description="The patient's id, as the reports give it")]
+_Offset = Annotated[int, Field(description="The patients to pass over, for a later page")]
+_PAGE = 20
+
+
+def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Callable[..., Result]]:
+    """They write nothing. With a `patient_id` they take none, and so can reach no other patient."""
+    models = lazy_models(settings)
+
+    def function_of(tool: Tool) -> Callable[..., Result]:
+        def call(**arguments: Any) -> Result:
+            with using_words(settings):
+                (history, images), notices = open_patient(
+                    patient_id or arguments.pop("patient_id"), None, settings, models
+                )
+                found = tool.run(Patient(history, replace(images, keep_draft=lambda *_: None)), **arguments)
+                timeline = history.chart.timeline
+                statements = (
+                    found if isinstance(found, list) else [Statement(text="\n".join(draft_lines(found)))]
+                )
+                return {
+                    "statements": [_for_a_model(one, timeline.details) for one in statements],
+                    "notices": [*notices, *filter(None, [corrections_note(timeline)])],
+                }
+
+        return tool.as_function(call, Result, **({} if patient_id else {"patient_id": _PatientId}))
+
+    def find_patients(filter: Filter, offset: _Offset = 0) -> Result:
+        """The patients with a finding that meets every condition, and how many cannot be ruled out."""
+        found = find(filter, settings, offset=offset, limit=_PAGE)
+        patients = [
+            _for_a_model(one, load_timeline(one.patient_id, settings).details) for one in found.patients
+        ]
+        return found.model_dump(mode="json", exclude_defaults=True) | {"patients": patients}
+
+    return [*map(function_of, TOOLS), *([] if patient_id else [find_patients])]
+
+
+def _for_a_model(found: BaseModel, patient: Details | None) -> Any:
+    """The reader is a model, so the patient's details are masked as they are in a prompt."""
+
+    def masked(value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {name: masked(one, name) for name, one in value.items()}
+        if isinstance(value, list):
+            return [masked(one, key) for one in value]
+        if not isinstance(value, str) or key.endswith("_id"):
+            return value
+        return without_personal_details(without(patient, value) if patient else value)
+
+    return masked(found.model_dump(mode="json", exclude_defaults=True))
+
+
+def with_errors_as(kind: type[Exception], function: Callable[..., Result]) -> Callable[..., Result]:
+    """Each library shows a model only the errors of its own class."""
+
+    @wraps(function)
+    def call(**arguments: Any) -> Result:
+        try:
+            return function(**arguments)
+        except (RadlineError, StepError) as error:
+            raise kind(str(error)) from None
+
+    return call
+
+
+def langchain_tools(patient_id: str | None = None, settings: Settings | None = None) -> "list[BaseTool]":
+    """Radline's tools, for your own agent. Whatever model you give them to will read the reports.
+
+    Args:
+        patient_id: Binds them to one patient. Without it each takes a `patient_id`, and one finds patients.
+        settings: The store. By default, that of the environment.
+
+    Returns:
+        Read-only tools. Each gives `statements`, with the `citations` that they rest on, and any `notices`.
+
+    Example:
+        >>> import radline
+        >>> _ = radline.run_timelines("examples/reports.csv")
+        >>> tools = {tool.name: tool for tool in radline.langchain_tools()}
+        >>> found = tools["list_findings"].invoke({"patient_id": "A01", "organ": "lung"})
+        >>> "nodule" in found["statements"][0]["text"]
+        True
+    """
+    from langchain_core.tools import StructuredTool, ToolException
+
+    from radline.models.tracing import refuse_if_traced
+
+    chosen = settings or Settings()
+
+    def untraced(function: Callable[..., Result]) -> Callable[..., Result]:
+        @wraps(function)
+        def call(**arguments: Any) -> Result:
+            refuse_if_traced(chosen)
+            return function(**arguments)
+
+        return call
+
+    functions = (untraced(with_errors_as(ToolException, one)) for one in tool_functions(chosen, patient_id))
+    return [StructuredTool.from_function(function, handle_tool_error=True) for function in functions]

@@ -1,0 +1,90 @@
+"""The tools for other agents: through LangChain, and through the MCP SDK's own client."""
+
+import asyncio
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from langchain.agents import create_agent
+from langchain_openai import ChatOpenAI
+from mcp import Client, StdioServerParameters
+from support import HEADER, write_csv
+from support.chat import HISTORY, chatting
+
+from radline import RadlineError, langchain_tools, run_timelines
+
+
+@pytest.fixture(autouse=True)
+def _stored(_own_folder_and_settings):
+    rows = [["P1", f"R{n}", *exam, ""] for n, exam in enumerate(HISTORY)]
+    rows.append(
+        [
+            "P2",
+            "R9",
+            "2020-01-10",
+            "CT CHEST",
+            "Mr Quillfeather has a 33 mm RLL mass.",
+            "Zebedee Quillfeather",
+        ]
+    )
+    run_timelines(write_csv("in.csv", rows, [*HEADER, "patient name"]), formats=["jsonl"])
+
+
+def test_anyones_agent_can_call_them(model_server):
+    server = model_server(
+        chatting(("compute_growth", {"patient_id": "P1", "finding": "RUL nodule"}), "Done.")
+    )
+    agent = create_agent(ChatOpenAI(model="any", base_url=server.url, api_key="none"), langchain_tools())
+    result = json.loads(agent.invoke({"messages": ["How fast?"]})["messages"][-2].text)
+    assert "3 mm larger" in result["statements"][0]["text"]
+    assert [one["date"] for one in result["statements"][0]["citations"]] == ["2020-01-26", "2020-07-20"]
+
+
+def test_bound_to_a_patient_they_reach_no_other():
+    tools = {tool.name: tool for tool in langchain_tools("P1")}
+    assert "find_patients" not in tools
+    assert not any("patient_id" in tool.args for tool in tools.values())
+    assert "33 mm" not in str(tools["list_findings"].invoke({"patient_id": "P2"}))
+
+
+def test_they_mask_names_and_tell_a_model_what_went_wrong():
+    tools = {tool.name: tool for tool in langchain_tools()}
+    found = tools["find_patients"].invoke({"filter": {"min_mm": 30}})
+    assert [one["patient_id"] for one in found["patients"]] == ["P2"]
+    read = tools["read_report"].invoke({"patient_id": "P2", "date": "2020-01-10"})
+    assert ("Quillfeather" in f"{found}{read}", "[name]" in str(read)) == (False, True)
+    assert "No X-ray is attached" in tools["classify_cxr"].invoke({"patient_id": "P1"})
+    assert "no timeline" in tools["list_findings"].invoke({"patient_id": "nobody"})
+
+
+def test_they_refuse_to_run_where_they_would_be_traced(monkeypatch):
+    monkeypatch.setattr("radline.models.tracing.tracing_is_enabled", lambda: True)
+    with pytest.raises(RadlineError, match="RADLINE_TRACING"):
+        langchain_tools("P1")[0].invoke({})
+
+
+def test_mcp_needs_permission_to_send_reports_away(radline):
+    result = radline("mcp")
+    assert (result.status, "RADLINE_ALLOW_REMOTE" in result.err) == (2, True)
+
+
+def test_mcp_serves_the_same_tools_read_only():
+    before = Path("radline.db").read_bytes()
+    environment = os.environ | {"RADLINE_ALLOW_REMOTE": "true"}
+    server = StdioServerParameters(command=sys.executable, args=["-m", "radline", "mcp"], env=environment)
+
+    async def use():
+        async with Client(server) as client:
+            calls = [("list_findings", {"patient_id": "P1"}), ("list_findings", {"patient_id": "nobody"})]
+            calls.append(("find_patients", {"filter": {"growth": ["grew"]}}))
+            return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]
+
+    tools, (findings, unknown, found) = asyncio.run(use())
+    assert [tool.name for tool in tools] == [tool.name for tool in langchain_tools()]
+    assert all(tool.annotations.read_only_hint for tool in tools)
+    assert "10 mm" in findings.structured_content["statements"][0]["text"]
+    assert (unknown.is_error, "no timeline" in unknown.content[0].text) == (True, True)
+    assert found.structured_content["total"] == 1
+    assert Path("radline.db").read_bytes() == before
