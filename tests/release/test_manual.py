@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,15 @@ def test_the_commands_and_examples_work(page_of_manual, smaller, radline):
     for block in blocks(page_of_manual, "python"):
         code = compile(block, page_of_manual.name, "exec")
         if not NEEDS_MORE.search(block):
-            exec(code, {})
+            run_python(code, block)
+
+
+def run_python(code, block):
+    """An MCP client needs real standard streams to start its server on."""
+    if "StdioServerParameters" in block:
+        assert "nodule" in subprocess.check_output([sys.executable, "-c", block], text=True)
+    else:
+        exec(code, {})
 
 
 def run(radline, arguments, more):

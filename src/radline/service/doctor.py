@@ -37,9 +37,9 @@ def try_models(settings: Settings) -> Iterator[ModelCheck]:
 
 
 def examine(settings: Settings) -> str | None:
-    """Who leads, and why. A model that has not yet sat the exam sits it now."""
+    """Who leads, and why. A model that has not yet sat the whole exam sits it now."""
     with using_words(settings):
-        return Models().trust(settings).describe()
+        return Models().trust(settings, stops_early=False).describe()
 
 
 def _try(spec: str, settings: Settings) -> str:

@@ -66,13 +66,13 @@ class Models:
             fallback=linker,
         )
 
-    def trust(self, settings: Settings) -> Trust:
+    def trust(self, settings: Settings, stops_early: bool = True) -> Trust:
         extract, _, assign = step_models(settings)
         if (key := (extract, assign, settings.lead)) not in self._trust:
             reader, grouper = (
                 self.llm(spec, settings) if is_an_llm(spec) else None for spec in (extract, assign)
             )
-            self._trust[key] = Trust(reader, grouper, settings)
+            self._trust[key] = Trust(reader, grouper, settings, stops_early)
         return self._trust[key]
 
     def llm(self, spec: str, settings: Settings) -> Llm:

@@ -29,6 +29,9 @@ from radline.domain.timelines import Grouping
 from radline.models.llm import Llm
 from radline.models.tracing import tracing
 
+_HOPELESS = 40
+"""In percent, on the first report. Full marks on the others would not make up for it."""
+
 
 class Verdict(NamedTuple):
     leads: bool
@@ -38,7 +41,11 @@ class Verdict(NamedTuple):
 class Trust:
     """The LLMs that extract and assign each sit their own part, and both lead or neither does."""
 
-    def __init__(self, reader: Llm | None, grouper: Llm | None, settings: Settings) -> None:
+    def __init__(
+        self, reader: Llm | None, grouper: Llm | None, settings: Settings, stops_early: bool = True
+    ) -> None:
+        """`stops_early` spares a slow model the rest of an exam that it can no longer pass."""
+        self._stops_early = stops_early
         self._reader, self._grouper, self._settings = reader, grouper, settings
         self._lock = threading.Lock()
         self._verdict: Verdict | None = None
@@ -66,7 +73,15 @@ class Trust:
     def questions_left(self) -> list[Callable[[], Reading | Grouping]]:
         """The calls that the exam would make now."""
         questions = self._questions() if self._settings.lead == "exam" else []
-        return [question.ask for question in questions if not question.file.exists()]
+        is_over = questions and questions[0].file.exists() and self._early_end(questions[0].answer())
+        return [question.ask for question in questions if not (is_over or question.file.exists())]
+
+    def _early_end(self, first: object) -> Verdict | None:
+        if not (self._stops_early and isinstance(first, Reading)):
+            return None
+        mark = mark_reading([first])
+        is_lost = mark.model < _HOPELESS or mark.false_values > MOST_FALSE_VALUES
+        return Verdict(False, f"its exam ended after one report, with {_told(mark)}") if is_lost else None
 
     def _questions(self) -> list["_Question"]:
         questions = []
@@ -84,15 +99,20 @@ class Trust:
         return questions
 
     def _sit(self) -> Verdict:
-        def answer(question: _Question) -> Reading | Grouping:
-            with tracing(self._settings):
-                return question.answer()
+        def answer(question: _Question) -> Reading | Grouping | StepError:
+            try:
+                with tracing(self._settings):
+                    return question.answer()
+            except StepError as error:
+                return error
 
+        first, *rest = self._questions()
+        answers = [answer(first)]
+        if not all(question.file.exists() for question in rest) and (verdict := self._early_end(answers[0])):
+            return verdict
         with ThreadPoolExecutor(self._settings.llm_concurrency) as pool:
-            futures = [pool.submit(answer, question) for question in self._questions()]
-        try:
-            answers = [future.result() for future in futures]
-        except StepError as error:
+            answers += pool.map(answer, rest)
+        if error := next((one for one in answers if isinstance(one, StepError)), None):
             return Verdict(False, f"its exam could not be read ({error}), and is set again on the next run")
         readings = [one for one in answers if isinstance(one, Reading)]
         marks = [mark_reading(readings)] if readings else []

@@ -57,12 +57,12 @@ def papers() -> list[Paper]:
 
 
 def mark_reading(readings: Sequence[Reading]) -> Mark:
-    """Given a model's unchecked readings of the papers. A report that it failed has an empty one."""
-    checked = [_checked(paper, reading) for paper, reading in zip(papers(), readings, strict=True)]
+    """Given a model's unchecked readings of the first papers, or all. One that it failed is empty."""
+    checked = [_checked(paper, reading) for paper, reading in zip(papers(), readings, strict=False)]
     return Mark(
         part="reading",
         model=_reading_score(checked),
-        rules=_reading_score([read_report(paper) for paper in papers()]),
+        rules=_reading_score([read_report(paper) for paper in papers()[: len(readings)]]),
         false_values=sum(len(reading.rejections) for reading in checked),
     )
 
@@ -91,7 +91,7 @@ def _keys() -> list[_Key]:
 def _reading_score(readings: Sequence[Reading]) -> int:
     """A point for each finding, size, trend and piece of advice, and one off for each trap fallen into."""
     points: list[bool] = []
-    for (paper, right), given in zip(_keys(), readings, strict=True):
+    for (paper, right), given in zip(_keys(), readings, strict=False):
         for truth in right.findings:
             found = max(given.findings, key=lambda finding: _likeness(truth, finding), default=None)
             found = found if found and _likeness(truth, found) else None
