@@ -160,3 +160,7 @@ def test_the_bedside_is_passed_over_until_it_is_a_verdict():
 
 def test_an_impression_that_sums_up_no_finding_is_listed():
     assert len(unplaced("IMPRESSION: Mild bilateral lower extremity obstructive disease.")) == 1
+
+
+def test_advice_of_a_control_that_names_no_test_is_listed():
+    assert len(unplaced("Right upper lobe pneumonia. A control after antibiotics is advised.")) == 1

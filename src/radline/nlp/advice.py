@@ -191,9 +191,15 @@ class Advice:
             return False  # it was read, and an addendum took it back
         known = [(t.start, t.end) for t in self.words.among("plain", "clinical")]
         known += [found.span() for found in _LOOKALIKE.finditer(text, *span)]
+        # "Control is recommended" may ask for an exam, or for none.
+        vague = [
+            t
+            for t in self.words.of("advice")
+            if t.is_a("ambiguous-follow") and self.words.has("advice", "firm")
+        ]
         asked = [
             t
-            for t in (*self.words.among(*KINDS, "specialty"), *self._other_requests())
+            for t in (*self.words.among(*KINDS, "specialty"), *vague, *self._other_requests())
             if not (any(start < t.end and t.start < end for start, end in known) or self._is_declined(t))
             and (insists or not self._is_past(t))
         ]

@@ -52,10 +52,11 @@ def _adds_to(first: str, name: str) -> bool:
 
 
 def _is_of_the_pleura(clause: Clause) -> bool:
-    tags = clause.tags
+    """A nodule at the costophrenic angle lies in the lung: those words give a zone, and no more."""
+    tags, zones = clause.tags, {t.start for t in clause.tags.of("zone")}
     return (
         clause.organ == "pleura"
-        and tags.has("chest", "pleura")
+        and any(t.start not in zones for t in tags.of("chest", "pleura"))
         and not (tags.has("level") or tags.has("chest", "lung"))
     )
 

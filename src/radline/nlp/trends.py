@@ -21,6 +21,8 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
     observation = tags.up_to(next(iter(tags.of("same", "diagnosis")), None))
     values = [value for t, value in stated if t in observation] or [value for _, value in stated]
     gone = next((t for t, value in stated if value == "resolved"), None)
+    if any(value == "resolved" and _is_supposed(t, tags) for t, value in stated):
+        return None
     if gone and (
         tags.past(gone).has("same", "evolution") or "better" in values or _is_left(gone, tags, measurement)
     ):
@@ -37,6 +39,13 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
     if {"worse", "better"} <= set(values):
         return by_size or ("worse" if values.index("worse") < values.index("better") else "better")
     return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
+
+
+def _is_supposed(gone: Tag, tags: Tags) -> bool:
+    """What "may have resolved" has not been said to."""
+    lead = tags.before(gone, 6)
+    doubt = next((t for t in reversed(lead) if t.is_a("possibility")), None)
+    return doubt is not None and not lead.past(doubt).has("finding")
 
 
 def _own_trends(tags: Tags) -> Tags:

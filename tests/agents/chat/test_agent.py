@@ -80,6 +80,7 @@ def test_a_model_calls_a_tool_natively_and_sees_only_this_patient(trusted, call,
         "Yes. It grew by 3 mm, or 43%, in about 6 months [1, 6].",
         "Yes: 0.7 cm on 26 Jan 2020 [1] and 1.0 cm on July 20, 2020 [6].",
         "Yes, to 1.4 times its size in 176 days, a doubling time of about 114 days [1][6].",
+        "Yes, and a CT was due by October 2020 [6, 10].",
         "Yes, 1 of the 2 nodules has, the one on the right. [6]",
         f"Yes, {'and this is said at some length, ' * 16}it has [6].",
     ],
@@ -300,3 +301,9 @@ def test_search_by_meaning_on_real_e5(trusted, monkeypatch):
     server = trusted(("search_reports", {"words": "cholelithiasis"}), "Yes [9].")
     assert ask("P1", "Choleliths?").citations[0].quote == "Gallstones"
     assert "Gallstones" in server.requests[1].body["messages"][-1]["content"].splitlines()[1]
+
+
+def test_a_date_that_a_report_writes_in_digits_may_be_given_in_words(trusted):
+    store_histories(P5=[("2021-01-01", "CT", "Radiation change, after treatment ended on 9/4/2020.")])
+    trusted("It ended on 4 Sep 2020 [1].")
+    assert ask("P5", "When did treatment end?").answer == "It ended on 4 Sep 2020."

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, permutations
 
+from dateutil.relativedelta import relativedelta
+
 from radline.domain.answers import Citation
 from radline.domain.reports import Span
 from radline.history.changes import DAYS_IN_A_MONTH, SizeChange
 from radline.history.chart import Chart
 from radline.nlp.places import read_place
 from radline.nlp.text.numbers import possible_lengths
-from radline.nlp.text.quantities import MONTH, lengths_mm, month_number
+from radline.nlp.text.quantities import INTERVAL, MONTH, interval, lengths_mm, month_number
 from radline.nlp.text.tags import tag
 
 _DAY = r"\d\d?(?!\d)(?:st|nd|rd|th)?"
@@ -22,6 +24,7 @@ _DATE = re.compile(
     r"|\b\d\d?[/.]\d\d?[/.]\d{2,4}\b|\b(?:19|20)\d\d(?:-\d\d){0,2}\b(?!\s?(?:[mc]m|ml|days))",
     re.IGNORECASE,
 )
+_IN_DIGITS = re.compile(r"\b(\d\d?)[/.](\d\d?)[/.](\d{4}|\d\d)\b")
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:,\d{3})*(?:\.\d+)?")
 _UNIT = re.compile(r"[\s-]?(%|percent|times|x\b|fold|day|week|month|year)", re.IGNORECASE)
 _DAYS_IN = {"day": 1, "week": 7, "month": DAYS_IN_A_MONTH, "year": 365.25}
@@ -38,11 +41,12 @@ class Figures:
         self._support = " \n".join([known, *(citation.quote for citation in cited)])
         self._sizes = sorted({size for citation in cited for size in self._sizes_in(citation)})
         days = [citation.date for citation in cited] or chart.days
-        self._dates = {*map(str, days), *dates_in(self._support)}
+        self._dates = {*map(str, days), *dates_in(self._support), *_either_way(self._support)}
+        self._due = {str(day) for citation in cited for day in _due_dates(citation)}
 
     def fault(self, sentence: str) -> str | None:
         for claimed in dates_in(sentence):
-            if not any(claimed in date for date in self._dates):
+            if not any(claimed in date for date in (*self._dates, *self._due)):
                 return f"what it cites has no date of {claimed.strip('-')}"
         for side in sides_in(sentence) - self._sides():
             return f"what it cites does not say {side}"
@@ -110,6 +114,22 @@ class Figures:
 
 def sizes_in(text: str) -> set[float]:
     return {mm for size in tag(_without_dates(text)).of("size") for mm in lengths_mm(size.value)}
+
+
+def _either_way(text: str) -> Iterator[str]:
+    """A date such as 9/4/2020, with the day first and with the month first."""
+    for one, other, year in _IN_DIGITS.findall(text):
+        century = year if len(year) == 4 else f"20{year}"
+        yield from (f"{century}-{int(a):02}-{int(b):02}" for a, b in ((one, other), (other, one)))
+
+
+def _due_dates(citation: Citation) -> Iterator[datetime.date]:
+    """Of "CT in 6 months", by days or by the calendar."""
+    for found in INTERVAL.finditer(citation.quote):
+        earliest, days, months = interval(found)
+        yield from (citation.date + datetime.timedelta(one) for one in (earliest, days) if one)
+        if months:
+            yield citation.date + relativedelta(months=round(months))
 
 
 def _day(date: str) -> datetime.date | None:

@@ -142,11 +142,28 @@ def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
         or (trend.value == "change" and tags.after(trend, 0).has("same"))  # "no changes typical of edema"
     ):
         return []
+    if _opens_a_list(cue, trend, tags):
+        return [trend]
     # What "has not cleared" is still there, with no trend.
     trend.value = "still" if trend.value == "resolved" else "stable"
     following = tags.after(trend, 1)
     alternatives = following.among("conjunction", "trend") if following.has("conjunction", "or") else []
     return [cue, *between.of("conjunction"), *alternatives]
+
+
+def _opens_a_list(cue: Tag, trend: Tag, tags: Tags) -> bool:
+    """As in "no enlargement or dissection". In "no growth or cavitation of the nodule", a nodule is there."""
+    rest = tags.past(trend)
+    rest = rest.up_to(next(iter(rest.of("conjunction", "stop", "comma", "with", "and")), None))
+    listed = rest.of("finding")
+    return (
+        tags.after(trend, 0).has("conjunction", "or")
+        and not tags.up_to(cue).has("finding")
+        and bool(listed)
+        and not rest.up_to(listed[-1]).has("article")
+        and all(rest.before(one, 3).has("conjunction", "or") for one in listed)
+        and not rest.up_to(listed[0]).has("trend", "change", "worse", "better")
+    )
 
 
 def _looks_back(cue: Tag, tags: Tags) -> bool:

@@ -42,7 +42,7 @@ WordClass = Literal[
     "somewhere-else", "in-every-organ", "harmless", "presenting", "opening-denial", "change-noun",
     "supposing", "quality", "tidying", "numbered-segment", "angle", "apex", "acquiring", "dated-new",
     "joins-sizes", "before-a-size", "other-unit", "remark-heading", "background-heading", "alternative",
-    "ambiguous-follow", "referring", "to-the-end",
+    "ambiguous-follow", "referring", "to-the-end", "possibility",
     "shape", "whole-course", "normal-air",
 ]  # fmt: skip
 """A key of classes.toml."""
