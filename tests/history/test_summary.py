@@ -148,7 +148,7 @@ def test_only_words_put_a_tube_right():
     silent = told(read(*STAY, ("2024-02-07", FILM, "Pulmonary edema is unchanged.")))
     assert re.match(r"The endotracheal tube is malpositioned[^.]*; later reports do not mention it\.", silent)
     moved = told(read(*STAY, ("2024-02-07", FILM, "The endotracheal tube now ends 4 cm above the carina.")))
-    assert "endotracheal tube (tip 4 cm above the carina, malpositioned on 6 Feb 2024 at 14:20)" in moved
+    assert "endotracheal tube (tip 4 cm above the carina, was malpositioned on 6 Feb 2024 at 14:20)" in moved
 
 
 @pytest.mark.parametrize(("kind", "is_first"), [("Acute", True), ("Chronic", False)])

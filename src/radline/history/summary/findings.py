@@ -220,7 +220,7 @@ class Teller:
             notes.append(self._trend_word(row) or "")
         if misplaced := self.trends.was_misplaced(row):
             cells.insert(0, misplaced)
-            notes.append(f"malpositioned {self.dates.when(misplaced.exam)}")
+            notes.append(f"was malpositioned {self.dates.when(misplaced.exam)}")
         if row.group.organ == "device" and last.tip:
             notes.insert(0, f"tip {last.tip}")
         if last.is_malpositioned:
