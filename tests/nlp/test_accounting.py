@@ -164,3 +164,15 @@ def test_an_impression_that_sums_up_no_finding_is_listed():
 
 def test_advice_of_a_control_that_names_no_test_is_listed():
     assert len(unplaced("Right upper lobe pneumonia. A control after antibiotics is advised.")) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The axillary nodes have lost their normal bean shape",
+        "Loss of normal texture in the left frontal lobe",
+    ],
+)
+def test_what_has_lost_its_normal_look_is_shown_or_listed(text):
+    reading = read_report(report(f"{text}."))
+    assert reading.findings or reading.unplaced
