@@ -3,6 +3,7 @@
 Usage: gold_model.py CASE...
 
 A scripted server answers with the cases' gold labels, on default settings. Tokens are characters over four.
+It writes an empty summary, which is never checked, so a real model needs more tokens for all reports.
 """
 
 import json
@@ -32,8 +33,13 @@ def measure(folder: Path) -> None:
         return reply
 
     with scripted_server(counting) as server:
-        model = {"llm": "openai:gold", "llm_url": server.url, "write_summary": False}
-        modes = {"rules": {}, "all": model, "doubts": model | {"send": "doubts"}}
+        model = {"llm": "openai:gold", "llm_url": server.url}
+        modes = {
+            "rules": {},
+            "all": model,
+            "all, no summary": model | {"write_summary": False},
+            "doubts": model | {"send": "doubts"},
+        }
         for name, options in modes.items():
             settings = Settings(db=folder / f"{name}.db", **options)
             characters.clear()

@@ -29,7 +29,11 @@ def test_a_failed_report_is_a_failed_column_and_is_not_cached():
     timeline = timeline_graph(method).invoke({"reports": history}, context=cache)["timeline"]
     assert [exam.status for exam in timeline.reports] == ["ok", "failed", "ok"]
     assert [f.report_id for f in timeline.groups[0].findings] == ["R1", "R3"]
-    assert [extraction_key(method, report) in cache.added for report in history] == [True, False, True]
+    assert [extraction_key(method.extractor, report) in cache.added for report in history] == [
+        True,
+        False,
+        True,
+    ]
 
 
 def test_the_graph_named_in_langgraph_json_runs_on_plain_json():

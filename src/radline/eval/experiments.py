@@ -250,7 +250,7 @@ class Experiments:
     def _reading(self, report: Report) -> Reading:
         method = self.builder.method
         reading = self._step(
-            extraction_key(method, report), Reading, lambda: method.extractor.extract(report)
+            extraction_key(method.extractor, report), Reading, lambda: method.extractor.extract(report)
         )
         labelled = [gold[report.patient_id].organs for gold in self.golds if report.patient_id in gold]
         if None in labelled:

@@ -13,7 +13,7 @@ from typing_extensions import TypedDict  # before Python 3.12, pydantic makes no
 
 from radline.agents.asking import remembering
 from radline.agents.timeline.assemble import assemble
-from radline.agents.timeline.method import Method
+from radline.agents.timeline.method import Extractor, Method
 from radline.domain.cache import Cache
 from radline.domain.documents import Details
 from radline.domain.errors import StepError
@@ -57,13 +57,14 @@ class State(Given, Output):
 class _Task(Frozen):
     report: Report
     details: Details | None = None
+    is_sent: bool = True
 
 
 TimelineGraph = CompiledStateGraph[State, Cache, Given, Output]
 
 
-def extraction_key(method: Method, report: Report) -> str:
-    return digest("extract", method.extractor.fingerprint, report.model_dump_json())
+def extraction_key(extractor: Extractor, report: Report) -> str:
+    return digest("extract", extractor.fingerprint, report.model_dump_json())
 
 
 def pipeline_fingerprint(method: Method) -> str:
@@ -75,7 +76,7 @@ def timeline_graph(method: Method) -> TimelineGraph:
     nodes = _Nodes(method)
     graph = StateGraph(State, context_schema=Cache, input_schema=Given, output_schema=Output)
     graph.add_node("extract", nodes.extract, input_schema=_Task)
-    graph.add_conditional_edges(START, _each_report, ["extract"])
+    graph.add_conditional_edges(START, nodes.each_report, ["extract"])
     previous = "extract"
     steps: list[Callable[..., object]] = [
         nodes.verify,
@@ -91,24 +92,28 @@ def timeline_graph(method: Method) -> TimelineGraph:
     return graph.compile(name="timeline")
 
 
-def _each_report(state: Given) -> list[Send]:
-    if not state["reports"]:
-        raise ValueError("A timeline needs at least one report.")
-    return [Send("extract", _Task(report=one, details=state.get("details"))) for one in state["reports"]]
-
-
 class _Nodes:
     def __init__(self, method: Method) -> None:
         self.method = method
 
+    def each_report(self, state: Given) -> list[Send]:
+        if not (reports := [Report.model_validate(one) for one in state["reports"]]):
+            raise ValueError("A timeline needs at least one report.")
+        sent, details = self.method.triage.sent(reports), state.get("details")
+        return [
+            Send("extract", _Task(report=one, details=details, is_sent=one.report_id in sent))
+            for one in reports
+        ]
+
     def extract(self, state: _Task, runtime: Runtime[Cache]) -> dict[str, object]:
         report, cache = state.report, runtime.context or Cache()
         try:
-            key = extraction_key(self.method, report)
+            extractor = self.method.reader(state.is_sent)
+            key = extraction_key(extractor, report)
             with masking(state.details), remembering(cache):
-                proposed = cache.fetch(key, Reading, lambda: self.method.extractor.extract(report))
+                proposed = cache.fetch(key, Reading, lambda: extractor.extract(report))
                 if faults := self.method.checker.faults(report, proposed):
-                    proposed = self.method.extractor.revise(report, proposed, faults)
+                    proposed = extractor.revise(report, proposed, faults)
         except StepError as error:
             proposed = Reading(error=str(error))
         return {"proposed": {report.report_id: proposed}}

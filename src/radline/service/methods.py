@@ -4,10 +4,16 @@ from collections import Counter
 
 from radline.agents.timeline.assign import LlmAssigner
 from radline.agents.timeline.assign_e5 import E5Assigner
-from radline.agents.timeline.builtin import ComposedSummary, RuleChecker, RuleExtractor, RuleLinker
-from radline.agents.timeline.doubts import DoubtAssigner, DoubtExtractor
+from radline.agents.timeline.builtin import (
+    ComposedSummary,
+    EveryReport,
+    RuleChecker,
+    RuleExtractor,
+    RuleLinker,
+)
+from radline.agents.timeline.doubts import DoubtAssigner, DoubtTriage
 from radline.agents.timeline.extract import LlmExtractor
-from radline.agents.timeline.method import Assigner, Extractor, Method, Namer, Summariser
+from radline.agents.timeline.method import Assigner, Method, Namer, Summariser
 from radline.agents.timeline.name import LlmNamer, NoNames
 from radline.agents.timeline.summarise import LlmSummariser
 from radline.agents.timeline.verify.checker import AbsentFilter, ModelChecker
@@ -21,7 +27,14 @@ from radline.service.trust import Trust
 
 E5_PREFIX = "e5:"
 BUILT_IN_METHOD = Method(
-    RuleExtractor(), RuleChecker(), RuleLinker(), RuleLinker(), ComposedSummary(), fallback=RuleLinker()
+    RuleExtractor(),
+    RuleChecker(),
+    RuleLinker(),
+    RuleLinker(),
+    ComposedSummary(),
+    fallback=RuleLinker(),
+    triage=EveryReport(),
+    first_reader=RuleExtractor(),
 )
 
 
@@ -51,12 +64,8 @@ class Models:
         if extract == assign == BUILT_IN:
             return BUILT_IN_METHOD
         linker, only_doubts = RuleLinker(), settings.send == "doubts"
-        extractor: Extractor = RuleExtractor()
-        if extract != BUILT_IN:
-            extractor = LlmExtractor(self.llm(extract, settings))
-            extractor = DoubtExtractor(extractor) if only_doubts else extractor
         return Method(
-            extractor=extractor,
+            extractor=RuleExtractor() if extract == BUILT_IN else LlmExtractor(self.llm(extract, settings)),
             checker=ModelChecker(
                 self.absent_filter(settings), settings.add_missed, self.trust(settings).leaders
             ),
@@ -64,6 +73,8 @@ class Models:
             assigner=linker if assign == BUILT_IN else self._assigner(assign, settings),
             summariser=self._summariser(extract, settings),
             fallback=linker,
+            triage=DoubtTriage() if only_doubts else EveryReport(),
+            first_reader=RuleExtractor(),
         )
 
     def trust(self, settings: Settings, stops_early: bool = True) -> Trust:

@@ -37,13 +37,13 @@ def test_a_model_that_gives_the_gold_labels_is_not_held_back(cases, model_server
 
 def test_sending_only_doubts_gains_much_for_few_tokens(cases, model_server, radline, monkeypatch):
     folder, curves, sent = cases("L[AB]*"), {}, {}
-    server = model_server(GoldModel(folder), lead="model")
+    server = model_server(GoldModel(folder), lead="model", writes_summary=True)
     for name, flags in {"rules": ["--llm", "builtin"], "doubts": ["--send", "doubts"], "all": []}.items():
         monkeypatch.setenv("RADLINE_DB", f"{name}.db")
         server.requests.clear()
         curves[name] = scores(radline, folder, *flags)["curves"]
         sent[name] = sum(len(json.dumps(request.body["messages"])) for request in server.requests)
-    assert curves["doubts"] - curves["rules"] >= 0.4 * (curves["all"] - curves["rules"]) > 0
+    assert curves["doubts"] - curves["rules"] >= 0.5 * (curves["all"] - curves["rules"]) > 0
     assert 0 < sent["doubts"] <= 0.4 * sent["all"]
 
 

@@ -76,3 +76,10 @@ class ComposedSummary:
 
     def summarise(self, chart: Chart) -> Timeline:
         return chart.timeline
+
+
+class EveryReport:
+    fingerprint = "every report"
+
+    def sent(self, reports: Sequence[Report]) -> set[str]:
+        return {report.report_id for report in reports}

@@ -17,6 +17,11 @@ class Step(Protocol):
         """Changes with anything that could change the result: code, words, model or prompt."""
 
 
+class Triage(Step, Protocol):
+    def sent(self, reports: Sequence[Report]) -> set[str]:
+        """The ids of the reports that go to the extractor. The built-in engine reads the rest."""
+
+
 class Extractor(Step, Protocol):
     def extract(self, report: Report) -> Reading: ...
 
@@ -59,12 +64,25 @@ class Method:
     summariser: Summariser
     fallback: Namer
     """Groups the findings when the namer or the assigner fails."""
+    triage: Triage
+    first_reader: Extractor
+    """Reads what the triage does not send."""
+
+    def reader(self, is_sent: bool) -> Extractor:
+        return self.extractor if is_sent else self.first_reader
 
     @property
     def fingerprint(self) -> str:
         return digest(
             *(
                 step.fingerprint
-                for step in (self.extractor, self.checker, self.namer, self.assigner, self.summariser)
+                for step in (
+                    self.extractor,
+                    self.checker,
+                    self.namer,
+                    self.assigner,
+                    self.summariser,
+                    self.triage,
+                )
             )
         )

@@ -170,7 +170,7 @@ class Building:
             ruled = method.extractor.extract(report)
             rest = _beyond(ruled, organs) if organs else Reading()
             found = [*findings[report.report_id], *rest.findings]
-            readings[extraction_key(method, report)] = Reading(
+            readings[extraction_key(method.extractor, report)] = Reading(
                 findings=sorted(found, key=lambda finding: finding.span.start),
                 denied=ruled.denied,
                 unplaced=[one for one in proposal.unplaced if one.report_id == report.report_id]

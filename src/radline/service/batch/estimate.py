@@ -47,9 +47,10 @@ class Estimate:
             return
         findings: list[Finding] = []
         with remembering(Cache(results()), self.tally), suppress(StepError):
+            sent = self._method.triage.sent(record.reports)
             for report in record.reports:
                 calls = self.tally["calls"]
-                proposed = self._method.extractor.extract(report)
+                proposed = self._method.reader(report.report_id in sent).extract(report)
                 if self.tally["calls"] > calls:
                     reading = read_report(report)
                     self.tally["output_tokens"] += _TOKENS_PER_ENTRY * _entries(reading)

@@ -96,10 +96,14 @@ def _do(builder: Builder, job: Job) -> Outcome:
     ]
     # What failed must be tried again, so it is saved under no key.
     key = "" if problems or timeline.grouping_failed or timeline.summary_failed else job.key
-    steps = [extraction_key(builder.method, report) for report in reports]
+    readers = {
+        one.fingerprint: one for one in (builder.method.extractor, builder.method.first_reader)
+    }.values()
+    steps = [{extraction_key(reader, report) for reader in readers} for report in reports]
+    is_read = [any(key in job.cache.added for key in keys) for keys in steps]
     counts = Counter(
-        read=sum(step in job.cache.added for step in steps),
-        reused=sum(step in job.cache.known for step in steps),
+        read=sum(is_read),
+        reused=sum(not (read or exam.error) for read, exam in zip(is_read, timeline.reports, strict=True)),
         regrouped=timeline.grouping_failed,
     )
     built = Built.of(finished, key)
