@@ -212,7 +212,7 @@ def test_what_lies_outside_the_scan_is_not_imaged_and_a_row_takes_its_current_na
         "A scar is left in the RLL": {"type": "scar"},
     }
     script = telling(
-        claims, [["consolidation"]] * 3, [{"group": "consolidation", "name": "right lower lobe scar"}]
+        claims, [["consolidation"]] * 3, [{"group": "consolidation", "name": "Right lower lobe scar"}]
     )
     first = {
         "findings": [{"quote": "The RLL consolidation lies below the last slice", **list(claims.values())[1]}]

@@ -12,6 +12,7 @@ from radline.domain.errors import UnusableReplyError
 from radline.history.narrative import corrections_note, unplaced_note
 from radline.history.overview import Overview
 from radline.history.summary import essentials
+from radline.history.summary.stated import verdict
 from radline.models.llm import Llm
 from radline.prompts import prompt
 from radline.tools.history import HistoryTools
@@ -26,6 +27,9 @@ class Summary(BaseModel):
 def written_summary(llm: Llm, tools: HistoryTools) -> list[Statement]:
     """What still fails after a second try is withheld, and what it still omits is added in our words."""
     record, facts = Record(tools), essentials(Overview(tools.chart))
+    if stated := verdict(tools.chart):
+        words = f"The report of {stated.exam.date} states {' and '.join(stated.words)}."
+        facts.insert(0, Statement(text=words, citations=tuple(stated.citations)))
     worked = record.lines([*tools.list_findings(), *tools.list_recommendations()])
     given = f"{fenced('findings', worked)}\n{fenced('essentials', record.lines(facts))}"
     messages: list[BaseMessage] = [

@@ -88,6 +88,9 @@ class Grader:
         if section not in STATES_FINDINGS:
             self._grades.append(absent_by_the_rules("history, advice or boilerplate"))
         described = self._ours if self._ours and not self._rivals_fit_better(names) else None
+        traits = {*(described.traits if described else ())} - {"relative"}
+        if change == "resolved" and tag(evidence.text, span.start, span.end).has("trait", "resected"):
+            traits.add("resected")
         return Finding(
             report_id=evidence.report.report_id,
             text=evidence.text[span.start : span.end],
@@ -104,7 +107,7 @@ class Grader:
             place=place,
             measurement=measurement,
             density=density_of(tag(kind)) or (described.density if described else None),
-            traits=tuple(t for t in (described.traits if described else ()) if t != "relative"),
+            traits=tuple(sorted(traits)),
             series=described.series if described else None,
             image=described.image if described else None,
             plural=is_of_several,
@@ -135,7 +138,7 @@ class Grader:
         return self._claim.organ, stated != self._claim.organ
 
     def _kind(self, organ: str) -> tuple[str, tuple[str, ...]]:
-        kind, text = " ".join(self._claim.type.split())[:_LONGEST_TYPE], self._evidence.text
+        kind, text = uncapitalised(" ".join(self._claim.type.split()))[:_LONGEST_TYPE], self._evidence.text
         names = concepts_named(kind, organ)
         ours = self._ours if self._ours and whole_organ(self._ours.organ) == organ else None
         tags = tag(kind)
@@ -299,6 +302,11 @@ class Grader:
             except UnsupportedError as error:
                 self.faults.append(str(error))
         return found
+
+
+def uncapitalised(name: str) -> str:
+    """A name stands in the middle of sentences. "PICC" and "T11" keep their capitals."""
+    return f"{name[0].lower()}{name[1:]}" if name[1:2].islower() else name
 
 
 def names_a_cancer(text: str) -> bool:

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from radline.agents.timeline.builtin import RuleLinker
+from radline.agents.timeline.verify.grading import uncapitalised
 from radline.agents.timeline.verify.names import is_supported, is_uncontradicted
 from radline.domain.findings import Finding, Link, Place, Side
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup
@@ -66,7 +67,7 @@ def _named(
     history: History, parts: list[ProposedGroup], ours: Grouping, holds: Callable[[str, OpenGroup], bool]
 ) -> tuple[ProposedGroup, ...]:
     groups = [_replay(history, proposal)[0] for proposal in _with_the_rest(history, parts, ours)]
-    given = [part.name for part in parts] + [""] * (len(groups) - len(parts))
+    given = [uncapitalised(part.name) for part in parts] + [""] * (len(groups) - len(parts))
     names = numbered(
         [name if holds(name, group) else name_group(group) for name, group in zip(given, groups, strict=True)]
     )
