@@ -303,7 +303,8 @@ def test_search_by_meaning_on_real_e5(trusted, monkeypatch):
     assert "Gallstones" in server.requests[1].body["messages"][-1]["content"].splitlines()[1]
 
 
-def test_a_date_that_a_report_writes_in_digits_may_be_given_in_words(trusted):
-    store_histories(P5=[("2021-01-01", "CT", "Radiation change, after treatment ended on 9/4/2020.")])
-    trusted("It ended on 4 Sep 2020 [1].")
-    assert ask("P5", "When did treatment end?").answer == "It ended on 4 Sep 2020."
+@pytest.mark.parametrize(("written", "said"), [("on 9/4/2020", "on 4 Sep 2020"), ("in June", "in June 2020")])
+def test_a_date_may_be_given_more_plainly_than_its_report_gives_it(trusted, written, said):
+    store_histories(P5=[("2021-01-01", "CT", f"Radiation change, after treatment ended {written}.")])
+    trusted(f"It ended {said} [1].")
+    assert ask("P5", "When did treatment end?").answer == f"It ended {said}."

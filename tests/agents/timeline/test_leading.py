@@ -1,6 +1,8 @@
 """The check on a model that leads."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import report
 
 from radline import Settings
@@ -221,3 +223,28 @@ def test_the_size_of_lesions_that_have_merged_is_no_bound():
     claim = {"quote": quote, "size_mm": 17, "several": True, "remarks": [{"says": "merged"}]}
     (finding,) = check(quote, claim).findings
     assert (finding.plural, finding.measurement.is_bound) == (False, False)
+
+
+PIECES = ["6 mm", "nodule", "right upper lobe", "left", "No new nodules", CLAUSE, "", "CT in 3 months", "<b>"]
+WORDS = st.sampled_from(PIECES)
+CLAIMS = st.fixed_dictionaries(
+    {"quote": WORDS, "type": WORDS, "place": WORDS, "size_words": WORDS, "change_words": WORDS},
+    optional={
+        "organ": st.sampled_from(["lung", "Pleura", "liver", "device", "gizzard", ""]),
+        "side": st.sampled_from(["left", "right", "both"]),
+        "size_mm": st.sampled_from([6, 60, 0, -6, 3, 1e308]),
+        "change": st.sampled_from(["new", "stable", "resolved"]),
+        "several": st.booleans(),
+        "remarks": st.lists(
+            st.fixed_dictionaries({"says": st.sampled_from(["merged", "not imaged"])}), max_size=1
+        ),
+    },
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(CLAIMS, max_size=4))
+def test_whatever_is_claimed_the_nodule_is_shown_or_listed_with_no_false_size_or_side(claims):
+    reading = check(f"{TEXT} CT in 3 months.", *claims)
+    assert all(f.size_mm in (None, 6) and f.place.side != "left" for f in reading.findings)
+    assert any(item.span.start < len(CLAUSE) for item in (*reading.findings, *reading.unplaced))

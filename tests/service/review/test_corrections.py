@@ -374,3 +374,23 @@ def test_a_denial_still_shows_as_absent_after_a_correction():
     correct("rename", "effusion", name="Fluid")
     absent = {g.name: [a.report_id for a in g.absent] for g in patient().timeline.groups}
     assert absent == {"right pneumothorax": ["R2"], "Fluid": []}
+
+
+def test_a_dispute_heads_the_page_until_a_person_confirms_the_cell(model_server, radline):
+    def script(request):
+        reply = sentence_model(request)
+        return reply | {
+            "findings": [
+                one | {"change": "resolved"} for one in reply.get("findings", ()) if "7 mm" in one["quote"]
+            ]
+        }
+
+    model_server(script, lead="model")
+    radline("timeline", "in.csv")
+    assert (
+        "the model reads its trend as resolved" in Path("out/patients/P1.html").read_text().split("<table")[0]
+    )
+    (group,) = patient().timeline.groups
+    assert group.findings[0].disputes
+    correct("confirm", group.name, "R3")
+    assert [f.disputes for f in patient().timeline.groups[0].findings] == [[]]

@@ -42,11 +42,13 @@ class Figures:
         self._sizes = sorted({size for citation in cited for size in self._sizes_in(citation)})
         days = [citation.date for citation in cited] or chart.days
         self._dates = {*map(str, days), *dates_in(self._support), *_either_way(self._support)}
-        self._due = {str(day) for citation in cited for day in _due_dates(citation)}
+        self._implied = {
+            str(day) for citation in cited for day in (*_due_dates(citation), *_last_months(citation))
+        }
 
     def fault(self, sentence: str) -> str | None:
         for claimed in dates_in(sentence):
-            if not any(claimed in date for date in (*self._dates, *self._due)):
+            if not any(claimed in date for date in (*self._dates, *self._implied)):
                 return f"what it cites has no date of {claimed.strip('-')}"
         for side in sides_in(sentence) - self._sides():
             return f"what it cites does not say {side}"
@@ -121,6 +123,12 @@ def _either_way(text: str) -> Iterator[str]:
     for one, other, year in _IN_DIGITS.findall(text):
         century = year if len(year) == 4 else f"20{year}"
         yield from (f"{century}-{int(a):02}-{int(b):02}" for a, b in ((one, other), (other, one)))
+
+
+def _last_months(citation: Citation) -> Iterator[str]:
+    """A report's bare "in February" is the last February."""
+    for month in (month_number(name) for name in re.findall(rf"\b{MONTH}\b", citation.quote, re.IGNORECASE)):
+        yield f"{citation.date.year - (month > citation.date.month)}-{month:02}"
 
 
 def _due_dates(citation: Citation) -> Iterator[datetime.date]:

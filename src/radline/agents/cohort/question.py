@@ -98,7 +98,10 @@ def left_out(question: str, reply: Conditions) -> list[str]:
     for before, after in pairwise(placed):
         if before.condition.field == after.condition.field and before.condition.field in _LISTS:
             covered.update(n for n in range(before.at.stop, after.at.start) if spelled[n] == "or")
-    loose = {n for n, word in enumerate(spelled) if n not in covered and word not in _listed("filler")}
+    # In "overdue for follow-up", the status says all that the other words do.
+    is_of_advice = any(one.condition.field == "follow_up" for one in placed)
+    harmless = _listed("filler") | (_listed("follow_up") if is_of_advice else frozenset())
+    loose = {n for n, word in enumerate(spelled) if n not in covered and word not in harmless}
     loose.update(_second_findings(placed, spelled))
     for part in reply.cannot:
         loose.update(next(_occurrences(spelled, part), ()))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from radline.agents.timeline.verify.evidence import Evidence, UnsupportedError
-from radline.agents.timeline.verify.grading import absent_by_the_rules, graded
+from radline.agents.timeline.verify.grades import absent_by_the_rules, graded
 from radline.domain.findings import AdviceClaim, Grade, Recommendation
 from radline.domain.reports import Span
 from radline.nlp.recommendations import read_claimed_advice

@@ -3,52 +3,34 @@
 from collections.abc import Sequence
 
 from radline.agents.timeline.verify.evidence import Evidence, UnsupportedError
-from radline.domain.findings import Change, Claim, Finding, Grade, Graded, Measurement, Place, Side, Site
+from radline.agents.timeline.verify.grades import absent_by_the_rules, graded
+from radline.agents.timeline.verify.kinds import (
+    CANCERS,
+    are_kin,
+    are_two_things,
+    concepts_named,
+    names_a_cancer,
+    uncapitalised,
+)
+from radline.domain.findings import Change, Claim, Finding, Grade, Measurement, Place, Side, Site
 from radline.domain.reports import Span
-from radline.nlp.kinds import concepts_of, density_of
+from radline.nlp.kinds import density_of
 from radline.nlp.layout.sections import STATES_FINDINGS
 from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.measurements import read_measurement
-from radline.nlp.phrases import phrase_tags, place_in
+from radline.nlp.phrases import place_in
 from radline.nlp.places import on_side, place_words, read_place
-from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.negation import settle_negated_trends
 from radline.nlp.text.numbers import possible_lengths
 from radline.nlp.text.quantities import is_range, lengths_mm
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.trends import read_change
 from radline.nlp.words.anatomy import has_sides, kinship_of
-from radline.nlp.words.kinship import continuity, family, is_vague
 from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import CHEST, profiles, whole_organ
 
-CANCERS = ("tumor", "metastasis")
 _OTHER_SIZES = {"previous": "previous_mm", "short axis": "short_mm", "solid part": "solid_mm"}
 _LONGEST_TYPE = 80
-
-
-def graded(of: Graded, theirs: object, ours: object, words: Span | None, agree: bool | None = None) -> Grade:
-    """`ours` is None where the rules read nothing. `agree` is for values that need not be equal."""
-    if ours is None:
-        return Grade(of=of, grade="model", evidence=words)
-    if theirs == ours if agree is None else agree:
-        return Grade(of=of, grade="confirmed", evidence=words)
-    dispute = f"the model reads its {of} as {theirs or 'not stated'}, and the rules as {ours}"
-    return Grade(of=of, grade="disputed", evidence=words, dispute=dispute)
-
-
-def absent_by_the_rules(reading: str) -> Grade:
-    return Grade(of="presence", grade="disputed", dispute=f"the rules read these words as {reading}")
-
-
-def concepts_named(words: str, organ: str) -> tuple[str, ...]:
-    tags = phrase_tags(words, organ=organ)
-    heads = tags.of("finding")
-    return concepts_of(Clause(heads, 0, len(words), tags=tags, organ=organ)) if heads else ()
-
-
-def are_kin(these: Sequence[str], those: Sequence[str]) -> bool:
-    return not set(map(family, these)).isdisjoint(map(family, those))
 
 
 def _mm(size: float | None) -> str | None:
@@ -158,7 +140,7 @@ class Grader:
             self._grades.append(graded("type", kind, kind, None))
             names = ours.concepts if are_kin(names[:1], ours.concepts[:1]) else names
         else:
-            rival = ours.type if _are_two_things(names, ours.concepts, organ) else None
+            rival = ours.type if are_two_things(names, ours.concepts, organ) else None
             self._grades.append(graded("type", kind, rival, None))
         return kind or names[0], names
 
@@ -302,24 +284,6 @@ class Grader:
             except UnsupportedError as error:
                 self.faults.append(str(error))
         return found
-
-
-def uncapitalised(name: str) -> str:
-    """A name stands in the middle of sentences. "PICC" and "T11" keep their capitals."""
-    return f"{name[0].lower()}{name[1:]}" if name[1:2].islower() else name
-
-
-def names_a_cancer(text: str) -> bool:
-    return tag(text).has("finding", *CANCERS)
-
-
-def _are_two_things(these: Sequence[str], those: Sequence[str], organ: str) -> bool:
-    """As a nodule and an effusion are. A vague word, or one that the lists lack, could be anything."""
-    if not all(
-        name in concepts() and not is_vague(name) and name != "measurement" for name in (these[0], those[0])
-    ):
-        return False
-    return not any(continuity(family(a), family(b), organ == "lung") for a in these for b in those)
 
 
 def _is_exact(place: Place) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 
 from radline.agents.timeline.builtin import RuleLinker
-from radline.agents.timeline.verify.grading import uncapitalised
+from radline.agents.timeline.verify.kinds import uncapitalised
 from radline.agents.timeline.verify.names import is_supported, is_uncontradicted
 from radline.domain.findings import Finding, Link, Place, Side
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from radline.agents.timeline.verify.advice import AdviceGrader
 from radline.agents.timeline.verify.evidence import MAX_CLAIMS, MAX_SENTENCES, NOT_THERE, Evidence
-from radline.agents.timeline.verify.grading import Grader, absent_by_the_rules, are_kin, concepts_named
+from radline.agents.timeline.verify.grades import absent_by_the_rules
+from radline.agents.timeline.verify.grading import Grader
+from radline.agents.timeline.verify.kinds import are_kin, concepts_named
 from radline.domain.findings import Claim, Finding, Reading, Recommendation, Rejection, Unplaced
 from radline.domain.reports import Span
 from radline.nlp.attributes.reading import with_attributes
@@ -17,7 +19,7 @@ from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import tag
-from radline.nlp.words.profiles import whole_organ
+from radline.nlp.words.profiles import profiles, whole_organ
 
 _RULES_ALONE = "the rules read {} here, which the model left out"
 _DENIED = "the model reads a finding here, and the rules read a denial"
@@ -69,7 +71,7 @@ class LeadingReview:
         """The same words may stand in the history, the findings and the impression, so order decides."""
         used: set[tuple[object, ...]] = set()
         cursor = 0
-        for claim in self._proposed.claims[:MAX_CLAIMS]:
+        for claim in map(_with_a_known_organ, self._proposed.claims[:MAX_CLAIMS]):
             places = self._evidence.quotes.find(claim.quote)
             places = [span for span in places if not self._evidence.passages_at(span)[MAX_SENTENCES:]]
             if not places:
@@ -193,6 +195,12 @@ class LeadingReview:
             may_be="lesion" if is_lesion else None,
             organ=whole_organ(organ) if organ else None,
         )
+
+
+def _with_a_known_organ(claim: Claim) -> Claim:
+    """A server that follows no schema lets a model write any."""
+    organ = whole_organ(claim.organ.lower())
+    return claim.model_copy(update={"organ": organ if organ in profiles() else ""})
 
 
 def _may_hide(theirs: Finding, ours: Finding) -> bool:

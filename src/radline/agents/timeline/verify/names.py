@@ -2,7 +2,7 @@
 
 import re
 
-from radline.agents.timeline.verify.grading import CANCERS, names_a_cancer
+from radline.agents.timeline.verify.kinds import CANCERS, names_a_cancer
 from radline.domain.findings import Place
 from radline.domain.timelines import History
 from radline.nlp.kinds import own_words
