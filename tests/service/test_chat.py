@@ -56,7 +56,7 @@ def _stored(_own_folder_and_settings):
         ("summarise", None, "Overdue"),
         ("Any brain metastases?", "unknown", "The reports don't say"),
         ("How big is the thyroid nodule?", None, "Thyroid nodule: 12 mm"),
-        ("Any nodule over 2 cm?", "no", "None of the 2 reports"),
+        ("Any nodule over 2 cm?", "no", "9 mm on 2020-07-20"),
         ("Is the RUL nodule cavitary?", "no", "cavitation"),
         ("What was her FEV1?", "unknown", "The reports don't say"),
         ("Has the RUL nodule grown since it was first seen?", "yes", "9 mm"),

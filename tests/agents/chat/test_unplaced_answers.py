@@ -3,8 +3,7 @@ import datetime
 import pytest
 from support.made import exam, made, row, unread
 
-from radline.agents.chat.rules.answering import answer_by_rules
-from radline.history.questions.reading import read_question
+from radline.agents.chat.rules.conversation import RuleConversation
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_words
 
@@ -20,8 +19,7 @@ def tools(*unplaced):
 
 
 def answer(words, *unplaced):
-    own = tools(*unplaced)
-    return answer_by_rules(own, read_question(words, own.chart.days))
+    return RuleConversation(tools(*unplaced)).answer(words)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from radline.nlp.words.schema import Kind, WordClass
 VOCABULARIES = [
     vocabulary(*REPORT_LISTS),
     *map(vocabulary, ("advice", "headings", "denials", "remarks")),
-    vocabulary("questions", package="radline.history.questions"),
 ]
 PHRASES = {" ".join(phrase) for words in VOCABULARIES for phrase in words.meanings}
 OF_RAW_TEXT = {

@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from radline.history.questions.intents import cue, fitting
 from radline.nlp.text.quantities import MONTH, month_number
 
 _YEAR = r"(?:19|20)\d\d"
+_BEFORE_A_MONTH = ("in ", "the ", "since ", "by ", "from ")
 DATE = re.compile(
-    rf"(?:(?P<relation>{cue('relation').pattern}) (?:the )?)?\b(?:"
+    r"\b(?:"
     rf"(?P<iso>{_YEAR}-\d\d(?:-\d\d)?)"
     rf"|(?P<slashed>\d\d?/(?:\d\d?/)?{_YEAR}|\d\d?/\d\d?/\d\d"
-    rf"|\d\d?/\d\d?(?= {cue('after-a-short-date').pattern}))"
+    r"|\d\d?/\d\d?\b(?!/))"
     rf"|(?:(?P<lead>\d\d?)(?:st|nd|rd|th)? )?(?P<month>{MONTH})\b\.?(?: (?P<day>\d\d?)(?:st|nd|rd|th)?\b,?)?"
     rf"(?: (?:of )?(?P<its_year>{_YEAR}))?"
     rf"|(?P<year>{_YEAR})"
@@ -47,15 +47,15 @@ class _Named(NamedTuple):
         )
 
 
-def read_periods(text: str, days: Sequence[datetime.date]) -> Iterator[tuple[str | None, Period]]:
-    """Each date, and how it bounds the exams. Their `days` settle a missing year, and the order of 3/4."""
+def read_periods(text: str, days: Sequence[datetime.date]) -> Iterator[tuple[re.Match[str], Period]]:
+    """Each date's words and days. The exams' `days` settle a missing year, and the order of 3/4."""
     for found in DATE.finditer(text):
         readings = [named for named in _readings(found) if named.month <= 12 and named.day <= 31]
-        is_a_verb = found[0] == "may" and not cue("before-a-month").search(text[: found.start()])
+        is_a_verb = found[0] == "may" and not text[: found.start()].endswith(_BEFORE_A_MONTH)
         if readings and not is_a_verb:
             dated = ((named, day.year) for named in readings for day in reversed(days) if named.fits(day))
             named, year = next(dated, (readings[0], days[-1].year))
-            yield next(fitting("relation", found["relation"] or ""), None), named.period(year)
+            yield found, named.period(year)
 
 
 def _readings(found: re.Match[str]) -> list[_Named]:
@@ -63,7 +63,9 @@ def _readings(found: re.Match[str]) -> list[_Named]:
         return [_Named(*map(int, (found["iso"] or found["year"]).split("-")))]
     if found["month"]:
         day = int(found["lead"] or found["day"] or 0)
-        return [_Named(int(found["its_year"] or 0), month_number(found["month"]), day)]
+        month, year = month_number(found["month"]), int(found["its_year"] or 0)
+        is_short_year = found["day"] and not year  # "Dec 23"
+        return [_Named(year, month, day), *([_Named(2000 + day, month)] if is_short_year else [])]
     first, second, *rest = map(int, found["slashed"].split("/"))
     if second > 99:
         return [_Named(second, first)]

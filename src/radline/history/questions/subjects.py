@@ -1,232 +1,256 @@
-"""Finds the rows and the exams that a question means."""
+"""Finds the rows that a subject means, and says which of its words no row explains."""
 
-import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 from radline.domain.findings import Finding, Site
 from radline.domain.timelines import Exam
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.grid import Row
-from radline.history.growth import growth
-from radline.history.questions.intents import cue
-from radline.history.questions.other_organs import (
-    SAME_KIND,
-    Fit,
-    fit,
-    parts_asked,
-    row_words,
-    unmatched,
-    uses,
-)
-from radline.history.questions.reading import Question, read_question
-from radline.nlp.layout.exams import Modality, modalities
+from radline.history.growth import growth, solid_mm
+from radline.history.questions.kinds import AKIN, SAME, nearness
+from radline.history.questions.parsing import parse
+from radline.history.questions.query import Subject
+from radline.history.questions.spelling import uses
 from radline.nlp.linking.geometry import are_opposite
-from radline.nlp.text.quantities import lengths_mm
-from radline.nlp.words.kinship import SAME_FAMILY, continuity, family, has_habit, is_vague
-from radline.nlp.words.lexicon import concepts, word_list
-from radline.nlp.words.profiles import CHEST
+from radline.nlp.text.tags import Tag, tag
+from radline.nlp.words.anatomy import innermost, kinship_of, read_structures, structure_tags
+from radline.nlp.words.kinship import continuity, family
 
-_TIE = 0.3
+_TIE = 0.8
+_PAIRS = (("upper", "lower"), ("anterior", "posterior"), ("medial", "lateral"), ("proximal", "distal"))
+_OPPOSITES = (*_PAIRS, *((b, a) for a, b in _PAIRS))
 _SUBSOLID = {"ground-glass", "part-solid", "subsolid"}
+_CHANGES = {"grew": "worse", "shrank": "better", "stable": "stable", "new": "new", "resolved": "resolved"}
 
 
-def exams_meant(chart: Chart, question: Question) -> list[Exam]:
-    exams = [exam for exam in chart.exams if not question.period or question.period.holds(exam.date)]
-    if question.modality:
-        exact = [exam for exam in exams if question.modality in (chart.modality(exam), *_also(chart, exam))]
-        whole = [exam for exam in exact if question.modality != "CT" or chart.is_chest_ct(exam)]
-        whole = [] if question.is_elsewhere else whole
-        exams = _by_title(chart, question, exact) or whole or exact
-    return exams
+@dataclass(frozen=True)
+class Fit:
+    row: Row
+    kind: int
+    """As `nearness` gives it. SAME where the subject names no kind."""
+    score: float
+    missing: tuple[str, ...]
+    """The subject's words that are not the row's."""
+
+    @property
+    def is_exact(self) -> bool:
+        return self.kind == SAME and not self.missing
 
 
-def _also(chart: Chart, exam: Exam) -> frozenset[Modality]:
-    """The second half of a title such as "mammogram and ultrasound"."""
-    return modalities(chart.title(exam)) - {"CT", "X-ray"}
+def fits(chart: Chart, subject: Subject) -> list[Fit]:
+    """Every row that it could mean, the best first."""
+    if subject.row_ids:
+        return [Fit(row, SAME, 0, ()) for row in chart.rows if row.group.id in subject.row_ids]
+    found = (_fit(chart, subject, row) for row in chart.rows if row.group.id not in subject.not_ids)
+    return sorted(filter(None, found), key=lambda fit: -fit.score)
 
 
-def _by_title(chart: Chart, question: Question, exams: list[Exam]) -> list[Exam]:
-    """As in "on the stone CT" or "on the c-spine CT"."""
-    found = cue("kind-of-ct").search(question.text)
-    word = found and (found["before"] or found["after"])
-    return [exam for exam in exams if word and word[:5] in chart.title(exam).lower()]
+def best(found: list[Fit], exams: Collection[Exam] = (), is_sized: bool = False) -> list[Fit]:
+    """Those that nothing tells apart. One that the exams show, or measure, is the likelier."""
+    ids = {exam.report_id for exam in exams}
+
+    def score(fit: Fit) -> float:
+        cells = [c for c in fit.row.mentioned if c.exam.report_id in ids]
+        return fit.score + 2 * bool(cells) + 2.5 * (is_sized and any(c.size_mm for c in cells))
+
+    top = max(map(score, found), default=0)
+    return sorted((fit for fit in found if score(fit) > top - _TIE), key=score, reverse=True)
 
 
-def rows_meant(chart: Chart, question: Question, strictly: bool = False) -> list[Row]:
-    """The best fits. With `strictly`, every row of the very kind asked for, and no related kind."""
-    lung = [] if question.is_elsewhere else _scored_in_the_lung(chart, question, strictly)
-    is_the_lungs = question.organ == "lung" or (strictly and is_usually_the_lungs(question))
-    fits = {row: fit(question, row) for row in chart.rows if row.group.organ != "lung" and not is_the_lungs}
-    others = {row: found for row, found in fits.items() if found and (found.is_exact or not strictly)}
-    elsewhere = [(_weigh(chart, question, row, found), row) for row, found in others.items()]
-    for scored in (lung, elsewhere):
-        scored.sort(key=lambda pair: -pair[0])
-    if strictly:
-        return [row for _, row in (*lung, *elsewhere)]
-    ranked = lung
-    if lung and elsewhere:  # with no organ named the lung is meant, unless another row fits the words better
-        ranked = [pair for pair in elsewhere if _outranks(question, others[pair[1]], pair[1], lung[0][1])]
-    ranked = ranked or lung or elsewhere
-    return [row for score, row in ranked if score >= ranked[0][0] - _TIE]
+def rows_named(chart: Chart, words: str) -> list[Row]:
+    """The rows that a few words stand for, such as "the RUL nodule" or "liver"."""
+    subject = parse(words, chart.days).subject
+    found = [fit for fit in fits(chart, subject) if subject.heads or not fit.missing] if subject else []
+    return [fit.row for fit in (best(found) if subject.heads else found)]
 
 
-def _weigh(chart: Chart, question: Question, row: Row, found: Fit) -> float:
-    """A lesion and the remarks on it may have a row each, and only the measured one can answer on size."""
-    is_useful = question.intent in ("size", "grew", "shrank", "stable") and bool(row.measured)
-    return found.kind + found.detail + is_useful + _described(chart, question, row) + _salience(question, row)
-
-
-def is_usually_the_lungs(question: Question) -> bool:
-    """As "a nodule" and "an effusion" are, when no organ is named."""
-    concept = concepts().get(question.concepts[0]) if question.concepts else None
-    return not question.is_elsewhere and concept is not None and concept.organ in ("usually", "pleural")
-
-
-def _scored_in_the_lung(chart: Chart, question: Question, strictly: bool) -> list[tuple[float, Row]]:
-    if strictly and not question.concepts:
-        return []
-    scores = (
-        (_score(chart, question, row, strictly), row) for row in chart.rows if row.group.organ == "lung"
-    )
-    return [(score, row) for score, row in scores if score is not None]
-
-
-def _outranks(question: Question, found: Fit, row: Row, lung: Row) -> bool:
-    words = row_words(lung)
-    lacking = {word for word in question.unknown_words if not uses(words, word)}
-    # "S6" is a segment of the lung as well as of the liver.
-    parts = [t for t in parts_asked(question, row) if t.text.replace(" ", "") not in words.lower().split()]
-    is_singled_out = found.detail >= 2 and bool(parts or lacking.difference(unmatched(question, row)))
-    if is_singled_out or is_usually_the_lungs(question) or not question.concepts:
-        return is_singled_out
-    # A nodule is soon called the mass or the tumour, but a consolidation is never called the haematoma.
-    enough = SAME_FAMILY if family(question.concepts[0]) == "nodule" else SAME_KIND
-    return (_kind(question, lung) or 0) < min(found.kind, enough)
-
-
-def is_of_kind(question: Question, finding: Finding) -> bool:
-    """By the first concept: "a fungus ball in the cavity" asks after the fungus ball."""
-    asked = question.concepts[0]
-    if finding.organ not in CHEST:
-        return True  # its row has been judged as a whole
-    if asked == "cavity" and "cavitary" in finding.traits:
-        return True
-    return asked in finding.concepts or (
-        _is_general(asked) and family(asked) in map(family, finding.concepts)
-    )
-
-
-def _is_general(concept: str) -> bool:
-    return concept in word_list("kinship")["asked"]["for_their_family"]
-
-
-def _own(row: Row) -> list[Finding]:
+def own_findings(row: Row) -> list[Finding]:
+    """Without what is said of it along with others."""
     return [f for f in row.group.findings if not f.plural] or list(row.group.findings)
 
 
-def _score(chart: Chart, question: Question, row: Row, strictly: bool) -> float | None:
-    kind, place = _kind(question, row), _place(question, row)
-    if kind is None or place is None:
+def row_words(row: Row) -> str:
+    return " ".join(dict.fromkeys([row.group.name, *(f"{f.type} {f.text}" for f in row.group.findings)]))
+
+
+def _fit(chart: Chart, subject: Subject, row: Row) -> Fit | None:
+    organ, head = row.group.organ, subject.head
+    kind = nearness(head, organ, row.group.findings) if head else SAME
+    if not kind:
         return None
-    if strictly and not any(is_of_kind(question, f) for f in row.group.findings):
+    words = row_words(row)
+    where = _in_the_lung(subject, row, words) if organ == "lung" else _elsewhere(subject, row, words, kind)
+    if where is None:
         return None
-    score, own = kind + place, _own(row)
-    has = {f.density for f in own} - {None}
-    for density in question.tags.of("density"):
-        fits = density.value in has or (density.value == "subsolid" and bool(has & _SUBSOLID))
-        if strictly and not fits:
-            return None
-        score += 2 if fits else -1 if has else 0
-    score += sum(1.5 for t in question.tags.of("trait") if any(t.value in f.traits for f in own))
-    text = " ".join(f.text.lower() for f in own)
-    stems = {word[:6] for word in re.findall(r"[a-z]{6,}", cue("common").sub("", question.text))}
-    score += 0.4 * sum(stem in text for stem in stems) + sum(
-        word[:6] in text for word in question.unknown_words
+    score, unplaced = where
+    others = [
+        t.text for t in subject.heads if t is not head and nearness(t, organ, row.group.findings) < AKIN
+    ]
+    densities = {f.density for f in own_findings(row)}
+    others += [t.text for t in subject.tags.of("density") if not _has_density(t, densities, head)]
+    asked = [*unplaced, *others]
+    missing = tuple(word for word in asked if not uses(words, word))
+    if missing and _names_the_organ(row, missing):
+        missing = ()
+    if not head and missing and len(missing) == len(asked) and score <= 0:
+        return None
+    score += 2 * kind - 2.5 * len(missing) + 0.7 * sum(uses(row.group.name, word) for word in asked)
+    if head:
+        score += 0.9 * uses(row.group.name, head.text) + 1.6 * _is_headed(head, row)
+    elif subject.stand_in == "one":
+        score += 1.5 * row.is_lesion
+    return Fit(row, kind, score + _described(chart, subject, row), missing)
+
+
+def _names_the_organ(row: Row, words: tuple[str, ...]) -> bool:
+    """As "kidney" does where the row's sentences say "renal"."""
+    organs = [
+        {t.value for t in tag(word).of("organ") if not read_structures(t.value, word)} for word in words
+    ]
+    named = {t.value for t in tag(row_words(row)).of("organ")}
+    return all(own & named for own in organs)
+
+
+def _has_density(asked: Tag, densities: set[str | None], head: Tag | None) -> bool:
+    is_the_head = head is not None and head.text == asked.text and head.value != "nodule"
+    return (
+        is_the_head or asked.value in densities or (asked.value == "subsolid" and bool(densities & _SUBSOLID))
     )
-    return score + _described(chart, question, row) + _salience(question, row)
 
 
-def _described(chart: Chart, question: Question, row: Row) -> float:
-    changes, sizes = [cell.change for cell in row.mentioned], [cell.size_mm for cell in row.mentioned]
-    largest = max(size or 0 for size in sizes)
-    score = 1.0 if question.intent in ("size", "doubling") and largest > 0 else 0.0
-    score += sum(3 for size in question.tags.of("size") if max(lengths_mm(size.text), default=0) in sizes)
-    if question.says("the-growing"):
-        score += 2 if "worse" in changes or any(step.grew for step in growth(chart, row).steps) else 0
-    if question.says("the-new"):
-        score += 1 if "new" in changes else 0
-    if question.says("the-small"):
-        score += 2 / (1 + largest / 5)
-    if question.says("the-large"):
-        score += min(largest, 40) / 15
-    if question.origin:
-        score += 2 if any(question.origin.holds(cell.exam.date) for cell in row.mentioned) else 0
-        score += 1 if question.origin.holds(row.mentioned[0].exam.date) else 0
-    elif question.period:
-        score += 2 if any(question.period.holds(cell.exam.date) for cell in row.mentioned) else 0
-    return score
+def _is_headed(head: Tag, row: Row) -> bool:
+    return any(family(f.concepts[0]) == family(head.value) for f in row.group.findings if f.concepts)
 
 
-def _salience(question: Question, row: Row) -> float:
-    """People ask about what was followed, and seldom about an old granuloma."""
-    is_inert = any(f.density == "calcified" or "granuloma" in f.concepts[:1] for f in _own(row))
-    return min(len(row.mentioned), 5) / 20 - (0.5 if is_inert and not question.says("the-calcified") else 0)
-
-
-def _kind(question: Question, row: Row) -> float | None:
-    if not question.concepts:
-        if question.says("re-expanded"):
-            return 1.0 if _families(row) & {"atelectasis", "pneumothorax"} else None
-        if question.tags.has("chest", "pleura"):
-            return 1.0 if any(f.organ == "pleura" for f in row.group.findings) else None
-        return float(row.is_lesion and question.intent in ("size", "grew", "largest", "doubling"))
-    fits = [_fit(asked, row) for asked in question.concepts]
-    return sum(one / (1 + position) for position, one in enumerate(fits)) if any(fits) else None
-
-
-def _families(row: Row) -> set[str]:
-    return {family(concept) for finding in row.group.findings for concept in finding.concepts}
-
-
-def _fit(asked: str, row: Row) -> float:
-    findings, kin = row.group.findings, family(asked)
-    is_headed = any(kin == family(f.concepts[0]) for f in findings if f.concepts)
-    if any(asked in f.concepts for f in findings) or (_is_general(asked) and kin in _families(row)):
-        return 4.0 if is_headed else 3.0
-    if kin in _families(row):
-        return 3.0 if is_headed else 2.0
-    if (is_vague(asked) and kin in ("nodule", "airspace")) or any(
-        continuity(kin, other) >= 1.5 for other in _families(row)
-    ):
-        return 1.5 if row.is_lesion and has_habit("focal", [kin]) else 0.5
-    return 0
-
-
-def _place(question: Question, row: Row) -> float | None:
-    """Averaged over the row's mentions, so that one stray word does not move it to another lobe."""
-    asked, placed = question.place, [f.place for f in _own(row) if f.place.sites]
-    fits = [max(_site_fit(a, site) for a in asked.sites for site in p.sites) for p in placed if asked.sites]
-    sides = {place.side for place in placed} - {None}
-    if (fits and max(fits) <= -2) or (sides and all(are_opposite(asked.side, side) for side in sides)):
+def _in_the_lung(subject: Subject, row: Row, words: str) -> tuple[float, list[str]] | None:
+    """How well its place fits, and the words that are left. None when it is in another place."""
+    sites = [t.text for t in subject.sites if t.value != "segment"]
+    if subject.is_elsewhere and not (sites and all(uses(row.group.name, site) for site in sites)):
         return None
-    segments, wanted = {part for f in _own(row) for part in f.place.segment}, set(asked.segment)
-    if not wanted:
-        detail = -0.4 if "lingular" in segments else 0
-    else:
-        detail = 2 * len(wanted & segments) / len(wanted) - bool(segments and not wanted & segments)
-    return sum(fits) / max(len(fits), 1) + detail
+    asked, placed = subject.place, [f.place for f in own_findings(row) if f.place.sites]
+    # Averaged over the mentions, so that one stray word does not move it to another lobe.
+    near = [max(_site_fit(a, site) for a in asked.sites for site in p.sites) for p in placed if asked.sites]
+    if near and (max(near) <= -2 or sum(near) < -len(near)):
+        return None
+    traits = {trait for f in own_findings(row) for trait in f.traits}
+    left = [*subject.words, *sites, *(t.text for t in subject.traits if t.value not in traits)]
+    left = [
+        word
+        for word in dict.fromkeys(left)
+        if not any(t.text == word and t.value in traits for t in subject.traits)
+    ]
+    if asked.sites and max(near, default=0) <= 0:
+        left += [t.text for t in subject.tags.among("side", "level", "zone")][:1]
+    segments, wanted = {part for f in own_findings(row) for part in f.place.segment}, set(asked.segment)
+    score = sum(near) / max(len(near), 1) + 1.2 * subject.is_of_the_lung
+    if wanted:
+        score += 2 * len(wanted & segments) / len(wanted)
+        if not wanted & segments and (segments or "lingular" in wanted or not asked.sites):
+            left += [t.text for t in subject.tags.of("segment")][:1]
+    elif "lingular" in segments and asked.sites and asked.sites[0].level:
+        score -= 1
+    if subject.tags.has("chest", "pleura") and not any(f.organ == "pleura" for f in row.group.findings):
+        left.append("pleural")
+    return score, left
 
 
 def _site_fit(asked: Site, site: Site) -> float:
     is_elsewhere = asked.level and site.level and asked.level != site.level
     if are_opposite(asked.side, site.side) or (is_elsewhere and asked.is_lobe and site.is_lobe):
         return -2
-    return (asked.side == site.side) + (-1 if is_elsewhere else 1.5 if asked.level and site.level else 0)
+    is_its_side = asked.side is not None and site.side is not None
+    side = (1 if asked.side == site.side else 0.3) if is_its_side else 0
+    return side + (-1 if is_elsewhere else 1.5 if asked.level and site.level else 0)
 
 
-def rows_named(chart: Chart, words: str) -> list[Row]:
-    """The rows that a few words stand for, such as "the RUL nodule" or "liver"."""
-    question = read_question(words, chart.days)
-    if question.concepts:
-        return rows_meant(chart, question)
-    rows = rows_meant(chart, question, strictly=True) if question.is_elsewhere else []
-    return rows or [row for row in chart.rows if row.group.organ == question.organ]
+def _elsewhere(subject: Subject, row: Row, words: str, kind: int) -> tuple[float, list[str]] | None:
+    """A row of another organ may fit by its words: a "mediastinal mass" is often a node."""
+    organ, own = row.group.organ, own_findings(row)
+    parts = structure_tags(organ, subject.text, 0, len(subject.text))
+    is_its_organ = subject.organ == organ
+    if subject.organ and not is_its_organ:
+        is_worded = bool(subject.sites) and all(uses(words, t.text) for t in subject.sites)
+        is_only_implied = not subject.sites and kind == SAME and subject.organ not in ("device", "lung")
+        if organ == "device" or not (is_worded or is_only_implied):
+            return None
+    near = kinship_of(innermost(t.value for t in parts), [s for f in own for s in f.place.structures])
+    sides = {f.place.side for f in own} - {None}
+    is_sided = any(t.kind == "side" and not _is_within(t, parts) for t in subject.tags)
+    is_named = bool(parts) and all(uses(row.group.name, t.text) for t in parts)
+    if (near < 0 and not is_named) or (
+        is_sided and sides and all(are_opposite(subject.place.side, s) for s in sides)
+    ):
+        return None
+    if any(
+        uses(subject.text, a) and uses(row.group.name, b) and not uses(row.group.name, a)
+        for a, b in _OPPOSITES
+    ):
+        return None
+    placing = [t for t in subject.tags.among("level", "zone", "unit", "segment", "chest", "side") if t.text]
+    placing = [t for t in placing if not (t.kind == "side" and sides) and not _is_within(t, subject.heads)]
+    sites = [t for t in subject.sites if t.value != organ and not _is_within(t, subject.heads)]
+    left = [t.text for t in (*placing, *sites) if not _is_within(t, parts)]
+    left += [word for word in subject.words if not any(word in t.text.split() for t in parts)]
+    left += [t.text for t in parts if near <= 0 and t.value.count("/") > (organ == "kidney")]
+    score = 2 * is_its_organ + max(near, 0) + (is_sided and subject.place.side in sides)
+    return score, list(dict.fromkeys(left))
+
+
+def _is_within(one: Tag, others: Iterable[Tag]) -> bool:
+    return any(other.start < one.end and one.start < other.end for other in others)
+
+
+def _described(chart: Chart, subject: Subject, row: Row) -> float:
+    """What the subject's picks, size and date add. People ask about what was followed, and seldom about
+    an old granuloma."""
+    sizes = [cell.size_mm for cell in row.mentioned if cell.size_mm]
+    score = min(len(row.mentioned), 5) / 4 + 3 * (subject.size_mm in sizes)
+    score += sum(uses(row_words(row), word) for word in subject.epithets)
+    score += 3 * sum(is_picked(chart, row, pick) for pick in subject.picks)
+    if any(f.density == "calcified" or f.concepts[:1] == ("granuloma",) for f in own_findings(row)):
+        score -= 1
+    if subject.picks & {"small", "shrank"} and sizes:
+        score += 4 / (1 + max(sizes) / 5)
+    if "large" in subject.picks or (subject.head and subject.head.value == "tumor"):
+        score += min(max(sizes, default=0), 40) / 15
+    if any(group.organ == row.group.organ for group in chart.timeline.groups if group.id in subject.near_ids):
+        score += 1.5 + (row.group.id in subject.near_ids)
+    if subject.seen_in:
+        score += 3 * any(subject.seen_in.holds(cell.exam.date) for cell in row.mentioned)
+        score += subject.seen_in.holds(row.mentioned[0].exam.date)
+    return score
+
+
+def unmet_picks(chart: Chart, subject: Subject, row: Row) -> list[str]:
+    """What the subject says of its finding, and the row does not bear out."""
+    unmet = sorted(
+        pick for pick in subject.picks & {"grew", "shrank", "resolved"} if not is_picked(chart, row, pick)
+    )
+    if subject.size_mm and all(abs(subject.size_mm - (cell.size_mm or 0)) > 1 for cell in row.mentioned):
+        unmet.append(f"{subject.size_mm:g} mm")
+    return unmet
+
+
+def is_picked(chart: Chart, row: Row, pick: str) -> bool:
+    if pick == "grew" and any(step.grew for step in growth(chart, row).steps):
+        return True
+    if pick in _CHANGES:
+        return any(cell.change == _CHANGES[pick] for cell in row.mentioned)
+    if pick == "solid-part":
+        return any(map(solid_mm, row.mentioned))
+    if pick in ("suspicious", "malignant", "benign", "avid"):
+        said = wording("suspicious" if pick == "malignant" else pick)
+        return any(next(chart.find_in(said, cell), None) for cell in row.mentioned)
+    return pick == "removed" and row.outcome in ("resected", "removed")
+
+
+def may_be_one(row: Row, other: Row) -> bool:
+    """Whether nothing in their places or kinds tells two rows of an organ apart."""
+    these, those = own_findings(row), own_findings(other)
+    if all(are_opposite(a.place.side, b.place.side) for a in these for b in those):
+        return False
+    if kinship_of(*([s for f in own for s in f.place.structures] for own in (these, those))) < 0:
+        return False
+    kinds = [{family(f.concepts[0]) for f in own if f.concepts} for own in (these, those)]
+    return any(continuity(a, b, False) or continuity(b, a, False) for a in kinds[0] for b in kinds[1])

@@ -19,8 +19,8 @@ Kind = Literal[
     "withdrawn", "urgent", "condition", "guideline",
     # remarks.toml
     "remark",
-    # headings.toml, and questions.toml in history/questions
-    "section", "field", "topic", "setting",
+    # headings.toml
+    "section", "field",
 ]  # fmt: skip
 """What a tag is: the name of a table in a word list."""
 

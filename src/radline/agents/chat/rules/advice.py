@@ -1,79 +1,135 @@
 """Answers on recommendations: what was advised, whether it was done, and whether more is asked for."""
 
-from radline.agents.chat.rules.asking import Asking, reply, said, unknown
-from radline.domain.answers import Answer
+from dataclasses import replace
+
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unread
+from radline.domain.answers import Answer, Statement
 from radline.history.chart import wording
 from radline.history.followups import FollowUp
 from radline.history.narrative import advice_statement
-from radline.history.questions.intents import cue
+from radline.history.questions.query import Time
+from radline.history.questions.spelling import uses
+from radline.history.questions.times import span_of
+from radline.nlp.aims import modality_of_test
+
+_SAME_MONTHS = 0.3
 
 
-def plan(asking: Asking) -> Answer:
-    """Whether more is asked for: by the report meant, or else by any advice still pending."""
-    question, tools, exam = asking.question, asking.tools, asking.exams[-1]
-    if question.says("what-the-report-asks"):
-        exam = asking.exams[0] if question.period else exam
-        items = [item for item in tools.follow_ups if item.exam is exam]
-    else:
-        items = [item for item in tools.follow_ups if not item.outcome and item.is_firm]
-    items = [item for item in items if asking.organ in (None, item.advice.organ)]
-    if items := [item for item in items if not (question.concepts and item.is_screening)]:
-        return reply((advice_statement(asking.chart, item, tools.today) for item in items), "yes")
-    cited = [c for c in asking.chart.statements(exam) if wording("more-to-do").search(c.quote)]
-    text = f"The report of {exam.date} recommends no further test for it."
-    return reply([said(text, *(cited[-1:] or [asking.chart.cite(exam)]))], "no")
+def _told(asking: Asking, items: list[FollowUp]) -> list[Statement]:
+    return [advice_statement(asking.chart, item, asking.tools.today) for item in items]
 
 
-def advice(asking: Asking) -> Answer:
-    question, tools = asking.question, asking.tools
-    if question.says("outstanding") and not question.says("past-tense"):
-        return _outstanding(asking)
-    items = _items_meant(asking)
-    if not items and question.says("done") and not question.is_open:
-        return unknown("no report recommends that")
+def _meant(asking: Asking) -> list[FollowUp]:
+    """The advice of that test, organ, interval and date."""
+    query, subject, items = asking.query, asking.subject, asking.tools.follow_ups
+    for time in query.times:
+        items = _of_the_time(asking, items, time)
+    if query.treatment == "biopsy":
+        return [item for item in items if item.advice.kind == "biopsy"]
+    if "follow-up" in query.signs and query.form == "yes/no":
+        items = [item for item in items if item.advice.kind == "imaging"] or items
+    if organ := asking.organ:
+        sites = [site.text for site in subject.sites]
+        items = [i for i in items if i.advice.organ == organ or any(uses(i.advice.text, s) for s in sites)]
+    if query.months:
+        items = [item for item in items if abs((item.advice.months or 0) - query.months) < _SAME_MONTHS]
+    if subject.words and not subject.row_ids and not asking.exact:
+        items = [item for item in items if all(uses(item.advice.text, word) for word in subject.words)]
+        if not items:
+            raise unread(subject.words)
+    if subject.head or subject.row_ids:
+        seen_in = {cell.exam.report_id for row in asking.exact or asking.rows for cell in row.mentioned}
+        items = [item for item in items if item.exam.report_id in seen_in]
+    return items
+
+
+def _of_the_time(asking: Asking, items: list[FollowUp], time: Time) -> list[FollowUp]:
+    """An exam that is named with a date, or as the first or the last, advised it. Any other is the test."""
+    if time.period and time.relation in ("at", "from", "after"):
+        return [item for item in items if time.period.holds(item.exam.date)]
+    if time.period or time.events:
+        raise unread([time.relation])
+    if time.moment in ("first", "last"):
+        exams = span_of(asking.chart, (replace(time, relation="at"),)).exams
+        return [item for item in items if item.exam in (exams[:1] if time.moment == "first" else exams[-1:])]
+    if time.exam not in (None, "any") and time.relation == "at":
+        own = [
+            i for i in items if time.exam in map(modality_of_test, (i.advice.test, *i.advice.alternatives))
+        ]
+        items = own or [item for item in items if item.advice.test == "imaging"]
+    return [i for i in items if uses(asking.chart.texts[i.exam.report_id], " ".join(time.words))] or items
+
+
+def advised(asking: Asking) -> Answer:
+    query, items = asking.query, _meant(asking)
+    if "more" in query.signs and query.form == "yes/no":
+        return needed(asking)
     if not items:
-        return reply([said("No report recommends that.")], None if question.is_open else "no")
-    if question.is_open or not question.says("done"):
-        told = (advice_statement(asking.chart, item, tools.today) for item in reversed(items))
-        return reply(told, None if question.is_open else "yes")
-    item = items[0] if question.period or question.moment == "first" else items[-1]
-    is_done = item.state(tools.today) in ("done", "done elsewhere") or (
-        item.outcome == "done late" and not question.says("on-time")
+        raise UnsureError("I found no such advice")
+    return reply(_told(asking, items[::-1]), "yes" if query.form == "yes/no" else None)
+
+
+def done(asking: Asking) -> Answer:
+    query = asking.query
+    if not (items := _meant(asking)):
+        raise UnsureError("I found no such advice")
+    items = items[:1] if query.moment == "first" else items[-1:] if query.moment == "last" else items
+    if query.form != "yes/no":
+        return reply(_told(asking, items))
+    items = [item for item in items if item.exam.date < asking.chart.exams[-1].date] or items
+    items = [item for item in items if item.is_firm] or items
+    verdicts = {_is_done(asking, item) for item in items}
+    if len(verdicts) > 1 or None in verdicts:
+        raise UnsureError("The advice that fits does not settle it", *_told(asking, items))
+    latest = asking.chart.exams[-1]
+    quiet = (
+        [said(f"The last report is of {latest.date}.", asking.chart.cite(latest))]
+        if verdicts == {False}
+        else []
     )
-    return reply([advice_statement(asking.chart, item, tools.today)], "yes" if is_done else "no")
+    return reply([*_told(asking, items), *quiet], "yes" if verdicts == {True} else "no")
 
 
-def _outstanding(asking: Asking) -> Answer:
-    question, tools = asking.question, asking.tools
-    late = [
-        item for item in tools.follow_ups if not item.outcome and item.state(tools.today) != "done elsewhere"
-    ]
-    if question.says("overdue"):
-        late = [item for item in late if item.state(tools.today) == "overdue"]
-    told = [advice_statement(asking.chart, item, tools.today) for item in late or tools.follow_ups[-1:]]
-    if question.is_open:
+def _is_done(asking: Asking, item: FollowUp) -> bool | None:
+    """None where other advice replaced it, or a later exam may have been it."""
+    if item.state(asking.tools.today) in ("done", "done elsewhere"):
+        return True
+    if item.outcome == "done late":
+        return not ("timely" in asking.query.signs or asking.query.months)
+    later = [asking.chart.modality(exam) for exam in asking.chart.exams if exam.date > item.exam.date]
+    may_be_it = any(modality_of_test(item.advice.test) in (kind, None, "other") for kind in later)
+    return None if item.outcome or (may_be_it and item.advice.kind == "imaging") else False
+
+
+def needed(asking: Asking) -> Answer:
+    """Whether more is asked for: by the report meant, or else by any advice still pending."""
+    query, chart = asking.query, asking.chart
+    is_of_a_test = query.times or "follow-up" in query.signs or asking.subject.words
+    if not is_of_a_test or any(time.words or time.events for time in query.times) or query.form == "which":
+        raise UnsureError("I did not understand what is needed")
+    is_dated = any(time.period for time in query.times)
+    items = [item for item in _meant(asking) if is_dated or not item.outcome]
+    items = [item for item in items if not (asking.subject and item.is_screening)]
+    verdict = None if query.form != "yes/no" else "yes" if items else "no"
+    if any(item.is_firm for item in items):
+        return reply(_told(asking, items), "yes" if verdict else None)
+    exams = asking.exams or chart.exams
+    cited = [c for c in chart.statements(exams[-1]) if wording("more-to-do").search(c.quote)]
+    discharged = [c for c in cited if wording("discharge").search(c.quote)]
+    if items or (cited and not discharged):
+        raise UnsureError("No firm advice is pending", *_told(asking, items), *map(quoted, cited[-1:]))
+    text = f"The report of {exams[-1].date} recommends no further test for it."
+    return reply([said(text, *(discharged[-1:] or [chart.cite(exams[-1])]))], "no" if verdict else None)
+
+
+def outstanding(asking: Asking) -> Answer:
+    if asking.query.form == "date":
+        return advised(asking)
+    query, today, items = asking.query, asking.tools.today, _meant(asking)
+    late = [item for item in items if not item.outcome and item.state(today) != "done elsewhere"]
+    if query.ask == "overdue":
+        late = [item for item in late if item.state(today) == "overdue"]
+    told = _told(asking, late or items[-1:])
+    if query.form != "yes/no":
         return reply(told if late else [said("Nothing."), *told])
     return reply(told or [said("No report recommends a follow-up.")], "yes" if late else "no")
-
-
-def _items_meant(asking: Asking) -> list[FollowUp]:
-    question, items = asking.question, asking.tools.follow_ups
-    if question.period:
-        items = [item for item in items if question.period.holds(item.exam.date)]
-    if question.organ:
-        own = [item for item in items if item.advice.organ == question.organ]
-        items = own if own or question.is_elsewhere else items
-    test = question.first_of("test") or ""
-    is_plain = test in ("CT", "X-ray")
-    items = [i for i in items if test in i.advice.test or (i.advice.test == "imaging" and is_plain)]
-    if not test and question.says("follow-up"):
-        items = [item for item in items if item.advice.kind == "imaging"] or items
-    if question.moment == "last" and question.says("a-report") and question.is_open:
-        items = [item for item in items if item.exam is asking.chart.exams[-1]] or items
-    if months := cue("months").search(question.text):
-        items = [item for item in items if item.advice.months == int(months["months"])] or items
-    if question.concepts:
-        seen_in = {cell.exam for row in asking.rows for cell in row.mentioned}
-        items = [item for item in items if item.exam in seen_in] or items
-    around = asking.exams_around()
-    return [item for item in items if item.exam in around] or items

@@ -1,149 +1,167 @@
-"""Answers the common questions with no model."""
+"""Evaluates a query against the chart, and gives no verdict where it cannot."""
 
 from collections.abc import Callable
 
 from radline.agents.chat.rules import (
     advice,
-    devices,
     events,
     features,
     lookup,
-    organs,
     outcomes,
     results,
     sizes,
     trends,
     unplaced,
 )
-from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.presence import presence
-from radline.domain.answers import Answer, as_text
+from radline.domain.answers import Answer
 from radline.history.overview import Overview
-from radline.history.questions.other_organs import unmatched
-from radline.history.questions.reading import Question
-from radline.history.questions.subjects import exams_meant, is_usually_the_lungs
-from radline.history.remarks import lung_rads
+from radline.history.questions.query import Subject
 from radline.history.summary import summary
-from radline.nlp.words.lexicon import concepts
-from radline.tools.history import HistoryTools
 
-_NEED_NO_SUBJECT = ("summary", "rads", "advice", "plan", "new", "recurred", "changed", "doubling")
+Handler = Callable[[Asking], Answer]
+_HELP = (
+    "You can ask whether a finding is or was there, its size, side or trend, when it appeared or resolved,"
+    " where a tube ends, what a biopsy showed, what is new, what was advised, or for a summary."
+)
+_MOST_QUOTES = 2
+_OF_ADVICE: dict[str | None, Handler] = {
+    "advice": advice.advised,
+    "done": advice.done,
+    "needed": advice.needed,
+    "pending": advice.outstanding,
+    "overdue": advice.outstanding,
+}
 
 
-def answer_by_rules(tools: HistoryTools, question: Question) -> Answer:
-    asking = Asking(tools, question)
-    if question.intent == "unplaced":
+def answer_by_rules(asking: Asking) -> Answer:
+    query = asking.query
+    if query.ask == "unplaced":
         return unplaced.listing(asking)
-    answer = _from_the_timeline(asking)
-    return answer if question.intent == "summary" else unplaced.with_unplaced(asking, answer)
+    if query.ask == "summary" and not query.subject:
+        return _summary(asking)
+    try:
+        answer = _evaluated(asking)
+    except UnsureError as unsure:
+        answer = _not_understood(asking, unsure)
+    answer = unplaced.with_unplaced(asking, answer)
+    if "not" in query.signs and answer.verdict in ("yes", "no"):
+        return answer.model_copy(update={"answer": f"Taken without the negative: {answer.answer}"})
+    return answer
 
 
-def _from_the_timeline(asking: Asking) -> Answer:
-    question, followed = asking.question, asking.chart.timeline.organs
-    if followed and asking.organ and asking.organ not in followed and not question.topics:
+def _evaluated(asking: Asking) -> Answer:
+    query, followed = asking.query, asking.chart.timeline.organs
+    if answer := lookup.beyond_imaging(asking):
+        return answer
+    if query.left_over:
+        raise unread(query.left_over)
+    if followed and asking.organ and asking.organ not in followed:
         return lookup.unfollowed(asking, asking.organ)
-    if answer := results.result(asking):
-        return answer
-    if question.topics:
-        return lookup.topic(asking)
-    if asking.organ == "device" and (answer := devices.device(asking)):
-        return answer
-    has_subject = (
-        question.has_subject
-        or asking.organ not in ("lung", None)
-        or question.place.sites
-        or question.tags.has("density")
-        or question.says("subject-unsaid")
-        or (question.intent and question.says("vague-subject"))
-    )
-    if not has_subject and question.intent not in _NEED_NO_SUBJECT:
-        return lookup.unheard_of(asking)
-    if not asking.exams and question.intent != "advice":
-        is_unimaged = bool(exams_meant(asking.chart, question))
-        return unknown("no such exam shows that organ" if is_unimaged else "there is no such exam")
-    return _HANDLERS.get(question.intent or "", _plain)(asking)
+    if query.ask in _OF_ADVICE and query.form in ("yes/no", "open", "date", "which"):
+        return _OF_ADVICE[query.ask](asking)
+    if query.score:
+        return results.score(asking)
+    if query.ask == "pathology":
+        return results.pathology(asking)
+    if query.ask == "interval":
+        return events.interval(asking)
+    if not asking.exams:
+        return _unimaged(asking)
+    if query.alternative:
+        return _either(asking, query.alternative)
+    return _handler(asking)(asking)
 
 
-def _plain(asking: Asking) -> Answer:
-    """No word says what is asked, so it is "is it there?" only if nothing else could be meant."""
-    question = asking.question
-    if (name := question.first_of("feature")) and question.says("feature-of-a-finding"):
-        return features.feature(asking, name)
-    if _is_beyond_the_lung(asking):
-        if not question.is_open:
-            return organs.presence(asking)
-        is_understood = not question.unknown_words or any(not unmatched(question, row) for row in asking.rows)
-        return trends.course_of(asking) if is_understood else lookup.unheard_of(asking)
-    if question.unknown_words and (question.is_open or question.says("is-the")):
-        return lookup.unheard_of(asking)
-    if not question.concepts:
-        return not_understood()
-    if question.is_open:
-        return trends.course_of(asking)
-    # An unknown word is harmless if the reports use it of this finding; otherwise it may change the question.
-    exams = {cell.exam for row in asking.rows for cell in row.mentioned}
-    is_an_event = question.says("complication")
-    words = " ".join(
-        [f"{exam.exam} {asking.chart.texts[exam.report_id]}" for exam in exams]
-        if is_an_event
-        else [f.text for row in asking.rows for f in row.group.findings]
-    ).lower()
-    return (
-        not_understood()
-        if words and any(w[:5] not in words for w in question.unknown_words)
-        else presence(asking)
-    )
+def _unimaged(asking: Asking) -> Answer:
+    query, subject = asking.query, asking.subject
+    if (
+        not asking.span.exams
+        and not any(time.period or time.words for time in query.times)
+        and (query.form == "open" or not subject.words)
+    ):
+        return unknown("there is no such exam")
+    is_plain = subject.sites and not subject.words and not any(time.words for time in query.times)
+    if asking.span.exams and is_plain and not any(asking.holds(m.exam) for m in asking.mentions):
+        return unknown("no such exam shows that organ")
+    raise UnsureError("I found no such exam that shows it")
 
 
-def _is_beyond_the_lung(asking: Asking) -> bool:
-    question = asking.question
-    if question.organ == "lung" or is_usually_the_lungs(question):
-        return False
-    concept = concepts().get(question.concepts[0]) if question.concepts else None
-    is_of_the_lung = not question.concepts or (concept is not None and concept.is_of_the_lung)
-    return question.is_elsewhere or asking.organ not in ("lung", None) or not is_of_the_lung
+def _either(asking: Asking, alternative: Subject) -> Answer:
+    if asking.query.form not in (None, "yes/no") or not (asking.subject.head and alternative.head):
+        raise unread(["or"])
+    answers = [_evaluated(asking.of(subject)) for subject in (asking.subject, alternative)]
+    if found := [answer for answer in answers if answer.verdict != "no"]:
+        return next((answer for answer in found if answer.verdict == "yes"), found[0])
+    return reply([said(a.answer.removeprefix("No. "), *a.citations[-2:]) for a in answers], "no")
+
+
+def _handler(asking: Asking) -> Handler:
+    query = asking.query
+    form = query.form or "yes/no"
+    if query.rival is not None:
+        return sizes.compared
+    if query.comparator and not query.factor and form == "yes/no" and query.ask is None:
+        return sizes.bounded
+    if query.comparator and not query.factor:
+        raise unread([query.comparator])
+    if query.factor:
+        return sizes.multiplied
+    if query.quality is not None and form == "yes/no":
+        return features.quality
+    if handler := _HANDLERS.get((form, query.ask)):
+        return handler
+    raise UnsureError("I did not understand what is asked")
+
+
+def _not_understood(asking: Asking, unsure: UnsureError) -> Answer:
+    words = " ".join(one.text for one in (asking.subject, asking.query.quality) if one)
+    closest = () if unsure.told else asking.tools.search_reports(words or asking.query.text)[:_MOST_QUOTES]
+    told = reply([said(f"{unsure.why}."), *unsure.told, *(quoted(one.citations[0]) for one in closest)])
+    text = told.answer if unsure.told else f"{told.answer} {_HELP}"
+    return Answer(answer=text, verdict="not_understood", citations=told.citations)
 
 
 def _summary(asking: Asking) -> Answer:
-    if asking.question.has_subject:
-        return trends.course_of(asking)
     told = summary(Overview(asking.chart), asking.tools.today)
     citations = dict.fromkeys(citation for statement in told for citation in statement.citations)
-    return Answer(answer=as_text(told), citations=tuple(citations))
+    return Answer(answer=" ".join(statement.text for statement in told), citations=tuple(citations))
 
 
-def _category(asking: Asking) -> Answer:
-    found = lung_rads(asking.chart, asking.exams[:1] if asking.question.moment == "first" else asking.exams)
-    if found is None:
-        return unknown("no category is given")
-    return reply([said(f"{found.text} on {found.citation.date}.", found.citation)])
-
-
-def _changed(asking: Asking) -> Answer:
-    is_general = not (
-        asking.question.has_subject or asking.question.place.sites or asking.question.says("it")
-    )
-    return events.new(asking) if is_general else trends.trend(asking)
-
-
-_HANDLERS: dict[str, Callable[[Asking], Answer]] = {
-    "summary": _summary,
-    "rads": _category,
-    "advice": advice.advice,
-    "plan": advice.plan,
-    "when": events.when,
-    "side": events.side,
-    "count": events.count,
-    "new": events.new,
-    "changed": _changed,
-    "doubling": sizes.doubling,
-    "largest": sizes.largest,
-    "size": sizes.size,
-    "trend": trends.course_of,
-    "avid": features.avidity,
-    "nature": features.nature,
-    "recurred": outcomes.recurred,
-    "resected": outcomes.resected,
-    "resolved": outcomes.resolved,
-    **dict.fromkeys(("grew", "shrank", "stable"), trends.trend),
+_MOVES = ("grew", "shrank", "stable", "changed")
+_HANDLERS: dict[tuple[str, str | None], Handler] = {
+    ("yes/no", None): presence,
+    ("yes/no", "new"): events.new,
+    ("yes/no", "resolved"): outcomes.resolved,
+    ("yes/no", "reopened"): outcomes.reopened,
+    ("yes/no", "clear"): outcomes.resolved,
+    ("yes/no", "normal"): features.normal,
+    ("yes/no", "recurred"): outcomes.recurred,
+    ("yes/no", "removed"): outcomes.removed,
+    ("yes/no", "avid"): features.avidity,
+    ("yes/no", "placed"): results.position,
+    ("yes/no", "misplaced"): results.position,
+    **{("yes/no", ask): features.nature for ask in ("benign", "suspicious", "malignant")},
+    **{("yes/no", ask): trends.trend for ask in _MOVES},
+    **{(form, ask): trends.course_of for form in ("yes/no", "open") for ask in ("course", "summary")},
+    **{(form, "suv"): results.suv for form in ("yes/no", "open", "amount")},
+    **{(form, "tip"): results.tip for form in ("yes/no", "open", "place")},
+    ("amount", None): sizes.size,
+    ("amount", "how-much"): sizes.size,
+    ("amount", "difference"): sizes.difference,
+    ("amount", "rate"): sizes.rate,
+    ("open", None): trends.course_of,
+    ("open", "new"): events.new,
+    ("open", "changed"): trends.trend,
+    ("count", None): events.count,
+    **{
+        ("date", ask): events.when
+        for ask in (None, "new", "grew", "shrank", "resolved", "clear", "recurred", "removed")
+    },
+    **{
+        (form, ask): events.which
+        for form in ("place", "which")
+        for ask in (None, "new", "grew", "shrank", "resolved", "removed")
+    },
 }

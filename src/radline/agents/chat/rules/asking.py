@@ -1,92 +1,166 @@
-"""What the rules share while they answer one question."""
+"""What the rules share while they answer one query."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from radline.domain.answers import Answer, Citation, Statement, Verdict
 from radline.domain.timelines import Exam
 from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import seen
-from radline.history.questions.reading import Question
-from radline.history.questions.subjects import exams_meant, is_usually_the_lungs, rows_meant
+from radline.history.questions.kinds import AKIN
+from radline.history.questions.mentions import Mention, Sentences
+from radline.history.questions.query import Query, Subject
+from radline.history.questions.spelling import uses
+from radline.history.questions.subjects import Fit, best, fits, unmet_picks
+from radline.history.questions.times import span_of
 from radline.tools.history import HistoryTools
 
 _MOST_ROWS = 3
-_MOST_DATES = 4
+MOST_DATES, _MOST_SIZES = 4, 6
 _LONGEST_QUOTE = 300
-_SHORT_ANSWER = 420
-_HELP = (
-    "I did not understand. You can ask whether a finding is or ever was there, its size, side or trend,"
-    " when it appeared or resolved, where a tube ends, what a biopsy showed, what is new,"
-    " what was recommended, or for a summary."
-    ' Try "has the RUL nodule grown?"'
-)
+_SHORT_ANSWER = 440
+
+
+class UnsureError(Exception):
+    """The rules cannot give a verdict. `told` is what they can show instead."""
+
+    def __init__(self, why: str, *told: Statement) -> None:
+        super().__init__(why)
+        self.why, self.told = why, told
+
+
+def unread(words: Iterable[str]) -> UnsureError:
+    return UnsureError("I did not understand " + ", ".join(f"“{word}”" for word in dict.fromkeys(words)))
 
 
 class Asking:
-    def __init__(self, tools: HistoryTools, question: Question) -> None:
-        self.tools, self.chart, self.question = tools, tools.chart, question
+    def __init__(self, tools: HistoryTools, sentences: Sentences, query: Query) -> None:
+        self.tools, self.chart, self.sentences = tools, tools.chart, sentences
+        self.query, self.subject = query, query.subject
+        self.span = span_of(self.chart, query.times)
+        self.named: list[Row] = []
+        """The rows that statements were made about."""
+        self._ids = {exam.report_id for exam in self.span.exams}
+
+    def of(self, subject: Subject) -> "Asking":
+        """The same question, of another subject alone."""
+        return Asking(self.tools, self.sentences, replace(self.query, subject=subject, alternative=None))
+
+    @cached_property
+    def fits(self) -> list[Fit]:
+        """Every row that the subject could mean."""
+        subject = self.subject
+        if not subject and subject.stand_in != "anything":
+            return [fit for fit in fits(self.chart, subject) if fit.row.is_lesion]
+        return fits(self.chart, subject)
+
+    @cached_property
+    def exact(self) -> list[Row]:
+        """Every row that is all that the subject says."""
+        is_lung = self.subject.is_of_the_lung
+        return [
+            f.row
+            for f in self.fits
+            if f.is_exact and (f.row.group.organ == "lung" or not is_lung or self.subject.row_ids)
+        ]
 
     @cached_property
     def rows(self) -> list[Row]:
-        return rows_meant(self.chart, self.question)[:_MOST_ROWS]
+        """The row that is meant, or the few that nothing tells apart."""
+        return self.rows_for(self.subject, self.fits)
 
-    @cached_property
-    def exams(self) -> list[Exam]:
-        """Those that the question means, and that may show what it asks about."""
-        rows = (*self.rows, *rows_meant(self.chart, self.question, strictly=True))
-        seen = {cell.exam for row in rows for cell in row.mentioned}
-        return [
-            exam
-            for exam in exams_meant(self.chart, self.question)
-            if not self.organ or exam.covers is None or self.organ in exam.covers or exam in seen
-        ]
+    def rows_for(self, subject: Subject, found: list[Fit]) -> list[Row]:
+        is_sized = self.query.form == "amount" or bool(self.query.factor or self.query.rival)
+        chosen = best(found, self.span.exams, is_sized)
+        if not chosen or chosen[0].kind < AKIN:
+            raise UnsureError(
+                f"I found no finding that is “{subject.text}”"
+                if subject
+                else "I cannot tell which finding is meant"
+            )
+        if missing := [
+            word for word in chosen[0].missing if not self._is_harmless(subject, word, chosen[0], found)
+        ]:
+            raise unread(missing)
+        if not subject.row_ids and (unmet := unmet_picks(self.chart, subject, chosen[0].row)):
+            raise UnsureError(f"No finding that fits is described as “{unmet[0]}”")
+        rows = [fit.row for fit in chosen if len(fit.missing) <= len(chosen[0].missing)]
+        if len(rows) > _MOST_ROWS or (rows[1:] and not subject):
+            raise UnsureError(
+                "Several findings fit; name one", *(self.as_seen(r, r.mentioned[-1]) for r in rows)
+            )
+        return rows
+
+    def _is_harmless(self, subject: Subject, word: str, fit: Fit, found: list[Fit]) -> bool:
+        """As "TB" is in "the TB effusion", where one row alone fits and its reports have the word."""
+        head = subject.head
+        is_an_attribute = head is not None and 0 <= subject.text.find(word) < head.start
+        is_alone = not any(
+            other.kind >= fit.kind and other.score > fit.score - 2 for other in found if other is not fit
+        )
+        texts = (self.chart.texts[cell.exam.report_id] for cell in fit.row.mentioned)
+        return is_an_attribute and is_alone and any(uses(text, word) for text in texts)
 
     @cached_property
     def organ(self) -> str | None:
         """None when the question is about the whole patient."""
-        question = self.question
-        if self.rows and (question.has_subject or question.unknown_words):
-            return self.rows[0].group.organ
-        return question.organ or ("lung" if is_usually_the_lungs(question) else None)
+        subject = self.subject
+        if subject.row_ids and self.fits:
+            return self.fits[0].row.group.organ
+        return "lung" if subject.is_of_the_lung else subject.organ
+
+    @cached_property
+    def exams(self) -> list[Exam]:
+        """Those that the question means, and that may show what it asks about."""
+        seen_on = {cell.exam.report_id for row in self.exact for cell in row.mentioned}
+        return [
+            exam
+            for exam in self.span.exams
+            if not self.organ or exam.covers is None or self.organ in exam.covers or exam.report_id in seen_on
+        ]
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return self.sentences.about(self.subject)
 
     @property
     def is_now(self) -> bool:
-        question = self.question
-        is_present_tense = (
-            question.moment != "ever" and not question.period and question.says("present-tense")
-        )
-        return question.moment == "last" or is_present_tense
+        query = self.query
+        return query.is_now or (query.tense == "present" and not query.moment and not self.span.relation)
 
     @property
-    def chosen(self) -> list[Exam]:
-        """Of the exams, those that a question on presence is about."""
-        return (
-            self.exams[-1:]
-            if self.is_now
-            else self.exams[:1]
-            if self.question.moment == "first"
-            else self.exams
-        )
+    def is_of_any(self) -> bool:
+        """One of several is enough, as in "has either nodule grown?"."""
+        return self.subject.article in ("any", "a") or self.subject.stand_in == "anything"
+
+    def holds(self, exam: Exam) -> bool:
+        return exam.report_id in self._ids
 
     def cells(self, row: Row) -> list[Cell]:
         """The row's mentions in the exams that the question means."""
-        return [cell for cell in row.mentioned if cell.exam in self.exams]
+        return [cell for cell in row.mentioned if self.holds(cell.exam)]
 
-    def exams_around(self) -> list[Exam]:
-        """The exams that speak of the circumstance, as in "after the biopsy"."""
-        words = re.findall(r"[a-z]{5,}", self.question.circumstance.strip().partition(" ")[2])
-        texts = {exam: f"{exam.exam} {self.chart.texts[exam.report_id]}".lower() for exam in self.exams}
-        return [exam for exam, text in texts.items() if words and all(word[:6] in text for word in words)]
+    def need_dates(self) -> None:
+        if self.span.undated:
+            raise UnsureError("I could not date " + ", ".join(f"“{word}”" for word in self.span.undated))
 
     def about(self, row: Row, text: str, *cells: Cell) -> Statement:
+        self.named.append(row)
         return Statement(text=f"{capital(row.group.name)}: {text}.", citations=self.chart.cite_cells(*cells))
 
     def as_seen(self, row: Row, *cells: Cell) -> Statement:
         """The mentions given, in order and once each."""
-        shown = [cell for cell in row.mentioned if any(cell is one for one in cells)]
+        shown = [cell for cell in row.cells if any(cell is one for one in cells)]
         return self.about(row, ", ".join(map(seen, shown)), *shown)
+
+    def agreed(self, judged: list[tuple[bool, Statement]]) -> Answer:
+        """The verdict on the rows that fit. Where they differ, one is enough only if any was asked about."""
+        told = [statement for is_so, statement in judged if is_so]
+        if told and len(told) < len(judged) and not self.is_of_any:
+            raise UnsureError("The findings that fit differ", *(statement for _, statement in judged))
+        return reply(told or [statement for _, statement in judged], "yes" if told else "no")
 
 
 def said(text: str, *citations: Citation) -> Statement:
@@ -103,10 +177,12 @@ def reply(statements: Iterable[Statement], verdict: Verdict | None = None) -> An
     text, citations = {"yes": "Yes.", "no": "No."}.get(verdict or "", ""), list[Citation]()
     for number, statement in enumerate(statements):
         dates = {citation.date for citation in (*citations, *statement.citations)}
-        if number and (len(text) + len(statement.text) > _SHORT_ANSWER or len(dates) > _MOST_DATES):
+        longer = f"{text} {statement.text}"
+        is_crowded = len(dates) > MOST_DATES or len(set(re.findall(r"[\d.]+ mm", longer))) > _MOST_SIZES
+        if number and (is_crowded or len(longer) > _SHORT_ANSWER):
             text += " There is more on the timeline."
             break
-        text, citations = f"{text} {statement.text}".strip(), [*citations, *statement.citations]
+        text, citations = longer.strip(), [*citations, *statement.citations]
     return Answer(
         answer=text, verdict=verdict, citations=tuple(sorted(set(citations), key=lambda c: (c.date, c.start)))
     )
@@ -114,7 +190,3 @@ def reply(statements: Iterable[Statement], verdict: Verdict | None = None) -> An
 
 def unknown(why: str, *citations: Citation) -> Answer:
     return Answer(answer=f"The reports don't say: {why}.", verdict="unknown", citations=citations)
-
-
-def not_understood() -> Answer:
-    return Answer(answer=_HELP, verdict="not_understood")

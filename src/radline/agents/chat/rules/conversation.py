@@ -1,40 +1,109 @@
-"""A conversation with the rules, which keeps its subject from one question to the next."""
+"""A conversation with the rules, which keeps its subject and its last answer from turn to turn."""
 
 import re
+from dataclasses import replace
 
 from radline.agents.chat.rules.answering import answer_by_rules
+from radline.agents.chat.rules.asking import Asking
 from radline.domain.answers import Answer
-from radline.history.questions.reading import Question, read_question
-from radline.nlp.linking.names import name_findings
+from radline.history.questions.context import Turn, in_context
+from radline.history.questions.mentions import Sentences
+from radline.history.questions.parsing import parse
+from radline.history.questions.query import Query
+from radline.history.questions.spelling import uses
 from radline.tools.history import HistoryTools
+
+_ASKING = r"(?:what|how|which|where|when|was|is|did|has|had|does|remind)\b"
+_PART = re.compile(
+    rf""".+?(?: [?!;]+ | (?<!\bvs)\.(?=\ |$) | \ -\  | :\  | $
+        | ,\ (?:and\ |so\ )?(?={_ASKING}\ \w+\ \w|any\ \w) | \ and\ (?=(?:how|what|where)\ \w+\ \w))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""A sentence, or a clause before one that asks."""
+_MOST_PARTS = 4
 
 
 class RuleConversation:
     def __init__(self, tools: HistoryTools) -> None:
-        self._tools = tools
-        self._previous: Question | None = None
+        self._tools, self._sentences = tools, Sentences(tools.chart)
+        self._previous: Turn | None = None
 
     def answer(self, words: str) -> Answer:
         """Each question must pass through here, whoever answers it, so that the next can lean on it."""
-        question = self._read(words)
-        self._previous = question if question.has_subject or question.intent == "rads" else self._previous
-        return answer_by_rules(self._tools, question)
+        *earlier, last = self._parts(words)
+        answers = []
+        for part in earlier[-_MOST_PARTS:]:
+            if _asks(part):
+                answers.append(self._turn(part))
+            else:
+                self._note(part)
+        return _joined([*answers, self._turn(last)])
 
     def listing_asked_for(self, words: str) -> str | None:
         """ "summary" or "unplaced", when the words ask for the whole of either."""
-        question = self._read(words)
-        is_whole = question.intent == "unplaced" or (
-            question.intent == "summary" and not question.has_subject
-        )
-        return question.intent if is_whole else None
+        query = self._parts(words)[-1]
+        is_whole = query.ask == "unplaced" or (query.ask == "summary" and not query.subject)
+        return query.ask if is_whole else None
 
-    def _read(self, words: str) -> Question:
-        """A name that a person gave a row, such as "Target 1", stands for what the row is."""
-        timeline = self._tools.chart.timeline
-        given = {correction.name for correction in timeline.corrections}
-        for group in sorted((g for g in timeline.groups if g.name in given), key=lambda g: -len(g.name)):
-            name = rf"(?:the )?(?<!\w){re.escape(group.name)}(?!\w)"
-            words = re.sub(
-                name, f"the {name_findings(group.findings)}".replace("\\", ""), words, flags=re.IGNORECASE
-            )
-        return read_question(words, self._tools.chart.days, self._previous)
+    def _parts(self, words: str) -> list[Query]:
+        """One for each sentence that says something."""
+        queries = [self._read(part) for part in _PART.findall(" ".join(words.split()))]
+        return [q for q in queries if q != Query(q.text, signs=q.signs)] or [Query(words)]
+
+    def _read(self, words: str) -> Query:
+        """A name that a person gave a row, such as "Target 1", stands for that row."""
+        chart, ids = self._tools.chart, []
+        given = {correction.name for correction in chart.timeline.corrections}
+        for group in sorted(
+            (g for g in chart.timeline.groups if g.name in given), key=lambda g: -len(g.name)
+        ):
+            words, count = re.subn(rf"(?:the )?(?<!\w){re.escape(group.name)}(?!\w)", "it", words, flags=re.I)
+            ids += [group.id] if count else []
+        query = parse(words, chart.days, lambda word: any(uses(text, word) for text in chart.texts.values()))
+        if query.rival is not None and ids:
+            return replace(query, left_over=(*query.left_over, "than"))
+        return replace(query, subject=replace(query.subject, row_ids=tuple(ids)))
+
+    def _note(self, query: Query) -> None:
+        """A sentence that only sets the scene gives the next its subject, and no more than its findings."""
+        if query.quality is not None and query.quality.head and not query.subject.head:
+            query = replace(query, subject=query.quality, quality=None)  # "the letter mentions a cyst"
+        subject = query.subject
+        if subject.head or subject.organ or subject.stand_in == "one" or subject.picks or query.ask:
+            text = " ".join(w for w in subject.text.split() if w not in subject.words or not subject.head)
+            query = in_context(replace(query, subject=replace(subject, text=text)), self._previous)
+            self._previous = Turn(replace(query, subject=replace(query.subject, article="the")))
+
+    def _turn(self, query: Query) -> Answer:
+        query = in_context(query, self._previous)
+        asking = Asking(self._tools, self._sentences, query)
+        answer = answer_by_rules(asking)
+        if query.subject.tags or not query.topics:
+            cited = {(c.report_id, c.start) for c in answer.citations}
+            is_its_own = answer.verdict != "not_understood" or len(set(asking.named)) == 1
+            rows = [
+                r
+                for r in asking.named
+                if is_its_own and any((f.report_id, f.span.start) in cited for f in r.group.findings)
+            ]
+            days = sorted({citation.date for citation in answer.citations})
+            self._previous = Turn(query, tuple(dict.fromkeys(rows)), tuple(days))
+        return answer
+
+
+def _asks(query: Query) -> bool:
+    """Whether a sentence before the last is a question too, or only sets the scene."""
+    is_asked = query.text.endswith("?") or re.match(rf"(?:so |and )?(?:{_ASKING}|any )", query.text)
+    return bool(is_asked and query.form)
+
+
+def _joined(answers: list[Answer]) -> Answer:
+    """One answer to several questions. It has a verdict only if one of them alone asks for it."""
+    if unsure := [answer for answer in answers if answer.verdict in ("not_understood", "unknown")]:
+        return unsure[0]
+    verdicts = {answer.verdict for answer in answers} - {None}
+    return Answer(
+        answer=" ".join(dict.fromkeys(answer.answer for answer in answers)),
+        verdict=verdicts.pop() if len(verdicts) == 1 else None,
+        citations=tuple(dict.fromkeys(citation for answer in answers for citation in answer.citations)),
+    )

@@ -1,117 +1,218 @@
-"""Answers when, where and how many, and what is new."""
+"""Answers when, where, which and how many, and what is new."""
 
-import re
-
-from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
-from radline.agents.chat.rules.features import has_feature
+from radline.agents.chat.rules import results
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
+from radline.agents.chat.rules.doubts import check_later, strays
+from radline.agents.chat.rules.features import cells_with
 from radline.agents.chat.rules.outcomes import returns
-from radline.domain.answers import Answer
+from radline.agents.chat.rules.sizes import extreme, size_words
+from radline.domain.answers import Answer, Statement
+from radline.history.changes import interval_words
 from radline.history.grid import Cell, Row
 from radline.history.narrative import seen
-from radline.history.questions.subjects import is_of_kind, rows_meant
-from radline.nlp.text.tags import tag
+from radline.history.questions.kinds import AKIN, SAME, nearness
+from radline.history.questions.query import Subject
+from radline.history.questions.spelling import affirms, uses
+from radline.history.questions.subjects import is_picked
+from radline.nlp.phrases import concept_in
+from radline.nlp.text.tags import Tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import profiles
 
+_CHANGES = {"grew": "worse", "shrank": "better", "resolved": "resolved", "removed": "resolved"}
+
 
 def when(asking: Asking) -> Answer:
-    question = asking.question
-    is_any = question.concepts and question.says("any-one") and not question.says("the")
-    rows = rows_meant(asking.chart, question, strictly=True) if is_any else asking.rows
+    subject, is_last = asking.subject, asking.query.moment == "last"
+    asking.need_dates()
+    rows = asking.rows if subject.is_definite or not asking.exact else asking.exact
     events = [(row, cell) for row in rows for cell in _events(asking, row)]
     if not events:
-        return (
-            unknown("no report describes that") if rows and not question.unknown_words else not_understood()
+        raise UnsureError(
+            "I found no report that first says so", *(asking.as_seen(r, r.mentioned[0]) for r in rows)
         )
-    row, cell = (max if question.says("last") else min)(events, key=lambda pair: pair[1].exam.date)
-    return reply([asking.about(row, f'{seen(cell)}, as "{cell.findings[0].type}"', cell)])
+    row, cell = (max if is_last else min)(events, key=lambda pair: pair[1].exam.date)
+    told = asking.about(
+        row, f'{seen(cell)}, as "{cell.findings[0].type}"' if cell.findings else seen(cell), cell
+    )
+    if asking.query.ask in ("resolved", "clear") and (pairs := returns(row)):
+        ends = [one for _, one in events if one.exam.date > pairs[-1][1].exam.date]
+        told = asking.as_seen(row, cell, pairs[-1][1], *ends[:1])
+    if (
+        asking.query.ask in (None, "new")
+        and asking.query.quality is None
+        and (is_last or cell.change != "new")
+    ):
+        if (
+            cell.change in ("worse", "better", "stable")
+            and not is_last
+            and cell.exam is not asking.exams[0]
+            and cell is row.mentioned[0]
+        ):
+            raise UnsureError("Its row starts with a comparison, so it was known before", told)
+        others = [
+            m
+            for m in strays(asking, row)
+            if m.state != "denied" and (m.exam.date > cell.exam.date) == is_last
+        ]
+        if others:
+            raise UnsureError("Another report may speak of it", told, quoted(others[0].citation))
+    return reply([told])
 
 
 def _events(asking: Asking, row: Row) -> list[Cell]:
-    question, cells = asking.question, asking.cells(row)
-    if change := question.first_of("change"):
-        return [cell for cell in cells if cell.change == change]
-    if question.says("came-back"):
+    query, subject, cells = asking.query, asking.subject, asking.cells(row)
+    if query.ask in ("resolved", "clear"):
+        return [c for c in row.cells if asking.holds(c.exam) and (c.absence or c.change == "resolved")]
+    if query.ask in _CHANGES:
+        return [cell for cell in cells if cell.change == _CHANGES[query.ask]]
+    if query.ask == "recurred":
         return [after for _, after in returns(row)]
-    if name := question.first_of("feature"):
-        return [cell for cell in cells if has_feature(cell, name)]
+    if query.quality is not None or "solid-part" in subject.picks:
+        return cells_with(
+            asking, row, Subject(picks=subject.picks) if query.quality is None else query.quality, "asserted"
+        )
     cells = [cell for cell in cells if cell.change != "resolved"]
-    if question.says("came-to-show"):
-        wanted = question.text[question.text.rindex(" a") :]
-        return _worded(cells, re.findall(r"[a-z]{4,}", wanted))
-    worded = _worded(cells, list(question.unknown_words)) if question.unknown_words else []
-    if worded or not question.concepts or (row.is_lesion and family(question.concepts[0]) == "nodule"):
+    worded = [c for c in cells if all(any(uses(f.text, w) for f in c.findings) for w in subject.words)]
+    head = subject.head
+    if head is None or (row.is_lesion and family(head.value) == "nodule"):
         return worded or cells
-    return [c for c in cells if any(is_of_kind(question, f) for f in c.findings)] or cells
+    named = _naming(head, row, worded or cells)
+    if row.group.organ == "lung":  # a row's kinds include those that a report only offered, or denied
+        stating = {m.exam.report_id for m in asking.mentions if m.state != "denied"}
+        return [cell for cell in named if cell.exam.report_id in stating] or named
+    return named
 
 
-def _worded(cells: list[Cell], words: list[str]) -> list[Cell]:
-    return [c for c in cells if any(all(word[:5] in f.text.lower() for word in words) for f in c.findings)]
-
-
-def side(asking: Asking) -> Answer:
-    question, change = asking.question, asking.question.first_of("change")
-    if question.says("which-is-larger"):
-        return not_understood()
-    if not (question.concepts or asking.organ not in ("lung", None)) or not asking.rows:
-        return _side_by_words(asking)
-    rows = rows_meant(asking.chart, question, strictly=True) if change else asking.rows
-    told, latest = [], asking.exams[-1].date
-    if question.says("latest-one"):
-        rows = rows_meant(asking.chart, question, strictly=True)
-        present = (c.exam.date for row in rows for c in asking.cells(row) if c.change != "resolved")
-        latest = max(present, default=latest)
-    for row in rows:
-        cells = [c for c in asking.cells(row) if (c.change == change if change else c.change != "resolved")]
-        if change == "resolved" and family(row.group.findings[0].concepts[0]) == "operation":
-            cells = row.mentioned  # a nephrectomy says which kidney was removed
-        elif question.moment == "last":
-            cells = [cell for cell in cells if cell.exam.date == latest]
-        elif change == "resolved" and cells:
-            cells = row.mentioned
-        cells = [
-            c for c in cells if any({*question.concepts[:1]} & {*f.concepts} for f in c.findings)
-        ] or cells
-        if sides := [f.place.side for cell in cells for f in cell.findings if f.place.side]:
-            most = max(sides, key=sides.count)
-            where = "on both sides" if most == "both" else f"on the {most}"
-            told.append(asking.about(row, where, *cells[: 1 if rows[1:] else 2], cells[-1]))
-        elif cells and row.group.organ != "lung" and question.says("where"):
-            told.append(asking.as_seen(row, cells[-1]))  # its name gives the structure
-    return reply(told) if told else _side_by_words(asking)
-
-
-def _side_by_words(asking: Asking) -> Answer:
-    """For a thing with no row, such as a drain. Every sentence that names it must give the same side."""
-    words = [*asking.question.unknown_words, *(t.text for t in asking.question.tags.of("organ"))]
-    sentences = [c for exam in asking.exams for c in asking.chart.statements(exam)]
-    sided = [
-        (cited, sides)
-        for cited in sentences
-        if words and all(word[:5] in cited.quote.lower() for word in words)
-        if len(sides := {t.value for t in tag(cited.quote).of("side", "left", "right")}) == 1
+def _naming(head: Tag, row: Row, cells: list[Cell]) -> list[Cell]:
+    """Those that call it by the very word, or else by a word for its kind."""
+    named = [
+        c
+        for c in cells
+        if any(
+            concept_in(row.group.organ, head) in f.concepts or affirms(f.text, head.text) for f in c.findings
+        )
     ]
-    if not sided or any(sides != sided[0][1] for _, sides in sided):
-        return not_understood()
-    return reply([said(f"On the {min(sided[0][1])}.", sided[0][0], sided[-1][0])])
+    if row.group.organ != "lung" and cells and nearness(head, row.group.organ, cells[0].findings) >= AKIN:
+        return cells  # such rows keep their kind, whatever each report calls it
+    return named or [c for c in cells if nearness(head, row.group.organ, c.findings) == SAME] or cells
+
+
+def which(asking: Asking) -> Answer:
+    """Which finding, or on which side: the row's name tells either."""
+    query, subject = asking.query, asking.subject
+    if asking.organ == "device" and query.text.startswith("where"):
+        return results.tip(asking)
+    if query.quality is not None:
+        raise unread([query.quality.text])
+    if subject.picks & {"largest", "smallest"} and not subject.row_ids:
+        row = extreme(asking)[0]
+        cells = [cell for cell in asking.cells(row) if cell.size_mm]
+        check_later(asking, row, cells[-1])
+        if (query.is_now and cells[-1] is not asking.cells(row)[-1]) or (
+            query.is_now and row.outcome != "present"
+        ):
+            raise UnsureError("The last report does not measure them")
+        return reply(
+            [
+                asking.about(
+                    row, f"the {min(subject.picks)}, {size_words(asking, cells[-1])}", cells[0], cells[-1]
+                )
+            ]
+        )
+    rows = _rows(asking)
+    told = []
+    for row in rows:
+        cells = [
+            c
+            for c in (row.mentioned if asking.span.is_by_event else asking.cells(row))
+            if c.change != "resolved"
+        ] or asking.cells(row)
+        cells = _naming(subject.head, row, cells) if subject.head else cells
+        sides = [f.place.side for cell in cells for f in cell.findings if f.place.side]
+        sides = sides or [f.place.side for f in row.group.findings if f.place.side]
+        sides = [side for side in sides if side != "both"] or sides
+        if not cells or (
+            set(sides) in ({"both"}, set(), {"left", "right"})
+            and "where" not in query.text
+            and (row.group.organ != "lung" or not sides)
+        ):
+            raise UnsureError("No side is given for it there", asking.as_seen(row, row.mentioned[-1]))
+        most = max(sides, key=sides.count, default=None)
+        where = "" if most is None else "on both sides, " if most == "both" else f"on the {most}, "
+        told.append(
+            (most, asking.about(row, where + seen(cells[-1]), *cells[: 1 if rows[1:] else 3], cells[-1]))
+        )
+    if len({side for side, _ in told}) > 1:
+        raise UnsureError("The findings that fit differ", *(statement for _, statement in told))
+    return reply(statement for _, statement in told)
+
+
+def _rows(asking: Asking) -> list[Row]:
+    query = asking.query
+    if query.ask:
+        rows = [row for row in asking.exact or asking.rows if _has_changed(asking, row, query.ask)]
+        if query.is_now and query.ask in _CHANGES:
+            rows = [
+                row for row in rows if [c.change for c in asking.cells(row)[-1:]] == [_CHANGES[query.ask]]
+            ]
+    elif query.is_now:
+        rows = asking.exact or asking.rows
+        present = {
+            row: cells[-1]
+            for row in rows
+            if (cells := [c for c in asking.cells(row) if c.change != "resolved"])
+        }
+        latest = max((cell.exam.date for cell in present.values()), default=None)
+        rows = [row for row, cell in present.items() if cell.exam.date == latest]
+    else:
+        rows = asking.rows
+    if (
+        query.ask is None
+        and asking.subject.head
+        and (named := [r for r in rows if uses(r.group.name, asking.subject.head.text)])
+    ):
+        rows = named
+    if not rows or not (asking.subject or query.ask) or asking.subject.text in ("lung", "lungs"):
+        raise UnsureError("I cannot tell which finding is meant")
+    return rows
+
+
+def _has_changed(asking: Asking, row: Row, ask: str) -> bool:
+    is_an_operation = "operation" in map(
+        family, row.group.findings[0].concepts[:1]
+    )  # a nephrectomy tells the side
+    return is_picked(asking.chart, row, ask) or (ask == "removed" and is_an_operation)
+
+
+def interval(asking: Asking) -> Answer:
+    exams = [
+        [e for e in asking.chart.exams if t.period.holds(e.date)] for t in asking.query.times if t.period
+    ]
+    if [len({exam.date for exam in own}) for own in exams] != [1, 1]:
+        raise UnsureError("I cannot tell which two exams are meant")
+    first, last = exams[0][0], exams[1][0]
+    text = f"{first.date} to {last.date}: {interval_words(first.date, last.date)}."
+    return reply([said(text, asking.chart.cite(first), asking.chart.cite(last))])
 
 
 def count(asking: Asking) -> Answer:
-    if not asking.question.concepts or asking.question.says("how-many-times"):
-        return not_understood()
-    last = [
-        (row, cells[-1])
-        for row in rows_meant(asking.chart, asking.question, strictly=True)
-        if (cells := asking.cells(row))
-    ]
-    if asking.question.moment != "ever":
-        last = [(row, cell) for row, cell in last if cell.change != "resolved"]
+    if not (asking.subject.head and asking.exact):
+        raise UnsureError("I cannot tell what is to be counted")
+    asking.need_dates()
+    cells = [(row, cell) for row in asking.exact for cell in asking.cells(row)]
+    if asking.query.moment == "first" and cells:
+        day = min(cell.exam.date for _, cell in cells)
+        cells = [(row, cell) for row, cell in cells if cell.exam.date == day]
+    last = dict(cells)
+    if asking.query.moment != "ever":
+        last = {row: cell for row, cell in last.items() if cell.change != "resolved"}
     if not last:
-        return reply([said("None is described as present.", asking.chart.cite(asking.exams[-1]))])
-    numbers = [_number(row) for row, _ in last]
+        return reply([said("None is described as present.", asking.chart.cite(asking.span.exams[-1]))])
+    numbers = [_number(row) for row in last]
     least = sum(number or 2 for number in numbers)  # a plural with no count is two or more
     total = f"At least {least}." if None in numbers else f"{least}."
-    return reply([said(total), *(asking.as_seen(row, cell) for row, cell in last)])
+    return reply([said(total), *(asking.as_seen(row, cell) for row, cell in last.items())])
 
 
 def _number(row: Row) -> int | None:
@@ -123,31 +224,63 @@ def _number(row: Row) -> int | None:
 
 
 def new(asking: Asking) -> Answer:
-    question = asking.question
-    exams = asking.exams if question.period or question.moment == "ever" else asking.exams[-1:]
+    query, subject = asking.query, asking.subject
+    asking.need_dates()
+    exams = (
+        asking.exams
+        if (asking.span.relation and not query.is_now) or query.moment == "ever"
+        else asking.exams[-1:]
+    )
+    exams = exams[1:] if asking.span.relation == "since" else exams
+    if not exams:
+        raise UnsureError("No report is of that time")
     if failed := [exam for exam in exams if exam.status == "failed"]:
         return unknown(f"the report of {failed[-1].date} could not be read")
-    rows = rows_meant(asking.chart, question, strictly=True) if question.has_subject else asking.chart.rows
-    rows = [row for row in rows if question.organ in (None, row.group.organ) or question.is_elsewhere]
-    words = ("new", "worse", "better", "resolved") if question.intent == "changed" else ("new",)
+    if subject.is_definite:
+        return asking.agreed([_is_new(asking, row) for row in asking.rows])
+    if subject.words and not asking.exact:
+        raise unread(subject.words)
+    words = ("new", "worse", "better", "resolved") if query.ask == "changed" else ("new",)
+    rows = asking.exact if subject else asking.chart.rows
     told = [
         asking.about(row, seen(cell) if cell.change else f"first mentioned on {cell.exam.date}", cell)
         for row in rows
         for cell in row.mentioned
-        if cell.exam in exams
-        and (
-            cell.change in words or (cell is row.mentioned[0] and not cell.change and _was_imaged_before(row))
-        )
+        if cell.exam in exams and (cell.change in words or cell.state == "recurrent" or _appears(row, cell))
     ]
-    what = "changed" if question.intent == "changed" else "new"
-    nothing = said(
-        f"The report of {exams[-1].date} describes no such finding as {what}.", asking.chart.cite(exams[-1])
-    )
+    if not told and subject:
+        like = [
+            fit.row
+            for fit in asking.fits
+            for c in fit.row.mentioned
+            if c.exam in exams and (c.change == "new" or _appears(fit.row, c))
+        ]
+        earlier = [
+            row
+            for row in rows
+            if not (query.times or query.moment) and any(c.change == "new" for c in row.mentioned)
+        ]
+        if like or earlier:
+            raise UnsureError(
+                "Something like it was new", *(asking.as_seen(r, r.mentioned[0]) for r in like or earlier)
+            )
+    what = f"{subject.text or 'finding'} as {query.ask}"
+    nothing = said(f"The report of {exams[-1].date} describes no {what}.", asking.chart.cite(exams[-1]))
     titles = ", ".join(profiles()[organ].title.lower() for organ in asking.chart.timeline.organs or ())
-    scope = [said(f"This covers only: {titles}.")] if titles and not question.has_subject else []
-    return reply([*(told or [nothing]), *scope], None if question.is_open else "yes" if told else "no")
+    scope = [said(f"This covers only: {titles}.")] if titles and not subject else []
+    return reply([*(told or [nothing]), *scope], None if query.form == "open" else "yes" if told else "no")
 
 
-def _was_imaged_before(row: Row) -> bool:
+def _is_new(asking: Asking, row: Row) -> tuple[bool, Statement]:
+    first, cells = row.mentioned[0], asking.cells(row)
+    if not cells or (cells[0] is first and first.change != "new" and not cells[1:]):
+        raise UnsureError("No report says whether it is new", asking.as_seen(row, first))
+    if first.change == "new" and cells[0] is first and cells[1:] and not asking.span.relation:
+        raise UnsureError("It was new earlier", asking.as_seen(row, first, cells[-1]))
+    return cells[0].change == "new", asking.as_seen(row, first, cells[0], cells[-1])
+
+
+def _appears(row: Row, cell: Cell) -> bool:
     """What the first exam of an organ shows is not new for that."""
-    return next(cell for cell in row.cells if cell.is_imaged) is not row.mentioned[0]
+    is_first = cell is row.mentioned[0] and (not cell.change or any(f.change == "new" for f in cell.findings))
+    return is_first and next(one for one in row.cells if one.is_imaged) is not cell

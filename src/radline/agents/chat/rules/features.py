@@ -1,15 +1,21 @@
-"""Answers on what a known finding is like: a solid part, a cavity, calcium, and the reader's worry."""
+"""Answers on what a known finding is like. Only its own sentences, or its pathology, can say."""
 
 from collections.abc import Callable
 from itertools import chain
 
-from radline.agents.chat.rules.asking import Asking, not_understood, reply, said
-from radline.domain.answers import Answer
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unread
+from radline.agents.chat.rules.doubts import check_later
+from radline.domain.answers import Answer, Citation, Statement
 from radline.domain.findings import Finding
 from radline.history.chart import wording
-from radline.history.grid import Cell
+from radline.history.grid import Cell, Row
+from radline.history.questions.mentions import State, said_of
+from radline.history.questions.query import Subject
+from radline.history.questions.spelling import uses
 from radline.history.remarks import remarks
+from radline.nlp.linking.geometry import agreement, are_opposite
 
+_STATES: tuple[State, ...] = ("asserted", "hedged", "denied")
 _FEATURES: dict[str, Callable[[Finding], bool]] = {
     "a solid component": lambda f: (
         f.density == "part-solid" or bool(f.measurement and f.measurement.solid_mm)
@@ -18,55 +24,189 @@ _FEATURES: dict[str, Callable[[Finding], bool]] = {
     "calcification": lambda f: f.density == "calcified",
     "spiculation": lambda f: "spiculated" in f.traits,
 }
-"""By their names under [feature] in cues.toml."""
+"""A report of a lung lesion tells of these if they are there, so its silence denies them."""
 
 
-def has_feature(cell: Cell, name: str) -> bool:
+def _feature(quality: Subject) -> str | None:
+    values = {t.value for t in quality.tags} | set(quality.words) | quality.picks
+    for name, words in (
+        ("a solid component", {"solid-part", "part-solid"}),
+        ("cavitation", {"cavity", "cavitary", "cavitating"}),
+        ("calcification", {"calcified", "calcification"}),
+        ("spiculation", {"spiculated", "spiculation"}),
+    ):
+        if values and values - {"lung"} <= words:
+            return name
+    return None
+
+
+def _sentences(asking: Asking, cell: Cell) -> list[Citation]:
+    spans = [span for finding in cell.findings for span in finding.evidence]
+    return [
+        c
+        for c in asking.chart.statements(cell.exam)
+        if any(s.start < c.end and c.start < s.end for s in spans)
+    ]
+
+
+def cells_with(asking: Asking, row: Row, quality: Subject, state: State) -> list[Cell]:
     """A sentence on several lesions does not say which of them has it."""
-    return any(map(_FEATURES[name], [f for f in cell.findings if not f.plural] or cell.findings))
+    if (name := _feature(quality)) and state == "asserted":
+        return [
+            c
+            for c in asking.cells(row)
+            if any(map(_FEATURES[name], [f for f in c.findings if not f.plural] or c.findings))
+        ]
+    return [
+        c
+        for c in asking.cells(row)
+        if any(said_of(quality, s.quote, row.group.organ) == state for s in _sentences(asking, c))
+    ]
 
 
-def feature(asking: Asking, name: str) -> Answer:
-    question, shown, lacking = asking.question, [], []
-    for row in asking.rows:
-        cells = asking.cells(row)[-1 if question.moment == "last" else 0 :]
-        if having := [cell for cell in cells if has_feature(cell, name)]:
-            shown.append(
-                asking.about(row, f"{name} is described on {having[0].exam.date}", having[0], having[-1])
+def quality(asking: Asking) -> Answer:
+    asked = asking.query.quality
+    assert asked is not None
+    if asked.head and asked.head.value in ("tumor", "metastasis") and not (asked.heads[1:] or asked.words):
+        if answer := _by_pathology(asking, is_benign=False):
+            return answer
+        if all(wording("benign").search(row.group.name) for row in asking.rows):
+            return reply(
+                [asking.as_seen(row, *row.mentioned[:2], row.mentioned[-1]) for row in asking.rows], "no"
             )
-        elif cells:
-            lacking.append(
-                asking.about(row, f"no report describes {name}, up to {cells[-1].exam.date}", cells[-1])
+    return asking.agreed([_has(asking, row, asked) for row in asking.rows])
+
+
+def _has(asking: Asking, row: Row, asked: Subject) -> tuple[bool, Statement]:
+    cells, name = asking.cells(row), _feature(asked)
+    cells = cells[-1:] if asking.query.is_now else cells[:1] if asking.query.moment == "first" else cells
+    if not cells:
+        raise UnsureError("No report of that time mentions it")
+    if asked.place.sites and not (asked.head or asked.words or asked.sites):
+        return _is_there(asked, row), asking.as_seen(row, *cells[:2], cells[-1])
+    having, hedged, lacking = (
+        [cell for cell in cells_with(asking, row, asked, state) if cell in cells] for state in _STATES
+    )
+    words = name or f"“{asked.text}”"
+    if having and not (lacking and lacking[-1].exam.date >= having[0].exam.date and not name):
+        return True, asking.about(
+            row, f"{words} is described on {having[0].exam.date}", having[0], having[-1]
+        )
+    if lacking and not having and not (hedged and hedged[-1].exam.date >= lacking[-1].exam.date):
+        return False, asking.about(
+            row, f"{words} is denied on {lacking[-1].exam.date}", lacking[0], lacking[-1]
+        )
+    # "No rupture" is often a sentence of its own.
+    seen_on = {cell.exam.report_id for cell in cells}
+    anywhere = [m for m in asking.sentences.about(asked) if m.exam.date >= cells[0].exam.date]
+    denials = [m.citation for m in anywhere if m.state == "denied" and m.exam.report_id in seen_on]
+    if not (having or hedged) and all(m.state == "denied" for m in anywhere):
+        if denials:
+            told = asking.about(row, f"{words} is denied on {denials[-1].date}", cells[-1])
+            return False, said(told.text, *told.citations, denials[0], denials[-1])
+        if name and row.group.organ == "lung" and not cells_with(asking, row, asked, "asserted"):
+            check_later(asking, row, cells[-1])
+            return False, asking.about(
+                row, f"no report describes {name}, up to {cells[-1].exam.date}", cells[-1]
             )
-    return reply(shown or lacking, "yes" if shown else "no") if shown or lacking else not_understood()
+    raise UnsureError(f"The reports on the {row.group.name} do not settle {words}")
+
+
+def _is_there(asked: Subject, row: Row) -> bool:
+    places = [f.place for f in row.group.findings if f.place.sites]
+    elsewhere = [
+        are_opposite(asked.place.side, p.side) or agreement(asked.place.sites, p.sites) < 0 for p in places
+    ]
+    if len(set(elsewhere)) != 1:
+        raise UnsureError(f"The reports do not settle where the {row.group.name} is")
+    return not elsewhere[0]
+
+
+def normal(asking: Asking) -> Answer:
+    """Of a structure, by the last sentence that names it."""
+    subject = asking.subject
+    names = [t.text for t in subject.tags.among("organ", "chest")]
+    if subject.head or subject.words or not names:
+        raise UnsureError("I did not understand what is asked")
+    asking.need_dates()
+    exams = asking.exams[:1] if asking.query.moment == "first" else asking.exams[-1:]
+    cells = [
+        (row, c) for row in asking.exact for c in row.mentioned if c.exam in exams and c.change != "resolved"
+    ]
+    found = [m for m in asking.sentences.having(names) if m.exam in exams]
+    calm = [
+        m
+        for m in found
+        if (m.tags.has("normal") or uses(m.citation.quote, "patent"))
+        and not m.tags.among("finding", "except", "negation")
+    ]
+    if calm and not cells and len(calm) == len(found):
+        return reply([quoted(calm[-1].citation)], "yes")
+    if cells and not calm and not any(m.tags.has("normal") for m in found):
+        return reply([asking.as_seen(row, cell) for row, cell in cells], "no")
+    raise UnsureError("The reports do not say so plainly", *(quoted(m.citation) for m in found[-1:]))
 
 
 def avidity(asking: Asking) -> Answer:
-    for row in asking.rows[:1]:
-        for cell in reversed(asking.cells(row)):
-            if avid := next(asking.chart.find_in(wording("avid"), cell), None):
-                return reply([said(f"The {row.group.name} is reported as avid on {avid.date}.", avid)], "yes")
-            not_avid = chain(
-                asking.chart.denied_in(wording("uptake"), cell), asking.chart.find_in(wording("cold"), cell)
+    judged = []
+    for row in asking.rows:
+        for cell in reversed(asking.cells(row)[-1 if asking.query.is_now else 0 :]):
+            avid = next(asking.chart.find_in(wording("avid"), cell), None)
+            cold = next(
+                chain(
+                    asking.chart.denied_in(wording("uptake"), cell),
+                    asking.chart.find_in(wording("cold"), cell),
+                ),
+                None,
             )
-            if cold := next(not_avid, None):
-                return reply(
-                    [said(f"The {row.group.name} is reported as not avid on {cold.date}.", cold)], "no"
-                )
-    return not_understood()
+            if (cited := avid or cold) and not (avid and cold):
+                told = asking.about(row, f"reported as {'' if avid else 'not '}avid on {cited.date}", cell)
+                judged.append((bool(avid), said(told.text, *told.citations, cited)))
+                break
+        else:
+            raise UnsureError(f"No report plainly gives the uptake of the {row.group.name}")
+    return asking.agreed(judged)
+
+
+def _by_pathology(asking: Asking, is_benign: bool) -> Answer | None:
+    known = asking.rows[0].group.outcome
+    if asking.rows[1:] or not (known and known.diagnosis and known.result in ("malignant", "benign")):
+        return None
+    told = asking.about(
+        asking.rows[0], f"pathology: {known.diagnosis.text.rstrip('.')}", asking.rows[0].mentioned[-1]
+    )
+    return reply(
+        [said(told.text, *told.citations, *known.diagnosis.citations)],
+        "yes" if (known.result == "benign") == is_benign else "no",
+    )
 
 
 def nature(asking: Asking) -> Answer:
-    """Only what the radiologist wrote of it. Without such a word there is no answer."""
-    asks_benign = asking.question.says("benign")
-    for row in asking.rows[:1]:
-        name = row.group.name
+    """Only what the pathologist or the radiologist wrote of it."""
+    ask = asking.query.ask
+    if not asking.subject.is_definite:
+        raise unread([ask or ""])
+    if answer := _by_pathology(asking, is_benign=ask == "benign"):
+        return answer
+    judged = []
+    for row in asking.rows:
         worry = next((r.citation for r in remarks(asking.chart, row) if r.text == "suspicious"), None)
         calm = [c for cell in row.mentioned for c in asking.chart.find_in(wording("benign"), cell)]
-        if calm and not (worry and worry.date >= calm[-1].date):
-            told = said(f"The {name} is described in benign terms on {calm[-1].date}.", calm[0], calm[-1])
-            return reply([told], "yes" if asks_benign else "no")
-        if worry and not asking.question.says("is-it-cancer"):
-            told = said(f"The {name} is reported as suspicious on {worry.date}.", worry)
-            return reply([told], "no" if asks_benign else "yes")
-    return not_understood()
+        if calm and not worry:
+            judged.append(
+                (
+                    ask == "benign",
+                    said(
+                        f"The {row.group.name} is described in benign terms on {calm[-1].date}.",
+                        calm[0],
+                        calm[-1],
+                    ),
+                )
+            )
+        elif worry and not calm and ask == "suspicious":
+            judged.append(
+                (True, said(f"The {row.group.name} is reported as suspicious on {worry.date}.", worry))
+            )
+        else:
+            raise UnsureError(f"No report settles what the {row.group.name} is")
+    return asking.agreed(judged)

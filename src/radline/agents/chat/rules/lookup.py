@@ -1,59 +1,83 @@
-"""Answers questions on anything but a finding, by quoting a sentence when there is one."""
+"""Answers on what imaging does not show, such as a blood test or a drug, by looking for its words."""
 
 import re
 
-from radline.agents.chat.rules.asking import Asking, not_understood, quoted, reply, said, unknown
-from radline.domain.answers import Answer
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
+from radline.domain.answers import Answer, Citation
 from radline.history.chart import wording
-from radline.history.questions.mentions import mentions_elsewhere
-from radline.nlp.linking.geometry import are_opposite
-from radline.nlp.places import read_place
-from radline.nlp.text.tags import tag
+from radline.history.questions.spelling import uses
+from radline.history.questions.times import trace_of
 from radline.nlp.words.profiles import profiles
 
 
-def topic(asking: Asking) -> Answer:
-    asked = asking.question.topics[0]
-    words = r"\W{0,2}".join(map(re.escape, ["suv"] if asked.value == "uptake" else asked.text.split()))
-    valued = re.compile(rf"\b{words}(?:max)?\b[^.\n]{{0,15}}?{wording('value').pattern}", re.IGNORECASE)
-    hits = list(
-        asking.chart.find(wording("diagnosis") if asked.value == "tissue" else valued, asking.exams, False)
-    )
-    hits = [hit for hit in hits if all(word[:5] in hit.quote.lower() for word in _qualifiers(asking))]
-    side = asking.question.place.side
-    hits = [hit for hit in hits if not are_opposite(side, read_place(tag(hit.quote)).side)]
-    if not hits or asked.kind == "setting" or asked.value == "drugs":
-        return unknown("I found no sentence that gives it")
-    hit = hits[0] if asked.value == "uptake" and asking.question.moment != "last" else hits[-1]
-    return reply([quoted(hit)])
+def beyond_imaging(asking: Asking) -> Answer | None:
+    """None for a question on a finding. An unknown word is more often a synonym than an absent thing,
+    so it counts as absent only in a question on the patient, a drug or a result that names no finding."""
+    query, subject = asking.query, asking.subject
+    if query.topics:
+        if query.form == "amount" and query.ask is None and query.moment not in ("peak", "nadir"):
+            raise unread(query.topics)  # "PSA" is also a pseudoaneurysm
+        return quoted_value(asking, list(query.topics), is_anyones=query.form in (None, "open"))
+    if query.treatment and query.form == "yes/no" and query.ask is None:
+        trace = trace_of(query.treatment)
+        if told := [cited for cited in asking.tools.sentences if trace.search(cited.quote)]:
+            raise UnsureError(f"I can only quote what is said of “{subject.text}”", *map(quoted, told[::-1]))
+        return unknown(f"none tells of “{subject.text}”")
+    if subject.head or subject.row_ids or subject.stand_in or query.score or not subject.words:
+        return None
+    if query.signs & {"taking", "value"} and query.ask != "pathology":
+        return quoted_value(asking, [" ".join(subject.words)], is_anyones=False)
+    absent = [w for w in subject.words if not any(uses(text, w) for text in asking.chart.texts.values())]
+    is_of_a_test = query.form == "open" and " show" in query.text
+    if (
+        len(absent) == len(subject.words)
+        and query.ask is None
+        and (is_of_a_test or ("patient" in query.signs and not subject.tags and not query.times))
+    ):
+        return unknown(f"none has the word “{max(absent, key=len)}”")
+    return None
 
 
-def _qualifiers(asking: Asking) -> list[str]:
-    """A blood pressure does not answer for a pulmonary artery pressure."""
-    return [
-        t.text for t in asking.question.topics[1:] if t.value == asking.question.topics[0].value == "function"
+def quoted_value(asking: Asking, names: list[str], is_anyones: bool) -> Answer:
+    """`is_anyones` says that whichever sentence gives a value for the name answers the question."""
+    names = [re.sub(r"^(?:which|what|how many) ", "", name) for name in names]
+    named = [c for c in asking.tools.sentences if all(_has(c.quote, name) for name in names)]
+    is_a_value = asking.query.form != "yes/no" or "value" in asking.query.signs
+    valued = [
+        c
+        for c in named
+        if _gives_a_value(c, names[-1]) or not (is_a_value or wording("in-prospect").search(c.quote))
     ]
+    # A grade or a score may be written in its scheme's own words.
+    is_graded = names[-1] in ("grade", "stage") and (named or asking.subject.tags)
+    is_scored = asking.query.score and any(
+        uses(c.quote, names[-1].split()[0]) for c in asking.tools.sentences
+    )
+    if not valued and (is_graded or is_scored):
+        raise UnsureError(f"I found no “{names[-1]}”")
+    if not valued:
+        return unknown(f"none gives “{' '.join(names)}”")
+    if is_anyones and not asking.subject.words and not asking.query.times and len(valued) == 1:
+        return reply([quoted(valued[0])])
+    raise UnsureError(f"I can only quote what is said of “{' '.join(names)}”", *map(quoted, valued[::-1]))
+
+
+def _has(sentence: str, name: str) -> bool:
+    return uses(sentence, name) and (" " not in name or _pattern(name).search(sentence) is not None)
+
+
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(
+        r"\w*\W{0,2}".join(map(re.escape, re.findall(r"[a-z]+|\d+", name))) + r"\w*", re.IGNORECASE
+    )
+
+
+def _gives_a_value(cited: Citation, name: str) -> bool:
+    ends = (found.end() for found in _pattern(name).finditer(cited.quote))
+    return any(wording("value").search(cited.quote[end : end + 18]) for end in ends)
 
 
 def unfollowed(asking: Asking, organ: str) -> Answer:
     """The timeline leaves the organ out, so the latest sentence on it is all that can be given."""
-    head = asking.question.terms.first("finding")
-    found = mentions_elsewhere(asking.chart, asking.chart.exams, organ, head, ()) if head else ([], [])
-    latest = sorted((*found[0], *found[1]), key=lambda citation: citation.date)[-1:]
     why = said(f"This timeline leaves out “{profiles()[organ].title}”, so it cannot say.")
-    return reply([why, *map(quoted, latest)], "unknown")
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{4})(?:ing|ed|s)$", "", word)[:6]
-
-
-def unheard_of(asking: Asking) -> Answer:
-    """For a question in words that the lists lack: says so if no report has them either."""
-    question = asking.question
-    text = " ".join(asking.chart.texts.values()).lower()
-    absent = [word for word in question.unknown_words if not re.search(rf"\b{re.escape(_stem(word))}", text)]
-    is_clinical = question.says("patient") or question.concepts or question.tags.among("chest", "organ")
-    if absent and (is_clinical or question.says("what-it-showed")):
-        return unknown(f'none has the word "{max(absent, key=len)}"')
-    return not_understood()
+    return reply([why, *(quoted(mention.citation) for mention in asking.mentions[-1:])], "unknown")

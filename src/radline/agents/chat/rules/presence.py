@@ -1,88 +1,211 @@
-"""Answers whether a lung finding is there, or ever was."""
+"""Answers whether something is there, or ever was. Silence seldom means no."""
 
-from radline.agents.chat.rules.asking import Asking, reply, said, unknown
-from radline.domain.answers import Answer, Citation
+from dataclasses import replace
+
+from radline.agents.chat.rules import outcomes
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
+from radline.agents.chat.rules.evidence import Evidence, gather
+from radline.domain.answers import Answer, Statement
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
-from radline.history.grid import Cell, Row
-from radline.history.narrative import seen
-from radline.history.questions.mentions import mentions
-from radline.history.questions.subjects import is_of_kind, rows_meant
-from radline.nlp.syntax.negation import denial_of
-from radline.nlp.text.quantities import lengths_mm
+from radline.history.questions.kinds import AKIN, SAME
+from radline.history.questions.subjects import row_words
+from radline.nlp.layout.exams import lies_in, named_regions
+from radline.nlp.words.lexicon import concepts
+from radline.nlp.words.profiles import profiles
+
+_TOLD_APART = ("mass", "honeycombing", "empyema", "hemothorax")
+"""A report of the lung that meant one of these would not use another word of their family."""
+_NOT_PLAIN = "The reports do not say so plainly"
 
 
 def presence(asking: Asking) -> Answer:
-    question, chart, is_now, chosen = asking.question, asking.chart, asking.is_now, asking.chosen
-    denials = mentions(chart, chosen, question.concepts[:1]).denied
-    # "The nodule" is a known row, whatever it has turned into; "a nodule" is anything called one.
-    is_known = question.says("known") and not question.says("not-known")
-    rows = asking.rows if is_known else rows_meant(chart, question, strictly=True)
-    found = []
-    for row in rows:
-        if cells := [c for c in row.mentioned if c.exam in chosen and _shows(asking, c, is_known)]:
-            exact = [c for c in cells if any(question.concepts[0] in f.concepts for f in c.findings)]
-            firm = [c for c in exact or cells if not c.is_uncertain] or exact or cells
-            found.append(asking.as_seen(row, firm[0], firm[-1]))
-    if found:
-        return reply(found, "yes")
-    if is_now and rows:
-        return last_word(asking, rows, is_known, denials, chosen[0])
-    return _absent(asking, chosen, denials)
-
-
-def _shows(asking: Asking, cell: Cell, any_kind: bool) -> bool:
-    if asking.question.concepts[:1] == ("cavity",) and any(_has_closed(f.text) for f in cell.findings):
-        return False
-    if (least := least_mm(asking)) and (cell.size_mm or 0) < least:
-        return False
-    return cell.change != "resolved" and (
-        any_kind or any(is_of_kind(asking.question, f) for f in cell.findings)
+    query, subject = asking.query, asking.subject
+    # "Is the nodule ...?" asks whether it is there only with such a word.
+    is_asked = (
+        query.signs & {"there", "out", "patient", "residual"} or query.moment == "still" or not query.tense
+    )
+    is_plain = subject and subject.picks <= {"small", "large", "new", "grew"} and "taking" not in query.signs
+    if not is_plain or (subject.is_definite and not is_asked):
+        raise UnsureError("I did not understand what is asked")
+    if "out" in query.signs:
+        if any(row.group.organ != "device" for row in asking.rows):
+            raise unread(["out"])
+        return outcomes.removed(asking)
+    if not (subject.head or subject.words or subject.row_ids or subject.stand_in):
+        return _of_an_organ(asking)
+    if not (evidence := gather(asking)):
+        return _without_attributes(asking) if subject.words else _silence(asking, asking.exams)
+    if len({e.state for e in evidence}) > 1:
+        asking.need_dates()
+    if query.moment == "first":
+        return _at(asking, evidence, asking.exams[0])
+    return (
+        _at(asking, evidence, asking.exams[-1]) if _is_of_now(asking, evidence) else _ever(asking, evidence)
     )
 
 
-def _has_closed(text: str) -> bool:
-    return any(not denial_of(text, found.span()) for found in wording("closed").finditer(text))
+def _is_of_now(asking: Asking, evidence: list[Evidence]) -> bool:
+    """ "Does he have an aneurysm?" holds of one that later reports pass over, unless one ends it."""
+    query = asking.query
+    if query.moment or not asking.is_now:
+        return query.is_now or (
+            "residual" in query.signs and not query.moment and asking.span.relation != "at"
+        )
+    is_passing = asking.organ == "device" and "patient" not in query.signs
+    return is_passing or asking.subject.is_definite or any(e.state == "denied" for e in evidence)
 
 
-def least_mm(asking: Asking) -> float | None:
-    """As in "any nodule over 2 cm?"."""
-    size = asking.question.tags.first("size")
-    is_a_floor = asking.question.says("at-least")
-    return max(lengths_mm(size.text)) if size and is_a_floor else None
-
-
-def _absent(asking: Asking, exams: list[Exam], denials: list[Citation]) -> Answer:
-    if failed := [exam for exam in exams if exam.status == "failed"]:
-        return unknown(f"the report of {failed[-1].date} could not be read")
-    around = {exam.report_id for exam in asking.exams_around()}
-    denials = [c for c in denials if c.report_id in around] or denials
-    cited = tuple({c.date: c for c in (*denials[:2], *denials[-2:])}.values())
-    scope = (
-        f"The report of {exams[0].date} does not describe"
-        if len(exams) == 1
-        else f"None of the {len(exams)} reports describes"
+def _without_attributes(asking: Asking) -> Answer:
+    """Where there is no pneumonitis, there is no drug pneumonitis."""
+    subject = asking.subject
+    bare = replace(subject, text=" ".join(word for word in subject.text.split() if word not in subject.words))
+    are_attributes = subject.heads and all(
+        subject.text.find(w) < subject.heads[-1].start for w in subject.words
     )
-    stated = f"; it is stated to be absent on {cited[-1].date}" if cited else ""
-    return reply([said(f"{scope} it{stated}.", *(cited or [asking.chart.cite(exams[-1])]))], "no")
+    if are_attributes and not (bare.words or subject.is_definite):
+        plain = asking.of(bare)
+        if any(m.state == "denied" for m in plain.mentions) and (answer := presence(plain)).verdict == "no":
+            return answer
+    raise unread(subject.words)
 
 
-def last_word(asking: Asking, rows: list[Row], any_kind: bool, denials: list[Citation], exam: Exam) -> Answer:
-    """The exam is silent on rows that were there before, and silence is not absence."""
-    before = [(row, cells[-1]) for row in rows if (cells := _up_to(row, exam))]
-    standing = [cell for _, cell in before if _shows(asking, cell, any_kind)]
+def _of_an_organ(asking: Asking) -> Answer:
+    """ "Does she still have her gallbladder?"."""
+    subject = asking.subject
+    found = asking.sentences.having([t.text for t in subject.sites]) if subject.sites else []
+    gone = [m for m in found if wording("taken-out").search(m.citation.quote)]
+    if gone and "patient" in asking.query.signs and asking.is_now and not subject.place.side:
+        return reply([quoted(gone[-1].citation)], "no")
+    raise UnsureError("I did not understand what is asked")
+
+
+def _told(asking: Asking, evidence: list[Evidence]) -> list[Statement]:
+    """Each row's first and last word, or else the first and the last sentence."""
+    cells = {
+        row: [e.cell for e in evidence if e.row is row and e.cell]
+        for row in dict.fromkeys(e.row for e in evidence)
+        if row
+    }
+    told = [asking.as_seen(row, *own[: 1 if len(cells) > 1 else 2], own[-1]) for row, own in cells.items()]
+    return told or [*map(quoted, {e.exam.date: e.citation for e in (evidence[0], evidence[-1])}.values())]
+
+
+def _ever(asking: Asking, evidence: list[Evidence]) -> Answer:
+    within, exams = [e for e in evidence if asking.holds(e.exam)], asking.exams
+    firm, denials = ([e for e in within if e.state == state] for state in ("asserted", "denied"))
+    if firm and (firm[0].row or not denials or denials[-1].exam.date < firm[0].exam.date):
+        rows = {e.row for e in firm if e.row}
+        ends = [
+            e for e in evidence if e.row in rows and e.state == "denied" and e.exam.date > firm[-1].exam.date
+        ]
+        gone = [said(f"It is gone by {e.exam.date}.", e.citation) for e in ends[:1]]
+        return reply([*_told(asking, firm), *gone], "yes")
+    if unsure := [e for e in within if e.state != "denied"]:
+        raise UnsureError(_NOT_PLAIN, *_told(asking, unsure))
+    if not asking.span.relation and (endings := [e for e in denials if e.is_an_ending]):
+        raise UnsureError("A report only says that it is gone", *_told(asking, endings))
+    if all(e.exam.date < exams[len(exams) // 2].date for e in denials):
+        asking.need_dates()  # an early denial may be from before the event that was asked about
+    if not denials:
+        was_there = any(e.state != "denied" and e.exam.date < exams[-1].date for e in evidence)
+        return _at(asking, evidence, exams[-1]) if was_there else _silence(asking, exams)
+    if asking.subject.organ != "lung":
+        _check_the_like(asking, [exam for exam in exams if exam.date > denials[-1].exam.date])
+    return _absent(asking, denials)
+
+
+def _at(asking: Asking, evidence: list[Evidence], exam: Exam) -> Answer:
+    """As of one exam. If that is silent on what was there before, silence is not absence."""
+    if not (known := [e for e in evidence if e.exam.date <= exam.date]):
+        return _silence(asking, [exam])
+    latest = [e for e in known if e.exam.date == known[-1].exam.date]
+    last_words = {e.row: e for e in known if e.row and e.row.outcome not in ("resected", "merged")}
+    standing = [e for e in last_words.values() if e.state != "denied"]
+    firm, denials = ([e for e in latest if e.state == state] for state in ("asserted", "denied"))
+    if firm and firm[0].exam.date == exam.date and (firm[0].row or not denials):
+        if asking.subject.article == "the" and any(e.row for e in denials) and asking.organ != "device":
+            raise UnsureError("The findings that fit differ", *_told(asking, latest))
+        return reply(_told(asking, firm), "yes")
+    if len(denials) == len(latest) and _deny(asking, denials, standing):
+        return _absent(asking, [*[e for e in known if e.is_an_ending][-1:], *denials])
+    if not standing and all(e.row and e.row.outcome == "resected" for e in latest):
+        return reply([outcomes.removal(asking, e.row) for e in latest if e.row], "no")
     if exam.status == "failed":
         return unknown(f"the report of {exam.date} could not be read")
-    if standing and not denials:
-        last = max(standing, key=lambda cell: cell.exam.date)
-        why = f"it was {seen(last)}, and the report of {exam.date} does not mention it"
-        return unknown(why, *asking.chart.cite_cells(last))
-    gone = [asking.as_seen(row, cell) for row, cell in before if cell not in standing]
-    cited = denials[-1] if denials else asking.chart.cite(exam)
-    return reply(
-        [*gone[:2], said(f"The report of {exam.date} does not describe it as present.", cited)], "no"
-    )
+    last = [*latest, *standing, *(e for e in latest if e.state != "denied")][-1]
+    if last.row and last.cell and last.cell.findings and last.exam.date < exam.date:
+        return outcomes.not_mentioned(asking, last.row, last.cell)
+    raise UnsureError(_NOT_PLAIN, *_told(asking, [last]))
 
 
-def _up_to(row: Row, exam: Exam) -> list[Cell]:
-    return [cell for cell in row.mentioned if cell.exam.date <= exam.date]
+def _deny(asking: Asking, denials: list[Evidence], standing: list[Evidence]) -> bool:
+    """Whether they end those still standing. One row's ending does not, nor can an X-ray end a lesion."""
+    lesions = [
+        e for e in standing if e.row and e.row.is_lesion and e.row.measured and e.row.group.organ != "device"
+    ]
+    is_too_coarse = lesions and asking.chart.modality(denials[0].exam) == "X-ray"
+    return not standing or not (is_too_coarse or all(e.is_an_ending for e in denials))
+
+
+def _absent(asking: Asking, denials: list[Evidence]) -> Answer:
+    cited, last = {e.exam.date: e.citation for e in (*denials[:2], *denials[-2:])}, asking.exams[-1]
+    if (asking.is_now or asking.span.relation == "at") and last.date > denials[-1].exam.date:
+        cited = dict([*cited.items()][-2:]) | {last.date: asking.chart.cite(last)}
+    endings = [e for e in denials if e.is_an_ending][-1:]
+    text = f"“{asking.subject.text or 'It'}” is stated to be absent on {denials[-1].exam.date}."
+    return reply([*(_told(asking, endings) if endings else ()), said(text, *cited.values())], "no")
+
+
+def _silence(asking: Asking, exams: list[Exam]) -> Answer:
+    """No report names it. That is a no only of a known kind, and where an exam shows the whole organ."""
+    subject, chart, organ = asking.subject, asking.chart, _organ(asking)
+    if failed := [exam for exam in exams if exam.status == "failed"]:
+        return unknown(f"the report of {failed[-1].date} could not be read")
+    is_known = len(subject.heads) == 1 and subject.heads[0].value in concepts() and not subject.words
+    if not is_known or subject.is_definite or (organ == "device" and asking.query.is_now):
+        raise UnsureError(f"I found no finding that is “{subject.text}”")
+    _check_the_like(asking, exams)
+    where = lies_in(subject.text) or named_regions(subject.text)
+    showing = [exam for exam in exams if organ and organ in (exam.covers or ())]
+    whole = [
+        e
+        for e in showing
+        if organ and (chart.covers_chest(e) if organ == "lung" else chart.can_judge(e, organ, where))
+    ]
+    if organ and whole and not profiles()[organ].is_scattered:
+        scope = (
+            f"None of the {len(exams)} reports describes"
+            if exams[1:]
+            else f"The report of {exams[0].date} does not describe"
+        )
+        text = f"{scope} “{subject.text}”, and the exam of {whole[-1].date} covers that organ."
+        return reply([said(text, *map(chart.cite, dict.fromkeys((whole[0], whole[-1], exams[-1]))))], "no")
+    if not organ or whole or (showing and asking.span.relation) or "other" in map(chart.modality, exams):
+        raise UnsureError(f"No report describes or denies “{subject.text}”")
+    return unknown(f"no report describes “{subject.text}” or denies it")
+
+
+def _organ(asking: Asking) -> str | None:
+    """A kind from the lung's list, with no place named, is the lung's. A tumour may be anywhere."""
+    subject = asking.subject
+    concept = concepts().get(subject.head.value) if subject.head and not subject.sites else None
+    is_the_lungs = concept and concept.is_of_the_lung and concept.name not in ("metastasis", "tumor")
+    return asking.organ or ("lung" if is_the_lungs else None)
+
+
+def _check_the_like(asking: Asking, exams: list[Exam]) -> None:
+    """Such as a liver lesion of no stated nature, when the question is about a liver metastasis."""
+    head, ids = asking.subject.head, {exam.report_id for exam in exams}
+    least = SAME if _organ(asking) == "lung" and head and head.value in _TOLD_APART else AKIN
+    like = [
+        (cell, fit.row)
+        for fit in asking.fits
+        if fit.kind >= least and not fit.missing and _organ(asking) in (None, fit.row.group.organ)
+        if not wording("benign").search(row_words(fit.row))
+        for cell in fit.row.mentioned
+        if cell.exam.report_id in ids and cell.change != "resolved"
+    ]
+    if like:
+        cell, row = max(like, key=lambda pair: pair[0].exam.date)
+        raise UnsureError("No report calls it that", asking.as_seen(row, cell))

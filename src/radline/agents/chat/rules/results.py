@@ -1,94 +1,113 @@
-"""Answers on what was stated of a lesion besides its size: its SUV, its score and its pathology."""
+"""Answers on what was stated besides a size: an SUV, a score, a diagnosis, and where a tube ends."""
 
 import re
 from collections.abc import Callable
 
-from radline.agents.chat.rules.asking import Asking, reply, said, unknown
+from radline.agents.chat.rules import lookup
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown
 from radline.domain.answers import Answer, Statement
 from radline.domain.timelines import Pathology, Specimen
+from radline.history.chart import wording
 from radline.history.grid import Cell, Row, capital
+from radline.history.narrative import seen
+from radline.history.remarks import lung_rads
 from radline.nlp.linking.geometry import are_opposite
 
 
-def result(asking: Asking) -> Answer | None:
-    """None when the question asks for none of these, or the timeline holds none."""
-    question = asking.question
-    if question.topics and question.topics[0].value == "uptake":
-        return _stated(
-            asking, lambda cell: f"SUV {cell.suv:g}" if cell.suv else "", lambda cell: cell.suv or 0
-        )
-    if names := _scores_asked(asking):
-        return _stated(asking, lambda cell: _scores(cell, names))
-    is_tissue = question.topics.has("topic", "tissue") or question.topics.has("setting", "test")
-    if is_tissue and question.says("tissue") and not question.says("no-diagnosis"):
-        return None if question.topics.has("topic", "genes", "microbes") else _pathology(asking)
-    return None
+def suv(asking: Asking) -> Answer:
+    answer = _stated(asking, lambda cell: f"SUV {cell.suv:g}" if cell.suv else "", lambda cell: cell.suv or 0)
+    return answer or lookup.quoted_value(asking, ["suv"], is_anyones=not asking.subject)
 
 
-def _scores_asked(asking: Asking) -> set[str]:
-    """In "the size of the LI-RADS 5 lesion" the score only says which lesion."""
-    if asking.question.intent not in (None, "trend", "rads"):
-        return set()
-    names = {score.name for row in asking.chart.rows for f in row.group.findings for score in f.scores}
-    if asking.question.intent == "rads" and not asking.question.place.sites:
-        return set()  # the exam's own category is meant
-    text = asking.question.text
-    return {name for name in names if re.search(rf"\b{re.sub(r'[^a-z0-9]', '.?', name.lower())}\b", text)}
+def score(asking: Asking) -> Answer:
+    query = asking.query
+    name = re.sub(r"\W", "", query.score or "")
+    if query.form not in (None, "open") or query.ask:
+        raise UnsureError(f"I can only tell what the {query.score} is")
+    if name == "lungrads" and not asking.subject:
+        found = lung_rads(asking.chart, asking.exams[:1] if query.moment == "first" else asking.exams)
+        if found:
+            return reply([said(f"{found.text} on {found.citation.date}.", found.citation)])
 
+    def words(cell: Cell) -> str:
+        own = (s for f in cell.findings for s in f.scores if re.sub(r"\W", "", s.name.lower()) == name)
+        return " and ".join(dict.fromkeys(f"{s.name} {s.value}" for s in own))
 
-def _scores(cell: Cell, names: set[str]) -> str:
-    stated = (f"{s.name} {s.value}" for f in cell.findings for s in f.scores if s.name in names)
-    return " and ".join(dict.fromkeys(stated))
+    return _stated(asking, words) or lookup.quoted_value(asking, [query.score or ""], is_anyones=True)
 
 
 def _stated(
     asking: Asking, words: Callable[[Cell], str], height: Callable[[Cell], float] = lambda cell: 0
 ) -> Answer | None:
-    question, is_named = asking.question, asking.question.has_subject
-    rows = asking.rows if is_named else asking.chart.rows
+    moment = asking.query.moment
+    rows = asking.rows if asking.subject.head or asking.subject.row_ids else asking.chart.rows
     stated = [(row, cells) for row in rows if (cells := [c for c in asking.cells(row) if words(c)])]
-    if not stated:
-        return unknown("none is given for it") if is_named and asking.organ not in ("lung", None) else None
     stated.sort(key=lambda pair: (pair[1][-1].exam.date, max(map(height, pair[1]))), reverse=True)
-    is_highest = question.says("highest")
-    if is_highest:
+    if moment == "peak" and stated:
         stated = [max(stated, key=lambda pair: max(map(height, pair[1])))]
 
     def told(row: Row, cells: list[Cell]) -> Statement:
-        ends = {"first": cells[:1], "last": cells[-1:]}.get(question.moment or "", cells[:1] + cells[1:][-1:])
-        chosen = [max(cells, key=height)] if is_highest else ends
+        ends = {"first": cells[:1], "last": cells[-1:]}.get(moment or "", cells[:1] + cells[1:][-1:])
+        chosen = [max(cells, key=height)] if moment == "peak" else ends
         return asking.about(row, ", ".join(f"{words(c)} on {c.exam.date}" for c in chosen), *chosen)
 
-    return reply(told(row, cells) for row, cells in stated)
+    return reply(told(row, cells) for row, cells in stated) if stated else None
 
 
-def _pathology(asking: Asking) -> Answer | None:
-    question = asking.question
-    reports = [
-        r for r in asking.chart.timeline.pathology if not question.period or question.period.holds(r.date)
-    ]
+def pathology(asking: Asking) -> Answer:
+    periods = [time.period for time in asking.query.times if time.period]
+    reports = [r for r in asking.chart.timeline.pathology if all(p.holds(r.date) for p in periods)]
     found = [(report, one) for report in reversed(reports) for one in report.specimens if one.diagnosis]
-    if not found:
-        return None
-    tied = [
-        pair
-        for pair in found
-        if question.has_subject and pair[1].group_id in {r.group.id for r in asking.rows}
+    if not asking.chart.timeline.pathology:
+        if hits := list(asking.chart.find(wording("diagnosis"), asking.chart.exams, False)):
+            raise UnsureError("There is no pathology report", quoted(hits[-1]))
+        return unknown("there is no pathology report")
+    ids = {fit.row.group.id for fit in asking.fits if asking.subject and not fit.missing}
+    found = [pair for pair in found if pair[1].group_id in ids] or [
+        p for p in found if _may_be_meant(asking, p[1])
     ]
-    found = tied or [pair for pair in found if _may_be_meant(asking, pair[1])]
     if not found:
         return unknown("no pathology report is of that site")
-    found = found[::-1] if question.moment == "first" else found
-    return reply(_diagnosis(asking, report, specimen) for report, specimen in found)
+    found = found[::-1] if asking.query.moment == "first" else found
+    told = [_diagnosis(asking, report, specimen) for report, specimen in found]
+    if asking.query.tense and asking.query.form == "yes/no":
+        raise UnsureError("I can only quote the pathology", *told)
+    return reply(told)
 
 
 def _may_be_meant(asking: Asking, specimen: Specimen) -> bool:
-    question = asking.question
-    is_its_organ = question.organ is None or specimen.organ == question.organ
-    return is_its_organ and not are_opposite(question.place.side, specimen.place.side)
+    is_its_organ = asking.organ is None or specimen.organ == asking.organ
+    return is_its_organ and not are_opposite(asking.subject.place.side, specimen.place.side)
 
 
 def _diagnosis(asking: Asking, report: Pathology, specimen: Specimen) -> Statement:
     row = next((row.group.name for row in asking.chart.rows if row.group.id == specimen.group_id), None)
     what = ", ".join(filter(None, (row or specimen.organ, specimen.procedure))) or "pathology"
     return said(f'{capital(what)}, {report.date}: "{specimen.diagnosis}".', *specimen.citations)
+
+
+def tip(asking: Asking) -> Answer:
+    asking.need_dates()
+    told = []
+    for row in asking.rows:
+        if cells := [cell for cell in asking.cells(row) if cell.tip]:
+            cell, last = cells[0 if asking.query.moment == "first" else -1], row.mentioned[-1]
+            since = f"; {seen(last)}" if last is not cell else ""
+            told.append(asking.about(row, f"tip {cell.tip} on {cell.exam.date}{since}", cell, last))
+    if not told:
+        raise UnsureError("I found no position for it")
+    return reply(told)
+
+
+def position(asking: Asking) -> Answer:
+    """Only a stated malposition gives a verdict. Whether a tip lies well is for the reader to judge."""
+    asking.need_dates()
+    is_badly = asking.query.ask == "misplaced"
+    cells = [(row, c) for row in asking.rows for c in asking.cells(row)[-1 if asking.is_now else 0 :]]
+    wrong = [(row, cell) for row, cell in cells if cell.is_malpositioned]
+    if wrong and (is_badly or len(wrong) == len(cells)):
+        row, cell = wrong[-1]
+        told = asking.about(row, seen(cell), cell)
+        return reply([told, quoted(told.citations[0])], "yes" if is_badly else "no")
+    cited = asking.chart.cite_cells(*(cell for _, cell in cells[-1:]))
+    raise UnsureError("No report calls it malpositioned there", *map(quoted, cited))

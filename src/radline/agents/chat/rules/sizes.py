@@ -1,91 +1,309 @@
-"""Answers on size."""
+"""Answers on size: how big, by how much, how fast, and how it compares."""
 
-from radline.agents.chat.rules.asking import Asking, not_understood, reply, unknown
+import operator
+
+from radline.agents.chat.rules.asking import MOST_DATES, Asking, UnsureError, quoted, reply, said, unknown
+from radline.agents.chat.rules.doubts import check_course, fragments, strays
 from radline.domain.answers import Answer, Statement
+from radline.history.changes import SizeChange
+from radline.history.chart import wording
 from radline.history.grid import Cell, Row
-from radline.history.growth import solid_mm
+from radline.history.growth import Step, solid_mm
 from radline.history.narrative import growth_statements, seen
-from radline.history.questions.subjects import rows_meant
+from radline.history.questions.kinds import AKIN
+from radline.history.questions.subjects import fits
+from radline.nlp.text.quantities import lengths_mm
+from radline.nlp.text.tags import tag
+
+_COMPARATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_ROUGHLY = 0.1
+"""How far from a factor a ratio may be and still be called that."""
 
 
-def until_treated(asking: Asking, row: Row, cells: list[Cell]) -> list[Cell]:
-    """The mentions before it shrank or went, when the question asks about the time before treatment."""
-    if not asking.question.says("before-treatment"):
-        return cells
-    is_surgery = asking.question.says("surgery")
-    endings = ("resolved",) if is_surgery else ("better", "resolved")
-    ends = (c.exam.date for c in row.mentioned if c.change in endings)
-    end = next(ends, None)
-    return [cell for cell in cells if end is None or cell.exam.date < end] or cells
+def _mm(asking: Asking, cell: Cell) -> float:
+    return (solid_mm(cell) if "solid-part" in asking.subject.picks else cell.size_mm) or 0
+
+
+def _sized(asking: Asking, row: Row) -> list[Cell]:
+    cells = [cell for cell in asking.cells(row) if _mm(asking, cell) and cell.change != "resolved"]
+    own = [cell for cell in cells if not cell.is_bound]
+    return (
+        own
+        if own
+        and not all(f.plural for f in row.group.findings)
+        and not asking.span.relation
+        and own[-1] is cells[-1]
+        else cells
+    )
+
+
+def size_words(asking: Asking, cell: Cell) -> str:
+    measured = cell.measured.measurement if cell.measured else None
+    if "solid-part" in asking.subject.picks:
+        return f"solid component {_mm(asking, cell):g} mm on {cell.exam.date}"
+    size = cell.size
+    if measured and len(measured.axes_mm) > 1 and not measured.is_bound:
+        size = " x ".join(f"{axis:g}" for axis in measured.axes_mm) + " mm"
+    return f"{size} on {cell.exam.date}"
 
 
 def size(asking: Asking) -> Answer:
-    question, told = asking.question, []
-    is_solid = question.says("solid-part")
-    for row in asking.rows:
-        cells = [
-            cell
-            for cell in asking.cells(row)
-            if (solid_mm(cell) if is_solid else cell.size_mm) and cell.change != "resolved"
-        ]
-        around = [] if question.moment or question.says("before-treatment") else asking.exams_around()
-        cells = [cell for cell in cells if cell.exam in around] or until_treated(asking, row, cells)
-        if not cells:
-            continue
-        peak = max(cells, key=lambda cell: (solid_mm(cell) if is_solid else cell.size_mm) or 0)
-        nadir = min(cells, key=lambda cell: cell.size_mm or 0)
-        chosen = {"peak": [peak], "nadir": [nadir], "first": cells[:1], "last": cells[-1:]}.get(
-            question.moment or "", [cells[0], peak, cells[-1]]
-        )
-        if question.moment is None and question.says("before-treatment"):
-            chosen = cells[-1:]
-        chosen = [cell for cell in cells if any(cell is one for one in chosen)]
-        sizes = [
-            f"solid component {solid_mm(c):g} mm on {c.exam.date}"
-            if is_solid
-            else f"{_axes(c)} on {c.exam.date}"
-            for c in chosen
-        ]
-        last = row.mentioned[-1]
-        since = f"; {seen(last)}" if question.moment in ("last", None) and last.change == "resolved" else ""
-        told.append(asking.about(row, ", ".join(sizes) + since, *chosen))
-    if told:
-        return reply(told[:2])
-    if asking.rows and not question.unknown_words:
-        return unknown("no size is given for it there")
-    return not_understood()
-
-
-def _axes(cell: Cell) -> str:
-    measured = cell.measured.measurement if cell.measured else None
-    if measured is None or len(measured.axes_mm) < 2 or measured.is_bound:
-        return cell.size
-    return " x ".join(f"{axis:g}" for axis in measured.axes_mm) + " mm"
-
-
-def largest(asking: Asking) -> Answer:
-    moment = asking.question.moment
     rows = (
-        rows_meant(asking.chart, asking.question, strictly=True) if asking.question.concepts else asking.rows
+        extreme(asking)
+        if asking.subject.picks & {"largest", "smallest"} and not asking.subject.row_ids
+        else asking.rows
     )
-    sized = [
-        (row, cell)
-        for row in rows
-        for cell in asking.cells(row)
-        if cell.size_mm and cell.change != "resolved"
+    told = [_size_of(asking, row, cells) for row in rows if (cells := _sized(asking, row))]
+    if told:
+        answer = reply(told)
+        if answer.answer.endswith("timeline."):
+            raise UnsureError("Several findings fit; name one", *told)
+        return answer
+    cited = [c for row in rows for c in asking.chart.cite_cells(*asking.cells(row)[-1:])]
+    raise UnsureError(f"I found no size for the {rows[0].group.name} there", *map(quoted, cited))
+
+
+def _size_of(asking: Asking, row: Row, cells: list[Cell]) -> Statement:
+    moment, span = asking.query.moment, asking.span
+    peak, nadir = (pick(cells, key=lambda cell: _mm(asking, cell)) for pick in (max, min))
+    if span.undated or span.is_by_event:
+        chosen = _around_the_event(asking, row, cells)
+    elif moment in ("peak", "nadir"):
+        chosen = [peak if moment == "peak" else nadir]
+    elif "compared" in asking.query.signs:
+        chosen = cells[-2:]
+    elif moment in ("first", "last", "still"):
+        chosen = cells[:1] if moment == "first" else cells[-1:]
+    else:
+        chosen = cells if len(cells) <= MOST_DATES and span.relation else [cells[0], peak, cells[-1]]
+    _check(asking, row, cells, chosen)
+    chosen = [cell for cell in row.mentioned if any(cell is one for one in chosen)]
+    last = row.mentioned[-1]
+    doubt = "; its link to this row is doubtful" if chosen[-1].is_doubtful else ""
+    since = f"; {seen(last)}" if moment in ("last", None) and last.change == "resolved" else ""
+    return asking.about(row, ", ".join(size_words(asking, cell) for cell in chosen) + since + doubt, *chosen)
+
+
+def _around_the_event(asking: Asking, row: Row, cells: list[Cell]) -> list[Cell]:
+    """Reports seldom date an event, so the sizes on either side of it are given, with their dates."""
+    every = [cell for cell in row.mentioned if _mm(asking, cell) and cell.change != "resolved"]
+    is_before = [time.relation == "before" and "surgery" in time.events for time in asking.query.times]
+    if any(is_before) and row.outcome == "resected" and asking.query.moment != "first":
+        return every[-1:]
+    if len(every) <= MOST_DATES:
+        return every
+    if asking.query.moment in ("peak", "nadir"):
+        return [(max if asking.query.moment == "peak" else min)(every, key=lambda cell: _mm(asking, cell))]
+    if asking.query.moment == "last" and asking.span.relation != "before":
+        return cells[-1:]
+    asking.need_dates()
+    at = len(cells) if asking.span.relation == "before" else len(every) - len(cells)
+    start = max(0, min(at - (2 if asking.span.relation == "before" else 1), len(every) - MOST_DATES))
+    return every[start : start + MOST_DATES]
+
+
+def _check(asking: Asking, row: Row, cells: list[Cell], chosen: list[Cell]) -> None:
+    """Gives up where the reports have a size that the row lacks, at a time that could be the one meant."""
+    moment = asking.query.moment
+    lacking = [
+        m.citation
+        for m in strays(asking, row)
+        if m.state != "denied" and m.tags.has("size") and asking.holds(m.exam)
     ]
+    if "solid-part" not in asking.subject.picks:
+        unsized = (c for c in asking.cells(row) if not c.size_mm and c.change != "resolved")
+        lacking += [
+            cited for c in unsized for cited in asking.chart.cite_cells(c) if tag(cited.quote).has("size")
+        ]
+    others = [
+        c
+        for other in fragments(asking, row)
+        if other not in asking.rows
+        for c in asking.cells(other)
+        if c.size_mm
+    ]
+    if moment == "peak":
+        others = [cell for cell in others if _mm(asking, cell) > _mm(asking, chosen[0])]
+    lacking += [
+        cited
+        for cited in asking.chart.cite_cells(*others)
+        if row.mentioned[0].change != "new" or cited.date > cells[0].exam.date
+    ]
+    if moment == "first":
+        lacking = [cited for cited in lacking if cited.date < chosen[0].exam.date]
+    elif moment in ("last", "still") or not moment:
+        lacking = [cited for cited in lacking if cited.date > cells[-1].exam.date]
+    _check_gaps(asking, row, chosen)
+    if moment == "peak":
+        lacking = [
+            cited
+            for cited in lacking
+            if max(lengths_mm(" ".join(t.text for t in tag(cited.quote).of("size"))), default=0)
+            > _mm(asking, chosen[0])
+        ]
+    if lacking:
+        raise UnsureError(
+            "A report has a size that its row lacks", asking.as_seen(row, *chosen), quoted(lacking[-1])
+        )
+
+
+def _check_gaps(asking: Asking, row: Row, chosen: list[Cell]) -> None:
+    """Gives up where the row itself shows that it may lack the latest size, or the largest."""
+    moment, cells = asking.query.moment, asking.cells(row)
+    check_course(asking, row)
+    if row.group.organ != "lung" and all(cell.is_doubtful for cell in chosen):
+        raise UnsureError("Its link to this row is doubtful", asking.as_seen(row, *chosen))
+    if moment not in ("last", "peak") or asking.span.undated or asking.span.is_by_event:
+        return
+    later = [cell for cell in cells if cell.exam.date > chosen[-1].exam.date and not cell.size_mm]
+    grown = [cell for cell in later if cell.change == "worse"]
+    silent = [cell.exam for cell in row.since if row.outcome == "not mentioned" and asking.holds(cell.exam)]
+    is_dropped = any(asking.chart.can_judge(exam, row.group.organ) for exam in silent)
+    if (
+        grown
+        or (is_dropped and row.group.organ != "lung")
+        or (moment == "peak" and chosen[0].change == "better")
+    ):
+        raise UnsureError("Its row may lack the size that is meant", asking.as_seen(row, *chosen, *grown[:1]))
+
+
+def extreme(asking: Asking) -> list[Row]:
+    """The largest or the smallest of those that fit, at the time meant."""
+    query = asking.query
+    rows = (
+        asking.exact
+        or [fit.row for fit in asking.fits if fit.kind >= AKIN and not fit.missing]
+        or asking.rows
+    )
+    sized = [(row, cell) for row in rows for cell in _sized(asking, row)]
     if not sized:
-        return unknown("no such finding is measured")
-    if not asking.question.says("ever"):
-        day = (min if moment == "first" else max)(cell.exam.date for _, cell in sized)
+        raise UnsureError("No such finding is measured")
+    if query.moment not in ("ever", "peak") and (
+        query.moment or (query.tense is None and "get" not in query.signs) or query.tense == "present"
+    ):
+        day = (min if query.moment == "first" else max)(cell.exam.date for _, cell in sized)
         sized = [(row, cell) for row, cell in sized if cell.exam.date == day]
-    row, cell = max(sized, key=lambda pair: pair[1].size_mm or 0)
-    return reply([asking.about(row, f"the largest, {_axes(cell)} on {cell.exam.date}", cell)])
+    pick = min if "smallest" in asking.subject.picks else max
+    return [pick(sized, key=lambda pair: _mm(asking, pair[1]))[0]]
 
 
-def doubling(asking: Asking) -> Answer:
+def _step(asking: Asking, row: Row) -> Step:
+    """From the first size to the last, within the time meant."""
+    cells = _sized(asking, row)
+    asking.need_dates()
+    if asking.span.relation in ("at", "after") and cells and asking.span.exams:
+        cells = [c for c in row.measured if c.exam.date < cells[0].exam.date][-1:] + cells
+    cells = cells[-2:] if "compared" in asking.query.signs else cells
+    if len(cells) < 2:
+        raise UnsureError(f"The {row.group.name} does not have two sizes there")
+    _check(asking, row, cells, cells[-1:])
+    return Step(cells[0], cells[-1], "size", _mm(asking, cells[0]), _mm(asking, cells[-1]))
+
+
+def _step_words(step: Step) -> str:
+    change = SizeChange(step.from_mm, step.to_mm, step.days)
+    return (
+        f"{step.from_mm:g} mm on {step.earlier.exam.date} to {step.to_mm:g} mm on {step.later.exam.date},"
+        f" a change of {change.mm:+g} mm ({change.percent:+.0f}%)"
+    )
+
+
+def difference(asking: Asking) -> Answer:
+    told = []
+    for row in asking.rows:
+        step, cells = _step(asking, row), _sized(asking, row)
+        words, cited = _step_words(step), [step.earlier, step.later]
+        if (
+            len(cells) > 2
+            and not asking.span.relation
+            and step.earlier is cells[0]
+            and _mm(asking, cells[-2]) != step.from_mm
+        ):
+            words += f"; {step.to_mm - _mm(asking, cells[-2]):+g} mm since {cells[-2].exam.date}"
+            cited.append(cells[-2])
+        told.append(asking.about(row, words, *cited))
+    return reply(told)
+
+
+def multiplied(asking: Asking) -> Answer:
+    """By diameter. A lesion that has doubled in volume only is neither."""
+    query, judged = asking.query, []
+    factor = query.factor or 1
+    for row in asking.rows:
+        step = _step(asking, row)
+        told, ratio = (
+            asking.about(row, _step_words(step), step.earlier, step.later),
+            SizeChange(step.from_mm, step.to_mm, step.days).ratio,
+        )
+        sizes = [_mm(asking, cell) for cell in _sized(asking, row)]
+        share, most = (
+            (ratio / factor, max(sizes) / min(sizes) / factor) if factor > 1 else (factor / ratio, 0)
+        )
+        if 1 - _ROUGHLY < share < 1 or share < 1 <= most:
+            raise UnsureError("That depends on which sizes are compared", told)
+        judged.append((_COMPARATORS[query.comparator or ">="](share, 1), told))
+    return asking.agreed(judged)
+
+
+def bounded(asking: Asking) -> Answer:
+    """As in "any nodule over 2 cm?" and "has it reached 3 cm?"."""
+    query = asking.query
+    rows = asking.rows if asking.subject.is_definite else asking.exact
+    asking.need_dates()
+    judged = []
+    for row in rows:
+        cells = _sized(asking, row)
+        if not cells:
+            raise UnsureError(f"The {row.group.name} has no size there")
+        _check(asking, row, cells, cells[-1:])
+        cells = cells[-1:] if asking.is_now else cells[:1] if query.moment == "first" else cells
+        meeting = [
+            c for c in cells if _COMPARATORS[query.comparator or ">="](_mm(asking, c), query.size_mm or 0)
+        ]
+        shown = meeting[-1] if meeting else max(cells, key=lambda cell: _mm(asking, cell))
+        judged.append((bool(meeting), asking.about(row, size_words(asking, shown), shown)))
+    if not judged:
+        raise UnsureError(f"I found no finding that is “{asking.subject.text}”")
+    return asking.agreed(judged)
+
+
+def compared(asking: Asking) -> Answer:
+    """Two findings, on one exam that measures both."""
+    query, rival = asking.query, asking.query.rival
+    assert rival is not None
+    others = asking.rows_for(rival, [fit for fit in fits(asking.chart, rival) if fit.row not in asking.rows])
+    if asking.rows[1:] or others[1:] or query.ask not in ("grew", "shrank", "difference"):
+        raise UnsureError("I cannot tell which two findings are compared")
+    asking.need_dates()
+    pairs = [
+        (a, b) for a in _sized(asking, asking.rows[0]) for b in _sized(asking, others[0]) if a.exam is b.exam
+    ]
+    if not pairs:
+        raise UnsureError("No one exam measures both")
+    own, other = pairs[0 if query.moment == "first" else -1]
+    gap = round(_mm(asking, own) - _mm(asking, other), 2)
+    told = [
+        asking.about(asking.rows[0], size_words(asking, own), own),
+        said(f"The {others[0].group.name}: {size_words(asking, other)}.", *asking.chart.cite_cells(other)),
+    ]
+    told.append(said(f"They differ by {abs(gap):g} mm."))
+    if query.form != "yes/no":
+        return reply(told)
+    return reply(told, "yes" if (gap > 0 if query.ask == "grew" else gap < 0) else "no")
+
+
+def rate(asking: Asking) -> Answer:
     """A rate that the radiologist stated comes before one that the sizes give."""
-    told = [s for row in asking.rows[:1] for s in growth_statements(asking.chart, row)]
-    if not (rates := [s for s in told if "doubling" in s.text] or told):
+    if asking.rows[1:]:
+        raise UnsureError(
+            "Several findings fit; name one", *(asking.as_seen(r, r.mentioned[-1]) for r in asking.rows)
+        )
+    row = asking.rows[0]
+    stated = list(asking.chart.find(wording("doubling"), (cell.exam for cell in row.mentioned), False))
+    told = growth_statements(asking.chart, row)
+    if stated and not any(s.text.startswith("Reported as doubling") for s in told):
+        told.insert(0, quoted(stated[-1]))
+    if not (rates := [s for s in told if wording("doubling").search(s.text) or "doubling" in s.text] or told):
         return unknown("no two like sizes are given")
-    return reply([Statement(text=f"For the {asking.rows[0].group.name}:"), *rates])
+    asking.named.append(row)
+    return reply([said(f"For the {row.group.name}:"), *rates])

@@ -1,128 +1,211 @@
 """Answers whether a finding grew, shrank or stayed the same."""
 
-from radline.agents.chat.rules.asking import Asking, not_understood, reply, said, unknown
-from radline.agents.chat.rules.sizes import until_treated
-from radline.domain.answers import Answer, Statement, Verdict
-from radline.history.grid import Cell, Row
-from radline.history.growth import compare, growth
-from radline.history.narrative import course, seen, turning_point
-from radline.history.questions.subjects import rows_meant
+from itertools import pairwise
 
-_DIRECTIONS = {"grew": ["worse"], "shrank": ["better"]}
+from radline.agents.chat.rules import events
+from radline.agents.chat.rules.asking import Asking, UnsureError, reply, said
+from radline.agents.chat.rules.doubts import check_course, check_later
+from radline.domain.answers import Answer, Statement
+from radline.history.grid import Cell, Row
+from radline.history.growth import Step, compare, growth, solid_mm
+from radline.history.narrative import course, turning_point
+from radline.nlp.text.tags import tag
+
+_LITTLE, _MUCH = 0.1, 0.2
+"""Shares of a size: a change that is surely none, and one that contradicts a stated trend."""
+_WAYS = {
+    "grew": {"worse"},
+    "shrank": {"better"},
+    "stable": {"worse", "better"},
+    "changed": {"worse", "better"},
+}
 
 
 def course_of(asking: Asking) -> Answer:
-    if not asking.rows:
-        return unknown("no such finding is described")
+    if asking.query.quality or asking.query.times:
+        raise UnsureError("I did not understand what is asked")
+    asking.named += asking.rows
     return reply(course(asking.chart, row) for row in asking.rows)
 
 
 def trend(asking: Asking) -> Answer:
-    question, intent = asking.question, asking.question.intent or ""
-    rows = _rows_asked(asking)
-    if not rows:
-        return unknown("no such finding is described") if question.concepts else not_understood()
-    moved, still = [], []
-    for row in rows:
-        cells = until_treated(asking, row, asking.cells(row) if question.period else row.mentioned)
-        turns = (_turn(asking, row, cells, way) for way in _DIRECTIONS.get(intent, ["worse", "better"]))
-        if turn := next(filter(None, turns), None) or _new_lesion(asking, row):
-            moved.append(_told(asking, row, cells, turn))
-        elif _is_compared(asking, row, cells):
-            still.append(_told(asking, row, cells, None))
-    if not moved and not still:
-        only = rows[0].mentioned[-1]
-        return unknown(f"it was {seen(only)}, with nothing to compare", *asking.chart.cite_cells(only))
-    verdict: Verdict = "yes" if bool(moved) != (intent == "stable") else "no"
-    return reply(moved or still, None if question.is_open else verdict)
-
-
-def _rows_asked(asking: Asking) -> list[Row]:
-    question, chart = asking.question, asking.chart
-    is_general = question.says("everything")
-    is_any = question.says("any-lesion")
-    if question.is_elsewhere and (
-        is_general or is_any or (not question.concepts and question.says("progress"))
-    ):
-        return rows_meant(chart, question, strictly=True)
-    if is_general:
-        return chart.rows
-    if _asks_of_progression(asking):
-        beyond = (row for row in chart.rows if row.is_lesion and row.group.organ not in ("lung", "device"))
-        return list(dict.fromkeys([*asking.rows, *beyond]))
-    return rows_meant(chart, question, strictly=bool(question.concepts)) if is_any else asking.rows
-
-
-def _asks_of_progression(asking: Asking) -> bool:
-    question = asking.question
-    return question.says("progression") and not (
-        question.has_subject or question.organ or question.unknown_words
+    query, subject = asking.query, asking.subject
+    is_general = (
+        not subject.row_ids
+        and not subject.head
+        and not subject.words
+        and subject.stand_in in (None, "anything")
     )
+    if query.form == "open":
+        return events.new(asking) if is_general and not subject else course_of(asking)
+    if is_general and (not subject or subject.stand_in == "anything"):
+        return _of_the_disease(asking)
+    is_plural = (
+        subject.head is not None
+        and subject.head.text.endswith(("s", "ae"))
+        and not subject.head.text.endswith(("is", "ss", "us"))
+    )
+    rows = asking.exact if (asking.is_of_any or is_plural) and asking.exact else asking.rows
+    judged = [one for row in rows if (one := _judged(asking, row))]
+    if not judged:
+        raise UnsureError("There is nothing to compare", *(course(asking.chart, row) for row in rows))
+    return asking.agreed(judged)
 
 
-def _new_lesion(asking: Asking, row: Row) -> Cell | None:
+def _of_the_disease(asking: Asking) -> Answer:
     """Disease that is stable in the lung and new in the liver has progressed."""
-    is_malignant = any("metastasis" in finding.concepts for finding in row.group.findings)
-    if not (is_malignant and _asks_of_progression(asking)):
-        return None
-    exams = asking.exams[-1:] if asking.is_now else asking.exams
-    return next((cell for cell in row.mentioned if cell.change == "new" and cell.exam in exams), None)
-
-
-def _is_compared(asking: Asking, row: Row, cells: list[Cell]) -> bool:
-    """Whether the mentions can show that it has not changed."""
-    is_stated = any(cell.change for cell in cells)
-    if row.group.organ == "lung":
-        return is_stated or len(cells) > 1
-    is_stale = asking.is_now and row.outcome == "not mentioned"
-    return not is_stale and (is_stated or len([cell for cell in cells if cell.size_mm]) > 1)
-
-
-def _turn(asking: Asking, row: Row, cells: list[Cell], direction: str) -> Cell | None:
-    """The mention that shows the change: by the radiologist's word, or else by comparable sizes."""
-    question = asking.question
-    if question.is_about_one_time:
-        return next((cell for cell in reversed(cells) if cell.change == direction), None)
-    is_now = question.moment == "last" or question.says("changing-now")
-    # What the first exam of a period says is a change since some time before it.
-    after = cells[1:] if question.period and cells[1:] else cells
-    judged = [c for c in after if c.change and not (c.change == "resolved" and direction == "worse")]
-    words = (direction, "resolved") if direction == "better" and row.outcome != "resected" else (direction,)
-    if not is_now and (around := asking.exams_around()) and question.says("on-a-treatment"):
-        judged = [c for c in judged if c.exam in around] or judged  # "on steroids"
-    sized = [
-        c
-        for c in cells
-        if c in row.measured and c.change != "resolved" and asking.chart.modality(c.exam) != "X-ray"
+    rows = [f.row for f in asking.fits if (f.row.is_lesion or asking.subject) and not f.missing]
+    rows = [row for row in rows if row.group.organ != "device"]
+    exams = (
+        asking.exams[-1:] if asking.is_now else asking.exams[asking.span.relation in ("since", "between") :]
+    )
+    worse = [
+        asking.as_seen(row, cell)
+        for row in rows
+        for cell in row.mentioned
+        if cell.exam in exams
+        and (
+            cell.change == "worse"
+            or (
+                cell.change == "new"
+                and any("metastasis" in f.concepts or "lesion" in f.concepts for f in cell.findings)
+            )
+        )
     ]
-    stated = [c for c in (judged[-1:] if is_now else judged) if c.change in words and not _is_stray(c, sized)]
-    if stated:
-        return stated[-1]
-    steps = [compare(sized[-2 if question.moment == "last" else 0], sized[-1])] if sized[1:] else []
-    steps += [] if question.period else [growth(asking.chart, row).solid]
-    return next((s.later for s in steps if s and (s.grew if direction == "worse" else s.shrank)), None)
+    if worse and asking.query.ask != "shrank":
+        asking.need_dates()
+        return reply(worse, "no" if asking.query.ask == "stable" else "yes")
+    judged = [one for row in rows if (one := _judged(asking, row))]
+    if not judged or any(
+        cell.change == "new" and cell.exam in exams for row in rows for cell in row.mentioned
+    ):
+        raise UnsureError("I cannot tell which finding is meant")
+    return asking.agreed(judged)
 
 
-def _is_stray(cell: Cell, sized: list[Cell]) -> bool:
-    """A trend said of several lesions, where this one's own sizes, before and after, never moved."""
-    is_spanned = len(sized) > 1 and sized[0].exam.date < cell.exam.date <= sized[-1].exam.date
-    is_shared = all(
-        f.plural or (f.link and f.link.doubtful) for f in cell.findings if f.change == cell.change
-    )
-    return is_spanned and is_shared and len({c.size_mm for c in sized}) == 1
+def _judged(asking: Asking, row: Row) -> tuple[bool, Statement] | None:
+    """None when no report compares it."""
+    query, span = asking.query, asking.span
+    moves = _moves(asking, row)
+    if span.relation in ("since", "between"):  # what the first exam says is a change from before it
+        moves = [(cell, way) for cell, way in moves if cell.exam.date > span.exams[0].date]
+    moves = [(cell, way) for cell, way in moves if asking.holds(cell.exam)]
+    if query.moment == "last" and query.times and moves and moves[-1][0].exam.date < asking.exams[-1].date:
+        return None
+    if not moves:
+        return None
+    check_later(asking, row, moves[-1][0], "size", "trend")
+    if any(word == "next" for word in span.undated):
+        asking.need_dates()
+    ways, wanted = [way for _, way in moves], _WAYS[query.ask or ""]
+    turns = [cell for cell, way in moves if way in wanted]
+    told = _told(asking, row, turns[-1] if turns else moves[-1][0])
+    check_course(asking, row)
+    if turns and all(cell.is_doubtful for cell in turns):
+        raise UnsureError("Only a doubtful link shows the change", told)
+    is_lately, is_ever = ways[-1] in wanted, bool(turns)
+    doubts = {f"{way}?" for way in wanted}
+    if doubts.intersection(ways[-1:] if query.moment == "last" else ways if not is_ever else ()):
+        raise UnsureError("The sizes and the stated trend do not settle it", told)
+    if query.moment == "first":
+        is_so = ways[0] in wanted
+    elif is_lately == is_ever or query.is_now:
+        is_so = is_lately
+    else:
+        is_so = _was_earlier(asking, row, ways, told)
+    if span.is_by_event and not is_ever and any(way in wanted for _, way in _moves(asking, row)):
+        raise UnsureError("It changed so, and I cannot tell on which side of that", told)
+    if span.undated and len(set(ways) & {"worse", "better"}) > 1 and query.moment != "ever":
+        asking.need_dates()
+    is_reversed = is_so and query.tense == "perfect" and not span.relation and _is_undone(asking, row)
+    if is_reversed and not query.is_now:
+        raise UnsureError("It has changed both ways", told)
+    return is_so != (query.ask == "stable"), told
 
 
-def _told(asking: Asking, row: Row, cells: list[Cell], turn: Cell | None) -> Statement:
+def _was_earlier(asking: Asking, row: Row, ways: list[str], told: Statement) -> bool:
+    """It changed as asked, but not at the last comparison. The tense decides, if anything does."""
+    query = asking.query
+    is_opposed = {"worse", "better"} <= set(ways)
+    is_since = asking.span.relation in ("since", "between")
+    if (
+        query.moment == "ever"
+        or query.tense == "past"
+        or ((query.tense != "present" or is_since) and not is_opposed)
+    ):
+        return True
+    if query.tense == "present" and ((is_opposed and ways[-1] != "stable") or ways[-2:] == ["stable"] * 2):
+        return False
+    raise UnsureError("It changed earlier, and not at the last comparison", told)
+
+
+def _is_undone(asking: Asking, row: Row) -> bool:
+    step = growth(asking.chart, row).since_first
+    return step is not None and {"grew": step.shrank, "shrank": step.grew}.get(asking.query.ask or "", False)
+
+
+def _moves(asking: Asking, row: Row) -> list[tuple[Cell, str]]:
+    """Each mention that compares with an earlier one: worse, better or stable, with "?" if in doubt."""
+    chart = asking.chart
+    if "solid-part" in asking.subject.picks:
+        solid = [(cell, size) for cell in row.mentioned if (size := solid_mm(cell))]
+        return [(b, _way(Step(a, b, "solid component", x, y))) for (a, x), (b, y) in pairwise(solid)]
+    sized = [c for c in row.measured if c.change != "resolved"]
+    moves = []
+    for cell in row.mentioned:
+        kind = chart.modality(cell.exam)
+        earlier = [
+            c
+            for c in sized
+            if c.exam.date < cell.exam.date and (chart.modality(c.exam) == "X-ray") == (kind == "X-ray")
+        ]
+        step = compare(earlier[-1], cell) if earlier and any(cell is c for c in sized) else None
+        if way := _stated(row, cell, step):
+            moves.append((cell, way))
+    whole = growth(chart, row)
+    if moves and not any(way in ("worse", "better") for _, way in moves):
+        # Steps that are each within measuring error may add up.
+        for step in filter(None, (whole.since_first, whole.solid)):
+            if step.is_real and not asking.span.relation:
+                return [*moves, (step.later, _way(step) + ("?" if step.later.change == "stable" else ""))]
+    return moves
+
+
+def _stated(row: Row, cell: Cell, step: Step | None) -> str | None:
+    """The radiologist's word comes first, unless the sizes contradict it."""
+    measured, stated = _way(step) if step else None, cell.change
+    if stated == "resolved":
+        return None if row.outcome in ("resected", "removed") else "better"
+    if stated in (None, "new"):
+        return measured if stated is None or measured != "stable" else None
+    is_shared = all(f.plural or (f.link and f.link.doubtful) for f in cell.findings if f.change == stated)
+    if (
+        step
+        and stated != "stable"
+        and not step.change_mm
+        and (is_shared or (row.is_lesion and step.to_mm < 6))
+    ):
+        return "stable"
+    if step and step.is_real and measured != stated and abs(step.change_mm) >= _MUCH * step.from_mm:
+        return f"{measured}?"
+    trends = {t.value for f in cell.findings for t in tag(f.text).of("trend", "worse", "better")}
+    return f"{stated}?" if len(trends) > 1 and measured != stated and stated != "stable" else stated
+
+
+def _way(step: Step) -> str:
+    if step.is_real:
+        return "worse" if step.grew else "better"
+    if abs(step.change_mm) <= max(1, _LITTLE * step.from_mm):
+        return "stable"
+    return "worse?" if step.change_mm > 0 else "better?"
+
+
+def _told(asking: Asking, row: Row, turn: Cell) -> Statement:
+    cells = asking.cells(row)
     sized = [cell for cell in cells if cell.size_mm and cell.change != "resolved"]
-    last_word = [cell for cell in cells if cell.change and cell.change != "resolved"][-1:]
-    told = asking.as_seen(
-        row,
-        *(sized[:1] or cells[:1]),
-        *turning_point(sized),
-        *sized[-1:],
-        *([turn] if turn else last_word),
-        cells[-1],
-    )
+    stated = [cell for cell in cells if cell.change][::-1]
+    shown = [turn, *sized[-1:], *(sized[:1] or cells[:1]), *turning_point(sized), cells[-1], *stated]
+    told = asking.as_seen(row, *list({id(cell): cell for cell in shown}.values())[:4])
     if growth(asking.chart, row).disagrees:
         return said(f"{told.text} The sizes and the stated trend disagree.", *told.citations)
     return told

@@ -7,10 +7,10 @@ from radline.domain.answers import Answer
 from radline.domain.findings import Unplaced
 from radline.domain.timelines import Exam
 from radline.history.attention import is_gone
+from radline.history.grid import Row
 from radline.history.narrative import unplaced_in_order, unplaced_note, unplaced_statement
-from radline.history.questions.other_organs import word_pattern
-from radline.history.questions.reading import Question
-from radline.history.questions.subjects import exams_meant
+from radline.history.questions.query import OF_ADVICE, Query
+from radline.history.questions.spelling import uses
 from radline.nlp.linking.geometry import agreement
 from radline.nlp.phrases import concept_in, phrase_tags
 from radline.nlp.places import read_place
@@ -19,15 +19,14 @@ from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import whole_organ
 
-_COURSE = ("changed", "grew", "shrank", "stable", "size", "trend", "doubling", "largest")
+_COURSE = ("changed", "grew", "shrank", "stable", "course", "difference", "rate", "how-much")
 _PRESENCE = (None, "new", "recurred")
-_ADVICE = ("advice", "plan")
 
 
 def listing(asking: Asking) -> Answer:
-    chart, organ = asking.chart, asking.question.organ
-    exams = exams_meant(chart, asking.question)
-    exams = exams[-1:] if asking.question.moment == "last" else exams
+    chart, organ = asking.chart, asking.subject.organ
+    exams = asking.span.exams
+    exams = exams[-1:] if asking.query.moment == "last" else exams
     items = [item for item in unplaced_in_order(chart) if chart.exam(item.report_id) in exams]
     told = [said(f"The report of {e.date} could not be read.") for e in exams if e.status == "failed"]
     told += [
@@ -40,14 +39,16 @@ def listing(asking: Asking) -> Answer:
 
 def with_unplaced(asking: Asking, answer: Answer) -> Answer:
     """Quotes the newest passage that bears on the question. An answer that reassures loses its verdict."""
-    chart, question = asking.chart, asking.question
+    chart, query = asking.chart, asking.query
     if not chart.unplaced or (item := next(_bearing(asking, answer), None)) is None:
         return answer
     told = unplaced_statement(chart, item)
     if answer.method != "builtin" and any(item.text in citation.quote for citation in answer.citations):
         return answer  # the model has read it
-    is_reassuring = answer.verdict == _reassuring(question)
-    if is_reassuring or answer.verdict == "not_understood":
+    is_reassuring = answer.verdict == _reassuring(query)
+    if answer.verdict == "not_understood":
+        return reply([said(answer.answer.partition(". ")[0].rstrip(".") + "."), told], "not_understood")
+    if is_reassuring or query.ask in _COURSE or query.form == "amount":
         return reply([said("I cannot tell from the timeline."), told], "not_understood")
     citations = tuple(dict.fromkeys((*answer.citations, *told.citations)))
     return answer.model_copy(update={"answer": f"{answer.answer} {told.text}", "citations": citations})
@@ -55,52 +56,52 @@ def with_unplaced(asking: Asking, answer: Answer) -> Answer:
 
 def _bearing(asking: Asking, answer: Answer) -> Iterator[Unplaced]:
     """The passages that could change the answer."""
-    chart, question, exams = asking.chart, asking.question, _exams(asking)
-    is_news = _is_news(question)
-    if answer.verdict == "yes" and _reassuring(question) != "yes" and not is_news:
+    chart, query, exams = asking.chart, asking.query, _exams(asking)
+    is_news = _is_news(query)
+    if answer.verdict == "yes" and _reassuring(query) != "yes" and not is_news:
         return
     for item in unplaced_in_order(chart):
         if chart.exam(item.report_id) not in exams or not _may_share_a_place(asking, item):
             continue
-        if question.topics:
-            bears = all(word_pattern(topic.text).search(item.text) for topic in question.topics)
-        elif question.intent in _ADVICE:
+        if query.topics:
+            bears = all(uses(item.text, topic) for topic in query.topics)
+        elif query.ask in OF_ADVICE:
             bears = _may_be_that_advice(asking, item)
         elif is_news:
             bears = _may_be_news(asking, item, answer)
-        elif question.intent in _COURSE:
+        elif query.ask in _COURSE or query.form == "amount":
             bears = _may_be_its_size_or_trend(asking, item)
-        elif question.intent in ("recurred", "resolved"):
+        elif query.ask in ("recurred", "resolved"):
             bears = _is_after_its_last_mention(asking, item) and _may_be_it(asking, item, answer)
         else:
-            is_answered = answer.verdict is None and question.intent != "count"
+            is_answered = answer.verdict is None and query.form != "count"
             bears = not is_answered and _may_be_it(asking, item, answer)
         if bears:
             yield item
 
 
-def _reassuring(question: Question) -> str:
+def _reassuring(query: Query) -> str:
     """The verdict after which nobody looks further."""
-    return "yes" if question.intent in ("stable", "shrank", "resolved") else "no"
+    return "yes" if query.ask in ("stable", "shrank", "resolved") else "no"
 
 
-def _is_news(question: Question) -> bool:
-    return question.intent == "new" or (question.intent == "changed" and not question.has_subject)
+def _is_news(query: Query) -> bool:
+    return query.ask == "new" or (query.ask == "changed" and not query.subject)
 
 
 def _exams(asking: Asking) -> list[Exam]:
     """For the present, the last exam that shows the organ and any after it."""
-    question = asking.question
-    exams = exams_meant(asking.chart, question)
-    is_now = not (question.period or question.moment == "ever") if _is_news(question) else asking.is_now
-    if is_now and asking.exams and question.intent not in _ADVICE:
+    query = asking.query
+    exams = asking.span.exams
+    is_now = not (asking.span.relation or query.moment == "ever") if _is_news(query) else asking.is_now
+    if is_now and asking.exams and query.ask not in OF_ADVICE:
         return [exam for exam in exams if exam.date >= asking.exams[-1].date]
-    return asking.exams[:1] if question.moment == "first" else exams
+    return asking.exams[:1] if query.moment == "first" else exams
 
 
 def _may_share_a_place(asking: Asking, item: Unplaced) -> bool:
     """An item's organ is only a guess, so the question's own words in it outweigh that."""
-    if agreement(asking.question.place.sites, read_place(tag(item.text)).sites) < 0:
+    if agreement(asking.subject.place.sites, read_place(tag(item.text)).sites) < 0:
         return False
     if asking.organ is None or _names_it(asking, item):
         return True
@@ -111,26 +112,27 @@ def _may_share_a_place(asking: Asking, item: Unplaced) -> bool:
 
 def _names_it(asking: Asking, item: Unplaced) -> bool:
     """Whether it has the question's unknown words, or asserts the kind of finding that is asked about."""
-    question, organ = asking.question, item.organ or asking.organ or "lung"
-    if question.unknown_words and all(word_pattern(w).search(item.text) for w in question.unknown_words):
+    subject, organ = asking.subject, item.organ or asking.organ or "lung"
+    words = (*subject.words, *(asking.query.quality.words if asking.query.quality else ()))
+    if words and all(uses(item.text, word) for word in words):
         return True
-    if not question.concepts or asking.organ not in (None, whole_organ(organ)):
+    if not subject.head or asking.organ not in (None, whole_organ(organ)):
         return False
     tags = phrase_tags(item.text, organ=organ)
-    return any(concept_in(organ, t) == question.concepts[0] for t in tags.of("finding").without(denied(tags)))
+    return any(concept_in(organ, t) == subject.head.value for t in tags.of("finding").without(denied(tags)))
 
 
 def _may_be_it(asking: Asking, item: Unplaced, answer: Answer) -> bool:
     """An unknown lesion may be any lesion, unless its report or a later one denies that. Unknown words on an
     organ may be anything in it, when only the reports' silence speaks against that."""
-    question = asking.question
+    query, head = asking.query, asking.subject.head
     if _names_it(asking, item):
         return True
-    if answer.verdict != "no" or question.intent not in _PRESENCE or question.first_of("feature"):
+    if answer.verdict != "no" or query.ask not in _PRESENCE or query.quality is not None:
         return False
     denials = [c.date for c in answer.citations if c.quote != item.text and _is_a_denial(c.quote)]
     if item.may_be == "lesion":
-        is_focal = not question.concepts or has_habit("focal", map(family, question.concepts))
+        is_focal = not head or has_habit("focal", [family(head.value)])
         return is_focal and all(day < asking.chart.exam(item.report_id).date for day in denials)
     tags = tag(item.text)
     is_nameless = item.may_be is None and item.organ is not None and not tags.has("finding")
@@ -149,30 +151,34 @@ def _is_no_worse(tags: Tags) -> bool:
 def _may_be_news(asking: Asking, item: Unplaced, answer: Answer) -> bool:
     if item.may_be == "advice" or _is_no_worse(tag(item.text)):
         return False
-    if asking.question.concepts:
+    if asking.subject.head:
         return _may_be_it(asking, item, answer)
     return answer.verdict != "yes" or item.may_be == "lesion"
 
 
 def _may_be_its_size_or_trend(asking: Asking, item: Unplaced) -> bool:
     is_of_it = _names_it(asking, item) or (
-        item.may_be == "lesion" and all(row.is_lesion and not is_gone(row) for row in asking.rows[:1])
+        item.may_be == "lesion" and all(row.is_lesion and not is_gone(row) for row in _rows(asking))
     )
     return (
         is_of_it and bool(tag(item.text).among("size", "trend")) and _is_after_its_last_mention(asking, item)
     )
 
 
+def _rows(asking: Asking) -> list[Row]:
+    return asking.named[:1] or [fit.row for fit in asking.fits[:1]]
+
+
 def _is_after_its_last_mention(asking: Asking, item: Unplaced) -> bool:
     """The last with a size or a trend, since the sentence that was not understood may also name it."""
-    told = (cell for row in asking.rows[:1] for cell in asking.cells(row) if cell.size_mm or cell.change)
+    told = (cell for row in _rows(asking) for cell in asking.cells(row) if cell.size_mm or cell.change)
     return all(cell.exam.date < asking.chart.exam(item.report_id).date for cell in told)
 
 
 def _may_be_that_advice(asking: Asking, item: Unplaced) -> bool:
     """Whether known advice was followed does not depend on it."""
-    question = asking.question
-    if item.may_be != "advice" or (question.says("done") and asking.tools.follow_ups):
+    query = asking.query
+    if item.may_be != "advice" or (query.ask == "done" and asking.tools.follow_ups):
         return False
-    is_of_now = question.intent == "plan" or question.says("outstanding")
+    is_of_now = query.ask in ("needed", "pending", "overdue")
     return item in asking.chart.unsettled or not is_of_now

@@ -1,0 +1,74 @@
+"""Checks a row against the reports' own sentences, since the timeline may have split or mixed a finding."""
+
+from itertools import pairwise
+
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted
+from radline.history.changes import size_change
+from radline.history.grid import Cell, Row
+from radline.history.questions.mentions import Mention
+from radline.history.questions.query import Subject
+from radline.history.questions.subjects import may_be_one
+
+_LEAP, _LEAP_MM = 2, 10
+"""A change by this factor and by this much is too large to go unremarked."""
+
+
+def strays(asking: Asking, row: Row) -> list[Mention]:
+    """Sentences that seem to be on the row, in reports where it has no mention. Oldest first."""
+    sentences, subject = asking.sentences, asking.subject
+    own = {cell.exam.report_id for cell in row.mentioned}
+    others = {other for other in asking.chart.rows if _is_another(row, own, other)}
+    is_alone = not any(r.group.organ == row.group.organ and r.is_lesion == row.is_lesion for r in others)
+    names = dict.fromkeys([row.group.name.lower(), *([subject.text] if subject.head else [])])
+    found = [m for name in names for m in sentences.about(Subject(name), own) if m.is_placed or is_alone]
+    if subject.words and subject.head:
+        found += [m for m in sentences.having(subject.words) if m.tags.has("size")]
+    for cell in row.measured[-1:]:
+        found += [m for m in sentences.recalling(cell.size_mm or 0) if m.exam.date > cell.exam.date]
+    loose = {m.citation: m for m in found if m.exam.report_id not in own}.values()
+    return sorted((m for m in loose if others.isdisjoint(sentences.rows_of(m))), key=lambda m: m.exam.date)
+
+
+def _is_another(row: Row, own: set[str], other: Row) -> bool:
+    """It is seen beside the row, or is a lung lesion that a later report calls new."""
+    first = other.mentioned[0]
+    is_new = first.change == "new" and first.exam.date > row.mentioned[-1].exam.date
+    is_beside = any(cell.exam.report_id in own for cell in other.mentioned)
+    return other is not row and (is_beside or (is_new and row.is_lesion and row.group.organ == "lung"))
+
+
+def fragments(asking: Asking, row: Row) -> list[Row]:
+    """Rows that may be the same thing under another name, and are never measured beside it."""
+    own = {cell.exam.report_id for cell in row.mentioned}
+    return [
+        other
+        for other in asking.chart.rows
+        if other.group.organ == row.group.organ != "lung"
+        and other.measured
+        and not any(cell.exam.report_id in own for cell in other.measured)
+        and may_be_one(row, other)
+    ]
+
+
+def check_later(asking: Asking, row: Row, cell: Cell, *kinds: str) -> None:
+    """Gives up if a sentence after the cell, with a tag of such a kind if any is given, is not in the row."""
+    for stray in reversed(strays(asking, row)):
+        is_later = stray.exam.date > cell.exam.date and asking.holds(stray.exam)
+        if is_later and stray.state != "denied" and (not kinds or any(t.kind in kinds for t in stray.tags)):
+            why = "A later sentence may be on it, and is not in its row"
+            raise UnsureError(why, asking.as_seen(row, cell), quoted(stray.citation))
+    for other in fragments(asking, row) if cell.change != "resolved" else ():
+        if (last := other.mentioned[-1]).exam.date > cell.exam.date and asking.holds(last.exam):
+            why = "Another row may be the same finding"
+            raise UnsureError(why, asking.as_seen(row, cell), asking.as_seen(other, last))
+
+
+def check_course(asking: Asking, row: Row) -> None:
+    """Gives up on a row whose size leaps against the stated trend, or twice as far with none stated."""
+    for before, cell in pairwise(c for c in row.measured if c.change != "resolved"):
+        change = size_change(before, cell)
+        if change is None or abs(change.mm) <= _LEAP_MM or 1 / _LEAP < change.ratio < _LEAP:
+            continue
+        is_as_stated = cell.change == ("worse" if change.mm > 0 else "better")
+        if not is_as_stated and (cell.change or change.ratio >= 2 * _LEAP):
+            raise UnsureError("Its sizes do not fit one finding", asking.as_seen(row, before, cell))

@@ -1,0 +1,160 @@
+"""Completes a question from the turn before: "and the left one?", "how fast?", "was it done?"."""
+
+import datetime
+from dataclasses import dataclass, replace
+
+from radline.history.grid import Row
+from radline.history.questions.periods import Period
+from radline.history.questions.query import OF_ADVICE, Query, Subject, Time
+from radline.nlp.words.kinship import family, has_habit
+
+_OF_THE_WHOLE = ("summary", "unplaced", "new", "pending", "overdue", "advice", "needed")
+"""These need no subject, so they inherit one only through a pronoun."""
+_OF_CHANGE = ("grew", "shrank", "changed", "stable", "difference")
+_SIDES = {"left": "right", "right": "left"}
+
+
+@dataclass(frozen=True)
+class Turn:
+    query: Query
+    rows: tuple[Row, ...] = ()
+    """Those that its answer was about."""
+    days: tuple[datetime.date, ...] = ()
+    """The dates that its answer cited."""
+
+
+def in_context(query: Query, previous: Turn | None) -> Query:
+    if previous is None or query.topics:
+        return query
+    before = previous.query
+    query = _asked_again(query, before) if _repeats(query, before) else _continued(query, before)
+    if (
+        before.ask in OF_ADVICE
+        and query.ask in OF_ADVICE
+        and not (query.times or query.months or query.subject)
+    ):
+        return replace(query, times=before.times, months=before.months, subject=before.subject)
+    rival = None if query.rival is None else _completed(query.rival, previous)
+    return replace(_dated(query, previous), subject=_subject(query, previous), rival=rival)
+
+
+def _repeats(query: Query, before: Query) -> bool:
+    """Whether it is the question before, of another finding or another time."""
+    own, has_a_time = query.subject, bool(query.times or query.moment)
+    if query.ask or query.score or (before.form == "date" and query.times):
+        return False
+    if "follows-on" in query.signs and query.form in (None, "open"):
+        return True
+    if query.form is None:
+        is_varied = has_a_time or own.stand_in or own.picks or own.article == "the" or (own and not own.words)
+        return bool(is_varied) and (own.head is None or own.article == "the")
+    if own or query.quality is not None or not has_a_time:
+        return False
+    if query.form == "open":  # "what was it in May?"
+        return before.form == "amount"
+    is_of_then = query.form == "yes/no" and not query.is_now and "there" not in query.signs
+    return is_of_then and before.ask in (*_OF_CHANGE, "resolved", "avid")  # "was that true at baseline?"
+
+
+def _asked_again(query: Query, before: Query) -> Query:
+    has_a_time = bool(query.times or query.moment)
+    keeps_quality = not (query.subject.head and query.subject.article != "the")
+    return replace(
+        before,
+        text=query.text,
+        subject=query.subject,
+        alternative=query.alternative,
+        quality=before.quality if query.quality is None and keeps_quality else query.quality,
+        times=query.times if has_a_time else before.times,
+        moment=query.moment if has_a_time else before.moment,
+        tense=None if has_a_time else before.tense,
+        signs=(before.signs | query.signs) - {"not"},
+        left_over=query.left_over + before.left_over,
+    )
+
+
+def _continued(query: Query, before: Query) -> Query:
+    """A question that asks for more of the last answer: "when?", "by how much?", "did she get one?"."""
+    if query.subject or query.quality is not None or query.rival is not None:
+        return query
+    if query.form is None and "solid-part" in query.subject.picks:
+        return replace(query, form="amount")
+    if query.ask is None and before.ask in OF_ADVICE and "get" in query.signs:
+        return replace(query, ask="done") if query.form in ("yes/no", "date") else query
+    if query.form == "date" and query.ask is None and before.form == "yes/no":
+        return replace(
+            query, ask=before.ask, quality=before.quality, left_over=query.left_over + before.left_over
+        )
+    is_by_how_much = query.ask == "difference" or (query.ask == "how-much" and not query.moment)
+    if is_by_how_much and before.ask in _OF_CHANGE:
+        times, moment = query.times or before.times, query.moment or before.moment
+        return replace(query, ask="difference", times=times, moment=moment, rival=before.rival)
+    return query
+
+
+def _dated(query: Query, previous: Turn) -> Query:
+    """ "Then" and "those two scans" are the times of the last question, or of its answer."""
+    before, cited = previous.query, tuple(Time(period=Period(day, day)) for day in previous.days)
+    if query.ask == "interval" and not any(time.period for time in query.times):
+        return replace(query, times=cited)
+    if query.moment != "then":
+        return query
+    if query.form == "yes/no" and query.ask and query.text.rstrip("?").endswith("then"):
+        return replace(query, moment=None)  # "has it grown, then?"
+    if before.times and before.ask not in OF_ADVICE:
+        return replace(query, moment=before.moment, times=query.times or before.times)
+    return replace(query, moment=None, times=query.times or cited[-1:])
+
+
+def _subject(query: Query, previous: Turn) -> Subject:
+    own, earlier = query.subject, previous.query.subject.head
+    if own.stand_in == "anything":
+        return own
+    if own.stand_in:
+        return _completed(own, previous)
+    if query.ask in _OF_THE_WHOLE or query.score or (query.ask == "done" and query.times):
+        return own
+    if (
+        own.article == "any" and not own
+    ):  # "any recurrence?" is of a tumour, unless an effusion was the subject
+        recurs = query.ask == "recurred" and earlier and has_habit("recurring", [family(earlier.value)])
+        return _completed(own, previous) if recurs else own
+    if own.is_elsewhere and not own.head and "follows-on" not in query.signs and query.form != "which":
+        return replace(own, near_ids=tuple(row.group.id for row in previous.rows))
+    return _completed(own, previous)
+
+
+def _completed(own: Subject, previous: Turn) -> Subject:
+    before, ids = previous.query.subject, tuple(row.group.id for row in previous.rows)
+    if own.row_ids or (own.words and not own.head and (not own.stand_in or own.article == "any")):
+        return own
+    if not (own or own.picks - {"solid-part"} or own.size_mm or own.seen_in):
+        kept = before.picks - {"largest", "smallest"} if ids else before.picks
+        picks = own.picks if own.stand_in == "whole" else own.picks | kept
+        return replace(before, picks=picks, row_ids=ids or before.row_ids, stand_in=own.stand_in or "it")
+    is_another = bool(own.picks & {"other", "opposite"})
+    if own.head:
+        return replace(own, not_ids=ids) if is_another else replace(own, near_ids=ids)
+    return replace(
+        own,
+        text=" ".join(filter(None, _words_of_a_sibling(own, previous))),
+        not_ids=ids if is_another or own else (),
+        near_ids=ids,
+        stand_in=own.stand_in or ("one" if before.is_definite else None),
+        article=own.article if before.is_definite else before.article,
+    )
+
+
+def _words_of_a_sibling(own: Subject, previous: Turn) -> list[str]:
+    """ "The left one" is of the same kind as the last subject, and in its organ unless it names one."""
+    before = previous.query.subject
+    organ = previous.rows[0].group.organ if previous.rows else before.organ
+    words = [own.text]
+    if not (own.organ or own.sites):
+        words += [t.text for t in before.sites if t.value != "segment"]
+    if before.head and not (own.stand_in and own.organ not in (None, organ)):
+        words.append(before.head.text)
+    if "opposite" in own.picks:
+        sides = {str(f.place.side) for row in previous.rows for f in row.group.findings} & _SIDES.keys()
+        words.insert(0, _SIDES[sides.pop()] if len(sides) == 1 else "opposite")
+    return words

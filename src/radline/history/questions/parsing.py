@@ -1,0 +1,135 @@
+"""Fills a query's slots from a question's pieces. A piece that no slot takes is left over.
+
+>>> import datetime
+>>> query = parse("Has the RUL nodule tripled since 2020, and why?", [datetime.date(2020, 5, 1)])
+>>> query.subject.text, query.factor, query.times[0].relation, query.left_over
+('rul nodule', 3.0, 'since', ('why',))
+"""
+
+import datetime
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from radline.history.questions.noun_phrases import take_subjects
+from radline.history.questions.pieces import NAMES, Piece, Pieces, cut, normalised
+from radline.history.questions.query import OF_ADVICE, Form, Query
+from radline.history.questions.roles import settled
+from radline.history.questions.time_phrases import take_origin, take_times
+
+_FORMS: tuple[Form, ...] = ("amount", "date", "count", "place", "which", "open")
+"""The first that a question has is its own. In "which side, and how big?" the row's name tells the side."""
+_MOMENTS = ("first", "last", "peak", "nadir", "still", "then", "ever")
+"""Likewise: "the largest dimension at diagnosis" is one exam's size."""
+_MOVES = {"grew", "shrank", "changed"}
+
+
+def parse(
+    words: str, days: Sequence[datetime.date], is_reported: Callable[[str], bool] = lambda word: True
+) -> Query:
+    """`days` are the dates of the patient's exams. A word that `is_reported` is never taken for a typo."""
+    text = normalised(words, is_reported)
+    pieces = cut(text, days)
+    rest = settled(pieces)
+    signs = _signs(pieces, rest)
+    tense = next((p.value for p in rest if p.means("verb", "present", "perfect", "past")), None)
+    opens_with_a_verb = rest.at(0).role == "verb"
+    seen_in, times = take_origin(rest), list(take_times(rest))
+    if last := [time for time in times if time.relation in ("since", "than") and time.moment == "last"]:
+        times.remove(last[0])  # "since the last scan" asks for the last comparison
+        rest.append(Piece("moment", "last", ""))
+        signs.add("compared")
+    named = [p for p in rest if p.role in NAMES]
+    comparator, size_mm = _take_bound(rest)
+    subjects = take_subjects(rest)
+    form, ask = _take_what_is_asked(rest, opens_with_a_verb)
+    query = Query(
+        text=text,
+        form=form,
+        ask=ask,
+        **subjects._replace(subject=replace(subjects.subject, seen_in=seen_in))._asdict(),
+        comparator=comparator,
+        size_mm=size_mm,
+        factor=next((float(p.value) for p in rest.take("factor")), None),
+        times=tuple(times),
+        moment=next((name for name in _MOMENTS if rest.has("moment", name)), None),
+        tense=tense,
+        months=next((p.number for p in rest if p.role == "interval"), None),
+        topics=tuple(p.text for p in rest.take("topic")),
+        treatment=named[0].value if len(named) == 1 and named[0].role == "event" else None,
+        score=next((p.text for p in rest.take("score")), None),
+        signs=frozenset(signs),
+    )
+    query = _with_what_is_implied(query)
+    unused = ("unread", "relation", "date", "bound", "ask", *(() if query.ask in OF_ADVICE else ["interval"]))
+    return replace(query, left_over=tuple(p.text for p in rest if p.role in unused))
+
+
+def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
+    holding = {
+        "patient": any(p.text in ("his", "her", "their") for p in rest),
+        "there": pieces.has("filler", "there") or rest.at(len(rest) - 1).text in ("in", "inside"),
+        "residual": rest.has("epithet", "residual"),
+        "not": any(p.role == "verb" and p.text.endswith("nt") for p in rest),
+        "follows-on": rest.at(0).means("link", "and"),
+        "taking": any(p.text == "on" and rest.is_the_patient(n - 1) for n, p in enumerate(rest)),
+        "follow-up": rest.has("interval") or rest.has("follow-up", "more"),
+    }
+    listed = {p.value for p in rest if p.role in ("sign", "verb", "follow-up")}
+    return listed.union(name for name, holds in holding.items() if holds)
+
+
+def _take_bound(rest: Pieces) -> tuple[str | None, float | None]:
+    for n, piece in enumerate(rest):
+        if piece.role == "bound":
+            size = next((p for p in (rest.at(n + 1), rest.at(n - 1)) if p.role == "size"), None)
+            if size or rest.at(n + 1).role == "factor":
+                rest[:] = [p for p in rest if p is not piece and p is not size]
+                return piece.value, size.number if size else None
+            if piece.text in ("over", "above", "under", "below"):  # "the lump over the scapula"
+                rest[n] = Piece("link", "in", piece.text)
+    return None, None
+
+
+def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | None, str | None]:
+    """One form and one thing asked. A second thing, which the answer would not cover, stays behind."""
+    form = next((name for name in _FORMS if rest.has("form", name)), None)
+    asks = [p.value for p in rest if p.role == "ask"]
+    asks = [name for name in asks if name != "course"] or asks
+    found = set(asks)
+    if advice := next((name for name in OF_ADVICE if name in found), None):
+        rest.take("ask", *OF_ADVICE, "new")
+        return form, "done" if advice == "advice" and form is None and rest.has("verb", "get") else advice
+    if amount := next(
+        (name for name in ("interval", "rate", "difference", "how-much") if name in found), None
+    ):
+        rest.take("ask", amount, "course", *_MOVES)
+        return "amount", "difference" if amount == "how-much" and found & _MOVES else amount
+    if form == "amount" and found and found <= {*_MOVES, "stable"}:
+        rest.take("ask")
+        return ("yes/no", asks[0]) if opens_with_a_verb else (form, "difference")
+    if found in ({"new", "grew"}, {"new", "changed"}):
+        rest.take("ask")
+        return form, "changed"
+    rest.take("ask", "course", *asks[:1])
+    return form, next(iter(asks), None)
+
+
+def _with_what_is_implied(query: Query) -> Query:
+    """The form and the thing asked, where no word names them."""
+    subject, signs = query.subject, query.signs
+    if query.ask is None and query.factor:
+        query = replace(query, ask="grew")
+    if query.ask is None and query.form is None and "patient" in signs:
+        is_a_test = any(time.exam and time.relation == "at" for time in query.times) and not subject.heads
+        if "follow-up" in signs or (is_a_test and "get" in signs):  # "did he get the CT?"
+            query = replace(query, ask="done")
+    is_extreme = query.form is None and not query.tense and subject.picks & {"largest", "smallest"}
+    if (
+        query.ask is None
+        and query.form in (None, "open")
+        and (is_extreme or query.moment in ("peak", "nadir"))
+    ):
+        return replace(query, form="amount")
+    is_of_any = subject.article == "any" or subject.stand_in == "anything"
+    is_closed = query.tense or query.ask or query.moment in ("still", "ever") or query.quality is not None
+    return replace(query, form="yes/no") if query.form is None and (is_closed or is_of_any) else query

@@ -1,0 +1,109 @@
+import datetime
+
+import pytest
+from conversations import CASES, score
+from support import chart
+
+from radline.agents.chat.rules.conversation import RuleConversation
+from radline.tools.history import HistoryTools
+from radline.tools.search import search_words
+
+HISTORY = [
+    (
+        "2020-01-10",
+        "CT CHEST",
+        "4 mm solid nodule in the right upper lobe. 7 mm left lower lobe nodule. Small left pleural effusion."
+        " No pneumothorax. Recommend CT in 6 months.",
+    ),
+    (
+        "2020-07-20",
+        "CT CHEST",
+        "The right upper lobe nodule has grown to 8 mm. Unchanged 7 mm left lower lobe nodule."
+        " The left effusion has resolved. No pneumonitis.",
+    ),
+    (
+        "2021-07-20",
+        "CT CHEST",
+        "The right upper lobe nodule has grown to 13 mm. Unchanged 7 mm left lower lobe nodule.",
+    ),
+]
+
+
+def conversation(*exams):
+    return RuleConversation(HistoryTools(chart(*exams), datetime.date(2030, 1, 1), search_words))
+
+
+def last_answer(turns, exams=HISTORY):
+    talk = conversation(*exams)
+    return [talk.answer(words) for words in turns.split(" / ")][-1]
+
+
+@pytest.mark.parametrize(
+    ("turns", "verdict", "words"),
+    [
+        ("Has the LLL nodule vanished?", "no", "Left lower lobe nodule"),
+        ("Has the RUL nodule tripled in size?", "yes", "+9 mm"),
+        ("Has the RUL nodule quadrupled?", "no", "+225%"),
+        ("Is the RUL nodule over 8 mm?", "yes", "13 mm"),
+        ("Has the LLL nodule hit 1 cm?", "no", "7 mm"),
+        ("didn't the effusion go away?", "yes", "Taken without the negative"),
+        ("has the efusion dissappeared", "yes", "resolved by 2020-07-20"),
+        ("Any drug pneumonitis?", "no", "absent on 2020-07-20"),
+        ("Any pneumothorax or pneumonitis?", "no", "“pneumonitis”"),
+        ("Was the effusion on the right?", "no", "Left pleural effusion"),
+        ("Has the RUL nodule grown? / by how much?", None, "+9 mm"),
+        ("Has the RUL nodule grown? / how fast?", None, "doubling"),
+        ("Has the RUL nodule grown? / and the other one?", "no", "Left lower lobe"),
+        ("RUL nodule size now? / and at baseline?", None, "nodule: 4 mm on 2020-01-10."),
+        ("Is the RUL nodule bigger than the left one?", "yes", "differ by 6 mm"),
+        ("Is the RUL nodule bigger than the left one? / was that true at baseline?", "no", "4 mm"),
+        ("Did the effusion resolve? / when?", None, "2020-07-20"),
+        ("What was recommended? / was it done?", "yes", "done on 2020-07-20"),
+        ("RUL nodule size? / what is her CEA? / has it grown?", "yes", "Right upper lobe"),
+        ("The letter mentions an effusion. Which side was it?", None, "on the left"),
+        ("What is her creatinine?", "unknown", "creatinine"),
+    ],
+)
+def test_a_question_is_answered_with_all_its_words(turns, verdict, words):
+    answer = last_answer(turns)
+    assert (answer.verdict, words in answer.answer) == (verdict, True), answer.answer
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        "Has the LLL nodule evaporated?",
+        "Is the RUL nodule operable?",
+        "Has the RUL nodule almost doubled?",
+        "Has only the RUL nodule grown?",
+        "Why has the RUL nodule grown?",
+        "Has the nodule grown?",
+        "Has the 25 mm nodule grown?",
+        "Is the shrinking nodule still there?",
+        "How big is the RML nodule? / has it grown?",
+        "Has the RUL nodule grown? / and the wibbly one?",
+    ],
+)
+def test_a_word_or_a_subject_that_is_not_settled_gets_no_verdict(turns):
+    answer = last_answer(turns)
+    assert answer.verdict == "not_understood", answer.answer
+
+
+def test_what_is_not_understood_is_named_beside_the_closest_quotes():
+    answer = last_answer("Why is there an effusion?")
+    assert ("“why”" in answer.answer, "You can ask" in answer.answer) == (True, True)
+    assert all("effusion" in cited.quote for cited in answer.citations) and answer.citations
+
+
+def test_a_later_size_that_the_row_lacks_stops_the_answer():
+    exams = [
+        ("2020-01-01", "CT ABDOMEN", "There is a 94 mm pancreatic collection."),
+        ("2020-02-01", "CT ABDOMEN", "Behind the stomach it now measures 131 mm, previously 94 mm."),
+    ]
+    answer = last_answer("How big is the pancreatic collection now?", exams)
+    assert "131 mm" in answer.answer
+
+
+def test_the_tuning_conversations_keep_their_score():
+    shares = score(CASES / "conversations" / "set1.jsonl")
+    assert (shares["right"] >= 0.63, shares["wrong"] <= 0.06) == (True, True), shares
