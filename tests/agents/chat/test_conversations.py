@@ -61,6 +61,9 @@ def last_answer(turns, exams=HISTORY):
         ("What was recommended? / was it done?", "yes", "done on 2020-07-20"),
         ("RUL nodule size? / what is her CEA? / has it grown?", "yes", "Right upper lobe"),
         ("The letter mentions an effusion. Which side was it?", None, "on the left"),
+        ("RUL nodule size in January 2020? / and on the next scan?", None, "nodule: 8 mm on 2020-07-20."),
+        ("RUL nodule size? / was the CT done? / has it grown?", "yes", "Right upper lobe"),
+        ("RUL nodule size? / any pneumothorax with it?", "no", "denied on 2020-01-10"),
         ("What is her creatinine?", "unknown", "creatinine"),
     ],
 )
@@ -72,7 +75,7 @@ def test_a_question_is_answered_with_all_its_words(turns, verdict, words):
 @pytest.mark.parametrize(
     "turns",
     [
-        "Has the LLL nodule evaporated?",
+        "Has the LLL nodule fizzled?",
         "Is the RUL nodule operable?",
         "Has the RUL nodule almost doubled?",
         "Has only the RUL nodule grown?",
@@ -92,7 +95,7 @@ def test_a_word_or_a_subject_that_is_not_settled_gets_no_verdict(turns):
 def test_what_is_not_understood_is_named_beside_the_closest_quotes():
     answer = last_answer("Why is there an effusion?")
     assert ("“why”" in answer.answer, "You can ask" in answer.answer) == (True, True)
-    assert all("effusion" in cited.quote for cited in answer.citations) and answer.citations
+    assert {"effusion" in cited.quote for cited in answer.citations} == {True}
 
 
 def test_a_later_size_that_the_row_lacks_stops_the_answer():
@@ -106,4 +109,4 @@ def test_a_later_size_that_the_row_lacks_stops_the_answer():
 
 def test_the_tuning_conversations_keep_their_score():
     shares = score(CASES / "conversations" / "set1.jsonl")
-    assert (shares["right"] >= 0.63, shares["wrong"] <= 0.06) == (True, True), shares
+    assert (shares["right"] >= 0.68, shares["wrong"] <= 0.06) == (True, True), shares

@@ -17,6 +17,8 @@ _SIDES = {"left": "right", "right": "left"}
 @dataclass(frozen=True)
 class Turn:
     query: Query
+    subject: Subject
+    """What "it" now stands for: the query's, or an earlier one if the query has none."""
     rows: tuple[Row, ...] = ()
     """Those that its answer was about."""
     days: tuple[datetime.date, ...] = ()
@@ -93,10 +95,15 @@ def _continued(query: Query, before: Query) -> Query:
 
 
 def _dated(query: Query, previous: Turn) -> Query:
-    """ "Then" and "those two scans" are the times of the last question, or of its answer."""
+    """ "Then", "the next scan" and "those two scans" go by the last question, or by its answer."""
     before, cited = previous.query, tuple(Time(period=Period(day, day)) for day in previous.days)
     if query.ask == "interval" and not any(time.period for time in query.times):
         return replace(query, times=cited)
+    if previous.days and [time.words for time in query.times] == [("next",)] and query.ask not in OF_ADVICE:
+        return replace(query, moment="first", times=(replace(cited[-1], relation="after"),))
+    dated = [time for time in before.times if time.period]
+    if query.times in ((Time("after"),), (Time("since"),)) and dated and before.ask not in OF_ADVICE:
+        return replace(query, times=(Time("after", dated[-1].period),))  # "and after that?"
     if query.moment != "then":
         return query
     if query.form == "yes/no" and query.ask and query.text.rstrip("?").endswith("then"):
@@ -107,9 +114,12 @@ def _dated(query: Query, previous: Turn) -> Query:
 
 
 def _subject(query: Query, previous: Turn) -> Subject:
-    own, earlier = query.subject, previous.query.subject.head
+    own, earlier = query.subject, previous.subject.head
+    is_its_side = query.form == "which" and query.ask is None and own.organ == _organ(previous)
     if own.stand_in == "anything":
         return own
+    if own.stand_in == "it" and query.ask in OF_ADVICE and not own.head:  # "a pelvic ultrasound for it"
+        return _completed(Subject(stand_in="it"), previous)
     if own.stand_in:
         return _completed(own, previous)
     if query.ask in _OF_THE_WHOLE or query.score or (query.ask == "done" and query.times):
@@ -118,14 +128,16 @@ def _subject(query: Query, previous: Turn) -> Subject:
         own.article == "any" and not own
     ):  # "any recurrence?" is of a tumour, unless an effusion was the subject
         recurs = query.ask == "recurred" and earlier and has_habit("recurring", [family(earlier.value)])
+        if query.ask is None and query.quality is None:  # "was there any in May?"
+            return replace(previous.subject, article="any", stand_in=None, row_ids=(), picks=frozenset())
         return _completed(own, previous) if recurs else own
-    if own.is_elsewhere and not own.head and "follows-on" not in query.signs and query.form != "which":
+    if own.is_elsewhere and not own.head and "follows-on" not in query.signs and not is_its_side:
         return replace(own, near_ids=tuple(row.group.id for row in previous.rows))
     return _completed(own, previous)
 
 
 def _completed(own: Subject, previous: Turn) -> Subject:
-    before, ids = previous.query.subject, tuple(row.group.id for row in previous.rows)
+    before, ids = previous.subject, tuple(row.group.id for row in previous.rows)
     if own.row_ids or (own.words and not own.head and (not own.stand_in or own.article == "any")):
         return own
     if not (own or own.picks - {"solid-part"} or own.size_mm or own.seen_in):
@@ -147,14 +159,17 @@ def _completed(own: Subject, previous: Turn) -> Subject:
 
 def _words_of_a_sibling(own: Subject, previous: Turn) -> list[str]:
     """ "The left one" is of the same kind as the last subject, and in its organ unless it names one."""
-    before = previous.query.subject
-    organ = previous.rows[0].group.organ if previous.rows else before.organ
+    before = previous.subject
     words = [own.text]
     if not (own.organ or own.sites):
         words += [t.text for t in before.sites if t.value != "segment"]
-    if before.head and not (own.stand_in and own.organ not in (None, organ)):
+    if before.head and not (own.stand_in and own.organ not in (None, _organ(previous))):
         words.append(before.head.text)
     if "opposite" in own.picks:
         sides = {str(f.place.side) for row in previous.rows for f in row.group.findings} & _SIDES.keys()
         words.insert(0, _SIDES[sides.pop()] if len(sides) == 1 else "opposite")
     return words
+
+
+def _organ(previous: Turn) -> str | None:
+    return previous.rows[0].group.organ if previous.rows else previous.subject.organ

@@ -13,20 +13,18 @@ from radline.history.chart import Chart, wording
 from radline.history.grid import Row
 from radline.history.questions.kinds import A_GROWTH, bears_on, is_the_same
 from radline.history.questions.query import Subject
-from radline.history.questions.spelling import uses, word_pattern
+from radline.history.questions.spelling import is_denied, uses, word_pattern
 from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.organs import NEIGHBOURS, field_organ, named_organ, region_of
 from radline.nlp.phrases import phrase_organ, phrase_tags
 from radline.nlp.places import read_place
-from radline.nlp.syntax.negation import denial_of, denied, purposes, settle_negated_trends
+from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.anatomy import kinship_of, read_structures, structure_tags
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import CHEST, whole_organ
 
 State = Literal["asserted", "hedged", "denied"]
-_ANSWERED_NO = re.compile(r"\w*: ?\W?(?:no|none|absent)\W*$", re.IGNORECASE)
-"""The rest of a form's field, as in "Pleural effusion: [No]"."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +122,7 @@ def _tags(sentence: str, organ: str) -> Tags:
 
 def state_of(sentence: str, spans: list[tuple[int, int]]) -> State:
     """Of the thing that the words at these spans name together."""
-    if any(denial_of(sentence, span) or _ANSWERED_NO.match(sentence, span[1]) for span in spans):
+    if any(is_denied(sentence, span) for span in spans):
         return "denied"
     tags = _tags(sentence, "lung")
     is_queried = any(t.start < spans[0][0] or t.is_a("not-excluded") for t in tags.of("hedge"))

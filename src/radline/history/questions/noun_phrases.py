@@ -73,7 +73,8 @@ def _quality(pieces: Pieces) -> tuple[int, int] | None:
     is_known = Pieces(pieces[: names[0]]).has("article", "the")
     if pronoun is not None:
         return (pronoun + 1, len(pieces)) if pronoun < names[0] or is_known else (0, pronoun)
-    if is_known:
+    verb = pieces.run(names[0], lambda p: p.role != "verb")  # "adrenal nodule isn't a met"
+    if is_known or (verb < names[-1] and Pieces(pieces[verb : names[-1]]).has("article", "a")):
         return _predicate(pieces, names)
     if [pieces[n].value for n in names] == ["solid-part"] and pieces[0].value == "any":
         return 0, len(pieces)

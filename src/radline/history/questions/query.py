@@ -1,7 +1,8 @@
 """What a question comes to: a subject, what is asked of it, and when."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -45,6 +46,9 @@ class Subject:
 
     def __bool__(self) -> bool:
         return bool(self.text or self.row_ids)
+
+    def without(self, words: Collection[str]) -> "Subject":
+        return replace(self, text=" ".join(word for word in self.text.split() if word not in words))
 
     @cached_property
     def tags(self) -> Tags:

@@ -48,6 +48,9 @@ def _end_of_a_time(pieces: Pieces, start: int) -> int:
     opener, after = pieces[start], pieces.at(start + 1)
     if opener.role in ("date", "exam") or (opener.role == "moment" and after.role == "exam"):
         return pieces.run(start + 1, lambda p: p.role in ("date", "exam"))
+    if opener.role == "article" and after.role in ("word", "epithet"):  # "an Eovist MR"
+        end = pieces.run(start + 1, lambda p: p.role in ("word", "epithet"))
+        return pieces.run(end, lambda p: p.role == "exam") if pieces.at(end).role == "exam" else start
     if opener.role == "link" or opener.means("relation", "than"):
         return _after_a_preposition(pieces, start)
     if opener.role != "relation":

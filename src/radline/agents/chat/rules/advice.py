@@ -97,7 +97,9 @@ def _is_done(asking: Asking, item: FollowUp) -> bool | None:
     if item.outcome == "done late":
         return not ("timely" in asking.query.signs or asking.query.months)
     later = [asking.chart.modality(exam) for exam in asking.chart.exams if exam.date > item.exam.date]
-    may_be_it = any(modality_of_test(item.advice.test) in (kind, None, "other") for kind in later)
+    may_be_it = any(
+        kind == "other" or modality_of_test(item.advice.test) in (kind, None, "other") for kind in later
+    )
     return None if item.outcome or (may_be_it and item.advice.kind == "imaging") else False
 
 

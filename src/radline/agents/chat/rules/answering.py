@@ -89,7 +89,9 @@ def _unimaged(asking: Asking) -> Answer:
 
 
 def _either(asking: Asking, alternative: Subject) -> Answer:
-    if asking.query.form not in (None, "yes/no") or not (asking.subject.head and alternative.head):
+    if asking.query.form not in (None, "yes/no") or not all(
+        s.head or s.words for s in (asking.subject, alternative)
+    ):
         raise unread(["or"])
     answers = [_evaluated(asking.of(subject)) for subject in (asking.subject, alternative)]
     if found := [answer for answer in answers if answer.verdict != "no"]:

@@ -19,6 +19,7 @@ from radline.tools.history import HistoryTools
 
 _MOST_ROWS = 3
 MOST_DATES, _MOST_SIZES = 4, 6
+MORE = "There is more on the timeline."
 _LONGEST_QUOTE = 300
 _SHORT_ANSWER = 440
 
@@ -46,7 +47,9 @@ class Asking:
 
     def of(self, subject: Subject) -> "Asking":
         """The same question, of another subject alone."""
-        return Asking(self.tools, self.sentences, replace(self.query, subject=subject, alternative=None))
+        return Asking(
+            self.tools, self.sentences, replace(self.query, subject=subject, alternative=None, quality=None)
+        )
 
     @cached_property
     def fits(self) -> list[Fit]:
@@ -180,7 +183,7 @@ def reply(statements: Iterable[Statement], verdict: Verdict | None = None) -> An
         longer = f"{text} {statement.text}"
         is_crowded = len(dates) > MOST_DATES or len(set(re.findall(r"[\d.]+ mm", longer))) > _MOST_SIZES
         if number and (is_crowded or len(longer) > _SHORT_ANSWER):
-            text += " There is more on the timeline."
+            text += f" {MORE}"
             break
         text, citations = longer.strip(), [*citations, *statement.citations]
     return Answer(

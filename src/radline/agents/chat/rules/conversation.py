@@ -9,7 +9,7 @@ from radline.domain.answers import Answer
 from radline.history.questions.context import Turn, in_context
 from radline.history.questions.mentions import Sentences
 from radline.history.questions.parsing import parse
-from radline.history.questions.query import Query
+from radline.history.questions.query import Query, Subject
 from radline.history.questions.spelling import uses
 from radline.tools.history import HistoryTools
 
@@ -59,7 +59,7 @@ class RuleConversation:
         ):
             words, count = re.subn(rf"(?:the )?(?<!\w){re.escape(group.name)}(?!\w)", "it", words, flags=re.I)
             ids += [group.id] if count else []
-        query = parse(words, chart.days, lambda word: any(uses(text, word) for text in chart.texts.values()))
+        query = parse(words, chart.days, self._is_reported)
         if query.rival is not None and ids:
             return replace(query, left_over=(*query.left_over, "than"))
         return replace(query, subject=replace(query.subject, row_ids=tuple(ids)))
@@ -70,25 +70,40 @@ class RuleConversation:
             query = replace(query, subject=query.quality, quality=None)  # "the letter mentions a cyst"
         subject = query.subject
         if subject.head or subject.organ or subject.stand_in == "one" or subject.picks or query.ask:
-            text = " ".join(w for w in subject.text.split() if w not in subject.words or not subject.head)
-            query = in_context(replace(query, subject=replace(subject, text=text)), self._previous)
-            self._previous = Turn(replace(query, subject=replace(query.subject, article="the")))
+            subject = subject.without(subject.words if subject.head else self._unreported(subject))
+            query = in_context(replace(query, subject=subject), self._previous)
+            subject = replace(query.subject, article="the")
+            self._previous = Turn(replace(query, subject=subject), subject)
+
+    def _unreported(self, subject: Subject) -> list[str]:
+        return [word for word in subject.words if not self._is_reported(word)]
+
+    def _is_reported(self, word: str) -> bool:
+        return any(uses(text, word) for text in self._tools.chart.texts.values())
 
     def _turn(self, query: Query) -> Answer:
-        query = in_context(query, self._previous)
-        asking = Asking(self._tools, self._sentences, query)
+        asking = Asking(self._tools, self._sentences, in_context(query, self._previous))
         answer = answer_by_rules(asking)
-        if query.subject.tags or not query.topics:
-            cited = {(c.report_id, c.start) for c in answer.citations}
-            is_its_own = answer.verdict != "not_understood" or len(set(asking.named)) == 1
-            rows = [
-                r
-                for r in asking.named
-                if is_its_own and any((f.report_id, f.span.start) in cited for f in r.group.findings)
-            ]
-            days = sorted({citation.date for citation in answer.citations})
-            self._previous = Turn(query, tuple(dict.fromkeys(rows)), tuple(days))
+        if asking.subject.tags or not query.topics:
+            self._previous = self._remembered(asking, answer)
         return answer
+
+    def _remembered(self, asking: Asking, answer: Answer) -> Turn:
+        cited, subject = {(c.report_id, c.start) for c in answer.citations}, asking.subject
+        named = dict.fromkeys(asking.named)
+        rows = [row for row in named if any((f.report_id, f.span.start) in cited for f in row.group.findings)]
+        if answer.verdict == "not_understood" and len(named) > 1:
+            rows = []
+        days = tuple(sorted({citation.date for citation in answer.citations}))
+        if self._previous and not (subject or rows or subject.stand_in):
+            return Turn(asking.query, self._previous.subject, self._previous.rows, days)
+        # A word that no report has would stop every later question too. Their answers name the row.
+        return Turn(
+            asking.query,
+            subject.without(self._unreported(subject) if subject.head else ()),
+            tuple(rows),
+            days,
+        )
 
 
 def _asks(query: Query) -> bool:

@@ -15,6 +15,7 @@ from radline.history.questions.query import Subject
 from radline.history.questions.spelling import affirms, uses
 from radline.history.questions.subjects import is_picked
 from radline.nlp.phrases import concept_in
+from radline.nlp.places import read_place
 from radline.nlp.text.tags import Tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import profiles
@@ -106,46 +107,57 @@ def which(asking: Asking) -> Answer:
     if query.quality is not None:
         raise unread([query.quality.text])
     if subject.picks & {"largest", "smallest"} and not subject.row_ids:
-        row = extreme(asking)[0]
-        cells = [cell for cell in asking.cells(row) if cell.size_mm]
-        check_later(asking, row, cells[-1])
-        if (query.is_now and cells[-1] is not asking.cells(row)[-1]) or (
-            query.is_now and row.outcome != "present"
-        ):
-            raise UnsureError("The last report does not measure them")
-        return reply(
-            [
-                asking.about(
-                    row, f"the {min(subject.picks)}, {size_words(asking, cells[-1])}", cells[0], cells[-1]
-                )
-            ]
-        )
-    rows = _rows(asking)
-    told = []
+        return _extreme(asking)
+    if not query.ask and not any(fit.kind >= AKIN and not fit.missing for fit in asking.fits):
+        return _side_by_sentences(asking) or _side_by_rows(asking)
+    return _side_by_rows(asking)
+
+
+def _extreme(asking: Asking) -> Answer:
+    row = extreme(asking)[0]
+    cells = [cell for cell in asking.cells(row) if cell.size_mm]
+    check_later(asking, row, cells[-1])
+    if asking.query.is_now and (cells[-1] is not asking.cells(row)[-1] or row.outcome != "present"):
+        raise UnsureError("The last report does not measure them")
+    words = f"the {min(asking.subject.picks)}, {size_words(asking, cells[-1])}"
+    return reply([asking.about(row, words, cells[0], cells[-1])])
+
+
+def _side_by_rows(asking: Asking) -> Answer:
+    head, rows, told = asking.subject.head, _rows(asking), {}
     for row in rows:
-        cells = [
-            c
-            for c in (row.mentioned if asking.span.is_by_event else asking.cells(row))
-            if c.change != "resolved"
-        ] or asking.cells(row)
-        cells = _naming(subject.head, row, cells) if subject.head else cells
+        cells = row.mentioned if asking.span.is_by_event else asking.cells(row)
+        cells = [cell for cell in cells if cell.change != "resolved"] or cells
+        cells = _naming(head, row, cells) if head else cells
         sides = [f.place.side for cell in cells for f in cell.findings if f.place.side]
         sides = sides or [f.place.side for f in row.group.findings if f.place.side]
         sides = [side for side in sides if side != "both"] or sides
-        if not cells or (
-            set(sides) in ({"both"}, set(), {"left", "right"})
-            and "where" not in query.text
-            and (row.group.organ != "lung" or not sides)
-        ):
+        is_plain = set(sides) in ({"left"}, {"right"}) or (sides and row.group.organ == "lung")
+        if not cells or not (is_plain or "where" in asking.query.text):
+            if answer := _side_by_sentences(asking):
+                asking.named.append(row)
+                return answer
             raise UnsureError("No side is given for it there", asking.as_seen(row, row.mentioned[-1]))
         most = max(sides, key=sides.count, default=None)
         where = "" if most is None else "on both sides, " if most == "both" else f"on the {most}, "
-        told.append(
-            (most, asking.about(row, where + seen(cells[-1]), *cells[: 1 if rows[1:] else 3], cells[-1]))
+        told[row] = (
+            most,
+            asking.about(row, where + seen(cells[-1]), *cells[: 1 if rows[1:] else 3], cells[-1]),
         )
-    if len({side for side, _ in told}) > 1:
-        raise UnsureError("The findings that fit differ", *(statement for _, statement in told))
-    return reply(statement for _, statement in told)
+    if len({side for side, _ in told.values()}) > 1:
+        raise UnsureError("The findings that fit differ", *(statement for _, statement in told.values()))
+    return reply(statement for _, statement in told.values())
+
+
+def _side_by_sentences(asking: Asking) -> Answer | None:
+    """Every sentence that names it with a side must give the same one."""
+    stating = [m for m in asking.mentions if m.state != "denied" and asking.holds(m.exam)]
+    sided = [(m.citation, side) for m in stating if (side := read_place(m.tags).side)]
+    if {side for _, side in sided} not in ({"left"}, {"right"}):
+        return None
+    return reply(
+        [said(f"“{asking.subject.text}” is on the {sided[0][1]}.", sided[-1][0]), quoted(sided[0][0])]
+    )
 
 
 def _rows(asking: Asking) -> list[Row]:
@@ -179,9 +191,8 @@ def _rows(asking: Asking) -> list[Row]:
 
 
 def _has_changed(asking: Asking, row: Row, ask: str) -> bool:
-    is_an_operation = "operation" in map(
-        family, row.group.findings[0].concepts[:1]
-    )  # a nephrectomy tells the side
+    """A nephrectomy tells which kidney was removed."""
+    is_an_operation = "operation" in map(family, row.group.findings[0].concepts[:1])
     return is_picked(asking.chart, row, ask) or (ask == "removed" and is_an_operation)
 
 

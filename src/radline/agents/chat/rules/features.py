@@ -1,10 +1,12 @@
 """Answers on what a known finding is like. Only its own sentences, or its pathology, can say."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
 
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unread
 from radline.agents.chat.rules.doubts import check_later
+from radline.agents.chat.rules.presence import presence
 from radline.domain.answers import Answer, Citation, Statement
 from radline.domain.findings import Finding
 from radline.history.chart import wording
@@ -14,6 +16,7 @@ from radline.history.questions.query import Subject
 from radline.history.questions.spelling import uses
 from radline.history.remarks import remarks
 from radline.nlp.linking.geometry import agreement, are_opposite
+from radline.nlp.words.kinship import family
 
 _STATES: tuple[State, ...] = ("asserted", "hedged", "denied")
 _FEATURES: dict[str, Callable[[Finding], bool]] = {
@@ -70,11 +73,22 @@ def quality(asking: Asking) -> Answer:
     if asked.head and asked.head.value in ("tumor", "metastasis") and not (asked.heads[1:] or asked.words):
         if answer := _by_pathology(asking, is_benign=False):
             return answer
-        if all(wording("benign").search(row.group.name) for row in asking.rows):
-            return reply(
-                [asking.as_seen(row, *row.mentioned[:2], row.mentioned[-1]) for row in asking.rows], "no"
-            )
-    return asking.agreed([_has(asking, row, asked) for row in asking.rows])
+        if all(map(_is_harmless, asking.rows)):
+            return reply([asking.as_seen(r, *r.mentioned[:2], r.mentioned[-1]) for r in asking.rows], "no")
+    try:
+        return asking.agreed([_has(asking, row, asked) for row in asking.rows])
+    except UnsureError:
+        # What the patient does not have, no finding is or has. A growth is denied organ by organ.
+        anywhere = asking.of(replace(asked, article="any"))
+        is_a_kind = asked.head and family(asked.head.value) != "nodule" and not anywhere.exact
+        if is_a_kind and {mention.state for mention in anywhere.mentions} == {"denied"}:
+            return presence(anywhere)
+        raise
+
+
+def _is_harmless(row: Row) -> bool:
+    is_a_cyst = row.group.organ != "lung" and all(f.concepts == ("cyst",) for f in row.group.findings)
+    return is_a_cyst or wording("benign").search(row.group.name) is not None
 
 
 def _has(asking: Asking, row: Row, asked: Subject) -> tuple[bool, Statement]:

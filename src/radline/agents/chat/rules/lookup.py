@@ -28,10 +28,12 @@ def beyond_imaging(asking: Asking) -> Answer | None:
     if query.signs & {"taking", "value"} and query.ask != "pathology":
         return quoted_value(asking, [" ".join(subject.words)], is_anyones=False)
     absent = [w for w in subject.words if not any(uses(text, w) for text in asking.chart.texts.values())]
-    is_of_a_test = query.form == "open" and " show" in query.text
+    is_of_a_test = query.form == "open" and (
+        " show" in query.text or not (subject.tags or query.times or subject.words[1:])
+    )
     if (
         len(absent) == len(subject.words)
-        and query.ask is None
+        and query.ask in (None, "course")
         and (is_of_a_test or ("patient" in query.signs and not subject.tags and not query.times))
     ):
         return unknown(f"none has the word “{max(absent, key=len)}”")

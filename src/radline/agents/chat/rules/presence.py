@@ -1,7 +1,5 @@
 """Answers whether something is there, or ever was. Silence seldom means no."""
 
-from dataclasses import replace
-
 from radline.agents.chat.rules import outcomes
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.evidence import Evidence, gather
@@ -59,7 +57,7 @@ def _is_of_now(asking: Asking, evidence: list[Evidence]) -> bool:
 def _without_attributes(asking: Asking) -> Answer:
     """Where there is no pneumonitis, there is no drug pneumonitis."""
     subject = asking.subject
-    bare = replace(subject, text=" ".join(word for word in subject.text.split() if word not in subject.words))
+    bare = subject.without(subject.words)
     are_attributes = subject.heads and all(
         subject.text.find(w) < subject.heads[-1].start for w in subject.words
     )

@@ -100,14 +100,16 @@ def tip(asking: Asking) -> Answer:
 
 
 def position(asking: Asking) -> Answer:
-    """Only a stated malposition gives a verdict. Whether a tip lies well is for the reader to judge."""
+    """By the report's word alone. Whether a tip lies well is for the reader to judge."""
     asking.need_dates()
     is_badly = asking.query.ask == "misplaced"
     cells = [(row, c) for row in asking.rows for c in asking.cells(row)[-1 if asking.is_now else 0 :]]
     wrong = [(row, cell) for row, cell in cells if cell.is_malpositioned]
     if wrong and (is_badly or len(wrong) == len(cells)):
-        row, cell = wrong[-1]
-        told = asking.about(row, seen(cell), cell)
+        told = asking.as_seen(*wrong[-1])
         return reply([told, quoted(told.citations[0])], "yes" if is_badly else "no")
+    well = [cited for _, cell in cells for cited in asking.chart.find_in(wording("well-placed"), cell)]
+    if well and not (wrong or is_badly):
+        return reply([asking.as_seen(*cells[-1]), quoted(well[-1])], "yes")
     cited = asking.chart.cite_cells(*(cell for _, cell in cells[-1:]))
-    raise UnsureError("No report calls it malpositioned there", *map(quoted, cited))
+    raise UnsureError("No report says whether it lies well there", *map(quoted, cited))

@@ -2,7 +2,16 @@
 
 import operator
 
-from radline.agents.chat.rules.asking import MOST_DATES, Asking, UnsureError, quoted, reply, said, unknown
+from radline.agents.chat.rules.asking import (
+    MORE,
+    MOST_DATES,
+    Asking,
+    UnsureError,
+    quoted,
+    reply,
+    said,
+    unknown,
+)
 from radline.agents.chat.rules.doubts import check_course, fragments, strays
 from radline.domain.answers import Answer, Statement
 from radline.history.changes import SizeChange
@@ -48,19 +57,35 @@ def size_words(asking: Asking, cell: Cell) -> str:
 
 
 def size(asking: Asking) -> Answer:
-    rows = (
-        extreme(asking)
-        if asking.subject.picks & {"largest", "smallest"} and not asking.subject.row_ids
-        else asking.rows
-    )
-    told = [_size_of(asking, row, cells) for row in rows if (cells := _sized(asking, row))]
-    if told:
-        answer = reply(told)
-        if answer.answer.endswith("timeline."):
+    subject = asking.subject
+    if not any(fit.kind >= AKIN and not fit.missing for fit in asking.fits) and (
+        answer := _by_sentences(asking)
+    ):
+        return answer
+    rows = extreme(asking) if subject.picks & {"largest", "smallest"} and not subject.row_ids else asking.rows
+    if told := [_size_of(asking, row, cells) for row in rows if (cells := _sized(asking, row))]:
+        if (answer := reply(told)).answer.endswith(MORE):
             raise UnsureError("Several findings fit; name one", *told)
         return answer
-    cited = [c for row in rows for c in asking.chart.cite_cells(*asking.cells(row)[-1:])]
+    last = [(row, cell) for row in rows for cell in asking.cells(row)[-1:]]
+    cited = asking.chart.cite_cells(*(cell for _, cell in last))
+    if asking.query.ask == "how-much" and len(last) == 1 and tag(cited[0].quote).has("degree"):
+        return reply([asking.as_seen(*last[0]), quoted(cited[0])])  # "moderate ascites"
     raise UnsureError(f"I found no size for the {rows[0].group.name} there", *map(quoted, cited))
+
+
+def _by_sentences(asking: Asking) -> Answer | None:
+    """For what has no row, such as a duct of normal width: the few sentences that name and measure it."""
+    subject, moment = asking.subject, asking.query.moment
+    if not subject.text or subject.picks or subject.not_ids:
+        return None
+    found = asking.mentions or asking.sentences.having([w for w in subject.text.split() if w != "in"])
+    found = [m for m in found if asking.holds(m.exam) and m.is_placed and m.state != "denied"]
+    sized = [m for m in found if m.tags.has("size")]
+    meant = {"first": found[:1], "last": found[-1:]}.get(moment or "", sized)
+    chosen = [m for m in sized if any(m.exam is one.exam for one in meant)]
+    answer = reply(quoted(m.citation) for m in chosen)
+    return answer if chosen and not answer.answer.endswith(MORE) else None
 
 
 def _size_of(asking: Asking, row: Row, cells: list[Cell]) -> Statement:

@@ -22,10 +22,19 @@ _WAYS = {
 
 
 def course_of(asking: Asking) -> Answer:
-    if asking.query.quality or asking.query.times:
+    """Or, given a time, what the reports of then say of it."""
+    if asking.query.quality or (
+        asking.query.times and (asking.span.relation != "at" or asking.subject.words)
+    ):
         raise UnsureError("I did not understand what is asked")
-    asking.named += asking.rows
-    return reply(course(asking.chart, row) for row in asking.rows)
+    if not asking.query.times:
+        asking.named += asking.rows
+        return reply(course(asking.chart, row) for row in asking.rows)
+    asking.need_dates()
+    rows = asking.rows if asking.subject.head or asking.subject.row_ids else asking.exact
+    if not (told := [asking.as_seen(row, *cells[-2:]) for row in rows if (cells := asking.cells(row))]):
+        raise UnsureError("No report of that time mentions it")
+    return reply(told)
 
 
 def trend(asking: Asking) -> Answer:
