@@ -70,3 +70,14 @@ def test_a_name_must_fit_the_organ_and_the_structure():
         assert layout(checked(text, {name: [0]})) == {ours: [0]}, name
     for name in ("segment VII haemangioma", "liver lesion"):
         assert layout(checked(text, {name: [0]})) == {name: [0]}
+
+
+def test_a_model_that_gives_every_mention_its_own_row_is_overruled():
+    texts = [
+        "9 mm RUL nodule.",
+        "The RUL lesion is 9 mm.",
+        "The nodule is 11 mm.",
+        "RUL mass, up from 11 to 14 mm.",
+    ]
+    grouping = checked(texts, {f"row {at}": [at] for at in range(4)})
+    assert (len(grouping.groups), grouping.method) == (1, "builtin")

@@ -25,6 +25,8 @@ from radline.nlp.words.profiles import CHEST, whole_organ
 _MOST_CONTRADICTED = 0.2
 _FEWEST_CONTRADICTIONS = 3
 """Good groupings contradict the rules now and then; past both limits, the model is guessing."""
+_SURE = 0.9
+"""The rules are right about 97 in 100 of the links that they give this probability."""
 _SIDES: tuple[Side, Side] = ("right", "left")
 
 
@@ -120,7 +122,7 @@ def _opened_in_doubt(part: ProposedGroup, first: ProposedGroup) -> ProposedGroup
 
 
 def contradictions(history: History, proposed: Grouping, ours: Grouping) -> int:
-    """Findings left out, put where kind or place rules them out, or split from one just like them."""
+    """Findings left out, put where kind or place rules them out, or cut from their sure row."""
     groups_of: dict[int, set[int]] = defaultdict(set)
     for number, proposal in enumerate(proposed.groups):
         for member in proposal.members:
@@ -132,8 +134,9 @@ def contradictions(history: History, proposed: Grouping, ours: Grouping) -> int:
     }
     for proposal in ours.groups:
         for earlier, later in pairwise(sorted(proposal.members, key=lambda m: m.index)):
-            is_obvious = not later.link.doubtful and _are_alike(
-                history.findings[earlier.index], history.findings[later.index]
+            is_obvious = not later.link.doubtful and (
+                (later.link.probability or 0) >= _SURE
+                or _are_alike(history.findings[earlier.index], history.findings[later.index])
             )
             if is_obvious and not groups_of[earlier.index] & groups_of[later.index]:
                 wrong.add(later.index)
