@@ -35,3 +35,9 @@ def ask(llm: Llm, messages: Sequence[BaseMessage], shape: type[Shape], most_item
         return cache.fetch(key, shape, lambda: llm.ask(messages, shape, most_items=most_items))
     tally.update(calls=1, input_tokens=sum(len(one.text) for one in messages) // CHARACTERS_PER_TOKEN)
     return shape.model_validate({name: [] for name in shape.model_fields})
+
+
+def window_of(llm: Llm) -> int:
+    """In tokens. A dry run does not ask the server for its real one."""
+    _, tally = _ACCOUNT.get() or (None, None)
+    return llm.window if tally is None else llm.endpoint.context

@@ -34,6 +34,8 @@ class Endpoint:
     """What serves it, once that has been asked."""
     slots: int | None = None
     """How many calls the server works on at once, if it tells."""
+    calls_tools: bool = True
+    """False when the server tells that it would take tools, and never pass a call on."""
     own: BaseChatModel | None = field(default=None, repr=False)
     """The model that a Python caller passed."""
 

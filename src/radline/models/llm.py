@@ -124,9 +124,9 @@ class Llm:
 
     def converse(self, messages: Sequence[BaseMessage], tools: Sequence[dict[str, Any]]) -> AIMessage:
         """A reply in prose, or with native calls of these tools. Raises NoToolsError if it can make none."""
-        if self.endpoint.provider.in_process or self._takes_no_tools:
-            raise NoToolsError
         chat, sent = self.chat, list(map(masked, messages))
+        if self.endpoint.provider.in_process or self._takes_no_tools or not self.endpoint.calls_tools:
+            raise NoToolsError
         exchange = _Exchange(sent, tools=tools, room=self._room([*sent, HumanMessage(json.dumps(tools))]))
         while True:
             reply = self._persist(lambda: self._call(chat, exchange), exchange)

@@ -27,7 +27,9 @@ def examine(endpoint: Endpoint, settings: Settings) -> Endpoint:
             return endpoint
         props = _get(client, "props")
         if window := props.get("default_generation_settings", {}).get("n_ctx"):
-            return _within(replace(endpoint, software="llama-server", slots=props.get("total_slots")), window)
+            calls_tools = props.get("chat_template_caps", {}).get("supports_tool_calls", True)
+            told = {"slots": props.get("total_slots"), "calls_tools": calls_tools}
+            return _within(replace(endpoint, software="llama-server", **told), window)
         for model in _get(client, "v1/models").get("data") or ():
             if model.get("id") == endpoint.model and (window := model.get("max_model_len")):
                 return _within(replace(endpoint, software="vllm"), window)

@@ -308,3 +308,13 @@ def test_a_date_may_be_given_more_plainly_than_its_report_gives_it(trusted, writ
     store_histories(P5=[("2021-01-01", "CT", f"Radiation change, after treatment ended {written}.")])
     trusted(f"It ended {said} [1].")
     assert ask("P5", "When did treatment end?").answer == f"It ended {said}."
+
+
+def test_a_server_that_says_its_template_makes_no_calls_is_offered_no_tools(trusted):
+    server = trusted({"action": "answer", "text": GREW})
+    props = {
+        "default_generation_settings": {"n_ctx": 8192},
+        "chat_template_caps": {"supports_tool_calls": False},
+    }
+    server.pages["/props"] = lambda _: props
+    assert (ask("P1", QUESTION).verdict, steps(server)) == ("yes", ["Move", "Judgement"])

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
-from radline.agents.asking import ask
+from radline.agents.asking import ask, window_of
 from radline.agents.prompting import Piece, fenced, in_parts, pieces, show_reports, step_fingerprint
 from radline.domain.errors import TooLongError, UnusableReplyError
 from radline.domain.findings import AdviceClaim, Claim, Reading, Rejection
@@ -20,6 +20,7 @@ from radline.nlp.words.profiles import profiles
 from radline.prompts import prompt
 
 _Entry = TypeVar("_Entry", bound=Claim | AdviceClaim)
+_TOKENS_PER_ENTRY = 150
 
 
 def _list_organs(schema: dict[str, Any]) -> None:
@@ -54,7 +55,12 @@ class LlmExtractor:
         replies: list[Extraction] = []
 
         def read(part: Sequence[Piece]) -> None:
-            replies.append(self._ask(show_reports(part), max(3, 2 * len(part))))
+            # A bound that fits the window ends a small model's loop sooner than a cut reply does.
+            wanted, room = max(3, 2 * len(part)), window_of(self.llm) // 2 // _TOKENS_PER_ENTRY
+            reply = self._ask(show_reports(part), min(wanted, room))
+            if part[1:] and len({found.quote for found in reply.findings}) == room < wanted:
+                raise TooLongError("the reply would be too long for the model")
+            replies.append(reply)
 
         in_parts(pieces([report]), read)
         return Reading(
