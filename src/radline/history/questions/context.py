@@ -83,9 +83,15 @@ def _continued(query: Query, before: Query) -> Query:
         return replace(query, form="amount")
     if query.ask is None and before.ask in OF_ADVICE and "get" in query.signs:
         return replace(query, ask="done") if query.form in ("yes/no", "date") else query
+    is_bare = query.ask is None and not (query.moment or query.times or "there" in query.signs)
+    if query.form == "date" and is_bare and before.form == "amount" and (before.moment or before.times):
+        return _asked_again(query, before)  # "when was that?", and a size comes with its date
     if query.form == "date" and query.ask is None and before.form == "yes/no":
         return replace(
-            query, ask=before.ask, quality=before.quality, left_over=query.left_over + before.left_over
+            query,
+            ask="removed" if "out" in before.signs else before.ask,
+            quality=before.quality,
+            left_over=query.left_over + before.left_over,
         )
     is_by_how_much = query.ask == "difference" or (query.ask == "how-much" and not query.moment)
     if is_by_how_much and before.ask in _OF_CHANGE:

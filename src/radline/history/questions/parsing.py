@@ -70,6 +70,7 @@ def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
         "there": pieces.has("filler", "there") or rest.at(len(rest) - 1).text in ("in", "inside"),
         "residual": rest.has("epithet", "residual"),
         "not": any(p.role == "verb" and p.text.endswith("nt") for p in rest),
+        "comparative": any(p.role == "ask" and p.text.endswith(("er", "er than")) for p in rest),
         "follows-on": rest.at(0).means("link", "and"),
         "taking": any(p.text == "on" and rest.is_the_patient(n - 1) for n, p in enumerate(rest)),
         "follow-up": rest.has("interval") or rest.has("follow-up", "more"),

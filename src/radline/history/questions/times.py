@@ -45,6 +45,8 @@ def span_of(chart: Chart, times: tuple[Time, ...]) -> Span:
     if len(ends) > 1 or (ends and ends[0].relation == "between"):
         days = sorted(named[-1].date for time in ends if (named := _named(chart, time)[0]))
         exams = [e for e in chart.exams if len(days) == len(ends) and days[0] <= e.date <= days[-1]]
+        if ends[-1].relation == "than" and days and _named(chart, ends[-1])[0][-1:] == exams[-1:]:
+            return Span(exams, "between", ("than",))  # "bigger in 2020 than in 2021" runs backwards
         return Span(exams, "between", () if len(ends) > 1 else ("between",))
     if any(time.period and time.relation == "at" for time in times):  # "the staging CT in January" is dated
         times = tuple(replace(time, words=()) if time.exam else time for time in times)

@@ -71,7 +71,10 @@ def _evaluated(asking: Asking) -> Answer:
         return _unimaged(asking)
     if query.alternative:
         return _either(asking, query.alternative)
-    return _handler(asking)(asking)
+    answer = _handler(asking)(asking)
+    if answer.verdict is None and query.form == "yes/no" and query.tense and query.ask in ("tip", "suv"):
+        raise UnsureError("I can only tell what is stated", said(answer.answer, *answer.citations))
+    return answer
 
 
 def _unimaged(asking: Asking) -> Answer:

@@ -136,7 +136,8 @@ class Asking:
     @property
     def is_of_any(self) -> bool:
         """One of several is enough, as in "has either nodule grown?"."""
-        return self.subject.article in ("any", "a") or self.subject.stand_in == "anything"
+        is_of_all = self.query.ask == "stable"  # "is the disease stable?"
+        return self.subject.article in ("any", "a") or (self.subject.stand_in == "anything" and not is_of_all)
 
     def holds(self, exam: Exam) -> bool:
         return exam.report_id in self._ids

@@ -94,7 +94,7 @@ class RuleConversation:
         rows = [row for row in named if any((f.report_id, f.span.start) in cited for f in row.group.findings)]
         if answer.verdict == "not_understood" and len(named) > 1:
             rows = []
-        days = tuple(sorted({citation.date for citation in answer.citations}))
+        days = () if answer.verdict == "not_understood" else tuple(sorted({c.date for c in answer.citations}))
         if self._previous and not (subject or rows or subject.stand_in):
             return Turn(asking.query, self._previous.subject, self._previous.rows, days)
         # A word that no report has would stop every later question too. Their answers name the row.

@@ -185,7 +185,11 @@ def _rows(asking: Asking) -> list[Row]:
         and (named := [r for r in rows if uses(r.group.name, asking.subject.head.text)])
     ):
         rows = named
-    if not rows or not (asking.subject or query.ask) or asking.subject.text in ("lung", "lungs"):
+    if (
+        not rows
+        or not (asking.subject or (query.ask and not rows[1:]))
+        or asking.subject.text in ("lung", "lungs")
+    ):
         raise UnsureError("I cannot tell which finding is meant")
     return rows
 

@@ -7,6 +7,7 @@ from radline.domain.answers import Answer, Citation
 from radline.history.chart import wording
 from radline.history.questions.spelling import uses
 from radline.history.questions.times import trace_of
+from radline.nlp.text.tags import tag
 from radline.nlp.words.profiles import profiles
 
 
@@ -27,7 +28,8 @@ def beyond_imaging(asking: Asking) -> Answer | None:
         return None
     if query.signs & {"taking", "value"} and query.ask != "pathology":
         return quoted_value(asking, [" ".join(subject.words)], is_anyones=False)
-    absent = [w for w in subject.words if not any(uses(text, w) for text in asking.chart.texts.values())]
+    unlisted = [word for word in subject.words if not tag(word).has("finding")]
+    absent = [w for w in unlisted if not any(uses(text, w) for text in asking.chart.texts.values())]
     is_of_a_test = query.form == "open" and (
         " show" in query.text or not (subject.tags or query.times or subject.words[1:])
     )

@@ -20,10 +20,12 @@ _NOT_PLAIN = "The reports do not say so plainly"
 def presence(asking: Asking) -> Answer:
     query, subject = asking.query, asking.subject
     # "Is the nodule ...?" asks whether it is there only with such a word.
+    is_a_fragment = not query.tense and (subject.stand_in != "it" or query.times or query.moment)
     is_asked = (
-        query.signs & {"there", "out", "patient", "residual"} or query.moment == "still" or not query.tense
+        query.signs & {"there", "out", "patient", "residual"} or query.moment == "still" or is_a_fragment
     )
-    is_plain = subject and subject.picks <= {"small", "large", "new", "grew"} and "taking" not in query.signs
+    picks = {"small", "large", "new", "grew"} if subject.is_definite else set()
+    is_plain = subject and subject.picks <= picks and "taking" not in query.signs
     if not is_plain or (subject.is_definite and not is_asked):
         raise UnsureError("I did not understand what is asked")
     if "out" in query.signs:

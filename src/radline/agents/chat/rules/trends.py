@@ -103,13 +103,10 @@ def _judged(asking: Asking, row: Row) -> tuple[bool, Statement] | None:
         return None
     if not moves:
         return None
-    check_later(asking, row, moves[-1][0], "size", "trend")
-    if any(word == "next" for word in span.undated):
-        asking.need_dates()
+    _check(asking, row, moves[-1][0])
     ways, wanted = [way for _, way in moves], _WAYS[query.ask or ""]
     turns = [cell for cell, way in moves if way in wanted]
     told = _told(asking, row, turns[-1] if turns else moves[-1][0])
-    check_course(asking, row)
     if turns and all(cell.is_doubtful for cell in turns):
         raise UnsureError("Only a doubtful link shows the change", told)
     is_lately, is_ever = ways[-1] in wanted, bool(turns)
@@ -130,6 +127,19 @@ def _judged(asking: Asking, row: Row) -> tuple[bool, Statement] | None:
     if is_reversed and not query.is_now:
         raise UnsureError("It has changed both ways", told)
     return is_so != (query.ask == "stable"), told
+
+
+def _check(asking: Asking, row: Row, last: Cell) -> None:
+    query, undated = asking.query, asking.span.undated
+    check_later(asking, row, last, "size", "trend")
+    check_course(asking, row)
+    if "next" in undated:
+        asking.need_dates()
+    if query.moment == "still" and row.outcome != "present":
+        raise UnsureError("The last report does not describe it as present", course(asking.chart, row))
+    # "Was it smaller at baseline?" looks back from a later size, and a trend looks forward.
+    if "than" in undated or ("comparative" in query.signs and query.moment == "first"):
+        raise UnsureError("I cannot tell which way the sizes are compared", _told(asking, row, last))
 
 
 def _was_earlier(asking: Asking, row: Row, ways: list[str], told: Statement) -> bool:
