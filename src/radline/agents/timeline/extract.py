@@ -20,7 +20,8 @@ from radline.nlp.words.profiles import profiles
 from radline.prompts import prompt
 
 _Entry = TypeVar("_Entry", bound=Claim | AdviceClaim)
-_TOKENS_PER_ENTRY = 150
+_TOKENS_PER_ENTRY = 250
+"""Twice the usual, since a model that loops fills every list of every entry."""
 
 
 def _list_organs(schema: dict[str, Any]) -> None:
