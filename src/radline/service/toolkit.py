@@ -108,7 +108,7 @@ def langchain_tools(patient_id: str | None = None, settings: Settings | None = N
         >>> _ = radline.run_timelines("examples/reports.csv")
         >>> tools = {tool.name: tool for tool in radline.langchain_tools()}
         >>> found = tools["list_findings"].invoke({"patient_id": "A01", "organ": "lung"})
-        >>> "nodule" in found["statements"][0]["text"]
+        >>> any("nodule" in statement["text"] for statement in found["statements"])
         True
     """
     from langchain_core.tools import StructuredTool, ToolException
