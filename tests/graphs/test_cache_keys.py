@@ -50,7 +50,7 @@ def unedited():
             {
                 "prompts/cxr_plan.txt": "Be brief.",
                 "agents/chat/agent.py": "# A comment.",
-                "history/questions/questions.toml": "# A comment.",
+                "history/questions/words.toml": "# A comment.",
                 "imaging/labels/topics.toml": "# A comment.",
                 "agents/timeline/extract.py": "# A comment.",
             },

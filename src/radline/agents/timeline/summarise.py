@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from radline.agents.claims.summary import written_summary
 from radline.domain.errors import StepError, TooLongError, UnusableReplyError
-from radline.domain.hashing import digest, source_digest
+from radline.domain.hashing import code_digest, digest
 from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.models.llm import Llm
+from radline.prompts import prompt
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_words
 
@@ -20,7 +21,9 @@ class LlmSummariser:
 
     @property
     def fingerprint(self) -> str:
-        return digest(self.llm.fingerprint, source_digest(__name__))
+        checks = (f"radline.agents.claims.{name}" for name in ("check", "figures", "record", "summary"))
+        prompts = map(prompt, ("summary", "judge", "rewrite"))
+        return digest(self.llm.fingerprint, code_digest(__name__, *checks), *prompts)
 
     def summarise(self, chart: Chart) -> Timeline:
         if self.llm.spec not in self.leaders() or not chart.rows:
