@@ -40,7 +40,7 @@ def test_each_sign_of_a_phrase(phrase, matches, does_not, tmp_path, monkeypatch)
 @pytest.mark.parametrize(
     ("file", "folders", "call"),
     [
-        ("history/questions/cues.toml", ("history/questions", "agents/chat"), "cue|says|first_of"),
+        ("history/questions/patterns.toml", ("history/questions",), "_phrases"),
         ("history/wording.toml", ("history", "agents/chat"), "wording"),
         ("imaging/labels/wording.toml", ("imaging",), "wording"),
         ("agents/chat/images.toml", ("agents/chat",), "_find"),
