@@ -1,8 +1,8 @@
 import pytest
 from support import chart
 
-from radline.history.attention import agenda
-from radline.history.followups import follow_ups
+from radline.history.advice.followups import follow_ups
+from radline.history.worklist.attention import agenda
 
 
 def items(*exams):

@@ -4,7 +4,7 @@ import pytest
 from support import chart
 
 from radline.domain.timelines import Pathology
-from radline.history.followups import follow_ups
+from radline.history.advice.followups import follow_ups
 
 ADVICE = ("2020-01-01", "CT CHEST", "7 mm RUL nodule. Recommend CT in 6 months.")
 SEEN = "Stable RUL nodule."

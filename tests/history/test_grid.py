@@ -4,7 +4,7 @@ from support.made import DENIED, exam, made, row, said
 
 from radline import Report
 from radline.domain.timelines import Outcome
-from radline.history.attention import agenda
+from radline.history.worklist.attention import agenda
 
 GONE, NEW = {"change": "resolved"}, {"change": "new"}
 

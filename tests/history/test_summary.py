@@ -9,8 +9,8 @@ from support.made import DENIED, crowd, exam, made, row, said, unread
 from radline import Report, Settings, build_timeline, run_timelines
 from radline.domain.answers import as_text
 from radline.domain.timelines import Outcome
-from radline.history.attention import is_gone, is_nodule
 from radline.history.chart import Chart
+from radline.history.grid import is_gone, is_nodule
 from radline.history.overview import Overview
 from radline.history.summary import essentials, summary
 from radline.history.summary.phrasing import name

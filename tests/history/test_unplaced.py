@@ -4,12 +4,12 @@ import pytest
 from support.made import exam, made, reports_of, row, unread
 
 from radline.domain.worklists import Acts, Agenda, WorkItem
-from radline.history.attention import agenda
 from radline.history.chart import Chart, as_of
 from radline.history.overview import Overview
 from radline.history.scope import narrow
 from radline.history.summary import summary
-from radline.history.worklist import rank
+from radline.history.worklist.attention import agenda
+from radline.history.worklist.ranking import rank
 
 TODAY = datetime.date(2030, 1, 1)
 

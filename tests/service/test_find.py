@@ -11,9 +11,9 @@ from support import EXAMPLES, made, restore_release, store_histories
 from support.servers import Raw
 
 from radline import Filter, RadlineError, Settings, find, load_table, load_timeline, run_timelines, worklist
-from radline.history.attention import agenda
 from radline.history.cohort.facts import facts
 from radline.history.cohort.hits import as_hit
+from radline.history.worklist.attention import agenda
 from radline.nlp.words.lexicon import concepts, word_list
 from radline.service.review import edits
 from radline.service.review.patients import open_patient

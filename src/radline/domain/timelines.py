@@ -10,6 +10,7 @@ from radline.domain.answers import Citation, Statement
 from radline.domain.corrections import Logged, Signature
 from radline.domain.documents import Details
 from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection, Unplaced
+from radline.domain.guidelines import Assessment, NoduleGuideline
 from radline.domain.reports import Frozen, Report, Span
 from radline.domain.worklists import WorkItem
 
@@ -138,6 +139,9 @@ class Timeline(Frozen):
     unplaced: tuple[Unplaced, ...] = ()
     pathology: tuple[Pathology, ...] = ()
     """Evidence that a biopsy was done, and no part of the grid."""
+    assessments: tuple[Assessment, ...] = ()
+    nodule_guideline: NoduleGuideline = "fleischner"
+    """For lung nodules that are found outside screening."""
     organs: tuple[str, ...] | None = None
     """Those that it follows, when that is not all of them."""
     details: Details | None = None

@@ -27,6 +27,15 @@ class WorkItem(Frozen):
     reason: str
     test: str | None = None
     """What was advised."""
+    basis: Literal["report", "guideline"] = "report"
+    """Whether its plan and due date are the radiologist's, or a guideline's arithmetic."""
+    finding_id: str | None = None
+    """The row that it is about, when that is known. Of several, the one of most concern."""
+    lesion: str | None = None
+    size_mm: float | None = None
+    """That row's name, and its latest size."""
+    risk: int = 0
+    """0 is routine, 1 raised and 2 high, by what the reports and guidelines say of the lesion."""
     citation: Citation | None = None
     action: Action | None = None
     """The latest action on this item. Until the item is reopened, its kind is also the status."""

@@ -7,9 +7,8 @@ from typing import Any
 
 from radline.domain.findings import Finding
 from radline.domain.timelines import Exam
-from radline.history.attention import is_nodule
 from radline.history.chart import Chart, wording
-from radline.history.grid import Row
+from radline.history.grid import Row, is_nodule
 from radline.history.growth import growth
 from radline.history.remarks import remarks
 from radline.nlp.words.kinship import family, is_vague

@@ -12,14 +12,14 @@ from radline.domain.reports import Report
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Timeline
 from radline.domain.worklists import Acts, Agenda
-from radline.history.attention import agenda
 from radline.history.chart import Chart
 from radline.history.cohort.facts import facts
 from radline.history.corrections.replay import apply_corrections
-from radline.history.handling import with_actions
 from radline.history.outcomes import with_outcomes
 from radline.history.overview import Overview
 from radline.history.summary import summary
+from radline.history.worklist.attention import agenda
+from radline.history.worklist.handling import with_actions
 
 
 class Finishing(TypedDict, total=False):
@@ -47,6 +47,12 @@ def add_outcomes(state: Finishing) -> Finishing:
     return {"overview": Overview(Chart(timeline, reports))}
 
 
+def assess(state: Finishing) -> Finishing:
+    chart = state["overview"].chart
+    chart.timeline = chart.timeline.model_copy(update={"assessments": ()})
+    return {"overview": state["overview"]}
+
+
 def follow_up(state: Finishing) -> Finishing:
     overview, chart = state["overview"], state["overview"].chart
     pending = with_actions(agenda(chart, overview.follow_ups), chart, state["acts"].handlings)
@@ -63,7 +69,7 @@ def summarise(state: Finishing) -> Finishing:
     return {"timeline": chart.timeline}
 
 
-STEPS = (correct, add_outcomes, follow_up, summarise)
+STEPS = (correct, add_outcomes, assess, follow_up, summarise)
 
 
 def facts_of(finished: Finishing) -> Facts:

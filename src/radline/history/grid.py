@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from radline.domain.findings import Change, Finding, Recommendation
 from radline.domain.timelines import Absence, Exam, Group, Timeline
 from radline.nlp.layout.exams import in_view, lies_in
-from radline.nlp.linking.groups import is_focal
+from radline.nlp.linking.groups import is_focal, main_family
 from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import profiles
 
@@ -240,6 +240,16 @@ class Row:
         days = [cell.exam.date for cell in self.measured]
         gone = [c for c in self.cells if c.change == "resolved" and days and days[0] < c.exam.date < days[-1]]
         return sorted([*self.measured, *gone], key=lambda cell: cell.exam.date)
+
+
+def is_nodule(row: Row) -> bool:
+    ends = row.group.findings[0], row.group.findings[-1]
+    return row.group.organ == "lung" and row.is_lesion and "nodule" in map(main_family, ends)
+
+
+def is_gone(row: Row) -> bool:
+    """Or has become part of another row's lesion."""
+    return row.outcome in ("resolved", "resected", "removed", "merged")
 
 
 def grid(timeline: Timeline) -> list[Row]:

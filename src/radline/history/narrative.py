@@ -9,8 +9,8 @@ from radline.domain.corrections import Action
 from radline.domain.findings import Unplaced
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Timeline
+from radline.history.advice.followups import FollowUp
 from radline.history.chart import Chart
-from radline.history.followups import FollowUp
 from radline.history.grid import Cell, Row, capital
 from radline.history.growth import Step, growth
 from radline.history.remarks import remarks

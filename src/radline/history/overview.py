@@ -3,11 +3,10 @@
 from functools import cached_property
 
 from radline.domain.timelines import IndexEntry, Timeline
-from radline.history.attention import is_gone, is_nodule
+from radline.history.advice.followups import FollowUp, follow_ups
 from radline.history.chart import Chart
 from radline.history.concern import is_minor, news, weight
-from radline.history.followups import FollowUp, follow_ups
-from radline.history.grid import Row
+from radline.history.grid import Row, is_gone, is_nodule
 from radline.history.growth import growth
 from radline.history.remarks import remarks
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from radline.domain.errors import ConflictError, NotFoundError, OutOfScopeError
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda, Handling
-from radline.history.attention import agenda
+from radline.history.advice.followups import follow_ups
 from radline.history.chart import Chart, as_of
 from radline.history.finishing import Finishing
-from radline.history.followups import follow_ups
-from radline.history.handling import with_actions
 from radline.history.scope import Organs, chosen_organs, narrow
+from radline.history.worklist.attention import agenda
+from radline.history.worklist.handling import with_actions
 from radline.service.stores import existing_store, notices, when_slow
 from radline.store.built import Built
 from radline.store.database import Store, is_read_only

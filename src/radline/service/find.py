@@ -12,7 +12,7 @@ from radline.history.cohort.facts import facts
 from radline.history.cohort.hits import as_hit
 from radline.history.cohort.terms import understood, unlisted_types
 from radline.history.scope import Organs, chosen_organs
-from radline.history.worklist import item_on
+from radline.history.worklist.ranking import item_on
 from radline.service.charts import agenda_on, read_chart
 from radline.service.stores import existing_store, notices, require_store, when_slow
 from radline.store.database import Store, open_store

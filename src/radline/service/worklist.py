@@ -6,7 +6,7 @@ from pathlib import Path
 
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda, Worklist
-from radline.history.worklist import rank
+from radline.history.worklist.ranking import rank
 from radline.service.batch.folder import claim_worklist
 from radline.service.charts import Cohort, agenda_on, open_cohort, read_chart
 from radline.store.writing import replacing

@@ -8,7 +8,7 @@ from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.worklists import Acts, Standing
 from radline.history.finishing import Finishing, facts_of
-from radline.history.worklist import standings
+from radline.history.worklist.ranking import standings
 from radline.store.index import Indexed
 
 

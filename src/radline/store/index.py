@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from radline.domain.cohorts import Facts, Filter
 from radline.history.cohort.terms import needs_a_lesion, wanted
 from radline.history.scope import Organs
-from radline.history.worklist import statuses
+from radline.history.worklist.ranking import statuses
 
 INDEX_TABLES = ("facts", "statuses", "evidence")
 Verdict = Literal["hit", "gone", "unstated", "unplaced", "failed"]

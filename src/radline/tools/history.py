@@ -13,9 +13,9 @@ from pydantic import Field
 from radline.domain.answers import Citation, Statement
 from radline.domain.errors import NotFoundError
 from radline.domain.timelines import Exam
+from radline.history.advice.followups import FollowUp, follow_ups
 from radline.history.changes import change_statement, interval_words
 from radline.history.chart import Chart
-from radline.history.followups import FollowUp, follow_ups
 from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import (
     advice_statement,

@@ -13,7 +13,7 @@ from radline.domain.timelines import Outcome, Timeline
 from radline.domain.worklists import WorkItem
 from radline.history.grid import Cell, Row
 from radline.history.scope import may_be_of
-from radline.history.worklist import item_on
+from radline.history.worklist.ranking import item_on
 from radline.nlp.layout.exams import modality
 from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.views.sections import times

@@ -8,12 +8,12 @@ from radline.domain.cohorts import Fact, Facts, Hit, Pending, Trend
 from radline.domain.findings import Finding, Score
 from radline.domain.timelines import Exam, Result, Timeline
 from radline.domain.worklists import Agenda, WorkItem
-from radline.history.attention import is_gone, is_growing, is_nodule
 from radline.history.chart import Chart
 from radline.history.cohort import terms
 from radline.history.concern import is_serious
-from radline.history.grid import Cell, Row, capital
+from radline.history.grid import Cell, Row, capital, is_gone, is_nodule
 from radline.history.growth import Step, compare, growth
+from radline.history.worklist.attention import is_growing
 from radline.nlp.aims import is_for
 from radline.nlp.attributes.scores import Scheme, schemes, stated_scores
 from radline.nlp.words.kinship import is_vague

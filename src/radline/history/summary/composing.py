@@ -4,9 +4,8 @@ import datetime
 from collections.abc import Iterable, Iterator
 
 from radline.domain.answers import Statement
-from radline.history.attention import is_nodule
 from radline.history.concern import is_recent, is_serious
-from radline.history.grid import Row
+from radline.history.grid import Row, is_nodule
 from radline.history.narrative import organ_names
 from radline.history.overview import Overview
 from radline.history.summary import loose_ends

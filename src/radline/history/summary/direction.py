@@ -5,9 +5,8 @@ from itertools import chain
 
 from radline.domain.answers import Statement
 from radline.domain.timelines import Exam
-from radline.history.attention import is_nodule
 from radline.history.concern import is_current
-from radline.history.grid import Row
+from radline.history.grid import Row, is_nodule
 from radline.history.summary.phrasing import Dates, counted, is_plural, joined, kinds, name, sentence
 from radline.history.summary.stated import Verdict, verdict
 from radline.history.summary.trends import APPEARED, IMPROVED, UNANNOUNCED, Trends

@@ -7,8 +7,7 @@ from itertools import chain
 from radline.domain.answers import Citation, Statement
 from radline.domain.findings import Finding
 from radline.domain.timelines import Exam
-from radline.history.attention import is_nodule
-from radline.history.grid import Cell, Row
+from radline.history.grid import Cell, Row, is_nodule
 from radline.history.growth import Step
 from radline.history.remarks import remarks
 from radline.history.summary.phrasing import (

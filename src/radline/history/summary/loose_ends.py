@@ -4,8 +4,8 @@ import datetime
 from collections.abc import Iterator
 
 from radline.domain.answers import Statement
+from radline.history.advice.followups import FollowUp
 from radline.history.chart import Chart
-from radline.history.followups import FollowUp
 from radline.history.grid import advice_label
 from radline.history.narrative import MAY_BE, corrections_note, organ_names, unplaced_in_order
 from radline.history.remarks import lung_rads

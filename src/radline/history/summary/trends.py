@@ -2,12 +2,12 @@
 
 from functools import cached_property
 
-from radline.history.attention import is_nodule, is_quiet
 from radline.history.concern import is_current, is_emergency, is_passed_over, is_serious
-from radline.history.grid import Cell, Row
+from radline.history.grid import Cell, Row, is_nodule
 from radline.history.growth import Growth, growth
 from radline.history.overview import Overview
 from radline.history.remarks import remarks
+from radline.history.worklist.attention import is_quiet
 
 APPEARED = ("new", "recurrent")
 WORSENED = ("larger", "worse", "measured larger")

@@ -14,8 +14,8 @@ from radline.domain.timelines import Review
 from radline.domain.worklists import Handling
 from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.edits import as_correction
-from radline.history.handling import evidence
 from radline.history.scope import chosen_organs, only_rows_of
+from radline.history.worklist.handling import evidence
 from radline.service.review.patients import Patient, read_patient
 from radline.service.stores import existing_store, sign
 from radline.store.database import Store

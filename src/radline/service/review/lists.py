@@ -6,7 +6,7 @@ from radline.domain.reports import Frozen
 from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry
 from radline.domain.worklists import Agenda, Section, WorkItem
-from radline.history.worklist import entry_on
+from radline.history.worklist.ranking import entry_on
 from radline.service.charts import open_cohort
 from radline.service.review.patients import DoubtedPair, with_details
 from radline.service.stores import existing_store

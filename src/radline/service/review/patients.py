@@ -12,12 +12,12 @@ from radline.domain.reports import Frozen, Report
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review, Timeline
 from radline.domain.worklists import Agenda, Handling, WorkItem
-from radline.history.attention import agenda
+from radline.history.advice.followups import follow_ups
 from radline.history.chart import Chart
-from radline.history.followups import follow_ups
-from radline.history.handling import is_death, with_actions
 from radline.history.scope import Organs, chosen_organs, in_both
-from radline.history.worklist import items_on
+from radline.history.worklist.attention import agenda
+from radline.history.worklist.handling import is_death, with_actions
+from radline.history.worklist.ranking import items_on
 from radline.service.charts import read_chart
 from radline.service.review.reviews import best_review, has_changed
 from radline.service.stores import existing_store, notices

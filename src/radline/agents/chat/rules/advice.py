@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unread
 from radline.domain.answers import Answer, Statement
+from radline.history.advice.followups import FollowUp
 from radline.history.chart import wording
-from radline.history.followups import FollowUp
 from radline.history.narrative import advice_statement
 from radline.history.questions.query import Time
 from radline.history.questions.spelling import uses

@@ -6,8 +6,7 @@ from radline.agents.chat.rules.asking import Asking, reply, said
 from radline.domain.answers import Answer
 from radline.domain.findings import Unplaced
 from radline.domain.timelines import Exam
-from radline.history.attention import is_gone
-from radline.history.grid import Row
+from radline.history.grid import Row, is_gone
 from radline.history.narrative import unplaced_in_order, unplaced_note, unplaced_statement
 from radline.history.questions.query import OF_ADVICE, Query
 from radline.history.questions.spelling import uses

@@ -6,9 +6,9 @@ from functools import partial
 from radline.domain.hashing import digest
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Agenda, Status, WorkItem
+from radline.history.advice.followups import FollowUp
 from radline.history.chart import Chart, wording
-from radline.history.followups import FollowUp
-from radline.history.grid import Row, capital
+from radline.history.grid import Row, capital, is_gone, is_nodule
 from radline.history.growth import growth
 from radline.history.narrative import MAY_BE
 from radline.history.remarks import is_metastatic, lung_rads, remarks
@@ -21,16 +21,6 @@ _NEEDS_A_PLAN_MM = 6
 _SMALL_MM = 10
 _LONG_STABLE_DAYS = {True: 5 * 365 - 30, False: 2 * 365 - 30}
 """By whether the nodule is subsolid."""
-
-
-def is_nodule(row: Row) -> bool:
-    ends = row.group.findings[0], row.group.findings[-1]
-    return row.group.organ == "lung" and row.is_lesion and "nodule" in map(main_family, ends)
-
-
-def is_gone(row: Row) -> bool:
-    """Or has become part of another row's lesion."""
-    return row.outcome in ("resolved", "resected", "removed", "merged")
 
 
 def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:

@@ -8,9 +8,9 @@ from radline.domain.corrections import Action
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Status
+from radline.history.advice.traces import discharge, samples, workup_trace
 from radline.history.chart import Chart, wording
-from radline.history.grid import advice_label
-from radline.history.traces import discharge, samples, workup_trace
+from radline.history.grid import Row, advice_label
 from radline.nlp.aims import modality_of_test
 from radline.nlp.layout.exams import lies_in, modalities
 from radline.nlp.text.tags import tag
@@ -47,6 +47,8 @@ class FollowUp:
     """done, done late or superseded; None while it is pending."""
     closed_on: datetime.date | None = None
     evidence: Citation | None = None
+    rows: tuple[Row, ...] = ()
+    """The lesions that it is for, the one of most concern first. Empty when the report does not tell."""
     counted_from: datetime.date | None = None
     """For "18 months from the first scan"; otherwise the interval runs from the advice."""
     urges: "FollowUp | None" = None

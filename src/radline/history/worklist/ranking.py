@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import get_args
 
 from radline.domain.worklists import Agenda, Section, Standing, Status, WorkEntry, WorkItem
-from radline.history.followups import first_overdue_day, lapses, timeliness
+from radline.history.advice.followups import first_overdue_day, lapses, timeliness
 
 _TIERS: dict[Status, int] = {
     "outcome unknown": 0,

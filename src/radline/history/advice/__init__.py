@@ -1,0 +1,1 @@
+"""What became of the advice that reports gave."""

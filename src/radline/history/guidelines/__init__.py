@@ -1,0 +1,1 @@
+"""What published guidelines give for the findings. It is their arithmetic, and nobody's advice."""

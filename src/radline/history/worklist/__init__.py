@@ -1,0 +1,1 @@
+"""Who needs a call, why, and how soon."""
