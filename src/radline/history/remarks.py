@@ -55,11 +55,3 @@ def lung_rads(chart: Chart, exams: Sequence[Exam] | None = None) -> Remark | Non
                 citation = chart.cite(exam, passage.start, passage.sentence.end)
                 return Remark(f"Lung-RADS {category}", _RADS_WEIGHTS.get(category, 0), citation)
     return None
-
-
-def is_metastatic(chart: Chart) -> bool:
-    """Known, not feared: a finding whose head is a metastasis, or a history that says so."""
-    findings = (f for row in chart.rows if row.outcome == "present" for f in row.mentioned[-1].findings)
-    return any(f.concepts[:1] == ("metastasis",) and not f.uncertain for f in findings) or any(
-        chart.find(wording("metastatic"), chart.exams)
-    )

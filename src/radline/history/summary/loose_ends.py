@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from radline.domain.answers import Statement
 from radline.history.advice.followups import FollowUp
+from radline.history.cancer import cancer_history
 from radline.history.chart import Chart
 from radline.history.grid import advice_label
 from radline.history.narrative import MAY_BE, corrections_note, organ_names, unplaced_in_order
 from radline.history.remarks import lung_rads
 from radline.history.summary.phrasing import counted, day, joined, name, noted, quoted, sentence
-from radline.history.summary.stated import known_cancer
 from radline.nlp.words.profiles import whole_organ
 
 _LONGEST_ADVICE = 110
@@ -42,7 +42,7 @@ def given_history(chart: Chart) -> Iterator[Statement]:
     specimens = (one for report in chart.timeline.pathology for one in report.specimens)
     if chart.timeline.organs or any(one.result == "malignant" for one in specimens):
         return
-    if found := known_cancer(chart):
+    if found := cancer_history(chart):
         yield sentence(f"the history given on {day(found.date)} is {quoted(found.quote)}", [found])
 
 

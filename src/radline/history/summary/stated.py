@@ -1,4 +1,4 @@
-"""What the reports say of the patient as a whole: the impression, a verdict, the known cancer."""
+"""What the reports say of the patient as a whole: the impression and a verdict."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,6 @@ from radline.nlp.text.tags import tag
 _FIRST_ITEM = re.compile(r"\b1[.)]\s{1,4}$")
 _HINTS = ("progress", "respon", "remission", "stable disease", "metabolic disease", "recurren")
 """A report with none of these has no verdict, which saves searching it."""
-_LONGEST_HISTORY = 160
 
 
 class Verdict(NamedTuple):
@@ -117,18 +116,3 @@ def _is_of_a_tumour(
         if finding.report_id == exam.report_id and finding.span.start < end and start < finding.span.end
     ]
     return any(row.is_lesion and row.group.organ != "device" for row in meant or chart.rows)
-
-
-def known_cancer(chart: Chart) -> Citation | None:
-    """The latest sentence of a request that names the patient's cancer."""
-    for exam in reversed(chart.exams):
-        text = chart.texts[exam.report_id]
-        for sentence in (p.sentence for p in chart.passages(exam) if p.section == "context"):
-            start, end = sentence.start, sentence.end
-            found = wording("cancer").search(text, start, end) if end - start <= _LONGEST_HISTORY else None
-            if found and not (
-                wording("not-their-cancer").search(text, start, end + 1)
-                or denial_of(text, found.span(), start, end)
-            ):
-                return chart.cite(exam, start, end)
-    return None

@@ -7,11 +7,12 @@ from radline.domain.hashing import digest
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Agenda, Status, WorkItem
 from radline.history.advice.followups import FollowUp
+from radline.history.cancer import is_metastatic
 from radline.history.chart import Chart, wording
 from radline.history.grid import Row, capital, is_gone, is_nodule
 from radline.history.growth import growth
 from radline.history.narrative import MAY_BE
-from radline.history.remarks import is_metastatic, lung_rads, remarks
+from radline.history.remarks import lung_rads, remarks
 from radline.nlp.layout.exams import lies_in
 from radline.nlp.linking.groups import main_family
 from radline.nlp.subjects import is_complex
