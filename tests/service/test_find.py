@@ -324,7 +324,7 @@ def test_the_index_follows_every_change(radline):
     run = store_histories(P3=yearly("A 7 mm lingular nodule. CT in 6 months."))
     assert ids(type="nodule") == "P1 P3"
     assert radline("imports", "undo", run.import_id, "--yes").status == 0
-    assert [sql(f"SELECT * FROM {table} WHERE patient_id <> 'P1'") for table in INDEX_TABLES] == [[], [], []]
+    assert not any(sql(f"SELECT * FROM {table} WHERE patient_id <> 'P1'") for table in INDEX_TABLES)
 
 
 def test_a_forgotten_patient_leaves_no_byte(radline):

@@ -4,8 +4,10 @@ from support import write_csv
 from support.made import DENIED, exam, made, row, said, unread
 
 from radline.domain.findings import Recommendation
+from radline.domain.guidelines import Assessment
 from radline.domain.timelines import Outcome, Pathology, Specimen
 from radline.views.pseudonyms import Pseudonyms
+from radline.views.tables import ASSESSMENTS
 
 KEY = "sixteen characters or more"
 
@@ -40,6 +42,18 @@ def test_a_name_in_any_field_of_a_timeline_is_left_out_and_listed_values_stay():
     advice = Recommendation(
         report_id="R1", text=name, evidence=[], kind="imaging", test=f"{name} CT", organ=name
     )
+    words = dict.fromkeys(("gives", "reason", "source", "stated", "organ"), name)
+    assessment = Assessment(
+        report_id="R1",
+        guideline="lung-rads",
+        category="3",
+        months=(6, 6),
+        agreement="later",
+        unknown=[name],
+        group_id="g0",
+        citations=said(name).citations,
+        **words,
+    )
     chart = made(
         [exam("2020-01-01", name, time="13:37", covers=["liver", name], error=name), exam("2020-04-01")],
         row(name, "liver", name.lower(), planted, DENIED, outcome=known),
@@ -48,6 +62,7 @@ def test_a_name_in_any_field_of_a_timeline_is_left_out_and_listed_values_stay():
             Pathology(report_id=name, date="2020-01-01", exam=name, organs=[name], specimens=[specimen])
         ],
         followups=[advice],
+        assessments=[assessment, assessment.model_copy(update={"category": name, "stated": "4A"})],
         unplaced=[unread(1, name, "lesion", name), (1, name, {"reason": name})],
         summary=[said(name)],
         grouping_note=name,
@@ -68,6 +83,10 @@ def test_a_name_in_any_field_of_a_timeline_is_left_out_and_listed_values_stay():
     assert unlisted.absent[0].report_id == hidden.reports[1].report_id
     assert unlisted.outcome.resected_by == hidden.reports[0].date
     assert hidden.pathology[0].specimens[0].group_id == unlisted.id
+    first, second = (dict(zip(ASSESSMENTS.header, one, strict=True)) for one in ASSESSMENTS.rows(hidden, []))
+    assert (first["finding_id"], first["date"]) == (unlisted.id, hidden.reports[0].date)
+    assert (first["category"], first["latest_months"], first["agreement"]) == ("3", 6, "later")
+    assert (first["stated_category"], second["stated_category"]) == ("stated", "4A")
 
 
 def test_a_name_in_the_reports_reaches_no_pseudonymised_file(radline, monkeypatch):
@@ -87,7 +106,7 @@ def test_a_name_in_the_reports_reaches_no_pseudonymised_file(radline, monkeypatc
     def written(folder, *more):
         assert (
             radline(
-                "timeline", write_csv("in.csv", rows), "--out", folder, "--format", "jsonl,csv", *more
+                "timeline", write_csv("in.csv", rows), "--out", folder, "--format", "jsonl,csv,fhir", *more
             ).status
             == 0
         )

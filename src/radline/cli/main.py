@@ -205,7 +205,7 @@ def _add_reports(command: argparse.ArgumentParser) -> None:
 def _add_outputs(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--out", type=Path, default="out", metavar="DIR", help="where to write (default: out)")
-    add("--format", type=_formats, help="any of jsonl,html,xlsx,csv (default: jsonl,html)")
+    add("--format", type=_formats, help="any of jsonl,html,xlsx,csv,fhir (default: jsonl,html)")
     add("--pseudonymise", action="store_true", help="replace ids, shift dates and leave out free text")
     add_organs(command)
 

@@ -8,6 +8,7 @@ from typing import TypedDict
 
 from radline.domain.cohorts import Facts
 from radline.domain.documents import Details
+from radline.domain.programme import Event
 from radline.domain.reports import Report
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Timeline
@@ -17,6 +18,7 @@ from radline.history.cohort.facts import facts
 from radline.history.corrections.replay import apply_corrections
 from radline.history.outcomes import with_outcomes
 from radline.history.overview import Overview
+from radline.history.programme import events
 from radline.history.summary import summary
 from radline.history.worklist.attention import agenda
 from radline.history.worklist.handling import with_actions
@@ -75,6 +77,11 @@ STEPS = (correct, add_outcomes, assess, follow_up, summarise)
 def facts_of(finished: Finishing) -> Facts:
     """For the store's index. It is no step, since a timeline that is not stored needs none."""
     return facts(finished["overview"].chart, finished["agenda"], finished["proposal"])
+
+
+def events_of(finished: Finishing) -> list[Event]:
+    """For the store's count of the programme."""
+    return events(finished["overview"])
 
 
 def finish(state: Finishing) -> Finishing:

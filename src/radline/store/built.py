@@ -7,7 +7,7 @@ from typing import NamedTuple
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.worklists import Acts, Standing
-from radline.history.finishing import Finishing, facts_of
+from radline.history.finishing import Finishing, events_of, facts_of
 from radline.history.worklist.ranking import standings
 from radline.store.index import Indexed
 
@@ -38,7 +38,7 @@ class Built(NamedTuple):
 
     @classmethod
     def of(cls, finished: Finishing, key: str) -> "Built":
-        return cls._of(finished, key)._replace(indexed=Indexed.of(facts_of(finished)))
+        return cls._of(finished, key)._replace(indexed=Indexed.of(facts_of(finished), events_of(finished)))
 
     @classmethod
     def _of(cls, finished: Finishing, key: str) -> "Built":

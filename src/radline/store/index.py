@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from radline.domain.cohorts import Facts, Filter
+from radline.domain.programme import Event, Period
 from radline.history.cohort.terms import needs_a_lesion, wanted
 from radline.history.scope import Organs
 from radline.history.worklist.ranking import statuses
+from radline.store.programme import Events, event_rows
 
-INDEX_TABLES = ("facts", "statuses", "evidence")
+INDEX_TABLES = ("facts", "statuses", "evidence", "events")
 Verdict = Literal["hit", "gone", "unstated", "unplaced", "failed"]
 """What a filter makes of a fact that it does not rule out."""
 _VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -23,9 +25,10 @@ class Indexed(NamedTuple):
     facts: list[tuple[Any, ...]]
     statuses: list[tuple[Any, ...]]
     evidence: list[tuple[Any, ...]]
+    events: list[tuple[Any, ...]]
 
     @classmethod
-    def of(cls, own: Facts) -> "Indexed":
+    def of(cls, own: Facts, events: Iterable[Event] = ()) -> "Indexed":
         facts = []
         for number, fact in enumerate(own.facts):
             hit, terms = fact.hit, "\n".join(["", *fact.terms, ""])
@@ -46,7 +49,8 @@ class Indexed(NamedTuple):
             for at, one in enumerate(own.pending)
             for since, until, status in statuses(one.item)
         ]
-        return cls(facts, stretches, [(str(own.holds_from), own.model_dump_json(exclude_defaults=True))])
+        evidence = [(str(own.holds_from), own.model_dump_json(exclude_defaults=True))]
+        return cls(facts, stretches, evidence, list(event_rows(events)))
 
 
 class Search:
@@ -170,6 +174,15 @@ class Index:
     def facts(self, patient_id: str) -> Facts | None:
         rows = self._db.execute("SELECT facts FROM evidence WHERE patient_id = ?", (patient_id,))
         return next((Facts.model_validate_json(text) for (text,) in rows), None)
+
+    def events(self, patient_id: str) -> list[Event]:
+        rows = self._db.execute(
+            "SELECT event FROM events WHERE patient_id = ? ORDER BY number", (patient_id,)
+        )
+        return [Event.model_validate_json(text) for (text,) in rows]
+
+    def events_in(self, period: Period, organs: Organs, day: datetime.date, without: Sequence[str]) -> Events:
+        return Events(self._db, period, organs, day, without)
 
     def untrue_on(self, day: datetime.date) -> list[str]:
         """The patients with a later report or action, and those whom an upgrade has not yet reached."""

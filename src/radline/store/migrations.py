@@ -159,6 +159,17 @@ CREATE TABLE statuses (
 CREATE TABLE evidence (patient_id TEXT PRIMARY KEY, holds_from TEXT NOT NULL, facts TEXT NOT NULL);
 CREATE INDEX evidence_by_day ON evidence (holds_from, patient_id);
 """
+_PROGRAMME = """
+CREATE TABLE events (
+    patient_id TEXT NOT NULL, number INTEGER NOT NULL, measure TEXT NOT NULL, date TEXT NOT NULL,
+    value TEXT NOT NULL, kind TEXT NOT NULL, organ TEXT, is_for_the_lung INTEGER NOT NULL, late_from TEXT,
+    overdue_from TEXT, lost_from TEXT, days INTEGER, event TEXT NOT NULL, PRIMARY KEY (patient_id, number)
+);
+CREATE INDEX events_by_date ON events (
+    measure, date, value, kind, organ, is_for_the_lung, late_from, overdue_from, lost_from, days,
+    patient_id, number
+);
+"""
 MIGRATIONS = (
     Migration(2, _FIRST_RELEASE),
     Migration(3, _REVISIONS, rebuilds=True),
@@ -166,6 +177,7 @@ MIGRATIONS = (
     Migration(5, _EVERY_ORGAN, rebuilds=True),
     Migration(6, "", rebuilds=True),  # an earlier timeline does not say what was not understood
     Migration(7, _INDEX, rebuilds=True),
+    Migration(8, _PROGRAMME, rebuilds=True),
 )
 
 

@@ -25,6 +25,8 @@ from radline.domain.findings import (
     Site,
     Unplaced,
 )
+from radline.domain.guidelines import Assessment
+from radline.domain.programme import Course, Event
 from radline.domain.reports import Frozen
 from radline.domain.timelines import Absence, Exam, Group, Outcome, Pathology, Specimen, Timeline
 from radline.history.cohort.terms import category_label
@@ -42,6 +44,7 @@ _CATEGORY = re.compile(
     r"|(?:(?:y?[cp]|mr|r)?[TNM](?:[0-4][a-d]?|is|[xX])){1,3}"
 )
 """The value of a score: a percentage, a grade, a stage or a TNM class."""
+_ASSESSED = re.compile(r"[0-4][ABX]?|CR|PR|SD|PD|NE")
 
 
 class Pseudonyms:
@@ -60,6 +63,9 @@ class Pseudonyms:
     def apply_to_facts(self, facts: Facts) -> Facts:
         """Without the worklist's items, whose status on a known day would give the shift away."""
         return _Copier(self, facts.patient_id).facts(facts)
+
+    def apply_to_events(self, patient_id: str, events: Iterable[Event]) -> list[Event]:
+        return list(map(_Copier(self, patient_id).event, events))
 
 
 class _Copier:
@@ -81,6 +87,8 @@ class _Copier:
             followups=tuple(map(self._advice, timeline.followups)),
             referrals=tuple(map(self._advice, timeline.referrals)),
             unplaced=tuple(map(self._unplaced, timeline.unplaced)),
+            assessments=tuple(map(self._assessment, timeline.assessments)),
+            nodule_guideline=timeline.nodule_guideline,
             organs=timeline.organs and _among(timeline.organs, _organs()),
             grouped_by=timeline.grouped_by,
             led_by=timeline.led_by,
@@ -93,6 +101,25 @@ class _Copier:
             facts=tuple(
                 Fact(hit=self._hit(one.hit), terms=_among(one.terms, ["gone"])) for one in facts.facts
             ),
+        )
+
+    def event(self, event: Event) -> Event:
+        """Without the dates that a person's action sets."""
+        course = event.course and Course(
+            advice=self._advice(event.course.advice),
+            others=tuple(map(self._advice, event.course.others)),
+            due=event.course.due - self._shift,
+            closed_on=event.course.closed_on and event.course.closed_on - self._shift,
+            closed_by=event.course.closed_by and self._report(event.course.closed_by),
+            **_fields(event.course, "step", "outcome", "action"),
+        )
+        return Event(
+            date=event.date - self._shift,
+            report_id=self._report(event.report_id),
+            organ=event.organ and _organ(event.organ),
+            group_ids=tuple(self._of("row", one) for one in event.group_ids),
+            course=course,
+            **_fields(event, "measure", "value", "kind", "days"),
         )
 
     def _hit(self, hit: Hit) -> Hit:
@@ -192,6 +219,21 @@ class _Copier:
             **_fields(
                 advice, "evidence", "kind", "months", "days", "earliest_days", "optional", "urgent", "method"
             ),
+        )
+
+    def _assessment(self, one: Assessment) -> Assessment:
+        """Without its words, which name rows and may tell an age."""
+        category, stated = (
+            said and (said if _ASSESSED.fullmatch(said) else "stated") for said in (one.category, one.stated)
+        )
+        return Assessment(
+            report_id=self._report(one.report_id),
+            category=category,
+            stated=stated,
+            organ=one.organ and _organ(one.organ),
+            group_id=one.group_id and self._of("row", one.group_id),
+            citations=self._citations(one.citations),
+            **_fields(one, "guideline", "months", "agreement", "optional", "work_up"),
         )
 
     def _unplaced(self, item: Unplaced) -> Unplaced:

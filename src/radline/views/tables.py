@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from radline.domain.answers import as_text
 from radline.domain.cohorts import Facts, Hit
 from radline.domain.findings import Finding, Recommendation, Unplaced
+from radline.domain.guidelines import Assessment
 from radline.domain.timelines import Outcome, Timeline
 from radline.domain.worklists import WorkItem
 from radline.history.grid import Cell, Row
@@ -100,7 +101,9 @@ def _known(row: Row) -> Outcome:
     return row.group.outcome or Outcome()
 
 
-def _dated(timeline: Timeline, items: Iterable[Recommendation | Unplaced]) -> Iterator[tuple[Any, ...]]:
+def _dated(
+    timeline: Timeline, items: Iterable[Recommendation | Unplaced | Assessment]
+) -> Iterator[tuple[Any, ...]]:
     dates = {exam.report_id: exam.date for exam in timeline.reports}
     return ((item, dates[item.report_id]) for item in items)
 
@@ -327,6 +330,51 @@ UNPLACED = Table(
         Column("quote", "The report's words", lambda pair: " ".join(pair[0].text.split())),
     ),
 )
+ASSESSMENTS = Table(
+    "assessments",
+    "One row per guideline's arithmetic on an exam; it is neither the radiologist's word nor advice",
+    lambda timeline, _: _dated(timeline, timeline.assessments),
+    (
+        Column("report_id", "The report", lambda pair: pair[0].report_id),
+        Column("date", "That exam's date", lambda pair: pair[1]),
+        Column(
+            "guideline", "fleischner, bts, lung-rads, incidental or recist", lambda pair: pair[0].guideline
+        ),
+        Column("organ", "As in findings; none for RECIST", lambda pair: pair[0].organ),
+        Column(
+            "finding_id", "The tracked finding that decides it, if one does", lambda pair: pair[0].group_id
+        ),
+        Column("category", "What the findings give, such as 4A or PD", lambda pair: pair[0].category),
+        Column("stated_category", "What the report itself gives", lambda pair: pair[0].stated),
+        Column(
+            "earliest_months",
+            "To the next exam; none for no follow-up, for work-up now, and for RECIST",
+            lambda pair: pair[0].months and pair[0].months[0],
+        ),
+        Column(
+            "latest_months", "The interval's other end", lambda pair: pair[0].months and pair[0].months[1]
+        ),
+        Column("optional", "The guideline only offers that exam", lambda pair: pair[0].optional),
+        Column(
+            "work_up", "It asks for, or accepts, a PET, a biopsy or a referral", lambda pair: pair[0].work_up
+        ),
+        Column(
+            "agreement",
+            "How the report's own advice compares: agrees, sooner, later, missing or not_needed",
+            lambda pair: pair[0].agreement,
+        ),
+        Column(
+            "gives", "The plan in words; none when pseudonymised, as for the rest", lambda pair: pair[0].gives
+        ),
+        Column("reason", "The facts that it rests on", lambda pair: pair[0].reason),
+        Column(
+            "unknown",
+            "What the reports leave unsaid, and could change it; several are parted by |",
+            lambda pair: _several(pair[0].unknown),
+        ),
+        Column("source", "The guideline's publication", lambda pair: pair[0].source),
+    ),
+)
 PATIENTS = Table(
     "patients",
     "One row per patient, with or without findings",
@@ -381,7 +429,7 @@ DETAILS = Table(
         Column("value", "As the newest source gave it", itemgetter(2)),
     ),
 )
-TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS, DETAILS, ABSENCES, UNPLACED)
+TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS, DETAILS, ABSENCES, UNPLACED, ASSESSMENTS)
 
 
 def headers(most_exams: int) -> dict[str, Sequence[str]]:

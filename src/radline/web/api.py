@@ -135,7 +135,8 @@ def draft(here: Here, drafting: Drafting) -> ImageResult:
 @router.get("/exports/patient", response_class=Response)
 def export_patient(here: Here, patient_id: str, format: exports.PatientFormat = "xlsx") -> Response:
     """One patient's timeline, as a file."""
-    name = page_path(patient_id).removeprefix("patients/").removesuffix("html") + format
+    name = page_path(patient_id).removeprefix("patients/").removesuffix("html")
+    name += "fhir.json" if format == "fhir" else format
     return download(exports.export_patient(patient_id, format, here.settings), name)
 
 

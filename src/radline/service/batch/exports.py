@@ -13,6 +13,7 @@ from radline.domain.runs import Run
 from radline.domain.settings import Settings
 from radline.history.overview import Overview
 from radline.history.scope import Organs, chosen_organs, only_rows_of
+from radline.service.batch.folder import BUNDLES
 from radline.service.batch.outputs import Outputs
 from radline.service.charts import open_cohort, read_chart
 from radline.service.review.reviews import as_gold
@@ -21,7 +22,7 @@ from radline.service.worklist import worklist, write_worklist
 from radline.store.database import Store
 from radline.views.pages import patient_page
 
-PatientFormat = Literal["xlsx", "html", "jsonl"]
+PatientFormat = Literal["xlsx", "html", "jsonl", "fhir"]
 
 
 def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool, settings: Settings) -> Run:
@@ -55,7 +56,7 @@ def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> 
         outputs = Outputs(Path(folder), [form], settings, False)
         outputs.notices = notices(store, patient_id)
         outputs.write_cohort(shown, [patient_id])
-        return Path(folder, f"timelines.{form}").read_bytes()
+        return Path(folder, BUNDLES if form == "fhir" else f"timelines.{form}").read_bytes()
 
 
 def export_worklist(settings: Settings) -> bytes:

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from radline.domain.errors import InputError
 from radline.views import tables
+from radline.views.fhir.bundle import SOURCE
 from radline.views.worklist import HEADER as WORKLIST_HEADER
 
 PROBLEMS_HEADER = ("kind", "source", "line", "reason")
+BUNDLES = "timelines.fhir.ndjson"
 _KEYS = {
     "run.json": {"pseudonymised", "set_aside"},
     "timelines.jsonl": {"groups", "grouped_by"},
@@ -22,7 +24,7 @@ _HEADERS = {
     "problems.csv": PROBLEMS_HEADER,
     "timelines.xlsx": tables.grid_header(0),
 }
-NAMES = ("index.html", *_KEYS, *_HEADERS)
+NAMES = ("index.html", BUNDLES, *_KEYS, *_HEADERS)
 _TELLING_COLUMNS = 8
 
 
@@ -55,6 +57,10 @@ def is_ours(path: Path) -> bool:
         if path.suffix == ".html":
             with path.open("rb") as page:
                 return b'<html lang="en" data-stamp="' in page.read(256)
+        if path.name == BUNDLES:
+            with path.open("rb") as file:
+                start = file.read(256)
+            return not start or f'"meta":{{"source":"{SOURCE}"'.encode() in start
         if path.name in _KEYS:
             with path.open("rb") as file:
                 first = file.read(2**20) if path.suffix == ".json" else file.readline()

@@ -1,5 +1,6 @@
 """Writes a run's files."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -12,15 +13,17 @@ from radline.domain.runs import Run
 from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.grid import grid
-from radline.service.batch.folder import PROBLEMS_HEADER, claim_folder, own_files
+from radline.history.programme import of_organs
+from radline.service.batch.folder import BUNDLES, PROBLEMS_HEADER, claim_folder, own_files
 from radline.store.timelines import Timelines
 from radline.store.writing import replacing
 from radline.views import tables
+from radline.views.fhir.bundle import bundle
 from radline.views.pages import index_page, page_path, page_stamp
 from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
 
-FORMATS = ("jsonl", "html", "xlsx", "csv")
+FORMATS = ("jsonl", "html", "xlsx", "csv", "fhir")
 _PARTICULARS = re.compile(r"""“.*”|".*"|(?<!\w)'.*'|\S*\d\S*""", re.DOTALL)
 
 
@@ -53,6 +56,7 @@ class Outputs:
             "jsonl": ["timelines.jsonl"],
             "html": ["index.html"],
             "xlsx": ["timelines.xlsx"],
+            "fhir": [BUNDLES],
             "csv": [f"{name}.csv" for name in tables.headers(0)],
         }
         wanted = [*more, "run.json", *(name for form in self.formats for name in names[form])]
@@ -95,6 +99,8 @@ class Outputs:
                 else store.column("timeline", patients)
             )
             self.write("timelines.jsonl", (f"{line}\n" for line in lines))
+        if "fhir" in self.formats:
+            self.write(BUNDLES, self._bundles(store, patients))
         if self.wants_pages:
             self.write("index.html", index_page(entries, self.notices))
         if self.formats & {"csv", "xlsx"}:
@@ -128,6 +134,14 @@ class Outputs:
             if self._pseudonyms
             else store.timelines(patients)
         )
+
+    def _bundles(self, store: Timelines, patients: list[str]) -> Iterator[str]:
+        for patient_id, timeline in zip(patients, self._timelines(store, patients), strict=True):
+            events = of_organs(store.index.events(patient_id), timeline.organs)
+            if self._pseudonyms:
+                events = self._pseudonyms.apply_to_events(patient_id, events)
+            made = bundle(timeline, events, self.notices, bool(self._pseudonyms))
+            yield f"{json.dumps(made, separators=(',', ':'))}\n"
 
     def _write_tables(self, store: Timelines, entries: list[IndexEntry]) -> None:
         patients = [entry.patient_id for entry in entries]

@@ -52,7 +52,7 @@ def run_timelines(
     Args:
         inputs: Files, folders or globs.
         out: The folder to write to.
-        formats: Any of jsonl, html, xlsx and csv.
+        formats: Any of jsonl, html, xlsx, csv and fhir.
         columns: The header of each column that Radline would not recognise, by its role.
         dates: How to read 01/02/2024, where the input does not show it.
         pseudonymise: Replace ids, shift dates and leave out free text.

@@ -1,0 +1,151 @@
+"""The events of one history that a programme counts."""
+
+import datetime
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+
+from radline.domain.findings import Finding
+from radline.domain.programme import LOST_AFTER_DAYS, WAITS, Course, Event
+from radline.history.advice.followups import FollowUp, first_overdue_day, lapses
+from radline.history.chart import Chart
+from radline.history.overview import Overview
+from radline.nlp.aims import is_for
+from radline.nlp.attributes.scores import schemes, stated_scores
+from radline.nlp.words.profiles import whole_organ
+
+
+def events(overview: Overview) -> list[Event]:
+    chart = overview.chart
+    urged = {id(item.urges) for item in overview.follow_ups}
+    advised = (_of_advice(chart, item, id(item) in urged) for item in overview.follow_ups)
+    return [*advised, *_categories(chart), *_assessments(chart), *_diagnoses(chart), *_unread(chart)]
+
+
+def of_organs(events: Iterable[Event], organs: Collection[str] | None) -> list[Event]:
+    return [
+        one
+        for one in events
+        if organs is None or (is_for(one.course.advice, organs) if one.course else one.organ in organs)
+    ]
+
+
+def _of_advice(chart: Chart, item: FollowUp, is_urged: bool) -> Event:
+    # Advice that is repeated with urgency hands its clock on, so its lateness is counted there.
+    state = "replaced" if is_urged and item.is_firm else _state(item)
+    course = Course(
+        advice=item.advice,
+        due=item.due,
+        outcome=item.outcome,
+        closed_on=item.closed_on,
+        closed_by=item.evidence and item.evidence.report_id,
+        action=item.action and item.action.kind,
+        action_date=item.action and item.action.date,
+    )
+    return Event(
+        measure="follow_ups",
+        value=state,
+        kind="assumed" if item.advice.days is None else "report",
+        date=item.exam.date,
+        report_id=item.exam.report_id,
+        organ=item.advice.organ,
+        words=item.label,
+        group_ids=tuple(row.group.id for row in item.rows),
+        lesion=item.rows[0].group.name if item.rows else None,
+        citation=chart.cite_item(item.advice),
+        course=course,
+        turns=_turns(item) if state == "pending" else None,
+    )
+
+
+def _state(item: FollowUp) -> str:
+    # To count the optional ones that were done, and not the others, would flatter the share done on time.
+    if not item.is_firm:
+        return "optional"
+    late_from, action = first_overdue_day(item.due), item.action
+    if item.closed_on:
+        if item.outcome == "superseded":
+            return "replaced" if item.closed_on < late_from else "replaced_late"
+        return (
+            "late" if item.outcome == "done late" else "on_time" if item.closed_on < late_from else "undated"
+        )
+    if action and action.kind == "done elsewhere":
+        if (action.date or action.signed.at.date()) < late_from:
+            return "on_time"
+        return "late" if action.date else "undated"
+    return action.kind if action and action.kind in ("declined", "deceased") else "pending"
+
+
+def _turns(item: FollowUp) -> tuple[datetime.date, datetime.date, datetime.date]:
+    late_from = first_overdue_day(item.due)
+    overdue_from = max(late_from, lapses(item.action)) if item.action else late_from
+    return late_from, overdue_from, max(overdue_from, item.due + datetime.timedelta(LOST_AFTER_DAYS + 1))
+
+
+def _categories(chart: Chart) -> Iterator[Event]:
+    """Of a report that gives each nodule its own, the highest, which is the exam's."""
+    lung_rads = [scheme for scheme in schemes() if scheme.name == "Lung-RADS"]
+    findings: dict[str, list[Finding]] = {exam.report_id: [] for exam in chart.exams}
+    for finding in (finding for group in chart.timeline.groups for finding in group.findings):
+        findings[finding.report_id].append(finding)
+    for exam in chart.exams:
+        found = stated_scores(chart.texts[exam.report_id], findings[exam.report_id], lung_rads)
+        if stated := {value: span for _, value, span in found}:
+            value = max(stated)
+            yield Event(
+                measure="lung_rads",
+                value=value,
+                date=exam.date,
+                report_id=exam.report_id,
+                citation=chart.cite(exam, stated[value].start, stated[value].end),
+            )
+
+
+def _assessments(chart: Chart) -> Iterator[Event]:
+    names = {group.id: group.name for group in chart.timeline.groups}
+    for one in chart.timeline.assessments:
+        if one.agreement:
+            yield Event(
+                measure="agreement",
+                value="optional" if one.optional and one.agreement in ("missing", "later") else one.agreement,
+                kind=one.guideline,
+                date=chart.exam(one.report_id).date,
+                report_id=one.report_id,
+                organ=one.organ,
+                words=one.gives,
+                group_ids=(one.group_id,) if one.group_id else (),
+                lesion=names.get(one.group_id or ""),
+                citation=next(iter(one.citations), None),
+            )
+
+
+def _diagnoses(chart: Chart) -> Iterator[Event]:
+    for group in chart.timeline.groups:
+        known = group.outcome
+        if known and known.diagnosis and (days := known.days_to_diagnosis) is not None:
+            cited = known.diagnosis.citations[-1]
+            yield Event(
+                measure="diagnoses",
+                value=next(name for name, longest in WAITS.items() if days <= longest),
+                kind=known.result or "other",
+                date=cited.date,
+                report_id=cited.report_id,
+                organ=group.organ,
+                words=known.diagnosis.text,
+                group_ids=(group.id,),
+                lesion=group.name,
+                citation=cited,
+                days=days,
+            )
+
+
+def _unread(chart: Chart) -> Iterator[Event]:
+    unread = partial(Event, measure="unread")
+    for exam in chart.exams:
+        if exam.status == "failed":
+            yield unread(value="report", date=exam.date, report_id=exam.report_id, organ=None)
+    for item in chart.timeline.unplaced:
+        if item.may_be == "advice":
+            cited, organ = chart.cite_item(item), item.organ and whole_organ(item.organ)
+            yield unread(
+                value="advice", date=cited.date, report_id=cited.report_id, organ=organ, citation=cited
+            )
