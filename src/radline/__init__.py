@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from radline.domain.runs import Run
     from radline.domain.settings import Settings
     from radline.domain.timelines import Timeline
-    from radline.domain.worklists import Worklist
+    from radline.domain.worklists import Letter, WorkFilter, Worklist
     from radline.imaging.interface import ImageRequest
     from radline.service.batch.run import run_timelines
     from radline.service.chat import ask
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from radline.service.forget import forget_patient
     from radline.service.images.attachments import attach
     from radline.service.images.models import load_image_model
+    from radline.service.letters import write_letter
+    from radline.service.review.actions import log_call, record_action, undo_logged
     from radline.service.tables import load_table
     from radline.service.timelines import build_timeline, load_timeline
     from radline.service.toolkit import langchain_tools
@@ -34,11 +36,13 @@ __all__ = [
     "ImageReading",
     "ImageRequest",
     "ImageResult",
+    "Letter",
     "RadlineError",
     "Report",
     "Run",
     "Settings",
     "Timeline",
+    "WorkFilter",
     "Worklist",
     "ask",
     "ask_cxr",
@@ -54,8 +58,12 @@ __all__ = [
     "load_image_model",
     "load_table",
     "load_timeline",
+    "log_call",
+    "record_action",
     "run_timelines",
+    "undo_logged",
     "worklist",
+    "write_letter",
 ]
 
 # Loaded on first use, so that `radline --help` does not wait for LangGraph.
@@ -71,6 +79,12 @@ _MODULES = {
     "draft_cxr_report": "tools.images",
     "Answer": "domain.answers",
     "Worklist": "domain.worklists",
+    "WorkFilter": "domain.worklists",
+    "Letter": "domain.worklists",
+    "write_letter": "service.letters",
+    "log_call": "service.review.actions",
+    "record_action": "service.review.actions",
+    "undo_logged": "service.review.actions",
     "Filter": "domain.cohorts",
     "Found": "domain.cohorts",
     "find": "service.find",

@@ -15,7 +15,7 @@ from radline.history.cohort.facts import facts
 from radline.history.cohort.hits import as_hit
 from radline.history.worklist.attention import agenda
 from radline.nlp.words.lexicon import concepts, word_list
-from radline.service.review import edits
+from radline.service.review import actions, edits
 from radline.service.review.patients import open_patient
 from radline.store.index import INDEX_TABLES
 
@@ -234,7 +234,7 @@ def test_follow_up_is_of_the_row_or_its_organ_and_follows_actions():
     assert (ids(follow_up="overdue", type="nodule"), ids(follow_up="overdue", type="cyst")) == ("P1", "")
     (item,) = find(follow_up="overdue").patients[0].items
     until = datetime.date.today() + datetime.timedelta(10)
-    edits.act(change(edits.Acting, "P1", item_id=item.id, kind="snoozed", date=until), Settings())
+    actions.act(change(actions.Acting, "P1", item_id=item.id, kind="snoozed", date=until), Settings())
     assert (ids(follow_up="overdue"), ids(follow_up="snoozed")) == ("", "P1")
     assert ids(follow_up="overdue", as_of=until) == "P1"
 

@@ -12,7 +12,7 @@ from support.workspace import serving
 
 from radline import RadlineError, Settings, ask, build_timeline, load_timeline, worklist
 from radline.service.batch.exports import export_gold
-from radline.service.review import edits
+from radline.service.review import actions, edits
 from radline.service.review.lists import list_patients, list_work
 from radline.service.review.patients import open_patient
 
@@ -134,17 +134,17 @@ def test_corrections_in_a_narrowed_workspace_go_to_the_whole_timeline():
     assert [bool(c.undone) for c in load_timeline("P1").corrections] == [True, False]
 
 
-def test_an_action_holds_in_every_scope_until_a_report_on_its_organ_comes():
+def test_an_action_holds_in_every_scope_until_there_is_news_of_its_item():
     def statuses():
         items = (item for s in (LUNG, ALL) for item in open_patient("P1", s).items if item.action)
         return [item.status for item in items]
 
     (item,) = open_patient("P1", LUNG).items
-    edits.act(change(edits.Acting, LUNG, item_id=item.id, kind="declined"), LUNG)
+    actions.act(change(actions.Acting, LUNG, item_id=item.id, kind="declined"), LUNG)
     later = [*BOTH, ("2020-03-01", *BRAIN[1:])]
     store_histories(P1=later)
     assert statuses() == ["declined"] * 2
-    store_histories(P1=[*later, ("2020-03-02", "XR CHEST", "The lungs are clear.")])
+    store_histories(P1=[*later, ("2020-03-02", "XR CHEST", "The right upper lobe nodule is larger.")])
     assert statuses() == ["overdue"] * 2
 
 

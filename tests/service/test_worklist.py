@@ -91,7 +91,7 @@ def test_later_reports_are_ignored_and_the_newest_is_named(listed):
 
 def test_text_and_tables(radline):
     store_histories(**{"=1+1": [OVERDUE]})
-    dateline, _, _, line = radline("worklist", "--as-of", "2021-01-01").out.splitlines()
+    dateline, *_, line = radline("worklist", "--as-of", "2021-01-01").out.splitlines()
     assert dateline == "As of 2021-01-01. The newest report is of 2020-01-01."
     assert line.endswith('"Recommend CT in 6 months"')
     assert [radline("worklist", "--out", name).status for name in ("w.csv", "w.xlsx", "w.txt")] == [0, 0, 2]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 from support import HEADER, ROOT, store_histories, write_csv
+from support.browser import button, confirm_import, follow, saved
 from support.images import save_xray
 from support.workspace import serving
 
@@ -33,41 +34,10 @@ NAMESAKES = [
     ["123", "B", "2021-01-01", "CT CHEST", "A 9 mm left lower lobe nodule.", "Lee, A"],
     ["NULL", "C", "2021-01-01", "CT CHEST", "A lung nodule.", ""],
 ]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def site(page):
-    requested = []
-    page.on("request", lambda request: requested.append(request.url))
-    with serving() as client:
-        page.goto(client.address)
-        yield str(client.base_url).rstrip("/")
-        assert all(url.startswith(str(client.base_url)) for url in requested)
 
 
 def stored():
     store_histories(P1=[report[2:] for report in REPORTS])
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name).first
-
-
-def follow(page, name):
-    """And waits for the next page's scripts."""
-    with page.expect_navigation():
-        page.get_by_role("link", name=name, exact=True).first.click()
-
-
-def saved(page, words="Saved."):
-    expect(page.locator("#said")).to_have_text(words)
-
-
-def confirm_import(page, counts):
-    expect(page.locator("#counts")).to_contain_text(counts)
-    page.locator("#confirm").click()
-    expect(page.locator("#stage")).to_contain_text(f"Imported {counts}")
 
 
 def undo_the_latest_import(page, loss):
@@ -395,6 +365,7 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
             "patient?id=00123",
             "patient?id=123",
             "worklist",
+            "letter?patient_id=A01",
             "find",
             "find?type=nodule&follow_up=overdue,growing",
             "find?type=nodule&density=subsolid&unsure=true",

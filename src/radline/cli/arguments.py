@@ -1,4 +1,4 @@
-"""Arguments that several commands take, and those of `radline find`, `radline cxr` and `radline ct`."""
+"""Arguments that several commands take, and those of the commands that have many."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from datetime import date
@@ -38,6 +38,66 @@ def add_organs(command: ArgumentParser) -> None:
         metavar="ORGAN,...",
         help="give only these, such as lung,node; all are stored (default: all)",
     )
+
+
+def add_worklist(command: ArgumentParser) -> None:
+    command.add_argument("--out", type=Path, metavar="FILE", help="write it as .csv or .xlsx")
+    command.add_argument("--all", action="store_true", help="include patients whose items are all handled")
+    filters = command.add_argument_group("filters")
+    add = filters.add_argument
+    add("--search", metavar="WORDS", help="of an id, name, birth date, phone, clinician, lesion or reason")
+    add("--status", type=_spaced, help="of an item, such as overdue")
+    add("--organ", help="of that item, such as lung")
+    add("--risk", type=int, metavar="N", help="of that item, at least: 1 is raised, and 2 high")
+    add("--contact", help="how far contact has got: untried, tried or reached")
+    add("--due-within", type=positive, metavar="DAYS", help="falling due, whether listed yet or not")
+    add = filters.add_mutually_exclusive_group().add_argument
+    add("--new", action="store_true", help="came on the list since yesterday")
+    add("--new-since", type=day, metavar="YYYY-MM-DD", help="came on the list that day or later")
+
+    action = command.add_subparsers(dest="action", metavar="ACTION").add_parser
+    show = action("show", help="a patient's items with their ids, and their log")
+    act = action("act", help="record what was done about an item")
+    call = action("call", help="log a call")
+    undo = action("undo", help="take back a line of a patient's log")
+    for one in (show, act, call, undo):
+        one.add_argument("patient", metavar="PATIENT")
+    kinds = "scheduled, snoozed, done-elsewhere, declined or deceased"
+    act.add_argument("kind", type=_spaced, metavar="KIND", help=kinds)
+    act.add_argument("--item", metavar="ID", help="needed when the patient has several")
+    act.add_argument(
+        "--date", type=day, metavar="YYYY-MM-DD", help="of the appointment, the snooze's end, or the event"
+    )
+    outcomes = "reached, no-answer, left-a-message or wrong-number"
+    call.add_argument("outcome", type=_spaced, metavar="OUTCOME", help=outcomes)
+    call.add_argument("--whom", choices=["patient", "clinician"], default="patient")
+    undo.add_argument("kind", choices=["action", "contact"])
+    undo.add_argument("number", type=positive, metavar="NUMBER", help="as `show` lists it")
+    for one in (act, call):
+        one.add_argument("--note", default="", metavar="TEXT")
+    for one in (act, call, undo):
+        _add_by(one)
+
+
+def _spaced(text: str) -> str:
+    return text.replace("-", " ").lower()
+
+
+def _add_by(command: ArgumentParser) -> None:
+    command.add_argument("--by", metavar="NAME", help="who signs it (default: this account)")
+
+
+def add_letters(command: ArgumentParser) -> None:
+    actions = command.add_subparsers(dest="action", required=True, metavar="ACTION")
+    write = actions.add_parser("write", help="print a letter, and log that it was made")
+    write.add_argument("patient", metavar="PATIENT")
+    write.add_argument("--to", choices=["patient", "clinician"], default="patient")
+    write.add_argument("--item", action="append", default=[], metavar="ID", help="only this worklist item")
+    write.add_argument("--preview", action="store_true", help="log nothing")
+    _add_by(write)
+    add_organs(write)
+    templates = actions.add_parser("templates", help="copy the templates, for RADLINE_LETTERS")
+    templates.add_argument("folder", type=Path, metavar="DIR")
 
 
 def add_find(command: ArgumentParser) -> None:

@@ -10,7 +10,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from radline.cli.arguments import add_ct, add_cxr, add_find, add_llm, add_organs, add_send, day
+from radline.cli.arguments import (
+    add_ct,
+    add_cxr,
+    add_find,
+    add_letters,
+    add_llm,
+    add_organs,
+    add_send,
+    add_worklist,
+    day,
+)
 from radline.domain.errors import RadlineError
 
 
@@ -65,8 +75,8 @@ def parser() -> argparse.ArgumentParser:
     chat = commands.add_parser("chat", help="talk about a patient")
     chat.add_argument("patient", metavar="PATIENT")
     worklist = commands.add_parser("worklist", help="list the patients who need a call")
-    worklist.add_argument("--out", type=Path, metavar="FILE", help="write it as .csv or .xlsx")
-    worklist.add_argument("--all", action="store_true", help="include patients whose items are all handled")
+    add_worklist(worklist)
+    add_letters(commands.add_parser("letters", help="write a letter about a patient's worklist items"))
     serve = commands.add_parser("serve", help="open the workspace in a browser")
     serve.add_argument("--port", type=int, default=8000, metavar="N", help="(default: 8000)")
     serve.add_argument(

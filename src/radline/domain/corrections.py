@@ -84,6 +84,11 @@ class Action(Frozen):
 
     kind: ActionKind
     date: datetime.date | None = None
-    """Of the appointment, or the snooze's end."""
+    """Of the appointment, the snooze's end, or the day on which it happened."""
     note: str = ""
     signed: Signature
+
+
+def date_word(kind: str) -> str:
+    """What joins an action to its date."""
+    return {"scheduled": "for", "snoozed": "until"}.get(kind, "on")

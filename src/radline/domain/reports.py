@@ -1,12 +1,27 @@
 """A radiology report, and positions in its text."""
 
 import datetime
+from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from radline.domain.errors import InputError
 
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def checked(shape: type[Shape], **fields: object) -> Shape:
+    """From what a person typed or a program passed. A fault is an `InputError` that names the field."""
+    try:
+        return shape.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    raise InputError(f"{fault['loc'][0]}: {fault['msg']}.")
 
 
 class Span(Frozen):

@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     db: Path = Path("radline.db")
     organs: Annotated[tuple[str, ...] | None, NoDecode] = None
     words: Path | None = None
+    letters: Path | None = None
     workers: PositiveInt | None = None
     cluster: str | None = None
     pseudonym_key: SecretStr | None = Field(default=None, min_length=16)

@@ -57,8 +57,8 @@ def assess(state: Finishing) -> Finishing:
 
 def follow_up(state: Finishing) -> Finishing:
     overview, chart = state["overview"], state["overview"].chart
-    pending = with_actions(agenda(chart, overview.follow_ups), chart, state["acts"].handlings)
-    if handled := tuple(item for item in pending.items if item.action and not item.reopened):
+    pending = with_actions(agenda(chart, overview.follow_ups), chart, state["acts"])
+    if handled := tuple(item for item in pending.items if item.is_handled):
         overview = Overview(Chart(chart.timeline.model_copy(update={"handled": handled}), state["reports"]))
     return {"overview": overview, "agenda": pending}
 

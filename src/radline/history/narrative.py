@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 
 from radline.domain.answers import Statement
-from radline.domain.corrections import Action
+from radline.domain.corrections import Action, date_word
 from radline.domain.findings import Unplaced
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Timeline
@@ -144,7 +144,7 @@ def _step(step: Step) -> str:
 
 
 def action_words(action: Action) -> str:
-    when = f" {'until' if action.kind == 'snoozed' else 'for'} {action.date}" if action.date else ""
+    when = f" {date_word(action.kind)} {action.date}" if action.date else ""
     return f"{action.kind}{when}, as {action.signed.by} recorded on {action.signed.at.date()}"
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from radline.domain.errors import ConflictError, NotFoundError, OutOfScopeError
 from radline.domain.settings import Settings
-from radline.domain.worklists import Agenda, Handling
+from radline.domain.worklists import Agenda
 from radline.history.advice.followups import follow_ups
 from radline.history.chart import Chart, as_of
 from radline.history.finishing import Finishing
@@ -45,8 +45,8 @@ def read_chart(
 
 def agenda_on(store: Store, chart: Chart, day: datetime.date) -> Agenda:
     """Given the chart as of that day."""
-    handlings = [h for h in store.acts(Handling, chart.timeline.patient_id) if h.signed.at.date() <= day]
-    return with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
+    acts = store.acts_on(chart.timeline.patient_id).until(day)
+    return with_actions(agenda(chart, follow_ups(chart)), chart, acts)
 
 
 def load_chart(patient_id: str, settings: Settings) -> Chart:

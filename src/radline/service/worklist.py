@@ -4,18 +4,24 @@ import datetime
 from collections.abc import Iterator
 from pathlib import Path
 
+from radline.domain.errors import InputError
 from radline.domain.settings import Settings
-from radline.domain.worklists import Agenda, Worklist
+from radline.domain.worklists import Agenda, WorkFilter, Worklist
+from radline.history.worklist.filters import marks, meets
 from radline.history.worklist.ranking import rank
+from radline.nlp.words.profiles import profiles
 from radline.service.batch.folder import claim_worklist
 from radline.service.charts import Cohort, agenda_on, open_cohort, read_chart
 from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
-from radline.views.worklist import HEADER, worklist_rows
+from radline.views.worklist import SHEETS
 
 
 def worklist(
-    as_of: datetime.date | None = None, settings: Settings | None = None, handled: bool = False
+    as_of: datetime.date | None = None,
+    settings: Settings | None = None,
+    handled: bool = False,
+    filter: WorkFilter | None = None,
 ) -> Worklist:
     """Lists the stored patients who need attention.
 
@@ -23,6 +29,7 @@ def worklist(
         as_of: The day to judge by, in place of today. Later reports and actions are ignored.
         settings: In place of those in the environment.
         handled: Add the patients whose items have all been dealt with in the workspace.
+        filter: Keeps only some patients. With `due_within`, they need not be listed yet.
 
     Returns:
         The patients and their items, the most pressing first.
@@ -32,35 +39,56 @@ def worklist(
         >>> _ = radline.run_timelines("examples/reports.csv")
         >>> radline.worklist(datetime.date(2026, 1, 1)).patients[0].section
         'act'
+        >>> overdue = radline.worklist(filter=radline.WorkFilter(status="overdue", organ="lung"))
+        >>> all("overdue" in [item.status for item in entry.items] for entry in overdue.patients)
+        True
     """
-    today = as_of or datetime.date.today()
+    today, asked = as_of or datetime.date.today(), known_filter(filter)
     with open_cohort(settings or Settings()) as cohort:
         agendas, said = list(_agendas(cohort, today)), cohort.notices
     newest = max((one.last_date for one in agendas), default=None)
-    entries = rank(agendas, today)
+    entries = [one for one in rank(agendas, today, bool(asked.due_within)) if meets(one, asked, today)]
+    if asked.due_within:
+        entries.sort(key=lambda entry: marks(entry, today).next_due)
     shown = tuple(entry for entry in entries if handled or entry.section != "handled")
     return Worklist(
         as_of=today, newest_report=newest, patients=shown, left_out=len(entries) - len(shown), notices=said
     )
 
 
+def known_filter(filter: WorkFilter | None) -> WorkFilter:
+    if filter and filter.organ and filter.organ not in profiles():
+        raise InputError(f"There is no organ {filter.organ!r}; use one of {', '.join(profiles())}.")
+    return filter or WorkFilter()
+
+
 def _agendas(cohort: Cohort, today: datetime.date) -> Iterator[Agenda]:
     store = cohort.store
     for stored in map(Agenda.model_validate_json, cohort.shown.agendas()):
-        acted = (item.action.signed.at.date() for item in stored.items if item.action)
-        if max([stored.last_date, *acted]) <= today:
-            yield stored
+        if max([stored.last_date, *((line.undone or line.signed).at.date() for line in stored.log)]) <= today:
+            yield _without_later_arrivals(stored, today)
         elif chart := read_chart(store, stored.patient_id, today, cohort.organs):
-            yield agenda_on(store, chart, today)
+            yield _without_later_arrivals(agenda_on(store, chart, today), today)
+
+
+def _without_later_arrivals(agenda: Agenda, today: datetime.date) -> Agenda:
+    """An earlier day is judged as if each report had been imported on its own date."""
+    items = (
+        item.model_copy(update={"arrived": None}) if item.arrived and item.arrived > today else item
+        for item in agenda.items
+    )
+    return agenda.model_copy(update={"items": tuple(items)})
 
 
 def write_worklist(found: Worklist, path: Path) -> None:
+    """A CSV file has the first sheet alone."""
     claim_worklist(path)
-    header, rows = list(HEADER), worklist_rows(found)
     with replacing(path) as partial:
         if path.suffix.lower() == ".csv":
+            header, rows = SHEETS["worklist"]
             with csv_file(partial, header) as add:
-                list(map(add, rows))
+                list(map(add, rows(found)))
         else:
             with xlsx_file(partial) as book:
-                list(map(book.sheet("worklist", header), rows))
+                for name, (header, rows) in SHEETS.items():
+                    list(map(book.sheet(name, header), rows(found)))

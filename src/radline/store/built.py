@@ -58,7 +58,7 @@ class Built(NamedTuple):
             finished["proposal"].model_dump_json() if finished["acts"] else None,
             text_keys(finished["reports"]),
             ",".join(timeline.organs) if timeline.organs else None,
-            standings(finished["agenda"], entry.doubts, words),
+            list(standings(finished["agenda"], entry.doubts, words)),
             None,
         )
 

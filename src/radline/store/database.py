@@ -1,5 +1,6 @@
 """The store: one SQLite file with every version received, each step's results and the timelines."""
 
+import datetime
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,9 +17,10 @@ from radline.domain.errors import StoreError
 from radline.domain.images import Attachment
 from radline.domain.runs import Progress, no_progress
 from radline.domain.timelines import Review, Timeline
-from radline.domain.worklists import Acts, Handling
+from radline.domain.worklists import Acts, Contact, Handling, WorkItem
 from radline.history.finishing import Finishing, finish
 from radline.history.scope import in_both
+from radline.history.worklist.evidence import upgraded
 from radline.store.built import Built, text_keys
 from radline.store.documents import Documents
 from radline.store.forgetting import delete_patient, is_known
@@ -30,8 +32,8 @@ from radline.store.registry import Registry
 from radline.store.timelines import Narrowed, Timelines
 from radline.store.versions import Record
 
-Act = TypeVar("Act", Correction, Handling, Review)
-_KINDS = {Correction: "correction", Handling: "handling", Review: "review"}
+Act = TypeVar("Act", Correction, Handling, Contact, Review)
+_KINDS = {Correction: "correction", Handling: "handling", Contact: "contact", Review: "review"}
 
 
 @contextmanager
@@ -187,6 +189,9 @@ class Store(Timelines):
             reports, proposal = self.documents.settle(patient_id).reports, self.proposal(patient_id)
             exams = {(exam.report_id, exam.date) for exam in proposal.reports} if proposal else set()
             read = [report for report in reports if (report.report_id, report.date) in exams]
+            for number, handling in enumerate(self.acts(Handling, patient_id), 1):
+                if proposal and not handling.seen:
+                    self.put_act(patient_id, number, upgraded(handling, read, proposal.pathology))
             if not (proposal and proposal.fits(read)):
                 read = []
             query = "UPDATE timelines SET texts = ? WHERE patient_id = ? AND texts = ''"
@@ -197,17 +202,24 @@ class Store(Timelines):
                 self.mark_stale([patient_id])
         self.ledger.close_items(0)
 
-    def acts_on(self, patient_id: str) -> Acts:
-        return Acts(corrections=self.acts(Correction, patient_id), handlings=self.acts(Handling, patient_id))
+    def acts_on(self, patient_id: str, imported_on: datetime.date | None = None) -> Acts:
+        query = "SELECT item.value FROM timelines, json_each(agenda, '$.items') AS item WHERE patient_id = ?"
+        return Acts(
+            corrections=self.acts(Correction, patient_id),
+            handlings=self.acts(Handling, patient_id),
+            contacts=self.acts(Contact, patient_id),
+            listed=[WorkItem.model_validate_json(text) for (text,) in self._db.execute(query, (patient_id,))],
+            imported_on=imported_on,
+        )
 
     def acts(self, kind: type[Act], patient_id: str) -> list[Act]:
-        """A patient's corrections, handlings or reviews, oldest first."""
+        """A patient's corrections, handlings, contacts or reviews, oldest first."""
         query = "SELECT act FROM acts WHERE patient_id = ? AND kind = ? ORDER BY number"
         return [
             kind.model_validate_json(text) for (text,) in self._db.execute(query, (patient_id, _KINDS[kind]))
         ]
 
-    def put_act(self, patient_id: str, number: int, act: Correction | Handling | Review) -> None:
+    def put_act(self, patient_id: str, number: int, act: Correction | Handling | Contact | Review) -> None:
         row = (patient_id, _KINDS[type(act)], number, act.model_dump_json(exclude_defaults=True))
         self._db.execute(
             "INSERT INTO acts VALUES (?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE SET act = excluded.act", row

@@ -170,6 +170,11 @@ CREATE INDEX events_by_date ON events (
     patient_id, number
 );
 """
+_WORK_MARKS = "".join(
+    f"ALTER TABLE {table} ADD COLUMN {column} TEXT NOT NULL DEFAULT '{default}';\n"
+    for table in ("standings", "narrowed_standings")
+    for column, default in (("listed_on", ""), ("next_due", "9999-12-31"), ("terms", ""), ("text", ""))
+)
 MIGRATIONS = (
     Migration(2, _FIRST_RELEASE),
     Migration(3, _REVISIONS, rebuilds=True),
@@ -178,6 +183,7 @@ MIGRATIONS = (
     Migration(6, "", rebuilds=True),  # an earlier timeline does not say what was not understood
     Migration(7, _INDEX, rebuilds=True),
     Migration(8, _PROGRAMME, rebuilds=True),
+    Migration(9, _WORK_MARKS, rebuilds=True),
 )
 
 

@@ -5,10 +5,11 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
+from radline.domain.worklists import Handling
 from radline.store.documents import Documents, Transfer
 from radline.store.registry import Registry
 
-_MOVABLE = "kind IN ('correction', 'handling')"
+_MOVABLE = "kind IN ('correction', 'handling', 'contact')"
 """A review is of a whole timeline as it stood, so it stays."""
 
 
@@ -30,9 +31,13 @@ def _transfer_acts(
     query = f"SELECT rowid, kind, home, act FROM acts WHERE patient_id = ? AND {_MOVABLE} ORDER BY number"
     for row, kind, home, text in db.execute(query, (transfer.source,)).fetchall():
         act = json.loads(text)
-        about = {part["report_id"] for part in _with_report_ids(act.get("cell") or act["item"])}
+        about = {part["report_id"] for part in _with_report_ids(act.get("cell") or act.get("item"))}
+        # A call or a death is the person's, and does not go with a report that proves to be another's.
+        is_personal = kind == "contact" or (kind == "handling" and Handling.model_validate(act).is_death)
         is_merged_whole = not staying and transfer.home != transfer.target
-        if not (home == transfer.home or is_merged_whole or about <= ids.keys() - staying):
+        if not (
+            home == transfer.home or is_merged_whole or (about <= ids.keys() - staying and not is_personal)
+        ):
             continue
         for part in _with_report_ids(act):
             part["report_id"] = ids.get(part["report_id"], part["report_id"])

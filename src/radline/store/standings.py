@@ -2,14 +2,17 @@
 
 import datetime
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from radline.domain.worklists import Section, Standing
+from radline.domain.limits import MAX_SEARCH_WORDS
+from radline.domain.worklists import Section, Standing, WorkFilter, WorkMarks
+from radline.history.worklist.filters import conditions
 
 Order = Literal["attention", "latest", "review", "id"]
 _ORDERS = {"attention": "rank, ", "latest": "last_date DESC, ", "review": "doubts DESC, rank, ", "id": ""}
-_MOST_WORDS = 8
+_COLUMNS = len(Standing._fields) - 1 + len(WorkMarks._fields)
+_Clause = tuple[str, list[str]]
 
 
 class Standings:
@@ -24,33 +27,57 @@ class Standings:
         key = [*self._scope, patient_id]
         self._db.execute(f"DELETE FROM {self._table} {self._where} patient_id = ?", key)
         rows = (
-            (*key, *(str(v) if isinstance(v, datetime.date) else v for v in standing))
+            (*key, *(str(v) if isinstance(v, datetime.date) else v for v in standing[:-1]), *standing.marks)
             for standing in standings
         )
-        marks = ", ".join("?" * (len(key) + len(Standing._fields)))
+        marks = ", ".join("?" * (len(key) + _COLUMNS))
         self._db.executemany(f"INSERT INTO {self._table} VALUES ({marks})", rows)
 
     def find(
-        self, day: datetime.date, search: str, section: Section | None, order: Order, offset: int, limit: int
+        self, day: datetime.date, search: str, order: Order, offset: int, limit: int
     ) -> tuple[list[str], int]:
         """A page of patient ids, and how many there are. An id that is the whole search comes first."""
-        words = search.casefold().split()[:_MOST_WORDS]
-        conditions = [("instr(words, ?)", word) for word in words]
-        if section:
-            conditions.append(("section = ?", section))
-        where = " AND ".join([self._on_the_day, *(condition for condition, _ in conditions)])
-        values = [*self._scope, str(day), str(day), *(value for _, value in conditions)]
-        (total,) = self._db.execute(f"SELECT count(*) {where}", values).fetchone()
-        rows = self._db.execute(
-            f"SELECT patient_id {where} ORDER BY patient_id <> ? COLLATE NOCASE, {_ORDERS[order]}patient_id"
-            " LIMIT ? OFFSET ?",
-            [*values, search.strip(), limit, offset],
-        )
-        return [patient_id for (patient_id,) in rows], total
+        words = search.casefold().split()[:MAX_SEARCH_WORDS]
+        clause = " AND ".join(["true", *["instr(words, ?)"] * len(words)]), words
+        (total,), _ = self._counts(day, [clause])
+        return self._page(day, clause, search, _ORDERS[order], offset, limit), total
 
-    def sections(self, day: datetime.date) -> tuple[dict[Section, int], datetime.date | None]:
-        """How many patients each section has, and the date of the newest report."""
-        query = f"SELECT section, count(*), max(last_date) {self._on_the_day} GROUP BY section"
-        rows = self._db.execute(query, [*self._scope, str(day), str(day)]).fetchall()
-        newest = max((datetime.date.fromisoformat(last) for *_, last in rows), default=None)
-        return {section: count for section, count, _ in rows if section}, newest
+    def work(
+        self, day: datetime.date, asked: WorkFilter, section: Section | None, offset: int, limit: int
+    ) -> list[str]:
+        """A page of the worklist. What falls due is in the order in which it does."""
+        order = "next_due, " if asked.due_within or section == "upcoming" else "rank, "
+        return self._page(day, _clause(day, asked, section), asked.search, order, offset, limit)
+
+    def count_work(
+        self, day: datetime.date, lists: Iterable[tuple[WorkFilter, Section | None]]
+    ) -> tuple[list[int], datetime.date | None]:
+        """How many patients each list has, and the date of the newest report, in one pass."""
+        return self._counts(day, [_clause(day, *one) for one in lists])
+
+    def _page(
+        self, day: datetime.date, clause: _Clause, search: str, order: str, offset: int, limit: int
+    ) -> list[str]:
+        rows = self._db.execute(
+            f"SELECT patient_id {self._on_the_day} AND {clause[0]}"
+            f" ORDER BY patient_id <> ? COLLATE NOCASE, {order}patient_id LIMIT ? OFFSET ?",
+            [*self._scope, str(day), str(day), *clause[1], search.strip(), limit, offset],
+        )
+        return [patient_id for (patient_id,) in rows]
+
+    def _counts(
+        self, day: datetime.date, clauses: Sequence[_Clause]
+    ) -> tuple[list[int], datetime.date | None]:
+        counted = "".join(f"count(*) FILTER (WHERE {sql}), " for sql, _ in clauses)
+        values = [*(value for _, own in clauses for value in own), *self._scope, str(day), str(day)]
+        *counts, newest = self._db.execute(
+            f"SELECT {counted}max(last_date) {self._on_the_day}", values
+        ).fetchone()
+        return counts, newest and datetime.date.fromisoformat(newest)
+
+
+def _clause(day: datetime.date, asked: WorkFilter, section: Section | None) -> _Clause:
+    """With no section, it is of them all."""
+    wanted = [*([("section", "=", section)] if section else []), *conditions(asked, day)]
+    tests = (f"instr({mark}, ?)" if test == "has" else f"{mark} {test} ?" for mark, test, _ in wanted)
+    return " AND ".join(["section NOT NULL", *tests]), [value for *_, value in wanted]

@@ -11,7 +11,18 @@ AddRow = Callable[[Sequence[object]], None]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _ROWS_PER_SHEET = 1_048_576
-_WIDE_COLUMNS = {"finding": 38, "quote": 80, "meaning": 80, "reason": 60, "value": 40, "summary": 80}
+_WIDE_COLUMNS = {
+    "finding": 38,
+    "quote": 80,
+    "meaning": 80,
+    "reason": 60,
+    "value": 40,
+    "summary": 80,
+    "lesion": 38,
+    "about": 60,
+    "note": 60,
+    "notes": 60,
+}
 
 
 @contextmanager

@@ -1,22 +1,35 @@
-"""The worklist as JSON lines, as a table and as terminal text."""
+"""The worklist as JSON lines, as tables and as terminal text."""
 
 import json
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from typing import get_args
 
-from radline.domain.worklists import WorkItem, Worklist
+from radline.domain.corrections import date_word
+from radline.domain.documents import Person
+from radline.domain.timelines import Timeline
+from radline.domain.worklists import Callee, LogLine, Section, WorkEntry, WorkItem, Worklist
 from radline.history.narrative import action_words
 
 HEADER = (
     *("patient_id", "section", "kind", "status", "reason", "due", "report_id", "report_date", "quote"),
     *("also", "action", "as_of", "newest_report", "notice", "organ"),
+    *("name", "birth_date", "phone", "clinician", "lesion", "size_mm", "risk", "basis", "listed_on"),
+    *("contact", "notes"),
 )
+_ITEMS_HEADER = (
+    *("patient_id", "name", "birth_date", "phone", "clinician", "section"),
+    *("item_id", "kind", "status", "organ", "lesion", "size_mm", "risk", "basis", "reason", "due"),
+    *("listed_on", "report_id", "report_date", "quote", "action", "action_date", "note"),
+)
+_LOG_HEADER = ("patient_id", "name", "recorded", "by", "what", "whom", "date", "about", "note", "undone_by")
 HEADINGS = {
     "act": "To act on",
     "screening": "Routine screening",
     "metastatic": "Known metastatic disease",
     "handled": "Handled",
+    "upcoming": "Not yet due",
 }
+RISKS = ("routine", "raised", "high")
 _QUOTE_CHARACTERS = 140
 
 
@@ -32,38 +45,115 @@ def worklist_json(worklist: Worklist) -> Iterator[str]:
     return (json.dumps(entry.model_dump(mode="json") | dates) for entry in worklist.patients)
 
 
-def worklist_rows(worklist: Worklist) -> Iterator[list[object]]:
+def _patient_rows(worklist: Worklist) -> Iterator[list[object]]:
+    """A patient's first item has the columns, and the others are in `also`."""
     for entry in worklist.patients:
         first, *others = entry.items
-        yield [
-            *(entry.patient_id, entry.section, first.kind, first.status, first.reason, first.due),
-            *(first.report_id, first.citation and first.citation.date, _quote(first)),
-            " | ".join(f"{item.status}: {item.reason}" for item in others),
-            what_was_done(first),
-            *(worklist.as_of, worklist.newest_report, " ".join(worklist.notices), first.organ),
-        ]
+        values = _values(entry, first) | {
+            "also": " | ".join(f"{item.status}: {'; '.join(_item_words(item))}" for item in others),
+            "as_of": worklist.as_of,
+            "newest_report": worklist.newest_report,
+            "notice": " ".join(worklist.notices),
+            "notes": " | ".join(f"{_when(line)}: {log_words(line)}" for line in entry.log if not line.undone),
+        }
+        yield [values[column] for column in HEADER]
 
 
-def worklist_lines(worklist: Worklist) -> Iterator[str]:
+def _item_rows(worklist: Worklist) -> Iterator[list[object]]:
+    every = (_values(entry, item) for entry in worklist.patients for item in entry.items)
+    return ([values[column] for column in _ITEMS_HEADER] for values in every)
+
+
+def _log_rows(worklist: Worklist) -> Iterator[list[object]]:
+    for entry in worklist.patients:
+        for line in entry.log:
+            yield [
+                *(entry.patient_id, entry.name, line.signed.at.date(), line.signed.by, line.what, line.whom),
+                *(line.date, line.about, line.note, line.undone and line.undone.by),
+            ]
+
+
+SHEETS = {
+    "worklist": (HEADER, _patient_rows),
+    "items": (_ITEMS_HEADER, _item_rows),
+    "log": (_LOG_HEADER, _log_rows),
+}
+
+
+def _values(entry: WorkEntry, item: WorkItem) -> dict[str, object]:
+    return {
+        **dict(entry),
+        **dict(item),
+        "item_id": item.id,
+        "risk": RISKS[item.risk],
+        "report_date": item.citation and item.citation.date,
+        "quote": _quote(item),
+        "action": what_was_done(item),
+        "action_date": item.action and item.action.date,
+        "note": item.action and item.action.note,
+    }
+
+
+def worklist_lines(worklist: Worklist, is_filtered: bool = False) -> Iterator[str]:
     yield dateline(worklist)
     if not worklist.patients:
-        yield "Nobody is listed so far." if worklist.notices else "Nobody needs a call."
-    width = min(24, max((len(entry.patient_id) for entry in worklist.patients), default=0))
-    for section, entries in groupby(worklist.patients, key=lambda entry: entry.section):
-        yield from ("", HEADINGS[section])
-        for entry in entries:
-            first, *others = entry.items
-            quote = _quote(first)
-            parts = [
-                f"{entry.patient_id:<{width}}  {first.status:<16} {first.reason}",
-                first.due and f"due {first.due}",
-                quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." if quote[_QUOTE_CHARACTERS:] else ""}"',
-                what_was_done(first),
-                others and f"{len(others)} more: {', '.join(dict.fromkeys(item.status for item in others))}",
-            ]
-            yield " | ".join(str(part) for part in parts if part)
+        nobody = "Nobody is listed so far." if worklist.notices else "Nobody needs a call."
+        yield "Nobody matches." if is_filtered else nobody
+    for section in get_args(Section):
+        if entries := [entry for entry in worklist.patients if entry.section == section]:
+            yield from ("", HEADINGS[section])
+            yield from (line for entry in entries for line in _entry_lines(entry))
     if worklist.left_out:
         yield from ("", f"{worklist.left_out} more have been handled; --all shows them.")
+
+
+def patient_lines(timeline: Timeline, items: Sequence[WorkItem], log: Sequence[LogLine]) -> Iterator[str]:
+    """With the ids and numbers that an action, a letter or an undo takes."""
+    clinician = next((item.clinician for item in items if item.clinician), "")
+    yield _who(timeline.patient_id, timeline.details or Person(), clinician)
+    yield from [f"  {item.id}  {_item_line(item)}" for item in items] or ["  Nothing is on the worklist."]
+    yield from map(log_line, log)
+
+
+def log_line(line: LogLine) -> str:
+    undone = f" [undone by {line.undone.by}]" if line.undone else ""
+    return f"{line.kind} {line.number}, {_when(line)}: {log_words(line)}{undone}"
+
+
+def _entry_lines(entry: WorkEntry) -> Iterator[str]:
+    yield _who(entry.patient_id, entry, entry.clinician)
+    yield from (f"  {_item_line(item)}" for item in entry.items)
+    if tries := contacts(entry.log):
+        yield f"  {len(tries)} contact(s), the last on {_when(tries[-1])}: {log_words(tries[-1])}"
+
+
+def _who(patient_id: str, person: Person | Callee, clinician: str) -> str:
+    born, ordered = person.birth_date and f"born {person.birth_date}", clinician and f"ordered by {clinician}"
+    return " | ".join(filter(None, (patient_id, person.name, born, person.phone, ordered)))
+
+
+def _item_line(item: WorkItem) -> str:
+    quote = _quote(item)
+    cut = quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." if quote[_QUOTE_CHARACTERS:] else ""}"'
+    return f"{item.status:<16} {' | '.join(filter(None, (*_item_words(item), cut)))}"
+
+
+def _item_words(item: WorkItem) -> Iterator[str]:
+    words = (
+        item.reason,
+        lesion_words(item),
+        item.risk and f"{RISKS[item.risk]} risk",
+        item.basis == "guideline" and "a guideline's arithmetic, not the radiologist's word",
+        item.due and f"due {item.due}",
+        what_was_done(item),
+    )
+    return (str(one) for one in words if one)
+
+
+def lesion_words(item: WorkItem) -> str:
+    """Its lesion and size, unless its reason already gives them."""
+    words = ", ".join(filter(None, (item.lesion, f"{item.size_mm:g} mm" if item.size_mm else "")))
+    return "" if words.casefold() in item.reason.casefold() else words
 
 
 def what_was_done(item: WorkItem) -> str:
@@ -71,6 +161,24 @@ def what_was_done(item: WorkItem) -> str:
         return ""
     done = ": ".join(filter(None, (action_words(action), action.note)))
     return f"Reopened, as {item.reopened}. It was {done}" if item.reopened else done[0].upper() + done[1:]
+
+
+def contacts(log: tuple[LogLine, ...]) -> list[LogLine]:
+    return [line for line in log if line.kind == "contact" and not line.undone]
+
+
+def log_words(line: LogLine) -> str:
+    if line.what == "letter":
+        what = f"letter to the {line.whom}"
+    elif line.whom:
+        what = f"call to the {line.whom}, {line.what}"
+    else:
+        what = line.what + (f" {date_word(line.what)} {line.date}" if line.date else "")
+    return ": ".join(filter(None, (f"{what} ({line.about})" if line.about else what, line.note)))
+
+
+def _when(line: LogLine) -> str:
+    return f"{line.signed.at.date()} by {line.signed.by}"
 
 
 def _quote(item: WorkItem) -> str:

@@ -12,11 +12,10 @@ from radline.domain.errors import ImageError
 from radline.domain.images import Attachment, ImageResult, Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.reports import Frozen
-from radline.domain.worklists import Section
 from radline.service.batch import exports
 from radline.service.images import attachments
 from radline.service.review import edits
-from radline.service.review.lists import PAGE, Patients, Work, list_patients, list_work
+from radline.service.review.lists import PAGE, Patients, list_patients
 from radline.service.review.patients import Patient, open_patient
 from radline.service.review.uploads import Upload
 from radline.store.standings import Order
@@ -59,12 +58,6 @@ def get_patient(here: Here, patient_id: str) -> Patient:
     return open_patient(patient_id, here.settings)
 
 
-@router.get("/worklist")
-def get_worklist(here: Here, section: Section = "act", offset: Offset = 0, limit: Limit = PAGE) -> Work:
-    """A page of one section of today's worklist."""
-    return list_work(here.settings, section, offset, limit)
-
-
 @router.post("/corrections")
 def correct(here: Here, user: ProxyUser, change: edits.Correcting) -> Patient:
     """Corrects a timeline."""
@@ -87,12 +80,6 @@ def recheck(here: Here, user: ProxyUser, change: edits.Revisiting) -> Patient:
 def review(here: Here, user: ProxyUser, change: edits.Change) -> Patient:
     """Marks a timeline as reviewed, and keeps it as gold."""
     return edits.review(signed(change, user), here.settings)
-
-
-@router.post("/actions")
-def act(here: Here, user: ProxyUser, change: edits.Acting) -> Patient:
-    """Records what was done about a worklist item."""
-    return edits.act(signed(change, user), here.settings)
 
 
 @router.post("/questions")
@@ -138,12 +125,6 @@ def export_patient(here: Here, patient_id: str, format: exports.PatientFormat = 
     name = page_path(patient_id).removeprefix("patients/").removesuffix("html")
     name += "fhir.json" if format == "fhir" else format
     return download(exports.export_patient(patient_id, format, here.settings), name)
-
-
-@router.get("/exports/worklist", response_class=Response)
-def export_worklist(here: Here) -> Response:
-    """The whole worklist, as a workbook."""
-    return download(exports.export_worklist(here.settings), "worklist.xlsx")
 
 
 @router.get("/exports/gold", response_class=Response)

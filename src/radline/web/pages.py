@@ -12,20 +12,19 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from radline.domain.errors import NotFoundError, OutOfScopeError
 from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
-from radline.domain.worklists import Section
 from radline.history.corrections.replay import REWORDED
-from radline.history.narrative import action_words
 from radline.history.overview import Overview
 from radline.service.ledger import show_import
 from radline.service.review.import_words import MOST_LINES
 from radline.service.review.imports import WHY_NOT_DONE, page_of_imports
-from radline.service.review.lists import PAGE, list_patients, list_work, page_of_doubts
+from radline.service.review.lists import PAGE, list_patients, page_of_doubts
 from radline.service.review.patients import open_patient, open_record
 from radline.service.stores import account
 from radline.store.standings import Order
 from radline.views.ledger import outcome_words, sources_words
+from radline.views.letters.facts import birth_day, can_be_written_of
 from radline.views.pages import environment, patient_facts
-from radline.views.worklist import HEADINGS, what_was_done
+from radline.views.worklist import HEADINGS, RISKS, contacts, lesion_words, log_words, what_was_done
 from radline.web.api import Offset, Search
 from radline.web.context import Here, ProxyUser
 
@@ -64,13 +63,6 @@ def patient(here: Here, user: ProxyUser, id: str) -> Response:
     facts = patient_facts(Overview(chart), datetime.date.today())
     sentences = [chart.statements(exam) for exam in chart.exams]
     return page("workspace.html", user, patient=opened, notices=(), sentences=sentences, **facts)
-
-
-@router.get("/worklist")
-def worklist(here: Here, user: ProxyUser, section: Section = "act", offset: Offset = 0) -> Response:
-    return page(
-        "worklist.html", user, listing=list_work(here.settings, section, offset), query={"section": section}
-    )
 
 
 @router.get("/imports")
@@ -114,12 +106,22 @@ def _templates() -> Environment:
     templates = environment().overlay(
         loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("radline.views")])
     )
-    wordings = (what_was_done, action_words, outcome_words, sources_words)
+    wordings = (
+        what_was_done,
+        lesion_words,
+        log_words,
+        contacts,
+        birth_day,
+        can_be_written_of,
+        outcome_words,
+        sources_words,
+    )
     templates.filters = {**templates.filters, **{words.__name__: words for words in wordings}}
     templates.globals = {
         **templates.globals,
         "account": account(),
         "headings": HEADINGS,
+        "risks": RISKS,
         "most": MOST_LINES,
         "why_not_done": WHY_NOT_DONE,
         "per_page": PAGE,

@@ -19,7 +19,7 @@ from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.replay import apply_corrections
 from radline.service.batch.building import Building
 from radline.service.batch.exports import export_gold
-from radline.service.review import edits
+from radline.service.review import actions, edits
 from radline.service.review.lists import list_patients, list_work
 from radline.service.review.patients import open_patient
 
@@ -74,7 +74,7 @@ def correct(kind, row=None, report=None, to=None, **fields):
 
 def act(kind, **fields):
     item = next(item for item in patient().items if item.kind == "followup")
-    edits.act(change(edits.Acting, item_id=item.id, kind=kind, **fields), Settings())
+    actions.act(change(actions.Acting, item_id=item.id, kind=kind, **fields), Settings())
 
 
 def followup(day=None):

@@ -5,12 +5,12 @@ import pytest
 from support import store_histories
 from support.made import made, reports_of, row
 
-from radline import Settings, worklist
+from radline import Settings, record_action, worklist
 from radline.domain.errors import NotFoundError
 from radline.domain.findings import Unplaced
 from radline.history.corrections.replay import REWORDED
 from radline.history.corrections.selections import finding_of
-from radline.service.review import edits
+from radline.service.review import actions, edits
 from radline.service.review.patients import open_patient
 
 SIZED, ODD = "Item B is 14 mm across", "The liver has a wibbly look"
@@ -96,9 +96,16 @@ def test_only_unplaced_words_can_be_dismissed_by_their_offsets():
 
 def test_its_worklist_item_is_handled_like_any_other():
     (item,) = patient().items
-    edits.act(change(edits.Acting, item_id=item.id, kind="done elsewhere"), Settings())
+    actions.act(change(actions.Acting, item_id=item.id, kind="done elsewhere"), Settings())
     assert (worklist().patients, worklist().left_out) == ((), 1)
     store_histories(P1=[EXAM, ("2020-06-01", "MRI BRAIN", "Normal.")])
-    assert worklist().patients[0].items[0].reopened
+    assert worklist().patients == ()
     store_histories(P1=[EXAM, ("2020-06-01", "MRI BRAIN", "Normal."), ("2021-01-01", EXAM[1], "Normal.")])
     assert (worklist(handled=True).patients, unplaced()) == ((), [SIZED, ODD])
+
+
+@pytest.mark.parametrize("date", ["2019-01-01", "2020-06-01"])
+def test_more_such_words_reopen_the_item(date):
+    record_action("P1", "declined")
+    store_histories(P1=[EXAM, (date, EXAM[1], "Item C is 21 mm across.")])
+    assert worklist().patients[0].items[0].reopened == f"the report of {date} has news of it"

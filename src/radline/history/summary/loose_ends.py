@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterator
 
 from radline.domain.answers import Statement
+from radline.domain.corrections import date_word
 from radline.history.advice.followups import FollowUp
 from radline.history.cancer import cancer_history
 from radline.history.chart import Chart
@@ -71,7 +72,7 @@ def _pending(chart: Chart, item: FollowUp, today: datetime.date | None) -> State
     if item.urges:
         parts[-1] += f" and first on {day(item.urges.exam.date)}"
     if action and (today is None or item.state(today) == action.kind):
-        when = f" {'until' if action.kind == 'snoozed' else 'for'} {day(action.date)}" if action.date else ""
+        when = f" {date_word(action.kind)} {day(action.date)}" if action.date else ""
         heading = action.kind + when
         parts.append(f"as {action.signed.by} recorded on {day(action.signed.at.date())}")
     elif not item.is_firm:

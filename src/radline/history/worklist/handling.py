@@ -1,65 +1,80 @@
-"""Joins what people did about worklist items to the items as they now stand."""
+"""Joins what people did, and what was listed before, to the worklist's items as they now stand."""
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
 
-from radline.domain.hashing import digest
-from radline.domain.worklists import Agenda, Handling, WorkItem
+from radline.domain.worklists import Acts, Agenda, Handling, LogLine, WorkItem
 from radline.history.chart import Chart
-from radline.nlp.layout.exams import concerns
+from radline.history.worklist.evidence import exam_since_death, news_since
+from radline.history.worklist.matching import place_of
 
 
-def evidence(chart: Chart, organ: str | None) -> str:
-    """A hash of the reports on an organ, or of all, by which an action knows that one has come or changed."""
-    exams = [(exam, chart.texts[exam.report_id]) for exam in chart.exams]
-    imaging = ((e.report_id, text) for e, text in exams if not organ or concerns(e.exam, text, [organ]))
-    tissue = (p for p in chart.timeline.pathology if not organ or not p.organs or organ in p.organs)
-    return digest(*imaging, *((exam.report_id, None) for exam in tissue), length=12)
+def with_actions(agenda: Agenda, chart: Chart, acts: Acts) -> Agenda:
+    """Also with what a caller needs: who the patient is, and the log of what was done."""
+    items = _dated(chart, list(_acted_on(chart, agenda.items, acts.handlings)), acts)
+    log = sorted(_log(acts, chart.timeline.organs), key=lambda line: line.signed.at)
+    changes: dict[str, object] = {"items": tuple(items), "log": tuple(log)}
+    if agenda.items and (details := chart.timeline.details):
+        ordered = ((item.report_id, details.exams.get(item.report_id, {})) for item in agenda.items)
+        changes |= details.model_dump(include={"name", "birth_date", "phone"})
+        changes["clinicians"] = {key: own["clinician"] for key, own in ordered if "clinician" in own}
+    return agenda.model_copy(update=changes)
 
 
-def with_actions(agenda: Agenda, chart: Chart, handlings: Sequence[Handling]) -> Agenda:
-    now = cache(partial(evidence, chart))
+def _acted_on(chart: Chart, items: Sequence[WorkItem], handlings: Sequence[Handling]) -> Iterator[WorkItem]:
+    """A death lies over the items' own actions, so taking it back uncovers them."""
+    standing = {number: one for number, one in enumerate(handlings, 1) if not one.undone}
+    death = max((number for number, one in standing.items() if one.is_death), default=0)
+    latest = {
+        place_of(chart, one.item, items, is_of_0_1=bool(one.evidence)): number
+        for number, one in standing.items()
+        if not one.is_death
+    }
 
-    def joined(item: WorkItem) -> WorkItem:
-        last = next((h for h in reversed(handlings) if _is_for(h, item, agenda)), None)
-        if last is None or last.action is None:
-            return item
-        if is_death(last):
-            is_stale = agenda.last_date > last.signed.at.date()
-        else:  # the first release hashed every report that it kept
-            is_stale = last.evidence not in (now(item.organ), now(None))
-        reopened = "a report has come or changed since" if is_stale else None
-        return item.model_copy(update={"action": last.action, "reopened": reopened})
+    def after(number: int, item: WorkItem) -> WorkItem:
+        handling = standing[number]
+        if handling.is_death:
+            exam = exam_since_death(chart, handling)
+            reopened = exam and f"an exam of {exam.date} has come since"
+        else:
+            exam = news_since(chart, handling, item, items)
+            reopened = exam and f"the report of {exam.date} has news of it"
+            if reopened and not handling.seen:  # release 0.1 reopened it, and did not keep why
+                reopened = "a report has come or changed since"
+        return item.model_copy(
+            update={"action": handling.action, "action_number": number, "reopened": reopened}
+        )
 
-    return agenda.model_copy(update={"items": tuple(map(joined, agenda.items))})
-
-
-def _is_for(handling: Handling, item: WorkItem, agenda: Agenda) -> bool:
-    """One sentence may advise a CT for each of two organs, and then the organ tells the items apart."""
-    if not _concerns(handling, item):
-        return False
-    if is_death(handling) or handling.item.organ == item.organ:
-        return True
-    return not any(
-        other.organ == handling.item.organ and _concerns(handling, other) for other in agenda.items
-    )
-
-
-def _concerns(handling: Handling, item: WorkItem) -> bool:
-    """Items match by the words that they cite, which outlast a change of method. A death concerns all."""
-    then, now = handling.item.citation, item.citation
-    if is_death(handling):
-        return True
-    if (handling.item.test, handling.item.report_id) != (item.test, item.report_id):
-        return False
-    if (handling.item.kind == "unplaced") != (item.kind == "unplaced"):
-        return False
-    if then is None or now is None:
-        return then == now
-    return then.start < now.end and now.start < then.end
+    for place, item in enumerate(items):
+        own = latest.get(place, 0)
+        layers = [
+            number for number in (death if death > own else 0, own) if number and standing[number].action
+        ]
+        yield min((after(n, item) for n in layers), key=lambda state: bool(state.reopened), default=item)
 
 
-def is_death(handling: Handling) -> bool:
-    """Whether it records a death, or reopens an item that a death had closed."""
-    action = handling.action or handling.item.action
-    return action is not None and action.kind == "deceased"
+def _dated(chart: Chart, items: Sequence[WorkItem], acts: Acts) -> Iterator[WorkItem]:
+    """An item keeps the day on which it arrived, until an import changes its status or reopens it."""
+    before = {place_of(chart, then, items, is_of_0_1=not then.arrived): then for then in acts.listed}
+    for place, item in enumerate(items):
+        then = before.get(place)
+        is_news = then is None or then.status != item.status or bool(item.reopened and not then.reopened)
+        arrived = (acts.imported_on if is_news else None) or (then and then.arrived)
+        yield item.model_copy(update={"arrived": arrived})
+
+
+def _log(acts: Acts, organs: Sequence[str] | None) -> Iterator[LogLine]:
+    for number, handling in enumerate(acts.handlings, 1):
+        action = handling.action
+        if organs is None or handling.item.organ in (*organs, None) or handling.is_death:
+            yield LogLine(
+                kind="action",
+                number=number,
+                what=action.kind if action else "reopened",
+                about="" if handling.is_death else handling.item.reason,
+                date=action and action.date,
+                note=action.note if action else "",
+                signed=handling.signed,
+                undone=handling.undone,
+            )
+    for number, contact in enumerate(acts.contacts, 1):
+        yield LogLine(kind="contact", number=number, what=contact.outcome, **dict(contact))

@@ -1,12 +1,23 @@
 """Ranks patients by what they need on a given day."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import get_args
 
-from radline.domain.worklists import Agenda, Section, Standing, Status, WorkEntry, WorkItem
+from radline.domain.worklists import (
+    Agenda,
+    Callee,
+    Reach,
+    Section,
+    Standing,
+    Status,
+    WorkEntry,
+    WorkItem,
+    WorkMarks,
+)
 from radline.history.advice.followups import first_overdue_day, lapses, timeliness
+from radline.history.worklist.filters import marks
 
 _TIERS: dict[Status, int] = {
     "outcome unknown": 0,
@@ -21,26 +32,20 @@ _LAPSED = {"scheduled": "no report followed the appointment", "snoozed": "the sn
 _HANDLED = len(_TIERS)
 
 
-def rank(agendas: Iterable[Agenda], today: datetime.date) -> list[WorkEntry]:
-    listed = [(_rank(a, entry), a.patient_id, entry) for a in agendas if (entry := entry_on(a, today))]
+def rank(agendas: Iterable[Agenda], today: datetime.date, looks_ahead: bool = False) -> list[WorkEntry]:
+    """Looking ahead, those whose advice is not yet due are listed too."""
+    entries = ((agenda, entry_on(agenda, today, looks_ahead)) for agenda in agendas)
+    listed = [(_rank(agenda, entry), agenda.patient_id, entry) for agenda, entry in entries if entry]
     return [entry for *_, entry in sorted(listed, key=lambda line: line[:2])]
 
 
-def standings(agenda: Agenda, doubts: int, words: str) -> list[Standing]:
+def standings(agenda: Agenda, doubts: int, words: str) -> Iterator[Standing]:
     """The patient's rank in every stretch of days, past and future, so that a list need only look it up."""
-    entries = ((since, until, entry_on(agenda, since)) for since, until in _stretches(agenda.items))
-    return [
-        Standing(
-            since,
-            until,
-            entry.section if entry else None,
-            _rank(agenda, entry),
-            agenda.last_date,
-            doubts,
-            words,
-        )
-        for since, until, entry in entries
-    ]
+    for since, until in _stretches(agenda.items):
+        entry = entry_on(agenda, since)
+        ahead = entry or entry_on(agenda, since, looks_ahead=True)
+        section, own = (ahead.section, marks(ahead, since)) if ahead else (None, WorkMarks())
+        yield Standing(since, until, section, _rank(agenda, entry), agenda.last_date, doubts, words, own)
 
 
 def statuses(item: WorkItem) -> list[tuple[datetime.date, datetime.date, Status]]:
@@ -60,9 +65,9 @@ def _stretches(items: Iterable[WorkItem]) -> Iterable[tuple[datetime.date, datet
 def items_on(agenda: Agenda, today: datetime.date) -> list[WorkItem]:
     """The most pressing first."""
     return sorted(
-        (item_on(item, today) for item in agenda.items),
+        (_as_listed(agenda, item, today) for item in agenda.items),
         key=lambda i: (
-            _tier(i) >= _TIERS["open"],
+            max(_tier(i), _TIERS["not understood"]),  # what is not yet due, then what is handled, go last
             i.kind == "unplaced",
             i.kind == "screening",
             _tier(i),
@@ -71,16 +76,50 @@ def items_on(agenda: Agenda, today: datetime.date) -> list[WorkItem]:
     )
 
 
-def entry_on(agenda: Agenda, today: datetime.date) -> WorkEntry | None:
+def _as_listed(agenda: Agenda, stored: WorkItem, today: datetime.date) -> WorkItem:
+    item = item_on(stored, today)
+    days = (
+        _known_since(item),
+        item.due if stored.status == "open" else None,
+        lapses(item.action) if item.action and not stored.reopened else None,
+    )
+    is_listed = item.status != "open" and not item.is_handled
+    listed_on = max(filter(None, days), default=None) if is_listed else None
+    return item.model_copy(
+        update={"listed_on": listed_on, "clinician": agenda.clinicians.get(item.report_id, "")}
+    )
+
+
+def _known_since(item: WorkItem) -> datetime.date:
+    return item.arrived or (item.citation.date if item.citation else datetime.date.min)
+
+
+def _reach(agenda: Agenda) -> Reach:
+    since = max(map(_known_since, agenda.items))
+    tries = [one.what for one in agenda.log if one.whom and not one.undone and one.signed.at.date() >= since]
+    return "reached" if "reached" in tries else "tried" if tries else "untried"
+
+
+def entry_on(agenda: Agenda, today: datetime.date, looks_ahead: bool = False) -> WorkEntry | None:
     items = items_on(agenda, today)
-    if all(item.status == "open" for item in items):
+    is_listed = any(item.status != "open" for item in items)
+    if not (is_listed or (items and looks_ahead)):
         return None
     section: Section = "screening" if items[0].kind == "screening" else "act"
-    if _tier(items[0]) >= _TIERS["open"]:
+    if items[0].status == "open" and looks_ahead:
+        section = "upcoming"
+    elif _tier(items[0]) >= _TIERS["open"]:
         section, items = "handled", sorted(items, key=lambda item: item.status == "open")
     elif agenda.is_metastatic:
         section = "metastatic"
-    return WorkEntry(patient_id=agenda.patient_id, section=section, items=tuple(items))
+    return WorkEntry(
+        patient_id=agenda.patient_id,
+        section=section,
+        items=tuple(items),
+        clinician=next((item.clinician for item in items if item.clinician), ""),
+        contact=_reach(agenda),
+        **{name: getattr(agenda, name) for name in Callee.model_fields},
+    )
 
 
 def _tier(item: WorkItem) -> int:

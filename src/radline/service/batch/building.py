@@ -19,7 +19,7 @@ from radline.nlp.words.profiles import whole_organ
 from radline.service.batch.jobs import Job, Outcome
 from radline.service.batch.outputs import Outputs
 from radline.service.batch.workers import run_jobs
-from radline.service.stores import limit_notices
+from radline.service.stores import limit_notices, sign
 from radline.service.timelines import Builder
 from radline.store.built import text_keys
 from radline.store.database import Store
@@ -92,7 +92,7 @@ class Building:
                 patient_id = outcome.built.patient_id
                 self._store.add_results(patient_id, outcome.results)
                 self._store.save(outcome.built)
-                if self._store.acts_on(patient_id) != outcome.acts:  # someone acted while the job ran
+                if self._store.acts_on(patient_id).done != outcome.acts.done:  # someone acted meanwhile
                     outcome.page = self._refinish(patient_id)
                 elif self._narrowed:
                     self._narrowed.save(patient_id, outcome.narrowed)
@@ -143,9 +143,8 @@ class Building:
                 Problem(source=f"patient {patient_id}", patient=patient_id, reason=reason, kind="replaced")
             )
             key, results = digest(key, *proposal.models), results | readings
-        return Job(
-            key, record, store.acts_on(patient_id), Cache(results), bool(self._pages), notices, self._organs
-        )
+        acts = store.acts_on(patient_id, sign().at.date())
+        return Job(key, record, acts, Cache(results), bool(self._pages), notices, self._organs)
 
     def _unchanged(self, proposal: Timeline, record: Record) -> list[Report]:
         """The reports that the proposal's method read as they now are."""

@@ -11,6 +11,7 @@ from typing import Literal
 from radline.domain.errors import NotFoundError
 from radline.domain.runs import Run
 from radline.domain.settings import Settings
+from radline.domain.worklists import WorkFilter
 from radline.history.overview import Overview
 from radline.history.scope import Organs, chosen_organs, only_rows_of
 from radline.service.batch.folder import BUNDLES
@@ -59,9 +60,9 @@ def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> 
         return Path(folder, BUNDLES if form == "fhir" else f"timelines.{form}").read_bytes()
 
 
-def export_worklist(settings: Settings) -> bytes:
+def export_worklist(settings: Settings, filter: WorkFilter | None = None) -> bytes:
     with TemporaryDirectory() as folder:
-        write_worklist(worklist(None, settings, handled=True), path := Path(folder, "worklist.xlsx"))
+        write_worklist(worklist(None, settings, True, filter), path := Path(folder, "worklist.xlsx"))
         return path.read_bytes()
 
 

@@ -1,26 +1,20 @@
-"""People's changes to a patient: corrections, their undoing, reviews and worklist actions."""
+"""People's changes to a patient: corrections, their undoing, and reviews."""
 
-import datetime
 from collections.abc import Callable
-from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
-from radline.domain.corrections import Action, ActionKind, Correction, Edit, Signature, Words
+from radline.domain.corrections import Correction, Edit, Signature, Words
 from radline.domain.errors import ConflictError, InputError, NotFoundError
 from radline.domain.reports import Frozen
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review
-from radline.domain.worklists import Handling
 from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.edits import as_correction
 from radline.history.scope import chosen_organs, only_rows_of
-from radline.history.worklist.handling import evidence
 from radline.service.review.patients import Patient, read_patient
 from radline.service.stores import existing_store, sign
 from radline.store.database import Store
-
-Day = Annotated[datetime.date, Field(ge=datetime.date(1900, 1, 1), le=datetime.date(2999, 1, 1))]
 
 
 class Change(Frozen, extra="forbid"):
@@ -39,20 +33,13 @@ class Revisiting(Change):
     number: int | None = Field(None, description="Of the correction. Without it, the latest that stands.")
 
 
-class Acting(Change):
-    item_id: str
-    kind: ActionKind | None = Field(description="Null reopens the item.")
-    date: Day | None = Field(None, description="Of the appointment, or the snooze's end.")
-    note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)] | None = None
-
-
 def correct(change: Correcting, settings: Settings) -> Patient:
     def write(store: Store, patient: Patient, signed: Signature) -> None:
-        whole = _whole(store, patient, settings)  # rows that are not shown may share the words
+        whole = whole_patient(store, patient, settings)  # rows that are not shown may share the words
         correction = as_correction(change, whole.timeline, whole.reports, signed)
         store.put_act(change.patient_id, len(whole.timeline.corrections) + 1, correction)
 
-    return _changed(change, settings, write)
+    return changed(change, settings, write)
 
 
 def undo(change: Revisiting, settings: Settings) -> Patient:
@@ -62,7 +49,7 @@ def undo(change: Revisiting, settings: Settings) -> Patient:
         number, correction = _standing(store, patient, change)
         store.put_act(change.patient_id, number, correction.model_copy(update={"undone": signed}))
 
-    return _changed(change, settings, write)
+    return changed(change, settings, write)
 
 
 def recheck(change: Revisiting, settings: Settings) -> Patient:
@@ -77,7 +64,7 @@ def recheck(change: Revisiting, settings: Settings) -> Patient:
             change.patient_id, number, correction.model_copy(update={"cell": cell, "rechecked": signed})
         )
 
-    return _changed(change, settings, write)
+    return changed(change, settings, write)
 
 
 def review(change: Change, settings: Settings) -> Patient:
@@ -88,30 +75,14 @@ def review(change: Change, settings: Settings) -> Patient:
             raise InputError(
                 "A report could not be read, so this timeline is not whole; import it again first."
             )
-        whole = _whole(store, patient, settings)
+        whole = whole_patient(store, patient, settings)
         seen = only_rows_of(whole.timeline, chosen_organs(settings.organs))
         store.put_review(change.patient_id, Review(signed=signed, timeline=seen, reports=whole.reports))
 
-    return _changed(change, settings, write)
+    return changed(change, settings, write)
 
 
-def act(change: Acting, settings: Settings) -> Patient:
-    def write(store: Store, patient: Patient, signed: Signature) -> None:
-        if (item := next((item for item in patient.items if item.id == change.item_id), None)) is None:
-            raise NotFoundError("The patient has no worklist item with that id.")
-        if change.kind == "snoozed" and (change.date or datetime.date.min) <= signed.at.date():
-            raise InputError("A snooze needs a date after today.")
-        date = change.date if change.kind in ("scheduled", "snoozed") else None
-        action = change.kind and Action(kind=change.kind, date=date, note=change.note or "", signed=signed)
-        handling = Handling(
-            item=item, action=action, signed=signed, evidence=evidence(patient.chart, item.organ)
-        )
-        store.put_act(change.patient_id, len(store.acts(Handling, change.patient_id)) + 1, handling)
-
-    return _changed(change, settings, write)
-
-
-def _whole(store: Store, patient: Patient, settings: Settings) -> Patient:
+def whole_patient(store: Store, patient: Patient, settings: Settings) -> Patient:
     return patient if settings.organs is None else read_patient(store, patient.timeline.patient_id, None)
 
 
@@ -123,7 +94,7 @@ def _standing(store: Store, patient: Patient, change: Revisiting) -> tuple[int, 
     raise NotFoundError("No such correction stands.")
 
 
-def _changed(
+def changed(
     change: Change, settings: Settings, write: Callable[[Store, Patient, Signature], None]
 ) -> Patient:
     """The check, the change and all that follows from it are one transaction."""

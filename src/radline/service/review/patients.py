@@ -11,12 +11,12 @@ from radline.domain.ledger import Doubt, Filing, Version
 from radline.domain.reports import Frozen, Report
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review, Timeline
-from radline.domain.worklists import Agenda, Handling, WorkItem
+from radline.domain.worklists import Agenda, LogLine, WorkItem
 from radline.history.advice.followups import follow_ups
 from radline.history.chart import Chart
 from radline.history.scope import Organs, chosen_organs, in_both
 from radline.history.worklist.attention import agenda
-from radline.history.worklist.handling import is_death, with_actions
+from radline.history.worklist.handling import with_actions
 from radline.history.worklist.ranking import items_on
 from radline.service.charts import read_chart
 from radline.service.review.reviews import best_review, has_changed
@@ -56,8 +56,8 @@ class Patient(Frozen):
     timeline: Timeline
     reports: tuple[Report, ...]
     items: tuple[WorkItem, ...]
-    actions: tuple[Handling, ...]
-    """All that was ever done about their items, oldest first."""
+    log: tuple[LogLine, ...]
+    """Every action, contact and letter, oldest first."""
     images: tuple[Attachment, ...]
     reviewed: Signature | None
     reviewed_organs: tuple[str, ...] | None
@@ -94,11 +94,11 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         )
         for e in chart.exams
     )
-    timeline, handlings = chart.timeline, store.acts(Handling, patient_id)
+    timeline = chart.timeline
     if organs is None:
         pending = Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
     else:
-        pending = with_actions(agenda(chart, follow_ups(chart)), chart, handlings)
+        pending = with_actions(agenda(chart, follow_ups(chart)), chart, store.acts_on(patient_id))
     review = best_review(store.acts(Review, patient_id), timeline.organs)
     vouched = in_both(review.timeline.organs, timeline.organs) if review else timeline.organs
     sampled = {exam.report_id for exam in timeline.pathology}
@@ -108,9 +108,7 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         timeline=chart.timeline,
         reports=reports,
         items=tuple(items_on(pending, datetime.date.today())),
-        actions=tuple(
-            h for h in handlings if organs is None or h.item.organ in (*organs, None) or is_death(h)
-        ),
+        log=pending.log,
         images=tuple(store.attachments(patient_id)),
         notices=notices(store, patient_id),
         doubts=with_details(store, store.registry.doubts([patient_id])),

@@ -23,20 +23,30 @@ async function change(source, fields, done) {
   const known = { ...subject(), ...JSON.parse(source.dataset.with ?? "{}"), by: signer() };
   const dialog = source.closest("dialog");
   try {
-    await call(source.dataset.post, fields instanceof FormData ? fields : { ...known, ...fields });
+    const reply = await call(source.dataset.post, fields instanceof FormData ? fields : { ...known, ...fields });
     dialog?.close();
     await refresh();
     say(done);
+    document.dispatchEvent(new CustomEvent("changed", { detail: { url: source.dataset.post, reply } }));
   } catch (error) {
     if (error.status === 409) {
-      dialog?.close();
       await refresh();
+      if (dialog && !renew(source, dialog)) dialog.close();
     }
     if (dialog?.open) dialog.querySelector(".alert").textContent = error.message;
     say(dialog?.open ? "" : error.message, !dialog?.open);
   } finally {
     isBusy = false;
   }
+}
+
+// What was typed is kept when the fresh page still has the button that asked for it.
+function renew(form, dialog) {
+  const about = ({ dataset }) => JSON.stringify({ ...JSON.parse(dataset.with ?? "{}"), revision: null });
+  const buttons = [...document.querySelectorAll(`[data-open="${dialog.id}"][data-with*='"revision"']`)];
+  const same = buttons.find((button) => about(button) === about(form));
+  if (same) form.dataset.with = same.dataset.with;
+  return Boolean(same);
 }
 
 function open(button) {
@@ -52,6 +62,8 @@ function open(button) {
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
+  // By the second click of a double one, another line's button may lie under the pointer.
+  if (event.detail > 1) return;
   if (button?.dataset.open) open(button);
   else if (button?.dataset.post) change(button, {}, button.dataset.done);
   else if (button?.hasAttribute("data-close")) button.closest("dialog").close();

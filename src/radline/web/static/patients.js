@@ -1,17 +1,10 @@
 import { countWords, preview, problemItem } from "./preview.js";
-import { call, refresh, signer } from "./server.js";
+import { call, refresh, searchBy, signer } from "./server.js";
 
-const find = document.getElementById("find");
 const form = document.getElementById("import");
 const [stage, understood, ledger] = ["stage", "understood", "ledger"].map((id) => document.getElementById(id));
 const bar = form.querySelector("progress");
 const PROBLEMS_SHOWN = 5;
-
-function search(event) {
-  event.preventDefault();
-  history.replaceState(null, "", `?${new URLSearchParams(new FormData(find))}`);
-  refresh();
-}
 
 function tell(words, isFault = false) {
   Object.assign(stage, { className: isFault ? "alert" : "", textContent: words });
@@ -75,8 +68,7 @@ async function dropped(items) {
   offer((await Promise.all(found)).flat());
 }
 
-find.addEventListener("input", search);
-find.addEventListener("submit", search);
+searchBy(document.getElementById("find"));
 form.elements.files.addEventListener("change", ({ target }) => {
   offer([...target.files].map((file) => [file.name, file]));
   target.value = "";

@@ -1,5 +1,11 @@
 // Talks to the server, and keeps the page in step with it.
 
+function reach(url, request) {
+  return fetch(url, request).catch(() => {
+    throw new Error("Radline cannot be reached. Is `radline serve` still running?");
+  });
+}
+
 export async function call(url, body, signal) {
   const isForm = body instanceof FormData;
   const request = body && {
@@ -7,9 +13,7 @@ export async function call(url, body, signal) {
     body: isForm ? body : JSON.stringify(body),
     headers: isForm ? {} : { "Content-Type": "application/json" },
   };
-  const response = await fetch(url, { ...request, signal }).catch(() => {
-    throw new Error("Radline cannot be reached. Is `radline serve` still running?");
-  });
+  const response = await reach(url, { ...request, signal });
   const reply = await response.json().catch(() => ({}));
   if (response.ok) return reply;
   throw Object.assign(new Error(reply.detail ?? `The server answered ${response.status}.`), { status: response.status });
@@ -20,7 +24,7 @@ let latest = 0;
 // Only the live parts are replaced, so the conversation and what is being typed stay.
 export async function refresh() {
   const own = ++latest;
-  const response = await fetch(location.href);
+  const response = await reach(location.href);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (own !== latest) return;
   const live = (page) => [...page.querySelectorAll("[data-live]")].map((part) => part.id).join();
@@ -34,6 +38,20 @@ export async function refresh() {
     if (hadFocus) Object.assign(part, { tabIndex: -1 }).focus({ preventScroll: true });
   }
   document.dispatchEvent(new Event("refreshed"));
+}
+
+// A list that could not be searched is taken away, so that nobody takes it for the result.
+export function searchBy(form) {
+  async function search(event) {
+    event.preventDefault();
+    history.replaceState(null, "", `?${new URLSearchParams([...new FormData(form)].filter(([, value]) => value))}`);
+    await refresh().catch((error) => {
+      const fault = element("p", { className: "empty alert", role: "alert" }, error.message);
+      document.getElementById("listing").replaceChildren(fault);
+    });
+  }
+  form.addEventListener("input", search);
+  form.addEventListener("submit", search);
 }
 
 let fading;

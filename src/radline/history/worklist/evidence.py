@@ -1,0 +1,116 @@
+"""What the reports say about one worklist item, and whether the person who acted on it had seen that."""
+
+import datetime
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from radline.domain.findings import Finding, Recommendation, Unplaced
+from radline.domain.hashing import digest
+from radline.domain.reports import Report
+from radline.domain.timelines import Absence, Exam
+from radline.domain.worklists import Handling, WorkItem
+from radline.history.chart import Chart
+from radline.history.grid import Cell
+from radline.history.worklist.matching import is_of_a_lesion, is_quoted, rows_of
+
+
+class _Evidence(NamedTuple):
+    exam: Exam
+    words: str
+    """Empty when it is the exam itself that counts."""
+
+
+def _mark(date: datetime.date, words: str) -> str:
+    """It leaves out white space and the report's id, which change when nothing else does."""
+    return digest(date, *words.casefold().split(), length=8)
+
+
+def seen(chart: Chart, item: WorkItem, items: Sequence[WorkItem]) -> tuple[str, ...]:
+    """Marks of whole reports outlast a change of method, and marks of words an addendum on another matter."""
+    words = (_mark(exam.date, words) for exam, words in _evidence(chart, item, items))
+    reports = (_mark_of(chart, exam) for exam in (*chart.exams, *chart.timeline.pathology))
+    return tuple(dict.fromkeys((*reports, *words)))
+
+
+def upgraded(handling: Handling, reports: Sequence[Report], pathology: Sequence[Exam]) -> Handling:
+    """An action of release 0.1 has seen the reports that it hashed. One that they had reopened stays so."""
+    hashed = (*((one.report_id, one.text) for one in reports), *((one.report_id, None) for one in pathology))
+    if handling.evidence != digest(*hashed, length=12):
+        return handling
+    marks = (
+        *(_mark(one.date, one.text) for one in reports),
+        *(_mark(one.date, one.exam) for one in pathology),
+    )
+    return handling.model_copy(update={"seen": marks})
+
+
+def news_since(chart: Chart, handling: Handling, item: WorkItem, items: Sequence[WorkItem]) -> Exam | None:
+    """The latest exam with unseen evidence about the item. An older exam counts only if it makes it worse."""
+    then, known = handling.item, set(handling.seen)
+    is_worse = item.risk > then.risk or (item.status == "growing" and then.status != "growing")
+    any_date_counts = is_worse or item.kind == "unplaced"
+    since = then.citation.date if then.citation and not any_date_counts else datetime.date.min
+    unseen = (
+        exam
+        for exam, words in _evidence(chart, item, items)
+        if exam.date >= since and known.isdisjoint((_mark_of(chart, exam), _mark(exam.date, words)))
+    )
+    return max(unseen, key=lambda exam: exam.date, default=None)
+
+
+def exam_since_death(chart: Chart, handling: Handling) -> Exam | None:
+    died = (handling.action and handling.action.date) or handling.signed.at.date()
+    later = (exam for exam in reversed(chart.exams) if exam.date > died)
+    return next((e for e in later if _mark_of(chart, e) not in handling.seen and chart.took_place(e)), None)
+
+
+def _mark_of(chart: Chart, exam: Exam) -> str:
+    """A chart does not hold a pathology report's text, so its title stands for it."""
+    is_imaging = exam in chart.exams
+    return _mark(exam.date, chart.texts[exam.report_id] if is_imaging else exam.exam)
+
+
+def _evidence(chart: Chart, item: WorkItem, items: Sequence[WorkItem]) -> Iterator[_Evidence]:
+    if item.kind == "report":
+        yield _Evidence(exam := chart.exam(item.report_id), chart.texts[exam.report_id])
+        return
+    if item.kind == "unplaced":
+        yield from _quotes(chart, chart.unsettled)
+        return
+    if item.citation and item.test:
+        yield _Evidence(chart.exam(item.report_id), item.citation.quote)
+    for row in rows_of(chart, item):
+        for cell in row.cells:
+            if cell.absence or cell.findings:
+                said = [cell.absence] if cell.absence else cell.findings
+                yield from _quotes(chart, said if _tells_of_it(chart, cell, item) else ())
+            elif is_of_a_lesion(item) and cell.is_imaged and chart.can_judge(cell.exam, cell.organ):
+                yield _Evidence(cell.exam, "")
+        for result in chart.timeline.pathology:
+            own = (specimen for specimen in result.specimens if specimen.group_id == row.group.id)
+            yield from (_Evidence(result, specimen.diagnosis or "") for specimen in own)
+    yield from _quotes(chart, (one for one in _advice(chart, item) if _is_own(one, item, items)))
+
+
+def _tells_of_it(chart: Chart, cell: Cell, item: WorkItem) -> bool:
+    """A line-check X-ray that names a known nodule in passing tells nothing of it."""
+    is_news = bool(cell.size_mm or cell.change not in (None, "stable"))
+    return is_news or cell.exam.report_id == item.report_id or chart.can_judge(cell.exam, cell.organ)
+
+
+def _advice(chart: Chart, item: WorkItem) -> Iterator[Recommendation]:
+    advice = (*chart.timeline.followups, *chart.timeline.referrals)
+    return (one for one in advice if (one.organ, one.test) == (item.organ, item.test))
+
+
+def _is_own(advice: Recommendation, item: WorkItem, items: Sequence[WorkItem]) -> bool:
+    """The item's own words, or a repeat of them, which makes no item."""
+    return is_quoted(advice, item) or not any(is_quoted(advice, other) for other in items)
+
+
+def _quotes(
+    chart: Chart, said: Iterable[Finding | Recommendation | Absence | Unplaced]
+) -> Iterator[_Evidence]:
+    for one in said:
+        exam, text = chart.exam(one.report_id), chart.texts[one.report_id]
+        yield from (_Evidence(exam, text[span.start : span.end]) for span in one.evidence)

@@ -1,0 +1,1 @@
+"""Letters about a patient's worklist items, from templates that a site can edit."""

@@ -1,0 +1,37 @@
+// Shows a letter as its choices change, and logs it when it is printed.
+import { call, element, say, signer } from "./server.js";
+
+const [form, sheet, fault, button] = ["choices", "letter", "fault", "print"].map((id) => document.getElementById(id));
+let latest = 0;
+let isLogged = false;
+
+async function write(preview) {
+  const own = ++latest;
+  const chosen = new FormData(form);
+  const asked = { patient_id: form.dataset.patient, to: chosen.get("to"), item_ids: chosen.getAll("item_ids") };
+  let [text, problem] = ["", ""];
+  isLogged = !preview;
+  try {
+    if (form.elements.item_ids && !asked.item_ids.length) throw new Error("Choose what the letter is about.");
+    ({ text } = await call("/api/letters", { ...asked, preview, by: signer() }));
+    if (!preview) say("Logged.");
+  } catch (error) {
+    [problem, isLogged] = [error.message, false];
+  }
+  if (own !== latest) return;
+  sheet.replaceChildren(...text.split("\n\n").map((paragraph) => element("p", {}, paragraph)));
+  [fault.textContent, sheet.hidden, button.disabled] = [problem, !text, !text];
+}
+
+form.addEventListener("change", () => write(true));
+document.getElementById("who").addEventListener("change", () => write(true));
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  if (!isLogged) await write(false);
+  if (isLogged) print();
+});
+// The browser's own Print command is logged too.
+addEventListener("beforeprint", () => isLogged || sheet.hidden || write(false));
+document.getElementById("back").addEventListener("click", () => (history.length > 1 ? history.back() : location.assign("/worklist")));
+// By then the saved name is in its field.
+addEventListener("DOMContentLoaded", () => write(true));

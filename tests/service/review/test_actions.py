@@ -1,0 +1,242 @@
+import datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support import write_csv
+from support.imports import last_import
+
+from radline import RadlineError, Settings, log_call, record_action, run_timelines, undo_logged, worklist
+from radline.service.review import actions
+from radline.service.review.patients import open_patient
+
+TODAY = datetime.date.today()
+FINDINGS = (
+    "There is a 7 mm right upper lobe nodule. Recommend chest CT in 6 months.\n"
+    "There is a 15 mm indeterminate lesion in the liver. Recommend liver MRI in 3 months."
+)
+FIRST = ("R1", "2021-01-01", "CT CHEST ABDOMEN", FINDINGS)
+
+
+def imported(*reports, patient="P1"):
+    run_timelines(write_csv("in.csv", [(patient, *one) for one in reports]), settings=Settings(workers=1))
+
+
+def items(patient="P1"):
+    return open_patient(patient, Settings()).items
+
+
+def advice(organ):
+    return next(item for item in items() if item.test and item.organ == organ)
+
+
+def act(organ, kind, **fields):
+    return record_action("P1", kind, item_id=advice(organ).id, **fields)
+
+
+def undo(line):
+    return undo_logged("P1", line.kind, line.number)
+
+
+def statuses():
+    return advice("lung").status, advice("liver").status
+
+
+@pytest.fixture(autouse=True)
+def _stored(_own_folder_and_settings):
+    imported(FIRST)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        ("R2", "2021-02-01", "XR CHEST", "Right PICC tip in the SVC. No pneumothorax."),
+        ("R2", "2021-02-01", "XR CHEST", "PICC tip in the SVC. The right upper lobe nodule is again seen."),
+        ("R2", "2021-02-01", "MRI KNEE", "Small joint effusion."),
+        ("R0", "2018-01-01", "XR CHEST", "The lungs are clear."),
+        ("R0", "2020-11-01", "CT CHEST", "A 7 mm right upper lobe nodule."),
+        ("R0", "2020-12-01", "CT CHEST", "A 7 mm right upper lobe nodule. Recommend chest CT in 6 months."),
+        (*FIRST[:3], f"{FINDINGS} "),
+        (*FIRST[:3], FINDINGS.replace(". ", ".  ")),
+        (*FIRST[:3], f"{'Sent again by the archive after a change of system. ' * 2}\n{FINDINGS}"),
+        (*FIRST[:3], f"{FINDINGS}\nADDENDUM: There is an old left rib fracture."),
+    ],
+)
+def test_an_action_outlasts_a_report_that_tells_nothing_new_of_its_item(report):
+    act("lung", "declined")
+    act("liver", "done elsewhere")
+    imported(report)
+    assert statuses() == ("declined", "done elsewhere")
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        ("R2", "2021-02-01", "XR CHEST", "The right upper lobe nodule now measures 12 mm."),
+        (
+            "R2",
+            "2021-02-01",
+            "CT CHEST",
+            "Unchanged right upper lobe nodule. Recommend chest CT in 6 months.",
+        ),
+        (*FIRST[:3], FINDINGS.replace("7 mm", "9 mm")),
+    ],
+)
+def test_news_of_one_item_reopens_it_alone(report):
+    act("lung", "declined", note="Not keen")
+    act("liver", "done elsewhere")
+    imported(report)
+    lung = advice("lung")
+    assert (statuses(), lung.action.note) == (("overdue", "done elsewhere"), "Not keen")
+    assert (lung.reopened, lung.listed_on) == (f"the report of {report[1]} has news of it", TODAY)
+
+
+def test_undoing_the_import_that_reopened_an_item_closes_it_again(radline):
+    act("lung", "declined")
+    later = ["P1", "R2", "2021-02-01", "XR CHEST", "The right upper lobe nodule now measures 12 mm."]
+    radline("timeline", write_csv("next.csv", [later]))
+    assert statuses()[0] == "overdue"
+    radline("imports", "undo", last_import(), "--yes")
+    assert statuses()[0] == "declined"
+
+
+def test_an_action_on_a_lesion_follows_its_row_and_not_its_neighbour():
+    first = "A 9 mm right upper lobe nodule."
+    imported(("A", "2021-01-01", "CT CHEST", first), patient="P2")
+    record_action("P2", "declined")
+    imported(("B", "2021-02-01", "XR CHEST", "A new 20 mm nodule in the left lower lobe."), patient="P2")
+    assert {"upper" in item.reason: item.is_handled for item in items("P2")} == {True: True, False: False}
+    imported(("C", "2021-09-01", "CT CHEST", "The right upper lobe nodule has grown to 14 mm."), patient="P2")
+    grown = next(item for item in items("P2") if "upper" in item.reason)
+    assert (grown.status, grown.action.kind) == ("growing", "declined")
+
+
+def test_an_action_on_a_test_that_is_then_done_does_not_pass_to_another():
+    text = "A 3 cm right upper lobe mass. Recommend PET/CT and biopsy."
+    imported(("A", "2021-01-01", "CT CHEST", text), patient="P2")
+    record_action("P2", "scheduled", item_id=next(item.id for item in items("P2") if item.test == "PET/CT"))
+    imported(("B", "2021-01-20", "PET/CT", "The right upper lobe mass is avid."), patient="P2")
+    assert [(item.test, item.action) for item in items("P2") if item.test] == [("biopsy", None)]
+
+
+@pytest.mark.parametrize("by_reopening", [False, True])
+def test_taking_back_a_mistaken_death_restores_each_item(by_reopening):
+    act("lung", "declined", note="Not keen")
+    before = items()
+    death = act("liver", "deceased")
+    assert statuses() == ("deceased", "deceased")
+    if by_reopening:
+        whose = {"patient_id": "P1", "revision": open_patient("P1", Settings()).revision}
+        actions.act(actions.Acting(item_id=advice("liver").id, kind=None, **whose), Settings())
+    else:
+        undo(death)
+    assert items() == before
+
+
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["lung", "liver"]), st.sampled_from(["scheduled", "declined", "deceased"])),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_each_undo_gives_back_the_state_before_its_action(done):
+    states = [(items(), act(organ, kind)) for organ, kind in done]
+    for before, line in reversed(states):
+        undo(line)
+        assert items() == before
+
+
+def test_a_line_is_undone_once():
+    act("lung", "declined")
+    line = act("lung", "scheduled")
+    undo(line)
+    with pytest.raises(RadlineError, match="No such action stands"):
+        undo(line)
+    assert statuses()[0] == "declined"
+
+
+@pytest.mark.parametrize("kind", ["done elsewhere", "declined", "deceased"])
+def test_the_date_of_what_has_happened_is_kept(kind, radline):
+    with pytest.raises(RadlineError, match="cannot be after today"):
+        act("lung", kind, date=TODAY + datetime.timedelta(1))
+    act("lung", kind, date=datetime.date(2021, 8, 2))
+    assert advice("lung").action.date == datetime.date(2021, 8, 2)
+    assert f"{kind} on 2021-08-02" in radline("worklist", "--all").out.lower()
+
+
+def test_only_an_exam_after_a_death_reopens_the_items():
+    act("lung", "deceased", date=datetime.date(2021, 3, 1))
+    imported(("R2", "2021-02-01", "XR CHEST", "The right upper lobe nodule now measures 12 mm."))
+    assert {item.status for item in items()} == {"deceased"}
+    imported(("R3", "2021-04-01", "MRI KNEE", "Small joint effusion."))
+    assert (statuses()[1], advice("liver").reopened) == ("overdue", "an exam of 2021-04-01 has come since")
+
+
+def test_a_call_closes_nothing_and_says_how_far_contact_has_got():
+    def contact(day=None):
+        return worklist(day).patients[0].contact
+
+    assert contact() == "untried"
+    log_call("P1", "no answer")
+    assert contact() == "tried"
+    reached = log_call("P1", "reached", whom="clinician", note="Will order it", by="Jo")
+    assert (contact(), contact(TODAY - datetime.timedelta(1))) == ("reached", "untried")
+    assert (undo(reached).note, contact(), statuses()) == ("Will order it", "tried", ("overdue", "overdue"))
+
+
+def test_calls_stay_with_the_person_through_a_merge_and_its_parting(radline):
+    imported(("A", "2019-01-01", "XR CHEST", "The lungs are clear."), patient="P2")
+    log_call("P1", "no answer", note="First")
+    log_call("P2", "reached", note="Second")
+
+    def notes(patient):
+        return sorted(line.note for line in open_patient(patient, Settings()).log)
+
+    radline("patients", "merge", "P1", "P2")
+    assert notes("P2") == ["First", "Second"]
+    radline("patients", "part", "P1")
+    assert (notes("P1"), notes("P2")) == (["First"], ["Second"])
+    radline("reports", "move", "P1", "R1", "P2")
+    assert notes("P2") == ["Second"]
+
+
+def test_a_forgotten_patients_calls_are_gone(radline):
+    log_call("P1", "reached", note="A secret note")
+    radline("forget", "P1", "--yes")
+    assert not any(b"secret" in path.read_bytes() for path in Path().glob("radline.db*"))
+
+
+def test_the_list_is_worked_from_the_command_line(radline):
+    def work(*arguments):
+        result = radline("worklist", *arguments)
+        return result.out + result.err
+
+    assert "name one of" in work("act", "P1", "declined")
+    assert advice("liver").id in work("show", "P1")
+    said = work(
+        "act", "P1", "done-elsewhere", "--item", advice("liver").id, "--note", "In Leeds", "--by", "Jo"
+    )
+    assert said.startswith(f"action 1, {TODAY} by Jo: done elsewhere (MRI in 3 months")
+    assert work("call", "P1", "no-answer").startswith("contact 1, ")
+    assert "call to the patient, no answer" in work()
+    assert work("undo", "P1", "action", 1, "--by", "Al").endswith("In Leeds [undone by Al]\n")
+    assert statuses() == ("overdue", "overdue")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["call", "P9", "reached"], "no timeline for that patient"),
+        (["call", "P1", "busy"], "outcome: Input should be 'reached'"),
+        (["call", "P1", "reached", "--note", "x" * 1001], "note: "),
+        (["act", "P1", "declined", "--item", "wrong"], "no worklist item with that id"),
+        (["undo", "P1", "contact", "1"], "No such contact"),
+        (["--as-of", "2021-01-01", "call", "P1", "reached"], "takes no --as-of"),
+    ],
+)
+def test_a_wrong_command_names_its_fault_and_logs_nothing(arguments, cause, radline):
+    result = radline("worklist", *arguments)
+    assert (result.status, cause in result.err, open_patient("P1", Settings()).log) == (2, True, ())

@@ -1,0 +1,130 @@
+import datetime
+from pathlib import Path
+
+import pytest
+from support import HEADER, ROOT, write_csv
+
+from radline import RadlineError, Settings, record_action, run_timelines, worklist, write_letter
+from radline.service.review.patients import open_patient
+from radline.views.letters.facts import letter_facts
+
+ADVISED = "There is a 7 mm right upper lobe nodule. Recommend chest CT in 6 months."
+LIVER = " There is a 15 mm indeterminate lesion in the liver. Recommend liver MRI."
+
+
+def store(text=ADVISED, name="Okafor, Grace"):
+    row = ["P1", "R1", "2021-01-01", "CT CHEST ABDOMEN", text, name, "1950-03-04", "555-0101", "Dr Amin"]
+    header = [*HEADER, "name", "dob", "phone", "ordering provider"]
+    run_timelines(write_csv("in.csv", [row], header), settings=Settings(workers=1))
+
+
+def patient():
+    return open_patient("P1", Settings())
+
+
+@pytest.fixture
+def site(monkeypatch):
+    monkeypatch.setenv("RADLINE_LETTERS", "letters")
+    Path("letters").mkdir()
+    return Path("letters/patient.txt")
+
+
+def test_the_patient_is_told_what_was_advised_and_when():
+    store()
+    text = write_letter("P1", by="Jo Marsh").text
+    assert "Dear Grace Okafor," in text
+    assert "exam of 1 Jan 2021 recommended a next step: CT" in text
+    assert ("was due around 2 Jul 2021" in text, "speak to Dr Amin" in text) == (True, True)
+    assert text.endswith("Jo Marsh")
+
+
+def test_the_clinician_is_given_the_patient_and_the_radiologists_words():
+    store()
+    text = write_letter("P1", "clinician").text
+    assert "Dear Dr Amin," in text
+    assert "Re: Grace Okafor, born 4 Mar 1950, record number P1, phone 555-0101" in text
+    assert "The radiologist wrote: “Recommend chest CT in 6 months”" in text
+
+
+def test_a_due_date_that_was_assumed_is_not_written():
+    store(LIVER)
+    assert "due" not in write_letter("P1").text + write_letter("P1", "clinician").text
+
+
+def test_a_letter_speaks_of_the_chosen_open_items_and_is_logged_as_a_try():
+    store(ADVISED + LIVER)
+    ids = {item.organ: item.id for item in patient().items}
+    assert ("MRI" in write_letter("P1", preview=True).text, patient().log) == (True, ())
+    assert "MRI" not in write_letter("P1", item_ids=[ids["lung"]]).text
+    ((line,), entry) = patient().log, worklist().patients[0]
+    assert (line.what, line.whom, "CT in 6" in line.about, entry.contact) == (
+        "letter",
+        "patient",
+        True,
+        "tried",
+    )
+    record_action("P1", "declined", item_id=ids["lung"])
+    assert write_letter("P1").item_ids == (ids["liver"],)
+    with pytest.raises(RadlineError, match="is handled"):
+        write_letter("P1", item_ids=[ids["lung"]])
+
+
+def test_no_letter_is_written_about_a_patient_who_has_died():
+    store()
+    record_action("P1", "deceased")
+    with pytest.raises(RadlineError, match="recorded as deceased"):
+        write_letter("P1")
+
+
+def test_a_name_is_text_and_never_a_template():
+    store(name="{{ phone }} <b>")
+    assert "Dear {{ phone }} <b>," in write_letter("P1").text
+
+
+def test_a_site_edits_its_own_copy_of_a_template(radline, site):
+    store()
+    assert "2 template(s)" in radline("letters", "templates", "letters").out
+    site.write_text("St Mary’s Lung Clinic\n\n" + site.read_text("utf-8"), "utf-8")
+    assert "0 template(s)" in radline("letters", "templates", "letters").out
+    printed = radline("letters", "write", "P1", "--by", "Jo Marsh").out
+    assert (printed.startswith("St Mary’s Lung Clinic\n\n"), printed.endswith("Jo Marsh\n")) == (True, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_template_is_read_as_an_editor_saves_it(site, encoding):
+    store()
+    text = "Chère {{ name }},\n\n{% for item in advised %}\nIt’s a {{ item.test }}.\n{% endfor %}\n"
+    site.write_text(text, encoding, newline="\r\n")
+    assert write_letter("P1").text == "Chère Grace Okafor,\n\nIt’s a CT."
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [
+        ("{{ advised }} {{ surname }}", "there is no `surname`"),
+        ("\n{% for item in advised %}{{ item.lobe }}{% endfor %}", "line 2: an item has no 'lobe'"),
+        ("{% for item in advised %}", "line 1: Unexpected end"),
+        ("Dear {{ name }}", "does not use `advised`"),
+        ("{{ advised }}{{ name.__class__ }}", "unsafe"),
+        ("{{ advised }}{{ name * 1000 }}", "cannot use"),
+    ],
+)
+def test_a_faulty_template_is_named_and_logs_no_letter(site, template, cause):
+    store()
+    site.write_text(template)
+    with pytest.raises(RadlineError, match=r"patient\.txt") as caught:
+        write_letter("P1")
+    assert (cause in str(caught.value), patient().log) == (True, ())
+
+
+def test_a_folder_with_no_template_is_not_passed_over(site):
+    store()
+    with pytest.raises(RadlineError, match="holds neither"):
+        write_letter("P1")
+
+
+def test_the_manual_names_all_that_a_template_is_given():
+    store()
+    facts = letter_facts(patient().chart, patient().items, "Jo", datetime.date.today())
+    manual = (ROOT / "docs/worklist.md").read_text("utf-8")
+    assert [name for name in (*facts, *facts["advised"][0]) if f"`{name}`" not in manual] == []
