@@ -80,6 +80,10 @@ class Handling(Frozen):
     undone: Signature | None = None
 
     @property
+    def is_of_0_1(self) -> bool:
+        return bool(self.evidence)
+
+    @property
     def is_death(self) -> bool:
         """Whether it records a death, or reopens an item that a death had closed."""
         action = self.action or self.item.action

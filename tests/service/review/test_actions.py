@@ -8,7 +8,7 @@ from support import write_csv
 from support.imports import last_import
 
 from radline import RadlineError, Settings, log_call, record_action, run_timelines, undo_logged, worklist
-from radline.service.review import actions
+from radline.service.review import actions, edits
 from radline.service.review.patients import open_patient
 
 TODAY = datetime.date.today()
@@ -110,6 +110,20 @@ def test_an_action_on_a_lesion_follows_its_row_and_not_its_neighbour():
     imported(("C", "2021-09-01", "CT CHEST", "The right upper lobe nodule has grown to 14 mm."), patient="P2")
     grown = next(item for item in items("P2") if "upper" in item.reason)
     assert (grown.status, grown.action.kind) == ("growing", "declined")
+
+
+def test_a_correction_that_shows_growth_reopens_an_action():
+    scans = [
+        (f"A{year}", f"{year}-01-01", "CT CHEST", "A 9 mm right upper lobe nodule.") for year in (2020, 2021)
+    ]
+    imported(*scans, patient="P2")
+    record_action("P2", "declined")
+    patient = open_patient("P2", Settings())
+    where = {"row_id": patient.timeline.groups[0].id, "report_id": "A2021", "revision": patient.revision}
+    edits.correct(edits.Correcting(patient_id="P2", kind="resize", size_mm=19, **where), Settings())
+    assert [(item.status, item.reopened) for item in items("P2")] == [
+        ("growing", "it is now read as worse than it was then")
+    ]
 
 
 def test_an_action_on_a_test_that_is_then_done_does_not_pass_to_another():

@@ -44,12 +44,32 @@ def upgraded(handling: Handling, reports: Sequence[Report], pathology: Sequence[
     return handling.model_copy(update={"seen": marks})
 
 
-def news_since(chart: Chart, handling: Handling, item: WorkItem, items: Sequence[WorkItem]) -> Exam | None:
-    """The latest exam with unseen evidence about the item. An older exam counts only if it makes it worse."""
-    then, known = handling.item, set(handling.seen)
-    is_worse = item.risk > then.risk or (item.status == "growing" and then.status != "growing")
-    any_date_counts = is_worse or item.kind == "unplaced"
-    since = then.citation.date if then.citation and not any_date_counts else datetime.date.min
+def why_reopened(chart: Chart, handling: Handling, item: WorkItem, items: Sequence[WorkItem]) -> str | None:
+    """None while the action holds."""
+    if handling.is_death:
+        exam = _exam_since_death(chart, handling)
+        return f"an exam of {exam.date} has come since" if exam else None
+    is_worse = _is_worse(handling, item)
+    if exam := _news_since(chart, handling, item, items, is_worse or item.kind == "unplaced"):
+        # Release 0.1 had reopened one that has seen nothing, and did not keep why.
+        return f"the report of {exam.date} has news of it" if handling.seen else "a report has come since"
+    return "it is now read as worse than it was then" if is_worse else None
+
+
+def _is_worse(handling: Handling, item: WorkItem) -> bool:
+    """A correction or a better method can make it so, with no new report. Release 0.1 stored no risk."""
+    then = handling.item
+    if item.status == "growing" and then.status != "growing":
+        return True
+    return item.risk > then.risk and not handling.is_of_0_1
+
+
+def _news_since(
+    chart: Chart, handling: Handling, item: WorkItem, items: Sequence[WorkItem], at_any_date: bool
+) -> Exam | None:
+    """The latest exam with unseen evidence about the item."""
+    cited, known = handling.item.citation, set(handling.seen)
+    since = cited.date if cited and not at_any_date else datetime.date.min
     unseen = (
         exam
         for exam, words in _evidence(chart, item, items)
@@ -58,7 +78,7 @@ def news_since(chart: Chart, handling: Handling, item: WorkItem, items: Sequence
     return max(unseen, key=lambda exam: exam.date, default=None)
 
 
-def exam_since_death(chart: Chart, handling: Handling) -> Exam | None:
+def _exam_since_death(chart: Chart, handling: Handling) -> Exam | None:
     died = (handling.action and handling.action.date) or handling.signed.at.date()
     later = (exam for exam in reversed(chart.exams) if exam.date > died)
     return next((e for e in later if _mark_of(chart, e) not in handling.seen and chart.took_place(e)), None)

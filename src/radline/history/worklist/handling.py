@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from radline.domain.worklists import Acts, Agenda, Handling, LogLine, WorkItem
 from radline.history.chart import Chart
-from radline.history.worklist.evidence import exam_since_death, news_since
+from radline.history.worklist.evidence import why_reopened
 from radline.history.worklist.matching import place_of
 
 
@@ -25,21 +25,14 @@ def _acted_on(chart: Chart, items: Sequence[WorkItem], handlings: Sequence[Handl
     standing = {number: one for number, one in enumerate(handlings, 1) if not one.undone}
     death = max((number for number, one in standing.items() if one.is_death), default=0)
     latest = {
-        place_of(chart, one.item, items, is_of_0_1=bool(one.evidence)): number
+        place_of(chart, one.item, items, one.is_of_0_1): number
         for number, one in standing.items()
         if not one.is_death
     }
 
     def after(number: int, item: WorkItem) -> WorkItem:
         handling = standing[number]
-        if handling.is_death:
-            exam = exam_since_death(chart, handling)
-            reopened = exam and f"an exam of {exam.date} has come since"
-        else:
-            exam = news_since(chart, handling, item, items)
-            reopened = exam and f"the report of {exam.date} has news of it"
-            if reopened and not handling.seen:  # release 0.1 reopened it, and did not keep why
-                reopened = "a report has come or changed since"
+        reopened = why_reopened(chart, handling, item, items)
         return item.model_copy(
             update={"action": handling.action, "action_number": number, "reopened": reopened}
         )
