@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from radline.domain.cohorts import Filter, Found
     from radline.domain.errors import RadlineError
     from radline.domain.images import ImageReading, ImageResult
+    from radline.domain.programme import Cases, Programme
     from radline.domain.reports import Report
     from radline.domain.runs import Run
     from radline.domain.settings import Settings
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from radline.service.images.attachments import attach
     from radline.service.images.models import load_image_model
     from radline.service.letters import write_letter
+    from radline.service.programme import programme, programme_patients
     from radline.service.review.actions import log_call, record_action, undo_logged
     from radline.service.tables import load_table
     from radline.service.timelines import build_timeline, load_timeline
@@ -31,12 +33,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "Cases",
     "Filter",
     "Found",
     "ImageReading",
     "ImageRequest",
     "ImageResult",
     "Letter",
+    "Programme",
     "RadlineError",
     "Report",
     "Run",
@@ -59,6 +63,8 @@ __all__ = [
     "load_table",
     "load_timeline",
     "log_call",
+    "programme",
+    "programme_patients",
     "record_action",
     "run_timelines",
     "undo_logged",
@@ -88,6 +94,10 @@ _MODULES = {
     "Filter": "domain.cohorts",
     "Found": "domain.cohorts",
     "find": "service.find",
+    "Cases": "domain.programme",
+    "Programme": "domain.programme",
+    "programme": "service.programme",
+    "programme_patients": "service.programme",
     "ask": "service.chat",
     "chat_agent": "service.chat_model",
     "langchain_tools": "service.toolkit",

@@ -133,6 +133,22 @@ def add_find(command: ArgumentParser) -> None:
     add_organs(command)
 
 
+def add_programme(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("--since", type=day, metavar="YYYY-MM-DD", help="count the reports of this day or later")
+    add("--until", type=day, metavar="YYYY-MM-DD", help="count the reports of this day or earlier")
+    add("--as-of", type=day, metavar="YYYY-MM-DD", help="judge by this day, and ignore later reports")
+    add(
+        "--list",
+        metavar="MEASURE",
+        help="give the patients of follow_ups, lung_rads, agreement, diagnoses or unread",
+    )
+    add("--class", dest="value", metavar="CLASS", help="only those of this class, such as lost")
+    add("--kind", help="only those of this kind, such as fleischner")
+    add("--json", action="store_true", help="print one JSON object")
+    add_organs(command)
+
+
 def add_cxr(command: ArgumentParser) -> None:
     actions = command.add_subparsers(dest="action", required=True, metavar="ACTION")
     train = _training(actions.add_parser("train", help="train QRad on your own X-rays"))

@@ -17,6 +17,7 @@ from radline.cli.arguments import (
     add_letters,
     add_llm,
     add_organs,
+    add_programme,
     add_send,
     add_worklist,
     day,
@@ -96,6 +97,7 @@ def parser() -> argparse.ArgumentParser:
         add_organs(command)
 
     add_find(commands.add_parser("find", help="find patients by their findings"))
+    add_programme(commands.add_parser("programme", help="count follow-ups, categories and diagnoses"))
     _add_explain(commands.add_parser("explain", help="show how a sentence is read, and why"))
 
     attach = commands.add_parser("attach", help="add an X-ray or a CT to a patient, for chat")

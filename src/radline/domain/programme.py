@@ -16,7 +16,7 @@ Basis = Literal["report", "assumed", "guideline"]
 
 LOST_AFTER_DAYS = 180
 DONE = ("on_time", "late", "undated")
-JUDGED = (*DONE, "in_hand", "overdue", "lost", "replaced_late")
+JUDGED = (*DONE, "in_hand", "overdue", "lost", "untraced", "replaced_late")
 """The follow-ups that were done, or whose time ran out. The share done on time is of these."""
 WAITS = {"0-30": 30, "31-60": 60, "61-90": 90, "91-180": 180, "181-365": 365, "over_365": float("inf")}
 """The classes of days to diagnosis, each with its longest wait."""
@@ -52,7 +52,7 @@ class Course(Frozen):
     """The report that shows it done or superseded."""
     action: ActionKind | None = None
     action_date: datetime.date | None = None
-    """What a person last recorded while the reports leave it open, and the date that they gave."""
+    """What a person recorded that still holds, and the date that they gave."""
 
 
 class Event(Frozen):
@@ -74,8 +74,11 @@ class Event(Frozen):
     days: int | None = None
     """To diagnosis."""
     course: Course | None = None
-    turns: tuple[datetime.date, datetime.date, datetime.date] | None = None
-    """The days on which a pending follow-up becomes `in_hand`, `overdue` and `lost`. The later prevails."""
+    turns: tuple[datetime.date, datetime.date, datetime.date | None] | None = None
+    """The days on which a pending follow-up becomes `in_hand`, `overdue` and `lost`. The later prevails.
+
+    With no third day, it becomes `untraced` on the second.
+    """
 
 
 class Period(Frozen):
@@ -108,6 +111,15 @@ class Figure(Frozen):
 class Share(Frozen):
     count: int
     of: int
+
+
+def share(measure: Measure, counts: dict[str, int]) -> Share | None:
+    """The follow-ups that were on time, or the reports that agree. No other measure has a right answer."""
+    if measure == "follow_ups":
+        return Share(count=counts["on_time"], of=sum(counts[state] for state in JUDGED))
+    if measure == "agreement":
+        return Share(count=counts["agrees"] + counts["optional"], of=sum(counts.values()))
+    return None
 
 
 class Programme(Frozen):

@@ -81,7 +81,7 @@ def facts_of(finished: Finishing) -> Facts:
 
 def events_of(finished: Finishing) -> list[Event]:
     """For the store's count of the programme."""
-    return events(finished["overview"])
+    return events(finished["overview"], finished["acts"].handlings)
 
 
 def finish(state: Finishing) -> Finishing:

@@ -1,11 +1,13 @@
 """The events of one history that a programme counts."""
 
 import datetime
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
+from radline.domain.corrections import Action
 from radline.domain.findings import Finding
 from radline.domain.programme import LOST_AFTER_DAYS, WAITS, Course, Event
+from radline.domain.worklists import Handling, WorkItem
 from radline.history.advice.followups import FollowUp, first_overdue_day, lapses
 from radline.history.chart import Chart
 from radline.history.overview import Overview
@@ -14,10 +16,13 @@ from radline.nlp.attributes.scores import schemes, stated_scores
 from radline.nlp.words.profiles import whole_organ
 
 
-def events(overview: Overview) -> list[Event]:
+def events(overview: Overview, handlings: Sequence[Handling]) -> list[Event]:
     chart = overview.chart
     urged = {id(item.urges) for item in overview.follow_ups}
-    advised = (_of_advice(chart, item, id(item) in urged) for item in overview.follow_ups)
+    advised = (
+        _of_advice(chart, item, item.action or _done_elsewhere(item, handlings), id(item) in urged)
+        for item in overview.follow_ups
+    )
     return [*advised, *_categories(chart), *_assessments(chart), *_diagnoses(chart), *_unread(chart)]
 
 
@@ -29,17 +34,17 @@ def of_organs(events: Iterable[Event], organs: Collection[str] | None) -> list[E
     ]
 
 
-def _of_advice(chart: Chart, item: FollowUp, is_urged: bool) -> Event:
+def _of_advice(chart: Chart, item: FollowUp, action: Action | None, is_urged: bool) -> Event:
     # Advice that is repeated with urgency hands its clock on, so its lateness is counted there.
-    state = "replaced" if is_urged and item.is_firm else _state(item)
+    state = "replaced" if is_urged and item.is_firm else _state(item, action)
     course = Course(
         advice=item.advice,
         due=item.due,
         outcome=item.outcome,
         closed_on=item.closed_on,
         closed_by=item.evidence and item.evidence.report_id,
-        action=item.action and item.action.kind,
-        action_date=item.action and item.action.date,
+        action=action and action.kind,
+        action_date=action and action.date,
     )
     return Event(
         measure="follow_ups",
@@ -57,27 +62,42 @@ def _of_advice(chart: Chart, item: FollowUp, is_urged: bool) -> Event:
     )
 
 
-def _state(item: FollowUp) -> str:
+def _done_elsewhere(item: FollowUp, handlings: Sequence[Handling]) -> Action | None:
+    """A later exam takes the item off the worklist, and must not make late a test that was already done."""
+    own = [one.action for one in handlings if not one.undone and _is_about(one.item, item)]
+    return own[-1] if item.outcome and own and own[-1] and own[-1].kind == "done elsewhere" else None
+
+
+def _is_about(listed: WorkItem, item: FollowUp) -> bool:
+    return listed.citation is not None and any(
+        (listed.report_id, listed.organ, listed.test, listed.citation.start)
+        == (one.report_id, one.organ, one.test, one.evidence[0].start)
+        for one in (item.advice,)
+    )
+
+
+def _state(item: FollowUp, action: Action | None) -> str:
     # To count the optional ones that were done, and not the others, would flatter the share done on time.
     if not item.is_firm:
         return "optional"
-    late_from, action = first_overdue_day(item.due), item.action
-    if item.closed_on:
-        if item.outcome == "superseded":
-            return "replaced" if item.closed_on < late_from else "replaced_late"
-        return (
-            "late" if item.outcome == "done late" else "on_time" if item.closed_on < late_from else "undated"
-        )
+    late_from = first_overdue_day(item.due)
+    is_closed_in_time = item.closed_on is not None and item.closed_on < late_from
     if action and action.kind == "done elsewhere":
-        if (action.date or action.signed.at.date()) < late_from:
+        if is_closed_in_time or (action.date or action.signed.at.date()) < late_from:
             return "on_time"
         return "late" if action.date else "undated"
+    if item.outcome == "superseded":
+        return "replaced" if is_closed_in_time else "replaced_late"
+    if item.outcome:
+        return "late" if item.outcome == "done late" else "on_time" if is_closed_in_time else "undated"
     return action.kind if action and action.kind in ("declined", "deceased") else "pending"
 
 
-def _turns(item: FollowUp) -> tuple[datetime.date, datetime.date, datetime.date]:
+def _turns(item: FollowUp) -> tuple[datetime.date, datetime.date, datetime.date | None]:
     late_from = first_overdue_day(item.due)
     overdue_from = max(late_from, lapses(item.action)) if item.action else late_from
+    if item.advice.kind != "imaging":  # a visit to a clinic leaves no report, so silence shows no loss
+        return late_from, overdue_from, None
     return late_from, overdue_from, max(overdue_from, item.due + datetime.timedelta(LOST_AFTER_DAYS + 1))
 
 

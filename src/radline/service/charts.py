@@ -10,13 +10,17 @@ from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda
 from radline.history.advice.followups import follow_ups
 from radline.history.chart import Chart, as_of
+from radline.history.cohort.facts import facts
 from radline.history.finishing import Finishing
+from radline.history.overview import Overview
+from radline.history.programme import events
 from radline.history.scope import Organs, chosen_organs, narrow
 from radline.history.worklist.attention import agenda
 from radline.history.worklist.handling import with_actions
 from radline.service.stores import existing_store, notices, when_slow
 from radline.store.built import Built
 from radline.store.database import Store, is_read_only
+from radline.store.index import Index, Indexed
 from radline.store.timelines import Narrowed, Timelines
 
 _PATIENTS_PER_COMMIT = 50
@@ -47,6 +51,25 @@ def agenda_on(store: Store, chart: Chart, day: datetime.date) -> Agenda:
     """Given the chart as of that day."""
     acts = store.acts_on(chart.timeline.patient_id).until(day)
     return with_actions(agenda(chart, follow_ups(chart)), chart, acts)
+
+
+def index_as_of(store: Store, patient_ids: list[str], day: datetime.date, index: Index) -> list[str]:
+    """Fills it with these patients as they stood on that day. Returns those who are behind their reports."""
+    behind, progress = [], when_slow()
+    for done, patient_id in enumerate(patient_ids):
+        progress(f"Reading the timelines as of {day}", done, len(patient_ids))
+        try:
+            chart = read_chart(store, patient_id, day)
+        except ConflictError:
+            behind.append(patient_id)
+            continue
+        if chart and (proposal := store.proposal(patient_id)):
+            pending = agenda_on(store, chart, day)
+            handled = tuple(item for item in pending.items if item.is_handled)
+            chart.timeline = chart.timeline.model_copy(update={"handled": handled})
+            counted = events(Overview(chart), store.acts_on(patient_id).until(day).handlings)
+            index.replace(patient_id, Indexed.of(facts(chart, pending, proposal), counted))
+    return behind
 
 
 def load_chart(patient_id: str, settings: Settings) -> Chart:

@@ -6,17 +6,16 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
 from radline.domain.cohorts import Filter, Found, Match, Unsure
-from radline.domain.errors import ConflictError, InputError
+from radline.domain.errors import InputError
 from radline.domain.settings import Settings
-from radline.history.cohort.facts import facts
 from radline.history.cohort.hits import as_hit
 from radline.history.cohort.terms import understood, unlisted_types
 from radline.history.scope import Organs, chosen_organs
 from radline.history.worklist.ranking import item_on
-from radline.service.charts import agenda_on, read_chart
-from radline.service.stores import existing_store, notices, require_store, when_slow
-from radline.store.database import Store, open_store
-from radline.store.index import Index, Indexed, Search, Verdict
+from radline.service.charts import index_as_of
+from radline.service.stores import existing_store, notices, require_store
+from radline.store.database import open_store
+from radline.store.index import Index, Search, Verdict
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -70,7 +69,7 @@ def find(
         asked = understood(filter or Filter.of(**conditions), store.index.has)
         _check_scope(asked, scope)
         search, redone = Search(asked, day, scope), set(store.index.untrue_on(day))
-        behind = _index_again(store, sorted(redone), day, scratch.index)
+        behind = index_as_of(store, sorted(redone), day, scratch.index)
         earned: dict[Verdict, set[str]] = defaultdict(set, {"failed": set(behind)})
         for one, verdict in chain(
             (pair for pair in store.index.verdicts(search) if pair[0] not in redone),
@@ -123,21 +122,6 @@ def _remarks(asked: Filter, scope: Organs) -> list[str]:
         f"The lists give “{name}” no synonyms, so a report that has another word for it is missed."
         for name in unlisted_types(asked)
     ]
-
-
-def _index_again(store: Store, patient_ids: list[str], day: datetime.date, index: Index) -> list[str]:
-    """As they stood on that day. Returns those whose timeline is behind its reports."""
-    behind, progress = [], when_slow()
-    for done, patient_id in enumerate(patient_ids):
-        progress(f"Reading the timelines as of {day}", done, len(patient_ids))
-        try:
-            chart = read_chart(store, patient_id, day)
-        except ConflictError:
-            behind.append(patient_id)
-            continue
-        if chart and (proposal := store.proposal(patient_id)):
-            index.replace(patient_id, Indexed.of(facts(chart, agenda_on(store, chart, day), proposal)))
-    return behind
 
 
 def _match(

@@ -28,7 +28,7 @@ class Indexed(NamedTuple):
     events: list[tuple[Any, ...]]
 
     @classmethod
-    def of(cls, own: Facts, events: Iterable[Event] = ()) -> "Indexed":
+    def of(cls, own: Facts, events: Iterable[Event]) -> "Indexed":
         facts = []
         for number, fact in enumerate(own.facts):
             hit, terms = fact.hit, "\n".join(["", *fact.terms, ""])
@@ -181,8 +181,14 @@ class Index:
         )
         return [Event.model_validate_json(text) for (text,) in rows]
 
-    def events_in(self, period: Period, organs: Organs, day: datetime.date, without: Sequence[str]) -> Events:
+    def events_in(
+        self, period: Period, organs: Organs, day: datetime.date, without: Sequence[str] = ()
+    ) -> Events:
         return Events(self._db, period, organs, day, without)
+
+    def newest_report(self) -> datetime.date | None:
+        (day,) = self._db.execute("SELECT max(last_date) FROM standings").fetchone()
+        return datetime.date.fromisoformat(day) if day else None
 
     def untrue_on(self, day: datetime.date) -> list[str]:
         """The patients with a later report or action, and those whom an upgrade has not yet reached."""

@@ -11,7 +11,7 @@ from radline.history.scope import Organs
 from radline.nlp.aims import is_for
 
 _VALUE = """CASE WHEN late_from IS NULL OR :day < late_from THEN value WHEN lost_from <= :day THEN 'lost'
-    WHEN overdue_from <= :day THEN 'overdue' ELSE 'in_hand' END"""
+    WHEN overdue_from <= :day THEN iif(lost_from IS NULL, 'untraced', 'overdue') ELSE 'in_hand' END"""
 _WITHIN = """events INDEXED BY events_by_date WHERE measure = :measure AND date BETWEEN :since AND :until
     AND (:organs = '' OR organ IS NULL OR instr(:organs, ',' || organ || ',')
         OR is_for_the_lung AND instr(:organs, ',lung,'))
@@ -45,7 +45,7 @@ def event_rows(events: Iterable[Event]) -> Iterator[tuple[Any, ...]]:
             event.kind,
             event.organ,
             bool(event.course and is_for(event.course.advice, ["lung"])),
-            *(map(str, event.turns) if event.turns else [None] * 3),
+            *(day and str(day) for day in event.turns or (None, None, None)),
             event.days,
             event.model_dump_json(exclude_defaults=True),
         )

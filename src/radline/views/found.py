@@ -72,13 +72,13 @@ def found_lines(found: Found) -> Iterator[str]:
 def _match_lines(match: Match) -> Iterator[str]:
     for hit in match.hits:
         yield f"  {': '.join(filter(None, (capital(hit.name), hit_words(hit))))}"
-        yield from map(_quoted, hit.citations)
+        yield from map(quoted, hit.citations)
         yield from (f"    ? {doubt}" for doubt in hit.doubts)
     for item in match.items:
         yield f"  {capital(item.status)}: {item.reason}{f'; due {item.due}' if item.due else ''}"
-        yield from [_quoted(item.citation)] if item.citation else []
+        yield from [quoted(item.citation)] if item.citation else []
 
 
-def _quoted(citation: Citation) -> str:
+def quoted(citation: Citation) -> str:
     quote = " ".join(citation.quote.split())
     return f'    {citation.date}  "{quote[:_QUOTE_CHARACTERS]}{"..." if quote[_QUOTE_CHARACTERS:] else ""}"'

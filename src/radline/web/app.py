@@ -19,7 +19,7 @@ from radline.service.find_model import Questions
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
-from radline.web import api, filing_api, find, imports_api, pages, worklist
+from radline.web import api, filing_api, find, imports_api, pages, programme, worklist
 from radline.web.context import Workspace
 from radline.web.guard import Access, Guard
 
@@ -59,7 +59,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         ),
     )
     app.state.workspace = workspace
-    for routes in (api, imports_api, filing_api, find, worklist, pages):
+    for routes in (api, imports_api, filing_api, find, programme, worklist, pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("radline.web", "static"), ("radline.views", "static")]))
     # Inside the server's own handler, which would log a message that may quote a report.

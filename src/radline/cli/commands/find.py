@@ -1,8 +1,8 @@
 """`radline find`"""
 
-import sys
 from argparse import Namespace
 
+from radline.cli.printing import print_lines
 from radline.cli.settings import settings_of
 from radline.domain.cohorts import Filter
 from radline.service.find import find
@@ -17,7 +17,6 @@ def run(options: Namespace) -> int:
     )
     if options.json:
         print(found.model_dump_json())
-    else:  # a report may hold control codes, and Rich, which would drop them, is slow to load
-        for line in found_lines(found):
-            sys.stdout.write("".join(c if c.isprintable() else " " for c in line) + "\n")
+    else:
+        print_lines(found_lines(found))
     return 0

@@ -137,12 +137,11 @@ def _window(advised_on: datetime.date, course: Course, advice: Recommendation) -
 
 def _status(course: Course) -> str:
     """What is pending is a draft, as in IHE's Imaging Diagnostic Report: nobody has ordered it."""
-    if course.outcome:
-        return "revoked" if course.outcome == "superseded" else "completed"
-    return _ENDED_BY_A_PERSON.get(course.action or "", "draft")
+    by_the_reports = {None: "draft", "superseded": "revoked"}.get(course.outcome, "completed")
+    return _ENDED_BY_A_PERSON.get(course.action or "", by_the_reports)
 
 
 def _ending(course: Course) -> str | None:
-    if course.outcome:
-        return f"{capital(course.outcome.removesuffix(' late'))} by {course.closed_on}."
-    return f"A person recorded: {course.action}." if course.action in _ENDED_BY_A_PERSON else None
+    if course.action in _ENDED_BY_A_PERSON:
+        return f"A person recorded: {course.action}."
+    return course.outcome and f"{capital(course.outcome.removesuffix(' late'))} by {course.closed_on}."
