@@ -1,4 +1,4 @@
-"""Scores the worklist on labelled histories: who is overdue on 2025-06-30.
+"""Scores the worklist on labelled histories: whose lung imaging is overdue on 2025-06-30.
 
 Usage: overdue.py HISTORIES.jsonl... [--errors]
 """
@@ -6,28 +6,18 @@ Usage: overdue.py HISTORIES.jsonl... [--errors]
 import datetime
 import json
 import sys
-import tempfile
 from pathlib import Path
 
-import radline
+from worklist import listed
 
 AS_OF = datetime.date(2025, 6, 30)
 
 
 def called_overdue(histories):
-    with tempfile.TemporaryDirectory() as folder:
-        reports, settings = (
-            Path(folder, "reports.jsonl"),
-            radline.Settings(db=Path(folder, "store.db"), organs=["lung"]),
-        )
-        rows = [{"patient_id": h["patient_id"], **report} for h in histories for report in h["reports"]]
-        reports.write_text("".join(json.dumps(row) + "\n" for row in rows))
-        radline.run_timelines(reports, out=folder, settings=settings)
-        listed = radline.worklist(AS_OF, settings).patients
     return {
-        entry.patient_id
-        for entry in listed
-        if any((item.kind, item.status) == ("followup", "overdue") for item in entry.items)
+        patient
+        for patient, items in listed(histories, AS_OF, organs=["lung"]).items()
+        if any((item.kind, item.status) == ("followup", "overdue") for item in items)
     }
 
 

@@ -1,8 +1,12 @@
+from datetime import date
+
 import pytest
 from support import chart
 
-from radline.history.advice.followups import follow_ups
+from radline.history.advice.tracking import follow_ups
 from radline.history.worklist.attention import agenda
+from radline.history.worklist.lesions import lesions
+from radline.history.worklist.ranking import rank
 
 
 def items(*exams):
@@ -36,7 +40,8 @@ def test_an_urgent_referral_for_an_aneurysm_is_listed():
     ],
 )
 def test_a_lesion_outside_the_lung_is_listed_while_it_grows(sentence, sizes, organ):
-    assert series(*map(sentence.format, sizes)) == ([(organ, "growing")] if organ else [])
+    listed = series(*map(sentence.format, sizes))
+    assert [where for where, status in listed if status == "growing"] == ([organ] if organ else [])
 
 
 @pytest.mark.parametrize(
@@ -69,8 +74,117 @@ def test_an_exam_of_elsewhere_does_not_end_the_news():
         ("8 mm RUL nodule. Left adrenal nodule, for which adrenal CT is advised in 12 months.", True),
         ("Benign 8 mm RUL nodule. 4 mm LLL nodule.", False),
         ("8 mm RUL nodule. It looks benign.", False),
-        ("8 mm RUL nodule. 4 mm LLL nodule. No follow-up is needed.", False),
+        ("8 mm RUL nodule. 4 mm LLL nodule. No follow-up is needed.", True),
+        ("Stable 8 mm RUL nodule. 4 mm LLL nodule. No follow-up is needed.", False),
     ],
 )
 def test_only_its_own_dismissal_or_plan_quiets_a_nodule(text, is_listed):
-    assert any("has no plan" in item.reason for item in items(("2020-01-01", "CT CHEST", text))) == is_listed
+    assert any(item.kind == "nodule" for item in items(("2020-01-01", "CT CHEST", text))) == is_listed
+
+
+def lung(*texts, title="CT CHEST"):
+    return items(*((f"{2020 + year}-01-01", title, text) for year, text in enumerate(texts)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Partly calcified 22 mm lingular nodule, worrying for cancer.",
+        "Spiculated 15 mm nodule on the left oblique fissure.",
+        "13 mm lingular nodule, either a granuloma or a carcinoma.",
+        "Spiculated 18 mm lingular nodule. Thyroid cyst, which needs no follow-up.",
+        "Bulky lingular mass, suspicious for malignancy.",
+        "Solid lingular nodule with a volume of 500 mm3.",
+        "Spiculated 13 mm lingular nodule. CT in a year is advised.",
+    ],
+)
+def test_a_nodule_is_not_excused_by_what_only_sounds_harmless(text):
+    item, *_ = (item for item in lung(text) if item.kind == "nodule")
+    assert (item.status, "calcified" in item.lesion) == ("needs a decision", False)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_growing"),
+    [
+        ("9 mm ground-glass nodule", "9 mm part-solid nodule with a 4 mm solid component", True),
+        ("15 mm nodule with a 3 mm solid component", "13 mm nodule with an 8 mm solid component", True),
+        ("nodule, mean diameter 6 mm", "11 mm nodule", True),
+        ("6 mm nodule, volume 120 mm3", "7 mm nodule, volume 180 mm3", True),
+        ("6 mm nodule, volume 120 mm3", "6 mm nodule, volume 140 mm3", False),
+        ("3 mm nodule", "nodule, 4 mm, previously 3 mm", False),
+        ("9 x 9 x 3 mm nodule", "9 x 9 mm nodule", False),
+        ("8 mm nodule", "10 x 6 mm nodule", False),
+    ],
+)
+def test_growth_compares_like_with_like(before, after, is_growing):
+    found = lung(f"Lingula: {before}.", f"Lingula: {after}.")
+    assert any(item.status == "growing" for item in found) == is_growing
+
+
+def test_growth_against_the_radiologists_word_shows_both():
+    item, *_ = lung("6 mm lingular nodule.", "Unchanged 10 mm lingular nodule.")
+    assert "6 mm to 10 mm" in item.reason
+    assert "though the report calls it stable" in item.reason
+
+
+def test_growth_counts_only_while_it_is_current():
+    grew = ("4 mm lingular nodule.", "7 mm lingular nodule.")
+    assert lung(*grew)[0].status == "growing"
+    assert lung(*grew, *["Stable 7 mm lingular nodule."] * 3) == ()
+
+
+def test_sizes_on_an_x_ray_do_not_prove_stability():
+    film = ("2018-01-01", "XR CHEST", "9 mm lingular nodule.")
+    (item,) = items(film, ("2021-01-01", "CT CHEST", "9 mm solid lingular nodule."))
+    assert (item.basis, item.size_mm) == ("guideline", 9)
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("7 mm solid lingular nodule. Lung-RADS 3.", "2020-07-02"),
+        ("9 mm solid lingular nodule. Lung-RADS 4A.", "2020-04-01"),
+        ("7 mm solid lingular nodule. Follow-up according to Fleischner.", "2020-12-31"),
+    ],
+)
+def test_a_bare_category_or_guideline_gets_its_due_date(text, due):
+    (item,) = lung(text)
+    assert (str(item.due), item.basis, item.size_mm is not None) == (due, "guideline", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_listed"),
+    [
+        ("4 mm solid lingular nodule.", False),
+        ("4 mm solid lingular nodule. An optional CT in 12 months.", False),
+        ("Smoker. 4 mm solid lingular nodule. If high risk, CT in 12 months is recommended.", True),
+    ],
+)
+def test_an_optional_ct_needs_no_decision(text, is_listed):
+    assert bool(lung(text)) == is_listed
+
+
+def test_risk_outranks_lateness():
+    def of(patient, *exam):
+        history = chart(exam)
+        return agenda(history, follow_ups(history)).model_copy(update={"patient_id": patient})
+
+    film = of("film", "2019-01-01", "XR CHEST", "Right lower lobe pneumonia. Repeat X-ray in 6 weeks.")
+    screen = of("screen", "2020-01-01", "CT LUNG SCREENING", "17 mm solid lingular nodule. Lung-RADS 4B.")
+    first, _ = rank([film, screen], date(2020, 1, 10))
+    assert (first.patient_id, "Lung-RADS 4B" in first.items[0].reason) == ("screen", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("11 mm lingular nodule with central calcification.", "benign calcification"),
+        ("7 mm solid lingular nodule. CT in 6 months is advised.", "it has a plan, CT in 6 months"),
+        ("Never smoker. 4 mm solid lingular nodule.", "Fleischner 2017 gives no routine follow-up"),
+    ],
+)
+def test_a_quiet_lesion_has_a_cited_reason(text, reason):
+    history = chart(("2020-01-01", "CT CHEST", text))
+    (one,) = lesions(history, follow_ups(history))
+    assert one.statement.text.endswith(f": {reason}.")
+    assert one.statement.citations[0].quote in text

@@ -4,7 +4,7 @@ import pytest
 from support import chart
 
 from radline.domain.timelines import Pathology
-from radline.history.advice.followups import follow_ups
+from radline.history.advice.tracking import follow_ups
 
 ADVICE = ("2020-01-01", "CT CHEST", "7 mm RUL nodule. Recommend CT in 6 months.")
 SEEN = "Stable RUL nodule."
@@ -253,3 +253,35 @@ def test_urgent_advice_takes_over_what_it_repeats_and_keeps_its_clock():
     first, last = follow_ups(chart(ADVICE, urgent))
     assert (first.outcome, last.advice.urgent, last.due) == ("superseded", True, first.due)
     assert last.state(date(2021, 3, 2)) == "overdue"
+
+
+def test_alternatives_are_one_item_and_either_completes_it():
+    advice = ("2020-01-01", "CT CHEST", "16 mm RUL nodule. PET/CT or biopsy is recommended.")
+    (item,) = follow_ups(chart(advice))
+    assert ("PET/CT" in item.label, "biopsy" in item.label) == (True, True)
+    assert states(advice, ("2020-01-20", "PET/CT SKULL BASE TO THIGH", SEEN)) == ["done"]
+
+
+@pytest.mark.parametrize(
+    "plan", ["CT at 6 months, then at 18 to 24 months.", "CT in 6 months. If stable, repeat CT at 24 months."]
+)
+def test_a_plan_of_two_steps_has_two_items(plan):
+    advice = ("2020-01-01", "CT CHEST", f"7 mm RUL nodule. Recommend {plan}")
+    assert states(advice, ("2020-07-01", "CT CHEST", SEEN), today="2023-01-01") == ["done", "overdue"]
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "is_done"),
+    [
+        ("CT GUIDED BIOPSY RIGHT UPPER LOBE", "Four cores were taken.", True),
+        ("CT GUIDED BIOPSY LEFT LOWER LOBE", "Four cores were taken.", False),
+        ("CT ABDOMEN", "HISTORY: Colonoscopy and biopsy yesterday.\nFINDINGS: No free air.", False),
+    ],
+)
+def test_only_a_biopsy_of_the_same_lesion_completes_one(title, text, is_done):
+    advice = ("2020-01-01", "CT CHEST", "18 mm RUL nodule. Biopsy is recommended.")
+    (item,) = follow_ups(chart(advice, ("2020-01-20", title, text)))
+    assert ([row.group.name for row in item.rows], item.outcome == "done") == (
+        ["right upper lobe nodule"],
+        is_done,
+    )

@@ -128,7 +128,7 @@ def test_an_addendum_wins_wherever_it_is_printed(layout, added, months):
 def unread(text):
     report = Report(patient_id="P1", report_id="R1", date="2020-01-01", exam="CT CHEST", text=text)
     parsed = ParsedReport(report)
-    passages = unread_advice(report, parsed.passages, parsed.reading().recommendations)
+    passages = [one for one, _ in unread_advice(report, parsed.passages, parsed.reading().recommendations)]
     return [text[p.sentence.start : p.sentence.end] for p in passages]
 
 

@@ -17,6 +17,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from radline.domain.errors import SettingsError
+from radline.domain.guidelines import NoduleGuideline
 
 BUILT_IN = "builtin"
 WordFiles = tuple[tuple[str, str], ...]
@@ -35,6 +36,7 @@ class Settings(BaseSettings):
 
     db: Path = Path("radline.db")
     organs: Annotated[tuple[str, ...] | None, NoDecode] = None
+    nodule_guideline: NoduleGuideline = "fleischner"
     words: Path | None = None
     letters: Path | None = None
     workers: PositiveInt | None = None
@@ -84,6 +86,11 @@ class Settings(BaseSettings):
     def _split_at_commas(cls, value: object) -> object:
         return value.split(",") if isinstance(value, str) else value
 
+    @field_validator("nodule_guideline", mode="before")
+    @classmethod
+    def _in_any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
     @property
     def own_model(self) -> object:
         """The chat model that a Python caller passed, which `llm` then names."""
@@ -104,7 +111,9 @@ class Settings(BaseSettings):
 
     def for_upkeep(self) -> "Settings":
         """For work that nobody asked for: no model, and other processes only where they were asked for."""
-        upkeep = Settings.model_construct(words=self.words, workers=self.workers or 1)
+        upkeep = Settings.model_construct(
+            nodule_guideline=self.nodule_guideline, words=self.words, workers=self.workers or 1
+        )
         upkeep._word_files = self._word_files
         return upkeep
 

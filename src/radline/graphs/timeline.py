@@ -156,11 +156,8 @@ class _Nodes:
             grouping = self.method.checker.check_groups(history, proposed)
         except StepError as error:
             grouping = self._grouped_instead(history, f"assignment failed: {error}")
-        return {
-            "proposal": assemble(
-                history, state["readings"], grouping, state["pathology"], self.method.checker.leader
-            )
-        }
+        made = assemble(history, state["readings"], grouping, state["pathology"], self.method.checker.leader)
+        return {"proposal": made.model_copy(update={"nodule_guideline": self.method.nodule_guideline})}
 
     def summarise(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
         composed = finishing.summarise({"overview": state["overview"]})["timeline"]

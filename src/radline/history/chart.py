@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding, Recommendation, Unplaced
@@ -47,6 +48,8 @@ class Chart:
         self.timeline, self.exams = timeline, timeline.reports
         self.texts = {report.report_id: report.text for report in reports}
         self._by_id = {exam.report_id: exam for exam in self.exams}
+        self.sightings: dict[Row, list[Any]] = {}
+        """Kept here for sightings.py, so that they live no longer than the chart."""
         self._subjects: dict[str, Subjects] = {}
         self._modalities: dict[str, Modality] = {}
         self._around: dict[tuple[str, tuple[tuple[int, int], ...]], list[Sentence]] = {}
@@ -59,6 +62,15 @@ class Chart:
     @cached_property
     def rows(self) -> list[Row]:
         return grid(self.timeline)
+
+    @cached_property
+    def cells_in(self) -> dict[str, list[tuple[Row, Cell]]]:
+        """By report id, the rows that it mentions."""
+        found: dict[str, list[tuple[Row, Cell]]] = {exam.report_id: [] for exam in self.exams}
+        for row in self.rows:
+            for cell in row.mentioned:
+                found[cell.exam.report_id].append((row, cell))
+        return found
 
     def exam(self, report_id: str) -> Exam:
         return self._by_id[report_id]
@@ -178,18 +190,18 @@ class Chart:
         """
         for exam in exams:
             text = self.texts[exam.report_id]
-            for sentence in self._sentences(exam) if pattern.search(text) else ():
+            for sentence in self.sentences(exam) if pattern.search(text) else ():
                 found = pattern.search(text, sentence.start, sentence.end)
                 if found and (not asserted or _is_plainly_stated(found, sentence)):
                     yield self.cite(exam, sentence.start, sentence.end)
 
     def find_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
         """Those of a cell's own sentences that assert the pattern."""
-        return self._matching(pattern, cell, _is_asserted)
+        return self._matching(pattern, cell, is_asserted)
 
     def denied_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
         """Those of a cell's own sentences that deny the pattern."""
-        return self._matching(pattern, cell, _is_denied)
+        return self._matching(pattern, cell, is_denied)
 
     def _matching(
         self, pattern: re.Pattern[str], cell: Cell, counts: Callable[[re.Match[str], Sentence], bool]
@@ -204,31 +216,31 @@ class Chart:
     def _sentences_of(self, cell: Cell) -> list[Sentence]:
         spans = tuple((span.start, span.end) for finding in cell.findings for span in finding.evidence)
         if (key := (cell.exam.report_id, spans)) not in self._around:
-            sentences, own = self._sentences(cell.exam), set[int]()
+            sentences, own = self.sentences(cell.exam), set[int]()
             for start, end in spans:
                 first = bisect_right(sentences, start, key=attrgetter("end"))
                 own.update(range(first, bisect_left(sentences, end, key=attrgetter("start"))))
             self._around[key] = [sentences[at] for at in sorted(own)]
         return self._around[key]
 
-    def _sentences(self, exam: Exam) -> list[Sentence]:
+    def sentences(self, exam: Exam) -> list[Sentence]:
         if exam.report_id not in self._split:
             self._split[exam.report_id] = list(split_sentences(self.texts[exam.report_id]))
         return self._split[exam.report_id]
 
 
-def _is_denied(found: re.Match[str], sentence: Sentence) -> bool:
+def is_denied(found: re.Match[str], sentence: Sentence) -> bool:
     return denial_of(found.string, found.span(), sentence.start, sentence.end) is not None
 
 
-def _is_asserted(found: re.Match[str], sentence: Sentence) -> bool:
+def is_asserted(found: re.Match[str], sentence: Sentence) -> bool:
     is_queried = tag(found.string, sentence.start, found.start()).has_a("query")
-    return not is_queried and not _is_denied(found, sentence)
+    return not is_queried and not is_denied(found, sentence)
 
 
 def _is_plainly_stated(found: re.Match[str], sentence: Sentence) -> bool:
     follows_a_cue = tag(found.string, sentence.start, found.start()).has("negation", "before", "after")
-    return not follows_a_cue and _is_asserted(found, sentence)
+    return not follows_a_cue and is_asserted(found, sentence)
 
 
 def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
@@ -246,6 +258,7 @@ def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
             "summary": (),
             "summary_by": BUILT_IN,
             "handled": tuple(i for i in timeline.handled if i.action and i.action.signed.at.date() <= day),
+            "assessments": tuple(a for a in timeline.assessments if a.report_id in kept),
             "followups": tuple(a for a in timeline.followups if a.report_id in kept),
             "referrals": tuple(a for a in timeline.referrals if a.report_id in kept),
             "unplaced": tuple(item for item in timeline.unplaced if item.report_id in kept),

@@ -11,6 +11,7 @@ from radline.history.chart import Chart, wording
 from radline.history.grid import Row, is_nodule
 from radline.history.growth import growth
 from radline.history.remarks import remarks
+from radline.history.sightings import latest
 from radline.nlp.words.kinship import family, is_vague
 from radline.nlp.words.lexicon import word_list
 
@@ -109,9 +110,15 @@ def news(chart: Chart, row: Row) -> str | None:
     if last.state in ALARMING:
         return last.state
     step = growth(chart, row).since_last if len(row.measured) > 1 else None
-    if step and step.later is last and step.grew:
+    if (step and step.later is last and step.grew) or _grew_within(chart, row):
         return "worse"
     return None if last.change else _unannounced(chart, row)
+
+
+def _grew_within(chart: Chart, row: Row) -> bool:
+    """By its solid part or its volume, whatever its diameter did."""
+    steps = latest(chart, row).steps if row.group.organ == "lung" else ()
+    return any(step.grew for step in steps if step.measure in ("solid component", "volume"))
 
 
 def _unannounced(chart: Chart, row: Row) -> str | None:

@@ -16,6 +16,7 @@ from radline.domain.worklists import Acts, Agenda
 from radline.history.chart import Chart
 from radline.history.cohort.facts import facts
 from radline.history.corrections.replay import apply_corrections
+from radline.history.guidelines.assessing import assessments
 from radline.history.outcomes import with_outcomes
 from radline.history.overview import Overview
 from radline.history.programme import events
@@ -51,7 +52,7 @@ def add_outcomes(state: Finishing) -> Finishing:
 
 def assess(state: Finishing) -> Finishing:
     chart = state["overview"].chart
-    chart.timeline = chart.timeline.model_copy(update={"assessments": ()})
+    chart.timeline = chart.timeline.model_copy(update={"assessments": tuple(assessments(chart))})
     return {"overview": state["overview"]}
 
 

@@ -1,6 +1,8 @@
 """Growth, from like measurements on like exams."""
 
+import math
 from dataclasses import dataclass
+from itertools import takewhile
 
 from radline.domain.findings import Finding
 from radline.history.changes import SizeChange
@@ -15,6 +17,21 @@ _ORDERS = {
     "short": ("short axis", "long axis"),
 }
 """The measures to compare, the best first, by the axis of the organ's profile."""
+A_YEAR_DAYS = 456
+"""Yearly exams drift, so fifteen months count as a year."""
+_VOLUME_PERCENT, _SMALLEST_VOLUME_MM3 = 25, 80
+"""BTS 2015 takes a quarter more as growth, and follows no smaller nodule."""
+
+
+def is_real_change(organ: str, from_mm: float, to_mm: float, days: int) -> bool:
+    profile, change = profiles()[organ], round(abs(to_mm - from_mm), 2)
+    if profile.yearly_growth_mm and change > profile.yearly_growth_mm and days <= A_YEAR_DAYS:
+        return True
+    return change >= profile.growth_mm and 100 * change >= profile.growth_percent * from_mm
+
+
+def ball_diameter(volume_mm3: float) -> float:
+    return math.cbrt(6 * volume_mm3 / math.pi)
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,16 @@ class Step:
     measure: str
     from_mm: float
     to_mm: float
+    volumes_mm3: tuple[float, float] | None = None
+    """When the measure is the volume. The lengths are then those of balls of these volumes."""
+
+    @property
+    def amounts(self) -> tuple[str, str]:
+        (before, after), unit = (
+            self.volumes_mm3 or (self.from_mm, self.to_mm),
+            "mm³" if self.volumes_mm3 else "mm",
+        )
+        return f"{before:g} {unit}", f"{after:g} {unit}"
 
     @property
     def days(self) -> int:
@@ -37,10 +64,11 @@ class Step:
 
     @property
     def is_real(self) -> bool:
-        profile, change = profiles()[self.later.organ], abs(self.change_mm)
-        if profile.yearly_growth_mm and change > profile.yearly_growth_mm and self.days <= 366:
-            return True
-        return change >= profile.growth_mm and 100 * change >= profile.growth_percent * self.from_mm
+        if self.volumes_mm3:
+            before, after = self.volumes_mm3
+            is_large = max(before, after) >= _SMALLEST_VOLUME_MM3
+            return is_large and 100 * abs(after - before) >= _VOLUME_PERCENT * before
+        return is_real_change(self.later.organ, self.from_mm, self.to_mm, self.days)
 
     @property
     def grew(self) -> bool:
@@ -66,11 +94,13 @@ class Growth:
     since_last: Step | None
     since_first: Step | None
     solid: Step | None
-    """The solid component, since it was first measured."""
+    """The solid component, since it was first measured or was absent."""
+    volume: Step | None
+    """Between the last two volumes."""
 
     @property
     def steps(self) -> list[Step]:
-        return [step for step in (self.since_last, self.since_first, self.solid) if step]
+        return [step for step in (self.since_last, self.since_first, self.solid, self.volume) if step]
 
     @property
     def disagrees(self) -> bool:
@@ -97,13 +127,12 @@ def growth(chart: Chart, row: Row) -> Growth:
     if row.group.organ == "lung":
         cells = by_kind.get("CT", cells)
     steps = [step for cell in cells[:-1] if (step := compare(cell, cells[-1]))]
-    solids = [(cell, size) for cell in row.mentioned if (size := solid_mm(cell))]
-    solid = (
-        Step(solids[0][0], solids[-1][0], "solid component", solids[0][1], solids[-1][1])
-        if solids[1:]
-        else None
-    )
-    return Growth(steps[-1] if steps else None, steps[0] if steps else None, solid)
+    solids = [cell for cell in row.mentioned if solid_mm(cell)]
+    before = takewhile(lambda cell: cell is not solids[-1], row.mentioned) if solids else ()
+    solid = next((step for cell in before if (step := compare_solid(cell, solids[-1]))), None)
+    volumes = [cell for cell in row.mentioned if volume_mm3(cell)]
+    volume = compare_volume(*volumes[-2:]) if volumes[1:] else None
+    return Growth(steps[-1] if steps else None, steps[0] if steps else None, solid, volume)
 
 
 def solid_mm(cell: Cell) -> float | None:
@@ -112,19 +141,55 @@ def solid_mm(cell: Cell) -> float | None:
     )
 
 
+def volume_mm3(cell: Cell) -> float | None:
+    """Of a lung lesion. Elsewhere a volume is mostly an organ's or a fluid's."""
+    sizes = (f.measurement for f in cell.findings if f.measurement and cell.organ == "lung" and is_focal(f))
+    return next((size.volume_mm3 for size in sizes if size.volume_mm3), None)
+
+
+def compare_solid(earlier: Cell, later: Cell) -> Step | None:
+    """A nodule of ground glass alone has a solid component of nothing."""
+    before, after = solid_mm(earlier), solid_mm(later)
+    densities = {finding.density for finding in earlier.findings} - {None}
+    if after and (before or densities == {"ground-glass"}):
+        return Step(earlier, later, "solid component", before or 0, after)
+    return None
+
+
+def compare_volume(earlier: Cell, later: Cell) -> Step | None:
+    before, after = volume_mm3(earlier), volume_mm3(later)
+    if before and after:
+        return Step(earlier, later, "volume", ball_diameter(before), ball_diameter(after), (before, after))
+    return None
+
+
 def compare(earlier: Cell, later: Cell) -> Step | None:
-    before, after = _measures(earlier), _measures(later)
-    shared = (Step(earlier, later, name, before[name], after[name]) for name in before if name in after)
-    return next(shared, None)
+    """By the best measure that both give."""
+    before, after = measures(earlier), measures(later)
+    shared = [Step(earlier, later, name, before[name], after[name]) for name in before if name in after]
+    is_lopsided = before and after and ("mean diameter" in before) != ("mean diameter" in after)
+    if is_lopsided and profiles()[later.organ].axis == "mean":
+        # A report that gives one number may mean either measure, so only a change in both readings counts.
+        shared.append(
+            Step(earlier, later, "diameter", next(iter(before.values())), next(iter(after.values())))
+        )
+        return min(shared, key=lambda step: step.is_real)
+    return shared[0] if shared else None
 
 
-def _measures(cell: Cell) -> dict[str, float]:
+def measures(cell: Cell) -> dict[str, float]:
     """The best to compare comes first."""
     if cell.remeasured_mm:
         return {"short axis" if cell.short_axis_mm == cell.size_mm else "long axis": cell.remeasured_mm}
-    sizes = [f.measurement for f in cell.findings if f.measurement and not f.measurement.is_bound]
+    return stated_measures(cell, with_bounds=False)
+
+
+def stated_measures(cell: Cell, with_bounds: bool) -> dict[str, float]:
+    """As its own report gave them. A third axis is out of the plane in which the mean is taken."""
+    sizes = [f.measurement for f in cell.findings if f.measurement]
+    sizes = [size for size in sizes if not size.is_bound] or (sizes if with_bounds else [])
     means = [m.mean_mm for m in sizes if m.mean_mm]
-    means += [round((max(m.axes_mm) + min(m.axes_mm)) / 2, 2) for m in sizes if len(m.axes_mm) > 1]
+    means += [round(sum(m.axes_mm[:2]) / 2, 2) for m in sizes if len(m.axes_mm) > 1]
     longest = [max(m.axes_mm) for m in sizes if m.axes_mm]
     shortest = [f.short_axis_mm for f in cell.findings if f.short_axis_mm]
     axis = profiles()[cell.organ].axis

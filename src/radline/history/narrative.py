@@ -137,8 +137,11 @@ def _step(step: Step) -> str:
     )
     doubling = f", volume doubling in about {step.doubling_days:.0f} days" if step.doubling_days else ""
     again = " (remeasured)" if step.earlier.remeasured_mm else ""
+    before, after = step.amounts
+    if step.volumes_mm3:
+        verdict += f" ({step.volumes_mm3[1] / step.volumes_mm3[0] - 1:+.0%})"
     return (
-        f"{capital(step.measure)} {step.from_mm:g} mm{again} on {step.earlier.exam.date} to {step.to_mm:g} mm"
+        f"{capital(step.measure)} {before}{again} on {step.earlier.exam.date} to {after}"
         f" on {step.later.exam.date}: {verdict}{doubling}."
     )
 
@@ -197,5 +200,5 @@ def advice_statement(chart: Chart, item: FollowUp, today: datetime.date | None =
         state = f"{'overdue' if today and item.state(today) == 'overdue' else 'pending'}, {item.deadline}"
     citations = (chart.cite_item(item.advice), *filter(None, [item.evidence]))
     return Statement(
-        text=f"{capital(item.label)}, advised on {item.exam.date}: {state}.", citations=citations
+        text=f"{capital(item.label)}, {item.origin} {item.exam.date}: {state}.", citations=citations
     )

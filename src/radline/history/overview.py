@@ -3,7 +3,8 @@
 from functools import cached_property
 
 from radline.domain.timelines import IndexEntry, Timeline
-from radline.history.advice.followups import FollowUp, follow_ups
+from radline.history.advice.followups import FollowUp
+from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.concern import is_minor, news, weight
 from radline.history.grid import Row, is_gone, is_nodule

@@ -38,11 +38,11 @@ def unplaced_in(
     heard: Iterable[Heard],
     findings: list[Finding],
     advice: Iterable[Recommendation],
-    unread_advice: Iterable[Passage],
+    unread_advice: Iterable[tuple[Passage, str | None]],
 ) -> list[Unplaced]:
     """At most one item for a sentence, in reading order."""
     stated, advised = _Spans(findings), _Spans(advice)
-    items = {item.span.start: item for item in (_item(report, p, _ADVICE, None) for p in unread_advice)}
+    items = {p.sentence.start: _item(report, p, _ADVICE, organ) for p, organ in unread_advice}
     for sentence in heard:
         span = Span(start=sentence.passage.sentence.start, end=sentence.passage.sentence.end)
         own = stated.touching(span)

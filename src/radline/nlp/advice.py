@@ -34,8 +34,8 @@ _FOR = _pattern(rf"(?:(?:^|[,;-] ){_words('for')}|->|→) ?(?:[\w-]+ ){{0,2}}$")
 _OPENS_AN_ORDER = _pattern(rf"(?:[,:]|\s[-–])\s{_words('opens-an-order')}\s")
 _AGAINST = _pattern(rf"\b{_words('against')}\s(?:{_words('describe')}\s){{0,4}}$")
 _CALM = _pattern(rf"\b{_words('calm')}[\s-](?:{_words('soften')}\s){{0,3}}$")
-_THIS_EXAM, _IN_PASSING, _SOONER = (
-    _pattern(rf"\b{_words(name)}\s$") for name in ("this-exam", "in-passing", "sooner")
+_THIS_EXAM, _IN_PASSING, _SOONER, _QUALIFIES = (
+    _pattern(rf"\b{_words(name)}\s$") for name in ("this-exam", "in-passing", "sooner", "qualifies")
 )
 _AGENT, _PURPOSE = (_pattern(rf"\s{_words(name)}\b") for name in ("agent", "purpose"))
 _LOOKALIKE, _DATED, _PRONOUN = (whole_words("advice", name) for name in ("lookalike", "dated", "pronoun"))
@@ -144,6 +144,8 @@ class Advice:
             return False  # a guideline's table of sizes and intervals
         is_urged = self._is_urgent and (words.has("advice") or self._is_an_order())
         if words.has("advice", "firm", "optional") or is_urged or self.section == "recommendation":
+            return True
+        if any(self._follows(_QUALIFIES, test) for test in words.among(*KINDS)):
             return True
         if words[0].first == 0 and words[0].is_a("referring") and not self.language.has("size"):
             return True

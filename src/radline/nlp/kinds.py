@@ -87,6 +87,8 @@ def density_of(tags: Tags) -> str | None:
     found = {t.value for t in (tags.past(now).of("density") if now else None) or tags.of("density")}
     if tags.has("part", "solid") or {"solid", "ground-glass"} <= found:
         return "part-solid"
+    if any(tags.before(calcium, 0).has("partly") for calcium in tags.of("density", "calcified")):
+        found.discard("calcified")  # cancers are partly calcified too
     return next((density for density in _DENSITIES if density in found), None)
 
 

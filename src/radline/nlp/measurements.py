@@ -160,6 +160,7 @@ def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
     if (
         part
         and part.value != "uptake"
+        and not (part.value == "mean" and _opens_with_a_size(tags.after(part, 1)))
         and not following.up_to(part).among("conjunction", "finding", "bracket")
         and not (
             part.value == "detail"
@@ -171,7 +172,7 @@ def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
     walls = [
         t
         for t in lead.of("finding")
-        if lead.before(t, 0).has("part", "detail") and tags.up_to(t).has("finding")
+        if lead.before(t, 1).has("part", "detail") and tags.up_to(t).has("finding")
     ]
     part = Tags(reversed(lead.without(walls))).first(
         "part", "finding"
@@ -183,6 +184,10 @@ def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
         not between.has("time") or (between[0].is_a("bare-and") and between[0].gap(part) == 0)
     )  # "it has a thin wall and now measures"
     return None if is_cut_off or between.among("side", "unit") or part.is_a("halo") else part.value
+
+
+def _opens_with_a_size(tags: Tags) -> bool:
+    return bool(tags) and tags[0].kind == "size"
 
 
 def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, str]) -> bool:
@@ -205,6 +210,7 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
             or between.has("conjunction", "there")
             or between.has("bound")
             or (between.has_a("comma") and is_last and not roles)  # "larger since last time, 14 cm"
+            or (between.has("article", "a") and tags.past(size).has("trend", "new") and not roles)
             or (between.has_a("colon") and between.has("pronoun"))  # "two not seen before: one of 9 mm"
         ):
             break

@@ -30,7 +30,7 @@ class ParsedReport:
         findings = [finding for finding in mentions if not _is_empty_allusion(finding)]
         findings = with_list_headers(self.report.text, self.passages, findings)
         advice = tuple(read_recommendations(self.report, self.passages, findings))
-        unread = unread_advice(self.report, self.passages, advice)
+        unread = unread_advice(self.report, self.passages, advice, findings)
         return Reading(
             findings=tuple(self.as_corrected(findings)),
             denied=self.denied(),

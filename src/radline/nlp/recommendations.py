@@ -1,16 +1,18 @@
 """Reads advice of further imaging, a biopsy or a referral."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from radline.domain.findings import AdviceKind, Finding, Recommendation
 from radline.domain.reports import Report
 from radline.nlp.advice import KINDS, Advice
 from radline.nlp.layout.sections import Passage
+from radline.nlp.linking.groups import is_focal
 from radline.nlp.subjects import Subjects
 from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.patterns import one_of, whole_words
+from radline.nlp.words.profiles import whole_organ
 
 _REPLACES, _ADDS = (whole_words("advice", name) for name in ("replaces", "adds"))
 _MAY_ASK = re.compile(rf"{whole_words('request', 'asks').pattern}|\b{one_of('request', 'period')}")
@@ -49,22 +51,32 @@ def _without_vague(advice: list[Recommendation]) -> list[Recommendation]:
 
 
 def unread_advice(
-    report: Report, passages: list[Passage], recommendations: Iterable[Recommendation]
-) -> list[Passage]:
-    """The sentences that sound like a request for a test or a referral, and were not read as one.
+    report: Report,
+    passages: list[Passage],
+    recommendations: Iterable[Recommendation],
+    findings: Sequence[Finding] = (),
+) -> list[tuple[Passage, str | None]]:
+    """The sentences that sound like a request and were not read as one, each with its organ if that is plain.
 
     Advice that is denied, rejected, past, quoted or only clinical was understood, so it is not among them.
     """
     read = {advice.evidence[0].start for advice in recommendations}
     subjects = Subjects(report.exam, report.text, passages, ())
     return [
-        passage
+        (passage, _organ_of(passage, subjects, findings))
         for passage in passages
         if passage.section not in ("context", "footer")
         and passage.sentence.start not in read
         and _may_ask(report.text, passage, passage is passages[-1])
         and Advice(report, passage, subjects).is_unread()
     ]
+
+
+def _organ_of(passage: Passage, subjects: Subjects, findings: Sequence[Finding]) -> str | None:
+    """The one that it names, or else the only one in which the report has a lesion."""
+    start, end = passage.sentence.start, passage.sentence.end
+    organs = set(subjects.named(start, end, start)) or {whole_organ(f.organ) for f in findings if is_focal(f)}
+    return organs.pop() if len(organs) == 1 else None
 
 
 def _may_ask(text: str, passage: Passage, is_last: bool) -> bool:

@@ -94,7 +94,9 @@ class Subjects:
         if self._own_organ == "lung" or not closing:
             yield from self._followed_in_own_organ
         yield from (
-            f for f in found if _is_followed(f) and (self._own_organ != "lung" or is_focal(f) or f.size_mm)
+            f
+            for f in found
+            if _is_followed(f) and (self._own_organ != "lung" or is_focal(f) or f.size_mm or _is_wide(f))
         )
         if self._own_organ is None:
             yield from found
@@ -162,8 +164,17 @@ def _is_followed(finding: Finding) -> bool:
     if finding.organ == "device" or (is_a_plain_cyst and not is_complex(finding)):
         return False
     return bool(
-        is_focal(finding) or finding.size_mm or finding.uncertain or finding.change in ("new", "worse")
+        is_focal(finding)
+        or finding.size_mm
+        or finding.uncertain
+        or finding.change in ("new", "worse")
+        or _is_wide(finding)
     )
+
+
+def _is_wide(finding: Finding) -> bool:
+    is_aortic = any("aortic" in path for path in finding.place.structures)
+    return is_aortic and (main_family(finding) == "enlargement" or "aneurysm" in finding.concepts)
 
 
 def is_complex(cyst: Finding) -> bool:

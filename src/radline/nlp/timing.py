@@ -22,6 +22,11 @@ _NAMED_MONTH = re.compile(
     rf"\b{_words('before-a-month')}\s({MONTH})[a-z]{{0,6}}\.?\s(?:{_words('before-a-year')}\s)?(20\d\d)\b",
     re.IGNORECASE,
 )
+_SECOND_OF_A_SERIES = re.compile(
+    rf"\b\d\d?(?:,\s?|\s{_words('series')}\s)(\d\d?)\b[^.;]{{0,20}}?(months|years|weeks)", re.IGNORECASE
+)
+_NEXT_STEP = re.compile(rf"\b(?:{one_of('advice', 'next-step')}|{_words('again')})\b", re.IGNORECASE)
+_LASTING = re.compile(rf"\b{_words('lasting')}\s$", re.IGNORECASE)
 REGION_FIELD = rf"\s{{1,12}}{_words('region-key')}:[^\n.]{{1,40}}"
 _FIELD = re.compile(rf"(?:{REGION_FIELD})?[.\s]{{1,12}}{_words('time-key')}:[^\n.]{{1,40}}", re.IGNORECASE)
 
@@ -77,3 +82,18 @@ class Timing:
 
     def _follows(self, words: re.Pattern[str], found: re.Match[str]) -> bool:
         return words.search(self.text, max(self.start, found.start() - 30), found.start()) is not None
+
+
+def next_step(advice: str, days: int) -> tuple[re.Match[str], int] | None:
+    """In "CT at 6 months, then at 18 to 24" the second interval, and where the words of its step begin."""
+    intervals = [*INTERVAL.finditer(advice)]
+    first = next((found for found in intervals if interval(found)[1] == days), None)
+    if first is None:  # "at 3, 12 and 24 months"
+        series = _SECOND_OF_A_SERIES.search(advice)
+        second = series and INTERVAL.match(f"{series[1]} {series[2]}")
+        return (second, series.start()) if series and second else None
+    if cue := _NEXT_STEP.search(advice, first.end()):
+        for found in intervals:
+            if found.start() >= cue.end() and not _LASTING.search(advice, cue.end(), found.start()):
+                return found, cue.start()
+    return None

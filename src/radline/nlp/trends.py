@@ -59,7 +59,9 @@ def _denies_growth(last: tuple[Tag, str], tags: Tags) -> bool:
     """As in "it looks larger on thinner slices; there is no true growth"."""
     trend, value = last
     is_apart = tags.up_to(trend).has("conjunction", "stop") and not tags.has("part")
-    return value == "stable" and is_apart
+    # In "it grew in 2019, and has been stable since", the growth is over.
+    is_since = tags.before(trend, 4).has_a("perfect") and tags.up_to(trend).has("date")
+    return value == "stable" and (is_apart or is_since)
 
 
 def is_relative(tags: Tags) -> bool:
@@ -198,6 +200,7 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
 def _is_new_feature(trend: Tag, tags: Tags) -> bool:
     """In "the nodule has developed a solid core", the nodule is not new."""
     lead, following = tags.up_to(trend), tags.after(trend, 1)
+    tags = tags.without(tags.of("part", "mean"))
     if tags.after(trend, 2).has("part"):
         return True
     if not (lead.has("finding") or lead.has("pronoun", "it")) or lead.has("conjunction", "there"):

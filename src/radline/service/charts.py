@@ -8,7 +8,7 @@ from typing import NamedTuple
 from radline.domain.errors import ConflictError, NotFoundError, OutOfScopeError
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda
-from radline.history.advice.followups import follow_ups
+from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart, as_of
 from radline.history.cohort.facts import facts
 from radline.history.finishing import Finishing

@@ -1,6 +1,7 @@
 """Turns settings into the steps that the graph runs."""
 
 from collections import Counter
+from dataclasses import replace
 
 from radline.agents.timeline.assign import LlmAssigner
 from radline.agents.timeline.assign_e5 import E5Assigner
@@ -62,7 +63,7 @@ class Models:
     def method(self, settings: Settings) -> Method:
         extract, name, assign = step_models(settings)
         if extract == assign == BUILT_IN:
-            return BUILT_IN_METHOD
+            return replace(BUILT_IN_METHOD, nodule_guideline=settings.nodule_guideline)
         linker, only_doubts = RuleLinker(), settings.send == "doubts"
         return Method(
             extractor=RuleExtractor() if extract == BUILT_IN else LlmExtractor(self.llm(extract, settings)),
@@ -75,6 +76,7 @@ class Models:
             fallback=linker,
             triage=DoubtTriage() if only_doubts else EveryReport(),
             first_reader=RuleExtractor(),
+            nodule_guideline=settings.nodule_guideline,
         )
 
     def trust(self, settings: Settings, stops_early: bool = True) -> Trust:

@@ -10,6 +10,7 @@ import langsmith
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 
+from radline.agents.timeline.method import Method
 from radline.domain.cache import Cache
 from radline.domain.errors import InputError
 from radline.domain.reports import Report
@@ -20,6 +21,7 @@ from radline.history.finishing import Finishing
 from radline.history.scope import chosen_organs, narrow
 from radline.models.own import with_llm
 from radline.models.tracing import tracing
+from radline.nlp.layout.exams import triage
 from radline.nlp.words.site import using_words
 from radline.service.charts import read_chart
 from radline.service.methods import BUILT_IN_METHOD, Models
@@ -29,9 +31,9 @@ _FINISHED = list(Finishing.__annotations__)
 
 
 @cache
-def _built_in_graph() -> TimelineGraph:
+def _built_in_graph(method: Method) -> TimelineGraph:
     """Compiling takes longer than a short history. A graph with models is not kept, as they hold state."""
-    return timeline_graph(BUILT_IN_METHOD)
+    return timeline_graph(method)
 
 
 class Builder:
@@ -40,7 +42,9 @@ class Builder:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.models = settings, Models()
         self.method = self.models.method(settings)
-        self._graph = _built_in_graph() if self.method is BUILT_IN_METHOD else timeline_graph(self.method)
+        self._graph = (
+            _built_in_graph if self.method.extractor is BUILT_IN_METHOD.extractor else timeline_graph
+        )(self.method)
 
     def settings_for_workers(self) -> Settings:
         """With the exam's outcome in them, so that no worker sits it again."""
@@ -80,8 +84,12 @@ def build_timeline(
     if len({report.report_id for report in ordered}) != len(ordered):
         raise InputError("Each report needs an id of its own.")
     organs = chosen_organs((settings := with_llm(settings, llm)).organs)
+    pathology = [report for report in ordered if triage(report.exam, "", report.text)[0] == "pathology"]
+    exams = [report for report in ordered if report not in pathology]
+    if not exams:
+        raise InputError("A timeline needs an imaging report, and these are all pathology.")
     with using_words(settings):
-        shown = narrow(Builder(settings).build({"reports": ordered}, Cache()), organs)
+        shown = narrow(Builder(settings).build({"reports": exams, "pathology": pathology}, Cache()), organs)
     if shown is None:
         raise InputError(f"None of these reports concerns {', '.join(organs or ())}.")
     return shown["timeline"]

@@ -21,6 +21,7 @@ _OF_THE_HISTORY: tuple[Callable[..., list[Statement]], ...] = (
     HistoryTools.compute_interval,
     HistoryTools.compare_exams,
     HistoryTools.list_recommendations,
+    HistoryTools.check_guidelines,
     HistoryTools.read_report,
     HistoryTools.search_reports,
 )

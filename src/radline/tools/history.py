@@ -13,10 +13,12 @@ from pydantic import Field
 from radline.domain.answers import Citation, Statement
 from radline.domain.errors import NotFoundError
 from radline.domain.timelines import Exam
-from radline.history.advice.followups import FollowUp, follow_ups
+from radline.history.advice.followups import FollowUp
+from radline.history.advice.tracking import follow_ups
 from radline.history.changes import change_statement, interval_words
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row, capital
+from radline.history.guidelines.telling import assessment_statement
 from radline.history.narrative import (
     advice_statement,
     course,
@@ -122,6 +124,13 @@ class HistoryTools:
         organs = chosen_organs((organ,) if organ else None)
         own = (item for item in self.follow_ups if not organs or item.advice.organ in organs)
         return [advice_statement(self.chart, item, self.today) for item in own]
+
+    def check_guidelines(self, organ: Organ = None) -> list[Statement]:
+        """What Fleischner or BTS, Lung-RADS and the thresholds for incidental findings give at each exam, and
+        whether the report's advice agrees. It is arithmetic, and not the radiologist's word."""
+        organs = chosen_organs((organ,) if organ else None)
+        own = (one for one in self.chart.timeline.assessments if not organs or one.organ in organs)
+        return [assessment_statement(self.chart, one) for one in own if one.agreement]
 
     def read_report(self, date: ExamDate) -> list[Statement]:
         """The whole text of the reports of one day."""

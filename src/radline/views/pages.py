@@ -18,6 +18,7 @@ from radline.domain.images import ImageResult
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Absence, IndexEntry
 from radline.history.grid import Row, advice_label
+from radline.history.guidelines.telling import assessment_statement, of_follow_up
 from radline.history.narrative import (
     MAY_BE,
     advice_statement,
@@ -29,6 +30,7 @@ from radline.history.narrative import (
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression, summary
 from radline.history.summary.phrasing import day
+from radline.history.worklist.lesions import Need, lesions
 from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
 from radline.views.sections import scope_notice, sections, sheets, spoken_of, times
@@ -66,6 +68,9 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
     for item in (*timeline.followups, *timeline.referrals):
         advice.setdefault(item.report_id, []).append(item)
     charted = [row for row in overview.ranked if len(row.measured) > 1 and row not in overview.minor]
+    watched = {one.row: one for one in lesions(chart, overview.follow_ups)}
+    ranked = [watched[row] for row in overview.ranked if row in watched]
+    assessed = [[(one, assessment_statement(chart, one)) for one in some] for some in of_follow_up(chart)]
     documents = (*chart.exams, *timeline.pathology)
     return {
         "timeline": timeline,
@@ -94,6 +99,9 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
         "texts": chart.texts,
         "grown": [(row.group.name, size_chart(chart, row), growth_statements(chart, row)) for row in charted],
         "plans": [advice_statement(chart, item, today) for item in reversed(overview.follow_ups)],
+        "assessed": assessed,
+        "needy": [one.statement for one in ranked if isinstance(one.verdict, Need)],
+        "quiet": [one.statement for one in ranked if not isinstance(one.verdict, Need)],
         "impression": latest_impression(chart),
         "columns": {exam.report_id: at for at, exam in enumerate(documents)},
     }

@@ -239,7 +239,7 @@ def test_an_action_holds_until_it_lapses(kind, days, returns_after, radline):
     act(kind, date=days and TODAY + datetime.timedelta(days), note="Rang them.")
     assert followup(TODAY + datetime.timedelta((returns_after or 9999) - 1)).status == kind
     assert followup(TODAY - datetime.timedelta(1)).status == "overdue"
-    assert "Rang them." in radline("worklist", "--json").out
+    assert "Rang them." in radline("worklist", "--json", "--all").out
     if returns_after:
         back = followup(TODAY + datetime.timedelta(returns_after))
         assert (back.status, bool(back.reopened)) == ("overdue", True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from radline.domain.findings import Reading, Rejection
+from radline.domain.guidelines import NoduleGuideline
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.timelines import Grouping, History, Timeline
@@ -67,6 +68,7 @@ class Method:
     triage: Triage
     first_reader: Extractor
     """Reads what the triage does not send."""
+    nodule_guideline: NoduleGuideline = "fleischner"
 
     def reader(self, is_sent: bool) -> Extractor:
         return self.extractor if is_sent else self.first_reader
@@ -74,6 +76,7 @@ class Method:
     @property
     def fingerprint(self) -> str:
         return digest(
+            self.nodule_guideline,
             *(
                 step.fingerprint
                 for step in (
@@ -84,5 +87,5 @@ class Method:
                     self.summariser,
                     self.triage,
                 )
-            )
+            ),
         )

@@ -1,42 +1,77 @@
 """What a later report says of earlier advice: that it was followed, or is no longer needed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from radline.domain.answers import Citation
-from radline.domain.findings import Recommendation
-from radline.domain.timelines import Exam, Pathology
+from radline.domain.findings import Place, Recommendation
+from radline.domain.timelines import Exam, Pathology, Specimen
 from radline.history.chart import Chart, wording
+from radline.history.grid import Row
+from radline.history.sightings import Sighting
 from radline.nlp.aims import organs_of_test
 from radline.nlp.layout.exams import concerns, main_organ
+from radline.nlp.linking.geometry import agreement, are_opposite
+from radline.nlp.places import read_place
 from radline.nlp.subjects import organs_named
 from radline.nlp.syntax.negation import says_not_done
 from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import whole_organ
 
+_CHEST_NODES = ("node/mediastinal", "node/hilar")
 
-def samples(chart: Chart, report: Pathology, advice: Recommendation) -> bool:
-    """Whether a pathology report is of the advised organ. A bronchoscopy may sample only nodes."""
+
+def lies_elsewhere(words: str, rows: Sequence[Row]) -> bool:
+    """Whether the words give a side or a lobe that none of these lesions is in."""
+    return bool(rows) and all(_contradicts(read_place(tag(words)), row) for row in rows)
+
+
+def _contradicts(place: Place, row: Row) -> bool:
+    own = row.group.findings[-1].place
+    is_lobar = row.group.organ == "lung" and all(site.is_lobe for site in (*place.sites, *own.sites))
+    return are_opposite(place.side, own.side) or (is_lobar and agreement(place.sites, own.sites) < 0)
+
+
+def samples(chart: Chart, report: Pathology, advice: Recommendation, rows: Sequence[Row]) -> bool:
+    """Whether a pathology report is of the advised lesion. A cancer in its nodes answers for a lung's."""
+    own = [one for one in report.specimens if one.organ and whole_organ(one.organ) == advice.organ]
+    if own and rows:
+        ids = {row.group.id for row in rows}
+        return any(
+            one.group_id in ids or not all(_contradicts(one.place, row) for row in rows) for one in own
+        )
+    if advice.organ == "lung" and any(map(_is_a_positive_chest_node, report.specimens)):
+        return True
     sampled = set(map(whole_organ, report.organs))
     if advice.organ in sampled or (advice.test == "bronchoscopy" and "node" in sampled):
         return True
     text = chart.texts.get(report.report_id)
-    is_unplaced = not sampled and advice.organ == "lung"
+    is_unplaced = not sampled and advice.organ == "lung" and {*organs_named(text or "")} <= {"lung", "node"}
     return is_unplaced and (text is None or concerns(report.exam, text, {"lung"}, is_pathology=True))
 
 
-def workup_trace(chart: Chart, advice: Recommendation, exam: Exam) -> Citation | None:
+def _is_a_positive_chest_node(specimen: Specimen) -> bool:
+    is_of_the_chest = any(path.startswith(_CHEST_NODES) for path in specimen.place.structures)
+    return is_of_the_chest and specimen.result == "malignant"
+
+
+def workup_trace(chart: Chart, advice: Recommendation, exam: Exam, rows: Sequence[Row]) -> Citation | None:
     """Words that show that the advised biopsy or referral took place."""
     trace = wording(advice.kind)
     if trace.search(exam.exam):
         gave_up = wording("gave-up").search(chart.texts[exam.report_id])
-        return chart.cite(exam) if _is_procedure_on(chart, exam, advice.organ) and not gave_up else None
+        is_its_own = _is_procedure_on(chart, exam, advice.organ) and not lies_elsewhere(exam.exam, rows)
+        return chart.cite(exam) if is_its_own and not gave_up else None
     # Words that the advising report already had, such as an old lobectomy, show nothing new.
     earlier = (c for c in chart.find(trace, [chart.exam(advice.report_id)]) if not _is_advice(chart, c))
     known = {stem for c in earlier for stem in _stems(trace, c.quote)}
     fresh = (c for c in chart.find(trace, [exam]) if _stems(trace, c.quote) - known)
-    done = (c for c in fresh if not _is_advice(chart, c) and _took_place(c.quote))
+    done = (
+        c
+        for c in fresh
+        if not _is_advice(chart, c) and _took_place(c.quote) and not lies_elsewhere(c.quote, rows)
+    )
     return next((c for c in done if advice.organ in _organs_at(chart, exam, c, trace)), None)
 
 
@@ -82,6 +117,8 @@ def _is_advice(chart: Chart, citation: Citation) -> bool:
 def discharge(chart: Chart, exam: Exam, organ: str, can_judge: bool) -> Citation | None:
     """Words that end an organ's follow-up. Unless the exam `can_judge` the finding, they must name it."""
     for cited in chart.find(wording("discharge"), [exam], asserted=False):
+        if wording("no-discharge").search(cited.quote):
+            continue
         subjects, text = chart.subjects(exam), chart.texts[exam.report_id]
         found = wording("discharge").search(text, cited.start, cited.end)
         at = found.start() if found else cited.start
@@ -96,3 +133,21 @@ def discharge(chart: Chart, exam: Exam, organ: str, can_judge: bool) -> Citation
         if can_judge or is_review or cancels or organ in organs_named(cited.quote):
             return cited
     return None
+
+
+def waiver(seen: Sighting) -> Citation | None:
+    """Words that waive this lesion's follow-up: its own, or those of its report on its organ as a whole."""
+    own = seen.words.has_words("waived")
+    if own and not wording("no-discharge").search(own.quote):
+        return own
+    found = discharge(seen.chart, seen.exam, seen.cell.organ, can_judge=True)
+    return found if found and not rows_in(seen.chart, found) else None
+
+
+def rows_in(chart: Chart, cited: Citation) -> list[Row]:
+    """The rows that have a finding in a sentence."""
+    return [
+        row
+        for row, cell in chart.cells_in[cited.report_id]
+        if any(f.span.start < cited.end and cited.start < f.span.end for f in cell.findings)
+    ]

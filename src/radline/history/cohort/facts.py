@@ -13,7 +13,7 @@ from radline.history.cohort import terms
 from radline.history.concern import is_serious
 from radline.history.grid import Cell, Row, capital, is_gone, is_nodule
 from radline.history.growth import Step, compare, growth
-from radline.history.worklist.attention import is_growing
+from radline.history.sightings import latest
 from radline.nlp.aims import is_for
 from radline.nlp.attributes.scores import Scheme, schemes, stated_scores
 from radline.nlp.words.kinship import is_vague
@@ -195,8 +195,8 @@ def _add_growth(draft: _Draft, chart: Chart, row: Row) -> None:
     if isinstance(shown_by, Step):
         step = shown_by
         draft.values["growth_basis"] = (
-            f"{step.measure} {step.from_mm:g} mm on {step.earlier.exam.date},"
-            f" {step.to_mm:g} mm on {step.later.exam.date}"
+            f"{step.measure} {step.amounts[0]} on {step.earlier.exam.date},"
+            f" {step.amounts[1]} on {step.later.exam.date}"
         )
         draft.cite("growth", chart.cite_cells(step.earlier, step.later))
     elif shown_by.change or shown_by.state == "recurrent":
@@ -225,7 +225,7 @@ def _trend(chart: Chart, row: Row) -> tuple[Trend | None, Step | Cell]:
     if last.state == "recurrent" and last.change != "worse":
         return "new", last
     steps = growth(chart, row).steps
-    if is_growing(chart, row):
+    if latest(chart, row).is_growing:
         return "grew", next((step for step in steps if step.grew), stating)
     if (shrinkage := next((step for step in steps if step.shrank), None)) or stating.change == "better":
         return "smaller", shrinkage or stating
@@ -318,9 +318,7 @@ def _on(exam: Exam) -> dict[str, Any]:
 
 def _pending(chart: Chart, item: WorkItem) -> Pending:
     if item.kind in ("nodule", "lesion"):
-        named = (row for row in chart.rows if item.reason.startswith(capital(row.group.name)))
-        cited = [row.group for row in named if chart.cite_cells(row.mentioned[-1])[0] == item.citation]
-        return Pending(item=item, finding_id=max(cited, key=lambda group: len(group.name)).id)
+        return Pending(item=item, finding_id=item.finding_id)
     advice = (a for a in chart.timeline.followups if (a.report_id, a.organ) == (item.report_id, item.organ))
     return Pending(
         item=item, is_for_the_lung=any(a.test == item.test and is_for(a, ["lung"]) for a in advice)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from radline.domain.findings import Finding, Site
 from radline.domain.timelines import Exam
 from radline.history.chart import Chart, wording
+from radline.history.descriptions import feature
 from radline.history.grid import Row
 from radline.history.growth import growth, solid_mm
 from radline.history.questions.kinds import AKIN, SAME, nearness
@@ -240,7 +241,7 @@ def is_picked(chart: Chart, row: Row, pick: str) -> bool:
     if pick == "solid-part":
         return any(map(solid_mm, row.mentioned))
     if pick in ("suspicious", "malignant", "benign", "avid"):
-        said = wording("suspicious" if pick == "malignant" else pick)
+        said = wording(pick) if pick == "benign" else feature("suspicious" if pick == "malignant" else pick)
         return any(next(chart.find_in(said, cell), None) for cell in row.mentioned)
     return pick == "removed" and row.outcome in ("resected", "removed")
 

@@ -93,7 +93,7 @@ def _lesions(teller: Teller, left: _Untold) -> Iterator[Statement]:
     trends, rows = teller.trends, teller.trends.lesions
     for row in trends.main:
         yield teller.course(row)
-        yield from teller.solid_part(row)
+        yield from teller.other_measures(row)
     yield from map(teller.merger, left.take(rows, "merged"))
     yield from teller.lists(left.headed((*WORSENED, *IMPROVED), rows), _MANY)
     steady = [("stable", left.take(rows, "stable")), ("also reported", left.take(rows, "present"))]

@@ -119,12 +119,14 @@ class Teller:
             )
         return joined(parts)
 
-    def solid_part(self, row: Row) -> Iterator[Statement]:
-        step = self.trends.growth[row].solid if row in self.trends.growth else None
-        if step and step.change_mm and row in self.trends.of:
-            words = f"its solid part went from {step.from_mm:g} mm {self.dates.when(step.earlier.exam)}"
-            words += f" to {step.to_mm:g} mm {self.dates.when(step.later.exam)}"
-            yield sentence(words, self.chart.cite_cells(step.earlier, step.later))
+    def other_measures(self, row: Row) -> Iterator[Statement]:
+        grown = self.trends.growth.get(row) if row in self.trends.of else None
+        for what, step in (("solid part", grown.solid), ("volume", grown.volume)) if grown else ():
+            if step and step.change_mm:
+                before, after = step.amounts
+                words = f"its {what} went from {before} {self.dates.when(step.earlier.exam)}"
+                words += f" to {after} {self.dates.when(step.later.exam)}"
+                yield sentence(words, self.chart.cite_cells(step.earlier, step.later))
 
     def _kind(self, cell: Cell) -> str:
         return self.chart.modality(cell.exam).removeprefix("PET/")

@@ -8,7 +8,6 @@ from radline.domain.corrections import date_word
 from radline.history.advice.followups import FollowUp
 from radline.history.cancer import cancer_history
 from radline.history.chart import Chart
-from radline.history.grid import advice_label
 from radline.history.narrative import MAY_BE, corrections_note, organ_names, unplaced_in_order
 from radline.history.remarks import lung_rads
 from radline.history.summary.phrasing import counted, day, joined, name, noted, quoted, sentence
@@ -63,12 +62,16 @@ def pending(chart: Chart, items: list[FollowUp], today: datetime.date | None = N
 def _pending(chart: Chart, item: FollowUp, today: datetime.date | None) -> Statement:
     """With no day given it says when the advice falls due, and so never goes stale."""
     advice, action = item.advice, item.action
-    what = advice_label(advice)
-    if (advice.kind != "imaging" or advice.test == "imaging") and len(advice.text) <= _LONGEST_ADVICE:
+    what = item.tests
+    if (
+        (advice.kind != "imaging" or advice.test == "imaging")
+        and not item.guideline
+        and len(advice.text) <= _LONGEST_ADVICE
+    ):
         what = quoted(advice.text)  # only its words say to whom, or of what
     elif (organ := whole_organ(advice.organ)) != "lung" and advice.test in _OF_ANY_ORGAN:
         what += f" ({organ_names([organ])})"
-    parts = [what, f"advised on {day(item.exam.date)}"]
+    parts = [what, f"{item.origin} {day(item.exam.date)}"]
     if item.urges:
         parts[-1] += f" and first on {day(item.urges.exam.date)}"
     if action and (today is None or item.state(today) == action.kind):

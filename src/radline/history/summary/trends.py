@@ -7,7 +7,7 @@ from radline.history.grid import Cell, Row, is_nodule
 from radline.history.growth import Growth, growth
 from radline.history.overview import Overview
 from radline.history.remarks import remarks
-from radline.history.worklist.attention import is_quiet
+from radline.history.sightings import latest
 
 APPEARED = ("new", "recurrent")
 WORSENED = ("larger", "worse", "measured larger")
@@ -35,7 +35,7 @@ class Trends:
 
     def _trend(self, row: Row) -> str:
         last, news, grown = row.mentioned[-1], self.overview.news.get(row), self.growth.get(row)
-        if news == "first reported" and is_nodule(row) and is_quiet(self.chart, row):
+        if news == "first reported" and is_nodule(row) and latest(self.chart, row).is_harmless:
             return "present"
         if news == "recurrent" and not last.change:
             return "reported again"  # the report does not call it a recurrence
@@ -118,7 +118,7 @@ class Trends:
         points += 2 if row.outcome == "resected" else -3 if trend == "stale" else 0
         points += 2 if is_serious(row) else 0
         if is_nodule(row):
-            points += 1 if is_quiet(self.chart, row) else 2
+            points += 1 if latest(self.chart, row).is_harmless else 2
         points += 2 if remains(row) and any(remarks(self.chart, row)) else 0
         points += min(len(row.measured), 2) or -2
         points -= 2 if row.group.organ == "node" else 0

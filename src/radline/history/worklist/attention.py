@@ -5,47 +5,47 @@ from functools import partial
 
 from radline.domain.hashing import digest
 from radline.domain.timelines import Exam
-from radline.domain.worklists import Agenda, Status, WorkItem
+from radline.domain.worklists import Agenda, WorkItem
+from radline.history.advice.conditions import is_live
 from radline.history.advice.followups import FollowUp
 from radline.history.cancer import is_metastatic
-from radline.history.chart import Chart, wording
-from radline.history.grid import Row, capital, is_gone, is_nodule
-from radline.history.growth import growth
+from radline.history.chart import Chart
+from radline.history.grid import Row, capital
+from radline.history.growth import volume_mm3
 from radline.history.narrative import MAY_BE
 from radline.history.remarks import lung_rads, remarks
-from radline.nlp.layout.exams import lies_in
-from radline.nlp.linking.groups import main_family
-from radline.nlp.subjects import is_complex
+from radline.history.sightings import latest
+from radline.history.worklist.lesions import Need, lesions
+from radline.history.worklist.passages import worth_a_look
 from radline.nlp.words.profiles import profiles, whole_organ
 
-_NEEDS_A_PLAN_MM = 6
-_SMALL_MM = 10
-_LONG_STABLE_DAYS = {True: 5 * 365 - 30, False: 2 * 365 - 30}
-"""By whether the nodule is subsolid."""
+_NOTABLE_MM = {"lung": 6}
+_NOTABLE_ELSEWHERE_MM = 10
 
 
 def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:
-    nodules = [row for row in chart.rows if is_nodule(row) and not is_gone(row) and not is_quiet(chart, row)]
-    lesions = {row: item for row in chart.rows if (item := _of_lesion(chart, row))}
+    watched = lesions(chart, follow_ups)
+    advised = [item for item in follow_ups if not item.outcome and is_live(chart, item, follow_ups)]
+    needs = [(one.row, one.verdict) for one in watched if isinstance(one.verdict, Need)]
     items = [
-        *(_of_advice(chart, item) for item in follow_ups if not item.outcome),
-        *(item for row in nodules for item in _of_nodule(chart, row, follow_ups)),
-        *lesions.values(),
+        *(_of_advice(chart, item) for item in advised),
+        *(_of_lesion(chart, row, need) for row, need in needs),
         *(_of_failure(exam) for exam in chart.exams if exam.status == "failed"),
-        *_of_unplaced(chart),
+        *_of_unplaced(chart, follow_ups),
     ]
     last_date = max(exam.date for exam in (*chart.exams, *chart.timeline.pathology))
     if not items:
         return Agenda(patient_id=chart.timeline.patient_id, last_date=last_date)
     category = lung_rads(chart)
-    weights = [sum(remark.weight for remark in remarks(chart, row)) for row in (*nodules, *lesions)]
+    rows = {*(row for row, _ in needs), *(row for item in advised for row in item.rows[:1])}
+    weights = [sum(remark.weight for remark in remarks(chart, row)) for row in rows]
     return Agenda(
         patient_id=chart.timeline.patient_id,
         last_date=last_date,
         items=tuple(map(_with_id, items)),
         is_metastatic=is_metastatic(chart),
         suspicion=max(weights, default=0) + (category.weight if category else 0),
-        size_mm=max(map(_size, (*nodules, *lesions)), default=0),
+        size_mm=max(item.size_mm or 0 for item in items),
     )
 
 
@@ -60,9 +60,9 @@ def _of_failure(exam: Exam) -> WorkItem:
     )
 
 
-def _of_unplaced(chart: Chart) -> Iterator[WorkItem]:
+def _of_unplaced(chart: Chart, follow_ups: list[FollowUp]) -> Iterator[WorkItem]:
     """One item for them all, which quotes the newest."""
-    if not (items := chart.unsettled):
+    if not (items := worth_a_look(chart, follow_ups)):
         return
     cited, organs = chart.cite_item(items[0]), {item.organ and whole_organ(item.organ) for item in items}
     more = f", and {len(items) - 1} more" if items[1:] else ""
@@ -82,15 +82,36 @@ def _naming(organ: str) -> str:
 
 
 def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
-    organ = item.advice.organ
-    reason = f"{capital(item.label)} advised on {item.exam.date}{_naming(organ)}"
+    organ, row = item.advice.organ, next(iter(item.rows), None)
+    about = f", for the {_named(row)}" if row else ""
+    what = capital(item.label) + ("," if item.guideline else "")
+    reason = f"{what} {item.origin} {item.exam.date}{about}{_naming(organ)}"
     is_workup = item.rank > 1
+    category = lung_rads(chart, [item.exam]) if organ == "lung" else None
+    is_pressing = (
+        item.advice.urgent
+        or (category and category.weight > 2)
+        or item.advice.kind == "biopsy"
+        or item.rank == 2
+    )
+    risk = max(
+        _risk(chart, row) if row and not item.is_screening else 0,
+        2 if is_pressing else int(is_workup or bool(category and category.weight)),
+    )
+    if category and category.weight and not item.guideline:
+        reason += f", {category.text}"
     make = partial(
         WorkItem,
         kind="workup" if is_workup else "screening" if item.is_screening else "followup",
         report_id=item.exam.report_id,
         organ=organ,
         test=item.advice.test,
+        basis=item.basis,
+        step=item.step,
+        finding_id=row and row.group.id,
+        lesion=row and row.group.name,
+        size_mm=row and _size(row),
+        risk=risk if item.is_firm else min(risk, 1),
         citation=chart.cite_item(item.advice),
     )
     if not item.is_firm:
@@ -104,107 +125,40 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
     return make(status="open", reason=reason, due=item.due)
 
 
-def _size(row: Row) -> float:
-    return next((cell.size_mm for cell in reversed(row.mentioned) if cell.size_mm), 0)
-
-
-def is_growing(chart: Chart, row: Row) -> bool:
-    stated = next((cell.change for cell in reversed(row.mentioned) if cell.change), None)
-    grown = growth(chart, row)
-    has_shrunk = stated == "better" or bool(grown.since_last and grown.since_last.shrank)
-    return stated == "worse" or (not has_shrunk and any(step.grew for step in grown.steps))
-
-
-def is_quiet(chart: Chart, row: Row) -> bool:
-    findings = row.group.findings
-    if is_growing(chart, row):
-        return False
-    is_benign = any(
-        f.density == "calcified" or "perifissural" in f.traits or {"granuloma", "hamartoma"} & {*f.concepts}
-        for f in findings
-    )
-    days = (row.mentioned[-1].exam.date - row.mentioned[0].exam.date).days
-    is_subsolid = any(f.density in ("ground-glass", "part-solid", "subsolid") for f in findings)
-    return is_benign or (_size(row) < _SMALL_MM and days >= _LONG_STABLE_DAYS[is_subsolid])
-
-
-def _about(chart: Chart, row: Row, status: Status, news: str) -> WorkItem:
-    last, size, organ = row.mentioned[-1], _size(row), row.group.organ
+def _of_lesion(chart: Chart, row: Row, need: Need) -> WorkItem:
+    organ = row.group.organ
     return WorkItem(
         kind="nodule" if organ == "lung" else "lesion",
         organ=organ,
-        status=status,
-        report_id=last.exam.report_id,
-        reason=capital(row.group.name) + (f", {size:g} mm" if size else "") + news + _naming(organ),
-        citation=chart.cite_cells(last)[0],
+        status=need.status,
+        report_id=need.citation.report_id,
+        reason=f"{capital(_named(row))}: {need.reason}{_naming(organ)}",
+        basis="guideline" if need.is_by_guideline else "report",
+        finding_id=row.group.id,
+        lesion=row.group.name,
+        size_mm=_size(row),
+        risk=_risk(chart, row),
+        citation=need.citation,
     )
 
 
-def _of_nodule(chart: Chart, row: Row, follow_ups: list[FollowUp]) -> Iterator[WorkItem]:
-    last = row.mentioned[-1]
-    plans = (item for item in follow_ups if item.advice.organ == "lung")
-    has_plan = any(not item.outcome or item.exam.date >= last.exam.date for item in plans)
-    if omitted := [
-        c.exam for c in row.since if c.state in ("silent", "absent") and chart.is_chest_ct(c.exam)
-    ]:
-        yield _about(chart, row, "needs a decision", f": the chest CT of {omitted[-1].date} omits it")
-    elif is_growing(chart, row):
-        yield _about(chart, row, "growing", ", has grown")
-    elif _size(row) >= _NEEDS_A_PLAN_MM and not has_plan and not _is_dismissed(chart, row):
-        yield _about(chart, row, "needs a decision", ", has no plan")
+def _size(row: Row) -> float | None:
+    return next((cell.size_mm for cell in reversed(row.mentioned) if cell.size_mm), None)
 
 
-def _is_dismissed(chart: Chart, row: Row) -> bool:
-    """Whether its last report calls it benign, or waives its follow-up, or that of the lungs as a whole."""
-    last = row.mentioned[-1]
-    subjects = chart.subjects(last.exam)
-    for cited in chart.find(wording("dismissed"), [last.exam]):
-        for found in wording("dismissed").finditer(subjects.text, cited.start, cited.end):
-            meant = subjects.meant(cited.start, cited.end, found.start(), looks_back=bool(found["benign"]))
-            if any(finding.span == own.span for finding in meant for own in last.findings):
-                return True
-            if not meant and next(subjects.likeliest(cited.start, cited.end, found.start())) == "lung":
-                return True
-    return False
+def _named(row: Row) -> str:
+    volume = next(filter(None, map(volume_mm3, reversed(row.mentioned))), None)
+    size = f", {mm:g} mm" if (mm := _size(row)) else f", {volume:g} mm³" if volume else ""
+    return row.group.name + size
 
 
-def _of_lesion(chart: Chart, row: Row) -> WorkItem | None:
-    """Outside the lung, only news is listed: growth, or something new that the report fears."""
-    organ, last = row.group.organ, row.mentioned[-1]
-    if organ in ("lung", "device") or is_gone(row) or row.denial or not _is_watched(row):
-        return None
-    where = lies_in(row.group.name) or chart.regions(last.exam)
-    if any(chart.can_judge(cell.exam, organ, where) for cell in row.since):
-        return None
-    if _is_growing_now(chart, row):
-        return _about(chart, row, "growing", ", has grown")
-    is_first = len(row.mentioned) == 1 and last.change is None
-    was_clear = is_first and any(
-        chart.can_judge(cell.exam, organ, where) for cell in row.cells if cell.exam.date < last.exam.date
-    )
-    is_new = last.change == "new" or last.state == "recurrent" or was_clear
-    if row.group.outcome and row.group.outcome.diagnosis:
-        return None
-    if is_new and any("metastasis" in finding.concepts for finding in last.findings):
-        return _about(chart, row, "needs a decision", ", is new and called metastatic")
-    if (is_new or is_first) and any(remark.text == "suspicious" for remark in remarks(chart, row)):
-        return _about(chart, row, "needs a decision", ", is new and suspicious")
-    return None
-
-
-def _is_watched(row: Row) -> bool:
-    """A lesion, a node or an aneurysm. A cyst counts only in the pancreas, or when it is not simple."""
-    findings = row.group.findings
-    if main_family(findings[-1]) == "cyst" and row.group.organ != "pancreas":
-        return any(map(is_complex, row.mentioned[-1].findings))
-    return row.is_lesion or any("aneurysm" in finding.concepts for finding in findings)
-
-
-def _is_growing_now(chart: Chart, row: Row) -> bool:
-    """Slow growth counts while it goes on, and old growth does not."""
-    last, grown = row.mentioned[-1], growth(chart, row)
-    step = grown.since_last
-    if step is None or step.later is not last:
-        return last.change == "worse"
-    is_creeping = step.change_mm > 0 and last.change not in ("stable", "better")
-    return step.grew or (is_creeping and (last.change == "worse" or any(s.grew for s in grown.steps)))
+def _risk(chart: Chart, row: Row) -> int:
+    seen = latest(chart, row)
+    if seen.benignity:
+        return 0
+    own = (one for one in chart.timeline.assessments if one.group_id == row.group.id)
+    is_worked_up = any(one.work_up and not one.months and one.report_id == seen.exam.report_id for one in own)
+    is_feared = any(remark.weight for remark in remarks(chart, row)) or (row.is_lesion and seen.is_growing)
+    if is_worked_up or is_feared or any("metastasis" in f.concepts for f in seen.cell.findings):
+        return 2
+    return int((seen.size_mm or 0) >= _NOTABLE_MM.get(row.group.organ, _NOTABLE_ELSEWHERE_MM))

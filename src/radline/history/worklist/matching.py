@@ -5,7 +5,7 @@ from os.path import commonprefix
 
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.worklists import WorkItem
-from radline.history.advice.followups import follow_ups
+from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.grid import Row
 from radline.nlp.text.quotes import QuoteFinder

@@ -70,7 +70,9 @@ def items_on(agenda: Agenda, today: datetime.date) -> list[WorkItem]:
             max(_tier(i), _TIERS["not understood"]),  # what is not yet due, then what is handled, go last
             i.kind == "unplaced",
             i.kind == "screening",
+            -i.risk,
             _tier(i),
+            -i.citation.date.toordinal() if i.citation else 0,
             i.due or datetime.date.max,
         ),
     )
@@ -131,7 +133,7 @@ def _rank(agenda: Agenda, entry: WorkEntry | None) -> str:
         return "9"
     first, section = entry.items[0], get_args(Section).index(entry.section)
     concern = f"{500 - agenda.suspicion:03} {max(0, 9999 - agenda.size_mm):07.2f}"
-    return f"{section} {_tier(first)} {concern} {first.due or datetime.date.max}"
+    return f"{section} {2 - first.risk} {_tier(first)} {concern} {first.due or datetime.date.max}"
 
 
 def item_on(item: WorkItem, today: datetime.date) -> WorkItem:

@@ -90,6 +90,11 @@ def _is_in_the_pleural_space(finding: Finding) -> bool:
     return has_habit("sided", map(family, finding.concepts))
 
 
+def _sizes(finding: Finding) -> set[float | None]:
+    """A later sentence may give only its mean."""
+    return {finding.size_mm, finding.measurement.mean_mm if finding.measurement else None} - {None}
+
+
 def _are_two_lesions(mention: Mention, said: Mention) -> bool:
     """A section gives a lesion one size and one course. A table of lesions may repeat them."""
     one, other = mention.finding, said.finding
@@ -97,7 +102,7 @@ def _are_two_lesions(mention: Mention, said: Mention) -> bool:
         return False
     if one.size_mm and other.size_mm:
         return (
-            one.size_mm != other.size_mm
+            _sizes(one).isdisjoint(_sizes(other))
             or bool(one.image and other.image and one.image != other.image)
             or "another" in (one if one.span.start > other.span.start else other).traits
             or segments_differ(set(one.place.segment), set(other.place.segment))

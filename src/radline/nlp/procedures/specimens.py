@@ -53,6 +53,8 @@ def read_specimens(report: Report) -> list[Sample]:
         is_the_only = len(entries) <= 1 and len({mark for mark, _ in received}) == 1
         listed = [span for mark, span in received if is_the_only or (mark and mark == entry.mark)]
         labels = [span for span in (entry.label, *listed) if span]
+        # "Skeletal muscle, blood" only looks like a label, where the specimen's own names a procedure.
+        labels.sort(key=lambda span: not words("procedure").search(text, span.start, span.end))
         samples.append(_sample(report, labels, entry.sentences, is_alone=len(entries) <= 1))
     return [one for one in samples if one.specimen.organ or one.specimen.diagnosis]
 
@@ -99,7 +101,13 @@ def _unheaded(text: str, sections: dict[str, list[Span]]) -> list[Span]:
         spans = sections.get(kind, [])
         if stating := [span for span in spans if _states_a_finding(text, span)]:
             return stating
-    return [] if sections.keys() - {""} else sections.get("", [])
+    if not sections.keys() - {""}:
+        return sections.get("", [])
+    # A history on the first line may be the only heading, with the result under it.
+    opening = sections.get("other", [])[:1] if len(sections.get("other", ())) == 1 else []
+    lines = [(text.find("\n", span.start, span.end), span.end) for span in opening]
+    is_a_history = opening and words("history").search(text, 0, opening[0].start)
+    return [Span(start=start, end=end) for start, end in lines if is_a_history and start > opening[0].start]
 
 
 def _states_a_finding(text: str, section: Span) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from radline.nlp.kinds import is_plural
 from radline.nlp.measurements import size_roles
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.clauses import Clause, outside_brackets
@@ -32,12 +33,12 @@ def share_between_neighbours(clauses: list[Clause]) -> None:
 def _lend_backwards(first: Clause, second: Clause) -> None:
     """As in "atelectasis and scarring at the base have cleared"."""
     before, after = second.tags.up_to(second.head), second.tags.past(second.head)
-    is_plural = after.among("verb", "trend").has_a("plural-predicate") or any(
+    is_of_both = after.among("verb", "trend").has_a("plural-predicate") or any(
         after.before(trend, 0).has_a("collective") for trend in after.of("trend")
     )
     is_one_subject = second.is_joined_by("with", "or") and after.has("verb")
     is_trailing = second.is_joined_by("and") and after.has("trend", "stable") and not second.tags.has("verb")
-    is_shared = is_plural or is_one_subject or (is_trailing and not first.tags.has("size"))
+    is_shared = is_of_both or is_one_subject or (is_trailing and not first.tags.has("size"))
     if is_shared and not first.tags.has("trend", *TRENDS):
         _lend(first, Tags(t for t in after if t.kind in ("trend", "partly") or t.is_a("plural-verb")), second)
     is_bare = second.is_finding and not before.among(*WHERE, "degree", "size", "article")
@@ -121,7 +122,9 @@ def split_lists(text: str, clause: Clause) -> list[Clause]:
         replace(clause, start=start, end=end, tags=clause.tags.within(start, end), is_one=True)
         for start, end in cuts
     ]
-    return [m if m.tags.has("trend") else replace(m, tags=Tags([*shared, *m.tags])) for m in members]
+    members = [m if m.tags.has("trend") else replace(m, tags=Tags([*shared, *m.tags])) for m in members]
+    densities = clause.tags.up_to(clause.head).of("density") if is_plural(clause) else []
+    return [m if m.tags.has("density") else replace(m, tags=Tags([*densities, *m.tags])) for m in members]
 
 
 def _cuts(clause: Clause, facts: Tags, is_sided: bool) -> list[tuple[int, int]]:

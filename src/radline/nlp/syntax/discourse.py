@@ -265,6 +265,8 @@ class Discourse:
         if passage.label_start is not None and clause.start == passage.sentence.start and clause.is_implied:
             clause.start = passage.label_start
         is_beside = last and last.organ == clause.organ and not clause.tags.has("organ")
+        if last and is_beside and _is_another_predicate(clause, last):
+            clause.structures = clause.structures or last.structures
         is_beside = is_beside and is_paired(clause.organ)
         if last and is_beside and not clause.borrowed and not clause.is_implied and clause.organ != "device":
             sides = last.tags.of("side") or last.borrowed.of("side")
@@ -308,13 +310,21 @@ class Discourse:
         )
         is_opening = is_opening and any(map(str.isalpha, self.text[passage.sentence.end :][:MAX_SENTENCE]))
         is_reason = tags.has("symptom") or tags[0].is_a("question-mark")
+        is_asked = tags.has("symptom") and tags.up_to(tags.first("size")).has_a("question-mark")
         return (
             is_opening
             and is_reason
-            and not tags.among("verb", "size")
+            and not tags.has("verb")
+            and (is_asked or not tags.has("size"))
             and not (tags.has("trend") and tags.has("time", "previous"))
             and not tags.has("conjunction", "there")
         )
+
+
+def _is_another_predicate(clause: Clause, last: Clause) -> bool:
+    """As in "the infrarenal aorta is calcified and aneurysmal"."""
+    has_a_subject = last.tags.up_to(last.tags.first("verb")).has("organ") and last.tags.has("verb")
+    return has_a_subject and clause.is_joined_by("and") and not clause.tags.among("article", "verb")
 
 
 def _asks_for_the_change(passage: Passage) -> bool:

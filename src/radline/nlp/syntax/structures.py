@@ -53,6 +53,8 @@ def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
         while joined and (_is_fronted_place(joined[-1], clause) or _is_one_clause(joined[-1], clause)):
             first = joined.pop()
             finding = first if first.is_finding else clause
+            if finding is first and _is_its_address(finding, clause):
+                finding.organ = clause.organ
             finding.is_organ_guessed &= finding.organ not in (
                 c.organ for c in (first, clause) if not c.is_finding
             )
@@ -66,6 +68,17 @@ def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
         if not clause.is_finding and is_news and clause.organ in profiles() and not clause.tags.has("normal"):
             clause.heads = Tags([unspoken("finding", "measurement", clause.head)])
     return joined
+
+
+def _is_its_address(finding: Clause, organ: Clause) -> bool:
+    """As in "solid mass, lower pole right kidney"."""
+    is_bare = organ.is_joined_by("comma") and not organ.tags.among("verb", "trend", "landmark")
+    return (
+        finding.is_organ_guessed
+        and is_bare
+        and organ.organ in profiles()
+        and can_hold(organ.organ, finding.head)
+    )
 
 
 def _is_fronted_place(first: Clause, second: Clause) -> bool:

@@ -12,7 +12,7 @@ from radline.domain.reports import Frozen, Report
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review, Timeline
 from radline.domain.worklists import Agenda, LogLine, WorkItem
-from radline.history.advice.followups import follow_ups
+from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.scope import Organs, chosen_organs, in_both
 from radline.history.worklist.attention import agenda

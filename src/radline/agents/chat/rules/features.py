@@ -10,6 +10,7 @@ from radline.agents.chat.rules.presence import presence
 from radline.domain.answers import Answer, Citation, Statement
 from radline.domain.findings import Finding
 from radline.history.chart import wording
+from radline.history.descriptions import feature
 from radline.history.grid import Cell, Row
 from radline.history.questions.mentions import State, said_of
 from radline.history.questions.query import Subject
@@ -165,7 +166,7 @@ def avidity(asking: Asking) -> Answer:
     judged = []
     for row in asking.rows:
         for cell in reversed(asking.cells(row)[-1 if asking.query.is_now else 0 :]):
-            avid = next(asking.chart.find_in(wording("avid"), cell), None)
+            avid = next(asking.chart.find_in(feature("avid"), cell), None)
             cold = next(
                 chain(
                     asking.chart.denied_in(wording("uptake"), cell),

@@ -15,7 +15,7 @@ from radline.agents.chat.rules.asking import (
 from radline.agents.chat.rules.doubts import check_course, fragments, strays
 from radline.domain.answers import Answer, Statement
 from radline.history.changes import SizeChange
-from radline.history.chart import wording
+from radline.history.descriptions import feature
 from radline.history.grid import Cell, Row
 from radline.history.growth import Step, solid_mm
 from radline.history.narrative import growth_statements, seen
@@ -324,11 +324,11 @@ def rate(asking: Asking) -> Answer:
             "Several findings fit; name one", *(asking.as_seen(r, r.mentioned[-1]) for r in asking.rows)
         )
     row = asking.rows[0]
-    stated = list(asking.chart.find(wording("doubling"), (cell.exam for cell in row.mentioned), False))
+    stated = list(asking.chart.find(feature("doubling"), (cell.exam for cell in row.mentioned), False))
     told = growth_statements(asking.chart, row)
     if stated and not any(s.text.startswith("Reported as doubling") for s in told):
         told.insert(0, quoted(stated[-1]))
-    if not (rates := [s for s in told if wording("doubling").search(s.text) or "doubling" in s.text] or told):
+    if not (rates := [s for s in told if feature("doubling").search(s.text) or "doubling" in s.text] or told):
         return unknown("no two like sizes are given")
     asking.named.append(row)
     return reply([said(f"For the {row.group.name}:"), *rates])

@@ -1,0 +1,162 @@
+"""What one report asks for: its advice, each piece tied to its lesions, and what it leaves to a guideline."""
+
+import datetime
+from collections.abc import Iterator
+
+from radline.domain.answers import Citation
+from radline.domain.findings import AdviceKind, Recommendation
+from radline.domain.reports import Span
+from radline.domain.timelines import Exam
+from radline.history.advice.followups import FollowUp
+from radline.history.advice.traces import discharge, rows_in
+from radline.history.changes import DAYS_IN_A_MONTH
+from radline.history.chart import Chart, wording
+from radline.history.grid import Row, is_nodule
+from radline.history.guidelines.assessing import deferral, nodule_ruling
+from radline.history.guidelines.patient import Patient
+from radline.history.guidelines.tables import Plan, table
+from radline.history.remarks import lung_rads
+from radline.history.sightings import Sighting, sighting
+from radline.nlp.advice import KINDS
+from radline.nlp.linking.geometry import agreement, are_opposite
+from radline.nlp.places import read_place
+from radline.nlp.text.quantities import interval, lengths_mm
+from radline.nlp.text.tags import tag
+from radline.nlp.timing import next_step
+from radline.nlp.words.lexicon import vocabulary
+
+
+def plans(chart: Chart, exam: Exam, items: list[FollowUp]) -> list[FollowUp]:
+    items = _with_steps(_with_guidelines(chart, exam, items))
+    for item in items:
+        item.rows = _rows(chart, item)
+    return [item for item in items if not (_is_for_larger(item) or _is_taken_back(chart, item))]
+
+
+def _is_for_larger(item: FollowUp) -> bool:
+    """As "ultrasound is recommended for nodules of 15 mm or more" is, when the nodule is 9 mm."""
+    if not (found := wording("at-least").search(item.advice.text)):
+        return False
+    limit = min((mm for size in tag(found[0]).of("size") for mm in lengths_mm(size.value)), default=0)
+    sizes = [cell.size_mm for row in item.rows for cell in row.mentioned if cell.exam is item.exam]
+    return bool(sizes) and all(size and size < limit for size in sizes)
+
+
+def _is_taken_back(chart: Chart, item: FollowUp) -> bool:
+    """Words such as "booked for surveillance" ask for nothing when the report goes on to end it."""
+    advice = item.advice
+    is_vague = advice.test == "imaging" and advice.days is None and not item.guideline
+    ended = discharge(chart, item.exam, advice.organ, can_judge=True) if is_vague else None
+    return ended is not None and ended.start >= advice.evidence[0].end
+
+
+def are_alternatives(one: FollowUp, other: FollowUp) -> bool:
+    """As in "PET/CT or biopsy", and not in "PET/CT and biopsy, for a primary or a metastasis"."""
+    if one.exam is not other.exam or one.advice.evidence != other.advice.evidence or one.after or other.after:
+        return False
+    if one.guideline and other.guideline:
+        return True
+    text = one.advice.text
+    tests = tag(text, words=vocabulary("advice")).among(*KINDS, "specialty")
+    return bool(tests and wording("alternative").search(text, tests[0].start, tests[-1].end))
+
+
+def _with_guidelines(chart: Chart, exam: Exam, items: list[FollowUp]) -> list[FollowUp]:
+    lungs = [item for item in items if item.advice.organ == "lung"]
+    untimed = [i for i in lungs if i.advice.days is None and i.rank <= 1 and not i.advice.urgent]
+    if any(item.is_firm for item in lungs if item not in untimed) or chart.modality(exam) != "CT":
+        return items
+    rest = [item for item in items if item not in untimed]
+    if category := lung_rads(chart, [exam]):
+        if not untimed and discharge(chart, exam, "lung", can_judge=True) and category.weight == 0:
+            return items
+        plan = table("lung-rads").categories[category.text.removeprefix("Lung-RADS ")]
+        return [*rest, *_implied(exam, category.citation, plan, category.text, "low-dose CT")]
+    if (deferred := deferral(chart, exam)) and (ruling := nodule_ruling(Patient(chart), exam, deferred[0])):
+        cited = chart.cite(exam, *deferred[1:])
+        return [*rest, *_implied(exam, cited, ruling.plan, table(deferred[0]).title, "CT")]
+    return items
+
+
+def _implied(exam: Exam, cited: Citation, plan: Plan, guideline: str, test: str) -> Iterator[FollowUp]:
+    def follow_up(kind: AdviceKind, name: str, **fields: object) -> FollowUp:
+        evidence = [Span(start=cited.start, end=cited.end)]
+        words = {"report_id": exam.report_id, "text": cited.quote, "evidence": evidence}
+        advice = Recommendation.model_validate({**words, "kind": kind, "test": name, **fields})
+        return FollowUp(advice, exam, guideline=guideline)
+
+    if plan.months:
+        earliest, days = (round(months * DAYS_IN_A_MONTH) for months in plan.months)
+        timing = {"months": plan.months[1], "days": days, "earliest_days": earliest}
+        more = ["PET/CT"] if plan.work_up else []
+        yield follow_up("imaging", test, optional=plan.optional, alternatives=more, **timing)
+    elif plan.work_up:
+        yield follow_up("imaging", "PET/CT", alternatives=["CT"])
+        yield follow_up("referral", "referral")
+    if plan.work_up:
+        yield follow_up("biopsy", "biopsy")
+
+
+def _with_steps(items: list[FollowUp]) -> list[FollowUp]:
+    """A second step stands in the first one's sentence, or in one such as "If stable, CT at 2 years"."""
+    timed = sorted((item for item in items if item.advice.days and not item.guideline), key=lambda i: i.days)
+    for item in timed:
+        first = next(one for one in timed if one.advice.organ == item.advice.organ)
+        is_later = first.is_firm and first.advice.evidence != item.advice.evidence and item.days > first.days
+        if is_later and wording("if-stable").search(item.advice.text):
+            item.after, item.advice = first, item.advice.model_copy(update={"condition": None})
+    seconds = (_second_step(item) for item in timed if item.is_firm and not item.after)
+    return [*items, *filter(None, seconds)]
+
+
+def _second_step(first: FollowUp) -> FollowUp | None:
+    text = first.advice.text
+    if (step := next_step(text, first.days)) is None:
+        return None
+    earliest, days, months = interval(step[0])
+    words = tag(text, step[1], words=vocabulary("advice"))
+    update = {"days": days, "earliest_days": earliest, "months": months}
+    advice = first.advice.model_copy(update={**update, "optional": words.has("advice", "optional")})
+    is_from_the_first = step[0]["named"] or days <= first.days or wording("every").search(text, step[1])
+    start = first.exam.date + datetime.timedelta(first.days) if is_from_the_first else None
+    return FollowUp(advice, first.exam, after=first, counted_from=start)
+
+
+def _rows(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
+    """Those that its sentence names, places or follows the description of; or else all of its organ."""
+    advice, cited = item.advice, chart.cite_item(item.advice)
+    seen = {
+        row: sighting(chart, row, cell)
+        for row, cell in chart.cells_in[advice.report_id]
+        if row.group.organ == advice.organ and cell.change != "resolved"
+    }
+    named = [] if item.guideline else [row for row in rows_in(chart, cited) if row in seen]
+    rows = named or _placed(advice, seen)
+    if not rows:
+        described = [] if item.guideline else [row for row in seen if seen[row].words.holds(cited.start)]
+        lesions = [row for row in seen if row.is_lesion and not seen[row].benignity]
+        if advice.test == "X-ray":
+            lesions = [row for row in seen if not row.is_lesion] or lesions
+        # Advice that follows the last of several nodules is for them all.
+        is_for_all = not described or (advice.organ == "lung" and any(map(is_nodule, described)))
+        rows = (lesions or list(seen)) if is_for_all else described
+        if item.rank > 1:
+            rows = [row for row in rows if seen[row].worry] or rows
+    return tuple(sorted(rows, key=lambda row: concern(seen[row]), reverse=True))
+
+
+def _placed(advice: Recommendation, seen: dict[Row, Sighting]) -> list[Row]:
+    place = read_place(tag(advice.text))
+    if place.side not in ("left", "right"):
+        return []
+    places = {row: one.cell.findings[0].place for row, one in seen.items() if row.is_lesion}
+    return [
+        row
+        for row, own in places.items()
+        if not are_opposite(place.side, own.side)
+        and (not own.sites or agreement(place.sites, own.sites) >= 0)
+    ]
+
+
+def concern(seen: Sighting) -> tuple[bool, bool, bool, float]:
+    return not seen.benignity, bool(seen.worry), seen.is_growing, seen.size_mm or 0

@@ -1,0 +1,109 @@
+"""The words of a report that belong to one lesion, so that those on a neighbour never count for it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from operator import attrgetter
+
+from radline.domain.answers import Citation
+from radline.domain.findings import Finding
+from radline.domain.timelines import Exam
+from radline.history.chart import Chart, is_asserted, is_denied
+from radline.history.grid import Cell
+from radline.nlp.linking.groups import is_focal
+from radline.nlp.subjects import organs_named
+from radline.nlp.text.sentences import Sentence
+from radline.nlp.words.patterns import phrases
+from radline.nlp.words.profiles import whole_organ
+
+_MOST_SENTENCES_AFTER = 3
+_LABEL = re.compile(r"[A-Za-z /]{2,30}:")
+
+
+def feature(name: str) -> re.Pattern[str]:
+    return phrases("descriptions", name, package=__package__)
+
+
+def denies_nodules(chart: Chart, exam: Exam) -> Citation | None:
+    """All of them, as "no new nodules" does not."""
+    found = feature("no-nodules").finditer(chart.texts[exam.report_id])
+    return next(
+        (chart.cite(exam, *one.span()) for one in found if not feature("only-some").search(one[0])), None
+    )
+
+
+class Description:
+    """Its findings' sentences, as far as the next lesion, and those that follow and name nothing else."""
+
+    def __init__(self, chart: Chart, cell: Cell) -> None:
+        self._chart, self._cell, self._text = chart, cell, chart.texts[cell.exam.report_id]
+        self._said: dict[str, Citation | None] = {}
+
+    def says(self, name: str) -> Citation | None:
+        """The first sentence that asserts a list of descriptions.toml."""
+        if name not in self._said:
+            self._said[name] = next((self._cite(sentence) for _, sentence in self._asserted(name)), None)
+        return self._said[name]
+
+    def matches(self, name: str) -> Iterator[re.Match[str]]:
+        return (found for found, _ in self._asserted(name))
+
+    def has_words(self, name: str) -> Citation | None:
+        """For phrases that hold their own negation, such as "no follow-up"."""
+        return next((self._cite(sentence) for _, sentence in self._found(name)), None)
+
+    def raises(self, name: str) -> Citation | None:
+        """Also as a question or a possibility."""
+        return next((self._cite(s) for found, s in self._found(name) if not is_denied(found, s)), None)
+
+    def holds(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end, _ in self._stretches)
+
+    def _asserted(self, name: str) -> Iterator[tuple[re.Match[str], Sentence]]:
+        return (pair for pair in self._found(name) if is_asserted(*pair))
+
+    def _found(self, name: str) -> Iterator[tuple[re.Match[str], Sentence]]:
+        pattern = feature(name)
+        for start, end, sentence in self._stretches:
+            yield from ((found, sentence) for found in pattern.finditer(self._text, start, end))
+
+    def _cite(self, sentence: Sentence) -> Citation:
+        return self._chart.cite(self._cell.exam, sentence.start, sentence.end)
+
+    @cached_property
+    def _others(self) -> list[Finding]:
+        own = {finding.span for finding in self._cell.findings}
+        cells = self._chart.cells_in[self._cell.exam.report_id]
+        return [finding for _, cell in cells for finding in cell.findings if finding.span not in own]
+
+    @cached_property
+    def _stretches(self) -> list[tuple[int, int, Sentence]]:
+        sentences, found = self._chart.sentences(self._cell.exam), {}
+        for span in (span for finding in self._cell.findings for span in finding.evidence):
+            at, is_last = bisect_right(sentences, span.start, key=attrgetter("end")), False
+            while at < len(sentences) and sentences[at].start < span.end:
+                sentence = sentences[at]
+                rivals = [f.span for f in self._within(sentence) if self._is_a_rival(f)]
+                start = span.start if any(r.start < span.start for r in rivals) else sentence.start
+                end = min((r.start for r in rivals if r.start >= span.end), default=sentence.end)
+                found[max(start, sentence.start), end] = sentence
+                at, is_last = at + 1, end == sentence.end
+            for sentence in sentences[at : at + _MOST_SENTENCES_AFTER] if is_last else ():
+                if not self._goes_on(sentence):
+                    break
+                found[sentence.start, sentence.end] = sentence
+        return [(start, end, sentence) for (start, end), sentence in found.items()]
+
+    def _within(self, sentence: Sentence) -> list[Finding]:
+        return [f for f in self._others if f.span.start < sentence.end and sentence.start < f.span.end]
+
+    def _is_a_rival(self, finding: Finding) -> bool:
+        """In "a nodule with pleural retraction, suspicious for cancer", the retraction is none."""
+        return is_focal(finding) or whole_organ(finding.organ) != self._cell.organ
+
+    def _goes_on(self, sentence: Sentence) -> bool:
+        words = self._text[sentence.start : sentence.end]
+        if sentence.opens_line or sentence.is_item or _LABEL.match(words) or self._within(sentence):
+            return False
+        return not feature("another-subject").search(words) and {*organs_named(words)} <= {self._cell.organ}
