@@ -12,7 +12,7 @@ import radline as package
 from radline import RadlineError, Settings, programme, programme_patients, record_action, undo_logged
 from radline.domain.programme import CLASSES, KINDS
 from radline.history.periods import columns
-from radline.views.programme import WORDINGS, percent
+from radline.views.programme import WORDINGS, event_words, percent
 
 day = datetime.date.fromisoformat
 NODULE = "A 7 mm solid right upper lobe nodule."
@@ -106,6 +106,37 @@ def test_an_exam_has_the_category_that_its_report_last_stands_by():
     }
     store_histories(**{name: [scan("2020-01-01", text)] for name, text in texts.items()})
     assert classes("lung_rads") == {"4A": "4A", "2": "2", "3": "3"}
+
+
+def test_alternatives_count_once_and_a_guideline_s_date_is_told_from_the_radiologist_s():
+    either = scan("2020-01-01", "A 24 mm right upper lobe mass. Recommend PET/CT or biopsy.")
+    store_histories(
+        stated=[ADVISED],
+        implied=[scan("2020-01-01", f"{NODULE} Lung-RADS 3.")],
+        either=[either, ("2020-01-20", "SURGICAL PATHOLOGY", CANCER)],
+    )
+    assert [classes(kind=kind) for kind in KINDS["follow_ups"]] == [
+        {"stated": "lost"},
+        {"either": "on_time"},
+        {"implied": "lost"},
+    ]
+    (patient,) = programme_patients("follow_ups", kind="guideline").patients
+    assert "a guideline's, not the radiologist's" in event_words(patient.events[0])
+
+
+def test_a_report_agrees_unless_it_departs_from_what_the_guideline_requires():
+    small = "A 4 mm solid right upper lobe nodule."
+    texts = {
+        "agrees": ADVISED[2],
+        "sooner": f"{NODULE} CT in 3 months is advised.",
+        "later": f"{NODULE} CT in 24 months is advised.",
+        "missing": NODULE,
+        "optional": f"HISTORY: Current smoker.\nFINDINGS: {small}",
+        "not_needed": "A 7 mm calcified granuloma in the right upper lobe. Chest CT in 6 months is advised.",
+    }
+    store_histories(**{f"P {name}": [scan("2020-01-01", text)] for name, text in texts.items()})
+    assert classes("agreement", kind="fleischner") == {f"P {name}": name for name in texts}
+    assert dict(programme().agrees) == {"count": 2, "of": 6}
 
 
 def test_days_to_diagnosis_run_from_the_first_mention_and_fall_in_the_period_of_the_pathology():

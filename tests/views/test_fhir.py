@@ -11,12 +11,11 @@ from support import EXAMPLES, HEADER, read_jsonl, write_csv
 from support.made import DENIED, made, row
 from support.workspace import serving
 
-from radline.domain.findings import Recommendation
-from radline.domain.guidelines import Assessment
-from radline.domain.programme import Course, Event
+from radline import Settings, record_action
 from radline.nlp.words.lexicon import word_list
+from radline.service.batch.exports import export_patient
 from radline.views.fhir.bundle import bundle
-from radline.views.fhir.elements import codes
+from radline.views.fhir.elements import codes, note
 
 FILE = "timelines.fhir.ndjson"
 WHO = ["Quokka, Ann Marie", "1950-02-03", "F", "555-0100"]
@@ -179,48 +178,72 @@ def test_the_file_follows_the_folder_s_rules(exported, radline, monkeypatch):
     assert Path(FILE).read_text() == theirs
 
 
-def test_a_guideline_s_arithmetic_is_in_no_request():
-    evidence = [{"start": 0, "end": 1}]
-    written = Recommendation(
-        report_id="R1", text="per Fleischner", evidence=evidence, kind="imaging", test="imaging"
-    )
+def history(*exams):
+    return [["MRN77", f"ACC{number}", *exam, *WHO] for number, exam in enumerate(exams, 1)]
 
-    def advised():
-        advice = written.model_copy(update={"test": "CT", "months": 12, "days": 365})
-        course = Course(advice=advice, due="2020-12-31")
-        return Event(
-            measure="follow_ups",
-            kind="guideline",
-            value="pending",
-            date="2020-01-01",
-            report_id="R1",
-            group_ids=["g0"],
-            course=course,
-        )
 
-    assessment = Assessment(
-        report_id="R1",
-        guideline="fleischner",
-        source="Fleischner 2017",
-        gives="CT at 12 months",
-        reason="<b>7 mm",
-        agreement="missing",
-        group_id="g0",
+def notes(resource):
+    return " ".join(one["text"] for one in resource.get("note", ()))
+
+
+@pytest.mark.parametrize("options", [(), ("--pseudonymise",)])
+@pytest.mark.parametrize(
+    ("advice", "requested", "implied"),
+    [
+        ("Lung-RADS 3.", [], "Low-dose CT in 6 months, due"),
+        ("Lung-RADS 4B.", [], "PET/CT or CT or biopsy or referral."),
+        ("Lung-RADS 3. Follow-up imaging is recommended.", ["imaging"], "Low-dose CT in 6 months, due"),
+        ("Recommend follow-up CT per Fleischner guidelines.", ["CT"], "CT in 12 months, due"),
+    ],
+)
+def test_a_guideline_s_arithmetic_is_in_no_request(
+    exported, monkeypatch, advice, requested, implied, options
+):
+    monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "sixteen characters or more")
+    text = f"FINDINGS: A 7 mm solid right upper lobe nodule.\nIMPRESSION: {advice}"
+    whole = valid(exported(history(("2020-01-01", "CT CHEST", text)), *options))
+    requests, (due, assessed) = resources(whole, "ServiceRequest"), resources(whole, "GuidanceResponse")
+    assert [one["code"]["text"] for one in requests] == requested
+    assert not re.search("occurrence|month|low-dose", json.dumps(requests))
+    assert due.get("requestIdentifier") == ({"value": requests[0]["id"]} if requests else None)
+    assert implied in notes(due) and "Months to the next exam: 6" in notes(assessed)
+    for one in (due, assessed):
+        assert notes(one).startswith("This is a guideline's arithmetic")
+        assert sizes(follow(whole, one["reasonReference"][1])) == [("Long axis", 7)]
+
+
+def test_alternatives_are_one_request_and_steps_two_whichever_is_done(exported):
+    def requests(*exams):
+        found = resources(valid(exported(history(*exams))), "ServiceRequest")
+        return {one["id"]: (one["code"]["text"], one.get("occurrencePeriod"), one["status"]) for one in found}
+
+    first = (
+        "2020-01-01",
+        "CT CHEST ABDOMEN",
+        "A 12 mm right upper lobe nodule. Recommend chest CT in 3 months or biopsy."
+        " A 12 mm pancreatic cyst. Pancreatic MRI in 6 months and again at 18 months is recommended.",
     )
-    chart = made(
-        1,
-        row("nodule", "lung", "nodule", {"size_mm": 7}),
-        followups=[written],
-        assessments=[assessment],
-    )
-    whole = valid(bundle(chart.timeline, [advised()]))
-    (request,) = resources(whole, "ServiceRequest")
-    assert not re.search("2020-12-31|12 months|occurrence|CT", json.dumps(request))
-    notes = [" ".join(note["text"] for note in one["note"]) for one in resources(whole, "GuidanceResponse")]
-    assert all(said.startswith("This is a guideline's arithmetic") for said in notes)
-    assert ["due 2020-12-31" in said for said in notes] == [True, False]
-    assert r"From: \<b\>7 mm" in notes[1]
-    assert sizes(follow(whole, request["reasonReference"][1])) == [("Long axis", 7)]
+    before, after = requests(first), requests(first, HISTORY[2][2:5])
+    assert list(before.values()) == [
+        ("CT or biopsy", {"end": "2020-04-01"}, "draft"),
+        ("MRI", {"end": "2020-07-01"}, "draft"),
+        ("MRI", {"end": "2021-07-01"}, "draft"),
+    ]
+    either = next(iter(before))
+    assert after == before | {either: (*before[either][:2], "completed")}
+
+
+def test_what_a_person_recorded_ends_a_request_and_their_note_stays_out(exported):
+    exported(history(("2020-01-01", "CT ABDOMEN", "A 21 mm liver lesion. Liver MRI is recommended.")))
+    record_action("MRN77", "declined", note="Prefers a wombat")
+    whole = json.loads(export_patient("MRN77", "fhir", Settings()))
+    (request,) = resources(valid(whole), "ServiceRequest")
+    assert (request["status"], notes(request)) == ("revoked", "A person recorded: declined.")
+    assert "wombat" not in json.dumps(whole)
+
+
+def test_a_note_is_text_and_not_markdown():
+    assert note("<b>[7](x) mm") == {"text": r"\<b\>\[7\](x) mm"}
 
 
 def test_a_size_or_a_place_claims_no_more_than_the_report():

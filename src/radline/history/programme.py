@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
 from radline.domain.corrections import Action
-from radline.domain.findings import Finding
 from radline.domain.programme import LOST_AFTER_DAYS, WAITS, Course, Event
 from radline.domain.worklists import Handling, WorkItem
 from radline.history.advice.followups import FollowUp, first_overdue_day, lapses
@@ -39,6 +38,8 @@ def _of_advice(chart: Chart, item: FollowUp, action: Action | None, is_urged: bo
     state = "replaced" if is_urged and item.is_firm else _state(item, action)
     course = Course(
         advice=item.advice,
+        others=tuple(one.advice for one in item.others),
+        step=item.step,
         due=item.due,
         outcome=item.outcome,
         closed_on=item.closed_on,
@@ -49,7 +50,7 @@ def _of_advice(chart: Chart, item: FollowUp, action: Action | None, is_urged: bo
     return Event(
         measure="follow_ups",
         value=state,
-        kind="assumed" if item.advice.days is None else "report",
+        kind="guideline" if item.guideline else "assumed" if item.advice.days is None else "report",
         date=item.exam.date,
         report_id=item.exam.report_id,
         organ=item.advice.organ,
@@ -70,9 +71,9 @@ def _done_elsewhere(item: FollowUp, handlings: Sequence[Handling]) -> Action | N
 
 def _is_about(listed: WorkItem, item: FollowUp) -> bool:
     return listed.citation is not None and any(
-        (listed.report_id, listed.organ, listed.test, listed.citation.start)
-        == (one.report_id, one.organ, one.test, one.evidence[0].start)
-        for one in (item.advice,)
+        (listed.report_id, listed.organ, listed.test, listed.citation.start, listed.step)
+        == (one.report_id, one.organ, one.test, one.evidence[0].start, item.step)
+        for one in (offered.advice for offered in (item, *item.others))
     )
 
 
@@ -96,7 +97,8 @@ def _state(item: FollowUp, action: Action | None) -> str:
 def _turns(item: FollowUp) -> tuple[datetime.date, datetime.date, datetime.date | None]:
     late_from = first_overdue_day(item.due)
     overdue_from = max(late_from, lapses(item.action)) if item.action else late_from
-    if item.advice.kind != "imaging":  # a visit to a clinic leaves no report, so silence shows no loss
+    # A visit to a clinic leaves no report, so silence does not show that it was missed.
+    if any(one.advice.kind != "imaging" for one in (item, *item.others)):
         return late_from, overdue_from, None
     return late_from, overdue_from, max(overdue_from, item.due + datetime.timedelta(LOST_AFTER_DAYS + 1))
 
@@ -104,11 +106,9 @@ def _turns(item: FollowUp) -> tuple[datetime.date, datetime.date, datetime.date 
 def _categories(chart: Chart) -> Iterator[Event]:
     """Of a report that gives each nodule its own, the highest, which is the exam's."""
     lung_rads = [scheme for scheme in schemes() if scheme.name == "Lung-RADS"]
-    findings: dict[str, list[Finding]] = {exam.report_id: [] for exam in chart.exams}
-    for finding in (finding for group in chart.timeline.groups for finding in group.findings):
-        findings[finding.report_id].append(finding)
     for exam in chart.exams:
-        found = stated_scores(chart.texts[exam.report_id], findings[exam.report_id], lung_rads)
+        findings = [finding for _, cell in chart.cells_in[exam.report_id] for finding in cell.findings]
+        found = stated_scores(chart.texts[exam.report_id], findings, lung_rads)
         if stated := {value: span for _, value, span in found}:
             value = max(stated)
             yield Event(

@@ -31,7 +31,7 @@ class Advice:
             # Which alternative leads depends on which was done, and neither an id nor a text may.
             offered = sorted((course.advice, *course.others), key=lambda one: (not one.days, one.test))
             place = offered[0].evidence[0].start, course.step
-            key = self._ids.counted(event.report_id, *place, event.organ, *(one.kind for one in offered))
+            key = self._ids.counted(event.report_id, *place, event.organ, *(one.test for one in offered))
             written = self._left_open(event) if event.kind == "guideline" else offered
             if written:
                 yield self._request(key, event, course, written)
@@ -42,7 +42,8 @@ class Advice:
     def _left_open(self, event: Event) -> list[Recommendation]:
         """What the report itself asks for, where a guideline supplies the rest."""
         own = (one for one in self._timeline.followups if one.report_id == event.report_id)
-        return [one for one in own if one.organ == event.organ and one.days is None][:1]
+        untimed = (one for one in own if one.organ == event.organ and one.days is None)
+        return [one for one in untimed if one.test != "PET/CT" and not one.urgent][:1]
 
     def _request(self, key: _Key, event: Event, course: Course, offered: Sequence[Recommendation]) -> Json:
         advice = offered[0]
