@@ -1,4 +1,5 @@
 import datetime
+import re
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,21 @@ def test_the_clinician_is_given_the_patient_and_the_radiologists_words():
     assert "Dear Dr Amin," in text
     assert "Re: Grace Okafor, born 4 Mar 1950, record number P1, phone 555-0101" in text
     assert "The radiologist wrote: “Recommend chest CT in 6 months”" in text
+
+
+def test_alternatives_are_written_together():
+    store("A 25 mm right upper lobe mass. Recommend PET/CT or biopsy.")
+    (step,) = re.findall(r"a next step: (.*?)\.", write_letter("P1").text)
+    assert sorted(step.split(" or ")) == ["PET/CT", "biopsy"]
+
+
+@pytest.mark.parametrize("advice", ["Follow up per Fleischner guidelines.", ""])
+def test_a_guidelines_arithmetic_is_never_given_as_the_radiologists_word(advice, radline):
+    store(f"There is a 7 mm solid right upper lobe nodule. {advice}")
+    assert [item.basis for item in patient().items] == ["guideline"]
+    for text in (write_letter("P1").text, write_letter("P1", "clinician").text, radline("worklist").out):
+        assert ("guideline" in text, "not the radiologist's word" in text) == (True, True)
+        assert "The radiologist" not in text
 
 
 def test_a_due_date_that_was_assumed_is_not_written():
@@ -95,7 +111,7 @@ def test_a_template_is_read_as_an_editor_saves_it(site, encoding):
     store()
     text = "Chère {{ name }},\n\n{% for item in advised %}\nIt’s a {{ item.test }}.\n{% endfor %}\n"
     site.write_text(text, encoding, newline="\r\n")
-    assert write_letter("P1").text == "Chère Grace Okafor,\n\nIt’s a CT."
+    assert write_letter("P1").text == "Chère Grace Okafor,\n\nIt’s a CT in 6 months."
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import pytest
 from support import restore_release, stored_reports, write_csv
 from support.imports import overdue
 
-from radline import RadlineError, Settings, ask, load_timeline, worklist
+from radline import RadlineError, Settings, ask, load_timeline, run_timelines, worklist
 from radline.domain.hashing import digest
 from radline.service.batch.exports import export_gold
 from radline.service.review.patients import open_patient
@@ -104,6 +104,25 @@ def test_a_store_in_a_read_only_folder_can_be_read(radline, monkeypatch, is_upgr
     assert [entry.patient_id for entry in worklist().patients] == ["P1"]
     assert "read-only" in radline("forget", "P1", "--yes").err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_releases_actions_apply_to_their_items_as_they_now_are():
+    restore_release("store-0.1-actions.sql")
+
+    def states(patient_id):
+        return [(i.status, i.reopened) for i in open_patient(patient_id, Settings()).items if i.action]
+
+    assert {one: states(one) for one in ("category", "unplanned", "urged", "alive", "grown", "either")} == {
+        **{one: [("declined", None)] for one in ("category", "unplanned", "urged", "alive", "grown")},
+        "either": [("done elsewhere", None)],
+    }
+    assert states("half") == [
+        ("outcome unknown", "it is now one item with an alternative that was left open")
+    ]
+    assert states("reopened") == [("overdue", "a report has come since")]
+    line_check = ["grown", "X", "2021-03-01", "XR CHEST", "Right PICC tip in the SVC."]
+    run_timelines(write_csv("in.csv", [line_check]), settings=Settings(workers=1))
+    assert states("grown") == [("declined", None)]
 
 
 def with_a_liver_lesion():

@@ -1,5 +1,6 @@
 import csv
 import datetime
+import re
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,11 @@ def test_from_a_messy_export_to_a_call_a_letter_and_next_months_export(page, sit
     jose = line(page, "José")
     for words in ("00417 · born 24 Mar 1950", "(555) 010-2233", "Ordered by Dr Amin", "overdue"):
         expect(jose).to_contain_text(words)
+    expect(jose.locator(".what b")).to_have_text("Right upper lobe solid nodule, 7 mm")
+    expect(jose.locator(".reason")).to_contain_text(
+        re.compile(r"^CT in 6 months advised on \d+ \w+ \d+ · due")
+    )
+    expect(jose.locator(".phone a")).to_have_attribute("href", "tel:5550102233")
     tab(page, "Due in 30 days")
     expect(page.locator(".line h2")).to_have_text(["Lee <b>, Ann"])
     tab(page, "New since yesterday")
@@ -118,6 +124,16 @@ def test_from_a_messy_export_to_a_call_a_letter_and_next_months_export(page, sit
     page.goto(f"{site}/patient?id=00417")
     for words in ("With his daughter", "Letter to the clinician", "Booked by Dr Amin"):
         expect(page.locator(".panel", has_text="Actions and contacts")).to_contain_text(words)
+
+
+def test_a_guidelines_arithmetic_is_marked_and_risk_is_a_filter(page, site):
+    store_histories(
+        P1=OVERDUE, P2=[("2020-01-01", "CT CHEST", "A 14 mm spiculated right upper lobe nodule.")]
+    )
+    follow(page, "Worklist")
+    expect(page.locator(".line:has(.tag.guideline) h2")).to_have_text(["P2"])
+    page.get_by_label("Risk").select_option("High risk")
+    expect(page.locator(".line h2")).to_have_text(["P2"])
 
 
 def test_the_list_is_worked_by_keyboard_and_a_slip_is_undone(page, site):

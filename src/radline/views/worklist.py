@@ -1,14 +1,19 @@
 """The worklist as JSON lines, as tables and as terminal text."""
 
+import datetime
 import json
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import get_args
 
 from radline.domain.corrections import date_word
 from radline.domain.documents import Person
 from radline.domain.timelines import Timeline
 from radline.domain.worklists import Callee, LogLine, Section, WorkEntry, WorkItem, Worklist
+from radline.history.grid import capital
 from radline.history.narrative import action_words
+from radline.history.summary.phrasing import day
 
 HEADER = (
     *("patient_id", "section", "kind", "status", "reason", "due", "report_id", "report_date", "quote"),
@@ -30,6 +35,7 @@ HEADINGS = {
     "upcoming": "Not yet due",
 }
 RISKS = ("routine", "raised", "high")
+BY_GUIDELINE = "a guideline's arithmetic, not the radiologist's word"
 _QUOTE_CHARACTERS = 140
 
 
@@ -116,7 +122,7 @@ def patient_lines(timeline: Timeline, items: Sequence[WorkItem], log: Sequence[L
 
 
 def log_line(line: LogLine) -> str:
-    undone = f" [undone by {line.undone.by}]" if line.undone else ""
+    undone = f"; undone by {line.undone.by}" if line.undone else ""
     return f"{line.kind} {line.number}, {_when(line)}: {log_words(line)}{undone}"
 
 
@@ -141,9 +147,9 @@ def _item_line(item: WorkItem) -> str:
 def _item_words(item: WorkItem) -> Iterator[str]:
     words = (
         item.reason,
-        lesion_words(item),
+        lesion_words(item).casefold() not in item.reason.casefold() and lesion_words(item),
         item.risk and f"{RISKS[item.risk]} risk",
-        item.basis == "guideline" and "a guideline's arithmetic, not the radiologist's word",
+        item.basis == "guideline" and BY_GUIDELINE,
         item.due and f"due {item.due}",
         what_was_done(item),
     )
@@ -151,16 +157,39 @@ def _item_words(item: WorkItem) -> Iterator[str]:
 
 
 def lesion_words(item: WorkItem) -> str:
-    """Its lesion and size, unless its reason already gives them."""
-    words = ", ".join(filter(None, (item.lesion, f"{item.size_mm:g} mm" if item.size_mm else "")))
-    return "" if words.casefold() in item.reason.casefold() else words
+    return ", ".join(filter(None, (item.lesion, f"{item.size_mm:g} mm" if item.size_mm else "")))
+
+
+def reason_apart(item: WorkItem) -> str:
+    """For a page, which names the lesion above it."""
+    lesion = re.escape(lesion_words(item))
+    rest = re.sub(rf"^{lesion}: |, for the {lesion}", "", item.reason, flags=re.IGNORECASE)
+    return with_spelt_days(capital(rest))
+
+
+def with_spelt_days(words: str) -> str:
+    """2024-03-01 becomes 1 Mar 2024."""
+    return re.sub(r"\b\d{4}-\d\d-\d\d\b", lambda found: spelt_day(found[0]), words)
+
+
+def spelt_day(written: str) -> str:
+    """A birth date whose order of day and month is open stays as it was written."""
+    with suppress(ValueError):
+        return day(datetime.date.fromisoformat(written))
+    return written
+
+
+def dialled(phone: str) -> str:
+    """Empty unless it is one plain number, with no extension."""
+    number = re.sub(r"[ ().-]", "", phone)
+    return number if re.fullmatch(r"\+?[0-9]{5,15}", number) else ""
 
 
 def what_was_done(item: WorkItem) -> str:
     if (action := item.action) is None:
         return ""
     done = ": ".join(filter(None, (action_words(action), action.note)))
-    return f"Reopened, as {item.reopened}. It was {done}" if item.reopened else done[0].upper() + done[1:]
+    return f"Reopened, as {item.reopened}. It was {done}" if item.reopened else capital(done)
 
 
 def contacts(log: tuple[LogLine, ...]) -> list[LogLine]:
@@ -174,7 +203,7 @@ def log_words(line: LogLine) -> str:
         what = f"call to the {line.whom}, {line.what}"
     else:
         what = line.what + (f" {date_word(line.what)} {line.date}" if line.date else "")
-    return ": ".join(filter(None, (f"{what} ({line.about})" if line.about else what, line.note)))
+    return ": ".join(filter(None, (what, line.note))) + (f" [{line.about}]" if line.about else "")
 
 
 def _when(line: LogLine) -> str:

@@ -22,9 +22,21 @@ from radline.service.review.patients import open_patient, open_record
 from radline.service.stores import account
 from radline.store.standings import Order
 from radline.views.ledger import outcome_words, sources_words
-from radline.views.letters.facts import birth_day, can_be_written_of
+from radline.views.letters.facts import can_be_written_of
 from radline.views.pages import environment, patient_facts
-from radline.views.worklist import HEADINGS, RISKS, contacts, lesion_words, log_words, what_was_done
+from radline.views.worklist import (
+    BY_GUIDELINE,
+    HEADINGS,
+    RISKS,
+    contacts,
+    dialled,
+    lesion_words,
+    log_words,
+    reason_apart,
+    spelt_day,
+    what_was_done,
+    with_spelt_days,
+)
 from radline.web.api import Offset, Search
 from radline.web.context import Here, ProxyUser
 
@@ -111,7 +123,10 @@ def _templates() -> Environment:
         lesion_words,
         log_words,
         contacts,
-        birth_day,
+        spelt_day,
+        with_spelt_days,
+        reason_apart,
+        dialled,
         can_be_written_of,
         outcome_words,
         sources_words,
@@ -122,6 +137,7 @@ def _templates() -> Environment:
         "account": account(),
         "headings": HEADINGS,
         "risks": RISKS,
+        "by_guideline": BY_GUIDELINE,
         "most": MOST_LINES,
         "why_not_done": WHY_NOT_DONE,
         "per_page": PAGE,

@@ -81,6 +81,13 @@ def test_an_action_outlasts_a_report_that_tells_nothing_new_of_its_item(report):
             "Unchanged right upper lobe nodule. Recommend chest CT in 6 months.",
         ),
         (*FIRST[:3], FINDINGS.replace("7 mm", "9 mm")),
+        (*FIRST[:3], FINDINGS.replace("6 months", "3 months")),
+        (
+            "R2",
+            "2021-11-01",
+            "XR CHEST",
+            "The advised chest CT is overdue. Chest CT should be obtained promptly.",
+        ),
     ],
 )
 def test_news_of_one_item_reopens_it_alone(report):
@@ -110,6 +117,14 @@ def test_an_action_on_a_lesion_follows_its_row_and_not_its_neighbour():
     imported(("C", "2021-09-01", "CT CHEST", "The right upper lobe nodule has grown to 14 mm."), patient="P2")
     grown = next(item for item in items("P2") if "upper" in item.reason)
     assert (grown.status, grown.action.kind) == ("growing", "declined")
+
+
+def test_an_action_in_place_of_another_knows_what_the_item_was():
+    first = ("A", "2020-01-01", "CT CHEST", "A 7 mm right upper lobe nodule.")
+    imported(first, ("B", "2021-01-01", "CT CHEST", "The right upper lobe nodule is 12 mm."), patient="P2")
+    for kind in ("scheduled", "declined"):
+        record_action("P2", kind)
+    assert [item.status for item in items("P2")] == ["declined"]
 
 
 def test_a_correction_that_shows_growth_reopens_an_action():
@@ -233,10 +248,10 @@ def test_the_list_is_worked_from_the_command_line(radline):
     said = work(
         "act", "P1", "done-elsewhere", "--item", advice("liver").id, "--note", "In Leeds", "--by", "Jo"
     )
-    assert said.startswith(f"action 1, {TODAY} by Jo: done elsewhere (MRI in 3 months")
+    assert said.startswith(f"action 1, {TODAY} by Jo: done elsewhere: In Leeds [MRI in 3 months")
     assert work("call", "P1", "no-answer").startswith("contact 1, ")
     assert "call to the patient, no answer" in work()
-    assert work("undo", "P1", "action", 1, "--by", "Al").endswith("In Leeds [undone by Al]\n")
+    assert work("undo", "P1", "action", 1, "--by", "Al").endswith("]; undone by Al\n")
     assert statuses() == ("overdue", "overdue")
 
 

@@ -2,8 +2,9 @@
 
 import datetime
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from radline.domain.corrections import ActionKind
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
@@ -59,7 +60,7 @@ def why_reopened(chart: Chart, handling: Handling, item: WorkItem, items: Sequen
 def _is_worse(handling: Handling, item: WorkItem) -> bool:
     """A correction or a better method can make it so, with no new report. Release 0.1 stored no risk."""
     then = handling.item
-    if item.status == "growing" and then.status != "growing":
+    if item.status == "growing" and then.status not in ("growing", *get_args(ActionKind)):
         return True
     return item.risk > then.risk and not handling.is_of_0_1
 

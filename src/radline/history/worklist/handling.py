@@ -1,11 +1,12 @@
 """Joins what people did, and what was listed before, to the worklist's items as they now stand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from radline.domain.worklists import Acts, Agenda, Handling, LogLine, WorkItem
+from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.worklist.evidence import why_reopened
-from radline.history.worklist.matching import place_of
+from radline.history.worklist.matching import follow_up_of, place_of
 
 
 def with_actions(agenda: Agenda, chart: Chart, acts: Acts) -> Agenda:
@@ -33,6 +34,8 @@ def _acted_on(chart: Chart, items: Sequence[WorkItem], handlings: Sequence[Handl
     def after(number: int, item: WorkItem) -> WorkItem:
         handling = standing[number]
         reopened = why_reopened(chart, handling, item, items)
+        if not reopened and _leaves_an_alternative(chart, handling, item, standing.values()):
+            reopened = "it is now one item with an alternative that was left open"
         return item.model_copy(
             update={"action": handling.action, "action_number": number, "reopened": reopened}
         )
@@ -43,6 +46,19 @@ def _acted_on(chart: Chart, items: Sequence[WorkItem], handlings: Sequence[Handl
             number for number in (death if death > own else 0, own) if number and standing[number].action
         ]
         yield min((after(n, item) for n in layers), key=lambda state: bool(state.reopened), default=item)
+
+
+def _leaves_an_alternative(
+    chart: Chart, handling: Handling, item: WorkItem, standing: Iterable[Handling]
+) -> bool:
+    """Release 0.1 listed "PET/CT or biopsy" as two items, and to decline one is not to decline both."""
+    if not (handling.is_of_0_1 and handling.action and handling.action.kind == "declined" and item.test):
+        return False
+    own = follow_up_of(item, follow_ups(chart))
+    offered = (
+        {one.advice.test for one in (own, *own.others)} if own and not own.guideline and own.others else set()
+    )
+    return not offered <= {one.item.test for one in standing if one.item.report_id == item.report_id}
 
 
 def _dated(chart: Chart, items: Sequence[WorkItem], acts: Acts) -> Iterator[WorkItem]:

@@ -5,6 +5,7 @@ from os.path import commonprefix
 
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.worklists import WorkItem
+from radline.history.advice.followups import FollowUp
 from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.grid import Row
@@ -45,6 +46,15 @@ def rows_of(chart: Chart, item: WorkItem) -> list[Row]:
     return named or quoted or [row for row in rows if row.is_lesion] or rows
 
 
+def follow_up_of(item: WorkItem, tracked: Sequence[FollowUp]) -> FollowUp | None:
+    own = [
+        one
+        for one in tracked
+        if (one.advice.test, one.step) == (item.test, item.step) and is_quoted(one.advice, item)
+    ]
+    return max(own, key=lambda one: (one.advice.organ == item.organ, one.due == item.due), default=None)
+
+
 def is_quoted(said: Finding | Recommendation, item: WorkItem) -> bool:
     cited, span = item.citation, said.evidence[0]
     if cited is None or said.report_id != cited.report_id:
@@ -80,7 +90,7 @@ def _may_be(chart: Chart, then: WorkItem, now: WorkItem, is_of_0_1: bool) -> boo
 
 
 def _heirs(chart: Chart, then: WorkItem, items: Sequence[WorkItem], is_of_0_1: bool) -> list[WorkItem]:
-    """Advice may now be one of an item's alternatives, a repeat of earlier advice, or a guideline's plan.
+    """Advice may now be an alternative, a repeat, urged by later advice, or replaced by a guideline's plan.
 
     Advice that was done, replaced or withdrawn has no heir.
     """
@@ -90,20 +100,21 @@ def _heirs(chart: Chart, then: WorkItem, items: Sequence[WorkItem], is_of_0_1: b
         had_no_plan = is_of_0_1 and then.status != "growing"
         rows = {row.group.id for row in rows_of(chart, then)} if had_no_plan else set()
         return [now for now in planned if now.finding_id in rows]
-    heirs = [
-        now
-        for now in advice
-        if (now.organ == then.organ and (now.test == then.test or now in planned))
-        or ((now.organ == then.organ or is_of_0_1) and _has_its_words(then, now))
-    ]
-    if not (then.test and heirs):
+    if not (then.test and advice):
         return []
-    stated = (*chart.timeline.followups, *chart.timeline.referrals)
-    tracked = (one.advice for one in follow_ups(chart) if one.advice.test == then.test)
-    is_absorbed = any(is_quoted(one, then) for one in stated) and not any(
-        is_quoted(one, then) for one in tracked
-    )
-    return heirs if is_absorbed else []
+    tracked = follow_ups(chart)
+    if own := follow_up_of(then, tracked):
+        return [now for now in advice if _urges(follow_up_of(now, tracked), own)]
+    if not any(is_quoted(one, then) for one in (*chart.timeline.followups, *chart.timeline.referrals)):
+        return []
+    quoting = [now for now in advice if (now.organ == then.organ or is_of_0_1) and _has_its_words(then, now)]
+    return quoting or [
+        now for now in advice if now.organ == then.organ and (now.test == then.test or now in planned)
+    ]
+
+
+def _urges(later: FollowUp | None, earlier: FollowUp) -> bool:
+    return later is not None and (later.urges is earlier or _urges(later.urges, earlier))
 
 
 def _has_its_words(then: WorkItem, now: WorkItem) -> bool:

@@ -57,6 +57,9 @@ def act(change: Acting, settings: Settings) -> Patient:
         note = change.note or ""
         action = change.kind and Action(kind=change.kind, date=change.date, note=note, signed=signed)
         whole = whole_patient(store, patient, settings)  # so that it holds in every scope
+        if item.is_handled:  # its status is then that of the action, which hides whether it is growing
+            stored = (one for one in store.acts_on(change.patient_id).listed if one.id == item.id)
+            item = next(stored, item)
         handling = Handling(
             item=item, action=action, signed=signed, seen=seen(whole.chart, item, whole.items)
         )

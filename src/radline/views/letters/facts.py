@@ -3,14 +3,15 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from radline.domain.documents import Details
-from radline.domain.findings import Recommendation
 from radline.domain.worklists import WorkItem
+from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.summary.phrasing import day
+from radline.history.worklist.matching import follow_up_of
+from radline.views.worklist import reason_apart, spelt_day
 
 LISTS = ("advised", "calculated", "findings")
 """No list mixes the radiologist's advice with a guideline's arithmetic, so no loop can word them alike."""
@@ -26,11 +27,16 @@ def letter_facts(
 ) -> dict[str, Any]:
     details = chart.timeline.details or Details()
     lists: dict[str, list[dict[str, object]]] = {name: [] for name in LISTS}
+    tracked = follow_ups(chart)
     for item in items:
-        exam, advice = chart.exam(item.report_id), _advice(chart, item)
+        exam, advice = chart.exam(item.report_id), follow_up_of(item, tracked)
         name = "calculated" if item.basis == "guideline" else "advised" if item.test else "findings"
         # Where the report gives no interval, the worklist assumes one. That is no date to put in a letter.
-        due = None if name == "findings" or (advice and advice.days is None) else item.due
+        due = (
+            None
+            if name == "findings" or (advice and advice.advice.days is None and not advice.urges)
+            else item.due
+        )
         lists[name].append(
             {
                 "exam": chart.title(exam),
@@ -38,11 +44,11 @@ def letter_facts(
                 "ordered_by": _in_speaking_order(item.clinician),
                 "lesion": item.lesion or "",
                 "size": f"{item.size_mm:g} mm" if item.size_mm else "",
-                "test": item.test or "",
+                "test": advice.tests if advice else "",
                 "due": day(due) if due else "",
                 "is_late": bool(due and due < today),
-                "is_conditional": bool(advice and (advice.condition or advice.optional)),
-                "reason": item.reason,
+                "is_conditional": bool(advice and not advice.is_firm),
+                "reason": reason_apart(item),
                 "quote": " ".join(item.citation.quote.split()) if item.citation else "",
             }
         )
@@ -52,25 +58,12 @@ def letter_facts(
         "sender": sender,
         "patient_id": chart.timeline.patient_id,
         "name": _in_speaking_order(details.name),
-        "birth_date": birth_day(details.birth_date),
+        "birth_date": spelt_day(details.birth_date),
         "phone": details.phone,
         "clinician": _in_speaking_order(next((item.clinician for item in items if item.clinician), "")),
         "carried": defaultdict(str, (pair for own in carried for pair in own.items())),
         **lists,
     }
-
-
-def birth_day(written: str) -> str:
-    """One whose order of day and month is open stays as it was written."""
-    with suppress(ValueError):
-        return day(datetime.date.fromisoformat(written))
-    return written
-
-
-def _advice(chart: Chart, item: WorkItem) -> Recommendation | None:
-    given = (*chart.timeline.followups, *chart.timeline.referrals) if item.basis == "report" else ()
-    own = (one for one in given if one.test == item.test and chart.cite_item(one) == item.citation)
-    return next(own, None)
 
 
 def _in_speaking_order(name: str) -> str:
