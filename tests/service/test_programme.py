@@ -137,6 +137,8 @@ def test_a_report_agrees_unless_it_departs_from_what_the_guideline_requires():
     store_histories(**{f"P {name}": [scan("2020-01-01", text)] for name, text in texts.items()})
     assert classes("agreement", kind="fleischner") == {f"P {name}": name for name in texts}
     assert dict(programme().agrees) == {"count": 2, "of": 6}
+    (patient,) = programme_patients("agreement", "later").patients
+    assert event_words(patient.events[0]).endswith("The report advises CT in 24 months.")
 
 
 def test_days_to_diagnosis_run_from_the_first_mention_and_fall_in_the_period_of_the_pathology():

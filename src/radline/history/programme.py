@@ -1,6 +1,7 @@
 """The events of one history that a programme counts."""
 
 import datetime
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
@@ -9,6 +10,7 @@ from radline.domain.programme import LOST_AFTER_DAYS, WAITS, Course, Event
 from radline.domain.worklists import Handling, WorkItem
 from radline.history.advice.followups import FollowUp, first_overdue_day, lapses
 from radline.history.chart import Chart
+from radline.history.grid import advice_label
 from radline.history.overview import Overview
 from radline.nlp.aims import is_for
 from radline.nlp.attributes.scores import schemes, stated_scores
@@ -122,8 +124,12 @@ def _categories(chart: Chart) -> Iterator[Event]:
 
 def _assessments(chart: Chart) -> Iterator[Event]:
     names = {group.id: group.name for group in chart.timeline.groups}
+    labels: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for advice in (*chart.timeline.followups, *chart.timeline.referrals):
+        labels[advice.report_id, advice.organ].append(advice_label(advice))
     for one in chart.timeline.assessments:
         if one.agreement:
+            advised = ", ".join(dict.fromkeys(labels[one.report_id, one.organ]))
             yield Event(
                 measure="agreement",
                 value="optional" if one.optional and one.agreement in ("missing", "later") else one.agreement,
@@ -131,7 +137,7 @@ def _assessments(chart: Chart) -> Iterator[Event]:
                 date=chart.exam(one.report_id).date,
                 report_id=one.report_id,
                 organ=one.organ,
-                words=one.gives,
+                words=one.gives + (f". The report advises {advised}" if advised else ""),
                 group_ids=(one.group_id,) if one.group_id else (),
                 lesion=names.get(one.group_id or ""),
                 citation=next(iter(one.citations), None),

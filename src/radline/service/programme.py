@@ -35,7 +35,7 @@ from radline.store.index import Index
 from radline.store.programme import Count, Events
 
 PAGE = 50
-_STALE_AFTER = datetime.timedelta(days=30)
+STALE_AFTER_DAYS = 30
 
 
 def programme(
@@ -169,7 +169,7 @@ def _opened(period: Period, settings: Settings) -> Iterator[_Opened]:
             said.append(f"Only these organs are counted: {', '.join(organs)}.")
         if behind:
             said.append(f"{len(behind)} patient(s) are left out, because their timelines await an import.")
-        if newest and day - newest > _STALE_AFTER:
+        if newest and (day - newest).days > STALE_AFTER_DAYS:
             said.append(
                 f"The newest report is of {newest}, so follow-ups done since then count as overdue or lost."
             )

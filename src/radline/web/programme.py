@@ -11,8 +11,8 @@ from radline.domain.errors import InputError
 from radline.domain.programme import JUDGED, Cases, Measure, Period, Programme, share
 from radline.history.scope import chosen_organs
 from radline.nlp.words.profiles import profiles
-from radline.service.programme import PAGE, programme, programme_patients
-from radline.views.programme import WORDINGS, event_words, how_many, percent
+from radline.service.programme import PAGE, STALE_AFTER_DAYS, programme, programme_patients
+from radline.views.programme import WORDINGS, event_words, how_many, percent, share_words
 from radline.web.context import Here, ProxyUser
 from radline.web.pages import page
 
@@ -72,6 +72,8 @@ def programme_page(here: Here, user: ProxyUser, asked: Annotated[Asked, Query()]
         organs=chosen_organs(here.settings.organs) or profiles(),
         judged=JUDGED,
         share=share,
+        share_words=share_words,
+        stale_days=STALE_AFTER_DAYS,
         **_WORDS,
     )
 
