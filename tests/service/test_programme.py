@@ -102,10 +102,11 @@ def test_an_exam_has_the_category_that_its_report_last_stands_by():
         "4A": "A 4 mm left lower lobe nodule, Lung-RADS 2. A 9 mm right upper lobe nodule, Lung-RADS 4A.",
         "2": f"{NODULE} Previously Lung-RADS 3.\nIMPRESSION: Lung-RADS 2S.",
         "3": f"{NODULE}\nIMPRESSION: Lung-RADS 4B.\n\nADDENDUM: The category is corrected to Lung-RADS 3.",
-        "none": NODULE,
+        "4B": f"{NODULE}\nLUNG-RADS: [4B]",
+        "unfilled": f"{NODULE}\nLUNG-RADS: [1/2/3/4A]",
     }
     store_histories(**{name: [scan("2020-01-01", text)] for name, text in texts.items()})
-    assert classes("lung_rads") == {"4A": "4A", "2": "2", "3": "3"}
+    assert classes("lung_rads") == {"4A": "4A", "2": "2", "3": "3", "4B": "4B"}
 
 
 def test_alternatives_count_once_and_a_guideline_s_date_is_told_from_the_radiologist_s():

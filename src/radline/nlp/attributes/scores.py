@@ -22,6 +22,7 @@ _IS = (
     r"[®™]?(?:[\s(,]{0,3}v?(?:ersion\s)?(?:20\d\d|[12]\.[01]|(?<=v)2)\)?)?"
     r"(?:[\s:=(-]{0,4}(?:category|cat\.?|score|assessment|class(?:ification)?|type|grade|final|overall"
     r"|is|of|now|remains)){0,3}[\s:=(-]{0,6}"
+    r"(?:\[(?=[^]/|,]{1,30}]))?"  # a template's filled field, and not its list of choices
 )
 _VALUE_ENDS = r"(?![^\W_]|\.\d|\s?[mc]m\b)"
 _LEGEND_VALUES = 3
