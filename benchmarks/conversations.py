@@ -20,6 +20,9 @@ from radline.tools.search import search_words
 
 CASES = Path(__file__).parent / "cases"
 COLUMNS = ("patient_id", "report_id", "date", "exam", "text")
+MOST_CHARACTERS, MOST_REPORTS, MOST_SIZES = 500, 4, 6
+NUMBER = re.compile(r"\d*\.?\d+")
+CENTIMETRES = re.compile(r"[\d.]+(?: ?[x×] ?[\d.]+)* ?cm\b")
 
 
 def tools_for(patient):
@@ -28,16 +31,30 @@ def tools_for(patient):
     return HistoryTools(Chart(build_timeline(reports), reports), datetime.date.today(), search_words)
 
 
+def figures(text):
+    """The words and numbers of an answer, with lengths in millimetres and dates as years."""
+    text = re.sub(r"(?<=\d{4})-\d\d-\d\d", "", text.lower())
+    text = CENTIMETRES.sub(lambda cm: " x ".join(f"{10 * float(n):g}" for n in NUMBER.findall(cm[0])) + " mm", text)
+    return {*re.findall("[a-z]+", text), *(f"{float(n):g}" for n in NUMBER.findall(text))}, text
+
+
 def judged(label, answer):
-    """To say that the reports don't say, when they do, is wrong."""
+    """To say that the reports don't say, when they do, is wrong. So is an answer that pastes the history."""
     if answer.verdict == "not_understood":
         return "abstained"
     if "unknown" in (answer.verdict, label["answer"]):
         return "right" if answer.verdict == label["answer"] else "wrong"
-    words = re.findall(r"[a-z]+|\d+(?:\.\d+)?", re.sub(r"-\d\d-\d\d", "", answer.answer.lower()))
-    is_cited = not label["cites"] or any(str(cited.date) in label["cites"] for cited in answer.citations)
-    is_right = label["answer"] in (None, answer.verdict) and set(label["has"]) <= set(words) and is_cited
-    return "right" if is_right else "wrong"
+    words, text = figures(answer.answer)
+    dates = {str(cited.date) for cited in answer.citations}
+    checks = (
+        label["answer"] in (None, answer.verdict),
+        words.issuperset(token.lower() for token in label["has"]),
+        not label["cites"] or dates.intersection(label["cites"]),
+        len(answer.answer) <= MOST_CHARACTERS,
+        len(dates) <= MOST_REPORTS,
+        len(set(re.findall(r"([\d.]+) ?mm\b", text))) <= MOST_SIZES,
+    )
+    return "right" if all(checks) else "wrong"
 
 
 def score(path):
