@@ -99,8 +99,8 @@ def test_a_word_or_a_subject_that_is_not_settled_gets_no_verdict(turns):
 
 
 def test_what_is_not_understood_is_named_beside_the_closest_quotes():
-    answer = last_answer("Why is there an effusion?")
-    assert ("“why”" in answer.answer, "You can ask" in answer.answer) == (True, True)
+    answer = last_answer("Who saw the effusion?")
+    assert ("“who”" in answer.answer, "You can ask" in answer.answer) == (True, True)
     assert {"effusion" in cited.quote for cited in answer.citations} == {True}
 
 

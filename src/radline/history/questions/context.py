@@ -11,6 +11,7 @@ from radline.nlp.words.kinship import family, has_habit
 _OF_THE_WHOLE = ("summary", "unplaced", "new", "pending", "overdue", "advice", "needed")
 """These need no subject, so they inherit one only through a pronoun."""
 _OF_CHANGE = ("grew", "shrank", "changed", "stable", "difference")
+_OF_ONE_EXAM = (None, "normal", "avid", "suv", "told")
 _SIDES = {"left": "right", "right": "left"}
 
 
@@ -23,11 +24,31 @@ class Turn:
     """Those that its answer was about."""
     days: tuple[datetime.date, ...] = ()
     """The dates that its answer cited."""
+    is_a_scene: bool = False
+    """It only set the scene for a question."""
+    is_lost: bool = False
+    """It brought up a finding that was not identified, so nothing can lean on it."""
 
 
-def in_context(query: Query, previous: Turn | None) -> Query:
+def readings(query: Query, previous: Turn | None) -> list[Query]:
+    """What the question may mean after that turn, the likeliest first."""
+    own = query.subject
     if previous is None or query.topics:
-        return query
+        return [query]
+    if previous.is_lost and not (own or own.stand_in == "anything" or query.ask in _OF_THE_WHOLE):
+        return [replace(query, left_over=(*query.left_over, "it"))]
+    whole, before = _in_context(query, previous), previous.subject
+    if own and not own.head and (own.words or own.sites) and whole.subject.head:
+        # "The sac" may be a thing of its own, and not another endoleak.
+        return [whole, replace(whole, subject=replace(own, near_ids=whole.subject.near_ids))]
+    is_unplaced = own.head and not (own.sites or own.place.sites or own.organ)
+    if previous.is_a_scene and is_unplaced and before.is_elsewhere and not before.head:
+        placed = " ".join([own.text, "in", *(t.text for t in before.sites)])
+        return [replace(whole, subject=replace(whole.subject, text=placed))]
+    return [whole]
+
+
+def _in_context(query: Query, previous: Turn) -> Query:
     before = previous.query
     query = _asked_again(query, before) if _repeats(query, before) else _continued(query, before)
     if (
@@ -45,8 +66,10 @@ def _repeats(query: Query, before: Query) -> bool:
     own, has_a_time = query.subject, bool(query.times or query.moment)
     if query.ask or query.score or (before.form == "date" and query.times):
         return False
+    if query.form == "open" and "there" in query.signs:  # "and what did the PET show?"
+        return False
     if "follows-on" in query.signs and query.form in (None, "open"):
-        return True
+        return not (query.tense and before.ask in OF_ADVICE)
     if query.form is None:
         is_varied = has_a_time or own.stand_in or own.picks or own.article == "the" or (own and not own.words)
         return bool(is_varied) and (own.head is None or own.article == "the")
@@ -105,11 +128,21 @@ def _dated(query: Query, previous: Turn) -> Query:
     before, cited = previous.query, tuple(Time(period=Period(day, day)) for day in previous.days)
     if query.ask == "interval" and not any(time.period for time in query.times):
         return replace(query, times=cited)
+    if query.times and query.times[0].step and previous.days:
+        return replace(query, times=(replace(query.times[0], anchors=previous.days), *query.times[1:]))
     if previous.days and [time.words for time in query.times] == [("next",)] and query.ask not in OF_ADVICE:
         return replace(query, moment="first", times=(replace(cited[-1], relation="after"),))
     dated = [time for time in before.times if time.period]
     if query.times in ((Time("after"),), (Time("since"),)) and dated and before.ask not in OF_ADVICE:
         return replace(query, times=(Time("after", dated[-1].period),))  # "and after that?"
+    if query.times[-1:] == (Time("before"),) and len(cited) == 1 and before.ask not in OF_ADVICE:
+        earlier = (*query.times[:-1], replace(cited[0], relation="before"))  # "and on the scan before?"
+        return replace(
+            query, moment=query.moment or ("last" if query.form == "amount" else None), times=earlier
+        )
+    is_of_the_scene = previous.is_a_scene and query.tense == "past" and query.ask in _OF_ONE_EXAM
+    if is_of_the_scene and dated and query.form != "date" and not (query.times or query.moment):
+        return replace(query, times=tuple(dated))
     if query.moment != "then":
         return query
     if query.form == "yes/no" and query.ask and query.text.rstrip("?").endswith("then"):
@@ -128,6 +161,8 @@ def _subject(query: Query, previous: Turn) -> Subject:
         return _completed(Subject(stand_in="it"), previous)
     if own.stand_in:
         return _completed(own, previous)
+    if query.form == "open" and query.times and ("there" in query.signs or query.ask == "told"):
+        return own
     if query.ask in _OF_THE_WHOLE or query.score or (query.ask == "done" and query.times):
         return own
     if (

@@ -10,7 +10,7 @@ from radline.domain.answers import Citation
 from radline.domain.reports import Span
 from radline.domain.timelines import Exam
 from radline.history.chart import Chart, wording
-from radline.history.grid import Row
+from radline.history.grid import Cell, Row
 from radline.history.questions.kinds import A_GROWTH, bears_on, is_the_same
 from radline.history.questions.query import Subject
 from radline.history.questions.spelling import is_denied, uses, word_pattern
@@ -76,6 +76,11 @@ class Sentences:
             for cited, around in self._of(exam)
             if (state := judge(cited.quote, around))
         ]
+
+    def of(self, cell: Cell) -> list[Citation]:
+        """Those that hold its findings."""
+        spans = [span for finding in cell.findings for span in finding.evidence]
+        return [c for c, _ in self._of(cell.exam) if any(s.start < c.end and c.start < s.end for s in spans)]
 
     def rows_of(self, mention: Mention) -> set[Row]:
         """Those that have a finding in its sentence."""

@@ -1,9 +1,9 @@
 """Fills a query's slots from a question's pieces. A piece that no slot takes is left over.
 
 >>> import datetime
->>> query = parse("Has the RUL nodule tripled since 2020, and why?", [datetime.date(2020, 5, 1)])
+>>> query = parse("Has the RUL nodule tripled since 2020, and for whom?", [datetime.date(2020, 5, 1)])
 >>> query.subject.text, query.factor, query.times[0].relation, query.left_over
-('rul nodule', 3.0, 'since', ('why',))
+('rul nodule', 3.0, 'since', ('whom',))
 """
 
 import datetime
@@ -68,6 +68,7 @@ def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
     holding = {
         "patient": any(p.text in ("his", "her", "their") for p in rest),
         "there": pieces.has("filler", "there") or rest.at(len(rest) - 1).text in ("in", "inside"),
+        "still": rest.has("moment", "still"),
         "residual": rest.has("epithet", "residual"),
         "not": any(p.role == "verb" and p.text.endswith("nt") for p in rest),
         "comparative": any(p.role == "ask" and p.text.endswith(("er", "er than")) for p in rest),
@@ -95,15 +96,19 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
     """One form and one thing asked. A second thing, which the answer would not cover, stays behind."""
     form = next((name for name in _FORMS if rest.has("form", name)), None)
     asks = [p.value for p in rest if p.role == "ask"]
-    asks = [name for name in asks if name != "course"] or asks
+    asks = [name for name in asks if name not in ("course", "told")] or asks
     found = set(asks)
+    if found & {"suv", "cause"} or found == {"told"}:
+        is_closed = opens_with_a_verb and form is None
+        rest.take("ask", "how-much", "told", *(() if is_closed and "cause" in found else ("suv", "cause")))
+        return None if is_closed else "open", min(found & {"suv", "cause", "told"})
     if advice := next((name for name in OF_ADVICE if name in found), None):
-        rest.take("ask", *OF_ADVICE, "new")
+        rest.take("ask", *OF_ADVICE, "new", "told")
         return form, "done" if advice == "advice" and form is None and rest.has("verb", "get") else advice
     if amount := next(
         (name for name in ("interval", "rate", "difference", "how-much") if name in found), None
     ):
-        rest.take("ask", amount, "course", *_MOVES)
+        rest.take("ask", amount, "how-much", "course", *_MOVES)
         return "amount", "difference" if amount == "how-much" and found & _MOVES else amount
     if form == "amount" and found and found <= {*_MOVES, "stable"}:
         rest.take("ask")
@@ -111,7 +116,7 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
     if found in ({"new", "grew"}, {"new", "changed"}):
         rest.take("ask")
         return form, "changed"
-    rest.take("ask", "course", *asks[:1])
+    rest.take("ask", "course", "told", *asks[:1])
     return form, next(iter(asks), None)
 
 
@@ -122,7 +127,8 @@ def _with_what_is_implied(query: Query) -> Query:
         query = replace(query, ask="grew")
     if query.ask is None and query.form is None and "patient" in signs:
         is_a_test = any(time.exam and time.relation == "at" for time in query.times) and not subject.heads
-        if "follow-up" in signs or (is_a_test and "get" in signs):  # "did he get the CT?"
+        is_had = query.tense in ("past", "perfect") and not (subject or subject.stand_in or "there" in signs)
+        if "follow-up" in signs or (is_a_test and ("get" in signs or is_had)):  # "did he get the CT?"
             query = replace(query, ask="done")
     is_extreme = query.form is None and not query.tense and subject.picks & {"largest", "smallest"}
     if (

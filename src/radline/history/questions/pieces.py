@@ -17,8 +17,8 @@ from radline.nlp.words.patterns import phrases
 _WORD = re.compile(WORD)
 _ANY_WORD = re.compile(r"[^\W_]+(?:[:.]\d+)?")
 """Also "4a" and "4:00"."""
-_NUMBERS = {"one": 1, "two": 2, "three": 3, "six": 6, "twelve": 12}
-_MONTHS_IN = {"m": 1, "w": 7 / 30, "y": 12}
+_NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "nine": 9, "twelve": 12}
+_MONTHS_IN = {"day": 1 / 30, "week": 7 / 30, "month": 1, "year": 12}
 _SHORTEST_TYPO, _LONGEST_PHRASE = 5, 7
 _Claim = tuple[int, int, "Piece"]
 
@@ -138,12 +138,20 @@ def _quantities(text: str, days: Sequence[datetime.date]) -> Iterator[_Claim]:
     for found, period in read_periods(text, days):
         yield *found.span(), Piece("date", "", found[0], period)
     for found in _phrases("interval").finditer(text):
-        count = _NUMBERS.get(found["number"]) or int(found["number"] or 1)
-        months = count * _MONTHS_IN[(found["unit"] or "year")[0]]
-        yield *found.span(), Piece("interval", "", found[0], number=months)
+        yield *found.span(), Piece("interval", "", found[0], number=_months(found[0]))
+    for name, sign in (("later", 1), ("earlier", -1)):
+        for found in _phrases(name).finditer(text):
+            yield *found.span(), Piece("step", "", found[0], number=sign * 30.4 * _months(found[0]))
     for name, role in (("score", "score"), ("category", "word")):
         for found in _phrases(name).finditer(text):
             yield *found.span(), Piece(role, "", found[0])
+
+
+def _months(words: str) -> float:
+    count = next((_NUMBERS.get(w) or int(w) for w in _WORD.findall(words) if w in _NUMBERS or w.isdigit()), 1)
+    return count * next(
+        months for unit, months in _MONTHS_IN.items() if _phrases(unit).search(re.sub(r"\d", " ", words))
+    )
 
 
 def _phrases(name: str) -> re.Pattern[str]:
@@ -164,7 +172,7 @@ def _others(text: str) -> Iterator[_Claim]:
     for t in (*tag(text), *tag(text, words=vocabulary("signs"))):
         if t.kind == "size" and (lengths := lengths_mm(t.text)):
             yield t.start, t.end, Piece("size", "", t.text, number=max(lengths))
-        elif t.kind in NAMING and not (t.kind == "finding" and "size" in t.text):
+        elif t.kind in NAMING and not (t.kind == "finding" and re.search("size|diameter", t.text)):
             yield t.start, t.end, Piece("term", t.kind, text[t.start : t.end])
     for found in (*_ANY_WORD.finditer(text), *_WORD.finditer(text)):
         if found[0][0].isalnum():

@@ -1,5 +1,6 @@
 """What a question comes to: a subject, what is asked of it, and when."""
 
+import datetime
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -132,6 +133,9 @@ class Time:
     events: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     """What else it has, which only the reports can date: "the trauma CT", "after FOLFOX"."""
+    step: float | None = None
+    """The days from one of the `anchors`, as in "a week later". Negative for "the year before"."""
+    anchors: tuple[datetime.date, ...] = ()
 
 
 @dataclass(frozen=True)

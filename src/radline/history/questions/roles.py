@@ -18,6 +18,8 @@ def settled(pieces: Pieces) -> Pieces:
     for n, piece in enumerate(rest):
         that = n - 1 - (rest.at(n - 1).role == "verb")
         is_relative = rest.at(that).text == "that" and rest.at(that - 1).role in ("term", "stand-in")
+        if is_relative and (rest.at(that - 1).value == "anything" or piece.text.endswith("ence")):
+            rest[that], is_relative = PAUSE, False
         if piece.means("ask", *_CHANGES) and is_relative:  # "the nodule that grew"
             rest[that : n + 1] = [*[PAUSE] * (n - that), replace(piece, role="pick")]
         else:
@@ -45,7 +47,10 @@ def _as_an_attribute(pieces: Pieces, n: int) -> Piece | None:
         return replace(piece, role="pick")
     if piece.text == "open" and after.role == "term":
         return replace(piece, role="filler")
-    if piece.text.startswith("enlarged") and (is_attribute or before.means("moment", "still")):
+    is_a_state = not (pieces.has("verb", "perfect") or pieces.has("relation", "since", "than"))
+    if piece.text.startswith("enlarged") and (
+        is_attribute or (is_a_state and not pieces.has("stand-in", "it"))
+    ):
         return replace(piece, role="word")
     if piece.text == "changes" and before.role in ("term", "event", "word"):
         return Piece("stand-in", "one", piece.text)

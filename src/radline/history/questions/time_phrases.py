@@ -46,7 +46,7 @@ def take_times(pieces: Pieces) -> Iterator[Time]:
 def _end_of_a_time(pieces: Pieces, start: int) -> int:
     """It is `start` where no phrase of time starts there."""
     opener, after = pieces[start], pieces.at(start + 1)
-    if opener.role in ("date", "exam") or (opener.role == "moment" and after.role == "exam"):
+    if opener.role in ("date", "exam", "step") or (opener.role == "moment" and after.role == "exam"):
         return pieces.run(start + 1, lambda p: p.role in ("date", "exam"))
     if opener.role == "article" and after.role in ("word", "epithet"):  # "an Eovist MR"
         end = pieces.run(start + 1, lambda p: p.role in ("word", "epithet"))
@@ -114,4 +114,5 @@ def _time(phrase: Pieces) -> Time:
         exam=exams[0].value if exams else None,
         events=(*events, "surgery") if phrase.has("ask", "removed") else tuple(events),
         words=tuple(words),
+        step=opener.number if opener.role == "step" else None,
     )

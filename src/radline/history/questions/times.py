@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 from radline.domain.timelines import Exam
 from radline.history.chart import Chart, wording
+from radline.history.questions.periods import Period
 from radline.history.questions.query import Time
 from radline.history.questions.spelling import uses
 from radline.nlp.layout.exams import modalities
 from radline.nlp.words.patterns import phrases
 
+_ABOUT = 0.3
 _OPENING = 400
 """The characters of a report that hold its title and history."""
 
@@ -31,7 +33,7 @@ def trace_of(event: str) -> re.Pattern[str]:
 
 
 def span_of(chart: Chart, times: tuple[Time, ...]) -> Span:
-    span = Span(list(chart.exams))
+    span, times = Span(list(chart.exams)), tuple(_stepped(chart, time) for time in times)
     ends = [
         time
         for time in times
@@ -53,6 +55,17 @@ def span_of(chart: Chart, times: tuple[Time, ...]) -> Span:
     for time in sorted(times, key=lambda time: time.relation == "at"):
         span = _narrowed(chart, span, time)
     return span
+
+
+def _stepped(chart: Chart, time: Time) -> Time:
+    """Dates "a week later", if just one exam is about that far from the dates last spoken of."""
+    if time.step is None:
+        return time
+    anchors = time.anchors[-1:] if time.step < 0 else time.anchors
+    days = {d for d in chart.days for anchor in anchors if abs((d - anchor).days / time.step - 1) <= _ABOUT}
+    if len(days) != 1:
+        return replace(time, exam="any", words=("later" if time.step > 0 else "earlier", "that"))
+    return replace(time, period=Period(*days, *days))
 
 
 def _narrowed(chart: Chart, span: Span, time: Time) -> Span:

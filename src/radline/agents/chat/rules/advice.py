@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unread
 from radline.domain.answers import Answer, Statement
-from radline.history.advice.followups import FollowUp
+from radline.history.advice.followups import FollowUp, first_overdue_day
 from radline.history.chart import wording
 from radline.history.narrative import advice_statement
 from radline.history.questions.query import Time
@@ -100,7 +100,17 @@ def _is_done(asking: Asking, item: FollowUp) -> bool | None:
     may_be_it = any(
         kind == "other" or modality_of_test(item.advice.test) in (kind, None, "other") for kind in later
     )
+    is_settled = item.outcome == "superseded" and item.advice.kind == "imaging" and _is_long_past(item)
+    if is_settled:
+        later = [
+            asking.chart.modality(e) for e in asking.chart.exams if item.exam.date < e.date < item.closed_on
+        ]
+        return None if later else False
     return None if item.outcome or (may_be_it and item.advice.kind == "imaging") else False
+
+
+def _is_long_past(item: FollowUp) -> bool:
+    return item.closed_on is not None and item.closed_on >= first_overdue_day(item.due)
 
 
 def needed(asking: Asking) -> Answer:
@@ -120,8 +130,16 @@ def needed(asking: Asking) -> Answer:
     discharged = [c for c in cited if wording("discharge").search(c.quote)]
     if items or (cited and not discharged):
         raise UnsureError("No firm advice is pending", *_told(asking, items), *map(quoted, cited[-1:]))
+    own = (
+        c
+        for row in asking.exact[:1]
+        if asking.subject
+        for cell in row.mentioned
+        for c in chart.statements(cell.exam)
+    )
+    discharged = [c for c in own if wording("discharge").search(c.quote)][-1:] + discharged[-1:]
     text = f"The report of {exams[-1].date} recommends no further test for it."
-    return reply([said(text, *(discharged[-1:] or [chart.cite(exams[-1])]))], "no" if verdict else None)
+    return reply([said(text, *discharged, chart.cite(exams[-1]))], "no" if verdict else None)
 
 
 def outstanding(asking: Asking) -> Answer:

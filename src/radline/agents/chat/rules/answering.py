@@ -8,6 +8,7 @@ from radline.agents.chat.rules import (
     features,
     lookup,
     outcomes,
+    quoting,
     results,
     sizes,
     trends,
@@ -67,6 +68,8 @@ def _evaluated(asking: Asking) -> Answer:
         return results.pathology(asking)
     if query.ask == "interval":
         return events.interval(asking)
+    if _is_after_the_reports(asking):
+        return unknown(f"no report is later than {asking.chart.days[-1]}")
     if not asking.exams:
         return _unimaged(asking)
     if query.alternative:
@@ -77,12 +80,30 @@ def _evaluated(asking: Asking) -> Answer:
     return answer
 
 
+def _is_after_the_reports(asking: Asking) -> bool:
+    last, span = asking.chart.days[-1], asking.span
+    if span.relation == "since" and any(time.period for time in asking.query.times):
+        return {exam.date for exam in span.exams} <= {last}
+    return any(
+        time.period and (time.period.start > last or (time.relation == "after" and not span.exams))
+        for time in asking.query.times
+        if time.relation not in ("before", "until")
+    )
+
+
 def _unimaged(asking: Asking) -> Answer:
     query, subject = asking.query, asking.subject
     if (
         not asking.span.exams
         and not any(time.period or time.words for time in query.times)
-        and (query.form == "open" or not subject.words)
+        and (
+            query.form == "open"
+            or not (
+                subject.words
+                or (any(t.exam in ("any", "MRI") for t in query.times) and asking.organ == "device")
+            )
+        )
+        and not any(time.events for time in query.times)
     ):
         return unknown("there is no such exam")
     is_plain = subject.sites and not subject.words and not any(time.words for time in query.times)
@@ -118,6 +139,15 @@ def _handler(asking: Asking) -> Handler:
     if handler := _HANDLERS.get((form, query.ask)):
         return handler
     raise UnsureError("I did not understand what is asked")
+
+
+def _described(asking: Asking) -> Answer:
+    """A finding by its course, and an exam, an organ or anything else by the reports' words."""
+    subject = asking.subject
+    is_a_row = (subject.head or subject.row_ids or subject.stand_in == "one") and asking.fits
+    return (
+        trends.course_of(asking) if is_a_row or not (subject or asking.query.times) else quoting.told(asking)
+    )
 
 
 def _not_understood(asking: Asking, unsure: UnsureError) -> Answer:
@@ -156,7 +186,9 @@ _HANDLERS: dict[tuple[str, str | None], Handler] = {
     ("amount", "how-much"): sizes.size,
     ("amount", "difference"): sizes.difference,
     ("amount", "rate"): sizes.rate,
-    ("open", None): trends.course_of,
+    ("open", None): _described,
+    ("open", "told"): quoting.told,
+    ("open", "cause"): quoting.told,
     ("open", "new"): events.new,
     ("open", "changed"): trends.trend,
     ("count", None): events.count,

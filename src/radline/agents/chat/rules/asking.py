@@ -11,10 +11,11 @@ from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import seen
 from radline.history.questions.kinds import AKIN
 from radline.history.questions.mentions import Mention, Sentences
-from radline.history.questions.query import Query, Subject
+from radline.history.questions.query import NAMING, Query, Subject
 from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import Fit, best, fits, unmet_picks
 from radline.history.questions.times import span_of
+from radline.nlp.text.tags import tag
 from radline.tools.history import HistoryTools
 
 _MOST_ROWS = 3
@@ -76,7 +77,8 @@ class Asking:
 
     def rows_for(self, subject: Subject, found: list[Fit]) -> list[Row]:
         is_sized = self.query.form == "amount" or bool(self.query.factor or self.query.rival)
-        chosen = best(found, self.span.exams, is_sized)
+        whole = [fit for fit in found if fit.kind >= AKIN and not fit.missing]
+        chosen = best(whole or found, self.span.exams, is_sized)
         if not chosen or chosen[0].kind < AKIN:
             raise UnsureError(
                 f"I found no finding that is “{subject.text}”"
@@ -104,7 +106,8 @@ class Asking:
             other.kind >= fit.kind and other.score > fit.score - 2 for other in found if other is not fit
         )
         texts = (self.chart.texts[cell.exam.report_id] for cell in fit.row.mentioned)
-        return is_an_attribute and is_alone and any(uses(text, word) for text in texts)
+        is_anothers = tag(word).among(*NAMING) or any(uses(row.group.name, word) for row in self.chart.rows)
+        return is_an_attribute and is_alone and not is_anothers and any(uses(text, word) for text in texts)
 
     @cached_property
     def organ(self) -> str | None:
@@ -117,7 +120,8 @@ class Asking:
     @cached_property
     def exams(self) -> list[Exam]:
         """Those that the question means, and that may show what it asks about."""
-        seen_on = {cell.exam.report_id for row in self.exact for cell in row.mentioned}
+        rows = self.exact or [fit.row for fit in self.fits if fit.kind >= AKIN and not fit.missing]
+        seen_on = {cell.exam.report_id for row in rows for cell in row.mentioned}
         return [
             exam
             for exam in self.span.exams

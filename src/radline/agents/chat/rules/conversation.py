@@ -6,17 +6,18 @@ from dataclasses import replace
 from radline.agents.chat.rules.answering import answer_by_rules
 from radline.agents.chat.rules.asking import Asking
 from radline.domain.answers import Answer
-from radline.history.questions.context import Turn, in_context
+from radline.history.questions.context import Turn, readings
 from radline.history.questions.mentions import Sentences
 from radline.history.questions.parsing import parse
-from radline.history.questions.query import Query, Subject
+from radline.history.questions.query import OF_ADVICE, Query, Subject
 from radline.history.questions.spelling import uses
 from radline.tools.history import HistoryTools
 
-_ASKING = r"(?:what|how|which|where|when|was|is|did|has|had|does|remind)\b"
+_ASKING = r"(?:what|how|which|where|when|why|was|were|is|are|did|do|has|have|had|does|remind|any\w*)\b"
 _PART = re.compile(
     rf""".+?(?: [?!;]+ | (?<!\bvs)\.(?=\ |$) | \ -\  | :\  | $
-        | ,\ (?:and\ |so\ )?(?={_ASKING}\ \w+\ \w|any\ \w) | \ and\ (?=(?:how|what|where)\ \w+\ \w))""",
+        | ,\ (?:and\ |so\ |but\ )?(?={_ASKING}\S*\ \w+\ \w|any\ \w)
+        | \ and\ (?=(?:how|what|where)\ \w+\ \w))""",
     re.IGNORECASE | re.VERBOSE,
 )
 """A sentence, or a clause before one that asks."""
@@ -30,14 +31,17 @@ class RuleConversation:
 
     def answer(self, words: str) -> Answer:
         """Each question must pass through here, whoever answers it, so that the next can lean on it."""
-        *earlier, last = self._parts(words)
+        parts = self._parts(words)[-_MOST_PARTS:]
+        questions = [part for part in parts if _asks(part)]
+        if not questions or parts[-1].text.endswith("?") or not questions[-1].text.endswith("?"):
+            questions.append(parts[-1])
         answers = []
-        for part in earlier[-_MOST_PARTS:]:
-            if _asks(part):
+        for part in parts[: parts.index(questions[-1]) + 1]:
+            if part in questions:
                 answers.append(self._turn(part))
             else:
                 self._note(part)
-        return _joined([*answers, self._turn(last)])
+        return _joined(answers)
 
     def listing_asked_for(self, words: str) -> str | None:
         """ "summary" or "unplaced", when the words ask for the whole of either."""
@@ -69,11 +73,13 @@ class RuleConversation:
         if query.quality is not None and query.quality.head and not query.subject.head:
             query = replace(query, subject=query.quality, quality=None)  # "the letter mentions a cyst"
         subject = query.subject
-        if subject.head or subject.organ or subject.stand_in == "one" or subject.picks or query.ask:
-            subject = subject.without(subject.words if subject.head else self._unreported(subject))
-            query = in_context(replace(query, subject=subject), self._previous)
+        subject = subject.without(subject.words if subject.head else self._unreported(subject))
+        if subject.stand_in == "anything" or (Subject(query.text).head and not subject.head):
+            self._previous = Turn(Query(query.text), Subject(), is_lost=True)
+        elif subject.head or subject.organ or subject.stand_in == "one" or subject.picks or query.ask:
+            query = readings(replace(query, subject=subject), self._previous)[0]
             subject = replace(query.subject, article="the")
-            self._previous = Turn(replace(query, subject=subject), subject)
+            self._previous = Turn(replace(query, subject=subject), subject, is_a_scene=True)
 
     def _unreported(self, subject: Subject) -> list[str]:
         return [word for word in subject.words if not self._is_reported(word)]
@@ -82,8 +88,13 @@ class RuleConversation:
         return any(uses(text, word) for text in self._tools.chart.texts.values())
 
     def _turn(self, query: Query) -> Answer:
-        asking = Asking(self._tools, self._sentences, in_context(query, self._previous))
-        answer = answer_by_rules(asking)
+        tried = []
+        for reading in readings(query, self._previous):
+            asking = Asking(self._tools, self._sentences, reading)
+            tried.append((asking, answer_by_rules(asking)))
+            if tried[-1][1].verdict != "not_understood" or asking.named:
+                break
+        asking, answer = tried[0 if tried[-1][1].verdict == "not_understood" else -1]
         if asking.subject.tags or not query.topics:
             self._previous = self._remembered(asking, answer)
         return answer
@@ -95,6 +106,9 @@ class RuleConversation:
         if answer.verdict == "not_understood" and len(named) > 1:
             rows = []
         days = () if answer.verdict == "not_understood" else tuple(sorted({c.date for c in answer.citations}))
+        is_sought = asking.query.form in ("open", "which") and asking.query.ask not in OF_ADVICE
+        if is_sought and answer.verdict == "not_understood" and not (subject.head or subject.row_ids):
+            return Turn(asking.query, Subject(), is_lost=True)
         if self._previous and not (subject or rows or subject.stand_in):
             return Turn(asking.query, self._previous.subject, self._previous.rows, days)
         # A word that no report has would stop every later question too. Their answers name the row.
@@ -108,7 +122,7 @@ class RuleConversation:
 
 def _asks(query: Query) -> bool:
     """Whether a sentence before the last is a question too, or only sets the scene."""
-    is_asked = query.text.endswith("?") or re.match(rf"(?:so |and )?(?:{_ASKING}|any )", query.text)
+    is_asked = query.text.endswith("?") or re.match(rf"(?:so |and )?{_ASKING}", query.text)
     return bool(is_asked and query.form)
 
 

@@ -17,6 +17,7 @@ from radline.history.questions.subjects import is_picked
 from radline.nlp.phrases import concept_in
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import Tag
+from radline.nlp.words.anatomy import is_paired
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import profiles
 
@@ -128,12 +129,12 @@ def _side_by_rows(asking: Asking) -> Answer:
     for row in rows:
         cells = row.mentioned if asking.span.is_by_event else asking.cells(row)
         cells = [cell for cell in cells if cell.change != "resolved"] or cells
-        cells = _naming(head, row, cells) if head else cells
+        cells = _naming(head, row, cells) if head and row.group.organ == "lung" else cells
         sides = [f.place.side for cell in cells for f in cell.findings if f.place.side]
         sides = sides or [f.place.side for f in row.group.findings if f.place.side]
         sides = [side for side in sides if side != "both"] or sides
         is_plain = set(sides) in ({"left"}, {"right"}) or (sides and row.group.organ == "lung")
-        if not cells or not (is_plain or "where" in asking.query.text):
+        if not cells or not (is_plain or _is_named_by_part(asking, row)):
             if answer := _side_by_sentences(asking):
                 asking.named.append(row)
                 return answer
@@ -147,6 +148,17 @@ def _side_by_rows(asking: Asking) -> Answer:
     if len({side for side, _ in told.values()}) > 1:
         raise UnsureError("The findings that fit differ", *(statement for _, statement in told.values()))
     return reply(statement for _, statement in told.values())
+
+
+def _is_named_by_part(asking: Asking, row: Row) -> bool:
+    """As "splenic vein thrombus" answers "which vein?", with no side."""
+    if asking.query.form == "which":
+        return (
+            row.group.organ != "lung"
+            and not is_paired(row.group.organ, [s for f in row.group.findings for s in f.place.structures])
+            and not uses(asking.subject.text, row.group.name)
+        )
+    return "where" in asking.query.text or "segment" in asking.query.text
 
 
 def _side_by_sentences(asking: Asking) -> Answer | None:

@@ -7,7 +7,7 @@ from itertools import chain
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unread
 from radline.agents.chat.rules.doubts import check_later
 from radline.agents.chat.rules.presence import presence
-from radline.domain.answers import Answer, Citation, Statement
+from radline.domain.answers import Answer, Statement
 from radline.domain.findings import Finding
 from radline.history.chart import wording
 from radline.history.descriptions import feature
@@ -44,15 +44,6 @@ def _feature(quality: Subject) -> str | None:
     return None
 
 
-def _sentences(asking: Asking, cell: Cell) -> list[Citation]:
-    spans = [span for finding in cell.findings for span in finding.evidence]
-    return [
-        c
-        for c in asking.chart.statements(cell.exam)
-        if any(s.start < c.end and c.start < s.end for s in spans)
-    ]
-
-
 def cells_with(asking: Asking, row: Row, quality: Subject, state: State) -> list[Cell]:
     """A sentence on several lesions does not say which of them has it."""
     if (name := _feature(quality)) and state == "asserted":
@@ -64,7 +55,7 @@ def cells_with(asking: Asking, row: Row, quality: Subject, state: State) -> list
     return [
         c
         for c in asking.cells(row)
-        if any(said_of(quality, s.quote, row.group.organ) == state for s in _sentences(asking, c))
+        if any(said_of(quality, s.quote, row.group.organ) == state for s in asking.sentences.of(c))
     ]
 
 
@@ -97,6 +88,12 @@ def _has(asking: Asking, row: Row, asked: Subject) -> tuple[bool, Statement]:
     cells = cells[-1:] if asking.query.is_now else cells[:1] if asking.query.moment == "first" else cells
     if not cells:
         raise UnsureError("No report of that time mentions it")
+    if asking.query.is_now:
+        check_later(asking, row, cells[-1])
+        if any(
+            m.exam.date > cells[-1].exam.date and m.state == "denied" for m in asking.sentences.about(asked)
+        ):
+            raise UnsureError("A later report may deny that", asking.as_seen(row, cells[-1]))
     if asked.place.sites and not (asked.head or asked.words or asked.sites):
         return _is_there(asked, row), asking.as_seen(row, *cells[:2], cells[-1])
     having, hedged, lacking = (

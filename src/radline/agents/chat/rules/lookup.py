@@ -16,6 +16,8 @@ def beyond_imaging(asking: Asking) -> Answer | None:
     so it counts as absent only in a question on the patient, a drug or a result that names no finding."""
     query, subject = asking.query, asking.subject
     if query.topics:
+        if query.ask == "cause":
+            raise unread(query.topics)
         if query.form == "amount" and query.ask is None and query.moment not in ("peak", "nadir"):
             raise unread(query.topics)  # "PSA" is also a pseudoaneurysm
         return quoted_value(asking, list(query.topics), is_anyones=query.form in (None, "open"))

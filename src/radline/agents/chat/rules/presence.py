@@ -1,5 +1,7 @@
 """Answers whether something is there, or ever was. Silence seldom means no."""
 
+from dataclasses import replace
+
 from radline.agents.chat.rules import outcomes
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.evidence import Evidence, gather
@@ -19,11 +21,16 @@ _NOT_PLAIN = "The reports do not say so plainly"
 
 def presence(asking: Asking) -> Answer:
     query, subject = asking.query, asking.subject
+    if (
+        subject.article == "the"
+        and subject.head
+        and subject.text.endswith(subject.head.text)
+        and subject.head.text.endswith("ed")
+    ):
+        return presence(asking.of(replace(subject, article="any")))  # "is the duct dilated?"
     # "Is the nodule ...?" asks whether it is there only with such a word.
     is_a_fragment = not query.tense and (subject.stand_in != "it" or query.times or query.moment)
-    is_asked = (
-        query.signs & {"there", "out", "patient", "residual"} or query.moment == "still" or is_a_fragment
-    )
+    is_asked = query.signs & {"there", "out", "patient", "residual", "still"} or is_a_fragment
     picks = {"small", "large", "new", "grew"} if subject.is_definite else set()
     is_plain = subject and subject.picks <= picks and "taking" not in query.signs
     if not is_plain or (subject.is_definite and not is_asked):

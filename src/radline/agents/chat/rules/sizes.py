@@ -1,6 +1,7 @@
 """Answers on size: how big, by how much, how fast, and how it compares."""
 
 import operator
+from itertools import pairwise
 
 from radline.agents.chat.rules.asking import (
     MORE,
@@ -18,11 +19,12 @@ from radline.history.changes import SizeChange
 from radline.history.descriptions import feature
 from radline.history.grid import Cell, Row
 from radline.history.growth import Step, solid_mm
-from radline.history.narrative import growth_statements, seen
+from radline.history.narrative import growth_statements, seen, turning_point
 from radline.history.questions.kinds import AKIN
 from radline.history.questions.subjects import fits
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import tag
+from radline.nlp.words.kinship import family
 
 _COMPARATORS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _ROUGHLY = 0.1
@@ -94,7 +96,10 @@ def _size_of(asking: Asking, row: Row, cells: list[Cell]) -> Statement:
     if span.undated or span.is_by_event:
         chosen = _around_the_event(asking, row, cells)
     elif moment in ("peak", "nadir"):
-        chosen = [peak if moment == "peak" else nadir]
+        is_a_narrowing = any(
+            "stenosis" in map(family, f.concepts) for f in row.group.findings
+        )  # worst when least
+        chosen = [peak, nadir] if is_a_narrowing else [peak if moment == "peak" else nadir]
     elif "compared" in asking.query.signs:
         chosen = cells[-2:]
     elif moment in ("first", "last", "still"):
@@ -178,7 +183,7 @@ def _check_gaps(asking: Asking, row: Row, chosen: list[Cell]) -> None:
     check_course(asking, row)
     if row.group.organ != "lung" and all(cell.is_doubtful for cell in chosen):
         raise UnsureError("Its link to this row is doubtful", asking.as_seen(row, *chosen))
-    if moment not in ("last", "peak") or asking.span.undated or asking.span.is_by_event:
+    if moment not in ("last", "still", "peak") or asking.span.undated or asking.span.is_by_event:
         return
     later = [cell for cell in cells if cell.exam.date > chosen[-1].exam.date and not cell.size_mm]
     grown = [cell for cell in later if cell.change == "worse"]
@@ -222,7 +227,11 @@ def _step(asking: Asking, row: Row) -> Step:
     if len(cells) < 2:
         raise UnsureError(f"The {row.group.name} does not have two sizes there")
     _check(asking, row, cells, cells[-1:])
-    return Step(cells[0], cells[-1], "size", _mm(asking, cells[0]), _mm(asking, cells[-1]))
+    return _between(asking, cells[0], cells[-1])
+
+
+def _between(asking: Asking, earlier: Cell, later: Cell) -> Step:
+    return Step(earlier, later, "size", _mm(asking, earlier), _mm(asking, later))
 
 
 def _step_words(step: Step) -> str:
@@ -238,13 +247,12 @@ def difference(asking: Asking) -> Answer:
     for row in asking.rows:
         step, cells = _step(asking, row), _sized(asking, row)
         words, cited = _step_words(step), [step.earlier, step.later]
-        if (
-            len(cells) > 2
-            and not asking.span.relation
-            and step.earlier is cells[0]
-            and _mm(asking, cells[-2]) != step.from_mm
-        ):
-            words += f"; {step.to_mm - _mm(asking, cells[-2]):+g} mm since {cells[-2].exam.date}"
+        if turn := turning_point(cells) if step.earlier is cells[0] else []:
+            legs = (_between(asking, *pair) for pair in pairwise([step.earlier, *turn, step.later]))
+            words, cited = "; then ".join(map(_step_words, legs)), [*cited, *turn]
+            words += f"; {step.change_mm:+g} mm in all"
+        elif cells[2:] and step.earlier is cells[0] and _mm(asking, cells[-2]) != step.from_mm:
+            words += f"; {step.to_mm - _mm(asking, cells[-2]):+g} mm from {size_words(asking, cells[-2])}"
             cited.append(cells[-2])
         told.append(asking.about(row, words, *cited))
     return reply(told)

@@ -1,0 +1,48 @@
+"""Answers an open question in the reports' own words: what an exam showed, what a thing is, and why."""
+
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, unread
+from radline.domain.answers import Answer, Citation
+from radline.domain.timelines import Exam
+from radline.history.chart import wording
+from radline.history.questions.kinds import AKIN
+from radline.history.questions.spelling import uses
+
+
+def told(asking: Asking) -> Answer:
+    query = asking.query
+    asking.need_dates()
+    if query.quality is not None:
+        raise unread([query.quality.text])
+    exams = {"first": asking.exams[:1], "last": asking.exams[-1:]}.get(query.moment or "", asking.exams)
+    if not asking.subject:
+        if len({exam.date for exam in exams}) > 1 or query.ask == "cause":
+            raise UnsureError("I cannot tell which exam is meant")
+        return reply(quoted(cited) for exam in exams for cited in _conclusion(asking, exam))
+    found = [cited for cited in _on_the_subject(asking) if asking.chart.exam(cited.report_id) in exams]
+    if query.ask == "cause":
+        found = [cited for cited in found if wording("cause").search(cited.quote)]
+    if not found:
+        raise UnsureError("I found no sentence that says")
+    # A report's last word on a thing is its conclusion.
+    last = list({cited.date: cited for cited in found}.values())
+    return reply(map(quoted, dict.fromkeys([last[0], *reversed(last)])))
+
+
+def _conclusion(asking: Asking, exam: Exam) -> list[Citation]:
+    chart = asking.chart
+    own = [p for p in chart.passages(exam) if p.section in ("impression", "addendum")]
+    return [chart.cite(exam, p.start, p.sentence.end) for p in own] or chart.statements(exam)
+
+
+def _on_the_subject(asking: Asking) -> list[Citation]:
+    """The sentences of its rows, or else those that have its words."""
+    subject, chart = asking.subject, asking.chart
+    if any(fit.kind >= AKIN and not fit.missing for fit in asking.fits):
+        rows = asking.rows if subject.head or subject.row_ids or subject.stand_in == "one" else asking.exact
+        asking.named += rows
+        found = [cited for row in rows for cell in row.mentioned for cited in asking.sentences.of(cell)]
+    else:
+        found = [mention.citation for mention in asking.mentions]
+    words = subject.text.replace(" in ", " ")
+    worded = (cited for exam in chart.exams for cited in chart.statements(exam) if uses(cited.quote, words))
+    return sorted(found or worded, key=lambda cited: (cited.date, cited.start))
