@@ -120,12 +120,12 @@ def growth_statements(chart: Chart, row: Row) -> list[Statement]:
     for step in {(id(step.earlier), step.measure): step for step in grown.steps}.values():
         doubt = " The report's trend disagrees." if step is grown.since_last and grown.disagrees else ""
         statements.append(
-            Statement(text=_step(step) + doubt, citations=chart.cite_cells(step.earlier, step.later))
+            Statement(text=step_words(step) + doubt, citations=chart.cite_cells(step.earlier, step.later))
         )
     return statements
 
 
-def _step(step: Step) -> str:
+def step_words(step: Step) -> str:
     verdict = (
         "growth"
         if step.grew

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from radline.history.grid import Row
 from radline.history.questions.periods import Period
-from radline.history.questions.query import OF_ADVICE, Query, Subject, Time
+from radline.history.questions.query import MEASURES, OF_ADVICE, Query, Subject, Time
 from radline.nlp.words.kinship import family, has_habit
 
 _OF_THE_WHOLE = ("summary", "unplaced", "new", "pending", "overdue", "advice", "needed")
 """These need no subject, so they inherit one only through a pronoun."""
 _OF_CHANGE = ("grew", "shrank", "changed", "stable", "difference")
-_OF_ONE_EXAM = (None, "normal", "avid", "suv", "told")
+_OF_ONE_EXAM = (None, "normal", "avid", "suv", "told", "cause")
 _SIDES = {"left": "right", "right": "left"}
 
 
@@ -26,6 +26,8 @@ class Turn:
     """The dates that its answer cited."""
     is_a_scene: bool = False
     """It only set the scene for a question."""
+    is_denied: bool = False
+    """It asked after something that never was there, so `subject` and `rows` are those of the turn before."""
     is_lost: bool = False
     """It brought up a finding that was not identified, so nothing can lean on it."""
 
@@ -33,24 +35,33 @@ class Turn:
 def readings(query: Query, previous: Turn | None) -> list[Query]:
     """What the question may mean after that turn, the likeliest first."""
     own = query.subject
-    if previous is None or query.topics:
+    if previous is None or (query.topics and query.ask != "cause"):
         return [query]
-    if previous.is_lost and not (own or own.stand_in == "anything" or query.ask in _OF_THE_WHOLE):
+    needs_none = (
+        query.ask in _OF_THE_WHOLE or query.guideline or (query.ask == "recurred" and not own.stand_in)
+    )
+    if previous.is_lost and not (own or own.stand_in == "anything" or needs_none):
         return [replace(query, left_over=(*query.left_over, "it"))]
     whole, before = _in_context(query, previous), previous.subject
-    if own and not own.head and (own.words or own.sites) and whole.subject.head:
+    if own and not own.head and whole.subject.head:
         # "The sac" may be a thing of its own, and not another endoleak.
-        return [whole, replace(whole, subject=replace(own, near_ids=whole.subject.near_ids))]
+        return [whole, replace(whole, subject=_near(own, previous))]
     is_unplaced = own.head and not (own.sites or own.place.sites or own.organ)
     if previous.is_a_scene and is_unplaced and before.is_elsewhere and not before.head:
         placed = " ".join([own.text, "in", *(t.text for t in before.sites)])
-        return [replace(whole, subject=replace(whole.subject, text=placed))]
+        there = replace(whole, subject=replace(whole.subject, text=placed))
+        return [there, whole] if own.article == "the" or query.form == "which" else [there]
     return [whole]
 
 
 def _in_context(query: Query, previous: Turn) -> Query:
     before = previous.query
-    query = _asked_again(query, before) if _repeats(query, before) else _continued(query, before)
+    is_again = _repeats(query, before)
+    if previous.is_denied and (
+        is_again or (query.ask is None and query.form in ("yes/no", None) and not query.quality)
+    ):
+        previous = replace(previous, subject=before.subject, rows=())
+    query = _asked_again(query, before) if is_again else _continued(query, before)
     if (
         before.ask in OF_ADVICE
         and query.ask in OF_ADVICE
@@ -64,7 +75,13 @@ def _in_context(query: Query, previous: Turn) -> Query:
 def _repeats(query: Query, before: Query) -> bool:
     """Whether it is the question before, of another finding or another time."""
     own, has_a_time = query.subject, bool(query.times or query.moment)
-    if query.ask or query.score or (before.form == "date" and query.times):
+    if (
+        query.ask
+        or query.score
+        or query.guideline
+        or "still" in query.signs
+        or (before.form == "date" and query.times)
+    ):
         return False
     if query.form == "open" and "there" in query.signs:  # "and what did the PET show?"
         return False
@@ -83,7 +100,7 @@ def _repeats(query: Query, before: Query) -> bool:
 
 def _asked_again(query: Query, before: Query) -> Query:
     has_a_time = bool(query.times or query.moment)
-    keeps_quality = not (query.subject.head and query.subject.article != "the")
+    keeps_quality = not (query.subject.head and query.subject.article != "the") and not query.subject.words
     return replace(
         before,
         text=query.text,
@@ -102,8 +119,15 @@ def _continued(query: Query, before: Query) -> Query:
     """A question that asks for more of the last answer: "when?", "by how much?", "did she get one?"."""
     if query.subject or query.quality is not None or query.rival is not None:
         return query
+    if query.ask == "agrees" and before.guideline and query.guideline == "any" and not query.times:
+        return replace(query, guideline=before.guideline, times=before.times, moment=before.moment)
     if query.form is None and "solid-part" in query.subject.picks:
         return replace(query, form="amount")
+    if query.form == "open" and query.moment == "still" and before.form == "amount":
+        return replace(query, form="amount")  # "and what is left of it?"
+    is_of_the_test = before.ask in OF_ADVICE and query.subject.stand_in == "it" and not query.times
+    if is_of_the_test and (query.form, query.ask) == ("open", None) and "there" in query.signs:
+        return replace(query, ask="result")
     if query.ask is None and before.ask in OF_ADVICE and "get" in query.signs:
         return replace(query, ask="done") if query.form in ("yes/no", "date") else query
     is_bare = query.ask is None and not (query.moment or query.times or "there" in query.signs)
@@ -140,16 +164,20 @@ def _dated(query: Query, previous: Turn) -> Query:
         return replace(
             query, moment=query.moment or ("last" if query.form == "amount" else None), times=earlier
         )
-    is_of_the_scene = previous.is_a_scene and query.tense == "past" and query.ask in _OF_ONE_EXAM
-    if is_of_the_scene and dated and query.form != "date" and not (query.times or query.moment):
-        return replace(query, times=tuple(dated))
-    if query.moment != "then":
+    is_of_then = previous.is_a_scene and (query.tense == "past" or any(time.exam for time in dated))
+    is_dated = query.moment or any(time.period or time.relation != "at" for time in query.times)
+    if is_of_then and dated and query.ask in _OF_ONE_EXAM and query.form != "date" and not is_dated:
+        return replace(query, times=(*dated, *query.times))
+    if query.moment != "then" and not any(time.moment == "then" for time in query.times):
         return query
-    if query.form == "yes/no" and query.ask and query.text.rstrip("?").endswith("then"):
+    if query.ask and query.text.rstrip("?").endswith("then") and query.tense != "past":
         return replace(query, moment=None)  # "has it grown, then?"
+    kinds = tuple(time for time in query.times if time.exam != "any")  # "on that CT"
     if before.times and before.ask not in OF_ADVICE:
-        return replace(query, moment=before.moment, times=query.times or before.times)
-    return replace(query, moment=None, times=query.times or cited[-1:])
+        return replace(query, moment=before.moment, times=(*before.times, *kinds))
+    if not cited:
+        return replace(query, left_over=(*query.left_over, "then"))
+    return replace(query, moment=None, times=(cited[-1], *kinds))
 
 
 def _subject(query: Query, previous: Turn) -> Subject:
@@ -161,9 +189,11 @@ def _subject(query: Query, previous: Turn) -> Subject:
         return _completed(Subject(stand_in="it"), previous)
     if own.stand_in:
         return _completed(own, previous)
-    if query.form == "open" and query.times and ("there" in query.signs or query.ask == "told"):
+    if query.form == "open" and query.times and ("there" in query.signs or query.ask in ("told", "cause")):
         return own
-    if query.ask in _OF_THE_WHOLE or query.score or (query.ask == "done" and query.times):
+    if previous.is_a_scene and previous.subject.head and not own and query.ask in _OF_CHANGE:
+        return _completed(own, previous)  # "the left nodule: any growth?"
+    if query.ask in _OF_THE_WHOLE or query.score or query.guideline or (query.ask == "done" and query.times):
         return own
     if (
         own.article == "any" and not own
@@ -173,26 +203,30 @@ def _subject(query: Query, previous: Turn) -> Subject:
             return replace(previous.subject, article="any", stand_in=None, row_ids=(), picks=frozenset())
         return _completed(own, previous) if recurs else own
     if own.is_elsewhere and not own.head and "follows-on" not in query.signs and not is_its_side:
-        return replace(own, near_ids=tuple(row.group.id for row in previous.rows))
+        return _near(own, previous)
     return _completed(own, previous)
+
+
+def _near(own: Subject, previous: Turn) -> Subject:
+    return replace(own, near_ids=tuple(row.group.id for row in previous.rows), near_organ=_organ(previous))
 
 
 def _completed(own: Subject, previous: Turn) -> Subject:
     before, ids = previous.subject, tuple(row.group.id for row in previous.rows)
     if own.row_ids or (own.words and not own.head and (not own.stand_in or own.article == "any")):
-        return own
-    if not (own or own.picks - {"solid-part"} or own.size_mm or own.seen_in):
+        return _near(own, previous)
+    if not (own or own.picks - MEASURES or own.size_mm or own.seen_in):
         kept = before.picks - {"largest", "smallest"} if ids else before.picks
+        kept -= MEASURES if own.picks else set()
         picks = own.picks if own.stand_in == "whole" else own.picks | kept
         return replace(before, picks=picks, row_ids=ids or before.row_ids, stand_in=own.stand_in or "it")
     is_another = bool(own.picks & {"other", "opposite"})
     if own.head:
-        return replace(own, not_ids=ids) if is_another else replace(own, near_ids=ids)
+        return replace(own, not_ids=ids) if is_another else _near(own, previous)
     return replace(
-        own,
+        _near(own, previous),
         text=" ".join(filter(None, _words_of_a_sibling(own, previous))),
         not_ids=ids if is_another or own else (),
-        near_ids=ids,
         stand_in=own.stand_in or ("one" if before.is_definite else None),
         article=own.article if before.is_definite else before.article,
     )

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from radline.domain.findings import Finding
 from radline.history.chart import wording
 from radline.history.questions.spelling import affirms, uses
-from radline.nlp.phrases import concept_in
-from radline.nlp.text.tags import Tag
+from radline.nlp.phrases import concept_in, phrase_organ
+from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.anatomy import kinship_of, read_structures
 from radline.nlp.words.kinship import continuity, family, is_vague
 from radline.nlp.words.lexicon import concepts, kinds_of, synonyms, word_list
@@ -44,6 +44,11 @@ def nearness(head: Tag, organ: str, findings: Sequence[Finding]) -> int:
         or (organ in CHEST and is_general(head, asked) and family(asked) in headed)
         or (asked in ANY_LESION and not families.isdisjoint(("nodule", "cyst", "cavity")))
         or (family(asked) == "node" and "node" in families)
+        or (
+            family(asked) in stated
+            and phrase_organ(Tags([head])) == organ != "lung"
+            and _is_plain(head, asked)
+        )
         or (asked == "cavity" and any("cavitary" in finding.traits for finding in findings))
     ):
         return SAME
@@ -57,6 +62,11 @@ def nearness(head: Tag, organ: str, findings: Sequence[Finding]) -> int:
     if is_worded and (is_kin or organ in CHEST or asked not in concepts()):
         return AKIN
     return LOOSE if is_kin or is_worded or (is_vague(asked) and any(f.size_mm for f in findings)) else 0
+
+
+def _is_plain(head: Tag, asked: str) -> bool:
+    """A gallstone is any stone of the gallbladder, but a hepatoma is not any nodule of the liver."""
+    return family(asked) != "nodule" and stands_for_all(head, asked)
 
 
 def _is_beside(asked: str, organ: str, findings: Sequence[Finding]) -> bool:

@@ -19,7 +19,7 @@ from radline.nlp.organs import NEIGHBOURS, field_organ, named_organ, region_of
 from radline.nlp.phrases import phrase_organ, phrase_tags
 from radline.nlp.places import read_place
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
-from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.anatomy import kinship_of, read_structures, structure_tags
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import CHEST, whole_organ
@@ -115,6 +115,26 @@ class Sentences:
             if all(uses(cited.quote, word) for word in others)
         ]
 
+    def naming(self, subject: Subject) -> list[Mention]:
+        """Those with all of its words, where "CBD" will do for "bile duct"."""
+        found = self.having(word for word in subject.text.split() if word != "in")
+        organ, known = subject.organ, {m.citation for m in found}
+        if (
+            organ
+            and not (subject.head or subject.words)
+            and (parts := set(read_structures(organ, subject.text)))
+        ):
+            found += [
+                Mention(exam, cited, "asserted")
+                for exam in self._chart.exams
+                for cited, _ in self._of(exam)
+                if cited not in known
+                and any(t.value == organ for t in tag(cited.quote).of("organ"))
+                and any(part.startswith(tuple(parts)) for part in read_structures(organ, cited.quote))
+                and not are_opposite(subject.place.side, read_place(tag(cited.quote)).side)
+            ]
+        return sorted(found, key=lambda m: (m.exam.date, m.citation.start))
+
 
 def overlap(one: Citation, other: Citation) -> bool:
     return one.report_id == other.report_id and one.start < other.end and other.start < one.end
@@ -129,6 +149,8 @@ def state_of(sentence: str, spans: list[tuple[int, int]]) -> State:
     """Of the thing that the words at these spans name together."""
     if any(is_denied(sentence, span) for span in spans):
         return "denied"
+    if wording("unlikely").search(sentence[max(end for _, end in spans) :]):
+        return "hedged"
     tags = _tags(sentence, "lung")
     is_queried = any(t.start < spans[0][0] or t.is_a("not-excluded") for t in tags.of("hedge"))
     is_unsure = (

@@ -57,6 +57,7 @@ def parse(
         topics=tuple(p.text for p in rest.take("topic")),
         treatment=named[0].value if len(named) == 1 and named[0].role == "event" else None,
         score=next((p.text for p in rest.take("score")), None),
+        guideline=min((p.value for p in rest.take("guideline")), key="any".__eq__, default=None),
         signs=frozenset(signs),
     )
     query = _with_what_is_implied(query)
@@ -69,6 +70,7 @@ def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
         "patient": any(p.text in ("his", "her", "their") for p in rest),
         "there": pieces.has("filler", "there") or rest.at(len(rest) - 1).text in ("in", "inside"),
         "still": rest.has("moment", "still"),
+        "ok": any(p.role == "ask" and p.text in ("ok", "okay", "fine", "alright") for p in rest),
         "residual": rest.has("epithet", "residual"),
         "not": any(p.role == "verb" and p.text.endswith("nt") for p in rest),
         "comparative": any(p.role == "ask" and p.text.endswith(("er", "er than")) for p in rest),
@@ -102,8 +104,14 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
         is_closed = opens_with_a_verb and form is None
         rest.take("ask", "how-much", "told", *(() if is_closed and "cause" in found else ("suv", "cause")))
         return None if is_closed else "open", min(found & {"suv", "cause", "told"})
+    if form == "open" and "treated" in found:
+        rest.take("ask")
+        return form, "treated"
+    if "agrees" in found:
+        rest.take("ask", "agrees", "advice")
+        return form, "agrees"
     if advice := next((name for name in OF_ADVICE if name in found), None):
-        rest.take("ask", *OF_ADVICE, "new", "told")
+        rest.take("ask", *OF_ADVICE, "new", "told", "course")
         return form, "done" if advice == "advice" and form is None and rest.has("verb", "get") else advice
     if amount := next(
         (name for name in ("interval", "rate", "difference", "how-much") if name in found), None
@@ -113,6 +121,9 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
     if form == "amount" and found and found <= {*_MOVES, "stable"}:
         rest.take("ask")
         return ("yes/no", asks[0]) if opens_with_a_verb else (form, "difference")
+    if found >= {"grew", "shrank"} or found == {"grew", "stable"}:  # "bigger or smaller?"
+        rest.take("ask")
+        return "open", "course"
     if found in ({"new", "grew"}, {"new", "changed"}):
         rest.take("ask")
         return form, "changed"
@@ -123,13 +134,24 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
 def _with_what_is_implied(query: Query) -> Query:
     """The form and the thing asked, where no word names them."""
     subject, signs = query.subject, query.signs
+    if query.ask == "agrees":
+        query = replace(query, guideline=query.guideline or "any")
+    if query.ask is None and query.form in (None, "open") and "volume" in subject.picks:
+        return replace(query, form="amount")
     if query.ask is None and query.factor:
         query = replace(query, ask="grew")
-    if query.ask is None and query.form is None and "patient" in signs:
+    if query.ask is None and query.form == "date" and "out" in signs:
+        query = replace(query, ask="removed")
+    if query.ask is None and query.form is None and ("patient" in signs or "they have" in query.text):
         is_a_test = any(time.exam and time.relation == "at" for time in query.times) and not subject.heads
         is_had = query.tense in ("past", "perfect") and not (subject or subject.stand_in or "there" in signs)
         if "follow-up" in signs or (is_a_test and ("get" in signs or is_had)):  # "did he get the CT?"
             query = replace(query, ask="done")
+    if query.form == "which" and "comparative" in signs and query.rival is None and not query.times:
+        pick = "largest" if query.ask == "grew" else "smallest"  # "which was bigger?"
+        return replace(query, ask=None, subject=replace(subject, picks=subject.picks | {pick}))
+    if query.form == "open" and query.ask in ("grew", "shrank") and not subject.head:
+        return replace(query, form="which")  # "what is growing?"
     is_extreme = query.form is None and not query.tense and subject.picks & {"largest", "smallest"}
     if (
         query.ask is None
@@ -138,5 +160,7 @@ def _with_what_is_implied(query: Query) -> Query:
     ):
         return replace(query, form="amount")
     is_of_any = subject.article == "any" or subject.stand_in == "anything"
-    is_closed = query.tense or query.ask or query.moment in ("still", "ever") or query.quality is not None
+    is_closed = (
+        query.tense or query.ask or query.moment == "ever" or "still" in signs or query.quality is not None
+    )
     return replace(query, form="yes/no") if query.form is None and (is_closed or is_of_any) else query

@@ -148,7 +148,8 @@ def _quantities(text: str, days: Sequence[datetime.date]) -> Iterator[_Claim]:
 
 
 def _months(words: str) -> float:
-    count = next((_NUMBERS.get(w) or int(w) for w in _WORD.findall(words) if w in _NUMBERS or w.isdigit()), 1)
+    """The end of a range, as in advice."""
+    *_, count = 1, *(_NUMBERS.get(w) or int(w) for w in _WORD.findall(words) if w in _NUMBERS or w.isdigit())
     return count * next(
         months for unit, months in _MONTHS_IN.items() if _phrases(unit).search(re.sub(r"\d", " ", words))
     )

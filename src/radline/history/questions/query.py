@@ -19,8 +19,10 @@ from radline.nlp.words.lexicon import concepts
 Form = Literal["yes/no", "amount", "date", "place", "count", "which", "open"]
 NAMING = ("finding", "organ", "side", "level", "zone", "unit", "segment", "density", "chest")
 """The kinds of tag that say what or where a finding is."""
-OF_ADVICE = ("done", "overdue", "pending", "needed", "advice")
+OF_ADVICE = ("result", "done", "overdue", "pending", "needed", "advice")
 """What can be asked of advice. The first that a question has is its own."""
+MEASURES = frozenset({"solid-part", "volume"})
+"""The picks that say what to measure, and not which finding."""
 _JOINING = ("in", "segment")
 
 
@@ -41,7 +43,8 @@ class Subject:
     row_ids: tuple[str, ...] = ()
     """The rows that the conversation, or a name that a person gave, has settled on."""
     near_ids: tuple[str, ...] = ()
-    """The rows just spoken of. They, and then their organ, are the likelier."""
+    near_organ: str | None = None
+    """The rows and the organ just spoken of, which are the likelier."""
     not_ids: tuple[str, ...] = ()
     """The rows that "the other one" is not."""
 
@@ -166,6 +169,8 @@ class Query:
     """A name under [event] in topics.toml, where that is all its subject."""
     score: str | None = None
     """The scheme whose category is asked for, such as LI-RADS."""
+    guideline: str | None = None
+    """A name under [guideline] in words.toml, when the question is what that gives."""
     signs: frozenset[str] = frozenset()
     """Names under [sign], [verb] and [follow-up] in words.toml, and those that parsing.py adds. With "not",
     the verdict is still that of the positive question."""

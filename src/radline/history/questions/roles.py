@@ -10,6 +10,7 @@ _DESCRIBES = (*_CHANGES, "suspicious", "benign", "malignant", "avid")
 
 def settled(pieces: Pieces) -> Pieces:
     """Without fillers, and with each role decided."""
+    pieces = Pieces(_as_a_verdict(pieces, n) for n in range(len(pieces)))
     rest = _without_a_tag(Pieces(piece for piece in pieces if piece.role != "filler"))
     for n, piece in reversed(list(enumerate(rest))):
         if piece.role == "bound" and piece.text.endswith("er than") and rest.at(n + 1).role != "size":
@@ -25,6 +26,13 @@ def settled(pieces: Pieces) -> Pieces:
         else:
             rest[n] = _as_an_attribute(rest, n) or _in_its_position(rest, n) or piece
     return rest
+
+
+def _as_a_verdict(pieces: Pieces, n: int) -> Piece:
+    """ "OK" opens a question as a filler, but asks one in "is the liver OK?"."""
+    is_after_a_name = any(p.role in NAMES for p in pieces[:n]) and pieces.at(n - 1).value != "pause"
+    is_asked = pieces[n].text in ("ok", "okay", "fine", "alright") and is_after_a_name
+    return Piece("ask", "normal", pieces[n].text) if is_asked and not pieces.has("ask") else pieces[n]
 
 
 def _without_a_tag(pieces: Pieces) -> Pieces:
@@ -62,10 +70,16 @@ def _in_its_position(pieces: Pieces, n: int) -> Piece | None:
     if piece.means("pick", "largest", "smallest"):  # "the largest nodule", but "the largest size"
         picks = after.role in ("term", "word") or after.value == "one" or pieces.has("form", "which")
         return None if picks else Piece("moment", "peak" if piece.value == "largest" else "nadir", piece.text)
-    if piece.text == "go" and pieces[0].text == "how far back":
+    if piece.text == "go" and any(p.text == "how far back" for p in pieces):
         return replace(piece, role="filler")
+    if piece.means("ask", "new") and after.value == "one":  # "a new one" is not the one just spoken of
+        return Piece("pick", "new", piece.text) if pieces.has("form", "date", "amount", "place") else None
     if piece.text == "not" and pieces.at(n - 1).means("sign", "pause"):  # "the ball, not the cavity"
         return replace(piece, role="unread")
+    if piece.text == "then" and n == 0:
+        return PAUSE
+    if piece.text == "or" and after.role == "ask":
+        return PAUSE
     if piece.text == "when" and n and pieces.has("form", "amount"):
         return Piece("relation", "during", piece.text)
     if piece.text in ("that", "this", "those", "these"):

@@ -1,9 +1,10 @@
-"""Finds a question's word in a report, whatever its ending and in either English spelling."""
+"""Finds a question's word in a report, whatever its ending, in either English spelling, or by a like word."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from radline.nlp.syntax.negation import denial_of
+from radline.nlp.words.lexicon import word_list
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _ANSWERED_NO = re.compile(r"\w*: ?\W?(?:no|none|absent)\W*$", re.IGNORECASE)
@@ -28,12 +29,24 @@ def affirms(text: str, phrase: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def word_pattern(word: str) -> re.Pattern[str]:
+    if word.isdigit():
+        return re.compile(rf"(?<!\d){word}(?!\d)")
+    stems = _alike().get(_stem(word), [_stem(word)])
+    return re.compile(rf"(?:(?<![a-z])|(?<=non))(?:{'|'.join(map(_spellings, stems))})", re.IGNORECASE)
+
+
+def _stem(word: str) -> str:
     plain = re.sub(r"[ao]e(?=\w)", "e", word).replace("our", "or")
     stem = re.sub(r"(?<=\w{5})(?:ations?|ated|ions?|ive|[ie]s|ing|ed|ic|a?e|al|ar|um|[asy])$", "", plain)
-    stem = re.sub(r"(?<=\w{3}[^s])s$", "", stem)
+    return re.sub(r"(?<=\w{3}[^s])s$|(?<=^\w{4})(?:ing|ed)$", "", stem)
+
+
+def _spellings(stem: str) -> str:
     spelled = re.escape(stem).replace("e", "[ao]?e").replace("or", "ou?r").replace("z", "[sz]")
-    ending = "" if len(stem) >= _SHORTEST_STEM else r"(?:e?s|ed|ing)?(?![a-z])"
-    return re.compile(
-        rf"(?<!\d){stem}(?!\d)" if word.isdigit() else rf"(?:(?<![a-z])|(?<=non)){spelled}{ending}",
-        re.IGNORECASE,
-    )
+    return spelled if len(stem) >= _SHORTEST_STEM else rf"{spelled}(?:e?s|e?d|ing)?(?![a-z])"
+
+
+@cache
+def _alike() -> dict[str, list[str]]:
+    groups = [list(map(_stem, line.split())) for line in word_list("patterns", __package__)["alike"]]
+    return {stem: group for group in groups for stem in group}

@@ -1,6 +1,6 @@
 """Finds the rows that a subject means, and says which of its words no row explains."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from radline.domain.findings import Finding, Site
@@ -9,16 +9,17 @@ from radline.history.chart import Chart, wording
 from radline.history.descriptions import feature
 from radline.history.grid import Row
 from radline.history.growth import growth, solid_mm
-from radline.history.questions.kinds import AKIN, SAME, nearness
+from radline.history.questions.kinds import AKIN, SAME, nearness, stands_for_all
 from radline.history.questions.parsing import parse
 from radline.history.questions.query import Subject
-from radline.history.questions.spelling import uses
+from radline.history.questions.spelling import affirms, uses
 from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.phrases import concept_in
 from radline.nlp.text.tags import Tag, tag
 from radline.nlp.words.anatomy import innermost, kinship_of, read_structures, structure_tags
-from radline.nlp.words.kinship import continuity, family
+from radline.nlp.words.kinship import continuity, family, is_vague
 
-_TIE = 0.8
+_TIE, _OFTEN = 0.8, 0.3
 _PAIRS = (("upper", "lower"), ("anterior", "posterior"), ("medial", "lateral"), ("proximal", "distal"))
 _OPPOSITES = (*_PAIRS, *((b, a) for a, b in _PAIRS))
 _SUBSOLID = {"ground-glass", "part-solid", "subsolid"}
@@ -44,7 +45,11 @@ def fits(chart: Chart, subject: Subject) -> list[Fit]:
     if subject.row_ids:
         return [Fit(row, SAME, 0, ()) for row in chart.rows if row.group.id in subject.row_ids]
     found = (_fit(chart, subject, row) for row in chart.rows if row.group.id not in subject.not_ids)
-    return sorted(filter(None, found), key=lambda fit: -fit.score)
+    ranked = sorted(filter(None, found), key=lambda fit: -fit.score)
+    if (head := subject.head) and not stands_for_all(head, head.value):  # a schwannoma is not just any mass
+        noun = head.text.split()[-1]
+        return [f for f in ranked if f.is_exact or (not f.missing and uses(f.row.group.name, noun))] or ranked
+    return ranked
 
 
 def best(found: list[Fit], exams: Collection[Exam] = (), is_sized: bool = False) -> list[Fit]:
@@ -91,17 +96,29 @@ def _fit(chart: Chart, subject: Subject, row: Row) -> Fit | None:
     densities = {f.density for f in own_findings(row)}
     others += [t.text for t in subject.tags.of("density") if not _has_density(t, densities, head)]
     asked = [*unplaced, *others]
-    missing = tuple(word for word in asked if not uses(words, word))
+    texts = [row.group.name, *(f"{f.type} {f.text}" for f in row.group.findings)]
+    attributes = subject.text[: head.start].split() if head else ()  # "non-obstructing" is not "obstructing"
+    unmet = {w for w in subject.words if w in attributes and not any(affirms(text, w) for text in texts)}
+    if not head and not subject.sites:  # a word in passing does not name the row
+        unmet |= {word for word in subject.words if not _is_called(row, word)}
+    missing = tuple(word for word in asked if word in unmet or not uses(words, word))
     if missing and _names_the_organ(row, missing):
         missing = ()
     if not head and missing and len(missing) == len(asked) and score <= 0:
         return None
     score += 2 * kind - 2.5 * len(missing) + 0.7 * sum(uses(row.group.name, word) for word in asked)
+    score += 2 * sum(uses(row.group.name, t.text) for t in subject.tags.of("density"))
     if head:
-        score += 0.9 * uses(row.group.name, head.text) + 1.6 * _is_headed(head, row)
+        score += 0.9 * uses(row.group.name, head.text) + 1.6 * _share(row, lambda f: _is_headed(head, f))
+        if not is_vague(head.value):
+            score += 2 * _share(row, lambda f: concept_in(organ, head) in f.concepts[:1])
     elif subject.stand_in == "one":
         score += 1.5 * row.is_lesion
     return Fit(row, kind, score + _described(chart, subject, row), missing)
+
+
+def _is_called(row: Row, word: str) -> bool:
+    return uses(row.group.name, word) or _share(row, lambda f: uses(f.text, word)) >= _OFTEN
 
 
 def _names_the_organ(row: Row, words: tuple[str, ...]) -> bool:
@@ -120,8 +137,13 @@ def _has_density(asked: Tag, densities: set[str | None], head: Tag | None) -> bo
     )
 
 
-def _is_headed(head: Tag, row: Row) -> bool:
-    return any(family(f.concepts[0]) == family(head.value) for f in row.group.findings if f.concepts)
+def _is_headed(head: Tag, finding: Finding) -> bool:
+    return family(head.value) in map(family, finding.concepts[:1])
+
+
+def _share(row: Row, holds: Callable[[Finding], bool]) -> float:
+    """Of the reports that mention it. One stray word in a long row counts for little."""
+    return sum(any(map(holds, cell.findings)) for cell in row.mentioned) / len(row.mentioned)
 
 
 def _in_the_lung(subject: Subject, row: Row, words: str) -> tuple[float, list[str]] | None:
@@ -171,7 +193,8 @@ def _elsewhere(subject: Subject, row: Row, words: str, kind: int) -> tuple[float
     parts = structure_tags(organ, subject.text, 0, len(subject.text))
     is_its_organ = subject.organ == organ
     if subject.organ and not is_its_organ:
-        is_worded = bool(subject.sites) and all(uses(words, t.text) for t in subject.sites)
+        named = words if subject.head or subject.stand_in == "one" else row.group.name
+        is_worded = bool(subject.sites) and all(uses(named, t.text) for t in subject.sites)
         is_only_implied = not subject.sites and kind == SAME and subject.organ not in ("device", "lung")
         if organ == "device" or not (is_worded or is_only_implied):
             return None
@@ -195,6 +218,7 @@ def _elsewhere(subject: Subject, row: Row, words: str, kind: int) -> tuple[float
     left += [word for word in subject.words if not any(word in t.text.split() for t in parts)]
     left += [t.text for t in parts if near <= 0 and t.value.count("/") > (organ == "kidney")]
     score = 2 * is_its_organ + max(near, 0) + (is_sided and subject.place.side in sides)
+    score -= 2 * (kinship_of(innermost(t.value for t in parts), read_structures(organ, row.group.name)) < 0)
     return score, list(dict.fromkeys(left))
 
 
@@ -215,7 +239,7 @@ def _described(chart: Chart, subject: Subject, row: Row) -> float:
         score += 4 / (1 + max(sizes) / 5)
     if "large" in subject.picks or (subject.head and subject.head.value == "tumor"):
         score += min(max(sizes, default=0), 40) / 15
-    if any(group.organ == row.group.organ for group in chart.timeline.groups if group.id in subject.near_ids):
+    if row.group.organ == subject.near_organ:
         score += 1.5 + (row.group.id in subject.near_ids)
     if subject.seen_in:
         score += 3 * any(subject.seen_in.holds(cell.exam.date) for cell in row.mentioned)
@@ -244,6 +268,15 @@ def is_picked(chart: Chart, row: Row, pick: str) -> bool:
         said = wording(pick) if pick == "benign" else feature("suspicious" if pick == "malignant" else pick)
         return any(next(chart.find_in(said, cell), None) for cell in row.mentioned)
     return pick == "removed" and row.outcome in ("resected", "removed")
+
+
+def is_harmless(row: Row) -> bool:
+    """A cyst outside the lung, or what its name or its only report calls benign."""
+    findings = row.group.findings
+    is_a_cyst = row.group.organ != "lung" and all(f.concepts == ("cyst",) for f in findings)
+    return (
+        is_a_cyst or wording("benign").search(row.group.name if findings[1:] else row_words(row)) is not None
+    )
 
 
 def may_be_one(row: Row, other: Row) -> bool:

@@ -17,6 +17,12 @@ def take_origin(pieces: Pieces) -> Period | None:
     is_a_range = sum(p.role == "date" for p in pieces) > 1 and any(p.text in ("to", "and") for p in pieces)
     if is_a_range or pieces.has("factor") or pieces.has("ask", "difference"):
         return None
+    still = pieces.run(0, lambda p: not p.means("moment", "still")) if pieces.has("verb", "present") else 0
+    if still < len(pieces):  # "is the nodule that was new in May still there?" is not of May
+        earlier = [p for p in pieces[:still] if p.role == "date" or p.means("moment", "first")]
+        pieces[:] = [p for p in pieces if p not in earlier]
+        if earlier:
+            return earlier[0].period
     for n, piece in enumerate(pieces):
         has_article = pieces.at(n - 1).means("article", "the")
         opener = n - 1 - has_article
@@ -33,6 +39,12 @@ def take_times(pieces: Pieces) -> Iterator[Time]:
     while start < len(pieces):
         if (end := _end_of_a_time(pieces, start)) > start:
             phrase, pieces[start:end] = Pieces(pieces[start:end]), [PAUSE]
+            if (
+                phrase[0].role in ("date", "exam", "moment")
+                and phrase.has("exam")
+                and pieces.at(start - 1).role == "article"
+            ):
+                pieces[start - 1] = PAUSE  # in "did the CT show stones?" it is not the stones'
             yield (time := _time(phrase))
             kept = [p for p in phrase if p.role == "moment"][:1]
             pieces += [p for p in kept if time.relation == "at" or p.value == "still"]

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unread
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
+from radline.agents.chat.rules.quoting import conclusion
 from radline.domain.answers import Answer, Statement
 from radline.history.advice.followups import FollowUp, first_overdue_day
 from radline.history.chart import wording
@@ -90,8 +91,26 @@ def done(asking: Asking) -> Answer:
     return reply([*_told(asking, items), *quiet], "yes" if verdicts == {True} else "no")
 
 
+def result(asking: Asking) -> Answer:
+    """ "What did it show?", of the test that was last advised."""
+    chart, items = asking.chart, _meant(asking)[-1:]
+    for item in items:
+        if item.outcome in ("done", "done late") and item.evidence and item.advice.kind == "imaging":
+            return reply(map(quoted, conclusion(asking, chart.exam(item.evidence.report_id))))
+        if item.exam.date == chart.days[-1]:
+            return unknown(f"no report is later than {chart.days[-1]}")
+    raise UnsureError("I found no report of it", *_told(asking, items))
+
+
 def _is_done(asking: Asking, item: FollowUp) -> bool | None:
     """None where other advice replaced it, or a later exam may have been it."""
+    tests = {time.exam for time in asking.query.times if not time.period} - {None, "any"}
+    if (
+        item.evidence
+        and item.advice.test == "imaging"
+        and tests - {asking.chart.modality(asking.chart.exam(item.evidence.report_id))}
+    ):
+        return None  # any exam closes such advice, but the question names one
     if item.state(asking.tools.today) in ("done", "done elsewhere"):
         return True
     if item.outcome == "done late":
@@ -100,17 +119,12 @@ def _is_done(asking: Asking, item: FollowUp) -> bool | None:
     may_be_it = any(
         kind == "other" or modality_of_test(item.advice.test) in (kind, None, "other") for kind in later
     )
-    is_settled = item.outcome == "superseded" and item.advice.kind == "imaging" and _is_long_past(item)
-    if is_settled:
-        later = [
-            asking.chart.modality(e) for e in asking.chart.exams if item.exam.date < e.date < item.closed_on
-        ]
-        return None if later else False
+    if item.outcome == "superseded" and item.advice.kind == "imaging" and (end := item.closed_on):
+        is_missed = end >= first_overdue_day(item.due) and not any(
+            item.exam.date < d < end for d in asking.chart.days
+        )
+        return False if is_missed else None
     return None if item.outcome or (may_be_it and item.advice.kind == "imaging") else False
-
-
-def _is_long_past(item: FollowUp) -> bool:
-    return item.closed_on is not None and item.closed_on >= first_overdue_day(item.due)
 
 
 def needed(asking: Asking) -> Answer:

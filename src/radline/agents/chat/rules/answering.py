@@ -1,11 +1,14 @@
 """Evaluates a query against the chart, and gives no verdict where it cannot."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from radline.agents.chat.rules import (
     advice,
     events,
     features,
+    guidelines,
     lookup,
     outcomes,
     quoting,
@@ -14,7 +17,7 @@ from radline.agents.chat.rules import (
     trends,
     unplaced,
 )
-from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
+from radline.agents.chat.rules.asking import Asking, UnsureError, listed, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.presence import presence
 from radline.domain.answers import Answer
 from radline.history.overview import Overview
@@ -24,16 +27,19 @@ from radline.history.summary import summary
 Handler = Callable[[Asking], Answer]
 _HELP = (
     "You can ask whether a finding is or was there, its size, side or trend, when it appeared or resolved,"
-    " where a tube ends, what a biopsy showed, what is new, what was advised, or for a summary."
+    " where a tube ends, what a biopsy showed, what is new, what was advised,"
+    " what a guideline gives, or for a summary."
 )
 _MOST_QUOTES = 2
 _OF_ADVICE: dict[str | None, Handler] = {
     "advice": advice.advised,
     "done": advice.done,
+    "result": advice.result,
     "needed": advice.needed,
     "pending": advice.outstanding,
     "overdue": advice.outstanding,
 }
+_OF_ANY_EXAM: dict[str | None, Handler] = {"pathology": results.pathology, "interval": events.interval}
 
 
 def answer_by_rules(asking: Asking) -> Answer:
@@ -47,9 +53,12 @@ def answer_by_rules(asking: Asking) -> Answer:
     except UnsureError as unsure:
         answer = _not_understood(asking, unsure)
     answer = unplaced.with_unplaced(asking, answer)
-    if "not" in query.signs and answer.verdict in ("yes", "no"):
-        return answer.model_copy(update={"answer": f"Taken without the negative: {answer.answer}"})
-    return answer
+    if answer.verdict in ("not_understood", "unknown"):
+        return answer
+    opening = "Taken without the negative: " if "not" in query.signs and answer.verdict else ""
+    words = [*asking.left_out, *asking.span.undated]
+    closing = f" I left out {listed(words)}." if words else ""
+    return answer.model_copy(update={"answer": opening + answer.answer + closing})
 
 
 def _evaluated(asking: Asking) -> Answer:
@@ -60,14 +69,14 @@ def _evaluated(asking: Asking) -> Answer:
         raise unread(query.left_over)
     if followed and asking.organ and asking.organ not in followed:
         return lookup.unfollowed(asking, asking.organ)
+    if query.guideline:
+        return guidelines.assessed(asking)
     if query.ask in _OF_ADVICE and query.form in ("yes/no", "open", "date", "which"):
         return _OF_ADVICE[query.ask](asking)
     if query.score:
         return results.score(asking)
-    if query.ask == "pathology":
-        return results.pathology(asking)
-    if query.ask == "interval":
-        return events.interval(asking)
+    if query.ask in _OF_ANY_EXAM:
+        return _OF_ANY_EXAM[query.ask](asking)
     if _is_after_the_reports(asking):
         return unknown(f"no report is later than {asking.chart.days[-1]}")
     if not asking.exams:
@@ -113,11 +122,14 @@ def _unimaged(asking: Asking) -> Answer:
 
 
 def _either(asking: Asking, alternative: Subject) -> Answer:
-    if asking.query.form not in (None, "yes/no") or not all(
-        s.head or s.words for s in (asking.subject, alternative)
-    ):
+    subject = asking.subject
+    if alternative.head and not subject.head and not subject.stand_in:  # "nodal or bone mets"
+        subject = replace(subject, text=f"{subject.text} {alternative.head.text}")
+    both = (subject, alternative)
+    is_of_sites = asking.query.ask == "involved" and all(s.sites for s in both)
+    if asking.query.form not in (None, "yes/no") or not (is_of_sites or all(s.head or s.words for s in both)):
         raise unread(["or"])
-    answers = [_evaluated(asking.of(subject)) for subject in (asking.subject, alternative)]
+    answers = [_evaluated(asking.of(subject)) for subject in both]
     if found := [answer for answer in answers if answer.verdict != "no"]:
         return next((answer for answer in found if answer.verdict == "yes"), found[0])
     return reply([said(a.answer.removeprefix("No. "), *a.citations[-2:]) for a in answers], "no")
@@ -134,6 +146,10 @@ def _handler(asking: Asking) -> Handler:
         raise unread([query.comparator])
     if query.factor:
         return sizes.multiplied
+    subject = asking.subject
+    is_of_an_organ = subject.stand_in == "anything" and subject.sites and not (subject.words or asking.exact)
+    if is_of_an_organ and (form, query.ask, query.quality) == ("yes/no", None, None):
+        return _HANDLERS[form, "involved"]
     if query.quality is not None and form == "yes/no":
         return features.quality
     if handler := _HANDLERS.get((form, query.ask)):
@@ -145,9 +161,8 @@ def _described(asking: Asking) -> Answer:
     """A finding by its course, and an exam, an organ or anything else by the reports' words."""
     subject = asking.subject
     is_a_row = (subject.head or subject.row_ids or subject.stand_in == "one") and asking.fits
-    return (
-        trends.course_of(asking) if is_a_row or not (subject or asking.query.times) else quoting.told(asking)
-    )
+    is_its_course = (is_a_row or not subject) and not asking.query.times
+    return trends.course_of(asking) if is_its_course else quoting.told(asking)
 
 
 def _not_understood(asking: Asking, unsure: UnsureError) -> Answer:
@@ -172,6 +187,7 @@ _HANDLERS: dict[tuple[str, str | None], Handler] = {
     ("yes/no", "reopened"): outcomes.reopened,
     ("yes/no", "clear"): outcomes.resolved,
     ("yes/no", "normal"): features.normal,
+    ("yes/no", "involved"): partial(features.normal, is_involved=True),
     ("yes/no", "recurred"): outcomes.recurred,
     ("yes/no", "removed"): outcomes.removed,
     ("yes/no", "avid"): features.avidity,
@@ -189,6 +205,7 @@ _HANDLERS: dict[tuple[str, str | None], Handler] = {
     ("open", None): _described,
     ("open", "told"): quoting.told,
     ("open", "cause"): quoting.told,
+    ("open", "treated"): quoting.treatment,
     ("open", "new"): events.new,
     ("open", "changed"): trends.trend,
     ("count", None): events.count,
@@ -199,6 +216,6 @@ _HANDLERS: dict[tuple[str, str | None], Handler] = {
     **{
         (form, ask): events.which
         for form in ("place", "which")
-        for ask in (None, "new", "grew", "shrank", "resolved", "removed")
+        for ask in (None, "new", "grew", "shrank", "resolved", "removed", "avid", "suspicious", "involved")
     },
 }

@@ -22,7 +22,7 @@ _MOST_ROWS = 3
 MOST_DATES, _MOST_SIZES = 4, 6
 MORE = "There is more on the timeline."
 _LONGEST_QUOTE = 300
-_SHORT_ANSWER = 440
+_SHORT_ANSWER = 380
 
 
 class UnsureError(Exception):
@@ -34,7 +34,11 @@ class UnsureError(Exception):
 
 
 def unread(words: Iterable[str]) -> UnsureError:
-    return UnsureError("I did not understand " + ", ".join(f"“{word}”" for word in dict.fromkeys(words)))
+    return UnsureError(f"I did not understand {listed(words)}")
+
+
+def listed(words: Iterable[str]) -> str:
+    return ", ".join(f"“{word}”" for word in dict.fromkeys(words))
 
 
 class Asking:
@@ -44,6 +48,8 @@ class Asking:
         self.span = span_of(self.chart, query.times)
         self.named: list[Row] = []
         """The rows that statements were made about."""
+        self.left_out: list[str] = []
+        """The words that the answer does not take into account, and must name."""
         self._ids = {exam.report_id for exam in self.span.exams}
 
     def of(self, subject: Subject) -> "Asking":
@@ -78,17 +84,18 @@ class Asking:
     def rows_for(self, subject: Subject, found: list[Fit]) -> list[Row]:
         is_sized = self.query.form == "amount" or bool(self.query.factor or self.query.rival)
         whole = [fit for fit in found if fit.kind >= AKIN and not fit.missing]
-        chosen = best(whole or found, self.span.exams, is_sized)
+        is_at_an_end = self.query.moment in ("first", "last") and self.query.times
+        exams = self.exams_at(self.query.moment) if is_at_an_end else self.span.exams
+        chosen = best(whole or found, exams, is_sized)
         if not chosen or chosen[0].kind < AKIN:
             raise UnsureError(
                 f"I found no finding that is “{subject.text}”"
                 if subject
                 else "I cannot tell which finding is meant"
             )
-        if missing := [
-            word for word in chosen[0].missing if not self._is_harmless(subject, word, chosen[0], found)
-        ]:
+        if missing := [w for w in chosen[0].missing if not self._is_harmless(subject, w, chosen[0], found)]:
             raise unread(missing)
+        self.left_out += chosen[0].missing
         if not subject.row_ids and (unmet := unmet_picks(self.chart, subject, chosen[0].row)):
             raise UnsureError(f"No finding that fits is described as “{unmet[0]}”")
         rows = [fit.row for fit in chosen if len(fit.missing) <= len(chosen[0].missing)]
@@ -99,15 +106,19 @@ class Asking:
         return rows
 
     def _is_harmless(self, subject: Subject, word: str, fit: Fit, found: list[Fit]) -> bool:
-        """As "TB" is in "the TB effusion", where one row alone fits and its reports have the word."""
+        """As "TB" is in "the TB effusion", where one row alone fits. A verdict needs it reported."""
         head = subject.head
         is_an_attribute = head is not None and 0 <= subject.text.find(word) < head.start
         is_alone = not any(
             other.kind >= fit.kind and other.score > fit.score - 2 for other in found if other is not fit
         )
         texts = (self.chart.texts[cell.exam.report_id] for cell in fit.row.mentioned)
-        is_anothers = tag(word).among(*NAMING) or any(uses(row.group.name, word) for row in self.chart.rows)
-        return is_an_attribute and is_alone and not is_anothers and any(uses(text, word) for text in texts)
+        is_anothers = any(t.kind in NAMING for t in tag(word)) or any(
+            uses(row.group.name, word) for row in self.chart.rows
+        )
+        is_open = head is not None and self.query.form in ("amount", "date", "place", "which")
+        is_borne_out = is_an_attribute and any(uses(text, word) for text in texts)
+        return is_alone and not is_anothers and (is_open or is_borne_out)
 
     @cached_property
     def organ(self) -> str | None:
@@ -127,6 +138,9 @@ class Asking:
             for exam in self.span.exams
             if not self.organ or exam.covers is None or self.organ in exam.covers or exam.report_id in seen_on
         ]
+
+    def exams_at(self, moment: str | None) -> list[Exam]:
+        return {"first": self.exams[:1], "last": self.exams[-1:]}.get(moment or "", self.exams)
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -150,9 +164,13 @@ class Asking:
         """The row's mentions in the exams that the question means."""
         return [cell for cell in row.mentioned if self.holds(cell.exam)]
 
-    def need_dates(self) -> None:
-        if self.span.undated:
-            raise UnsureError("I could not date " + ", ".join(f"“{word}”" for word in self.span.undated))
+    def need_dates(self, is_telling: bool = False) -> None:
+        """An answer that `is_telling` gives its own dates, so it can stand without an event's date."""
+        is_loose = is_telling and all(
+            t.relation in ("at", "after", "since", "during") for t in self.query.times
+        )
+        if self.span.undated and not (is_loose and not any(t.step for t in self.query.times)):
+            raise UnsureError("I could not date " + listed(self.span.undated))
 
     def about(self, row: Row, text: str, *cells: Cell) -> Statement:
         self.named.append(row)

@@ -1,21 +1,24 @@
 """A conversation with the rules, which keeps its subject and its last answer from turn to turn."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from radline.agents.chat.rules.answering import answer_by_rules
 from radline.agents.chat.rules.asking import Asking
 from radline.domain.answers import Answer
 from radline.history.questions.context import Turn, readings
+from radline.history.questions.kinds import SAME
 from radline.history.questions.mentions import Sentences
 from radline.history.questions.parsing import parse
 from radline.history.questions.query import OF_ADVICE, Query, Subject
 from radline.history.questions.spelling import uses
+from radline.history.questions.subjects import fits
 from radline.tools.history import HistoryTools
 
 _ASKING = r"(?:what|how|which|where|when|why|was|were|is|are|did|do|has|have|had|does|remind|any\w*)\b"
 _PART = re.compile(
-    rf""".+?(?: [?!;]+ | (?<!\bvs)\.(?=\ |$) | \ -\  | :\  | $
+    rf""".+?(?: [?!;]+ | (?<!\bvs)\.(?=\ |$) | \ -\ (?=\S+\ \S+\ \S) | :\  | $
         | ,\ (?:and\ |so\ |but\ )?(?={_ASKING}\S*\ \w+\ \w|any\ \w)
         | \ and\ (?=(?:how|what|where)\ \w+\ \w))""",
     re.IGNORECASE | re.VERBOSE,
@@ -31,7 +34,34 @@ class RuleConversation:
 
     def answer(self, words: str) -> Answer:
         """Each question must pass through here, whoever answers it, so that the next can lean on it."""
-        parts = self._parts(words)[-_MOST_PARTS:]
+        before, tried = self._previous, []
+        for parts in self._partings(words):
+            self._previous = before
+            tried.append((self._answer(parts[-_MOST_PARTS:]), self._previous))
+            if tried[-1][0].verdict != "not_understood":
+                break
+        answer, self._previous = tried[0 if tried[-1][0].verdict == "not_understood" else -1]
+        return answer
+
+    def _partings(self, words: str) -> Iterator[list[Query]]:
+        """By its sentences, and then with the words before a comma as a preamble: "hip pain, any met?"."""
+        parts = self._parts(words)
+        opening, comma, rest = parts[-1].text.rpartition(", ")
+        preamble, question = self._read(opening), self._read(rest)
+        is_apart = comma and question.subject and not (preamble.form or preamble.left_over)
+        if not (is_apart and preamble.topics and question.subject.head):
+            yield parts
+        if is_apart and not any(time.period or time.exam for time in preamble.times):
+            yield [*parts[:-1], preamble, question]
+        if (
+            parts[1:]
+            and parts[-2].times
+            and not parts[-2].subject
+            and parts[-2].text.rstrip().endswith((",", "and"))
+        ):
+            yield [*parts[:-2], self._read(f"{parts[-2].text} {parts[-1].text}")]
+
+    def _answer(self, parts: list[Query]) -> Answer:
         questions = [part for part in parts if _asks(part)]
         if not questions or parts[-1].text.endswith("?") or not questions[-1].text.endswith("?"):
             questions.append(parts[-1])
@@ -52,7 +82,9 @@ class RuleConversation:
     def _parts(self, words: str) -> list[Query]:
         """One for each sentence that says something."""
         queries = [self._read(part) for part in _PART.findall(" ".join(words.split()))]
-        return [q for q in queries if q != Query(q.text, signs=q.signs)] or [Query(words)]
+        queries = [q for q in queries if q != Query(q.text, signs=q.signs)] or [Query(words)]
+        is_a_prod = queries[1:] and queries[-1] == Query(queries[-1].text, "open")  # "any advice? What?"
+        return queries[:-1] if is_a_prod else queries
 
     def _read(self, words: str) -> Query:
         """A name that a person gave a row, such as "Target 1", stands for that row."""
@@ -73,13 +105,32 @@ class RuleConversation:
         if query.quality is not None and query.quality.head and not query.subject.head:
             query = replace(query, subject=query.quality, quality=None)  # "the letter mentions a cyst"
         subject = query.subject
-        subject = subject.without(subject.words if subject.head else self._unreported(subject))
-        if subject.stand_in == "anything" or (Subject(query.text).head and not subject.head):
+        subject = subject.without(self._idle(subject) if subject.head else self._unreported(subject))
+        if subject.stand_in == "anything" and (subject.sites or subject.place.sites):
+            subject = replace(subject, stand_in="one")  # "there was something on an adrenal"
+        is_unplaced = Subject(query.text).head and not (subject.head or query.ask in OF_ADVICE)
+        is_dated = any(time.period for time in query.times)
+        if subject.stand_in == "anything" or is_unplaced:
             self._previous = Turn(Query(query.text), Subject(), is_lost=True)
-        elif subject.head or subject.organ or subject.stand_in == "one" or subject.picks or query.ask:
+        elif (
+            subject.head
+            or subject.organ
+            or subject.stand_in == "one"
+            or subject.picks
+            or query.ask
+            or is_dated
+        ):
             query = readings(replace(query, subject=subject), self._previous)[0]
             subject = replace(query.subject, article="the")
             self._previous = Turn(replace(query, subject=subject), subject, is_a_scene=True)
+
+    def _idle(self, subject: Subject) -> Sequence[str]:
+        """Its words that describe no row of its kind, as those of "a sweet lady with a cyst" do not."""
+        missing = (fit.missing for fit in fits(self._tools.chart, subject) if fit.kind == SAME)
+        fewest = min(missing, key=len, default=subject.words)
+        text = subject.text.split()
+        beside = text[max(0, len(subject.text[: subject.head.start].split()) - 1)] if subject.head else ""
+        return [word for word in subject.words if word in fewest or word != beside]
 
     def _unreported(self, subject: Subject) -> list[str]:
         return [word for word in subject.words if not self._is_reported(word)]
@@ -105,10 +156,23 @@ class RuleConversation:
         rows = [row for row in named if any((f.report_id, f.span.start) in cited for f in row.group.findings)]
         if answer.verdict == "not_understood" and len(named) > 1:
             rows = []
-        days = () if answer.verdict == "not_understood" else tuple(sorted({c.date for c in answer.citations}))
+        is_about = answer.verdict != "not_understood" or (rows and asking.query.form != "date")
+        days = tuple(sorted({c.date for c in answer.citations})) if is_about else ()
         is_sought = asking.query.form in ("open", "which") and asking.query.ask not in OF_ADVICE
-        if is_sought and answer.verdict == "not_understood" and not (subject.head or subject.row_ids):
+        is_sought = is_sought and not (subject.head or subject.row_ids)
+        is_unsettled = (
+            asking.query.left_over and subject.head and not subject.stand_in and len(asking.exact) != 1
+        )
+        is_stray = asking.query.ask in OF_ADVICE or len(subject.words) > 2  # no name of a finding
+        if answer.verdict == "not_understood" and is_stray and not subject.tags:
+            subject = Subject()
+        elif answer.verdict == "not_understood" and (is_sought or is_unsettled):
             return Turn(asking.query, Subject(), is_lost=True)
+        is_denied = (
+            answer.verdict == "no" and asking.query.ask is None and not (subject.is_definite or asking.exact)
+        )
+        if self._previous and self._previous.rows and is_denied:
+            return Turn(asking.query, self._previous.subject, self._previous.rows, days, is_denied=True)
         if self._previous and not (subject or rows or subject.stand_in):
             return Turn(asking.query, self._previous.subject, self._previous.rows, days)
         # A word that no report has would stop every later question too. Their answers name the row.

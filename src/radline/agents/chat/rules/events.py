@@ -1,7 +1,7 @@
 """Answers when, where, which and how many, and what is new."""
 
 from radline.agents.chat.rules import results
-from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
+from radline.agents.chat.rules.asking import MORE, Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.doubts import check_later, strays
 from radline.agents.chat.rules.features import cells_with
 from radline.agents.chat.rules.outcomes import returns
@@ -13,7 +13,7 @@ from radline.history.narrative import seen
 from radline.history.questions.kinds import AKIN, SAME, nearness
 from radline.history.questions.query import Subject
 from radline.history.questions.spelling import affirms, uses
-from radline.history.questions.subjects import is_picked
+from radline.history.questions.subjects import is_harmless, is_picked
 from radline.nlp.phrases import concept_in
 from radline.nlp.places import read_place
 from radline.nlp.text.tags import Tag
@@ -77,7 +77,11 @@ def _events(asking: Asking, row: Row) -> list[Cell]:
     cells = [cell for cell in cells if cell.change != "resolved"]
     worded = [c for c in cells if all(any(uses(f.text, w) for f in c.findings) for w in subject.words)]
     head = subject.head
-    if head is None or (row.is_lesion and family(head.value) == "nodule"):
+    if (
+        head is None
+        or (subject.row_ids and row.group.organ != "lung")
+        or (row.is_lesion and family(head.value) == "nodule")
+    ):
         return worded or cells
     named = _naming(head, row, worded or cells)
     if row.group.organ == "lung":  # a row's kinds include those that a report only offered, or denied
@@ -121,11 +125,12 @@ def _extreme(asking: Asking) -> Answer:
     if asking.query.is_now and (cells[-1] is not asking.cells(row)[-1] or row.outcome != "present"):
         raise UnsureError("The last report does not measure them")
     words = f"the {min(asking.subject.picks)}, {size_words(asking, cells[-1])}"
+    words += f", from {size_words(asking, cells[0])}" if cells[1:] else ""
     return reply([asking.about(row, words, cells[0], cells[-1])])
 
 
 def _side_by_rows(asking: Asking) -> Answer:
-    head, rows, told = asking.subject.head, _rows(asking), {}
+    head, rows, told = asking.subject.head, _rows(asking), []
     for row in rows:
         cells = row.mentioned if asking.span.is_by_event else asking.cells(row)
         cells = [cell for cell in cells if cell.change != "resolved"] or cells
@@ -141,24 +146,26 @@ def _side_by_rows(asking: Asking) -> Answer:
             raise UnsureError("No side is given for it there", asking.as_seen(row, row.mentioned[-1]))
         most = max(sides, key=sides.count, default=None)
         where = "" if most is None else "on both sides, " if most == "both" else f"on the {most}, "
-        told[row] = (
-            most,
-            asking.about(row, where + seen(cells[-1]), *cells[: 1 if rows[1:] else 3], cells[-1]),
-        )
-    if len({side for side, _ in told.values()}) > 1:
-        raise UnsureError("The findings that fit differ", *(statement for _, statement in told.values()))
-    return reply(statement for _, statement in told.values())
+        told.append(asking.about(row, where + seen(cells[-1]), *cells[: 1 if rows[1:] else 3], cells[-1]))
+    if not (most or rows[1:]):  # its sentence may say more than its name
+        return reply([*told, *map(quoted, asking.sentences.of(cells[0]))])
+    several = [said("More than one finding fits.")] if told[1:] else []
+    if (answer := reply([*several, *told])).answer.endswith(MORE):
+        raise UnsureError("Several findings fit; name one", *told)
+    return answer
 
 
 def _is_named_by_part(asking: Asking, row: Row) -> bool:
     """As "splenic vein thrombus" answers "which vein?", with no side."""
-    if asking.query.form == "which":
+    if asking.query.form == "which" and not asking.query.ask:
         return (
             row.group.organ != "lung"
             and not is_paired(row.group.organ, [s for f in row.group.findings for s in f.place.structures])
             and not uses(asking.subject.text, row.group.name)
         )
-    return "where" in asking.query.text or "segment" in asking.query.text
+    return bool(asking.query.ask) or any(
+        uses(asking.query.text, word) for word in ("where", "segment", "level", "part")
+    )
 
 
 def _side_by_sentences(asking: Asking) -> Answer | None:
@@ -174,9 +181,9 @@ def _side_by_sentences(asking: Asking) -> Answer | None:
 
 def _rows(asking: Asking) -> list[Row]:
     query = asking.query
-    if query.ask:
+    if query.ask and query.ask != "involved":
         rows = [row for row in asking.exact or asking.rows if _has_changed(asking, row, query.ask)]
-        if query.is_now and query.ask in _CHANGES:
+        if asking.is_now and query.ask in _CHANGES:
             rows = [
                 row for row in rows if [c.change for c in asking.cells(row)[-1:]] == [_CHANGES[query.ask]]
             ]
@@ -197,11 +204,7 @@ def _rows(asking: Asking) -> list[Row]:
         and (named := [r for r in rows if uses(r.group.name, asking.subject.head.text)])
     ):
         rows = named
-    if (
-        not rows
-        or not (asking.subject or (query.ask and not rows[1:]))
-        or asking.subject.text in ("lung", "lungs")
-    ):
+    if not rows or not (asking.subject or query.ask) or asking.subject.text in ("lung", "lungs"):
         raise UnsureError("I cannot tell which finding is meant")
     return rows
 
@@ -310,4 +313,4 @@ def _is_new(asking: Asking, row: Row) -> tuple[bool, Statement]:
 def _appears(row: Row, cell: Cell) -> bool:
     """What the first exam of an organ shows is not new for that."""
     is_first = cell is row.mentioned[0] and (not cell.change or any(f.change == "new" for f in cell.findings))
-    return is_first and next(one for one in row.cells if one.is_imaged) is not cell
+    return is_first and not is_harmless(row) and next(one for one in row.cells if one.is_imaged) is not cell

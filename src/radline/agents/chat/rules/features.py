@@ -1,10 +1,12 @@
 """Answers on what a known finding is like. Only its own sentences, or its pathology, can say."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 
-from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unread
+from radline.agents.chat.rules import results
+from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said
 from radline.agents.chat.rules.doubts import check_later
 from radline.agents.chat.rules.presence import presence
 from radline.domain.answers import Answer, Statement
@@ -12,11 +14,13 @@ from radline.domain.findings import Finding
 from radline.history.chart import wording
 from radline.history.descriptions import feature
 from radline.history.grid import Cell, Row
-from radline.history.questions.mentions import State, said_of
+from radline.history.questions.mentions import Mention, State, said_of, state_of
 from radline.history.questions.query import Subject
-from radline.history.questions.spelling import uses
+from radline.history.questions.spelling import word_pattern
+from radline.history.questions.subjects import is_harmless
 from radline.history.remarks import remarks
 from radline.nlp.linking.geometry import agreement, are_opposite
+from radline.nlp.syntax.negation import denied
 from radline.nlp.words.kinship import family
 
 _STATES: tuple[State, ...] = ("asserted", "hedged", "denied")
@@ -65,7 +69,7 @@ def quality(asking: Asking) -> Answer:
     if asked.head and asked.head.value in ("tumor", "metastasis") and not (asked.heads[1:] or asked.words):
         if answer := _by_pathology(asking, is_benign=False):
             return answer
-        if all(map(_is_harmless, asking.rows)):
+        if all(map(is_harmless, asking.rows)):
             return reply([asking.as_seen(r, *r.mentioned[:2], r.mentioned[-1]) for r in asking.rows], "no")
     try:
         return asking.agreed([_has(asking, row, asked) for row in asking.rows])
@@ -76,11 +80,6 @@ def quality(asking: Asking) -> Answer:
         if is_a_kind and {mention.state for mention in anywhere.mentions} == {"denied"}:
             return presence(anywhere)
         raise
-
-
-def _is_harmless(row: Row) -> bool:
-    is_a_cyst = row.group.organ != "lung" and all(f.concepts == ("cyst",) for f in row.group.findings)
-    return is_a_cyst or wording("benign").search(row.group.name) is not None
 
 
 def _has(asking: Asking, row: Row, asked: Subject) -> tuple[bool, Statement]:
@@ -134,32 +133,68 @@ def _is_there(asked: Subject, row: Row) -> bool:
     return not elsewhere[0]
 
 
-def normal(asking: Asking) -> Answer:
-    """Of a structure, by the last sentence that names it."""
-    subject = asking.subject
-    names = [t.text for t in subject.tags.among("organ", "chest")]
-    if subject.head or subject.words or not names:
+def normal(asking: Asking, is_involved: bool = False) -> Answer:
+    """Whether a structure is normal or is involved, by its rows and by the sentences that name it."""
+    subject, query = asking.subject, asking.query
+    if asking.organ == "device" and not is_involved:
+        if "ok" in query.signs:
+            return results.position(asking)
+        return asking.agreed([_has(asking, row, Subject("patent")) for row in asking.rows])
+    names = [*(t.text for t in subject.tags.among("organ", "chest")), *subject.words]
+    if subject.head or subject.row_ids or not names:
         raise UnsureError("I did not understand what is asked")
     asking.need_dates()
-    exams = asking.exams[:1] if asking.query.moment == "first" else asking.exams[-1:]
-    cells = [
-        (row, c) for row in asking.exact for c in row.mentioned if c.exam in exams and c.change != "resolved"
-    ]
-    found = [m for m in asking.sentences.having(names) if m.exam in exams]
-    calm = [
-        m
-        for m in found
-        if (m.tags.has("normal") or uses(m.citation.quote, "patent"))
-        and not m.tags.among("finding", "except", "negation")
-    ]
+    rows = [row for row in asking.exact if not (is_involved and (subject.words or is_harmless(row)))]
+    cells = [(row, c) for row in rows for c in row.mentioned if c.change != "resolved"]
+    found = asking.sentences.naming(Subject(" ".join(names)))
+    exams = asking.exams_at(query.moment)
+    if not query.moment and (asking.is_now or not is_involved):
+        spoken = [*(m.exam for m in found), *(cell.exam for _, cell in cells)]
+        exams = [exam for exam in exams if exam in spoken][-1:]
+    found, cells = [m for m in found if m.exam in exams], [(row, c) for row, c in cells if c.exam in exams]
+    calm = [m for m in found if _is_calm(m)]
     if calm and not cells and len(calm) == len(found):
-        return reply([quoted(calm[-1].citation)], "yes")
-    if cells and not calm and not any(m.tags.has("normal") for m in found):
-        return reply([asking.as_seen(row, cell) for row, cell in cells], "no")
+        return reply([quoted(m.citation) for m in calm[:-3:-1]], "no" if is_involved else "yes")
+    if is_involved:
+        cells = [(row, cell) for row, cell in cells if _is_diseased(row) and not cell.is_uncertain]
+    if cells and (is_involved or not any(m.tags.has("normal") or m in calm for m in found)):
+        return reply([asking.as_seen(*pair) for pair in cells], "yes" if is_involved else "no")
     raise UnsureError("The reports do not say so plainly", *(quoted(m.citation) for m in found[-1:]))
 
 
+def _is_calm(mention: Mention) -> bool:
+    """It calls the structure normal, or denies all that it names."""
+    tags = mention.tags
+    if tags.has("except") or tags.of("finding").without(denied(tags)):
+        return False
+    is_sound = tags.has("normal") or wording("sound").search(mention.citation.quote) is not None
+    return (
+        is_sound if not tags.has("negation") else tags.has("finding") or mention.state == "denied" or is_sound
+    )
+
+
+def _is_diseased(row: Row) -> bool:
+    return row.is_lesion or wording("injury").search(row.group.name) is not None
+
+
+def _any_such(asking: Asking, words: re.Pattern[str]) -> Answer:
+    """ "Any avid nodes?" is answered by the sentences that have both the word and the thing."""
+    exams = asking.exams_at(asking.query.moment)
+    asking.need_dates()
+    named = asking.mentions or asking.sentences.having([t.text for t in asking.subject.sites] or ["lesion"])
+    states = {
+        m.citation: state_of(m.citation.quote, [found.span()])
+        for m in named
+        if m.exam in exams and (found := words.search(m.citation.quote))
+    }
+    if not asking.subject or set(states.values()) not in ({"denied"}, {"asserted"}):
+        raise UnsureError("The reports do not say so plainly", *map(quoted, list(states)[-2:]))
+    return reply(map(quoted, list(states)[:-3:-1]), "no" if "denied" in states.values() else "yes")
+
+
 def avidity(asking: Asking) -> Answer:
+    if asking.is_of_any and not asking.exact:
+        return _any_such(asking, feature("avid"))
     judged = []
     for row in asking.rows:
         for cell in reversed(asking.cells(row)[-1 if asking.query.is_now else 0 :]):
@@ -197,7 +232,7 @@ def nature(asking: Asking) -> Answer:
     """Only what the pathologist or the radiologist wrote of it."""
     ask = asking.query.ask
     if not asking.subject.is_definite:
-        raise unread([ask or ""])
+        return _any_such(asking, wording("worry") if ask == "suspicious" else word_pattern(ask or ""))
     if answer := _by_pathology(asking, is_benign=ask == "benign"):
         return answer
     judged = []

@@ -16,6 +16,8 @@ def beyond_imaging(asking: Asking) -> Answer | None:
     so it counts as absent only in a question on the patient, a drug or a result that names no finding."""
     query, subject = asking.query, asking.subject
     if query.topics:
+        if query.ask == "cause" and query.times and not subject:
+            return None  # "what caused the pain in May?" asks what that exam showed
         if query.ask == "cause":
             raise unread(query.topics)
         if query.form == "amount" and query.ask is None and query.moment not in ("peak", "nadir"):
@@ -26,7 +28,14 @@ def beyond_imaging(asking: Asking) -> Answer | None:
         if told := [cited for cited in asking.tools.sentences if trace.search(cited.quote)]:
             raise UnsureError(f"I can only quote what is said of “{subject.text}”", *map(quoted, told[::-1]))
         return unknown(f"none tells of “{subject.text}”")
-    if subject.head or subject.row_ids or subject.stand_in or query.score or not subject.words:
+    if (
+        subject.head
+        or subject.row_ids
+        or subject.stand_in
+        or query.score
+        or query.guideline
+        or not subject.words
+    ):
         return None
     if query.signs & {"taking", "value"} and query.ask != "pathology":
         return quoted_value(asking, [" ".join(subject.words)], is_anyones=False)
@@ -63,8 +72,10 @@ def quoted_value(asking: Asking, names: list[str], is_anyones: bool) -> Answer:
         raise UnsureError(f"I found no “{names[-1]}”")
     if not valued:
         return unknown(f"none gives “{' '.join(names)}”")
-    if is_anyones and not asking.subject.words and not asking.query.times and len(valued) == 1:
-        return reply([quoted(valued[0])])
+    of_then = [c for c in valued if asking.chart.exam(c.report_id) in asking.exams_at(asking.query.moment)]
+    own = [c for c in of_then if all(uses(c.quote, word) for word in asking.subject.words)]
+    if is_anyones and not asking.span.undated and len({c.date for c in own}) == 1:
+        return reply(map(quoted, own[::-1]))
     raise UnsureError(f"I can only quote what is said of “{' '.join(names)}”", *map(quoted, valued[::-1]))
 
 

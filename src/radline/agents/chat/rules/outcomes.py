@@ -8,7 +8,7 @@ from radline.domain.answers import Answer, Statement
 from radline.history.chart import wording
 from radline.history.grid import Cell, Row
 from radline.history.narrative import course, seen
-from radline.history.questions.mentions import state_of
+from radline.history.questions.mentions import overlap, state_of
 from radline.nlp.phrases import phrase_organ
 from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import family
@@ -48,7 +48,14 @@ def _all_gone(asking: Asking, rows: list[Row]) -> Answer:
             continue
         if len(row.mentioned) == 1 and last.exam is latest and last.change in (None, "new"):
             return unknown(f"no report is later than {latest.date}", asking.chart.cite(latest))
-        is_dropped = row.outcome != "present" and last is row.mentioned[-1] and asking.span.relation != "at"
+        is_passed_over = row.group.organ == "device" and any(
+            e.date > last.exam.date and e.exam == last.exam.exam for e in asking.chart.exams
+        )
+        is_dropped = (
+            (row.outcome != "present" or is_passed_over)
+            and last is row.mentioned[-1]
+            and asking.span.relation != "at"
+        )
         is_unseen = (
             row.is_lesion and cells[1:] and {asking.chart.modality(c.exam) for c in row.since} <= {"X-ray"}
         )
@@ -66,8 +73,11 @@ def _all_gone(asking: Asking, rows: list[Row]) -> Answer:
 def _check_it_stands(asking: Asking, row: Row, last: Cell) -> None:
     is_unmeasured = row.is_lesion and last.change == "better" and not last.size_mm
     is_fading = any(wording("all-but-gone").search(finding.text) for finding in last.findings)
+    cited = asking.chart.cite_cells(last)[0]
+    if any(m.state == "denied" and overlap(m.citation, cited) for m in asking.mentions):
+        raise UnsureError("The reports do not say so plainly", quoted(cited))
     if is_unmeasured or is_fading or _has_scarred(row, last):
-        raise UnsureError("Little may be left of it", quoted(asking.chart.cite_cells(last)[0]))
+        raise UnsureError("Little may be left of it", quoted(cited))
     if last is row.mentioned[0] and last.change in (None, "new"):
         raise UnsureError("It is mentioned only once", asking.as_seen(row, last))
     check_later(asking, row, last)
@@ -197,7 +207,7 @@ def recurred(asking: Asking) -> Answer:
 def _came_back(asking: Asking, rows: list[Row]) -> Answer:
     pairs = [(row, pair) for row in rows for pair in returns(row) if asking.holds(pair[1].exam)]
     if pairs:
-        asking.need_dates()
+        asking.need_dates(is_telling=True)
         return reply([asking.as_seen(row, *pair) for row, pair in pairs], "yes")
     ended = [_ending(asking, row) for row in rows]
     if (
@@ -228,6 +238,8 @@ def _recurrence(asking: Asking) -> Answer:
         cited = [cited for cited, _ in spoken]
         return reply([said(quoted(cited[-1]).text, *cited[-3:])], "no")
     is_placed = bool(subject.sites or subject.place.sites or subject.words)
+    if spoken and subject.is_elsewhere:
+        is_placed = phrase_organ(tag(spoken[-1][0].quote)) != subject.organ
     if spoken and spoken[-1][1] == "asserted" and not is_placed:
         return reply([quoted(spoken[-1][0])], "yes")
     raise UnsureError("The reports do not say so plainly", *(quoted(cited) for cited, _ in spoken[-1:]))

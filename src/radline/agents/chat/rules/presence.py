@@ -1,16 +1,18 @@
 """Answers whether something is there, or ever was. Silence seldom means no."""
 
+import datetime
 from dataclasses import replace
 
-from radline.agents.chat.rules import outcomes
+from radline.agents.chat.rules import outcomes, quoting
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.evidence import Evidence, gather
 from radline.domain.answers import Answer, Statement
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
 from radline.history.questions.kinds import AKIN, SAME
-from radline.history.questions.subjects import row_words
+from radline.history.questions.subjects import is_harmless, row_words
 from radline.nlp.layout.exams import lies_in, named_regions
+from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import profiles
 
@@ -44,7 +46,7 @@ def presence(asking: Asking) -> Answer:
     if not (evidence := gather(asking)):
         return _without_attributes(asking) if subject.words else _silence(asking, asking.exams)
     if len({e.state for e in evidence}) > 1:
-        asking.need_dates()
+        asking.need_dates(is_telling=not any(time.exam for time in query.times))
     if query.moment == "first":
         return _at(asking, evidence, asking.exams[0])
     return (
@@ -82,8 +84,10 @@ def _of_an_organ(asking: Asking) -> Answer:
     subject = asking.subject
     found = asking.sentences.having([t.text for t in subject.sites]) if subject.sites else []
     gone = [m for m in found if wording("taken-out").search(m.citation.quote)]
-    if gone and "patient" in asking.query.signs and asking.is_now and not subject.place.side:
+    if gone and ("still" in asking.query.signs or asking.is_now) and not subject.place.side:
         return reply([quoted(gone[-1].citation)], "no")
+    if asking.query.form is None and subject.sites:  # "the CBD?"
+        return quoting.told(asking)
     raise UnsureError("I did not understand what is asked")
 
 
@@ -103,6 +107,9 @@ def _ever(asking: Asking, evidence: list[Evidence]) -> Answer:
     firm, denials = ([e for e in within if e.state == state] for state in ("asserted", "denied"))
     if firm and (firm[0].row or not denials or denials[-1].exam.date < firm[0].exam.date):
         rows = {e.row for e in firm if e.row}
+        is_slight = all(is_harmless(r) or (asking.organ == "lung" and not r.is_lesion) for r in rows)
+        if asking.subject.stand_in == "anything" and is_slight:
+            raise UnsureError("That depends on what counts", *_told(asking, firm))
         ends = [
             e for e in evidence if e.row in rows and e.state == "denied" and e.exam.date > firm[-1].exam.date
         ]
@@ -112,13 +119,13 @@ def _ever(asking: Asking, evidence: list[Evidence]) -> Answer:
         raise UnsureError(_NOT_PLAIN, *_told(asking, unsure))
     if not asking.span.relation and (endings := [e for e in denials if e.is_an_ending]):
         raise UnsureError("A report only says that it is gone", *_told(asking, endings))
-    if all(e.exam.date < exams[len(exams) // 2].date for e in denials):
-        asking.need_dates()  # an early denial may be from before the event that was asked about
     if not denials:
         was_there = any(e.state != "denied" and e.exam.date < exams[-1].date for e in evidence)
         return _at(asking, evidence, exams[-1]) if was_there else _silence(asking, exams)
     if asking.subject.organ != "lung":
-        _check_the_like(asking, [exam for exam in exams if exam.date > denials[-1].exam.date])
+        is_named = any(tag(e.citation.quote).has("finding") for e in denials)  # "normal" may be of a part
+        since = denials[-1].exam.date if is_named else datetime.date.min
+        _check_the_like(asking, [exam for exam in exams if exam.date > since])
     return _absent(asking, denials)
 
 
@@ -133,6 +140,8 @@ def _at(asking: Asking, evidence: list[Evidence], exam: Exam) -> Answer:
     if firm and firm[0].exam.date == exam.date and (firm[0].row or not denials):
         if asking.subject.article == "the" and any(e.row for e in denials) and asking.organ != "device":
             raise UnsureError("The findings that fit differ", *_told(asking, latest))
+        if asking.is_now and not asking.span.is_by_event:
+            _check_it_remains(asking, firm, evidence[-1])
         return reply(_told(asking, firm), "yes")
     if len(denials) == len(latest) and _deny(asking, denials, standing):
         return _absent(asking, [*[e for e in known if e.is_an_ending][-1:], *denials])
@@ -144,6 +153,13 @@ def _at(asking: Asking, evidence: list[Evidence], exam: Exam) -> Answer:
     if last.row and last.cell and last.cell.findings and last.exam.date < exam.date:
         return outcomes.not_mentioned(asking, last.row, last.cell)
     raise UnsureError(_NOT_PLAIN, *_told(asking, [last]))
+
+
+def _check_it_remains(asking: Asking, firm: list[Evidence], last: Evidence) -> None:
+    if all(e.cell and not e.cell.size_mm and wording("all-but-gone").search(e.citation.quote) for e in firm):
+        raise UnsureError("Little may be left of it", quoted(firm[0].citation))
+    if last.state == "denied" and last.exam.date > firm[0].exam.date and asking.holds(last.exam):
+        raise UnsureError(_NOT_PLAIN, *_told(asking, firm), quoted(last.citation))
 
 
 def _deny(asking: Asking, denials: list[Evidence], standing: list[Evidence]) -> bool:

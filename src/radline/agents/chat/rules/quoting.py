@@ -5,19 +5,19 @@ from radline.domain.answers import Answer, Citation
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
 from radline.history.questions.kinds import AKIN
-from radline.history.questions.spelling import uses
+from radline.history.questions.mentions import overlap
 
 
 def told(asking: Asking) -> Answer:
     query = asking.query
-    asking.need_dates()
+    asking.need_dates(is_telling=bool(asking.subject))
     if query.quality is not None:
         raise unread([query.quality.text])
-    exams = {"first": asking.exams[:1], "last": asking.exams[-1:]}.get(query.moment or "", asking.exams)
+    exams = asking.exams_at(query.moment)
     if not asking.subject:
-        if len({exam.date for exam in exams}) > 1 or query.ask == "cause":
+        if len({exam.date for exam in exams}) > 1 or (query.ask == "cause" and not query.topics):
             raise UnsureError("I cannot tell which exam is meant")
-        return reply(quoted(cited) for exam in exams for cited in _conclusion(asking, exam))
+        return reply(quoted(cited) for exam in exams for cited in conclusion(asking, exam))
     found = [cited for cited in _on_the_subject(asking) if asking.chart.exam(cited.report_id) in exams]
     if query.ask == "cause":
         found = [cited for cited in found if wording("cause").search(cited.quote)]
@@ -28,7 +28,28 @@ def told(asking: Asking) -> Answer:
     return reply(map(quoted, dict.fromkeys([last[0], *reversed(last)])))
 
 
-def _conclusion(asking: Asking, exam: Exam) -> list[Citation]:
+def treatment(asking: Asking) -> Answer:
+    """The sentences that tell of an operation or the like. Given a finding, only its own."""
+    rows = asking.rows if asking.subject.head or asking.subject.row_ids else []
+    asking.named += rows
+    found = asking.chart.find(wording("treated"), asking.exams)
+    done = [
+        c for c in found if not (wording("in-prospect").search(c.quote) or wording("not-yet").search(c.quote))
+    ]
+    own = [cited for row in rows for cell in row.mentioned for cited in asking.sentences.of(cell)]
+    ended = {
+        c.report_id for row in rows if (o := row.group.outcome) and o.resected for c in o.resected.citations
+    }
+    if meant := [
+        cited
+        for cited in done
+        if not rows or cited.report_id in ended or any(overlap(cited, one) for one in own)
+    ]:
+        return reply(map(quoted, meant))
+    raise UnsureError("No sentence on it tells of a treatment", *map(quoted, done[:2]))
+
+
+def conclusion(asking: Asking, exam: Exam) -> list[Citation]:
     chart = asking.chart
     own = [p for p in chart.passages(exam) if p.section in ("impression", "addendum")]
     return [chart.cite(exam, p.start, p.sentence.end) for p in own] or chart.statements(exam)
@@ -36,13 +57,12 @@ def _conclusion(asking: Asking, exam: Exam) -> list[Citation]:
 
 def _on_the_subject(asking: Asking) -> list[Citation]:
     """The sentences of its rows, or else those that have its words."""
-    subject, chart = asking.subject, asking.chart
+    subject = asking.subject
     if any(fit.kind >= AKIN and not fit.missing for fit in asking.fits):
         rows = asking.rows if subject.head or subject.row_ids or subject.stand_in == "one" else asking.exact
         asking.named += rows
         found = [cited for row in rows for cell in row.mentioned for cited in asking.sentences.of(cell)]
     else:
         found = [mention.citation for mention in asking.mentions]
-    words = subject.text.replace(" in ", " ")
-    worded = (cited for exam in chart.exams for cited in chart.statements(exam) if uses(cited.quote, words))
+    worded = (mention.citation for mention in asking.sentences.naming(subject))
     return sorted(found or worded, key=lambda cited: (cited.date, cited.start))

@@ -59,9 +59,7 @@ def pathology(asking: Asking) -> Answer:
     reports = [r for r in asking.chart.timeline.pathology if all(p.holds(r.date) for p in periods)]
     found = [(report, one) for report in reversed(reports) for one in report.specimens if one.diagnosis]
     if not asking.chart.timeline.pathology:
-        if hits := list(asking.chart.find(wording("diagnosis"), asking.chart.exams, False)):
-            raise UnsureError("There is no pathology report", quoted(hits[-1]))
-        return unknown("there is no pathology report")
+        return _diagnosis_in_passing(asking)
     ids = {fit.row.group.id for fit in asking.fits if asking.subject and not fit.missing}
     found = [pair for pair in found if pair[1].group_id in ids] or [
         p for p in found if _may_be_meant(asking, p[1])
@@ -73,6 +71,21 @@ def pathology(asking: Asking) -> Answer:
     if asking.query.tense and asking.query.form == "yes/no":
         raise UnsureError("I can only quote the pathology", *told)
     return reply(told)
+
+
+def _diagnosis_in_passing(asking: Asking) -> Answer:
+    """A later request often gives the histology."""
+    chart = asking.chart
+    found = [
+        c for c in chart.find(wording("diagnosis"), chart.exams) if not wording("in-prospect").search(c.quote)
+    ]
+    if found and not (asking.subject.words or (asking.query.form == "yes/no" and asking.query.tense)):
+        return reply([said("There is no pathology report."), *map(quoted, found[:2])])
+    if asking.subject.stand_in == "it":
+        found = found or list(chart.find(wording("histology"), chart.exams))
+    if found:
+        raise UnsureError("There is no pathology report", quoted(found[-1]))
+    return unknown("there is no pathology report")
 
 
 def _may_be_meant(asking: Asking, specimen: Specimen) -> bool:

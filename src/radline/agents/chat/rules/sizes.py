@@ -12,15 +12,17 @@ from radline.agents.chat.rules.asking import (
     reply,
     said,
     unknown,
+    unread,
 )
 from radline.agents.chat.rules.doubts import check_course, fragments, strays
 from radline.domain.answers import Answer, Statement
 from radline.history.changes import SizeChange
 from radline.history.descriptions import feature
 from radline.history.grid import Cell, Row
-from radline.history.growth import Step, solid_mm
+from radline.history.growth import Step, growth, solid_mm, volume_mm3
 from radline.history.narrative import growth_statements, seen, turning_point
 from radline.history.questions.kinds import AKIN
+from radline.history.questions.query import MEASURES
 from radline.history.questions.subjects import fits
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import tag
@@ -32,7 +34,20 @@ _ROUGHLY = 0.1
 
 
 def _mm(asking: Asking, cell: Cell) -> float:
-    return (solid_mm(cell) if "solid-part" in asking.subject.picks else cell.size_mm) or 0
+    """In cubic millimetres, when the question is about a volume."""
+    picks = asking.subject.picks
+    return (
+        volume_mm3(cell) if "volume" in picks else solid_mm(cell) if "solid-part" in picks else cell.size_mm
+    ) or 0
+
+
+def _unit(asking: Asking) -> str:
+    return "mm³" if "volume" in asking.subject.picks else "mm"
+
+
+def _measure(asking: Asking) -> str:
+    picks = asking.subject.picks
+    return "volume " if "volume" in picks else "solid component " if "solid-part" in picks else ""
 
 
 def _sized(asking: Asking, row: Row) -> list[Cell]:
@@ -50,8 +65,8 @@ def _sized(asking: Asking, row: Row) -> list[Cell]:
 
 def size_words(asking: Asking, cell: Cell) -> str:
     measured = cell.measured.measurement if cell.measured else None
-    if "solid-part" in asking.subject.picks:
-        return f"solid component {_mm(asking, cell):g} mm on {cell.exam.date}"
+    if asking.subject.picks & MEASURES:
+        return f"{_measure(asking)}{_mm(asking, cell):g} {_unit(asking)} on {cell.exam.date}"
     size = cell.size
     if measured and len(measured.axes_mm) > 1 and not measured.is_bound:
         size = " x ".join(f"{axis:g}" for axis in measured.axes_mm) + " mm"
@@ -69,6 +84,8 @@ def size(asking: Asking) -> Answer:
         if (answer := reply(told)).answer.endswith(MORE):
             raise UnsureError("Several findings fit; name one", *told)
         return answer
+    if not (subject.head or subject.row_ids) and (answer := _by_sentences(asking)):
+        return answer
     last = [(row, cell) for row in rows for cell in asking.cells(row)[-1:]]
     cited = asking.chart.cite_cells(*(cell for _, cell in last))
     if asking.query.ask == "how-much" and len(last) == 1 and tag(cited[0].quote).has("degree"):
@@ -79,13 +96,15 @@ def size(asking: Asking) -> Answer:
 def _by_sentences(asking: Asking) -> Answer | None:
     """For what has no row, such as a duct of normal width: the few sentences that name and measure it."""
     subject, moment = asking.subject, asking.query.moment
-    if not subject.text or subject.picks or subject.not_ids:
+    if not subject.text or subject.picks - {"volume"} or subject.not_ids:
         return None
-    found = asking.mentions or asking.sentences.having([w for w in subject.text.split() if w != "in"])
+    found = asking.mentions or asking.sentences.naming(subject)
     found = [m for m in found if asking.holds(m.exam) and m.is_placed and m.state != "denied"]
-    sized = [m for m in found if m.tags.has("size")]
+    sized = [m for m in found if m.tags.has("volume" if subject.picks else "size")]
     meant = {"first": found[:1], "last": found[-1:]}.get(moment or "", sized)
     chosen = [m for m in sized if any(m.exam is one.exam for one in meant)]
+    if moment == "last" and len({m.exam.date for m in found}) == 1 and found[0].exam is not asking.exams[-1]:
+        return None  # later reports may call it something else
     answer = reply(quoted(m.citation) for m in chosen)
     return answer if chosen and not answer.answer.endswith(MORE) else None
 
@@ -97,7 +116,7 @@ def _size_of(asking: Asking, row: Row, cells: list[Cell]) -> Statement:
         chosen = _around_the_event(asking, row, cells)
     elif moment in ("peak", "nadir"):
         is_a_narrowing = any(
-            "stenosis" in map(family, f.concepts) for f in row.group.findings
+            {"stenosis", "narrowing"} & {*f.concepts, *map(family, f.concepts)} for f in row.group.findings
         )  # worst when least
         chosen = [peak, nadir] if is_a_narrowing else [peak if moment == "peak" else nadir]
     elif "compared" in asking.query.signs:
@@ -140,7 +159,7 @@ def _check(asking: Asking, row: Row, cells: list[Cell], chosen: list[Cell]) -> N
         for m in strays(asking, row)
         if m.state != "denied" and m.tags.has("size") and asking.holds(m.exam)
     ]
-    if "solid-part" not in asking.subject.picks:
+    if not asking.subject.picks & MEASURES:
         unsized = (c for c in asking.cells(row) if not c.size_mm and c.change != "resolved")
         lacking += [
             cited for c in unsized for cited in asking.chart.cite_cells(c) if tag(cited.quote).has("size")
@@ -181,7 +200,8 @@ def _check_gaps(asking: Asking, row: Row, chosen: list[Cell]) -> None:
     """Gives up where the row itself shows that it may lack the latest size, or the largest."""
     moment, cells = asking.query.moment, asking.cells(row)
     check_course(asking, row)
-    if row.group.organ != "lung" and all(cell.is_doubtful for cell in chosen):
+    is_at_an_end = moment in ("first", "last", "peak", "nadir") and chosen[-1].exam is not asking.exams[-1]
+    if row.group.organ != "lung" and is_at_an_end and all(cell.is_doubtful for cell in chosen):
         raise UnsureError("Its link to this row is doubtful", asking.as_seen(row, *chosen))
     if moment not in ("last", "still", "peak") or asking.span.undated or asking.span.is_by_event:
         return
@@ -220,7 +240,7 @@ def extreme(asking: Asking) -> list[Row]:
 def _step(asking: Asking, row: Row) -> Step:
     """From the first size to the last, within the time meant."""
     cells = _sized(asking, row)
-    asking.need_dates()
+    asking.need_dates(is_telling=True)
     if asking.span.relation in ("at", "after") and cells and asking.span.exams:
         cells = [c for c in row.measured if c.exam.date < cells[0].exam.date][-1:] + cells
     cells = cells[-2:] if "compared" in asking.query.signs else cells
@@ -234,11 +254,11 @@ def _between(asking: Asking, earlier: Cell, later: Cell) -> Step:
     return Step(earlier, later, "size", _mm(asking, earlier), _mm(asking, later))
 
 
-def _step_words(step: Step) -> str:
-    change = SizeChange(step.from_mm, step.to_mm, step.days)
+def _step_words(asking: Asking, step: Step) -> str:
+    change, unit = SizeChange(step.from_mm, step.to_mm, step.days), _unit(asking)
     return (
-        f"{step.from_mm:g} mm on {step.earlier.exam.date} to {step.to_mm:g} mm on {step.later.exam.date},"
-        f" a change of {change.mm:+g} mm ({change.percent:+.0f}%)"
+        f"{_measure(asking)}{step.from_mm:g} {unit} on {step.earlier.exam.date} to {step.to_mm:g} {unit}"
+        f" on {step.later.exam.date}, a change of {change.mm:+g} {unit} ({change.percent:+.0f}%)"
     )
 
 
@@ -246,26 +266,29 @@ def difference(asking: Asking) -> Answer:
     told = []
     for row in asking.rows:
         step, cells = _step(asking, row), _sized(asking, row)
-        words, cited = _step_words(step), [step.earlier, step.later]
-        if turn := turning_point(cells) if step.earlier is cells[0] else []:
+        words, cited = _step_words(asking, step), [step.earlier, step.later]
+        if turn := turning_point(cells) if step.earlier is cells[0] and not _measure(asking) else []:
             legs = (_between(asking, *pair) for pair in pairwise([step.earlier, *turn, step.later]))
-            words, cited = "; then ".join(map(_step_words, legs)), [*cited, *turn]
+            words, cited = "; then ".join(_step_words(asking, leg) for leg in legs), [*cited, *turn]
             words += f"; {step.change_mm:+g} mm in all"
         elif cells[2:] and step.earlier is cells[0] and _mm(asking, cells[-2]) != step.from_mm:
-            words += f"; {step.to_mm - _mm(asking, cells[-2]):+g} mm from {size_words(asking, cells[-2])}"
+            lately = step.to_mm - _mm(asking, cells[-2])
+            words += f"; {lately:+g} {_unit(asking)} from {size_words(asking, cells[-2])}"
             cited.append(cells[-2])
         told.append(asking.about(row, words, *cited))
-    return reply(told)
+    if (answer := reply(told)).answer.endswith(MORE):
+        raise UnsureError("Several findings fit; name one", *told)
+    return answer
 
 
 def multiplied(asking: Asking) -> Answer:
-    """By diameter. A lesion that has doubled in volume only is neither."""
+    """By diameter, unless the question says by volume."""
     query, judged = asking.query, []
     factor = query.factor or 1
     for row in asking.rows:
         step = _step(asking, row)
         told, ratio = (
-            asking.about(row, _step_words(step), step.earlier, step.later),
+            asking.about(row, _step_words(asking, step), step.earlier, step.later),
             SizeChange(step.from_mm, step.to_mm, step.days).ratio,
         )
         sizes = [_mm(asking, cell) for cell in _sized(asking, row)]
@@ -281,6 +304,8 @@ def multiplied(asking: Asking) -> Answer:
 def bounded(asking: Asking) -> Answer:
     """As in "any nodule over 2 cm?" and "has it reached 3 cm?"."""
     query = asking.query
+    if "volume" in asking.subject.picks:
+        raise unread(["volume"])
     rows = asking.rows if asking.subject.is_definite else asking.exact
     asking.need_dates()
     judged = []
@@ -319,7 +344,7 @@ def compared(asking: Asking) -> Answer:
         asking.about(asking.rows[0], size_words(asking, own), own),
         said(f"The {others[0].group.name}: {size_words(asking, other)}.", *asking.chart.cite_cells(other)),
     ]
-    told.append(said(f"They differ by {abs(gap):g} mm."))
+    told.append(said(f"They differ by {abs(gap):g} {_unit(asking)}."))
     if query.form != "yes/no":
         return reply(told)
     return reply(told, "yes" if (gap > 0 if query.ask == "grew" else gap < 0) else "no")
@@ -339,4 +364,7 @@ def rate(asking: Asking) -> Answer:
     if not (rates := [s for s in told if feature("doubling").search(s.text) or "doubling" in s.text] or told):
         return unknown("no two like sizes are given")
     asking.named.append(row)
+    if (step := growth(asking.chart, row).since_last) and not _measure(asking):
+        words = f"{_step_words(asking, step)} in {step.days} days."
+        rates.insert(bool(stated), said(words, *asking.chart.cite_cells(step.earlier, step.later)))
     return reply([said(f"For the {row.group.name}:"), *rates])

@@ -1,14 +1,15 @@
 """Answers whether a finding grew, shrank or stayed the same."""
 
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from radline.agents.chat.rules import events
 from radline.agents.chat.rules.asking import Asking, UnsureError, reply, said
 from radline.agents.chat.rules.doubts import check_course, check_later
 from radline.domain.answers import Answer, Statement
 from radline.history.grid import Cell, Row
-from radline.history.growth import Step, compare, growth, solid_mm
-from radline.history.narrative import course, turning_point
+from radline.history.growth import Step, compare, compare_solid, compare_volume, growth, solid_mm, volume_mm3
+from radline.history.narrative import course, step_words, turning_point
+from radline.history.questions.query import MEASURES
 from radline.nlp.text.tags import tag
 
 _LITTLE, _MUCH = 0.1, 0.2
@@ -23,11 +24,9 @@ _WAYS = {
 
 def course_of(asking: Asking) -> Answer:
     """Or, given a time, what the reports of then say of it."""
-    if asking.query.quality or (
-        asking.query.times and (asking.span.relation != "at" or asking.subject.words)
-    ):
+    if asking.query.quality:
         raise UnsureError("I did not understand what is asked")
-    if not asking.query.times:
+    if asking.span.relation != "at":
         asking.named += asking.rows
         return reply(course(asking.chart, row) for row in asking.rows)
     asking.need_dates()
@@ -47,7 +46,7 @@ def trend(asking: Asking) -> Answer:
     )
     if query.form == "open":
         return events.new(asking) if is_general and not subject else course_of(asking)
-    if is_general and (not subject or subject.stand_in == "anything"):
+    if is_general and (not subject or subject.stand_in == "anything" or asking.exact[1:]):
         return _of_the_disease(asking)
     is_plural = (
         subject.head is not None
@@ -107,7 +106,7 @@ def _judged(asking: Asking, row: Row) -> tuple[bool, Statement] | None:
     ways, wanted = [way for _, way in moves], _WAYS[query.ask or ""]
     turns = [cell for cell, way in moves if way in wanted]
     told = _told(asking, row, turns[-1] if turns else moves[-1][0])
-    if turns and all(cell.is_doubtful for cell in turns):
+    if turns and row.is_lesion and all(cell.is_doubtful for cell in turns):
         raise UnsureError("Only a doubtful link shows the change", told)
     is_lately, is_ever = ways[-1] in wanted, bool(turns)
     doubts = {f"{way}?" for way in wanted}
@@ -166,9 +165,8 @@ def _is_undone(asking: Asking, row: Row) -> bool:
 def _moves(asking: Asking, row: Row) -> list[tuple[Cell, str]]:
     """Each mention that compares with an earlier one: worse, better or stable, with "?" if in doubt."""
     chart = asking.chart
-    if "solid-part" in asking.subject.picks:
-        solid = [(cell, size) for cell in row.mentioned if (size := solid_mm(cell))]
-        return [(b, _way(Step(a, b, "solid component", x, y))) for (a, x), (b, y) in pairwise(solid)]
+    if asking.subject.picks & MEASURES:
+        return [(step.later, _way(step)) for step in _steps(asking, row)]
     sized = [c for c in row.measured if c.change != "resolved"]
     moves = []
     for cell in row.mentioned:
@@ -182,12 +180,24 @@ def _moves(asking: Asking, row: Row) -> list[tuple[Cell, str]]:
         if way := _stated(row, cell, step):
             moves.append((cell, way))
     whole = growth(chart, row)
-    if moves and not any(way in ("worse", "better") for _, way in moves):
-        # Steps that are each within measuring error may add up.
-        for step in filter(None, (whole.since_first, whole.solid)):
+    if not any(way in ("worse", "better") for _, way in moves):
+        # Steps that are each within measuring error may add up, or show in another measure.
+        for step in filter(None, (whole.since_first if moves else None, whole.solid, whole.volume)):
             if step.is_real and not asking.span.relation:
                 return [*moves, (step.later, _way(step) + ("?" if step.later.change == "stable" else ""))]
     return moves
+
+
+def _steps(asking: Asking, row: Row) -> list[Step]:
+    """Of the volume or of the solid component, whichever is asked about."""
+    if "volume" in asking.subject.picks:
+        steps = starmap(compare_volume, pairwise(filter(volume_mm3, row.mentioned)))
+    else:
+        cells = (
+            c for c in row.mentioned if solid_mm(c) or any(f.density == "ground-glass" for f in c.findings)
+        )
+        steps = starmap(compare_solid, pairwise(cells))
+    return [step for step in steps if step]
 
 
 def _stated(row: Row, cell: Cell, step: Step | None) -> str | None:
@@ -214,17 +224,25 @@ def _stated(row: Row, cell: Cell, step: Step | None) -> str | None:
 def _way(step: Step) -> str:
     if step.is_real:
         return "worse" if step.grew else "better"
-    if abs(step.change_mm) <= max(1, _LITTLE * step.from_mm):
+    if step.volumes_mm3 or abs(step.change_mm) <= max(1, _LITTLE * step.from_mm):
         return "stable"
     return "worse?" if step.change_mm > 0 else "better?"
 
 
 def _told(asking: Asking, row: Row, turn: Cell) -> Statement:
+    if asking.subject.picks & MEASURES:
+        step = next(step for step in _steps(asking, row) if step.later is turn)
+        return asking.about(row, step_words(step).lower().rstrip("."), step.earlier, step.later)
     cells = asking.cells(row)
     sized = [cell for cell in cells if cell.size_mm and cell.change != "resolved"]
     stated = [cell for cell in cells if cell.change][::-1]
     shown = [turn, *sized[-1:], *(sized[:1] or cells[:1]), *turning_point(sized), cells[-1], *stated]
     told = asking.as_seen(row, *list({id(cell): cell for cell in shown}.values())[:4])
-    if growth(asking.chart, row).disagrees:
+    whole = growth(asking.chart, row)
+    others = () if whole.since_first and whole.since_first.is_real else (whole.volume, whole.solid)
+    for step in filter(None, others):
+        if step.is_real and asking.holds(step.later.exam):
+            told = said(f"{told.text} {step_words(step)}", *told.citations)
+    if whole.disagrees:
         return said(f"{told.text} The sizes and the stated trend disagree.", *told.citations)
     return told

@@ -6,6 +6,7 @@ from radline.agents.chat.rules.asking import Asking, reply, said
 from radline.domain.answers import Answer
 from radline.domain.findings import Unplaced
 from radline.domain.timelines import Exam
+from radline.history.chart import wording
 from radline.history.grid import Row, is_gone
 from radline.history.narrative import unplaced_in_order, unplaced_note, unplaced_statement
 from radline.history.questions.query import OF_ADVICE, Query
@@ -177,7 +178,11 @@ def _is_after_its_last_mention(asking: Asking, item: Unplaced) -> bool:
 def _may_be_that_advice(asking: Asking, item: Unplaced) -> bool:
     """Whether known advice was followed does not depend on it."""
     query = asking.query
-    if item.may_be != "advice" or (query.ask == "done" and asking.tools.follow_ups):
+    if (
+        item.may_be != "advice"
+        or wording("discharge").search(item.text)
+        or (query.ask == "done" and asking.tools.follow_ups)
+    ):
         return False
     is_of_now = query.ask in ("needed", "pending", "overdue")
     return item in asking.chart.unsettled or not is_of_now
