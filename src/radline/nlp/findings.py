@@ -43,6 +43,8 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
         return []
     if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):
         change = "worse"  # "at the site of the former nodule there is now a cavity"
+    if measurement and measurement.axes_mm and not any(measurement.axes_mm):
+        change = "resolved"  # a table's "0 mm"
     measurement = None if change == "resolved" else measurement
     place = _place_elsewhere(clause) if is_elsewhere(clause) else _place(clause)
     if plural and place.side is None and has_habit("sided", [family(names[0])]):
@@ -101,7 +103,8 @@ def _is_called_normal(clause: Clause, names: tuple[str, ...]) -> bool:
     after, normal = tags.past(head), tags.before(head, 2).first("normal")
     if normal and all(t.kind in ("organ", "side") for t in tags.within(normal.end, head.start)):
         return not tags.has("size")
-    return after.up_to(after.first("conjunction", "size")).has("normal")
+    said = after.up_to(after.first("conjunction", "size"))
+    return said.has("normal") and not (said.has("time", "now") and tags.has("size"))
 
 
 def to_denial(report: Report, clause: Clause) -> Finding:

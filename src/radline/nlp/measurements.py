@@ -218,7 +218,8 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
             return not is_last  # "the previously seen 5 mm nodule is unchanged" is still 5 mm
         if time.gap(size) <= 2 or (has_current and time.gap(size) <= 8 and not between.has("finding")):
             return True
-    if _THEN.match(text, size.end) and (has_current or not is_last):
+    is_bracketed = lead.before(size, 0).has("bracket", "open")  # "the nodule (14 mm at baseline) is faint"
+    if _THEN.match(text, size.end) and (has_current or not is_last or is_bracketed):
         return True
     following = tags.after(size, 4).up_to(tags.past(size).first("conjunction", "size", "trend", "finding"))
     dates = following.among("date") + following.of("time", "previous")

@@ -19,6 +19,8 @@ _LEAD = re.compile(rf"(?:\s{{0,8}}{NUMBERED})?", re.IGNORECASE)
 UNIT = re.compile(r"\b[cm]m\b", re.IGNORECASE)
 BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
 _LESSER_AXIS = re.compile(rf"{one_of('forms', 'lesser-axis')} ")
+TIME_POINT = re.compile(rf"\b{one_of('forms', 'time-point')} ?#?(\d{{1,3}})(?![\d/.-])", re.IGNORECASE)
+"""As in "Week 12"."""
 _TOTAL = whole_words("forms", "total")
 _NO_LENGTH = re.compile(one_of("forms", "no-length"), re.IGNORECASE)
 _CUES_OF_ROLES: dict[str, Meaning] = {
@@ -101,7 +103,8 @@ def _form_fields(line: re.Match[str], in_form: bool) -> list[Field]:
 def roles_of(key: str) -> frozenset[str]:
     """A header's "prior" or "image" may be the start of a longer heading, so words count one by one too."""
     tags = [t for part in (key, *key.split()) for t in tag(part, words=vocabulary("headings"))]
-    return frozenset("dated" if t.kind == "date" else t.value for t in tags if t.kind in ("field", "date"))
+    roles = {"dated" if t.kind == "date" else t.value for t in tags if t.kind in ("field", "date")}
+    return frozenset(roles - {"now"} | {"dated"} if TIME_POINT.search(key) else roles)
 
 
 def _is_field(key: str, in_form: bool) -> bool:

@@ -19,7 +19,7 @@ from radline.nlp.layout.headings import (
 )
 from radline.nlp.layout.tables import find_records
 from radline.nlp.text.sentences import Sentence, split_sentences
-from radline.nlp.text.tags import Tags, tag
+from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.lexicon import is_a, vocabulary
 from radline.nlp.words.patterns import one_of, whole_words
 from radline.nlp.words.schema import Kind
@@ -32,6 +32,7 @@ _LABEL = re.compile(
 )
 _NAMES_A_TEST = whole_words("sections", "test")
 _LIVER_TEMPLATE = whole_words("sections", "liver-template")
+_TARGET = whole_words("forms", "target")
 _HINT = re.compile(rf"\({one_of('sections', 'hint')}")
 _SECTIONS = {"technique": "context", "lay": "footer"}
 """The section of each kind of heading that is not its own name."""
@@ -216,6 +217,11 @@ class _Outline:
         if ":" in match[0]:
             if tags.among("verb", "size", "negation") or tags.has("conjunction", "there"):
                 return None
+            names_a_target = (
+                _TARGET.match(match[1]) and not tags.has("finding") and not tags.has("organ", "node")
+            )
+            if names_a_target and (tags.among("organ", "unit") or not match[1][1].isdigit()):
+                tags.append(Tag("finding", "lesion", "", match.end(1), match.end(1), len(words), len(words)))
             # Under "Left lung:", an item "Upper lobe:" is the left one.
             outer = self.label.of("side") if tags.has("level") and not tags.has("side") else []
             return Tags([*(replace(t, first=-1, last=-1) for t in outer), *tags])

@@ -11,6 +11,7 @@ from radline.nlp.layout.forms import (
     BARE_SIZE,
     LONGEST_LINE,
     NUMBERED,
+    TIME_POINT,
     TIMES,
     UNIT,
     Field,
@@ -28,6 +29,7 @@ _UNDER_A_HEADER = [re.compile(mark) for mark in (";", ",", r" (?!\()")]
 """Prose has these too, so they part cells only where every cell of the header is a known heading."""
 _LAST_SIZES = re.compile(r"(?<!x) (?=(?:\d[\d.]{0,4}(?: ?x ?[\d.]{1,5}){0,2}(?: ?[cm]m)?(?: |$)){1,6}$)")
 _NAMES_A_LESION = re.compile(NUMBERED, re.IGNORECASE)
+_ROW_NUMBER = re.compile(r"(?:#|N?TL?)?\d{1,2}[.)]?")
 _DATE = re.compile(
     rf"\b(?:(?P<month>{MONTH})\W{{1,2}}(?:\d\d?,? )?)?"
     r"(?P<numbers>\d{1,4}(?:[/.-]\d{1,4}){1,2}|\d{4})\b",
@@ -179,6 +181,8 @@ def _row(cells: list[_Cell], separator: re.Pattern[str], header: _Header | None)
     keys = [""] * len(cells)
     if len(headings) == len(cells):
         keys = [heading.text for heading in headings]
+    elif len(headings) == len(cells) - 1 and _ROW_NUMBER.fullmatch(cells[0].text):
+        keys[1:] = [heading.text for heading in headings]
     elif len(headings) > len(cells) and separator is _LAST_SIZES:
         keys[1:] = [heading.text for heading in headings[1 - len(cells) :]]
     elif headings and separator is _GAP and _is_known(headings):
@@ -236,6 +240,8 @@ def _dates(keys: list[str]) -> dict[str, tuple[int, ...]]:
             numbers = [numbers[-1], month_number(date["month"])]
         elif numbers and numbers[0] <= 31:
             numbers = numbers[::-1] if is_day_first else [numbers[-1], *numbers[:-1]]
+        if not numbers and (counted := TIME_POINT.search(key)):
+            numbers = [int(counted[1])]
         dates[key] = (numbers[0] % 2000, *numbers[1:]) if numbers else ()
     return dates
 

@@ -102,13 +102,18 @@ def _are_two_lesions(mention: Mention, said: Mention) -> bool:
         return False
     if one.size_mm and other.size_mm:
         return (
-            _sizes(one).isdisjoint(_sizes(other))
+            (_sizes(one).isdisjoint(_sizes(other)) and not repeats_the_short_axis(one, other))
             or bool(one.image and other.image and one.image != other.image)
             or "another" in (one if one.span.start > other.span.start else other).traits
             or segments_differ(set(one.place.segment), set(other.place.segment))
         )
     are_lesions = mention.is_focal and said.is_focal and one.concepts[0] != other.concepts[0]
     return are_lesions and one.change != other.change and one.change in _COURSES and other.change in _COURSES
+
+
+def repeats_the_short_axis(one: Finding, other: Finding) -> bool:
+    """A node of "27 x 19 mm" is "19 mm" in the same report's list of targets."""
+    return one.short_axis_mm == other.size_mm or other.short_axis_mm == one.size_mm
 
 
 def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -> bool:

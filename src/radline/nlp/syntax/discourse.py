@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from radline.nlp.attributes.sums import of_a_sum
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import (
@@ -39,6 +40,7 @@ from radline.nlp.syntax.mentions import Statement, read_mentions, sort_tags
 from radline.nlp.syntax.negation import settle_negated_trends
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
+from radline.nlp.syntax.targets import is_a_bare_verdict, with_a_head_for_each, with_target_nouns
 from radline.nlp.text.remarks import unknown_words
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
@@ -103,12 +105,25 @@ class Discourse:
         elif passage.record:
             self._read_record(passage, passage.record)
         else:
-            tags, around = tag(self.text, sentence.start, sentence.end), self._around(passage)
-            tags = settle_homonyms(with_bare_sizes(self.text, sentence.start, sentence.end, tags), around)
-            if is_about_another_organ(tags, around):
-                tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
-                tags = with_heads(self.text, sentence.start, sentence.end, tags, around)
-            self._read_sentence(passage, tags, around)
+            self._read_prose(passage)
+
+    def _read_prose(self, passage: Passage) -> None:
+        words, around = (self.text, passage.sentence.start, passage.sentence.end), self._around(passage)
+        tags = with_target_nouns(*words, settle_homonyms(with_bare_sizes(*words, tag(*words)), around))
+        if summed := of_a_sum(self.text, passage.start, passage.sentence.end, tags):
+            tags, self._topic = tags.without(summed), None
+            if not tags.among("finding", "organ", *WHERE):
+                return
+        if is_a_bare_verdict(*words, tags) and not (
+            passage.opens_field and passage.label.among("organ", "finding", "chest")
+        ):
+            self._topic = None
+            return
+        if is_about_another_organ(tags, around):
+            tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
+            tags = with_heads(*words, tags, around)
+        tags = with_a_head_for_each(self.text, tags, passage.label.first("finding"))
+        self._read_sentence(passage, tags, around)
 
     def _has_chest(self) -> bool:
         return bool(tag(self.text[: MAX_SENTENCE * 4]).among("chest", "zone"))
@@ -258,7 +273,11 @@ class Discourse:
     def _complete_elsewhere(self, clause: Clause, passage: Passage) -> None:
         label, last = passage.label, self._topic
         clause.is_one |= clause.is_implied and not clause.tags.has("trait", "many")
-        if label and field_organ(label) in (clause.organ, None) and len(label.of("organ")) < 2:
+        if (
+            label
+            and field_organ(label) in (clause.organ, None)
+            and len({t.value for t in label.of("organ")} - {"segment"}) < 2
+        ):
             parts = structure_tags(clause.organ, self.text, max(0, label[0].start), label[-1].end)
             clause.structures = Tags([*parts, *clause.structures]) if len(parts) == 1 else clause.structures
             clause.borrowed = clause.borrowed or label.of("side")

@@ -25,14 +25,27 @@ def settle_homonyms(tags: Tags, around: Around) -> Tags:
         tags = tags.without(t for t in tags.of("chest") if t.is_a("any-tissue"))
     if around.headings.nearest not in CHEST:
         return tags.without(_not_of_the_lung(tags, around))
-    segments = [t for t in tags.of("segment") if t.is_a("numbered-segment")]
+    segments = [t for t in tags.of("segment") if t.is_a("numbered-segment") and not _is_apart(t, tags)]
     is_of_an_organ = any(t.value not in (*NEIGHBOURS, "segment") for t in tags.of("organ"))
     if not segments or is_of_an_organ or not (tags.has("side") or tags.has("chest")):
         return tags
     if tags.has("unit", "lobe") and not tags.has("level"):
         return tags  # "segment 7 of the right lobe" is the liver's
+    of_the_lung = [t for t in tags.of("organ", "segment") if any(t.gap(one) < 0 for one in segments)]
     added = [] if tags.has("level") else [new for segment in segments for new in _lobe_of(segment, tags)]
-    return Tags(sorted([*tags.without(tags.of("organ", "segment")), *added], key=lambda t: t.start))
+    return Tags(sorted([*tags.without(of_the_lung), *added], key=lambda t: t.start))
+
+
+def _is_apart(segment: Tag, tags: Tags) -> bool:
+    """In "segment 5 metastasis 31 mm, LUL metastasis 16 mm", each item keeps its side to itself."""
+    marks = tags.of("conjunction", "stop", "comma", "and")
+    sizes, findings = tags.of("size"), tags.of("finding")
+    is_spread = tags.after(segment, 0).has("finding", "metastasis")
+    closers = findings if is_spread and len(sizes) < 2 else sizes
+    ends = Tags(mark for one in closers for mark in marks.past(one)[:1] if closers.past(mark))
+    item = tags.between(ends, segment)
+    is_a_nodule = tags.has("finding", "nodule") and not item.has("finding")
+    return bool(ends) and not (is_a_nodule or item.among("side", "chest", "level"))
 
 
 def _shapes(tags: Tags) -> Tags:

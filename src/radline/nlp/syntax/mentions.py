@@ -147,9 +147,8 @@ def _split(text: str, clause: Clause, around: Around) -> list[Clause]:
     if awaits_a_place:  # nothing says where it is, but an earlier report may
         clause.organ, clause.is_organ_guessed = "soft-tissue", True
         clause.needs_row = not clause.tags.has("size") or clause.is_implied
-    if clause.organ in (*CHEST, UNSURE, ELSEWHERE) and not (
-        clause.tags.has("organ") and clause.head.value == "metastasis"
-    ):
+    is_in_several = clause.head.value == "metastasis" or clause.head.text == "lesions"
+    if clause.organ in (*CHEST, UNSURE, ELSEWHERE) and not (clause.tags.has("organ") and is_in_several):
         return split_lists(text, clause)
     return split_places(text, clause)
 

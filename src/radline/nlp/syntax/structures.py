@@ -147,6 +147,8 @@ def split_places(text: str, clause: Clause) -> list[Clause]:
     members = _members(text, clause, sizes)
     if len(members) < 2 or (not is_several and not all(sizes.within(m.start, m.end) for m in members)):
         return [clause]
+    if len(sizes) == len(members) and all(size.start >= members[-1].start for size in sizes):
+        return _in_step(text, clause, members, sizes)
     is_each_measured = len([m for m in members if sizes.within(m.start, m.end)]) > 1
     shared = Tags(t for t in clause.tags if t.kind in ("trend", "partly", "time", "hedge"))
     for member in members:
@@ -160,6 +162,20 @@ def split_places(text: str, clause: Clause) -> list[Clause]:
         )
         if not is_each_measured:
             member.start, member.end = clause.start, clause.end
+    return members
+
+
+def _in_step(text: str, clause: Clause, members: list[Clause], sizes: Tags) -> list[Clause]:
+    """As in "the 4R and subcarinal nodes measure 9 and 11 mm", and perhaps "previously 16 and 20 mm"."""
+    earlier = [size for size, role in size_roles(text, clause.tags).items() if role == "previous"]
+    said = clause.tags.among("trend", "partly", "time", "hedge")
+    for at, member in enumerate(members):
+        own = [sizes[at]]
+        if len(earlier) == len(sizes):
+            own.append(replace(earlier[at], first=earlier[0].first, last=earlier[0].last))
+        kept = {*member.tags.without(member.tags.of("size")), *said, *own}
+        member.tags, member.is_one = Tags(sorted(kept, key=lambda t: (t.start, t.kind))), True
+        member.start, member.end = clause.start, clause.end
     return members
 
 

@@ -12,7 +12,7 @@ MAX_SENTENCE = 1000
 _BULLET = re.compile(r"""(?:[-–*•·>"]|\(?(?:\#?\d{1,2}|[a-hA-H])[.)](?!\d|[a-z]\.)|\#\d{1,2}:?)\s{0,8}""")
 _NUMBER = re.compile(r"\d{1,2}\.")
 _TIGHT_ITEM = re.compile(r"(?:[A-Za-z ]{1,20}:\s{0,3}(?=1\.[A-Za-z]))?(\d{1,2})\.\w")
-_LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,40}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
+_LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,50}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
 _STOP = re.compile(
     r"""(?=[.!?]|\s["•(2-9])(?:"""  # this look ahead spares most characters the rest
     r"""[.!](?=["')”]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
@@ -33,6 +33,7 @@ CATEGORY = re.compile(
 _TABLE_ROW = re.compile(r"[^\s.:](?: {3}|\t|\s?\||\s?\.{4})")
 _OPENS_A_LIST = re.compile(r"(?:^|[:.])\s{0,8}\(?1\)")
 _NUMBERED_ROW = re.compile(r"\d{1,2} +[A-Z][a-z]")
+_TARGET_ROW = re.compile(r"\s*(?:N?TL?|Target )\d\b")
 _NARROWEST_WRAP, _WIDEST_WRAP = 36, 120
 
 
@@ -84,6 +85,8 @@ def _unwrapped_lines(text: str) -> list[Sentence]:
 
 def _wraps(above: str, below: str, width: int) -> bool:
     if _TABLE_ROW.search(above) or _TABLE_ROW.search(below):
+        return False
+    if _TARGET_ROW.match(above) and _TARGET_ROW.match(below):
         return False
     if len(above) < _NARROWEST_WRAP and len(below) > _WIDEST_WRAP and below[0].isupper():
         return False  # nothing wrapped this text, though a line may end as "FLU A" does

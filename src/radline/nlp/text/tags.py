@@ -87,6 +87,11 @@ class Tags(list[Tag]):
     def within(self, start: int, end: int) -> "Tags":
         return Tags([t for t in self if start <= t.start and t.end <= end])
 
+    def between(self, marks: "Tags", tag: Tag) -> "Tags":
+        """The tags around this one, as far as the nearest mark on either side."""
+        before, after = marks.up_to(tag), marks.past(tag)
+        return (self.past(before[-1]) if before else self).up_to(after[0] if after else None)
+
     def before(self, tag: Tag, reach: int) -> "Tags":
         """Tags that end at most `reach` words before this one."""
         return Tags([t for t in self if 0 <= tag.first - t.last - 1 <= reach])

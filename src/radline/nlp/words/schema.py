@@ -26,7 +26,7 @@ Kind = Literal[
 
 WordClass = Literal[
     "preposition", "participle", "any-longer", "any-tissue",
-    "secondary-sign", "shift", "appearing", "metabolic-equivalent",
+    "target-noun", "secondary-sign", "shift", "appearing", "metabolic-equivalent",
     "colon", "comma", "question-mark", "bare-and", "possessive", "plural-pronoun", "stand-in", "collective",
     "distributive", "plural-verb", "plural-predicate", "past-copula", "reporting-verb", "containing",
     "displacing", "noun-denial", "verb-denial", "pair-denial", "refusal", "bare-denial", "answers-label",

@@ -1,0 +1,83 @@
+"""The shorthand of a response assessment: "target" for a lesion, lists with no nouns, and bare verdicts."""
+
+from dataclasses import replace
+
+from radline.nlp.measurements import size_roles
+from radline.nlp.organs import named_organ
+from radline.nlp.syntax.clauses import outside_brackets
+from radline.nlp.text.tags import WHERE, Tag, Tags, unspoken
+from radline.nlp.words.patterns import whole_words
+
+_VERDICT = whole_words("sentences", "verdict")
+_OPENER = whole_words("sentences", "opens-a-list")
+
+
+def is_a_bare_verdict(text: str, start: int, end: int, tags: Tags) -> bool:
+    """ "Stable disease" is said of the patient, and is no news of the lesion that was named last."""
+    return not tags.among("finding", "size", "organ", "chest", *WHERE) and bool(
+        _VERDICT.search(text, start, end)
+    )
+
+
+def with_target_nouns(text: str, start: int, end: int, tags: Tags) -> Tags:
+    """ "The adrenal target" is a lesion. In "target lesions are a ...", the lesions are only announced."""
+    if (opener := _OPENER.match(text, start, end)) and tags.within(opener.end(), end).has("finding"):
+        return tags.within(opener.end(), end)
+    for word in [t for t in tags if t.is_a("target-noun")]:
+        own = tags.between(tags.of("conjunction"), word)
+        is_placed = own.up_to(word).among("unit", "zone") or (
+            word.text != "primary" and own.up_to(word).has("organ")
+        )
+        if word in tags and is_placed and not own.has("finding"):
+            name = (
+                "tumor" if word.text == "primary" else "lymph node" if own.has("organ", "node") else "lesion"
+            )
+            noun = replace(
+                word, kind="finding", value=name, text=f"{name}s" if word.text == "targets" else name
+            )
+            tags = Tags(sorted([*(t for t in tags if t.start != word.start), noun], key=lambda t: t.start))
+    return tags
+
+
+def with_a_head_for_each(text: str, tags: Tags, label: Tag | None) -> Tags:
+    """Gives a noun to each item of a list such as "RUL 22 mm; liver segment 2, 14 mm".
+
+    With no heading that names lesions, "spleen 12 cm" is the organ's own size, and a segment's is not.
+    """
+    if len(tags.of("size")) < 2 or not (label or tags.has("organ", "segment")):
+        return tags
+    items = _items(text, tags)
+    bare = [item for _, item in items if not item.has("finding")]
+    is_of_lesions = label or all(
+        one.has("organ", "segment", "node") or one.has("unit", "lobe") for one in bare
+    )
+    if len(items) < 2 or not bare or not is_of_lesions:
+        return tags
+    if not label and all(item.has("organ", "segment") and _is_joined(mark) for mark, item in items):
+        return tags  # one noun serves them all, and so may its trend
+    noun = label.value if label else "lesion"
+    heads = [
+        unspoken("finding", "lymph node" if named_organ(one) == "node" else noun, one[0]) for one in bare
+    ]
+    stops = {mark: replace(mark, value="stop") for mark, _ in items if mark}
+    return Tags(sorted([*heads, *(stops.get(t, t) for t in tags)], key=lambda t: t.start))
+
+
+def _items(text: str, tags: Tags) -> list[tuple[Tag | None, Tags]]:
+    """Each with the mark that opens it, and its tags up to its size. None unless each has its own place."""
+    sizes = [t for t, role in size_roles(text, tags).items() if role == "current"]
+    marks = outside_brackets(tags).of("conjunction", "stop", "comma", "and")
+    items: list[tuple[Tag | None, Tags]] = []
+    for before, size in zip([None, *sizes], sizes, strict=False):
+        own = (tags.past(before) if before else tags).up_to(size)
+        place = own.first("organ", "level", "zone")
+        mark = next(reversed(marks.within(before.end, place.start)), None) if before and place else None
+        is_said_of_all = not before and not own.has("finding") and own.among("verb", "trend")
+        if not place or (before and not mark) or is_said_of_all:
+            return []
+        items.append((mark, own.past(mark) if mark else own))
+    return items
+
+
+def _is_joined(mark: Tag | None) -> bool:
+    return mark is None or mark.value != "stop"
