@@ -12,7 +12,19 @@ Words = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120, pattern=r"^[^\x00-\x1f]*$")
 ]
 Size = Annotated[float, Field(gt=0, le=500, strict=True)]
-CorrectionKind = Literal["move", "split", "merge", "rename", "resize", "dismiss", "add", "confirm"]
+CorrectionKind = Literal[
+    "move",
+    "split",
+    "merge",
+    "rename",
+    "resize",
+    "dismiss",
+    "add",
+    "confirm",
+    "target",
+    "non-target",
+    "baseline",
+]
 ActionKind = Literal["scheduled", "snoozed", "done elsewhere", "declined", "deceased"]
 
 
@@ -39,7 +51,7 @@ class Correction(Frozen):
     rechecked: Signature | None = None
     """Who found that it still held after its report changed."""
     cell: tuple[Anchor, ...] = ()
-    """The findings that it is about; for a rename or a merge, the whole row."""
+    """The findings that it is about; for a rename, a merge or a choice of target, the whole row."""
     row: tuple[Anchor, ...] = ()
     """The row that they go to or stay in. Empty for a new row."""
     name: str | None = None
@@ -71,7 +83,9 @@ class Edit(Frozen):
 
     kind: CorrectionKind
     row_id: str | None = Field(None, description="The row to change. Not for add, nor for unplaced words.")
-    report_id: str | None = Field(None, description="The cell's column. Not for merge and rename.")
+    report_id: str | None = Field(
+        None, description="The cell's column. Not for merge, rename, target and non-target."
+    )
     to_row_id: str | None = Field(None, description="For merge, move and add. Without it, a new row.")
     name: Words | None = Field(None, description="For rename; for add, what the finding is.")
     size_mm: Size | None = Field(None, description="For resize and add.")

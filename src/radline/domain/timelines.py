@@ -12,6 +12,7 @@ from radline.domain.documents import Details
 from radline.domain.findings import Finding, Link, Place, Recommendation, Rejection, Unplaced
 from radline.domain.guidelines import Assessment, NoduleGuideline
 from radline.domain.reports import Frozen, Report, Span
+from radline.domain.response import Choices, Response
 from radline.domain.worklists import WorkItem
 
 
@@ -142,6 +143,9 @@ class Timeline(Frozen):
     assessments: tuple[Assessment, ...] = ()
     nodule_guideline: NoduleGuideline = "fleischner"
     """For lung nodules that are found outside screening."""
+    responses: tuple[Response, ...] = ()
+    """By RECIST 1.1, one for each baseline. A timeline of only some organs has none."""
+    response_choices: Choices = Choices()
     organs: tuple[str, ...] | None = None
     """Those that it follows, when that is not all of them."""
     details: Details | None = None

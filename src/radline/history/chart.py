@@ -263,6 +263,7 @@ def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
             "referrals": tuple(a for a in timeline.referrals if a.report_id in kept),
             "unplaced": tuple(item for item in timeline.unplaced if item.report_id in kept),
             "pathology": tuple(exam for exam in timeline.pathology if exam.date <= day),
+            "responses": tuple(filter(None, (one.until(day) for one in timeline.responses))),
         }
     )
     return outcomes_by(earlier, day)

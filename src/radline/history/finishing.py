@@ -20,6 +20,7 @@ from radline.history.guidelines.assessing import assessments
 from radline.history.outcomes import with_outcomes
 from radline.history.overview import Overview
 from radline.history.programme import events
+from radline.history.response import responses
 from radline.history.summary import summary
 from radline.history.worklist.attention import agenda
 from radline.history.worklist.handling import with_actions
@@ -52,6 +53,7 @@ def add_outcomes(state: Finishing) -> Finishing:
 
 def assess(state: Finishing) -> Finishing:
     chart = state["overview"].chart
+    chart.timeline = chart.timeline.model_copy(update={"responses": responses(chart)})
     chart.timeline = chart.timeline.model_copy(update={"assessments": tuple(assessments(chart))})
     return {"overview": state["overview"]}
 

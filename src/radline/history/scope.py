@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 from radline.domain.corrections import Correction
 from radline.domain.errors import SettingsError
+from radline.domain.response import Choices
 from radline.domain.timelines import Absence, Pathology, Timeline
 from radline.history.chart import Chart
 from radline.history.finishing import Finishing, follow_up, summarise
@@ -80,6 +81,8 @@ def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
             "assessments": tuple(one for one in timeline.assessments if one.organ in organs),
             "unplaced": tuple(one for one in timeline.unplaced if may_be_of(one.organ, organs)),
             "summary": (),
+            "responses": (),  # they sum up every organ
+            "response_choices": Choices(),
         }
     )
 

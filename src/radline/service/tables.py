@@ -11,7 +11,8 @@ def load_table(name: str, settings: Settings | None = None) -> list[dict[str, ob
     """Reads one tidy table of all the stored patients, ready for `pandas.DataFrame` or `polars.DataFrame`.
 
     Args:
-        name: patients, tracked, findings, recommendations, details, absences, unplaced or assessments.
+        name: patients, tracked, findings, recommendations, details, absences, unplaced, assessments,
+            responses or targets.
         settings: In place of those in the environment.
 
     Returns:

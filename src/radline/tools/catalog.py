@@ -20,6 +20,7 @@ _OF_THE_HISTORY: tuple[Callable[..., list[Statement]], ...] = (
     HistoryTools.compute_growth,
     HistoryTools.compute_interval,
     HistoryTools.compare_exams,
+    HistoryTools.assess_response,
     HistoryTools.list_recommendations,
     HistoryTools.check_guidelines,
     HistoryTools.read_report,

@@ -28,6 +28,7 @@ from radline.history.narrative import (
     unplaced_statement,
 )
 from radline.history.questions.subjects import rows_named
+from radline.history.response.telling import in_full
 from radline.history.scope import chosen_organs, may_be_of
 from radline.nlp.words.profiles import profiles
 
@@ -118,6 +119,13 @@ class HistoryTools:
                 text = f"{capital(row.group.name)}: {', '.join(map(seen, cells))}."
                 found.append(Statement(text=text, citations=self.chart.cite_cells(*said)))
         return found
+
+    def assess_response(self) -> list[Statement]:
+        """A cancer's response at each exam: what the report states, then RECIST 1.1's arithmetic on the
+        targets, which is not the radiologist's word."""
+        found = [told for one in self.chart.timeline.responses for told in in_full(self.chart, one)]
+        lack = "It needs a stated cancer, a measurable lesion, a later exam, and a timeline of every organ."
+        return found or [Statement(text=f"No response is worked out. {lack}")]
 
     def list_recommendations(self, organ: Organ = None) -> list[Statement]:
         """What was advised, when it fell due, and whether it was done."""

@@ -28,11 +28,13 @@ from radline.history.narrative import (
     unplaced_in_order,
 )
 from radline.history.overview import Overview
+from radline.history.response.telling import arithmetic, size_words
 from radline.history.summary import latest_impression, summary
 from radline.history.summary.phrasing import day
 from radline.history.worklist.lesions import Need, lesions
 from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
+from radline.views.response_chart import response_chart
 from radline.views.sections import scope_notice, sections, sheets, spoken_of, times
 from radline.views.size_chart import size_chart
 
@@ -80,6 +82,7 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
         "today": today,
         "lead": lead_note(timeline),
         "rows": chart.rows,
+        "row_names": {group.id: group.name for group in timeline.groups},
         "sections": sections(overview),
         "news": overview.news,
         "outcomes": {
@@ -186,5 +189,8 @@ def environment() -> Environment:
         draft_lines=draft_lines,
         day=day,
         paragraphs=paragraphs,
+        arithmetic=arithmetic,
+        size_words=size_words,
+        response_chart=response_chart,
     )
     return made

@@ -28,6 +28,7 @@ from radline.domain.findings import (
 from radline.domain.guidelines import Assessment
 from radline.domain.programme import Course, Event
 from radline.domain.reports import Frozen
+from radline.domain.response import NewLesion, Response, Stated, Target, TargetSize, TimePoint
 from radline.domain.timelines import Absence, Exam, Group, Outcome, Pathology, Specimen, Timeline
 from radline.history.cohort.terms import category_label
 from radline.nlp.attributes.scores import read_score
@@ -89,6 +90,7 @@ class _Copier:
             unplaced=tuple(map(self._unplaced, timeline.unplaced)),
             assessments=tuple(map(self._assessment, timeline.assessments)),
             nodule_guideline=timeline.nodule_guideline,
+            responses=tuple(map(self._response, timeline.responses)),
             organs=timeline.organs and _among(timeline.organs, _organs()),
             grouped_by=timeline.grouped_by,
             led_by=timeline.led_by,
@@ -195,15 +197,48 @@ class _Copier:
         )
 
     def _citations(self, citations: Iterable[Citation]) -> tuple[Citation, ...]:
-        return tuple(
-            Citation(
-                report_id=self._report(c.report_id),
-                date=c.date - self._shift,
-                start=c.start,
-                end=c.end,
-                quote="",
+        return tuple(map(self._citation, citations))
+
+    def _citation(self, cited: Citation) -> Citation:
+        report_id, date = self._report(cited.report_id), cited.date - self._shift
+        return Citation(report_id=report_id, date=date, start=cited.start, end=cited.end, quote="")
+
+    def _response(self, response: Response) -> Response:
+        """Its reasons are made of Radline's own words and of sizes, with no name or date."""
+        targets = (
+            Target(group_id=self._of("row", one.group_id), **_fields(one, "is_node", "is_chosen"))
+            for one in response.targets
+        )
+        return Response(
+            cancer=self._citation(response.cancer),
+            targets=tuple(targets),
+            points=tuple(map(self._time_point, response.points)),
+            baseline_reason=response.baseline_reason,
+        )
+
+    def _time_point(self, point: TimePoint) -> TimePoint:
+        cite, stated, worse = self._citation, point.stated, point.non_target_progression
+        sizes = (
+            TargetSize(mm=one.mm, basis=one.basis, citation=one.citation and cite(one.citation))
+            for one in point.sizes
+        )
+        new = (
+            NewLesion(
+                group_id=one.group_id and self._of("row", one.group_id),
+                is_equivocal=one.is_equivocal,
+                citation=cite(one.citation),
             )
-            for c in citations
+            for one in point.new_lesions
+        )
+        return TimePoint(
+            report_id=self._report(point.report_id),
+            date=point.date - self._shift,
+            sizes=tuple(sizes),
+            new_lesions=tuple(new),
+            non_target_progression=worse and cite(worse),
+            stated=stated and Stated(citation=cite(stated.citation), **_fields(stated, "words", "category")),
+            **_fields(point, "sum_mm", "nadir_mm", "from_baseline_percent", "from_nadir_percent"),
+            **_fields(point, "is_treated", "category", "reason", "unknown"),
         )
 
     def _advice(self, advice: Recommendation) -> Recommendation:

@@ -10,6 +10,7 @@ from radline.domain.answers import as_text
 from radline.domain.cohorts import Facts, Hit
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.guidelines import Assessment
+from radline.domain.response import Response, Target, TargetSize, TimePoint
 from radline.domain.timelines import Outcome, Timeline
 from radline.domain.worklists import WorkItem
 from radline.history.grid import Cell, Row
@@ -77,6 +78,18 @@ def _several(values: Iterable[str]) -> str:
 class _Mention(NamedTuple):
     row: Row
     cell: Cell
+
+
+class _Timed(NamedTuple):
+    response: Response
+    point: TimePoint
+
+
+class _Counted(NamedTuple):
+    response: Response
+    point: TimePoint
+    target: Target
+    size: TargetSize
 
 
 _STRUCTURE = "Its place in the anatomy, such as liver/right lobe/segment VII; several are parted by |"
@@ -375,6 +388,71 @@ ASSESSMENTS = Table(
         Column("source", "The guideline's publication", lambda pair: pair[0].source),
     ),
 )
+RESPONSES = Table(
+    "responses",
+    "One row per baseline and time point: RECIST 1.1's arithmetic, and not the radiologist's word",
+    lambda timeline, _: (_Timed(one, point) for one in timeline.responses for point in one.points),
+    (
+        Column("baseline_date", "The baseline that it is compared with", lambda s: s.response.points[0].date),
+        Column("report_id", "The time point's last report", lambda s: s.point.report_id),
+        Column("date", "That exam's date", lambda s: s.point.date),
+        Column(
+            "stated", "The response that the report gives", lambda s: s.point.stated and s.point.stated.words
+        ),
+        Column(
+            "category", "CR, PR, SD, PD or NE as worked out; none at the baseline", lambda s: s.point.category
+        ),
+        Column("disagrees", "The report gives another category", lambda s: s.point.disagrees),
+        Column("sum_mm", "Of the targets, if each can be counted", lambda s: s.point.sum_mm),
+        Column("baseline_mm", "The baseline's sum", lambda s: s.response.points[0].sum_mm),
+        Column("nadir_mm", "The smallest earlier sum", lambda s: s.point.nadir_mm),
+        Column("from_baseline_percent", "The sum's change", lambda s: s.point.from_baseline_percent),
+        Column("from_nadir_percent", "The same from the nadir", lambda s: s.point.from_nadir_percent),
+        Column(
+            "new_lesions",
+            "Tracked findings that are unequivocally new since the baseline",
+            lambda s: sum(not one.is_equivocal for one in s.point.new_lesions),
+        ),
+        Column(
+            "equivocal_lesions",
+            "Those that are new and equivocal",
+            lambda s: sum(one.is_equivocal for one in s.point.new_lesions),
+        ),
+        Column(
+            "non_target_progression",
+            "The other disease has progressed unequivocally",
+            lambda s: bool(s.point.non_target_progression),
+        ),
+        Column("reason", "What gives the category", lambda s: s.point.reason),
+        Column(
+            "unknown",
+            "What was assumed or unsaid; several are parted by |",
+            lambda s: _several(s.point.unknown),
+        ),
+    ),
+)
+TARGETS = Table(
+    "targets",
+    "One row per RECIST target and row of responses",
+    lambda timeline, _: (
+        _Counted(one, point, *pair)
+        for one in timeline.responses
+        for point in one.points
+        for pair in zip(one.targets, point.sizes, strict=True)
+    ),
+    (
+        *RESPONSES.columns[:3],
+        Column("finding_id", "As in findings", lambda s: s.target.group_id),
+        Column("is_node", "Its short axis is counted", lambda s: s.target.is_node),
+        Column("chosen", "A person made it a target; the others are proposed", lambda s: s.target.is_chosen),
+        Column("counted_mm", "What it adds to the sum", lambda s: s.size.mm),
+        Column(
+            "basis",
+            "measured, unchanged, too small, gone, merged, removed or not assessed",
+            lambda s: s.size.basis,
+        ),
+    ),
+)
 PATIENTS = Table(
     "patients",
     "One row per patient, with or without findings",
@@ -429,7 +507,18 @@ DETAILS = Table(
         Column("value", "As the newest source gave it", itemgetter(2)),
     ),
 )
-TABLES = (PATIENTS, TRACKED, FINDINGS, RECOMMENDATIONS, DETAILS, ABSENCES, UNPLACED, ASSESSMENTS)
+TABLES = (
+    PATIENTS,
+    TRACKED,
+    FINDINGS,
+    RECOMMENDATIONS,
+    DETAILS,
+    ABSENCES,
+    UNPLACED,
+    ASSESSMENTS,
+    RESPONSES,
+    TARGETS,
+)
 
 
 def headers(most_exams: int) -> dict[str, Sequence[str]]:

@@ -14,6 +14,7 @@ from radline.domain.errors import NotFoundError, OutOfScopeError
 from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
 from radline.history.corrections.replay import REWORDED
 from radline.history.overview import Overview
+from radline.history.response.choices import candidates
 from radline.service.ledger import show_import
 from radline.service.review.import_words import MOST_LINES
 from radline.service.review.imports import WHY_NOT_DONE, page_of_imports
@@ -72,7 +73,7 @@ def patient(here: Here, user: ProxyUser, id: str) -> Response:
             return RedirectResponse(f"/patient?{urlencode({'id': record.who.patient_id})}", 303)
         return page("record.html", user, record=record)
     chart = opened.chart
-    facts = patient_facts(Overview(chart), datetime.date.today())
+    facts = patient_facts(Overview(chart), datetime.date.today()) | {"candidates": candidates(chart)}
     sentences = [chart.statements(exam) for exam in chart.exams]
     return page("workspace.html", user, patient=opened, notices=(), sentences=sentences, **facts)
 

@@ -8,8 +8,10 @@ from radline.domain.errors import InputError, NotFoundError
 from radline.domain.findings import Finding, Unplaced
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Group, Timeline
+from radline.history.chart import Chart
 from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.selections import finding_at, finding_of, shortened
+from radline.history.response.choices import check_baseline, check_target
 from radline.nlp.text.sentences import MAX_SENTENCE
 
 Parts = dict[str, Any]
@@ -26,6 +28,9 @@ def as_correction(edit: Edit, timeline: Timeline, reports: Sequence[Report], sig
         "dismiss": editor.dismiss,
         "add": editor.add,
         "confirm": editor.confirm,
+        "target": editor.target,
+        "non-target": editor.non_target,
+        "baseline": editor.baseline,
     }
     return Correction(kind=edit.kind, signed=signed, known_until=reports[-1].date, **steps[edit.kind]())
 
@@ -34,6 +39,7 @@ class _Editor:
     def __init__(self, edit: Edit, timeline: Timeline, reports: Sequence[Report]) -> None:
         self._edit, self._reports, self._anchors = edit, reports, Anchors(reports)
         self._groups, self._unplaced = timeline.groups, timeline.unplaced
+        self._timeline = timeline
 
     @property
     def cell(self) -> tuple[Anchor, ...]:
@@ -95,6 +101,29 @@ class _Editor:
             f"Set {self.cell_name} to {size:g} mm" if size else f"Removed the size of {self.cell_name}"
         )
         return {"description": description, "cell": self.cell, "size_mm": size}
+
+    def target(self) -> Parts:
+        check_target(Chart(self._timeline, self._reports), self._row.id)
+        return {"description": f"Made “{self._row.name}” a RECIST target", "cell": self._anchored(self._row)}
+
+    def non_target(self) -> Parts:
+        if all(one.group_id != self._row.id for found in self._timeline.responses for one in found.targets):
+            raise InputError("That row is not a RECIST target.")
+        return {
+            "description": f"Took “{self._row.name}” out of the RECIST targets",
+            "cell": self._anchored(self._row),
+        }
+
+    def baseline(self) -> Parts:
+        check_baseline(Chart(self._timeline, self._reports), self._report.report_id)
+        own = (
+            self._anchored(group, (f for f in group.findings if f.report_id == self._report.report_id))
+            for group in self._groups
+        )
+        return {
+            "description": f"Made the exam of {self._report.date} a RECIST baseline",
+            "cell": tuple(anchor for anchors in own for anchor in anchors if anchor.finding.size_mm),
+        }
 
     def dismiss(self) -> Parts:
         if self._edit.row_id or self._edit.start is None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from radline.domain.corrections import Anchor, Correction, Logged
 from radline.domain.findings import Finding, Link, Measurement, Reading, Unplaced
 from radline.domain.reports import Report
+from radline.domain.response import Choices
 from radline.domain.timelines import Group, Timeline
 from radline.history.corrections.anchors import Anchors, are_the_same_words
 from radline.nlp.linking.absences import with_absences
@@ -27,6 +28,8 @@ class _Group:
     name: str | None
     """None when its findings have changed, so that it needs a new one."""
     is_named_by_hand: bool = False
+    is_target: bool | None = None
+    """Of RECIST, where a person has said."""
 
     def changed(self) -> None:
         self.name = self.name if self.is_named_by_hand else None
@@ -78,6 +81,7 @@ def apply_corrections(
             "groups": with_absences(groups, reports, readings),
             "unplaced": tuple(item for item in timeline.unplaced if not replay.has_settled(item)),
             "corrections": tuple(log),
+            "response_choices": replay.choices(groups),
         }
     )
 
@@ -107,6 +111,7 @@ class _Replay:
         self._entries = [_Entry(finding, row) for row, findings in rows for finding in findings]
         self._judged: list[Finding] = []
         """The words of which a person has said that they are a finding, or are none."""
+        self._baselines: list[str] = []
 
     def has_settled(self, item: Unplaced) -> bool:
         own = (words for words in self._judged if words.report_id == item.report_id)
@@ -116,6 +121,16 @@ class _Replay:
         rows = self._by_row()
         names = numbered([row.name or name_findings(findings) for row, findings in rows.items()])
         return list(zip(names, rows.values(), strict=True))
+
+    def choices(self, groups: Sequence[Group]) -> Choices:
+        """Given the groups that `rows` made."""
+        ids = {group.name: group.id for group in groups}
+        said = {ids[name]: row.is_target for (name, _), row in zip(self.rows(), self._by_row(), strict=True)}
+        return Choices(
+            targets=tuple(key for key, is_target in said.items() if is_target),
+            non_targets=tuple(key for key, is_target in said.items() if is_target is False),
+            baselines=tuple(self._baselines),
+        )
 
     def apply(self, correction: Correction) -> str | None:
         """Returns a flag, if it needs one."""
@@ -131,6 +146,9 @@ class _Replay:
             "rename": self._rename,
             "resize": self._resize,
             "dismiss": self._dismiss,
+            "target": self._choose_target,
+            "non-target": self._choose_target,
+            "baseline": self._choose_baseline,
         }
         steps[correction.kind](correction, cell)
         return None if all(map(self._anchors.is_current, correction.cell)) else REWORDED
@@ -163,11 +181,20 @@ class _Replay:
         if source and target and source is not target:
             if source.is_named_by_hand and not target.is_named_by_hand:
                 target.name, target.is_named_by_hand = source.name, True
+            if target.is_target is None:
+                target.is_target = source.is_target
             self._put([entry for entry in self._entries if entry.row is source], target, correction)
 
     def _rename(self, correction: Correction, cell: list[Anchor]) -> None:
         if row := self._row_of(cell):
             row.name, row.is_named_by_hand = correction.name, True
+
+    def _choose_target(self, correction: Correction, cell: list[Anchor]) -> None:
+        row = self._row_of(cell) or self._entries_of(cell)[0].row
+        row.is_target = correction.kind == "target"
+
+    def _choose_baseline(self, _: Correction, cell: list[Anchor]) -> None:
+        self._baselines.append(cell[0].finding.report_id)
 
     def _resize(self, correction: Correction, cell: list[Anchor]) -> None:
         size = correction.size_mm

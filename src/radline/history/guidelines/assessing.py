@@ -15,12 +15,13 @@ from radline.history.guidelines.ruling import Ruling
 from radline.history.guidelines.screening import Screening
 from radline.history.guidelines.tables import table
 from radline.history.remarks import lung_rads
+from radline.history.response import response_assessments
 from radline.history.sightings import sighting
 from radline.nlp.layout.legibility import was_not_done
 
 
 def assessments(chart: Chart) -> Iterator[Assessment]:
-    """For each exam, one for the lungs and one for each finding elsewhere that needs a plan."""
+    """For each exam, one for the lungs and one for each other finding that needs a plan; then RECIST's."""
     patient, screening = Patient(chart), Screening(chart)
     for exam in (exam for exam in chart.exams if exam.status == "ok"):
         if was_not_done(chart.texts[exam.report_id]):
@@ -35,6 +36,7 @@ def assessments(chart: Chart) -> Iterator[Assessment]:
                 if ruling := incidental.ruling(patient, row, sighting(chart, row, cell)):
                     agrees = _agreement(chart, exam, row.group.organ, ruling)
                     yield _assessment(chart, exam, "incidental", ruling, agrees)
+    yield from response_assessments(chart.timeline.responses)
 
 
 def nodule_ruling(patient: Patient, exam: Exam, name: NoduleGuideline) -> Ruling | None:

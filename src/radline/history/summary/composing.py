@@ -8,6 +8,7 @@ from radline.history.concern import is_recent, is_serious
 from radline.history.grid import Row, is_nodule
 from radline.history.narrative import organ_names
 from radline.history.overview import Overview
+from radline.history.response.telling import latest as latest_response
 from radline.history.summary import loose_ends
 from radline.history.summary.direction import Direction
 from radline.history.summary.findings import Teller
@@ -30,7 +31,7 @@ def summary(overview: Overview, today: datetime.date | None = None) -> list[Stat
     advice.sort(key=lambda item: (not item.is_firm, not item.advice.urgent))
 
     opening = [*loose_ends.unread(chart), *map(teller.urgent, trends.urgent), *direction.statements]
-    opening += loose_ends.category(chart)
+    opening += [*latest_response(chart), *loose_ends.category(chart)]
     lesions = [*_lesions(teller, left)]
     news = [*teller.lists(left.headed((*_NEWS, *IMPROVED), [*trends.lesions, *trends.processes]), _MANY)]
     if not direction.is_of_lesions:  # a lesion's first mention may then matter more than any old one's course

@@ -70,8 +70,7 @@ function underlineUnplaced() {
 }
 
 function showLatest() {
-  const timeline = document.getElementById("timeline");
-  timeline.scrollLeft = timeline.scrollWidth;
+  for (const table of document.querySelectorAll(".scroll")) table.scrollLeft = table.scrollWidth;
 }
 
 // The state is the body's, so that it outlasts the workspace's redrawing of the grid.
