@@ -84,7 +84,7 @@ def test_from_import_to_a_closed_worklist_item(page, site, radline):
     follow(page, "Worklist")
     button(page, "Act… on P1, CT in 6 months").click()
     page.get_by_label("Done elsewhere").check()
-    page.get_by_label("Note").fill("Scanned in Leeds")
+    page.get_by_role("textbox", name="Note").fill("Scanned in Leeds")
     button(page, "Save").click()
     expect(page.locator(".done")).to_contain_text("Done elsewhere, as Tester recorded")
     assert "Scanned in Leeds" in radline("worklist", "--json").out
