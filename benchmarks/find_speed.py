@@ -81,7 +81,7 @@ def multiply(db: sqlite3.Connection, size: int) -> None:
 
 
 def describe(db: sqlite3.Connection) -> None:
-    for table in ("documents", "timelines", "facts"):
+    for table in ("documents", "timelines", "facts", "events"):
         print(f"{db.execute(f'SELECT count(*) FROM {table}').fetchone()[0]:,} {table}")
     sizes = db.execute("SELECT tbl_name, sum(pgsize) FROM dbstat JOIN sqlite_schema USING (name) GROUP BY 1")
     is_index = sorted((table in index.INDEX_TABLES, size) for table, size in sizes)
@@ -109,7 +109,7 @@ def call(settings: radline.Settings, conditions: dict[str, object]) -> tuple[flo
     return time.perf_counter() - started, total
 
 
-def main(folder: Path, size: int) -> None:
+def large_store(folder: Path, size: int) -> radline.Settings:
     folder.mkdir(parents=True, exist_ok=True)
     settings = radline.Settings(db=folder / "radline.db", llm="builtin", workers=1)
     if is_new := not settings.db.exists():
@@ -118,6 +118,11 @@ def main(folder: Path, size: int) -> None:
         if is_new:
             multiply(db, size)
         describe(db)
+    return settings
+
+
+def main(folder: Path, size: int) -> None:
+    settings = large_store(folder, size)
     print(f"medians of {RUNS}: the whole command, its CPU time, the call alone; patients found")
     for conditions in FILTERS:
         wall, cpu = map(

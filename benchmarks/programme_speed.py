@@ -3,18 +3,16 @@
 Usage: programme_speed.py FOLDER [REPORTS]   (default 60,000; the store is built as for find_speed.py)
 """
 
-import sqlite3
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from fastapi.testclient import TestClient
-from find_speed import RUNS, import_timed, multiply
+from find_speed import RUNS, large_store
 
 import radline
 from radline.web.app import create_app
@@ -33,15 +31,7 @@ def timed(name: str, work: Callable[[], object]) -> None:
 
 
 def main(folder: Path, size: int) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    settings = radline.Settings(db=folder / "radline.db", llm="builtin", workers=1)
-    if is_new := not settings.db.exists():
-        import_timed(folder, settings)
-    with closing(sqlite3.connect(settings.db)) as db, db:
-        if is_new:
-            multiply(db, size)
-        for table in ("timelines", "events"):
-            print(f"{db.execute(f'SELECT count(*) FROM {table}').fetchone()[0]:,} {table}")
+    settings = large_store(folder, size)
     timed("radline.programme()", partial(radline.programme, settings=settings))
     command = [sys.executable, "-m", "radline", "programme"]
     timed("radline programme", partial(subprocess.run, command, cwd=folder, check=True, capture_output=True))
