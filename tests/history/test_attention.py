@@ -23,7 +23,7 @@ def test_an_urgent_referral_for_an_aneurysm_is_listed():
     text = "IMPRESSION: 6 cm abdominal aortic aneurysm. Urgent vascular surgery referral is recommended."
     (item,) = items(("2020-01-01", "CT ABDOMEN", text))
     assert (item.organ, item.kind, str(item.due)) == ("vessel", "workup", "2020-01-08")
-    assert "vessels" in item.reason
+    assert "abdominal aortic aneurysm, 60 mm" in item.reason
 
 
 @pytest.mark.parametrize(
@@ -188,3 +188,53 @@ def test_a_quiet_lesion_has_a_cited_reason(text, reason):
     (one,) = lesions(history, follow_ups(history))
     assert one.statement.text.endswith(f": {reason}.")
     assert one.statement.citations[0].quote in text
+
+
+@pytest.mark.parametrize(
+    ("later", "is_listed"),
+    [("The lingular opacity persists.", True), ("The lingular opacity has resolved.", False)],
+)
+def test_a_condition_is_judged_by_the_next_exam(later, is_listed):
+    first = "Lingular opacity. Repeat X-ray in 6 weeks. If it has not cleared, CT should be obtained."
+    assert [item.test for item in lung(first, later, title="XR CHEST")] == (["CT"] if is_listed else [])
+
+
+def test_advice_in_case_of_growth_is_no_plan():
+    (item,) = lung("Suspicious 15 mm lingular nodule. Biopsy is recommended if it grows.")
+    assert item.reason.endswith("suspicious, with no plan")
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_listed"),
+    [
+        (["9 mm lingular nodule.\n\nADDENDUM: That was dictated in error. The lungs are clear."], False),
+        (["Possible 9 mm lingular nodule. On thin slices there is no pulmonary nodule."], False),
+        (["9 mm lingular nodule. The lungs are otherwise clear."], True),
+        (["9 mm lingular nodule. It is neither calcified nor on a fissure."], True),
+    ],
+)
+def test_a_nodule_that_the_report_takes_back_is_not_listed(texts, is_listed):
+    assert bool(lung(*texts)) == is_listed
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_listed"),
+    [("Isthmus 3 mm.", False), ("Isthmus 9 mm, suspicious.", True), ("There is a 14 mm whorl.", True)],
+)
+def test_a_bare_measurement_of_anatomy_is_not_worth_a_call(sentence, is_listed):
+    text = f"FINDINGS: {sentence}\nIMPRESSION: Otherwise normal thyroid."
+    assert bool(series(text, title="US THYROID")) == is_listed
+
+
+def test_an_aneurysm_that_a_later_exam_omits_is_listed():
+    first = "45 mm abdominal aortic aneurysm. Rescan in 12 months."
+    assert series(first, "Gallstones.", title="US ABDOMEN") == [("vessel", "needs a decision")]
+
+
+def test_a_non_diagnostic_biopsy_settles_nothing():
+    first = ("2020-01-01", "CT CHEST", "Suspicious 18 mm lingular nodule. Biopsy is recommended.")
+    results = ("Nondiagnostic.", "Adenocarcinoma.")
+    later = [
+        ("2020-02-01", "SURGICAL PATHOLOGY", f"DIAGNOSIS: Lung, lingula, biopsy: {one}") for one in results
+    ]
+    assert [len(items(first, one)) for one in later] == [1, 0]

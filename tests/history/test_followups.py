@@ -285,3 +285,41 @@ def test_only_a_biopsy_of_the_same_lesion_completes_one(title, text, is_done):
         ["right upper lobe nodule"],
         is_done,
     )
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (
+            ("US AORTA", "45 mm abdominal aortic aneurysm. Repeat ultrasound in 6 months."),
+            ("US CAROTID DUPLEX", "No stenosis. No follow-up ultrasound is required."),
+        ),
+        (
+            ("CT NECK", "2 cm left thyroid nodule. Thyroid ultrasound in 3 months is advised."),
+            ("US NECK CAROTID DUPLEX", "No stenosis."),
+        ),
+        (
+            ("MAMMOGRAM LEFT", "8 mm left breast mass. Left mammogram in 6 months is advised."),
+            ("US BREAST RIGHT", "Simple right breast cyst. No follow-up is needed."),
+        ),
+    ],
+)
+def test_an_exam_of_a_neighbour_neither_completes_nor_ends_it(first, later):
+    assert states(("2020-01-01", *first), ("2020-07-01", *later)) == ["overdue"]
+
+
+def test_advice_ends_when_another_test_finds_its_lesion_harmless():
+    advice = ("2020-01-01", "US ABDOMEN", "3 cm liver lesion. MRI in 3 months is advised.")
+    assert states(advice, ("2020-02-01", "US LIVER", "The 3 cm liver lesion is a haemangioma.")) == [
+        "superseded"
+    ]
+
+
+def test_advice_for_larger_lesions_is_dropped():
+    text = "{} mm left thyroid nodule. Ultrasound is recommended for nodules of 15 mm or more."
+    assert [len(states(("2020-01-01", "CT NECK", text.format(size)))) for size in (9, 18)] == [0, 1]
+
+
+def test_an_alternative_is_on_time_within_the_others_interval():
+    advice = ("2020-01-01", "CT CHEST", "9 mm RUL nodule. Recommend PET/CT, biopsy or CT in 3 months.")
+    assert states(advice, ("2020-03-15", "PET/CT SKULL BASE TO THIGH", SEEN)) == ["done"]

@@ -168,3 +168,16 @@ def test_a_larger_new_nodule_never_waits_longer(name, density, sizes, several, r
     facts = {"density": density, "several": several, "risk": risk, "steady": 0}
     smaller, larger = (table(name).rule_for({**facts, "mm": size}).months or (99, 99) for size in sizes)
     assert larger[1] <= smaller[1]
+
+
+@pytest.mark.parametrize(
+    ("history", "months"),
+    [
+        ("Tobacco: never. Family history of lung cancer: no.", None),
+        ("HIV negative, not on immunosuppressants. Smoker.", (12, 12)),
+        ("Declined lung cancer screening last year. Smoker.", (12, 12)),
+    ],
+)
+def test_a_history_that_says_no_does_not_count_as_yes(history, months):
+    found = of_ct(f"HISTORY: {history}\nFINDINGS: 4 mm solid lingular nodule.")
+    assert [(one.guideline, one.months) for one in found] == [("fleischner", months)]

@@ -64,3 +64,21 @@ def test_a_tube_that_has_moved_has_not_grown():
 )
 def test_a_volume_is_the_current_one(text, volume):
     assert read(text).findings[0].measurement.volume_mm3 == volume
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Lingular nodule, 9 mm in long axis by 5 mm in short axis.", {"axes_mm": (9, 5), "short_mm": 5}),
+        ("Lingular nodule, 11 x 7 mm for a mean of 9 mm.", {"axes_mm": (11, 7), "mean_mm": 9}),
+        ("Part-solid lingular nodule, 14 mm, solid 4 mm.", {"axes_mm": (14,), "solid_mm": 4}),
+        ("Lobe: RML\nType: solid\nMax diam (mm): 8\nPerp diam (mm): 6", {"axes_mm": (8, 6)}),
+    ],
+)
+def test_each_number_is_given_its_own_role(text, expected):
+    assert read(text).findings[0].measurement.model_dump(exclude_defaults=True) == expected
+
+
+def test_the_lesions_of_a_list_share_its_density():
+    found = read("Calcified granulomas, 7 mm in the lingula and 3 mm in the right lower lobe.").findings
+    assert [finding.density for finding in found] == ["calcified", "calcified"]

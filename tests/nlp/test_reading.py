@@ -42,6 +42,7 @@ def test_a_size_for_several_nodules_is_a_bound():
     ("text", "uncertain"),
     [
         ("Possible left effusion.", True),
+        ("Possible 9 mm lingular nodule.", True),
         ("Pneumonia is not excluded.", True),
         ("RLL opacity, likely pneumonia.", False),
     ],

@@ -254,3 +254,19 @@ def test_an_addendum_replaces_advice_of_any_kind(first, added, expected):
 )
 def test_an_interval_may_have_a_half(words, months):
     assert [a.months for a in advice("CT CHEST", f"5 mm RUL nodule. CT in {words} is advised.")] == [months]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "tests"),
+    [
+        ("It meets ACR TI-RADS criteria for FNA.", ["biopsy"]),
+        ("It does not meet criteria for FNA.", []),
+        ("Biopsy proven benign, stable five years.", []),
+        ("MDT agrees that no more scans are needed.", []),
+        ("Ultrasound is recommended at 15 mm or more in patients over 35.", []),
+        ("Any clinically suspicious lump should be biopsied.", []),
+        ("Your doctor may recommend further imaging or a biopsy.", []),
+    ],
+)
+def test_a_rule_for_everyone_is_not_this_patients_advice(sentence, tests):
+    assert [one.test for one in advice("US THYROID", f"IMPRESSION: Left thyroid nodule. {sentence}")] == tests

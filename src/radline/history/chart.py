@@ -100,6 +100,12 @@ class Chart:
         `where` has the finding's regions, which count for an organ that lies in many.
         """
         profile, seen = profiles()[organ], self.regions(exam)
+        if (
+            organ != "vessel"
+            and self.modality(exam) == "ultrasound"
+            and wording("of-vessels").search(exam.exam)
+        ):
+            return False  # a probe shows only what it is pointed at
         is_there = not (profile.is_scattered and where) or reaches(seen, where)
         return is_there and not seen.isdisjoint(profile.regions) and self.took_place(exam)
 
@@ -153,6 +159,10 @@ class Chart:
 
     def passages(self, exam: Exam) -> list[Passage]:
         return read_passages(self.texts[exam.report_id])
+
+    def section_at(self, cited: Citation) -> str | None:
+        passages = self.passages(self.exam(cited.report_id))
+        return next((p.section for p in passages if p.start <= cited.start < p.sentence.end), None)
 
     def statements(self, exam: Exam) -> list[Citation]:
         """The report's sentences, without its history, technique and footer."""

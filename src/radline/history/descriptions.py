@@ -25,9 +25,9 @@ def feature(name: str) -> re.Pattern[str]:
     return phrases("descriptions", name, package=__package__)
 
 
-def denies_nodules(chart: Chart, exam: Exam) -> Citation | None:
+def denies_nodules(chart: Chart, exam: Exam, after: int = 0) -> Citation | None:
     """All of them, as "no new nodules" does not."""
-    found = feature("no-nodules").finditer(chart.texts[exam.report_id])
+    found = feature("no-nodules").finditer(chart.texts[exam.report_id], after)
     return next(
         (chart.cite(exam, *one.span()) for one in found if not feature("only-some").search(one[0])), None
     )
@@ -61,7 +61,12 @@ class Description:
         return any(start <= offset < end for start, end, _ in self._stretches)
 
     def _asserted(self, name: str) -> Iterator[tuple[re.Match[str], Sentence]]:
-        return (pair for pair in self._found(name) if is_asserted(*pair))
+        for found, sentence in self._found(name):
+            is_supposed = feature("not-so").search(
+                self._text, max(sentence.start, found.start() - 40), found.start()
+            )
+            if not is_supposed and is_asserted(found, sentence):
+                yield found, sentence
 
     def _found(self, name: str) -> Iterator[tuple[re.Match[str], Sentence]]:
         pattern = feature(name)

@@ -4,11 +4,11 @@ import datetime
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
 from radline.domain.answers import Citation, Statement
 from radline.history.chart import Chart
-from radline.history.descriptions import Description, denies_nodules
+from radline.history.descriptions import Description, denies_nodules, feature
 from radline.history.grid import Cell, Row
 from radline.history.growth import (
     Step,
@@ -152,7 +152,9 @@ class Sighting:
         return is_silent and self.before is not None and self.before.is_growing
 
     def _is_within_error(self) -> bool:
-        """Whether "worse" rests on no more than two sizes that are too close to tell apart."""
+        """Whether "worse" rests on two sizes that are too close to tell apart, or on no change of size."""
+        if self.steps and all(step.change_mm <= 0 for step in self.steps) and not self.words.says("grows"):
+            return True
         for finding in (f for f in self.cell.findings if f.change == "worse"):
             before, after = finding.measurement and finding.measurement.previous_mm, finding.size_mm
             if tag(finding.text).has("trend", "worse") or not (before and after):
@@ -205,7 +207,7 @@ class Sighting:
     @cached_property
     def worry(self) -> Statement | None:
         """What makes a report fear it. It lasts for one more mention, unless that one is reassuring."""
-        for one in islice(self.so_far(), 2):
+        for one in takewhile(lambda one: not one.explained_away, islice(self.so_far(), 2)):
             if score := next(filter(_FEARED_SCORES.fullmatch, one.cell.scores), None):
                 return Statement(text=score, citations=(one.citation,))
             if found := one.words.says("suspicious"):
@@ -226,7 +228,7 @@ class Sighting:
     def is_doubted(self) -> bool:
         is_feared = any(map(_FEARED_SCORES.fullmatch, self.cell.scores))
         names = ("suspicious", "malignancy", "spiculated", "indeterminate")
-        return (
+        return not self.explained_away and (
             is_feared or (self.is_growing and self.cell.organ == "lung") or any(map(self.words.says, names))
         )
 
@@ -239,8 +241,7 @@ class Sighting:
 
     def _reassurances(self) -> Iterator[tuple[str, Citation | None]]:
         says, is_lung = self.words.says, self.cell.organ == "lung"
-        if is_lung:
-            yield "the report finds no nodule", self.explained_away
+        yield "the report finds no nodule", self.explained_away
         if is_lung and not self.is_subsolid:
             yield "benign calcification", says("benign-calcium")
             yield "calcified", None if says("other-calcium") else says("calcified") or self._as_calcified()
@@ -252,13 +253,22 @@ class Sighting:
             is_hedged = self.words.has_words("possibly") or (is_lung and says("probably"))
             yield f"called {' '.join(named[0].lower().split())}", None if is_hedged else says("benign")
 
-    @property
+    @cached_property
     def explained_away(self) -> Citation | None:
-        """A scan calls what is left of it a scar or a shadow, and finds no nodule."""
-        is_a_nodule = any(f.concepts[0] in ("nodule", "mass") for f in self.cell.findings)
-        is_changed = self.before is not None and self.modality == "CT" and not is_a_nodule
-        is_faded = self.cell.change == "better" or not self.measures
-        return denies_nodules(self.chart, self.exam) if is_changed and is_faded else None
+        """The report finds no nodule after all: in an addendum, after a doubt, or where a scar is left."""
+        findings = self.cell.findings
+        if self.modality != "CT" or self.cell.organ != "lung":
+            return None
+        if not (denial := denies_nodules(self.chart, self.exam)):
+            return None
+        is_a_nodule = any(f.concepts[0] in ("nodule", "mass") for f in findings)
+        if self.before and not is_a_nodule and (self.cell.change == "better" or not self.measures):
+            return denial
+        last = denies_nodules(self.chart, self.exam, after=findings[0].span.end)
+        if last and self.chart.section_at(last) == "addendum":
+            return last
+        is_outright = last and feature("no-nodule-at-all").match(self.chart.texts[last.report_id], last.start)
+        return last if is_outright and findings[0].uncertain else None
 
     def _as_calcified(self) -> Citation | None:
         """As the second of "calcified granulomas, 8 mm on the left and 4 mm on the right" is."""

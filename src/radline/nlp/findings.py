@@ -39,7 +39,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     )
     if span.start == span.end or (names == ("aeration",) and change is None):
         return []
-    if is_elsewhere(clause) and (_is_called_normal(clause, names) or is_only_planned(report.text, clause)):
+    if (is_elsewhere(clause) and _is_called_normal(clause, names)) or is_only_planned(report.text, clause):
         return []
     if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):
         change = "worse"  # "at the site of the former nodule there is now a cavity"

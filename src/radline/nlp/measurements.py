@@ -104,6 +104,10 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         )
         if role == "current" and set(roles.values()) - {"other"} and lead.has_a("containing"):
             role = "other"  # what lies inside it
+        if role == "current" and "current" in roles.values() and _is_the_solid_part(size, tags):
+            role = "solid"
+        if role == "solid" and tags.before(size, 1).has("bound", "threshold"):
+            role = "other"  # a limit that advice sets
         if role == "current" and is_update and not lead.has("bound"):
             # "The 7 mm nodule is now 12 mm": what came first is history.
             roles = {earlier: "previous" if was == "current" else was for earlier, was in roles.items()}
@@ -112,6 +116,12 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         roles[size] = role
         cursor = size.end
     return roles
+
+
+def _is_the_solid_part(size: Tag, tags: Tags) -> bool:
+    """As in "part-solid nodule, 16 mm, solid 5 mm"."""
+    is_bare = tags.before(size, 0).has("density", "solid") and not tags.after(size, 2).has("finding")
+    return is_bare and tags.has("density", "part-solid")
 
 
 def _is_another_axis(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags) -> bool:

@@ -19,7 +19,7 @@ _SERIES = re.compile(
     rf"\b{_words('opens-a-series')}\s(\d\d?)(?:,\s?\d\d?){{0,4}},?\s{_words('series')}\s$", re.IGNORECASE
 )
 _NAMED_MONTH = re.compile(
-    rf"\b{_words('before-a-month')}\s({MONTH})[a-z]{{0,6}}\.?\s(?:{_words('before-a-year')}\s)?(20\d\d)\b",
+    rf"\b{_words('before-a-month')},?\s({MONTH})[a-z]{{0,6}}\.?\s(?:{_words('before-a-year')}\s)?(20\d\d)\b",
     re.IGNORECASE,
 )
 _SECOND_OF_A_SERIES = re.compile(

@@ -111,8 +111,14 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
 
 def is_only_planned(text: str, clause: Clause) -> bool:
     """As in "suitable for endovascular repair"."""
-    is_operation = family(clause.head.value) == "operation"
-    return is_operation and tag(text, clause.start, clause.end, vocabulary("handling")).has("hedge")
+    kind = family(clause.head.value)
+    cues = (
+        tag(text, clause.start, clause.end, vocabulary("handling"))
+        if kind in ("operation", "surgery")
+        else Tags()
+    )
+    # In the lung, advice often shares a sentence with an old lobectomy.
+    return (cues if kind == "operation" else cues.after(clause.head, 1)).has("hedge")
 
 
 def _is_moved_by(cue: Tag, text: str) -> bool:
@@ -222,6 +228,8 @@ def _from_sizes(tags: Tags, measurement: Measurement | None) -> Change | None:
         # "Still 7 mm" says stable; "still there" does not.
         is_still = any(tags.after(t, 1).has("size") for t in tags.of("trend", "still"))
         return "stable" if is_still else None
+    if measurement.is_bound and tags.has("bound") and tags.has_a("origin") and not tags.has("trend"):
+        return None  # "nodules from 2 mm up to 8 mm"
     growth = round(measurement.largest_mm - measurement.previous_mm, 1)
     return "stable" if abs(growth) < _ROUNDING_MM else "worse" if growth > 0 else "better"
 

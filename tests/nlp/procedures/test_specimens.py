@@ -168,3 +168,19 @@ def test_every_citation_is_cut_from_the_report(lines):
     text = "\n".join(lines)
     for citation in (one for specimen in specimens(text) for one in specimen.citations):
         assert citation.quote == text[citation.start : citation.end] != ""
+
+
+@pytest.mark.parametrize(
+    ("text", "organ", "result"),
+    [
+        ("Clinical history: lung nodule.\nA. Colon, biopsy: Hyperplastic polyp, benign.", "bowel", "benign"),
+        (
+            "Specimen: Lung, core biopsy.\nDiagnosis: Skeletal muscle, blood. Nondiagnostic.",
+            "lung",
+            "non-diagnostic",
+        ),
+    ],
+)
+def test_the_site_is_the_specimens_and_not_the_historys_or_the_tissues(text, organ, result):
+    (sample,) = read_specimens(report(text))
+    assert (sample.specimen.organ, sample.specimen.result) == (organ, result)

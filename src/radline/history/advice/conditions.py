@@ -27,7 +27,8 @@ def is_live(chart: Chart, item: FollowUp, follow_ups: list[FollowUp]) -> bool:
         (row.is_lesion or row.group.organ in ("node", "vessel")) and not one.benignity
         for row, one in zip(item.rows, seen, strict=True)
     )
-    return bool(item.advice.days or is_for_a_lesion or item.rank > 1) and not _is_spared(chart, item)
+    is_dated = item.advice.days and not wording("symptoms").search(condition)
+    return bool(is_dated or is_for_a_lesion or item.rank > 1) and not _is_spared(chart, item)
 
 
 def _persists(seen: Sighting) -> bool:

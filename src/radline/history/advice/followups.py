@@ -96,12 +96,12 @@ class FollowUp:
 
     @property
     def tests(self) -> str:
-        """Such as "CT in 3 months, PET/CT or biopsy"."""
-        names = (
-            name
-            for one in (self, *self.others)
-            for name in (advice_label(one.advice), *one.advice.alternatives)
-        )
+        """Such as "CT or MRI in 3 months", and "CT in 3 months, PET/CT or biopsy"."""
+        names = []
+        for advice in (one.advice for one in (self, *self.others)):
+            at_once = [test for test in advice.alternatives if test == "PET/CT"]
+            alike = " or ".join(test for test in (advice.test, *advice.alternatives) if test not in at_once)
+            names += [advice_label(advice.model_copy(update={"test": alike or advice.test})), *at_once]
         *first, last = dict.fromkeys(names)
         return f"{', '.join(first)} or {last}" if first else last
 

@@ -19,6 +19,7 @@ from radline.history.remarks import lung_rads
 from radline.history.sightings import Sighting, sighting
 from radline.nlp.advice import KINDS
 from radline.nlp.linking.geometry import agreement, are_opposite
+from radline.nlp.linking.groups import main_family
 from radline.nlp.places import read_place
 from radline.nlp.text.quantities import interval, lengths_mm
 from radline.nlp.text.tags import tag
@@ -128,9 +129,13 @@ def _rows(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
     seen = {
         row: sighting(chart, row, cell)
         for row, cell in chart.cells_in[advice.report_id]
-        if row.group.organ == advice.organ and cell.change != "resolved"
+        if row.group.organ == advice.organ
+        and cell.change != "resolved"
+        and main_family(cell.findings[0]) not in ("surgery", "operation")
     }
     named = [] if item.guideline else [row for row in rows_in(chart, cited) if row in seen]
+    if not any(row.is_lesion for row in named) and item.rank >= 1 and any(one.worry for one in seen.values()):
+        named = []  # its sentence names only the setting, such as a cirrhosis
     rows = named or _placed(advice, seen)
     if not rows:
         described = [] if item.guideline else [row for row in seen if seen[row].words.holds(cited.start)]

@@ -37,10 +37,14 @@ def samples(chart: Chart, report: Pathology, advice: Recommendation, rows: Seque
     """Whether a pathology report is of the advised lesion. A cancer in its nodes answers for a lung's."""
     own = [one for one in report.specimens if one.organ and whole_organ(one.organ) == advice.organ]
     if own and rows:
-        ids = {row.group.id for row in rows}
+        # A cancer in any of them answers the question, and a benign one only for itself.
         return any(
-            one.group_id in ids or not all(_contradicts(one.place, row) for row in rows) for one in own
+            one.group_id == row.group.id or not _contradicts(one.place, row)
+            for one in own
+            for row in (rows if one.result == "malignant" else rows[:1])
         )
+    if not organs_named(advice.text) and _proves_the_disease(chart, report, advice):
+        return True
     if advice.organ == "lung" and any(map(_is_a_positive_chest_node, report.specimens)):
         return True
     sampled = set(map(whole_organ, report.organs))
@@ -49,6 +53,14 @@ def samples(chart: Chart, report: Pathology, advice: Recommendation, rows: Seque
     text = chart.texts.get(report.report_id)
     is_unplaced = not sampled and advice.organ == "lung" and {*organs_named(text or "")} <= {"lung", "node"}
     return is_unplaced and (text is None or concerns(report.exam, text, {"lung"}, is_pathology=True))
+
+
+def _proves_the_disease(chart: Chart, report: Pathology, advice: Recommendation) -> bool:
+    """For a bare "biopsy is advised" of widespread disease: a cancer in any lesion of that report."""
+    cells = chart.cells_in[advice.report_id]
+    is_spread = any("metastasis" in finding.concepts for _, cell in cells for finding in cell.findings)
+    ids = {row.group.id for row, _ in cells}
+    return is_spread and any(one.result == "malignant" and one.group_id in ids for one in report.specimens)
 
 
 def _is_a_positive_chest_node(specimen: Specimen) -> bool:
@@ -62,7 +74,12 @@ def workup_trace(chart: Chart, advice: Recommendation, exam: Exam, rows: Sequenc
     if trace.search(exam.exam):
         gave_up = wording("gave-up").search(chart.texts[exam.report_id])
         is_its_own = _is_procedure_on(chart, exam, advice.organ) and not lies_elsewhere(exam.exam, rows)
-        return chart.cite(exam) if is_its_own and not gave_up else None
+        sampled = {row for row, _ in chart.cells_in[exam.report_id] if row.is_lesion and row.measured[:1]}
+        sampled = {
+            row for row in sampled if row.group.organ == advice.organ and row.mentioned[0].exam is not exam
+        }
+        is_of_another = bool(rows and sampled) and rows[0] not in sampled
+        return chart.cite(exam) if is_its_own and not (gave_up or is_of_another) else None
     # Words that the advising report already had, such as an old lobectomy, show nothing new.
     earlier = (c for c in chart.find(trace, [chart.exam(advice.report_id)]) if not _is_advice(chart, c))
     known = {stem for c in earlier for stem in _stems(trace, c.quote)}

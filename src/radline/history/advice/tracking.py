@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from radline.domain.answers import Citation
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
-from radline.history.advice.followups import FollowUp
+from radline.history.advice.followups import FollowUp, timeliness
 from radline.history.advice.plans import are_alternatives, plans
 from radline.history.advice.traces import discharge, lies_elsewhere, rows_in, samples, workup_trace
 from radline.history.chart import Chart, wording
 from radline.history.grid import Row
+from radline.history.sightings import sighting
 from radline.nlp.aims import modality_of_test
 from radline.nlp.layout.exams import lies_in, modalities, reaches
 from radline.nlp.text.tags import tag
@@ -184,11 +185,19 @@ def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
 
 
 def _ending(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
-    """Words that all its lesions have gone, from an exam that shows them as well as the advising one did."""
-    cells = [cell for row, cell in chart.cells_in[exam.report_id] if row in item.rows]
-    gone = [cell for cell in cells if cell.change == "resolved"]
-    is_as_good = chart.modality(exam) == chart.modality(item.exam) or chart.can_judge(exam, item.advice.organ)
-    return chart.cite_cells(gone[0])[0] if gone and len(gone) == len(item.rows) and is_as_good else None
+    """Words that all its lesions have gone or are harmless, from an exam that can show as much."""
+    organ = item.advice.organ
+    own = [(row, cell) for row, cell in chart.cells_in[exam.report_id] if row in item.rows]
+    is_as_good = chart.modality(exam) == chart.modality(item.exam) or chart.can_judge(exam, organ)
+    if not own or len(own) < len(item.rows) or not is_as_good:
+        return None
+    seen = [sighting(chart, row, cell) for row, cell in own]
+    is_over = all(
+        one.cell.change == "resolved"
+        or (one.own_benignity and one.before and not one.before.benignity and not item.is_screening)
+        for one in seen
+    )
+    return seen[0].citation if is_over else None
 
 
 def _close_by_resection(item: FollowUp) -> None:
@@ -215,6 +224,8 @@ def _complete(item: FollowUp, tracked: list[FollowUp], day: datetime.date, evide
     for other in _pending(tracked):
         if are_alternatives(item, other):
             other.close("superseded", day, evidence)
+            if timeliness(other.due, day) != "overdue":
+                item.outcome = "done"  # a PET in place of a CT at 3 months has those 3 months
 
 
 def _close_by_pathology(chart: Chart, tracked: list[FollowUp], until: datetime.date) -> None:
@@ -253,6 +264,8 @@ def _replacement(chart: Chart, old: FollowUp, exam: Exam, given: list[FollowUp])
     organ, seen = old.advice.organ, chart.regions(exam)
     if profiles()[organ].is_scattered and seen and not reaches(seen, _where(chart, old)):
         return None  # a carotid scan does not end the follow-up of the aorta
+    if lies_elsewhere(chart.title(exam), old.rows):
+        return None
     ended = discharge(chart, exam, organ, is_as_good or has_new_plan)
     return ended if ended and not _is_of_another_lesion(chart, ended, old.rows) else None
 

@@ -47,7 +47,14 @@ def nodule_ruling(patient: Patient, exam: Exam, name: NoduleGuideline) -> Ruling
     if not cells or chart.modality(exam) != "CT" or not nodules.applies(name, patient, exam):
         return None
     found = [nodules.Nodule(row, sighting(chart, row, cell)) for row, cell in cells]
-    return nodules.ruling(name, patient, exam, found)
+    found = [one for one in found if not one.seen.explained_away]
+    # A bare "the nodule", with no place or size, is one of the others.
+    told = [
+        one
+        for one in found
+        if one.seen.size_mm or any(f.place.sites or f.plural for f in one.row.group.findings)
+    ]
+    return nodules.ruling(name, patient, exam, told or found)
 
 
 def _of_screening(chart: Chart, screening: Screening, exam: Exam) -> Iterator[Assessment]:

@@ -43,11 +43,11 @@ def _calibre(seen: Sighting) -> float | None:
 
 
 def _kind(patient: Patient, row: Row, seen: Sighting) -> str | None:
-    organ, finding = row.group.organ, seen.cell.findings[0]
+    organ = row.group.organ
     place = " ".join(path for f in row.group.findings for path in f.place.structures)
     if organ == "vessel":
         return _aorta(seen, place)
-    is_a_cyst = main_family(finding) == "cyst" or is_cystic(finding)
+    is_a_cyst = any(main_family(f) == "cyst" or is_cystic(f) for f in seen.cell.findings)
     if organ == "pancreas":
         is_a_pseudocyst = seen.benignity and "pseudocyst" in seen.benignity.text
         return "pancreatic cyst" if is_a_cyst and not is_a_pseudocyst else None
@@ -96,7 +96,7 @@ def _renal(seen: Sighting, is_a_cyst: bool, densities: list[float]) -> str | Non
     says = seen.words.says
     if says("too-small"):
         return None
-    if says("solid-mass") and not is_a_cyst:
+    if says("solid-mass") and (not is_a_cyst or says("worrying-cyst")):
         return "solid renal mass"
     if densities:
         return "renal lesion" if any(_CYST_HU[0] < one < _CYST_HU[1] for one in densities) else None

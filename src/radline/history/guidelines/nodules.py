@@ -37,13 +37,7 @@ def ruling(name: NoduleGuideline, patient: Patient, exam: Exam, nodules: list[No
         return None
     rulings = [_ruling(name, patient, exam, nodule, followed) for nodule in nodules]
     best = max(filter(None, rulings), key=lambda one: one.urgency, default=None)
-    unruled = (nodule.row for nodule, one in zip(nodules, rulings, strict=True) if one is None)
-    # A bare "the nodule" with no place is one of the others.
-    is_blind = (
-        any(f.place.sites for row in unruled for f in row.group.findings)
-        and best is not None
-        and not best.plan.asks_for_something
-    )
+    is_blind = None in rulings and best is not None and not best.plan.asks_for_something
     return None if is_blind else best
 
 

@@ -10,6 +10,7 @@ from radline.domain.timelines import Exam
 from radline.history.cancer import known_cancer
 from radline.history.chart import Chart
 from radline.history.remarks import lung_rads
+from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import number
 from radline.nlp.words.patterns import phrases
 
@@ -18,6 +19,15 @@ _DAYS_IN_A_YEAR = 365.25
 
 def words(name: str) -> re.Pattern[str]:
     return phrases("words", name, package=__package__)
+
+
+def _is_denied(name: str, cited: Citation) -> bool:
+    """Wherever the sentence says it: "Tobacco: never", "HIV negative, and not on immunosuppressants"."""
+    text = cited.quote
+    return all(
+        words("answered-no").match(text, one.end()) or denial_of(text, one.span(), 0, len(text))
+        for one in words(name).finditer(text)
+    )
 
 
 class Patient:
@@ -31,14 +41,13 @@ class Patient:
         """Sentences about this patient, the newest first."""
         if name not in self._said:
             found = self.chart.find(words(name), self.chart.exams, asserted)
-            self._said[name] = [one for one in found if self._is_their_own(one)]
+            self._said[name] = [
+                one for one in found if self._is_their_own(one) and not (asserted and _is_denied(name, one))
+            ]
         return (one for one in reversed(self._said[name]) if one.date <= exam.date)
 
     def _is_their_own(self, cited: Citation) -> bool:
-        if words("in-general").search(cited.quote):
-            return False
-        passages = self.chart.passages(self.chart.exam(cited.report_id))
-        return not any(p.section == "footer" and p.start <= cited.start < p.sentence.end for p in passages)
+        return not words("in-general").search(cited.quote) and self.chart.section_at(cited) != "footer"
 
     def age(self, exam: Exam) -> int | None:
         details = self.chart.timeline.details

@@ -5,7 +5,7 @@ from dataclasses import replace
 from radline.domain.timelines import Exam
 from radline.history.changes import DAYS_IN_A_MONTH
 from radline.history.chart import Chart
-from radline.history.descriptions import denies_nodules
+from radline.history.descriptions import denies_nodules, feature
 from radline.history.grid import Row, is_nodule
 from radline.history.growth import A_YEAR_DAYS
 from radline.history.guidelines.nodules import diameter
@@ -47,7 +47,10 @@ class Screening:
         if best and category in ("3", "4A", "4B") and (sign := _sign_of_cancer(best, present)):
             return _as("4X", replace(best, reason=f"{best.reason}, {sign}"))
         infection = next(((row, one) for row, one in lungs if _is_infection(one)), None)
-        if infection and _order(category) < _order("0") and stated in (None, "0"):
+        is_unclear = _order(category) < _order("4B" if stated == "0" else "0")
+        if stated == "0" and is_unclear and best and any(chart.find(feature("infection"), [exam])):
+            return _as("0", replace(best, reason=f"{best.reason}, beside what may be infection"))
+        if infection and is_unclear and stated in (None, "0"):
             return _as("0", Ruling(*infection, _UNSET, f"{infection[0].group.name}, which may be infection"))
         is_unread = None in rulings or any(
             u.may_be == "lesion" for u in chart.unplaced.get(exam.report_id, ())
@@ -141,7 +144,11 @@ def _kind(row: Row, seen: Sighting) -> str | None:
     if not (is_nodule(row) or "airway lesion" in finding.concepts) or seen.explained_away:
         return None
     if seen.ever("in-an-airway") or finding.organ == "airway":
-        return "subsegmental airway" if says("subsegmental") or says("secretions") else "airway"
+        return (
+            "subsegmental airway"
+            if says("subsegmental") or (says("secretions") and not seen.before)
+            else "airway"
+        )
     if benign := seen.benignity:
         is_dense = "calci" in benign.text or any(
             word in benign.text for word in ("fat", "granulom", "hamartoma")

@@ -17,7 +17,7 @@ _AGREEMENTS: dict[Agreement, str] = {
 def verdict(assessment: Assessment) -> str:
     """Such as "Lung-RADS v2022 gives category 3, low-dose CT at 6 months"."""
     name = assessment.guideline
-    title = "the usual threshold" if name == "incidental" else table(name).title
+    title = "the incidental findings guidance" if name == "incidental" else table(name).title
     category = f"category {assessment.category}, " if assessment.category else ""
     return f"{title} gives {category}{assessment.gives}"
 

@@ -17,6 +17,7 @@ from radline.history.remarks import lung_rads, remarks
 from radline.history.sightings import latest
 from radline.history.worklist.lesions import Need, lesions
 from radline.history.worklist.passages import worth_a_look
+from radline.nlp.subjects import organs_named
 from radline.nlp.words.profiles import profiles, whole_organ
 
 _NOTABLE_MM = {"lung": 6}
@@ -76,16 +77,17 @@ def _of_unplaced(chart: Chart, follow_ups: list[FollowUp]) -> Iterator[WorkItem]
     )
 
 
-def _naming(organ: str) -> str:
-    """What ends a reason. The lung's are bare."""
-    return "" if organ == "lung" else f" ({profiles()[organ].title.lower()})"
+def _naming(organ: str, row: Row | None) -> str:
+    """What ends a reason, unless its organ is the lung or is plain from the lesion's name."""
+    is_plain = organ == "lung" or (row and organ in organs_named(row.group.name))
+    return "" if is_plain else f" ({profiles()[organ].title.lower()})"
 
 
 def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
     organ, row = item.advice.organ, next(iter(item.rows), None)
     about = f", for the {_named(row)}" if row else ""
     what = capital(item.label) + ("," if item.guideline else "")
-    reason = f"{what} {item.origin} {item.exam.date}{about}{_naming(organ)}"
+    reason = f"{what} {item.origin} {item.exam.date}{about}{_naming(organ, row)}"
     is_workup = item.rank > 1
     category = lung_rads(chart, [item.exam]) if organ == "lung" else None
     is_pressing = (
@@ -132,7 +134,7 @@ def _of_lesion(chart: Chart, row: Row, need: Need) -> WorkItem:
         organ=organ,
         status=need.status,
         report_id=need.citation.report_id,
-        reason=f"{capital(_named(row))}: {need.reason}{_naming(organ)}",
+        reason=f"{capital(_named(row))}: {need.reason}{_naming(organ, row)}",
         basis="guideline" if need.is_by_guideline else "report",
         finding_id=row.group.id,
         lesion=row.group.name,

@@ -119,12 +119,14 @@ class Lesion:
             and cell.exam.date > seen.exam.date
             and chart.can_judge(cell.exam, row.group.organ, where)
         ]
+        if denial := next((c for c in row.since if c.absence and c.exam.date > seen.exam.date), None):
+            yield self._said(f"the report of {denial.exam.date} denies it", *chart.cite_cells(denial))
         if not later:
             return
-        if denial := next((cell for cell in later if cell.absence), None):
-            yield self._said(f"the report of {denial.exam.date} denies it", *chart.cite_cells(denial))
         exam = later[-1].exam
-        is_planned = any(item.exam.date > seen.exam.date and item.is_firm for item in self.advice)
+        is_planned = any(
+            item.is_firm and (item.exam.date > seen.exam.date or not item.outcome) for item in self.advice
+        )
         if self._would_be_missed() and not is_planned and not _says_all_is_well(chart, later[-1].exam, row):
             what = "chest CT" if self.is_lung else "exam"
             yield Need("needs a decision", f"the {what} of {exam.date} omits it", seen.citation)
@@ -138,7 +140,8 @@ class Lesion:
             return True
         if self.is_lung:
             return (seen.size_mm or 0) >= _NEEDS_A_PLAN_MM and is_nodule(self.row) and not seen.is_long_stable
-        return bool(own and own.agreement == "missing" and not self.advice)
+        is_for_life = self.row.group.organ in ("vessel", "pancreas") and self.assessment is not None
+        return is_for_life or bool(own and own.agreement == "missing" and not self.advice)
 
     def _is_worked_up(self, since: datetime.date | None = None) -> bool:
         """A biopsy or a referral for it has taken place, and no pathology left it open."""
@@ -179,7 +182,7 @@ class Lesion:
         day = self.chart.exam(own.report_id).date
         wait = datetime.timedelta(own.months[1] * DAYS_IN_A_MONTH) if own.months else datetime.timedelta(0)
         is_vouched_for = (waived := waiver(self.seen)) and (
-            "how long it has been stable" in own.unknown or _is_in_an_addendum(self.chart, waived)
+            "how long it has been stable" in own.unknown or self.chart.section_at(waived) == "addendum"
         )
         elsewhere = [item for item in self._pending() if item.exam.report_id != own.report_id]
         is_covered = any(item.rank > 1 or item.due < first_overdue_day(day + wait) for item in elsewhere)
@@ -259,7 +262,11 @@ class Lesion:
             yield self._said(what, seen.citation)
         if (raised := seen.words.raises("malignancy")) and not (self.advice or seen.cell.change == "better"):
             yield Need("needs a decision", "cancer is raised, with no plan", raised)
-        is_open = seen.words.says("indeterminate") or (is_a_mass and self.row.is_lesion)
+        is_open = (
+            seen.words.says("indeterminate")
+            or seen.cell.change == "new"
+            or (is_a_mass and self.row.is_lesion)
+        )
         is_large = (size or (_WORTH_A_PLAN_MM if is_a_mass else 0)) >= _WORTH_A_PLAN_MM
         if (
             is_open
@@ -290,12 +297,6 @@ def _is_for(item: FollowUp, row: Row) -> bool:
     if row in item.rows:
         return True
     return item.advice.organ == row.group.organ and (not item.rows or item.advice.kind == "imaging")
-
-
-def _is_in_an_addendum(chart: Chart, cited: Citation) -> bool:
-    """A waiver there comes from a second look, often with outside records."""
-    passages = chart.passages(chart.exam(cited.report_id))
-    return any(p.section == "addendum" and p.start <= cited.start < p.sentence.end for p in passages)
 
 
 def _says_all_is_well(chart: Chart, exam: Exam, row: Row) -> bool:

@@ -22,6 +22,7 @@ _UNIT = re.compile(r"[cmCM][mM]\b")
 _MAY_QUOTE = re.compile(rf"{_HINT}|mm:")
 """For text in lower case, in which it is several times as fast."""
 _WAIVED, _TITLE, _RULE = (whole_words("guidelines", name) for name in ("waived", "title", "rule"))
+_IN_GENERAL = whole_words("guidelines", "in-general")
 _FEWEST_CATEGORIES, _LONGEST_ENTRY = 3, 4
 """Of a legend. An entry is counted in sentences."""
 
@@ -34,7 +35,12 @@ def sets_guideline_aside(text: str, sentence: Sentence) -> bool:
 
 def quoted(text: str, sentences: Sequence[Sentence]) -> set[int]:
     """The places in `sentences` of those that are not about this patient. Each starts with its label."""
-    return {*_quotations(text, sentences), *_legends(text, sentences), *_rules(text, sentences)}
+    return {
+        *_quotations(text, sentences),
+        *_legends(text, sentences),
+        *_rules(text, sentences),
+        *_maxims(text, sentences),
+    }
 
 
 def _is_placed(tags: Tags) -> bool:
@@ -105,6 +111,19 @@ def _rules(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:
     for is_a_rule, places in groupby(range(len(sentences)), lambda at: _is_a_rule(text, sentences[at])):
         if is_a_rule and len(run := list(places)) > 1:
             yield from run
+
+
+def _maxims(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:
+    """Such as "Any suspicious lump should be biopsied", which is said of patients in general."""
+    for at, sentence in enumerate(sentences) if _IN_GENERAL.search(text) else ():
+        span = sentence.start, sentence.end
+        if not (found := _IN_GENERAL.search(text, *span)) or _is_placed(tag(text, *span)):
+            continue
+        is_its_subject = found.start() == sentence.start and found[0].lower() != "patients"
+        if (is_its_subject or _THRESHOLD.search(text, *span)) and tag(text, *span, vocabulary("advice")).has(
+            "advice"
+        ):
+            yield at
 
 
 def _legends(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:

@@ -129,7 +129,7 @@ def supply_head(tags: Tags, plain: Tags, passage: Passage, listed: Clause | None
     if subject and (
         (subject.kind == "organ" and not (subject.value == "node" and lead.has("unit", "lobe")))
         or not lead.has("size")
-        or not (lead.has("same") or lead.has("pronoun", "one"))
+        or not (lead.past(lead.of("size")[0]).has("same") or lead.has("pronoun", "one"))
     ):
         return
     if lead and (noun := _missing_noun(lead, passage, listed)):

@@ -1,5 +1,6 @@
 """Reads a report's sentences in order, carrying over what each leaves for the next."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.lexicon import is_a
 from radline.nlp.words.profiles import CHEST
 
+_AGE_AND_SEX = re.compile(r"\d\d ?[MF]\b")
 _OPENING_CHARACTERS = 100
 _FAR_FROM_THE_LUNGS = ("brain", "head", "pelvis", "breast")
 """An untitled report that opens with a finding in one of these is no exam of the chest."""
@@ -328,9 +330,13 @@ class Discourse:
             passage.sentence.start < _OPENING_CHARACTERS and not self.clauses and not passage.opens_field
         )
         is_opening = is_opening and any(map(str.isalpha, self.text[passage.sentence.end :][:MAX_SENTENCE]))
-        is_reason = tags.has("symptom") or tags[0].is_a("question-mark")
+        is_reason = (
+            _AGE_AND_SEX.match(self.text, passage.sentence.start)
+            or tags.has("symptom")
+            or tags[0].is_a("question-mark")
+        )
         is_asked = tags.has("symptom") and tags.up_to(tags.first("size")).has_a("question-mark")
-        return (
+        return bool(
             is_opening
             and is_reason
             and not tags.has("verb")

@@ -74,6 +74,8 @@ def _is_a_head(sign: Tag, chunk: Tags, tags: Tags, is_elsewhere: bool) -> bool:
         return False  # the lung's word will be read again once its organ is known
     if sign.value in ("device", "lymph node"):
         return True
+    if sign.text.endswith("walled") and tags.after(sign, 2).has("finding"):
+        return False  # a thick walled cyst is a cyst
     names_an_organ = any(t.value not in NEIGHBOURS for t in chunk.of("organ"))
     is_elsewhere = is_elsewhere and not sign.is_a("whole-course")
     if not (names_an_organ or is_elsewhere) or (chunk.among("chest", "zone") and not names_an_organ):
@@ -148,6 +150,7 @@ def supply_head_elsewhere(
         and tags.within(size.end, first.start).has("conjunction")
         and not tags.before(size, 1).has("article", "a")
         and not tags.within(size.end, first.start).has("size")
+        and not tags.after(size, 0).has("density")  # "16 mm solid, hypoechoic nodule"
     )
     tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
     if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):

@@ -53,8 +53,8 @@ def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
         while joined and (_is_fronted_place(joined[-1], clause) or _is_one_clause(joined[-1], clause)):
             first = joined.pop()
             finding = first if first.is_finding else clause
-            if finding is first and _is_its_address(finding, clause):
-                finding.organ = clause.organ
+            if finding is first and (address := _address(finding, clause)):
+                finding.organ, finding.is_organ_guessed = address, False
             finding.is_organ_guessed &= finding.organ not in (
                 c.organ for c in (first, clause) if not c.is_finding
             )
@@ -65,20 +65,18 @@ def join_bare_organs(clauses: list[Clause]) -> list[Clause]:
         joined.append(clause)
     for clause in joined:
         is_news = clause.tags.has("size") or clause.tags.has("trend", *TRENDS)
-        if not clause.is_finding and is_news and clause.organ in profiles() and not clause.tags.has("normal"):
+        # In "the aorta measures 48 mm, tapering to normal", its size decides.
+        verdict = clause.tags.up_to(clause.tags.first("size")) if clause.organ == "vessel" else clause.tags
+        if not clause.is_finding and is_news and clause.organ in profiles() and not verdict.has("normal"):
             clause.heads = Tags([unspoken("finding", "measurement", clause.head)])
     return joined
 
 
-def _is_its_address(finding: Clause, organ: Clause) -> bool:
-    """As in "solid mass, lower pole right kidney"."""
-    is_bare = organ.is_joined_by("comma") and not organ.tags.among("verb", "trend", "landmark")
-    return (
-        finding.is_organ_guessed
-        and is_bare
-        and organ.organ in profiles()
-        and can_hold(organ.organ, finding.head)
-    )
+def _address(finding: Clause, place: Clause) -> str | None:
+    """The organ of "solid mass, lower pole right kidney"."""
+    is_bare = place.is_joined_by("comma") and not place.tags.among("verb", "trend", "landmark")
+    organ = named_organ(place.tags, finding.head) if finding.is_organ_guessed and is_bare else None
+    return organ if organ in profiles() else None
 
 
 def _is_fronted_place(first: Clause, second: Clause) -> bool:
