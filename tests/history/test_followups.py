@@ -323,3 +323,19 @@ def test_advice_for_larger_lesions_is_dropped():
 def test_an_alternative_is_on_time_within_the_others_interval():
     advice = ("2020-01-01", "CT CHEST", "9 mm RUL nodule. Recommend PET/CT, biopsy or CT in 3 months.")
     assert states(advice, ("2020-03-15", "PET/CT SKULL BASE TO THIGH", SEEN)) == ["done"]
+
+
+def test_like_advice_for_two_organs_stays_two_items():
+    text = "3 cm left renal mass. 7 mm RUL nodule. Recommend chest CT in 3 months; renal CT in 3 months."
+    assert [item.advice.organ for item in follow_ups(chart(("2020-01-01", "CT CHEST", text)))] == [
+        "lung",
+        "kidney",
+    ]
+
+
+def test_one_benign_side_does_not_complete_biopsies_of_both():
+    advice = "Right breast mass. Left breast mass. Biopsy of the right and of the left mass is recommended."
+    result = "DIAGNOSIS: Breast, right, core biopsy: Fibroadenoma."
+    assert states(("2020-01-01", "MAMMOGRAM", advice), ("2020-01-20", "SURGICAL PATHOLOGY", result)) == [
+        "overdue"
+    ]

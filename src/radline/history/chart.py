@@ -162,7 +162,9 @@ class Chart:
 
     def section_at(self, cited: Citation) -> str | None:
         passages = self.passages(self.exam(cited.report_id))
-        return next((p.section for p in passages if p.start <= cited.start < p.sentence.end), None)
+        return next(
+            (p.section for p in passages if p.start < cited.end and cited.start < p.sentence.end), None
+        )
 
     def statements(self, exam: Exam) -> list[Citation]:
         """The report's sentences, without its history, technique and footer."""

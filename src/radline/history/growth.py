@@ -165,7 +165,14 @@ def compare_volume(earlier: Cell, later: Cell) -> Step | None:
 
 def compare(earlier: Cell, later: Cell) -> Step | None:
     """By the best measure that both give."""
-    before, after = measures(earlier), measures(later)
+    if later.remeasured_mm and (stated := _compare(earlier, later, stated_measures(later, False))):
+        # It was remeasured beside the next exam, which says nothing of the one before.
+        return stated
+    return _compare(earlier, later, measures(later))
+
+
+def _compare(earlier: Cell, later: Cell, after: dict[str, float]) -> Step | None:
+    before = measures(earlier)
     shared = [Step(earlier, later, name, before[name], after[name]) for name in before if name in after]
     is_lopsided = before and after and ("mean diameter" in before) != ("mean diameter" in after)
     if is_lopsided and profiles()[later.organ].axis == "mean":

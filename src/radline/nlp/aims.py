@@ -73,7 +73,9 @@ class Aims:
             start = breaks[-1].end() if breaks else start
         if later := others.past(tests[-1]):
             breaks = [*_BETWEEN_TESTS.finditer(self.text, tests[-1].end, later[0].start)]
-            if breaks and self.text[self.own_words(tests[-1])[1] : breaks[-1].start()].strip():
+            if breaks and (
+                breaks[-1][0] == ";" or self.text[self.own_words(tests[-1])[1] : breaks[-1].start()].strip()
+            ):
                 end = breaks[-1].start()
         return start, end
 

@@ -184,3 +184,13 @@ def test_every_citation_is_cut_from_the_report(lines):
 def test_the_site_is_the_specimens_and_not_the_historys_or_the_tissues(text, organ, result):
     (sample,) = read_specimens(report(text))
     assert (sample.specimen.organ, sample.specimen.result) == (organ, result)
+
+
+def test_a_comment_can_make_benign_tissue_non_diagnostic():
+    text = "DIAGNOSIS: Lung, core biopsy: Benign parenchyma.\nCOMMENT: This does not account for a mass."
+    assert read_specimens(report(text))[0].specimen.result == "non-diagnostic"
+
+
+def test_a_diagnosis_that_names_the_organ_opens_no_specimen():
+    text = "DIAGNOSIS:\nA. LUNG, CORES:\n- PULMONARY HAMARTOMA (cartilage, fat).\n- No malignancy."
+    assert [one.specimen.result for one in read_specimens(report(text))] == ["benign"]

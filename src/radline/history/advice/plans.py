@@ -143,8 +143,10 @@ def _rows(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
         if advice.test == "X-ray":
             lesions = [row for row in seen if not row.is_lesion] or lesions
         # Advice that follows the last of several nodules is for them all.
-        is_for_all = not described or (advice.organ == "lung" and any(map(is_nodule, described)))
-        rows = (lesions or list(seen)) if is_for_all else described
+        is_for_all = not any(row.is_lesion for row in described) or (
+            advice.organ == "lung" and any(map(is_nodule, described))
+        )
+        rows = (lesions or described or list(seen)) if is_for_all else described
         if item.rank > 1:
             rows = [row for row in rows if seen[row].worry] or rows
     return tuple(sorted(rows, key=lambda row: concern(seen[row]), reverse=True))

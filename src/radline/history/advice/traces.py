@@ -36,6 +36,11 @@ def _contradicts(place: Place, row: Row) -> bool:
 def samples(chart: Chart, report: Pathology, advice: Recommendation, rows: Sequence[Row]) -> bool:
     """Whether a pathology report is of the advised lesion. A cancer in its nodes answers for a lung's."""
     own = [one for one in report.specimens if one.organ and whole_organ(one.organ) == advice.organ]
+    is_of_both = {"left", "right"} <= {t.value for t in tag(advice.text).of("side")} and not any(
+        o.result == "malignant" for o in own
+    )
+    if is_of_both and len({one.place.side for one in own}) == 1 and own[0].place.side in ("left", "right"):
+        return False
     if own and rows:
         # A cancer in any of them answers the question, and a benign one only for itself.
         return any(
@@ -50,9 +55,13 @@ def samples(chart: Chart, report: Pathology, advice: Recommendation, rows: Seque
     sampled = set(map(whole_organ, report.organs))
     if advice.organ in sampled or (advice.test == "bronchoscopy" and "node" in sampled):
         return True
-    text = chart.texts.get(report.report_id)
-    is_unplaced = not sampled and advice.organ == "lung" and {*organs_named(text or "")} <= {"lung", "node"}
-    return is_unplaced and (text is None or concerns(report.exam, text, {"lung"}, is_pathology=True))
+    is_unplaced = not sampled and advice.organ == "lung"
+    return is_unplaced and concerns(report.exam, quoted(report), {"lung"}, is_pathology=True)
+
+
+def quoted(report: Pathology) -> str:
+    """Its specimens' labels and diagnoses, without the history, which may speak of another lesion."""
+    return "\n".join(citation.quote for one in report.specimens for citation in one.citations)
 
 
 def _proves_the_disease(chart: Chart, report: Pathology, advice: Recommendation) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from radline.domain.answers import Citation
 from radline.domain.findings import Recommendation
-from radline.domain.timelines import Exam
+from radline.domain.timelines import Exam, Pathology
 from radline.history.advice.followups import FollowUp, timeliness
 from radline.history.advice.plans import are_alternatives, plans
-from radline.history.advice.traces import discharge, lies_elsewhere, rows_in, samples, workup_trace
+from radline.history.advice.traces import discharge, lies_elsewhere, quoted, rows_in, samples, workup_trace
 from radline.history.chart import Chart, wording
 from radline.history.grid import Row
 from radline.history.sightings import sighting
@@ -121,7 +121,7 @@ def _is_alike(new: FollowUp, old: FollowUp) -> bool:
     one, other = new.advice, old.advice
     if new.rank > 2 and not _may_share_a_lesion(new, old):
         return False
-    if one.kind != other.kind or not _may_share_a_place(one, other):
+    if (one.kind, one.organ) != (other.kind, other.organ) or not _may_share_a_place(one, other):
         return False
     if one.kind != "imaging" or one.test == "imaging":
         return True
@@ -238,6 +238,16 @@ def _close_by_pathology(chart: Chart, tracked: list[FollowUp], until: datetime.d
                 and samples(chart, result, item.advice, item.rows)
             ):
                 _complete(item, tracked, result.date, None)
+                _close_guidance(item, tracked, result)
+
+
+def _close_guidance(biopsy: FollowUp, tracked: list[FollowUp], result: Pathology) -> None:
+    """Of "EUS with biopsy", the pathologist's "EUS guided" shows that both were done."""
+    named = tag(quoted(result), words=vocabulary("advice")).of("imaging")
+    for item in _pending(tracked):
+        is_with_it = item.exam is biopsy.exam and item.advice.evidence == biopsy.advice.evidence
+        if is_with_it and not item.advice.days and named.has("imaging", item.advice.test):
+            item.close("done", result.date, None)
 
 
 def _repeats(new: FollowUp, old: FollowUp) -> bool:

@@ -6,7 +6,7 @@ from radline.domain.findings import Recommendation
 from radline.domain.guidelines import Agreement, Assessment, Guideline, NoduleGuideline
 from radline.domain.timelines import Exam
 from radline.history.advice.traces import waiver
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.grid import capital, is_nodule
 from radline.history.guidelines import incidental, nodules
 from radline.history.guidelines.agreement import agreement, is_work_up
@@ -24,7 +24,7 @@ def assessments(chart: Chart) -> Iterator[Assessment]:
     """For each exam, one for the lungs and one for each other finding that needs a plan; then RECIST's."""
     patient, screening = Patient(chart), Screening(chart)
     for exam in (exam for exam in chart.exams if exam.status == "ok"):
-        if was_not_done(chart.texts[exam.report_id]):
+        if was_not_done(chart.texts[exam.report_id]) or wording("biopsy").search(exam.exam):
             continue
         if patient.is_screened(exam):
             yield from _of_screening(chart, screening, exam)

@@ -13,7 +13,7 @@ from radline.history.advice.followups import FollowUp, first_overdue_day
 from radline.history.advice.traces import discharge, waiver
 from radline.history.cancer import known_cancer
 from radline.history.changes import DAYS_IN_A_MONTH
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.descriptions import denies_nodules
 from radline.history.grid import Row, capital, is_gone, is_nodule
 from radline.history.guidelines.tables import table
@@ -145,8 +145,10 @@ class Lesion:
 
     def _is_worked_up(self, since: datetime.date | None = None) -> bool:
         """A biopsy or a referral for it has taken place, and no pathology left it open."""
-        known, day = self.row.group.outcome, since or self.seen.exam.date
-        if known and known.result in ("non-diagnostic", "indeterminate"):
+        group, day = self.row.group, since or self.seen.exam.date
+        specimens = (one for report in self.chart.timeline.pathology for one in report.specimens)
+        results = {s.result for s in specimens if s.organ == group.organ and s.group_id in (None, group.id)}
+        if results and results <= {"non-diagnostic", "indeterminate", "negative", None} and any(results):
             return False
         done = (item for item in self.advice if item.outcome in ("done", "done late"))
         return any(item.advice.kind != "imaging" and (item.closed_on or day) >= day for item in done)
@@ -183,6 +185,10 @@ class Lesion:
         wait = datetime.timedelta(own.months[1] * DAYS_IN_A_MONTH) if own.months else datetime.timedelta(0)
         is_vouched_for = (waived := waiver(self.seen)) and (
             "how long it has been stable" in own.unknown or self.chart.section_at(waived) == "addendum"
+        )
+        priors = self.chart.find(wording("outside-priors"), [self.chart.exam(own.report_id)])
+        is_vouched_for = is_vouched_for or (
+            not self.seen.is_growing and any(self.chart.section_at(one) == "addendum" for one in priors)
         )
         elsewhere = [item for item in self._pending() if item.exam.report_id != own.report_id]
         is_covered = any(item.rank > 1 or item.due < first_overdue_day(day + wait) for item in elsewhere)

@@ -39,7 +39,8 @@ def _is_calm(chart: Chart, item: Unplaced, follow_ups: list[FollowUp]) -> bool:
 
 def _is_closed(chart: Chart, item: Unplaced) -> bool:
     """Whether the report goes on to end that organ's follow-up."""
-    ended = item.organ and discharge(chart, chart.exam(item.report_id), item.organ, can_judge=True)
+    exam = chart.exam(item.report_id)
+    ended = discharge(chart, exam, item.organ or next(chart.subjects(exam).of_the_exam()), can_judge=True)
     return bool(ended and ended.start >= item.span.end)
 
 

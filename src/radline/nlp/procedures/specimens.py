@@ -161,7 +161,7 @@ def _is_a_label(said: str, is_cut: bool) -> bool:
     is_sampled = bool(words("procedure").search(said))
     if result_of(said) not in ("other", "benign"):
         return is_sampled and is_cut and not words("untargeted").search(said)
-    return is_sampled or bool(organ_in(said) and (is_cut or "," in said))
+    return is_sampled or bool(organ_in(said) and (is_cut or ("," in said and result_of(said) == "other")))
 
 
 def _opens_a_specimen(text: str, mark: str | None, label: Span | None, last: _Entry) -> bool:
@@ -191,6 +191,8 @@ def _sample(report: Report, labels: list[Span], sentences: list[Span], is_alone:
     results = [result_of(text[span.start : span.end]) for span in sentences]
     result = min(results, key=RESULTS.index, default=None)
     quote = _diagnosis(text, sentences, results, result) if result else None
+    if is_alone and result in ("benign", "negative", "other") and (doubt := _says_it_missed(text)):
+        result, quote = "non-diagnostic", doubt
     specimen = Specimen(
         organ=organ,
         place=max(places, key=_precision, default=Place()),
@@ -200,6 +202,12 @@ def _sample(report: Report, labels: list[Span], sentences: list[Span], is_alone:
         citations=tuple(_cite(report, span) for span in (*labels[:1], quote) if span),
     )
     return Sample(specimen, " ".join(names))
+
+
+def _says_it_missed(text: str) -> Span | None:
+    """Benign tissue from beside a lesion is often called non-diagnostic only in a comment."""
+    comments = (one for part in _sections(text).get("other", ()) for one in _sentences(text, part))
+    return next((one for one in comments if words("missed").search(text, one.start, one.end)), None)
 
 
 def _precision(place: Place) -> tuple[bool, int, bool]:

@@ -70,7 +70,9 @@ def _not_of_the_lung(tags: Tags, around: Around) -> Tags:
     if around.headings.nearest in _IN_THE_HEAD:
         return Tags(t for t in tags.among("zone", "chest") if t.is_a("angle"))
     levels, lobes = tags.of("level"), tags.of("unit", "lobe")
-    is_a_lungs = tags.has("chest") or any(level.gap(lobe) <= 0 for level in levels for lobe in lobes)
+    # An exam of the neck reaches the upper lobes, and no other.
+    seen = levels.of("level", "upper") if around.headings.nearest == "neck" else levels
+    is_a_lungs = tags.has("chest") or any(level.gap(lobe) <= 0 for level in seen for lobe in lobes)
     return levels if lobes and not is_a_lungs else Tags()
 
 
