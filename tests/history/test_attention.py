@@ -238,3 +238,20 @@ def test_a_non_diagnostic_biopsy_settles_nothing():
         ("2020-02-01", "SURGICAL PATHOLOGY", f"DIAGNOSIS: Lung, lingula, biopsy: {one}") for one in results
     ]
     assert [len(items(first, one)) for one in later] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Bulky left hilar mass.\nIMPRESSION: Bronchogenic carcinoma until proven otherwise.",
+        "Suspicious 2 cm lingular nodule. Discharged from the day unit at noon.",
+    ],
+)
+def test_a_feared_mass_is_not_quieted_by_a_turn_of_phrase(text):
+    assert [item.status for item in lung(text)] == ["needs a decision"]
+
+
+def test_an_optional_exam_waits_until_it_is_time_to_book_it():
+    history = chart(("2020-01-01", "MRI BRAIN", "12 mm meningioma. An MRI in two years would be reasonable."))
+    found = agenda(history, follow_ups(history))
+    assert [len(rank([found], day)) for day in (date(2021, 6, 1), date(2021, 12, 15))] == [0, 1]

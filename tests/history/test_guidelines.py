@@ -181,3 +181,14 @@ def test_a_larger_new_nodule_never_waits_longer(name, density, sizes, several, r
 def test_a_history_that_says_no_does_not_count_as_yes(history, months):
     found = of_ct(f"HISTORY: {history}\nFINDINGS: 4 mm solid lingular nodule.")
     assert [(one.guideline, one.months) for one in found] == [("fleischner", months)]
+
+
+@pytest.mark.parametrize(
+    ("text", "months"),
+    [
+        ("Solid lingular nodule, 8 x 6 mm. So there is a 7 mm lingular nodule.", (6, 12)),
+        ("Two ground glass nodules, 5 mm in the lingula and 4 mm in the right lower lobe.", (3, 6)),
+    ],
+)
+def test_nodules_are_counted_once_each_and_with_their_density(text, months):
+    assert of_ct(text)[0].months == months

@@ -111,4 +111,6 @@ class Description:
         words = self._text[sentence.start : sentence.end]
         if sentence.opens_line or sentence.is_item or _LABEL.match(words) or self._within(sentence):
             return False
+        if self._chart.section_at(self._cite(sentence)) == "footer":
+            return False
         return not feature("another-subject").search(words) and {*organs_named(words)} <= {self._cell.organ}

@@ -142,6 +142,12 @@ class Sighting:
 
     def _is_growing(self) -> bool:
         change = self.cell.change
+        if (
+            change == "better"
+            and self.measures
+            and any(one.measures == self.measures for one in self._alike())
+        ):
+            return False  # it recalls an earlier size: "where the 13 mm nodule was"
         if self.growth:
             return not (change != "worse" and self.words.says("artefact"))
         if self.cell.organ == "lung" and self.before and self.words.says("solid-appears"):
@@ -153,7 +159,9 @@ class Sighting:
 
     def _is_within_error(self) -> bool:
         """Whether "worse" rests on two sizes that are too close to tell apart, or on no change of size."""
-        if self.steps and all(step.change_mm <= 0 for step in self.steps) and not self.words.says("grows"):
+        is_smaller = any(step.shrank for step in self.steps)
+        is_no_larger = self.steps and all(step.change_mm <= 0 for step in self.steps)
+        if is_no_larger and (is_smaller or not self.words.says("grows")):
             return True
         for finding in (f for f in self.cell.findings if f.change == "worse"):
             before, after = finding.measurement and finding.measurement.previous_mm, finding.size_mm

@@ -64,11 +64,18 @@ class Subjects:
         """The organs that a stretch names or has findings in, the nearest to `at` first."""
         words = Tags([*tag(self.text, start, end), *tag(self.text, start, end, vocabulary("advice"))])
         found = [f for f in self._within(start, end) if f.organ != "device" and "surgery" not in f.concepts]
-        spots = [(f.span.start, f.span.end, whole_organ(f.organ)) for f in found]
+        spots = [(f.span.start, f.span.end, whole_organ(self._antecedent(f).organ)) for f in found]
         for word, organ in organ_words(words):
             if not any(f.span.start <= word.start < min(f.span.end, at) for f in found):
                 spots.append((word.start, word.end, organ))
         return [organ for *_, organ in sorted(spots, key=lambda spot: max(spot[0] - at, at - spot[1]))]
+
+    def _antecedent(self, finding: Finding) -> Finding:
+        """A bare "the nodule" is the one that the report placed, whatever the sentence before was about."""
+        if not finding.is_organ_guessed or finding.size_mm:
+            return finding
+        placed = (f for f in self._within(0, finding.span.start) if f.size_mm and not f.is_organ_guessed)
+        return next((f for f in placed if f.concepts[0] == finding.concepts[0]), finding)
 
     def before(self, start: int) -> Iterator[Finding]:
         """The findings that advice at `start` may refer to without naming them, the likeliest first."""

@@ -145,6 +145,8 @@ def _is_a_state(trend: Tag, tags: Tags) -> bool:
 def _meaning(trend: Tag, tags: Tags) -> str | None:
     if trend.value not in _BY_WEIGHT or _compares_with_something_else(trend, tags):
         return None
+    if trend.is_a("state") and tags.before(trend, 0).has("time", "previous"):
+        return None  # "the previously enlarged node"
     subject = Tags(reversed(tags.before(trend, 2))).first("part", "finding")
     if subject and subject.means("part", "detail", "uptake") and trend.value in ("better", "resolved"):
         return None  # "its halo has faded" is not the trend of the nodule

@@ -28,7 +28,9 @@ def lies_elsewhere(words: str, rows: Sequence[Row]) -> bool:
 
 
 def _contradicts(place: Place, row: Row) -> bool:
-    own = row.group.findings[-1].place
+    places = [finding.place for finding in row.group.findings]
+    own = next((one for one in places if one.side and all(s.is_lobe for s in one.sites)), None)
+    own = own or next((one for one in places if one.side), places[-1])
     is_lobar = row.group.organ == "lung" and all(site.is_lobe for site in (*place.sites, *own.sites))
     return are_opposite(place.side, own.side) or (is_lobar and agreement(place.sites, own.sites) < 0)
 

@@ -164,7 +164,10 @@ def _modalities_for(chart: Chart, item: FollowUp, test: str) -> set[str]:
     if test != "imaging":
         return profile.at_least(modality) if (modality := modality_of_test(test)) else set()
     if not chart.can_judge(item.exam, organ):
-        return set(profile.modalities)
+        is_too_small_for_a_film = chart.modality(item.exam) != "X-ray" and any(
+            row.is_lesion for row in item.rows
+        )
+        return set(profile.modalities) - ({"X-ray"} if is_too_small_for_a_film else set())
     last = [modality.removeprefix("PET/") for modality in modalities(chart.title(item.exam))]
     # Only the ladder's lowest rung is a step down: a CT follows a renal mass as well as an MRI does.
     return {modality for same in (*last, *profile.ladder[1:]) for modality in profile.at_least(same)}
@@ -189,7 +192,7 @@ def _ending(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
     organ = item.advice.organ
     own = [(row, cell) for row, cell in chart.cells_in[exam.report_id] if row in item.rows]
     is_as_good = chart.modality(exam) == chart.modality(item.exam) or chart.can_judge(exam, organ)
-    if not own or len(own) < len(item.rows) or not is_as_good:
+    if not own or len(own) < len(item.rows) or not is_as_good or lies_elsewhere(chart.title(exam), item.rows):
         return None
     seen = [sighting(chart, row, cell) for row, cell in own]
     is_over = all(

@@ -117,7 +117,8 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
         citation=chart.cite_item(item.advice),
     )
     if not item.is_firm:
-        return make(status="needs a decision", reason=reason)
+        is_dated = item.advice.days and not item.advice.condition
+        return make(status="needs a decision", reason=reason, due=item.due if is_dated else None)
     if item.urges:
         reason += f" (first advised on {item.urges.exam.date})"
     elif item.advice.days is None:

@@ -21,7 +21,7 @@ from radline.history.guidelines.telling import verdict
 from radline.history.sightings import Sighting, latest
 from radline.nlp.layout.exams import lies_in
 from radline.nlp.linking.groups import main_family
-from radline.nlp.subjects import is_complex
+from radline.nlp.subjects import is_complex, organs_named
 
 _NEEDS_A_PLAN_MM, _WORTH_A_PLAN_MM = 5.5, 10
 """In the lung, where it is a mean that rounds to 6; and elsewhere."""
@@ -91,7 +91,9 @@ class Lesion:
         if waived := waiver(seen):
             yield self._said("the report asks for no follow-up", waived)
         if self.assessment and self.assessment.group_id == self.row.group.id:
-            yield self._said(verdict(self.assessment), *self.assessment.citations[:1])
+            own = self.assessment
+            if own.optional or not (own.months or own.work_up) or self.advice or self._is_treated():
+                yield self._said(verdict(own), *own.citations[:1])
         elif self.assessment:
             yield self._said(
                 f"{table(self.assessment.guideline).title} goes by another finding", seen.citation
@@ -127,12 +129,16 @@ class Lesion:
         is_planned = any(
             item.is_firm and (item.exam.date > seen.exam.date or not item.outcome) for item in self.advice
         )
-        if self._would_be_missed() and not is_planned and not _says_all_is_well(chart, later[-1].exam, row):
+        if (
+            self._would_be_missed([cell.exam for cell in later])
+            and not is_planned
+            and not _says_all_is_well(chart, later[-1].exam, row)
+        ):
             what = "chest CT" if self.is_lung else "exam"
             yield Need("needs a decision", f"the {what} of {exam.date} omits it", seen.citation)
         yield self._said(f"the exam of {exam.date} shows its organ, and raises no concern", chart.cite(exam))
 
-    def _would_be_missed(self) -> bool:
+    def _would_be_missed(self, later: list[Exam]) -> bool:
         seen, own = self.seen, self.assessment
         if seen.benignity or waiver(seen) or self._is_worked_up():
             return False
@@ -141,7 +147,11 @@ class Lesion:
         if self.is_lung:
             return (seen.size_mm or 0) >= _NEEDS_A_PLAN_MM and is_nodule(self.row) and not seen.is_long_stable
         is_for_life = self.row.group.organ in ("vessel", "pancreas") and self.assessment is not None
-        return is_for_life or bool(own and own.agreement == "missing" and not self.advice)
+        is_unseen = all(
+            self.row.group.organ not in organs_named(self.chart.texts[e.report_id]) for e in later
+        )
+        is_unsettled = self.assessment is not None and is_unseen
+        return is_for_life or is_unsettled or bool(own and own.agreement == "missing" and not self.advice)
 
     def _is_worked_up(self, since: datetime.date | None = None) -> bool:
         """A biopsy or a referral for it has taken place, and no pathology left it open."""
@@ -236,7 +246,9 @@ class Lesion:
         has_shrunk = any(
             one.cell.change == "better" or any(s.shrank for s in one.steps) for one in seen.so_far()
         )
-        if cancer and (is_named or has_shrunk):
+        # A first report that names a cancer does not show that anyone knows of it.
+        is_known = cancer and (cancer.date < seen.exam.date or self.chart.section_at(cancer) != "impression")
+        if cancer and is_known and (is_named or has_shrunk):
             yield self._said("it is part of a known cancer, and is neither new nor growing", cancer)
 
     def _is_new(self) -> bool:

@@ -30,6 +30,8 @@ _TIERS: dict[Status, int] = {
 }
 _LAPSED = {"scheduled": "no report followed the appointment", "snoozed": "the snooze has ended"}
 _HANDLED = len(_TIERS)
+_TIME_TO_BOOK = datetime.timedelta(days=30)
+"""An optional exam needs a decision from this long before its date."""
 
 
 def rank(agendas: Iterable[Agenda], today: datetime.date, looks_ahead: bool = False) -> list[WorkEntry]:
@@ -58,6 +60,7 @@ def _stretches(items: Iterable[WorkItem]) -> Iterable[tuple[datetime.date, datet
     turns = {datetime.date.min, datetime.date.max}
     for item in items:
         turns |= {item.due, first_overdue_day(item.due)} if item.due else set()
+        turns |= {item.due - _TIME_TO_BOOK} if item.due and item.status == "needs a decision" else set()
         turns |= {lapses(item.action)} if item.action else set()
     return pairwise(sorted(turns))
 
@@ -83,6 +86,7 @@ def _as_listed(agenda: Agenda, stored: WorkItem, today: datetime.date) -> WorkIt
     days = (
         _known_since(item),
         item.due if stored.status == "open" else None,
+        item.due - _TIME_TO_BOOK if item.due and stored.status == "needs a decision" else None,
         lapses(item.action) if item.action and not stored.reopened else None,
     )
     is_listed = item.status != "open" and not item.is_handled
@@ -141,6 +145,8 @@ def item_on(item: WorkItem, today: datetime.date) -> WorkItem:
         if today < lapses(item.action):
             return item.model_copy(update={"status": item.action.kind})
         item = item.model_copy(update={"reopened": _LAPSED.get(item.action.kind)})
+    if item.status == "needs a decision" and item.due and today < item.due - _TIME_TO_BOOK:
+        return item.model_copy(update={"status": "open"})
     if item.status != "open" or item.due is None:
         return item
     return item.model_copy(update={"status": timeliness(item.due, today)})

@@ -19,7 +19,7 @@ from radline.nlp.linking.mentions import (
     said_side,
 )
 from radline.nlp.linking.model import Choice, Joining
-from radline.nlp.linking.vetoes import SUBSOLID, has_left_its_place, is_vetoed, repeats_the_short_axis
+from radline.nlp.linking.vetoes import SUBSOLID, has_left_its_place, is_vetoed, repeats_a_measure
 from radline.nlp.words.anatomy import SAME_STRUCTURE, kinship_of
 from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, Families, closeness, has_habit, is_vague
 
@@ -293,7 +293,7 @@ def _look(mention: Mention, row: Row, features: list[str]) -> None:
 def _size(mention: Mention, row: Row, kind: str, features: list[str]) -> None:
     finding, before, stated = mention.finding, row.size_mm, mention.previous_mm
     now, is_later = finding.size_mm, row.cell[0].turn != mention.turn
-    if now and before and not is_later and repeats_the_short_axis(finding, row.latest.finding):
+    if now and before and not is_later and repeats_a_measure(finding, row.latest.finding):
         before = now
     if not before:
         if now:

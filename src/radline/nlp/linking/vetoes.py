@@ -90,11 +90,6 @@ def _is_in_the_pleural_space(finding: Finding) -> bool:
     return has_habit("sided", map(family, finding.concepts))
 
 
-def _sizes(finding: Finding) -> set[float | None]:
-    """A later sentence may give only its mean."""
-    return {finding.size_mm, finding.measurement.mean_mm if finding.measurement else None} - {None}
-
-
 def _are_two_lesions(mention: Mention, said: Mention) -> bool:
     """A section gives a lesion one size and one course. A table of lesions may repeat them."""
     one, other = mention.finding, said.finding
@@ -102,7 +97,7 @@ def _are_two_lesions(mention: Mention, said: Mention) -> bool:
         return False
     if one.size_mm and other.size_mm:
         return (
-            (_sizes(one).isdisjoint(_sizes(other)) and not repeats_the_short_axis(one, other))
+            (one.size_mm != other.size_mm and not repeats_a_measure(one, other))
             or bool(one.image and other.image and one.image != other.image)
             or "another" in (one if one.span.start > other.span.start else other).traits
             or segments_differ(set(one.place.segment), set(other.place.segment))
@@ -111,9 +106,15 @@ def _are_two_lesions(mention: Mention, said: Mention) -> bool:
     return are_lesions and one.change != other.change and one.change in _COURSES and other.change in _COURSES
 
 
-def repeats_the_short_axis(one: Finding, other: Finding) -> bool:
-    """A node of "27 x 19 mm" is "19 mm" in the same report's list of targets."""
-    return one.short_axis_mm == other.size_mm or other.short_axis_mm == one.size_mm
+def repeats_a_measure(one: Finding, other: Finding) -> bool:
+    """A node of "27 x 19 mm" is "19 mm" later in its report, and a nodule of "15 x 13 mm" is "14 mm"."""
+    return other.size_mm in _other_measures(one) or one.size_mm in _other_measures(other)
+
+
+def _other_measures(finding: Finding) -> set[float | None]:
+    size = finding.measurement
+    mean = size and (size.mean_mm or (round(sum(size.axes_mm[:2]) / 2, 1) if size.axes_mm[1:] else None))
+    return {finding.short_axis_mm, mean if finding.organ == "lung" and mean else None} - {None}
 
 
 def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -> bool:

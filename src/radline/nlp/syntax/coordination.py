@@ -123,7 +123,8 @@ def split_lists(text: str, clause: Clause) -> list[Clause]:
         for start, end in cuts
     ]
     members = [m if m.tags.has("trend") else replace(m, tags=Tags([*shared, *m.tags])) for m in members]
-    densities = clause.tags.up_to(clause.head).of("density") if is_plural(clause) else []
+    is_of_all = is_plural(replace(clause, heads=Tags(clause.heads.up_to(facts[0])[-1:] or clause.heads)))
+    densities = clause.tags.up_to(facts[0]).of("density") if is_of_all else []
     return [m if m.tags.has("density") else replace(m, tags=Tags([*densities, *m.tags])) for m in members]
 
 
