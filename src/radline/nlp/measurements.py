@@ -243,7 +243,7 @@ def _echoes(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags) -> bool:
     """The last size of "previously 4 mm and 3 mm", or of "12 mm (18 mm)", needs no cue of its own."""
     before, role = earlier
     if role == "previous":
-        return lead.has("conjunction", "and") and len(lead) <= 3
+        return lead.has("conjunction", "and") and len(lead) <= 3 and not lead.has("verb")
     is_bracketed = text[before.end : size.start].strip() in ("(", "[") and text.startswith(
         (")", "]"), size.end
     )

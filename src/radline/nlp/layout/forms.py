@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from radline.nlp.syntax.negation import denied, settle_negated_trends
-from radline.nlp.text.quantities import lengths_mm
+from radline.nlp.text.quantities import MONTH, lengths_mm
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.lexicon import Meaning, is_a, vocabulary
@@ -21,6 +21,8 @@ BARE_SIZE = re.compile(r"\d{1,3}(?:\.\d)?(?:\s?x\s?\d{1,3}(?:\.\d)?){0,2}")
 _LESSER_AXIS = re.compile(rf"{one_of('forms', 'lesser-axis')} ")
 TIME_POINT = re.compile(rf"\b{one_of('forms', 'time-point')} ?#?(\d{{1,3}})(?![\d/.-])", re.IGNORECASE)
 """As in "Week 12"."""
+_MONTH = re.compile(MONTH, re.IGNORECASE)
+_TIMED_SIZE = re.compile(r"\s{0,3}[\d.x ]{1,16}[cm]m\b")
 _TOTAL = whole_words("forms", "total")
 _NO_LENGTH = re.compile(one_of("forms", "no-length"), re.IGNORECASE)
 _CUES_OF_ROLES: dict[str, Meaning] = {
@@ -82,9 +84,12 @@ def _opens_form(line: re.Match[str], below: re.Match[str] | None) -> bool:
 
 def _form_fields(line: re.Match[str], in_form: bool) -> list[Field]:
     keys = [
-        key for key in _KEY.finditer(line[0][:LONGEST_LINE]) if _is_field(key[1], in_form or key.start() > 0)
+        key
+        for key in _KEY.finditer(line[0][:LONGEST_LINE])
+        if _is_field(key[1], in_form or key.start() > 0 or _dates_a_size(key))
     ]
-    if not keys or (len(keys) < _MIN_FIELDS and not _LEAD.fullmatch(line[0], 0, keys[0].start())):
+    is_a_form = len(keys) >= _MIN_FIELDS or (len(keys) > 1 and all(map(_dates_a_size, keys)))
+    if not keys or not (is_a_form or _LEAD.fullmatch(line[0], 0, keys[0].start())):
         return []
     ends = [key.start() for key in keys[1:]] + [len(line[0])]
     fields = [
@@ -99,12 +104,17 @@ def _form_fields(line: re.Match[str], in_form: bool) -> list[Field]:
     )
 
 
+def _dates_a_size(key: re.Match[str]) -> bool:
+    """As "Baseline: 42 mm" does."""
+    return bool(roles_of(key[1]) & TIMES and _TIMED_SIZE.match(key.string, key.end()))
+
+
 @lru_cache(maxsize=4096)
 def roles_of(key: str) -> frozenset[str]:
     """A header's "prior" or "image" may be the start of a longer heading, so words count one by one too."""
     tags = [t for part in (key, *key.split()) for t in tag(part, words=vocabulary("headings"))]
     roles = {"dated" if t.kind == "date" else t.value for t in tags if t.kind in ("field", "date")}
-    return frozenset(roles - {"now"} | {"dated"} if TIME_POINT.search(key) else roles)
+    return frozenset(roles - {"now"} | {"dated"} if TIME_POINT.search(key) or _MONTH.fullmatch(key) else roles)
 
 
 def _is_field(key: str, in_form: bool) -> bool:

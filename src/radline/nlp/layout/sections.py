@@ -218,7 +218,7 @@ class _Outline:
             if tags.among("verb", "size", "negation") or tags.has("conjunction", "there"):
                 return None
             names_a_target = (
-                _TARGET.match(match[1]) and not tags.has("finding") and not tags.has("organ", "node")
+                _TARGET.search(match[1]) and not tags.has("finding") and not tags.has("organ", "node")
             )
             if names_a_target and (tags.among("organ", "unit") or not match[1][1].isdigit()):
                 tags.append(Tag("finding", "lesion", "", match.end(1), match.end(1), len(words), len(words)))

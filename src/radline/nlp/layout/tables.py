@@ -22,6 +22,7 @@ from radline.nlp.layout.forms import (
 from radline.nlp.text.quantities import MONTH, month_number
 from radline.nlp.text.tags import WHERE, tag
 from radline.nlp.words.lexicon import is_a
+from radline.nlp.words.patterns import whole_words
 
 _SEPARATORS = [re.compile(mark) for mark in (r"\|", r"\t", r"\s?\.{3,}\s?", " / ", r"\s{2,}")]
 _BAR, _TAB, _DOTS, _SLASH, _GAP = _SEPARATORS
@@ -29,6 +30,7 @@ _UNDER_A_HEADER = [re.compile(mark) for mark in (";", ",", r" (?!\()")]
 """Prose has these too, so they part cells only where every cell of the header is a known heading."""
 _LAST_SIZES = re.compile(r"(?<!x) (?=(?:\d[\d.]{0,4}(?: ?x ?[\d.]{1,5}){0,2}(?: ?[cm]m)?(?: |$)){1,6}$)")
 _NAMES_A_LESION = re.compile(NUMBERED, re.IGNORECASE)
+_TARGET = whole_words("forms", "target")
 _ROW_NUMBER = re.compile(r"(?:#|N?TL?)?\d{1,2}[.)]?")
 _DATE = re.compile(
     rf"\b(?:(?P<month>{MONTH})\W{{1,2}}(?:\d\d?,? )?)?"
@@ -141,9 +143,10 @@ def _is_a_header(text: str, cells: list[_Cell], header: _Header | None) -> bool:
         return False
     said = tag(text, cells[0].start, cells[-1].end)
     rest = said.within(cells[1].start, cells[-1].end)  # a header may begin "Liver lesion"
+    rest = rest.without(t for t in rest if t.text in ("lesion", "lesions") or TIME_POINT.match(text, t.start))
     if said.has("size") or rest.among(*WHERE, "organ", "finding"):
         return False
-    if len(cells) < _MIN_COLUMNS or said.among(*WHERE, "organ"):
+    if len(cells) < _MIN_COLUMNS or said.within(0, cells[0].end).among(*WHERE, "organ"):
         return all(roles_of(cell.text) & {"size", "short", *TIMES} for cell in cells[1:])
     return True
 
@@ -181,8 +184,8 @@ def _row(cells: list[_Cell], separator: re.Pattern[str], header: _Header | None)
     keys = [""] * len(cells)
     if len(headings) == len(cells):
         keys = [heading.text for heading in headings]
-    elif len(headings) == len(cells) - 1 and _ROW_NUMBER.fullmatch(cells[0].text):
-        keys[1:] = [heading.text for heading in headings]
+    elif headings and len(headings) < len(cells) and _lacks_its_first(headings, cells):
+        keys[-len(headings) :] = [heading.text for heading in headings]
     elif len(headings) > len(cells) and separator is _LAST_SIZES:
         keys[1:] = [heading.text for heading in headings[1 - len(cells) :]]
     elif headings and separator is _GAP and _is_known(headings):
@@ -192,6 +195,12 @@ def _row(cells: list[_Cell], separator: re.Pattern[str], header: _Header | None)
     fields = [_field(key, cell) for key, cell in zip(keys, cells, strict=True) if cell.text]
     fields = [replace(field, roles=roles.get(field.key, field.roles)) for field in fields]
     return Record(fields[0].start, fields[-1].end, fields, header.unit if header else "mm")
+
+
+def _lacks_its_first(headings: list[_Cell], cells: list[_Cell]) -> bool:
+    """Nothing heads the rows' numbers, or their names."""
+    is_numbered = len(headings) == len(cells) - 1 and _ROW_NUMBER.fullmatch(cells[0].text)
+    return bool(is_numbered) or all(roles_of(heading.text) & TIMES for heading in headings)
 
 
 def _field(key: str, cell: _Cell) -> Field:
@@ -206,7 +215,8 @@ def _column_roles(keys: list[str]) -> dict[str, frozenset[str]]:
             key: frozenset({"now"}) if is_a(key.lower(), "bare-new") else own for key, own in roles.items()
         }
     sizes = [key for key in keys if roles[key] & {"size", *TIMES} and not roles[key] & _NOT_THE_SIZE]
-    sizes = [key for key in sizes if key != keys[0] or not tag(key).has("finding")]  # "Lesions (cm)"
+    names = [key for key in keys[:1] if not roles[key] & TIMES and (tag(key).has("finding") or _TARGET.match(key))]
+    sizes = [key for key in sizes if key not in names]  # "Lesions (cm)"
     long = [key for key in sizes if "short" not in roles[key]]
     if not any("size" in roles[key] for key in long):
         long = sizes  # of nodes, only the short axis may be given

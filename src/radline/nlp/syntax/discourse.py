@@ -41,7 +41,7 @@ from radline.nlp.syntax.mentions import Statement, read_mentions, sort_tags
 from radline.nlp.syntax.negation import settle_negated_trends
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
-from radline.nlp.syntax.targets import is_a_bare_verdict, with_a_head_for_each, with_target_nouns
+from radline.nlp.syntax.targets import is_a_bare_verdict, with_a_head_for_each, with_stops, with_target_nouns
 from radline.nlp.text.remarks import unknown_words
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
@@ -124,7 +124,7 @@ class Discourse:
         if is_about_another_organ(tags, around):
             tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
             tags = with_heads(*words, tags, around)
-        tags = with_a_head_for_each(self.text, tags, passage.label.first("finding"))
+        tags = with_a_head_for_each(self.text, with_stops(tags), passage.label.first("finding"))
         self._read_sentence(passage, tags, around)
 
     def _has_chest(self) -> bool:

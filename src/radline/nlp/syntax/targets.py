@@ -1,6 +1,8 @@
 """The shorthand of a response assessment: "target" for a lesion, lists with no nouns, and bare verdicts."""
 
+import re
 from dataclasses import replace
+from itertools import pairwise
 
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ
@@ -9,6 +11,8 @@ from radline.nlp.text.tags import WHERE, Tag, Tags, unspoken
 from radline.nlp.words.patterns import whole_words
 
 _VERDICT = whole_words("sentences", "verdict")
+_NUMBERED = re.compile(r"\bTL?\d(?= ?\([^()]{3,40}\))")
+"""As in "T1 (liver segment 7)"."""
 _OPENER = whole_words("sentences", "opens-a-list")
 
 
@@ -23,6 +27,11 @@ def with_target_nouns(text: str, start: int, end: int, tags: Tags) -> Tags:
     """ "The adrenal target" is a lesion. In "target lesions are a ...", the lesions are only announced."""
     if (opener := _OPENER.match(text, start, end)) and tags.within(opener.end(), end).has("finding"):
         return tags.within(opener.end(), end)
+    for found in _NUMBERED.finditer(text, start, end):
+        place = tags.within(found.end(), text.find(")", found.end()))
+        if place.among("organ", "unit") and not place.has("finding") and not place.has("organ", "node"):
+            noun = unspoken("finding", "lesion", tags.within(found.end(), end)[0])
+            tags = Tags(sorted([noun, *tags.without(tags.within(*found.span()))], key=lambda t: t.start))
     for word in [t for t in tags if t.is_a("target-noun")]:
         own = tags.between(tags.of("conjunction"), word)
         is_placed = own.up_to(word).among("unit", "zone") or (
@@ -37,6 +46,19 @@ def with_target_nouns(text: str, start: int, end: int, tags: Tags) -> Tags:
             )
             tags = Tags(sorted([*(t for t in tags if t.start != word.start), noun], key=lambda t: t.start))
     return tags
+
+
+def with_stops(tags: Tags) -> Tags:
+    """Ends each lesion of a dictation with no punctuation: "liver metastasis 3 cm left adrenal mass 2 cm"."""
+    stops, sizes = Tags(), tags.of("size")
+    for size, following in pairwise(sizes):
+        since = tags.between(Tags(sorted([*tags.of("conjunction"), *stops], key=lambda t: t.start)), size)
+        head = since.within(size.end, following.start).first("finding")
+        opening = tags.after(size, 0).first("side", "organ", "level", "article")
+        own = since.up_to(size).first("finding")
+        if own and head and opening and following in since and not since.up_to(own).has("size"):
+            stops.append(unspoken("conjunction", "stop", opening))
+    return Tags(sorted([*stops, *tags], key=lambda t: t.start)) if stops else tags
 
 
 def with_a_head_for_each(text: str, tags: Tags, label: Tag | None) -> Tags:

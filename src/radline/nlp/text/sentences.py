@@ -33,7 +33,10 @@ CATEGORY = re.compile(
 _TABLE_ROW = re.compile(r"[^\s.:](?: {3}|\t|\s?\||\s?\.{4})")
 _OPENS_A_LIST = re.compile(r"(?:^|[:.])\s{0,8}\(?1\)")
 _NUMBERED_ROW = re.compile(r"\d{1,2} +[A-Z][a-z]")
-_TARGET_ROW = re.compile(r"\s*(?:N?TL?|Target )\d\b")
+_ENDS_MEASURED = re.compile(r"\d\s?[mc]m(?:[^()\n]{0,16}[)\]]|\s\([^()\n]{1,16}\))?$")
+_OPENS_A_LINE = re.compile(r"[A-Z][a-z]{2}")
+_SIZED = re.compile(r"\s*[\d.]{1,4}\s?[mc]m\s")
+_TARGET_ROW = re.compile(r"\s*(?:N?TL?|Target )\d\d?\b")
 _NARROWEST_WRAP, _WIDEST_WRAP = 36, 120
 
 
@@ -95,6 +98,8 @@ def _wraps(above: str, below: str, width: int) -> bool:
     if _BULLET.match(below) or _LABEL.match(below) or above.endswith(":"):
         return False
     if above.endswith(".") or _NUMBERED_ROW.match(below) or (below[0].isupper() and CATEGORY.match(below)):
+        return False
+    if _ENDS_MEASURED.search(above) and (_OPENS_A_LINE.match(below) or _SIZED.match(above) and _SIZED.match(below)):
         return False
     if below[0].islower() or below[0] == "(" or (below[0].isdigit() and len(above) >= _NARROWEST_WRAP):
         return True

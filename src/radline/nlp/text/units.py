@@ -9,6 +9,9 @@ from radline.nlp.words.lexicon import is_a
 _DIGIT = re.compile(r"\d")
 _JOINS = re.compile(r"[\s,]{0,3}(?:(?P<word>[a-z]{2,8})\.?|-?->|→|(?P<comma>(?<=,\s)))\s{0,3}", re.IGNORECASE)
 _WORD_BEFORE = re.compile(r"(?:([^\W\d_]+)|[^\w\s]|^)\s{0,3}$")
+_DECLARED = re.compile(r"(?:\(|\bin )([mc]m)\)?\s?[:.\n]", re.IGNORECASE)
+_DECLARED_REACH = 400
+_ITEM_ENDS = re.compile(r"[,;.)\n]|$| ?(?:\(|-?>|→)")
 _LARGEST_CM = 30
 _SMALLEST_NODULE_MM = 2
 
@@ -33,7 +36,24 @@ def with_bare_sizes(text: str, start: int, end: int, tags: Tags) -> Tags:
             if number not in tags and (unit := unit_for(text, number, tags)):
                 number.value = f"{number.value} {unit}"
                 tags = Tags(sorted([*tags, number], key=lambda t: t.start))
+    declared = [number for number in numbers if number not in tags and _ends_an_item(text, number, tags)]
+    if declared and (unit := _declared_unit(text, declared[0].start)):
+        for number in declared:
+            number.value = f"{number.value} {unit}"
+        tags = Tags(sorted([*tags, *declared], key=lambda t: t.start))
     return tags
+
+
+def _ends_an_item(text: str, number: Tag, tags: Tags) -> bool:
+    """As the 30 of "segment 7 metastasis 30 (was 42)" does, and the 2 of "target 2, ..." does not."""
+    is_named = tags.before(number, 0).among("finding", "organ", "unit", "time") or text.endswith("> ", 0, number.start)
+    return bool(is_named and tags.up_to(number).among("organ", "unit") and _ITEM_ENDS.match(text, number.end))
+
+
+def _declared_unit(text: str, at: int) -> str | None:
+    """As "Target lesions (mm):" gives for its paragraph."""
+    found = _DECLARED.findall(text, max(0, at - _DECLARED_REACH, text.rfind("\n\n", 0, at)), at)
+    return found[-1].lower() if found else None
 
 
 def _shared_unit(text: str, number: Tag, tags: Tags) -> str | None:
