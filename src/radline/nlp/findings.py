@@ -104,7 +104,7 @@ def _is_called_normal(clause: Clause, names: tuple[str, ...]) -> bool:
     if normal and all(t.kind in ("organ", "side") for t in tags.within(normal.end, head.start)):
         return not tags.has("size")
     said = after.up_to(after.first("conjunction", "size"))
-    return said.has("normal") and not (said.has("time", "now") and tags.has("size"))
+    return said.has("normal") and not (said.has("time", "now") and names == ("lymph node",))
 
 
 def to_denial(report: Report, clause: Clause) -> Finding:

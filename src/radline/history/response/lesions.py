@@ -1,10 +1,9 @@
-"""What the reports take each lesion to be, and the size that RECIST counts for it."""
+"""What the reports take each lesion to be."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from radline.domain.findings import Finding
-from radline.domain.response import TargetSize
 from radline.history.chart import Chart, wording
 from radline.history.grid import Cell, Row
 from radline.history.response.roles import Role, role_of
@@ -85,9 +84,9 @@ class Lesions:
     def _nature(self, finding: Finding) -> Nature | None:
         if finding.concepts[:1] and finding.concepts[0] in listed("concepts", "never"):
             return "benign"
-        if self.says("certain", finding) and not self.says("benign", finding):
-            return "tumour"
         is_tumour, is_benign = self.says("tumour", finding), self.says("benign", finding)
+        if self.says("certain", finding) and (is_tumour or not is_benign):
+            return "tumour"
         if self.says("doubted", finding) or (finding.uncertain and not is_tumour):
             return "benign" if is_benign and not is_tumour else "doubted"
         if self.says("suspected", finding) and (is_tumour or not is_benign):
@@ -148,50 +147,6 @@ class Lesions:
             return False
         return (diameter(row, cell) or 0) >= least
 
-    def size(self, row: Row, cells: Sequence[Cell], before: TargetSize | None = None) -> TargetSize:
-        """At the time point of these cells, given its size at the one before."""
-        known, last = row.group.outcome, cells[-1].exam.date
-        if known and known.resected and known.resected_by and known.resected_by <= last:
-            return TargetSize(basis="removed", citation=known.resected.citations[0])
-        if before and before.basis == "removed":
-            return before
-        said = [self._size(row, cell, before) for cell in reversed(cells) if cell.findings or cell.absence]
-        if said:
-            return min(said, key=lambda size: (size.basis != "measured", size.mm is None))
-        if before and before.basis == "gone" and any(cell.is_imaged for cell in cells):
-            return before
-        return TargetSize()
-
-    def _size(self, row: Row, cell: Cell, before: TargetSize | None) -> TargetSize:
-        cited, small = self.chart.cite_cells(cell)[0], rules().too_small_mm
-
-        def says(name: str) -> bool:
-            return any(self.says(name, finding) for finding in cell.findings)
-
-        if cell.word == "resected" or _is_called_in(cell, "treatment change"):
-            return TargetSize(basis="removed", citation=cited)
-        # "The 35 mm mass cannot be measured" names it by its old size.
-        size, is_faint = diameter(row, cell), says("unmeasurably-small")
-        if not is_faint and (says("unassessed") or (size is None and says("obscured"))):
-            return TargetSize(citation=cited)
-        if size is not None and cell.change != "resolved" and not (is_faint and size > small):
-            return TargetSize(mm=size, basis="measured", citation=cited)
-        is_under = cell.is_bound and (cell.size_mm or 0) <= (
-            rules().abnormal_node_mm if is_node(row) else small
-        )
-        if (
-            is_under
-            or is_faint
-            or says("too-small")
-            or (is_node(row) and (cell.absence or says("normal-node")))
-        ):
-            return TargetSize(mm=small, basis="too small", citation=cited)
-        if cell.absence or cell.change == "resolved":
-            return TargetSize(mm=0, basis="gone", citation=cited)
-        if cell.change == "stable" and before and before.mm is not None:
-            return TargetSize(mm=before.mm, basis="unchanged", citation=cited)
-        return TargetSize(citation=cited)
-
 
 def _is_a_lesion(finding: Finding) -> bool:
     is_named = any(one in listed("concepts", "also") for one in finding.concepts)
@@ -204,8 +159,8 @@ def _is_a_lesion(finding: Finding) -> bool:
 
 
 def is_called(row: Row, concept: str) -> bool:
-    return any(_is_called_in(cell, concept) for cell in row.mentioned)
+    return any(is_called_in(cell, concept) for cell in row.mentioned)
 
 
-def _is_called_in(cell: Cell, concept: str) -> bool:
+def is_called_in(cell: Cell, concept: str) -> bool:
     return any(finding.concepts[:1] == (concept,) for finding in cell.findings)

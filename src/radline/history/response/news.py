@@ -13,6 +13,14 @@ class NewLesions:
         self._lesions, self._baseline = lesions, baseline
         self._targets, self._non_targets = targets, non_targets
         self._found: dict[Row, NewLesion] = {}
+        self._named: set[Row] = set()
+        """Those that a report calls tumour."""
+
+    @property
+    def is_only_inferred(self) -> bool:
+        """There are unequivocal ones, and each is so by its size alone."""
+        firm = [row for row, one in self._found.items() if not one.is_equivocal]
+        return bool(firm) and self._named.isdisjoint(firm)
 
     def at(self, visit: Visit) -> tuple[NewLesion, ...]:
         """Call it for each visit in turn. A lesion that was equivocal is judged again each time."""
@@ -42,6 +50,8 @@ class NewLesions:
         is_large = (size or (0 if is_node(row) else finding.size_mm) or 0) >= least
         is_plain = is_large and finding.density in (None, "solid") and (nature or row.group.organ != "bone")
         is_firm = nature == "tumour" or (nature != "doubted" and (is_plain or visit.states("PD")))
+        if nature == "tumour":
+            self._named.add(row)
         cited = lesions.chart.cite_item(finding)
         self._found[row] = NewLesion(group_id=row.group.id, is_equivocal=not is_firm, citation=cited)
 

@@ -9,6 +9,7 @@ from radline.history.grid import Cell, Row
 from radline.history.response.lesions import Lesions, is_node
 from radline.history.response.news import NewLesions
 from radline.history.response.rules import Verdict, nadir, of_targets, percent, rules, total
+from radline.history.response.sizes import counted
 from radline.history.response.visits import Visit
 
 _ASSUMED = {
@@ -29,7 +30,7 @@ class Course:
         self._non_targets = [row for row in lesions.rows if self._is_non_target(row, baseline)]
         self._new = NewLesions(lesions, targets, self._non_targets, baseline)
         self.is_treated = bool(baseline.says("treated"))
-        sizes = tuple(lesions.size(row, baseline.cells(row)) for row in targets)
+        sizes = tuple(counted(lesions, row, baseline.cells(row)) for row in targets)
         self.points = [self._point(baseline, sizes)]
 
     @property
@@ -87,9 +88,9 @@ class Course:
     def _sizes(self, visit: Visit) -> tuple[TargetSize, ...]:
         sizes: list[TargetSize] = []
         for row, before in zip(self.targets, self.points[-1].sizes, strict=True):
-            size = self._lesions.size(row, visit.cells(row), before)
+            size = counted(self._lesions, row, visit.cells(row), before)
             if size == TargetSize() and any(cell.is_imaged for cell in visit.cells(row)):
-                size = _as_all_are(visit, before)
+                size = _as_all_are(row, visit, before)
             is_counted = self._has_merged(row, visit) and (
                 size in sizes if size.mm else any(self._is_the_mass(other, visit) for other in self.targets)
             )
@@ -146,7 +147,7 @@ class Course:
         for row in self._non_targets:
             since = row.cells[self.baseline.columns[-1] + 1 : visit.columns[-1] + 1]
             cells = [cell for cell in since if cell.findings or cell.absence]
-            size = self._lesions.size(row, cells[-1:]) if cells else TargetSize()
+            size = counted(self._lesions, row, cells[-1:]) if cells else TargetSize()
             is_normal = is_node(row) and size.mm is not None and size.mm < rules().abnormal_node_mm
             if not (
                 is_normal or size.basis in ("gone", "removed") or (is_all_gone and not visit.mentions(row))
@@ -178,11 +179,11 @@ class Course:
     def _size_doubts(self, visit: Visit, sizes: tuple[TargetSize, ...]) -> Iterator[str]:
         small = rules().too_small_mm
         yield from (_ASSUMED[size.basis].format(small=small) for size in sizes if size.basis in _ASSUMED)
-        for own, counted, whose in (
+        for own, added, whose in (
             (self.baseline, self.points[0].sizes, "baseline"),
             (visit, sizes, "report"),
         ):
-            if own.sum_mm is not None and abs(own.sum_mm - total(counted)) > _ROUNDING_MM:
+            if own.sum_mm is not None and abs(own.sum_mm - total(added)) > _ROUNDING_MM:
                 yield f"the {whose}'s own sum is {own.sum_mm:g} mm"
         for row in self.targets:
             cell, first = visit.measured(row), self.baseline.measured(row)
@@ -201,6 +202,8 @@ class Course:
         if any(point.category == "PD" for point in self.points):
             yield "there was progression earlier, so a new treatment would need a new baseline"
         if verdict.category == "PD":
+            if self._new.is_only_inferred and not visit.states("PD"):
+                yield "no report says outright that a new lesion is tumour"
             doubted = {one.group_id for point in self.points for one in point.new_lesions if one.is_equivocal}
             if any(one.group_id in doubted and not one.is_equivocal for one in new):
                 yield "a new lesion was equivocal at first, and RECIST dates progression from then"
@@ -216,9 +219,9 @@ class Course:
             yield "words that may be a lesion were not understood"
 
 
-def _as_all_are(visit: Visit, before: TargetSize) -> TargetSize:
+def _as_all_are(row: Row, visit: Visit, before: TargetSize) -> TargetSize:
     """Of a target that the report does not name, by what it says of all of them."""
-    if cited := visit.says("all-gone"):
+    if cited := visit.says("all-gone") or (visit.says("lungs-clear") if row.group.organ == "lung" else None):
         return TargetSize(mm=0, basis="gone", citation=cited)
     if before.mm is not None and (cited := visit.says("all-unchanged")):
         return TargetSize(mm=before.mm, basis="unchanged", citation=cited)

@@ -114,7 +114,9 @@ def roles_of(key: str) -> frozenset[str]:
     """A header's "prior" or "image" may be the start of a longer heading, so words count one by one too."""
     tags = [t for part in (key, *key.split()) for t in tag(part, words=vocabulary("headings"))]
     roles = {"dated" if t.kind == "date" else t.value for t in tags if t.kind in ("field", "date")}
-    return frozenset(roles - {"now"} | {"dated"} if TIME_POINT.search(key) or _MONTH.fullmatch(key) else roles)
+    return frozenset(
+        roles - {"now"} | {"dated"} if TIME_POINT.search(key) or _MONTH.fullmatch(key) else roles
+    )
 
 
 def _is_field(key: str, in_form: bool) -> bool:

@@ -215,7 +215,9 @@ def _column_roles(keys: list[str]) -> dict[str, frozenset[str]]:
             key: frozenset({"now"}) if is_a(key.lower(), "bare-new") else own for key, own in roles.items()
         }
     sizes = [key for key in keys if roles[key] & {"size", *TIMES} and not roles[key] & _NOT_THE_SIZE]
-    names = [key for key in keys[:1] if not roles[key] & TIMES and (tag(key).has("finding") or _TARGET.match(key))]
+    names = [
+        key for key in keys[:1] if not roles[key] & TIMES and (tag(key).has("finding") or _TARGET.match(key))
+    ]
     sizes = [key for key in sizes if key not in names]  # "Lesions (cm)"
     long = [key for key in sizes if "short" not in roles[key]]
     if not any("size" in roles[key] for key in long):

@@ -164,7 +164,9 @@ def supply_head_elsewhere(
         or tags.has("side")
     )
     head = None
-    is_a_target = label is not None and not label.text and passage.label_start is not None and tags.has("organ")
+    is_a_target = (
+        label is not None and not label.text and passage.label_start is not None and tags.has("organ")
+    )
     if is_a_target or (is_news and (label or organ == "node")):
         head = unspoken("finding", label.value if label else "lymph node", tags[0])
     elif (

@@ -99,7 +99,9 @@ def _wraps(above: str, below: str, width: int) -> bool:
         return False
     if above.endswith(".") or _NUMBERED_ROW.match(below) or (below[0].isupper() and CATEGORY.match(below)):
         return False
-    if _ENDS_MEASURED.search(above) and (_OPENS_A_LINE.match(below) or _SIZED.match(above) and _SIZED.match(below)):
+    if _ENDS_MEASURED.search(above) and (
+        _OPENS_A_LINE.match(below) or (_SIZED.match(above) and _SIZED.match(below))
+    ):
         return False
     if below[0].islower() or below[0] == "(" or (below[0].isdigit() and len(above) >= _NARROWEST_WRAP):
         return True

@@ -46,7 +46,9 @@ def with_bare_sizes(text: str, start: int, end: int, tags: Tags) -> Tags:
 
 def _ends_an_item(text: str, number: Tag, tags: Tags) -> bool:
     """As the 30 of "segment 7 metastasis 30 (was 42)" does, and the 2 of "target 2, ..." does not."""
-    is_named = tags.before(number, 0).among("finding", "organ", "unit", "time") or text.endswith("> ", 0, number.start)
+    is_named = tags.before(number, 0).among("finding", "organ", "unit", "time") or text.endswith(
+        "> ", 0, number.start
+    )
     return bool(is_named and tags.up_to(number).among("organ", "unit") and _ITEM_ENDS.match(text, number.end))
 
 
