@@ -80,6 +80,7 @@ def test_the_summary_leaves_it_out_when_no_treatment_is_judged():
         (GONE, "CR", 0),
         ("The 40 mm left upper lobe mass cannot be measured. Segment 6 metastasis 9 mm.", "NE", None),
         ("The left upper lobe mass could not be delineated. Segment 6 metastasis 9 mm.", "NE", None),
+        ("LUL mass 20 mm. The liver metastasis is not visible, so no measurement can be given.", "NE", None),
         ("CT CHEST::Left upper lobe mass 20 mm.", "NE", None),
         ("CT CHEST::Left upper lobe mass 72 mm.", "PD", None),
         (f"{SMALLER} A new 15 mm left adrenal metastasis.", "PD", 30),
@@ -123,6 +124,20 @@ def test_a_node_counts_by_its_short_axis_and_is_normal_under_10_mm():
         (9, "CR"),
         (12, "PD"),
     ]
+
+
+def test_a_node_that_became_normal_need_not_be_mentioned_again_but_an_enlarged_one_must():
+    first = "Lung cancer, baseline. Left upper lobe mass 40 mm. Subcarinal node 20 mm short axis."
+    mass = "Left upper lobe mass 20 mm."
+    assert last(first, f"{mass} Subcarinal node 7 mm short axis.", mass).sum_mm == 27
+    assert last(first, f"{mass} No lymphadenopathy.").sum_mm == 25
+    assert last(first, f"{mass} Subcarinal node 12 mm short axis.", mass).category == "NE"
+
+
+def test_a_tumour_that_is_never_measured_again_is_not_proposed():
+    first = "Colon cancer, baseline. A 55 mm sigmoid mass. A 30 mm segment 7 metastasis."
+    later = "The sigmoid mass is less bulky. The segment 7 metastasis is 18 mm."
+    assert targets(first, later) == {"liver segment VII metastasis"}
 
 
 def test_targets_that_merge_are_counted_once():

@@ -7,7 +7,9 @@ from radline.domain.answers import Citation
 from radline.domain.reports import Frozen
 
 Category = Literal["CR", "PR", "SD", "PD", "NE"]
-Basis = Literal["measured", "unchanged", "too small", "gone", "merged", "removed", "not assessed"]
+Basis = Literal[
+    "measured", "unchanged", "still normal", "too small", "gone", "merged", "removed", "not assessed"
+]
 
 
 class TargetSize(Frozen):

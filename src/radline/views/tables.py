@@ -448,7 +448,7 @@ TARGETS = Table(
         Column("counted_mm", "What it adds to the sum", lambda s: s.size.mm),
         Column(
             "basis",
-            "measured, unchanged, too small, gone, merged, removed or not assessed",
+            "measured, unchanged, still normal, too small, gone, merged, removed or not assessed",
             lambda s: s.size.basis,
         ),
     ),

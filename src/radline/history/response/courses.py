@@ -12,6 +12,7 @@ from radline.history.response.lesions import Lesions, diameter, is_called, is_no
 from radline.history.response.points import Course
 from radline.history.response.roles import Role
 from radline.history.response.rules import rules, words
+from radline.history.response.sizes import counted
 from radline.history.response.visits import Visit, visits
 
 _SERIES = (("CT", "PET/CT", "MRI"), ("X-ray",))
@@ -51,7 +52,9 @@ class _Walk:
         yield from self._finished()
 
     def _finished(self) -> Iterator[Response]:
-        if self.course and self.course.is_a_series:
+        """A lesion that was measured once is no series, unless it was made a target."""
+        is_meant = self.course and self.why in (_CHOSEN, _CALLED) and not self.course.is_over
+        if self.course and (self.course.is_counted or (is_meant and self.course.points[1:])):
             chosen = self.choices.targets
             targets = (
                 Target(group_id=row.group.id, is_node=is_node(row), is_chosen=row.group.id in chosen)
@@ -124,7 +127,21 @@ class _Walk:
         if named:
             is_their_sum = visit.sum_mm == round(sum(merit(row)[-1] for row in largest), 3)
             return largest if is_their_sum else named
+        largest = _within_limits([row for row in fit if self._is_reproducible(row, at)]) or largest
         return largest if is_wanted or self._is_active(largest, at) else []
+
+    def _is_reproducible(self, row: Row, at: int) -> bool:
+        """A lesion that reports go on to describe and never measure, as the bowel's often is, is no target."""
+        later = [visit for visit in self.visits[at + 1 :] if visit.mentions(row)]
+        sizes = [counted(self.lesions, row, visit.cells(row)) for visit in self.visits[at + 1 :]]
+        if any(size.mm is not None for size in sizes):
+            return True
+        findings = (f for visit in later for cell in visit.mentions(row) for f in cell.findings)
+        is_excused = any(
+            f.change == "stable" or self.lesions.says("unassessed", f) or self.lesions.says("obscured", f)
+            for f in findings
+        )
+        return is_excused or not (later or row.group.organ == "bowel")
 
     def _is_active(self, rows: list[Row], at: int) -> bool:
         """A nodule in someone who once had a cancer is not that cancer."""

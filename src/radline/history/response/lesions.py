@@ -143,7 +143,8 @@ class Lesions:
         if self.chart.modality(cell.exam) == "X-ray":
             least = limits.measurable_on_radiograph_mm
         is_soft = is_named or any(self.says("soft-tissue-part", f) for f in cell.findings)
-        if row.group.organ == "bone" and not is_soft:
+        is_an_organ = any(is_called_in(cell, one) for one in listed("concepts", "unmeasurable"))
+        if (row.group.organ == "bone" and not is_soft) or (is_an_organ and not is_named):
             return False
         return (diameter(row, cell) or 0) >= least
 

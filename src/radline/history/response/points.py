@@ -15,6 +15,7 @@ from radline.history.response.visits import Visit
 _ASSUMED = {
     "unchanged": "a target that is called unchanged has no size, so its last one is counted",
     "too small": "a target too small to measure, or a normal node with no size, counts as {small:g} mm",
+    "still normal": "a node that had become normal is no longer mentioned, so its last size is counted",
     "merged": "targets that have merged are counted once",
     "removed": "a target was resected or ablated",
 }
@@ -38,11 +39,11 @@ class Course:
         return all(size.basis == "removed" for size in self.points[-1].sizes)
 
     @property
-    def is_a_series(self) -> bool:
-        """One set of sizes is none, unless the reports go on to assess a treatment."""
-        later = self.points[1:]
-        is_counted = any(p.category == "PD" or any(size.mm is not None for size in p.sizes) for p in later)
-        return is_counted or (self.is_treated and bool(later) and not self.is_over)
+    def is_counted(self) -> bool:
+        """Some later time point has more than NE to give."""
+        return any(
+            p.category == "PD" or any(size.mm is not None for size in p.sizes) for p in self.points[1:]
+        )
 
     def add(self, visit: Visit) -> None:
         """A visit that looks at none of the disease is no time point."""
@@ -225,4 +226,10 @@ def _as_all_are(row: Row, visit: Visit, before: TargetSize) -> TargetSize:
         return TargetSize(mm=0, basis="gone", citation=cited)
     if before.mm is not None and (cited := visit.says("all-unchanged")):
         return TargetSize(mm=before.mm, basis="unchanged", citation=cited)
+    if is_node(row) and before.mm is not None and before.mm < rules().abnormal_node_mm:
+        return TargetSize(
+            mm=before.mm, basis="still normal", citation=visit.says("no-nodes") or before.citation
+        )
+    if is_node(row) and (cited := visit.says("no-nodes")):
+        return TargetSize(mm=rules().too_small_mm, basis="too small", citation=cited)
     return TargetSize()
