@@ -127,11 +127,12 @@ class _Walk:
         if named:
             is_their_sum = visit.sum_mm == round(sum(merit(row)[-1] for row in largest), 3)
             return largest if is_their_sum else named
-        largest = _within_limits([row for row in fit if self._is_reproducible(row, at)]) or largest
-        return largest if is_wanted or self._is_active(largest, at) else []
+        if not (is_wanted or self._is_active(largest, at)):
+            return []
+        return _within_limits([row for row in fit if self._is_reproducible(row, at)]) or largest
 
     def _is_reproducible(self, row: Row, at: int) -> bool:
-        """A lesion that reports go on to describe and never measure, as the bowel's often is, is no target."""
+        """A lesion that later reports describe and never measure, as often in the bowel, is no target."""
         later = [visit for visit in self.visits[at + 1 :] if visit.mentions(row)]
         sizes = [counted(self.lesions, row, visit.cells(row)) for visit in self.visits[at + 1 :]]
         if any(size.mm is not None for size in sizes):

@@ -43,6 +43,7 @@ class Lesions:
         for finding in (finding for row in chart.rows for finding in row.group.findings):
             self._starts.setdefault(finding.report_id, []).append(finding.span.start)
         self._natures: dict[Finding, Nature | None] = {}
+        self._row_natures: dict[Row, Nature | None] = {}
         self._words: dict[Finding, list[_Stretch]] = {}
         self.rows = [
             row
@@ -97,12 +98,21 @@ class Lesions:
 
     def nature_of(self, row: Row, cells: Sequence[Cell] | None = None) -> Nature | None:
         """The last firm word on it, or else the last of any. Words on it alone outrank words on several."""
+        if cells is not None:
+            return self._last_word(cells)
+        if row not in self._row_natures:
+            self._row_natures[row] = self._over_time(row)
+        return self._row_natures[row]
+
+    def _over_time(self, row: Row) -> Nature | None:
         result = row.group.outcome and row.group.outcome.result
-        if cells is None and result in ("malignant", "benign"):
+        if result in ("malignant", "benign"):
             return "tumour" if result == "malignant" else "benign"
         # What a tumour leaves behind, such as a scar, says nothing of what it was.
-        own = [c for c in row.mentioned if c.change not in ("better", "resolved")] if cells is None else cells
-        findings = [finding for cell in own for finding in cell.findings]
+        return self._last_word([cell for cell in row.mentioned if cell.change not in ("better", "resolved")])
+
+    def _last_word(self, cells: Sequence[Cell]) -> Nature | None:
+        findings = [finding for cell in cells for finding in cell.findings]
         said = [(f, nature) for f in findings if (nature := self.nature(f))]
         firm = [(f, nature) for f, nature in said if nature in ("tumour", "benign")]
         ranked = [pair for pair in firm if not pair[0].plural] or firm or said

@@ -30,6 +30,7 @@ class Course:
         self.targets = targets
         self._non_targets = [row for row in lesions.rows if self._is_non_target(row, baseline)]
         self._new = NewLesions(lesions, targets, self._non_targets, baseline)
+        self._merged: set[Row] = set()
         self.is_treated = bool(baseline.says("treated"))
         sizes = tuple(counted(lesions, row, baseline.cells(row)) for row in targets)
         self.points = [self._point(baseline, sizes)]
@@ -87,24 +88,21 @@ class Course:
         )
 
     def _sizes(self, visit: Visit) -> tuple[TargetSize, ...]:
+        self._merged.update(
+            row
+            for row in self.targets
+            for cell in visit.mentions(row)
+            if any(f.is_merged or self._lesions.says("merged", f) for f in cell.findings)
+        )
+        is_mass_measured = any(map(visit.measured, self._merged))
         sizes: list[TargetSize] = []
         for row, before in zip(self.targets, self.points[-1].sizes, strict=True):
             size = counted(self._lesions, row, visit.cells(row), before)
             if size == TargetSize() and any(cell.is_imaged for cell in visit.cells(row)):
                 size = _as_all_are(row, visit, before)
-            is_counted = self._has_merged(row, visit) and (
-                size in sizes if size.mm else any(self._is_the_mass(other, visit) for other in self.targets)
-            )
+            is_counted = row in self._merged and (size in sizes if size.mm else is_mass_measured)
             sizes.append(TargetSize(mm=0, basis="merged", citation=size.citation) if is_counted else size)
         return tuple(sizes)
-
-    def _has_merged(self, row: Row, visit: Visit) -> bool:
-        since = row.cells[self.baseline.columns[-1] + 1 : visit.columns[-1] + 1]
-        return any(f.is_merged or self._lesions.says("merged", f) for cell in since for f in cell.findings)
-
-    def _is_the_mass(self, row: Row, visit: Visit) -> bool:
-        """That several have become."""
-        return bool(visit.measured(row)) and self._has_merged(row, visit)
 
     def _overall(
         self, targets: Verdict, visit: Visit, new: tuple[NewLesion, ...], worse: Citation | None

@@ -58,6 +58,11 @@ class Passage:
     def start(self) -> int:
         return self.sentence.start if self.label_start is None else self.label_start
 
+    @property
+    def names_a_target(self) -> bool:
+        """It follows a label such as "Target 1", which stands for a lesion with no noun."""
+        return self.label_start is not None and any(not t.text for t in self.label.of("finding"))
+
 
 @lru_cache(maxsize=128)
 def read_passages(text: str) -> list[Passage]:

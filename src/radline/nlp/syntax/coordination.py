@@ -42,7 +42,8 @@ def _lend_backwards(first: Clause, second: Clause) -> None:
     if is_shared and not first.tags.has("trend", *TRENDS):
         _lend(first, Tags(t for t in after if t.kind in ("trend", "partly") or t.is_a("plural-verb")), second)
     is_bare = second.is_finding and not before.among(*WHERE, "degree", "size", "article")
-    if is_bare and not first.tags.among(*WHERE) and not has_habit("sided", [family(first.head.value)]):
+    is_placed = first.tags.among(*WHERE) or (first.tags.has("organ") and first.tags.has("size"))
+    if is_bare and not is_placed and not has_habit("sided", [family(first.head.value)]):
         first.borrowed = after.among(*PLACE_KINDS, "chest", "organ", "emphasis") or second.borrowed
 
 

@@ -145,7 +145,12 @@ class Discourse:
             return
         may_lean = (self._topic or self._listed or passage.label.has("finding")) and tags[0].kind != "organ"
         is_placed = tags.among("level", "side") and not tags.among("normal", "negation")
-        if not (may_lean or is_placed or tags.among("finding", "size", "trend", "degree")):
+        if not (
+            may_lean
+            or is_placed
+            or passage.names_a_target
+            or tags.among("finding", "size", "trend", "degree")
+        ):
             self._organ, self._topic = self._subject_of(tags), None
             return  # most sentences report a normal organ
         statement, sentence, topic = sort_tags(tags), passage.sentence, self._topic

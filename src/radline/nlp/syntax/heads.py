@@ -164,10 +164,7 @@ def supply_head_elsewhere(
         or tags.has("side")
     )
     head = None
-    is_a_target = (
-        label is not None and not label.text and passage.label_start is not None and tags.has("organ")
-    )
-    if is_a_target or (is_news and (label or organ == "node")):
+    if (passage.names_a_target and tags.has("organ")) or (is_news and (label or organ == "node")):
         head = unspoken("finding", label.value if label else "lymph node", tags[0])
     elif (
         is_news
