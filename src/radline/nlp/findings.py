@@ -39,7 +39,10 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     )
     if span.start == span.end or (names == ("aeration",) and change is None):
         return []
-    if (is_elsewhere(clause) and _is_called_normal(clause, names)) or is_only_planned(report.text, clause):
+    is_called_normal = is_elsewhere(clause) and _is_called_normal(clause, names)
+    if is_called_normal and names == ("lymph node",) and tags.has("time", "now"):
+        change = "better" if measurement else "resolved"  # "the node is now normal"
+    elif is_called_normal or is_only_planned(report.text, clause):
         return []
     if change == "new" and clause.landmarks.has("time") and not tags.has("trait", "called-new"):
         change = "worse"  # "at the site of the former nodule there is now a cavity"
@@ -103,8 +106,7 @@ def _is_called_normal(clause: Clause, names: tuple[str, ...]) -> bool:
     after, normal = tags.past(head), tags.before(head, 2).first("normal")
     if normal and all(t.kind in ("organ", "side") for t in tags.within(normal.end, head.start)):
         return not tags.has("size")
-    said = after.up_to(after.first("conjunction", "size"))
-    return said.has("normal") and not (said.has("time", "now") and names == ("lymph node",))
+    return after.up_to(after.first("conjunction", "size")).has("normal")
 
 
 def to_denial(report: Report, clause: Clause) -> Finding:

@@ -75,6 +75,13 @@ def is_plural(clause: Clause) -> bool:
     if clause.is_one:
         return False
     head = next((h for h in _nouns(clause) if h not in clause.diagnoses), clause.head)
+    following = next((h for h in clause.heads.past(head) if h.text), None)
+    if following and head.text == "lesions" and len(clause.tags.of("size")) == 1:
+        between = clause.tags.within(head.end, following.start)
+        if between.has_a("colon") or (
+            between.has("verb") and between.has("article", "a") and not between.has("same")
+        ):
+            head = following  # "two lesions: a metastasis of 24 mm, and ..."
     return (
         not head.text
         or _PLURAL.search(head.text) is not None

@@ -108,7 +108,10 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
             role = "solid"
         if role == "solid" and tags.before(size, 1).has("bound", "threshold"):
             role = "other"  # a limit that advice sets
-        if role == "current" and is_update and not lead.has("bound"):
+        is_another = lead.has("conjunction", "and") and lead.past(lead.of("conjunction", "and")[-1]).among(
+            "organ", "level"
+        )
+        if role == "current" and is_update and not lead.has("bound") and not is_another:
             # "The 7 mm nodule is now 12 mm": what came first is history.
             roles = {earlier: "previous" if was == "current" else was for earlier, was in roles.items()}
         if role == "current" and roles and _is_another_axis(text, list(roles.items())[-1], size, lead):

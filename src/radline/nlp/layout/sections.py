@@ -222,6 +222,11 @@ class _Outline:
         if ":" in match[0]:
             if tags.among("verb", "size", "negation") or tags.has("conjunction", "there"):
                 return None
+            numbered = _TARGET.match(self.text, match.start(1))
+            if numbered and tags.within(numbered.end(), match.end()).among("organ", "unit"):
+                tags = tags.without(
+                    tags.within(*numbered.span()).of("organ", "bone")
+                )  # "T5 iliac node" is no vertebra
             names_a_target = (
                 _TARGET.search(match[1]) and not tags.has("finding") and not tags.has("organ", "node")
             )

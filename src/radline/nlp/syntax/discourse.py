@@ -280,11 +280,8 @@ class Discourse:
     def _complete_elsewhere(self, clause: Clause, passage: Passage) -> None:
         label, last = passage.label, self._topic
         clause.is_one |= clause.is_implied and not clause.tags.has("trait", "many")
-        if (
-            label
-            and field_organ(label) in (clause.organ, None)
-            and len({t.value for t in label.of("organ")} - {"segment"}) < 2
-        ):
+        is_of_one = len(label.of("organ")) < 2 or not label.has("conjunction")
+        if label and is_of_one and clause.organ in (field_organ(label) or clause.organ, named_organ(label)):
             parts = structure_tags(clause.organ, self.text, max(0, label[0].start), label[-1].end)
             clause.structures = Tags([*parts, *clause.structures]) if len(parts) == 1 else clause.structures
             clause.borrowed = clause.borrowed or label.of("side")
