@@ -78,6 +78,7 @@ def test_the_summary_leaves_it_out_when_no_treatment_is_judged():
         ("The left upper lobe mass and the segment 6 metastasis are unchanged.", "SD", 60),
         ("All target lesions have disappeared.", "CR", 0),
         (GONE, "CR", 0),
+        (f"{SAME}\n\nATTENDING ADDENDUM: The left upper lobe mass is 14 mm, not 40 mm.", "PR", 34),
         ("The 40 mm left upper lobe mass cannot be measured. Segment 6 metastasis 9 mm.", "NE", None),
         ("The left upper lobe mass could not be delineated. Segment 6 metastasis 9 mm.", "NE", None),
         ("LUL mass 20 mm. The liver metastasis is not visible, so no measurement can be given.", "NE", None),
@@ -170,6 +171,7 @@ def test_proposed_targets_are_the_largest_measurable_tumours_two_to_an_organ():
     "baseline",
     [
         "Targets (RECIST 1.1):\n1. Lingular met 12 mm\n\nNon-target:\n- Left adrenal met 30 mm",
+        "A 12 mm lingular met is the target. A left adrenal met is 30 mm.",
         "The target lesion is a 12 mm lingular metastasis. A left adrenal metastasis is 30 mm.",
         "No non-target disease in the chest. Lingular met 12 mm.\nNon-target: left adrenal met 30 mm.",
     ],

@@ -108,9 +108,8 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
             role = "solid"
         if role == "solid" and tags.before(size, 1).has("bound", "threshold"):
             role = "other"  # a limit that advice sets
-        is_another = lead.has("conjunction", "and") and lead.past(lead.of("conjunction", "and")[-1]).among(
-            "organ", "level"
-        )
+        turn = next(reversed(lead.of("conjunction", "and", "comma")), None)
+        is_another = turn is not None and bool(lead.past(turn).among("organ", "level"))
         if role == "current" and is_update and not lead.has("bound") and not is_another:
             # "The 7 mm nodule is now 12 mm": what came first is history.
             roles = {earlier: "previous" if was == "current" else was for earlier, was in roles.items()}
@@ -246,7 +245,7 @@ def _echoes(text: str, earlier: tuple[Tag, str], size: Tag, lead: Tags) -> bool:
     """The last size of "previously 4 mm and 3 mm", or of "12 mm (18 mm)", needs no cue of its own."""
     before, role = earlier
     if role == "previous":
-        return lead.has("conjunction", "and") and len(lead) <= 3 and not lead.has("verb")
+        return lead.has("conjunction", "and") and len(lead) <= 3 and not lead.among("verb", "bracket")
     is_bracketed = text[before.end : size.start].strip() in ("(", "[") and text.startswith(
         (")", "]"), size.end
     )

@@ -28,7 +28,7 @@ def is_node(row: Row) -> bool:
 
 def diameter(row: Row, cell: Cell) -> float | None:
     """The longest diameter, or a node's short axis. A node's only size is taken for its short axis."""
-    if cell.is_bound or not (found := cell.measured):
+    if not (found := cell.measured) or (cell.is_bound and not _is_one_of_a_list(found)):
         return None
     axes = found.measurement.axes_mm[:2] if found.measurement else ()
     return (found.short_axis_mm or min(axes, default=found.size_mm)) if is_node(row) else found.size_mm
@@ -157,6 +157,13 @@ class Lesions:
         if (row.group.organ == "bone" and not is_soft) or (is_an_organ and not is_named):
             return False
         return (diameter(row, cell) or 0) >= least
+
+
+def _is_one_of_a_list(finding: Finding) -> bool:
+    """Its noun is plural, as in "40 mm RUL and 30 mm LLL metastases", but its place and size are one's."""
+    lobes = [site for site in finding.place.sites if site.is_lobe]
+    places = len(lobes) + sum("segment" in path for path in finding.place.structures)
+    return finding.plural and places == 1 and not words("limit").search(finding.text)
 
 
 def _is_a_lesion(finding: Finding) -> bool:

@@ -34,7 +34,15 @@ def _find_scopes(text: str) -> Iterator[tuple[int, int, Role]]:
         for found in words("role").finditer(text, sentence.start, sentence.end):
             if is_asserted(found, sentence.start, sentence.end):
                 role: Role = "non-target" if found["other"] else "index" if found["index"] else "target"
-                yield found.start(), max(sentence.end, _list_end(found, role)), role
+                # In "A and B are the targets", the word comes last.
+                is_last = words("named-last").search(
+                    text, max(sentence.start, found.start() - 24), found.start()
+                )
+                yield (
+                    sentence.start if is_last else found.start(),
+                    max(sentence.end, _list_end(found, role)),
+                    role,
+                )
 
 
 def _list_end(found: re.Match[str], role: Role) -> int:

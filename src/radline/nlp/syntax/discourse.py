@@ -41,7 +41,13 @@ from radline.nlp.syntax.mentions import Statement, read_mentions, sort_tags
 from radline.nlp.syntax.negation import settle_negated_trends
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures
-from radline.nlp.syntax.targets import is_a_bare_verdict, with_a_head_for_each, with_stops, with_target_nouns
+from radline.nlp.syntax.targets import (
+    is_a_bare_verdict,
+    mark_members,
+    with_a_head_for_each,
+    with_stops,
+    with_target_nouns,
+)
 from radline.nlp.text.remarks import unknown_words
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
@@ -238,6 +244,7 @@ class Discourse:
         return True
 
     def _keep(self, found: list[Clause], passage: Passage) -> None:
+        mark_members(found)
         for clause in found:
             clause.section = passage.section
             self._complete(clause, passage)
@@ -280,7 +287,9 @@ class Discourse:
     def _complete_elsewhere(self, clause: Clause, passage: Passage) -> None:
         label, last = passage.label, self._topic
         clause.is_one |= clause.is_implied and not clause.tags.has("trait", "many")
-        is_of_one = len(label.of("organ")) < 2 or not label.has("conjunction")
+        is_of_one = len({t.value for t in label.of("organ")} - {"segment"}) < 2 or not label.has(
+            "conjunction"
+        )
         if label and is_of_one and clause.organ in (field_organ(label) or clause.organ, named_organ(label)):
             parts = structure_tags(clause.organ, self.text, max(0, label[0].start), label[-1].end)
             clause.structures = Tags([*parts, *clause.structures]) if len(parts) == 1 else clause.structures

@@ -108,7 +108,8 @@ def _is_one_clause(first: Clause, second: Clause) -> bool:
     is_measured = organ.tags.has("size") and not (
         finding.tags.has("size") or organ.tags.up_to(organ.tags.first("size")).has("conjunction", "comma")
     )
-    return is_alike or not (is_measured or organ.tags.has("trend"))
+    is_also_measured = finding.tags.has("size") and organ.tags.after(organ.head, 1).has("size")
+    return is_alike or not (is_measured or is_also_measured or organ.tags.has("trend"))
 
 
 def _is_of_arteries(clause: Clause) -> bool:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ
-from radline.nlp.syntax.clauses import outside_brackets
+from radline.nlp.syntax.clauses import Clause, outside_brackets
 from radline.nlp.text.tags import WHERE, Tag, Tags, unspoken
 from radline.nlp.words.patterns import whole_words
 
@@ -34,7 +34,7 @@ def with_target_nouns(text: str, start: int, end: int, tags: Tags) -> Tags:
             tags = Tags(sorted([noun, *tags.without(tags.within(*found.span()))], key=lambda t: t.start))
     for word in [t for t in tags if t.is_a("target-noun")]:
         own = tags.between(tags.of("conjunction"), word)
-        is_placed = own.up_to(word).among("unit", "zone") or (
+        is_placed = own.up_to(word).among("unit", "zone", "chest") or (
             word.text != "primary" and own.up_to(word).has("organ")
         )
         if word in tags and is_placed and not own.has("finding"):
@@ -54,7 +54,7 @@ def with_stops(tags: Tags) -> Tags:
     for size, following in pairwise(sizes):
         since = tags.between(Tags(sorted([*tags.of("conjunction"), *stops], key=lambda t: t.start)), size)
         head = since.within(size.end, following.start).first("finding")
-        opening = tags.after(size, 0).first("side", "organ", "level", "article")
+        opening = tags.after(size, 0).first("side", "organ", "level", "article", "pronoun")
         own = since.up_to(size).first("finding")
         if own and head and opening and following in since and not since.up_to(own).has("size"):
             stops.append(unspoken("conjunction", "stop", opening))
@@ -83,6 +83,15 @@ def with_a_head_for_each(text: str, tags: Tags, label: Tag | None) -> Tags:
     ]
     stops = {mark: replace(mark, value="stop") for mark, _ in items if mark}
     return Tags(sorted([*heads, *(stops.get(t, t) for t in tags)], key=lambda t: t.start))
+
+
+def mark_members(clauses: list[Clause]) -> None:
+    """In "metastases in the RUL (40 mm) and LLL (30 mm)", the plural noun's own size is one lesion's."""
+    measured = [clause for clause in clauses if clause.tags.has("size")]
+    for clause, following in pairwise(measured):
+        is_of_many = clause.tags.has("bound") or clause.tags.has("trait", "many", "larger")
+        is_single = len(clause.tags.of("size")) == 1 and not clause.tags.has("conjunction", "and")
+        clause.is_one |= following.is_implied and is_single and not is_of_many
 
 
 def _items(text: str, tags: Tags) -> list[tuple[Tag | None, Tags]]:

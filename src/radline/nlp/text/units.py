@@ -12,6 +12,7 @@ _WORD_BEFORE = re.compile(r"(?:([^\W\d_]+)|[^\w\s]|^)\s{0,3}$")
 _DECLARED = re.compile(r"(?:\(|\bin )([mc]m)\)?\s?[:.\n]", re.IGNORECASE)
 _DECLARED_REACH = 400
 _ITEM_ENDS = re.compile(r"[,;.)\n]|$| ?(?:\(|-?>|→)")
+_MOST_NUMBERED = 6
 _LARGEST_CM = 30
 _SMALLEST_NODULE_MM = 2
 
@@ -37,7 +38,7 @@ def with_bare_sizes(text: str, start: int, end: int, tags: Tags) -> Tags:
                 number.value = f"{number.value} {unit}"
                 tags = Tags(sorted([*tags, number], key=lambda t: t.start))
     declared = [number for number in numbers if number not in tags and _ends_an_item(text, number, tags)]
-    if declared and (unit := _declared_unit(text, declared[0].start)):
+    if declared and (unit := _declared_unit(text, declared[0].start) or _last_unit(declared, tags)):
         for number in declared:
             number.value = f"{number.value} {unit}"
         tags = Tags(sorted([*tags, *declared], key=lambda t: t.start))
@@ -50,6 +51,18 @@ def _ends_an_item(text: str, number: Tag, tags: Tags) -> bool:
         "> ", 0, number.start
     )
     return bool(is_named and tags.up_to(number).among("organ", "unit") and _ITEM_ENDS.match(text, number.end))
+
+
+def _last_unit(numbers: list[Tag], tags: Tags) -> str | None:
+    """As in "RUL mass 24, subcarinal node 18 mm". A small number may be the lesion's own: "nodule 2"."""
+    last = tags.past(numbers[-1]).first("size")
+    if last is None or not tags.within(numbers[-1].end, last.start).among("organ", "unit"):
+        return None
+    are_sizes = all(
+        tags.before(n, 0).has("finding") and max(lengths_mm(f"{n.value} mm")) > _MOST_NUMBERED
+        for n in numbers
+    )
+    return "mm" if are_sizes and unit_of(last.value) == "mm" else None
 
 
 def _declared_unit(text: str, at: int) -> str | None:
