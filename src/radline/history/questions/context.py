@@ -212,15 +212,16 @@ def _near(own: Subject, previous: Turn) -> Subject:
 
 
 def _completed(own: Subject, previous: Turn) -> Subject:
-    before, ids = previous.subject, tuple(row.group.id for row in previous.rows)
+    before = previous.subject
+    ids = tuple(row.group.id for row in previous.rows) or before.row_ids
     if own.row_ids or (own.words and not own.head and (not own.stand_in or own.article == "any")):
         return _near(own, previous)
     if not (own or own.picks - MEASURES or own.size_mm or own.seen_in):
-        kept = before.picks - {"largest", "smallest"} if ids else before.picks
+        kept = before.picks - {"largest", "smallest", "other", "opposite"} if ids else before.picks
         kept -= MEASURES if own.picks else set()
         picks = own.picks if own.stand_in == "whole" else own.picks | kept
-        return replace(before, picks=picks, row_ids=ids or before.row_ids, stand_in=own.stand_in or "it")
-    is_another = bool(own.picks & {"other", "opposite"})
+        return replace(before, picks=picks, row_ids=ids, stand_in=own.stand_in or "it")
+    is_another = bool(own.picks & {"other", "opposite"}) or (own.article == "a" and "new" in own.picks)
     if own.head:
         return replace(own, not_ids=ids) if is_another else _near(own, previous)
     return replace(

@@ -25,6 +25,7 @@ from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import CHEST, whole_organ
 
 State = Literal["asserted", "hedged", "denied"]
+_NEAR = 30
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,11 @@ class Sentences:
         spans = [span for finding in cell.findings for span in finding.evidence]
         return [c for c, _ in self._of(cell.exam) if any(s.start < c.end and c.start < s.end for s in spans)]
 
-    def rows_of(self, mention: Mention) -> set[Row]:
-        """Those that have a finding in its sentence."""
-        cited = mention.citation
+    def rows_of(self, *sentences: Citation) -> set[Row]:
+        """Those that have a finding in them."""
         return {
             row
+            for cited in sentences
             for row, s in self._spans.get(cited.report_id, ())
             if s.start < cited.end and cited.start < s.end
         }
@@ -149,7 +150,8 @@ def state_of(sentence: str, spans: list[tuple[int, int]]) -> State:
     """Of the thing that the words at these spans name together."""
     if any(is_denied(sentence, span) for span in spans):
         return "denied"
-    if wording("unlikely").search(sentence[max(end for _, end in spans) :]):
+    after = sentence[max(end for _, end in spans) :].partition(",")[0][:_NEAR]
+    if wording("unlikely").search(after) or wording("rather-than").search(sentence[: spans[0][0]]):
         return "hedged"
     tags = _tags(sentence, "lung")
     is_queried = any(t.start < spans[0][0] or t.is_a("not-excluded") for t in tags.of("hedge"))

@@ -104,7 +104,8 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
         is_closed = opens_with_a_verb and form is None
         rest.take("ask", "how-much", "told", *(() if is_closed and "cause" in found else ("suv", "cause")))
         return None if is_closed else "open", min(found & {"suv", "cause", "told"})
-    if form == "open" and "treated" in found:
+    is_done_to = "done" in found and rest.has("link", "in") and not rest.has("follow-up")
+    if form == "open" and ("treated" in found or (found == {"done"} and is_done_to)):
         rest.take("ask")
         return form, "treated"
     if "agrees" in found:
@@ -118,6 +119,9 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
     ):
         rest.take("ask", amount, "how-much", "course", *_MOVES)
         return "amount", "difference" if amount == "how-much" and found & _MOVES else amount
+    if form == "amount" and found == {"course"}:
+        rest.take("ask")
+        return form, None
     if form == "amount" and found and found <= {*_MOVES, "stable"}:
         rest.take("ask")
         return ("yes/no", asks[0]) if opens_with_a_verb else (form, "difference")

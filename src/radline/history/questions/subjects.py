@@ -240,7 +240,7 @@ def _described(chart: Chart, subject: Subject, row: Row) -> float:
     if "large" in subject.picks or (subject.head and subject.head.value == "tumor"):
         score += min(max(sizes, default=0), 40) / 15
     if row.group.organ == subject.near_organ:
-        score += 1.5 + (row.group.id in subject.near_ids)
+        score += 1.5 + 2.5 * (row.group.id in subject.near_ids)
     if subject.seen_in:
         score += 3 * any(subject.seen_in.holds(cell.exam.date) for cell in row.mentioned)
         score += subject.seen_in.holds(row.mentioned[0].exam.date)

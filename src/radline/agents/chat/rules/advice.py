@@ -130,14 +130,20 @@ def _is_done(asking: Asking, item: FollowUp) -> bool | None:
 def needed(asking: Asking) -> Answer:
     """Whether more is asked for: by the report meant, or else by any advice still pending."""
     query, chart = asking.query, asking.chart
-    is_of_a_test = query.times or "follow-up" in query.signs or asking.subject.words
-    if not is_of_a_test or any(time.words or time.events for time in query.times) or query.form == "which":
+    is_of_a_test = query.times or query.signs & {"follow-up", "more"} or asking.subject.words
+    if (
+        not is_of_a_test
+        or any(set(t.words) - {"repeat"} or t.events for t in query.times)
+        or query.form == "which"
+    ):
         raise UnsureError("I did not understand what is needed")
     is_dated = any(time.period for time in query.times)
     items = [item for item in _meant(asking) if is_dated or not item.outcome]
     items = [item for item in items if not (asking.subject and item.is_screening)]
     verdict = None if query.form != "yes/no" else "yes" if items else "no"
     if any(item.is_firm for item in items):
+        if all(item.due < chart.days[-1] for item in items if item.is_firm) and not is_dated:
+            raise UnsureError("Later reports pass over this advice", *_told(asking, items))
         return reply(_told(asking, items), "yes" if verdict else None)
     exams = asking.exams or chart.exams
     cited = [c for c in chart.statements(exams[-1]) if wording("more-to-do").search(c.quote)]

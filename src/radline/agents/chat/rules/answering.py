@@ -211,7 +211,7 @@ _HANDLERS: dict[tuple[str, str | None], Handler] = {
     ("count", None): events.count,
     **{
         ("date", ask): events.when
-        for ask in (None, "new", "grew", "shrank", "resolved", "clear", "recurred", "removed")
+        for ask in (None, "new", "grew", "shrank", "resolved", "clear", "recurred", "removed", "involved")
     },
     **{
         (form, ask): events.which

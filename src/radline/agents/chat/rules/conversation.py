@@ -154,6 +154,8 @@ class RuleConversation:
         cited, subject = {(c.report_id, c.start) for c in answer.citations}, asking.subject
         named = dict.fromkeys(asking.named)
         rows = [row for row in named if any((f.report_id, f.span.start) in cited for f in row.group.findings)]
+        if not named and answer.verdict in (None, "yes") and asking.query.ask not in OF_ADVICE:
+            rows = [*owners] if len(owners := self._sentences.rows_of(*answer.citations)) == 1 else []
         if answer.verdict == "not_understood" and len(named) > 1:
             rows = []
         is_about = answer.verdict != "not_understood" or (rows and asking.query.form != "date")
@@ -163,11 +165,15 @@ class RuleConversation:
         is_unsettled = (
             asking.query.left_over and subject.head and not subject.stand_in and len(asking.exact) != 1
         )
-        is_stray = asking.query.ask in OF_ADVICE or len(subject.words) > 2  # no name of a finding
+        is_stray = (
+            asking.query.ask in OF_ADVICE or len(subject.words) > 2 or "patient" in asking.query.signs
+        )  # no name of a finding
         if answer.verdict == "not_understood" and is_stray and not subject.tags:
             subject = Subject()
         elif answer.verdict == "not_understood" and (is_sought or is_unsettled):
             return Turn(asking.query, Subject(), is_lost=True)
+        if asking.query.ask == "recurred" and not rows and answer.verdict != "no":
+            return Turn(asking.query, Subject(), is_lost=True)  # what came back is not what was removed
         is_denied = (
             answer.verdict == "no" and asking.query.ask is None and not (subject.is_definite or asking.exact)
         )

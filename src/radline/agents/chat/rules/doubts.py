@@ -26,7 +26,9 @@ def strays(asking: Asking, row: Row) -> list[Mention]:
     for cell in row.measured[-1:]:
         found += [m for m in sentences.recalling(cell.size_mm or 0) if m.exam.date > cell.exam.date]
     loose = {m.citation: m for m in found if m.exam.report_id not in own}.values()
-    return sorted((m for m in loose if others.isdisjoint(sentences.rows_of(m))), key=lambda m: m.exam.date)
+    return sorted(
+        (m for m in loose if others.isdisjoint(sentences.rows_of(m.citation))), key=lambda m: m.exam.date
+    )
 
 
 def _is_another(row: Row, own: set[str], other: Row) -> bool:

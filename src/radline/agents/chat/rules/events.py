@@ -4,7 +4,7 @@ from radline.agents.chat.rules import results
 from radline.agents.chat.rules.asking import MORE, Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.doubts import check_later, strays
 from radline.agents.chat.rules.features import cells_with
-from radline.agents.chat.rules.outcomes import returns
+from radline.agents.chat.rules.outcomes import removal, returns
 from radline.agents.chat.rules.sizes import extreme, size_words
 from radline.domain.answers import Answer, Statement
 from radline.history.changes import interval_words
@@ -48,7 +48,7 @@ def when(asking: Asking) -> Answer:
         if (
             cell.change in ("worse", "better", "stable")
             and not is_last
-            and cell.exam is not asking.exams[0]
+            and cell.exam is not asking.chart.exams[0]
             and cell is row.mentioned[0]
         ):
             raise UnsureError("Its row starts with a comparison, so it was known before", told)
@@ -147,9 +147,11 @@ def _side_by_rows(asking: Asking) -> Answer:
         most = max(sides, key=sides.count, default=None)
         where = "" if most is None else "on both sides, " if most == "both" else f"on the {most}, "
         told.append(asking.about(row, where + seen(cells[-1]), *cells[: 1 if rows[1:] else 3], cells[-1]))
+    if asking.query.ask == "removed":
+        told += [removal(asking, row) for row in rows if row.outcome == "resected"]
     if not (most or rows[1:]):  # its sentence may say more than its name
         return reply([*told, *map(quoted, asking.sentences.of(cells[0]))])
-    several = [said("More than one finding fits.")] if told[1:] else []
+    several = [said("More than one finding fits.")] if rows[1:] else []
     if (answer := reply([*several, *told])).answer.endswith(MORE):
         raise UnsureError("Several findings fit; name one", *told)
     return answer

@@ -11,7 +11,7 @@ from radline.history.grid import Cell, Row
 from radline.history.questions.kinds import AKIN, SAME, nearness
 from radline.history.questions.mentions import Mention, State, overlap
 from radline.history.questions.spelling import affirms, uses
-from radline.history.questions.subjects import row_words
+from radline.history.questions.subjects import is_harmless, row_words
 from radline.nlp.words.kinship import family
 
 _NO_DISEASE = ("operation", "surgery", "measurement")
@@ -43,8 +43,14 @@ def gather(asking: Asking) -> list[Evidence]:
         e for e in found if e.state == "denied" or not any(overlap(e.citation, m.citation) for m in denials)
     )
     return [
-        e._replace(state="hedged") if e.state == "asserted" and e.exam.report_id in flat else e for e in kept
+        e._replace(state="hedged") if e.state == "asserted" and _is_weak(asking, e, flat) else e for e in kept
     ]
+
+
+def _is_weak(asking: Asking, found: Evidence, denying: set[str]) -> bool:
+    """Its report also denies the thing, or only offers it as one name for a harmless finding."""
+    own = [m.state for m in asking.mentions if overlap(m.citation, found.citation)]
+    return found.exam.report_id in denying or bool(found.row and is_harmless(found.row) and own == ["hedged"])
 
 
 def _rows(asking: Asking) -> list[Row]:
@@ -89,7 +95,7 @@ def _of_sentences(asking: Asking, rows: list[Row]) -> Iterator[Evidence]:
     head, is_definite = asking.subject.head, asking.subject.is_definite
     kinds = {row: head and nearness(head, row.group.organ, row.group.findings) for row in asking.chart.rows}
     for mention in asking.mentions:
-        owners = asking.sentences.rows_of(mention)
+        owners = asking.sentences.rows_of(mention.citation)
         is_a_rows = not owners.isdisjoint(rows)
         if mention.state == "denied":
             if not (is_a_rows and is_definite):

@@ -153,6 +153,8 @@ def normal(asking: Asking, is_involved: bool = False) -> Answer:
         exams = [exam for exam in exams if exam in spoken][-1:]
     found, cells = [m for m in found if m.exam in exams], [(row, c) for row, c in cells if c.exam in exams]
     calm = [m for m in found if _is_calm(m)]
+    if is_involved and calm:  # a tumour of the prostate says nothing of the seminal vesicles
+        cells = [(row, c) for row, c in cells if not any(m.exam is c.exam for m in calm)]
     if calm and not cells and len(calm) == len(found):
         return reply([quoted(m.citation) for m in calm[:-3:-1]], "no" if is_involved else "yes")
     if is_involved:

@@ -71,6 +71,13 @@ def quoted_value(asking: Asking, names: list[str], is_anyones: bool) -> Answer:
     if not valued and (is_graded or is_scored):
         raise UnsureError(f"I found no “{names[-1]}”")
     if not valued:
+        traces = [
+            trace_of(kind)
+            for kind in ("microbes", "tissue")
+            if any(trace_of(f"any-{kind}").search(n) for n in names)
+        ]
+        if like := [cited for cited in asking.tools.sentences if any(t.search(cited.quote) for t in traces)]:
+            raise UnsureError("I can only quote what may bear on that", quoted(like[-1]))
         return unknown(f"none gives “{' '.join(names)}”")
     of_then = [c for c in valued if asking.chart.exam(c.report_id) in asking.exams_at(asking.query.moment)]
     own = [c for c in of_then if all(uses(c.quote, word) for word in asking.subject.words)]

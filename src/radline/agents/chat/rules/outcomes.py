@@ -8,7 +8,8 @@ from radline.domain.answers import Answer, Statement
 from radline.history.chart import wording
 from radline.history.grid import Cell, Row
 from radline.history.narrative import course, seen
-from radline.history.questions.mentions import overlap, state_of
+from radline.history.questions.mentions import state_of
+from radline.history.questions.query import Subject
 from radline.nlp.phrases import phrase_organ
 from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import family
@@ -57,7 +58,10 @@ def _all_gone(asking: Asking, rows: list[Row]) -> Answer:
             and asking.span.relation != "at"
         )
         is_unseen = (
-            row.is_lesion and cells[1:] and {asking.chart.modality(c.exam) for c in row.since} <= {"X-ray"}
+            row.is_lesion
+            and row.since
+            and cells[1:]
+            and {asking.chart.modality(c.exam) for c in row.since} <= {"X-ray"}
         )
         if is_dropped and not is_unseen:
             if rows[1:]:
@@ -74,7 +78,7 @@ def _check_it_stands(asking: Asking, row: Row, last: Cell) -> None:
     is_unmeasured = row.is_lesion and last.change == "better" and not last.size_mm
     is_fading = any(wording("all-but-gone").search(finding.text) for finding in last.findings)
     cited = asking.chart.cite_cells(last)[0]
-    if any(m.state == "denied" and overlap(m.citation, cited) for m in asking.mentions):
+    if not last.size_mm and any(tag(s.quote).has("negation", "after") for s in asking.sentences.of(last)):
         raise UnsureError("The reports do not say so plainly", quoted(cited))
     if is_unmeasured or is_fading or _has_scarred(row, last):
         raise UnsureError("Little may be left of it", quoted(cited))
@@ -216,7 +220,10 @@ def _came_back(asking: Asking, rows: list[Row]) -> Answer:
         or any(wording("recurrence").search(f.text) for f in rows[0].group.findings)
     ):
         raise UnsureError("No report says that it came back", *(course(asking.chart, row) for row in rows))
-    latest = asking.chart.exams[-1]
+    latest, since = asking.chart.exams[-1], rows[0].mentioned[-1].exam.date
+    like = Subject(asking.subject.head.text if asking.subject.head else rows[0].group.findings[0].type)
+    if again := [m for m in asking.sentences.about(like) if m.exam.date > since and m.state == "asserted"]:
+        raise UnsureError("A later report has something like it", quoted(again[-1].citation))
     quiet = said(f"No report up to {latest.date} describes it again.", asking.chart.cite(latest))
     return reply([*filter(None, ended), quiet], "no")
 

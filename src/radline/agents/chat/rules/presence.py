@@ -186,6 +186,7 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
     if failed := [exam for exam in exams if exam.status == "failed"]:
         return unknown(f"the report of {failed[-1].date} could not be read")
     is_known = len(subject.heads) == 1 and subject.heads[0].value in concepts() and not subject.words
+    is_known = is_known and not subject.heads[0].text.endswith("ed")  # reports have many words for "blocked"
     if not is_known or subject.is_definite or (organ == "device" and asking.query.is_now):
         raise UnsureError(f"I found no finding that is “{subject.text}”")
     _check_the_like(asking, exams)

@@ -21,6 +21,8 @@ def told(asking: Asking) -> Answer:
     found = [cited for cited in _on_the_subject(asking) if asking.chart.exam(cited.report_id) in exams]
     if query.ask == "cause":
         found = [cited for cited in found if wording("cause").search(cited.quote)]
+    if found and not asking.named and all(wording("in-prospect").search(cited.quote) for cited in found):
+        raise UnsureError("A report only asks for it", quoted(found[-1]))
     if not found:
         raise UnsureError("I found no sentence that says")
     # A report's last word on a thing is its conclusion.

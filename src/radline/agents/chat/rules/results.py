@@ -33,7 +33,10 @@ def score(asking: Asking) -> Answer:
         own = (s for f in cell.findings for s in f.scores if re.sub(r"\W", "", s.name.lower()) == name)
         return " and ".join(dict.fromkeys(f"{s.name} {s.value}" for s in own))
 
-    return _stated(asking, words) or lookup.quoted_value(asking, [query.score or ""], is_anyones=True)
+    is_of_an_exam = (query.moment or query.times) and not asking.subject
+    return (not is_of_an_exam and _stated(asking, words)) or lookup.quoted_value(
+        asking, [query.score or ""], is_anyones=True
+    )
 
 
 def _stated(
@@ -81,7 +84,7 @@ def _diagnosis_in_passing(asking: Asking) -> Answer:
     ]
     if found and not (asking.subject.words or (asking.query.form == "yes/no" and asking.query.tense)):
         return reply([said("There is no pathology report."), *map(quoted, found[:2])])
-    if asking.subject.stand_in == "it":
+    if asking.subject.stand_in == "it" or (asking.subject.head and asking.subject.head.value == "tumor"):
         found = found or list(chart.find(wording("histology"), chart.exams))
     if found:
         raise UnsureError("There is no pathology report", quoted(found[-1]))

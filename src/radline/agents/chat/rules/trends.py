@@ -24,9 +24,11 @@ _WAYS = {
 
 def course_of(asking: Asking) -> Answer:
     """Or, given a time, what the reports of then say of it."""
-    if asking.query.quality:
+    if asking.query.quality or "value" in asking.query.signs:
         raise UnsureError("I did not understand what is asked")
     if asking.span.relation != "at":
+        for row in asking.rows:
+            check_later(asking, row, row.mentioned[-1])
         asking.named += asking.rows
         return reply(course(asking.chart, row) for row in asking.rows)
     asking.need_dates()
