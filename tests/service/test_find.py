@@ -375,3 +375,19 @@ def test_the_types_that_cover_others_are_all_in_the_lists():
         *(own for organs in lists["in_an_organ"].values() for own in organs.values()),
     ]
     assert {*lists["covers"], *lists["in_an_organ"]}.union(*narrower) <= set(concepts())
+
+
+def test_the_command_lists_who_is_overdue_on_a_day(radline):
+    advised = "A 7 mm right upper lobe nodule. Chest CT in 6 months."
+    store_histories(
+        LOST=[("2020-01-01", "CT CHEST", advised)],
+        SEEN=[("2020-01-01", "CT CHEST", advised), ("2020-07-01", "CT CHEST", "The nodule has resolved.")],
+    )
+
+    def overdue(day):
+        found = json.loads(radline("find", "--follow-up", "overdue", "--as-of", day, "--json").out)
+        return [(one["patient_id"], [item["status"] for item in one["items"]]) for one in found["patients"]]
+
+    assert (overdue("2020-03-01"), overdue("2021-01-01")) == ([], [("LOST", ["overdue"])])
+    out = radline("find", "--follow-up", "overdue", "--type", "nodule").out
+    assert ("LOST" in out, "Chest CT in 6 months" in out, "SEEN" in out) == (True, True, False), out

@@ -1,4 +1,4 @@
-"""Answers that rest on arithmetic: a guideline's, and growth in volume or in a solid component."""
+"""Answers that rest on arithmetic: a guideline's, RECIST's, and growth in volume or in a solid component."""
 
 import pytest
 from support import store_histories
@@ -22,6 +22,17 @@ PART_SOLID = [
     ("2020-01-10", "CT CHEST", "15 mm part-solid lingular nodule with a 3 mm solid component."),
     ("2021-01-10", "CT CHEST", "15 mm part-solid lingular nodule with a 7 mm solid component."),
 ]
+CANCER = [
+    ("2020-01-10", "CT CHEST ABDOMEN", "HISTORY: Colon cancer.\nFINDINGS: 40 mm segment 7 liver metastasis."),
+    (
+        "2020-04-10",
+        "CT CHEST ABDOMEN",
+        "HISTORY: On chemotherapy.\nFINDINGS: The segment 7 liver metastasis is smaller, 20 mm.\n"
+        "IMPRESSION: Partial response.",
+    ),
+    ("2020-07-10", "CT CHEST ABDOMEN", "FINDINGS: The segment 7 liver metastasis has grown to 30 mm."),
+]
+DISPUTED = [*CANCER[:2], (*CANCER[2][:2], f"{CANCER[2][2]}\nIMPRESSION: Stable disease.")]
 
 
 @pytest.mark.parametrize(
@@ -40,6 +51,19 @@ PART_SOLID = [
         (SCREENED, "What is the Lung-RADS?", None, "Lung-RADS 2 on"),
         (SCREENED, "What does Fleischner say?", "not_understood", "no such assessment"),
         (TINY, "Is follow-up needed by Fleischner?", "no", "Worked out by Radline"),
+        (CANCER, "What is the response by RECIST?", None, "worked out by Radline, gives progressive disease"),
+        (CANCER, "RECIST category in April 2020?", None, 'says: "Partial response" RECIST 1.1, worked out'),
+        (CANCER, "What was the best response?", None, "gives partial response"),
+        (CANCER, "Has he progressed by RECIST?", "yes", "For 2020-07-10"),
+        (CANCER, "Is it still a partial response?", "no", "progressive disease"),
+        (CANCER, "Is that PD?", "yes", "progressive disease"),
+        (CANCER, "Did he ever achieve a partial response?", "yes", "2020-04-10"),
+        (CANCER, "When was progressive disease first seen?", None, "For 2020-07-10"),
+        (CANCER, "Sum of diameters at baseline?", None, "a sum of 40 mm: liver segment VII metastasis 40 mm"),
+        (CANCER, "Sum of diameters at baseline? / and in April 2020?", None, "a sum of 20 mm"),
+        (CANCER, "How big is the liver met? / is that progressive disease?", "yes", "worked out by Radline"),
+        (DISPUTED, "Is it progressive disease?", "not_understood", '"Stable disease" By contrast, RECIST'),
+        (LATE, "What is the response by RECIST?", "not_understood", "worked out no response"),
         (VOLUMES, "What is the volume of the nodule now?", None, "volume 320 mm³ on 2020-04-10"),
         (VOLUMES, "Has the nodule grown in volume?", "yes", "growth (+113%)"),
         (VOLUMES, "Has the nodule grown?", "yes", "150 mm³ on 2020-01-10 to 320 mm³"),

@@ -58,6 +58,7 @@ def parse(
         treatment=named[0].value if len(named) == 1 and named[0].role == "event" else None,
         score=next((p.text for p in rest.take("score")), None),
         guideline=min((p.value for p in rest.take("guideline")), key="any".__eq__, default=None),
+        response=next((p.value for p in rest.take("response")), None),
         signs=frozenset(signs),
     )
     query = _with_what_is_implied(query)
@@ -138,6 +139,10 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
 def _with_what_is_implied(query: Query) -> Query:
     """The form and the thing asked, where no word names them."""
     subject, signs = query.subject, query.signs
+    if query.response:
+        query = replace(query, guideline=query.guideline or "recist")
+    if query.guideline == "recist":
+        return replace(query, form=query.form or ("yes/no" if query.ask or query.response else "open"))
     if query.ask == "agrees":
         query = replace(query, guideline=query.guideline or "any")
     if query.ask is None and query.form in (None, "open") and "volume" in subject.picks:

@@ -171,6 +171,8 @@ class Query:
     """The scheme whose category is asked for, such as LI-RADS."""
     guideline: str | None = None
     """A name under [guideline] in words.toml, when the question is what that gives."""
+    response: str | None = None
+    """The RECIST category that it asks after."""
     signs: frozenset[str] = frozenset()
     """Names under [sign], [verb] and [follow-up] in words.toml, and those that parsing.py adds. With "not",
     the verdict is still that of the positive question."""

@@ -36,7 +36,7 @@ def latest(chart: Chart) -> Iterator[Statement]:
         is_told = point.stated or (point.is_treated and point.category != "NE")
         if is_told and is_recent(chart, exam):
             yield Statement(
-                text=f"{arithmetic(point)}.{_unsure(point)}",
+                text=f"{arithmetic(point)}.{unsure(point)}",
                 citations=evidence(point) + evidence(response.points[0]),
             )
 
@@ -53,12 +53,12 @@ def in_full(chart: Chart, response: Response) -> Iterator[Statement]:
             text = f"{point.date}: the report states {point.stated.words}."
             yield Statement(text=text, citations=(point.stated.citation,))
         if point.category:
-            text = f"{point.date}: {arithmetic(point)}. Targets: {sizes}.{_unsure(point)}"
+            text = f"{point.date}: {arithmetic(point)}. Targets: {sizes}.{unsure(point)}"
         else:
             text = f"{point.date} is a baseline, as {response.baseline_reason}."
             text += f" Targets: {sizes}; sum {point.sum_mm:g} mm."
         yield Statement(text=text, citations=evidence(point))
 
 
-def _unsure(point: TimePoint) -> str:
+def unsure(point: TimePoint) -> str:
     return f" Unsure: {'; '.join(point.unknown)}." if point.unknown else ""

@@ -19,6 +19,7 @@ from radline.agents.chat.rules import (
 )
 from radline.agents.chat.rules.asking import Asking, UnsureError, listed, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.presence import presence
+from radline.agents.chat.rules.response import response
 from radline.domain.answers import Answer
 from radline.history.overview import Overview
 from radline.history.questions.query import Subject
@@ -28,7 +29,7 @@ Handler = Callable[[Asking], Answer]
 _HELP = (
     "You can ask whether a finding is or was there, its size, side or trend, when it appeared or resolved,"
     " where a tube ends, what a biopsy showed, what is new, what was advised,"
-    " what a guideline gives, or for a summary."
+    " what a guideline or RECIST gives, or for a summary."
 )
 _MOST_QUOTES = 2
 _OF_ADVICE: dict[str | None, Handler] = {
@@ -70,7 +71,7 @@ def _evaluated(asking: Asking) -> Answer:
     if followed and asking.organ and asking.organ not in followed:
         return lookup.unfollowed(asking, asking.organ)
     if query.guideline:
-        return guidelines.assessed(asking)
+        return response(asking) if query.guideline in ("recist", "targets") else guidelines.assessed(asking)
     if query.ask in _OF_ADVICE and query.form in ("yes/no", "open", "date", "which"):
         return _OF_ADVICE[query.ask](asking)
     if query.score:
