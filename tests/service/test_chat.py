@@ -177,3 +177,13 @@ def test_an_answer_without_a_model_does_not_wait_for_langgraph_to_load():
     )
     answer, *_, is_loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     assert ("absent on 2020-01-10" in answer, is_loaded) == (True, "False")
+
+
+def test_a_batch_names_a_line_s_fault_and_loses_no_character(radline):
+    lines = ['{"patient_id": "P2", "question": "any mass?"},', '{"patient_id": "P2"}']
+    lines += [json.dumps({"patient_id": "P2", "question": f"any {word}?"}) for word in ("vë", "ve\u0308")]
+    Path("q.jsonl").write_text("\n".join(lines), "utf-8")
+    result = radline("ask", "--batch", "q.jsonl")
+    comma, missing, composed, decomposed = (json.loads(line)["answer"] for line in result.out.splitlines())
+    assert ("trailing characters" in comma, "question: Field required" in missing) == (True, True)
+    assert (composed, "“vë”" in composed, result.out.isascii()) == (decomposed, True, True)

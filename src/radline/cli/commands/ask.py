@@ -1,5 +1,6 @@
 """`radline ask`"""
 
+import json
 import sys
 from argparse import Namespace
 from collections import defaultdict
@@ -30,7 +31,7 @@ def run(options: Namespace) -> int:
         return _batch(options, settings)
     answer = ask(options.patient, options.question, options.as_of, settings)
     if options.json:
-        print(answer.model_dump_json())
+        _print_json(answer)
     else:
         print_answer(answer)
     return 0
@@ -54,10 +55,20 @@ def _batch(options: Namespace, settings: Settings) -> int:
             answer = chat.after(turns).ask(asked.question)
             turns += [] if answer.draft else [Pair(question=asked.question, answer=answer.answer)]
         except (InputError, ValidationError) as error:
-            cause = (
-                str(error) if isinstance(error, InputError) else "It needs patient_id and question, as JSON."
-            )
+            cause = str(error) if isinstance(error, InputError) else _fault(error)
             print(f"radline: {options.batch}, line {number}: {cause}", file=sys.stderr)
             answer, status = Answer(answer=cause, verdict="not_understood"), 1
-        print(answer.model_dump_json(), flush=True)
+        _print_json(answer)
     return status
+
+
+def _fault(error: ValidationError) -> str:
+    """Without the line's own words, which may be about a patient."""
+    fault = error.errors()[0]
+    where = f"{fault['loc'][0]}: " if fault["loc"] else ""
+    return f"It needs patient_id and question, as JSON, one object on each line ({where}{fault['msg']})."
+
+
+def _print_json(answer: Answer) -> None:
+    """In ASCII, so that no terminal's encoding can lose a character."""
+    print(json.dumps(answer.model_dump(mode="json"), separators=(",", ":")), flush=True)

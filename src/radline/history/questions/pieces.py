@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -67,7 +68,7 @@ class Pieces(list[Piece]):
 
 def normalised(words: str, is_reported: Callable[[str], bool]) -> str:
     """In lower case and the reports' words."""
-    text = " ".join(words.lower().replace("’", "'").split())
+    text = " ".join(unicodedata.normalize("NFC", words).lower().replace("’", "'").split())
     text = re.sub(r"\b(what|how|there|where|that)s\b", r"\1 is", text.replace("n't", " not"))
     text = re.sub(r"\b(what|how|there|where|that|it)'s\b", r"\1 is", text)
     text = re.sub(r"'(?:s|ve|d|re|m)\b", "", text)
