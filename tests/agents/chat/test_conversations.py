@@ -66,6 +66,18 @@ def last_answer(turns, exams=HISTORY):
         ("RUL nodule size? / any pneumothorax with it?", "no", "denied on 2020-01-10"),
         ("RUL nodule at its biggest? / when was that?", None, "13 mm on 2021-07-20"),
         ("What is her creatinine?", "unknown", "creatinine"),
+        ("creatinine up too, known effusion?", "yes", "Left pleural effusion"),
+        ("LLL nodule - any growth?", "no", "Left lower lobe"),
+        ("Has the RUL nodule grown? / when was it first seen?", None, "4 mm on 2020-01-10"),
+        ("RUL nodule size? / any pneumothorax? / has it grown?", "yes", "Right upper lobe"),
+        ("RUL nodule size? / any pneumothorax? / and in January 2020?", "no", "“pneumothorax”"),
+        ("Is the effusion from January 2020 still there?", "no", "resolved by 2020-07-20"),
+        ("Did the CT show effusions?", "yes", "Left pleural effusion"),
+        ("Any effusion after the tap?", "yes", "I left out “tap”."),
+        ("How big is the wibbly RUL nodule now?", None, "13 mm on 2021-07-20. I left out “wibbly”."),
+        ("Which nodule is bigger?", None, "Right upper lobe solid nodule: the largest"),
+        ("Which side is the nodule?", None, "More than one finding fits."),
+        ("What was recommended? / and what did that show?", None, "has grown to 8 mm"),
     ],
 )
 def test_a_question_is_answered_with_all_its_words(turns, verdict, words):
@@ -91,11 +103,51 @@ def test_a_question_is_answered_with_all_its_words(turns, verdict, words):
         "Is the shrinking nodule still there?",
         "How big is the RML nodule? / has it grown?",
         "Has the RUL nodule grown? / and the wibbly one?",
+        "Has the wibbly RUL nodule grown?",
+        "Apart from the RUL nodule, any growth?",
+        "Any effusion before the tap?",
     ],
 )
 def test_a_word_or_a_subject_that_is_not_settled_gets_no_verdict(turns):
     answer = last_answer(turns)
     assert answer.verdict == "not_understood", answer.answer
+
+
+ABDOMEN = [
+    (
+        "2020-01-01",
+        "CT ABDOMEN",
+        "FINDINGS: 20 mm liver metastasis in segment 7. 10 mm segment 2 liver cyst. The spleen is normal."
+        " CBD 5 mm. No retroperitoneal haemorrhage. 4 mm gallbladder calculus. No suspicious bone lesion."
+        " 15 mm left adrenal nodule, pheochromocytoma unlikely.",
+    ),
+    (
+        "2020-06-01",
+        "CT ABDOMEN",
+        "FINDINGS: The segment 7 liver metastasis has been ablated and is smaller, 12 mm.",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("turns", "verdict", "words"),
+    [
+        ("Was the liver involved?", "yes", "segment VII metastasis"),
+        ("Was the spleen involved?", "no", "The spleen is normal"),
+        ("spleen ok?", "yes", "The spleen is normal"),
+        ("How wide was the bile duct?", None, "CBD 5 mm"),
+        ("Any retroperitoneal bleed?", "no", "absent on 2020-01-01"),
+        ("Did she ever have gallstones?", "yes", "4 mm"),
+        ("Any suspicious bone lesions?", "no", "No suspicious bone lesion"),
+        ("Is the segment 2 lesion a met?", "no", "cyst"),
+        ("Size of the liver met? / how was it treated?", None, "has been ablated"),
+        ("Is the adrenal nodule a pheochromocytoma?", "not_understood", "do not settle"),
+        ("Is the left kidney obstructed?", "not_understood", "obstructed"),
+    ],
+)
+def test_an_organ_is_answered_by_its_rows_and_its_sentences(turns, verdict, words):
+    answer = last_answer(turns, ABDOMEN)
+    assert (answer.verdict, words in answer.answer) == (verdict, True), answer.answer
 
 
 def test_what_is_not_understood_is_named_beside_the_closest_quotes():
@@ -115,4 +167,4 @@ def test_a_later_size_that_the_row_lacks_stops_the_answer():
 
 def test_the_tuning_conversations_keep_their_score():
     shares = score(CASES / "conversations" / "set1.jsonl")
-    assert (shares["right"] >= 0.68, shares["wrong"] <= 0.06) == (True, True), shares
+    assert (shares["right"] >= 0.72, shares["wrong"] <= 0.05) == (True, True), shares

@@ -121,19 +121,19 @@ def _continued(query: Query, before: Query) -> Query:
         return query
     if query.ask == "agrees" and before.guideline and query.guideline == "any" and not query.times:
         return replace(query, guideline=before.guideline, times=before.times, moment=before.moment)
-    if query.form is None and "solid-part" in query.subject.picks:
-        return replace(query, form="amount")
     if query.form == "open" and query.moment == "still" and before.form == "amount":
         return replace(query, form="amount")  # "and what is left of it?"
+    if query.form is None and "solid-part" in query.subject.picks:
+        return replace(query, form="amount")
     is_of_the_test = before.ask in OF_ADVICE and query.subject.stand_in == "it" and not query.times
     if is_of_the_test and (query.form, query.ask) == ("open", None) and "there" in query.signs:
         return replace(query, ask="result")
-    if query.ask is None and before.ask in OF_ADVICE and "get" in query.signs:
-        return replace(query, ask="done") if query.form in ("yes/no", "date") else query
+    if query.ask is None and before.ask in OF_ADVICE and "get" in query.signs and query.form == "yes/no":
+        return replace(query, ask="done") if not (query.moment or query.times) else query
     is_bare = query.ask is None and not (query.moment or query.times or "there" in query.signs)
     if query.form == "date" and is_bare and before.form == "amount" and (before.moment or before.times):
         return _asked_again(query, before)  # "when was that?", and a size comes with its date
-    if query.form == "date" and query.ask is None and before.form == "yes/no":
+    if query.form == "date" and is_bare and before.form == "yes/no" and not query.subject.picks:
         return replace(
             query,
             ask="removed" if "out" in before.signs else before.ask,

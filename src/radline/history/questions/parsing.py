@@ -72,6 +72,7 @@ def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
         "there": pieces.has("filler", "there") or rest.at(len(rest) - 1).text in ("in", "inside"),
         "still": rest.has("moment", "still"),
         "ok": any(p.role == "ask" and p.text in ("ok", "okay", "fine", "alright") for p in rest),
+        "exclusion": rest.has("unread", "exclusion"),
         "residual": rest.has("epithet", "residual"),
         "not": any(p.role == "verb" and p.text.endswith("nt") for p in rest),
         "comparative": any(p.role == "ask" and p.text.endswith(("er", "er than")) for p in rest),

@@ -15,7 +15,7 @@ from radline.history.questions.query import Subject
 from radline.history.questions.spelling import affirms, uses
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.phrases import concept_in
-from radline.nlp.text.tags import Tag, tag
+from radline.nlp.text.tags import Tag
 from radline.nlp.words.anatomy import innermost, kinship_of, read_structures, structure_tags
 from radline.nlp.words.kinship import continuity, family, is_vague
 
@@ -102,8 +102,6 @@ def _fit(chart: Chart, subject: Subject, row: Row) -> Fit | None:
     if not head and not subject.sites:  # a word in passing does not name the row
         unmet |= {word for word in subject.words if not _is_called(row, word)}
     missing = tuple(word for word in asked if word in unmet or not uses(words, word))
-    if missing and _names_the_organ(row, missing):
-        missing = ()
     if not head and missing and len(missing) == len(asked) and score <= 0:
         return None
     score += 2 * kind - 2.5 * len(missing) + 0.7 * sum(uses(row.group.name, word) for word in asked)
@@ -119,15 +117,6 @@ def _fit(chart: Chart, subject: Subject, row: Row) -> Fit | None:
 
 def _is_called(row: Row, word: str) -> bool:
     return uses(row.group.name, word) or _share(row, lambda f: uses(f.text, word)) >= _OFTEN
-
-
-def _names_the_organ(row: Row, words: tuple[str, ...]) -> bool:
-    """As "kidney" does where the row's sentences say "renal"."""
-    organs = [
-        {t.value for t in tag(word).of("organ") if not read_structures(t.value, word)} for word in words
-    ]
-    named = {t.value for t in tag(row_words(row)).of("organ")}
-    return all(own & named for own in organs)
 
 
 def _has_density(asked: Tag, densities: set[str | None], head: Tag | None) -> bool:
@@ -173,8 +162,6 @@ def _in_the_lung(subject: Subject, row: Row, words: str) -> tuple[float, list[st
             left += [t.text for t in subject.tags.of("segment")][:1]
     elif "lingular" in segments and asked.sites and asked.sites[0].level:
         score -= 1
-    if subject.tags.has("chest", "pleura") and not any(f.organ == "pleura" for f in row.group.findings):
-        left.append("pleural")
     return score, left
 
 

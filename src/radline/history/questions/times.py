@@ -78,8 +78,6 @@ def _narrowed(chart: Chart, span: Span, time: Time) -> Span:
         is_narrowed = time.period or len(named) < len(chart.exams)
         exams = [exam for exam in span.exams if exam in named]
         return replace(span, exams=exams, relation=span.relation or ("at" if is_narrowed else None))
-    if time.period and time.exam and (time.events or time.words):  # "the pre-transplant CT in May"
-        return _narrowed(chart, span, replace(time, relation="at"))
     if not (time.period or time.moment or time.exam):  # "has it grown since?"
         return replace(span, undated=(*span.undated, time.relation)) if time.relation == "before" else span
     if time.moment == "last":

@@ -214,5 +214,12 @@ def reply(statements: Iterable[Statement], verdict: Verdict | None = None) -> An
     )
 
 
+def each_of(statements: list[Statement]) -> Answer:
+    """To leave out one of several findings that fit could leave out the one that is meant."""
+    if (answer := reply(statements)).answer.endswith(MORE):
+        raise UnsureError("Several findings fit; name one", *statements)
+    return answer
+
+
 def unknown(why: str, *citations: Citation) -> Answer:
     return Answer(answer=f"The reports don't say: {why}.", verdict="unknown", citations=citations)

@@ -53,22 +53,15 @@ class RuleConversation:
             yield parts
         if is_apart and not any(time.period or time.exam for time in preamble.times):
             yield [*parts[:-1], preamble, question]
-        if (
-            parts[1:]
-            and parts[-2].times
-            and not parts[-2].subject
-            and parts[-2].text.rstrip().endswith((",", "and"))
-        ):
-            yield [*parts[:-2], self._read(f"{parts[-2].text} {parts[-1].text}")]
 
     def _answer(self, parts: list[Query]) -> Answer:
         questions = [part for part in parts if _asks(part)]
         if not questions or parts[-1].text.endswith("?") or not questions[-1].text.endswith("?"):
             questions.append(parts[-1])
-        answers = []
+        answers, barred = [], [w for part in parts if "exclusion" in part.signs for w in part.left_over]
         for part in parts[: parts.index(questions[-1]) + 1]:
             if part in questions:
-                answers.append(self._turn(part))
+                answers.append(self._turn(replace(part, left_over=(*part.left_over, *barred))))
             else:
                 self._note(part)
         return _joined(answers)

@@ -1,7 +1,16 @@
 """Answers when, where, which and how many, and what is new."""
 
 from radline.agents.chat.rules import results
-from radline.agents.chat.rules.asking import MORE, Asking, UnsureError, quoted, reply, said, unknown, unread
+from radline.agents.chat.rules.asking import (
+    Asking,
+    UnsureError,
+    each_of,
+    quoted,
+    reply,
+    said,
+    unknown,
+    unread,
+)
 from radline.agents.chat.rules.doubts import check_later, strays
 from radline.agents.chat.rules.features import cells_with
 from radline.agents.chat.rules.outcomes import removal, returns
@@ -151,10 +160,7 @@ def _side_by_rows(asking: Asking) -> Answer:
         told += [removal(asking, row) for row in rows if row.outcome == "resected"]
     if not (most or rows[1:]):  # its sentence may say more than its name
         return reply([*told, *map(quoted, asking.sentences.of(cells[0]))])
-    several = [said("More than one finding fits.")] if rows[1:] else []
-    if (answer := reply([*several, *told])).answer.endswith(MORE):
-        raise UnsureError("Several findings fit; name one", *told)
-    return answer
+    return each_of([said("More than one finding fits."), *told] if rows[1:] else told)
 
 
 def _is_named_by_part(asking: Asking, row: Row) -> bool:

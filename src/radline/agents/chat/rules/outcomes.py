@@ -238,8 +238,6 @@ def _recurrence(asking: Asking) -> Answer:
         if (found := wording("recurrence").search(cited.quote))
         and (not subject.is_elsewhere or phrase_organ(tag(cited.quote)) in (None, subject.organ))
     ]
-    if subject.is_elsewhere and asking.exact:  # what was denied before it was seen is of another tumour
-        spoken = [pair for pair in spoken if pair[0].date > asking.exact[0].mentioned[0].exam.date]
     states = {state for _, state in spoken}
     if spoken and "asserted" not in states and spoken[-1][1] == "denied":
         cited = [cited for cited, _ in spoken]

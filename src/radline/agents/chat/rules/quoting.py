@@ -11,7 +11,7 @@ from radline.history.questions.mentions import overlap
 def told(asking: Asking) -> Answer:
     query = asking.query
     asking.need_dates(is_telling=bool(asking.subject))
-    if query.quality is not None:
+    if query.quality is not None and not asking.subject:
         raise unread([query.quality.text])
     exams = asking.exams_at(query.moment)
     if not asking.subject:

@@ -8,6 +8,7 @@ from radline.agents.chat.rules.asking import (
     MOST_DATES,
     Asking,
     UnsureError,
+    each_of,
     quoted,
     reply,
     said,
@@ -81,9 +82,7 @@ def size(asking: Asking) -> Answer:
         return answer
     rows = extreme(asking) if subject.picks & {"largest", "smallest"} and not subject.row_ids else asking.rows
     if told := [_size_of(asking, row, cells) for row in rows if (cells := _sized(asking, row))]:
-        if (answer := reply(told)).answer.endswith(MORE):
-            raise UnsureError("Several findings fit; name one", *told)
-        return answer
+        return each_of(told)
     if not (subject.head or subject.row_ids) and (answer := _by_sentences(asking)):
         return answer
     last = [(row, cell) for row in rows for cell in asking.cells(row)[-1:]]
@@ -143,8 +142,6 @@ def _around_the_event(asking: Asking, row: Row, cells: list[Cell]) -> list[Cell]
         return every
     if asking.query.moment in ("peak", "nadir"):
         return [(max if asking.query.moment == "peak" else min)(every, key=lambda cell: _mm(asking, cell))]
-    if asking.query.moment == "last" and asking.span.relation != "before":
-        return cells[-1:]
     asking.need_dates()
     at = len(cells) if asking.span.relation == "before" else len(every) - len(cells)
     start = max(0, min(at - (2 if asking.span.relation == "before" else 1), len(every) - MOST_DATES))
@@ -276,9 +273,7 @@ def difference(asking: Asking) -> Answer:
             words += f"; {lately:+g} {_unit(asking)} from {size_words(asking, cells[-2])}"
             cited.append(cells[-2])
         told.append(asking.about(row, words, *cited))
-    if (answer := reply(told)).answer.endswith(MORE):
-        raise UnsureError("Several findings fit; name one", *told)
-    return answer
+    return each_of(told)
 
 
 def multiplied(asking: Asking) -> Answer:
