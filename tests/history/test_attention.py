@@ -240,6 +240,26 @@ def test_a_non_diagnostic_biopsy_settles_nothing():
     assert [len(items(first, one)) for one in later] == [1, 0]
 
 
+def test_negative_nodes_do_not_diagnose_the_nodule():
+    first = ("2020-01-01", "CT CHEST", "Suspicious 18 mm lingular nodule. EBUS is recommended.")
+    nodes = ("2020-02-01", "CYTOLOGY", "DIAGNOSIS: Lymph node, station 7, FNA: Negative for malignancy.")
+    assert [item.lesion for item in items(first, nodes)] == ["lingular nodule"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["3 cm observation in segment VII. Small varices.\nIMPRESSION: Segment VII, LR-5."],
+        ["The infrarenal aorta reaches 58 mm outer wall to outer wall."],
+        ["2 cm fluid density lesion in the pancreatic body."],
+        ["12 mm left adrenal nodule, probably benign.", "25 mm left adrenal nodule."],
+        ["15 mm liver lesion. MRI or CT in 3 weeks.", "Scout images only. No diagnostic information."],
+    ],
+)
+def test_a_need_outside_the_lung_is_listed_however_it_is_put(texts):
+    assert series(*texts)
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -125,7 +125,8 @@ class Chart:
 
     def took_place(self, exam: Exam) -> bool:
         """A missed appointment is often filed as a report of a few lines, with no finding."""
-        if not was_not_done(self.texts[exam.report_id]):
+        text = self.texts[exam.report_id]
+        if not (was_not_done(text) or wording("non-diagnostic").search(text)):
             return True
         return any(f.report_id == exam.report_id for group in self.timeline.groups for f in group.findings)
 

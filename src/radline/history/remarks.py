@@ -44,12 +44,18 @@ def lung_rads(chart: Chart, exams: Sequence[Exam] | None = None) -> Remark | Non
     """The latest category given; a legend of all the categories is none."""
     for exam in reversed(chart.exams if exams is None else exams):
         text = chart.texts[exam.report_id]
-        passages = chart.passages(exam) if wording("lung-rads").search(text) else []
+        is_bare = not wording("lung-rads").search(text) and _is_a_lung_screen(chart, exam)
+        pattern = wording("bare-category" if is_bare else "lung-rads")
+        passages = chart.passages(exam) if pattern.search(text) else []
         for passage in [p for p in reversed(passages) if p.section == "addendum"] + passages:
-            given = [*wording("lung-rads").finditer(text, passage.start, passage.sentence.end)]
+            given = [*pattern.finditer(text, passage.start, passage.sentence.end)]
             found = given[-1 if passage.section == "addendum" else 0] if given else None  # "from 2 to 4B"
             if found and passage.section not in ("context", "footer"):
                 category = re.sub(r"^(4|FOU?R)\s?", "4", found["category"].upper())  # as dictation spells it
                 citation = chart.cite(exam, passage.start, passage.sentence.end)
                 return Remark(f"Lung-RADS {category}", _RADS_WEIGHTS.get(category, 0), citation)
     return None
+
+
+def _is_a_lung_screen(chart: Chart, exam: Exam) -> bool:
+    return bool(wording("screening").search(exam.exam)) and chart.is_chest_ct(exam)

@@ -16,11 +16,13 @@ from radline.history.growth import (
     compare,
     compare_solid,
     compare_volume,
+    is_cystic,
     is_real_change,
     solid_mm,
     stated_measures,
     volume_mm3,
 )
+from radline.nlp.attributes.scores import schemes, stated_scores
 from radline.nlp.text.quantities import INTERVAL, MONTH, interval, month_number
 from radline.nlp.text.tags import tag
 
@@ -218,18 +220,37 @@ class Sighting:
         for one in takewhile(lambda one: not one.explained_away, islice(self.so_far(), 2)):
             if score := next(filter(_FEARED_SCORES.fullmatch, one.cell.scores), None):
                 return Statement(text=score, citations=(one.citation,))
+            if found_score := one._ownerless_score():
+                return found_score
             if found := one.words.says("suspicious"):
                 return Statement(text="suspicious", citations=(found,))
             if one.own_benignity or one.cell.change == "better":
                 break
         return None
 
+    def _ownerless_score(self) -> Statement | None:
+        """A feared score that the report ties to no finding goes to the largest of its organ."""
+        cells = [
+            cell for _, cell in self.chart.cells_in[self.exam.report_id] if cell.organ == self.cell.organ
+        ]
+        own = [one for one in schemes() if self.cell.organ in one.organs and self.cell.organ != "lung"]
+        if not own or max(cells, key=lambda cell: cell.size_mm or 0) is not self.cell:
+            return None
+        for scheme, value, span in stated_scores(self.chart.texts[self.exam.report_id], (), own):
+            score = f"{scheme.name} {value}"
+            if _FEARED_SCORES.fullmatch(score) and not any(score in cell.scores for cell in cells):
+                return Statement(text=score, citations=(self.chart.cite(self.exam, span.start, span.end),))
+        return None
+
     @cached_property
     def benignity(self) -> Statement | None:
         """Why it is harmless. A later report that doubts it or sees it grow takes that back."""
+        has_grown = False
         for one in self.so_far():
             if one.own_benignity or one.is_doubted:
-                return one.own_benignity
+                is_a_guess = one.words.says("probably") and not is_cystic(one.cell.findings[0])
+                return None if has_grown and is_a_guess else one.own_benignity
+            has_grown = has_grown or one.is_growing
         return None
 
     @property

@@ -60,7 +60,10 @@ def _denies_growth(last: tuple[Tag, str], tags: Tags) -> bool:
     trend, value = last
     is_apart = tags.up_to(trend).has("conjunction", "stop") and not tags.has("part")
     # In "it grew in 2019, and has been stable since", the growth is over.
-    is_since = tags.before(trend, 4).has_a("perfect") and tags.up_to(trend).has("date")
+    grown = tags.up_to(trend).of("trend", "worse")
+    is_since = any(
+        tags.after(t, 4).up_to(trend).has("date") and not tags.after(t, 2).has("time") for t in grown
+    )
     return value == "stable" and (is_apart or is_since)
 
 

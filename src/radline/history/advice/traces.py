@@ -16,6 +16,7 @@ from radline.nlp.places import read_place
 from radline.nlp.subjects import organs_named
 from radline.nlp.syntax.negation import says_not_done
 from radline.nlp.text.tags import tag
+from radline.nlp.words.anatomy import kinship_of
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import whole_organ
 
@@ -32,6 +33,8 @@ def _contradicts(place: Place, row: Row) -> bool:
     own = next((one for one in places if one.side and all(s.is_lobe for s in one.sites)), None)
     own = own or next((one for one in places if one.side), places[-1])
     is_lobar = row.group.organ == "lung" and all(site.is_lobe for site in (*place.sites, *own.sites))
+    if row.group.organ == "bowel" and kinship_of(place.structures, own.structures) < 0:
+        return True
     return are_opposite(place.side, own.side) or (is_lobar and agreement(place.sites, own.sites) < 0)
 
 

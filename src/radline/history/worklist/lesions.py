@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from radline.domain.answers import Citation, Statement
 from radline.domain.guidelines import Assessment
-from radline.domain.timelines import Exam
+from radline.domain.timelines import Exam, Specimen
 from radline.domain.worklists import Status
 from radline.history.advice.conditions import is_live
 from radline.history.advice.followups import FollowUp, first_overdue_day
@@ -22,6 +22,7 @@ from radline.history.sightings import Sighting, latest
 from radline.nlp.layout.exams import lies_in
 from radline.nlp.linking.groups import main_family
 from radline.nlp.subjects import is_complex, organs_named
+from radline.nlp.words.profiles import whole_organ
 
 _NEEDS_A_PLAN_MM, _WORTH_A_PLAN_MM = 5.5, 10
 """In the lung, where it is a mean that rounds to 6; and elsewhere."""
@@ -85,6 +86,10 @@ class Lesion:
             yield need
         yield from self._planned()
         yield from self._of_a_cancer()
+        if (specimen := self._inconclusive()) and not waiver(seen) and seen.cell.change != "better":
+            yield Need(
+                "needs a decision", f"its biopsy was {specimen.result}, with no plan", specimen.citations[-1]
+            )
         yield from self._feared()
         if seen.is_long_stable:
             yield self._said(f"no growth in {seen.steady_days / 365.25:.0f} years", seen.citation)
@@ -146,20 +151,40 @@ class Lesion:
             return True
         if self.is_lung:
             return (seen.size_mm or 0) >= _NEEDS_A_PLAN_MM and is_nodule(self.row) and not seen.is_long_stable
-        is_for_life = self.row.group.organ in ("vessel", "pancreas") and self.assessment is not None
+        is_for_life = self.row.group.organ in ("vessel", "pancreas") and bool(self.assessment or self.advice)
         is_unseen = all(
             self.row.group.organ not in organs_named(self.chart.texts[e.report_id]) for e in later
         )
         is_unsettled = self.assessment is not None and is_unseen
         return is_for_life or is_unsettled or bool(own and own.agreement == "missing" and not self.advice)
 
+    def _inconclusive(self) -> Specimen | None:
+        """The last specimen since a biopsy of it was advised, when none gave it a diagnosis."""
+        group = self.row.group
+        asked = [
+            item.exam.date
+            for item in self.advice
+            if item.advice.kind == "biopsy" and self.row in item.rows[:1]
+        ]
+        reports = (
+            one for one in self.chart.timeline.pathology if one.date >= min(asked, default=datetime.date.max)
+        )
+        near = (group.organ, "node") if self.is_lung else (group.organ,)
+        specimens = [
+            s
+            for one in reports
+            for s in one.specimens
+            if whole_organ(s.organ or "") in near and s.result and s.citations
+        ]
+        specimens = [s for s in specimens if s.group_id in (None, group.id) or s.organ != group.organ]
+        is_open = ("non-diagnostic", "indeterminate", *(() if group.organ == "node" else ("negative",)))
+        return specimens[-1] if specimens and all(one.result in is_open for one in specimens) else None
+
     def _is_worked_up(self, since: datetime.date | None = None) -> bool:
         """A biopsy or a referral for it has taken place, and no pathology left it open."""
-        group, day = self.row.group, since or self.seen.exam.date
-        specimens = (one for report in self.chart.timeline.pathology for one in report.specimens)
-        results = {s.result for s in specimens if s.organ == group.organ and s.group_id in (None, group.id)}
-        if results and results <= {"non-diagnostic", "indeterminate", "negative", None} and any(results):
+        if self._inconclusive():
             return False
+        day = since or self.seen.exam.date
         done = (item for item in self.advice if item.outcome in ("done", "done late"))
         return any(item.advice.kind != "imaging" and (item.closed_on or day) >= day for item in done)
 
@@ -305,8 +330,11 @@ class Lesion:
 
 
 def lesions(chart: Chart, follow_ups: list[FollowUp]) -> list[Lesion]:
+    biopsied = {row for item in follow_ups if item.advice.kind == "biopsy" for row in item.rows[:1]}
     return [
-        Lesion(chart, row, follow_ups) for row in chart.rows if not is_gone(row) and _is_watched(chart, row)
+        Lesion(chart, row, follow_ups)
+        for row in chart.rows
+        if not is_gone(row) and (row in biopsied or _is_watched(chart, row))
     ]
 
 

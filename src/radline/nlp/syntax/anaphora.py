@@ -129,12 +129,18 @@ def supply_head(tags: Tags, plain: Tags, passage: Passage, listed: Clause | None
     if subject and (
         (subject.kind == "organ" and not (subject.value == "node" and lead.has("unit", "lobe")))
         or not lead.has("size")
-        or not (lead.past(lead.of("size")[0]).has("same") or lead.has("pronoun", "one"))
+        or not (_explains_a_size(lead, passage) or lead.has("pronoun", "one"))
     ):
         return
     if lead and (noun := _missing_noun(lead, passage, listed)):
         anchor = next(iter(lead.of("pronoun", "one")), lead[0])
         tags.insert(tags.index(anchor), unspoken("finding", noun, anchor))
+
+
+def _explains_a_size(lead: Tags, passage: Passage) -> bool:
+    """Whether the noun to come is a diagnosis, or a feature of what the label names: "with retraction"."""
+    rest = lead.past(lead.of("size")[0])
+    return rest.has("same") or (passage.label.has("finding") and rest.has("conjunction", "with"))
 
 
 def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | None:
@@ -154,6 +160,8 @@ def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | 
         return "pleural thickening"
     if listed and is_member and (is_news or tags.among("size", "image")):
         return listed.head.value
+    if tags.has("density", "solid", "part-solid") and tags.has("unit", "lobe") and tags.has("image"):
+        return "nodule"
     return "nodule" if tags.has("size") and _reads_as_a_nodule(tags, passage) else None
 
 
