@@ -7,6 +7,7 @@ from radline.history.advice.tracking import follow_ups
 from radline.history.worklist.attention import agenda
 from radline.history.worklist.lesions import lesions
 from radline.history.worklist.ranking import rank
+from radline.history.worklist.verdicts import verdict
 
 
 def items(*exams):
@@ -186,8 +187,8 @@ def test_risk_outranks_lateness():
 def test_a_quiet_lesion_has_a_cited_reason(text, reason):
     history = chart(("2020-01-01", "CT CHEST", text))
     (one,) = lesions(history, follow_ups(history))
-    assert one.statement.text.endswith(f": {reason}.")
-    assert one.statement.citations[0].quote in text
+    found = verdict(one)
+    assert (found.status, found.reason, found.citation.quote in text) == (None, reason, True)
 
 
 @pytest.mark.parametrize(

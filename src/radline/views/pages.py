@@ -31,7 +31,8 @@ from radline.history.overview import Overview
 from radline.history.response.telling import arithmetic, size_words
 from radline.history.summary import latest_impression, summary
 from radline.history.summary.phrasing import day
-from radline.history.worklist.lesions import Need, lesions
+from radline.history.worklist.lesions import lesions
+from radline.history.worklist.verdicts import verdict, verdict_statement
 from radline.nlp.layout.exams import modality
 from radline.views.drafts import draft_lines
 from radline.views.response_chart import response_chart
@@ -71,7 +72,7 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
         advice.setdefault(item.report_id, []).append(item)
     charted = [row for row in overview.ranked if len(row.measured) > 1 and row not in overview.minor]
     watched = {one.row: one for one in lesions(chart, overview.follow_ups)}
-    ranked = [watched[row] for row in overview.ranked if row in watched]
+    ranked = [(watched[row], verdict(watched[row])) for row in overview.ranked if row in watched]
     assessed = [[(one, assessment_statement(chart, one)) for one in some] for some in of_follow_up(chart)]
     documents = (*chart.exams, *timeline.pathology)
     return {
@@ -103,8 +104,8 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
         "grown": [(row.group.name, size_chart(chart, row), growth_statements(chart, row)) for row in charted],
         "plans": [advice_statement(chart, item, today) for item in reversed(overview.follow_ups)],
         "assessed": assessed,
-        "needy": [one.statement for one in ranked if isinstance(one.verdict, Need)],
-        "quiet": [one.statement for one in ranked if not isinstance(one.verdict, Need)],
+        "needy": [verdict_statement(one, found) for one, found in ranked if found.status],
+        "quiet": [verdict_statement(one, found) for one, found in ranked if not found.status],
         "impression": latest_impression(chart),
         "columns": {exam.report_id: at for at, exam in enumerate(documents)},
     }

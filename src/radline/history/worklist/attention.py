@@ -15,8 +15,9 @@ from radline.history.growth import volume_mm3
 from radline.history.narrative import MAY_BE
 from radline.history.remarks import lung_rads, remarks
 from radline.history.sightings import latest
-from radline.history.worklist.lesions import Need, lesions
+from radline.history.worklist.lesions import lesions
 from radline.history.worklist.passages import worth_a_look
+from radline.history.worklist.verdicts import Verdict, verdict
 from radline.nlp.subjects import organs_named
 from radline.nlp.words.profiles import profiles, whole_organ
 
@@ -25,9 +26,8 @@ _NOTABLE_ELSEWHERE_MM = 10
 
 
 def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:
-    watched = lesions(chart, follow_ups)
     advised = [item for item in follow_ups if not item.outcome and is_live(chart, item, follow_ups)]
-    needs = [(one.row, one.verdict) for one in watched if isinstance(one.verdict, Need)]
+    needs = [(one.row, found) for one in lesions(chart, follow_ups) if (found := verdict(one)).status]
     items = [
         *(_of_advice(chart, item) for item in advised),
         *(_of_lesion(chart, row, need) for row, need in needs),
@@ -128,12 +128,12 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
     return make(status="open", reason=reason, due=item.due)
 
 
-def _of_lesion(chart: Chart, row: Row, need: Need) -> WorkItem:
+def _of_lesion(chart: Chart, row: Row, need: Verdict) -> WorkItem:
     organ = row.group.organ
     return WorkItem(
         kind="nodule" if organ == "lung" else "lesion",
         organ=organ,
-        status=need.status,
+        status=need.status or "open",
         report_id=need.citation.report_id,
         reason=f"{capital(_named(row))}: {need.reason}{_naming(organ, row)}",
         basis="guideline" if need.is_by_guideline else "report",
