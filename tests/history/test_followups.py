@@ -339,3 +339,13 @@ def test_one_benign_side_does_not_complete_biopsies_of_both():
     assert states(("2020-01-01", "MAMMOGRAM", advice), ("2020-01-20", "SURGICAL PATHOLOGY", result)) == [
         "overdue"
     ]
+
+
+def test_a_work_up_ends_when_its_lesion_proves_benign():
+    advice = ("2020-01-01", "CT CHEST", "16 mm RUL nodule. PET/CT is recommended.")
+    result = (
+        "2020-01-20",
+        "SURGICAL PATHOLOGY",
+        "DIAGNOSIS: Lung, right upper lobe, core biopsy: Hamartoma.",
+    )
+    assert states(advice, result) == ["superseded"]

@@ -270,3 +270,16 @@ def test_an_interval_may_have_a_half(words, months):
 )
 def test_a_rule_for_everyone_is_not_this_patients_advice(sentence, tests):
     assert [one.test for one in advice("US THYROID", f"IMPRESSION: Left thyroid nodule. {sentence}")] == tests
+
+
+@pytest.mark.parametrize(
+    ("sentence", "months"),
+    [
+        ("I have assigned Lung-RADS 3 and suggest a CT in six months.", [6]),
+        ("Advice: control CT over 12 months.", [12]),
+        ("Further imaging isn't warranted.", []),
+        ("For reference: under 6 mm, no follow-up; over 8 mm, consider CT at 3 months.", []),
+    ],
+)
+def test_the_readers_own_advice_is_told_from_a_rule_and_from_none(sentence, months):
+    assert [one.months for one in advice("CT CHEST", f"7 mm RUL nodule. {sentence}")] == months

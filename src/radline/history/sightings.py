@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice, takewhile
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.findings import Finding
 from radline.history.chart import Chart
 from radline.history.descriptions import Description, denies_nodules, feature
 from radline.history.grid import Cell, Row
@@ -52,6 +53,10 @@ def latest(chart: Chart, row: Row) -> "Sighting":
     return sightings(chart, row)[-1]
 
 
+def _density(finding: Finding) -> str | None:
+    return finding.density or ("ground-glass" if finding.concepts[:1] == ("ground-glass opacity",) else None)
+
+
 class Sighting:
     def __init__(self, chart: Chart, cell: Cell, before: "Sighting | None") -> None:
         self.chart, self.cell, self.before, self.exam = chart, cell, before, cell.exam
@@ -95,7 +100,7 @@ class Sighting:
 
     @cached_property
     def density(self) -> str | None:
-        stated = ({f.density for f in one.cell.findings} - {None, "calcified"} for one in self.so_far())
+        stated = ({_density(f) for f in one.cell.findings} - {None, "calcified"} for one in self.so_far())
         found = next(filter(None, stated), set())
         return next((d for d in ("part-solid", "ground-glass", "subsolid", "solid") if d in found), None)
 
@@ -163,7 +168,7 @@ class Sighting:
         """Whether "worse" rests on two sizes that are too close to tell apart, or on no change of size."""
         is_smaller = any(step.shrank for step in self.steps)
         is_no_larger = self.steps and all(step.change_mm <= 0 for step in self.steps)
-        if is_no_larger and (is_smaller or not self.words.says("grows")):
+        if is_no_larger and (is_smaller or not self.words.says("grows") or self.words.has_words("long-ago")):
             return True
         for finding in (f for f in self.cell.findings if f.change == "worse"):
             before, after = finding.measurement and finding.measurement.previous_mm, finding.size_mm

@@ -53,7 +53,11 @@ def samples(chart: Chart, report: Pathology, advice: Recommendation, rows: Seque
             for one in own
             for row in (rows if one.result == "malignant" else rows[:1])
         )
-    if not organs_named(advice.text) and _proves_the_disease(chart, report, advice):
+    own_ids = {row.group.id for row, _ in chart.cells_in[advice.report_id]}
+    is_of_that_report = any(one.group_id in own_ids for one in report.specimens)
+    if not organs_named(advice.text) and (
+        (is_of_that_report and not rows) or _proves_the_disease(chart, report, advice)
+    ):
         return True
     if advice.organ == "lung" and any(map(_is_a_positive_chest_node, report.specimens)):
         return True

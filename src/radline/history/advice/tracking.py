@@ -96,7 +96,7 @@ def _track(chart: Chart, advice: list[FollowUp]) -> list[FollowUp]:
         _close_on_the_day(chart, exam, given)
     _close_by_pathology(chart, tracked, datetime.date.max)
     for item in _pending(tracked):
-        _close_by_resection(item)
+        _close_by_outcome(item)
     return tracked
 
 
@@ -190,6 +190,9 @@ def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
 def _ending(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
     """Words that all its lesions have gone or are harmless, from an exam that can show as much."""
     organ = item.advice.organ
+    denials = [cell.absence for row in item.rows for cell in row.cells if cell.exam is exam and cell.absence]
+    if denials and len(denials) == len(item.rows) and chart.can_judge(exam, organ):
+        return chart.cite_item(denials[0])
     own = [(row, cell) for row, cell in chart.cells_in[exam.report_id] if row in item.rows]
     is_as_good = chart.modality(exam) == chart.modality(item.exam) or chart.can_judge(exam, organ)
     if not own or len(own) < len(item.rows) or not is_as_good or lies_elsewhere(chart.title(exam), item.rows):
@@ -203,13 +206,20 @@ def _ending(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
     return seen[0].citation if is_over else None
 
 
-def _close_by_resection(item: FollowUp) -> None:
-    outcomes = [row.group.outcome for row in item.rows]
-    taken = [one for one in outcomes if one and one.resected and one.resected_by]
-    last = max(taken, key=lambda one: one.resected_by or item.exam.date, default=None)
-    if last and last.resected and last.resected_by and len(taken) == len(outcomes):  # noqa: SIM102
-        if last.resected_by > item.exam.date and not item.is_screening:
-            item.close("superseded", last.resected_by, None)
+def _close_by_outcome(item: FollowUp) -> None:
+    """Once all its lesions are resected, or have proved benign where only a work-up was asked for."""
+    days = [_settled_on(row, item) for row in item.rows]
+    last = max(filter(None, days), default=None) if all(days) else None
+    if last and last > item.exam.date and not item.is_screening:
+        item.close("superseded", last, None)
+
+
+def _settled_on(row: Row, item: FollowUp) -> datetime.date | None:
+    known = row.group.outcome
+    if known and known.resected:
+        return known.resected_by
+    is_benign = known and known.result == "benign" and not item.advice.days
+    return known.diagnosis.citations[0].date if known and is_benign and known.diagnosis else None
 
 
 def _close_on_the_day(chart: Chart, exam: Exam, given: list[FollowUp]) -> None:

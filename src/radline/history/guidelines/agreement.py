@@ -34,6 +34,7 @@ def is_work_up(advice: Recommendation) -> bool:
 
 def _compared(plan: Plan, advice: Recommendation) -> Agreement:
     months = (advice.days or 0) / DAYS_IN_A_MONTH
+    months = min(months, advice.months or months)  # a month that is named falls due on its last day
     if plan.any_plan or (plan.work_up and (is_work_up(advice) or not months)):
         return "agrees"
     if plan.months is None:

@@ -48,12 +48,7 @@ def nodule_ruling(patient: Patient, exam: Exam, name: NoduleGuideline) -> Ruling
         return None
     found = [nodules.Nodule(row, sighting(chart, row, cell)) for row, cell in cells]
     found = [one for one in found if not one.seen.explained_away]
-    # A bare "the nodule", with no place or size, is one of the others.
-    told = [
-        one
-        for one in found
-        if one.seen.size_mm or any(f.place.sites or f.plural for f in one.row.group.findings)
-    ]
+    told = [one for one in found if nodules.is_told_apart(*one)]
     return nodules.ruling(name, patient, exam, told or found)
 
 

@@ -41,6 +41,11 @@ def ruling(name: NoduleGuideline, patient: Patient, exam: Exam, nodules: list[No
     return None if is_blind else best
 
 
+def is_told_apart(row: Row, seen: Sighting) -> bool:
+    """A bare "the nodule", with no place or size, is one of the others."""
+    return bool(seen.size_mm) or any(finding.place.sites or finding.plural for finding in row.group.findings)
+
+
 def diameter(seen: Sighting, size: float | None) -> float | None:
     """A stated limit stands for a size just under it."""
     if size is None:

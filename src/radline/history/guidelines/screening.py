@@ -8,7 +8,7 @@ from radline.history.chart import Chart
 from radline.history.descriptions import denies_nodules, feature
 from radline.history.grid import Row, is_nodule
 from radline.history.growth import A_YEAR_DAYS
-from radline.history.guidelines.nodules import diameter
+from radline.history.guidelines.nodules import diameter, is_told_apart
 from radline.history.guidelines.patient import words
 from radline.history.guidelines.ruling import Ruling, described, solid_grows
 from radline.history.guidelines.tables import Plan, table
@@ -41,13 +41,14 @@ class Screening:
         seen = [(row, sighting(chart, row, cell)) for row, cell in chart.cells_in[exam.report_id]]
         present = [(row, one) for row, one in seen if one.cell.change != "resolved"]
         lungs = [(row, one) for row, one in present if row.group.organ == "lung"]
+        lungs = [(row, one) for row, one in lungs if is_told_apart(row, one)] or lungs
         rulings = [self._of_lesion(row, one, kind, stated) for row, one in lungs if (kind := _kind(row, one))]
         best = max(filter(None, rulings), key=lambda one: (_order(one.category), one.urgency), default=None)
         category = best.category if best else None
         if best and category in ("3", "4A", "4B") and (sign := _sign_of_cancer(best, present)):
             return _as("4X", replace(best, reason=f"{best.reason}, {sign}"))
         infection = next(((row, one) for row, one in lungs if _is_infection(one)), None)
-        is_unclear = _order(category) < _order("4B" if stated == "0" else "0")
+        is_unclear = category != "4X" if stated == "0" else _order(category) < _order("0")
         if stated == "0" and is_unclear and best and any(chart.find(feature("infection"), [exam])):
             return _as("0", replace(best, reason=f"{best.reason}, beside what may be infection"))
         if infection and is_unclear and stated in (None, "0"):

@@ -31,7 +31,7 @@ def _is_calm(chart: Chart, item: Unplaced, follow_ups: list[FollowUp]) -> bool:
         return False
     if _is_closed(chart, item):
         return True
-    is_routine = all(one.is_screening for one in own)
+    is_routine = all(one.is_screening and one.advice.organ == "lung" for one in own)
     return not tags.has("trend", "new", "worse") and (
         (is_planned and not is_routine) or _measures_anatomy(chart, item, tags)
     )

@@ -24,6 +24,8 @@ _NEEDS_A_PLAN_MM, _WORTH_A_PLAN_MM = 5.5, 10
 """In the lung, where it is a mean that rounds to 6; and elsewhere."""
 _PROMPT_DAYS = 100
 """The longest wait that is a plan for a lesion which is feared."""
+_BY_VOLUME_DAYS = 335
+"""BTS 2015 discharges a nodule whose volume has held for a year."""
 
 
 class Verdict(NamedTuple):
@@ -139,9 +141,11 @@ def _against_the_guideline(lesion: Lesion) -> Verdict | None:
 
 
 def _is_vouched_for(lesion: Lesion, own: Assessment) -> bool:
-    """The radiologist has seen earlier exams that are not at hand, often only for an addendum."""
+    """The radiologist has seen earlier exams that are not at hand, or goes by volume."""
     chart, waived = lesion.chart, waiver(lesion.seen)
     if waived and ("how long it has been stable" in own.unknown or chart.section_at(waived) == "addendum"):
+        return True
+    if waived and lesion.seen.volume_mm3 and lesion.seen.steady_days >= _BY_VOLUME_DAYS:
         return True
     priors = chart.find(wording("outside-priors"), [chart.exam(own.report_id)])
     return not lesion.seen.is_growing and any(chart.section_at(one) == "addendum" for one in priors)

@@ -107,9 +107,10 @@ def _is_a_rule(text: str, sentence: Sentence) -> bool:
 
 
 def _rules(text: str, sentences: Sequence[Sentence]) -> Iterator[int]:
-    """Several in a row are a guideline, even if none names it."""
+    """Several limits in a row are a guideline, even if none names it."""
     for is_a_rule, places in groupby(range(len(sentences)), lambda at: _is_a_rule(text, sentences[at])):
-        if is_a_rule and len(run := list(places)) > 1:
+        run = list(places) if is_a_rule else []
+        if sum(len(_THRESHOLD.findall(text, sentences[at].start, sentences[at].end)) for at in run) > 1:
             yield from run
 
 
