@@ -65,7 +65,7 @@ def _in_context(query: Query, previous: Turn) -> Query:
     if (
         before.ask in OF_ADVICE
         and query.ask in OF_ADVICE
-        and not (query.times or query.months or query.subject)
+        and not (query.times or query.months or query.subject or query.moment == "last")
     ):
         return replace(query, times=before.times, months=before.months, subject=before.subject)
     rival = None if query.rival is None else _completed(query.rival, previous)

@@ -19,6 +19,8 @@ _UNEXPLAINED = (*ANY_LESION, "nodule", "mass", "tumor", "collection", "effusion"
 A_GROWTH = (*ANY_LESION, "mass", "tumor", "metastasis")
 """To deny one of these outside the lung is to deny the others."""
 _KIN = 1.5
+_CONTENTS = ("mycetoma",)
+"""The size and the trend of the cavity that holds one of these are not its own."""
 _ANY_DEVICE = ("catheter", "catheters", "device", "devices", "hardware", "tubes", "lines")
 
 
@@ -31,6 +33,14 @@ def nearness(head: Tag, organ: str, findings: Sequence[Finding]) -> int:
     headed = {family(concept) for finding in findings for concept in finding.concepts[:1]}
     if organ == "node" and family(head.value) != "node":  # a node may be called a mass
         return SAME if is_named or head.value in stated else AKIN if family(head.value) == "nodule" else 0
+    if (
+        asked in _CONTENTS
+        and asked in stated
+        and not any(f.concepts[0] == asked for f in findings if f.concepts)
+    ):
+        return LOOSE
+    if asked == "metastasis" and not is_worded and any(wording("cancer").search(f.type) for f in findings):
+        return LOOSE
     if asked == "device":
         is_it = read_structures(asked, head.text) or is_worded or head.text in _ANY_DEVICE
         return SAME if organ == "device" and is_it else 0

@@ -42,6 +42,7 @@ def parse(
     comparator, size_mm = _take_bound(rest)
     subjects = take_subjects(rest)
     form, ask = _take_what_is_asked(rest, opens_with_a_verb)
+    is_both_ends = form == "amount" and rest.has("moment", "first") and rest.has("moment", "last")
     query = Query(
         text=text,
         form=form,
@@ -51,7 +52,7 @@ def parse(
         size_mm=size_mm,
         factor=next((float(p.value) for p in rest.take("factor")), None),
         times=tuple(times),
-        moment=next((name for name in _MOMENTS if rest.has("moment", name)), None),
+        moment=None if is_both_ends else next((name for name in _MOMENTS if rest.has("moment", name)), None),
         tense=tense,
         months=next((p.number for p in rest if p.role == "interval"), None),
         topics=tuple(p.text for p in rest.take("topic")),
@@ -115,7 +116,10 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
         return form, "agrees"
     if advice := next((name for name in OF_ADVICE if name in found), None):
         rest.take("ask", *OF_ADVICE, "new", "told", "course")
-        return form, "done" if advice == "advice" and form is None and rest.has("verb", "get") else advice
+        is_had = rest.has("verb", "get") or (
+            rest.has("sign", "patient") and any(p.text in ("have", "had") for p in rest[1:])
+        )
+        return form, "done" if advice == "advice" and form is None and is_had else advice
     if amount := next(
         (name for name in ("interval", "rate", "difference", "how-much") if name in found), None
     ):

@@ -159,7 +159,8 @@ def needed(asking: Asking) -> Answer:
     )
     discharged = [c for c in own if wording("discharge").search(c.quote)][-1:] + discharged[-1:]
     text = f"The report of {exams[-1].date} recommends no further test for it."
-    return reply([said(text, *discharged, chart.cite(exams[-1]))], "no" if verdict else None)
+    seen = chart.cite_cells(*(row.mentioned[-1] for row in asking.exact[:1] if asking.subject))
+    return reply([said(text, *discharged, *seen, chart.cite(exams[-1]))], "no" if verdict else None)
 
 
 def outstanding(asking: Asking) -> Answer:

@@ -154,7 +154,7 @@ class RuleConversation:
         is_about = answer.verdict != "not_understood" or (rows and asking.query.form != "date")
         days = tuple(sorted({c.date for c in answer.citations})) if is_about else ()
         is_sought = asking.query.form in ("open", "which") and asking.query.ask not in OF_ADVICE
-        is_sought = is_sought and not (subject.head or subject.row_ids)
+        is_sought = is_sought and not (subject.row_ids or (subject.head and not asking.query.ask))
         is_unsettled = (
             asking.query.left_over and subject.head and not subject.stand_in and len(asking.exact) != 1
         )

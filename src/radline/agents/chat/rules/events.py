@@ -247,6 +247,12 @@ def count(asking: Asking) -> Answer:
         last = {row: cell for row, cell in last.items() if cell.change != "resolved"}
     if not last:
         return reply([said("None is described as present.", asking.chart.cite(asking.span.exams[-1]))])
+    if not any(
+        all(cell.findings for cell in cells) for cells in zip(*(row.cells for row in last), strict=True)
+    ):
+        raise UnsureError(
+            "No one report has them all, so two may be one", *(asking.as_seen(*pair) for pair in last.items())
+        )
     numbers = [_number(row) for row in last]
     least = sum(number or 2 for number in numbers)  # a plural with no count is two or more
     total = f"At least {least}." if None in numbers else f"{least}."

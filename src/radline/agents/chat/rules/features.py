@@ -118,7 +118,7 @@ def _has(asking: Asking, row: Row, asked: Subject) -> tuple[bool, Statement]:
         if name and row.group.organ == "lung" and not cells_with(asking, row, asked, "asserted"):
             check_later(asking, row, cells[-1])
             return False, asking.about(
-                row, f"no report describes {name}, up to {cells[-1].exam.date}", cells[-1]
+                row, f"no report describes {name}, up to {cells[-1].exam.date}", *cells[-3:]
             )
     raise UnsureError(f"The reports on the {row.group.name} do not settle {words}")
 

@@ -205,7 +205,13 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
         )
         text = f"{scope} “{subject.text}”, and the exam of {whole[-1].date} covers that organ."
         return reply([said(text, *map(chart.cite, dict.fromkeys((whole[0], whole[-1], exams[-1]))))], "no")
-    if not organ or whole or (showing and asking.span.relation) or "other" in map(chart.modality, exams):
+    if (
+        not organ
+        or whole
+        or (showing and profiles()[organ].is_scattered)
+        or (showing and asking.span.relation)
+        or "other" in map(chart.modality, exams)
+    ):
         raise UnsureError(f"No report describes or denies “{subject.text}”")
     return unknown(f"no report describes “{subject.text}” or denies it")
 

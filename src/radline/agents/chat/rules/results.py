@@ -82,7 +82,11 @@ def _diagnosis_in_passing(asking: Asking) -> Answer:
     found = [
         c for c in chart.find(wording("diagnosis"), chart.exams) if not wording("in-prospect").search(c.quote)
     ]
-    if found and not (asking.subject.words or (asking.query.form == "yes/no" and asking.query.tense)):
+    if found and not (
+        asking.subject.words
+        or (asking.subject.sites and not asking.subject.head)
+        or (asking.query.form == "yes/no" and asking.query.tense)
+    ):
         return reply([said("There is no pathology report."), *map(quoted, found[:2])])
     if asking.subject.stand_in == "it" or (asking.subject.head and asking.subject.head.value == "tumor"):
         found = found or list(chart.find(wording("histology"), chart.exams))

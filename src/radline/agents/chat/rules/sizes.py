@@ -200,10 +200,17 @@ def _check_gaps(asking: Asking, row: Row, chosen: list[Cell]) -> None:
     is_at_an_end = moment in ("first", "last", "peak", "nadir") and chosen[-1].exam is not asking.exams[-1]
     if row.group.organ != "lung" and is_at_an_end and all(cell.is_doubtful for cell in chosen):
         raise UnsureError("Its link to this row is doubtful", asking.as_seen(row, *chosen))
+    is_late = chosen[0] is row.mentioned[0] and chosen[0].exam is not asking.chart.exams[0]
+    if moment == "first" and is_late and chosen[0].change in ("worse", "better", "stable"):
+        raise UnsureError(
+            "Its row starts with a comparison, so it was known before", asking.as_seen(row, *chosen)
+        )
     if moment not in ("last", "still", "peak") or asking.span.undated or asking.span.is_by_event:
         return
     later = [cell for cell in cells if cell.exam.date > chosen[-1].exam.date and not cell.size_mm]
-    grown = [cell for cell in later if cell.change == "worse"]
+    grown = [
+        cell for cell in later if cell.change == "worse" or (cell.change == "better" and moment != "peak")
+    ]
     silent = [cell.exam for cell in row.since if row.outcome == "not mentioned" and asking.holds(cell.exam)]
     is_dropped = any(asking.chart.can_judge(exam, row.group.organ) for exam in silent)
     if (
