@@ -76,6 +76,8 @@ def last_answer(turns, exams=HISTORY):
         ("Any effusion after the tap?", "yes", "I left out “tap”."),
         ("How big is the wibbly RUL nodule now?", None, "13 mm on 2021-07-20. I left out “wibbly”."),
         ("Which nodule is bigger?", None, "Right upper lobe solid nodule: the largest"),
+        ("RUL nodule size at baseline and now?", None, "4 mm on 2020-01-10, 13 mm on 2021-07-20"),
+        ("Did she have the CT they asked for?", "yes", "done on 2020-07-20"),
         ("Which side is the nodule?", None, "More than one finding fits."),
         ("What was recommended? / and what did that show?", None, "has grown to 8 mm"),
     ],
@@ -148,6 +150,33 @@ ABDOMEN = [
 def test_an_organ_is_answered_by_its_rows_and_its_sentences(turns, verdict, words):
     answer = last_answer(turns, ABDOMEN)
     assert (answer.verdict, words in answer.answer) == (verdict, True), answer.answer
+
+
+@pytest.mark.parametrize(
+    ("turns", "first", "second"),
+    [
+        ("Initial size of the nodule?", "Lungs are hazy.", "The lingular nodule is smaller, 6 mm."),
+        ("How many nodules?", "6 mm lingular nodule.", "5 mm right lower lobe nodule."),
+        (
+            "Has the fungus ball grown?",
+            "30 mm lingular cavity.",
+            "Stable 30 mm lingular cavity with a mycetoma.",
+        ),
+        ("Is the nodule operable? / how big is it?", "6 mm lingular nodule.", "Mild emphysema."),
+    ],
+)
+def test_a_row_that_may_not_be_the_whole_finding_gives_no_answer(turns, first, second):
+    answer = last_answer(turns, [("2020-01-01", "CT CHEST", first), ("2021-01-01", "CT CHEST", second)])
+    assert answer.verdict == "not_understood", answer.answer
+
+
+@pytest.mark.parametrize("question", ["Any HCC?", "Is the liver lesion an HCC?"])
+@pytest.mark.parametrize(
+    "text", ["20 mm FNH in liver segment 5.", "20 mm liver lesion, FNH, with HCC unlikely."]
+)
+def test_a_benign_tumour_is_not_taken_for_the_cancer_that_it_resembles(question, text):
+    answer = last_answer(question, [("2020-01-01", "MRI LIVER", text)])
+    assert answer.verdict != "yes", answer.answer
 
 
 def test_what_is_not_understood_is_named_beside_the_closest_quotes():

@@ -38,7 +38,9 @@ def readings(query: Query, previous: Turn | None) -> list[Query]:
     if previous is None or (query.topics and query.ask != "cause"):
         return [query]
     needs_none = (
-        query.ask in _OF_THE_WHOLE or query.guideline or (query.ask == "recurred" and not own.stand_in)
+        query.ask in (*_OF_THE_WHOLE, "done")
+        or query.guideline
+        or (query.ask == "recurred" and not own.stand_in)
     )
     if previous.is_lost and not (own or own.stand_in == "anything" or needs_none):
         return [replace(query, left_over=(*query.left_over, "it"))]
@@ -110,7 +112,7 @@ def _asked_again(query: Query, before: Query) -> Query:
         times=query.times if has_a_time else before.times,
         moment=query.moment if has_a_time else before.moment,
         tense=None if has_a_time else before.tense,
-        signs=(before.signs | query.signs) - {"not"},
+        signs=(before.signs | query.signs) - {"not", "after-a-miss"},
         left_over=query.left_over + before.left_over,
     )
 

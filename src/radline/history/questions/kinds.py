@@ -19,8 +19,6 @@ _UNEXPLAINED = (*ANY_LESION, "nodule", "mass", "tumor", "collection", "effusion"
 A_GROWTH = (*ANY_LESION, "mass", "tumor", "metastasis")
 """To deny one of these outside the lung is to deny the others."""
 _KIN = 1.5
-_CONTENTS = ("mycetoma",)
-"""The size and the trend of the cavity that holds one of these are not its own."""
 _ANY_DEVICE = ("catheter", "catheters", "device", "devices", "hardware", "tubes", "lines")
 
 
@@ -33,14 +31,10 @@ def nearness(head: Tag, organ: str, findings: Sequence[Finding]) -> int:
     headed = {family(concept) for finding in findings for concept in finding.concepts[:1]}
     if organ == "node" and family(head.value) != "node":  # a node may be called a mass
         return SAME if is_named or head.value in stated else AKIN if family(head.value) == "nodule" else 0
-    if (
-        asked in _CONTENTS
-        and asked in stated
-        and not any(f.concepts[0] == asked for f in findings if f.concepts)
-    ):
-        return LOOSE
     if asked == "metastasis" and not is_worded and any(wording("cancer").search(f.type) for f in findings):
         return LOOSE
+    if not is_worded and any(_is_no_cancer(head, f.type) for f in findings):
+        return 0
     if asked == "device":
         is_it = read_structures(asked, head.text) or is_worded or head.text in _ANY_DEVICE
         return SAME if organ == "device" and is_it else 0
@@ -74,6 +68,11 @@ def nearness(head: Tag, organ: str, findings: Sequence[Finding]) -> int:
     return LOOSE if is_kin or is_worded or (is_vague(asked) and any(f.size_mm for f in findings)) else 0
 
 
+def _is_no_cancer(head: Tag, name: str) -> bool:
+    """The lists put benign tumours in one concept with the cancers that they resemble."""
+    return bool(wording("cancer").search(head.text) and wording("benign").search(name))
+
+
 def _is_plain(head: Tag, asked: str) -> bool:
     """A gallstone is any stone of the gallbladder, but a hepatoma is not any nodule of the liver."""
     return family(asked) != "nodule" and stands_for_all(head, asked)
@@ -93,6 +92,8 @@ def _is_beside(asked: str, organ: str, findings: Sequence[Finding]) -> bool:
 def is_the_same(head: Tag, stated: Tag, organ: str, is_denied: bool) -> bool:
     """Whether a sentence's word names the kind that is asked about."""
     asked, other = concept_in(organ, head), concept_in(organ, stated)
+    if _is_no_cancer(head, stated.text):
+        return False
     if asked == "device":
         is_its_kind = kinship_of(read_structures(asked, head.text), read_structures(asked, stated.text)) > 0
         return other == asked and (is_its_kind or uses(stated.text, head.text))

@@ -25,7 +25,7 @@ from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import CHEST, whole_organ
 
 State = Literal["asserted", "hedged", "denied"]
-_NEAR = 30
+_NEAR = 40
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def state_of(sentence: str, spans: list[tuple[int, int]]) -> State:
     """Of the thing that the words at these spans name together."""
     if any(is_denied(sentence, span) for span in spans):
         return "denied"
-    after = sentence[max(end for _, end in spans) :].partition(",")[0][:_NEAR]
+    after = sentence[max(end for _, end in spans) :][:_NEAR]
     if wording("unlikely").search(after) or wording("rather-than").search(sentence[: spans[0][0]]):
         return "hedged"
     tags = _tags(sentence, "lung")

@@ -18,6 +18,7 @@ from radline.agents.chat.rules import (
     unplaced,
 )
 from radline.agents.chat.rules.asking import Asking, UnsureError, listed, quoted, reply, said, unknown, unread
+from radline.agents.chat.rules.doubts import check_whole
 from radline.agents.chat.rules.presence import presence
 from radline.agents.chat.rules.response import response
 from radline.domain.answers import Answer
@@ -51,6 +52,8 @@ def answer_by_rules(asking: Asking) -> Answer:
         return _summary(asking)
     try:
         answer = _evaluated(asking)
+        if answer.verdict != "unknown" and not query.guideline:
+            check_whole(asking, answer)
     except UnsureError as unsure:
         answer = _not_understood(asking, unsure)
     answer = unplaced.with_unplaced(asking, answer)

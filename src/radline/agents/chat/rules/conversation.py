@@ -31,6 +31,8 @@ class RuleConversation:
     def __init__(self, tools: HistoryTools) -> None:
         self._tools, self._sentences = tools, Sentences(tools.chart)
         self._previous: Turn | None = None
+        self._signs = frozenset[str]()
+        """What the last answer adds to the next question's."""
 
     def answer(self, words: str) -> Answer:
         """Each question must pass through here, whoever answers it, so that the next can lean on it."""
@@ -41,6 +43,7 @@ class RuleConversation:
             if tried[-1][0].verdict != "not_understood":
                 break
         answer, self._previous = tried[0 if tried[-1][0].verdict == "not_understood" else -1]
+        self._signs = frozenset(["after-a-miss"] if answer.verdict == "not_understood" else [])
         return answer
 
     def _partings(self, words: str) -> Iterator[list[Query]]:
@@ -134,7 +137,7 @@ class RuleConversation:
     def _turn(self, query: Query) -> Answer:
         tried = []
         for reading in readings(query, self._previous):
-            asking = Asking(self._tools, self._sentences, reading)
+            asking = Asking(self._tools, self._sentences, replace(reading, signs=reading.signs | self._signs))
             tried.append((asking, answer_by_rules(asking)))
             if tried[-1][1].verdict != "not_understood" or asking.named:
                 break

@@ -3,10 +3,14 @@
 from itertools import pairwise
 
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted
+from radline.domain.answers import Answer
 from radline.history.changes import size_change
 from radline.history.grid import Cell, Row
+from radline.history.narrative import course
+from radline.history.questions.kinds import SAME
 from radline.history.questions.mentions import Mention
 from radline.history.questions.query import Subject
+from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import may_be_one
 
 _LEAP, _LEAP_MM = 2, 10
@@ -65,8 +69,31 @@ def check_later(asking: Asking, row: Row, cell: Cell, *kinds: str) -> None:
             raise UnsureError(why, asking.as_seen(row, cell), asking.as_seen(other, last))
 
 
+def check_whole(asking: Asking, answer: Answer) -> None:
+    """Gives up on a row that later reports drop or tell more of, when it is also a guess at what is meant."""
+    query = asking.query
+    if (
+        query.moment == "first"
+        or query.form in ("place", "which")
+        or (answer.verdict and not query.ask and not asking.is_now)
+    ):
+        return  # what the row lacks would not change these
+    is_guessed = "after-a-miss" in query.signs and asking.subject.stand_in
+    for row in dict.fromkeys(asking.named):
+        is_akin = any(fit.row is row and fit.kind < SAME for fit in asking.fits)
+        if (is_guessed or is_akin) and (
+            row.outcome == "not mentioned" or any(m.state != "denied" for m in strays(asking, row))
+        ):
+            raise UnsureError(
+                "I am not sure that this row is the whole of what is meant", course(asking.chart, row)
+            )
+
+
 def check_course(asking: Asking, row: Row) -> None:
     """Gives up on a row whose size leaps against the stated trend, or twice as far with none stated."""
+    head = asking.subject.head
+    if head and head.value == "mycetoma" and uses(row.group.name, "cavity"):
+        raise UnsureError("Its row follows the cavity that holds it", course(asking.chart, row))
     for before, cell in pairwise(c for c in row.measured if c.change != "resolved"):
         change = size_change(before, cell)
         if change is None or abs(change.mm) <= _LEAP_MM or 1 / _LEAP < change.ratio < _LEAP:

@@ -49,20 +49,9 @@ def _all_gone(asking: Asking, rows: list[Row]) -> Answer:
             continue
         if len(row.mentioned) == 1 and last.exam is latest and last.change in (None, "new"):
             return unknown(f"no report is later than {latest.date}", asking.chart.cite(latest))
-        is_passed_over = row.group.organ == "device" and any(
-            e.date > last.exam.date and e.exam == last.exam.exam for e in asking.chart.exams
-        )
-        is_dropped = (
-            (row.outcome != "present" or is_passed_over)
-            and last is row.mentioned[-1]
-            and asking.span.relation != "at"
-        )
-        is_unseen = (
-            row.is_lesion
-            and row.since
-            and cells[1:]
-            and {asking.chart.modality(c.exam) for c in row.since} <= {"X-ray"}
-        )
+        is_dropped = row.outcome != "present" and last is row.mentioned[-1] and asking.span.relation != "at"
+        is_by_film = {asking.chart.modality(c.exam) for c in row.since} <= {"X-ray"}
+        is_unseen = row.is_lesion and row.group.organ != "device" and cells[1:] and is_by_film
         if is_dropped and not is_unseen:
             if rows[1:]:
                 raise UnsureError(

@@ -13,6 +13,7 @@ from radline.history.questions.kinds import AKIN, SAME
 from radline.history.questions.subjects import is_harmless, row_words
 from radline.nlp.layout.exams import lies_in, named_regions
 from radline.nlp.text.tags import tag
+from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import profiles
 
@@ -205,10 +206,17 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
         )
         text = f"{scope} “{subject.text}”, and the exam of {whole[-1].date} covers that organ."
         return reply([said(text, *map(chart.cite, dict.fromkeys((whole[0], whole[-1], exams[-1]))))], "no")
+    kind = family(subject.heads[0].value)  # a clot in the arm may be the "DVT"
+    is_elsewhere = any(
+        kind in map(family, f.concepts)
+        for row in chart.rows
+        if row.group.organ == organ
+        for f in row.group.findings
+    )
     if (
         not organ
         or whole
-        or (showing and profiles()[organ].is_scattered)
+        or is_elsewhere
         or (showing and asking.span.relation)
         or "other" in map(chart.modality, exams)
     ):
