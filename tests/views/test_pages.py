@@ -163,3 +163,10 @@ def test_a_row_shows_what_is_stated_of_it_and_its_diagnosis(page):
     show(page, made(1, row("subcarinal node", "node", "lymph node", stated, outcome=known)))
     assert page.locator(".cell small").inner_text() == "short axis 15 mm, SUV 8.1, Deauville 5"
     assert page.locator(".outcome").inner_text().startswith("Pathology: <b>Lymphoma (12 days")
+
+
+def test_the_page_gives_the_guideline_and_why_each_lesion_is_or_is_not_listed(page):
+    open_patient(page, reports("14 mm solid lingular nodule. 9 mm RLL nodule with central calcification."))
+    assert "Fleischner 2017 gives CT at 3 months" in page.inner_text(".assessed .differs")
+    needy, quiet = page.locator(".watched p").all_inner_texts()
+    assert ("the report gives no advice" in needy, "benign calcification" in quiet) == (True, True)

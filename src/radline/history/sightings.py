@@ -160,7 +160,7 @@ class Sighting:
         if self.cell.organ == "lung" and self.before and self.words.says("solid-appears"):
             return True
         if change == "worse":
-            return not self._is_within_error()
+            return not (self._is_within_error() or (self.steps and self.words.says("artefact")))
         is_silent = change is None and not self.steps
         return is_silent and self.before is not None and self.before.is_growing
 
@@ -169,6 +169,9 @@ class Sighting:
         is_smaller = any(step.shrank for step in self.steps)
         is_no_larger = self.steps and all(step.change_mm <= 0 for step in self.steps)
         if is_no_larger and (is_smaller or not self.words.says("grows") or self.words.has_words("long-ago")):
+            return True
+        is_compared = any(f.measurement and f.measurement.previous_mm for f in self.cell.findings)
+        if not (self.before or is_compared or self.words.says("grows")):
             return True
         for finding in (f for f in self.cell.findings if f.change == "worse"):
             before, after = finding.measurement and finding.measurement.previous_mm, finding.size_mm
@@ -293,6 +296,8 @@ class Sighting:
         findings = self.cell.findings
         if self.modality != "CT" or self.cell.organ != "lung":
             return None
+        if self.cell.change == "better" and (site := self.words.has_words("where-it-was")):
+            return site
         if not (denial := denies_nodules(self.chart, self.exam)):
             return None
         is_a_nodule = any(f.concepts[0] in ("nodule", "mass") for f in findings)

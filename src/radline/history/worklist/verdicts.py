@@ -183,7 +183,10 @@ def _of_a_cancer(lesion: Lesion) -> Verdict | None:
         return _quiet("it is a known or treated tumour, and is not growing", treated)
     cancer = known_cancer(chart, seen.exam)
     # A first report that names a cancer does not show that anyone knows of it.
-    if not cancer or (cancer.date == seen.exam.date and chart.section_at(cancer) == "impression"):
+    first = lesion.row.group.findings[0]
+    if not cancer or (
+        cancer.report_id == first.report_id == seen.exam.report_id and cancer.start >= first.span.end
+    ):
         return None
     findings = (finding for finding in lesion.row.group.findings if not finding.uncertain)
     is_named = any(finding.concepts[0] in ("metastasis", "tumor", "neoplasm") for finding in findings)

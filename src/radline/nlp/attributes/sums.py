@@ -16,6 +16,8 @@ def of_a_sum(text: str, start: int, end: int, tags: Tags) -> Tags:
     """A sentence's tags from the name of a sum on, until the sentence turns to something else."""
     if not (named := _SUM.search(text, start, end)):
         return Tags()
+    if named[0].lower().startswith("total") and (tags.has("density") or tags.has("part", "solid")):
+        return Tags()  # a part-solid nodule has a total diameter too
     own = _from(named, end, tags)
     return own if own.among("size", "trend", "percent") else Tags()
 

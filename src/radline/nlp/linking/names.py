@@ -1,5 +1,6 @@
 """Names a group by type and place, with no more detail than tells it from the others."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -10,6 +11,7 @@ from radline.nlp.words.anatomy import is_paired, noun_of
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts, kinds_of
 
+_IN_MANY_ORGANS = re.compile(r"\w+ pole|interpolar|(upper|lower) (outer|inner)")
 _PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "abscess": "abscesses"}
 _LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
 
@@ -102,6 +104,8 @@ def _name_elsewhere(group: OpenGroup) -> str:
         kind, place = "lymph nodes" if group.is_many else "lymph node", place if structure else ""
     elif structure and group.organ in ("liver",):
         place = f"liver {place}"
+    elif structure and _IN_MANY_ORGANS.fullmatch(place):
+        place += f" {structure.split('/')[-2]}"
     concept = concepts().get(
         next((f for f in group.own if f.type.startswith(kind)), group.own[0]).concepts[0]
     )

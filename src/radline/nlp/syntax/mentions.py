@@ -96,6 +96,8 @@ def _noun_phrase(cue: Tag, tags: Tags) -> Tags:
         starts_anew = (
             tag.kind == "finding" and phrase.among("unit", "zone") and not phrase.has("article", "the")
         )
+        # In "at the edge of the field the aorta is wide", a second noun phrase follows at once.
+        starts_anew = starts_anew or (tag.kind == "article" and last.kind == "unit" and tag.gap(last) == 0)
         if tag.gap(last) > (1 if has_subject else 4) or not belongs or starts_anew:
             break
         phrase.append(tag)
