@@ -34,13 +34,14 @@ class Retracting(Change):
 
 
 class Calling(Frozen, extra="forbid"):
-    """It quotes no revision: a call that was made is logged, whatever has changed."""
+    """A call that was made is logged, whatever has changed."""
 
     patient_id: str
+    revision: str | None = Field(None, description="May be quoted, as for other changes, and is not checked.")
     whom: Party = "patient"
     outcome: CallOutcome
     note: Note | None = None
-    by: Words | None = Field(None, description="Who. Without it, the account that runs the server.")
+    by: Words | None = Field(None, description="Who. Without it, the change is signed as API.")
 
 
 def act(change: Acting, settings: Settings) -> Patient:
