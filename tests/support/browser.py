@@ -5,6 +5,15 @@ from playwright.sync_api import expect
 expect.set_options(timeout=30_000)
 
 
+def enter(page, client, name="Tester"):
+    """Opens the printed address, under a name."""
+    token = client.address.partition("?token=")[2]
+    page.request.post(
+        str(client.base_url.join("/sign-in")), form={"token": token, "name": name}, max_redirects=0
+    )
+    page.goto(client.address)
+
+
 def button(page, name):
     return page.get_by_role("button", name=name).first
 

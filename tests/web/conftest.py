@@ -1,4 +1,5 @@
 import pytest
+from support.browser import enter
 from support.workspace import serving
 
 
@@ -7,6 +8,6 @@ def site(page):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     with serving() as client:
-        page.goto(client.address)
+        enter(page, client)
         yield str(client.base_url).rstrip("/")
         assert all(url.startswith(str(client.base_url)) for url in requested)

@@ -141,7 +141,7 @@ def test_a_token_admits_a_proxy_or_a_browser_and_nobody_else(monkeypatch):
         assert "token" not in client.address
         assert "RADLINE_SERVE_TOKEN" in client.get("/sign-in").text
         assert client.get("/api/patients", headers={"Authorization": "Bearer wrong"}).status_code == 401
-        assert client.get("/patient?id=P1").headers["location"] == "/sign-in"
+        assert client.get("/patient?id=P1").headers["location"] == "/sign-in?next=%2Fpatient%3Fid%3DP1"
         proxy = {
             "Authorization": f"Bearer {TOKEN}",
             "Host": "radline.example",

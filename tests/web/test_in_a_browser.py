@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 from support import HEADER, ROOT, store_histories, write_csv
-from support.browser import button, confirm_import, follow, saved
+from support.browser import button, confirm_import, enter, follow, saved
 from support.images import save_xray
 from support.workspace import serving
 
@@ -304,7 +304,7 @@ def test_a_question_fills_the_filter(page, model_server):
         lambda _: {"conditions": [dict(zip(("words", "field", "value"), one, strict=True)) for one in said]}
     )
     with serving() as client:
-        page.goto(client.address)
+        enter(page, client)
         follow(page, "Find")
         page.get_by_label("Ask across patients").fill("Who has a solid or calcified nodule?")
         with page.expect_navigation():
@@ -328,7 +328,7 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
     )
     monkeypatch.setenv("RADLINE_CXR_MODEL", "python:toy:read")
     with serving() as client:
-        page.goto(client.address)
+        enter(page, client)
         check()
         button(page, "Load the demo patients").click()
         expect(page.locator("#listing tbody tr")).to_have_count(8)
@@ -370,7 +370,9 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
             "find?type=nodule&follow_up=overdue,growing",
             "find?type=nodule&density=subsolid&unsure=true",
             "api/docs",
-            "sign-in",
         ):
             page.goto(str(client.base_url.join(path)))
             check()
+        with page.expect_navigation():
+            button(page, "Sign out").click()
+        check()

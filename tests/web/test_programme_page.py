@@ -3,6 +3,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 from support import ROOT, store_histories
+from support.browser import enter
 from support.workspace import serving
 
 AXE = ROOT / ".tools/npm/node_modules/axe-core/axe.min.js"
@@ -17,7 +18,7 @@ SAMPLED = ("2020-05-01", "SURGICAL PATHOLOGY", "DIAGNOSIS: Lung, right upper lob
 def site(page):
     store_histories(kept=[SCREENED, AGAIN, SAMPLED], missed=[SCREENED], later=[("2022-01-01", *SCREENED[1:])])
     with serving() as client:
-        page.goto(client.address)
+        enter(page, client)
         follow(page, "Programme")
         yield client
 

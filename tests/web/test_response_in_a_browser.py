@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 from support import store_histories
+from support.browser import enter
 from support.cancer import BASELINE, REGROWING, RESPONDING, scans
 from support.workspace import serving
 
@@ -7,7 +8,7 @@ from support.workspace import serving
 def test_a_person_sees_the_disagreement_changes_the_targets_and_undoes_it(page):
     store_histories(P1=scans(BASELINE, RESPONDING, REGROWING))
     with serving() as client:
-        page.goto(client.address)
+        enter(page, client)
         page.goto(f"{client.base_url}patient?id=P1")
         panel = page.locator(".response")
         sums = panel.get_by_role("row", name="Sum").first.get_by_role("cell")

@@ -7,7 +7,7 @@ import pytest
 from openpyxl import load_workbook
 from playwright.sync_api import expect
 from support import store_histories
-from support.browser import button, confirm_import, follow, saved
+from support.browser import button, confirm_import, enter, follow, saved
 from support.workspace import serving
 
 from radline import log_call
@@ -176,7 +176,7 @@ def faulty_page(browser):
     """For tests in which a request fails, which the console reports."""
     page = browser.new_page()
     with serving() as client:
-        page.goto(client.address)
+        enter(page, client)
         store_histories(P1=OVERDUE)
         follow(page, "Worklist")
         yield page, client.server

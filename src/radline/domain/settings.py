@@ -75,6 +75,7 @@ class Settings(BaseSettings):
     ct_generator: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
     serve_token: SecretStr | None = Field(default=None, min_length=16)
+    serve_idle_minutes: int = Field(default=60, ge=1)
     allow_remote: bool = False
     tracing: bool = False
 

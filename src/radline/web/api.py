@@ -20,7 +20,8 @@ from radline.service.review.patients import Patient, open_patient
 from radline.service.review.uploads import Upload
 from radline.store.standings import Order
 from radline.views.pages import page_path
-from radline.web.context import Here, ProxyUser
+from radline.web.context import Here, User
+from radline.web.sessions import Visitor
 
 router = APIRouter(prefix="/api")
 Signed = TypeVar("Signed", bound=Frozen)
@@ -30,7 +31,7 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
 class Signing(Frozen):
-    by: Words | None = Field(None, description="Who. Without it, the account that runs the server.")
+    by: Words | None = Field(None, description="Who. Without it, the change is signed as API.")
 
 
 class Asking(Frozen):
@@ -59,25 +60,25 @@ def get_patient(here: Here, patient_id: str) -> Patient:
 
 
 @router.post("/corrections")
-def correct(here: Here, user: ProxyUser, change: edits.Correcting) -> Patient:
+def correct(here: Here, user: User, change: edits.Correcting) -> Patient:
     """Corrects a timeline."""
     return edits.correct(signed(change, user), here.settings)
 
 
 @router.post("/corrections/undo")
-def undo(here: Here, user: ProxyUser, change: edits.Revisiting) -> Patient:
+def undo(here: Here, user: User, change: edits.Revisiting) -> Patient:
     """Undoes a correction."""
     return edits.undo(signed(change, user), here.settings)
 
 
 @router.post("/corrections/recheck")
-def recheck(here: Here, user: ProxyUser, change: edits.Revisiting) -> Patient:
+def recheck(here: Here, user: User, change: edits.Revisiting) -> Patient:
     """Clears the flag of a correction that still holds."""
     return edits.recheck(signed(change, user), here.settings)
 
 
 @router.post("/reviews")
-def review(here: Here, user: ProxyUser, change: edits.Change) -> Patient:
+def review(here: Here, user: User, change: edits.Change) -> Patient:
     """Marks a timeline as reviewed, and keeps it as gold."""
     return edits.review(signed(change, user), here.settings)
 
@@ -133,8 +134,8 @@ def export_gold(here: Here) -> Response:
     return download(exports.export_gold(here.settings), "gold.zip")
 
 
-def signed(change: Signed, user: str | None) -> Signed:
-    return change.model_copy(update={"by": user}) if user else change
+def signed(change: Signed, user: Visitor) -> Signed:
+    return change.model_copy(update={"by": user.signs(dict(change)["by"])})
 
 
 def kept(here: Here, files: list[UploadFile]) -> Upload:

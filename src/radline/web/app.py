@@ -19,9 +19,10 @@ from radline.service.find_model import Questions
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
-from radline.web import api, filing_api, find, imports_api, pages, programme, worklist
+from radline.web import api, filing_api, find, imports_api, pages, programme, signing_in, worklist
 from radline.web.context import Workspace
-from radline.web.guard import Access, Guard
+from radline.web.guard import Access, Guard, wants_a_page
+from radline.web.sessions import Sessions
 
 _STATUSES = {
     errors.NotFoundError: 404,
@@ -36,6 +37,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
     workspace = Workspace(
         in_one_process,
         access,
+        Sessions(settings.serve_idle_minutes),
         Uploads(settings.db),
         Imports(settings),
         Conversations(in_one_process),
@@ -59,20 +61,20 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         ),
     )
     app.state.workspace = workspace
-    for routes in (api, imports_api, filing_api, find, programme, worklist, pages):
+    for routes in (api, imports_api, filing_api, find, programme, worklist, signing_in, pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("radline.web", "static"), ("radline.views", "static")]))
     # Inside the server's own handler, which would log a message that may quote a report.
     app.add_middleware(ExceptionMiddleware, handlers={Exception: _explain})
-    app.add_middleware(Guard, access=access)
+    app.add_middleware(Guard, access=access, sessions=workspace.sessions)
     return app
 
 
 async def _explain(request: Request, error: Exception) -> Response:
     status, message = _status_and_message(error)
-    if request.url.path.startswith("/api/") and "text/html" not in request.headers.get("accept", ""):
+    if request.url.path.startswith("/api/") and not wants_a_page(request):
         return JSONResponse({"detail": message}, status)
-    return pages.page("error.html", None, status, message=message)
+    return pages.page("error.html", request.state.visitor, status, message=message)
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:

@@ -11,12 +11,14 @@ from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
 from radline.web.guard import Access
+from radline.web.sessions import Sessions, Visitor
 
 
 @dataclass(frozen=True)
 class Workspace:
     settings: Settings
     access: Access
+    sessions: Sessions
     uploads: Uploads
     imports: Imports
     conversations: Conversations
@@ -28,12 +30,10 @@ async def _workspace(request: Request) -> Workspace:
     return workspace
 
 
-async def _proxy_user(request: Request) -> str | None:
-    """Believed only beside a configured token, which a proxy adds once it has signed the person in."""
-    access = (await _workspace(request)).access
-    is_from_proxy = access.is_configured and access.is_bearer(request)
-    return request.headers.get("remote-user") if is_from_proxy else None
+async def _visitor(request: Request) -> Visitor:
+    visitor: Visitor = request.state.visitor
+    return visitor
 
 
 Here = Annotated[Workspace, Depends(_workspace)]
-ProxyUser = Annotated[str | None, Depends(_proxy_user)]
+User = Annotated[Visitor, Depends(_visitor)]

@@ -8,7 +8,7 @@ from radline.service.review.filing import Filer
 from radline.service.review.lists import PAGE, Doubts, page_of_doubts
 from radline.service.review.patients import PatientRecord, open_record
 from radline.web.api import Limit, Offset, Signing
-from radline.web.context import Here, ProxyUser
+from radline.web.context import Here, User
 
 router = APIRouter(prefix="/api")
 
@@ -42,42 +42,42 @@ def get_record(here: Here, patient_id: str) -> PatientRecord:
 
 
 @router.post("/patients/merge")
-def merge(here: Here, user: ProxyUser, change: TwoPatients) -> PatientRecord:
+def merge(here: Here, user: User, change: TwoPatients) -> PatientRecord:
     """Puts a patient's reports, corrections, actions and images under the other's id."""
-    Filer(here.settings, user or change.by).merge(change.patient_id, change.other_id)
+    Filer(here.settings, user.signs(change.by)).merge(change.patient_id, change.other_id)
     return open_record(change.other_id, here.settings)
 
 
 @router.post("/patients/part")
-def part(here: Here, user: ProxyUser, change: OnePatient) -> PatientRecord:
+def part(here: Here, user: User, change: OnePatient) -> PatientRecord:
     """Makes a patient who was merged into another their own again."""
-    Filer(here.settings, user or change.by).part(change.patient_id)
+    Filer(here.settings, user.signs(change.by)).part(change.patient_id)
     return open_record(change.patient_id, here.settings)
 
 
 @router.post("/patients/distinct")
-def tell_apart(here: Here, user: ProxyUser, change: TwoPatients) -> PatientRecord:
+def tell_apart(here: Here, user: User, change: TwoPatients) -> PatientRecord:
     """Settles a doubt: they are two people."""
-    Filer(here.settings, user or change.by).tell_apart(change.patient_id, change.other_id)
+    Filer(here.settings, user.signs(change.by)).tell_apart(change.patient_id, change.other_id)
     return open_record(change.patient_id, here.settings)
 
 
 @router.post("/reports/move")
-def move(here: Here, user: ProxyUser, change: Moving) -> PatientRecord:
+def move(here: Here, user: User, change: Moving) -> PatientRecord:
     """Moves a report, with its versions and people's work on it, to another patient."""
-    Filer(here.settings, user or change.by).move(change.patient_id, change.report_id, change.to)
+    Filer(here.settings, user.signs(change.by)).move(change.patient_id, change.report_id, change.to)
     return open_record(change.patient_id, here.settings)
 
 
 @router.post("/reports/remove")
-def remove(here: Here, user: ProxyUser, change: OneReport) -> PatientRecord:
+def remove(here: Here, user: User, change: OneReport) -> PatientRecord:
     """Takes a report out of the timeline. It stays out even if it is imported again."""
-    Filer(here.settings, user or change.by).remove(change.patient_id, change.report_id)
+    Filer(here.settings, user.signs(change.by)).remove(change.patient_id, change.report_id)
     return open_record(change.patient_id, here.settings)
 
 
 @router.post("/reports/restore")
-def restore(here: Here, user: ProxyUser, change: OneReport) -> PatientRecord:
+def restore(here: Here, user: User, change: OneReport) -> PatientRecord:
     """Puts a removed report back."""
-    Filer(here.settings, user or change.by).restore(change.patient_id, change.report_id)
+    Filer(here.settings, user.signs(change.by)).restore(change.patient_id, change.report_id)
     return open_record(change.patient_id, here.settings)

@@ -17,7 +17,7 @@ from radline.service.find import PAGE, find
 from radline.service.review.lists import patient_names
 from radline.views.found import as_parameters, hit_words, unsure_words
 from radline.web.api import Offset
-from radline.web.context import Here, ProxyUser
+from radline.web.context import Here, User
 from radline.web.pages import page
 
 router = APIRouter()
@@ -49,9 +49,7 @@ def to_filter(here: Here, asking: Question) -> Filter:
 
 
 @router.get("/find", include_in_schema=False)
-def find_page(
-    here: Here, user: ProxyUser, request: Request, unsure: bool = False, offset: Offset = 0
-) -> Response:
+def find_page(here: Here, user: User, request: Request, unsure: bool = False, offset: Offset = 0) -> Response:
     """A fault is shown beside the form, which keeps what was typed."""
     fields = {name: request.query_params.getlist(name) for name in request.query_params}
     given: dict[str, Any] = {name: ",".join(own) for name, own in fields.items() if any(own)}

@@ -15,6 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from radline.domain.limits import MAX_UPLOAD_BYTES
 from radline.domain.settings import is_this_machine
+from radline.web.sessions import Session, Sessions, Visitor
 
 _MAX_JSON_BYTES = 1_000_000
 _UPLOADS = ("/api/imports", "/api/imports/preview", "/api/images")
@@ -45,23 +46,6 @@ class Access:
     def is_bearer(self, request: Request) -> bool:
         return self.is_token(request.headers.get("authorization", "").removeprefix("Bearer "))
 
-    def admits(self, request: Request) -> bool:
-        given = request.cookies.get(_cookie_name(request), "")
-        return hmac.compare_digest(given.encode(), self._cookie.encode()) or self.is_bearer(request)
-
-    def sign_in(self, request: Request, then: str) -> Response:
-        """Sets the cookie. It is lax, or the printed address would fail as a link in another site's page."""
-        response = RedirectResponse(then, 303)
-        is_secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
-        name = _cookie_name(request)
-        response.set_cookie(name, self._cookie, httponly=True, samesite="lax", secure=is_secure)
-        return response
-
-    @property
-    def _cookie(self) -> str:
-        """Not the token itself, since a cookie also goes to other ports of the host."""
-        return hmac.new(self.token.encode(), b"cookie", "sha256").hexdigest()
-
     def knows(self, host: str) -> bool:
         try:
             name = urlsplit(f"//{host}").hostname
@@ -73,8 +57,8 @@ class Access:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def __init__(self, app: ASGIApp, access: Access, sessions: Sessions) -> None:
+        self._app, self._access, self._sessions = app, access, sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -95,16 +79,74 @@ class Guard:
             return _refuse(400, "The workspace does not answer to that name; see --allow-host.")
         if request.method not in ("GET", "HEAD") and _is_from_elsewhere(request, host):
             return _refuse(403, "Another site may not make changes here.")
+        session = self._sessions.resume(session_key(request))
         if request.method == "GET" and self._access.is_token(request.query_params.get("token", "")):
-            return self._access.sign_in(request, _without_token(request))
-        if not (self._access.admits(request) or path == "/sign-in" or path.startswith("/static/")):
+            response = RedirectResponse(_own_address(request), 303)
+            return with_cookie(response, request, session or self._sessions.start())
+        request.state.session, request.state.visitor = session, self._visitor(request, session)
+        if not (request.state.visitor or path in ("/sign-in", "/sign-out") or path.startswith("/static/")):
             is_api = path.startswith("/api/") and path != "/api/docs"
-            return _refuse(401, _SEND_THE_TOKEN) if is_api else RedirectResponse("/sign-in", 303)
+            return (
+                to_sign_in(request) if wants_a_page(request) or not is_api else _refuse(401, _SEND_THE_TOKEN)
+            )
         if int(request.headers.get("content-length", 0)) > limit:
             return _refuse(
                 413, f"That is more than {limit // 10**6} MB; `radline timeline` takes larger files."
             )
         return None
+
+    def _visitor(self, request: Request, session: Session | None) -> Visitor | None:
+        """`Remote-User` is believed only beside a configured token, which a proxy adds after its sign-in."""
+        is_bearer = self._access.is_bearer(request)
+        if is_bearer and self._access.is_configured and (name := _remote_user(request)):
+            return Visitor(name, is_named_by_proxy=True)
+        if session:
+            return Visitor(session.name, can_sign_out=not is_bearer)
+        return Visitor(is_person=_is_a_browser(request)) if is_bearer else None
+
+
+def session_key(request: Request) -> str:
+    return request.cookies.get(_cookie_name(request), "")
+
+
+def with_cookie(response: Response, request: Request, session: Session | None) -> Response:
+    """With no session, deletes it. It is lax, or the printed address would fail as a link in another site."""
+    is_secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
+    key, age = (session.key, None) if session else ("", 0)
+    response.set_cookie(_cookie_name(request), key, age, httponly=True, samesite="lax", secure=is_secure)
+    return response
+
+
+def wants_a_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "")
+
+
+def to_sign_in(request: Request) -> Response:
+    """A download would leave the sign-in form on the screen, so the way back is to the page with its link."""
+    back = _own_address(request)
+    _, is_ours, linking = request.headers.get("referer", "").partition(f"://{request.headers['host']}/")
+    if is_ours and back.startswith("/api/exports/"):
+        back = f"/{linking}"
+    return RedirectResponse("/sign-in" if back == "/" else f"/sign-in?{urlencode({'next': back})}", 303)
+
+
+def on_this_site(address: str) -> str:
+    """Two leading slashes would name another site. A redirect escapes backslashes and control codes."""
+    return "/" + address.lstrip("/")
+
+
+def _remote_user(request: Request) -> str:
+    """Starlette reads a header as Latin-1, and a proxy passes a name on as the browser's UTF-8."""
+    name = request.headers.get("remote-user", "").strip()
+    try:
+        return name.encode("latin-1").decode()
+    except UnicodeError:
+        return name
+
+
+def _is_a_browser(request: Request) -> bool:
+    """Over plain HTTP it sends no `Sec-Fetch-Site`, except to its own machine."""
+    return wants_a_page(request) or "sec-fetch-site" in request.headers or "referer" in request.headers
 
 
 def _cookie_name(request: Request) -> str:
@@ -113,9 +155,9 @@ def _cookie_name(request: Request) -> str:
     return f"radline-{port[1]}" if port else "radline"
 
 
-def _without_token(request: Request) -> str:
-    """Two leading slashes would name another site."""
-    path = "/" + quote(request.scope["path"].lstrip("/"))
+def _own_address(request: Request) -> str:
+    """Without the token."""
+    path = on_this_site(quote(request.scope["path"]))
     query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
     return f"{path}?{query}" if query else path
 

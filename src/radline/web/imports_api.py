@@ -17,7 +17,7 @@ from radline.service.review.imports import Import, ImportList, page_of_imports
 from radline.service.review.lists import PAGE
 from radline.service.review.previews import MENU, Preview
 from radline.web.api import Limit, Offset, Signing, download, kept
-from radline.web.context import Here, ProxyUser
+from radline.web.context import Here, User
 
 router = APIRouter(prefix="/api")
 _MAPPINGS = TypeAdapter(dict[str, dict[str, str]])
@@ -64,21 +64,23 @@ def preview_import(here: Here, files: list[UploadFile], options: Options) -> Pre
 @router.post("/imports", status_code=202)
 def start_import(
     here: Here,
-    user: ProxyUser,
+    user: User,
     files: list[UploadFile],
     options: Options,
     by: Annotated[Words | None, Form(description=Signing.model_fields["by"].description)] = None,
 ) -> Import:
     """Starts to import reports. Its mappings are remembered for tables with the same headers."""
-    return here.imports.start(kept(here, files), options, user or by)
+    by = user.signs(by)  # before a file is kept
+    return here.imports.start(kept(here, files), options, by)
 
 
 @router.post("/imports/demo", status_code=202)
-def import_demo(here: Here, user: ProxyUser, signing: Signing = _UNSIGNED) -> Import:
+def import_demo(here: Here, user: User, signing: Signing = _UNSIGNED) -> Import:
     """Starts to import eight fictional patients."""
+    by = user.signs(signing.by)
     with (resources.files("radline.service") / "demo.csv").open("rb") as demo:
         upload = here.uploads.keep([("demo.csv", demo)])
-    return here.imports.start(upload, ReadOptions(), user or signing.by)
+    return here.imports.start(upload, ReadOptions(), by)
 
 
 @router.get("/imports/{import_id}")
@@ -109,9 +111,9 @@ def weigh_undo(here: Here, import_id: str) -> Undone:
 
 
 @router.post("/imports/{import_id}/undo")
-def undo(here: Here, user: ProxyUser, import_id: str, signing: Signing = _UNSIGNED) -> Undone:
+def undo(here: Here, user: User, import_id: str, signing: Signing = _UNSIGNED) -> Undone:
     """Takes an import back. What it superseded stands again, and people's work stays."""
-    undone = undo_import(import_id, here.settings, by=user or signing.by)
+    undone = undo_import(import_id, here.settings, by=user.signs(signing.by))
     assert undone  # nobody is asked, so nobody declines
     return undone
 

@@ -3,15 +3,14 @@
 import datetime
 from contextlib import suppress
 from functools import cache
-from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from radline.domain.errors import NotFoundError, OutOfScopeError
-from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
+from radline.domain.limits import MAX_NAME_CHARACTERS, MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
 from radline.history.corrections.replay import REWORDED
 from radline.history.overview import Overview
 from radline.history.response.choices import candidates
@@ -20,7 +19,6 @@ from radline.service.review.import_words import MOST_LINES
 from radline.service.review.imports import WHY_NOT_DONE, page_of_imports
 from radline.service.review.lists import PAGE, list_patients, page_of_doubts
 from radline.service.review.patients import open_patient, open_record
-from radline.service.stores import account
 from radline.store.standings import Order
 from radline.views.ledger import outcome_words, sources_words
 from radline.views.letters.facts import can_be_written_of
@@ -39,7 +37,8 @@ from radline.views.worklist import (
     with_spelt_days,
 )
 from radline.web.api import Offset, Search
-from radline.web.context import Here, ProxyUser
+from radline.web.context import Here, User
+from radline.web.sessions import Visitor
 
 router = APIRouter(include_in_schema=False)
 _DOUBTS = 10
@@ -47,7 +46,7 @@ _DOUBTS = 10
 
 @router.get("/")
 def patients(
-    here: Here, user: ProxyUser, search: Search = "", order: Order = "attention", offset: Offset = 0
+    here: Here, user: User, search: Search = "", order: Order = "attention", offset: Offset = 0
 ) -> Response:
     listing = list_patients(here.settings, search, order, offset)
     unlisted = None
@@ -61,7 +60,7 @@ def patients(
 
 
 @router.get("/patient")
-def patient(here: Here, user: ProxyUser, id: str) -> Response:
+def patient(here: Here, user: User, id: str) -> Response:
     """A patient who was merged away, or has no report left, still has a page."""
     try:
         opened = open_patient(id, here.settings)
@@ -79,38 +78,26 @@ def patient(here: Here, user: ProxyUser, id: str) -> Response:
 
 
 @router.get("/imports")
-def imports(here: Here, user: ProxyUser, offset: Offset = 0) -> Response:
+def imports(here: Here, user: User, offset: Offset = 0) -> Response:
     listing, doubts = page_of_imports(here.settings, offset, PAGE), page_of_doubts(here.settings, 0, _DOUBTS)
     return page("imports.html", user, listing=listing, doubts=doubts, running=here.imports.running())
 
 
 @router.get("/import")
-def one_import(here: Here, user: ProxyUser, id: str) -> Response:
+def one_import(here: Here, user: User, id: str) -> Response:
     detail = show_import(id, here.settings, only_problems=True, limit=MOST_LINES + 1)
     doubts = page_of_doubts(here.settings, limit=0).total
     return page("import.html", user, detail=detail, doubts=doubts, running=here.imports.running())
 
 
 @router.get("/api/docs")
-def docs(request: Request, user: ProxyUser) -> Response:
+def docs(request: Request, user: User) -> Response:
     """FastAPI's own pages load their scripts from the network."""
     return page("docs.html", user, spec=request.app.openapi())
 
 
-@router.get("/sign-in")
-def sign_in_form(here: Here) -> Response:
-    return page("sign_in.html", None, is_wrong=False, is_configured=here.access.is_configured)
-
-
-@router.post("/sign-in")
-def sign_in(here: Here, request: Request, token: Annotated[str, Form()]) -> Response:
-    if not here.access.is_token(token.strip()):
-        return page("sign_in.html", None, 401, is_wrong=True, is_configured=here.access.is_configured)
-    return here.access.sign_in(request, "/")
-
-
-def page(template: str, user: str | None, status: int = 200, /, **facts: object) -> Response:
-    return HTMLResponse(_templates().get_template(template).render(facts, proxy_user=user), status)
+def page(template: str, user: Visitor | None, status: int = 200, /, **facts: object) -> Response:
+    return HTMLResponse(_templates().get_template(template).render(facts, visitor=user), status)
 
 
 @cache
@@ -135,7 +122,6 @@ def _templates() -> Environment:
     templates.filters = {**templates.filters, **{words.__name__: words for words in wordings}}
     templates.globals = {
         **templates.globals,
-        "account": account(),
         "headings": HEADINGS,
         "risks": RISKS,
         "by_guideline": BY_GUIDELINE,
@@ -144,6 +130,7 @@ def _templates() -> Environment:
         "per_page": PAGE,
         "reworded": REWORDED,
         "longest_question": MAX_QUESTION_CHARACTERS,
+        "longest_name": MAX_NAME_CHARACTERS,
         "upload_limit": MAX_UPLOAD_BYTES,
     }
     return templates

@@ -13,7 +13,7 @@ from radline.history.scope import chosen_organs
 from radline.nlp.words.profiles import profiles
 from radline.service.programme import PAGE, STALE_AFTER_DAYS, programme, programme_patients
 from radline.views.programme import WORDINGS, event_words, how_many, percent, share_words
-from radline.web.context import Here, ProxyUser
+from radline.web.context import Here, User
 from radline.web.pages import page
 
 router = APIRouter()
@@ -54,7 +54,7 @@ def get_programme_patients(here: Here, asked: Annotated[AskedCases, Query()]) ->
 
 
 @router.get("/programme", include_in_schema=False)
-def programme_page(here: Here, user: ProxyUser, asked: Annotated[Asked, Query()]) -> Response:
+def programme_page(here: Here, user: User, asked: Annotated[Asked, Query()]) -> Response:
     """A fault is shown beside the form, which keeps what was typed."""
     found, fault = None, None
     try:
@@ -79,7 +79,7 @@ def programme_page(here: Here, user: ProxyUser, asked: Annotated[Asked, Query()]
 
 
 @router.get("/programme/patients", include_in_schema=False)
-def cases_page(here: Here, user: ProxyUser, asked: Annotated[AskedCases, Query()]) -> Response:
+def cases_page(here: Here, user: User, asked: Annotated[AskedCases, Query()]) -> Response:
     found = get_programme_patients(here, asked.model_copy(update={"limit": PAGE}))
     query = asked.model_dump(exclude_none=True, exclude={"offset", "limit"})
     return page("programme_patients.html", user, found=found, asked=asked, query=query, **_WORDS)

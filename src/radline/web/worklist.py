@@ -19,7 +19,7 @@ from radline.service.review.lists import DAYS_AHEAD, PAGE, Work, list_work, yest
 from radline.service.review.patients import Patient, open_patient
 from radline.views.letters.facts import can_be_written_of
 from radline.web.api import download, signed
-from radline.web.context import Here, ProxyUser
+from radline.web.context import Here, User
 from radline.web.pages import page
 
 router = APIRouter()
@@ -46,7 +46,7 @@ class Writing(Frozen, extra="forbid"):
     to: Party = "patient"
     item_ids: tuple[str, ...] = Field((), description="By default, all that are not handled.")
     preview: bool = Field(False, description="Log nothing.")
-    by: Words | None = Field(None, description="Who. Without it, the account that runs the server.")
+    by: Words | None = Field(None, description="Who. Without it, the change is signed as API.")
 
 
 @router.get("/api/worklist")
@@ -62,31 +62,31 @@ def export_worklist(here: Here, asked: Annotated[Filtering, Query()]) -> Respons
 
 
 @router.post("/api/actions")
-def act(here: Here, user: ProxyUser, change: actions.Acting) -> Patient:
+def act(here: Here, user: User, change: actions.Acting) -> Patient:
     """Records what was done about a worklist item."""
     return actions.act(signed(change, user), here.settings)
 
 
 @router.post("/api/actions/undo")
-def retract(here: Here, user: ProxyUser, change: actions.Retracting) -> Patient:
+def retract(here: Here, user: User, change: actions.Retracting) -> Patient:
     """Undoes an action or a contact. What it had replaced stands again."""
     return actions.retract(signed(change, user), here.settings)
 
 
 @router.post("/api/contacts")
-def log_call(here: Here, user: ProxyUser, call: actions.Calling) -> Patient:
+def log_call(here: Here, user: User, call: actions.Calling) -> Patient:
     """Logs an attempt to reach a patient or their clinician. It closes no item."""
     return actions.record_call(signed(call, user), here.settings)
 
 
 @router.post("/api/letters")
-def letter(here: Here, user: ProxyUser, asked: Writing) -> Letter:
+def letter(here: Here, user: User, asked: Writing) -> Letter:
     """Writes a letter about a patient's worklist items, and logs that it was made."""
     return write_letter(settings=here.settings, **dict(signed(asked, user)))
 
 
 @router.get("/worklist", include_in_schema=False)
-def worklist_page(here: Here, user: ProxyUser, request: Request) -> Response:
+def worklist_page(here: Here, user: User, request: Request) -> Response:
     """A form sends its empty fields too. A page that has just emptied gives way to the last."""
     try:
         asked = Paging.model_validate({name: value for name, value in request.query_params.items() if value})
@@ -111,7 +111,7 @@ def worklist_page(here: Here, user: ProxyUser, request: Request) -> Response:
 
 
 @router.get("/letter", include_in_schema=False)
-def letter_page(here: Here, user: ProxyUser, patient_id: str, to: Party = "patient") -> Response:
+def letter_page(here: Here, user: User, patient_id: str, to: Party = "patient") -> Response:
     """Its script asks for the text, which is signed with the name in the page."""
     patient = open_patient(patient_id, here.settings)
     items = list(filter(can_be_written_of, patient.items))

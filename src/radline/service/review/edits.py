@@ -22,7 +22,7 @@ class Change(Frozen, extra="forbid"):
 
     patient_id: str
     revision: str = Field(description="From the patient as it was read.")
-    by: Words | None = Field(None, description="Who. Without it, the account that runs the server.")
+    by: Words | None = Field(None, description="Who. Without it, the change is signed as API.")
 
 
 class Correcting(Edit, Change):

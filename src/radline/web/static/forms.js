@@ -1,10 +1,9 @@
 // A button with data-post makes a change at once; one with data-open asks for the rest in a dialog.
 // data-with holds the fields that the button supplies.
 import { call, refresh, say, signer, subject } from "./server.js";
+import { watchTopBar } from "./session.js";
 
-const who = document.getElementById("who");
-who.value ||= localStorage.getItem("who") ?? "";
-who.addEventListener("change", () => localStorage.setItem("who", who.value));
+watchTopBar((words) => say(words, true));
 let isBusy = false;
 
 function fieldsOf(form) {

@@ -24,7 +24,6 @@ async function write(preview) {
 }
 
 form.addEventListener("change", () => write(true));
-document.getElementById("who").addEventListener("change", () => write(true));
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (!isLogged) await write(false);
@@ -33,5 +32,8 @@ form.addEventListener("submit", async (event) => {
 // The browser's own Print command is logged too.
 addEventListener("beforeprint", () => isLogged || sheet.hidden || write(false));
 document.getElementById("back").addEventListener("click", () => (history.length > 1 ? history.back() : location.assign("/worklist")));
-// By then the saved name is in its field.
-addEventListener("DOMContentLoaded", () => write(true));
+// By then forms.js hears of a new name, and does so first.
+addEventListener("DOMContentLoaded", () => {
+  document.getElementById("who").addEventListener("change", () => write(true));
+  write(true);
+});

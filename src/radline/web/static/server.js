@@ -1,10 +1,5 @@
 // Talks to the server, and keeps the page in step with it.
-
-function reach(url, request) {
-  return fetch(url, request).catch(() => {
-    throw new Error("Radline cannot be reached. Is `radline serve` still running?");
-  });
-}
+import { reach } from "./session.js";
 
 export async function call(url, body, signal) {
   const isForm = body instanceof FormData;
