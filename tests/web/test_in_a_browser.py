@@ -370,6 +370,7 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
             "find?type=nodule&follow_up=overdue,growing",
             "find?type=nodule&density=subsolid&unsure=true",
             "api/docs",
+            "audit",
         ):
             page.goto(str(client.base_url.join(path)))
             check()

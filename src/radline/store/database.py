@@ -21,6 +21,7 @@ from radline.domain.worklists import Acts, Contact, Handling, WorkItem
 from radline.history.finishing import Finishing, finish
 from radline.history.scope import in_both
 from radline.history.worklist.evidence import upgraded
+from radline.store.audit import AuditTrail
 from radline.store.built import Built, text_keys
 from radline.store.documents import Documents
 from radline.store.forgetting import delete_patient, is_known
@@ -34,6 +35,7 @@ from radline.store.versions import Record
 
 Act = TypeVar("Act", Correction, Handling, Contact, Review)
 _KINDS = {Correction: "correction", Handling: "handling", Contact: "contact", Review: "review"}
+_A_DAY_IN_MILLISECONDS = 86_400_000
 
 
 @contextmanager
@@ -87,6 +89,7 @@ class Store(Timelines):
             Ledger(connection),
             Registry(connection),
         )
+        self.audit = AuditTrail(connection)
 
     @contextmanager
     def transaction(self, writes: bool = True) -> Iterator[None]:
@@ -97,6 +100,10 @@ class Store(Timelines):
         with self._db:
             self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             yield
+
+    def wait_to_write(self) -> None:
+        """From now on, for as long as any other writer could take."""
+        self._db.execute(f"PRAGMA busy_timeout = {_A_DAY_IN_MILLISECONDS}")
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:

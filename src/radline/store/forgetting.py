@@ -58,7 +58,7 @@ _STATEMENTS = (
     ),
     *(
         f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"
-        for table in ("narrowed", "narrowed_standings", *INDEX_TABLES)
+        for table in ("narrowed", "narrowed_standings", "audit", *INDEX_TABLES)
     ),
     # An outdated copy of someone else's timeline may hold a report that has since been moved to them.
     """DELETE FROM narrowed_standings
@@ -75,6 +75,7 @@ def is_known(db: sqlite3.Connection, patient_id: str) -> bool:
         "identities WHERE home",
         "acts WHERE patient_id",
         "images WHERE patient_id",
+        "audit WHERE patient_id",
         "items WHERE record_number",
     )
     return bool(Documents(db).count(patient_id)) or any(

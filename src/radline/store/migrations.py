@@ -175,6 +175,13 @@ _WORK_MARKS = "".join(
     for table in ("standings", "narrowed_standings")
     for column, default in (("listed_on", ""), ("next_due", "9999-12-31"), ("terms", ""), ("text", ""))
 )
+_AUDIT = """
+CREATE TABLE audit (
+    number INTEGER NOT NULL, patient_id TEXT NOT NULL, at TEXT NOT NULL, who TEXT NOT NULL,
+    what TEXT NOT NULL, PRIMARY KEY (number, patient_id)
+) WITHOUT ROWID;
+CREATE INDEX audit_by_patient ON audit (patient_id, number);
+"""
 MIGRATIONS = (
     Migration(2, _FIRST_RELEASE),
     Migration(3, _REVISIONS, rebuilds=True),
@@ -184,6 +191,7 @@ MIGRATIONS = (
     Migration(7, _INDEX, rebuilds=True),
     Migration(8, _PROGRAMME, rebuilds=True),
     Migration(9, _WORK_MARKS, rebuilds=True),
+    Migration(10, _AUDIT),
 )
 
 

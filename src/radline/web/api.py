@@ -1,12 +1,14 @@
 """The JSON API. The pages make every change through it."""
 
 import datetime
-from typing import Annotated, TypeVar
+from functools import partial
+from typing import Annotated, TypeVar, cast
 
 from fastapi import APIRouter, Form, Query, Response, UploadFile
 from pydantic import Field
 
 from radline.domain.answers import Answer
+from radline.domain.audit import Use
 from radline.domain.corrections import Words
 from radline.domain.errors import ImageError
 from radline.domain.images import Attachment, ImageResult, Pair
@@ -20,7 +22,7 @@ from radline.service.review.patients import Patient, open_patient
 from radline.service.review.uploads import Upload
 from radline.store.standings import Order
 from radline.views.pages import page_path
-from radline.web.context import Here, User
+from radline.web.context import Audited, Here, User
 from radline.web.sessions import Visitor
 
 router = APIRouter(prefix="/api")
@@ -54,9 +56,11 @@ def get_patients(
 
 
 @router.get("/patients/{patient_id:path}")
-def get_patient(here: Here, patient_id: str) -> Patient:
+def get_patient(here: Here, audit: Audited, patient_id: str) -> Patient:
     """The corrected timeline, its reports, the worklist items and the images."""
-    return open_patient(patient_id, here.settings)
+    patient = open_patient(patient_id, here.settings)
+    audit("opened the record", [patient_id])
+    return patient
 
 
 @router.post("/corrections")
@@ -84,54 +88,69 @@ def review(here: Here, user: User, change: edits.Change) -> Patient:
 
 
 @router.post("/questions")
-def ask(here: Here, asking: Asking) -> Answer:
+def ask(here: Here, audit: Audited, asking: Asking) -> Answer:
     """Answers a question about a patient."""
-    return here.conversations.ask(asking.patient_id, asking.question, asking.earlier)
+    answer = here.conversations.ask(asking.patient_id, asking.question, asking.earlier)
+    audit("asked a question", [asking.patient_id])
+    return answer
 
 
 @router.post("/images")
 def attach(
     here: Here,
+    user: User,
     patient_id: Annotated[str, Form()],
     files: list[UploadFile],
     date: Annotated[datetime.date | None, Form()] = None,
 ) -> Attachment:
     """Attaches an X-ray, a NIfTI scan, or the slices of one DICOM series."""
-    upload = kept(here, files)
+    by, upload = user.signs(), kept(here, files)
     try:
-        return attachments.attach(
+        attached = attachments.attach(
             patient_id, upload.files[0] if len(files) == 1 else upload.root, date, here.settings
         )
     except ImageError as error:
         raise ImageError(f"The image is refused: {str(error).partition(': ')[2]}") from None
     finally:
         upload.discard()
+    here.auditor.record(by, "attached an image", [patient_id])
+    return attached
 
 
 @router.get("/images", response_class=Response)
-def get_image(here: Here, patient_id: str, image_id: str) -> Response:
+def get_image(here: Here, audit: Audited, patient_id: str, image_id: str) -> Response:
     """An attached image, as a PNG."""
-    return Response(attachments.picture(patient_id, image_id, here.settings), media_type="image/png")
+    picture = attachments.picture(patient_id, image_id, here.settings)
+    audit("saw an image", [patient_id])
+    return Response(picture, media_type="image/png")
 
 
 @router.post("/drafts")
-def draft(here: Here, drafting: Drafting) -> ImageResult:
+def draft(here: Here, user: User, drafting: Drafting) -> ImageResult:
     """Has the image model draft a report of an attached image."""
-    return here.conversations.draft(drafting.patient_id, drafting.image_id)
+    by = user.signs()
+    drafted = here.conversations.draft(drafting.patient_id, drafting.image_id)
+    here.auditor.record(by, "had an image drafted", [drafting.patient_id])
+    return drafted
 
 
 @router.get("/exports/patient", response_class=Response)
-def export_patient(here: Here, patient_id: str, format: exports.PatientFormat = "xlsx") -> Response:
+def export_patient(
+    here: Here, audit: Audited, patient_id: str, format: exports.PatientFormat = "xlsx"
+) -> Response:
     """One patient's timeline, as a file."""
     name = page_path(patient_id).removeprefix("patients/").removesuffix("html")
     name += "fhir.json" if format == "fhir" else format
-    return download(exports.export_patient(patient_id, format, here.settings), name)
+    content = exports.export_patient(patient_id, format, here.settings)
+    audit(cast(Use, f"exported as {format}"), [patient_id])
+    return download(content, name)
 
 
 @router.get("/exports/gold", response_class=Response)
-def export_gold(here: Here) -> Response:
+def export_gold(here: Here, audit: Audited) -> Response:
     """The reviewed timelines and their reports, zipped, for `radline eval`."""
-    return download(exports.export_gold(here.settings), "gold.zip")
+    content = exports.export_gold(here.settings, partial(audit, "exported the reviewed timelines"))
+    return download(content, "gold.zip")
 
 
 def signed(change: Signed, user: Visitor) -> Signed:

@@ -16,13 +16,14 @@ from starlette.middleware.exceptions import ExceptionMiddleware
 from radline.domain import errors
 from radline.domain.settings import Settings
 from radline.service.find_model import Questions
+from radline.service.review.audit import Auditor
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
-from radline.web import api, filing_api, find, imports_api, pages, programme, signing_in, worklist
+from radline.web import api, audit, filing_api, find, imports_api, pages, programme, signing_in, worklist
 from radline.web.context import Workspace
-from radline.web.guard import Access, Guard, wants_a_page
-from radline.web.sessions import Sessions
+from radline.web.guard import Access, Guard, to_sign_in, wants_a_page
+from radline.web.sessions import NAME_NEEDED, Sessions
 
 _STATUSES = {
     errors.NotFoundError: 404,
@@ -38,6 +39,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         in_one_process,
         access,
         Sessions(settings.serve_idle_minutes),
+        Auditor(settings),
         Uploads(settings.db),
         Imports(settings),
         Conversations(in_one_process),
@@ -46,7 +48,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with workspace.uploads.private_folder(), closing(workspace.imports):
+        with workspace.uploads.private_folder(), closing(workspace.auditor), closing(workspace.imports):
             yield
 
     app = FastAPI(
@@ -61,7 +63,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         ),
     )
     app.state.workspace = workspace
-    for routes in (api, imports_api, filing_api, find, programme, worklist, signing_in, pages):
+    for routes in (api, imports_api, filing_api, find, programme, worklist, audit, signing_in, pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("radline.web", "static"), ("radline.views", "static")]))
     # Inside the server's own handler, which would log a message that may quote a report.
@@ -72,6 +74,8 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
 
 async def _explain(request: Request, error: Exception) -> Response:
     status, message = _status_and_message(error)
+    if status == NAME_NEEDED and request.method == "GET" and wants_a_page(request):
+        return to_sign_in(request)
     if request.url.path.startswith("/api/") and not wants_a_page(request):
         return JSONResponse({"detail": message}, status)
     return pages.page("error.html", request.state.visitor, status, message=message)

@@ -8,7 +8,7 @@ from radline.service.review.filing import Filer
 from radline.service.review.lists import PAGE, Doubts, page_of_doubts
 from radline.service.review.patients import PatientRecord, open_record
 from radline.web.api import Limit, Offset, Signing
-from radline.web.context import Here, User
+from radline.web.context import Audited, Here, User
 
 router = APIRouter(prefix="/api")
 
@@ -36,9 +36,11 @@ def get_doubts(here: Here, offset: Offset = 0, limit: Limit = PAGE) -> Doubts:
 
 
 @router.get("/records/{patient_id:path}")
-def get_record(here: Here, patient_id: str) -> PatientRecord:
+def get_record(here: Here, audit: Audited, patient_id: str) -> PatientRecord:
     """What is filed under an id, even with no timeline. A merged id gives the record that it went into."""
-    return open_record(patient_id, here.settings)
+    record = open_record(patient_id, here.settings)
+    audit("opened the record", [record.who.patient_id])
+    return record
 
 
 @router.post("/patients/merge")

@@ -17,7 +17,7 @@ from radline.service.review.imports import Import, ImportList, page_of_imports
 from radline.service.review.lists import PAGE
 from radline.service.review.previews import MENU, Preview
 from radline.web.api import Limit, Offset, Signing, download, kept
-from radline.web.context import Here, User
+from radline.web.context import Audited, Here, User
 
 router = APIRouter(prefix="/api")
 _MAPPINGS = TypeAdapter(dict[str, dict[str, str]])
@@ -119,7 +119,8 @@ def undo(here: Here, user: User, import_id: str, signing: Signing = _UNSIGNED) -
 
 
 @router.get("/exports/import", response_class=Response)
-def export_import(here: Here, import_id: str) -> Response:
+def export_import(here: Here, audit: Audited, import_id: str) -> Response:
     """What became of every item of an import, as CSV."""
     detail = show_import(import_id, here.settings, only_problems=False)
+    audit("exported an import's lines", (line.patient_id for line in detail.lines if line.patient_id))
     return download(lines_as_csv(detail.lines), "import.csv")

@@ -37,7 +37,7 @@ from radline.views.worklist import (
     with_spelt_days,
 )
 from radline.web.api import Offset, Search
-from radline.web.context import Here, User
+from radline.web.context import Audited, Here, User
 from radline.web.sessions import Visitor
 
 router = APIRouter(include_in_schema=False)
@@ -60,7 +60,7 @@ def patients(
 
 
 @router.get("/patient")
-def patient(here: Here, user: User, id: str) -> Response:
+def patient(here: Here, user: User, audit: Audited, id: str) -> Response:
     """A patient who was merged away, or has no report left, still has a page."""
     try:
         opened = open_patient(id, here.settings)
@@ -70,7 +70,9 @@ def patient(here: Here, user: User, id: str) -> Response:
         record = open_record(id, here.settings)
         if record.who.patient_id != id:
             return RedirectResponse(f"/patient?{urlencode({'id': record.who.patient_id})}", 303)
+        audit("opened the record", [id])
         return page("record.html", user, record=record)
+    audit("opened the record", [id])
     chart = opened.chart
     facts = patient_facts(Overview(chart), datetime.date.today()) | {"candidates": candidates(chart)}
     sentences = [chart.statements(exam) for exam in chart.exams]

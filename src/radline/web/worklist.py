@@ -1,5 +1,6 @@
 """The worklist and its letters: the pages, and their API."""
 
+from functools import partial
 from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query, Request, Response
@@ -19,7 +20,7 @@ from radline.service.review.lists import DAYS_AHEAD, PAGE, Work, list_work, yest
 from radline.service.review.patients import Patient, open_patient
 from radline.views.letters.facts import can_be_written_of
 from radline.web.api import download, signed
-from radline.web.context import Here, User
+from radline.web.context import Audited, Here, User
 from radline.web.pages import page
 
 router = APIRouter()
@@ -56,9 +57,10 @@ def get_worklist(here: Here, asked: Annotated[Paging, Query()]) -> Work:
 
 
 @router.get("/api/exports/worklist", response_class=Response)
-def export_worklist(here: Here, asked: Annotated[Filtering, Query()]) -> Response:
+def export_worklist(here: Here, audit: Audited, asked: Annotated[Filtering, Query()]) -> Response:
     """Every section of the worklist, as a workbook of its patients, their items and their logs."""
-    return download(exports.export_worklist(here.settings, asked.filter), "worklist.xlsx")
+    content = exports.export_worklist(here.settings, asked.filter, partial(audit, "exported the worklist"))
+    return download(content, "worklist.xlsx")
 
 
 @router.post("/api/actions")
@@ -82,7 +84,9 @@ def log_call(here: Here, user: User, call: actions.Calling) -> Patient:
 @router.post("/api/letters")
 def letter(here: Here, user: User, asked: Writing) -> Letter:
     """Writes a letter about a patient's worklist items, and logs that it was made."""
-    return write_letter(settings=here.settings, **dict(signed(asked, user)))
+    written = write_letter(settings=here.settings, **dict(signed(asked, user)))
+    here.auditor.record(user.signs(asked.by), "opened a letter", [asked.patient_id])
+    return written
 
 
 @router.get("/worklist", include_in_schema=False)
@@ -111,8 +115,9 @@ def worklist_page(here: Here, user: User, request: Request) -> Response:
 
 
 @router.get("/letter", include_in_schema=False)
-def letter_page(here: Here, user: User, patient_id: str, to: Party = "patient") -> Response:
+def letter_page(here: Here, user: User, audit: Audited, patient_id: str, to: Party = "patient") -> Response:
     """Its script asks for the text, which is signed with the name in the page."""
     patient = open_patient(patient_id, here.settings)
+    audit("opened a letter", [patient_id])
     items = list(filter(can_be_written_of, patient.items))
     return page("letter.html", user, patient=patient, to=to, items=items)

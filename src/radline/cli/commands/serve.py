@@ -1,6 +1,7 @@
 """`radline serve`"""
 
 import socket
+import sys
 from argparse import Namespace
 from contextlib import suppress
 
@@ -12,7 +13,7 @@ from radline.domain.settings import is_this_machine
 from radline.service.charts import cohort
 from radline.service.review.uploads import clear_abandoned_uploads
 from radline.service.stores import existing_store
-from radline.store.database import open_store
+from radline.store.database import is_read_only, open_store
 from radline.web.app import create_app
 from radline.web.guard import Access
 
@@ -43,7 +44,9 @@ def run(options: Namespace) -> int:
         secret = "" if access.is_configured else f"?token={access.token}"
         address = f"http://{host}:{listener.getsockname()[1]}/{secret}"
         print(f"The workspace is at {address}  Ctrl-C stops it.", flush=True)
-        # No access log: an address holds a patient's id, or the token.
+        if is_read_only(settings.db):
+            print("radline: the store is read-only, so who opens a patient is not recorded.", file=sys.stderr)
+        # No log of requests: an address holds a patient's id, or the token.
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

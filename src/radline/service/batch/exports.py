@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +24,12 @@ from radline.store.database import Store
 from radline.views.pages import patient_page
 
 PatientFormat = Literal["xlsx", "html", "jsonl", "fhir"]
+Tell = Callable[[Iterable[str]], None]
+"""Hears which patients a file holds, before it is handed over."""
+
+
+def _nobody(patient_ids: Iterable[str]) -> None:
+    pass
 
 
 def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool, settings: Settings) -> Run:
@@ -60,13 +66,15 @@ def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> 
         return Path(folder, BUNDLES if form == "fhir" else f"timelines.{form}").read_bytes()
 
 
-def export_worklist(settings: Settings, filter: WorkFilter | None = None) -> bytes:
+def export_worklist(settings: Settings, filter: WorkFilter | None = None, tell: Tell = _nobody) -> bytes:
+    found = worklist(None, settings, True, filter)
     with TemporaryDirectory() as folder:
-        write_worklist(worklist(None, settings, True, filter), path := Path(folder, "worklist.xlsx"))
+        write_worklist(found, path := Path(folder, "worklist.xlsx"))
+        tell(entry.patient_id for entry in found.patients)
         return path.read_bytes()
 
 
-def export_gold(settings: Settings) -> bytes:
+def export_gold(settings: Settings, tell: Tell = _nobody) -> bytes:
     """Each timeline and its reports as they were when reviewed, so that no model alters its own gold."""
     with existing_store(settings) as store:
         by_patient = groupby(store.reviews(), key=lambda review: review.timeline.patient_id)
@@ -81,4 +89,5 @@ def export_gold(settings: Settings) -> bytes:
         archive.writestr(
             "reports.jsonl", "".join(f"{one.model_dump_json()}\n" for r in reviews for one in r.reports)
         )
+    tell(review.timeline.patient_id for review in reviews)
     return packed.getvalue()
