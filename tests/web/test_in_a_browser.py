@@ -191,6 +191,7 @@ def test_a_selection_becomes_a_finding_and_undo_removes_it(page, site):
     page.locator("tr", has_text="lingular scarring").locator(".cell").click()
     expect(page.locator(".quoted")).to_have_text("odd streak in the lingula")
     page.locator("#tools").get_by_role("button", name="Undo").click()
+    page.locator("#undo-correction .main").click()
     expect(page.locator("#timeline")).not_to_contain_text("scarring")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from radline.domain.findings import Finding
+from radline.domain.findings import Change, Finding, Place, Recommendation
 from radline.domain.reports import Frozen
 
 Words = Annotated[
@@ -24,6 +24,14 @@ CorrectionKind = Literal[
     "target",
     "non-target",
     "baseline",
+    "trend",
+    "place",
+    "resected",
+    "not-resected",
+    "add-advice",
+    "change-advice",
+    "dismiss-advice",
+    "confirm-advice",
 ]
 ActionKind = Literal["scheduled", "snoozed", "done elsewhere", "declined", "deceased"]
 
@@ -41,6 +49,8 @@ class Anchor(Frozen):
     """A hash of its report's text."""
     twin: int = 0
     """Which one, where a sentence on several lesions stands in several rows."""
+    advice: Recommendation | None = None
+    """What was read in these words, when the correction is of advice. `finding` then only holds the words."""
 
 
 class Correction(Frozen):
@@ -48,6 +58,11 @@ class Correction(Frozen):
     description: str
     signed: Signature
     undone: Signature | None = None
+    redone: Signature | None = None
+    """Who made it again, as a later correction."""
+    request_id: str | None = None
+    undo_id: str | None = None
+    """Shared by those that were undone together."""
     rechecked: Signature | None = None
     """Who found that it still held after its report changed."""
     cell: tuple[Anchor, ...] = ()
@@ -56,6 +71,13 @@ class Correction(Frozen):
     """The row that they go to or stay in. Empty for a new row."""
     name: str | None = None
     size_mm: float | None = None
+    change: Change | None = None
+    organ: str | None = None
+    place: Place | None = None
+    date: datetime.date | None = None
+    """By which it was resected."""
+    advice: Recommendation | None = None
+    """As the person left it."""
     is_extra: bool = False
     """An added finding whose words already stood for another, as a second nodule in one sentence does."""
     is_unplaced: bool = False
@@ -72,6 +94,11 @@ class Logged(Frozen):
     description: str
     signed: Signature
     undone: Signature | None = None
+    redone: Signature | None = None
+    is_applied: bool = True
+    """False when it no longer fits the reports."""
+    dependents: tuple[int, ...] = ()
+    """The later corrections that rest on it, and would be undone with it."""
     name: str | None = None
     """The row name that this correction set."""
     flag: str | None = None
@@ -82,15 +109,23 @@ class Edit(Frozen):
     """A correction as it is asked for, in terms of the timeline that the person is looking at."""
 
     kind: CorrectionKind
-    row_id: str | None = Field(None, description="The row to change. Not for add, nor for unplaced words.")
-    report_id: str | None = Field(
-        None, description="The cell's column. Not for merge, rename, target and non-target."
-    )
+    row_id: str | None = Field(None, description="The row to change. Not for add, advice or unplaced words.")
+    report_id: str | None = Field(None, description="The cell's column, or the report that words are in.")
     to_row_id: str | None = Field(None, description="For merge, move and add. Without it, a new row.")
     name: Words | None = Field(None, description="For rename; for add, what the finding is.")
     size_mm: Size | None = Field(None, description="For resize and add.")
     start: int | None = Field(None, ge=0, description="To add, or to dismiss unplaced words: their offsets.")
     end: int | None = None
+    change: Change | None = Field(None, description="For trend and add. A trend without it is removed.")
+    organ: Words | None = Field(None, description="For place and advice.")
+    place: Words | None = Field(None, description="For place: such as left, left lower lobe or segment VII.")
+    date: datetime.date | None = Field(None, description="For resected: the day by which it was.")
+    advice: Recommendation | None = Field(
+        None, description="The one to change, dismiss or confirm, as `followups` or `referrals` has it."
+    )
+    test: Words | None = Field(None, description="For advice: such as CT, MRI, biopsy or referral.")
+    interval: Words | None = Field(None, description="For advice: such as 3 months, 6 to 8 weeks, or none.")
+    strength: Literal["urgent", "firm", "optional"] | None = Field(None, description="For advice.")
 
 
 class Action(Frozen):

@@ -155,7 +155,9 @@ class Finding(Frozen):
     """Where the report says that an earlier one had it on the wrong side."""
     link: Link | None = None
     corrected_by: str | None = None
-    """Who added, placed or resized it."""
+    """Who added it, or set its row, size, trend or place."""
+    is_change_corrected: bool = False
+    """A person set its trend, so its words and sizes no longer decide that."""
 
     @property
     def span(self) -> Span:
@@ -186,6 +188,8 @@ class Recommendation(Frozen):
     urgent: bool = False
     method: str = "builtin"
     grades: tuple[Grade, ...] = ()
+    corrected_by: str | None = None
+    """Who added or changed it."""
 
     @property
     def disputes(self) -> list[str]:

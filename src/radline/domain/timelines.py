@@ -74,6 +74,8 @@ class Outcome(Frozen):
     resected: Statement | None = None
     """It lay in a lobe or an organ that was taken out."""
     resected_by: datetime.date | None = None
+    corrected_by: str | None = None
+    """Who said that it was resected, or was not."""
     diagnosis: Statement | None = None
     """From a pathology report, in its words."""
     result: Result | None = None

@@ -18,6 +18,11 @@ from radline.nlp.words.profiles import profiles
 
 MAY_BE = {"lesion": "a lesion", "advice": "advice"}
 """The words for `Unplaced.may_be`."""
+_AGAINST_THE_WORDS = (
+    *("resize", "dismiss", "add", "trend", "place", "resected", "not-resected"),
+    *("add-advice", "change-advice", "dismiss-advice"),
+)
+"""The corrections after which a timeline may say what its quotes do not."""
 _MOST_TOLD = 3
 _LONGEST_PASSAGE = 200
 
@@ -73,6 +78,7 @@ def ending(chart: Chart, row: Row) -> Statement | None:
         return Statement(text=text, citations=chart.cite_cells(fused))
     if row.outcome == "resected" and row.mentioned[-1].word != "resected" and known and known.resected:
         when = f" by {known.resected_by}" if known.resected_by else ""
+        when += f", as {known.corrected_by} recorded" if known.corrected_by else ""
         return Statement(text=f"resected{when}", citations=known.resected.citations)
     return None
 
@@ -153,7 +159,7 @@ def action_words(action: Action) -> str:
 
 def corrections_note(timeline: Timeline) -> str | None:
     """For wherever a corrected timeline could be taken for the reports' own words."""
-    made = [c for c in timeline.corrections if c.kind in ("resize", "dismiss", "add") and not c.undone]
+    made = [c for c in timeline.corrections if c.kind in _AGAINST_THE_WORDS and c.is_applied and not c.undone]
     told = "; ".join(
         f"{c.description[0].lower()}{c.description[1:]} ({c.signed.by})" for c in made[-_MOST_TOLD:]
     )

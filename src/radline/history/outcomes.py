@@ -62,7 +62,7 @@ class _Surgery(NamedTuple):
 
 
 def with_outcomes(timeline: Timeline, reports: Sequence[Report], pathology: Sequence[Report]) -> Timeline:
-    """Earlier outcomes are replaced, as the rows may have been corrected since."""
+    """Earlier outcomes are replaced, as the rows may have been corrected since. A person's word stands."""
     texts = {report.report_id: report for report in pathology}
     surgeries = list(_reported_surgeries(timeline, reports))
     if not (surgeries or timeline.pathology or any(group.outcome for group in timeline.groups)):
@@ -77,6 +77,7 @@ def with_outcomes(timeline: Timeline, reports: Sequence[Report], pathology: Sequ
         results.append(exam.model_copy(update={"specimens": specimens, "organs": organs}))
         surgeries += _resection_specimens(samples, specimens, earlier)
     resected = _resected(timeline, sorted(surgeries, key=lambda surgery: surgery.citation.date))
+    resected |= {g.id: g.outcome for g in timeline.groups if g.outcome and g.outcome.corrected_by}
     groups = tuple(group.model_copy(update={"outcome": resected.get(group.id)}) for group in timeline.groups)
     return _diagnosed(timeline.model_copy(update={"groups": groups, "pathology": tuple(results)}))
 
@@ -148,7 +149,9 @@ def _diagnosed(timeline: Timeline) -> Timeline:
     groups = []
     for group in timeline.groups:
         known = group.outcome or Outcome()
-        outcome = Outcome(resected=known.resected, resected_by=known.resected_by)
+        outcome = Outcome(
+            resected=known.resected, resected_by=known.resected_by, corrected_by=known.corrected_by
+        )
         if group.id in chosen:
             exam, one = chosen[group.id]
             waited = (exam.date - days[group.findings[0].report_id]).days

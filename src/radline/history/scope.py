@@ -88,7 +88,10 @@ def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
 
 
 def touches(correction: Correction, organs: Collection[str]) -> bool:
-    return any(may_be_of(anchor.finding.organ, organs) for anchor in (*correction.cell, *correction.row))
+    before = (anchor.finding.organ for anchor in (*correction.cell, *correction.row))
+    after = filter(None, (correction.organ, correction.advice.organ if correction.advice else None))
+    advice = filter(None, (anchor.advice for anchor in correction.cell))
+    return any(may_be_of(one, organs) for one in (*before, *after)) or any(is_for(a, organs) for a in advice)
 
 
 def may_be_of(organ: str | None, organs: Collection[str]) -> bool:

@@ -192,6 +192,7 @@ class _Copier:
         return Outcome(
             resected=wordless(outcome.resected),
             resected_by=outcome.resected_by and outcome.resected_by - self._shift,
+            corrected_by=outcome.corrected_by and "a person",
             diagnosis=wordless(outcome.diagnosis),
             **_fields(outcome, "result", "days_to_diagnosis"),
         )
@@ -251,6 +252,7 @@ class _Copier:
             alternatives=tuple(test for test in advice.alternatives if _words(test) <= _advice_words()),
             condition=advice.condition and "stated",
             grades=_grades(advice.grades),
+            corrected_by=advice.corrected_by and "a person",
             **_fields(
                 advice, "evidence", "kind", "months", "days", "earliest_days", "optional", "urgent", "method"
             ),

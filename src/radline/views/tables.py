@@ -155,7 +155,7 @@ FINDINGS = Table(
         ),
         Column("uncertain", "The report hedges on whether it is there", lambda s: s.cell.is_uncertain),
         Column("doubtful_link", "It may belong to another tracked finding", lambda s: s.cell.is_doubtful),
-        Column("corrected", "A person added, placed or resized it", lambda s: bool(s.cell.corrected_by)),
+        Column("corrected", "A person added or changed it", lambda s: bool(s.cell.corrected_by)),
         Column("method", "What extracted it", lambda s: s.cell.findings[0].method),
         Column(
             "quote",
@@ -324,6 +324,7 @@ RECOMMENDATIONS = Table(
         Column("optional", "It is only offered for consideration", lambda pair: pair[0].optional),
         Column("quote", "The report's words", lambda pair: " ".join(pair[0].text.split())),
         Column("organ", "What it is for", lambda pair: pair[0].organ),
+        Column("corrected", "A person added or changed it", lambda pair: bool(pair[0].corrected_by)),
     ),
 )
 UNPLACED = Table(

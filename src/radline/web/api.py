@@ -71,8 +71,14 @@ def correct(here: Here, user: User, change: edits.Correcting) -> Patient:
 
 @router.post("/corrections/undo")
 def undo(here: Here, user: User, change: edits.Revisiting) -> Patient:
-    """Undoes a correction."""
+    """Undoes a correction, and its `dependents`."""
     return edits.undo(signed(change, user), here.settings)
+
+
+@router.post("/corrections/redo")
+def redo(here: Here, user: User, change: edits.Revisiting) -> Patient:
+    """Makes an undone correction again, and those that were undone with it."""
+    return edits.redo(signed(change, user), here.settings)
 
 
 @router.post("/corrections/recheck")

@@ -11,9 +11,11 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from radline.domain.errors import NotFoundError, OutOfScopeError
 from radline.domain.limits import MAX_NAME_CHARACTERS, MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
+from radline.history.corrections.advice import advice_words, advisable_tests, distinct
 from radline.history.corrections.replay import REWORDED
 from radline.history.overview import Overview
 from radline.history.response.choices import candidates
+from radline.nlp.words.profiles import profiles
 from radline.service.ledger import show_import
 from radline.service.review.import_words import MOST_LINES
 from radline.service.review.imports import WHY_NOT_DONE, page_of_imports
@@ -75,6 +77,7 @@ def patient(here: Here, user: User, audit: Audited, id: str) -> Response:
     audit("opened the record", [id])
     chart = opened.chart
     facts = patient_facts(Overview(chart), datetime.date.today()) | {"candidates": candidates(chart)}
+    facts["stated_advice"] = distinct((*chart.timeline.followups, *chart.timeline.referrals))
     sentences = [chart.statements(exam) for exam in chart.exams]
     return page("workspace.html", user, patient=opened, notices=(), sentences=sentences, **facts)
 
@@ -131,6 +134,9 @@ def _templates() -> Environment:
         "why_not_done": WHY_NOT_DONE,
         "per_page": PAGE,
         "reworded": REWORDED,
+        "advice_words": advice_words,
+        "advisable_tests": advisable_tests,
+        "profiles": profiles,
         "longest_question": MAX_QUESTION_CHARACTERS,
         "longest_name": MAX_NAME_CHARACTERS,
         "upload_limit": MAX_UPLOAD_BYTES,

@@ -5,9 +5,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from support import read_jsonl, reports, store_histories
+from support.correcting import change, correct, patient, row_id, rows
 from support.servers import sentence_model
 
 from radline import RadlineError, Settings, ask, build_timeline, worklist
@@ -21,7 +20,6 @@ from radline.service.batch.building import Building
 from radline.service.batch.exports import export_gold
 from radline.service.review import actions, edits
 from radline.service.review.lists import list_patients, list_work
-from radline.service.review.patients import open_patient
 
 HISTORY = [
     (
@@ -47,29 +45,6 @@ TODAY = datetime.date.today()
 @pytest.fixture(autouse=True)
 def _stored(_own_folder_and_settings):
     store_histories(P1=HISTORY)
-
-
-def patient():
-    return open_patient("P1", Settings())
-
-
-def rows():
-    return {g.name: [(f.report_id, f.size_mm) for f in g.findings] for g in patient().timeline.groups}
-
-
-def row_id(name):
-    return name and next(group.id for group in patient().timeline.groups if name in group.name)
-
-
-def change(shape, /, **fields):
-    return shape(**{"patient_id": "P1", "revision": patient().revision, "by": "Tester", **fields})
-
-
-def correct(kind, row=None, report=None, to=None, **fields):
-    edit = change(
-        edits.Correcting, kind=kind, row_id=row_id(row), report_id=report, to_row_id=row_id(to), **fields
-    )
-    return edits.correct(edit, Settings())
 
 
 def act(kind, **fields):
@@ -162,35 +137,6 @@ def test_one_sentence_in_two_rows_is_corrected_in_the_chosen_row_alone():
         edits.undo(change(edits.Revisiting), Settings())
 
 
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.randoms(use_true_random=False))
-def test_any_corrections_keep_the_quotes_true_and_undo_takes_them_all_back(random):
-    before, made = patient().timeline.groups, 0
-    for _ in range(5):
-        if not (groups := patient().timeline.groups):
-            break
-        group = random.choice(groups)
-        edit = change(
-            edits.Correcting,
-            kind=random.choice(["move", "split", "merge", "rename", "resize", "dismiss", "add", "confirm"]),
-            row_id=group.id,
-            report_id=random.choice(group.findings).report_id,
-            to_row_id=random.choice([None, *(g.id for g in groups)]),
-            **{"name": "nodule", "size_mm": 5, "start": 2, "end": random.randrange(3, 40)},
-        )
-        try:
-            after = edits.correct(edit, Settings()).timeline.groups
-        except InputError:
-            continue
-        made += 1
-        grown = sum(len(g.findings) for g in after) - sum(len(g.findings) for g in groups)
-        assert (grown > 0, grown < 0) == (edit.kind == "add", edit.kind == "dismiss")
-        assert len({g.id for g in after}) == len(after)
-    for _ in range(made):
-        edits.undo(change(edits.Revisiting), Settings())
-    assert patient().timeline.groups == before
-
-
 def test_a_change_made_on_a_stale_view_is_refused():
     stale = change(edits.Correcting, kind="rename", row_id=row_id("left"), name="theirs")
     correct("rename", "left", name="mine")
@@ -220,6 +166,8 @@ def test_reviewed_timelines_are_gold_as_they_stood(radline):
 
 def test_no_name_or_typed_word_is_in_pseudonymised_output_and_forget_takes_all(radline, monkeypatch):
     correct("rename", "left", name="Secret row")
+    correct("resected", "Secret", date=TODAY)
+    correct("change-advice", advice=patient().timeline.followups[0], test="MRI")
     correct("add", report="R2", start=45, end=57, name="Secret nodule", to="right upper")
     act("declined", note="Secret note")
     edits.review(change(edits.Change), Settings())

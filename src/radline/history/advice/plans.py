@@ -21,7 +21,7 @@ from radline.nlp.advice import KINDS
 from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.linking.groups import main_family
 from radline.nlp.places import read_place
-from radline.nlp.text.quantities import interval, lengths_mm
+from radline.nlp.text.quantities import INTERVAL, interval, lengths_mm
 from radline.nlp.text.tags import tag
 from radline.nlp.timing import next_step
 from radline.nlp.words.lexicon import vocabulary
@@ -31,7 +31,7 @@ def plans(chart: Chart, exam: Exam, items: list[FollowUp]) -> list[FollowUp]:
     items = _with_steps(_with_guidelines(chart, exam, items))
     for item in items:
         item.rows = _rows(chart, item)
-    return [item for item in items if not (_is_for_larger(item) or _is_taken_back(chart, item))]
+    return [i for i in items if i.advice.corrected_by or not (_is_for_larger(i) or _is_taken_back(chart, i))]
 
 
 def _is_for_larger(item: FollowUp) -> bool:
@@ -112,7 +112,10 @@ def _with_steps(items: list[FollowUp]) -> list[FollowUp]:
 
 def _second_step(first: FollowUp) -> FollowUp | None:
     text = first.advice.text
-    if (step := next_step(text, first.days)) is None:
+    step, written = next_step(text, first.days), INTERVAL.search(text)
+    if step is None and written and first.advice.corrected_by:  # its words still give the old interval
+        step = next_step(text, interval(written)[1])
+    if step is None:
         return None
     earliest, days, months = interval(step[0])
     words = tag(text, step[1], words=vocabulary("advice"))

@@ -1,18 +1,25 @@
 """Turns an edit, which names rows by id, into a correction, which is anchored to the reports' words."""
 
+import datetime
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from radline.domain.corrections import Anchor, Correction, Edit, Signature
 from radline.domain.errors import InputError, NotFoundError
-from radline.domain.findings import Finding, Unplaced
+from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Group, Timeline
 from radline.history.chart import Chart
+from radline.history.corrections import rules
+from radline.history.corrections.advice import advice_words, as_edited, with_repeats
 from radline.history.corrections.anchors import Anchors
-from radline.history.corrections.selections import finding_at, finding_of, shortened
+from radline.history.corrections.selections import finding_at, finding_of, organ_at, shortened
+from radline.history.corrections.values import typed_place, with_change
+from radline.history.grid import grid
 from radline.history.response.choices import check_baseline, check_target
+from radline.nlp.phrases import place_in
 from radline.nlp.text.sentences import MAX_SENTENCE
+from radline.nlp.words.profiles import profiles
 
 Parts = dict[str, Any]
 
@@ -31,7 +38,17 @@ def as_correction(edit: Edit, timeline: Timeline, reports: Sequence[Report], sig
         "target": editor.target,
         "non-target": editor.non_target,
         "baseline": editor.baseline,
+        "trend": editor.trend,
+        "place": editor.place,
+        "resected": lambda: editor.resected(signed.at.date()),
+        "not-resected": editor.not_resected,
+        "add-advice": editor.add_advice,
+        "change-advice": editor.change_advice,
+        "dismiss-advice": lambda: editor.judge_advice("Dismissed"),
+        "confirm-advice": lambda: editor.judge_advice("Confirmed"),
     }
+    if edit.organ and edit.organ not in profiles():
+        raise InputError(f"The organ must be one of {', '.join(profiles())}.")
     return Correction(kind=edit.kind, signed=signed, known_until=reports[-1].date, **steps[edit.kind]())
 
 
@@ -76,23 +93,57 @@ class _Editor:
     def merge(self) -> Parts:
         if self._edit.to_row_id in (None, self._edit.row_id):
             raise InputError("Choose another row to merge with.")
-        rows = (self._row, self._group(self._edit.to_row_id))
-        if rows[0].organ != rows[1].organ:
-            raise InputError("Those rows are in different organs. If an organ was misread, move its cell.")
-        if sorted(str(_side(row)) for row in rows) == ["left", "right"]:
-            raise InputError(
-                "Those rows are on opposite sides. If a report has the side wrong, move its cell."
-            )
+        if why := rules.why_not_one_row(self._row.findings, self._group(self._edit.to_row_id).findings):
+            raise InputError(f"Those rows are {why}. If one was misread, fix its place first.")
         self._refuse_two_sizes(self._row.findings)
         return self._destination(f"Merged “{self._row.name}”", "with") | {"cell": self._anchored(self._row)}
 
     def rename(self) -> Parts:
         if not (name := self._edit.name):
             raise InputError("Give the row a name.")
+        row, description = self._row, f"Renamed “{self._row.name}” to “{name}”"
+        parts: Parts = {"description": description, "cell": self._anchored(row), "name": name}
+        if rules.exclude_each_other(place := place_in(row.organ, name), rules.place_of(row.findings)):
+            parts |= {
+                "description": f"{description}, and placed it there",
+                "organ": row.organ,
+                "place": place,
+            }
+        return parts
+
+    def place(self) -> Parts:
+        row, words = self._row, self._edit.place
+        organ = self._edit.organ or row.organ
+        if not words and organ == row.organ:
+            raise InputError("Give its place, or another organ.")
+        place = typed_place(words, organ, rules.place_of(row.findings)) if words else None
+        if words and place is None:
+            raise InputError(f"Radline knows no such place under {profiles()[organ].title.lower()}.")
+        where = ", ".join(filter(None, (organ if organ != row.organ else None, words)))
+        description = f"Set the place of “{row.name}” to {where}"
+        return {"description": description, "cell": self._anchored(row), "organ": organ, "place": place}
+
+    def trend(self) -> Parts:
+        change = self._edit.change
+        description = (
+            f"Set {self.cell_name} to {change}" if change else f"Removed the trend of {self.cell_name}"
+        )
+        return {"description": description, "cell": self.cell, "change": change}
+
+    def resected(self, today: datetime.date) -> Parts:
+        row, day = self._row, self._edit.date
+        seen_on = self._date_of((rules.last_seen(row.findings) or row.findings[-1]).report_id)
+        if day is None or not seen_on <= day <= today:
+            raise InputError(f"Give a day from {seen_on}, when a report last describes it, to today.")
+        description = f"Marked “{row.name}” as resected by {day}"
+        return {"description": description, "cell": self._anchored(row), "date": day}
+
+    def not_resected(self) -> Parts:
+        if next(row for row in grid(self._timeline) if row.group.id == self._row.id).outcome != "resected":
+            raise InputError("That row is not taken to be resected.")
         return {
-            "description": f"Renamed “{self._row.name}” to “{name}”",
+            "description": f"Marked “{self._row.name}” as not resected",
             "cell": self._anchored(self._row),
-            "name": name,
         }
 
     def resize(self) -> Parts:
@@ -130,31 +181,27 @@ class _Editor:
             return {"description": f"Dismissed {self.cell_name}", "cell": self.cell}
         if (item := self._chosen_unplaced()) is None:
             raise NotFoundError("That report has no unplaced words with that start and end.")
-        words = Finding(
-            report_id=item.report_id, text=item.text, evidence=item.evidence, type="", organ=item.organ or ""
-        )
         return {
             "description": f"Dismissed the words “{shortened(item.text)}” of {self._report.date}",
-            "cell": (self._anchors.anchor_of(words),),
+            "cell": (self._words_of(item),),
             "is_unplaced": True,
         }
 
     def add(self) -> Parts:
-        report, start, end = self._report, self._edit.start or 0, self._edit.end or 0
-        words = report.text[start:end]
-        if end > len(report.text) or not any(map(str.isalnum, words)) or len(words) > MAX_SENTENCE:
-            raise InputError(
-                f"Select the finding's words in its report, {MAX_SENTENCE:,} characters at most."
-            )
-        span = Span(start=end - len(words.lstrip()), end=start + len(words.rstrip()))
-        organ = self._group(self._edit.to_row_id).organ if self._edit.to_row_id else None
+        report, span = self._report, self._selection
+        row = self._group(self._edit.to_row_id) if self._edit.to_row_id else None
+        organ = row.organ if row else None
         known = [f for group in self._groups for f in group.findings if f.report_id == report.report_id]
         if (item := self._chosen_unplaced()) and not self._edit.name:
             finding, name = finding_of(report, item, known, self._edit.size_mm, organ)
         else:
             finding, name = finding_at(report, span, self._edit.name, self._edit.size_mm, organ), None
+        if finding is None and row:  # such as "the lungs are clear", for one that has resolved
+            finding = finding_at(report, span, row.findings[-1].type, self._edit.size_mm, organ)
         if finding is None:
             raise InputError("Those words name no finding that Radline knows; say what it is.")
+        finding = with_change(finding, self._edit.change) if self._edit.change else finding
+        self._refuse_two_sizes([finding])
         anchor = self._anchors.anchor_of(finding)
         is_extra = bool(self._anchors.best_matches(anchor, known))
         return self._destination(f"Added “{name or finding.type}” of {report.date}") | {
@@ -163,20 +210,73 @@ class _Editor:
             "name": None if self._edit.to_row_id else name,
         }
 
+    def add_advice(self) -> Parts:
+        report, span = self._report, self._selection
+        if not self._edit.test:
+            raise InputError("Say which test is advised.")
+        blank = Recommendation(
+            report_id=report.report_id,
+            text=report.text[span.start : span.end],
+            evidence=(span,),
+            kind="imaging",
+            test="imaging",
+            organ=organ_at(report, span, ""),
+            method="person",
+        )
+        advice = as_edited(blank, self._edit)
+        description = f"Added the advice “{advice_words(advice)}” of {report.date}"
+        return {"description": description, "cell": (self._words_of(advice),), "advice": advice}
+
+    def change_advice(self) -> Parts:
+        if (advice := as_edited(self._advice, self._edit)) == self._advice:
+            raise InputError("Give another test, interval, organ or strength.")
+        parts = self.judge_advice("Changed")
+        return parts | {
+            "description": f"{parts['description']} to “{advice_words(advice)}”",
+            "advice": advice,
+        }
+
+    def judge_advice(self, verb: str) -> Parts:
+        advice = self._advice
+        own = with_repeats(advice, (*self._timeline.followups, *self._timeline.referrals))
+        return {
+            "description": f"{verb} the advice “{advice_words(advice)}” of {self._date_of(advice.report_id)}",
+            "cell": tuple(self._words_of(one).model_copy(update={"advice": one}) for one in own),
+        }
+
+    @property
+    def _advice(self) -> Recommendation:
+        advice = self._edit.advice
+        if advice is None or advice not in (*self._timeline.followups, *self._timeline.referrals):
+            raise NotFoundError("The timeline has no such advice.")
+        return advice
+
+    @property
+    def _selection(self) -> Span:
+        text, start, end = self._report.text, self._edit.start or 0, self._edit.end or 0
+        words = text[start:end]
+        if not start < end <= len(text) or not any(map(str.isalnum, words)) or len(words) > MAX_SENTENCE:
+            raise InputError(f"Select its words in its report, {MAX_SENTENCE:,} characters at most.")
+        return Span(start=end - len(words.lstrip()), end=start + len(words.rstrip()))
+
+    def _words_of(self, said: Unplaced | Recommendation) -> Anchor:
+        words = said.model_dump(include={"report_id", "text", "evidence"})
+        return self._anchors.anchor_of(Finding(**words, type="", organ=said.organ or ""))
+
+    def _date_of(self, report_id: str) -> datetime.date:
+        return next(report.date for report in self._reports if report.report_id == report_id)
+
     def _chosen_unplaced(self) -> Unplaced | None:
         chosen = (self._report.report_id, self._edit.start, self._edit.end)
         return next((u for u in self._unplaced if (u.report_id, u.span.start, u.span.end) == chosen), None)
 
     def _refuse_two_sizes(self, coming: Iterable[Finding]) -> None:
-        """A cell shows one size, so a second lesion in it would vanish."""
-        there = _sizes(self._group(self._edit.to_row_id).findings if self._edit.to_row_id else ())
-        for report_id, size in _sizes(coming).items():
-            if there.get(report_id, size) != size:
-                date = next(report.date for report in self._reports if report.report_id == report_id)
-                raise InputError(
-                    f"On {date} that row already has {there[report_id]:g} mm, against {size:g} mm here."
-                    " Move, dismiss or resize one of them first."
-                )
+        there = self._group(self._edit.to_row_id).findings if self._edit.to_row_id else ()
+        if two := rules.two_sizes(there, coming):
+            raise InputError(
+                f"On {self._date_of(two.report_id)} that row already has {two.there_mm:g} mm,"
+                f" against {two.coming_mm:g} mm here. Move, dismiss or resize one of them first."
+            )
 
     def _destination(self, what: str, word: str = "to") -> Parts:
         if not self._edit.to_row_id:
@@ -202,13 +302,3 @@ class _Editor:
     def _anchored(self, group: Group, findings: Iterable[Finding] | None = None) -> tuple[Anchor, ...]:
         chosen = group.findings if findings is None else findings
         return tuple(self._anchors.anchor_of(finding, self._groups, group) for finding in chosen)
-
-
-def _sizes(findings: Iterable[Finding]) -> dict[str, float]:
-    own = (f for f in reversed(list(findings)) if f.measurement and not f.measurement.is_bound)
-    return {finding.report_id: finding.size_mm for finding in own if finding.size_mm}
-
-
-def _side(row: Group) -> str | None:
-    sides = {finding.place.side for finding in row.findings} - {None}
-    return sides.pop() if len(sides) == 1 else None

@@ -24,7 +24,7 @@ def finding_at(
     """The engine reads the organ, place, size and trend. The person's `kind` and size outrank its reading,
     and so does the `organ` of the row that they chose. None when nothing says what the finding is."""
     words = report.text[span.start : span.end]
-    organ = organ or _organ_at(report, span, kind or "")
+    organ = organ or organ_at(report, span, kind or "")
     tags = phrase_tags(report.text, span.start, span.end, organ)
     head = (phrase_tags(kind, organ=organ) if kind else tags).first("finding")
     if head and not kind:
@@ -70,7 +70,7 @@ def shortened(words: str) -> str:
     return textwrap.shorten(words, _LONGEST_NAME, placeholder="…")
 
 
-def _organ_at(report: Report, span: Span, kind: str) -> str:
+def organ_at(report: Report, span: Span, kind: str) -> str:
     """By what the person called it, its words, its clause, its sentence, its heading or its exam."""
     parsed = ParsedReport(report)
     passages = [p for p in parsed.passages if p.start < span.end and span.start < p.sentence.end]

@@ -65,7 +65,7 @@ def _pending(chart: Chart, item: FollowUp, today: datetime.date | None) -> State
     what = item.tests
     if (
         (advice.kind != "imaging" or advice.test == "imaging")
-        and not item.guideline
+        and not (item.guideline or advice.corrected_by)
         and len(advice.text) <= _LONGEST_ADVICE
     ):
         what = quoted(advice.text)  # only its words say to whom, or of what

@@ -107,10 +107,16 @@ def _heirs(chart: Chart, then: WorkItem, items: Sequence[WorkItem], is_of_0_1: b
         return [now for now in advice if _urges(follow_up_of(now, tracked), own)]
     if not any(is_quoted(one, then) for one in (*chart.timeline.followups, *chart.timeline.referrals)):
         return []
+    # What was done about one test says nothing of another that a person put in its place.
+    advice = [now for now in advice if now.test == then.test or not _is_corrected(follow_up_of(now, tracked))]
     quoting = [now for now in advice if (now.organ == then.organ or is_of_0_1) and _has_its_words(then, now)]
     return quoting or [
         now for now in advice if now.organ == then.organ and (now.test == then.test or now in planned)
     ]
+
+
+def _is_corrected(item: FollowUp | None) -> bool:
+    return bool(item and item.advice.corrected_by)
 
 
 def _urges(later: FollowUp | None, earlier: FollowUp) -> bool:

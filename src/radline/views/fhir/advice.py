@@ -51,6 +51,7 @@ class Advice:
         remarks = (
             f"Any one of these: {_tests(offered, with_intervals=True)}." if offered[1:] else None,
             "The second step of a plan." if course.step > 1 else None,
+            "Corrected by a person in Radline." if any(one.corrected_by for one in offered) else None,
             *(f"A model and the rules differ: {dispute}" for one in offered for dispute in one.disputes),
         )
         closer = course.closed_by if course.closed_by in self._dates else None

@@ -5,15 +5,22 @@ const form = document.getElementById("ask");
 const turns = document.getElementById("turns");
 const earlier = [];
 
+const reportOf = (id) => [...document.querySelectorAll("article")].find((article) => article.dataset.exam === id);
+
+// It is not, when its report came or changed after the page was drawn.
+function isOnThePage({ report_id, start, end, quote }) {
+  return [...(reportOf(report_id)?.querySelector(".text").textContent ?? "")].slice(start, end).join("") === quote;
+}
+
 function citation(quotes) {
   const { report_id, date } = quotes[0];
   const button = element("button", { className: "link", title: quotes.map((one) => one.quote).join("\n") }, date);
   button.dataset.ranges = quotes.map(({ start, end }) => `${start}-${end}`).join(" ");
   // Looked up on the click, since an import may have moved the columns.
   button.addEventListener("click", () => {
-    const report = [...document.querySelectorAll("article")].find((article) => article.dataset.exam === report_id);
+    const report = reportOf(report_id);
     if (report) button.dataset.report = report.id.replace("report-", "");
-    document.getElementById("cell-tools").hidden = true;
+    else delete button.dataset.report;
   });
   return button;
 }
@@ -29,6 +36,7 @@ form.addEventListener("submit", async (event) => {
   try {
     const body = { patient_id: subject().patient_id, question, earlier: earlier.slice(-REMEMBERED) };
     const answer = await call("/api/questions", body);
+    if (!answer.citations.every(isOnThePage)) await refresh().catch(() => {});
     const byReport = Map.groupBy(answer.citations, (one) => one.report_id);
     reply.replaceChildren(answer.answer, " ", ...[...byReport.values()].map(citation));
     if (answer.note) reply.append(element("p", { className: "note" }, answer.note));

@@ -1,19 +1,31 @@
 // Points the correction tools at the chosen cell, or at the words selected in the report.
-import { element } from "./server.js";
+import { element, signer } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
 const shownReport = () => document.querySelector("article:not([hidden])");
 const cellAt = (row, column) => document.querySelector(`.cell[data-row="${row}"][data-report="${column}"]`);
+const OF_A_ROW = ["merge", "rename", "place", "resected"];
 let chosen = null;
 let selected = null;
 let place = null;
 
+// With no cell chosen, the tools are those for the advice of the report that is shown.
 function choose(cell) {
   chosen = cell?.dataset ?? null;
   byId("cell-tools").hidden = !cell;
+  for (const tools of document.querySelectorAll(".advice-tools")) {
+    tools.hidden = Boolean(cell) || tools.dataset.exam !== shownReport()?.dataset.exam;
+  }
 }
 
 choose(document.querySelector(".cell.chosen")); // one may have been clicked while this loaded
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button[data-report]");
+  if (!button) return;
+  choose(button.matches(".cell") ? button : null);
+  selected = null;
+});
 
 // Before forms.js hears of the click, which then reads what this wrote.
 document.addEventListener(
@@ -24,14 +36,11 @@ document.addEventListener(
       const cell = cellAt(...JSON.parse(button.dataset.choose));
       cell.click();
       cell.scrollIntoView({ block: "nearest", inline: "nearest" });
-    } else if (button?.dataset.report) {
-      choose(button.matches(".cell") ? button : null);
-      selected = null;
     } else if (button?.dataset.edit) {
       const kind = button.dataset.edit;
       button.dataset.with = JSON.stringify({ kind, row_id: chosen?.row, report_id: shownReport().dataset.exam });
       const date = shownReport().querySelector("h2").firstChild.textContent;
-      button.dataset.about = kind === "add" ? date : ["merge", "rename"].includes(kind) ? chosen.name : `${chosen.name}, ${date}`;
+      button.dataset.about = kind.startsWith("add") ? date : OF_A_ROW.includes(kind) ? chosen.name : `${chosen.name}, ${date}`;
     }
   },
   true,
@@ -42,8 +51,11 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches(".cell.chosen")) {
     event.preventDefault();
     byId("cell-tools").querySelector("button").focus();
+  } else if (event.key === "Enter" && event.target.matches(".advice .chosen")) {
+    event.preventDefault();
+    document.querySelector(".advice-tools:not([hidden]) button")?.focus();
   } else if (event.key === "Escape" && event.target.closest("#tools")) {
-    document.querySelector(".cell.chosen")?.focus();
+    document.querySelector("#timeline .chosen")?.focus();
   }
 });
 
@@ -64,14 +76,26 @@ document.addEventListener("opening", ({ target: dialog }) => {
   for (const option of form.elements.to_row_id?.options ?? []) option.disabled = dialog.id !== "add" && option.value === own;
   if (dialog.id === "rename") form.elements.name.value = chosen.name;
   if (dialog.id === "resize") form.elements.size_mm.value = chosen.size;
-  if (dialog.id === "add") offerWords(form);
+  if (dialog.id === "trend") form.elements.change.value = chosen.change;
+  if (dialog.id.startsWith("add")) offerWords(form);
+  if (dialog.id === "undo-correction") offerUndo(form);
 });
+
+// The one whose button was pressed, or else the person's own latest. A colleague's is never chosen for them.
+function offerUndo(form) {
+  const { number } = JSON.parse(form.dataset.with);
+  const choices = [...form.querySelectorAll("[name=number]")];
+  const first = choices.find((one) => (number ? Number(one.value) === number : one.dataset.by === signer()));
+  for (const one of choices) one.checked = one.autofocus = one === first;
+  form.onchange = () => (form.dataset.done = form.querySelector(":checked")?.dataset.done);
+  form.onchange();
+}
 
 function offerWords(form) {
   const characters = [...shownReport().querySelector(".text").textContent];
   const sentences = JSON.parse(byId("sentences").dataset.spans)[shownReport().id.replace("report-", "")] ?? [];
   const spans = selected ? [selected, ...sentences] : sentences;
-  const words = byId("words");
+  const words = form.querySelector(".words");
   words.replaceChildren(...spans.map((span) => element("option", {}, characters.slice(...span).join(""))));
   words.onchange = () => {
     const [start, end] = spans[words.selectedIndex] ?? [];
@@ -95,5 +119,6 @@ document.addEventListener("refreshed", () => {
   const same = buttons.filter((button) => button.matches(".cell") && button.dataset.ranges === place.ranges);
   const again = same.find((button) => button.dataset.row === chosen?.row) ?? same[0] ?? buttons[0];
   again?.click();
+  if (!again) choose(null);
   if (!document.activeElement.closest("#ask")) again?.focus({ preventScroll: true });
 });

@@ -5,6 +5,7 @@ import { watchTopBar } from "./session.js";
 
 watchTopBar((words) => say(words, true));
 let isBusy = false;
+let last = {};
 
 function fieldsOf(form) {
   const filled = [...new FormData(form)].filter(([, value]) => value !== "");
@@ -15,23 +16,41 @@ function fieldsOf(form) {
   return upload;
 }
 
+// A correction that is sent again, because its reply was lost, has the same id, and so acts once.
+function identified(url, body) {
+  if (!url.startsWith("/api/corrections")) return body;
+  const request = JSON.stringify([url, body]);
+  if (request !== last.request) last = { request, id: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  return { ...body, request_id: last.id };
+}
+
+async function send(url, body, canRetry = Boolean(body.request_id)) {
+  try {
+    return await call(url, body);
+  } catch (error) {
+    if (!error.isUnreached) throw error;
+    if (canRetry) return send(url, body, false);
+    throw new Error("Radline cannot be reached, so this may or may not be saved. Reload the page to see.");
+  }
+}
+
 async function change(source, fields, done) {
   if (isBusy) return;
   isBusy = true;
   say("Working…");
+  const url = source.dataset.post;
   const known = { ...subject(), ...JSON.parse(source.dataset.with ?? "{}"), by: signer() };
   const dialog = source.closest("dialog");
   try {
-    const reply = await call(source.dataset.post, fields instanceof FormData ? fields : { ...known, ...fields });
+    const reply = await send(url, fields instanceof FormData ? fields : identified(url, { ...known, ...fields }));
     dialog?.close();
-    await refresh();
+    await refresh().catch(() => {
+      throw new Error("It is saved, but the page could not be brought up to date. Reload it.");
+    });
     say(done);
-    document.dispatchEvent(new CustomEvent("changed", { detail: { url: source.dataset.post, reply } }));
+    document.dispatchEvent(new CustomEvent("changed", { detail: { url, reply } }));
   } catch (error) {
-    if (error.status === 409) {
-      await refresh();
-      if (dialog && !renew(source, dialog)) dialog.close();
-    }
+    if (error.status === 409) await refresh().then(() => dialog && keep(source, dialog), () => {});
     if (dialog?.open) dialog.querySelector(".alert").textContent = error.message;
     say(dialog?.open ? "" : error.message, !dialog?.open);
   } finally {
@@ -39,7 +58,30 @@ async function change(source, fields, done) {
   }
 }
 
-// What was typed is kept when the fresh page still has the button that asked for it.
+// What was typed outlasts a conflict, unless the item that it was about has gone.
+function keep(form, dialog) {
+  const fresh = document.getElementById(dialog.id);
+  if (!fresh || ("revision" in JSON.parse(form.dataset.with) && !renew(form, dialog))) return dialog.close();
+  if (fresh === dialog) return;
+  for (const menu of form.querySelectorAll("select[name]")) {
+    const { value } = menu;
+    menu.replaceChildren(...fresh.querySelector(`[name="${menu.name}"]`).options);
+    menu.value = value;
+    // With nothing chosen, the form would take it for its default.
+    menu.setCustomValidity(menu.value === value ? "" : "What you chose has gone. Choose again.");
+    menu.addEventListener("change", () => menu.setCustomValidity(""));
+  }
+  form.addEventListener("reset", () => form.querySelectorAll("select").forEach((menu) => menu.setCustomValidity("")));
+  // What an undo takes with it may have changed too.
+  const ticked = form.querySelector(".choices :checked")?.value;
+  form.querySelector(".choices")?.replaceWith(fresh.querySelector(".choices"));
+  for (const one of form.querySelectorAll(".choices input")) one.checked = one.value === ticked;
+  form.onchange?.();
+  fresh.replaceWith(dialog);
+  dialog.close();
+  dialog.showModal();
+}
+
 function renew(form, dialog) {
   const about = ({ dataset }) => JSON.stringify({ ...JSON.parse(dataset.with ?? "{}"), revision: null });
   const buttons = [...document.querySelectorAll(`[data-open="${dialog.id}"][data-with*='"revision"']`)];

@@ -220,7 +220,8 @@ def _stated(row: Row, cell: Cell, step: Step | None) -> str | None:
     if step and step.is_real and measured != stated and abs(step.change_mm) >= _MUCH * step.from_mm:
         return f"{measured}?"
     trends = {t.value for f in cell.findings for t in tag(f.text).of("trend", "worse", "better")}
-    return f"{stated}?" if len(trends) > 1 and measured != stated and stated != "stable" else stated
+    is_mixed = len(trends) > 1 and not any(f.is_change_corrected for f in cell.findings)
+    return f"{stated}?" if is_mixed and measured != stated and stated != "stable" else stated
 
 
 def _way(step: Step) -> str:

@@ -1,0 +1,70 @@
+"""A finding with one value as a person gave it, and with what was derived from that value."""
+
+from typing import TypeVar
+
+from radline.domain.findings import Change, Finding, Measurement, Place, Recommendation, Site
+from radline.nlp.phrases import phrase_tags, place_in
+from radline.nlp.places import read_place
+from radline.nlp.syntax.negation import settle_negated_trends
+from radline.nlp.text.tags import tag
+from radline.nlp.trends import read_change
+from radline.nlp.words.anatomy import is_paired
+from radline.nlp.words.profiles import whole_organ
+
+Said = TypeVar("Said", Finding, Recommendation)
+
+
+def settled(said: Said, *values: str) -> Said:
+    """A person has judged these values, or all of them, so they are no longer in dispute."""
+    grades = (g for g in said.grades if not (g.of in values if values else g.grade == "disputed"))
+    return said.model_copy(update={"grades": tuple(grades)})
+
+
+def with_size(finding: Finding, size_mm: float | None, text: str) -> Finding:
+    """A trend that only its sizes gave, as in "60 mm, previously 6 mm", is worked out again."""
+    old, new, change = finding.measurement or Measurement(), None, finding.change
+    if size_mm:
+        new = Measurement(axes_mm=(size_mm,), solid_mm=old.solid_mm, previous_mm=old.previous_mm)
+    if old.previous_mm and not finding.is_change_corrected:
+        words = " ".join(text[span.start : span.end] for span in finding.evidence)
+        tags = settle_negated_trends(phrase_tags(words))
+        change = read_change(tags, new) if read_change(tags, old) == change else change
+    return settled(finding, "size").model_copy(
+        update={"size_mm": size_mm, "short_axis_mm": None, "measurement": new, "change": change}
+    )
+
+
+def with_change(finding: Finding, change: Change | None) -> Finding:
+    traits = tuple(trait for trait in finding.traits if trait != "resected")
+    return settled(finding, "trend").model_copy(
+        update={"change": change, "traits": traits, "is_change_corrected": True}
+    )
+
+
+def with_place(finding: Finding, organ: str, place: Place | None = None) -> Finding:
+    """A lobe or a structure of the organ that it leaves means nothing in the new one."""
+    if organ != whole_organ(finding.organ):
+        finding = finding.model_copy(update={"organ": organ, "place": place_in(organ, finding.text)})
+    if place:
+        is_only_a_side = place == Place(sites=(Site(side=place.side),))
+        place = _on_the_side_of(place, finding.place) if is_only_a_side else place
+    return settled(finding, "organ", "side", "place").model_copy(
+        update={"place": place or finding.place, "is_organ_guessed": False, "is_placeless": False}
+    )
+
+
+def typed_place(words: str, organ: str, known: Place) -> Place | None:
+    """None when the words name no place in the organ. A bare side will do for a rib, once it is known."""
+    if (place := place_in(organ, words)) != Place():
+        return place
+    side = read_place(tag(words)).side
+    return Place(sites=(Site(side=side),)) if side and is_paired(organ, known.structures) else None
+
+
+def _on_the_side_of(wanted: Place, own: Place) -> Place:
+    """It keeps its level, unless only the other lung has such a part."""
+    is_of_one_lung = "lingular" in own.segment or any(s.is_lobe and s.level == "middle" for s in own.sites)
+    if is_of_one_lung and own.side != wanted.side:
+        return wanted
+    sites = dict.fromkeys(site.model_copy(update={"side": wanted.side}) for site in own.sites)
+    return own.model_copy(update={"sites": tuple(sites) or wanted.sites})
