@@ -95,7 +95,7 @@ def test_from_a_messy_export_to_a_call_a_letter_and_next_months_export(page, sit
     expect(page.locator("#letter")).to_contain_text("Dear José O'Brien,")
     page.get_by_label("The clinician").check()
     expect(page.locator("#letter")).to_contain_text("The radiologist wrote: “Recommend chest CT in 6 months”")
-    page.evaluate("window.print = () => { document.title = 'printed' }")
+    page.evaluate("() => { window.print = () => { document.title = 'printed' } }")
     button(page, "Print").click()
     expect(page).to_have_title("printed")
     follow(page, "Worklist")
