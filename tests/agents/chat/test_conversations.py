@@ -194,6 +194,47 @@ def test_a_later_size_that_the_row_lacks_stops_the_answer():
     assert "131 mm" in answer.answer
 
 
+LIVER = [
+    ("2020-01-10", "US ABDOMEN", "There is a 10 mm lesion in liver segment 7."),
+    ("2021-01-10", "MRI ABDOMEN", "The liver segment 7 lesion has grown to 14 mm."),
+    ("2022-01-10", "CT ABDOMEN", "The liver segment 7 lesion has grown to 21 mm. Recommend MRI in 3 months."),
+]
+CAVITY = [("2020-01-10", "CT CHEST", "35 mm cavity in the right upper lobe. Heart not enlarged.")]
+AORTA = [("2020-01-10", "CT ABDOMEN", "There is a 56 mm unruptured abdominal aortic aneurysm.")]
+EMBOLUS = [("2020-01-10", "CT CHEST", "There is thrombus in the right pulmonary artery.")]
+STONE = [("2020-01-10", "CT ABDOMEN", "There is an 8 mm left renal calculus; no hydronephrosis.")]
+DRAINED = [
+    ("2020-01-10", "XR CHEST", "Small right pneumothorax. Right chest tube in place."),
+    ("2020-01-12", "XR CHEST", "The chest tube has been removed. No pneumothorax."),
+]
+
+
+@pytest.mark.parametrize(
+    ("exams", "turns", "verdict", "words"),
+    [
+        (LIVER, "liver lesion size, first vs last scan", None, "10 mm on 2020-01-10, 21 mm on 2022-01-10"),
+        (LIVER, "liver lesion size on the MRI compared with the first scan", None, "2020-01-10, 14 mm"),
+        (LIVER, "how big is the liver lesion? / its last two measurements", None, "14 mm on 2021-01-10, 21"),
+        (LIVER, "max diameter of the liver lesion on each scan", None, "2020-01-10, 14 mm on 2021-01-10, 21"),
+        (LIVER, "how big is the liver lesion? / how many mm has it put on?", None, "+11 mm"),
+        (LIVER, "was an MRI advised? / was it done?", "unknown", "none is later than 2022-01-10"),
+        (LIVER, "how big is the liver lesion? / was it ever biopsied?", "unknown", "biopsy"),
+        (LIVER, "how big is the liver lesion? / on sorafenib or lenvatinib?", "unknown", "sorafenib"),
+        (LIVER, "how big is the liver lesion? / any zorbing? / is it bigger?", "not_understood", "“it”"),
+        (LIVER, "white count was up - any liver lesion?", "yes", "21 mm"),
+        (CAVITY, "how thick is the pleura over the cavity?", "not_understood", "no size"),
+        (CAVITY, "was the heart enlarged?", "no", "stated to be absent"),
+        (AORTA, "how big is the aneurysm? / has it ruptured?", "no", "denied"),
+        (EMBOLUS, "which leg had the DVT?", "not_understood", "dvt"),
+        (STONE, "does this farmer have a kidney stone? / causing hydro?", "no", "hydronephrosis"),
+        (DRAINED, "When she came in on 10 Jan 2020, was there a pneumothorax?", "yes", "2020-01-10"),
+    ],
+)
+def test_a_question_in_another_voice_is_answered_rightly_or_not_at_all(exams, turns, verdict, words):
+    answer = last_answer(turns, exams)
+    assert (answer.verdict, words in answer.answer) == (verdict, True), answer.answer
+
+
 def test_the_tuning_conversations_keep_their_score():
     shares = score(CASES / "conversations" / "set1.jsonl")
     assert (shares["right"] >= 0.72, shares["wrong"] <= 0.05) == (True, True), shares

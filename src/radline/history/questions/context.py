@@ -45,6 +45,10 @@ def readings(query: Query, previous: Turn | None) -> list[Query]:
     if previous.is_lost and not (own or own.stand_in == "anything" or needs_none):
         return [replace(query, left_over=(*query.left_over, "it"))]
     whole, before = _in_context(query, previous), previous.subject
+    is_a_word = own.words and not (own.tags or own.stand_in or own.article or query.ask or query.form)
+    if is_a_word and previous.rows and not previous.is_denied:  # "occlusive?"
+        it = _completed(Subject(stand_in="it"), previous)
+        return [whole, replace(whole, form="yes/no", ask=None, subject=it, quality=own)]
     if own and not own.head and whole.subject.head:
         # "The sac" may be a thing of its own, and not another endoleak.
         return [whole, replace(whole, subject=_near(own, previous))]
@@ -177,6 +181,8 @@ def _dated(query: Query, previous: Turn) -> Query:
     kinds = tuple(time for time in query.times if time.exam != "any")  # "on that CT"
     if before.times and before.ask not in OF_ADVICE:
         return replace(query, moment=before.moment, times=(*before.times, *kinds))
+    if not cited and kinds and query.form == "amount":  # sizes come with their dates
+        return replace(query, moment=None, times=kinds)
     if not cited:
         return replace(query, left_over=(*query.left_over, "then"))
     return replace(query, moment=None, times=(cited[-1], *kinds))

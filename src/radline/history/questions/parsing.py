@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from radline.history.questions.noun_phrases import take_subjects
-from radline.history.questions.pieces import NAMES, Piece, Pieces, cut, normalised
+from radline.history.questions.pieces import NAMES, PAUSE, Piece, Pieces, cut, normalised
 from radline.history.questions.query import OF_ADVICE, Form, Query
 from radline.history.questions.roles import settled
 from radline.history.questions.time_phrases import take_origin, take_times
@@ -33,6 +33,7 @@ def parse(
     signs = _signs(pieces, rest)
     tense = next((p.value for p in rest if p.means("verb", "present", "perfect", "past")), None)
     opens_with_a_verb = rest.at(0).role == "verb"
+    signs |= _take_two_times(rest)
     seen_in, times = take_origin(rest), list(take_times(rest))
     if last := [time for time in times if time.relation in ("since", "than") and time.moment == "last"]:
         times.remove(last[0])  # "since the last scan" asks for the last comparison
@@ -74,6 +75,7 @@ def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
         "still": rest.has("moment", "still"),
         "ok": any(p.role == "ask" and p.text in ("ok", "okay", "fine", "alright") for p in rest),
         "exclusion": rest.has("unread", "exclusion"),
+        "course": rest.has("ask", "course"),
         "residual": rest.has("epithet", "residual"),
         "not": any(p.role == "verb" and p.text.endswith("nt") for p in rest),
         "comparative": any(p.role == "ask" and p.text.endswith(("er", "er than")) for p in rest),
@@ -85,6 +87,33 @@ def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
     return listed.union(name for name, holds in holding.items() if holds)
 
 
+def _take_two_times(rest: Pieces) -> set[str]:
+    """A size "on the MRI and at baseline" is answered with every size. Two dates make a span instead."""
+    is_a_size = rest.has("form", "amount") or rest.has("ask", "difference")
+    if not is_a_size or any(p.role == "ask" and p.value != "difference" for p in rest):
+        return set()
+    points = [
+        n
+        for n, p in enumerate(rest)
+        if p.role in ("date", "exam") or p.means("moment", "first", "last", "then")
+    ]
+    joints = [n for n, p in enumerate(rest) if p.value in ("and", "than") or p.text.startswith("compared")]
+    moments = [rest[n].value for n in points if rest[n].role == "moment"]
+    is_plain = sum(rest[n].role == "date" for n in points) > 1 or moments == ["last", "last"]
+    if is_plain or not (joints := [n for n in joints if points and points[0] < n < points[-1]]):
+        return set()
+    is_of_a_kind = any(p.role == "exam" and p.value != "any" for p in rest)
+    for n in joints:
+        rest[n] = PAUSE
+    list(take_times(rest))
+    rest.take("moment")
+    rest.take("ask")
+    rest.append(Piece("form", "amount", ""))
+    return (
+        {"two-times", "both-ends"} if {*moments} == {"first", "last"} and not is_of_a_kind else {"two-times"}
+    )
+
+
 def _take_bound(rest: Pieces) -> tuple[str | None, float | None]:
     for n, piece in enumerate(rest):
         if piece.role == "bound":
@@ -92,6 +121,8 @@ def _take_bound(rest: Pieces) -> tuple[str | None, float | None]:
             if size or rest.at(n + 1).role == "factor":
                 rest[:] = [p for p in rest if p is not piece and p is not size]
                 return piece.value, size.number if size else None
+            if piece.text == "at least":
+                rest[n] = PAUSE
             if piece.text in ("over", "above", "under", "below"):  # "the lump over the scapula"
                 rest[n] = Piece("link", "in", piece.text)
     return None, None
@@ -127,6 +158,7 @@ def _take_what_is_asked(rest: Pieces, opens_with_a_verb: bool) -> tuple[Form | N
         return "amount", "difference" if amount == "how-much" and found & _MOVES else amount
     if form == "amount" and found == {"course"}:
         rest.take("ask")
+        rest.take("moment", "peak")  # "the maximum diameter on each scan"
         return form, None
     if form == "amount" and found and found <= {*_MOVES, "stable"}:
         rest.take("ask")
@@ -176,5 +208,5 @@ def _with_what_is_implied(query: Query) -> Query:
     is_of_any = subject.article == "any" or subject.stand_in == "anything"
     is_closed = (
         query.tense or query.ask or query.moment == "ever" or "still" in signs or query.quality is not None
-    )
+    ) or query.comparator
     return replace(query, form="yes/no") if query.form is None and (is_closed or is_of_any) else query

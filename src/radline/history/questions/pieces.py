@@ -174,7 +174,7 @@ def _others(text: str) -> Iterator[_Claim]:
     for t in (*tag(text), *tag(text, words=vocabulary("signs"))):
         if t.kind == "size" and (lengths := lengths_mm(t.text)):
             yield t.start, t.end, Piece("size", "", t.text, number=max(lengths))
-        elif t.kind in NAMING and not (t.kind == "finding" and re.search("size|diameter", t.text)):
+        elif t.kind in NAMING and not re.search("size|diameter", t.text):
             yield t.start, t.end, Piece("term", t.kind, text[t.start : t.end])
     for found in (*_ANY_WORD.finditer(text), *_WORD.finditer(text)):
         if found[0][0].isalnum():

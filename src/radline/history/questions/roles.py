@@ -19,7 +19,7 @@ def settled(pieces: Pieces) -> Pieces:
     for n, piece in enumerate(rest):
         that = n - 1 - (rest.at(n - 1).role == "verb")
         is_relative = rest.at(that).text == "that" and rest.at(that - 1).role in ("term", "stand-in")
-        if is_relative and (rest.at(that - 1).value == "anything" or piece.text.endswith("ence")):
+        if is_relative and (rest.has("stand-in", "anything") or piece.text.endswith("ence")):
             rest[that], is_relative = PAUSE, False
         if piece.means("ask", *_CHANGES) and is_relative:  # "the nodule that grew"
             rest[that : n + 1] = [*[PAUSE] * (n - that), replace(piece, role="pick")]
@@ -55,10 +55,9 @@ def _as_an_attribute(pieces: Pieces, n: int) -> Piece | None:
         return replace(piece, role="pick")
     if piece.text == "open" and after.role == "term":
         return replace(piece, role="filler")
-    is_a_state = not (pieces.has("verb", "perfect") or pieces.has("relation", "since", "than"))
-    if piece.text.startswith("enlarged") and (
-        is_attribute or (is_a_state and not pieces.has("stand-in", "it"))
-    ):
+    is_a_change = pieces.has("verb", "perfect") or pieces.has("relation", "since", "than")
+    is_a_change = is_a_change or pieces[0].text == "had" or Pieces(pieces[:n]).has("stand-in", "it")
+    if piece.text.startswith("enlarged") and (is_attribute or not is_a_change):
         return replace(piece, role="word")
     if piece.text == "changes" and before.role in ("term", "event", "word"):
         return Piece("stand-in", "one", piece.text)
@@ -76,6 +75,10 @@ def _in_its_position(pieces: Pieces, n: int) -> Piece | None:
         return Piece("pick", "new", piece.text) if pieces.has("form", "date", "amount", "place") else None
     if piece.text == "not" and pieces.at(n - 1).means("sign", "pause"):  # "the ball, not the cavity"
         return replace(piece, role="unread")
+    if piece.text in ("not", "wasnt", "didnt") and "that" in (p.text for p in pieces[max(n - 2, 1) : n]):
+        return (
+            replace(piece, role="unread") if pieces.has("stand-in", "one") else None
+        )  # "the one that was not"
     if piece.text == "then" and n == 0:
         return PAUSE
     if piece.text == "or" and after.role == "ask":

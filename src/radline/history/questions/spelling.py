@@ -8,6 +8,8 @@ from radline.nlp.words.lexicon import word_list
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _ANSWERED_NO = re.compile(r"\w*: ?\W?(?:no|none|absent)\W*$", re.IGNORECASE)
+_OPENS = r"(?<![a-z])|(?<=non)|(?<= un)(?=ruptur|complicat|displac|obstruct|perforat|involv)"
+"""Not just any "un": an unenhanced scan says nothing of enhancement."""
 _SHORTEST_STEM = 5
 
 
@@ -17,7 +19,7 @@ def uses(text: str, phrase: str) -> bool:
 
 def is_denied(text: str, span: tuple[int, int]) -> bool:
     """Also by a prefix, as in "nonocclusive", or by a form's answer, as in "Effusion: [No]"."""
-    is_prefixed = text[: span[0]].lower().endswith(("non", "non-"))
+    is_prefixed = text[: span[0]].lower().endswith(("non", "non-", " un"))
     return is_prefixed or bool(denial_of(text, span) or _ANSWERED_NO.match(text, span[1]))
 
 
@@ -32,7 +34,7 @@ def word_pattern(word: str) -> re.Pattern[str]:
     if word.isdigit():
         return re.compile(rf"(?<!\d){word}(?!\d)")
     stems = _alike().get(_stem(word), [_stem(word)])
-    return re.compile(rf"(?:(?<![a-z])|(?<=non))(?:{'|'.join(map(_spellings, stems))})", re.IGNORECASE)
+    return re.compile(rf"(?:{_OPENS})(?:{'|'.join(map(_spellings, stems))})", re.IGNORECASE)
 
 
 def _stem(word: str) -> str:

@@ -21,7 +21,7 @@ from radline.nlp.words.kinship import continuity, family, is_vague
 
 _TIE, _OFTEN = 0.8, 0.3
 _PAIRS = (("upper", "lower"), ("anterior", "posterior"), ("medial", "lateral"), ("proximal", "distal"))
-_OPPOSITES = (*_PAIRS, *((b, a) for a, b in _PAIRS))
+_OPPOSITES = (*_PAIRS, *((b, a) for a, b in _PAIRS), ("vein", "artery"), ("dvt", "artery"))
 _SUBSOLID = {"ground-glass", "part-solid", "subsolid"}
 _CHANGES = {"grew": "worse", "shrank": "better", "stable": "stable", "new": "new", "resolved": "resolved"}
 

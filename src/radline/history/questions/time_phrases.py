@@ -10,6 +10,7 @@ _UNDATED = ("word", "epithet", "term", "follow-up", "interval")
 """Roles of the words that only the reports can date."""
 _IN_A_TIME = ("date", "exam", "article", "moment", "event", *_UNDATED)
 _KINDS_OF_EXAM = ("cta", "ctpa", "hrct", "restaging", "staging")
+_REGIONS = ("head", "neck", "chest", "abdominal", "pelvic")
 
 
 def take_origin(pieces: Pieces) -> Period | None:
@@ -47,7 +48,7 @@ def take_times(pieces: Pieces) -> Iterator[Time]:
                 pieces[start - 1] = PAUSE  # in "did the CT show stones?" it is not the stones'
             yield (time := _time(phrase))
             kept = [p for p in phrase if p.role == "moment"][:1]
-            pieces += [p for p in kept if time.relation == "at" or p.value == "still"]
+            pieces += [PAUSE, *(p for p in kept if time.relation == "at" or p.value == "still")]
             if phrase.has("article", "any"):
                 pieces.append(Piece("moment", "ever", "any"))
             if time.relation == "at" and (pieces.has("ask", *OF_ADVICE) or pieces.has("verb", "get")):
@@ -60,9 +61,11 @@ def _end_of_a_time(pieces: Pieces, start: int) -> int:
     opener, after = pieces[start], pieces.at(start + 1)
     if opener.role in ("date", "exam", "step") or (opener.role == "moment" and after.role == "exam"):
         return pieces.run(start + 1, lambda p: p.role in ("date", "exam"))
-    if opener.role == "article" and after.role in ("word", "epithet"):  # "an Eovist MR"
-        end = pieces.run(start + 1, lambda p: p.role in ("word", "epithet"))
-        return pieces.run(end, lambda p: p.role == "exam") if pieces.at(end).role == "exam" else start
+    if opener.role == "article":  # "an Eovist MR", "the first neck ultrasound"
+        first = start + 1 + (after.role == "moment")
+        end = pieces.run(first, lambda p: p.role in ("word", "epithet") or p.text in _REGIONS)
+        is_named = end > first and pieces.at(end).role == "exam"
+        return pieces.run(end, lambda p: p.role == "exam") if is_named else start
     if opener.role == "link" or opener.means("relation", "than"):
         return _after_a_preposition(pieces, start)
     if opener.role != "relation":
@@ -98,7 +101,9 @@ def _is_of_the_circumstance(pieces: Pieces, start: int) -> Callable[[Piece], boo
         "verb",
     )
     is_of_a_thing = after.means("article", "the") or after.means("term", "organ")
-    is_last = not Pieces(pieces[start:]).has("ask") or any(p.role in ("ask", "form") for p in pieces[:start])
+    asks, opening = {p.value for p in pieces[start:] if p.role == "ask"}, Pieces(pieces[:start])
+    is_of_a_removal = asks == {"removed"} and is_of_a_thing and opening.has("term", "finding")
+    is_last = not asks or is_of_a_removal or opening.has("ask") or opening.has("form")
 
     def belongs(piece: Piece) -> bool:
         if piece.role == "ask":

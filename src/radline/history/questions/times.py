@@ -109,9 +109,12 @@ def _named(chart: Chart, time: Time) -> tuple[list[Exam], tuple[str, ...]]:
     opening = [e for e in exams if all(_has(chart.texts[e.report_id][:_OPENING], w) for w in time.words)]
     if titled or opening:
         return titled or opening, ()
+    if time.words == ("follow up",) and (later := [e for e in exams if e.date > chart.days[0]]):
+        return later, ()
     return exams, () if time.period or time.moment or len(exams) == 1 or time.words in (
         ("hrct",),
         ("admission",),
+        ("chest",),
     ) else time.words
 
 

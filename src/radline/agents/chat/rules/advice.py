@@ -83,6 +83,9 @@ def done(asking: Asking) -> Answer:
     if len(verdicts) > 1 or None in verdicts:
         raise UnsureError("The advice that fits does not settle it", *_told(asking, items))
     latest = asking.chart.exams[-1]
+    if verdicts == {False} and all(item.exam.date == latest.date and not item.outcome for item in items):
+        why = said(f"The reports don't say: none is later than {latest.date}.")
+        return reply([why, *_told(asking, items)], "unknown")
     quiet = (
         [said(f"The last report is of {latest.date}.", asking.chart.cite(latest))]
         if verdicts == {False}

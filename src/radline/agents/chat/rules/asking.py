@@ -116,8 +116,17 @@ class Asking:
         is_anothers = any(t.kind in NAMING for t in tag(word)) or any(
             uses(row.group.name, word) for row in self.chart.rows
         )
-        is_open = head is not None and self.query.form in ("amount", "date", "place", "which")
+        is_open = (
+            head is not None
+            and not word.isdigit()
+            and self.query.form in ("amount", "date", "place", "which")
+        )
         is_borne_out = is_an_attribute and any(uses(text, word) for text in texts)
+        together = self.sentences.having([word, head.text]) if head and is_an_attribute else []
+        own = {cell.exam.report_id for cell in fit.row.mentioned}
+        is_told_with_it = any(m.state == "asserted" and m.exam.report_id in own for m in together)
+        if is_told_with_it and all(t.kind == "finding" for t in tag(word) if t.kind in NAMING):
+            return is_alone  # "diverticulitis with abscess"
         return is_alone and not is_anothers and (is_open or is_borne_out)
 
     @cached_property

@@ -18,7 +18,7 @@ from radline.tools.history import HistoryTools
 
 _ASKING = r"(?:what|how|which|where|when|why|was|were|is|are|did|do|has|have|had|does|remind|any\w*)\b"
 _PART = re.compile(
-    rf""".+?(?: [?!;]+ | (?<!\bvs)\.(?=\ |$) | \ -\ (?=\S+\ \S+\ \S) | :\  | $
+    rf""".+?(?: [?!;]+ | (?<!\bvs)\.(?=\ |$) | \ [-–—]\ (?=\S+\ \S+\ \S|{_ASKING}) | :\  | $
         | ,\ (?:and\ |so\ |but\ )?(?={_ASKING}\S*\ \w+\ \w|any\ \w)
         | \ and\ (?=(?:how|what|where)\ \w+\ \w))""",
     re.IGNORECASE | re.VERBOSE,
@@ -152,7 +152,7 @@ class RuleConversation:
         rows = [row for row in named if any((f.report_id, f.span.start) in cited for f in row.group.findings)]
         if not named and answer.verdict in (None, "yes") and asking.query.ask not in OF_ADVICE:
             rows = [*owners] if len(owners := self._sentences.rows_of(*answer.citations)) == 1 else []
-        if answer.verdict == "not_understood" and len(named) > 1:
+        if is_ambiguous := answer.verdict == "not_understood" and len(named) > 1:
             rows = []
         is_about = answer.verdict != "not_understood" or (rows and asking.query.form != "date")
         days = tuple(sorted({c.date for c in answer.citations})) if is_about else ()
@@ -163,10 +163,11 @@ class RuleConversation:
         )
         is_stray = (
             asking.query.ask in OF_ADVICE or len(subject.words) > 2 or "patient" in asking.query.signs
-        )  # no name of a finding
+        ) or (asking.query.form == "which" and len(asking.query.text.split()) == 2)  # no name of a finding
+        is_unnamed = subject.words and not (subject.head or subject.row_ids or rows)
         if answer.verdict == "not_understood" and is_stray and not subject.tags:
             subject = Subject()
-        elif answer.verdict == "not_understood" and (is_sought or is_unsettled):
+        elif answer.verdict == "not_understood" and (is_sought or is_unsettled or is_unnamed):
             return Turn(asking.query, Subject(), is_lost=True)
         if asking.query.ask == "recurred" and not rows and answer.verdict != "no":
             return Turn(asking.query, Subject(), is_lost=True)  # what came back is not what was removed
@@ -176,20 +177,24 @@ class RuleConversation:
         if self._previous and self._previous.rows and is_denied:
             return Turn(asking.query, self._previous.subject, self._previous.rows, days, is_denied=True)
         if self._previous and not (subject or rows or subject.stand_in):
-            return Turn(asking.query, self._previous.subject, self._previous.rows, days)
+            before = self._previous
+            is_lost = before.is_lost and asking.query.ask in OF_ADVICE
+            return Turn(asking.query, before.subject, before.rows, days, is_lost=is_lost)
         # A word that no report has would stop every later question too. Their answers name the row.
         return Turn(
             asking.query,
             subject.without(self._unreported(subject) if subject.head else ()),
             tuple(rows),
             days,
+            is_lost=is_ambiguous,
         )
 
 
 def _asks(query: Query) -> bool:
     """Whether a sentence before the last is a question too, or only sets the scene."""
     is_asked = query.text.endswith("?") or re.match(rf"(?:so |and )?{_ASKING}", query.text)
-    return bool(is_asked and query.form)
+    is_a_clause = re.fullmatch(r"when (?:he|she|they|we|it|the|this) .*,", query.text)
+    return bool(is_asked and query.form and not is_a_clause)
 
 
 def _joined(answers: list[Answer]) -> Answer:

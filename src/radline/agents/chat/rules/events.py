@@ -66,8 +66,14 @@ def when(asking: Asking) -> Answer:
             for m in strays(asking, row)
             if m.state != "denied" and (m.exam.date > cell.exam.date) == is_last
         ]
+        first = asking.cells(row)[0]
+        if first is not cell and not is_last:
+            earlier = (m for m in asking.mentions if first.exam.date <= m.exam.date < cell.exam.date)
+            others += [m for m in earlier if m.state != "denied" and not row.is_lesion]
         if others:
             raise UnsureError("Another report may speak of it", told, quoted(others[0].citation))
+        if first is not cell and not is_last and row.is_lesion:  # it had another name then
+            return reply([asking.about(row, f'{seen(first)}, as "{first.findings[0].type}"', first), told])
     return reply([told])
 
 
@@ -155,7 +161,8 @@ def _side_by_rows(asking: Asking) -> Answer:
             raise UnsureError("No side is given for it there", asking.as_seen(row, row.mentioned[-1]))
         most = max(sides, key=sides.count, default=None)
         where = "" if most is None else "on both sides, " if most == "both" else f"on the {most}, "
-        told.append(asking.about(row, where + seen(cells[-1]), *cells[: 1 if rows[1:] else 3], cells[-1]))
+        cited = [*asking.cells(row)[:1], *cells[: 0 if rows[1:] else 2]]
+        told.append(asking.about(row, where + seen(cells[-1]), *cited, cells[-1]))
     if asking.query.ask == "removed":
         told += [removal(asking, row) for row in rows if row.outcome == "resected"]
     if not (most or rows[1:]):  # its sentence may say more than its name

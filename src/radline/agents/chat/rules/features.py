@@ -79,6 +79,9 @@ def quality(asking: Asking) -> Answer:
         is_a_kind = asked.head and family(asked.head.value) != "nodule" and not anywhere.exact
         if is_a_kind and {mention.state for mention in anywhere.mentions} == {"denied"}:
             return presence(anywhere)
+        subject = asking.subject
+        if subject.sites and not (subject.head or subject.row_ids or asking.exact):  # "heart not enlarged"
+            return presence(asking.of(Subject(f"{subject.text} {asked.text}", article="any")))
         raise
 
 
@@ -213,6 +216,8 @@ def avidity(asking: Asking) -> Answer:
                 judged.append((bool(avid), said(told.text, *told.citations, cited)))
                 break
         else:
+            if asking.is_of_any and not judged:
+                return _any_such(asking, feature("avid"))
             raise UnsureError(f"No report plainly gives the uptake of the {row.group.name}")
     return asking.agreed(judged)
 

@@ -18,7 +18,8 @@ def beyond_imaging(asking: Asking) -> Answer | None:
     if query.topics:
         if query.ask == "cause" and query.times and not subject:
             return None  # "what caused the pain in May?" asks what that exam showed
-        if query.ask == "cause":
+        is_a_preamble = "pause" in query.signs and subject.head and re.search(r"\W any ", query.text)
+        if query.ask == "cause" or is_a_preamble:
             raise unread(query.topics)
         if query.form == "amount" and query.ask is None and query.moment not in ("peak", "nadir"):
             raise unread(query.topics)  # "PSA" is also a pseudoaneurysm
@@ -28,6 +29,9 @@ def beyond_imaging(asking: Asking) -> Answer | None:
         if told := [cited for cited in asking.tools.sentences if trace.search(cited.quote)]:
             raise UnsureError(f"I can only quote what is said of “{subject.text}”", *map(quoted, told[::-1]))
         return unknown(f"none tells of “{subject.text}”")
+    is_biopsied = query.quality is not None and query.quality.text == "biopsied"
+    if is_biopsied and not any(trace_of("sampled").search(c.quote) for c in asking.tools.sentences):
+        return unknown("none tells of a biopsy")
     if (
         subject.head
         or subject.row_ids
@@ -38,7 +42,8 @@ def beyond_imaging(asking: Asking) -> Answer | None:
     ):
         return None
     if query.signs & {"taking", "value"} and query.ask != "pathology":
-        return quoted_value(asking, [" ".join(subject.words)], is_anyones=False)
+        both = [one for one in (query.alternative, subject) if one and one.words]
+        return [quoted_value(asking, [" ".join(one.words)], is_anyones=False) for one in both][-1]
     unlisted = [word for word in subject.words if not tag(word).has("finding")]
     absent = [w for w in unlisted if not any(uses(text, w) for text in asking.chart.texts.values())]
     is_of_a_test = query.form == "open" and (
@@ -55,7 +60,7 @@ def beyond_imaging(asking: Asking) -> Answer | None:
 
 def quoted_value(asking: Asking, names: list[str], is_anyones: bool) -> Answer:
     """`is_anyones` says that whichever sentence gives a value for the name answers the question."""
-    names = [re.sub(r"^(?:which|what|how many) ", "", name) for name in names]
+    names = [re.sub(r"^(?:which|what|how many) ", "", name) for name in dict.fromkeys(names)]
     named = [c for c in asking.tools.sentences if all(_has(c.quote, name) for name in names)]
     is_a_value = asking.query.form != "yes/no" or "value" in asking.query.signs
     valued = [

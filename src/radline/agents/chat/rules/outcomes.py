@@ -209,7 +209,7 @@ def _came_back(asking: Asking, rows: list[Row]) -> Answer:
         or any(wording("recurrence").search(f.text) for f in rows[0].group.findings)
     ):
         raise UnsureError("No report says that it came back", *(course(asking.chart, row) for row in rows))
-    latest, since = asking.chart.exams[-1], rows[0].mentioned[-1].exam.date
+    latest, since = asking.span.exams[-1], rows[0].mentioned[-1].exam.date
     like = Subject(asking.subject.head.text if asking.subject.head else rows[0].group.findings[0].type)
     if again := [m for m in asking.sentences.about(like) if m.exam.date > since and m.state == "asserted"]:
         raise UnsureError("A later report has something like it", quoted(again[-1].citation))

@@ -139,7 +139,9 @@ def _at(asking: Asking, evidence: list[Evidence], exam: Exam) -> Answer:
     standing = [e for e in last_words.values() if e.state != "denied"]
     firm, denials = ([e for e in latest if e.state == state] for state in ("asserted", "denied"))
     if firm and firm[0].exam.date == exam.date and (firm[0].row or not denials):
-        if asking.subject.article == "the" and any(e.row for e in denials) and asking.organ != "device":
+        ended = [*denials, *(last_words.values() if asking.subject.stand_in == "it" else ())]
+        is_mixed = any(e.row and e.state == "denied" for e in ended)
+        if asking.subject.article == "the" and is_mixed and asking.organ != "device":
             raise UnsureError("The findings that fit differ", *_told(asking, latest))
         if asking.is_now and not asking.span.is_by_event:
             _check_it_remains(asking, firm, evidence[-1])
@@ -210,7 +212,7 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
     is_elsewhere = any(
         kind in map(family, f.concepts)
         for row in chart.rows
-        if row.group.organ == organ
+        if row.group.organ == organ or not subject.sites
         for f in row.group.findings
     )
     if (

@@ -21,9 +21,10 @@ from radline.history.changes import SizeChange
 from radline.history.descriptions import feature
 from radline.history.grid import Cell, Row
 from radline.history.growth import Step, growth, solid_mm, volume_mm3
-from radline.history.narrative import growth_statements, seen, turning_point
+from radline.history.narrative import course, growth_statements, seen, turning_point
 from radline.history.questions.kinds import AKIN
-from radline.history.questions.query import MEASURES
+from radline.history.questions.query import MEASURES, Subject
+from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import fits
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import tag
@@ -81,6 +82,8 @@ def size(asking: Asking) -> Answer:
     ):
         return answer
     rows = extreme(asking) if subject.picks & {"largest", "smallest"} and not subject.row_ids else asking.rows
+    if any(_is_beside(asking, row) for row in rows):
+        raise UnsureError(f"I found no size for “{subject.text}”")
     if told := [_size_of(asking, row, cells) for row in rows if (cells := _sized(asking, row))]:
         return each_of(told)
     if not (subject.head or subject.row_ids) and (answer := _by_sentences(asking)):
@@ -90,6 +93,16 @@ def size(asking: Asking) -> Answer:
     if asking.query.ask == "how-much" and len(last) == 1 and tag(cited[0].quote).has("degree"):
         return reply([asking.as_seen(*last[0]), quoted(cited[0])])  # "moderate ascites"
     raise UnsureError(f"I found no size for the {rows[0].group.name} there", *map(quoted, cited))
+
+
+def _is_beside(asking: Asking, row: Row) -> bool:
+    """A lesion's size is not that of "the main duct", or of "the pleura over the cavity"."""
+    subject = asking.subject
+    thing = Subject(subject.text.partition(" in ")[0])
+    if thing.head or subject.stand_in or subject.row_ids or not row.is_lesion:
+        return False
+    is_a_thing = bool(thing.sites or subject.head)
+    return is_a_thing and not any(uses(row.group.name, word) for word in thing.text.split())
 
 
 def _by_sentences(asking: Asking) -> Answer | None:
@@ -120,10 +133,13 @@ def _size_of(asking: Asking, row: Row, cells: list[Cell]) -> Statement:
         chosen = [peak, nadir] if is_a_narrowing else [peak if moment == "peak" else nadir]
     elif "compared" in asking.query.signs:
         chosen = cells[-2:]
+    elif "two-times" in asking.query.signs and not (moment or span.relation):
+        chosen = _at_two_times(asking, row, cells)
     elif moment in ("first", "last", "still"):
         chosen = cells[:1] if moment == "first" else cells[-1:]
     else:
-        chosen = cells if len(cells) <= MOST_DATES and span.relation else [cells[0], peak, cells[-1]]
+        is_all_asked = span.relation or "course" in asking.query.signs
+        chosen = cells if len(cells) <= MOST_DATES and is_all_asked else [cells[0], peak, cells[-1]]
     _check(asking, row, cells, chosen)
     chosen = [cell for cell in row.mentioned if any(cell is one for one in chosen)]
     last = row.mentioned[-1]
@@ -132,13 +148,22 @@ def _size_of(asking: Asking, row: Row, cells: list[Cell]) -> Statement:
     return asking.about(row, ", ".join(size_words(asking, cell) for cell in chosen) + since + doubt, *chosen)
 
 
+def _at_two_times(asking: Asking, row: Row, cells: list[Cell]) -> list[Cell]:
+    """The first and the last, if those are meant. Otherwise all of a few sizes, with their dates."""
+    is_both_ends = "both-ends" in asking.query.signs
+    if not cells[1:] or (cells[MOST_DATES:] and not is_both_ends):
+        raise UnsureError("I cannot tell which two sizes are meant", course(asking.chart, row))
+    return [cells[0], cells[-1]] if is_both_ends else cells
+
+
 def _around_the_event(asking: Asking, row: Row, cells: list[Cell]) -> list[Cell]:
     """Reports seldom date an event, so the sizes on either side of it are given, with their dates."""
     every = [cell for cell in row.mentioned if _mm(asking, cell) and cell.change != "resolved"]
     is_before = [time.relation == "before" and "surgery" in time.events for time in asking.query.times]
     if any(is_before) and row.outcome == "resected" and asking.query.moment != "first":
         return every[-1:]
-    if len(every) <= MOST_DATES:
+    is_counted = any(time.step or "".join(time.words).isdigit() for time in asking.query.times)
+    if len(every) <= MOST_DATES and not is_counted:
         return every
     if asking.query.moment in ("peak", "nadir"):
         return [(max if asking.query.moment == "peak" else min)(every, key=lambda cell: _mm(asking, cell))]
@@ -200,11 +225,14 @@ def _check_gaps(asking: Asking, row: Row, chosen: list[Cell]) -> None:
     is_at_an_end = moment in ("first", "last", "peak", "nadir") and chosen[-1].exam is not asking.exams[-1]
     if row.group.organ != "lung" and is_at_an_end and all(cell.is_doubtful for cell in chosen):
         raise UnsureError("Its link to this row is doubtful", asking.as_seen(row, *chosen))
-    is_late = chosen[0] is row.mentioned[0] and chosen[0].exam is not asking.chart.exams[0]
+    is_late = chosen[0].exam is not asking.chart.exams[0]
+    is_late = is_late and (chosen[0] is row.mentioned[0] or not asking.span.relation)
     if moment == "first" and is_late and chosen[0].change in ("worse", "better", "stable"):
         raise UnsureError(
-            "Its row starts with a comparison, so it was known before", asking.as_seen(row, *chosen)
+            "Its first size is a comparison, so it was known before", asking.as_seen(row, *chosen)
         )
+    if "compared" in asking.query.signs and chosen[1:] and chosen[-1].is_doubtful:
+        raise UnsureError("Its link to this row is doubtful", asking.as_seen(row, *chosen))
     if moment not in ("last", "still", "peak") or asking.span.undated or asking.span.is_by_event:
         return
     later = [cell for cell in cells if cell.exam.date > chosen[-1].exam.date and not cell.size_mm]
@@ -237,6 +265,9 @@ def extreme(asking: Asking) -> list[Row]:
     ):
         day = (min if query.moment == "first" else max)(cell.exam.date for _, cell in sized)
         sized = [(row, cell) for row, cell in sized if cell.exam.date == day]
+        if rows[1:] and not (sized[1:] or query.moment) and asking.subject.stand_in == "one":
+            told = (asking.as_seen(row, row.mentioned[-1]) for row in rows)
+            raise UnsureError("Only one of them is measured at the end", *told)
     pick = min if "smallest" in asking.subject.picks else max
     return [pick(sized, key=lambda pair: _mm(asking, pair[1]))[0]]
 

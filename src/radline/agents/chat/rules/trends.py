@@ -105,6 +105,9 @@ def _judged(asking: Asking, row: Row) -> tuple[bool, Statement] | None:
     if not moves:
         return None
     _check(asking, row, moves[-1][0])
+    is_left_behind = moves[-1][0] is row.mentioned[0] and moves[-1][0].exam.date < span.exams[-1].date
+    if is_left_behind and row.outcome == "not mentioned":
+        raise UnsureError("Only its first mention compares it", course(asking.chart, row))
     ways, wanted = [way for _, way in moves], _WAYS[query.ask or ""]
     turns = [cell for cell, way in moves if way in wanted]
     told = _told(asking, row, turns[-1] if turns else moves[-1][0])
