@@ -50,12 +50,17 @@ def is_serious(row: Row) -> bool:
     return any(_is_among(name, _lists()["serious"]) for name in next(named, row.group.findings[-1]).concepts)
 
 
+def is_of_a_minor_kind(row: Row) -> bool:
+    findings = row.group.findings
+    # A later report may say only "the lesion" of what an earlier one called a cyst.
+    named = [f for f in findings if not all(map(is_vague, f.concepts))] or findings
+    return all(_is_of_a_minor_kind(finding, row.group.organ) for finding in named)
+
+
 def is_minor(chart: Chart, row: Row) -> bool:
     """Of a trivial kind, and nothing that a report or a person said of it calls for a look."""
     findings, last = row.group.findings, row.mentioned[-1]
-    # A later report may say only "the lesion" of what an earlier one called a cyst.
-    named = [f for f in findings if not all(map(is_vague, f.concepts))] or findings
-    if not all(_is_of_a_minor_kind(finding, row.group.organ) for finding in named):
+    if not is_of_a_minor_kind(row):
         return False
     stands_out = (
         last.state in ALARMING

@@ -8,6 +8,7 @@ from typing import TypedDict
 
 from radline.domain.cohorts import Facts
 from radline.domain.documents import Details
+from radline.domain.doubts import OpenDoubt
 from radline.domain.programme import Event
 from radline.domain.reports import Report
 from radline.domain.settings import BUILT_IN
@@ -16,6 +17,7 @@ from radline.domain.worklists import Acts, Agenda
 from radline.history.chart import Chart
 from radline.history.cohort.facts import facts
 from radline.history.corrections.replay import apply_corrections
+from radline.history.doubts import open_doubts
 from radline.history.guidelines.assessing import assessments
 from radline.history.outcomes import with_outcomes
 from radline.history.overview import Overview
@@ -85,6 +87,11 @@ def facts_of(finished: Finishing) -> Facts:
 def events_of(finished: Finishing) -> list[Event]:
     """For the store's count of the programme."""
     return events(finished["overview"], finished["acts"].handlings)
+
+
+def doubts_of(finished: Finishing) -> list[OpenDoubt]:
+    """For the store's review queue."""
+    return open_doubts(finished["overview"], finished["agenda"])
 
 
 def finish(state: Finishing) -> Finishing:

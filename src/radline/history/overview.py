@@ -23,6 +23,11 @@ class Overview:
         return follow_ups(self.chart)
 
     @cached_property
+    def disputed_advice(self) -> list[FollowUp]:
+        """What is still pending, of the advice that a model and the rules read differently."""
+        return [item for item in self.follow_ups if not item.outcome and item.advice.disputes]
+
+    @cached_property
     def nodules(self) -> list[Row]:
         """The nodules and masses, those of most concern first."""
         return sorted(filter(is_nodule, self.chart.rows), key=self._concern, reverse=True)
@@ -64,6 +69,8 @@ class Overview:
                 state = row.outcome
             lead = ", ".join(filter(None, (row.group.name, latest.size, state)))
         flags = sum(bool(correction.flag) for correction in timeline.corrections)
+        is_graded = any(advice.disputes for advice in (*timeline.followups, *timeline.referrals))
+        disputed = {item.advice for item in self.disputed_advice} if is_graded else ()
         return IndexEntry(
             patient_id=timeline.patient_id,
             name=timeline.details.name if timeline.details else "",
@@ -74,7 +81,7 @@ class Overview:
             lead=lead,
             organs=timeline.organs,
             unplaced=len(timeline.unplaced),
-            doubts=sum(cell.needs_a_look for row in rows for cell in row.mentioned) + flags,
+            doubts=sum(cell.needs_a_look for row in rows for cell in row.mentioned) + flags + len(disputed),
         )
 
     def _concern(self, row: Row) -> tuple[bool, int, float]:

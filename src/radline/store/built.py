@@ -7,9 +7,10 @@ from typing import NamedTuple
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.worklists import Acts, Standing
-from radline.history.finishing import Finishing, events_of, facts_of
+from radline.history.finishing import Finishing, doubts_of, events_of, facts_of
 from radline.history.worklist.ranking import standings
 from radline.store.index import Indexed
+from radline.store.queue import DoubtRow, doubt_row
 
 
 class Built(NamedTuple):
@@ -33,6 +34,7 @@ class Built(NamedTuple):
     organs: str | None
     """Those that it follows, with commas, when that is not all of them."""
     standings: list[Standing]
+    doubts: list[DoubtRow]
     indexed: Indexed | None
     """None for a narrowed timeline, which the whole one's index serves."""
 
@@ -59,6 +61,7 @@ class Built(NamedTuple):
             text_keys(finished["reports"]),
             ",".join(timeline.organs) if timeline.organs else None,
             list(standings(finished["agenda"], entry.doubts, words)),
+            list(map(doubt_row, doubts_of(finished))),
             None,
         )
 

@@ -158,6 +158,7 @@ class Store(Timelines):
         self._db.execute(f"REPLACE INTO timelines VALUES ({', '.join('?' * len(columns))})", columns)
         self.index.replace(built.patient_id, built.indexed)
         self.standings.replace(built.patient_id, built.standings)
+        self.queue.replace(built.patient_id, built.doubts)
         self._db.execute("UPDATE narrowed SET is_current = 0 WHERE patient_id = ?", (built.patient_id,))
 
     def proposal(self, patient_id: str) -> Timeline | None:
@@ -249,7 +250,14 @@ class Store(Timelines):
 
     def drop_timeline(self, patient_id: str) -> None:
         with self.transaction():
-            for table in ("timelines", "standings", "narrowed", "narrowed_standings", *INDEX_TABLES):
+            for table in (
+                "timelines",
+                "standings",
+                "doubts",
+                "narrowed",
+                "narrowed_standings",
+                *INDEX_TABLES,
+            ):
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
             if not self.record(patient_id).documents:
                 self._db.execute("DELETE FROM results WHERE patient_id = ?", (patient_id,))

@@ -58,7 +58,7 @@ _STATEMENTS = (
     ),
     *(
         f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"
-        for table in ("narrowed", "narrowed_standings", "audit", *INDEX_TABLES)
+        for table in ("narrowed", "narrowed_standings", "doubts", "audit", *INDEX_TABLES)
     ),
     # An outdated copy of someone else's timeline may hold a report that has since been moved to them.
     """DELETE FROM narrowed_standings

@@ -182,6 +182,14 @@ CREATE TABLE audit (
 ) WITHOUT ROWID;
 CREATE INDEX audit_by_patient ON audit (patient_id, number);
 """
+_QUEUE = """
+CREATE TABLE doubts (
+    scope TEXT NOT NULL, patient_id TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL,
+    importance INTEGER NOT NULL, stake TEXT NOT NULL, date TEXT NOT NULL, PRIMARY KEY (patient_id, scope, id)
+) WITHOUT ROWID;
+CREATE INDEX doubts_in_order ON doubts (scope, importance, date, patient_id, id, kind);
+CREATE INDEX doubts_by_kind ON doubts (scope, kind, importance);
+"""
 MIGRATIONS = (
     Migration(2, _FIRST_RELEASE),
     Migration(3, _REVISIONS, rebuilds=True),
@@ -192,6 +200,7 @@ MIGRATIONS = (
     Migration(8, _PROGRAMME, rebuilds=True),
     Migration(9, _WORK_MARKS, rebuilds=True),
     Migration(10, _AUDIT),
+    Migration(11, _QUEUE, rebuilds=True),
 )
 
 

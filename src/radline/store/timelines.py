@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from radline.domain.timelines import Timeline
 from radline.store.built import Built
 from radline.store.index import Index
+from radline.store.queue import Queue
 from radline.store.standings import Standings
 
-_TABLES = ("narrowed", "narrowed_standings")
+_TABLES = ("narrowed", "narrowed_standings", "doubts")
 _MOST_SCOPES = 4
 """Each is another copy of the timelines, so only the latest few are kept."""
 
@@ -17,7 +18,7 @@ _MOST_SCOPES = 4
 class Timelines:
     def __init__(self, connection: sqlite3.Connection, scope: str | None = None) -> None:
         self._db, self.standings = connection, Standings(connection, scope)
-        self.index = Index(connection)
+        self.index, self.queue = Index(connection), Queue(connection, scope or "")
         self._scope = [scope] if scope else []
         self._rows = "narrowed WHERE scope = ? AND revision NOT NULL" if scope else "timelines WHERE true"
 
@@ -70,6 +71,7 @@ class Narrowed(Timelines):
             "REPLACE INTO narrowed VALUES (?, ?, 1, ?, ?, ?, ?, ?)", [*self._scope, patient_id, *values]
         )
         self.standings.replace(patient_id, part.standings if part else ())
+        self.queue.replace(patient_id, part.doubts if part else ())
 
     def drop_old_scopes(self) -> None:
         query = "SELECT scope FROM narrowed WHERE scope <> ? GROUP BY scope ORDER BY max(rowid) DESC"
@@ -81,7 +83,7 @@ class Narrowed(Timelines):
     def in_private_tables(self) -> Iterator[None]:
         """For a read-only store. Temporary tables hide the store's own until the connection closes."""
         self._db.execute("PRAGMA query_only = OFF")
-        for table, key in zip(_TABLES, ("", ", since"), strict=True):
+        for table, key in zip(_TABLES, ("", ", since", ", id"), strict=True):
             self._db.execute(
                 f"CREATE TEMP TABLE {table} AS SELECT * FROM {table} WHERE scope = ?", self._scope
             )

@@ -20,6 +20,15 @@ def worth_a_look(chart: Chart, follow_ups: list[FollowUp]) -> list[Unplaced]:
     return [item for item in chart.unsettled if not _is_calm(chart, item, follow_ups)]
 
 
+def is_alarming(item: Unplaced) -> bool:
+    """It speaks of something new, growing or suspicious."""
+    return _is_feared(item) or tag(item.text).has("trend", "new", "worse")
+
+
+def _is_feared(item: Unplaced) -> bool:
+    return any(feature(name).search(item.text) for name in _ALARMS)
+
+
 def _is_calm(chart: Chart, item: Unplaced, follow_ups: list[FollowUp]) -> bool:
     tags, own = tag(item.text), [one for one in follow_ups if one.exam.report_id == item.report_id]
     is_planned = any(one.is_firm and item.organ in (one.advice.organ, None) for one in own)
@@ -27,7 +36,7 @@ def _is_calm(chart: Chart, item: Unplaced, follow_ups: list[FollowUp]) -> bool:
         is_left_to_a_guideline = any(one.guideline and one.advice.text in item.text for one in own)
         is_a_contingency = is_planned and tag(item.text, words=vocabulary("advice")).has("condition")
         return is_left_to_a_guideline or is_a_contingency or _is_closed(chart, item)
-    if any(feature(name).search(item.text) for name in _ALARMS):
+    if _is_feared(item):
         return False
     if _is_closed(chart, item):
         return True
