@@ -2,11 +2,13 @@ import base64
 import datetime
 import io
 import json
+import random
 
 import openpyxl
 import pytest
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from support import write_csv
 from support.reading import CLEAR, NODULE, intake, save, zipped
 
 from radline.domain.documents import Identifier, Note
@@ -162,6 +164,16 @@ def test_two_stray_quotes_swallow_no_rows():
 def test_stray_quotes_before_the_date_swallow_no_rows():
     found = table(f'1001,"{CLEAR},2023-03-14', f'1002,{NODULE} 2",2023-03-15', head="MRN,Report,Date")
     assert ids(found) == ["1001", "1002"]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_sound_table_is_read_whole_wherever_its_dates_stand(seed):
+    chance = random.Random(seed)
+    text = f"{NODULE}\n" + "Clear, " * chance.randrange(4) + "otherwise."
+    record = {"MRN": "1001", "Exam Date": "2023-03-14", "Report": text, "DOB": "1950-02-17", "Sex": "F"}
+    header = chance.sample(list(record), len(record))
+    found = intake(write_csv("in.csv", [[record[name] for name in header]], header))
+    assert (ids(found), found.skipped) == (["1001"], [])
 
 
 def test_a_list_of_dates_inside_a_report_is_no_row():

@@ -60,8 +60,9 @@ def _split(source: Source, separator: str) -> Iterator[Row]:
 
 
 def _has_swallowed_rows(cells: list[str], lines: list[str], separator: str) -> bool:
-    """Two stray quotes make one valid cell of all between them. Several lines then have a row's date."""
-    if len(_DATE_CELLS[separator].findall(separator + separator.join(lines))) < 2:  # nearly always
+    """Two stray quotes make one valid cell of all between them, a row's date included."""
+    quoted = (part for value in cells if len(parts := value.splitlines()) > 1 for part in parts)
+    if not _DATE_CELLS[separator].search(separator + separator.join(quoted)):  # nearly always
         return False
     rows = [text.rstrip("\r\n").split(separator) for text in lines if text.count(separator) > 1]
     places = [at for at, value in enumerate(cells) if _DATE.fullmatch(value)]
