@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 from radline.domain.answers import Statement
+from radline.domain.dates import day
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row, capital
 
@@ -50,8 +51,9 @@ def change_statement(chart: Chart, row: Row, earlier: Cell, later: Cell) -> Stat
     way = "larger" if change.mm > 0 else "smaller"
     amount = f"{abs(change.mm):g} mm {way} ({change.percent:+.0f}%)" if change.mm else "the same size"
     return Statement(
-        text=f"{capital(row.group.name)}: {earlier.size} on {earlier.exam.date} to {later.size} on"
-        f" {later.exam.date}, {amount} after {interval_words(earlier.exam.date, later.exam.date)}.{unlike}",
+        text=f"{capital(row.group.name)}: {earlier.size} on {day(earlier.exam.date)} to {later.size} on"
+        f" {day(later.exam.date)}, {amount}"
+        f" after {interval_words(earlier.exam.date, later.exam.date)}.{unlike}",
         citations=chart.cite_cells(earlier, later),
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from radline.domain.answers import Statement
 from radline.domain.corrections import Action, date_word
+from radline.domain.dates import day
 from radline.domain.findings import Unplaced
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Timeline
@@ -32,11 +33,11 @@ def seen(cell: Cell) -> str:
     if cell.size and cell.change != "resolved":
         word = f" ({cell.word})" if cell.state != "present" else ""
         again = f" (remeasured as {cell.remeasured_mm:g} mm)" if cell.remeasured_mm else ""
-        return f"{cell.size}{word} on {cell.exam.date}{again}"
+        return f"{cell.size}{word} on {day(cell.exam.date)}{again}"
     if cell.is_malpositioned and cell.tip:
-        return f"{cell.word} (tip {cell.tip}) on {cell.exam.date}"
+        return f"{cell.word} (tip {cell.tip}) on {day(cell.exam.date)}"
     # A report says that a thing is gone, seldom when it went.
-    return f"{cell.word} {'by' if cell.change == 'resolved' else 'on'} {cell.exam.date}"
+    return f"{cell.word} {'by' if cell.change == 'resolved' else 'on'} {day(cell.exam.date)}"
 
 
 def turning_point(sized: list[Cell]) -> list[Cell]:
@@ -74,10 +75,10 @@ def ending(chart: Chart, row: Row) -> Statement | None:
         return Statement(text=seen(row.denial), citations=chart.cite_cells(row.denial))
     if row.outcome == "merged" and row.merged_into:
         fused = next(cell for cell in row.mentioned if any(f.is_merged for f in cell.findings))
-        text = f"merged with the {row.merged_into.name} by {fused.exam.date}"
+        text = f"merged with the {row.merged_into.name} by {day(fused.exam.date)}"
         return Statement(text=text, citations=chart.cite_cells(fused))
     if row.outcome == "resected" and row.mentioned[-1].word != "resected" and known and known.resected:
-        when = f" by {known.resected_by}" if known.resected_by else ""
+        when = f" by {day(known.resected_by)}" if known.resected_by else ""
         when += f", as {known.corrected_by} recorded" if known.corrected_by else ""
         return Statement(text=f"resected{when}", citations=known.resected.citations)
     return None
@@ -119,7 +120,8 @@ def growth_statements(chart: Chart, row: Row) -> list[Statement]:
     """What the radiologist stated comes first, then what the sizes give."""
     grown, said = growth(chart, row), list(remarks(chart, row))
     statements = [
-        Statement(text=f"Reported as {r.text} on {r.citation.date}.", citations=(r.citation,)) for r in said
+        Statement(text=f"Reported as {r.text} on {day(r.citation.date)}.", citations=(r.citation,))
+        for r in said
     ]
     if stated := next((cell for cell in reversed(row.mentioned) if cell.change), None):
         statements.insert(0, Statement(text=f"Reported: {seen(stated)}.", citations=chart.cite_cells(stated)))
@@ -147,14 +149,14 @@ def step_words(step: Step) -> str:
     if step.volumes_mm3:
         verdict += f" ({step.volumes_mm3[1] / step.volumes_mm3[0] - 1:+.0%})"
     return (
-        f"{capital(step.measure)} {before}{again} on {step.earlier.exam.date} to {after}"
-        f" on {step.later.exam.date}: {verdict}{doubling}."
+        f"{capital(step.measure)} {before}{again} on {day(step.earlier.exam.date)} to {after}"
+        f" on {day(step.later.exam.date)}: {verdict}{doubling}."
     )
 
 
 def action_words(action: Action) -> str:
-    when = f" {date_word(action.kind)} {action.date}" if action.date else ""
-    return f"{action.kind}{when}, as {action.signed.by} recorded on {action.signed.at.date()}"
+    when = f" {date_word(action.kind)} {day(action.date)}" if action.date else ""
+    return f"{action.kind}{when}, as {action.signed.by} recorded on {day(action.signed.at)}"
 
 
 def corrections_note(timeline: Timeline) -> str | None:
@@ -176,14 +178,14 @@ def unplaced_in_order(chart: Chart) -> list[Unplaced]:
 def unplaced_statement(chart: Chart, item: Unplaced) -> Statement:
     cited = chart.cite_item(item)
     words = textwrap.shorten(item.text, _LONGEST_PASSAGE, placeholder="…")
-    return Statement(text=f'Not understood on {cited.date}: "{words}".', citations=(cited,))
+    return Statement(text=f'Not understood on {day(cited.date)}: "{words}".', citations=(cited,))
 
 
 def unplaced_note(chart: Chart) -> Statement | None:
     if not (items := unplaced_in_order(chart)):
         return None
     days = {chart.exam(report_id).date for report_id in chart.unplaced}
-    when = f"{'up to' if len(days) > 1 else 'of'} {max(days)}"
+    when = f"{'up to' if len(days) > 1 else 'of'} {day(max(days))}"
     text = f"Not understood: {len(items)} passage{'s' if items[1:] else ''} {when}"
     if unsettled := chart.unsettled:
         kinds = {item.may_be for item in unsettled}
@@ -197,7 +199,7 @@ def advice_statement(chart: Chart, item: FollowUp, today: datetime.date | None =
     """With no day given it says when the advice falls due, and so never goes stale."""
     if item.outcome:
         is_inferred = item.outcome == "done" and item.advice.kind != "imaging" and item.evidence
-        state = f"{item.outcome} {'by' if is_inferred else 'on'} {item.closed_on}"
+        state = f"{item.outcome} {'by' if is_inferred else 'on'} {day(item.closed_on)}"
     elif item.action and (today is None or item.state(today) == item.action.kind):
         state = action_words(item.action)
     elif not item.is_firm:
@@ -206,5 +208,5 @@ def advice_statement(chart: Chart, item: FollowUp, today: datetime.date | None =
         state = f"{'overdue' if today and item.state(today) == 'overdue' else 'pending'}, {item.deadline}"
     citations = (chart.cite_item(item.advice), *filter(None, [item.evidence]))
     return Statement(
-        text=f"{capital(item.label)}, {item.origin} {item.exam.date}: {state}.", citations=citations
+        text=f"{capital(item.label)}, {item.origin} {day(item.exam.date)}: {state}.", citations=citations
     )

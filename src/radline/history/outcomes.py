@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.dates import day
 from radline.domain.findings import Finding, Place
 from radline.domain.reports import Report
 from radline.domain.timelines import Group, Outcome, Pathology, Specimen, Timeline
@@ -82,11 +83,11 @@ def with_outcomes(timeline: Timeline, reports: Sequence[Report], pathology: Sequ
     return _diagnosed(timeline.model_copy(update={"groups": groups, "pathology": tuple(results)}))
 
 
-def outcomes_by(timeline: Timeline, day: datetime.date) -> Timeline:
+def outcomes_by(timeline: Timeline, date: datetime.date) -> Timeline:
     """For a timeline that has lost its later reports: without what only they told."""
     groups = []
     for group in timeline.groups:
-        is_resected = group.outcome and group.outcome.resected_by and group.outcome.resected_by <= day
+        is_resected = group.outcome and group.outcome.resected_by and group.outcome.resected_by <= date
         groups.append(group if is_resected else group.model_copy(update={"outcome": None}))
     return _diagnosed(timeline.model_copy(update={"groups": tuple(groups)}))
 
@@ -199,7 +200,9 @@ def _resected(timeline: Timeline, surgeries: list[_Surgery]) -> dict[str, Outcom
         operation, citation = surgery.operation, surgery.citation
         rows = [row for row in _rows_in(timeline, surgery.earlier) if row.group.organ == operation.organ]
         for row in _taken(surgery, [row for row in rows if row.group.id not in resected]):
-            said = Statement(text=f"Resected by {citation.date}: {operation.name}.", citations=(citation,))
+            said = Statement(
+                text=f"Resected by {day(citation.date)}: {operation.name}.", citations=(citation,)
+            )
             resected[row.group.id] = Outcome(resected=said, resected_by=citation.date)
     return resected
 

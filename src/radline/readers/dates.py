@@ -9,6 +9,7 @@ from functools import lru_cache
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
+from radline.domain.dates import day
 from radline.domain.documents import DateOrder
 
 FIRST_SHIFTED_YEAR = 2100
@@ -150,14 +151,14 @@ def why_unparsed(text: str) -> str:
     return "the date is missing or cannot be read"
 
 
-def why_impossible(day: date, birth_date: str, is_shifted: bool) -> str:
+def why_impossible(dated: date, birth_date: str, is_shifted: bool) -> str:
     """Of an exam's date. Tomorrow is allowed, since the source may lie in another time zone."""
-    if day in _STAND_INS or day.year == _YEARS.start:
-        return f"the date {day} is a placeholder"
-    if day > date.today() + timedelta(days=1) and not (is_shifted and day.year >= FIRST_SHIFTED_YEAR):
-        return f"the date {day} is in the future"
-    if _ISO.fullmatch(birth_date) and day.isoformat() < birth_date[:10]:
-        return f"the date {day} is before the patient's birth"
+    if dated in _STAND_INS or dated.year == _YEARS.start:
+        return f"the date {day(dated)} is a placeholder"
+    if dated > date.today() + timedelta(days=1) and not (is_shifted and dated.year >= FIRST_SHIFTED_YEAR):
+        return f"the date {day(dated)} is in the future"
+    if _ISO.fullmatch(birth_date) and dated.isoformat() < birth_date[:10]:
+        return f"the date {day(dated)} is before the patient's birth"
     return ""
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
+from radline.domain import dates
 from radline.domain.errors import ConflictError, NotFoundError, OutOfScopeError
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda
@@ -57,7 +58,7 @@ def index_as_of(store: Store, patient_ids: list[str], day: datetime.date, index:
     """Fills it with these patients as they stood on that day. Returns those who are behind their reports."""
     behind, progress = [], when_slow()
     for done, patient_id in enumerate(patient_ids):
-        progress(f"Reading the timelines as of {day}", done, len(patient_ids))
+        progress(f"Reading the timelines as of {dates.day(day)}", done, len(patient_ids))
         try:
             chart = read_chart(store, patient_id, day)
         except ConflictError:

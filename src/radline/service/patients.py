@@ -3,6 +3,7 @@
 import datetime
 from functools import partial
 
+from radline.domain.dates import day
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.history.scope import chosen_organs
@@ -27,7 +28,7 @@ def open_patient(
         said = tuple(notices(store, patient_id))
         images = attached_images(store, patient_id, as_of, settings, image_models)
     if chart is None:
-        raise InputError(f"That patient has no report by {as_of}.")
+        raise InputError(f"That patient has no report by {day(as_of)}.")
     chart.texts |= {report.report_id: report.text for report in pathology}  # so that search finds them
     embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
     search = partial(search_meaning, embedder) if embedder else search_words

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from radline.domain import dates
 from radline.domain.errors import InputError
 from radline.domain.programme import (
     CLASSES,
@@ -160,7 +161,9 @@ class _Opened(NamedTuple):
 def _opened(period: Period, settings: Settings) -> Iterator[_Opened]:
     day, organs = period.as_of or datetime.date.today(), _organs(period, settings)
     if period.since and period.until and period.until < period.since:
-        raise InputError(f"The period ends on {period.until}, before it starts on {period.since}.")
+        raise InputError(
+            f"The period ends on {dates.day(period.until)}, before it starts on {dates.day(period.since)}."
+        )
     with existing_store(settings) as store, store.transaction(writes=False), open_store(None) as scratch:
         later, newest = store.index.untrue_on(day), store.index.newest_report()
         behind = index_as_of(store, later, day, scratch.index)
@@ -171,7 +174,8 @@ def _opened(period: Period, settings: Settings) -> Iterator[_Opened]:
             said.append(f"{len(behind)} patient(s) are left out, because their timelines await an import.")
         if newest and (day - newest).days > STALE_AFTER_DAYS:
             said.append(
-                f"The newest report is of {newest}, so follow-ups done since then count as overdue or lost."
+                f"The newest report is of {dates.day(newest)},"
+                f" so follow-ups done since then count as overdue or lost."
             )
         parts = (
             store.index.events_in(period, organs, day, later),

@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from radline.domain.corrections import Signature
+from radline.domain.dates import day
 from radline.domain.errors import ConflictError, InputError
 from radline.domain.runs import Progress
 from radline.domain.settings import Settings
@@ -48,7 +49,7 @@ def own_store(settings: Settings, progress: Progress | None) -> Iterator[Store]:
 def notices(store: Store, patient_id: str | None = None) -> tuple[str, ...]:
     """Why results, of one patient or of all, may be partial or wrong."""
     said = [
-        f"Import {entry.import_id} of {entry.signed.at.date()} is unfinished, so reports may be missing."
+        f"Import {entry.import_id} of {day(entry.signed.at)} is unfinished, so reports may be missing."
         " Unless it is still running, import the same files again, or undo it."
         for entry in store.ledger.unfinished()
     ]

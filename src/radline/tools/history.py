@@ -11,6 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.dates import day
 from radline.domain.errors import NotFoundError
 from radline.domain.timelines import Exam
 from radline.history.advice.followups import FollowUp
@@ -81,7 +82,7 @@ class HistoryTools:
         """The date and title of each exam and pathology report."""
         return [
             Statement(
-                text=f"{one.date}: {one.exam}{' (not read)' if one.error else ''}",
+                text=f"{day(one.date)}: {one.exam}{' (not read)' if one.error else ''}",
                 citations=(self.chart.cite(one),),
             )
             for one in self.reports
@@ -106,7 +107,7 @@ class HistoryTools:
 
     def compute_interval(self, start: datetime.date, end: datetime.date) -> list[Statement]:
         """The days and months between two dates."""
-        return [Statement(text=f"From {start} to {end} is {interval_words(start, end)}.")]
+        return [Statement(text=f"From {day(start)} to {day(end)} is {interval_words(start, end)}.")]
 
     def compare_exams(self, earlier: ExamDate, later: ExamDate) -> list[Statement]:
         """Each finding that either of two exams mentions, as it is in both."""
@@ -142,8 +143,8 @@ class HistoryTools:
 
     def read_report(self, date: ExamDate) -> list[Statement]:
         """The whole text of the reports of one day."""
-        day = self._known(date)
-        return [_quoted(sentence) for sentence in self.sentences if sentence.date == day]
+        self._known(date)
+        return [_quoted(sentence) for sentence in self.sentences if sentence.date == date]
 
     def search_reports(self, words: str) -> list[Statement]:
         """Sentences about anything in any report, pathology and absent findings included."""
@@ -156,10 +157,10 @@ class HistoryTools:
             return rows
         raise NotFoundError("No finding has that name; list the findings, or search the reports.")
 
-    def _known(self, day: datetime.date) -> datetime.date:
-        if day not in (days := dict.fromkeys(report.date for report in self.reports)):
+    def _known(self, date: datetime.date) -> datetime.date:
+        if date not in (days := dict.fromkeys(report.date for report in self.reports)):
             raise NotFoundError(f"No report has that date; there are {', '.join(map(str, days))}.")
-        return day
+        return date
 
     def _cell(self, row: Row, cell: Cell) -> Statement:
         citations = self.chart.cite_cells(cell)
@@ -169,4 +170,6 @@ class HistoryTools:
 
 
 def _quoted(sentence: Citation) -> Statement:
-    return Statement(text=f'{sentence.date}: "{" ".join(sentence.quote.split())}"', citations=(sentence,))
+    return Statement(
+        text=f'{day(sentence.date)}: "{" ".join(sentence.quote.split())}"', citations=(sentence,)
+    )

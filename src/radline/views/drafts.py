@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 
+from radline.domain.dates import day
 from radline.domain.images import ImageResult, Precedent
 
 
 def draft_lines(result: ImageResult) -> list[str]:
-    lines = [f"[{result.notice}]", f"{result.image}{f', {result.date}' if result.date else ''}"]
+    lines = [f"[{result.notice}]", f"{result.image}{f', {day(result.date)}' if result.date else ''}"]
     lines += [text for text in (result.report, result.answer) if text]
     if result.organs:
         lines += [f"{organ.capitalize()}: {_chances(chances)}" for organ, chances in result.organs.items()]

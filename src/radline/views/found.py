@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from radline.domain.answers import Citation
 from radline.domain.cohorts import Filter, Found, Hit, Match
+from radline.domain.dates import day
 from radline.history.grid import capital
 
 _REASONS = {
@@ -60,7 +61,7 @@ def found_lines(found: Found) -> Iterator[str]:
     yield from found.notices
     for match in found.patients:
         yield from ("", match.patient_id, *_match_lines(match))
-    yield from ("", f"{found.total:,} of {found.searched:,} patient(s) match, as of {found.as_of}.")
+    yield from ("", f"{found.total:,} of {found.searched:,} patient(s) match, as of {day(found.as_of)}.")
     if found.gone:
         yield f"{found.gone:,} more had such a finding, which is gone; --include-gone adds them."
     if unsure := unsure_words(found):
@@ -75,10 +76,12 @@ def _match_lines(match: Match) -> Iterator[str]:
         yield from map(quoted, hit.citations)
         yield from (f"    ? {doubt}" for doubt in hit.doubts)
     for item in match.items:
-        yield f"  {capital(item.status)}: {item.reason}{f'; due {item.due}' if item.due else ''}"
+        yield f"  {capital(item.status)}: {item.reason}{f'; due {day(item.due)}' if item.due else ''}"
         yield from [quoted(item.citation)] if item.citation else []
 
 
 def quoted(citation: Citation) -> str:
     quote = " ".join(citation.quote.split())
-    return f'    {citation.date}  "{quote[:_QUOTE_CHARACTERS]}{"..." if quote[_QUOTE_CHARACTERS:] else ""}"'
+    return (
+        f'    {day(citation.date)}  "{quote[:_QUOTE_CHARACTERS]}{"..." if quote[_QUOTE_CHARACTERS:] else ""}"'
+    )

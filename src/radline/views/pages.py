@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from radline.domain.answers import Citation, Statement, paragraphs
+from radline.domain.dates import day, minute
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
@@ -30,7 +31,6 @@ from radline.history.narrative import (
 from radline.history.overview import Overview
 from radline.history.response.telling import arithmetic, size_words
 from radline.history.summary import latest_impression, summary
-from radline.history.summary.phrasing import day
 from radline.history.worklist.lesions import lesions
 from radline.history.worklist.verdicts import verdict, verdict_statement
 from radline.nlp.layout.exams import modality
@@ -189,6 +189,7 @@ def environment() -> Environment:
         page_path=page_path,
         draft_lines=draft_lines,
         day=day,
+        minute=minute,
         paragraphs=paragraphs,
         arithmetic=arithmetic,
         size_words=size_words,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from radline.domain.dates import day
 from radline.domain.programme import CLASSES, LOST_AFTER_DAYS, Cases, Event, Figure, Measure, Programme, Share
 from radline.history.grid import capital
-from radline.history.summary.phrasing import day
 from radline.views.found import quoted
 
 
@@ -133,8 +133,8 @@ def event_words(event: Event) -> str:
 
 def programme_lines(found: Programme) -> Iterator[str]:
     period = found.period
-    ends = f"from {period.since or 'the first'} to {period.until or 'the newest'}"
-    yield from (f"Reports {ends}, judged as of {found.as_of}.", *found.notices)
+    ends = f"from {day(period.since or 'the first')} to {day(period.until or 'the newest')}"
+    yield from (f"Reports {ends}, judged as of {day(found.as_of)}.", *found.notices)
     medians = ", ".join(f"{days:g} ({kind})" for kind, days in found.median_days.items())
     sums = {
         "follow_ups": f"Of those done or past due: {share_words(found.on_time)} on time,"
@@ -159,4 +159,4 @@ def cases_lines(found: Cases) -> Iterator[str]:
         for event in patient.events:
             yield f"  {WORDINGS[event.measure].classes[event.value][0]}. {event_words(event)}".rstrip()
             yield from [quoted(event.citation)] if event.citation else []
-    yield from ("", f"{found.events:,} in {how_many(found.total, 'patient')}, as of {found.as_of}.")
+    yield from ("", f"{found.events:,} in {how_many(found.total, 'patient')}, as of {day(found.as_of)}.")

@@ -4,6 +4,7 @@ import datetime
 import math
 from typing import NamedTuple
 
+from radline.domain.dates import day
 from radline.history.chart import Chart
 from radline.history.grid import Row
 
@@ -42,6 +43,11 @@ def size_chart(chart: Chart, row: Row) -> Plot:
         kind = chart.modality(cell.exam).removeprefix("PET/")
         x = round(_LEFT + _INSET + (_WIDTH - _LEFT - 2 * _INSET) * along, 1)
         points.append(
-            Point(x, height(cell.size_mm or 0), kind, f"{cell.size or cell.word} on {cell.exam.date}, {kind}")
+            Point(
+                x,
+                height(cell.size_mm or 0),
+                kind,
+                f"{cell.size or cell.word} on {day(cell.exam.date)}, {kind}",
+            )
         )
     return Plot(points, [(height(size), f"{size:g} mm") for size in (0, top / 2, top)], first, last)

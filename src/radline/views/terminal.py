@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from radline.domain.answers import Answer
+from radline.domain.dates import day
 from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row, capital
@@ -56,7 +57,9 @@ def print_timeline(chart: Chart, console: Console) -> None:
     if notice := scope_notice(timeline):
         console.print(printable(notice))
     if impression := latest_impression(chart):
-        console.print(printable(f"Impression of {impression.date}: {' '.join(impression.quote.split())}"))
+        console.print(
+            printable(f"Impression of {day(impression.date)}: {' '.join(impression.quote.split())}")
+        )
     _print_table(chart, shown, newest, width, console)
     for section in shown:
         if section.kind == "minor":
@@ -88,7 +91,7 @@ def _print_disputes(chart: Chart, console: Console) -> None:
     for row in chart.rows:
         for cell in (cell for cell in row.mentioned if cell.disputes):
             console.print(
-                printable(f"? {capital(row.group.name)}, {cell.exam.date}: {'; '.join(cell.disputes)}.")
+                printable(f"? {capital(row.group.name)}, {day(cell.exam.date)}: {'; '.join(cell.disputes)}.")
             )
 
 
@@ -96,12 +99,12 @@ def _print_notes(timeline: Timeline, console: Console) -> None:
     exams = timeline.reports
     for exam in exams:
         if exam.error:
-            console.print(printable(f"The report of {exam.date} failed: {exam.error}"))
+            console.print(printable(f"The report of {day(exam.date)} failed: {exam.error}"))
     if timeline.grouping_note:
         console.print(printable(f"Grouped by the built-in engine, because {timeline.grouping_note}."))
     advised = (a for a in (*timeline.followups, *timeline.referrals) if a.report_id == exams[-1].report_id)
     for quote in dict.fromkeys(" ".join(advice.text.split()) for advice in advised):
-        console.print(printable(f'Advised on {exams[-1].date}: "{quote}"'))
+        console.print(printable(f'Advised on {day(exams[-1].date)}: "{quote}"'))
 
 
 def _print_table(chart: Chart, shown: list[Section], span: slice, width: int, console: Console) -> None:
@@ -111,7 +114,7 @@ def _print_table(chart: Chart, shown: list[Section], span: slice, width: int, co
     for exam in chart.exams[span]:
         kind = _SHORT_KINDS.get(modality(exam.exam), modality(exam.exam))
         table.add_column(
-            f"{exam.date}\n{kind} {at.get(exam.report_id, '')}".rstrip(), width=width, overflow="fold"
+            f"{day(exam.date)}\n{kind} {at.get(exam.report_id, '')}".rstrip(), width=width, overflow="fold"
         )
     for section in shown:
         rows = spoken_of(section.rows, span) if section.kind != "minor" else []
@@ -134,9 +137,9 @@ def _cell(row: Row, cell: Cell) -> Text:
 
 
 def print_answer(answer: Answer) -> None:
-    quotes = [f'  {c.date}  "{" ".join(c.quote.split())}"' for c in answer.citations]
+    quotes = [f'  {day(c.date)}  "{" ".join(c.quote.split())}"' for c in answer.citations]
     if "\n\n" in answer.answer and quotes:  # a summary, which its many quotes would push off the screen
-        days = ", ".join(map(str, sorted({citation.date for citation in answer.citations})))
+        days = ", ".join(map(day, sorted({citation.date for citation in answer.citations})))
         quotes = ["", f"  From the reports of {days}. `radline ask --json` gives the quotes."]
     lines = draft_lines(answer.draft) if answer.draft else answer.answer.split("\n")
     for line in [*lines, *quotes, *filter(None, [answer.note])]:

@@ -1,19 +1,17 @@
 """The worklist as JSON lines, as tables and as terminal text."""
 
-import datetime
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import get_args
 
 from radline.domain.corrections import date_word
+from radline.domain.dates import day
 from radline.domain.documents import Person
 from radline.domain.timelines import Timeline
 from radline.domain.worklists import Callee, LogLine, Section, WorkEntry, WorkItem, Worklist
 from radline.history.grid import capital
 from radline.history.narrative import action_words
-from radline.history.summary.phrasing import day
 
 HEADER = (
     *("patient_id", "section", "kind", "status", "reason", "due", "report_id", "report_date", "quote"),
@@ -41,9 +39,11 @@ _QUOTE_CHARACTERS = 140
 
 def dateline(worklist: Worklist) -> str:
     newest = (
-        f"The newest report is of {worklist.newest_report}." if worklist.newest_report else "No report yet."
+        f"The newest report is of {day(worklist.newest_report)}."
+        if worklist.newest_report
+        else "No report yet."
     )
-    return " ".join([f"As of {worklist.as_of}.", newest, *worklist.notices])
+    return " ".join([f"As of {day(worklist.as_of)}.", newest, *worklist.notices])
 
 
 def worklist_json(worklist: Worklist) -> Iterator[str]:
@@ -134,7 +134,10 @@ def _entry_lines(entry: WorkEntry) -> Iterator[str]:
 
 
 def _who(patient_id: str, person: Person | Callee, clinician: str) -> str:
-    born, ordered = person.birth_date and f"born {person.birth_date}", clinician and f"ordered by {clinician}"
+    born, ordered = (
+        person.birth_date and f"born {day(person.birth_date)}",
+        clinician and f"ordered by {clinician}",
+    )
     return " | ".join(filter(None, (patient_id, person.name, born, person.phone, ordered)))
 
 
@@ -150,7 +153,7 @@ def _item_words(item: WorkItem) -> Iterator[str]:
         lesion_words(item).casefold() not in item.reason.casefold() and lesion_words(item),
         item.risk and f"{RISKS[item.risk]} risk",
         item.basis == "guideline" and BY_GUIDELINE,
-        item.due and f"due {item.due}",
+        item.due and f"due {day(item.due)}",
         what_was_done(item),
     )
     return (str(one) for one in words if one)
@@ -164,19 +167,7 @@ def reason_apart(item: WorkItem) -> str:
     """For a page, which names the lesion above it."""
     lesion = re.escape(lesion_words(item))
     rest = re.sub(rf"^{lesion}: |, for the {lesion}", "", item.reason, flags=re.IGNORECASE)
-    return with_spelt_days(capital(rest))
-
-
-def with_spelt_days(words: str) -> str:
-    """2024-03-01 becomes 1 Mar 2024."""
-    return re.sub(r"\b\d{4}-\d\d-\d\d\b", lambda found: spelt_day(found[0]), words)
-
-
-def spelt_day(written: str) -> str:
-    """A birth date whose order of day and month is open stays as it was written."""
-    with suppress(ValueError):
-        return day(datetime.date.fromisoformat(written))
-    return written
+    return capital(rest)
 
 
 def dialled(phone: str) -> str:
@@ -202,12 +193,12 @@ def log_words(line: LogLine) -> str:
     elif line.whom:
         what = f"call to the {line.whom}, {line.what}"
     else:
-        what = line.what + (f" {date_word(line.what)} {line.date}" if line.date else "")
+        what = line.what + (f" {date_word(line.what)} {day(line.date)}" if line.date else "")
     return ": ".join(filter(None, (what, line.note))) + (f" [{line.about}]" if line.about else "")
 
 
 def _when(line: LogLine) -> str:
-    return f"{line.signed.at.date()} by {line.signed.by}"
+    return f"{day(line.signed.at)} by {line.signed.by}"
 
 
 def _quote(item: WorkItem) -> str:

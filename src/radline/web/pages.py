@@ -34,9 +34,7 @@ from radline.views.worklist import (
     lesion_words,
     log_words,
     reason_apart,
-    spelt_day,
     what_was_done,
-    with_spelt_days,
 )
 from radline.web.api import Offset, Search
 from radline.web.context import Audited, Here, User
@@ -116,8 +114,6 @@ def _templates() -> Environment:
         lesion_words,
         log_words,
         contacts,
-        spelt_day,
-        with_spelt_days,
         reason_apart,
         dialled,
         can_be_written_of,

@@ -8,6 +8,7 @@ from radline.agents.claims.check import ClaimChecker
 from radline.agents.claims.record import Record
 from radline.agents.prompting import fenced
 from radline.domain.answers import Statement
+from radline.domain.dates import day
 from radline.domain.errors import UnusableReplyError
 from radline.history.narrative import corrections_note, unplaced_note
 from radline.history.overview import Overview
@@ -28,7 +29,7 @@ def written_summary(llm: Llm, tools: HistoryTools) -> list[Statement]:
     """What still fails after a second try is withheld, and what it still omits is added in our words."""
     record, facts = Record(tools), essentials(Overview(tools.chart))
     if stated := verdict(tools.chart):
-        words = f"The report of {stated.exam.date} states {' and '.join(stated.words)}."
+        words = f"The report of {day(stated.exam.date)} states {' and '.join(stated.words)}."
         facts.insert(0, Statement(text=words, citations=tuple(stated.citations)))
     worked = record.lines([*tools.list_findings(), *tools.list_recommendations()])
     given = f"{fenced('findings', worked)}\n{fenced('essentials', record.lines(facts))}"

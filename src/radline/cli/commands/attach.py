@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 
 from radline.cli.settings import settings_of
+from radline.domain.dates import day
 from radline.service.images.attachments import attach
 from radline.tools.attached import NAMES
 
@@ -14,6 +15,7 @@ def run(options: Namespace) -> int:
         print(f"radline: {warning}", file=sys.stderr)
     kind = NAMES[attachment.kind]
     print(
-        f'Attached the {kind}, dated {attachment.date}. In chat, try "draft a report of the attached {kind}".'
+        f"Attached the {kind}, dated {day(attachment.date)}."
+        f' In chat, try "draft a report of the attached {kind}".'
     )
     return 0

@@ -5,6 +5,7 @@ from argparse import Namespace
 from radline.cli.printing import print_lines
 from radline.cli.settings import settings_of
 from radline.domain.audit import AuditLine
+from radline.domain.dates import minute
 from radline.service.review.audit import audit_lines
 
 
@@ -23,4 +24,4 @@ def run(options: Namespace) -> int:
 
 def _words(line: AuditLine) -> str:
     whom = line.patient_id or f"{line.patients:,} patients"
-    return f"{line.signed.at:%Y-%m-%d %H:%M}  {line.signed.by}  {line.what}: {whom}"
+    return f"{minute(line.signed.at)}  {line.signed.by}  {line.what}: {whom}"

@@ -5,6 +5,7 @@ from argparse import Namespace
 from radline.cli.progress import progress_bar
 from radline.cli.settings import settings_of
 from radline.cli.talking import confirm, say
+from radline.domain.dates import minute
 from radline.domain.ledger import LedgerEntry, Undone
 from radline.domain.settings import Settings
 from radline.service.ledger import list_imports, show_import, undo_import
@@ -58,7 +59,7 @@ def _undo(options: Namespace, settings: Settings) -> None:
 
 
 def _heading(entry: LedgerEntry) -> str:
-    signed = f"{entry.signed.at:%Y-%m-%d %H:%M}  {entry.signed.by}"
+    signed = f"{minute(entry.signed.at)}  {entry.signed.by}"
     return (
         f"{entry.import_id:<9}  {entry.state:<10}  {signed}  {sources_words(entry)}: {outcome_words(entry)}"
     )

@@ -5,6 +5,7 @@ from argparse import Namespace
 from radline.cli.progress import progress_bar
 from radline.cli.settings import settings_of
 from radline.cli.talking import say
+from radline.domain.dates import day
 from radline.domain.settings import Settings
 from radline.service.review.filing import Filer, list_doubts, read_record
 
@@ -44,5 +45,5 @@ def _doubts(settings: Settings, as_json: bool) -> None:
 def _describe(patient_id: str, settings: Settings) -> str:
     record = read_record(patient_id, settings)
     details = record.details
-    known = (details.name, details.birth_date, details.sex, details.issuer) if details else ()
+    known = (details.name, day(details.birth_date), details.sex, details.issuer) if details else ()
     return f"  {patient_id}: {', '.join([*filter(None, known), f'{len(record.reports)} report(s)'])}"

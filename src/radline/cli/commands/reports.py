@@ -5,6 +5,7 @@ from argparse import Namespace
 from radline.cli.progress import progress_bar
 from radline.cli.settings import settings_of
 from radline.cli.talking import say
+from radline.domain.dates import day
 from radline.service.review.filing import Filer, read_record
 
 
@@ -12,9 +13,9 @@ def run(options: Namespace) -> int:
     settings = settings_of(options)
     if options.action == "list":
         record = read_record(options.patient, settings)
-        say(*(f"{r.report_id}  {r.date}  {r.exam}" for r in (*record.reports, *record.pathology)))
+        say(*(f"{r.report_id}  {day(r.date)}  {r.exam}" for r in (*record.reports, *record.pathology)))
         for version in record.versions:
-            say(f"{version.report_id}  {version.date or 'no date'}  {version.exam}  ({version.fate})")
+            say(f"{version.report_id}  {day(version.date or 'no date')}  {version.exam}  ({version.fate})")
             say(*(f"    {line}" for line in version.text.splitlines()))
         return 0
     with progress_bar() as progress:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from radline.domain.answers import Citation
 from radline.domain.corrections import Action
+from radline.domain.dates import day
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Status
@@ -115,16 +116,16 @@ class FollowUp:
     @property
     def deadline(self) -> str:
         if self.urges:
-            return f"due {self.due} (first advised on {self.urges.exam.date})"
-        return f"due {self.due}{' (assumed)' if self.advice.days is None else ''}"
+            return f"due {day(self.due)} (first advised on {day(self.urges.exam.date)})"
+        return f"due {day(self.due)}{' (assumed)' if self.advice.days is None else ''}"
 
     def state(self, today: datetime.date) -> str:
         if self.action and today < lapses(self.action):
             return self.action.kind
         return self.outcome or (timeliness(self.due, today) if self.is_firm else "open")
 
-    def close(self, outcome: str, day: datetime.date, evidence: Citation | None) -> None:
+    def close(self, outcome: str, date: datetime.date, evidence: Citation | None) -> None:
         # A later report's mention of a biopsy says that it was done by then, not when.
         is_dated = self.advice.kind == "imaging" or evidence is None
-        is_late = outcome == "done" and is_dated and timeliness(self.due, day) == "overdue"
-        self.outcome, self.closed_on, self.evidence = "done late" if is_late else outcome, day, evidence
+        is_late = outcome == "done" and is_dated and timeliness(self.due, date) == "overdue"
+        self.outcome, self.closed_on, self.evidence = "done late" if is_late else outcome, date, evidence

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from radline.domain.answers import Citation
 from radline.domain.cohorts import Fact, Facts, Hit, Pending, Trend
+from radline.domain.dates import day
 from radline.domain.findings import Finding, Score
 from radline.domain.timelines import Exam, Result, Timeline
 from radline.domain.worklists import Agenda, WorkItem
@@ -56,7 +57,9 @@ class _Draft:
         label = terms.category_label(scheme, value)
         self.values["categories"] = (*self.values.get("categories", ()), label)
         if any(exam.date > cited[0].date for exam in exams):
-            caveat = f"{capital(label)} is of {cited[0].date}, and later reports state none. {caveat}".strip()
+            caveat = (
+                f"{capital(label)} is of {day(cited[0].date)}, and later reports state none. {caveat}".strip()
+            )
         for term in terms.category_terms(scheme, value):
             self.terms.append(term)
             self.cite(term, cited)
@@ -123,8 +126,8 @@ def _of_row(chart: Chart, row: Row, categories: list[_Category]) -> Fact:
 def _doubts(row: Row) -> Iterator[str]:
     for cell in row.mentioned:
         if cell.is_doubtful:
-            yield f"Its mention of {cell.exam.date} is doubtfully linked."
-        yield from (f"Disputed on {cell.exam.date}: {dispute.rstrip('.')}." for dispute in cell.disputes)
+            yield f"Its mention of {day(cell.exam.date)} is doubtfully linked."
+        yield from (f"Disputed on {day(cell.exam.date)}: {dispute.rstrip('.')}." for dispute in cell.disputes)
     if row.mentioned[-1].is_uncertain:
         yield "Its last report hedges on whether it is there."
 
@@ -183,7 +186,7 @@ def _add_size(draft: _Draft, chart: Chart, row: Row) -> None:
         if cell.is_bound:
             draft.caveats["size"] = "Its size is a limit, and no one lesion's own."
         elif cell is not row.mentioned[-1]:
-            draft.caveats["size"] = f"It was last measured on {cell.exam.date}."
+            draft.caveats["size"] = f"It was last measured on {day(cell.exam.date)}."
 
 
 def _add_growth(draft: _Draft, chart: Chart, row: Row) -> None:
@@ -195,8 +198,8 @@ def _add_growth(draft: _Draft, chart: Chart, row: Row) -> None:
     if isinstance(shown_by, Step):
         step = shown_by
         draft.values["growth_basis"] = (
-            f"{step.measure} {step.amounts[0]} on {step.earlier.exam.date},"
-            f" {step.amounts[1]} on {step.later.exam.date}"
+            f"{step.measure} {step.amounts[0]} on {day(step.earlier.exam.date)},"
+            f" {step.amounts[1]} on {day(step.later.exam.date)}"
         )
         draft.cite("growth", chart.cite_cells(step.earlier, step.later))
     elif shown_by.change or shown_by.state == "recurrent":
@@ -207,7 +210,7 @@ def _add_growth(draft: _Draft, chart: Chart, row: Row) -> None:
         draft.caveats["growth"] = "No report calls it new, but an earlier exam of its organ omits it."
     steps = (compare(cell, row.measured[-1]) for cell in row.measured[:-1] if trend == "grew")
     if fall := next((step for step in steps if step and step.shrank), None):
-        draft.caveats["growth"] = f"It was larger on {fall.earlier.exam.date}."
+        draft.caveats["growth"] = f"It was larger on {day(fall.earlier.exam.date)}."
     if len(row.measured) > 1 and growth(chart, row).disagrees:
         draft.caveats["growth"] = "The trend that its last report states is at odds with the sizes."
 

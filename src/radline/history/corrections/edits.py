@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from radline.domain.corrections import Anchor, Correction, Edit, Signature
+from radline.domain.dates import day
 from radline.domain.errors import InputError, NotFoundError
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.reports import Report, Span
@@ -67,7 +68,7 @@ class _Editor:
 
     @property
     def cell_name(self) -> str:
-        return f"“{self._row.name}” of {self._report.date}"
+        return f"“{self._row.name}” of {day(self._report.date)}"
 
     def move(self) -> Parts:
         if self._edit.to_row_id == self._edit.row_id:
@@ -87,7 +88,7 @@ class _Editor:
         cell, findings = self.cell, self._row.findings
         if not (earlier := findings[: findings.index(cell[0].finding)]):
             raise InputError("A row cannot be split at its first mention; choose a later cell.")
-        description = f"Split “{self._row.name}” from {self._report.date} on"
+        description = f"Split “{self._row.name}” from {day(self._report.date)} on"
         return {"description": description, "cell": cell, "row": self._anchored(self._row, earlier)}
 
     def merge(self) -> Parts:
@@ -131,12 +132,12 @@ class _Editor:
         return {"description": description, "cell": self.cell, "change": change}
 
     def resected(self, today: datetime.date) -> Parts:
-        row, day = self._row, self._edit.date
+        row, date = self._row, self._edit.date
         seen_on = self._date_of((rules.last_seen(row.findings) or row.findings[-1]).report_id)
-        if day is None or not seen_on <= day <= today:
-            raise InputError(f"Give a day from {seen_on}, when a report last describes it, to today.")
-        description = f"Marked “{row.name}” as resected by {day}"
-        return {"description": description, "cell": self._anchored(row), "date": day}
+        if date is None or not seen_on <= date <= today:
+            raise InputError(f"Give a day from {day(seen_on)}, when a report last describes it, to today.")
+        description = f"Marked “{row.name}” as resected by {day(date)}"
+        return {"description": description, "cell": self._anchored(row), "date": date}
 
     def not_resected(self) -> Parts:
         if next(row for row in grid(self._timeline) if row.group.id == self._row.id).outcome != "resected":
@@ -172,7 +173,7 @@ class _Editor:
             for group in self._groups
         )
         return {
-            "description": f"Made the exam of {self._report.date} a RECIST baseline",
+            "description": f"Made the exam of {day(self._report.date)} a RECIST baseline",
             "cell": tuple(anchor for anchors in own for anchor in anchors if anchor.finding.size_mm),
         }
 
@@ -182,7 +183,7 @@ class _Editor:
         if (item := self._chosen_unplaced()) is None:
             raise NotFoundError("That report has no unplaced words with that start and end.")
         return {
-            "description": f"Dismissed the words “{shortened(item.text)}” of {self._report.date}",
+            "description": f"Dismissed the words “{shortened(item.text)}” of {day(self._report.date)}",
             "cell": (self._words_of(item),),
             "is_unplaced": True,
         }
@@ -204,7 +205,7 @@ class _Editor:
         self._refuse_two_sizes([finding])
         anchor = self._anchors.anchor_of(finding)
         is_extra = bool(self._anchors.best_matches(anchor, known))
-        return self._destination(f"Added “{name or finding.type}” of {report.date}") | {
+        return self._destination(f"Added “{name or finding.type}” of {day(report.date)}") | {
             "cell": (anchor,),
             "is_extra": is_extra,
             "name": None if self._edit.to_row_id else name,
@@ -224,7 +225,7 @@ class _Editor:
             method="person",
         )
         advice = as_edited(blank, self._edit)
-        description = f"Added the advice “{advice_words(advice)}” of {report.date}"
+        description = f"Added the advice “{advice_words(advice)}” of {day(report.date)}"
         return {"description": description, "cell": (self._words_of(advice),), "advice": advice}
 
     def change_advice(self) -> Parts:
@@ -240,7 +241,8 @@ class _Editor:
         advice = self._advice
         own = with_repeats(advice, (*self._timeline.followups, *self._timeline.referrals))
         return {
-            "description": f"{verb} the advice “{advice_words(advice)}” of {self._date_of(advice.report_id)}",
+            "description": f"{verb} the advice “{advice_words(advice)}”"
+            f" of {day(self._date_of(advice.report_id))}",
             "cell": tuple(self._words_of(one).model_copy(update={"advice": one}) for one in own),
         }
 
@@ -274,7 +276,7 @@ class _Editor:
         there = self._group(self._edit.to_row_id).findings if self._edit.to_row_id else ()
         if two := rules.two_sizes(there, coming):
             raise InputError(
-                f"On {self._date_of(two.report_id)} that row already has {two.there_mm:g} mm,"
+                f"On {day(self._date_of(two.report_id))} that row already has {two.there_mm:g} mm,"
                 f" against {two.coming_mm:g} mm here. Move, dismiss or resize one of them first."
             )
 

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from radline.domain.answers import Citation, Statement
 from radline.domain.corrections import Anchor, Correction
+from radline.domain.dates import day
 from radline.domain.findings import Finding, Link
 from radline.domain.reports import Report
 from radline.domain.timelines import Outcome
@@ -64,15 +65,15 @@ class Steps:
         for number, correction, entries in self._resections:
             if not (row := next((e.row for e in reversed(entries) if e in self._rows.entries), None)):
                 continue
-            by, day, findings = correction.signed.by, correction.date, findings_of(self._rows.of(row))
+            by, date, findings = correction.signed.by, correction.date, findings_of(self._rows.of(row))
             last = rules.last_seen(findings) or findings[-1]
             seen_on = self._reports[last.report_id].date
-            if day and seen_on > day:
-                self.misfits[number] = f"The report of {seen_on} still describes it"
+            if date and seen_on > date:
+                self.misfits[number] = f"The report of {day(seen_on)} still describes it"
                 continue
             cited = Citation(report_id=last.report_id, date=seen_on, quote=last.text, **dict(last.span))
-            said = day and Statement(text=f"Resected by {day}, as {by} recorded.", citations=(cited,))
-            outcomes[row] = Outcome(resected=said, resected_by=day, corrected_by=by)
+            said = date and Statement(text=f"Resected by {day(date)}, as {by} recorded.", citations=(cited,))
+            outcomes[row] = Outcome(resected=said, resected_by=date, corrected_by=by)
         return outcomes
 
     def _move(self, correction: Correction, cell: list[Anchor]) -> None:

@@ -1,6 +1,7 @@
 """Assessments in sentences, which always name the guideline as the speaker."""
 
 from radline.domain.answers import Statement
+from radline.domain.dates import day
 from radline.domain.guidelines import Agreement, Assessment
 from radline.history.chart import Chart
 from radline.history.guidelines.tables import table
@@ -27,7 +28,7 @@ def assessment_statement(chart: Chart, assessment: Assessment) -> Statement:
     differs = assessment.stated not in (None, assessment.category)
     stated = f"the report states category {assessment.stated}, and " if differs else ""
     parts = [
-        f"For {chart.exam(assessment.report_id).date}, {stated}{verdict(assessment)}.",
+        f"For {day(chart.exam(assessment.report_id).date)}, {stated}{verdict(assessment)}.",
         f"{assessment.reason}.",
         f"Not known: {', '.join(assessment.unknown)}." if assessment.unknown else "",
         _AGREEMENTS[assessment.agreement] if assessment.agreement else "",

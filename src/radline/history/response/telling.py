@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.dates import day
 from radline.domain.response import Response, TargetSize, TimePoint
 from radline.history.chart import Chart
 from radline.history.concern import is_recent
@@ -50,12 +51,12 @@ def in_full(chart: Chart, response: Response) -> Iterator[Statement]:
             for target, size in zip(response.targets, point.sizes, strict=True)
         )
         if point.stated:
-            text = f"{point.date}: the report states {point.stated.words}."
+            text = f"{day(point.date)}: the report states {point.stated.words}."
             yield Statement(text=text, citations=(point.stated.citation,))
         if point.category:
-            text = f"{point.date}: {arithmetic(point)}. Targets: {sizes}.{unsure(point)}"
+            text = f"{day(point.date)}: {arithmetic(point)}. Targets: {sizes}.{unsure(point)}"
         else:
-            text = f"{point.date} is a baseline, as {response.baseline_reason}."
+            text = f"{day(point.date)} is a baseline, as {response.baseline_reason}."
             text += f" Targets: {sizes}; sum {point.sum_mm:g} mm."
         yield Statement(text=text, citations=evidence(point))
 

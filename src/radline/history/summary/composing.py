@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterable, Iterator
 
 from radline.domain.answers import Statement
+from radline.domain.dates import day
 from radline.history.concern import is_recent, is_serious
 from radline.history.grid import Row, is_nodule
 from radline.history.narrative import organ_names
@@ -12,7 +13,7 @@ from radline.history.response.telling import latest as latest_response
 from radline.history.summary import loose_ends
 from radline.history.summary.direction import Direction
 from radline.history.summary.findings import Teller
-from radline.history.summary.phrasing import day, sentence
+from radline.history.summary.phrasing import sentence
 from radline.history.summary.trends import APPEARED, IMPROVED, UNANNOUNCED, WORSENED, Trends
 
 _NEWS = (*APPEARED, *WORSENED, *UNANNOUNCED)

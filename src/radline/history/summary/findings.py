@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.dates import day
 from radline.domain.findings import Finding
 from radline.domain.timelines import Exam
 from radline.history.grid import Cell, Row, is_nodule
@@ -13,7 +14,6 @@ from radline.history.remarks import remarks
 from radline.history.summary.phrasing import (
     Dates,
     counted,
-    day,
     is_plural,
     joined,
     kinds,

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from radline.domain.answers import Statement
 from radline.domain.corrections import date_word
+from radline.domain.dates import day
 from radline.history.advice.followups import FollowUp
 from radline.history.cancer import cancer_history
 from radline.history.chart import Chart
 from radline.history.narrative import MAY_BE, corrections_note, organ_names, unplaced_in_order
 from radline.history.remarks import lung_rads
-from radline.history.summary.phrasing import counted, day, joined, name, noted, quoted, sentence
+from radline.history.summary.phrasing import counted, joined, name, noted, quoted, sentence
 from radline.nlp.words.profiles import whole_organ
 
 _LONGEST_ADVICE = 110

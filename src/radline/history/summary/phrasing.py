@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.dates import day, month
 from radline.domain.timelines import Exam
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row
@@ -33,10 +34,6 @@ _BEFORE_LESION = {
     "pelvis": "pelvic",
 }
 """An organ that is not here goes before "lesion" as it is."""
-
-
-def day(date: datetime.date) -> str:
-    return f"{date.day} {date:%b %Y}"
 
 
 def joined(parts: Sequence[str]) -> str:
@@ -112,7 +109,7 @@ class Dates:
         """The month is enough for an old exam that is alone in its month."""
         is_old = self._chart.exams[-1].date - exam.date > _DAY_MATTERS
         if is_old and self._months[exam.date.replace(day=1)] == 1:
-            return f"in {exam.date:%b %Y}"
+            return f"in {month(exam.date)}"
         return f"on {self.exact(exam)}"
 
     def exam(self, exam: Exam) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from radline.domain.dates import day
 from radline.domain.hashing import digest
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Agenda, WorkItem
@@ -55,7 +56,7 @@ def _with_id(item: WorkItem) -> WorkItem:
 
 
 def _of_failure(exam: Exam) -> WorkItem:
-    reason = f"The report of {exam.date} could not be read"
+    reason = f"The report of {day(exam.date)} could not be read"
     return WorkItem(
         kind="report", organ=None, status="needs a decision", report_id=exam.report_id, reason=reason
     )
@@ -72,7 +73,7 @@ def _of_unplaced(chart: Chart, follow_ups: list[FollowUp]) -> Iterator[WorkItem]
         organ=organs.pop() if len(organs) == 1 else None,
         status="not understood",
         report_id=cited.report_id,
-        reason=f"Words of {cited.date} that may be {MAY_BE[items[0].may_be or 'lesion']}{more}",
+        reason=f"Words of {day(cited.date)} that may be {MAY_BE[items[0].may_be or 'lesion']}{more}",
         citation=cited,
     )
 
@@ -87,7 +88,7 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
     organ, row = item.advice.organ, next(iter(item.rows), None)
     about = f", for the {_named(row)}" if row else ""
     what = capital(item.label) + ("," if item.guideline else "")
-    reason = f"{what} {item.origin} {item.exam.date}{about}{_naming(organ, row)}"
+    reason = f"{what} {item.origin} {day(item.exam.date)}{about}{_naming(organ, row)}"
     is_workup = item.rank > 1
     category = lung_rads(chart, [item.exam]) if organ == "lung" else None
     is_pressing = (
@@ -120,7 +121,7 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
         is_dated = item.advice.days and not item.advice.condition
         return make(status="needs a decision", reason=reason, due=item.due if is_dated else None)
     if item.urges:
-        reason += f" (first advised on {item.urges.exam.date})"
+        reason += f" (first advised on {day(item.urges.exam.date)})"
     elif item.advice.days is None:
         reason += f" ({item.days} days assumed)"
     if is_workup:

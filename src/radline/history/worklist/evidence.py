@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from radline.domain.corrections import ActionKind
+from radline.domain.dates import day
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
@@ -49,11 +50,13 @@ def why_reopened(chart: Chart, handling: Handling, item: WorkItem, items: Sequen
     """None while the action holds."""
     if handling.is_death:
         exam = _exam_since_death(chart, handling)
-        return f"an exam of {exam.date} has come since" if exam else None
+        return f"an exam of {day(exam.date)} has come since" if exam else None
     is_worse = _is_worse(handling, item)
     if exam := _news_since(chart, handling, item, items, is_worse or item.kind == "unplaced"):
         # Release 0.1 had reopened one that has seen nothing, and did not keep why.
-        return f"the report of {exam.date} has news of it" if handling.seen else "a report has come since"
+        return (
+            f"the report of {day(exam.date)} has news of it" if handling.seen else "a report has come since"
+        )
     return "it is now read as worse than it was then" if is_worse else None
 
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Literal, NamedTuple
 
+from radline.domain import dates
 from radline.domain.limits import MAX_SEARCH_WORDS
 from radline.domain.worklists import WorkEntry, WorkFilter, WorkMarks
 
@@ -72,9 +73,9 @@ def _folded(text: str) -> str:
 
 def _spellings(birth_date: str) -> str:
     with suppress(ValueError):
-        day = datetime.date.fromisoformat(birth_date)
-        short = f"{day.day}/{day.month}/{day.year} {day.month}/{day.day}/{day.year}"
-        return f"{day} {day:%d/%m/%Y %m/%d/%Y %B} {short}"
+        born = datetime.date.fromisoformat(birth_date)
+        short = f"{born.day}/{born.month}/{born.year} {born.month}/{born.day}/{born.year}"
+        return f"{born} {born:%d/%m/%Y %m/%d/%Y %B} {short} {dates.day(born)}"
     return birth_date
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from radline.domain.answers import Citation, Statement
+from radline.domain.dates import day
 from radline.domain.guidelines import Assessment
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Status
@@ -71,7 +72,7 @@ def _passed_over(lesion: Lesion) -> Verdict | None:
     later = [cell.exam for cell in since if chart.can_judge(cell.exam, lesion.organ, lesion.regions)]
     for cell in since:
         if cell.absence and (cell.exam in later or chart.modality(cell.exam) == seen.modality):
-            return _quiet(f"the report of {cell.exam.date} denies it", chart.cite_item(cell.absence))
+            return _quiet(f"the report of {day(cell.exam.date)} denies it", chart.cite_item(cell.absence))
     if not later:
         return None
     exam, is_lung = later[-1], lesion.organ == "lung"
@@ -80,8 +81,10 @@ def _passed_over(lesion: Lesion) -> Verdict | None:
         is_lung and denies_nodules(chart, exam)
     )
     if _would_be_missed(lesion, later) and not (is_planned or is_well):
-        return _undecided(f"the {'chest CT' if is_lung else 'exam'} of {exam.date} omits it", seen.citation)
-    return _quiet(f"the exam of {exam.date} shows its organ, and raises no concern", chart.cite(exam))
+        return _undecided(
+            f"the {'chest CT' if is_lung else 'exam'} of {day(exam.date)} omits it", seen.citation
+        )
+    return _quiet(f"the exam of {day(exam.date)} shows its organ, and raises no concern", chart.cite(exam))
 
 
 def _would_be_missed(lesion: Lesion, later: list[Exam]) -> bool:
@@ -106,7 +109,7 @@ def _growing(lesion: Lesion) -> Verdict | None:
     if (step := seen.growth) is None:
         return Verdict("growing", "has grown", seen.citation)
     measure = "" if step.measure in ("long axis", "diameter") else f"{step.measure} "
-    reason = f"has grown ({measure}{' to '.join(step.amounts)} since {step.earlier.exam.date})"
+    reason = f"has grown ({measure}{' to '.join(step.amounts)} since {day(step.earlier.exam.date)})"
     if seen.cell.change in ("stable", "better"):
         reason += f", though the report calls it {seen.cell.word}"
     return Verdict("growing", reason, seen.citation)

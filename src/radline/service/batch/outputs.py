@@ -24,7 +24,8 @@ from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
 
 FORMATS = ("jsonl", "html", "xlsx", "csv", "fhir")
-_PARTICULARS = re.compile(r"""“.*”|".*"|(?<!\w)'.*'|\S*\d\S*""", re.DOTALL)
+_PARTICULARS = re.compile(r"""“.*”|".*"|(?<!\w)'.*'|\d+ [A-Z][a-z]{2} \d\S*|\S*\d\S*""", re.DOTALL)
+"""What is quoted, a date with its month, and any other word with a digit."""
 
 
 class Outputs:

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from radline.domain.dates import day
 from radline.domain.documents import Details
 from radline.domain.worklists import WorkItem
 from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
-from radline.history.summary.phrasing import day
 from radline.history.worklist.matching import follow_up_of
-from radline.views.worklist import reason_apart, spelt_day
+from radline.views.worklist import reason_apart
 
 LISTS = ("advised", "calculated", "findings")
 """No list mixes the radiologist's advice with a guideline's arithmetic, so no loop can word them alike."""
@@ -58,7 +58,7 @@ def letter_facts(
         "sender": sender,
         "patient_id": chart.timeline.patient_id,
         "name": _in_speaking_order(details.name),
-        "birth_date": spelt_day(details.birth_date),
+        "birth_date": day(details.birth_date),
         "phone": details.phone,
         "clinician": _in_speaking_order(next((item.clinician for item in items if item.clinician), "")),
         "carried": defaultdict(str, (pair for own in carried for pair in own.items())),

@@ -1,3 +1,4 @@
+import { day } from "./dates.js";
 import { call, element, refresh, subject } from "./server.js";
 
 const REMEMBERED = 12;
@@ -14,7 +15,7 @@ function isOnThePage({ report_id, start, end, quote }) {
 
 function citation(quotes) {
   const { report_id, date } = quotes[0];
-  const button = element("button", { className: "link", title: quotes.map((one) => one.quote).join("\n") }, date);
+  const button = element("button", { className: "link", title: quotes.map((one) => one.quote).join("\n") }, day(date));
   button.dataset.ranges = quotes.map(({ start, end }) => `${start}-${end}`).join(" ");
   // Looked up on the click, since an import may have moved the columns.
   button.addEventListener("click", () => {

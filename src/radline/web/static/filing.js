@@ -1,12 +1,13 @@
 // Says who has the id that is being typed, so that a slip of the finger mixes nobody up.
+import { day } from "./dates.js";
 import { call } from "./server.js";
 
 async function describe(id) {
   const { patients } = await call(`/api/patients?${new URLSearchParams({ search: id, limit: 5 })}`);
   if (!patients.some((patient) => patient.patient_id === id)) return null;
   const { details, exams, last_date } = (await call(`/api/records/${encodeURIComponent(id)}`)).who;
-  const known = [details?.name, details?.birth_date && `born ${details.birth_date}`, details?.sex];
-  return `${id}: ${[...known, `${exams} exam(s), the latest on ${last_date}`].filter(Boolean).join(" · ")}`;
+  const known = [details?.name, details?.birth_date && `born ${day(details.birth_date)}`, details?.sex];
+  return `${id}: ${[...known, `${exams} exam(s), the latest on ${day(last_date)}`].filter(Boolean).join(" · ")}`;
 }
 
 document.addEventListener("input", async ({ target }) => {

@@ -1,4 +1,5 @@
 // Shows how files would be read. The import is sent exactly what the preview on the screen was sent.
+import { day } from "./dates.js";
 import { call, element } from "./server.js";
 
 const [dialog, tables, remarks, counts, confirm, owner] = ["preview", "tables", "remarks", "counts", "confirm", "owner"].map(
@@ -6,7 +7,6 @@ const [dialog, tables, remarks, counts, confirm, owner] = ["preview", "tables", 
 );
 const form = dialog.querySelector("form");
 const NOUNS = { report: "report(s)", joined: "row(s) joined to others", merger: "notice(s) of a merge" };
-const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 let open = null;
 
 export function countWords(outcomes, patients) {
@@ -112,7 +112,7 @@ function tableSection({ layout, sources, rows, first_dates }, number, roles) {
   const title = sources.length > 1 ? `${sources[0]}, and ${sources.length - 1} more with these headers` : sources[0];
   const missing = layout.missing.map((name) => roles.find((role) => role.name === name).words.toLowerCase());
   const unused = layout.header.filter((name) => name && !columns.has(name));
-  const dates = first_dates.map(({ written, read }) => `${written} → ${read ? DAY.format(new Date(read)) : "?"}`);
+  const dates = first_dates.map(({ written, read }) => `${written} → ${read ? day(read) : "?"}`);
   return element(
     "section",
     {},

@@ -9,6 +9,7 @@ from itertools import pairwise
 from radline.agents.timeline.builtin import RuleLinker
 from radline.agents.timeline.verify.kinds import uncapitalised
 from radline.agents.timeline.verify.names import is_supported, is_uncontradicted
+from radline.domain.dates import day
 from radline.domain.findings import Finding, Link, Place, Side
 from radline.domain.timelines import Grouping, History, Member, ProposedGroup
 from radline.nlp.linking.geometry import are_opposite
@@ -86,8 +87,8 @@ def _with_sides_corrected(history: History, proposal: ProposedGroup) -> Proposed
     if correction is None or correction.place.side is None:
         return proposal
     side, order = correction.place.side, [report.report_id for report in history.reports]
-    day = history.reports[order.index(correction.report_id)].date
-    link = Link(reason=f"its report has the other side, which that of {day} corrects", doubtful=True)
+    dated = history.reports[order.index(correction.report_id)].date
+    link = Link(reason=f"its report has the other side, which that of {day(dated)} corrects", doubtful=True)
     members = [
         member.model_copy(update={"place": _moved_to(side, finding.place), "link": link})
         if are_opposite(finding.place.side, side)
