@@ -33,7 +33,7 @@ def tools_for(patient):
 
 def figures(text):
     """The words and numbers of an answer, with lengths in millimetres and dates as years."""
-    text = re.sub(r"(?<=\d{4})-\d\d-\d\d", "", text.lower())
+    text = re.sub(r"\b\d\d? [A-Z][a-z]{2} (?=\d{4})", "", text).lower()
     text = CENTIMETRES.sub(
         lambda cm: " x ".join(f"{10 * float(n):g}" for n in NUMBER.findall(cm[0])) + " mm", text
     )

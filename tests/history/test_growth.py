@@ -68,7 +68,7 @@ def test_the_solid_component_is_followed_apart():
 def test_what_was_stated_comes_first_and_a_disagreement_is_shown():
     history = chart(ct("2020-01-01", 6), ("2020-06-01", "CT CHEST", "Stable 9 mm right upper lobe nodule."))
     stated, computed = (statement.text for statement in growth_statements(history, history.rows[0]))
-    assert stated == "Reported: 9 mm (stable) on 2020-06-01."
+    assert stated == "Reported: 9 mm (stable) on 1 Jun 2020."
     assert computed.endswith("The report's trend disagrees.")
 
 
@@ -101,7 +101,7 @@ def test_what_resolved_and_came_back_starts_anew_and_fluid_has_no_doubling_time(
     ]
     history = chart(*((f"202{year}-01-01", "CT CHEST", text) for year, text in enumerate(sizes)))
     (told,) = (s.text for s in growth_statements(history, history.rows[0]) if " to " in s.text)
-    assert told == "Long axis 20 mm on 2022-01-01 to 35 mm on 2023-01-01: growth."
+    assert told == "Long axis 20 mm on 1 Jan 2022 to 35 mm on 1 Jan 2023: growth."
     assert [cell.size_mm for cell in history.rows[0].plotted] == [15, None, 20, 35]
 
 

@@ -24,7 +24,7 @@ def test_all_that_may_be_a_lesion_or_advice_is_one_item_which_quotes_the_newest(
     )
     (item,) = items(chart)
     assert (item.kind, item.status, item.citation.quote) == ("unplaced", "not understood", "Look again")
-    assert item.reason == "Words of 2020-04-01 that may be advice, and 1 more"
+    assert item.reason == "Words of 1 Apr 2020 that may be advice, and 1 more"
     assert items(made(1, unplaced=[unread(1, "Odd")])) == ()
 
 

@@ -37,11 +37,11 @@ def _stored(_own_folder_and_settings):
 @pytest.mark.parametrize(
     ("question", "verdict", "words"),
     [
-        ("Has the RUL nodule grown?", "yes", "9 mm (worse) on 2020-07-20"),
+        ("Has the RUL nodule grown?", "yes", "9 mm (worse) on 20 Jul 2020"),
         ("LLL nodule bigger?", "no", "4 mm"),
         ("Did she ever have an effusion?", "yes", "2020-01-10"),
-        ("Is there an effusion now?", "no", "resolved by 2020-07-20"),
-        ("any ptx?", "no", "absent on 2020-01-10"),
+        ("Is there an effusion now?", "no", "resolved by 20 Jul 2020"),
+        ("any ptx?", "no", "absent on 10 Jan 2020"),
         ("RUL nodule size in January 2020?", None, "6 mm"),
         ("Which nodule is the largest?", None, "Right upper lobe"),
         ("How many nodules?", None, "2."),
@@ -50,13 +50,13 @@ def _stored(_own_folder_and_settings):
         ("Has the effusion resolved?", "yes", "2020-07-20"),
         ("What is new?", None, "atelectasis"),
         ("What was recommended?", None, "CT in 3 months"),
-        ("Was the 6 month CT done?", "yes", "done on 2020-07-20"),
+        ("Was the 6 month CT done?", "yes", "done on 20 Jul 2020"),
         ("Is anything overdue?", "yes", "CT in 3 months"),
         ("Doubling time of the RUL nodule?", None, "109 days"),
         ("summarise", None, "Overdue"),
         ("Any brain metastases?", "unknown", "The reports don't say"),
         ("How big is the thyroid nodule?", None, "Thyroid nodule: 12 mm"),
-        ("Any nodule over 2 cm?", "no", "9 mm on 2020-07-20"),
+        ("Any nodule over 2 cm?", "no", "9 mm on 20 Jul 2020"),
         ("Is the RUL nodule cavitary?", "no", "cavitation"),
         ("What was her FEV1?", "unknown", "The reports don't say"),
         ("Has the RUL nodule grown since it was first seen?", "yes", "9 mm"),
@@ -68,7 +68,7 @@ def _stored(_own_folder_and_settings):
         ("Is she on nintedanib?", "unknown", "nintedanib"),
         ("The LLL nodule was small in Jan 2020. Is it still there?", "yes", "2020-07-20"),
         ("Did she have surgery?", "unknown", "The reports don't say"),
-        ("How big was the RUL nodule at its smallest?", None, "nodule: 6 mm on 2020-01-10."),
+        ("How big was the RUL nodule at its smallest?", None, "nodule: 6 mm on 10 Jan 2020."),
         ("flibber the wug", "not_understood", "You can ask"),
     ],
 )
@@ -134,7 +134,7 @@ def test_as_of_ignores_later_reports():
 def test_the_answer_comes_first_then_the_dated_quotes(radline):
     answer, *quotes = radline("ask", "P1", "has the RUL nodule grown?").out.splitlines()
     assert answer.startswith("Yes.")
-    assert quotes[-1] == '  2020-07-20  "The right upper lobe nodule has grown to 9 mm"'
+    assert quotes[-1] == '  20 Jul 2020  "The right upper lobe nodule has grown to 9 mm"'
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_the_answer_comes_first_then_the_dated_quotes(radline):
         (["P9", "any nodule?"], "no timeline for that patient"),
         (["P1"], "QUESTION"),
         (["P1", "a" * 5000], "at most"),
-        (["P1", "any nodule?", "--as-of", "1999-01-01"], "no report by 1999-01-01"),
+        (["P1", "any nodule?", "--as-of", "1999-01-01"], "no report by 1 Jan 1999"),
         (["--batch", "missing.jsonl"], "missing.jsonl"),
     ],
 )
@@ -176,7 +176,7 @@ def test_an_answer_without_a_model_does_not_wait_for_langgraph_to_load():
         "import sys, radline.cli.main as m; m.main(['ask', 'P1', 'ptx?']); print('langgraph' in sys.modules)"
     )
     answer, *_, is_loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
-    assert ("absent on 2020-01-10" in answer, is_loaded) == (True, "False")
+    assert ("absent on 10 Jan 2020" in answer, is_loaded) == (True, "False")
 
 
 def test_a_batch_names_a_line_s_fault_and_loses_no_character(radline):

@@ -64,9 +64,9 @@ def test_the_conditions_hold_for_one_and_the_same_row():
     found = find(Filter(type="nodule", density="subsolid", min_mm=6, growth="grew"))
     assert (ids(found), found.total, found.searched) == ("GG PS", 2, 4)
     measured, stated = (match.hits[0] for match in found.patients)
-    assert measured.growth_basis == "long axis 7 mm on 2021-01-01, 9 mm on 2022-01-01"
+    assert measured.growth_basis == "long axis 7 mm on 1 Jan 2021, 9 mm on 1 Jan 2022"
     assert [quote[2] for quote in quotes(measured)] == ["7", "9"]
-    assert (stated.growth_basis, stated.doubts) == ("stated", ("It was last measured on 2020-01-01.",))
+    assert (stated.growth_basis, stated.doubts) == ("stated", ("It was last measured on 1 Jan 2020.",))
     assert ids(density="ground-glass", side="left", growth="stable") == "TWO"
     assert ids(density="solid", side="left") == ""
     assert (ids(min_mm=5, max_mm=5), ids(min_mm=12)) == ("SMALL", "TWO")
@@ -302,7 +302,7 @@ def test_an_unknown_value_is_named(radline, arguments, message):
 def test_the_command_pages_and_cites(radline):
     store_histories(**{f"P{n}": yearly("A 9 mm \x1b[2J lingular nodule.") for n in range(3)})
     out = radline("find", "--type", "mass", "--type", "nodules", "--offset", "1", "--limit", "1").out
-    assert out.startswith("Filter: --type mass,nodule\n\nP1\n  Lingular nodule: lung; 9 mm\n    2020-01-01  ")
+    assert out.startswith("Filter: --type mass,nodule\n\nP1\n  Lingular nodule: lung; 9 mm\n    1 Jan 2020  ")
     assert "\x1b" not in out
     assert out.endswith("These are 2 to 2; --offset 2 gives the next.\n")
     found = json.loads(radline("find", "--min-mm", "0", "--limit", "1", "--all", "--json").out)

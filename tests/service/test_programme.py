@@ -69,7 +69,7 @@ def test_time_alone_moves_a_follow_up_and_an_earlier_day_knows_nothing_later():
     assert programme(as_of=day("2019-12-31")).follow_ups.total == 0
     assert programme(until=day("2020-01-01")).follow_ups.counts["late"] == 1  # a period hides no outcome
     assert programme(since=day("2020-01-02")).follow_ups.total == 0
-    assert "newest report is of 2021-08-05" in programme().notices[0]
+    assert "newest report is of 5 Aug 2021" in programme().notices[0]
     assert programme(as_of=after(400)).notices == ()
 
 

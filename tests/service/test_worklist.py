@@ -65,7 +65,7 @@ def test_harmless_nodules_make_no_noise(listed):
 def test_a_nodule_that_the_latest_ct_omits_needs_a_decision(listed):
     store_histories(P1=[OVERDUE, ct("Mild emphysema.", "2020-07-01")])
     ((item,),) = (line["items"] for line in listed())
-    assert (item["status"], "2020-07-01 omits it" in item["reason"]) == ("needs a decision", True)
+    assert (item["status"], "1 Jul 2020 omits it" in item["reason"]) == ("needs a decision", True)
 
 
 def test_a_pathology_report_shows_that_the_biopsy_was_done(listed):
@@ -92,7 +92,7 @@ def test_later_reports_are_ignored_and_the_newest_is_named(listed):
 def test_text_and_tables(radline):
     store_histories(**{"=1+1": [OVERDUE]})
     dateline, *_, line = radline("worklist", "--as-of", "2021-01-01").out.splitlines()
-    assert dateline == "As of 2021-01-01. The newest report is of 2020-01-01."
+    assert dateline == "As of 1 Jan 2021. The newest report is of 1 Jan 2020."
     assert line.endswith('"Recommend CT in 6 months"')
     assert [radline("worklist", "--out", name).status for name in ("w.csv", "w.xlsx", "w.txt")] == [0, 0, 2]
     (row,) = csv.DictReader(Path("w.csv").read_text("utf-8-sig").splitlines())

@@ -62,7 +62,7 @@ def test_a_line_says_whom_to_call(radline):
     line = json.loads(radline("worklist", "--json", "--search", "late").out)
     assert tuple(line[name] for name in ("name", "birth_date", "phone", "clinician")) == PEOPLE["late"]
     assert (
-        "late | O'Brien, José | born 1950-03-04 | (555) 010-2233 | ordered by Dr Amin"
+        "late | O'Brien, José | born 4 Mar 1950 | (555) 010-2233 | ordered by Dr Amin"
         in radline("worklist").out
     )
 

@@ -83,7 +83,7 @@ def test_the_summary_heads_the_page_and_its_citations_open_their_sentences(page)
     )
     assert page.locator(".summary").inner_text().startswith("The CT of 31 Mar 2020 shows growth of the")
     assert "doubling in about 72 days" in page.locator(".details").inner_text()
-    assert "done on 2020-03-31" in page.locator(".plans").inner_text()
+    assert "done on 31 Mar 2020" in page.locator(".plans").inner_text()
     page.get_by_role("button", name="Show the sources").last.press("Enter")
     assert page.locator(".quoted").all_inner_texts() == ["The RUL nodule has grown to 8 mm"]
     page.locator("#why").get_by_role("button", name="1 Jan 2020").click()

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from support import write_csv
@@ -116,3 +117,20 @@ def test_a_name_in_the_reports_reaches_no_pseudonymised_file(radline, monkeypatc
     assert written("open") >= {"timelines.jsonl", "findings.csv", "tracked.csv", "grid.csv", "unplaced.csv"}
     assert written("hidden", "--pseudonymise") == set()
     assert ",lesion," in Path("hidden/unplaced.csv").read_text("utf-8")
+
+
+def test_no_true_date_reaches_a_pseudonymised_file_in_any_spelling(radline, monkeypatch):
+    monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", KEY)
+    rows = [
+        ["P1", "R1", "2020-03-04", "CT CHEST", "A 9 mm solid RUL nodule. CT in 6 months."],
+        ["P1", "R2", "2020-09-05", "CT CHEST", "The RUL nodule has grown to 14 mm. Biopsy is advised."],
+        ["P1", "R3", "2020-11-06", "CT CHEST", "Right upper lobectomy."],
+        ["P1", "R4", "2090-07-08", "CT CHEST", "No nodule."],
+    ]
+    radline(
+        "timeline", write_csv("in.csv", rows), "--out", "o", "--format", "jsonl,csv,fhir", "--pseudonymise"
+    )
+    written = " ".join(path.read_text("utf-8") for path in Path("o").iterdir())
+    assert "the date … is in the future" in written
+    assert not [row[2] for row in rows if row[2] in written]
+    assert not re.findall(r"\b(?:Mar|Sep|Nov|Jul)\b", written)

@@ -71,7 +71,7 @@ def test_each_kind_is_corrected_undone_and_redone_through_conflicts_and_a_lost_r
     expect(grid).to_contain_text("left upper lobe nodule")
     fill("Resection…", date="2021-06-01")
     save()
-    expect(grid).to_contain_text("resected by 2021-06-01")
+    expect(grid).to_contain_text("resected by 1 Jun 2021")
     assert len(patient().timeline.corrections) == 7
 
     colleague_renames("Effusion")
@@ -83,7 +83,7 @@ def test_each_kind_is_corrected_undone_and_redone_through_conflicts_and_a_lost_r
     save("Undone: Set the place of “right upper lobe nodule” to left, and 1 more.")
     expect(grid).to_contain_text("right upper lobe nodule")
     button(page, "Redo: Set the place").click()
-    expect(grid).to_contain_text("resected by 2021-06-01")
+    expect(grid).to_contain_text("resected by 1 Jun 2021")
     expect(grid).to_contain_text("Effusion")
 
     store_histories(P1=[*HISTORY, ("2022-01-01", "CT CHEST", "New right pneumothorax.")])

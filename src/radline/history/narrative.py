@@ -197,7 +197,7 @@ def unplaced_note(chart: Chart) -> Statement | None:
 
 def advice_statement(chart: Chart, item: FollowUp, today: datetime.date | None = None) -> Statement:
     """With no day given it says when the advice falls due, and so never goes stale."""
-    if item.outcome:
+    if item.outcome and item.closed_on:
         is_inferred = item.outcome == "done" and item.advice.kind != "imaging" and item.evidence
         state = f"{item.outcome} {'by' if is_inferred else 'on'} {day(item.closed_on)}"
     elif item.action and (today is None or item.state(today) == item.action.kind):

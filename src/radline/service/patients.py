@@ -28,7 +28,7 @@ def open_patient(
         said = tuple(notices(store, patient_id))
         images = attached_images(store, patient_id, as_of, settings, image_models)
     if chart is None:
-        raise InputError(f"That patient has no report by {day(as_of)}.")
+        raise InputError(f"That patient has no report by {day(as_of or 'today')}.")
     chart.texts |= {report.report_id: report.text for report in pathology}  # so that search finds them
     embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
     search = partial(search_meaning, embedder) if embedder else search_words

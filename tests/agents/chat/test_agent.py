@@ -54,9 +54,9 @@ def test_a_model_gets_the_whole_history_and_a_separate_call_checks_it(trusted):
         (("compute_interval", {"start": "2020-01-26", "end": "2020-07-20"}), "176 days (5.8 months)"),
         (
             ("compare_exams", {"earlier": "2020-01-26", "later": "2020-07-20"}),
-            "resolved by 2020-07-20. [3, 8]",
+            "resolved by 20 Jul 2020. [3, 8]",
         ),
-        (("list_recommendations", {}), "done on 2020-07-20"),
+        (("list_recommendations", {}), "done on 20 Jul 2020"),
         (("list_findings", {"organ": "biliary"}), "allstone"),
         (("list_findings", {"organ": "gizzard"}), "gizzard"),
         (("read_report", {"date": "2020-01-26"}), "No pneumothorax"),

@@ -73,7 +73,7 @@ def test_one_that_could_not_changes_nothing(words, item):
 
 @pytest.mark.parametrize("words", ["What is new?", "How big is the nodule?", "Is it wibbly in the liver?"])
 def test_an_open_or_unanswered_question_shows_the_sentence(words):
-    assert "Not understood on 2022-01-01" in answer(words, BLOB, LIVER).answer
+    assert "Not understood on 1 Jan 2022" in answer(words, BLOB, LIVER).answer
 
 
 def test_a_model_is_given_it_with_the_findings():

@@ -193,7 +193,7 @@ def test_the_date_of_what_has_happened_is_kept(kind, radline):
         act("lung", kind, date=TODAY + datetime.timedelta(1))
     act("lung", kind, date=datetime.date(2021, 8, 2))
     assert advice("lung").action.date == datetime.date(2021, 8, 2)
-    assert f"{kind} on 2021-08-02" in radline("worklist", "--all").out.lower()
+    assert f"{kind} on 2 Aug 2021" in radline("worklist", "--all").out.lower()
 
 
 def test_only_an_exam_after_a_death_reopens_the_items():
@@ -201,7 +201,7 @@ def test_only_an_exam_after_a_death_reopens_the_items():
     imported(("R2", "2021-02-01", "XR CHEST", "The right upper lobe nodule now measures 12 mm."))
     assert {item.status for item in items()} == {"deceased"}
     imported(("R3", "2021-04-01", "MRI KNEE", "Small joint effusion."))
-    assert (statuses()[1], advice("liver").reopened) == ("overdue", "an exam of 2021-04-01 has come since")
+    assert (statuses()[1], advice("liver").reopened) == ("overdue", "an exam of 1 Apr 2021 has come since")
 
 
 def test_a_call_closes_nothing_and_says_how_far_contact_has_got():

@@ -129,7 +129,7 @@ def test_each_named_row_is_asked_about_by_its_name():
 def test_a_resection_holds_until_a_later_report_describes_the_nodule():
     grown = "The right upper lobe nodule measures 12 mm. Follow-up CT in 3 months."
     store(grown)
-    with pytest.raises(InputError, match="from 2021-01-01"):
+    with pytest.raises(InputError, match="from 1 Jan 2021"):
         correct("resected", "nodule", date=datetime.date(2020, 6, 1))
     correct("resected", "nodule", date=datetime.date(2021, 2, 1))
     assert (verdict("Was the nodule resected?"), statuses()) == ("yes", [])

@@ -75,7 +75,7 @@ def test_a_finding_on_some_of_its_words_settles_it():
 def test_a_dismissal_is_logged_and_follows_its_words_into_an_amended_report():
     (logged,) = settle("dismiss", SIZED).corrections
     assert (logged.description, logged.signed.by) == (
-        f"Dismissed the words “{SIZED}” of 2020-01-01",
+        f"Dismissed the words “{SIZED}” of 1 Jan 2020",
         "Tester",
     )
     assert worklist().patients == ()

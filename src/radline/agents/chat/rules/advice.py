@@ -5,6 +5,7 @@ from dataclasses import replace
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.quoting import conclusion
 from radline.domain.answers import Answer, Statement
+from radline.domain.dates import day
 from radline.history.advice.followups import FollowUp, first_overdue_day
 from radline.history.chart import wording
 from radline.history.narrative import advice_statement
@@ -84,10 +85,10 @@ def done(asking: Asking) -> Answer:
         raise UnsureError("The advice that fits does not settle it", *_told(asking, items))
     latest = asking.chart.exams[-1]
     if verdicts == {False} and all(item.exam.date == latest.date and not item.outcome for item in items):
-        why = said(f"The reports don't say: none is later than {latest.date}.")
+        why = said(f"The reports don't say: none is later than {day(latest.date)}.")
         return reply([why, *_told(asking, items)], "unknown")
     quiet = (
-        [said(f"The last report is of {latest.date}.", asking.chart.cite(latest))]
+        [said(f"The last report is of {day(latest.date)}.", asking.chart.cite(latest))]
         if verdicts == {False}
         else []
     )
@@ -101,7 +102,7 @@ def result(asking: Asking) -> Answer:
         if item.outcome in ("done", "done late") and item.evidence and item.advice.kind == "imaging":
             return reply(map(quoted, conclusion(asking, chart.exam(item.evidence.report_id))))
         if item.exam.date == chart.days[-1]:
-            return unknown(f"no report is later than {chart.days[-1]}")
+            return unknown(f"no report is later than {day(chart.days[-1])}")
     raise UnsureError("I found no report of it", *_told(asking, items))
 
 
@@ -161,7 +162,7 @@ def needed(asking: Asking) -> Answer:
         for c in chart.statements(cell.exam)
     )
     discharged = [c for c in own if wording("discharge").search(c.quote)][-1:] + discharged[-1:]
-    text = f"The report of {exams[-1].date} recommends no further test for it."
+    text = f"The report of {day(exams[-1].date)} recommends no further test for it."
     seen = chart.cite_cells(*(row.mentioned[-1] for row in asking.exact[:1] if asking.subject))
     return reply([said(text, *discharged, *seen, chart.cite(exams[-1]))], "no" if verdict else None)
 

@@ -22,6 +22,7 @@ from radline.agents.chat.rules.doubts import check_whole
 from radline.agents.chat.rules.presence import presence
 from radline.agents.chat.rules.response import response
 from radline.domain.answers import Answer
+from radline.domain.dates import day
 from radline.history.overview import Overview
 from radline.history.questions.query import Subject
 from radline.history.summary import summary
@@ -82,7 +83,7 @@ def _evaluated(asking: Asking) -> Answer:
     if query.ask in _OF_ANY_EXAM:
         return _OF_ANY_EXAM[query.ask](asking)
     if _is_after_the_reports(asking):
-        return unknown(f"no report is later than {asking.chart.days[-1]}")
+        return unknown(f"no report is later than {day(asking.chart.days[-1])}")
     if not asking.exams:
         return _unimaged(asking)
     if query.alternative:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from radline.domain.answers import Answer, Citation, Statement, Verdict
+from radline.domain.dates import day
 from radline.domain.timelines import Exam
 from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import seen
@@ -204,7 +205,7 @@ def said(text: str, *citations: Citation) -> Statement:
 
 def quoted(citation: Citation) -> Statement:
     words = " ".join(citation.quote.split())[:_LONGEST_QUOTE]
-    return said(f'The report of {citation.date} says: "{words}"', citation)
+    return said(f'The report of {day(citation.date)} says: "{words}"', citation)
 
 
 def reply(statements: Iterable[Statement], verdict: Verdict | None = None) -> Answer:

@@ -16,6 +16,7 @@ from radline.agents.chat.rules.features import cells_with
 from radline.agents.chat.rules.outcomes import removal, returns
 from radline.agents.chat.rules.sizes import extreme, size_words
 from radline.domain.answers import Answer, Statement
+from radline.domain.dates import day
 from radline.history.changes import interval_words
 from radline.history.grid import Cell, Row
 from radline.history.narrative import seen
@@ -237,7 +238,7 @@ def interval(asking: Asking) -> Answer:
     if [len({exam.date for exam in own}) for own in exams] != [1, 1]:
         raise UnsureError("I cannot tell which two exams are meant")
     first, last = exams[0][0], exams[1][0]
-    text = f"{first.date} to {last.date}: {interval_words(first.date, last.date)}."
+    text = f"{day(first.date)} to {day(last.date)}: {interval_words(first.date, last.date)}."
     return reply([said(text, asking.chart.cite(first), asking.chart.cite(last))])
 
 
@@ -247,8 +248,8 @@ def count(asking: Asking) -> Answer:
     asking.need_dates()
     cells = [(row, cell) for row in asking.exact for cell in asking.cells(row)]
     if asking.query.moment == "first" and cells:
-        day = min(cell.exam.date for _, cell in cells)
-        cells = [(row, cell) for row, cell in cells if cell.exam.date == day]
+        first = min(cell.exam.date for _, cell in cells)
+        cells = [(row, cell) for row, cell in cells if cell.exam.date == first]
     last = dict(cells)
     if asking.query.moment != "ever":
         last = {row: cell for row, cell in last.items() if cell.change != "resolved"}
@@ -286,7 +287,7 @@ def new(asking: Asking) -> Answer:
     if not exams:
         raise UnsureError("No report is of that time")
     if failed := [exam for exam in exams if exam.status == "failed"]:
-        return unknown(f"the report of {failed[-1].date} could not be read")
+        return unknown(f"the report of {day(failed[-1].date)} could not be read")
     if subject.is_definite:
         return asking.agreed([_is_new(asking, row) for row in asking.rows])
     if subject.words and not asking.exact:
@@ -294,7 +295,7 @@ def new(asking: Asking) -> Answer:
     words = ("new", "worse", "better", "resolved") if query.ask == "changed" else ("new",)
     rows = asking.exact if subject else asking.chart.rows
     told = [
-        asking.about(row, seen(cell) if cell.change else f"first mentioned on {cell.exam.date}", cell)
+        asking.about(row, seen(cell) if cell.change else f"first mentioned on {day(cell.exam.date)}", cell)
         for row in rows
         for cell in row.mentioned
         if cell.exam in exams and (cell.change in words or cell.state == "recurrent" or _appears(row, cell))
@@ -316,7 +317,7 @@ def new(asking: Asking) -> Answer:
                 "Something like it was new", *(asking.as_seen(r, r.mentioned[0]) for r in like or earlier)
             )
     what = f"{subject.text or 'finding'} as {query.ask}"
-    nothing = said(f"The report of {exams[-1].date} describes no {what}.", asking.chart.cite(exams[-1]))
+    nothing = said(f"The report of {day(exams[-1].date)} describes no {what}.", asking.chart.cite(exams[-1]))
     titles = ", ".join(profiles()[organ].title.lower() for organ in asking.chart.timeline.organs or ())
     scope = [said(f"This covers only: {titles}.")] if titles and not subject else []
     return reply([*(told or [nothing]), *scope], None if query.form == "open" else "yes" if told else "no")

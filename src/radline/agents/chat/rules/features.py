@@ -10,6 +10,7 @@ from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply,
 from radline.agents.chat.rules.doubts import check_later
 from radline.agents.chat.rules.presence import presence
 from radline.domain.answers import Answer, Statement
+from radline.domain.dates import day
 from radline.domain.findings import Finding
 from radline.history.chart import wording
 from radline.history.descriptions import feature
@@ -104,11 +105,11 @@ def _has(asking: Asking, row: Row, asked: Subject) -> tuple[bool, Statement]:
     words = name or f"“{asked.text}”"
     if having and not (lacking and lacking[-1].exam.date >= having[0].exam.date and not name):
         return True, asking.about(
-            row, f"{words} is described on {having[0].exam.date}", having[0], having[-1]
+            row, f"{words} is described on {day(having[0].exam.date)}", having[0], having[-1]
         )
     if lacking and not having and not (hedged and hedged[-1].exam.date >= lacking[-1].exam.date):
         return False, asking.about(
-            row, f"{words} is denied on {lacking[-1].exam.date}", lacking[0], lacking[-1]
+            row, f"{words} is denied on {day(lacking[-1].exam.date)}", lacking[0], lacking[-1]
         )
     # "No rupture" is often a sentence of its own.
     seen_on = {cell.exam.report_id for cell in cells}
@@ -116,12 +117,12 @@ def _has(asking: Asking, row: Row, asked: Subject) -> tuple[bool, Statement]:
     denials = [m.citation for m in anywhere if m.state == "denied" and m.exam.report_id in seen_on]
     if not (having or hedged) and all(m.state == "denied" for m in anywhere):
         if denials:
-            told = asking.about(row, f"{words} is denied on {denials[-1].date}", cells[-1])
+            told = asking.about(row, f"{words} is denied on {day(denials[-1].date)}", cells[-1])
             return False, said(told.text, *told.citations, denials[0], denials[-1])
         if name and row.group.organ == "lung" and not cells_with(asking, row, asked, "asserted"):
             check_later(asking, row, cells[-1])
             return False, asking.about(
-                row, f"no report describes {name}, up to {cells[-1].exam.date}", *cells[-3:]
+                row, f"no report describes {name}, up to {day(cells[-1].exam.date)}", *cells[-3:]
             )
     raise UnsureError(f"The reports on the {row.group.name} do not settle {words}")
 
@@ -212,7 +213,9 @@ def avidity(asking: Asking) -> Answer:
                 None,
             )
             if (cited := avid or cold) and not (avid and cold):
-                told = asking.about(row, f"reported as {'' if avid else 'not '}avid on {cited.date}", cell)
+                told = asking.about(
+                    row, f"reported as {'' if avid else 'not '}avid on {day(cited.date)}", cell
+                )
                 judged.append((bool(avid), said(told.text, *told.citations, cited)))
                 break
         else:
@@ -251,7 +254,7 @@ def nature(asking: Asking) -> Answer:
                 (
                     ask == "benign",
                     said(
-                        f"The {row.group.name} is described in benign terms on {calm[-1].date}.",
+                        f"The {row.group.name} is described in benign terms on {day(calm[-1].date)}.",
                         calm[0],
                         calm[-1],
                     ),
@@ -259,7 +262,7 @@ def nature(asking: Asking) -> Answer:
             )
         elif worry and not calm and ask == "suspicious":
             judged.append(
-                (True, said(f"The {row.group.name} is reported as suspicious on {worry.date}.", worry))
+                (True, said(f"The {row.group.name} is reported as suspicious on {day(worry.date)}.", worry))
             )
         else:
             raise UnsureError(f"No report settles what the {row.group.name} is")

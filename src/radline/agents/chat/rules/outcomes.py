@@ -5,6 +5,7 @@ from itertools import pairwise
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown
 from radline.agents.chat.rules.doubts import check_course, check_later, strays
 from radline.domain.answers import Answer, Statement
+from radline.domain.dates import day
 from radline.history.chart import wording
 from radline.history.grid import Cell, Row
 from radline.history.narrative import course, seen
@@ -48,7 +49,7 @@ def _all_gone(asking: Asking, rows: list[Row]) -> Answer:
             judged.append((True, ending))
             continue
         if len(row.mentioned) == 1 and last.exam is latest and last.change in (None, "new"):
-            return unknown(f"no report is later than {latest.date}", asking.chart.cite(latest))
+            return unknown(f"no report is later than {day(latest.date)}", asking.chart.cite(latest))
         is_dropped = row.outcome != "present" and last is row.mentioned[-1] and asking.span.relation != "at"
         is_by_film = {asking.chart.modality(c.exam) for c in row.since} <= {"X-ray"}
         is_unseen = row.is_lesion and row.group.organ != "device" and cells[1:] and is_by_film
@@ -87,7 +88,9 @@ def _scarred(asking: Asking, row: Row, cells: list[Cell]) -> Statement | None:
         head and family(head.value) in ("nodule", "scar", "fibrosis", "radiation")
     ):
         return None
-    return asking.about(row, f"only {last.findings[0].type} is described on {last.exam.date}", *cells[-2:])
+    return asking.about(
+        row, f"only {last.findings[0].type} is described on {day(last.exam.date)}", *cells[-2:]
+    )
 
 
 def _has_scarred(row: Row, last: Cell) -> bool:
@@ -140,7 +143,7 @@ def _denied_later(asking: Asking, row: Row, last: Cell) -> Statement | None:
     ):
         return None
     told = asking.about(
-        row, f"{seen(last)}; the report of {later[0].exam.date} states that there is none", last
+        row, f"{seen(last)}; the report of {day(later[0].exam.date)} states that there is none", last
     )
     return said(told.text, *told.citations, later[0].citation, later[-1].citation)
 
@@ -213,7 +216,7 @@ def _came_back(asking: Asking, rows: list[Row]) -> Answer:
     like = Subject(asking.subject.head.text if asking.subject.head else rows[0].group.findings[0].type)
     if again := [m for m in asking.sentences.about(like) if m.exam.date > since and m.state == "asserted"]:
         raise UnsureError("A later report has something like it", quoted(again[-1].citation))
-    quiet = said(f"No report up to {latest.date} describes it again.", asking.chart.cite(latest))
+    quiet = said(f"No report up to {day(latest.date)} describes it again.", asking.chart.cite(latest))
     return reply([*filter(None, ended), quiet], "no")
 
 

@@ -7,6 +7,7 @@ from radline.agents.chat.rules import outcomes, quoting
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.evidence import Evidence, gather
 from radline.domain.answers import Answer, Statement
+from radline.domain.dates import day
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
 from radline.history.questions.kinds import AKIN, SAME
@@ -114,7 +115,7 @@ def _ever(asking: Asking, evidence: list[Evidence]) -> Answer:
         ends = [
             e for e in evidence if e.row in rows and e.state == "denied" and e.exam.date > firm[-1].exam.date
         ]
-        gone = [said(f"It is gone by {e.exam.date}.", e.citation) for e in ends[:1]]
+        gone = [said(f"It is gone by {day(e.exam.date)}.", e.citation) for e in ends[:1]]
         return reply([*_told(asking, firm), *gone], "yes")
     if unsure := [e for e in within if e.state != "denied"]:
         raise UnsureError(_NOT_PLAIN, *_told(asking, unsure))
@@ -151,7 +152,7 @@ def _at(asking: Asking, evidence: list[Evidence], exam: Exam) -> Answer:
     if not standing and all(e.row and e.row.outcome == "resected" for e in latest):
         return reply([outcomes.removal(asking, e.row) for e in latest if e.row], "no")
     if exam.status == "failed":
-        return unknown(f"the report of {exam.date} could not be read")
+        return unknown(f"the report of {day(exam.date)} could not be read")
     last = [*latest, *standing, *(e for e in latest if e.state != "denied")][-1]
     if last.row and last.cell and last.cell.findings and last.exam.date < exam.date:
         return outcomes.not_mentioned(asking, last.row, last.cell)
@@ -179,7 +180,7 @@ def _absent(asking: Asking, denials: list[Evidence]) -> Answer:
     if (asking.is_now or asking.span.relation == "at") and last.date > denials[-1].exam.date:
         cited = dict([*cited.items()][-2:]) | {last.date: asking.chart.cite(last)}
     endings = [e for e in denials if e.is_an_ending][-1:]
-    text = f"“{asking.subject.text or 'It'}” is stated to be absent on {denials[-1].exam.date}."
+    text = f"“{asking.subject.text or 'It'}” is stated to be absent on {day(denials[-1].exam.date)}."
     return reply([*(_told(asking, endings) if endings else ()), said(text, *cited.values())], "no")
 
 
@@ -187,7 +188,7 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
     """No report names it. That is a no only of a known kind, and where an exam shows the whole organ."""
     subject, chart, organ = asking.subject, asking.chart, _organ(asking)
     if failed := [exam for exam in exams if exam.status == "failed"]:
-        return unknown(f"the report of {failed[-1].date} could not be read")
+        return unknown(f"the report of {day(failed[-1].date)} could not be read")
     is_known = len(subject.heads) == 1 and subject.heads[0].value in concepts() and not subject.words
     is_known = is_known and not subject.heads[0].text.endswith("ed")  # reports have many words for "blocked"
     if not is_known or subject.is_definite or (organ == "device" and asking.query.is_now):
@@ -204,9 +205,9 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
         scope = (
             f"None of the {len(exams)} reports describes"
             if exams[1:]
-            else f"The report of {exams[0].date} does not describe"
+            else f"The report of {day(exams[0].date)} does not describe"
         )
-        text = f"{scope} “{subject.text}”, and the exam of {whole[-1].date} covers that organ."
+        text = f"{scope} “{subject.text}”, and the exam of {day(whole[-1].date)} covers that organ."
         return reply([said(text, *map(chart.cite, dict.fromkeys((whole[0], whole[-1], exams[-1]))))], "no")
     kind = family(subject.heads[0].value)  # a clot in the arm may be the "DVT"
     is_elsewhere = any(

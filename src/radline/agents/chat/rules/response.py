@@ -2,6 +2,7 @@
 
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said
 from radline.domain.answers import Answer, Statement
+from radline.domain.dates import day
 from radline.domain.response import Response, TimePoint
 from radline.history.response.telling import arithmetic, evidence, size_words, unsure
 
@@ -56,7 +57,7 @@ def _stated(point: TimePoint) -> str | None:
 
 
 def _told(point: TimePoint) -> list[Statement]:
-    stated = f"{quoted(point.stated.citation).text} " if point.stated else f"For {point.date}, "
+    stated = f"{quoted(point.stated.citation).text} " if point.stated else f"For {day(point.date)}, "
     cited = [*([point.stated.citation] if point.stated else []), *evidence(point)]
     return [said(f"{stated}{arithmetic(point)}.{unsure(point)}", *cited)] if point.category else []
 
@@ -68,6 +69,6 @@ def _targets(asking: Asking, course: Response, point: TimePoint) -> Statement:
     )
     total = "no sum" if point.sum_mm is None else f"a sum of {point.sum_mm:g} mm"
     return said(
-        f"Worked out by Radline, the targets on {point.date} have {total}: {sizes}.{unsure(point)}",
+        f"Worked out by Radline, the targets on {day(point.date)} have {total}: {sizes}.{unsure(point)}",
         *evidence(point),
     )

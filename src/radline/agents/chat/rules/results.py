@@ -6,6 +6,7 @@ from collections.abc import Callable
 from radline.agents.chat.rules import lookup
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown
 from radline.domain.answers import Answer, Statement
+from radline.domain.dates import day
 from radline.domain.timelines import Pathology, Specimen
 from radline.history.chart import wording
 from radline.history.grid import Cell, Row, capital
@@ -27,7 +28,7 @@ def score(asking: Asking) -> Answer:
     if name == "lungrads" and not asking.subject:
         found = lung_rads(asking.chart, asking.exams[:1] if query.moment == "first" else asking.exams)
         if found:
-            return reply([said(f"{found.text} on {found.citation.date}.", found.citation)])
+            return reply([said(f"{found.text} on {day(found.citation.date)}.", found.citation)])
 
     def words(cell: Cell) -> str:
         own = (s for f in cell.findings for s in f.scores if re.sub(r"\W", "", s.name.lower()) == name)
@@ -52,7 +53,7 @@ def _stated(
     def told(row: Row, cells: list[Cell]) -> Statement:
         ends = {"first": cells[:1], "last": cells[-1:]}.get(moment or "", cells[:1] + cells[1:][-1:])
         chosen = [max(cells, key=height)] if moment == "peak" else ends
-        return asking.about(row, ", ".join(f"{words(c)} on {c.exam.date}" for c in chosen), *chosen)
+        return asking.about(row, ", ".join(f"{words(c)} on {day(c.exam.date)}" for c in chosen), *chosen)
 
     return reply(told(row, cells) for row, cells in stated) if stated else None
 
@@ -103,7 +104,7 @@ def _may_be_meant(asking: Asking, specimen: Specimen) -> bool:
 def _diagnosis(asking: Asking, report: Pathology, specimen: Specimen) -> Statement:
     row = next((row.group.name for row in asking.chart.rows if row.group.id == specimen.group_id), None)
     what = ", ".join(filter(None, (row or specimen.organ, specimen.procedure))) or "pathology"
-    return said(f'{capital(what)}, {report.date}: "{specimen.diagnosis}".', *specimen.citations)
+    return said(f'{capital(what)}, {day(report.date)}: "{specimen.diagnosis}".', *specimen.citations)
 
 
 def tip(asking: Asking) -> Answer:
@@ -113,7 +114,7 @@ def tip(asking: Asking) -> Answer:
         if cells := [cell for cell in asking.cells(row) if cell.tip]:
             cell, last = cells[0 if asking.query.moment == "first" else -1], row.mentioned[-1]
             since = f"; {seen(last)}" if last is not cell else ""
-            told.append(asking.about(row, f"tip {cell.tip} on {cell.exam.date}{since}", cell, last))
+            told.append(asking.about(row, f"tip {cell.tip} on {day(cell.exam.date)}{day(since)}", cell, last))
     if not told:
         raise UnsureError("I found no position for it")
     return reply(told)

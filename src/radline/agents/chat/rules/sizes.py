@@ -17,6 +17,7 @@ from radline.agents.chat.rules.asking import (
 )
 from radline.agents.chat.rules.doubts import check_course, fragments, strays
 from radline.domain.answers import Answer, Statement
+from radline.domain.dates import day
 from radline.history.changes import SizeChange
 from radline.history.descriptions import feature
 from radline.history.grid import Cell, Row
@@ -68,11 +69,11 @@ def _sized(asking: Asking, row: Row) -> list[Cell]:
 def size_words(asking: Asking, cell: Cell) -> str:
     measured = cell.measured.measurement if cell.measured else None
     if asking.subject.picks & MEASURES:
-        return f"{_measure(asking)}{_mm(asking, cell):g} {_unit(asking)} on {cell.exam.date}"
+        return f"{_measure(asking)}{_mm(asking, cell):g} {_unit(asking)} on {day(cell.exam.date)}"
     size = cell.size
     if measured and len(measured.axes_mm) > 1 and not measured.is_bound:
         size = " x ".join(f"{axis:g}" for axis in measured.axes_mm) + " mm"
-    return f"{size} on {cell.exam.date}"
+    return f"{size} on {day(cell.exam.date)}"
 
 
 def size(asking: Asking) -> Answer:
@@ -263,8 +264,8 @@ def extreme(asking: Asking) -> list[Row]:
     if query.moment not in ("ever", "peak") and (
         query.moment or (query.tense is None and "get" not in query.signs) or query.tense == "present"
     ):
-        day = (min if query.moment == "first" else max)(cell.exam.date for _, cell in sized)
-        sized = [(row, cell) for row, cell in sized if cell.exam.date == day]
+        date = (min if query.moment == "first" else max)(cell.exam.date for _, cell in sized)
+        sized = [(row, cell) for row, cell in sized if cell.exam.date == date]
         if rows[1:] and not (sized[1:] or query.moment) and asking.subject.stand_in == "one":
             told = (asking.as_seen(row, row.mentioned[-1]) for row in rows)
             raise UnsureError("Only one of them is measured at the end", *told)
@@ -292,8 +293,8 @@ def _between(asking: Asking, earlier: Cell, later: Cell) -> Step:
 def _step_words(asking: Asking, step: Step) -> str:
     change, unit = SizeChange(step.from_mm, step.to_mm, step.days), _unit(asking)
     return (
-        f"{_measure(asking)}{step.from_mm:g} {unit} on {step.earlier.exam.date} to {step.to_mm:g} {unit}"
-        f" on {step.later.exam.date}, a change of {change.mm:+g} {unit} ({change.percent:+.0f}%)"
+        f"{_measure(asking)}{step.from_mm:g} {unit} on {day(step.earlier.exam.date)} to {step.to_mm:g} {unit}"
+        f" on {day(step.later.exam.date)}, a change of {change.mm:+g} {unit} ({change.percent:+.0f}%)"
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from radline.agents.chat.rules.asking import Asking, reply, said
 from radline.domain.answers import Answer
+from radline.domain.dates import day
 from radline.domain.findings import Unplaced
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
@@ -28,7 +29,7 @@ def listing(asking: Asking) -> Answer:
     exams = asking.span.exams
     exams = exams[-1:] if asking.query.moment == "last" else exams
     items = [item for item in unplaced_in_order(chart) if chart.exam(item.report_id) in exams]
-    told = [said(f"The report of {e.date} could not be read.") for e in exams if e.status == "failed"]
+    told = [said(f"The report of {day(e.date)} could not be read.") for e in exams if e.status == "failed"]
     told += [
         unplaced_statement(chart, item) for item in items if organ is None or item.organ in (organ, None)
     ]
@@ -133,7 +134,7 @@ def _may_be_it(asking: Asking, item: Unplaced, answer: Answer) -> bool:
     denials = [c.date for c in answer.citations if c.quote != item.text and _is_a_denial(c.quote)]
     if item.may_be == "lesion":
         is_focal = not head or has_habit("focal", [family(head.value)])
-        return is_focal and all(day < asking.chart.exam(item.report_id).date for day in denials)
+        return is_focal and all(date < asking.chart.exam(item.report_id).date for date in denials)
     tags = tag(item.text)
     is_nameless = item.may_be is None and item.organ is not None and not tags.has("finding")
     return is_nameless and not denials and not _is_no_worse(tags)
