@@ -10,6 +10,7 @@ import pytest
 from support import EXAMPLES, HEADER, read_jsonl, report, write_csv
 
 import radline as api
+from radline.domain.dates import day
 
 FIRST = [
     "P1",
@@ -49,7 +50,7 @@ def test_a_long_history_shows_a_row_only_beside_exams_that_mention_it(radline):
     later = [["P1", f"L{year}", f"{year}-05-01", "CT CHEST", "Emphysema."] for year in range(1990, 2020)]
     shown = radline("timeline", write_csv("in.csv", [FIRST, *later])).out
     assert shown.count("right upper lobe nodule") == 1 < shown.count("emphysema")
-    assert all(exam[2] in shown for exam in later)
+    assert all(day(exam[2]) in shown for exam in later)
 
 
 def test_one_more_report_is_the_only_one_read_and_rows_keep_their_ids(radline):

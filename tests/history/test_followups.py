@@ -71,7 +71,7 @@ def test_a_new_plan_supersedes_the_old():
     assert states(ADVICE, sooner) == ["superseded", "overdue"]
 
 
-@pytest.mark.parametrize(("words", "due"), [("Urgent chest CT", "2020-01-08"), ("Chest CT", "2020-01-31")])
+@pytest.mark.parametrize(("words", "due"), [("Urgent chest CT", "8 Jan 2020"), ("Chest CT", "31 Jan 2020")])
 def test_a_missing_interval_is_assumed_and_any_later_such_exam_completes_it(words, due):
     x_ray = ("2020-01-01", "XR CHEST", f"Right upper lobe mass. {words} is recommended.")
     (item,) = follow_ups(chart(x_ray))

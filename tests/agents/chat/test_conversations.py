@@ -57,7 +57,7 @@ def last_answer(turns, exams=HISTORY):
         ("RUL nodule size now? / and at baseline?", None, "nodule: 4 mm on 10 Jan 2020."),
         ("Is the RUL nodule bigger than the left one?", "yes", "differ by 6 mm"),
         ("Is the RUL nodule bigger than the left one? / was that true at baseline?", "no", "4 mm"),
-        ("Did the effusion resolve? / when?", None, "2020-07-20"),
+        ("Did the effusion resolve? / when?", None, "20 Jul 2020"),
         ("What was recommended? / was it done?", "yes", "done on 20 Jul 2020"),
         ("RUL nodule size? / what is her CEA? / has it grown?", "yes", "Right upper lobe"),
         ("The letter mentions an effusion. Which side was it?", None, "on the left"),
@@ -232,7 +232,7 @@ DRAINED = [
         (AORTA, "how big is the aneurysm? / has it ruptured?", "no", "denied"),
         (EMBOLUS, "which leg had the DVT?", "not_understood", "dvt"),
         (STONE, "does this farmer have a kidney stone? / causing hydro?", "no", "hydronephrosis"),
-        (DRAINED, "When she came in on 10 Jan 2020, was there a pneumothorax?", "yes", "2020-01-10"),
+        (DRAINED, "When she came in on 10 Jan 2020, was there a pneumothorax?", "yes", "10 Jan 2020"),
     ],
 )
 def test_a_question_in_another_voice_is_answered_rightly_or_not_at_all(exams, turns, verdict, words):

@@ -62,7 +62,7 @@ DISPUTED = [*CANCER[:2], (*CANCER[2][:2], f"{CANCER[2][2]}\nIMPRESSION: Stable d
         (CANCER, "Has he progressed by RECIST?", "yes", "For 10 Jul 2020"),
         (CANCER, "Is it still a partial response?", "no", "progressive disease"),
         (CANCER, "Is that PD?", "yes", "progressive disease"),
-        (CANCER, "Did he ever achieve a partial response?", "yes", "2020-04-10"),
+        (CANCER, "Did he ever achieve a partial response?", "yes", "10 Apr 2020"),
         (CANCER, "When was progressive disease first seen?", None, "For 10 Jul 2020"),
         (CANCER, "Sum of diameters at baseline?", None, "a sum of 40 mm: liver segment VII metastasis 40 mm"),
         (CANCER, "Sum of diameters at baseline? / and in April 2020?", None, "a sum of 20 mm"),

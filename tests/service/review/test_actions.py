@@ -8,6 +8,7 @@ from support import write_csv
 from support.imports import last_import
 
 from radline import RadlineError, Settings, log_call, record_action, run_timelines, undo_logged, worklist
+from radline.domain.dates import day
 from radline.service.review import actions, edits
 from radline.service.review.patients import open_patient
 
@@ -96,7 +97,7 @@ def test_news_of_one_item_reopens_it_alone(report):
     imported(report)
     lung = advice("lung")
     assert (statuses(), lung.action.note) == (("overdue", "done elsewhere"), "Not keen")
-    assert (lung.reopened, lung.listed_on) == (f"the report of {report[1]} has news of it", TODAY)
+    assert (lung.reopened, lung.listed_on) == (f"the report of {day(report[1])} has news of it", TODAY)
 
 
 def test_undoing_the_import_that_reopened_an_item_closes_it_again(radline):
@@ -193,7 +194,7 @@ def test_the_date_of_what_has_happened_is_kept(kind, radline):
         act("lung", kind, date=TODAY + datetime.timedelta(1))
     act("lung", kind, date=datetime.date(2021, 8, 2))
     assert advice("lung").action.date == datetime.date(2021, 8, 2)
-    assert f"{kind} on 2 Aug 2021" in radline("worklist", "--all").out.lower()
+    assert f"{kind} on 2 aug 2021" in radline("worklist", "--all").out.lower()
 
 
 def test_only_an_exam_after_a_death_reopens_the_items():
@@ -248,7 +249,7 @@ def test_the_list_is_worked_from_the_command_line(radline):
     said = work(
         "act", "P1", "done-elsewhere", "--item", advice("liver").id, "--note", "In Leeds", "--by", "Jo"
     )
-    assert said.startswith(f"action 1, {TODAY} by Jo: done elsewhere: In Leeds [MRI in 3 months")
+    assert said.startswith(f"action 1, {day(TODAY)} by Jo: done elsewhere: In Leeds [MRI in 3 months")
     assert work("call", "P1", "no-answer").startswith("contact 1, ")
     assert "call to the patient, no answer" in work()
     assert work("undo", "P1", "action", 1, "--by", "Al").endswith("]; undone by Al\n")

@@ -83,15 +83,16 @@ def test_an_export_that_now_names_its_patients_parts_those_whom_one_id_had_joine
 def test_details_reach_the_outputs_and_no_prompt_or_pseudonym_and_are_forgotten(
     radline, model_server, monkeypatch
 ):
-    secrets = ["Quokka", "1950-02-21", "555-0100", "Wombat", "West"]
+    secrets = ["Quokka", "555-0100", "Wombat", "West"]
     server = model_server(sentence_model)
     write_csv(
         "in.csv", [ct("MRN77") + ANN, ct("MRN077") + ANN, ct("MRN77", date="2091-01-01") + ANN], WITH_DETAILS
     )
     radline("timeline", "in.csv", "--carry", "Ward", "--format", "html,csv")
     radline("ask", "MRN77", "Is there a nodule?")
-    for name in ("details.csv", "patients/MRN77.html"):
-        assert all(secret in Path("out", name).read_text() for secret in secrets)
+    for name, born in (("details.csv", "1950-02-21"), ("patients/MRN77.html", "21 Feb 1950")):
+        assert all(secret in Path("out", name).read_text() for secret in [*secrets, born])
+    secrets += ["1950-02-21", "21 Feb 1950"]
     monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "sixteen characters")
     radline("timeline", "in.csv", "--carry", "Ward", "--pseudonymise", "--out", "study")
     shared = "".join(path.read_text() for path in Path("study").iterdir())

@@ -6,6 +6,7 @@ from support import store_histories
 from support.made import made, reports_of, row
 
 from radline import Settings, record_action, worklist
+from radline.domain.dates import day
 from radline.domain.errors import NotFoundError
 from radline.domain.findings import Unplaced
 from radline.history.corrections.replay import REWORDED
@@ -108,4 +109,4 @@ def test_its_worklist_item_is_handled_like_any_other():
 def test_more_such_words_reopen_the_item(date):
     record_action("P1", "declined")
     store_histories(P1=[EXAM, (date, EXAM[1], "Item C is 21 mm across.")])
-    assert worklist().patients[0].items[0].reopened == f"the report of {date} has news of it"
+    assert worklist().patients[0].items[0].reopened == f"the report of {day(date)} has news of it"

@@ -238,7 +238,8 @@ def _way(step: Step) -> str:
 def _told(asking: Asking, row: Row, turn: Cell) -> Statement:
     if asking.subject.picks & MEASURES:
         step = next(step for step in _steps(asking, row) if step.later is turn)
-        return asking.about(row, step_words(step).lower().rstrip("."), step.earlier, step.later)
+        words = step_words(step).rstrip(".")
+        return asking.about(row, words[0].lower() + words[1:], step.earlier, step.later)
     cells = asking.cells(row)
     sized = [cell for cell in cells if cell.size_mm and cell.change != "resolved"]
     stated = [cell for cell in cells if cell.change][::-1]
