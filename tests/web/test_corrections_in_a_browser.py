@@ -89,7 +89,7 @@ def test_each_kind_is_corrected_undone_and_redone_through_conflicts_and_a_lost_r
     store_histories(P1=[*HISTORY, ("2022-01-01", "CT CHEST", "New right pneumothorax.")])
     page.get_by_label("Ask about this patient").fill("Is there a pneumothorax?")
     page.keyboard.press("Enter")
-    button(page.locator("#turns"), "2022-01-01").click()
+    button(page.locator("#turns"), "1 Jan 2022").click()
     expect(page.locator("article:visible .quoted")).to_contain_text("pneumothorax")
     page.close()
     assert not errors

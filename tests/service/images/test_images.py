@@ -144,7 +144,7 @@ def test_attach_takes_the_headers_date_and_warns_of_another_patient(radline):
     store_histories(P1=HISTORY)
     image = dicom(Path("a.dcm"), xray(), PatientID="P2", StudyDate="20210304")
     result = radline("attach", "P1", image)
-    assert ("2021-03-04" in result.out, "another patient id" in result.err) == (True, True)
+    assert ("4 Mar 2021" in result.out, "another patient id" in result.err) == (True, True)
     assert radline("attach", "p1", image).status == 2
 
 
