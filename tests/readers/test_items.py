@@ -3,6 +3,7 @@ import datetime
 import pytest
 from support.reading import CLEAR, NODULE, docx
 
+from radline.domain.dates import day
 from radline.readers.attachments import attachment_text
 from radline.readers.dates import birth_date, parse_date, with_offset
 from radline.readers.items import Entry
@@ -85,7 +86,7 @@ def test_other_ids_stay(value):
 
 
 @pytest.mark.parametrize(
-    ("day", "cause"),
+    ("date", "cause"),
     [
         ("2099-03-14", "future"),
         ("1900-01-01", "placeholder"),
@@ -93,9 +94,9 @@ def test_other_ids_stay(value):
         ("1979-05-01", "birth"),
     ],
 )
-def test_an_impossible_date_is_named(day, cause):
-    reason = admitted(moment=parse_date(day), birth_date="1980-06-02").reason
-    assert (day in reason, cause in reason, "1980" in reason) == (True, True, False)
+def test_an_impossible_date_is_named(date, cause):
+    reason = admitted(moment=parse_date(date), birth_date="1980-06-02").reason
+    assert (day(date) in reason, cause in reason, "1980" in reason) == (True, True, False)
 
 
 @pytest.mark.parametrize("text", ["03/04/2023", "Mon 03/04/2023", "10:30 03/04/23", "030423"])
