@@ -2,9 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from radline.domain.cache import Cache
 from radline.domain.documents import Problem
+from radline.domain.errors import RadlineError
 from radline.domain.findings import Finding, Reading
 from radline.domain.hashing import digest
 from radline.domain.limits import MAX_REPORTS_PER_PATIENT
@@ -13,10 +16,12 @@ from radline.domain.runs import Progress, Run, no_progress
 from radline.domain.settings import Settings
 from radline.domain.timelines import Timeline
 from radline.graphs.timeline import extraction_key, pipeline_fingerprint
+from radline.history.finishing import finish
 from radline.history.scope import chosen_organs, narrow
 from radline.nlp.layout.exams import concerns
 from radline.nlp.words.profiles import whole_organ
-from radline.service.batch.jobs import Job, Outcome
+from radline.service.batch.failures import stand_ins, why_failed
+from radline.service.batch.jobs import Failure, Job, Outcome, outcome_of
 from radline.service.batch.outputs import Outputs
 from radline.service.batch.workers import run_jobs
 from radline.service.stores import limit_notices, sign
@@ -86,7 +91,8 @@ class Building:
                 for patient_id, results in unsaved:
                     self._store.add_results(patient_id, results)
 
-    def keep(self, outcomes: list[Outcome]) -> None:
+    def keep(self, done: list[Outcome | Failure]) -> None:
+        outcomes = [*filter(None, (self._stand_in(one) if isinstance(one, Failure) else one for one in done))]
         with self._store.transaction():
             for outcome in outcomes:
                 patient_id = outcome.built.patient_id
@@ -105,12 +111,29 @@ class Building:
                 self._run.add_problem(problem)
             self._advance(outcome.built.patient_id)
 
+    def _stand_in(self, failure: Failure) -> Outcome | None:
+        """It is saved under no key, so that the next import builds the patient again."""
+        job, earlier = replace(failure.job, key=""), self._store.proposal(failure.job.patient_id)
+        unchanged = self._unchanged(earlier, job.record) if earlier else []
+        for given in stand_ins(job.record, job.acts, earlier, unchanged, failure.reason):
+            with suppress(Exception):
+                outcome = outcome_of(self._builder, job, finish(given))
+                outcome.problems = outcome.problems or [_failed(job.patient_id, failure.reason)]
+                return outcome
+        self._run.add_problem(_failed(job.patient_id, failure.reason))
+        self._drop(job.patient_id)
+        self._advance(job.patient_id)
+        return None
+
+    def _drop(self, patient_id: str) -> None:
+        self._store.drop_timeline(patient_id)
+        if self._pages:
+            self._pages.drop_page(patient_id)
+
     def _jobs(self) -> Iterator[Job]:
         for patient_id in self._weights:
             if (record := settled(patient_id, self._store, self._run)) is None:
-                self._store.drop_timeline(patient_id)
-                if self._pages:
-                    self._pages.drop_page(patient_id)
+                self._drop(patient_id)
             elif job := self._job(patient_id, record):
                 yield job
                 continue
@@ -183,8 +206,14 @@ class Building:
 
     def _leave_as_it_is(self, patient_id: str) -> None:
         self._run.kept += 1
-        with self._store.transaction():
-            page = self._refinish(patient_id)
+        try:
+            with self._store.transaction():
+                page = self._refinish(patient_id)
+        except RadlineError:
+            raise
+        except Exception as error:
+            self._run.add_problem(_failed(patient_id, why_failed(error)))
+            return
         if page and self._pages:
             self._pages.write_page(patient_id, page)
 
@@ -199,6 +228,10 @@ class Building:
     def _advance(self, patient_id: str) -> None:
         self._done += self._weights[patient_id]
         self._progress("Reading", self._done, self._total)
+
+
+def _failed(patient_id: str, reason: str) -> Problem:
+    return Problem(source=f"patient {patient_id}", patient=patient_id, reason=reason, kind="failed")
 
 
 def _still_holds(proposal: Timeline, record: Record, unchanged: list[Report]) -> bool:

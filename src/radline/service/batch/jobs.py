@@ -6,13 +6,15 @@ from functools import lru_cache
 
 from radline.domain.cache import Cache
 from radline.domain.documents import Problem
-from radline.domain.errors import SettingsError
+from radline.domain.errors import RadlineError, SettingsError
 from radline.domain.hashing import digest, source_digest
 from radline.domain.settings import Settings
 from radline.domain.worklists import Acts
-from radline.graphs.timeline import extraction_key
+from radline.graphs.timeline import Given, extraction_key
+from radline.history.finishing import Finishing
 from radline.history.scope import Organs, narrow
 from radline.nlp.words.site import using_words
+from radline.service.batch.failures import why_failed
 from radline.service.timelines import Builder
 from radline.store.built import Built
 from radline.store.versions import Record
@@ -51,7 +53,13 @@ class Outcome:
     problems: list[Problem]
 
 
-def do_jobs(builder: Builder, jobs: list[Job]) -> list[Outcome]:
+@dataclass(repr=False)
+class Failure:
+    job: Job
+    reason: str
+
+
+def do_jobs(builder: Builder, jobs: list[Job]) -> list[Outcome | Failure]:
     with using_words(builder.settings):
         return [_do(builder, job) for job in jobs]
 
@@ -60,7 +68,7 @@ def worker_version() -> str:
     return source_digest(__name__)
 
 
-def do_jobs_elsewhere(settings: Settings, version: str, jobs: list[Job]) -> list[Outcome]:
+def do_jobs_elsewhere(settings: Settings, version: str, jobs: list[Job]) -> list[Outcome | Failure]:
     """In another process, which builds its graph once."""
     if version != worker_version():
         raise SettingsError("A worker has another version of Radline; install the same one everywhere.")
@@ -72,18 +80,25 @@ def _builder(settings: Settings) -> Builder:
     return Builder(settings)
 
 
-def _do(builder: Builder, job: Job) -> Outcome:
-    patient, reports = job.patient_id, job.record.reports
-    finished = builder.build(
-        {
-            "reports": reports,
-            "pathology": job.record.pathology,
-            "details": job.record.details,
-            "acts": job.acts,
-        },
-        job.cache,
-    )
-    timeline = finished["timeline"]
+def _do(builder: Builder, job: Job) -> Outcome | Failure:
+    """One patient's fault does not stop the run. What the user must put right, such as a lost model, does."""
+    record = job.record
+    given: Given = {
+        "reports": record.reports,
+        "pathology": record.pathology,
+        "details": record.details,
+        "acts": job.acts,
+    }
+    try:
+        return outcome_of(builder, job, builder.build(given, job.cache))
+    except RadlineError:
+        raise
+    except Exception as error:
+        return Failure(job, why_failed(error))
+
+
+def outcome_of(builder: Builder, job: Job, finished: Finishing) -> Outcome:
+    patient, reports, timeline = job.patient_id, job.record.reports, finished["timeline"]
     problems = [
         Problem(
             source=f"patient {patient}, report {exam.report_id}",
@@ -100,10 +115,11 @@ def _do(builder: Builder, job: Job) -> Outcome:
         one.fingerprint: one for one in (builder.method.extractor, builder.method.first_reader)
     }.values()
     steps = [{extraction_key(reader, report) for reader in readers} for report in reports]
-    is_read = [any(key in job.cache.added for key in keys) for keys in steps]
+    sound = [keys for keys, exam in zip(steps, timeline.reports, strict=True) if not exam.error]
+    read = sum(any(key in job.cache.added for key in keys) for keys in sound)
     counts = Counter(
-        read=sum(is_read),
-        reused=sum(not (read or exam.error) for read, exam in zip(is_read, timeline.reports, strict=True)),
+        read=read,
+        reused=len(sound) - read,
         regrouped=timeline.grouping_failed,
     )
     built = Built.of(finished, key)

@@ -19,7 +19,7 @@ from typing import Protocol
 
 from radline.domain.errors import RadlineError
 from radline.service.batch.cluster import cluster_executor
-from radline.service.batch.jobs import Job, Outcome, do_jobs, do_jobs_elsewhere, worker_version
+from radline.service.batch.jobs import Failure, Job, Outcome, do_jobs, do_jobs_elsewhere, worker_version
 from radline.service.timelines import Builder
 
 _REPORTS_PER_TASK = 24
@@ -29,7 +29,7 @@ _SAVE_EVERY_SECONDS = 0.25
 
 
 class Keeper(Protocol):
-    def keep(self, outcomes: list[Outcome]) -> None: ...
+    def keep(self, done: list[Outcome | Failure]) -> None: ...
 
     def keep_partial(self, jobs: Iterable[Job]) -> None:
         """Saves the finished steps of jobs that are still running in this process."""
@@ -82,12 +82,12 @@ def _in_tasks(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:
 
 def _drain(
     pool: Executor,
-    work: Callable[[list[Job]], list[Outcome]],
+    work: Callable[[list[Job]], list[Outcome | Failure]],
     tasks: Iterator[list[Job]],
     at_once: int,
     keeper: Keeper,
 ) -> None:
-    running: dict[Future[list[Outcome]], list[Job]] = {}
+    running: dict[Future[list[Outcome | Failure]], list[Job]] = {}
     try:
         while True:
             while len(running) < at_once and (task := next(tasks, None)):
