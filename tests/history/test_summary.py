@@ -3,7 +3,7 @@ import random
 import re
 
 import pytest
-from support import read_jsonl, store_histories
+from support import read_jsonl, store_histories, timeline
 from support.made import DENIED, crowd, exam, made, row, said, unread
 
 from radline import Report, Settings, build_timeline, run_timelines
@@ -292,3 +292,18 @@ def test_so_is_that_of_any_timeline(seed):
             cells[chance.randrange(len(days))] = cell(organ)
             rows.append(row(f"{chr(97 + number)}-{concept}", organ, concept, *cells))
         check(made(exams, *rows))
+
+
+@pytest.mark.parametrize(
+    ("advice", "ending"),
+    [("", "gives no advice."), ("CT in 12 months.", "gives a later date."), ("CT in 3 months.", None)],
+)
+def test_advice_that_falls_short_of_a_guideline_is_told_as_arithmetic(advice, ending):
+    text = f"A solid 12 mm left upper lobe nodule. {advice}"
+    told = [one for one in timeline(text).summary if "Fleischner" in one.text]
+    opening = (
+        "Worked out by Radline for the left upper lobe solid nodule: Fleischner 2017 gives CT at 3 months"
+    )
+    assert [
+        (one.text.startswith(opening), one.text.endswith(ending), bool(one.citations)) for one in told
+    ] == ([(True, True, True)] if ending else [])

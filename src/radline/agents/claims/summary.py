@@ -13,6 +13,7 @@ from radline.domain.errors import UnusableReplyError
 from radline.history.narrative import corrections_note, unplaced_note
 from radline.history.overview import Overview
 from radline.history.summary import essentials
+from radline.history.summary.loose_ends import shortfalls
 from radline.history.summary.stated import verdict
 from radline.models.llm import Llm
 from radline.prompts import prompt
@@ -27,7 +28,8 @@ class Summary(BaseModel):
 
 def written_summary(llm: Llm, tools: HistoryTools) -> list[Statement]:
     """What still fails after a second try is withheld, and what it still omits is added in our words."""
-    record, facts = Record(tools), essentials(Overview(tools.chart))
+    overview = Overview(tools.chart)
+    record, facts = Record(tools), essentials(overview)
     if stated := verdict(tools.chart):
         words = f"The report of {day(stated.exam.date)} states {' and '.join(stated.words)}."
         facts.insert(0, Statement(text=words, citations=tuple(stated.citations)))
@@ -48,5 +50,7 @@ def written_summary(llm: Llm, tools: HistoryTools) -> list[Statement]:
         raise UnusableReplyError("its opening sentence did not pass the check")
     corrected = corrections_note(tools.chart.timeline)
     notes = filter(None, (unplaced_note(tools.chart), Statement(text=corrected) if corrected else None))
+    # In our words, so that a guideline's arithmetic cannot pass for the radiologist's.
+    added = (*checked.omitted, *shortfalls(tools.chart, overview.follow_ups), *notes)
     last = {"paragraph": checked.sentences[-1].paragraph + 1}
-    return [*checked.standing(record), *(one.model_copy(update=last) for one in (*checked.omitted, *notes))]
+    return [*checked.standing(record), *(one.model_copy(update=last) for one in added)]

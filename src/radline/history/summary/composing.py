@@ -47,7 +47,8 @@ def summary(overview: Overview, today: datetime.date | None = None) -> list[Stat
     caveats = [*loose_ends.caveats(chart, advice)]
     if not any((opening, lesions, news, findings[-1])):
         opening += _nothing_much(teller)
-    paragraphs = [*findings, loose_ends.pending(chart, advice, today), caveats]
+    plans = [*loose_ends.pending(chart, advice, today), *loose_ends.shortfalls(chart, overview.follow_ups)]
+    paragraphs = [*findings, plans, caveats]
     return [
         Statement(text=one.text, citations=one.citations, paragraph=number)
         for number, own in enumerate(filter(None, paragraphs))

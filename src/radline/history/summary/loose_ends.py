@@ -12,6 +12,8 @@ from radline.history.chart import Chart
 from radline.history.narrative import MAY_BE, corrections_note, organ_names, unplaced_in_order
 from radline.history.remarks import lung_rads
 from radline.history.summary.phrasing import counted, joined, name, noted, quoted, sentence
+from radline.history.worklist.lesions import lesions
+from radline.history.worklist.verdicts import verdict
 from radline.nlp.words.profiles import whole_organ
 
 _LONGEST_ADVICE = 110
@@ -90,6 +92,16 @@ def _pending(chart: Chart, item: FollowUp, today: datetime.date | None) -> State
         elif heading == "overdue":
             parts.append("with no interval given")
     return sentence(f"{heading}: {', '.join(parts)}", [chart.cite_item(advice)])
+
+
+def shortfalls(chart: Chart, follow_ups: list[FollowUp]) -> Iterator[Statement]:
+    """Advice that is missing, or later than a guideline gives, where the worklist says so too."""
+    if not any(one.agreement in ("later", "missing") for one in chart.timeline.assessments):
+        return
+    for lesion in lesions(chart, follow_ups):
+        if lesion.decides and (found := verdict(lesion)).is_by_guideline:
+            words = f"worked out by Radline for the {name(lesion.row)}: {found.reason}"
+            yield sentence(words, [found.citation])
 
 
 def unread(chart: Chart) -> Iterator[Statement]:
