@@ -121,7 +121,7 @@ class Edit(Frozen):
     place: Words | None = Field(None, description="For place: such as left, left lower lobe or segment VII.")
     date: datetime.date | None = Field(None, description="For resected: the day by which it was.")
     advice: Recommendation | None = Field(
-        None, description="The one to change, dismiss or confirm, as `followups` or `referrals` has it."
+        None, description="The one to correct, as `followups`, `referrals` or the patient's `implied` has it."
     )
     test: Words | None = Field(None, description="For advice: such as CT, MRI, biopsy or referral.")
     interval: Words | None = Field(None, description="For advice: such as 3 months, 6 to 8 weeks, or none.")

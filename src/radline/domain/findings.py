@@ -168,6 +168,10 @@ class Finding(Frozen):
         return _disputes(self.grades)
 
 
+IMPLIED = "guideline"
+"""The method of advice that no report states, and that its category or a guideline that it names implies."""
+
+
 class Recommendation(Frozen):
     report_id: str
     text: str

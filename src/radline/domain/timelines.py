@@ -139,6 +139,8 @@ class Timeline(Frozen):
     """Advice of further imaging."""
     referrals: tuple[Recommendation, ...] = ()
     """Advice of a biopsy or a referral."""
+    overruled: tuple[Recommendation, ...] = ()
+    """Follow-ups that a category or a guideline implied, and that a person dismissed or changed."""
     unplaced: tuple[Unplaced, ...] = ()
     pathology: tuple[Pathology, ...] = ()
     """Evidence that a biopsy was done, and no part of the grid."""

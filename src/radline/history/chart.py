@@ -274,6 +274,7 @@ def as_of(timeline: Timeline, day: datetime.date) -> Timeline:
             "assessments": tuple(a for a in timeline.assessments if a.report_id in kept),
             "followups": tuple(a for a in timeline.followups if a.report_id in kept),
             "referrals": tuple(a for a in timeline.referrals if a.report_id in kept),
+            "overruled": tuple(a for a in timeline.overruled if a.report_id in kept),
             "unplaced": tuple(item for item in timeline.unplaced if item.report_id in kept),
             "pathology": tuple(exam for exam in timeline.pathology if exam.date <= day),
             "responses": tuple(filter(None, (one.until(day) for one in timeline.responses))),

@@ -78,6 +78,7 @@ def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
             "groups": tuple(group for group in timeline.groups if group.organ in organs),
             "followups": tuple(one for one in timeline.followups if is_for(one, organs)),
             "referrals": tuple(one for one in timeline.referrals if is_for(one, organs)),
+            "overruled": tuple(one for one in timeline.overruled if one.organ in organs),
             "assessments": tuple(one for one in timeline.assessments if one.organ in organs),
             "unplaced": tuple(one for one in timeline.unplaced if may_be_of(one.organ, organs)),
             "summary": (),

@@ -75,7 +75,10 @@ def patient(here: Here, user: User, audit: Audited, id: str) -> Response:
     audit("opened the record", [id])
     chart = opened.chart
     facts = patient_facts(Overview(chart), datetime.date.today()) | {"candidates": candidates(chart)}
-    facts["stated_advice"] = distinct((*chart.timeline.followups, *chart.timeline.referrals))
+    facts["stated_advice"] = [
+        *distinct((*chart.timeline.followups, *chart.timeline.referrals)),
+        *opened.implied,
+    ]
     sentences = [chart.statements(exam) for exam in chart.exams]
     return page("workspace.html", user, patient=opened, notices=(), sentences=sentences, **facts)
 

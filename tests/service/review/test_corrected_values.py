@@ -189,3 +189,60 @@ def test_disputed_advice_is_settled(model_server, radline):
     undo()
     correct("change-advice", advice=advice, test="CT", interval="6 months")
     assert [(one.test, one.disputes) for one in patient().timeline.followups] == [("CT", [])]
+
+
+SCREENED = "The right upper lobe nodule measures 7 mm. Lung-RADS 3."
+
+
+def test_a_follow_up_that_a_category_implies_is_changed_and_dismissed():
+    store_histories(P1=[("2021-01-01", "CT CHEST LOW DOSE SCREENING", SCREENED)])
+    (implied,) = patient().implied
+    correct("change-advice", advice=implied, interval="3 months", strength="optional")
+    assert (advised(), patient().implied) == ([("low-dose CT", "2021-04-02")], ())
+    undo()
+    correct("dismiss-advice", advice=implied)
+    assert (advised(), statuses()) == ([], ["needs a decision"])  # the nodule is not hidden with it
+    assert "implied by" not in summary() + ask("P1", "What follow-up is due?").answer
+    undo()
+    assert advised() == [("low-dose CT", "2021-07-03")]
+
+
+def test_an_implied_work_up_is_dismissed_with_its_alternatives():
+    store_histories(P1=[("2021-01-01", "CT CHEST LOW DOSE SCREENING", "A 17 mm RUL nodule. Lung-RADS 4B.")])
+    correct("dismiss-advice", advice=patient().implied[0])
+    assert (advised(), patient().implied) == ([], ())
+
+
+def test_a_dismissal_does_not_hide_another_follow_up_that_the_report_comes_to_imply():
+    text = "A solid 7 mm RUL nodule. Recommend follow-up per Fleischner guidelines."
+    store_histories(P1=[("2021-01-01", "CT CHEST", text)])
+    correct("dismiss-advice", advice=patient().implied[0])
+    assert advised() == []
+    correct("resize", "nodule", "R1", size_mm=14)
+    assert (len(advised()), "implies another follow-up" in flags()[0]) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "organs"),
+    [
+        ("A 12 mm right lower lobe nodule. Follow-up CT in 6 months.", ["liver"]),
+        ("A 12 mm right lower lobe nodule, for which CT in 6 months is advised.", ["liver"]),
+        ("A 12 mm right lower lobe nodule. A 7 mm left upper lobe nodule. CT in 6 months.", ["lung"]),
+        ("A 12 mm right lower lobe nodule. Follow-up CT of the lungs in 6 months.", ["lung"]),
+    ],
+)
+def test_advice_goes_to_another_organ_with_the_row_that_it_is_for(text, organs):
+    store_histories(P1=[("2021-01-01", "CT CHEST ABDOMEN", text)])
+    timeline = correct("place", "right lower", organ="liver").timeline
+    assert [one.organ for one in timeline.followups] == organs
+    assert [item.organ for item in patient().items if item.test] == organs
+    assert [one.organ for one in undo().timeline.followups] == ["lung"]
+
+
+def test_advice_goes_with_a_moved_cell_and_its_later_change_rests_on_the_move():
+    liver = ("2020-01-01", "CT ABDOMEN", "A 12 mm liver lesion.")
+    store_histories(P1=[liver, ("2021-01-01", "CT CHEST", "A 12 mm RLL nodule. Follow-up CT in 6 months.")])
+    (advice,) = correct("move", "nodule", "R2", to="liver").timeline.followups
+    timeline = correct("change-advice", advice=advice, test="MRI").timeline
+    assert [(one.organ, one.test) for one in timeline.followups] == [("liver", "MRI")]
+    assert timeline.corrections[0].dependents == (2,)

@@ -2,9 +2,10 @@
 
 import datetime
 from collections.abc import Iterator
+from operator import attrgetter
 
 from radline.domain.answers import Citation
-from radline.domain.findings import AdviceKind, Recommendation
+from radline.domain.findings import IMPLIED, AdviceKind, Recommendation
 from radline.domain.reports import Span
 from radline.domain.timelines import Exam
 from radline.history.advice.followups import FollowUp
@@ -30,7 +31,7 @@ from radline.nlp.words.lexicon import vocabulary
 def plans(chart: Chart, exam: Exam, items: list[FollowUp]) -> list[FollowUp]:
     items = _with_steps(_with_guidelines(chart, exam, items))
     for item in items:
-        item.rows = _rows(chart, item)
+        item.rows = rows_for(chart, item)
     return [i for i in items if i.advice.corrected_by or not (_is_for_larger(i) or _is_taken_back(chart, i))]
 
 
@@ -67,22 +68,37 @@ def _with_guidelines(chart: Chart, exam: Exam, items: list[FollowUp]) -> list[Fo
     untimed = [i for i in lungs if i.advice.days is None and i.rank <= 1 and not i.advice.urgent]
     if any(item.is_firm for item in lungs if item not in untimed) or chart.modality(exam) != "CT":
         return items
-    rest = [item for item in items if item not in untimed]
+    category = lung_rads(chart, [exam])
+    is_routine = category and category.weight == 0 and not untimed
+    if is_routine and discharge(chart, exam, "lung", can_judge=True):
+        return items
+    if (plan := implied(chart, exam)) is None:
+        return items
+    if any(stands_for(one, plan) for one in chart.timeline.overruled):
+        return [item for item in items if item not in untimed or item.advice.corrected_by]
+    return [*(item for item in items if item not in untimed), *plan]
+
+
+def implied(chart: Chart, exam: Exam) -> list[FollowUp] | None:
+    """The alternatives that a report's category or named guideline gives. None if it has neither."""
     if category := lung_rads(chart, [exam]):
-        if not untimed and discharge(chart, exam, "lung", can_judge=True) and category.weight == 0:
-            return items
         plan = table("lung-rads").categories[category.text.removeprefix("Lung-RADS ")]
-        return [*rest, *_implied(exam, category.citation, plan, category.text, "low-dose CT")]
+        return [*_implied(exam, category.citation, plan, category.text, "low-dose CT")]
     if (deferred := deferral(chart, exam)) and (ruling := nodule_ruling(Patient(chart), exam, deferred[0])):
-        cited = chart.cite(exam, *deferred[1:])
-        return [*rest, *_implied(exam, cited, ruling.plan, table(deferred[0]).title, "CT")]
-    return items
+        return [*_implied(exam, chart.cite(exam, *deferred[1:]), ruling.plan, table(deferred[0]).title, "CT")]
+    return None
+
+
+def stands_for(advice: Recommendation, plan: list[FollowUp]) -> bool:
+    """Whether it is one of the plan's alternatives. Another size or category makes another plan."""
+    key = attrgetter("report_id", "text", "test", "days", "optional", "alternatives")
+    return any(key(item.advice) == key(advice) for item in plan)
 
 
 def _implied(exam: Exam, cited: Citation, plan: Plan, guideline: str, test: str) -> Iterator[FollowUp]:
     def follow_up(kind: AdviceKind, name: str, **fields: object) -> FollowUp:
         evidence = [Span(start=cited.start, end=cited.end)]
-        words = {"report_id": exam.report_id, "text": cited.quote, "evidence": evidence}
+        words = {"report_id": exam.report_id, "text": cited.quote, "evidence": evidence, "method": IMPLIED}
         advice = Recommendation.model_validate({**words, "kind": kind, "test": name, **fields})
         return FollowUp(advice, exam, guideline=guideline)
 
@@ -126,7 +142,7 @@ def _second_step(first: FollowUp) -> FollowUp | None:
     return FollowUp(advice, first.exam, after=first, counted_from=start)
 
 
-def _rows(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
+def rows_for(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
     """Those that its sentence names, places or follows the description of; or else all of its organ."""
     advice, cited = item.advice, chart.cite_item(item.advice)
     seen = {

@@ -46,6 +46,10 @@ def follow_ups(chart: Chart) -> list[FollowUp]:
     return sorted(tracked, key=lambda item: order[item.exam.report_id])
 
 
+def implied_advice(tracked: Iterable[FollowUp]) -> list[Recommendation]:
+    return [item.advice for item in tracked if item.guideline]
+
+
 def _folded(tracked: Iterable[FollowUp]) -> list[FollowUp]:
     """Alternatives are one item, under the one that was done, or else the one that has an interval."""
     leads: dict[str, list[FollowUp]] = {}

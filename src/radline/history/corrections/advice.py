@@ -1,17 +1,21 @@
 """Corrections of a report's advice: what a person typed as a recommendation, and its replay."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 from radline.domain.corrections import Anchor, Correction, Edit
 from radline.domain.errors import InputError
-from radline.domain.findings import AdviceKind, Finding, Recommendation
+from radline.domain.findings import IMPLIED, AdviceKind, Finding, Recommendation
 from radline.domain.timelines import Timeline
+from radline.history.advice.followups import FollowUp
+from radline.history.advice.plans import rows_for
+from radline.history.chart import Chart
 from radline.history.corrections.anchors import are_the_same_words
 from radline.history.corrections.rows import MisfitError
 from radline.history.corrections.values import settled
 from radline.history.grid import advice_label
+from radline.nlp.subjects import organs_named
 from radline.nlp.text.quantities import INTERVAL, interval
 from radline.nlp.words.lexicon import word_list
 
@@ -33,6 +37,8 @@ def advice_words(advice: Recommendation) -> str:
         notes.append("conditional" if advice.condition else "optional")
     elif advice.urgent and advice.days is not None:  # without an interval, its label says so
         notes.append("urgent")
+    if advice.method == IMPLIED:
+        notes.append("implied")
     return advice_label(advice) + (f" ({', '.join(notes)})" if notes else "")
 
 
@@ -98,6 +104,8 @@ class AdviceReplay:
         self._order = {exam.report_id: at for at, exam in enumerate(timeline.reports)}
         self.judged: list[Finding] = []
         """The words of which a person has said that they are advice."""
+        self.overruled: dict[int, Recommendation] = {}
+        """The implied follow-up that each correction dismissed or changed."""
 
     @property
     def all(self) -> list[Recommendation]:
@@ -114,6 +122,9 @@ class AdviceReplay:
                 entry.advice = settled(entry.advice)
             return relied_on
         words = cell[0].finding
+        if (old := cell[0].advice) and old.method == IMPLIED:
+            self.overruled[number] = old.model_copy(update={"evidence": words.evidence})
+            found, cell = [], []  # no advice of the report's is meant, whatever shares its words
         # The method may since have read the very thing that the person put there.
         replaced = [*found, *self._read_in(words, correction.advice)]
         if not found and self._is_now_otherwise(cell):
@@ -126,6 +137,25 @@ class AdviceReplay:
             self._entries.append(_Entry(settled(correction.advice).model_copy(update=own), {number}))
             self.judged += [words] if correction.kind == "add-advice" else []
         return relied_on
+
+    def follow(self, number: int, by: str, before: Chart, moved: Mapping[Finding, str]) -> None:
+        """Advice goes with its rows when all of them go to another organ, unless it names the old one itself.
+
+        `moved` has each such finding as `before` has it, and its new organ.
+        """
+        reports = {finding.report_id for finding in moved}
+        for entry in (entry for entry in self._entries if entry.advice.report_id in reports):
+            advice = entry.advice
+            rows = rows_for(before, FollowUp(advice, before.exam(advice.report_id)))
+            own = [f for row in rows for f in row.group.findings if f.report_id == advice.report_id]
+            organs = {moved.get(finding) for finding in own}
+            is_apart = not any(finding.span.overlap(advice.evidence[0]) for finding in own)
+            if len(organs) != 1 or (is_apart and advice.organ in organs_named(advice.text)):
+                continue
+            if organ := organs.pop():
+                changes = {"organ": organ, "regions": (), "corrected_by": by}
+                entry.advice = settled(advice, "organ").model_copy(update=changes)
+                entry.made_by.add(number)
 
     def _read_in(self, words: Finding, wanted: Recommendation | None) -> list[_Entry]:
         """One sentence may advise two tests, or one test for two organs or at two intervals."""

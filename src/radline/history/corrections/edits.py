@@ -7,9 +7,10 @@ from typing import Any
 from radline.domain.corrections import Anchor, Correction, Edit, Signature
 from radline.domain.dates import day
 from radline.domain.errors import InputError, NotFoundError
-from radline.domain.findings import Finding, Recommendation, Unplaced
+from radline.domain.findings import IMPLIED, Finding, Recommendation, Unplaced
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Group, Timeline
+from radline.history.advice.tracking import follow_ups, implied_advice
 from radline.history.chart import Chart
 from radline.history.corrections import rules
 from radline.history.corrections.advice import advice_words, as_edited, with_repeats
@@ -231,6 +232,8 @@ class _Editor:
     def change_advice(self) -> Parts:
         if (advice := as_edited(self._advice, self._edit)) == self._advice:
             raise InputError("Give another test, interval, organ or strength.")
+        if advice.method == IMPLIED:
+            advice = advice.model_copy(update={"method": "person"})
         parts = self.judge_advice("Changed")
         return parts | {
             "description": f"{parts['description']} to “{advice_words(advice)}”",
@@ -239,7 +242,8 @@ class _Editor:
 
     def judge_advice(self, verb: str) -> Parts:
         advice = self._advice
-        own = with_repeats(advice, (*self._timeline.followups, *self._timeline.referrals))
+        stated = (*self._timeline.followups, *self._timeline.referrals)
+        own = [advice] if advice.method == IMPLIED else with_repeats(advice, stated)
         return {
             "description": f"{verb} the advice “{advice_words(advice)}”"
             f" of {day(self._date_of(advice.report_id))}",
@@ -248,8 +252,10 @@ class _Editor:
 
     @property
     def _advice(self) -> Recommendation:
-        advice = self._edit.advice
-        if advice is None or advice not in (*self._timeline.followups, *self._timeline.referrals):
+        advice, known = self._edit.advice, [*self._timeline.followups, *self._timeline.referrals]
+        if advice and advice.method == IMPLIED:
+            known = implied_advice(follow_ups(Chart(self._timeline, self._reports)))
+        if advice is None or advice not in known:
             raise NotFoundError("The timeline has no such advice.")
         return advice
 

@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 
 from radline.domain.corrections import Correction, Logged
-from radline.domain.findings import Reading
+from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.domain.response import Choices
 from radline.domain.timelines import Group, Timeline
+from radline.history.advice.plans import implied, stands_for
+from radline.history.chart import Chart
 from radline.history.corrections.advice import ADVICE_KINDS, AdviceReplay
 from radline.history.corrections.anchors import Anchors, are_the_same_words
-from radline.history.corrections.rows import MisfitError, Rows
+from radline.history.corrections.rows import Entry, MisfitError, OpenRow, Rows
 from radline.history.corrections.steps import Steps
 from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.groups import as_groups
+from radline.nlp.linking.names import name_findings
 from radline.nlp.reading import ParsedReport
+from radline.nlp.words.profiles import whole_organ
 
 REWORDED = "Its report has changed since; check that it still holds."
 
@@ -42,13 +46,13 @@ def apply_corrections(
         if not any(f.report_id == item.report_id and are_the_same_words(f.span, item.span) for f in judged)
     )
     advice, ids = replay.advice.all, {group.name: group.id for group in groups}
-    return timeline.model_copy(
+    corrected = timeline.model_copy(
         update={
             "groups": with_absences(groups, reports, [_reading(report, groups) for report in reports]),
             "followups": tuple(one for one in advice if one.kind == "imaging"),
             "referrals": tuple(one for one in advice if one.kind != "imaging"),
             "unplaced": tuple(unplaced),
-            "corrections": tuple(replay.logged(*pair) for pair in enumerate(corrections, 1)),
+            "overruled": tuple(replay.advice.overruled.values()),
             "response_choices": Choices(
                 targets=tuple(ids[name] for name, row in rows.items() if row.is_target),
                 non_targets=tuple(ids[name] for name, row in rows.items() if row.is_target is False),
@@ -56,6 +60,13 @@ def apply_corrections(
             ),
         }
     )
+    for number, overruled in replay.advice.overruled.items():
+        chart = Chart(corrected, reports)
+        plan = implied(chart, chart.exam(overruled.report_id))
+        if plan and not stands_for(overruled, plan) and corrections[number - 1].kind == "dismiss-advice":
+            replay.steps.misfits[number] = "Its report now implies another follow-up"
+    logged = tuple(replay.logged(*pair) for pair in enumerate(corrections, 1))
+    return corrected.model_copy(update={"corrections": logged})
 
 
 def _with_not_imaged(group: Group, proposed: Sequence[Group]) -> Group:
@@ -76,7 +87,7 @@ def _reading(report: Report, groups: Sequence[Group]) -> Reading:
 
 class _Replay:
     def __init__(self, timeline: Timeline, reports: Sequence[Report]) -> None:
-        self._anchors = Anchors(reports)
+        self._timeline, self._reports, self._anchors = timeline, reports, Anchors(reports)
         self.rows, self.advice = Rows(timeline, self._anchors), AdviceReplay(timeline)
         self.steps = Steps(self.rows, reports)
         self._rests_on: dict[int, set[int]] = {}
@@ -90,11 +101,31 @@ class _Replay:
             if correction.kind in ADVICE_KINDS:
                 relied_on |= self.advice.apply(number, correction, cell)
             else:
+                before = {entry: (entry.row, entry.finding) for entry in self.rows.entries}
                 self.steps.apply(number, correction, cell)
+                self._take_advice_along(number, correction, before)
         except MisfitError as error:
             self.steps.misfits[number] = str(error)
         relied_on.discard(number)
         self._rests_on[number] = relied_on.union(*(self._rests_on[earlier] for earlier in relied_on))
+
+    def _take_advice_along(
+        self, number: int, correction: Correction, before: dict[Entry, tuple[OpenRow, Finding]]
+    ) -> None:
+        moved = {
+            old: organ
+            for entry, (_, old) in before.items()
+            if entry.finding is not old
+            and (organ := whole_organ(entry.finding.organ)) != whole_organ(old.organ)
+        }
+        if not moved:
+            return
+        rows: dict[OpenRow, list[Finding]] = {}
+        for row, finding in sorted(before.values(), key=lambda pair: self._anchors.row_order([pair[1]])):
+            rows.setdefault(row, []).append(finding)
+        groups = as_groups(self._reports, [(name_findings(own), tuple(own)) for own in rows.values()])
+        chart = Chart(self._timeline.model_copy(update={"groups": groups}), self._reports)
+        self.advice.follow(number, correction.signed.by, chart, moved)
 
     def logged(self, number: int, correction: Correction) -> Logged:
         is_reworded = not correction.undone and not all(map(self._anchors.is_current, correction.cell))

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from radline.domain.corrections import Signature
 from radline.domain.documents import Details
 from radline.domain.errors import NotFoundError
+from radline.domain.findings import Recommendation
 from radline.domain.images import Attachment
 from radline.domain.ledger import Doubt, Filing, Version
 from radline.domain.reports import Frozen, Report
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review, Timeline
 from radline.domain.worklists import Agenda, LogLine, WorkItem
-from radline.history.advice.tracking import follow_ups
+from radline.history.advice.tracking import follow_ups, implied_advice
 from radline.history.chart import Chart
 from radline.history.scope import Organs, chosen_organs, in_both
 from radline.history.worklist.attention import agenda
@@ -55,6 +56,8 @@ class Patient(Frozen):
     """Every change must quote it, and is refused if it is out of date."""
     timeline: Timeline
     reports: tuple[Report, ...]
+    implied: tuple[Recommendation, ...]
+    """The follow-ups that only a category or a named guideline gives. Each is corrected as advice is."""
     items: tuple[WorkItem, ...]
     log: tuple[LogLine, ...]
     """Every action, contact and letter, oldest first."""
@@ -94,11 +97,11 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         )
         for e in chart.exams
     )
-    timeline = chart.timeline
+    timeline, tracked = chart.timeline, follow_ups(chart)
     if organs is None:
         pending = Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
     else:
-        pending = with_actions(agenda(chart, follow_ups(chart)), chart, store.acts_on(patient_id))
+        pending = with_actions(agenda(chart, tracked), chart, store.acts_on(patient_id))
     review = best_review(store.acts(Review, patient_id), timeline.organs)
     vouched = in_both(review.timeline.organs, timeline.organs) if review else timeline.organs
     sampled = {exam.report_id for exam in timeline.pathology}
@@ -107,6 +110,7 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         revision=next(store.column("revision", [patient_id])),
         timeline=chart.timeline,
         reports=reports,
+        implied=tuple(implied_advice(tracked)),
         items=tuple(items_on(pending, datetime.date.today())),
         log=pending.log,
         images=tuple(store.attachments(patient_id)),
