@@ -1,15 +1,21 @@
+from datetime import date, datetime, timedelta
 from io import BytesIO
 from pathlib import Path
+from types import SimpleNamespace
 
+import pytest
+from playwright.sync_api import expect
 from pypdf import PdfReader
 from support import reports, store_histories, write_csv
 from support.made import DENIED, crowd, exam, made, row, said
 
 from radline import build_timeline, load_timeline
 from radline.domain.answers import as_text
+from radline.domain.dates import day
 from radline.domain.timelines import Outcome
 from radline.history.chart import Chart
 from radline.history.overview import Overview
+from radline.history.worklist.attention import agenda
 from radline.views.pages import patient_page
 
 
@@ -23,7 +29,9 @@ def open_patient(page, history, failed=()):
 
 
 def show(page, chart):
-    Path("page.html").write_text(patient_page(Overview(chart)), "utf-8")
+    Path("page.html").write_text(
+        patient_page(overview := Overview(chart), agenda(chart, overview.follow_ups)), "utf-8"
+    )
     page.goto(Path("page.html").resolve().as_uri())
 
 
@@ -31,7 +39,7 @@ def test_a_click_on_a_cell_highlights_its_sentence_in_its_report(page):
     open_patient(
         page, reports("😀😀 Normal heart. 6 mm RUL nodule. Emphysema.", "The RUL nodule is now 9 mm.")
     )
-    page.get_by_role("button", name="6 mm").click()
+    page.locator("#timeline").get_by_role("button", name="6 mm").click()
     assert page.locator(".quoted").all_inner_texts() == ["6 mm RUL nodule"]
     assert page.locator(".quoted").is_visible()
     assert page.get_by_role("img", name="Sizes: 6 mm, 9 mm").is_visible()
@@ -84,7 +92,7 @@ def test_the_summary_heads_the_page_and_its_citations_open_their_sentences(page)
     assert page.locator(".summary").inner_text().startswith("The CT of 31 Mar 2020 shows growth of the")
     assert "doubling in about 72 days" in page.locator(".details").inner_text()
     assert "done on 31 Mar 2020" in page.locator(".plans").inner_text()
-    page.get_by_role("button", name="Show the sources").last.press("Enter")
+    page.locator(".summary").get_by_role("button", name="Show the sources").last.press("Enter")
     assert page.locator(".quoted").all_inner_texts() == ["The RUL nodule has grown to 8 mm"]
     page.locator("#why").get_by_role("button", name="1 Jan 2020").click()
     assert page.locator(".quoted").all_inner_texts() == ["6 mm RUL nodule"]
@@ -96,7 +104,7 @@ def test_the_summary_is_copied_as_clean_paragraphs(page):
     )
     clean = as_text(load_timeline("P1").summary)
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.get_by_role("button", name="Copy summary").click()
+    page.get_by_role("button", name="Copy").click()
     page.get_by_role("button", name="Copied").wait_for()
     assert "\n\n" in clean
     assert page.evaluate("navigator.clipboard.readText()") == clean
@@ -107,15 +115,56 @@ def test_the_summary_is_copied_as_clean_paragraphs(page):
     assert page.evaluate("getSelection().toString()").strip() == clean
 
 
-def test_the_visit_sheet_is_one_page_and_quotes_the_latest_impression(page):
-    text = (
-        "FINDINGS: RUL nodule, {0} mm. Emphysema.\nIMPRESSION: Nodule of {0} mm. CT in 12 months is advised."
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+@pytest.mark.parametrize("lesions", [1, 40])
+def test_the_visit_sheet_is_one_dated_page_that_says_what_it_leaves_out(page, paper, lesions):
+    others = " ".join(f"Liver lesion #{n} measures {20 + n} mm." for n in range(1, lesions))
+    text = "FINDINGS: RUL nodule, {0} mm. {1}\nIMPRESSION: RUL nodule of {0} mm. CT in 12 months is advised."
+    open_stored(
+        page, *((f"{2000 + n}-01-01", "CT CHEST ABDOMEN", text.format(n, others)) for n in range(17, 25))
     )
-    open_stored(page, *((f"{2000 + n}-01-01", "CT CHEST", text.format(n)) for n in range(5, 25)))
     page.evaluate("() => { window.print = () => {} }")
     page.get_by_role("button", name="Print visit sheet").click()
-    (sheet,) = PdfReader(BytesIO(page.pdf(prefer_css_page_size=True))).pages
-    assert "Nodule of 24 mm. CT in 12 months is advised." in " ".join(sheet.extract_text().split())
+    (sheet,) = PdfReader(BytesIO(page.pdf(format=paper))).pages
+    words = " ".join(sheet.extract_text().split())
+    assert f"printed {day(date.today())}" in words
+    assert "RUL nodule of 24 mm. CT in 12 months is advised." in words
+    assert "6 of 8 exams" in words
+    assert ("findings, by concern" in words) == (lesions > 1)
+
+
+def test_a_page_says_what_day_it_speaks_of_and_warns_once_something_has_fallen_due(page):
+    advised = date.today() - timedelta(days=10)
+    open_stored(page, (str(advised), "CT CHEST", "7 mm RUL nodule. CT in 6 months is recommended."))
+    expect(page.locator("header")).to_contain_text(f"As of {day(date.today())}.")
+    expect(page.locator(".to-do")).to_contain_text("not yet due")
+    expect(page.locator("#outdated")).to_be_hidden()
+    page.clock.set_fixed_time(datetime.now() + timedelta(days=300))
+    page.reload()
+    expect(page.locator("#outdated")).to_be_visible()
+
+
+def test_a_rerun_writes_again_only_the_pages_on_which_something_fell_due(radline, monkeypatch):
+    advice = "7 mm RUL nodule. CT in 6 months is recommended."
+    rows = [
+        ["P1", "R1", "2020-01-01", "CT CHEST", advice],
+        ["P2", "R2", "2020-01-01", "CT CHEST", "Clear lungs."],
+    ]
+    with monkeypatch.context() as earlier:
+        earlier.setattr("radline.views.pages.date", SimpleNamespace(today=lambda: date(2020, 2, 1)))
+        radline("timeline", write_csv("in.csv", rows), "--workers", "1")
+    assert "not yet due" in Path("out/patients/P1.html").read_text("utf-8")
+    radline("timeline", "in.csv", "--workers", "1")
+    assert '<span class="status overdue">' in Path("out/patients/P1.html").read_text("utf-8")
+    assert "As of 1 Feb 2020." in Path("out/patients/P2.html").read_text("utf-8")
+
+
+def test_exams_of_one_day_never_share_a_header(page):
+    open_stored(
+        page, *(("2020-01-01", "XR CHEST", text) for text in ("Left effusion.", "New right pneumothorax."))
+    )
+    headers = [" ".join(words.split()) for words in page.locator("thead th").all_inner_texts()[1:]]
+    assert headers == ["1 Jan 2020 X-ray (1) chest", "1 Jan 2020 X-ray (2) chest"]
 
 
 def test_of_sixty_rows_the_new_one_is_on_the_first_screen_and_folded_ones_are_found(page):
@@ -153,7 +202,7 @@ def test_a_diagnosis_is_cited_to_its_pathology_report(page):
         ("2020-01-01", "CT CHEST", "A 22 mm right upper lobe nodule."),
         ("2020-01-11", "SURGICAL PATHOLOGY", "DIAGNOSIS: Lung, right upper lobe, biopsy: Adenocarcinoma."),
     )
-    page.locator(".outcome .cite").click()
+    page.locator(".outcome .said").click()
     assert "Adenocarcinoma" in page.locator("article:visible .text").inner_text()
 
 
@@ -168,5 +217,5 @@ def test_a_row_shows_what_is_stated_of_it_and_its_diagnosis(page):
 def test_the_page_gives_the_guideline_and_why_each_lesion_is_or_is_not_listed(page):
     open_patient(page, reports("14 mm solid lingular nodule. 9 mm RLL nodule with central calcification."))
     assert "Fleischner 2017 gives CT at 3 months" in page.inner_text(".assessed .differs")
-    needy, quiet = page.locator(".watched p").all_inner_texts()
+    needy, quiet = page.locator(".task .plain, .watched p").all_inner_texts()
     assert ("the report gives no advice" in needy, "benign calcification" in quiet) == (True, True)

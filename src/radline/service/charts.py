@@ -48,6 +48,14 @@ def read_chart(
     return Chart(timeline, state["reports"]) if timeline.reports else None
 
 
+def read_agenda(store: Store, chart: Chart, organs: Organs) -> Agenda:
+    """Given the chart as it is narrowed to those organs."""
+    patient_id = chart.timeline.patient_id
+    if organs is None:
+        return Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
+    return with_actions(agenda(chart, follow_ups(chart)), chart, store.acts_on(patient_id))
+
+
 def agenda_on(store: Store, chart: Chart, day: datetime.date) -> Agenda:
     """Given the chart as of that day."""
     acts = store.acts_on(chart.timeline.patient_id).until(day)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache
@@ -13,35 +14,49 @@ from markupsafe import Markup
 
 from radline.domain.answers import Citation, Statement, paragraphs
 from radline.domain.dates import day, minute
+from radline.domain.documents import Person
+from radline.domain.doubts import OpenDoubt
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
 from radline.domain.settings import BUILT_IN
-from radline.domain.timelines import Absence, IndexEntry
+from radline.domain.timelines import Absence, Exam, IndexEntry
+from radline.domain.worklists import Agenda
+from radline.history.doubts import Stake, open_doubts
 from radline.history.grid import Row, advice_label
 from radline.history.guidelines.telling import assessment_statement, of_follow_up
 from radline.history.narrative import (
-    MAY_BE,
     advice_statement,
     growth_statements,
     lead_note,
     outcome_statements,
-    unplaced_in_order,
 )
 from radline.history.overview import Overview
 from radline.history.response.telling import arithmetic, size_words
 from radline.history.summary import latest_impression, summary
 from radline.history.worklist.lesions import lesions
+from radline.history.worklist.ranking import items_on, next_turn
 from radline.history.worklist.verdicts import verdict, verdict_statement
 from radline.nlp.layout.exams import modality
+from radline.nlp.words.lexicon import word_list
 from radline.views.drafts import draft_lines
 from radline.views.response_chart import response_chart
 from radline.views.sections import scope_notice, sections, sheets, spoken_of, times
 from radline.views.size_chart import size_chart
+from radline.views.worklist import BY_GUIDELINE, lesion_words, reason_apart, what_was_done
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
 _EXAMS_PER_SHEET = 10
+_STAMP = re.compile(r'data-stamp="(?P<stamp>\w+)" data-until="(?P<until>[\d-]+)"')
+_DOUBTS, _DOUBTS_WITH_NO_GRID = 2, 10
+_DOUBTED = {
+    "link": "perhaps in the wrong row",
+    "value": "disputed",
+    "advice": "on advice",
+    "unplaced": "not understood",
+    "correction": "on corrections",
+}
 
 
 def page_path(patient_id: str) -> str:
@@ -57,14 +72,28 @@ def page_stamp(made_from: str) -> str:
     return digest(made_from, source_digest(__name__))
 
 
+def is_current(opening: bytes, made_from: str) -> bool:
+    """Whether the page that opens so was made from this, and nothing on it has fallen due since."""
+    found = _STAMP.search(opening.decode(errors="replace"))
+    return bool(found and found["stamp"] == page_stamp(made_from) and str(date.today()) < found["until"])
+
+
 def patient_page(
-    overview: Overview, made_from: str = "", drafts: Sequence[ImageResult] = (), notices: Sequence[str] = ()
+    overview: Overview,
+    pending: Agenda,
+    made_from: str = "",
+    drafts: Sequence[ImageResult] = (),
+    notices: Sequence[str] = (),
+    has_index: bool = True,
 ) -> str:
-    facts = patient_facts(overview) | {"stamp": page_stamp(made_from), "drafts": drafts, "notices": notices}
-    return environment().get_template("patient.html").render(facts)
+    today = date.today()
+    facts = patient_facts(overview, pending, today)
+    marks = {"stamp": page_stamp(made_from), "until": next_turn(pending, today)}
+    page = environment().get_template("patient.html")
+    return page.render(facts | marks, drafts=drafts, notices=notices, has_index=has_index)
 
 
-def patient_facts(overview: Overview, today: date | None = None) -> dict[str, object]:
+def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str, object]:
     """What patient.html shows."""
     chart, timeline = overview.chart, overview.chart.timeline
     advice: dict[str, list[Recommendation]] = {}
@@ -74,12 +103,18 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
     watched = {one.row: one for one in lesions(chart, overview.follow_ups)}
     ranked = [(watched[row], verdict(watched[row])) for row in overview.ranked if row in watched]
     assessed = [[(one, assessment_statement(chart, one)) for one in some] for some in of_follow_up(chart)]
+    doubts = open_doubts(overview, pending)
+    is_worded_by_the_day = timeline.summary_by == BUILT_IN and not all(
+        item.outcome for item in overview.follow_ups
+    )
     documents = (*chart.exams, *timeline.pathology)
     return {
         "timeline": timeline,
-        "summary": summary(overview, today)
-        if today and timeline.summary_by == BUILT_IN
-        else timeline.summary,
+        "summary": summary(overview, today) if is_worded_by_the_day else timeline.summary,
+        "items": items_on(pending, today),
+        "doubts": doubts,
+        "leading_doubts": _leading(doubts, has_rows=bool(chart.rows)),
+        "ranks": {row: rank for rank, row in enumerate(overview.ranked)},
         "today": today,
         "lead": lead_note(timeline),
         "rows": chart.rows,
@@ -89,22 +124,17 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
         "outcomes": {
             row: outcome_statements(chart, row) for row in chart.rows if row.group.outcome or row.merged_into
         },
-        "disputed_advice": [
-            item for item in overview.follow_ups if not item.outcome and item.advice.disputes
-        ],
         "times": times(chart.exams),
         "every_exam": slice(None),
         "sheets": sheets(len(chart.exams), _EXAMS_PER_SHEET),
         "scope": scope_notice(timeline),
         "advice": advice,
-        "unplaced": unplaced_in_order(chart),
+        "unplaced": timeline.unplaced,
         "unplaced_in": chart.unplaced,
-        "unsettled": chart.unsettled,
         "texts": chart.texts,
         "grown": [(row.group.name, size_chart(chart, row), growth_statements(chart, row)) for row in charted],
         "plans": [advice_statement(chart, item, today) for item in reversed(overview.follow_ups)],
         "assessed": assessed,
-        "needy": [verdict_statement(one, found) for one, found in ranked if found.status],
         "quiet": [verdict_statement(one, found) for one, found in ranked if not found.status],
         "impression": latest_impression(chart),
         "columns": {exam.report_id: at for at, exam in enumerate(documents)},
@@ -113,6 +143,34 @@ def patient_facts(overview: Overview, today: date | None = None) -> dict[str, ob
 
 def index_page(entries: Sequence[IndexEntry], notices: Sequence[str] = ()) -> Iterator[str]:
     return environment().get_template("index.html").generate(entries=entries, notices=notices)
+
+
+def _leading(doubts: Sequence[OpenDoubt], has_rows: bool) -> int:
+    """How many take room above the grid. The line that counts the rest is as tall as one more."""
+    if not has_rows:
+        return _DOUBTS_WITH_NO_GRID
+    weighty = sum(
+        one.kind != "unplaced" or one.importance > Stake.WORDS.importance for one in doubts[:_DOUBTS]
+    )
+    return len(doubts) if weighty == _DOUBTS == len(doubts) - 1 else weighty
+
+
+def _counted_kinds(doubts: Sequence[OpenDoubt]) -> str:
+    return ", ".join(
+        f"{count} {_DOUBTED[kind]}" for kind, count in Counter(one.kind for one in doubts).items()
+    )
+
+
+def _particulars(person: Person | None, patient_id: str) -> list[str]:
+    if person is None:
+        return []
+    born = person.birth_date and f"born {day(person.birth_date)}"
+    return [one for one in (person.name and patient_id, born, person.sex, person.phone) if one]
+
+
+def _where(exam: Exam) -> str:
+    head_to_toe = [one for one in word_list("exams")["regions"] if one in exam.regions]
+    return "whole body" if len(head_to_toe) > 3 else ", ".join(head_to_toe)
 
 
 def _by_report(statement: Statement) -> Iterable[list[Citation]]:
@@ -128,7 +186,7 @@ def _last_word(row: Row) -> str:
     return f"{'last seen' if row.outcome == 'not mentioned' else cell.word} {day(cell.exam.date)}"
 
 
-def _ranges(quotes: Iterable[Finding | Recommendation | Absence | Unplaced]) -> str:
+def _ranges(quotes: Iterable[Finding | Recommendation | Absence | Unplaced | OpenDoubt]) -> str:
     return " ".join(f"{span.start}-{span.end}" for quote in quotes for span in quote.evidence)
 
 
@@ -156,8 +214,8 @@ def _spark_points(row: Row) -> list[tuple[float, float, bool]]:
 
 
 @cache
-def _asset(name: str) -> Markup:
-    return Markup((files(__package__) / "static" / name).read_text("utf-8"))
+def _asset(names: str) -> Markup:
+    return Markup("".join((files(__package__) / "static" / one).read_text("utf-8") for one in names.split()))
 
 
 @cache
@@ -177,9 +235,17 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    made.globals.update(asset=_asset, policy=_policy, may_be=MAY_BE, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT))
+    made.globals.update(
+        asset=_asset, policy=_policy, by_guideline=BY_GUIDELINE, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT)
+    )
     made.filters.update(
         modality=modality,
+        where=_where,
+        particulars=_particulars,
+        counted_kinds=_counted_kinds,
+        lesion_words=lesion_words,
+        reason_apart=reason_apart,
+        what_was_done=what_was_done,
         by_report=_by_report,
         last_word=_last_word,
         ranges=_ranges,

@@ -1,13 +1,15 @@
 """The order in which a page or the terminal shows a timeline's rows and exams."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from datetime import date
 from typing import NamedTuple
 
 from radline.domain.timelines import Exam, Timeline
 from radline.history.grid import Row
 from radline.history.narrative import organ_names
 from radline.history.overview import Overview
+from radline.nlp.layout.exams import modality
 from radline.nlp.words.profiles import profiles
 
 _FITS_A_SCREEN = 10
@@ -60,9 +62,17 @@ def spoken_of(rows: list[Row], span: slice) -> list[Row]:
 
 
 def times(exams: Sequence[Exam]) -> dict[str, str]:
-    """By report id, for the exams that share their day."""
-    days = Counter(exam.date for exam in exams)
-    return {exam.report_id: exam.time for exam in exams if exam.time and days[exam.date] > 1}
+    """By report id, for the exams that share their day. Those that no time tells apart are numbered."""
+    days: dict[date, list[Exam]] = defaultdict(list)
+    for exam in exams:
+        days[exam.date].append(exam)
+    found = {}
+    for own in (own for own in days.values() if own[1:]):
+        alike = Counter((exam.time, modality(exam.exam)) for exam in own)
+        for number, exam in enumerate(own, 1):
+            is_twin = alike[exam.time, modality(exam.exam)] > 1
+            found[exam.report_id] = " ".join(filter(None, (exam.time, f"({number})" if is_twin else "")))
+    return {report_id: words for report_id, words in found.items() if words}
 
 
 def scope_notice(timeline: Timeline) -> str | None:

@@ -26,15 +26,11 @@ from radline.views.ledger import outcome_words, sources_words
 from radline.views.letters.facts import can_be_written_of
 from radline.views.pages import environment, patient_facts
 from radline.views.worklist import (
-    BY_GUIDELINE,
     HEADINGS,
     RISKS,
     contacts,
     dialled,
-    lesion_words,
     log_words,
-    reason_apart,
-    what_was_done,
 )
 from radline.web.api import Offset, Search
 from radline.web.context import Audited, Here, User
@@ -74,11 +70,9 @@ def patient(here: Here, user: User, audit: Audited, id: str) -> Response:
         return page("record.html", user, record=record)
     audit("opened the record", [id])
     chart = opened.chart
-    facts = patient_facts(Overview(chart), datetime.date.today()) | {"candidates": candidates(chart)}
-    facts["stated_advice"] = [
-        *distinct((*chart.timeline.followups, *chart.timeline.referrals)),
-        *opened.implied,
-    ]
+    facts = patient_facts(Overview(chart), opened.agenda, datetime.date.today())
+    stated = distinct((*chart.timeline.followups, *chart.timeline.referrals))
+    facts |= {"candidates": candidates(chart), "stated_advice": [*stated, *opened.implied]}
     sentences = [chart.statements(exam) for exam in chart.exams]
     return page("workspace.html", user, patient=opened, notices=(), sentences=sentences, **facts)
 
@@ -113,11 +107,8 @@ def _templates() -> Environment:
         loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("radline.views")])
     )
     wordings = (
-        what_was_done,
-        lesion_words,
         log_words,
         contacts,
-        reason_apart,
         dialled,
         can_be_written_of,
         outcome_words,
@@ -128,7 +119,6 @@ def _templates() -> Environment:
         **templates.globals,
         "headings": HEADINGS,
         "risks": RISKS,
-        "by_guideline": BY_GUIDELINE,
         "most": MOST_LINES,
         "why_not_done": WHY_NOT_DONE,
         "per_page": PAGE,

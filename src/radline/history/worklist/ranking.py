@@ -55,6 +55,11 @@ def statuses(item: WorkItem) -> list[tuple[datetime.date, datetime.date, Status]
     return [(since, until, item_on(item, since).status) for since, until in _stretches([item])]
 
 
+def next_turn(agenda: Agenda, today: datetime.date) -> datetime.date:
+    """The first later day on which an item's status may change."""
+    return next(until for _, until in _stretches(agenda.items) if until > today)
+
+
 def _stretches(items: Iterable[WorkItem]) -> Iterable[tuple[datetime.date, datetime.date]]:
     """Between the days on which advice falls due or an action lapses."""
     turns = {datetime.date.min, datetime.date.max}

@@ -223,7 +223,7 @@ class Building:
         finished = store.refinish(patient_id)
         shown = self._pages and narrow(finished, self._organs)
         notices = [*limit_notices(store, patient_id), *self._notices.get(patient_id, [])]
-        return patient_page(shown["overview"], notices=notices) if shown else None
+        return patient_page(shown["overview"], shown["agenda"], notices=notices) if shown else None
 
     def _advance(self, patient_id: str) -> None:
         self._done += self._weights[patient_id]

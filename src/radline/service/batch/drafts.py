@@ -8,7 +8,7 @@ from radline.domain.settings import Settings
 from radline.history.overview import Overview
 from radline.history.scope import chosen_organs
 from radline.service.batch.outputs import Outputs
-from radline.service.charts import read_chart
+from radline.service.charts import read_agenda, read_chart
 from radline.service.images.attachments import attached_images, lazy_models
 from radline.service.stores import notices
 from radline.store.database import Store
@@ -34,7 +34,8 @@ def write_drafts(store: Store, patient_ids: Sequence[str], outputs: Outputs, set
         ]
         if drafts and outputs.wants_pages and (chart := read_chart(store, patient_id, None, organs)):
             # Under no key, so that the next run without drafts writes the page again.
-            outputs.write_page(
-                patient_id, patient_page(Overview(chart), "", drafts, notices(store, patient_id))
+            page = patient_page(
+                Overview(chart), read_agenda(store, chart, organs), "", drafts, notices(store, patient_id)
             )
+            outputs.write_page(patient_id, page)
     outputs.write(DRAFTS, (f"{line}\n" for line in lines))

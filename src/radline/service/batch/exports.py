@@ -16,7 +16,7 @@ from radline.history.overview import Overview
 from radline.history.scope import Organs, chosen_organs, only_rows_of
 from radline.service.batch.folder import BUNDLES
 from radline.service.batch.outputs import Outputs
-from radline.service.charts import open_cohort, read_chart
+from radline.service.charts import open_cohort, read_agenda, read_chart
 from radline.service.review.reviews import as_gold
 from radline.service.stores import existing_store, notices
 from radline.service.worklist import worklist, write_worklist
@@ -49,15 +49,20 @@ def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool
     return run
 
 
-def _page(store: Store, patient_id: str, organs: Organs) -> str:
+def _page(store: Store, patient_id: str, organs: Organs, has_index: bool = True) -> str:
     chart = read_chart(store, patient_id, None, organs)
     assert chart  # only an earlier day can leave none
-    return patient_page(Overview(chart), notices=notices(store, patient_id))
+    return patient_page(
+        Overview(chart),
+        read_agenda(store, chart, organs),
+        notices=notices(store, patient_id),
+        has_index=has_index,
+    )
 
 
 def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> bytes:
     with open_cohort(settings) as (store, shown, organs, _), TemporaryDirectory() as folder:
-        page = _page(store, patient_id, organs)
+        page = _page(store, patient_id, organs, has_index=False)
         if form == "html":
             return page.encode()
         outputs = Outputs(Path(folder), [form], settings, False)

@@ -128,7 +128,7 @@ def outcome_of(builder: Builder, job: Job, finished: Finishing) -> Outcome:
         narrowed = Built.of_part(shown, built.revision, built.rejections)
     if shown and job.wants_page:
         made_from = digest(key, built.revision, job.organs, *job.notices)
-        page = patient_page(shown["overview"], made_from, notices=job.notices)
+        page = patient_page(shown["overview"], shown["agenda"], made_from, notices=job.notices)
     return Outcome(
         built=built,
         acts=job.acts,

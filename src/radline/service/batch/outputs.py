@@ -19,7 +19,7 @@ from radline.store.timelines import Timelines
 from radline.store.writing import replacing
 from radline.views import tables
 from radline.views.fhir.bundle import bundle
-from radline.views.pages import index_page, page_path, page_stamp
+from radline.views.pages import index_page, is_current, page_path
 from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
 
@@ -80,7 +80,7 @@ class Outputs:
         if not path.is_file():
             return True
         with path.open("rb") as file:
-            return page_stamp(made_from).encode() not in file.read(256)
+            return not is_current(file.read(256), made_from)
 
     def write_page(self, patient_id: str, page: str) -> None:
         self.write(page_path(patient_id), [page])

@@ -3,6 +3,8 @@
 import datetime
 from collections.abc import Iterable
 
+from pydantic import Field
+
 from radline.domain.corrections import Signature
 from radline.domain.documents import Details
 from radline.domain.errors import NotFoundError
@@ -16,10 +18,8 @@ from radline.domain.worklists import Agenda, LogLine, WorkItem
 from radline.history.advice.tracking import follow_ups, implied_advice
 from radline.history.chart import Chart
 from radline.history.scope import Organs, chosen_organs, in_both
-from radline.history.worklist.attention import agenda
-from radline.history.worklist.handling import with_actions
 from radline.history.worklist.ranking import items_on
-from radline.service.charts import read_chart
+from radline.service.charts import read_agenda, read_chart
 from radline.service.review.reviews import best_review, has_changed
 from radline.service.stores import existing_store, notices
 from radline.store.database import Store
@@ -74,6 +74,8 @@ class Patient(Frozen):
     filings: tuple[Filing, ...]
     """Every merge, move and removal that concerned them."""
 
+    agenda: Agenda = Field(exclude=True)
+
     @property
     def chart(self) -> Chart:
         return Chart(self.timeline, self.reports)
@@ -97,11 +99,7 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         )
         for e in chart.exams
     )
-    timeline, tracked = chart.timeline, follow_ups(chart)
-    if organs is None:
-        pending = Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
-    else:
-        pending = with_actions(agenda(chart, tracked), chart, store.acts_on(patient_id))
+    timeline, pending = chart.timeline, read_agenda(store, chart, organs)
     review = best_review(store.acts(Review, patient_id), timeline.organs)
     vouched = in_both(review.timeline.organs, timeline.organs) if review else timeline.organs
     sampled = {exam.report_id for exam in timeline.pathology}
@@ -110,7 +108,8 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         revision=next(store.column("revision", [patient_id])),
         timeline=chart.timeline,
         reports=reports,
-        implied=tuple(implied_advice(tracked)),
+        implied=tuple(implied_advice(follow_ups(chart))),
+        agenda=pending,
         items=tuple(items_on(pending, datetime.date.today())),
         log=pending.log,
         images=tuple(store.attachments(patient_id)),

@@ -4,13 +4,44 @@ function show(button) {
   for (const article of document.querySelectorAll("article")) article.hidden = article.id !== `report-${report}`;
   for (const old of document.querySelectorAll(".quoted")) old.replaceWith(...old.childNodes);
   paint(document.querySelector(`#report-${report} .text`), ranges);
-  document.querySelector(".quoted")?.scrollIntoView({ block: "nearest" });
+  const hasRisen = !document.querySelector("aside").offsetHeight;
+  document.body.classList.add("reading");
   button.classList.add("chosen");
   if (button.closest(".of-minor")) unfold(true);
   const why = document.getElementById("why");
-  if (why.contains(button)) return;
-  why.textContent = name ? `In the row “${name}”: ${link}.` : reason ? `Not understood: ${reason}.` : "";
-  why.hidden = !why.textContent;
+  if (!why.contains(button)) {
+    why.textContent = name ? `In the row “${name}”: ${link}.` : reason ? `Not understood: ${reason}.` : "";
+    why.hidden = !why.textContent;
+  }
+  // After the workspace has shown its tools, which take room from the report.
+  requestAnimationFrame(() => {
+    document.querySelector(".quoted")?.scrollIntoView({ block: "nearest" });
+    if (hasRisen) button.scrollIntoView({ block: "nearest" });
+  });
+}
+
+function showCell(row, column) {
+  const cell = document.querySelector(`#timeline .cell[data-row="${row}"][data-report="${column}"]`);
+  cell.click();
+  cell.focus();
+}
+
+// An address may end in #report=ID&ranges=START-END, to open those words.
+function showLinked() {
+  const { report: id, ranges = "" } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const report = [...document.querySelectorAll("article")].findIndex((article) => article.dataset.exam === id);
+  if (report < 0) return;
+  const cells = document.querySelectorAll(`#timeline .cell[data-report="${report}"]`);
+  const cell = [...cells].find((one) => one.dataset.ranges.split(" ").includes(ranges.split(" ")[0]));
+  if (cell) return showCell(cell.dataset.row, report);
+  const link = document.createElement("button");
+  Object.assign(link.dataset, { report, ranges });
+  show(link);
+}
+
+function warnIfOutdated() {
+  const { until } = document.documentElement.dataset;
+  if (until) document.getElementById("outdated").hidden = new Date() < new Date(`${until}T00:00`);
 }
 
 // Opens the newest report that a sentence of the summary cites, and lists the others.
@@ -34,7 +65,7 @@ async function copySummary(button) {
     getSelection().selectAllChildren(summary);
     button.textContent = "Press Ctrl+C";
   }
-  setTimeout(() => (button.textContent = "Copy summary"), 3000);
+  setTimeout(() => (button.textContent = "Copy"), 3000);
 }
 
 // Highlights the quoted ranges of a report, and underlines what was not understood.
@@ -70,7 +101,7 @@ function underlineUnplaced() {
 }
 
 function showLatest() {
-  for (const table of document.querySelectorAll(".scroll")) table.scrollLeft = table.scrollWidth;
+  for (const table of document.querySelectorAll("#pane, .scroll")) table.scrollLeft = table.scrollWidth;
 }
 
 // The state is the body's, so that it outlasts the workspace's redrawing of the grid.
@@ -97,12 +128,12 @@ function findRows(query) {
 // Long paragraphs are cut to a few lines, so that the grid starts on the first screen.
 function offerMore() {
   for (const more of document.querySelectorAll(".brief:not(.in-full) .more")) {
-    const text = more.closest(".brief").firstElementChild;
+    const text = more.closest(".brief").lastElementChild;
     more.hidden = text.scrollHeight <= text.clientHeight + 4;
   }
 }
 
-document.addEventListener("input", ({ target }) => target.id === "find" && findRows(target.value));
+document.addEventListener("input", ({ target }) => target.id === "find-row" && findRows(target.value));
 document.addEventListener("refreshed", () => {
   unfold(document.body.classList.contains("unfolded"));
   underlineUnplaced();
@@ -119,12 +150,14 @@ document.addEventListener("click", (event) => {
   if (event.target.matches(".more")) {
     event.target.textContent = event.target.closest(".brief").classList.toggle("in-full") ? "Less" : "More";
   }
-  if (event.target.id === "visit") {
-    document.body.classList.add("visit");
-    print();
-  }
+  if (event.target.id === "close-report") document.body.classList.remove("reading");
+  const cell = event.target.closest("[data-choose]");
+  if (cell) showCell(...JSON.parse(cell.dataset.choose));
 });
-addEventListener("afterprint", () => document.body.classList.remove("visit"));
+addEventListener("hashchange", showLinked);
+warnIfOutdated();
 showLatest();
 underlineUnplaced();
 offerMore();
+document.getElementById("pane").focus({ preventScroll: true });
+showLinked();

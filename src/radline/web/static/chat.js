@@ -4,6 +4,7 @@ import { call, element, refresh, subject } from "./server.js";
 const REMEMBERED = 12;
 const form = document.getElementById("ask");
 const turns = document.getElementById("turns");
+const hide = document.getElementById("hide-turns");
 const earlier = [];
 
 const reportOf = (id) => [...document.querySelectorAll("article")].find((article) => article.dataset.exam === id);
@@ -26,13 +27,20 @@ function citation(quotes) {
   return button;
 }
 
+function showTurns(isShown) {
+  turns.hidden = !isShown;
+  Object.assign(hide, { hidden: false, textContent: isShown ? "Hide answers" : "Show answers" });
+}
+
+hide.addEventListener("click", () => showTurns(turns.hidden));
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const question = form.elements.question.value;
   const asked = element("p", { className: "asked" }, question);
   const reply = element("div", { className: "answer" }, "…");
   form.reset();
-  turns.hidden = false;
+  showTurns(true);
   turns.append(asked, reply);
   try {
     const body = { patient_id: subject().patient_id, question, earlier: earlier.slice(-REMEMBERED) };

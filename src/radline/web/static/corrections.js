@@ -3,7 +3,6 @@ import { element, signer } from "./server.js";
 
 const byId = (id) => document.getElementById(id);
 const shownReport = () => document.querySelector("article:not([hidden])");
-const cellAt = (row, column) => document.querySelector(`.cell[data-row="${row}"][data-report="${column}"]`);
 const OF_A_ROW = ["merge", "rename", "place", "resected"];
 let chosen = null;
 let selected = null;
@@ -32,11 +31,7 @@ document.addEventListener(
   "click",
   (event) => {
     const button = event.target.closest("button");
-    if (button?.dataset.choose) {
-      const cell = cellAt(...JSON.parse(button.dataset.choose));
-      cell.click();
-      cell.scrollIntoView({ block: "nearest", inline: "nearest" });
-    } else if (button?.dataset.edit) {
+    if (button?.dataset.edit) {
       const kind = button.dataset.edit;
       button.dataset.with = JSON.stringify({ kind, row_id: chosen?.row, report_id: shownReport().dataset.exam });
       const date = shownReport().querySelector("h2").firstChild.textContent;
@@ -105,20 +100,22 @@ function offerWords(form) {
 }
 
 document.addEventListener("refreshing", () => {
-  const { scrollLeft, scrollTop } = byId("timeline");
+  const { scrollLeft, scrollTop } = byId("pane");
   place = { scroll: { scrollLeft, scrollTop }, exam: shownReport().dataset.exam, ranges: chosen?.ranges };
-  place.isListOpen = byId("unplaced")?.open;
+  place.open = [...document.querySelectorAll("#history details[id][open]")].map((list) => list.id);
+  place.isReading = document.body.classList.contains("reading");
 });
 
 // A row's id can change with a correction, so the cell is found again by its report and its words.
 document.addEventListener("refreshed", () => {
-  Object.assign(byId("timeline"), place.scroll);
-  byId("unplaced")?.toggleAttribute("open", Boolean(place.isListOpen));
+  for (const id of place.open) byId(id)?.setAttribute("open", "");
+  Object.assign(byId("pane"), place.scroll);
   const report = [...document.querySelectorAll("article")].find((article) => article.dataset.exam === place.exam);
   const buttons = [...document.querySelectorAll(`#timeline [data-report="${report?.id.replace("report-", "")}"]`)];
   const same = buttons.filter((button) => button.matches(".cell") && button.dataset.ranges === place.ranges);
   const again = same.find((button) => button.dataset.row === chosen?.row) ?? same[0] ?? buttons[0];
   again?.click();
   if (!again) choose(null);
+  document.body.classList.toggle("reading", place.isReading);
   if (!document.activeElement.closest("#ask")) again?.focus({ preventScroll: true });
 });
