@@ -20,7 +20,8 @@ _LOOSE_START = re.compile(r"(?:[\s,;:.)\"|]|(?:and|with|but)\b)*+", re.IGNORECAS
 _LOOSE_END = ' \t\n,;:("|'
 _NEVER_ALONE = ("aeration", "soft tissue")
 _NUMBERED = re.compile(
-    r"\b(?:nodule|lesion|observation|target|mass|cyst|fibroid) ?#?(\d|[A-E](?=:))\b(?!\s?(?:[.,]\d|[mc]m|x))"
+    r"\b(?:nodule|lesion|observation|target|mass|cyst|fibroid) ?#?((?<=#)\d\d|\d|[A-E](?=:))"
+    r"\b(?!\s?(?:[.,]\d|[mc]m|x))"
     r"|^[\s*-]{0,4}([RF]\d)\b",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -68,7 +68,7 @@ async function dropped(items) {
   offer((await Promise.all(found)).flat());
 }
 
-searchBy(document.getElementById("find"));
+searchBy(document.getElementById("narrow-patients"));
 form.elements.files.addEventListener("change", ({ target }) => {
   offer([...target.files].map((file) => [file.name, file]));
   target.value = "";
