@@ -25,7 +25,7 @@ import radline
 from radline.store import built, index
 
 IMPORTED, RUNS = 2000, 5
-COPIED = ("documents", "results", "timelines", "standings", *index.INDEX_TABLES)
+COPIED = ("documents", "results", "timelines", "standings", "doubts", *index.INDEX_TABLES)
 FILTERS = (
     {"type": "nodule", "density": "subsolid", "min_mm": 6, "growth": "grew"},
     {"organ": "liver", "type": "mets"},

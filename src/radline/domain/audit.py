@@ -5,7 +5,7 @@ from typing import Literal
 from radline.domain.corrections import Signature
 from radline.domain.reports import Frozen
 
-Look = Literal["opened the record", "asked a question", "saw an image", "opened a letter"]
+Look = Literal["opened the record", "asked a question", "saw an image", "opened a letter", "opened a doubt"]
 """One that is soon repeated is recorded once, since a page asks again after each change."""
 Use = Literal[
     Look,

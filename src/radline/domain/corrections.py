@@ -65,6 +65,8 @@ class Correction(Frozen):
     """Shared by those that were undone together."""
     rechecked: Signature | None = None
     """Who found that it still held after its report changed."""
+    former_cell: tuple[Anchor, ...] = ()
+    """As it was anchored until then, so that this can be taken back."""
     cell: tuple[Anchor, ...] = ()
     """The findings that it is about; for a rename, a merge or a choice of target, the whole row."""
     row: tuple[Anchor, ...] = ()
@@ -95,6 +97,7 @@ class Logged(Frozen):
     signed: Signature
     undone: Signature | None = None
     redone: Signature | None = None
+    rechecked: Signature | None = None
     is_applied: bool = True
     """False when it no longer fits the reports."""
     dependents: tuple[int, ...] = ()

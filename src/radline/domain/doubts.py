@@ -1,15 +1,19 @@
 """What Radline is unsure of, and asks a person to settle."""
 
 import datetime
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 from pydantic import Field
 
-from radline.domain.findings import Recommendation
+from radline.domain.corrections import Edit
+from radline.domain.findings import Graded, Recommendation
 from radline.domain.reports import Frozen, Span
 
 DoubtKind = Literal["identity", "advice", "unplaced", "link", "value", "correction"]
 """`advice` and `value` are disputed by a model and the rules. A `correction` was flagged on replay."""
+Act = Literal["correct", "undo", "recheck", "merge", "distinct"]
 Level = Literal["high", "medium", "low"]
 
 
@@ -40,3 +44,68 @@ class OpenDoubt(QueueEntry):
     advice: Recommendation | None = None
     number: int | None = None
     """Of a correction."""
+
+
+class Excerpt(Frozen):
+    """Words of a report, with what stands around them."""
+
+    report_id: str
+    date: datetime.date
+    exam: str
+    reading: str = ""
+    """What the timeline makes of them, such as "7 mm, stable"."""
+    text: str
+    start: int = 0
+    """Where `text` begins in the report."""
+    evidence: tuple[Span, ...]
+    """In order and apart. They count from the start of the report."""
+
+    @property
+    def pieces(self) -> Iterator[tuple[str, bool]]:
+        """The text, with whether each piece is evidence."""
+        cuts = [0, *(at - self.start for span in self.evidence for at in (span.start, span.end)), None]
+        return ((self.text[low:high], bool(at % 2)) for at, (low, high) in enumerate(pairwise(cuts)))
+
+
+class Mentions(Frozen):
+    """What other reports say of a row, nearest to the doubt in time."""
+
+    name: str
+    key: str | None = None
+    """The answer that puts the finding in this row. None if the timeline already has it so."""
+    earlier: tuple[Excerpt, ...]
+    later: tuple[Excerpt, ...] = ()
+    left_out: int = 0
+
+
+class Dispute(Frozen):
+    of: Graded
+    model: str
+    rules: str
+
+
+class Option(Frozen):
+    """One way to settle a doubt."""
+
+    key: str
+    label: str
+    act: Act = "correct"
+    edit: Edit | None = None
+    number: int | None = None
+    """Of the correction to undo or to keep."""
+    keeps: str | None = None
+    """Of a merge, the id that stays."""
+
+
+class Question(Frozen):
+    """A doubt as it is put to a person, with all that they need to settle it."""
+
+    text: str
+    about: str = ""
+    reason: str
+    report: Excerpt | None = None
+    rows: tuple[Mentions, ...] = ()
+    disputes: tuple[Dispute, ...] = ()
+    was: str | None = None
+    """Of a correction, the words that it was made on."""
+    options: tuple[Option, ...]

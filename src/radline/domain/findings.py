@@ -18,6 +18,8 @@ Quote = Annotated[str, Field(json_schema_extra={"maxLength": 600})]
 Words = Annotated[str, Field(json_schema_extra={"maxLength": 200})]
 ShortName = Annotated[str, Field(json_schema_extra={"maxLength": 80})]
 _FEW = Field(json_schema_extra={"maxItems": 3})
+_MODEL_READS, _AND_THE_RULES = "the model reads its {} as ", ", and the rules as "
+_RULES_READ = "the rules read these words as "
 
 
 class Site(Frozen):
@@ -102,6 +104,20 @@ class Grade(Frozen):
     """The words that the model quoted for it."""
     dispute: str | None = None
     """What each of them reads."""
+
+    @classmethod
+    def disputed(cls, of: Graded, model: object, rules: object, evidence: Span | None = None) -> "Grade":
+        both = f"{_MODEL_READS.format(of)}{model}{_AND_THE_RULES}{rules}"
+        dispute = f"{_RULES_READ}{rules}" if of == "presence" else both
+        return cls(of=of, grade="disputed", evidence=evidence, dispute=dispute)
+
+    @property
+    def readings(self) -> tuple[str, str]:
+        """Of a disputed value: the model's, and the rules'."""
+        model, _, rules = (self.dispute or "").rpartition(_AND_THE_RULES)
+        return model.removeprefix(_MODEL_READS.format(self.of)) or "it is stated", rules.removeprefix(
+            _RULES_READ
+        )
 
 
 def _disputes(grades: tuple[Grade, ...]) -> list[str]:

@@ -145,7 +145,8 @@ class _Doubts:
         if any(item.status == "deceased" for item in self._timeline.handled):
             stake = Stake.DECEASED
         patient_id, report_id = self._timeline.patient_id, parts.get("report_id")
-        place = (parts.get(name) for name in ("report_id", "evidence", "row_id", "advice", "number"))
+        # Rows that begin in one sentence may swap ids on a replay, but they keep their names.
+        place = (parts.get(name) for name in ("report_id", "evidence", "about", "advice", "number"))
         return OpenDoubt(
             id=digest(patient_id, kind, *map(str, place), length=16),
             patient_id=patient_id,

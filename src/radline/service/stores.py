@@ -57,11 +57,15 @@ def notices(store: Store, patient_id: str | None = None) -> tuple[str, ...]:
     if patient_id is not None:
         said += [doubt.notice for doubt in store.registry.doubts([patient_id])]
     elif doubts := store.registry.doubts():
-        said.append(
-            f"{len(doubts)} pair(s) of patients may each be one person, and are kept apart until you decide"
-            " (`radline patients doubts`, or Imports in the workspace)."
-        )
+        said.append(pairs_notice(len(doubts)))
     return tuple(said)
+
+
+def pairs_notice(count: int) -> str:
+    return (
+        f"{count} pair(s) of patients may each be one person, and are kept apart until you decide"
+        " (`radline patients doubts`, or Imports in the workspace)."
+    )
 
 
 def limit_notices(store: Store, patient_id: str | None) -> list[str]:

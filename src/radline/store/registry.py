@@ -102,6 +102,13 @@ class Registry:
             (signed.model_dump_json(), retired),
         )
 
+    def take_back(self, filing: Filing, signed: Signature) -> None:
+        self._db.execute(
+            "UPDATE filings SET filing = json_set(filing, '$.undone', json(?)) WHERE kind = ?"
+            " AND patient_id = ? AND other_id = ? AND json_extract(filing, '$.undone') IS NULL",
+            (signed.model_dump_json(), filing.kind, filing.patient_id, filing.other_id),
+        )
+
     def was_parted(self, retired: str, surviving: str) -> bool:
         query = "SELECT 1 FROM filings WHERE kind = 'merge' AND patient_id = ? AND other_id = ?"
         rows = self._db.execute(

@@ -20,7 +20,18 @@ from radline.service.review.audit import Auditor
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
-from radline.web import api, audit, filing_api, find, imports_api, pages, programme, signing_in, worklist
+from radline.web import (
+    api,
+    audit,
+    filing_api,
+    find,
+    imports_api,
+    pages,
+    programme,
+    queue,
+    signing_in,
+    worklist,
+)
 from radline.web.context import Workspace
 from radline.web.guard import Access, Guard, to_sign_in, wants_a_page
 from radline.web.sessions import NAME_NEEDED, Sessions
@@ -63,7 +74,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         ),
     )
     app.state.workspace = workspace
-    for routes in (api, imports_api, filing_api, find, programme, worklist, audit, signing_in, pages):
+    for routes in (api, imports_api, filing_api, find, programme, worklist, queue, audit, signing_in, pages):
         app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[("radline.web", "static"), ("radline.views", "static")]))
     # Inside the server's own handler, which would log a message that may quote a report.

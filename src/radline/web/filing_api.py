@@ -64,6 +64,13 @@ def tell_apart(here: Here, user: User, change: TwoPatients) -> PatientRecord:
     return open_record(change.patient_id, here.settings)
 
 
+@router.post("/patients/distinct/undo")
+def doubt_again(here: Here, user: User, change: TwoPatients) -> PatientRecord:
+    """Takes back the decision that they are two people. Name them in the order that its filing does."""
+    Filer(here.settings, user.signs(change.by)).take_back("distinct", change.patient_id, change.other_id)
+    return open_record(change.patient_id, here.settings)
+
+
 @router.post("/reports/move")
 def move(here: Here, user: User, change: Moving) -> PatientRecord:
     """Moves a report, with its versions and people's work on it, to another patient."""

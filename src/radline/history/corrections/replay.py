@@ -138,6 +138,7 @@ class _Replay:
             signed=correction.signed,
             undone=correction.undone,
             redone=correction.redone,
+            rechecked=correction.rechecked,
             is_applied=is_applied,
             dependents=tuple(later for later, earlier in self._rests_on.items() if number in earlier),
             flag=self.steps.flag(number) or (REWORDED if is_reworded and is_applied else None),

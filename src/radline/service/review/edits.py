@@ -62,7 +62,7 @@ def undo(change: Revisiting, settings: Settings) -> Patient:
     return changed(change, settings, write)
 
 
-def redo(change: Revisiting, settings: Settings) -> Patient:
+def redo(change: Revisiting, settings: Settings, may_not_fit: bool = False) -> Patient:
     """With those that were undone with it. They are made anew, after all that has been done since."""
 
     def write(store: Store, patient: Patient, signed: Signature) -> None:
@@ -76,7 +76,7 @@ def redo(change: Revisiting, settings: Settings) -> Patient:
             store.put_act(change.patient_id, old, acts[old - 1].model_copy(update={"redone": signed}))
             store.put_act(change.patient_id, new, acts[old - 1].model_copy(update=anew))
         for logged in store.refinish(change.patient_id)["timeline"].corrections[len(acts) :]:
-            if not logged.is_applied:
+            if not (logged.is_applied or may_not_fit):
                 raise InputError(f"That cannot be redone. {logged.flag}")
 
     return changed(change, settings, write)
@@ -91,9 +91,20 @@ def recheck(change: Revisiting, settings: Settings) -> Patient:
         anchors = Anchors(patient.reports)
         if not (cell := tuple(filter(None, map(anchors.renewed, correction.cell)))):
             raise InputError("Its words are gone from the report; undo it, and correct the timeline afresh.")
-        store.put_act(
-            change.patient_id, number, correction.model_copy(update={"cell": cell, "rechecked": signed})
-        )
+        renewed = {"cell": cell, "former_cell": correction.cell, "rechecked": signed}
+        store.put_act(change.patient_id, number, correction.model_copy(update=renewed))
+
+    return changed(change, settings, write)
+
+
+def take_back_recheck(change: Revisiting, settings: Settings) -> Patient:
+    """The correction is flagged again."""
+
+    def write(store: Store, patient: Patient, signed: Signature) -> None:
+        number = _standing(patient, change, signed).number
+        correction = store.acts(Correction, change.patient_id)[number - 1]
+        former = {"cell": correction.former_cell or correction.cell, "former_cell": (), "rechecked": None}
+        store.put_act(change.patient_id, number, correction.model_copy(update=former))
 
     return changed(change, settings, write)
 

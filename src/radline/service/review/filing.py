@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from radline.domain.errors import InputError, NotFoundError
+from radline.domain.errors import ConflictError, InputError, NotFoundError
 from radline.domain.ledger import Doubt, Filing
 from radline.domain.runs import Progress
 from radline.domain.settings import Settings
@@ -12,6 +12,7 @@ from radline.service.stores import existing_store, own_store, require_store, sig
 from radline.store.database import Store
 from radline.store.versions import Record, Settled
 
+Decision = Literal["merge", "distinct"]
 _LEFT_OUT = ("removed", "skipped")
 
 
@@ -50,6 +51,31 @@ class Filer:
         with self._changing() as store:
             filing = Filing(kind="distinct", patient_id=patient_id, other_id=other_id, signed=self._signed)
             self._decide(store, filing)
+
+    def settle_doubt(self, kind: Decision, patient_id: str, other_id: str) -> None:
+        """Merges them or tells them apart, unless someone has decided meanwhile."""
+        with self._changing() as store:
+            if all(
+                other_id not in (one.patient_id, one.other_id) for one in store.registry.doubts([patient_id])
+            ):
+                raise ConflictError("Someone else has just decided whether these are one person.")
+            self._decide(
+                store, Filing(kind=kind, patient_id=patient_id, other_id=other_id, signed=self._signed)
+            )
+
+    def take_back(self, kind: Decision, patient_id: str, other_id: str, only_own: bool = False) -> None:
+        """The two are in doubt again, if they were before."""
+        with self._changing() as store:
+            for one in store.registry.filings(patient_id):
+                stands = (one.kind, one.patient_id, one.other_id, one.undone) == (
+                    kind,
+                    patient_id,
+                    other_id,
+                    None,
+                )
+                if stands and (one.signed.by == self._signed.by or not only_own):
+                    return store.registry.take_back(one, self._signed)
+            raise NotFoundError(f"No such decision {'of yours ' if only_own else ''}stands.")
 
     def move(self, patient_id: str, report_id: str, to: str) -> None:
         """Every version goes, and people's work on it. `to` may be a new id."""

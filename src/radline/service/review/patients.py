@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterable
+from functools import partial
 
 from pydantic import Field
 
@@ -142,10 +143,12 @@ def open_record(patient_id: str, settings: Settings) -> PatientRecord:
 
 
 def with_details(store: Store, doubts: Iterable[Doubt]) -> tuple[DoubtedPair, ...]:
-    def who(patient_id: str) -> Who:
-        return _who(patient_id, store.record(patient_id))
-
+    who = partial(who_is, store)
     return tuple(DoubtedPair(**dict(d), patients=(who(d.patient_id), who(d.other_id))) for d in doubts)
+
+
+def who_is(store: Store, patient_id: str) -> Who:
+    return _who(patient_id, store.record(patient_id))
 
 
 def _who(patient_id: str, record: Record) -> Who:

@@ -10,9 +10,8 @@ def graded(of: Graded, theirs: object, ours: object, words: Span | None, agree: 
         return Grade(of=of, grade="model", evidence=words)
     if theirs == ours if agree is None else agree:
         return Grade(of=of, grade="confirmed", evidence=words)
-    dispute = f"the model reads its {of} as {theirs or 'not stated'}, and the rules as {ours}"
-    return Grade(of=of, grade="disputed", evidence=words, dispute=dispute)
+    return Grade.disputed(of, theirs or "not stated", ours, words)
 
 
 def absent_by_the_rules(reading: str) -> Grade:
-    return Grade(of="presence", grade="disputed", dispute=f"the rules read these words as {reading}")
+    return Grade.disputed("presence", None, reading)
