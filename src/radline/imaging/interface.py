@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from radline.domain.errors import SettingsError
 from radline.domain.images import ImageKind, ImageReading, Task
+from radline.domain.timelines import Timeline
 
 if TYPE_CHECKING:  # chat loads this module, and numpy comes only with an extra
     import numpy as np
@@ -46,6 +47,13 @@ class ImageRequest:
     """Questions to answer after the plan's."""
     precedents: int = 0
     """How many similar training X-rays to show."""
+    timeline: Timeline | None = None
+    """The patient's, as it stood before the image's date, without their name, birth date or phone."""
+    prior: Image | None = None
+    """An earlier image of the same patient and kind."""
+    prior_findings: str | None = None
+    """What the last earlier report of such an exam found, as sentences: empty if it found nothing, and None
+    if there is no such report. `labels.sentences.chexpert_labels` turns it into classes."""
 
 
 ImageModel = Callable[[Sequence[ImageRequest]], Sequence[ImageReading]]
