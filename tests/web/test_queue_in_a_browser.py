@@ -56,7 +56,8 @@ def test_links_and_unplaced_words_are_settled_skipped_and_undone(page, site):
     asks(page, "the same")
     with page.expect_navigation():
         page.keyboard.press("o")
-    assert "/patient?id=P1" in page.url
+    expect(page.locator("mark:visible").first).to_contain_text("Left adrenal nodule is 22 mm")
+    page.wait_for_load_state("networkidle")
 
 
 def test_disputes_show_both_readings(page, site, radline, model_server):
