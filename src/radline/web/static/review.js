@@ -52,7 +52,7 @@ async function answer(key) {
   try {
     const { description, receipt } = await call("/api/queue/answers", asked);
     answered.push({ receipt, place: here });
-    tell(`${description}.`);
+    tell(`Patient ${here.patient_id}: ${description}.`);
   } catch (error) {
     if (error.isUnreached) throw new Error("Radline cannot be reached, so this may or may not be saved. Reload the page to see.");
     if (error.status !== CONFLICT) throw error;
