@@ -77,6 +77,7 @@ def test_chat_and_excel_follow_a_size_a_side_and_a_name(page, site):
     cell(page, "right upper").last.click()
     use(page, "Rename row…", name="left upper lobe nodule")
     ask(page, "Is there a nodule in the left upper lobe?").to_contain_text("Yes.")
+    button(page, "Export…").click()
     tracked = workbook(page, page.get_by_role("link", name="Excel"))["tracked"]
     assert "'right" not in tracked
     for row, name in (("left upper", "Target 1"), ("left lower", "Target 2")):
