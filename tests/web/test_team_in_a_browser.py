@@ -48,6 +48,7 @@ def test_a_day_on_a_shared_server(tab, monkeypatch):
             "Bob Roy",
         )
 
+        button(tab, "Export…").click()
         tab.context.clear_cookies()
         follow(tab, "Export to Excel")
         with tab.expect_navigation(url=address):
