@@ -11,7 +11,8 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
+	@# One thread for each worker: on shared cores, the threads of torch and llama.cpp mostly wait for each other.
+	OMP_NUM_THREADS=1 OMP_THREAD_LIMIT=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
 
 $(BIN)/python:
 	python3 -m venv .venv
