@@ -214,6 +214,8 @@ def _training(action: ArgumentParser) -> ArgumentParser:
     add("--recipe", choices=["small", "paper"], help="paper needs a GPU (default: small)")
     add("--epochs", type=positive, metavar="N")
     add("--batch", type=positive, metavar="N", help="images a step, on each GPU")
+    add("--micro-batch", type=positive, metavar="N", help="images in memory at once; their gradients add up")
+    add("--workers", type=int, metavar="N", help="readers for each GPU (default: its share of the cores)")
     add("--seed", type=int, metavar="N")
     add("--precision", choices=["auto", "no", "bf16", "fp16"], help="mixed precision (default: auto)")
     add("--cache", type=Path, metavar="DIR", help="keep the encoder's features here, for other trainings")

@@ -79,7 +79,8 @@ def training_options(kind: type[TrainingOptions], options: Namespace, **defaults
     try:
         return kind.model_validate(defaults | given)
     except ValidationError as error:
-        raise InputError(f"--{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}.") from None
+        first = error.errors()[0]
+        raise InputError(f"--{str(first['loc'][0]).replace('_', '-')}: {first['msg']}.") from None
 
 
 def report_training(folder: Path, problems: Sequence[Problem]) -> int:

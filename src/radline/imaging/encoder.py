@@ -88,8 +88,14 @@ def pooled(tokens: Tensor, grid: int) -> Tensor:
     The summary is the class token if there is one, and otherwise the mean.
     """
     side = math.isqrt(tokens.shape[1])
-    square = tokens[:, -side * side :].unflatten(1, (side, side)).permute(0, 3, 1, 2)
     summary = tokens[:, :1] if tokens.shape[1] > side * side else tokens.mean(dim=1, keepdim=True)
-    return torch.cat(
-        [summary, functional.adaptive_avg_pool2d(square, grid).flatten(2).transpose(1, 2)], dim=1
-    )
+    patches = tokens[:, -side * side :]
+    if side != grid:
+        patches = _averages(side, grid).to(tokens) @ patches
+    return torch.cat([summary, patches.to(tokens.dtype)], dim=1)
+
+
+def _averages(side: int, grid: int) -> Tensor:
+    """Adaptive average pooling as a matrix, cells by patches: Apple's GPUs pool only to sizes that divide."""
+    along = functional.adaptive_avg_pool1d(torch.eye(side), grid).T.contiguous()
+    return torch.kron(along, along)

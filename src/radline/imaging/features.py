@@ -1,7 +1,9 @@
 """A frozen encoder's features, kept on disk so that each image is encoded once."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,42 @@ from radline.domain.hashing import digest
 from radline.imaging.manifest import Case, Manifest
 from radline.imaging.training import Trainer
 from radline.store.writing import replacing
+
+
+def encoded(
+    cases: Sequence[Case],
+    read: Callable[[Case], Tensor | None],
+    encode: Callable[[Tensor], Tensor],
+    batch: int,
+    trainer: Trainer,
+) -> Iterator[tuple[Sequence[Case], Tensor]]:
+    """Batches of cases with their features, on the device. A case that is read as None is left out."""
+    pictures, done = zip(cases, _read_ahead(cases, read, batch, trainer.workers), strict=True), 0
+    while taken := list(islice(pictures, batch)):
+        if ready := [(case, pixels) for case, pixels in taken if pixels is not None]:
+            with torch.inference_mode(), trainer.accelerator.autocast():
+                features = encode(torch.stack([pixels for _, pixels in ready]).to(trainer.device))
+            yield [case for case, _ in ready], features
+        done += len(taken)
+        trainer.progress("Encoding", done, len(cases))
+
+
+def _read_ahead(
+    cases: Sequence[Case], read: Callable[[Case], Tensor | None], batch: int, workers: int
+) -> Iterator[Tensor | None]:
+    """Threads read on while the caller encodes, a batch and one image each ahead, which bounds the memory."""
+    if not workers:
+        yield from map(read, cases)
+        return
+    readers, pending = ThreadPoolExecutor(workers), deque[Future[Tensor | None]]()
+    try:
+        for case in cases:
+            pending.append(readers.submit(read, case))
+            if len(pending) > batch + workers:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+    finally:
+        readers.shutdown(cancel_futures=True)
 
 
 class FeatureCache:
@@ -43,18 +81,9 @@ class FeatureCache:
                 refused[case.line] = f"its image is refused: {error}"
                 return None
 
-        with ThreadPoolExecutor() as readers, torch.inference_mode():
-            for start in range(0, len(missing), batch):
-                cases = missing[start : start + batch]
-                ready = [
-                    (c, x) for c, x in zip(cases, readers.map(read, cases), strict=True) if x is not None
-                ]
-                if ready:
-                    with accelerator.autocast():
-                        features = encode(torch.stack([pixels for _, pixels in ready]).to(trainer.device))
-                    for (case, _), tokens in zip(ready, features.half().cpu(), strict=True):
-                        self._keep(case, tokens)
-                trainer.progress("Encoding", start + len(cases), len(missing))
+        for cases, features in encoded(missing, read, encode, batch, trainer):
+            for case, tokens in zip(cases, features.half().cpu(), strict=True):
+                self._keep(case, tokens)
         refused = dict(sorted(gather_object(list(refused.items()))))
         for line, reason in refused.items():
             manifest.skip(line, reason)

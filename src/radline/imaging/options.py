@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from radline.domain.reports import Frozen
 
@@ -15,13 +15,15 @@ class Options(Frozen):
     recipe: Literal["small", "paper"] = "small"
     epochs: PositiveInt | None = None
     batch: PositiveInt | None = None
+    micro_batch: PositiveInt | None = None
+    workers: NonNegativeInt | None = None
     seed: int = 0
     precision: Precision = "auto"
     cache: Path | None = None
     """Where features are kept, and stay. Otherwise they go in the model's folder until it is finished."""
 
     def fingerprint(self) -> str:
-        return self.model_dump_json(exclude={"precision", "cache"})
+        return self.model_dump_json(exclude={"precision", "cache", "micro_batch", "workers"})
 
 
 class CxrOptions(Options):

@@ -1,5 +1,6 @@
 """The training cases that a model can retrieve: their vectors, labels and words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,6 +18,8 @@ from radline.domain.reports import Frozen
 from radline.store.writing import replacing
 
 FILE = "precedents.safetensors"
+_BLOCK = 4096
+Neighbours = tuple[NDArray[np.int64], NDArray[np.float32]]
 
 
 class Entry(Frozen):
@@ -37,6 +40,7 @@ class Precedents:
     def __init__(self, entries: Sequence[Entry], vectors: NDArray[np.float32]) -> None:
         self.entries, self.vectors = list(entries), unit(vectors)
         self._patients = np.array([entry.patient for entry in entries], str)
+        self._cases_of = Counter(entry.patient for entry in entries)
 
     @cached_property
     def _indexes(self) -> list[Any]:
@@ -47,15 +51,27 @@ class Precedents:
 
     def nearest(
         self, view: int, vector: NDArray[np.float32], count: int, patient: Sequence[str]
-    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    ) -> Neighbours:
         """Positions and cosines, closest first. Cases under any pseudonym in `patient` are left out."""
-        own = np.isin(self._patients, np.array(patient, str))
-        wanted = min(count + int(own.sum()), len(self.entries))
-        if not wanted:
-            return np.zeros(0, np.int64), np.zeros(0, np.float32)
-        (cosines,), (positions,) = self._indexes[view].search(unit(vector)[None], wanted)
-        others = ~own[positions]
-        return positions[others][:count], cosines[others][:count]
+        return self.nearest_each(view, vector[None], count, [patient])[0]
+
+    def nearest_each(
+        self, view: int, vectors: NDArray[np.float32], count: int, patients: Sequence[Sequence[str]]
+    ) -> list[Neighbours]:
+        """`nearest` for many queries. They go in blocks, as products of matrices, which is far faster."""
+        if not self.entries or not count:
+            return [(np.zeros(0, np.int64), np.zeros(0, np.float32))] * len(vectors)
+        found = []
+        for start in range(0, len(vectors), _BLOCK):
+            owners = patients[start : start + _BLOCK]
+            most_own = max(sum(self._cases_of[name] for name in names) for names in owners)
+            block = self._indexes[view].search(
+                unit(vectors[start : start + _BLOCK]), min(count + most_own, len(self.entries))
+            )
+            for cosines, positions, names in zip(*block, owners, strict=True):
+                others = ~np.isin(self._patients[positions], np.array(names, str))
+                found.append((positions[others][:count], cosines[others][:count]))
+        return found
 
     def shown(self, position: int, view: int, cosine: float) -> Precedent:
         entry = self.entries[position]

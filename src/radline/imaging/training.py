@@ -1,8 +1,12 @@
 """The training loop that every stage shares: seeded, resumable, and distributed by Accelerate."""
 
 import math
+import os
 import shutil
+import sys
+import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
@@ -12,7 +16,7 @@ from typing import Any, TypeVar
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 from accelerate.state import AcceleratorState
-from accelerate.utils import send_to_device
+from accelerate.utils import gather_object, send_to_device
 from torch import nn
 from torch.utils.data import DataLoader
 
@@ -25,20 +29,26 @@ from radline.imaging.runtime import fastest_precision
 from radline.store.writing import replacing
 
 Item = TypeVar("Item")
+Output = TypeVar("Output")
 _WARM_UP, _LONGEST_WARM_UP = 0.1, 100
 _LONGEST_WAIT = timedelta(days=7)
 """How long other processes wait while the main one converts reports or builds an index by itself."""
+_SECONDS_BETWEEN_CHECKPOINTS = 300
+_MOST_WORKERS = 16
 
 
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
     batch: int
+    """How many items each process takes for one step of the optimiser."""
     rate: float
     decay: float = 0.01
     least_steps: int = 0
     """A small set gets more epochs, so that it still learns."""
     encoder_rate: float = 0
+    micro_batch: int | None = None
+    """The most items in memory at once. A larger batch goes in several passes, whose gradients add up."""
 
     def as_chosen(self, options: Options) -> "Schedule":
         length = {"epochs": options.epochs, "least_steps": 0} if options.epochs else {}
@@ -62,6 +72,9 @@ class Trainer:
         )
         self.device = self.accelerator.device
         self.progress: Progress = progress if self.accelerator.is_main_process else lambda *_: None
+        self.workers = _spare_cores() if options.workers is None else options.workers
+        """How many images or batches are prepared at once, while the network is busy."""
+        self._micro_batch = options.micro_batch
         torch.manual_seed(self.seed)
 
     def fit(
@@ -72,73 +85,122 @@ class Trainer:
         collate: Callable[[Sequence[Item], Random], Any],
         schedule: Schedule,
     ) -> None:
-        """`learner` turns a batch into its loss. Each epoch is seeded afresh and saved, so a run that was
-        stopped ends with the same weights as one that was not."""
+        """`learner` turns a batch into its mean loss. Each step is seeded afresh, so a run that resumes from
+        a checkpoint ends with the same weights as one that never stopped."""
         learner.to(self.device)
         optimizer = torch.optim.AdamW(_groups(learner, schedule), weight_decay=schedule.decay, fused=True)
         distributed, optimizer = self.accelerator.prepare(learner, optimizer)
         checkpoint = self.work / f"{digest(self.job, stage, length=16)}.pt"
-        epochs = schedule.epochs_for(len(items))
-        for epoch in range(self._resume(checkpoint, learner, optimizer), epochs):
-            batches = self._batches(items, collate, schedule.batch, digest(self.seed, stage, epoch))
-            distributed.train()
-            for step, batch in enumerate(batches, epoch * len(batches)):
+        each = math.ceil(len(items) / self.accelerator.num_processes / schedule.batch)
+        steps = schedule.epochs_for(len(items)) * each
+        step, saved_at = round(self._resume(checkpoint, learner, optimizer) * each), time.monotonic()
+        distributed.train()
+        while step < steps:
+            epoch, done = divmod(step, each)
+            for passes in self._batches(items, collate, schedule, digest(self.seed, stage, epoch), done):
                 for group in optimizer.param_groups:
-                    group["lr"] = group["peak"] * _rate_at(step, epochs * len(batches))
-                self._step(distributed, optimizer, batch)
-                self.progress(stage, step + 1, epochs * len(batches))
-            self._save(checkpoint, learner, optimizer, epoch + 1)
+                    group["lr"] = group["peak"] * _rate_at(step, steps)
+                torch.manual_seed(
+                    int(digest(self.seed, stage, step)[:8], 16) + self.accelerator.process_index
+                )
+                self._step(distributed, optimizer, passes)
+                step += 1
+                self.progress(stage, step, steps)
+                if step % each == 0 or time.monotonic() - saved_at >= _SECONDS_BETWEEN_CHECKPOINTS:
+                    self._save(checkpoint, learner, optimizer, step / each)
+                    saved_at = time.monotonic()
+        self.accelerator.wait_for_everyone()
         self.accelerator.unwrap_model(distributed, keep_fp32_wrapper=False).eval()
         self.accelerator.free_memory()
+
+    def shared(self, items: Sequence[Item], work: Callable[[Sequence[Item]], list[Output]]) -> list[Output]:
+        """Each process works on its share of the items, and all get the outputs of all, in order."""
+        size = math.ceil(len(items) / self.accelerator.num_processes)
+        own = items[self.accelerator.process_index * size :][:size]
+        return list(gather_object(work(own) if own else []))
 
     def clear(self) -> None:
         """Removes the checkpoints and features, which are patient data too."""
         shutil.rmtree(self.work, ignore_errors=True)
 
     def _batches(
-        self, items: Sequence[Item], collate: Callable[[Sequence[Item], Random], Any], size: int, seed: str
+        self,
+        items: Sequence[Item],
+        collate: Callable[[Sequence[Item], Random], Any],
+        schedule: Schedule,
+        seed: str,
+        done: int,
     ) -> DataLoader[Any]:
-        """Every process gets as many batches, or one would wait for the others for ever."""
+        """An epoch's batches after the first `done`, each as its passes with their shares of it.
+
+        Every process gets as many batches, or one would wait for the others for ever.
+        """
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         order = Random(seed).sample(range(len(items)), len(items))
         own = [
             order[at % len(order)]
             for at in range(rank, math.ceil(len(order) / processes) * processes, processes)
         ]
-        torch.manual_seed(int(seed[:8], 16) + rank)
+        most = self._micro_batch or schedule.micro_batch or schedule.batch
+
+        def passes(batch: Sequence[int]) -> list[tuple[float, Any]]:
+            random = Random(f"{seed}{batch}")
+            return [
+                (len(part) / len(batch), collate([items[at] for at in part], random))
+                for part in batched(batch, most)
+            ]
+
+        # On a CPU the network needs the cores. Workers are forked, which is safe on Linux alone.
+        workers = self.workers if self.device.type != "cpu" and sys.platform == "linux" else 0
         return DataLoader(
-            [own[start : start + size] for start in range(0, len(own), size)],  # type: ignore[arg-type]
+            batched(own, schedule.batch)[done:],  # type: ignore[arg-type]
             batch_size=None,
-            collate_fn=lambda batch: collate([items[at] for at in batch], Random(f"{seed}{batch}")),
-            num_workers=4 if self.device.type == "cuda" else 0,
-            multiprocessing_context="fork" if self.device.type == "cuda" else None,
+            collate_fn=passes,
+            num_workers=workers,
+            multiprocessing_context="fork" if workers else None,
+            pin_memory=self.device.type == "cuda",
         )
 
-    def _step(self, learner: nn.Module, optimizer: Any, batch: Any) -> None:
-        loss = learner(send_to_device(batch, self.device))
-        if not loss.isfinite():
+    def _step(self, learner: nn.Module, optimizer: Any, passes: Sequence[tuple[float, Any]]) -> None:
+        losses = []
+        for number, (share, batch) in enumerate(passes, 1):
+            # The processes exchange gradients once a step, in its last pass.
+            with self.accelerator.no_sync(learner) if number < len(passes) else nullcontext():
+                loss = share * learner(send_to_device(batch, self.device, self.device.type == "cuda"))
+                self.accelerator.backward(loss)
+            losses.append(loss.detach())
+        if not torch.stack(losses).isfinite().all():
             raise InputError("Training diverged; try again with --precision no.")
-        self.accelerator.backward(loss)
         self.accelerator.clip_grad_norm_(learner.parameters(), 1.0)
         optimizer.step()
         optimizer.zero_grad()
 
-    def _save(self, path: Path, learner: nn.Module, optimizer: Any, epochs: int) -> None:
+    def _save(self, path: Path, learner: nn.Module, optimizer: Any, epochs: float) -> None:
+        """The place is kept in epochs, which mean the same to another number of processes."""
         if self.accelerator.is_main_process:
             weights = {name: value for name, value in learner.named_parameters() if value.requires_grad}
             with replacing(path) as partial:
                 torch.save(
                     {"epochs": epochs, "weights": weights, "optimizer": optimizer.state_dict()}, partial
                 )
-        self.accelerator.wait_for_everyone()
 
-    def _resume(self, path: Path, learner: nn.Module, optimizer: Any) -> int:
+    def _resume(self, path: Path, learner: nn.Module, optimizer: Any) -> float:
         if not path.exists():
             return 0
-        saved = torch.load(path, map_location=self.device, weights_only=True)
+        saved = torch.load(path, map_location="cpu", weights_only=True)
         learner.load_state_dict(saved["weights"], strict=False)
         optimizer.load_state_dict(saved["optimizer"])
-        return int(saved["epochs"])
+        return float(saved["epochs"])
+
+
+def batched(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _spare_cores() -> int:
+    """This process's share of the machine's cores, less the one that drives the network."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return max(1, min(_MOST_WORKERS, cores // int(os.environ.get("LOCAL_WORLD_SIZE", "1")) - 1))
 
 
 def _groups(learner: nn.Module, schedule: Schedule) -> list[dict[str, Any]]:

@@ -1,23 +1,24 @@
 """Trains QRad: whole reports first, then a copy of that decoder for plans and another for answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors.torch import save_model
 from torch import Tensor
 
 from radline.domain.images import Pair
 from radline.imaging.encoder import Encoder
-from radline.imaging.features import FeatureCache
+from radline.imaging.features import FeatureCache, encoded
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
 from radline.imaging.labels.sentences import without_particulars
 from radline.imaging.labels.topics import is_made_by_rule
-from radline.imaging.manifest import Manifest
+from radline.imaging.manifest import Case, Manifest
 from radline.imaging.options import CxrOptions
 from radline.imaging.precedents import Entry, Precedents
 from radline.imaging.qrad.calibration import fit_temperature, fit_threshold
@@ -28,7 +29,7 @@ from radline.imaging.qrad.model import Config, Generators, class_logits, class_q
 from radline.imaging.qrad.questions import CLASS_TEMPLATES, Repertoire, class_question, content_words, tidy
 from radline.imaging.qrad.words import Words
 from radline.imaging.readers.radiographs import read_radiograph
-from radline.imaging.training import Schedule, Trainer
+from radline.imaging.training import Schedule, Trainer, batched
 
 _ENCODING_BATCH, _STANDARDISING_SAMPLE = 16, 4096
 
@@ -54,7 +55,9 @@ class QRadTraining:
         self.manifest, self.options, self.trainer = manifest, options, trainer
         self.recipe = RECIPES[options.recipe]
         self.encoder = Encoder(options.encoder, self.recipe.grid).to(trainer.device)
-        self.features = self._encoded(options.cache or trainer.work, f"{options.encoder} {self.recipe.grid}")
+        self.features = FeatureCache(options.cache or trainer.work, f"{options.encoder} {self.recipe.grid}")
+        self.features.fill(manifest, self._pixels, self.encoder, _ENCODING_BATCH, trainer)
+        self._is_tuned = False
 
     def run(self, folder: Path, pairs: Sequence[list[Pair]]) -> None:
         """`pairs` are the converted reports of the manifest's cases."""
@@ -68,10 +71,11 @@ class QRadTraining:
         card = Card(kind="cxr", trained_on=self._description(), job=self.trainer.job, config={})
         self.words = Words.learn(self._texts())
         generators = self._learn(self._new_decoder(), card)
+        vectors = self._retrieval_vectors(generators.answerer)
+        validation = [e for e in everything if e.case.split == "validation" and e.labels is not None]
+        config = self._config(generators.answerer, validation)
         if self.trainer.accelerator.is_main_process:
-            validation = [e for e in everything if e.case.split == "validation" and e.labels is not None]
-            config = self._config(generators.answerer, validation)
-            self._precedents(generators.answerer, card).save(folder)
+            self._precedents(vectors, card).save(folder)
             self.words.save(folder)
             self.encoder.save(folder / ENCODER)
             save_model(generators, str(folder / WEIGHTS))
@@ -108,17 +112,35 @@ class QRadTraining:
         tuned = self.encoder.requires_grad_() if questions.encoder_rate else None
         learning = [decoder] if variant == "captioning" else [decoder, generators.answerer]
         self.trainer.fit("Fine-tuning", Learner(learning, tuned), self.examples, second_stage, questions)
-        if tuned:
-            self.features = self._encoded(self.trainer.work, self.trainer.job)
+        self._is_tuned = tuned is not None
         return generators
 
     def _pixels(self, path: Path) -> Tensor:
         return self.encoder.resized(read_radiograph(path).pixels)
 
-    def _encoded(self, folder: Path, key: str) -> FeatureCache:
-        features = FeatureCache(folder, key)
-        features.fill(self.manifest, self._pixels, self.encoder, _ENCODING_BATCH, self.trainer)
-        return features
+    def _of_features(self, examples: Sequence[Example], work: Callable[[Tensor], Tensor]) -> Tensor:
+        """`work` on each image's features, in batches that the processes share.
+
+        A tuned encoder has outdated the cache. Its features are needed once, so they never go to disk.
+        """
+
+        def features(cases: Sequence[Case]) -> Iterator[Tensor]:
+            if self._is_tuned:
+                batches = encoded(
+                    cases, lambda case: self._pixels(case.image), self.encoder, _ENCODING_BATCH, self.trainer
+                )
+                return (batch for _, batch in batches)
+            return (
+                torch.stack([self.features[case] for case in batch]).to(self.trainer.device)
+                for batch in batched(cases, _ENCODING_BATCH)
+            )
+
+        with torch.inference_mode():
+            outputs = self.trainer.shared(
+                [example.case for example in examples],
+                lambda cases: [work(batch).cpu().numpy() for batch in features(cases)],
+            )
+        return torch.from_numpy(np.concatenate(outputs))
 
     def _texts(self) -> Iterator[str]:
         for example in self.examples:
@@ -147,8 +169,10 @@ class QRadTraining:
         decoder.standardise.fit(self.features[example.case] for example in sample)
         return decoder.to(self.trainer.device)
 
-    @torch.inference_mode()
-    def _precedents(self, decoder: Decoder, card: Card) -> Precedents:
+    def _retrieval_vectors(self, decoder: Decoder) -> Tensor:
+        return self._of_features(self.examples, lambda features: retrieval_vector(decoder, features))
+
+    def _precedents(self, vectors: Tensor, card: Card) -> Precedents:
         entries = [
             Entry(
                 case=card.pseudonym(example.case.image),
@@ -158,16 +182,20 @@ class QRadTraining:
             )
             for example in self.examples
         ]
-        vectors = [
-            retrieval_vector(decoder, self.features[e.case].to(self.trainer.device)) for e in self.examples
-        ]
-        return Precedents(entries, torch.stack(vectors)[:, None].numpy())
+        return Precedents(entries, vectors[:, None].numpy())
 
     def _add_contexts(self, decoder: Decoder, card: Card) -> None:
-        precedents = self._precedents(decoder, card)
-        for example, entry, vector in zip(self.examples, precedents.entries, precedents.vectors, strict=True):
-            positions, _ = precedents.nearest(0, vector[0], 1, [entry.patient])
-            example.context = " ".join(precedents.entries[at].texts[0] for at in positions)
+        precedents = self._precedents(self._retrieval_vectors(decoder), card)
+
+        def contexts(share: Sequence[int]) -> list[str]:
+            patients = [[precedents.entries[at].patient] for at in share]
+            found = precedents.nearest_each(0, precedents.vectors[list(share), 0], 1, patients)
+            return [" ".join(precedents.entries[at].texts[0] for at in positions) for positions, _ in found]
+
+        for example, context in zip(
+            self.examples, self.trainer.shared(range(len(self.examples)), contexts), strict=True
+        ):
+            example.context = context
 
     def _config(self, answerer: Decoder, validation: Sequence[Example]) -> Config:
         variant = self.options.variant
@@ -189,11 +217,9 @@ class QRadTraining:
             threshold=threshold if self.options.is_led else None,
         )
 
-    @torch.inference_mode()
     def _calibrate(self, answerer: Decoder, validation: Sequence[Example]) -> tuple[float, float]:
-        questions, device = class_questions(self.words, self.classes), self.trainer.device
-        features = (self.features[example.case][None].to(device) for example in validation)
-        logits = torch.cat([class_logits(answerer, questions, one) for one in features]).cpu()
+        questions = class_questions(self.words, self.classes)
+        logits = self._of_features(validation, lambda features: class_logits(answerer, questions, features))
         truth = torch.tensor(
             [[name in (example.labels or ()) for name in self.classes] for example in validation]
         )
