@@ -82,3 +82,17 @@ def test_each_number_is_given_its_own_role(text, expected):
 def test_the_lesions_of_a_list_share_its_density():
     found = read("Calcified granulomas, 7 mm in the lingula and 3 mm in the right lower lobe.").findings
     assert [finding.density for finding in found] == ["calcified", "calcified"]
+
+
+@pytest.mark.parametrize(
+    ("words", "previous"),
+    [
+        ("is down 16 mm to", None),
+        ("down 16 mm to", None),
+        ("has decreased by 16 mm to", None),
+        ("grew from 16 mm to", 16),
+    ],
+)
+def test_the_amount_of_a_change_is_no_previous_size(words, previous):
+    measurement = read(f"The right upper lobe mass {words} 22 mm.").findings[0].measurement
+    assert (measurement.axes_mm, measurement.previous_mm) == ((22,), previous)

@@ -88,7 +88,11 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         if roles and lead and lead[0].is_a("today"):
             lead = Tags(lead[1:])  # "7 mm today and 5 mm before": it dates the size that it follows
         part = _part_measured(size, lead, tags) or (part if _goes_on(lead) else None)
-        if _is_not_a_size(text, size, tags) or _is_of_the_organ(size, tags):
+        if (
+            _is_not_a_size(text, size, tags)
+            or _is_of_the_organ(size, tags)
+            or _is_the_change(text, size, tags)
+        ):
             role = "other"
         elif _is_previous(text, size, lead, tags, roles):
             # After a component's size, the first "previously" is still the whole finding's.
@@ -146,6 +150,15 @@ def _is_not_a_size(text: str, size: Tag, tags: Tags) -> bool:
         or cue("no-size-after").match(text, size.end)
         or cue("no-size-before").search(text, max(0, size.start - _REACH), size.start)
     )
+
+
+def _is_the_change(text: str, size: Tag, tags: Tags) -> bool:
+    """In "down 16 mm to 22 mm", with no "from", the first may be how much it changed."""
+    after = tags.after(size, 1)
+    is_bare = tags.before(size, 0).has("trend", "better", "worse") or text.endswith(
+        (" down ", " up "), 0, size.start
+    )
+    return is_bare and after.has("time", "to") and after.has("size")
 
 
 def _is_of_the_organ(size: Tag, tags: Tags) -> bool:

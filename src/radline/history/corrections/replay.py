@@ -31,6 +31,8 @@ def apply_corrections(
     for number, correction in enumerate(corrections, 1):
         if not correction.undone:
             replay.apply(number, correction)
+    if all(correction.undone for correction in corrections):
+        return timeline.model_copy(update={"corrections": replay.log(corrections)})
     outcomes, named = replay.steps.outcomes(), replay.rows.named()
     rows = {name: row for row, (name, _) in named.items()}
     groups = [
@@ -65,8 +67,7 @@ def apply_corrections(
         plan = implied(chart, chart.exam(overruled.report_id))
         if plan and not stands_for(overruled, plan) and corrections[number - 1].kind == "dismiss-advice":
             replay.steps.misfits[number] = "Its report now implies another follow-up"
-    logged = tuple(replay.logged(*pair) for pair in enumerate(corrections, 1))
-    return corrected.model_copy(update={"corrections": logged})
+    return corrected.model_copy(update={"corrections": replay.log(corrections)})
 
 
 def _with_not_imaged(group: Group, proposed: Sequence[Group]) -> Group:
@@ -127,7 +128,10 @@ class _Replay:
         chart = Chart(self._timeline.model_copy(update={"groups": groups}), self._reports)
         self.advice.follow(number, correction.signed.by, chart, moved)
 
-    def logged(self, number: int, correction: Correction) -> Logged:
+    def log(self, corrections: Sequence[Correction]) -> tuple[Logged, ...]:
+        return tuple(self._logged(*pair) for pair in enumerate(corrections, 1))
+
+    def _logged(self, number: int, correction: Correction) -> Logged:
         is_reworded = not correction.undone and not all(map(self._anchors.is_current, correction.cell))
         is_applied = number not in self.steps.misfits
         return Logged(
