@@ -219,3 +219,48 @@ def test_the_page_gives_the_guideline_and_why_each_lesion_is_or_is_not_listed(pa
     assert "Fleischner 2017 gives CT at 3 months" in page.inner_text(".assessed .differs")
     needy, quiet = page.locator(".task .plain, .watched p").all_inner_texts()
     assert ("the report gives no advice" in needy, "benign calcification" in quiet) == (True, True)
+
+
+def test_a_cell_that_only_its_sizes_show_to_have_grown_stands_out_with_its_solid_part(page):
+    text = "Lingular part-solid nodule {} mm, solid component {} mm."
+    open_patient(page, reports(text.format(13, 5), text.format(17, 8)))
+    assert " ".join(page.locator(".cell").last.inner_text().split()) == "17 mm △ larger solid 8 mm"
+
+
+def test_one_lesions_second_item_does_not_hide_another_lesion(page):
+    open_patient(
+        page,
+        reports(
+            "8 mm RUL nodule.",
+            "The RUL nodule is now 14 mm, and spiculated. PET/CT is recommended.\n"
+            "There is a 2 cm right thyroid nodule. Thyroid ultrasound is recommended.",
+        ),
+    )
+    shown = page.locator(".task:visible").all_inner_texts()
+    assert ("upper lobe" in shown[0], "thyroid" in shown[1]) == (True, True)
+
+
+def test_a_guideline_is_not_said_to_agree_with_a_waiver_that_needs_a_low_risk(page):
+    waived = "The 7 mm solid RLL nodule is unchanged. No follow-up imaging is required."
+    open_stored(
+        page, ("2020-01-01", "CT CHEST", "7 mm solid RLL nodule."), ("2021-01-01", "CT CHEST", waived)
+    )
+    expect(page.locator(".assessed > p").last).to_contain_text("allows only at low risk")
+
+
+def test_an_earlier_guideline_is_not_shown_as_current_once_a_cancer_rules_it_out(page):
+    later = "HISTORY: Known colon cancer.\nFINDINGS: The RLL nodule is now 9 mm."
+    open_stored(page, ("2020-01-01", "CT CHEST", "7 mm solid RLL nodule."), ("2021-01-01", "CT CHEST", later))
+    assert "Fleischner" not in page.inner_text(".assessed")
+    expect(page.locator(".assessed")).to_contain_text("None applies to the latest exam.")
+
+
+def test_arrow_keys_move_between_the_cells_that_say_something(page):
+    open_patient(
+        page,
+        reports("9 mm RUL nodule. 4 mm LLL nodule.", "Normal heart.", "9 mm RUL nodule. 5 mm LLL nodule."),
+    )
+    page.locator(".cell").first.click()
+    for key, quoted in (("Down", "4 mm LLL"), ("Right", "5 mm LLL"), ("Up", "9 mm RUL")):
+        page.keyboard.press(f"Arrow{key}")
+        expect(page.locator(".quoted")).to_contain_text(quoted)

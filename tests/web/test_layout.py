@@ -1,5 +1,6 @@
 """What a person can see without hunting for it, on the screens that they have."""
 
+import re
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -98,3 +99,25 @@ def test_an_address_opens_a_reports_words(page, site):
     report = page.locator("article").first.get_attribute("data-exam")
     page.goto(f"{site}/patient?id=P1#report={report}&ranges=11-15")
     expect(page.locator(".quoted:visible")).to_have_text("9 mm")
+
+
+def test_a_patient_is_found_as_people_type(page, site, radline):
+    a_named_patient(radline)
+    for typed in ("okafor maria", "17/02/1950", "2/17/1950", "5550100", "OKÁFOR"):
+        page.goto(f"{site}/?search={typed}")
+        expect(page.locator("#listing tbody th")).to_have_text("Okafor, Maria P1")
+
+
+def test_words_that_may_be_advice_become_advice_and_redo_is_at_hand(page, site):
+    vague = "Would have a low threshold to bring him back around Easter for another look"
+    store_histories(P1=[("2020-01-01", "CT CHEST", f"FINDINGS: 4 mm RUL nodule.\nIMPRESSION: {vague}.")])
+    page.goto(f"{site}/patient?id=P1")
+    button(page, "Make it advice").click()
+    expect(page.locator("#add-advice .words")).to_have_value(re.compile("^Would have"))
+    page.locator("#add-advice [name=test]").select_option("CT")
+    page.locator("#add-advice [name=interval]").fill("3 months")
+    page.locator("#add-advice .main").click()
+    expect(page.locator(".task")).to_contain_text("CT in 3 months")
+    button(page, "Undo: ").click()
+    page.locator("#tools").get_by_role("button", name="Redo").click()
+    expect(page.locator(".task")).to_contain_text("CT in 3 months")

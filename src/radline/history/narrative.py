@@ -24,6 +24,7 @@ _AGAINST_THE_WORDS = (
     *("add-advice", "change-advice", "dismiss-advice"),
 )
 """The corrections after which a timeline may say what its quotes do not."""
+_MEASURING_ERROR_MM = 2
 _MOST_TOLD = 3
 _LONGEST_PASSAGE = 200
 
@@ -124,7 +125,11 @@ def growth_statements(chart: Chart, row: Row) -> list[Statement]:
         for r in said
     ]
     if stated := next((cell for cell in reversed(row.mentioned) if cell.change), None):
-        statements.insert(0, Statement(text=f"Reported: {seen(stated)}.", citations=chart.cite_cells(stated)))
+        source = "As corrected" if stated.corrected_by else "Reported"
+        when = "" if stated is row.mentioned[-1] else " earlier"
+        statements.insert(
+            0, Statement(text=f"{source}{when}: {seen(stated)}.", citations=chart.cite_cells(stated))
+        )
     for step in {(id(step.earlier), step.measure): step for step in grown.steps}.values():
         doubt = " The report's trend disagrees." if step is grown.since_last and grown.disagrees else ""
         statements.append(
@@ -139,6 +144,8 @@ def step_words(step: Step) -> str:
         if step.grew
         else "smaller"
         if step.shrank
+        else "less than counts as a change in this organ"
+        if abs(step.change_mm) > _MEASURING_ERROR_MM and not step.volumes_mm3
         else "within measuring error"
         if step.change_mm
         else "no change"

@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from radline.domain.documents import Person
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.worklists import Acts, Standing
 from radline.history.finishing import Finishing, doubts_of, events_of, facts_of
+from radline.history.worklist.filters import searchable
 from radline.history.worklist.ranking import standings
 from radline.store.index import Indexed
 from radline.store.queue import DoubtRow, doubt_row
@@ -48,7 +50,9 @@ class Built(NamedTuple):
         patient_id = timeline.patient_id
         claims = ({"patient_id": patient_id, **one.model_dump()} for one in timeline.rejections)
         timeline_json, agenda_json = timeline.model_dump_json(), finished["agenda"].model_dump_json()
-        words = " ".join([patient_id, entry.name, *(group.name for group in timeline.groups)]).casefold()
+        words = searchable(
+            patient_id, timeline.details or Person(), (group.name for group in timeline.groups)
+        )
         return cls(
             patient_id,
             key,

@@ -5,9 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from radline.domain.limits import MAX_SEARCH_WORDS
 from radline.domain.worklists import Section, Standing, WorkFilter, WorkMarks
-from radline.history.worklist.filters import conditions
+from radline.history.worklist.filters import conditions, search_words
 
 Order = Literal["attention", "latest", "review", "id"]
 _ORDERS = {"attention": "rank, ", "latest": "last_date DESC, ", "review": "doubts DESC, rank, ", "id": ""}
@@ -37,7 +36,7 @@ class Standings:
         self, day: datetime.date, search: str, order: Order, offset: int, limit: int
     ) -> tuple[list[str], int]:
         """A page of patient ids, and how many there are. An id that is the whole search comes first."""
-        words = search.casefold().split()[:MAX_SEARCH_WORDS]
+        words = search_words(search)
         clause = " AND ".join(["true", *["instr(words, ?)"] * len(words)]), words
         (total,), _ = self._counts(day, [clause])
         return self._page(day, clause, search, _ORDERS[order], offset, limit), total

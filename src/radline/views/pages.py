@@ -21,9 +21,10 @@ from radline.domain.hashing import digest, source_digest
 from radline.domain.images import ImageResult
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Absence, Exam, IndexEntry
-from radline.domain.worklists import Agenda
+from radline.domain.worklists import Agenda, WorkItem
 from radline.history.doubts import Stake, open_doubts
 from radline.history.grid import Row, advice_label
+from radline.history.growth import growth
 from radline.history.guidelines.telling import assessment_statement, of_follow_up
 from radline.history.narrative import (
     advice_statement,
@@ -103,7 +104,9 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
     watched = {one.row: one for one in lesions(chart, overview.follow_ups)}
     ranked = [(watched[row], verdict(watched[row])) for row in overview.ranked if row in watched]
     assessed = [[(one, assessment_statement(chart, one)) for one in some] for some in of_follow_up(chart)]
-    doubts = open_doubts(overview, pending)
+    doubts, items = open_doubts(overview, pending), items_on(pending, today)
+    listed = {item.finding_id for item in items if _is_pressing(item)}
+    steps = (growth(chart, row).since_last for row in charted)
     is_worded_by_the_day = timeline.summary_by == BUILT_IN and not all(
         item.outcome for item in overview.follow_ups
     )
@@ -111,8 +114,9 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
     return {
         "timeline": timeline,
         "summary": summary(overview, today) if is_worded_by_the_day else timeline.summary,
-        "items": items_on(pending, today),
+        "items": _each_lesion_first(items),
         "doubts": doubts,
+        "larger": [step.later for step in steps if step and step.grew and not step.later.change],
         "leading_doubts": _leading(doubts, has_rows=bool(chart.rows)),
         "ranks": {row: rank for rank, row in enumerate(overview.ranked)},
         "today": today,
@@ -135,7 +139,11 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
         "grown": [(row.group.name, size_chart(chart, row), growth_statements(chart, row)) for row in charted],
         "plans": [advice_statement(chart, item, today) for item in reversed(overview.follow_ups)],
         "assessed": assessed,
-        "quiet": [verdict_statement(one, found) for one, found in ranked if not found.status],
+        "quiet": [
+            verdict_statement(one, found)
+            for one, found in ranked
+            if not found.status and one.row.group.id not in listed
+        ],
         "impression": latest_impression(chart),
         "columns": {exam.report_id: at for at, exam in enumerate(documents)},
     }
@@ -143,6 +151,16 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
 
 def index_page(entries: Sequence[IndexEntry], notices: Sequence[str] = ()) -> Iterator[str]:
     return environment().get_template("index.html").generate(entries=entries, notices=notices)
+
+
+def _is_pressing(item: WorkItem) -> bool:
+    return item.status != "open" and not item.is_handled
+
+
+def _each_lesion_first(items: Sequence[WorkItem]) -> list[WorkItem]:
+    """Only the first lines show, so one lesion's second item waits for the other lesions' first."""
+    firsts = {item.finding_id or item.id: item for item in reversed(items)}.values()
+    return sorted(items, key=lambda item: (not _is_pressing(item), item not in firsts))
 
 
 def _leading(doubts: Sequence[OpenDoubt], has_rows: bool) -> int:

@@ -28,7 +28,7 @@ async def sign_in(
 ) -> Response:
     """With no token, changes the name of whoever is in. A page's script asks for JSON, and stays put."""
     name, is_script = " ".join(name.split()), request.headers.get("accept") == "application/json"
-    if not (here.access.is_token(token.strip()) if token else request.state.visitor):
+    if not (here.access.is_token(token.strip().split("?token=")[-1]) if token else request.state.visitor):
         status, fault = 401, "That is not the token." if token else "Give the token too."
     elif name and not _is_a_name(name):
         status, fault = 400, f"A name needs a letter, and has {MAX_NAME_CHARACTERS} characters at most."

@@ -4,14 +4,15 @@ import datetime
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import product
 from typing import Literal, NamedTuple
 
 from radline.domain import dates
+from radline.domain.documents import Person
 from radline.domain.limits import MAX_SEARCH_WORDS
-from radline.domain.worklists import WorkEntry, WorkFilter, WorkMarks
+from radline.domain.worklists import Callee, WorkEntry, WorkFilter, WorkMarks
 
 _TESTS: dict[str, Callable[[str, str], bool]] = {
     ">=": operator.ge,
@@ -28,8 +29,8 @@ class Condition(NamedTuple):
 
 
 def conditions(asked: WorkFilter, today: datetime.date) -> Iterator[Condition]:
-    for word in asked.search.replace(",", " ").split()[:MAX_SEARCH_WORDS]:
-        yield Condition("text", "has", _folded(word) or word)
+    for word in search_words(asked.search):
+        yield Condition("text", "has", word)
     if asked.status or asked.organ or asked.risk:
         yield Condition("terms", "has", _term(asked.status or "", asked.organ or "", asked.risk))
     if asked.contact:
@@ -55,15 +56,24 @@ def marks(entry: WorkEntry, today: datetime.date) -> WorkMarks:
         for item in items
         for parts in product((item.status, ""), (item.organ or "", ""), range(item.risk + 1))
     )
-    person = (entry.patient_id, entry.name, _spellings(entry.birth_date), entry.phone.replace(" ", ""))
     about = (words for item in items for words in (item.clinician, item.lesion, item.reason) if words)
     coming = (item.due for item in items if item.due and item.due > today and not item.is_handled)
     return WorkMarks(
         listed_on=str(max((item.listed_on for item in items if item.listed_on), default="")),
         next_due=str(min(coming, default=datetime.date.max)),
         terms="".join(dict.fromkeys((_term(entry.contact), *terms))),
-        text=" ".join(dict.fromkeys(_folded(" ".join((*person, *about))).split())),
+        text=searchable(entry.patient_id, entry, about),
     )
+
+
+def search_words(search: str) -> list[str]:
+    return [_folded(word) or word for word in search.replace(",", " ").split()[:MAX_SEARCH_WORDS]]
+
+
+def searchable(patient_id: str, person: Person | Callee, about: Iterable[str]) -> str:
+    """The text in which `search_words` are looked for."""
+    who = (patient_id, person.name, _spellings(person.birth_date), person.phone.replace(" ", ""))
+    return " ".join(dict.fromkeys(_folded(" ".join((*who, *about))).split()))
 
 
 def _folded(text: str) -> str:

@@ -84,7 +84,7 @@ def _passed_over(lesion: Lesion) -> Verdict | None:
         return _undecided(
             f"the {'chest CT' if is_lung else 'exam'} of {day(exam.date)} omits it", seen.citation
         )
-    return _quiet(f"the exam of {day(exam.date)} shows its organ, and raises no concern", chart.cite(exam))
+    return _quiet(f"the exam of {day(exam.date)} shows its organ, and does not mention it", chart.cite(exam))
 
 
 def _would_be_missed(lesion: Lesion, later: list[Exam]) -> bool:
@@ -218,7 +218,7 @@ def _feared(lesion: Lesion) -> Verdict | None:
 def _left_alone(lesion: Lesion) -> Verdict | None:
     seen, own = lesion.seen, lesion.assessment
     if seen.is_long_stable:
-        return _quiet(f"no growth in {seen.steady_days / 365.25:.0f} years", seen.citation)
+        return _quiet(f"no growth in {seen.steady_days / DAYS_IN_A_MONTH:.0f} months", seen.citation)
     if waived := waiver(seen):
         return _quiet("the report asks for no follow-up", waived)
     if own and not lesion.decides:

@@ -49,6 +49,8 @@ def name_group(group: OpenGroup) -> str:
     if group.organ != "lung":
         return _name_elsewhere(group)
     names = [name for finding in group.own for name in finding.concepts[:2] if name != "aeration"]
+    if not any("tumor" in finding.concepts and not finding.uncertain for finding in group.own):
+        names = [name for name in names if name != "tumor"] or names  # one that is only feared names no row
     definite = [name for name in names if not is_vague(name)] or names or ["finding"]
     telling = [name for name in definite if name not in _LESS_TELLING] or definite
     kind = Counter(name for name in telling if family(name) == family(telling[0])).most_common(1)[0][0]
@@ -62,6 +64,8 @@ def name_group(group: OpenGroup) -> str:
         label = f"{_as_written(group, kind)}, later {telling[-1]}"
     else:
         label = _with_company(group, kind)
+    if kind == "tumor" and all(finding.uncertain for finding in group.own):
+        label = f"possible {label}"
     return f"{_place(group, family(kind))} {label}".strip()
 
 

@@ -133,6 +133,24 @@ function offerMore() {
   }
 }
 
+// The nearest cell that way, past those that say nothing.
+function neighbour(button, key) {
+  const cell = button.closest("td");
+  const rows = [...cell.closest("table").querySelectorAll("tbody tr:has(td)")].filter((row) => row.offsetHeight);
+  const isUpright = key === "ArrowUp" || key === "ArrowDown";
+  const line = isUpright ? rows.map((row) => row.cells[cell.cellIndex]) : [...cell.parentElement.cells].slice(1);
+  if (key === "ArrowUp" || key === "ArrowLeft") line.reverse();
+  return line.slice(line.indexOf(cell) + 1).map((one) => one.querySelector("button")).find(Boolean);
+}
+
+document.addEventListener("keydown", (event) => {
+  const isPlain = !(event.altKey || event.ctrlKey || event.metaKey || event.shiftKey);
+  const next = isPlain && event.key.startsWith("Arrow") && event.target.matches("#timeline tbody td button") && neighbour(event.target, event.key);
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+  next.click();
+});
 document.addEventListener("input", ({ target }) => target.id === "find-row" && findRows(target.value));
 document.addEventListener("refreshed", () => {
   unfold(document.body.classList.contains("unfolded"));

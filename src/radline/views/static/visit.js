@@ -1,5 +1,5 @@
 // Lays the visit sheet out from the parts of the page, and leaves out what matters least until it fits.
-const SHEET = { exams: 6, rows: 24, plots: 2, tasks: 5, fewestRows: 8 };
+const SHEET = { exams: 6, rows: 24, plots: 2, tasks: 5, fewestRows: 5 };
 const SHEET_HEIGHT = (255 / 25.4) * 96; // within the margins of Letter, the shorter paper
 
 function copyOf(selector) {
@@ -36,7 +36,11 @@ function layOutSheet() {
   const { grid, kept, leftOut } = sheetGrid();
   const note = made("p", "left-out");
   const plots = copyOf(".grown").slice(0, SHEET.plots);
-  for (const plot of plots) plot.querySelector("p").replaceChildren(plot.querySelector("b"));
+  for (const plot of plots) {
+    const said = [...plot.querySelectorAll(".said")];
+    const growth = said.findLast((one) => one.textContent.includes("doubling")) ?? said.at(-1) ?? "";
+    plot.querySelector("p").replaceChildren(plot.querySelector("b"), " ", growth);
+  }
   const sheet = made(
     "div",
     "",

@@ -33,8 +33,10 @@ document.addEventListener(
     const button = event.target.closest("button");
     if (button?.dataset.edit) {
       const kind = button.dataset.edit;
-      button.dataset.with = JSON.stringify({ kind, row_id: chosen?.row, report_id: shownReport().dataset.exam });
-      const date = shownReport().querySelector("h2").firstChild.textContent;
+      const { report: own } = button.dataset;
+      const report = own ? byId(`report-${own}`) : shownReport();
+      button.dataset.with = JSON.stringify({ kind, row_id: own ? undefined : chosen?.row, report_id: report.dataset.exam });
+      const date = report.querySelector("h2").firstChild.textContent;
       button.dataset.about = kind.startsWith("add") ? date : OF_A_ROW.includes(kind) ? chosen.name : `${chosen.name}, ${date}`;
     }
   },
@@ -92,6 +94,8 @@ function offerWords(form) {
   const spans = selected ? [selected, ...sentences] : sentences;
   const words = form.querySelector(".words");
   words.replaceChildren(...spans.map((span) => element("option", {}, characters.slice(...span).join(""))));
+  const [quoted] = document.querySelector("button.chosen:not(.cell)")?.dataset.ranges?.split("-") ?? [];
+  if (quoted && !selected) words.selectedIndex = Math.max(0, spans.findIndex(([, end]) => end > Number(quoted)));
   words.onchange = () => {
     const [start, end] = spans[words.selectedIndex] ?? [];
     form.dataset.with = JSON.stringify({ ...JSON.parse(form.dataset.with), start, end });
