@@ -180,12 +180,12 @@ def test_a_lucency_is_named_for_its_lobe():
 
 def test_numbered_lesions_past_the_ninth_each_have_a_row():
     text = " ".join(f"Liver lesion #{number} measures 12 mm." for number in range(1, 15))
-    assert len(build_timeline(reports(text)).groups) == 14
+    assert len(timeline(text).groups) == 14
 
 
 def test_a_tumor_that_is_only_not_excluded_is_not_a_rows_plain_name():
-    text = "Masslike consolidation right lower lobe 3.5 cm.\nIMPRESSION:\nRLL consolidation, probably pneumonia. "
+    text = "Masslike consolidation in the RLL, 3.5 cm.\nIMPRESSION:\nRLL consolidation, probably pneumonia. "
     text += "Would repeat the CT in 8 weeks as underlying neoplasm not excluded."
-    names = [group.name for group in build_timeline(reports(text)).groups]
+    names = [group.name for group in timeline(text).groups]
     assert all("tumor" not in name or "possible tumor" in name for name in names)
     assert "right lower lobe consolidation" in names
