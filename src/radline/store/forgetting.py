@@ -40,6 +40,15 @@ _STATEMENTS = (
         SELECT 1 FROM json_each(act, '$.reports') AS report, documents WHERE documents.patient_id IN {_THEIRS}
         AND instr(json_extract(report.value, '$.text'), json_extract(document, '$.text'))
     )""",
+    # So may an action that stayed behind quote one.
+    f"""UPDATE acts SET act = json_remove(act, '$.item.citation')
+    WHERE kind = 'handling' AND patient_id IN {_SHARED_WITH} AND NOT EXISTS (
+        SELECT 1 FROM documents
+        WHERE documents.patient_id = acts.patient_id AND report_id = json_extract(act, '$.item.report_id')
+    ) AND EXISTS (
+        SELECT 1 FROM documents WHERE documents.patient_id IN {_THEIRS}
+        AND instr(json_extract(document, '$.text'), json_extract(act, '$.item.citation.quote'))
+    )""",
     # A file that was theirs alone is often named after them.
     f"""UPDATE files SET source = :forgotten, content = '', notes = '[]'
     WHERE names_them(source) OR number IN (

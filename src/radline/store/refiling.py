@@ -1,11 +1,10 @@
-"""Puts documents under the patient who now owns them. People's work on a report goes with it."""
+"""Puts documents under the patient who now owns them. A report's corrections go with it."""
 
 import json
 import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from radline.domain.worklists import Handling
 from radline.store.documents import Documents, Transfer
 from radline.store.registry import Registry
 
@@ -15,29 +14,26 @@ _MOVABLE = "kind IN ('correction', 'handling', 'contact')"
 
 def refile(db: sqlite3.Connection) -> set[str]:
     """After a merge, a parting or a move. Returns the patients whose documents changed."""
-    documents, changed = Documents(db), set()
-    for transfer in documents.misfiled(Registry(db).owners()):
+    documents, owners, changed = Documents(db), Registry(db).owners(), set()
+    for transfer in documents.misfiled(owners):
         ids = documents.transfer(transfer)
         staying = {one.report_id for one in documents.settle(transfer.source).documents}
-        _transfer_acts(db, transfer, ids, staying)
+        _transfer_acts(db, transfer, ids, staying, is_merged_whole=transfer.source in owners and not staying)
         changed |= {transfer.source, transfer.target}
     return changed
 
 
 def _transfer_acts(
-    db: sqlite3.Connection, transfer: Transfer, ids: dict[str, str], staying: set[str]
+    db: sqlite3.Connection, transfer: Transfer, ids: dict[str, str], staying: set[str], is_merged_whole: bool
 ) -> None:
     """An act remembers the patient whom a merge took it from, since both may have a copy of its report."""
     query = f"SELECT rowid, kind, home, act FROM acts WHERE patient_id = ? AND {_MOVABLE} ORDER BY number"
     for row, kind, home, text in db.execute(query, (transfer.source,)).fetchall():
         act = json.loads(text)
-        about = {part["report_id"] for part in _with_report_ids(act.get("cell") or act.get("item"))}
-        # A call or a death is the person's, and does not go with a report that proves to be another's.
-        is_personal = kind == "contact" or (kind == "handling" and Handling.model_validate(act).is_death)
-        is_merged_whole = not staying and transfer.home != transfer.target
-        if not (
-            home == transfer.home or is_merged_whole or (about <= ids.keys() - staying and not is_personal)
-        ):
+        about = {part["report_id"] for part in _with_report_ids(act.get("cell"))}
+        # A booking or a call is the person's, and does not go with a report that proves to be another's.
+        is_of_the_report = kind == "correction" and about <= ids.keys() - staying
+        if not (home == transfer.home or is_merged_whole or is_of_the_report):
             continue
         for part in _with_report_ids(act):
             part["report_id"] = ids.get(part["report_id"], part["report_id"])

@@ -73,7 +73,7 @@ def doubt_again(here: Here, user: User, change: TwoPatients) -> PatientRecord:
 
 @router.post("/reports/move")
 def move(here: Here, user: User, change: Moving) -> PatientRecord:
-    """Moves a report, with its versions and people's work on it, to another patient."""
+    """Moves a report, with its versions and corrections, to another patient. Actions and calls stay."""
     Filer(here.settings, user.signs(change.by)).move(change.patient_id, change.report_id, change.to)
     return open_record(change.patient_id, here.settings)
 

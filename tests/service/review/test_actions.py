@@ -270,3 +270,39 @@ def test_the_list_is_worked_from_the_command_line(radline):
 def test_a_wrong_command_names_its_fault_and_logs_nothing(arguments, cause, radline):
     result = radline("worklist", *arguments)
     assert (result.status, cause in result.err, open_patient("P1", Settings()).log) == (2, True, ())
+
+
+def test_a_booking_stays_with_the_person_when_a_report_proves_to_be_anothers(radline):
+    act("lung", "scheduled", date=TODAY + datetime.timedelta(9))
+    imported(("R0", "2020-01-01", "MRI KNEE", "Small joint effusion."))
+    radline("reports", "move", "P1", "R1", "P2")
+    assert [(item.status, item.action) for item in items("P2")] == [("overdue", None)] * 2
+    assert [len(open_patient(one, Settings()).log) for one in ("P1", "P2")] == [1, 0]
+    radline("reports", "move", "P2", "R1", "P1")
+    assert statuses() == ("scheduled", "overdue")
+    radline("reports", "move", "P1", "R1", "P2")
+    radline("forget", "P2", "--yes")
+    assert not any(b"Recommend chest CT" in path.read_bytes() for path in Path().glob("radline.db*"))
+
+
+LARGER = ("R2", "2021-07-05", "CT CHEST", "A 9 mm right upper lobe nodule. Recommend chest CT in 3 months.")
+
+
+@pytest.mark.parametrize("patient", ["P1", "P2"])
+def test_advice_that_takes_over_shows_a_booking_that_is_still_to_come(radline, patient):
+    booked = TODAY + datetime.timedelta(9)
+    act("lung", "scheduled", date=booked)
+    imported(LARGER, patient=patient)
+    if patient == "P2":
+        radline("patients", "merge", "P2", "P1")
+    item = advice("lung")
+    assert (item.report_id, item.status, item.action.date) == ("R2", "overdue", booked)
+    assert "5 Jul 2021" in item.reopened
+    act("lung", "scheduled", date=booked)
+    assert advice("lung").status == "scheduled"
+
+
+def test_a_booking_that_was_kept_is_not_shown_on_the_next_advice():
+    act("lung", "scheduled", date=TODAY)
+    imported((LARGER[0], str(TODAY), *LARGER[2:]))
+    assert (advice("lung").report_id, advice("lung").action) == ("R2", None)

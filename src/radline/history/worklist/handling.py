@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from radline.domain.dates import day
 from radline.domain.worklists import Acts, Agenda, Handling, LogLine, WorkItem
 from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.worklist.evidence import why_reopened
-from radline.history.worklist.matching import follow_up_of, place_of
+from radline.history.worklist.matching import follow_up_of, is_spent, place_of, successor_of
 
 
 def with_actions(agenda: Agenda, chart: Chart, acts: Acts) -> Agenda:
@@ -25,27 +26,43 @@ def _acted_on(chart: Chart, items: Sequence[WorkItem], handlings: Sequence[Handl
     """A death lies over the items' own actions, so taking it back uncovers them."""
     standing = {number: one for number, one in enumerate(handlings, 1) if not one.undone}
     death = max((number for number, one in standing.items() if one.is_death), default=0)
-    latest = {
-        place_of(chart, one.item, items, one.is_of_0_1): number
-        for number, one in standing.items()
-        if not one.is_death
+    places = {
+        n: place_of(chart, one.item, items, one.is_of_0_1) for n, one in standing.items() if not one.is_death
     }
+    latest = {place: number for number, place in places.items()}
+    inherited = _inherited(chart, items, {n: standing[n] for n, place in places.items() if place is None})
 
     def after(number: int, item: WorkItem) -> WorkItem:
         handling = standing[number]
         reopened = why_reopened(chart, handling, item, items)
         if not reopened and _leaves_an_alternative(chart, handling, item, standing.values()):
             reopened = "it is now one item with an alternative that was left open"
+        if number in inherited.values():
+            reopened = (
+                f"the advice of {day(chart.exam(item.report_id).date)} has taken the earlier one's place"
+            )
         return item.model_copy(
             update={"action": handling.action, "action_number": number, "reopened": reopened}
         )
 
     for place, item in enumerate(items):
-        own = latest.get(place, 0)
+        own = latest.get(place) or inherited.get(place, 0)
         layers = [
             number for number in (death if death > own else 0, own) if number and standing[number].action
         ]
         yield min((after(n, item) for n in layers), key=lambda state: bool(state.reopened), default=item)
+
+
+def _inherited(chart: Chart, items: Sequence[WorkItem], orphans: dict[int, Handling]) -> dict[int, int]:
+    """By an item's place, the action on the advice that it replaced. It is shown, but closes nothing."""
+    latest = {successor_of(chart, one.item, items): number for number, one in orphans.items()}
+    return {
+        place: number
+        for place, number in latest.items()
+        if place is not None
+        and (action := orphans[number].action)
+        and not is_spent(chart, orphans[number].item, action)
+    }
 
 
 def _leaves_an_alternative(

@@ -1,8 +1,10 @@
 """Finds an item that was stored earlier among a patient's items as they now stand."""
 
+import datetime
 from collections.abc import Sequence
 from os.path import commonprefix
 
+from radline.domain.corrections import Action
 from radline.domain.findings import Finding, Recommendation
 from radline.domain.worklists import WorkItem
 from radline.history.advice.followups import FollowUp
@@ -10,6 +12,9 @@ from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.grid import Row
 from radline.nlp.text.quotes import QuoteFinder
+
+_BROUGHT_FORWARD = datetime.timedelta(days=14)
+"""An exam this long before an appointment may be the one that was booked."""
 
 
 def place_of(chart: Chart, then: WorkItem, items: Sequence[WorkItem], is_of_0_1: bool) -> int | None:
@@ -23,6 +28,32 @@ def place_of(chart: Chart, then: WorkItem, items: Sequence[WorkItem], is_of_0_1:
         return [*same, len(commonprefix([then.reason, now.reason]))]  # noqa: RUF071
 
     return items.index(max(fitting, key=likeness)) if fitting else None
+
+
+def successor_of(chart: Chart, then: WorkItem, items: Sequence[WorkItem]) -> int | None:
+    """The place of later advice for the same test and organ, once this advice is done or replaced."""
+    later = [now for now in items if then.test and (now.test, now.organ) == (then.test, then.organ)]
+    own = follow_up_of(_relocated(chart, then), follow_ups(chart)) if later else None
+    if not (own and own.outcome):
+        return None
+    rows = {row.group.id for row in own.rows}
+    later = [now for now in later if chart.exam(now.report_id).date >= own.exam.date]
+    first = min(later, key=lambda now: (now.finding_id not in rows, now.step), default=None)
+    return items.index(first) if first else None
+
+
+def is_spent(chart: Chart, then: WorkItem, action: Action) -> bool:
+    """Whether the test has been done since. One that was done long before a booking is not the booked one."""
+    since = action.signed.at.date()
+    if action.kind == "done elsewhere":
+        since = then.citation.date if then.citation else datetime.date.min
+    elif action.kind == "scheduled" and action.date:
+        since = max(action.date, datetime.date.min + _BROUGHT_FORWARD) - _BROUGHT_FORWARD
+    return any(
+        one.closed_on and one.closed_on >= since and one.outcome != "superseded"
+        for one in follow_ups(chart)
+        if (one.advice.test, one.advice.organ) == (then.test, then.organ)
+    )
 
 
 def is_of_a_lesion(item: WorkItem) -> bool:

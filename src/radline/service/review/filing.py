@@ -78,7 +78,7 @@ class Filer:
             raise NotFoundError(f"No such decision {'of yours ' if only_own else ''}stands.")
 
     def move(self, patient_id: str, report_id: str, to: str) -> None:
-        """Every version goes, and people's work on it. `to` may be a new id."""
+        """Every version goes, and its corrections. Actions and calls stay. `to` may be a new id."""
         with self._changing() as store:
             versions, to = _versions(store, patient_id, report_id), to.strip()
             if not to or not to.isprintable():
