@@ -223,7 +223,9 @@ def _training(action: ArgumentParser) -> ArgumentParser:
 
 
 def _running(action: ArgumentParser) -> ArgumentParser:
-    action.add_argument("--model", metavar="MODEL", help="a folder, a hub name or python:MODULE:CALLABLE")
+    action.add_argument(
+        "--model", metavar="MODEL", help="hf:OWNER/NAME, a folder, a hub name or python:MODULE:CALLABLE"
+    )
     action.add_argument("--json", action="store_true", help="print an object a line")
     add_llm(action)
     return action
@@ -231,7 +233,11 @@ def _running(action: ArgumentParser) -> ArgumentParser:
 
 def _drafting(action: ArgumentParser, what: str) -> ArgumentParser:
     action.add_argument("images", nargs="+", metavar=what)
-    action.add_argument("--patient", metavar="ID", help="never retrieve this patient's own cases")
+    action.add_argument(
+        "--patient", metavar="ID", help="compare with their timeline, and never retrieve their cases"
+    )
+    action.add_argument("--date", type=day, metavar="YYYY-MM-DD", help="(default: the header's, or today)")
+    action.add_argument("--prior", metavar=what, help="an earlier one (default: the patient's last attached)")
     return _running(action)
 
 

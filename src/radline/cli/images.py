@@ -1,5 +1,6 @@
 """What `radline cxr` and `radline ct` share."""
 
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +18,9 @@ from radline.domain.settings import Settings
 from radline.imaging.folder import read_card
 from radline.imaging.interface import Image, ImageModel
 from radline.imaging.options import Options
-from radline.service.images.models import load_image_model
+from radline.nlp.words.site import using_words
+from radline.service.images.attachments import stored_patient
+from radline.service.images.models import load_image_model, require_model
 from radline.tools.images import as_image
 from radline.views.drafts import draft_lines
 from radline.views.terminal import printable
@@ -36,7 +39,14 @@ def read_each(
     batch: int = 1,
 ) -> int:
     """A refused image is named and the rest go on. The model loads only once there is an image for it."""
-    model, done = cache(lambda: load_image_model(kind, settings)), 0
+
+    @cache
+    def model() -> ImageModel:
+        given = [*map(str, paths[:1]), *([options.question] if options.action == "ask" else [])]
+        require_model(kind, settings, shlex.join(["radline", kind, options.action, *given]))
+        return load_image_model(kind, settings)
+
+    done = 0
     for start in range(0, len(paths), batch):
         if images := list(_readable(kind, paths[start : start + batch], getattr(options, "patient", None))):
             try:
@@ -48,6 +58,26 @@ def read_each(
                 _print(result, options.json)
             done += len(results)
     return 0 if done == len(paths) else 1 if done else 2
+
+
+def draft_each(
+    kind: ImageKind, tool: Callable[..., ImageResult], options: Namespace, settings: Settings
+) -> int:
+    """`tool` takes an image and a model, and then what is known of the patient."""
+    prior = as_image(options.prior, kind) if options.prior else None
+    known = stored_patient(options.patient, settings) if options.patient else None
+    if options.patient and not (known and known.timeline):
+        _complain("the store has no timeline for that patient, so there is no comparison.")
+
+    def draft(images: list[Image], model: ImageModel) -> list[ImageResult]:
+        (image,), date = images, options.date or images[0].date
+        header_id = image.patient_id if image.patient_id != options.patient else None
+        # An undated file may itself be the last attached.
+        earlier = prior or (known.prior(kind, date, header_id) if known and date else None)
+        return [tool(image, model, timeline=known and known.timeline, prior=earlier, date=date)]
+
+    with using_words(settings):
+        return read_each(kind, options.images, draft, options, settings)
 
 
 def _readable(kind: ImageKind, paths: Sequence[Path | str], patient: str | None) -> Iterable[Image]:
@@ -67,7 +97,7 @@ def _print(result: ImageResult, as_json: bool) -> None:
     print(*(printable(line).plain for line in draft_lines(result)), sep="\n")
     if result.pairs:
         print(
-            "Questions, which --question replaces:",
+            "\nQuestions, which --question replaces:",
             *(printable(p.question).plain for p in result.pairs),
             sep="\n  ",
         )

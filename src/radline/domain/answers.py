@@ -1,22 +1,14 @@
 """Statements about a history, each tied to the words that it rests on."""
 
-import datetime
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Literal
 
 from radline.domain.images import ImageResult
+from radline.domain.reports import Citation as Citation
 from radline.domain.reports import Frozen
 
 Verdict = Literal["yes", "no", "unknown", "not_understood"]
-
-
-class Citation(Frozen):
-    report_id: str
-    date: datetime.date
-    start: int
-    end: int
-    quote: str
 
 
 class Statement(Frozen):
@@ -44,4 +36,4 @@ class Answer(Frozen):
     note: str | None = None
     """Why the configured model did not give this answer, or how it and the built-in rules disagree."""
     draft: ImageResult | None = None
-    """Set when the answer is an image model's, and so rests on no report."""
+    """Set when the answer is an image model's, and so rests on no report. Its comparison has citations."""

@@ -34,6 +34,14 @@ class Span(Frozen):
         return max(0, min(self.end, other.end) - max(self.start, other.start))
 
 
+class Citation(Frozen):
+    report_id: str
+    date: datetime.date
+    start: int
+    end: int
+    quote: str
+
+
 class Report(Frozen):
     patient_id: str
     report_id: str

@@ -60,6 +60,8 @@ ImageModel = Callable[[Sequence[ImageRequest]], Sequence[ImageReading]]
 """Gives a reading for each request, in order."""
 
 
+PUBLISHED = "hf:"
+"""Starts the name of a published image-text model: hf:OWNER/NAME, or hf:FOLDER."""
 PLUG_IN = "python:"
 """Starts the name of a site's own model or encoder: python:MODULE:CALLABLE."""
 

@@ -3,13 +3,14 @@
 import calendar
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from radline.domain.documents import Person
+from radline.nlp.layout.header_fields import without_personal_details
 from radline.nlp.text.tags import tag
 
 if TYPE_CHECKING:  # the rules answer without LangChain, which is slow to load
@@ -47,6 +48,17 @@ def masked(message: "BaseMessage") -> "BaseMessage":
         for block in message.content
     ]
     return message.model_copy(update={"content": blocks})
+
+
+def masked_fields(value: Any, patient: Person | None, is_prose: Callable[[str], bool], key: str = "") -> Any:
+    """JSON, with the patient's details masked under each key that holds prose."""
+    if isinstance(value, dict):
+        return {name: masked_fields(one, patient, is_prose, name) for name, one in value.items()}
+    if isinstance(value, list):
+        return [masked_fields(one, patient, is_prose, key) for one in value]
+    if not isinstance(value, str) or not is_prose(key):
+        return value
+    return without_personal_details(without(patient, value) if patient else value)
 
 
 def without(patient: Person, text: str) -> str:

@@ -11,6 +11,7 @@ from radline.domain.extras import require
 from radline.domain.runs import Progress, no_progress
 from radline.domain.settings import Settings
 from radline.imaging.folder import CARD, WORK, read_card
+from radline.service.images.models import is_published
 from radline.service.review.uploads import clear_abandoned_uploads
 from radline.service.stores import own_store
 
@@ -70,7 +71,9 @@ def forget_patient(
 
 def configured_folders(settings: Settings) -> dict[str, Path | None]:
     """None for a model that cannot be purged: one on the hub, a site's own, or an unfinished one."""
-    paths = {name: Path(name).expanduser() for name in (settings.cxr_model, settings.ct_model) if name}
+    # A published model has learned nothing here.
+    names = (name for name in (settings.cxr_model, settings.ct_model) if name and not is_published(name))
+    paths = {name: Path(name).expanduser() for name in names}
     return {name: path if (path / CARD).is_file() else None for name, path in paths.items()}
 
 

@@ -26,9 +26,9 @@ def open_patient(
         chart = read_chart(store, patient_id, as_of, organs)
         pathology = store.record(patient_id).pathology
         said = tuple(notices(store, patient_id))
-        images = attached_images(store, patient_id, as_of, settings, image_models)
-    if chart is None:
-        raise InputError(f"That patient has no report by {day(as_of or 'today')}.")
+        if chart is None:
+            raise InputError(f"That patient has no report by {day(as_of or 'today')}.")
+        images = attached_images(store, patient_id, as_of, settings, image_models, chart.timeline)
     chart.texts |= {report.report_id: report.text for report in pathology}  # so that search finds them
     embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
     search = partial(search_meaning, embedder) if embedder else search_words

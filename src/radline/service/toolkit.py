@@ -7,21 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from radline.domain.answers import Statement
 from radline.domain.cohorts import Filter
 from radline.domain.documents import Details
 from radline.domain.errors import RadlineError, StepError
 from radline.domain.settings import Settings
 from radline.history.narrative import corrections_note
-from radline.models.masking import without
-from radline.nlp.layout.header_fields import without_personal_details
+from radline.models.masking import masked_fields
 from radline.nlp.words.site import using_words
 from radline.service.find import find
 from radline.service.images.attachments import lazy_models
 from radline.service.patients import open_patient
 from radline.service.timelines import load_timeline
 from radline.tools.catalog import TOOLS, Patient, Tool
-from radline.views.drafts import draft_lines
+from radline.views.drafts import draft_statements
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -44,9 +42,7 @@ def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Ca
                 )
                 found = tool.run(Patient(history, replace(images, keep_draft=lambda *_: None)), **arguments)
                 timeline = history.chart.timeline
-                statements = (
-                    found if isinstance(found, list) else [Statement(text="\n".join(draft_lines(found)))]
-                )
+                statements = found if isinstance(found, list) else draft_statements(found)
                 return {
                     "statements": [_for_a_model(one, timeline.details) for one in statements],
                     "notices": [*notices, *filter(None, [corrections_note(timeline)])],
@@ -67,17 +63,8 @@ def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Ca
 
 def _for_a_model(found: BaseModel, patient: Details | None) -> Any:
     """The reader is a model, so the patient's details are masked as they are in a prompt."""
-
-    def masked(value: Any, key: str = "") -> Any:
-        if isinstance(value, dict):
-            return {name: masked(one, name) for name, one in value.items()}
-        if isinstance(value, list):
-            return [masked(one, key) for one in value]
-        if not isinstance(value, str) or key.endswith("_id"):
-            return value
-        return without_personal_details(without(patient, value) if patient else value)
-
-    return masked(found.model_dump(mode="json", exclude_defaults=True))
+    fields = found.model_dump(mode="json", exclude_defaults=True)
+    return masked_fields(fields, patient, lambda key: not key.endswith("_id"))
 
 
 def with_errors_as(kind: type[Exception], function: Callable[..., Result]) -> Callable[..., Result]:

@@ -3,18 +3,19 @@
 The first paragraph of a tool's docstring is its description for a model.
 """
 
+import datetime
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from radline.domain.errors import ImageError, InputError, ModelUnavailableError
+from radline.domain.errors import ImageError
 from radline.domain.extras import require
 from radline.domain.images import ImageKind, ImageResult
-from radline.domain.limits import MAX_QUESTION_CHARACTERS, MAX_QUESTIONS
+from radline.domain.timelines import Timeline
 from radline.imaging.interface import Image, ImageModel, ImageRequest
+from radline.tools.running import run_model
 
 Source = Image | Path | str
-_FIELDS_WANTED = {"report": ("report",), "ask": ("answer",), "classify": ("probabilities", "verdicts")}
-_TASK_IN_WORDS = {"report": "draft reports", "ask": "answer questions", "classify": "classify"}
 
 
 def draft_cxr_report(
@@ -24,6 +25,10 @@ def draft_cxr_report(
     questions: Sequence[str] = (),
     extra_questions: Sequence[str] = (),
     precedents: int = 0,
+    *,
+    timeline: Timeline | None = None,
+    prior: Source | None = None,
+    date: datetime.date | None = None,
 ) -> ImageResult:
     """Drafts a report of the attached X-ray.
 
@@ -34,9 +39,13 @@ def draft_cxr_report(
         questions: Questions to answer in place of the model's own plan.
         extra_questions: Questions to answer after the plan's.
         precedents: How many similar training cases to show.
+        timeline: The patient's, from `load_timeline`. Only reports from before the image's date count.
+        prior: An earlier X-ray of the same patient.
+        date: In place of the date in the image's header, or of today.
 
     Returns:
         The draft in `report`, and its questions and answers in `pairs`. `notice` marks it as a model's.
+        With a timeline, `comparison` has what the reports said, and a checklist of lesions.
 
     Raises:
         RadlineError: The file is refused, or the model cannot draft reports.
@@ -49,13 +58,19 @@ def draft_cxr_report(
         >>> radline.draft_cxr_report("xray.png", model, indication="Cough").report
         'Clear lungs.'
     """
-    request = ImageRequest(
-        as_image(image, "cxr"), "report", indication, tuple(questions), tuple(extra_questions), precedents
-    )
-    return _run(model, [request])[0]
+    asked = (indication, tuple(questions), tuple(extra_questions), precedents)
+    return _run(model, [ImageRequest(_dated(image, "cxr", date), "report", *asked)], timeline, prior)[0]
 
 
-def ask_cxr(image: Source, model: ImageModel, question: str, indication: str = "") -> ImageResult:
+def ask_cxr(
+    image: Source,
+    model: ImageModel,
+    question: str,
+    indication: str = "",
+    *,
+    timeline: Timeline | None = None,
+    prior: Source | None = None,
+) -> ImageResult:
     """Puts one question to the attached X-ray.
 
     Args:
@@ -63,6 +78,8 @@ def ask_cxr(image: Source, model: ImageModel, question: str, indication: str = "
         model: From `load_image_model`, or any callable from requests to readings.
         question: What to ask, in English.
         indication: Why the X-ray was taken.
+        timeline: The patient's, from `load_timeline`. Only reports from before the image's date count.
+        prior: An earlier X-ray of the same patient.
 
     Returns:
         The model's `answer`, with the `question`. `notice` marks it as a model's.
@@ -78,15 +95,25 @@ def ask_cxr(image: Source, model: ImageModel, question: str, indication: str = "
         >>> radline.ask_cxr("xray.png", model, "Is there a pneumothorax?").answer
         'No.'
     """
-    return _run(model, [ImageRequest(as_image(image, "cxr"), "ask", indication, (question,))])[0]
+    return _run(
+        model, [ImageRequest(as_image(image, "cxr"), "ask", indication, (question,))], timeline, prior
+    )[0]
 
 
-def classify_cxr(images: Sequence[Source], model: ImageModel) -> list[ImageResult]:
+def classify_cxr(
+    images: Sequence[Source],
+    model: ImageModel,
+    *,
+    timeline: Timeline | None = None,
+    prior: Source | None = None,
+) -> list[ImageResult]:
     """Gives the probability of each class in the attached X-ray.
 
     Args:
         images: DICOM, PNG or JPEG files. The model gets them as one batch.
         model: From `load_image_model`, or any callable from requests to readings.
+        timeline: The patient's, from `load_timeline`. Only reports from before the image's date count.
+        prior: An earlier X-ray of the same patient.
 
     Returns:
         A result for each image, in order, with `probabilities` by class. A model that has none to give
@@ -104,15 +131,27 @@ def classify_cxr(images: Sequence[Source], model: ImageModel) -> list[ImageResul
         >>> [result.probabilities for result in radline.classify_cxr(["xray.png"], model)]
         [{'Cardiomegaly': 0.2}]
     """
-    return _run(model, [ImageRequest(as_image(image, "cxr"), "classify") for image in images])
+    return _run(
+        model, [ImageRequest(as_image(image, "cxr"), "classify") for image in images], timeline, prior
+    )
 
 
-def draft_ct_report(scan: Source, model: ImageModel) -> ImageResult:
+def draft_ct_report(
+    scan: Source,
+    model: ImageModel,
+    *,
+    timeline: Timeline | None = None,
+    prior: Source | None = None,
+    date: datetime.date | None = None,
+) -> ImageResult:
     """Drafts a report of the attached CT.
 
     Args:
         scan: A NIfTI file, or the folder of a DICOM series.
         model: From `load_image_model`, or any callable from requests to readings.
+        timeline: The patient's, from `load_timeline`. Only reports from before the image's date count.
+        prior: An earlier CT of the same patient.
+        date: In place of the date in the image's header, or of today.
 
     Returns:
         The draft in `report`. A CPR-RAG model adds each organ's probabilities in `organs`, and the training
@@ -131,7 +170,7 @@ def draft_ct_report(scan: Source, model: ImageModel) -> ImageResult:
         >>> radline.draft_ct_report("scan.nii.gz", model).report
         'No nodule.'
     """
-    return _run(model, [ImageRequest(as_image(scan, "ct"), "report")])[0]
+    return _run(model, [ImageRequest(_dated(scan, "ct", date), "report")], timeline, prior)[0]
 
 
 def as_image(source: Source, kind: ImageKind | None = None) -> Image:
@@ -154,32 +193,13 @@ def as_image(source: Source, kind: ImageKind | None = None) -> Image:
         raise ImageError(f"{source}: {error}.") from None
 
 
-def _run(model: ImageModel, requests: Sequence[ImageRequest]) -> list[ImageResult]:
-    for request in requests:
-        _check(request)
-    results = []
-    for request, reading in zip(requests, model(requests) if requests else [], strict=True):
-        if not any(getattr(reading, name) for name in _FIELDS_WANTED[request.task]):
-            raise ModelUnavailableError(f"This model does not {_TASK_IN_WORDS[request.task]}.")
-        image = request.image
-        results.append(
-            ImageResult(
-                **{**dict(reading), "warnings": (*image.warnings, *reading.warnings)},
-                image=image.name,
-                date=image.date,
-                question=request.questions[0] if request.task == "ask" else None,
-            )
-        )
-    return results
+def _dated(source: Source, kind: ImageKind, date: datetime.date | None) -> Image:
+    image = as_image(source, kind)
+    return replace(image, date=date) if date else image
 
 
-def _check(request: ImageRequest) -> None:
-    questions = (*request.questions, *request.extra_questions)
-    if len(questions) > MAX_QUESTIONS:
-        raise InputError(f"A report may have {MAX_QUESTIONS} questions at most.")
-    if max(map(len, (request.indication, *questions))) > MAX_QUESTION_CHARACTERS:
-        raise InputError(
-            f"A question or an indication may have {MAX_QUESTION_CHARACTERS:,} characters at most."
-        )
-    if not all(map(str.strip, questions)):
-        raise InputError("A question is empty.")
+def _run(
+    model: ImageModel, requests: Sequence[ImageRequest], timeline: Timeline | None, prior: Source | None
+) -> list[ImageResult]:
+    earlier = as_image(prior, requests[0].image.kind) if prior and requests else None
+    return run_model(model, [replace(request, prior=earlier) for request in requests], timeline)

@@ -40,7 +40,7 @@ from radline.history.worklist.ranking import items_on, next_turn
 from radline.history.worklist.verdicts import verdict, verdict_statement
 from radline.nlp.layout.exams import modality
 from radline.nlp.words.lexicon import word_list
-from radline.views.drafts import draft_lines
+from radline.views.drafts import CHECKLIST, NOT_RESOLVED, flag_words, model_lines
 from radline.views.response_chart import response_chart
 from radline.views.sections import scope_notice, sections, sheets, spoken_of, times
 from radline.views.size_chart import size_chart
@@ -256,6 +256,7 @@ def environment() -> Environment:
     made.globals.update(
         asset=_asset, policy=_policy, by_guideline=BY_GUIDELINE, spark_size=(_SPARK_WIDTH, _SPARK_HEIGHT)
     )
+    made.globals.update(not_resolved=NOT_RESOLVED, checklist_title=CHECKLIST)
     made.filters.update(
         modality=modality,
         where=_where,
@@ -271,7 +272,8 @@ def environment() -> Environment:
         spark_points=_spark_points,
         advice_label=advice_label,
         page_path=page_path,
-        draft_lines=draft_lines,
+        model_lines=model_lines,
+        flag_words=flag_words,
         day=day,
         minute=minute,
         paragraphs=paragraphs,

@@ -4,12 +4,12 @@ import re
 
 from radline.domain.answers import Answer
 from radline.domain.errors import RadlineError, StepError
-from radline.domain.images import ImageKind
+from radline.domain.images import IMAGE_NAMES, ImageKind
 from radline.history.chart import Chart
 from radline.imaging.labels.topics import topics_of
 from radline.nlp.layout.exams import modality
 from radline.nlp.words.patterns import phrases
-from radline.tools.attached import NAMES, AttachedImages, ImageTool, named_in
+from radline.tools.attached import AttachedImages, ImageTool, named_in
 from radline.views.drafts import draft_lines
 
 
@@ -43,7 +43,7 @@ def _likely_means_one(words: str, named: list[ImageKind], chart: Chart) -> bool:
     if _find("likely", words):
         return True
     reported = (modality(exam.exam) for exam in chart.exams)
-    return bool(named) and {"other", *(NAMES[kind] for kind in named)}.isdisjoint(reported)
+    return bool(named) and {"other", *(IMAGE_NAMES[kind] for kind in named)}.isdisjoint(reported)
 
 
 def answer_from_image(images: AttachedImages, tool: ImageTool, words: str) -> Answer:
@@ -57,8 +57,10 @@ def answer_from_image(images: AttachedImages, tool: ImageTool, words: str) -> An
 def image_hint(words: str, images: AttachedImages) -> str | None:
     """A note for when the reports answered, but the words may have meant an attached image."""
     kind = next((a.kind for a in images.attachments if a.kind in _kinds_named(words.lower())), None)
-    return kind and f'This is from the reports. To ask the image model, say "the attached {NAMES[kind]}".'
+    return (
+        kind and f'This is from the reports. To ask the image model, say "the attached {IMAGE_NAMES[kind]}".'
+    )
 
 
 def _kinds_named(words: str) -> list[ImageKind]:
-    return [kind for kind in NAMES if _find(kind, words)]
+    return [kind for kind in IMAGE_NAMES if _find(kind, words)]

@@ -1,4 +1,4 @@
-"""QRad's loop on an LLM that can see: it plans questions, then answers each."""
+"""Reads X-rays with the configured LLM, on a server."""
 
 import base64
 import math
@@ -10,19 +10,15 @@ from pydantic import BaseModel, Field
 
 from radline.agents.prompting import fenced
 from radline.domain.errors import SettingsError, StepError
-from radline.domain.images import ImageReading, Pair
+from radline.domain.images import ImageReading
 from radline.domain.settings import Settings
 from radline.imaging.interface import Image, ImageRequest
-from radline.imaging.labels.composing import spoken
-from radline.imaging.labels.sentences import CHEXPERT_CLASSES
 from radline.imaging.pictures import as_png
+from radline.imaging.published import loop
 from radline.models.llm import Llm
 from radline.models.replies import TokenChoices
 from radline.models.tracing import tracing
 from radline.prompts import prompt
-
-_MOST_PLANNED = 12
-_UNCALIBRATED = "The probabilities are the LLM's own, and have not been calibrated."
 
 
 class Plan(BaseModel):
@@ -48,45 +44,41 @@ class VisionLlm:
     def __call__(self, requests: Sequence[ImageRequest]) -> list[ImageReading]:
         with tracing(self._settings):
             try:
-                return [self._read(request) for request in requests]
+                return [
+                    loop.read(
+                        request, _View(self._llm, request.image), self._llm.spec, classifies_drafts=False
+                    )
+                    for request in requests
+                ]
             except StepError as error:
                 raise StepError(f"{error}; check that this model can see images") from None
 
-    def _read(self, request: ImageRequest) -> ImageReading:
-        picture = _as_block(request.image)
-        reading = ImageReading(trained_on=f"data unknown to Radline: {self._llm.spec} is a general model")
-        if request.task == "classify":
-            return reading.model_copy(update=self._classify(picture))
-        indication = f"Indication: {request.indication}\n" if request.indication else ""
-        pairs: list[Pair] = []
-        plan = request.questions or self._plan(picture, indication)
-        for question in dict.fromkeys([*plan, *request.extra_questions]):
-            earlier = "".join(f"{pair.question} {pair.answer}\n" for pair in pairs)
-            words = f"{fenced('report', indication + earlier)}\nQuestion: {question}"
-            answer = self._llm.ask(_messages("cxr_answer", picture, words), Told).answer
-            pairs.append(Pair(question=question, answer=answer.strip()))
-        text = " ".join(pair.answer for pair in pairs)
-        fields = {"answer": text} if request.task == "ask" else {"report": text, "pairs": tuple(pairs)}
-        return reading.model_copy(update=fields)
 
-    def _plan(self, picture: dict[str, Any], indication: str) -> list[str]:
-        plan = self._llm.ask(
-            _messages("cxr_plan", picture, fenced("report", indication)), Plan, _MOST_PLANNED
-        )
+class _View:
+    def __init__(self, llm: Llm, image: Image) -> None:
+        self._llm, self._picture = llm, _as_block(image)
+
+    def plan(self, indication: str) -> list[str]:
+        messages = _messages("cxr_plan", [self._picture], fenced("report", indication))
+        plan = self._llm.ask(messages, Plan, loop.MOST_PLANNED)
         if questions := [question.strip() for question in plan.questions if question.strip()]:
-            return questions[:_MOST_PLANNED]
+            return questions
         raise StepError(f"{self._llm.spec}: it planned no question")
 
-    def _classify(self, picture: dict[str, Any]) -> dict[str, object]:
-        replies = {
-            name: self._llm.weigh(_messages("cxr_class", picture, f"The finding: {spoken(name)}"), Verdict)
-            for name in CHEXPERT_CLASSES[1:]
-        }
-        chances = {name: chance_of_yes(tokens) for name, (_, tokens) in replies.items()}
-        if None in chances.values():
-            verdicts = {name: verdict.answer == "yes" for name, (verdict, _) in replies.items()}
-            return {"verdicts": verdicts, "warnings": ("The server gives no probabilities.",)}
-        return {"probabilities": chances, "warnings": (_UNCALIBRATED,)}
+    def answer(self, so_far: str, question: str) -> str:
+        words = f"{fenced('report', so_far)}\nQuestion: {question}"
+        return self._llm.ask(_messages("cxr_answer", [self._picture], words), Told).answer
+
+    def judge(self, finding: str) -> float | bool:
+        verdict, tokens = self._llm.weigh(
+            _messages("cxr_class", [self._picture], f"The finding: {finding}"), Verdict
+        )
+        chance = chance_of_yes(tokens)
+        return verdict.answer == "yes" if chance is None else chance
+
+    def compare(self, prior: Image, question: str) -> str:
+        pictures = [_as_block(prior), self._picture]
+        return self._llm.ask(_messages("cxr_change", pictures, f"Question: {question}"), Told).answer
 
 
 def chance_of_yes(tokens: Sequence[TokenChoices]) -> float | None:
@@ -105,9 +97,9 @@ def _word(token: str) -> str:
     return token.strip(' \n":}').lower()
 
 
-def _messages(name: str, picture: dict[str, Any], words: str) -> list[BaseMessage]:
-    """The picture comes before the words, so that a server can reuse it from one question to the next."""
-    return [SystemMessage(prompt(name)), HumanMessage([picture, {"type": "text", "text": words}])]
+def _messages(name: str, pictures: list[dict[str, Any]], words: str) -> list[BaseMessage]:
+    """Pictures come before the words, so that a server can reuse them from one question to the next."""
+    return [SystemMessage(prompt(name)), HumanMessage([*pictures, {"type": "text", "text": words}])]
 
 
 def _as_block(image: Image) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from radline.cli.images import read_each, report_problems, report_training, training_options
+from radline.cli.images import draft_each, report_problems, report_training, training_options
 from radline.cli.progress import progress_bar
 from radline.domain.extras import require
 from radline.domain.settings import Settings, load_settings
@@ -33,9 +33,7 @@ def _train(options: Namespace, settings: Settings) -> int:
 
 
 def _report(options: Namespace, settings: Settings) -> int:
-    return read_each(
-        "ct", options.images, lambda scans, model: [draft_ct_report(scans[0], model)], options, settings
-    )
+    return draft_each("ct", draft_ct_report, options, settings)
 
 
 def _evaluate(options: Namespace, settings: Settings) -> int:

@@ -2,9 +2,10 @@
 
 import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
-from radline.cli.images import read_each, report_problems, report_training, training_options
+from radline.cli.images import draft_each, read_each, report_problems, report_training, training_options
 from radline.cli.progress import progress_bar
 from radline.domain.errors import InputError
 from radline.domain.extras import require
@@ -36,11 +37,14 @@ def _train(options: Namespace, settings: Settings) -> int:
 
 
 def _report(options: Namespace, settings: Settings) -> int:
-    def draft(images: list[Image], model: ImageModel) -> list[ImageResult]:
-        asked = (options.indication, options.question, options.add_question, options.precedents)
-        return [draft_cxr_report(images[0], model, *asked)]
-
-    return read_each("cxr", options.images, draft, options, settings)
+    draft = partial(
+        draft_cxr_report,
+        indication=options.indication,
+        questions=options.question,
+        extra_questions=options.add_question,
+        precedents=options.precedents,
+    )
+    return draft_each("cxr", draft, options, settings)
 
 
 def _ask(options: Namespace, settings: Settings) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from radline.imaging.labels.comparisons import without_comparison
 from radline.imaging.labels.ct_rate import LABELS, ORGANS, read_ct_report
 from radline.imaging.labels.sentences import without_particulars
 from radline.imaging.manifest import Case, Manifest
@@ -23,12 +24,14 @@ class CaseTexts:
 def case_texts(case: Case, is_whole: bool) -> CaseTexts:
     """Unless `is_whole`, keeps only a sentence for each label, in the organs' texts and in the report.
     From a few hundred whole reports a small model learns only their boilerplate."""
-    read = read_ct_report(case.report)
-    labels = read.labels if case.labels is None else frozenset(map(_spelling, case.labels))
+    text = without_comparison(case.report)
+    read = read_ct_report(text)
+    as_written = read if text == case.report else read_ct_report(case.report)
+    labels = as_written.labels if case.labels is None else frozenset(map(_spelling, case.labels))
     stated = {organ: read.findings(organ, labels) for organ, names in ORGANS.items() if labels & set(names)}
     organs = [" ".join(stated[o]) if o in stated and not is_whole else read.text(o) for o in ORGANS]
     condensed = " ".join(dict.fromkeys(sentence for sentences in stated.values() for sentence in sentences))
-    report = " ".join(case.report.split()) if is_whole and case.report else condensed or NORMAL
+    report = " ".join(text.split()) if is_whole and text else condensed or NORMAL
     return CaseTexts(labels, tuple(map(without_particulars, organs)), without_particulars(report))
 
 

@@ -99,6 +99,11 @@ def without_particulars(text: str) -> str:
     return _NUMBER.sub(_masked, INTERVAL.sub("[interval]", text))
 
 
+def without_sizes(text: str) -> str:
+    """For the words of a model that cannot measure. The mask shows where a reader should."""
+    return _QUANTITY.sub(lambda match: "[size]" if match.lastgroup in ("size", "volume") else match[0], text)
+
+
 def _masked(word: re.Match[str]) -> str:
     return word[0] if wording("name-with-a-number").search(word[0]) else "[number]"
 

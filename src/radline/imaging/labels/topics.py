@@ -5,6 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from radline.domain.images import Pair
+from radline.imaging.labels.comparisons import without_comparison
 from radline.imaging.labels.sentences import LabelledSentence, label_sentences, wording
 from radline.nlp.text.tags import Tags, tag
 from radline.nlp.words.kinship import family
@@ -38,13 +39,13 @@ def is_made_by_rule(question: str) -> bool:
 
 
 def body_sentences(report: str) -> list[LabelledSentence]:
-    """The findings. An impression repeats them, so it counts only when it is all there is."""
-    sentences = label_sentences(report, "chexpert")
+    """The findings, without comparisons. An impression repeats them, so it counts only if it is all there is."""
+    sentences = label_sentences(without_comparison(report), "chexpert")
     return [sentence for sentence in sentences if sentence.section == "findings"] or sentences
 
 
 def report_pairs(report: str) -> list[Pair]:
-    """A sentence with no topic of its own, such as "It is unchanged", goes on with the one before."""
+    """A sentence with no topic of its own, such as "It is calcified", goes on with the one before."""
     asked: list[tuple[str, str]] = []
     for sentence in body_sentences(report):
         topics = topics_of(sentence.text)

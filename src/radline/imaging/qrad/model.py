@@ -16,7 +16,7 @@ from radline.imaging.encoder import Encoder, Preprocessing
 from radline.imaging.folder import ENCODER, WEIGHTS, Card
 from radline.imaging.interface import Image, ImageRequest
 from radline.imaging.labels.composing import question_for, spoken
-from radline.imaging.labels.sentences import NO_FINDING
+from radline.imaging.labels.sentences import NO_FINDING, without_sizes
 from radline.imaging.precedents import Precedents
 from radline.imaging.qrad.decoder import Decoder, Shape
 from radline.imaging.qrad.examples import as_text
@@ -113,7 +113,7 @@ class QRad:
     ) -> dict[str, object]:
         if self.config.writes == "caption":
             caption = self.words.decode(Writer(self.generators.planner, features, opening).write()[0])
-            return {"report": caption} if request.task == "report" else {}
+            return {"report": without_sizes(caption)} if request.task == "report" else {}
         nearest = {
             q: self.config.repertoire.nearest(q) for q in (*request.questions, *request.extra_questions)
         }
@@ -126,7 +126,9 @@ class QRad:
         pairs = [
             Pair(
                 question=q,
-                answer=self.words.decode(writer.write(asking(self.words, q, lead(q, led, flagged)))[0]),
+                answer=without_sizes(
+                    self.words.decode(writer.write(asking(self.words, q, lead(q, led, flagged)))[0])
+                ),
             )
             for q in dict.fromkeys([*plan, *(known for found in nearest.values() for known in found)])
         ]

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from radline.domain.errors import InputError, NotFoundError
+from radline.domain.errors import InputError, NotFoundError, OutOfScopeError
 from radline.domain.extras import require
 from radline.domain.images import Attachment, ImageResult
 from radline.domain.settings import Settings
+from radline.domain.timelines import Timeline
+from radline.history.scope import chosen_organs
 from radline.imaging.interface import Image
+from radline.service.charts import read_chart
 from radline.service.images.models import load_image_model
 from radline.service.stores import existing_store
 from radline.store.database import Store
@@ -79,13 +82,31 @@ def attached_images(
     as_of: datetime.date | None,
     settings: Settings,
     models: Models | None = None,
+    timeline: Timeline | None = None,
 ) -> AttachedImages:
     return AttachedImages(
         [attachment for attachment in store.attachments(patient_id) if not as_of or attachment.date <= as_of],
         partial(stored_image, settings=settings),
         models or lazy_models(settings),
         partial(_keep_draft, settings),
+        timeline or _timeline(store, patient_id, settings),
     )
+
+
+def stored_patient(patient_id: str, settings: Settings) -> AttachedImages | None:
+    """Their images and timeline, if there is a store."""
+    if not settings.db.exists():
+        return None
+    with existing_store(settings) as store:
+        return attached_images(store, patient_id, None, settings)
+
+
+def _timeline(store: Store, patient_id: str, settings: Settings) -> Timeline | None:
+    try:
+        chart = read_chart(store, patient_id, None, chosen_organs(settings.organs))
+    except (NotFoundError, OutOfScopeError):
+        return None
+    return chart.timeline if chart else None
 
 
 def stored_image(attachment: Attachment, settings: Settings) -> Image:
@@ -103,7 +124,7 @@ def stored_image(attachment: Attachment, settings: Settings) -> Image:
 
 def _keep_draft(settings: Settings, attachment: Attachment, draft: ImageResult) -> None:
     with existing_store(settings) as store:
-        store.update_attachment(attachment.model_copy(update={"draft": draft.without_precedents()}))
+        store.update_attachment(attachment.model_copy(update={"draft": draft.for_keeping()}))
 
 
 def picture(patient_id: str, image_id: str, settings: Settings) -> bytes:

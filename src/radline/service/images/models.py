@@ -1,25 +1,40 @@
-"""Picks the model that reads an image: a trained folder, a site's own callable, or the configured LLM."""
+"""Picks the model that reads an image: a trained or published one, a site's callable, or the LLM."""
 
 import traceback
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from radline.domain.errors import ModelUnavailableError, SettingsError
 from radline.domain.extras import require
-from radline.domain.images import ImageKind, ImageReading
+from radline.domain.images import IMAGE_NAMES, ImageKind, ImageReading
 from radline.domain.settings import BUILT_IN, Settings
-from radline.imaging.folder import Card, find_folder, read_card
-from radline.imaging.interface import PLUG_IN, ImageModel, ImageRequest, load_plug_in
+from radline.imaging.folder import CARD, Card, find_folder, read_card
+from radline.imaging.interface import PLUG_IN, PUBLISHED, ImageModel, ImageRequest, load_plug_in
 
 _READINGS = TypeAdapter(list[ImageReading])
-_HOW_TO_GET_ONE = {
-    "cxr": "No X-ray model is set. Train one with `radline cxr train MANIFEST --out MODEL` and name it in"
-    " --model or RADLINE_CXR_MODEL, or set RADLINE_LLM to a model that can see images.",
-    "ct": "No CT model is set. Train one with `radline ct train MANIFEST --out MODEL` and name it in --model"
-    " or RADLINE_CT_MODEL.",
-}
+RECOMMENDED, SMALLEST = "hf:google/medgemma-1.5-4b-it", "hf:HuggingFaceTB/SmolVLM-256M-Instruct"
+
+
+def require_model(kind: ImageKind, settings: Settings, command: str = "") -> None:
+    """Refuses with how to get one. `command` is the one that was given, if it takes --model."""
+    if model_name(kind, settings) or (kind == "cxr" and settings.llm != BUILT_IN):
+        return
+    how = f"run `{command} --model {SMALLEST}`" if command else f"set RADLINE_{kind.upper()}_MODEL={SMALLEST}"
+    raise SettingsError(
+        f"No {IMAGE_NAMES[kind]} model is set. To try a published one, with no training or account, {how}."
+        f" That model (0.5 GB) is too small to trust: the one we recommend is {RECOMMENDED}, once you have"
+        " accepted its licence and run `hf auth login`."
+        f" Or train your own, with `radline {kind} train MANIFEST --out MODEL`."
+    )
+
+
+def is_published(name: str) -> bool:
+    """By its prefix, or as a folder that transformers wrote."""
+    folder = Path(name).expanduser()
+    return name.startswith(PUBLISHED) or ((folder / "config.json").is_file() and not (folder / CARD).exists())
 
 
 def model_name(kind: ImageKind, settings: Settings) -> str | None:
@@ -28,7 +43,9 @@ def model_name(kind: ImageKind, settings: Settings) -> str | None:
 
 def card_of(kind: ImageKind, settings: Settings) -> Card | None:
     name = model_name(kind, settings)
-    return read_card(find_folder(name), kind) if name and not name.startswith(PLUG_IN) else None
+    if not name or name.startswith(PLUG_IN) or is_published(name):
+        return None
+    return read_card(find_folder(name), kind)
 
 
 def load_image_model(kind: ImageKind, settings: Settings | None = None) -> ImageModel:
@@ -36,8 +53,9 @@ def load_image_model(kind: ImageKind, settings: Settings | None = None) -> Image
 
     Args:
         kind: "cxr" for chest X-rays, or "ct".
-        settings: Their `cxr_model` or `ct_model` is a trained folder, a hub name or python:MODULE:CALLABLE.
-            With no X-ray model, the LLM reads X-rays. By default they come from the environment.
+        settings: Their `cxr_model` or `ct_model` is hf:OWNER/NAME for a published model, a folder, a trained
+            model's hub name or python:MODULE:CALLABLE. With no X-ray model, the LLM reads X-rays. By
+            default they come from the environment.
 
     Returns:
         A callable from a list of `ImageRequest` to a list of `ImageReading`, for `draft_cxr_report`,
@@ -60,8 +78,7 @@ def load_image_model(kind: ImageKind, settings: Settings | None = None) -> Image
     """
     settings = settings or Settings()
     name = model_name(kind, settings)
-    if name is None and (kind == "ct" or settings.llm == BUILT_IN):
-        raise SettingsError(_HOW_TO_GET_ONE[kind])
+    require_model(kind, settings)
     require("imaging")
     if name is None:
         from radline.agents.images.vision import VisionLlm
@@ -69,7 +86,13 @@ def load_image_model(kind: ImageKind, settings: Settings | None = None) -> Image
         return VisionLlm(settings)
     if name.startswith(PLUG_IN):
         return partial(_checked, name, load_plug_in(name))
-    card = read_card(folder := find_folder(name), kind)
+    if is_published(name):
+        from radline.imaging.published.model import Published
+
+        return Published(name)
+    if is_published(str(folder := find_folder(name))):
+        raise SettingsError(f"{name} was not trained by Radline; name it as {PUBLISHED}{name}.")
+    card = read_card(folder, kind)
     if kind == "cxr":
         from radline.imaging.qrad.model import QRad
 

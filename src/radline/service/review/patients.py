@@ -25,6 +25,7 @@ from radline.service.review.reviews import best_review, has_changed
 from radline.service.stores import existing_store, notices
 from radline.store.database import Store
 from radline.store.versions import Record
+from radline.tools.attached import with_comparison
 
 
 class Who(Frozen):
@@ -113,7 +114,7 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         agenda=pending,
         items=tuple(items_on(pending, datetime.date.today())),
         log=pending.log,
-        images=tuple(store.attachments(patient_id)),
+        images=tuple(with_comparison(one, timeline) for one in store.attachments(patient_id)),
         notices=notices(store, patient_id),
         doubts=with_details(store, store.registry.doubts([patient_id])),
         pathology=[report for report in record.pathology if organs is None or report.report_id in sampled],

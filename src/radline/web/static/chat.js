@@ -27,6 +27,16 @@ function citation(quotes) {
   return button;
 }
 
+// What the reports said leaves the draft's box, for a copy of the page's own table with its links.
+async function showDraft(reply, { answer, draft }) {
+  await refresh();
+  const own = (one) => one.dataset.compared === `${draft.date} ${draft.image}`;
+  const table = draft.comparison && [...document.querySelectorAll("[data-compared]")].find(own)?.firstElementChild;
+  if (!table) return;
+  reply.replaceChildren(answer.slice(0, answer.lastIndexOf("\n\nComparison")));
+  reply.after(table.cloneNode(true));
+}
+
 function showTurns(isShown) {
   turns.hidden = !isShown;
   Object.assign(hide, { hidden: false, textContent: isShown ? "Hide answers" : "Show answers" });
@@ -50,7 +60,7 @@ form.addEventListener("submit", async (event) => {
     reply.replaceChildren(answer.answer, " ", ...[...byReport.values()].map(citation));
     if (answer.note) reply.append(element("p", { className: "note" }, answer.note));
     reply.classList.toggle("draft", Boolean(answer.draft));
-    if (answer.draft) await refresh();
+    if (answer.draft) await showDraft(reply, answer);
     else earlier.push({ question, answer: answer.answer });
   } catch (error) {
     reply.replaceChildren(element("p", { className: "alert" }, error.message));

@@ -1,0 +1,1 @@
+"""Image-text models that others published, asked in QRad's way with no training."""
