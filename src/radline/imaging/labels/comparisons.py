@@ -67,7 +67,7 @@ def asks_for_change(question: str) -> bool:
 
 
 def _marked(sentence: str) -> tuple[str, dict[int, str]]:
-    """With one spelling for every date, and a mark in place of each phrase that only looks like a comparison."""
+    """With every date spelt alike, and a mark for each phrase that only looks like a comparison."""
     words = _QUANTITY.sub(lambda m: "[date]" if m.lastgroup == "date" else m[0], " ".join(sentence.split()))
     hidden: dict[int, str] = {}
 

@@ -39,7 +39,7 @@ def is_made_by_rule(question: str) -> bool:
 
 
 def body_sentences(report: str) -> list[LabelledSentence]:
-    """The findings, without comparisons. An impression repeats them, so it counts only if it is all there is."""
+    """The findings, without comparisons. An impression repeats them, so it counts only when alone."""
     sentences = label_sentences(without_comparison(report), "chexpert")
     return [sentence for sentence in sentences if sentence.section == "findings"] or sentences
 

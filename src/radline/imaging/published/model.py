@@ -32,8 +32,9 @@ class Published:
     def __init__(self, name: str) -> None:
         source = name.removeprefix(PUBLISHED)
         folder = Path(source).expanduser()
-        self.name = folder.resolve().name if folder.is_dir() else source
-        self.network = Network(str(folder) if folder.is_dir() else source)
+        is_local = bool(source) and folder.is_dir()
+        self.name = folder.resolve().name if is_local else source
+        self.network = Network(str(folder) if is_local else source)
         self._lock = threading.Lock()  # the workspace calls from several threads
 
     @torch.inference_mode()

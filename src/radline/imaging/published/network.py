@@ -1,6 +1,7 @@
-"""Runs a stock image-text model through transformers, on pictures that are encoded once for many questions."""
+"""Runs a stock image-text model through transformers, on pictures that it encodes once for many questions."""
 
 import copy
+import inspect
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,13 +10,15 @@ from typing import Any
 
 import PIL.Image
 import torch
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from safetensors import SafetensorError
+from transformers import AutoModelForImageTextToText, AutoProcessor, Cache
 
 from radline.domain.errors import ModelUnavailableError, StepError
 from radline.imaging.runtime import best_device, fastest_precision, loading
 
-SHARES_A_PREFIX = frozenset({"gemma3", "idefics3", "llava", "smolvlm"})
-"""In these, a picture leaves nothing behind but its keys and values. Others see it again for each question."""
+SHARES_A_PREFIX = frozenset({"gemma3", "idefics3", "llava"})
+"""In these, a picture leaves nothing behind but its keys and values. Others see it anew at each question."""
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _SLOT = "\0"
 _OPENS_A_TOKEN = re.compile(r"(?<=[<\[])(?=\S)")
 
@@ -27,15 +30,10 @@ class Network:
         dtype = torch.bfloat16 if fastest_precision() == "bf16" else torch.float32
         with loading(f"the image-text model {source}", "--model"):
             self.processor: Any = _processor(source)
-            self.model: Any = AutoModelForImageTextToText.from_pretrained(
-                source,
-                dtype=dtype,
-                trust_remote_code=False,
-                use_safetensors=True,  # other formats are pickles, which can run code
-                attn_implementation=None,  # a model's config could name a kernel to download
-            )
-        self.model.to(self.device).eval()
+            self.model: Any = _model(source, dtype, self.device)
         self.tokenizer = self.processor.tokenizer
+        is_renamed = "cache" in inspect.signature(self.model.forward).parameters  # during transformers 5
+        self.cache_name = "cache" if is_renamed else "past_key_values"
 
     @cached_property
     def verdict_tokens(self) -> tuple[list[int], list[int]]:
@@ -49,7 +47,22 @@ class Network:
         return sorted(yes - no), sorted(no - yes)
 
 
+def _model(source: str, dtype: torch.dtype, device: torch.device) -> Any:
+    try:
+        return AutoModelForImageTextToText.from_pretrained(
+            source,
+            dtype=dtype,
+            trust_remote_code=False,
+            use_safetensors=True,  # other formats are pickles, which can run code
+            attn_implementation=None,  # a model's config could name a kernel to download
+        ).to(device)
+    except (SafetensorError, torch.OutOfMemoryError, ImportError) as error:
+        raise ValueError(str(error)) from None
+
+
 def _processor(source: str) -> Any:
+    if not (Path(source).is_dir() and source) and not _HUB_NAME.fullmatch(source):
+        raise ModelUnavailableError(f"There is no folder {source}, and a model on the hub is hf:OWNER/NAME.")
     try:
         processor = AutoProcessor.from_pretrained(source, trust_remote_code=False)  # type: ignore[no-untyped-call]
     except ImportError as error:  # some need torchvision, and say so
@@ -114,16 +127,15 @@ class Prompt:
         inputs = {
             "input_ids": ids,
             "attention_mask": torch.ones_like(ids),
-            "past_key_values": copy.deepcopy(cache),
+            network.cache_name: copy.deepcopy(cache),
         }
         return self._fitting(inputs, room)
 
     @cached_property
     def _prefix(self) -> tuple[torch.Tensor, Any]:
         inputs = self._fitting(self._processed(self._head), 0)
-        return inputs["input_ids"], self._network.model(
-            **inputs, use_cache=True, logits_to_keep=1
-        ).past_key_values
+        outputs = self._network.model(**inputs, use_cache=True, logits_to_keep=1)
+        return inputs["input_ids"], next(one for one in outputs.values() if isinstance(one, Cache))
 
     def _processed(self, text: str) -> dict[str, Any]:
         network = self._network
