@@ -4,7 +4,7 @@ import torch
 import transformers as hf
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-WORDS = [
+WORDS = ["yes", "no", "Yes", "No", "the", "heart", "lungs", "is", "are", "enlarged", "clear", ".", "?"]
     "yes",
     "no",
     "Yes",

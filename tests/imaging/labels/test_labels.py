@@ -65,12 +65,12 @@ def test_each_organ_gets_its_sentences():
 def test_neighbours_on_one_topic_are_one_answer_and_no_question_gives_it_away():
     pairs = report_pairs(
         "FINDINGS: A tube ends above the carina. A catheter ends in the SVC."
-        " Large left effusion. It is unchanged."
+        " Large left effusion. It is loculated."
         " No pneumothorax.\nIMPRESSION: Effusion."
     )
     assert [(pair.question.removeprefix("What is seen regarding "), pair.answer) for pair in pairs] == [
         ("support devices?", "A tube ends above the carina. A catheter ends in the SVC."),
-        ("pleural effusion?", "Large left effusion. It is unchanged."),
+        ("pleural effusion?", "Large left effusion. It is loculated."),
         ("pneumothorax?", "No pneumothorax."),
     ]
     assert report_pairs("No pleural effusion.")[0].question == pairs[1].question

@@ -129,7 +129,7 @@ def test_chat_tools_and_pages_keep_the_reports_apart_from_the_draft(radline, sit
 
 def test_a_kept_draft_follows_the_timeline(radline, site):
     radline("ask", "P1", "Draft a report of the attached X-ray")
-    assert radline("reports", "remove", "P1", "R0", "--yes").status == 0
+    assert radline("reports", "remove", "P1", "R0").status == 0
     write_csv(
         Path("in.csv"), [["P1", "R5", *REPORTS[5]]], ["patient_id", "report_id", "date", "exam", "text"]
     )
