@@ -5,23 +5,6 @@ import transformers as hf
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 WORDS = ["yes", "no", "Yes", "No", "the", "heart", "lungs", "is", "are", "enlarged", "clear", ".", "?"]
-    "yes",
-    "no",
-    "Yes",
-    "No",
-    "the",
-    "heart",
-    "lungs",
-    "is",
-    "are",
-    "enlarged",
-    "clear",
-    "stable",
-    ".",
-    "?",
-    "user",
-    "model",
-]
 TEMPLATE = (
     "{{ bos_token }}user {% for part in messages[0].content %}"
     "{{ '%s' if part.type == 'image' else part.text }}{% endfor %} <end> model"

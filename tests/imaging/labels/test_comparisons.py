@@ -24,6 +24,8 @@ from radline.imaging.manifest import Case
         ("No change in the effusion or atelectasis.", "The effusion and atelectasis."),
         ("The effusion has almost completely resolved.", "The effusion is present."),
         ("Right upper lobectomy in 2019.", "Right upper lobectomy."),
+        ("Near-complete resolution of the effusion.", "The effusion."),
+        ("Pacemaker in stable position.", "Pacemaker in place."),
         ("Lung volumes remain low.", "Lung volumes are low."),
         ("1. The mediastinum is stable.\n2. New effusion.", "2. Effusion."),
         # What is gone must not become present, nor what is merely not new become absent.
@@ -44,6 +46,7 @@ def test_the_comparison_goes_and_the_finding_stays(written, kept):
         "Increased interstitial markings, left worse than right.",
         "The left effusion is larger than the right. Heart size increased.",
         "This may be pneumonia; follow up in 6 weeks to document resolution.",
+        "The cardiothoracic ratio is 16.2/24.7. Bone density is decreased.",
         "A 12 mm nodule at T4, better seen on the lateral view.",
     ],
 )

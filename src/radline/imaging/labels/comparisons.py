@@ -68,7 +68,7 @@ def asks_for_change(question: str) -> bool:
 
 def _marked(sentence: str) -> tuple[str, dict[int, str]]:
     """With every date spelt alike, and a mark for each phrase that only looks like a comparison."""
-    words = _QUANTITY.sub(lambda m: "[date]" if m.lastgroup == "date" else m[0], " ".join(sentence.split()))
+    words = _QUANTITY.sub(_date_marked, " ".join(sentence.split()))
     hidden: dict[int, str] = {}
 
     def hide(found: re.Match[str]) -> str:
@@ -79,6 +79,11 @@ def _marked(sentence: str) -> tuple[str, dict[int, str]]:
     if not _listed("earlier-time").search(words):
         words = _listed("beyond-normal").sub(hide, words)
     return words, hidden
+
+
+def _date_marked(quantity: re.Match[str]) -> str:
+    is_a_ratio = "." in quantity[0] and "/" in quantity[0]  # as in 16.2/24.7
+    return "[date]" if quantity.lastgroup == "date" and not is_a_ratio else quantity[0]
 
 
 def _rewritten(sentence: str) -> str:
@@ -124,8 +129,8 @@ def _of_this_exam(clause: str) -> str:
     clause = _cut("earlier-size", _cut("reference", clause))
     if _listed("no-change").match(clause):
         clause = clause.replace(" or ", " and ")  # no change in A or B: both are there
-    clause = _cut("of-normal-parts", _without_denied_change(clause))
-    clause = _cut("adverb", _listed("lead-in").sub(_opening, _listed("in-place").sub("in place", clause)))
+    clause = _cut("of-normal-parts", _listed("in-place").sub("in place", _without_denied_change(clause)))
+    clause = _cut("adverb", _listed("lead-in").sub(_opening, clause))
     clause = _listed("grown-to").sub("measures", clause)
     clause = _cut("aside", clause.replace(" ,", ","))
     clause = _listed("predicate").sub(lambda found: f"{_to_be(found)} present", clause)
