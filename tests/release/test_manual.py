@@ -11,12 +11,15 @@ from pathlib import Path
 import pytest
 from compile_cases import compile_cases
 from support import ROOT
+from support.images import save_xray
+from support.published import tiny_model
 from support.workspace import serving
 
 from radline.cli.main import parser
+from radline.service.images.models import SMALLEST
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-NEEDS_MORE = re.compile(r"accelerate|make_manifest|SBATCH|dask|--llm|nih/")
+NEEDS_MORE = re.compile(r"accelerate|make_manifest|SBATCH|dask|--llm|nih/|medgemma")
 """A GPU, a cluster, a hosted model or a public data set."""
 
 
@@ -36,6 +39,12 @@ def calls(block):
 @pytest.fixture
 def smaller(request, page_of_manual):
     """Puts the files that a page speaks of in place, and gives what to change in its commands."""
+    if SMALLEST in page_of_manual.read_text("utf-8") and page_of_manual.parent.name == "docs":
+        tiny_model(Path(SMALLEST.removeprefix("hf:")))  # a folder of that name comes before the hub
+    if page_of_manual.stem == "drafts":
+        Path("xrays").mkdir()
+        for number in range(2):
+            save_xray(Path(f"xrays/{number}.png"), seed=number)
     if page_of_manual.stem != "imaging":
         return {}
     shutil.copytree(request.getfixturevalue("xrays").parent, "xrays")
