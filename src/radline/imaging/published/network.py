@@ -64,7 +64,7 @@ def _processor(source: str) -> Any:
     if not (Path(source).is_dir() and source) and not _HUB_NAME.fullmatch(source):
         raise ModelUnavailableError(f"There is no folder {source}, and a model on the hub is hf:OWNER/NAME.")
     try:
-        processor = AutoProcessor.from_pretrained(source, trust_remote_code=False)  # type: ignore[no-untyped-call]
+        processor = AutoProcessor.from_pretrained(source, trust_remote_code=False)
     except ImportError as error:  # some need torchvision, and say so
         raise ValueError(" ".join(str(error).split())) from None
     except OSError:
