@@ -345,6 +345,13 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
         expect(page.locator(".image")).to_contain_text(
             "for research only; not a radiologist's report. <b>Clear"
         )
+        page.locator("#ask [name=question]").fill("Draft a report of the attached X-ray")
+        page.keyboard.press("Enter")
+        expect(page.locator("#turns .comparison")).to_contain_text("not flagged now")
+        expect(page.locator("#turns .draft")).not_to_contain_text("reported on")
+        quote = page.locator("#turns .comparison .link").first
+        quote.click()
+        expect(page.locator(".quoted").first).to_have_text(quote.text_content())
         page.locator(".cell").first.click()
         check()
         follow(page, "Patients")

@@ -135,3 +135,19 @@ def test_a_kept_draft_follows_the_timeline(radline, site):
     )
     radline("timeline", "in.csv", "--drafts")
     assert read_jsonl("out/drafts.jsonl")[-1]["comparison"]["checklist"] == []
+
+
+def test_a_server_sees_the_prior_once_and_never_the_timeline(radline, site, model_server, monkeypatch):
+    monkeypatch.delenv("RADLINE_CXR_MODEL")
+    said = "A 9 mm nodule, larger than on 3/4/2021."
+    server = model_server(
+        lambda request: {"questions": ["Lungs?"]} if request.step == "Plan" else {"answer": said}
+    )
+    draft = drafted(radline, "--patient", "P1", "--date", "2020-07-01", "--indication", "Ada Quill coughs")
+    assert (draft["report"], draft["change"]) == (
+        "A [size] nodule.",
+        "A [size] nodule, larger than on [date].",
+    )
+    sent = [json.dumps(request.body) for request in server.requests]
+    assert [body.count("data:image/png") for body in sent] == [1, 1, 2]
+    assert not any(words in body for body in sent for words in ("Quill", "effusion"))
