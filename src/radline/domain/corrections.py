@@ -102,6 +102,10 @@ class Logged(Frozen):
     """False when it no longer fits the reports."""
     dependents: tuple[int, ...] = ()
     """The later corrections that rest on it, and would be undone with it."""
+    row_ids: tuple[str, ...] = ()
+    """The rows that it changed, as they are now. None is left of a row that was dismissed whole."""
+    organ: str | None = None
+    """Of the finding or the advice that it is about."""
     name: str | None = None
     """The row name that this correction set."""
     flag: str | None = None

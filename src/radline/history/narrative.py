@@ -2,10 +2,10 @@
 
 import datetime
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from radline.domain.answers import Statement
-from radline.domain.corrections import Action, date_word
+from radline.domain.corrections import Action, Logged, date_word
 from radline.domain.dates import day
 from radline.domain.findings import Unplaced
 from radline.domain.settings import BUILT_IN
@@ -21,6 +21,7 @@ MAY_BE = {"lesion": "a lesion", "advice": "advice"}
 """The words for `Unplaced.may_be`."""
 _AGAINST_THE_WORDS = (
     *("resize", "dismiss", "add", "trend", "place", "resected", "not-resected"),
+    *("move", "split", "merge", "rename"),
     *("add-advice", "change-advice", "dismiss-advice"),
 )
 """The corrections after which a timeline may say what its quotes do not."""
@@ -166,9 +167,10 @@ def action_words(action: Action) -> str:
     return f"{action.kind}{when}, as {action.signed.by} recorded on {day(action.signed.at)}"
 
 
-def corrections_note(timeline: Timeline) -> str | None:
+def corrections_note(timeline: Timeline, bears: Callable[[Logged], bool] = lambda one: True) -> str | None:
     """For wherever a corrected timeline could be taken for the reports' own words."""
     made = [c for c in timeline.corrections if c.kind in _AGAINST_THE_WORDS and c.is_applied and not c.undone]
+    made = list(filter(bears, made))
     told = "; ".join(
         f"{c.description[0].lower()}{c.description[1:]} ({c.signed.by})" for c in made[-_MOST_TOLD:]
     )

@@ -11,7 +11,6 @@ from radline.domain.errors import InputError
 from radline.domain.images import Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.settings import BUILT_IN, Settings
-from radline.history.narrative import corrections_note
 from radline.models.masking import masking
 from radline.nlp.words.site import using_words
 from radline.service.patients import open_patient
@@ -66,7 +65,7 @@ class Chat:
             answer = self._model.answer(self._patient, self._earlier, words, on_step)
         if answer.method in KINDS:
             return answer  # and is not remembered, so that no later answer can lean on a draft
-        corrected = corrections_note(self._tools.chart.timeline) if listing != "summary" else None
+        corrected = self._rules.corrections_note(answer) if listing != "summary" else None
         notes = (*self._notices, answer.note, image_hint(words, self._images), corrected)
         answer = answer.model_copy(update={"note": " ".join(filter(None, notes)) or None})
         self._earlier.append(Pair(question=words, answer=answer.answer))

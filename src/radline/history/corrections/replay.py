@@ -1,8 +1,8 @@
 """Applies people's corrections, in order, to a timeline that a method made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from radline.domain.corrections import Correction, Logged
+from radline.domain.corrections import Anchor, Correction, Logged
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.domain.response import Choices
@@ -32,7 +32,7 @@ def apply_corrections(
         if not correction.undone:
             replay.apply(number, correction)
     if all(correction.undone for correction in corrections):
-        return timeline.model_copy(update={"corrections": replay.log(corrections)})
+        return timeline.model_copy(update={"corrections": replay.log(corrections, {})})
     outcomes, named = replay.steps.outcomes(), replay.rows.named()
     rows = {name: row for row, (name, _) in named.items()}
     groups = [
@@ -67,7 +67,8 @@ def apply_corrections(
         plan = implied(chart, chart.exam(overruled.report_id))
         if plan and not stands_for(overruled, plan) and corrections[number - 1].kind == "dismiss-advice":
             replay.steps.misfits[number] = "Its report now implies another follow-up"
-    return corrected.model_copy(update={"corrections": replay.log(corrections)})
+    log = replay.log(corrections, {row: ids[name] for name, row in rows.items()})
+    return corrected.model_copy(update={"corrections": log})
 
 
 def _with_not_imaged(group: Group, proposed: Sequence[Group]) -> Group:
@@ -92,6 +93,7 @@ class _Replay:
         self.rows, self.advice = Rows(timeline, self._anchors), AdviceReplay(timeline)
         self.steps = Steps(self.rows, reports)
         self._rests_on: dict[int, set[int]] = {}
+        self._touched: dict[int, set[Entry]] = {}
 
     def apply(self, number: int, correction: Correction) -> None:
         cell = [found for anchor in correction.cell if (found := self._anchors.relocated(anchor))]
@@ -103,12 +105,17 @@ class _Replay:
                 relied_on |= self.advice.apply(number, correction, cell)
             else:
                 before = {entry: (entry.row, entry.finding) for entry in self.rows.entries}
+                touched = self._touched[number] = self._rows_with(cell)
                 self.steps.apply(number, correction, cell)
+                touched |= self._rows_with(cell)
                 self._take_advice_along(number, correction, before)
         except MisfitError as error:
             self.steps.misfits[number] = str(error)
         relied_on.discard(number)
         self._rests_on[number] = relied_on.union(*(self._rests_on[earlier] for earlier in relied_on))
+
+    def _rows_with(self, cell: list[Anchor]) -> set[Entry]:
+        return set(self.rows.of(*(entry.row for entry in self.rows.found(cell))))
 
     def _take_advice_along(
         self, number: int, correction: Correction, before: dict[Entry, tuple[OpenRow, Finding]]
@@ -128,15 +135,19 @@ class _Replay:
         chart = Chart(self._timeline.model_copy(update={"groups": groups}), self._reports)
         self.advice.follow(number, correction.signed.by, chart, moved)
 
-    def log(self, corrections: Sequence[Correction]) -> tuple[Logged, ...]:
-        return tuple(self._logged(*pair) for pair in enumerate(corrections, 1))
+    def log(self, corrections: Sequence[Correction], ids: Mapping[OpenRow, str]) -> tuple[Logged, ...]:
+        return tuple(self._logged(*pair, ids) for pair in enumerate(corrections, 1))
 
-    def _logged(self, number: int, correction: Correction) -> Logged:
+    def _logged(self, number: int, correction: Correction, ids: Mapping[OpenRow, str]) -> Logged:
+        rows = {entry.row for entry in self._touched.get(number, ())}
+        about = correction.advice or next((one.advice or one.finding for one in correction.cell), None)
         is_reworded = not correction.undone and not all(map(self._anchors.is_current, correction.cell))
         is_applied = number not in self.steps.misfits
         return Logged(
             number=number,
             kind=correction.kind,
+            row_ids=tuple(ids[row] for row in ids if row in rows),
+            organ=about and whole_organ(about.organ),
             name=correction.name,
             description=correction.description,
             signed=correction.signed,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from radline.history.grid import Row
 from radline.history.questions.periods import Period
-from radline.history.questions.query import MEASURES, OF_ADVICE, Query, Subject, Time
+from radline.history.questions.query import MEASURES, OF_ADVICE, UNNAMED, Query, Subject, Time
 from radline.nlp.words.kinship import family, has_habit
 
 _OF_THE_WHOLE = ("summary", "unplaced", "new", "pending", "overdue", "advice", "needed")
@@ -40,10 +40,11 @@ def readings(query: Query, previous: Turn | None) -> list[Query]:
     needs_none = (
         query.ask in (*_OF_THE_WHOLE, "done")
         or query.guideline
+        or (query.score and not own.stand_in)
         or (query.ask == "recurred" and not own.stand_in)
     )
     if previous.is_lost and not (own or own.stand_in == "anything" or needs_none):
-        return [replace(query, left_over=(*query.left_over, "it"))]
+        return [replace(query, left_over=(*query.left_over, UNNAMED))]
     whole, before = _in_context(query, previous), previous.subject
     is_a_word = own.words and not (own.tags or own.stand_in or own.article or query.ask or query.form)
     if is_a_word and previous.rows and not previous.is_denied:  # "occlusive?"
@@ -62,6 +63,11 @@ def readings(query: Query, previous: Turn | None) -> list[Query]:
 
 def _in_context(query: Query, previous: Turn) -> Query:
     before = previous.query
+    if before.ask in OF_ADVICE and not (query.form or query.ask) and _names_a_test(query):  # "a PET?"
+        finding = Subject() if before.treatment or not before.subject.tags else before.subject
+        return replace(
+            query, form=before.form, ask=before.ask, tense=before.tense, subject=query.subject or finding
+        )
     is_again = _repeats(query, before)
     if previous.is_denied and (
         is_again or (query.ask is None and query.form in ("yes/no", None) and not query.quality)
@@ -76,6 +82,11 @@ def _in_context(query: Query, previous: Turn) -> Query:
         return replace(query, times=before.times, months=before.months, subject=before.subject)
     rival = None if query.rival is None else _completed(query.rival, previous)
     return replace(_dated(query, previous), subject=_subject(query, previous), rival=rival)
+
+
+def _names_a_test(query: Query) -> bool:
+    exams = [time for time in query.times if time.exam and time.relation == "at"]
+    return bool(query.treatment or exams) and not (query.moment or any(time.period for time in exams))
 
 
 def _repeats(query: Query, before: Query) -> bool:

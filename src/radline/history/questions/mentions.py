@@ -65,7 +65,8 @@ class Sentences:
                 yield from ((exam, c, found) for c, _ in self._of(exam) if (found := pattern.search(c.quote)))
 
     def about(self, subject: Subject, skipping: Collection[str] = ()) -> list[Mention]:
-        """Oldest first, without the reports to skip. To call an organ normal is to deny a lesion in it."""
+        """Oldest first, without the reports to skip. To call an organ normal is to deny a lesion in it, and
+        that it is enlarged."""
         if not (subject.head or subject.words):
             return []
         organ = "lung" if subject.is_of_the_lung else subject.organ
@@ -235,7 +236,12 @@ def _is_normal(subject: Subject, sentence: str, tags: Tags, organ: str | None) -
         is_its_part = clear is not None and is_pleural == ("pleura" in clear[0].lower())
         return is_its_part and not tags.among("finding", "except", "side") and not uses(sentence, "otherwise")
     is_plain = tags.has("normal") and not tags.among("finding", "except", "size", "trend")
-    return bool(organ and subject.head and subject.head.value in A_GROWTH and is_plain)
+    if not (organ and subject.head and is_plain):
+        return False
+    if family(subject.head.value) == "enlargement":  # a normal valve says nothing of the heart's size
+        is_whole = set(read_structures(organ, sentence)) <= set(read_structures(organ, subject.text))
+        return is_whole and organ in {whole_organ(t.value) for t in tags.of("organ")}
+    return subject.head.value in A_GROWTH
 
 
 def _place(

@@ -23,6 +23,8 @@ OF_ADVICE = ("result", "done", "overdue", "pending", "needed", "advice")
 """What can be asked of advice. The first that a question has is its own."""
 MEASURES = frozenset({"solid-part", "volume"})
 """The picks that say what to measure, and not which finding."""
+UNNAMED = ""
+"""What is left over of a question that leans on a finding which was not identified."""
 _JOINING = ("in", "segment")
 
 

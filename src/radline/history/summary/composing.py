@@ -59,11 +59,12 @@ def summary(overview: Overview, today: datetime.date | None = None) -> list[Stat
 def essentials(overview: Overview) -> list[Statement]:
     """The facts that no summary may omit, whoever writes it.
 
-    They are what is urgent, each new or worsening lesion, the main lesion, the diagnosis and firm advice.
+    They are what is urgent, each new, worse or ominous lesion, the main one, the diagnosis and firm advice.
     """
     chart, trends = overview.chart, Trends(overview)
     teller, main = Teller(trends), trends.main[:1]
     changed = [row for row in trends.lesions if trends.of.get(row) in (*APPEARED, *WORSENED)]
+    changed += trends.ominous
     firm = [item for item in overview.follow_ups if item.is_firm and not item.outcome]
     return [
         *map(teller.urgent, trends.urgent),

@@ -5,15 +5,28 @@ from itertools import chain
 
 from radline.domain.answers import Statement
 from radline.domain.timelines import Exam
+from radline.history.chart import Chart
 from radline.history.concern import is_current
 from radline.history.grid import Row, is_nodule
-from radline.history.summary.phrasing import Dates, counted, is_plural, joined, kinds, name, sentence
+from radline.history.remarks import remarks
+from radline.history.summary.phrasing import (
+    Dates,
+    counted,
+    is_plural,
+    joined,
+    kinds,
+    name,
+    noted,
+    sentence,
+    size,
+)
 from radline.history.summary.stated import Verdict, verdict
 from radline.history.summary.trends import APPEARED, IMPROVED, UNANNOUNCED, Trends
 from radline.nlp.linking.groups import main_family
 
 _CHANGES = {
     "new": "new",
+    "first reported": "first reported",
     "larger": "growth of",
     "worse": "worsening of",
     "measured larger": "a larger measurement of",
@@ -23,7 +36,7 @@ _CHANGES = {
     "resolved": "resolution of",
     "stable": "no change in",
 }
-_ADVERSE = {*APPEARED, "larger", "worse"}
+_ADVERSE = {*APPEARED, "first reported", "larger", "worse"}
 _COUNTABLE = re.compile(r"(?:effusion|fracture|opacity|collection|infarct|hernia|thrombus|hematoma)$")
 _MOST_EXAMS, _MOST_NAMED, _MOST_CLAUSES = 2, 2, 3
 
@@ -40,20 +53,26 @@ class Direction:
         """The rows of which it leaves nothing more to say."""
         said = verdict(self._chart)
         telling = {*_ADVERSE, *IMPROVED} if said else _ADVERSE
-        self.is_of_lesions = any(trends.of.get(row) in telling for row in trends.lesions)
+        self.is_of_lesions = any(self._trend(row) in telling for row in trends.lesions)
         by_exam = self._changes(said)
         self.statements = [
             self._sentence(exam, by_exam[exam], said if said and said.exam is exam else None)
             for exam in self._telling(by_exam, said)
         ]
 
+    def _trend(self, row: Row) -> str:
+        """A first report is a turn only where the lesion is of high risk."""
+        trend = self._trends.of.get(row, "")
+        return "" if trend == "first reported" and row not in self._trends.ominous else trend
+
     def _changes(self, said: Verdict | None) -> dict[Exam, Changes]:
         trends = self._trends
         others = [] if self.is_of_lesions else [row for row in trends.processes if not _is_surgical(row)]
         by_exam: dict[Exam, Changes] = {said.exam: {}} if said else {}
-        for row in (*trends.lesions, *(row for row in others if row not in trends.urgent)):
+        others = [row for row in others if row not in trends.urgent]
+        for row in dict.fromkeys((*trends.lesions, *trends.ominous, *others)):
             has_just_resolved = row.outcome == "resolved" and is_current(self._chart, row)
-            trend = "resolved" if has_just_resolved else trends.of.get(row, "")
+            trend = "resolved" if has_just_resolved else self._trend(row)
             if trend in _CHANGES and (trend != "stable" or row in trends.lesions or not trends.main):
                 by_exam.setdefault(row.mentioned[-1].exam, {}).setdefault(trend, []).append(row)
         return by_exam
@@ -96,6 +115,9 @@ class Direction:
 
     def _clause(self, trend: str, rows: list[Row], follows_another: bool) -> str:
         are_lesions = all(row in self._trends.lesions for row in rows)
+        if trend == "first reported":
+            self.named.update(rows)
+            return joined([_as_first_reported(self._chart, row) for row in rows])
         if trend == "new" and are_lesions and rows[1:]:
             return f"new {kinds(rows)} lesions"
         named = rows if len(rows) <= _MOST_NAMED + 1 else rows[:_MOST_NAMED]
@@ -121,3 +143,8 @@ def _as_new(row: Row) -> str:
     is_one = not is_plural(row) and (row.is_lesion or _COUNTABLE.search(name(row)))
     doubt = "possible " if row.mentioned[-1].is_uncertain else ""
     return f"{'a ' if is_one else ''}{doubt}new {name(row)}"
+
+
+def _as_first_reported(chart: Chart, row: Row) -> str:
+    notes = [size(row.mentioned[-1]), *(remark.text for remark in remarks(chart, row))]
+    return noted(f"{'' if is_plural(row) else 'a '}newly reported {name(row)}", notes)

@@ -8,6 +8,7 @@ from radline.history.growth import Growth, growth
 from radline.history.overview import Overview
 from radline.history.remarks import remarks
 from radline.history.sightings import latest
+from radline.history.worklist.attention import high_risk
 
 APPEARED = ("new", "recurrent")
 WORSENED = ("larger", "worse", "measured larger")
@@ -65,6 +66,13 @@ class Trends:
         is_within_reach = (self.chart.exams[-1].date - last.exam.date).days <= _UNANSWERED_DAYS
         is_adverse = _is_followed(row) and last.state in (*APPEARED, "worse")
         return is_adverse and is_within_reach and not is_passed_over(self.chart, row)
+
+    @cached_property
+    def ominous(self) -> list[Row]:
+        """Of high risk, and first reported lately by a report that does not call it new."""
+        fresh = [row for row in self.of if self.of[row] == "first reported" and row not in self.urgent]
+        worrying = high_risk(self.chart, self.overview.follow_ups) if fresh else []
+        return [row for row in fresh if row in worrying]
 
     @cached_property
     def urgent(self) -> list[Row]:

@@ -51,6 +51,14 @@ def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:
     )
 
 
+def high_risk(chart: Chart, follow_ups: list[FollowUp]) -> list[Row]:
+    """The rows that remain and are at the worklist's highest risk, by their looks or by their advice."""
+    pending = (item for item in follow_ups if not item.outcome and item.rows)
+    pressing = {item.rows[0] for item in pending if _of_advice(chart, item).risk == 2}
+    rows = (row for row in chart.rows if row.outcome in ("present", "not mentioned"))
+    return [row for row in rows if row in pressing or _risk(chart, row) == 2]
+
+
 def _with_id(item: WorkItem) -> WorkItem:
     return item.model_copy(update={"id": digest(item.report_id, item.reason, item.citation, length=12)})
 

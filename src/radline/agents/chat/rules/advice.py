@@ -1,4 +1,4 @@
-"""Answers on recommendations: what was advised, whether it was done, and whether more is asked for."""
+"""Answers on recommendations: what was advised, whether it was done, and what is outstanding."""
 
 from dataclasses import replace
 
@@ -7,7 +7,6 @@ from radline.agents.chat.rules.quoting import conclusion
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.history.advice.followups import FollowUp, first_overdue_day
-from radline.history.chart import wording
 from radline.history.narrative import advice_statement
 from radline.history.questions.query import Time
 from radline.history.questions.spelling import uses
@@ -17,11 +16,11 @@ from radline.nlp.aims import modality_of_test
 _SAME_MONTHS = 0.3
 
 
-def _told(asking: Asking, items: list[FollowUp]) -> list[Statement]:
+def advice_told(asking: Asking, items: list[FollowUp]) -> list[Statement]:
     return [advice_statement(asking.chart, item, asking.tools.today) for item in items]
 
 
-def _meant(asking: Asking) -> list[FollowUp]:
+def advice_meant(asking: Asking) -> list[FollowUp]:
     """The advice of that test, organ, interval and date."""
     query, subject, items = asking.query, asking.subject, asking.tools.follow_ups
     for time in query.times:
@@ -63,47 +62,45 @@ def _of_the_time(asking: Asking, items: list[FollowUp], time: Time) -> list[Foll
 
 
 def advised(asking: Asking) -> Answer:
-    query, items = asking.query, _meant(asking)
-    if "more" in query.signs and query.form == "yes/no":
-        return needed(asking)
+    query, items = asking.query, advice_meant(asking)
     if not items:
         raise UnsureError("I found no such advice")
-    return reply(_told(asking, items[::-1]), "yes" if query.form == "yes/no" else None)
+    return reply(advice_told(asking, items[::-1]), "yes" if query.form == "yes/no" else None)
 
 
 def done(asking: Asking) -> Answer:
     query = asking.query
-    if not (items := _meant(asking)):
+    if not (items := advice_meant(asking)):
         raise UnsureError("I found no such advice")
     items = items[:1] if query.moment == "first" else items[-1:] if query.moment == "last" else items
     if query.form != "yes/no":
-        return reply(_told(asking, items))
+        return reply(advice_told(asking, items))
     items = [item for item in items if item.exam.date < asking.chart.exams[-1].date] or items
     items = [item for item in items if item.is_firm] or items
     verdicts = {_is_done(asking, item) for item in items}
     if len(verdicts) > 1 or None in verdicts:
-        raise UnsureError("The advice that fits does not settle it", *_told(asking, items))
+        raise UnsureError("The advice that fits does not settle it", *advice_told(asking, items))
     latest = asking.chart.exams[-1]
     if verdicts == {False} and all(item.exam.date == latest.date and not item.outcome for item in items):
         why = said(f"The reports don't say: none is later than {day(latest.date)}.")
-        return reply([why, *_told(asking, items)], "unknown")
+        return reply([why, *advice_told(asking, items)], "unknown")
     quiet = (
         [said(f"The last report is of {day(latest.date)}.", asking.chart.cite(latest))]
         if verdicts == {False}
         else []
     )
-    return reply([*_told(asking, items), *quiet], "yes" if verdicts == {True} else "no")
+    return reply([*advice_told(asking, items), *quiet], "yes" if verdicts == {True} else "no")
 
 
 def result(asking: Asking) -> Answer:
     """ "What did it show?", of the test that was last advised."""
-    chart, items = asking.chart, _meant(asking)[-1:]
+    chart, items = asking.chart, advice_meant(asking)[-1:]
     for item in items:
         if item.outcome in ("done", "done late") and item.evidence and item.advice.kind == "imaging":
             return reply(map(quoted, conclusion(asking, chart.exam(item.evidence.report_id))))
         if item.exam.date == chart.days[-1]:
             return unknown(f"no report is later than {day(chart.days[-1])}")
-    raise UnsureError("I found no report of it", *_told(asking, items))
+    raise UnsureError("I found no report of it", *advice_told(asking, items))
 
 
 def _is_done(asking: Asking, item: FollowUp) -> bool | None:
@@ -131,50 +128,14 @@ def _is_done(asking: Asking, item: FollowUp) -> bool | None:
     return None if item.outcome or (may_be_it and item.advice.kind == "imaging") else False
 
 
-def needed(asking: Asking) -> Answer:
-    """Whether more is asked for: by the report meant, or else by any advice still pending."""
-    query, chart = asking.query, asking.chart
-    is_of_a_test = query.times or query.signs & {"follow-up", "more"} or asking.subject.words
-    if (
-        not is_of_a_test
-        or any(set(t.words) - {"repeat"} or t.events for t in query.times)
-        or query.form == "which"
-    ):
-        raise UnsureError("I did not understand what is needed")
-    is_dated = any(time.period for time in query.times)
-    items = [item for item in _meant(asking) if is_dated or not item.outcome]
-    items = [item for item in items if not (asking.subject and item.is_screening)]
-    verdict = None if query.form != "yes/no" else "yes" if items else "no"
-    if any(item.is_firm for item in items):
-        if all(item.due < chart.days[-1] for item in items if item.is_firm) and not is_dated:
-            raise UnsureError("Later reports pass over this advice", *_told(asking, items))
-        return reply(_told(asking, items), "yes" if verdict else None)
-    exams = asking.exams or chart.exams
-    cited = [c for c in chart.statements(exams[-1]) if wording("more-to-do").search(c.quote)]
-    discharged = [c for c in cited if wording("discharge").search(c.quote)]
-    if items or (cited and not discharged):
-        raise UnsureError("No firm advice is pending", *_told(asking, items), *map(quoted, cited[-1:]))
-    own = (
-        c
-        for row in asking.exact[:1]
-        if asking.subject
-        for cell in row.mentioned
-        for c in chart.statements(cell.exam)
-    )
-    discharged = [c for c in own if wording("discharge").search(c.quote)][-1:] + discharged[-1:]
-    text = f"The report of {day(exams[-1].date)} recommends no further test for it."
-    seen = chart.cite_cells(*(row.mentioned[-1] for row in asking.exact[:1] if asking.subject))
-    return reply([said(text, *discharged, *seen, chart.cite(exams[-1]))], "no" if verdict else None)
-
-
 def outstanding(asking: Asking) -> Answer:
     if asking.query.form == "date":
         return advised(asking)
-    query, today, items = asking.query, asking.tools.today, _meant(asking)
+    query, today, items = asking.query, asking.tools.today, advice_meant(asking)
     late = [item for item in items if not item.outcome and item.state(today) != "done elsewhere"]
     if query.ask == "overdue":
         late = [item for item in late if item.state(today) == "overdue"]
-    told = _told(asking, late or items[-1:])
+    told = advice_told(asking, late or items[-1:])
     if query.form != "yes/no":
         return reply(told if late else [said("Nothing."), *told])
     return reply(told or [said("No report recommends a follow-up.")], "yes" if late else "no")

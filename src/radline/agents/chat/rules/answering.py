@@ -6,18 +6,31 @@ from functools import partial
 
 from radline.agents.chat.rules import (
     advice,
+    counts,
     events,
     features,
     guidelines,
     lookup,
+    needs,
     outcomes,
     quoting,
     results,
     sizes,
     trends,
     unplaced,
+    worries,
 )
-from radline.agents.chat.rules.asking import Asking, UnsureError, listed, quoted, reply, said, unknown, unread
+from radline.agents.chat.rules.asking import (
+    HELP,
+    Asking,
+    UnsureError,
+    listed,
+    quoted,
+    reply,
+    said,
+    unknown,
+    unread,
+)
 from radline.agents.chat.rules.doubts import check_whole
 from radline.agents.chat.rules.presence import presence
 from radline.agents.chat.rules.response import response
@@ -28,17 +41,12 @@ from radline.history.questions.query import Subject
 from radline.history.summary import summary
 
 Handler = Callable[[Asking], Answer]
-_HELP = (
-    "You can ask whether a finding is or was there, its size, side or trend, when it appeared or resolved,"
-    " where a tube ends, what a biopsy showed, what is new, what was advised,"
-    " what a guideline or RECIST gives, or for a summary."
-)
 _MOST_QUOTES = 2
 _OF_ADVICE: dict[str | None, Handler] = {
-    "advice": advice.advised,
+    "advice": needs.advised,
     "done": advice.done,
     "result": advice.result,
-    "needed": advice.needed,
+    "needed": needs.needed,
     "pending": advice.outstanding,
     "overdue": advice.outstanding,
 }
@@ -57,7 +65,7 @@ def answer_by_rules(asking: Asking) -> Answer:
             check_whole(asking, answer)
     except UnsureError as unsure:
         answer = _not_understood(asking, unsure)
-    answer = unplaced.with_unplaced(asking, answer)
+    answer = unplaced.with_unplaced(asking, worries.with_worries(asking, answer))
     if answer.verdict in ("not_understood", "unknown"):
         return answer
     opening = "Taken without the negative: " if "not" in query.signs and answer.verdict else ""
@@ -174,7 +182,7 @@ def _not_understood(asking: Asking, unsure: UnsureError) -> Answer:
     words = " ".join(one.text for one in (asking.subject, asking.query.quality) if one)
     closest = () if unsure.told else asking.tools.search_reports(words or asking.query.text)[:_MOST_QUOTES]
     told = reply([said(f"{unsure.why}."), *unsure.told, *(quoted(one.citations[0]) for one in closest)])
-    text = told.answer if unsure.told else f"{told.answer} {_HELP}"
+    text = told.answer if unsure.told else f"{told.answer} {HELP}"
     return Answer(answer=text, verdict="not_understood", citations=told.citations)
 
 
@@ -213,7 +221,7 @@ _HANDLERS: dict[tuple[str, str | None], Handler] = {
     ("open", "treated"): quoting.treatment,
     ("open", "new"): events.new,
     ("open", "changed"): trends.trend,
-    ("count", None): events.count,
+    ("count", None): counts.count,
     **{
         ("date", ask): events.when
         for ask in (None, "new", "grew", "shrank", "resolved", "clear", "recurred", "removed", "involved")

@@ -12,7 +12,7 @@ from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import seen
 from radline.history.questions.kinds import AKIN
 from radline.history.questions.mentions import Mention, Sentences
-from radline.history.questions.query import NAMING, Query, Subject
+from radline.history.questions.query import NAMING, UNNAMED, Query, Subject
 from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import Fit, best, fits, unmet_picks
 from radline.history.questions.times import span_of
@@ -22,6 +22,11 @@ from radline.tools.history import HistoryTools
 _MOST_ROWS = 3
 MOST_DATES, _MOST_SIZES = 4, 6
 MORE = "There is more on the timeline."
+HELP = (
+    "You can ask whether a finding is or was there, its size, side or trend, when it appeared or resolved,"
+    " where a tube ends, what a biopsy showed, what is new, what was advised,"
+    " what a guideline or RECIST gives, or for a summary."
+)
 _LONGEST_QUOTE = 300
 _SHORT_ANSWER = 380
 
@@ -35,7 +40,9 @@ class UnsureError(Exception):
 
 
 def unread(words: Iterable[str]) -> UnsureError:
-    return UnsureError(f"I did not understand {listed(words)}")
+    if typed := [word for word in words if word != UNNAMED]:
+        return UnsureError(f"I did not understand {listed(typed)}")
+    return UnsureError("I cannot tell which finding is meant; name it")
 
 
 def listed(words: Iterable[str]) -> str:
@@ -222,6 +229,17 @@ def reply(statements: Iterable[Statement], verdict: Verdict | None = None) -> An
     return Answer(
         answer=text, verdict=verdict, citations=tuple(sorted(set(citations), key=lambda c: (c.date, c.start)))
     )
+
+
+def in_full(statements: Iterable[Statement], verdict: Verdict | None = None) -> Answer:
+    """All of them, where one that was left out could be the one that matters."""
+    told = list(statements)
+    cited = (citation for statement in told for citation in statement.citations)
+    return reply([said(" ".join(statement.text for statement in told), *cited)], verdict)
+
+
+def at_most(statements: list[Statement], most: int) -> list[Statement]:
+    return [*statements[:most], said(MORE)] if statements[most:] else statements
 
 
 def each_of(statements: list[Statement]) -> Answer:

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from radline.agents.chat.rules.answering import answer_by_rules
 from radline.agents.chat.rules.asking import Asking
+from radline.agents.chat.rules.corrected import bears_on
 from radline.domain.answers import Answer
+from radline.history.narrative import corrections_note
 from radline.history.questions.context import Turn, readings
 from radline.history.questions.kinds import SAME
 from radline.history.questions.mentions import Sentences
@@ -33,10 +35,12 @@ class RuleConversation:
         self._previous: Turn | None = None
         self._signs = frozenset[str]()
         """What the last answer adds to the next question's."""
+        self._asked: list[Asking] = []
+        """How the last words were read."""
 
     def answer(self, words: str) -> Answer:
         """Each question must pass through here, whoever answers it, so that the next can lean on it."""
-        before, tried = self._previous, []
+        before, tried, self._asked = self._previous, [], []
         for parts in self._partings(words):
             self._previous = before
             tried.append((self._answer(parts[-_MOST_PARTS:]), self._previous))
@@ -45,6 +49,11 @@ class RuleConversation:
         answer, self._previous = tried[0 if tried[-1][0].verdict == "not_understood" else -1]
         self._signs = frozenset(["after-a-miss"] if answer.verdict == "not_understood" else [])
         return answer
+
+    def corrections_note(self, answer: Answer) -> str | None:
+        """Those that bear on an answer to the last question, whoever gave it."""
+        timeline = self._tools.chart.timeline
+        return corrections_note(timeline, lambda one: any(bears_on(one, a, answer) for a in self._asked))
 
     def _partings(self, words: str) -> Iterator[list[Query]]:
         """By its sentences, and then with the words before a comma as a preamble: "hip pain, any met?"."""
@@ -142,6 +151,7 @@ class RuleConversation:
             if tried[-1][1].verdict != "not_understood" or asking.named:
                 break
         asking, answer = tried[0 if tried[-1][1].verdict == "not_understood" else -1]
+        self._asked.append(asking)
         if asking.subject.tags or not query.topics:
             self._previous = self._remembered(asking, answer)
         return answer
@@ -165,7 +175,8 @@ class RuleConversation:
             asking.query.ask in OF_ADVICE or len(subject.words) > 2 or "patient" in asking.query.signs
         ) or (asking.query.form == "which" and len(asking.query.text.split()) == 2)  # no name of a finding
         is_unnamed = subject.words and not (subject.head or subject.row_ids or rows)
-        if answer.verdict == "not_understood" and is_stray and not subject.tags:
+        is_a_test = asking.query.ask in OF_ADVICE and is_unnamed and not (subject.tags or asking.exact)
+        if is_a_test or (answer.verdict == "not_understood" and is_stray and not subject.tags):
             subject = Subject()
         elif answer.verdict == "not_understood" and (is_sought or is_unsettled or is_unnamed):
             return Turn(asking.query, Subject(), is_lost=True)

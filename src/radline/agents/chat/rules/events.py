@@ -1,4 +1,4 @@
-"""Answers when, where, which and how many, and what is new."""
+"""Answers when, where and which, and what is new."""
 
 from radline.agents.chat.rules import results
 from radline.agents.chat.rules.asking import (
@@ -240,39 +240,6 @@ def interval(asking: Asking) -> Answer:
     first, last = exams[0][0], exams[1][0]
     text = f"{day(first.date)} to {day(last.date)}: {interval_words(first.date, last.date)}."
     return reply([said(text, asking.chart.cite(first), asking.chart.cite(last))])
-
-
-def count(asking: Asking) -> Answer:
-    if not (asking.subject.head and asking.exact):
-        raise UnsureError("I cannot tell what is to be counted")
-    asking.need_dates()
-    cells = [(row, cell) for row in asking.exact for cell in asking.cells(row)]
-    if asking.query.moment == "first" and cells:
-        first = min(cell.exam.date for _, cell in cells)
-        cells = [(row, cell) for row, cell in cells if cell.exam.date == first]
-    last = dict(cells)
-    if asking.query.moment != "ever":
-        last = {row: cell for row, cell in last.items() if cell.change != "resolved"}
-    if not last:
-        return reply([said("None is described as present.", asking.chart.cite(asking.span.exams[-1]))])
-    if not any(
-        all(cell.findings for cell in cells) for cells in zip(*(row.cells for row in last), strict=True)
-    ):
-        raise UnsureError(
-            "No one report has them all, so two may be one", *(asking.as_seen(*pair) for pair in last.items())
-        )
-    numbers = [_number(row) for row in last]
-    least = sum(number or 2 for number in numbers)  # a plural with no count is two or more
-    total = f"At least {least}." if None in numbers else f"{least}."
-    return reply([said(total), *(asking.as_seen(row, cell) for row, cell in last.items())])
-
-
-def _number(row: Row) -> int | None:
-    """A row with a mention in the singular is one lesion, whatever was said of it along with others."""
-    findings = row.group.findings
-    return (
-        next((f.count for f in reversed(findings) if f.count), None) if all(f.plural for f in findings) else 1
-    )
 
 
 def new(asking: Asking) -> Answer:

@@ -81,8 +81,10 @@ def quality(asking: Asking) -> Answer:
         if is_a_kind and {mention.state for mention in anywhere.mentions} == {"denied"}:
             return presence(anywhere)
         subject = asking.subject
-        if subject.sites and not (subject.head or subject.row_ids or asking.exact):  # "heart not enlarged"
-            return presence(asking.of(Subject(f"{subject.text} {asked.text}", article="any")))
+        whole = Subject(f"{subject.text} {asked.text}", article="any")  # "heart not enlarged"
+        is_of_its_size = whole.head is not None and family(whole.head.value) == "enlargement"
+        if subject.sites and not (subject.head or subject.row_ids) and (is_of_its_size or not asking.exact):
+            return presence(asking.of(whole))
         raise
 
 

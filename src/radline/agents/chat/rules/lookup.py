@@ -2,6 +2,7 @@
 
 import re
 
+from radline.agents.chat.rules import treatments
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.domain.answers import Answer, Citation
 from radline.history.chart import wording
@@ -24,11 +25,8 @@ def beyond_imaging(asking: Asking) -> Answer | None:
         if query.form == "amount" and query.ask is None and query.moment not in ("peak", "nadir"):
             raise unread(query.topics)  # "PSA" is also a pseudoaneurysm
         return quoted_value(asking, list(query.topics), is_anyones=query.form in (None, "open"))
-    if query.treatment and query.form == "yes/no" and query.ask is None:
-        trace = trace_of(query.treatment)
-        if told := [cited for cited in asking.tools.sentences if trace.search(cited.quote)]:
-            raise UnsureError(f"I can only quote what is said of “{subject.text}”", *map(quoted, told[::-1]))
-        return unknown(f"none tells of “{subject.text}”")
+    if answer := treatments.given(asking):
+        return answer
     is_biopsied = query.quality is not None and query.quality.text == "biopsied"
     if is_biopsied and not any(trace_of("sampled").search(c.quote) for c in asking.tools.sentences):
         return unknown("none tells of a biopsy")

@@ -2,14 +2,15 @@
 
 from itertools import pairwise
 
-from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown
+from radline.agents.chat.rules.asking import Asking, UnsureError, in_full, quoted, reply, said, unknown
 from radline.agents.chat.rules.doubts import check_course, check_later, strays
+from radline.agents.chat.rules.treatments import operations_after
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.history.chart import wording
 from radline.history.grid import Cell, Row
 from radline.history.narrative import course, seen
-from radline.history.questions.mentions import state_of
+from radline.history.questions.mentions import Mention, state_of
 from radline.history.questions.query import Subject
 from radline.nlp.phrases import phrase_organ
 from radline.nlp.text.tags import tag
@@ -107,9 +108,16 @@ def not_mentioned(asking: Asking, row: Row, last: Cell) -> Answer:
     kinds = {asking.chart.modality(cell.exam) for cell in row.since}
     if later or is_unread or kinds != {"X-ray"} or row not in asking.exact:
         why = "No later report plainly says that it is there or gone"
-        raise UnsureError(why, asking.as_seen(row, last), *(quoted(m.citation) for m in later[-1:]))
+        shown = later or _called_normal(asking, row, last)
+        raise UnsureError(why, asking.as_seen(row, last), *(quoted(m.citation) for m in shown[-1:]))
     why = f"the {row.group.name} was {seen(last)}, and no later report mentions it"
     return unknown(why, *asking.chart.cite_cells(last))
+
+
+def _called_normal(asking: Asking, row: Row, last: Cell) -> list[Mention]:
+    """Later sentences that call its organ so, which may or may not end it."""
+    named = asking.sentences.naming(Subject(row.group.organ))
+    return [m for m in named if m.exam.date > last.exam.date and m.tags.has("normal")]
 
 
 def _ending(asking: Asking, row: Row) -> Statement | None:
@@ -164,6 +172,9 @@ def removed(asking: Asking) -> Answer:
             judged.append((False, asking.as_seen(row, *row.mentioned[-3:])))
         elif row.group.organ == "device" and not asking.rows[1:]:
             return not_mentioned(asking, row, last)
+        elif operations := operations_after(asking, last.exam):
+            why = said(f"No report says that the {row.group.name} was removed, but an operation followed.")
+            return in_full([why, *map(quoted, operations[:3]), course(asking.chart, row)], "not_understood")
         else:
             raise UnsureError("No report says that it was removed", course(asking.chart, row))
     if asking.span.relation:

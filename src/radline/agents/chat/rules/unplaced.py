@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from radline.agents.chat.rules.asking import Asking, reply, said
+from radline.agents.chat.rules.asking import HELP, Asking, reply, said
 from radline.domain.answers import Answer
 from radline.domain.dates import day
 from radline.domain.findings import Unplaced
@@ -47,9 +47,10 @@ def with_unplaced(asking: Asking, answer: Answer) -> Answer:
     if answer.method != "builtin" and any(item.text in citation.quote for citation in answer.citations):
         return answer  # the model has read it
     is_reassuring = answer.verdict == _reassuring(query)
-    if answer.verdict == "not_understood":
+    is_unsure = answer.verdict == "not_understood"
+    if is_unsure and (answer.method != "builtin" or answer.answer.endswith(HELP)):
         return reply([said(answer.answer.partition(". ")[0].rstrip(".") + "."), told], "not_understood")
-    if is_reassuring or query.ask in _COURSE or query.form == "amount":
+    if not is_unsure and (is_reassuring or query.ask in _COURSE or query.form == "amount"):
         return reply([said("I cannot tell from the timeline."), told], "not_understood")
     citations = tuple(dict.fromkeys((*answer.citations, *told.citations)))
     return answer.model_copy(update={"answer": f"{answer.answer} {told.text}", "citations": citations})
