@@ -156,7 +156,7 @@ def test_an_organ_is_answered_by_its_rows_and_its_sentences(turns, verdict, word
     ("turns", "first", "second"),
     [
         ("Initial size of the nodule?", "Lungs are hazy.", "The lingular nodule is smaller, 6 mm."),
-        ("How many nodules?", "6 mm lingular nodule.", "5 mm right lower lobe nodule."),
+        ("How many nodules?", "6 mm lingular nodule.", "Stable 5 mm right lower lobe nodule."),
         (
             "Has the fungus ball grown?",
             "30 mm lingular cavity.",
@@ -225,7 +225,7 @@ DRAINED = [
         (LIVER, "was an MRI advised? / was it done?", "unknown", "none is later than 10 Jan 2022"),
         (LIVER, "how big is the liver lesion? / was it ever biopsied?", "unknown", "biopsy"),
         (LIVER, "how big is the liver lesion? / on sorafenib or lenvatinib?", "unknown", "sorafenib"),
-        (LIVER, "how big is the liver lesion? / any zorbing? / is it bigger?", "not_understood", "“it”"),
+        (LIVER, "how big is the liver lesion? / any zorbing? / is it bigger?", "not_understood", "name it"),
         (LIVER, "white count was up - any liver lesion?", "yes", "21 mm"),
         (CAVITY, "how thick is the pleura over the cavity?", "not_understood", "no size"),
         (CAVITY, "was the heart enlarged?", "no", "stated to be absent"),

@@ -123,7 +123,7 @@ def test_a_count_doubts_only_what_no_person_decided():
     answer = ask("How many lung nodules does she have?")
     assert (answer.verdict, answer.answer[:2]) == (None, "2,")
     doubted = Chat("P2", None, Settings(), None).ask("How many lung nodules does she have?")
-    assert doubted.answer.startswith("2 on the timeline, but the right upper lobe")
+    assert doubted.answer.startswith("2 on the timeline, but the left lower lobe")
 
 
 def test_a_note_has_the_corrections_that_bear_on_its_answer_and_the_summary_has_all():

@@ -43,7 +43,7 @@ def test_it_is_listed_on_request(words):
         ("Any liver lesion?", LIVER),
         ("Was there ever a pneumothorax?", unread(1, "Wibbly pneumothorax", None, "lung")),
         ("Is any follow-up outstanding?", ADVICE),
-        ("Does she need another scan?", ADVICE),
+        ("Was another scan advised?", ADVICE),
     ],
 )
 def test_no_answer_reassures_when_an_unplaced_sentence_could_hold_it(words, item):

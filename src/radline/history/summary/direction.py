@@ -105,6 +105,8 @@ class Direction:
         told = [trend for trend in _CHANGES if trend in changes]
         shows = joined([self._clause(trend, changes[trend], trend != told[0]) for trend in told])
         cited = self._chart.cite_cells(*(row.mentioned[-1] for row in chain(*changes.values())))
+        stated = (r for row in changes.get("first reported", ()) for r in remarks(self._chart, row))
+        cited += tuple(remark.citation for remark in stated)
         where = self._dates.exam(exam)
         if not said:
             return sentence(
@@ -147,4 +149,5 @@ def _as_new(row: Row) -> str:
 
 def _as_first_reported(chart: Chart, row: Row) -> str:
     notes = [size(row.mentioned[-1]), *(remark.text for remark in remarks(chart, row))]
-    return noted(f"{'' if is_plural(row) else 'a '}newly reported {name(row)}", notes)
+    doubt = "possible " if row.mentioned[-1].is_uncertain else ""
+    return noted(f"{'' if is_plural(row) else 'a '}newly reported {doubt}{name(row)}", notes)

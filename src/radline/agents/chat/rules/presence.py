@@ -181,8 +181,8 @@ def _absent(asking: Asking, denials: list[Evidence]) -> Answer:
         cited = dict([*cited.items()][-2:]) | {last.date: asking.chart.cite(last)}
     endings = [e for e in denials if e.is_an_ending][-1:]
     text = f"“{asking.subject.text or 'It'}” is stated to be absent on {day(denials[-1].exam.date)}."
-    if not (denials[-1].row or tag(denials[-1].citation.quote).has("finding")):
-        text = quoted(denials[-1].citation).text  # it only calls the organ normal
+    if asking.subject.is_elsewhere and tag(denials[-1].citation.quote).has("normal"):
+        text = quoted(denials[-1].citation).text  # it may only call the organ normal
     return reply([*(_told(asking, endings) if endings else ()), said(text, *cited.values())], "no")
 
 
