@@ -10,6 +10,13 @@ from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
 from support import write_csv
 
 FINDINGS = ("Effusion", "Cardiomegaly")
+TINY_QRAD = """
+from dataclasses import replace
+from radline.imaging.qrad import generation, train
+train.RECIPES["paper"] = replace(train.RECIPES["paper"], width=32, layers=1)
+generation.LONGEST_TEXT = 16
+"""
+"""Code for another process: it shrinks the paper's decoder, and cuts an untrained one's rambling short."""
 
 
 def xray(labels=(), seed=0):

@@ -41,13 +41,14 @@ _FACTORIES = (
 _POOLS = (aten._adaptive_avg_pool2d, aten.adaptive_avg_pool2d, aten._adaptive_avg_pool3d)
 
 
-def on_pretend_device(*commands):
+def on_pretend_device(*commands, prelude=""):
     """Runs `radline` with each list of arguments in turn. Starting takes seconds, so give them all at once.
 
+    `prelude` is Python to run first, in place of monkeypatching.
     Each result has `status`, `out`, `err`, and `operations`: how many ran on the device.
     """
     done = subprocess.run(
-        [sys.executable, "-P", __file__],
+        [sys.executable, "-P", __file__, prelude],
         input=json.dumps(commands, default=str),
         capture_output=True,
         text=True,
@@ -180,4 +181,5 @@ def _run(arguments):
 
 if __name__ == "__main__":
     _kernels = install()
+    exec(sys.argv[1], {})
     print(json.dumps([_run(arguments) for arguments in json.load(sys.stdin)]))

@@ -9,7 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from support import write_csv
-from support.images import FINDINGS, save_xray, xray_manifest
+from support.images import FINDINGS, TINY_QRAD, save_xray, xray_manifest
 
 from radline import Settings, classify_cxr, draft_cxr_report, load_image_model
 from radline.domain.images import NOTICE, Pair
@@ -35,6 +35,12 @@ def features(model):
         return model.encoder(
             model.encoder.resized(as_image(save_xray(Path("e.png"), ["Effusion"], 99)).pixels)[None]
         )
+
+
+@pytest.fixture
+def _brief(monkeypatch):
+    """A decoder that has hardly trained writes on to the limit."""
+    monkeypatch.setattr("radline.imaging.qrad.generation.LONGEST_TEXT", 8)
 
 
 def lines(result):
@@ -151,6 +157,7 @@ def test_temperature_scaling_undoes_overconfidence():
     assert fit_temperature(true * 3, outcomes) == pytest.approx(3, rel=0.05)
 
 
+@pytest.mark.usefixtures("_brief")
 def test_a_stopped_training_ends_with_the_same_weights(radline, xrays, encoder, monkeypatch):
     def train(out, *more):
         return radline("cxr", "train", xrays, "--out", out, "--encoder", encoder, "--epochs", 3, *more)
@@ -175,6 +182,7 @@ def test_a_stopped_training_ends_with_the_same_weights(radline, xrays, encoder, 
 
 
 @pytest.mark.parametrize("variant", ["retrieval", "no-lead", "no-class-questions", "captioning"])
+@pytest.mark.usefixtures("_brief")
 def test_each_variant_trains_on_reports_alone_with_no_test_rows(variant, radline, encoder, tmp_path):
     manifest = xray_manifest(
         tmp_path / "data",
@@ -228,14 +236,17 @@ def test_the_papers_recipe_trains_the_encoder_in_two_processes(encoder, tmp_path
         "127.0.0.1",
     ]
     options = ["--out", "m", "--encoder", encoder, "--epochs", "1", "--recipe", "paper"]
+    options += ["--variant", "retrieval", "--micro-batch", "1", "--cache", "features"]
+    Path("tiny.py").write_text(f"{TINY_QRAD}import radline.cli.main\nradline.cli.main.main()")
     done = subprocess.run(
-        [*launch, "-m", "radline", "cxr", "train", manifest, *options],
+        [*launch, "tiny.py", "cxr", "train", manifest, *options],
         env={**os.environ, "ACCELERATE_USE_CPU": "true"},
         capture_output=True,
         text=True,
     )
     assert done.stdout.count("Trained on 4 X-rays") == 1, done.stderr
     assert "line 4: its image is refused" in done.stderr
+    assert len(list(Path("features").iterdir())) == len(Precedents.load(Path("m")).entries) == 4
     before, after = (load_file(folder / "model.safetensors") for folder in (encoder, Path("m/encoder")))
     assert any(not torch.equal(before[name], after[name]) for name in before)
 
