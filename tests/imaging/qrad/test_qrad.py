@@ -236,7 +236,7 @@ def test_the_papers_recipe_trains_the_encoder_in_two_processes(encoder, tmp_path
         "127.0.0.1",
     ]
     options = ["--out", "m", "--encoder", encoder, "--epochs", "1", "--recipe", "paper"]
-    options += ["--variant", "retrieval", "--micro-batch", "1", "--cache", "features"]
+    options += ["--variant", "retrieval", "--micro-batch", "1"]
     Path("tiny.py").write_text(f"{TINY_QRAD}import radline.cli.main\nradline.cli.main.main()")
     done = subprocess.run(
         [*launch, "tiny.py", "cxr", "train", manifest, *options],
@@ -246,7 +246,7 @@ def test_the_papers_recipe_trains_the_encoder_in_two_processes(encoder, tmp_path
     )
     assert done.stdout.count("Trained on 4 X-rays") == 1, done.stderr
     assert "line 4: its image is refused" in done.stderr
-    assert len(list(Path("features").iterdir())) == len(Precedents.load(Path("m")).entries) == 4
+    assert len(Precedents.load(Path("m")).vectors) == 4
     before, after = (load_file(folder / "model.safetensors") for folder in (encoder, Path("m/encoder")))
     assert any(not torch.equal(before[name], after[name]) for name in before)
 
