@@ -22,6 +22,7 @@ from radline.imaging.qrad.decoder import Decoder, Shape
 from radline.imaging.qrad.examples import as_text
 from radline.imaging.qrad.generation import Writer
 from radline.imaging.qrad.leads import asks_about, lead
+from radline.imaging.qrad.probe import Probe
 from radline.imaging.qrad.questions import Repertoire, class_asked, class_question, tidy
 from radline.imaging.qrad.sequences import IGNORED, Layout, Packed, asking, pack, preface
 from radline.imaging.qrad.words import NO, YES, Words
@@ -38,6 +39,8 @@ class Config(Frozen):
     writes: Literal["plan", "caption"] | None
     """None for a model that saw no report."""
     reads_precedent: bool
+    probe_share: float = 0
+    """How much of a class's logit is the linear probe's. The rest is the answer generator's."""
     temperature: float = 1
     threshold: float | None = None
     """From this probability up a class is flagged. None where the classes do not lead the draft."""
@@ -79,6 +82,7 @@ class QRad:
         self.generators = Generators(Decoder(self.config.shape), Decoder(self.config.shape))
         load_model(self.generators, folder / WEIGHTS)
         self.generators.to(self.device).eval()
+        self.probe = Probe.load(folder).to(self.device) if self.config.probe_share else None
 
     @torch.inference_mode()
     def __call__(self, requests: Sequence[ImageRequest]) -> list[ImageReading]:
@@ -167,6 +171,10 @@ class QRad:
         if not self.config.classes:
             return [{} for _ in features]
         logits = class_logits(self.generators.answerer, self._class_questions, features)
+        if self.probe:
+            logits = logits.lerp(
+                self.probe(self.generators.answerer.standardise(features)), self.config.probe_share
+            )
         rows = (logits / self.config.temperature).sigmoid().tolist()
         return [dict(zip(self.config.classes, row, strict=True)) for row in rows]
 

@@ -21,11 +21,12 @@ from radline.imaging.labels.topics import is_made_by_rule
 from radline.imaging.manifest import Case, Manifest
 from radline.imaging.options import CxrOptions
 from radline.imaging.precedents import Entry, Precedents
-from radline.imaging.qrad.calibration import fit_temperature, fit_threshold
+from radline.imaging.qrad.calibration import fit_share, fit_temperature, fit_threshold
 from radline.imaging.qrad.decoder import Decoder, Shape
 from radline.imaging.qrad.examples import Example, as_text, classes_in, make_examples
 from radline.imaging.qrad.lessons import Learner, Lessons, collated, own_pair
 from radline.imaging.qrad.model import Config, Generators, class_logits, class_questions, retrieval_vector
+from radline.imaging.qrad.probe import MOST_IMAGES, Probe
 from radline.imaging.qrad.questions import CLASS_TEMPLATES, Repertoire, class_question, content_words, tidy
 from radline.imaging.qrad.words import Words
 from radline.imaging.readers.radiographs import read_radiograph
@@ -73,9 +74,12 @@ class QRadTraining:
         generators = self._learn(self._new_decoder(), card)
         vectors = self._retrieval_vectors(generators.answerer)
         validation = [e for e in everything if e.case.split == "validation" and e.labels is not None]
-        config = self._config(generators.answerer, validation)
+        probe = self._probe(generators.answerer) if validation else None
+        config = self._config(generators.answerer, probe, validation)
         if self.trainer.accelerator.is_main_process:
             self._precedents(vectors, card).save(folder)
+            if probe and config.probe_share:
+                probe.save(folder)
             self.words.save(folder)
             self.encoder.save(folder / ENCODER)
             save_model(generators, str(folder / WEIGHTS))
@@ -197,13 +201,26 @@ class QRadTraining:
         ):
             example.context = context
 
-    def _config(self, answerer: Decoder, validation: Sequence[Example]) -> Config:
+    def _probe(self, answerer: Decoder) -> Probe | None:
+        """The paper's method has none, and a tuned encoder has learned the labels that it would be fitted on."""
+        if self._is_tuned or not (self.options.is_led and self.classes):
+            return None
+        labelled = [example for example in self.examples if example.labels is not None]
+        sample = Random(self.options.seed).sample(labelled, min(len(labelled), MOST_IMAGES))
+        return Probe.fit(self._of_features(sample, answerer.standardise), self._truth(sample))
+
+    def _truth(self, examples: Sequence[Example]) -> Tensor:
+        return torch.tensor([[name in (e.labels or ()) for name in self.classes] for e in examples])
+
+    def _config(self, answerer: Decoder, probe: Probe | None, validation: Sequence[Example]) -> Config:
         variant = self.options.variant
         classes = self.classes if self.options.asks_classes else []
         planned = {tidy(pair.question) for e in self.examples for pair in e.pairs(self.classes)}
         by_rule = set(filter(is_made_by_rule, planned))
         written = (planned - by_rule) | {pair.question for e in self.examples for pair in e.case.pairs}
-        temperature, threshold = self._calibrate(answerer, validation) if classes and validation else (1, 0.5)
+        share, temperature, threshold = (
+            self._calibrate(answerer, probe, validation) if classes and validation else (0, 1, 0.5)
+        )
         return Config(
             optics=self.encoder.optics,
             shape=answerer.shape,
@@ -213,18 +230,22 @@ class QRadTraining:
             ),
             writes=("caption" if variant == "captioning" else "plan") if planned else None,
             reads_precedent=variant == "retrieval",
+            probe_share=share,
             temperature=temperature,
             threshold=threshold if self.options.is_led else None,
         )
 
-    def _calibrate(self, answerer: Decoder, validation: Sequence[Example]) -> tuple[float, float]:
+    def _calibrate(
+        self, answerer: Decoder, probe: Probe | None, validation: Sequence[Example]
+    ) -> tuple[float, float, float]:
         questions = class_questions(self.words, self.classes)
         logits = self._of_features(validation, lambda features: class_logits(answerer, questions, features))
-        truth = torch.tensor(
-            [[name in (example.labels or ()) for name in self.classes] for example in validation]
-        )
+        truth, share = self._truth(validation), 0.0
+        if probe:
+            probed = probe(self._of_features(validation, answerer.standardise))
+            logits = logits.lerp(probed, share := fit_share(logits, probed, truth))
         temperature = fit_temperature(logits, truth)
-        return temperature, fit_threshold((logits / temperature).sigmoid(), truth)
+        return share, temperature, fit_threshold((logits / temperature).sigmoid(), truth)
 
     def _description(self) -> str:
         counts = {
