@@ -84,7 +84,13 @@ def series(folder, units, positions=None, **header):
     ):
         name = f"{shared['SeriesInstanceUID'][-6:]}-{number * 37 % 101}.dcm"
         stored = (plane.clip(-1024) + 1024).astype(np.uint16)
-        dicom(folder / name, stored, ImagePositionPatient=[0, 0, depth], **shared)
+        is_coronal = shared["ImageOrientationPatient"] == [1, 0, 0, 0, 0, -1]
+        dicom(
+            folder / name,
+            stored,
+            ImagePositionPatient=[0, -depth, 0] if is_coronal else [0, 0, depth],
+            **shared,
+        )
     return folder
 
 

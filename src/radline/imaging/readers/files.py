@@ -15,8 +15,11 @@ from pydicom.pixels.decoders.base import get_decoder
 
 from radline.domain.errors import ImageError
 from radline.domain.images import ImageKind
+from radline.imaging.readers import jpeg
 from radline.nlp.layout.exams import names_another_part
 from radline.readers.dates import parse_date
+
+jpeg.register()
 
 
 def format_of(path: Path) -> Literal["folder", "nifti", "dicom", "picture"]:
@@ -46,11 +49,14 @@ def decoding() -> Iterator[None]:
 
 
 def pixels_of(data: Dataset) -> NDArray[np.number]:
-    """Pillow decodes the usual compressions. Of the libraries for the rest, one is GPL and the other ends the
-    process on a damaged file, so neither is installed unasked."""
+    """A compression that nothing here decodes is named, since such a file is not damaged."""
     syntax = data.file_meta.TransferSyntaxUID
-    if not get_decoder(syntax).is_available:
-        raise ImageError(f"its compression, {syntax.name}, needs: pip install 'pylibjpeg[libjpeg,openjpeg]'")
+    try:
+        decoder = get_decoder(syntax)
+    except NotImplementedError:
+        raise ImageError(f"its compression, {syntax.name}, cannot be read; export it uncompressed") from None
+    if not decoder.is_available:
+        raise ImageError(f"its compression, {syntax.name}, needs: pip install 'pylibjpeg[openjpeg]'")
     return data.pixel_array
 
 

@@ -1,6 +1,7 @@
 """Brings a CT of any size and orientation to the one form that models take, a slice at a time."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import PIL.Image
@@ -9,14 +10,22 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from radline.domain.errors import ImageError
+from radline.domain.limits import MAX_VOXELS
 
 Voxels = NDArray[np.float32]
-SHAPE = (64, 256, 256)
+SHAPE, FEWEST_SLICES = (64, 256, 256), 8
 _TOWARDS = ("I", "P", "L")
 _LIMIT = 1000
 _AIR, _TISSUE, _LEAST_TISSUE = -400, (-200, 200), 0.01
 _LEAST_LUNG = 0.1
 """As a share of the body's volume."""
+
+
+def check_size(shape: Sequence[int]) -> None:
+    if min(shape) < FEWEST_SLICES:
+        raise ImageError(f"it has only {min(shape)} slice(s), so it is an X-ray or a scout, not a scan")
+    if math.prod(shape) > MAX_VOXELS:
+        raise ImageError(f"it has more than {MAX_VOXELS:,} voxels")
 
 
 def prepared(slices: Iterable[NDArray[np.number]], axes: NDArray[np.floating]) -> Voxels:
@@ -39,11 +48,21 @@ def hounsfield(voxels: Voxels) -> Voxels:
     return (voxels * 2 - 1) * _LIMIT
 
 
-def lung_warning(voxels: Voxels) -> tuple[str, ...]:
-    """Warns of a scan with little lung, which is taken to be air with body all round it."""
-    solid = hounsfield(voxels[:, ::2, ::2]) > _AIR
+def _body_and_lung(slices: Iterable[NDArray[np.number]]) -> tuple[float, float]:
+    """The share of the voxels in each. Lung is taken to be air with body all round it."""
+    solid = np.stack([units[::2, ::2] > _AIR for units in slices])
     body = np.stack([ndimage.binary_fill_holes(one) for one in solid])
-    share = (body & ~solid).sum() / body.sum()
+    return float(body.mean()), float((body & ~solid).mean())
+
+
+def lung_share(slices: Iterable[NDArray[np.number]]) -> float:
+    """Of slices in Hounsfield units."""
+    return _body_and_lung(slices)[1]
+
+
+def lung_warning(voxels: Voxels) -> tuple[str, ...]:
+    body, lung = _body_and_lung(map(hounsfield, voxels))
+    share = lung / body
     return ("The scan shows little lung, so it may not be of the chest.",) if share < _LEAST_LUNG else ()
 
 
