@@ -66,7 +66,7 @@ def retrieval() -> None:
         Query(random.standard_normal((5, 256), np.float32), dict.fromkeys(LABELS, 0.3), [f"{n:016}"])
         for n in range(101)
     ]
-    times = [seconds(retriever.retrieve, query, Search()) for query in queries][1:]
+    times = [seconds(retriever.retrieve, [query], Search()) for query in queries][1:]
     slow = statistics.quantiles(times, n=20)[-1] * 1000
     print(f"Retrieval among {INDEXED:,}: {slow:.0f} ms at the 95th percentile")
 

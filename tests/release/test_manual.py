@@ -45,12 +45,13 @@ def smaller(request, page_of_manual):
         Path("xrays").mkdir()
         for number in range(2):
             save_xray(Path(f"xrays/{number}.png"), seed=number)
-    if page_of_manual.stem != "imaging":
+    if page_of_manual.stem not in ("imaging", "cpr-rag"):
         return {}
     shutil.copytree(request.getfixturevalue("xrays").parent, "xrays")
     shutil.copy(request.getfixturevalue("phantoms").with_name("reports.csv"), "ct-reports.csv")
     tiny = ["--encoder", request.getfixturevalue("encoder"), "--epochs", "1"]
-    return {"cxr train": tiny, "ct train": tiny, "ct simulate": ["--cases", "5"], "ct eval": ["--quick"]}
+    ct = [*tiny, "--generator", request.getfixturevalue("tiny_llm")]
+    return {"cxr train": tiny, "ct train": ct, "ct simulate": ["--cases", "5"], "ct eval": ["--quick"]}
 
 
 @pytest.mark.parametrize("page_of_manual", PAGES, ids=lambda page: page.stem)

@@ -2,7 +2,8 @@
 
 import pytest
 import torch
-from transformers import Dinov2Config, Dinov2Model
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from transformers import Dinov2Config, Dinov2Model, LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 
 from radline.cli.main import main
 from support import write_csv
@@ -39,6 +40,28 @@ def cxr_model(tmp_path_factory, xrays, encoder):
     options = ["--encoder", encoder, "--epochs", 30, "--batch", 8]
     assert main(list(map(str, ["cxr", "train", xrays, "--out", folder, *options]))) == 0
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_llm(tmp_path_factory):
+    """A tiny Llama that reads bytes. Its head is blank, so it ends a report at once."""
+    torch.manual_seed(0)
+    folder = tmp_path_factory.mktemp("llm")
+    symbols = ["</s>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    letters = Tokenizer(models.BPE({symbol: at for at, symbol in enumerate(symbols)}, []))
+    letters.pre_tokenizer, letters.decoder = (
+        pre_tokenizers.ByteLevel(add_prefix_space=False),
+        decoders.ByteLevel(),
+    )
+    template = "{% for turn in messages %}<{{ turn.role }}>{{ turn.content }}</s>{% endfor %}<assistant>"
+    PreTrainedTokenizerFast(
+        tokenizer_object=letters, eos_token="</s>", chat_template=template
+    ).save_pretrained(folder)
+    sizes = {"hidden_size": 64, "intermediate_size": 224, "num_hidden_layers": 4, "num_attention_heads": 2}
+    model = LlamaForCausalLM(LlamaConfig(vocab_size=len(symbols), **sizes))
+    torch.nn.init.zeros_(model.lm_head.weight)
+    model.save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture(scope="session")

@@ -118,9 +118,9 @@ def _compute(operator, *args, **kwargs):
     leaves, structure = pytree.tree_flatten((args, kwargs))
     tensors = [leaf for leaf in leaves if isinstance(leaf, torch.Tensor)]
     _check(operator, args, tensors)
-    plain_args, plain_kwargs = pytree.tree_unflatten(map(_held, leaves), structure)
-    if target := kwargs.get("device"):
-        plain_kwargs["device"] = "cpu"
+    target = next((leaf for leaf in leaves if isinstance(leaf, torch.device)), kwargs.get("device"))
+    plain = ("cpu" if target and leaf is target else _held(leaf) for leaf in leaves)
+    plain_args, plain_kwargs = pytree.tree_unflatten(plain, structure)
     output = operator(*plain_args, **plain_kwargs)
     if target and torch.device(target).type == "cpu":
         return output

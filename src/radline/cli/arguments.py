@@ -195,7 +195,16 @@ def add_ct(command: ArgumentParser) -> None:
         "--no-retrieval", dest="retrieval", action="store_false", help="train the generator with no context"
     )
     _drafting(actions.add_parser("report", help="draft a report"), "SCAN")
-    _scoring(actions.add_parser("eval", help="score a model"), "the oracle and the ablations of generation")
+    score = _scoring(
+        actions.add_parser("eval", help="score a model"), "the oracle and the ablations of generation"
+    )
+    score.add_argument(
+        "--bertscore",
+        nargs="?",
+        const="FacebookAI/roberta-large",
+        metavar="NAME",
+        help="add BERTScore, by this text encoder (default: FacebookAI/roberta-large)",
+    )
 
     simulate = actions.add_parser("simulate", help="write chest phantoms that follow reports")
     simulate.add_argument("--out", type=Path, required=True, metavar="DIR")

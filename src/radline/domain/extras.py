@@ -1,6 +1,7 @@
 """Optional dependencies, which load only when they are used."""
 
 import json
+import os
 import shlex
 from importlib import import_module
 from importlib.metadata import distribution
@@ -45,4 +46,6 @@ def require(extra: str) -> Any:
     """Imports the extra's main module, or raises an error that gives its install command."""
     if not is_installed(extra):
         raise SettingsError(f"This needs the {extra} extra: run {install_command(extra)}.")
+    # On a GPU, transformers would fetch compiled kernels from the hub and run them, and fail when offline.
+    os.environ.setdefault("USE_HUB_KERNELS", "0")
     return import_module(EXTRAS[extra][0])

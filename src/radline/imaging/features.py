@@ -1,8 +1,6 @@
 """A frozen encoder's features, kept on disk so that each image is encoded once."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from torch import Tensor, nn
 from radline.domain.errors import ImageError
 from radline.domain.hashing import digest
 from radline.imaging.manifest import Case, Manifest
+from radline.imaging.prefetch import read_ahead
 from radline.imaging.training import Trainer
 from radline.store.writing import replacing
 
@@ -26,7 +25,7 @@ def encoded(
     trainer: Trainer,
 ) -> Iterator[tuple[Sequence[Case], Tensor]]:
     """Batches of cases with their features, on the device. A case that is read as None is left out."""
-    pictures, done = zip(cases, _read_ahead(cases, read, batch, trainer.workers), strict=True), 0
+    pictures, done = zip(cases, read_ahead(cases, read, batch, trainer.workers), strict=True), 0
     while taken := list(islice(pictures, batch)):
         if ready := [(case, pixels) for case, pixels in taken if pixels is not None]:
             with torch.inference_mode(), trainer.accelerator.autocast():
@@ -34,24 +33,6 @@ def encoded(
             yield [case for case, _ in ready], features
         done += len(taken)
         trainer.progress("Encoding", done, len(cases))
-
-
-def _read_ahead(
-    cases: Sequence[Case], read: Callable[[Case], Tensor | None], batch: int, workers: int
-) -> Iterator[Tensor | None]:
-    """Threads read on while the caller encodes, a batch and one image each ahead, which bounds the memory."""
-    if not workers:
-        yield from map(read, cases)
-        return
-    readers, pending = ThreadPoolExecutor(workers), deque[Future[Tensor | None]]()
-    try:
-        for case in cases:
-            pending.append(readers.submit(read, case))
-            if len(pending) > batch + workers:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
-    finally:
-        readers.shutdown(cancel_futures=True)
 
 
 class FeatureCache:

@@ -13,7 +13,7 @@ from radline.domain.images import NOTICE, ImageKind
 from radline.domain.reports import Frozen
 from radline.store.writing import replacing
 
-FORMAT = 1
+FORMAT = 2
 CARD, WORK, WEIGHTS, ENCODER = "model.json", "work", "model.safetensors", "encoder"
 _TITLES = {"cxr": "QRad chest X-ray model", "ct": "CPR-RAG chest CT model"}
 

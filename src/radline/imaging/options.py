@@ -8,6 +8,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from radline.domain.reports import Frozen
 
 Precision = Literal["auto", "no", "bf16", "fp16"]
+PAPER_CT_ENCODER = "facebook/vjepa2-vitl-fpc64-256"
+"""A pretrained 3D transformer whose clips, of 64 frames of 256 x 256, have the very shape of a scan."""
 
 
 class Options(Frozen):

@@ -1,7 +1,6 @@
 """The training loop that every stage shares: seeded, resumable, and distributed by Accelerate."""
 
 import math
-import os
 import shutil
 import sys
 import time
@@ -25,6 +24,7 @@ from radline.domain.hashing import digest
 from radline.domain.runs import Progress
 from radline.imaging.folder import WORK
 from radline.imaging.options import Options
+from radline.imaging.prefetch import spare_cores
 from radline.imaging.runtime import fastest_precision
 from radline.store.writing import replacing
 
@@ -34,7 +34,6 @@ _WARM_UP, _LONGEST_WARM_UP = 0.1, 100
 _LONGEST_WAIT = timedelta(days=7)
 """How long other processes wait while the main one converts reports or builds an index by itself."""
 _SECONDS_BETWEEN_CHECKPOINTS = 300
-_MOST_WORKERS = 16
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Trainer:
         )
         self.device = self.accelerator.device
         self.progress: Progress = progress if self.accelerator.is_main_process else lambda *_: None
-        self.workers = _spare_cores() if options.workers is None else options.workers
+        self.workers = spare_cores() if options.workers is None else options.workers
         """How many images or batches are prepared at once, while the network is busy."""
         self._micro_batch = options.micro_batch
         torch.manual_seed(self.seed)
@@ -195,12 +194,6 @@ class Trainer:
 
 def batched(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def _spare_cores() -> int:
-    """This process's share of the machine's cores, less the one that drives the network."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return max(1, min(_MOST_WORKERS, cores // int(os.environ.get("LOCAL_WORLD_SIZE", "1")) - 1))
 
 
 def _groups(learner: nn.Module, schedule: Schedule) -> list[dict[str, Any]]:

@@ -14,6 +14,7 @@ from radline.domain.runs import Progress, Result
 from radline.imaging.folder import Card, read_card
 from radline.imaging.interface import Image
 from radline.imaging.manifest import Case, Manifest
+from radline.imaging.prefetch import read_ahead, spare_cores
 from radline.metrics.classification import Floats, auc, auc_intervals, calibration_error
 
 LabelSets = Sequence[Collection[str]]
@@ -69,13 +70,17 @@ def score_card(folder: Path, manifest: Manifest, score: Callable[[Manifest], Sco
 def readable(
     manifest: Manifest, read: Callable[[Path], Image], progress: Progress
 ) -> Iterator[tuple[Case, Image]]:
-    found = 0
-    for done, case in enumerate(manifest.cases):
-        progress("Scoring", done, len(manifest.cases))
+    def attempt(case: Case) -> Image | ImageError:
         try:
-            image = read(case.image)
+            return read(case.image)
         except ImageError as error:
-            manifest.skip(case.line, f"its image is refused: {error}")
+            return error
+
+    found, images = 0, read_ahead(manifest.cases, attempt, 1, spare_cores())
+    for done, (case, image) in enumerate(zip(manifest.cases, images, strict=True)):
+        progress("Scoring", done, len(manifest.cases))
+        if isinstance(image, ImageError):
+            manifest.skip(case.line, f"its image is refused: {image}")
             continue
         found += 1
         yield case, replace(image, other_id=case.patient_id)

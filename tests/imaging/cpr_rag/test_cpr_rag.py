@@ -12,10 +12,11 @@ from support.images import nifti
 
 from radline.domain.images import Precedent
 from radline.imaging.cpr_rag import retrieval
+from radline.imaging.cpr_rag.bertscore import BertScore
 from radline.imaging.cpr_rag.generator import Generator, Sample
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganReader, organ_loss
 from radline.imaging.cpr_rag.phantoms import draw_phantom
-from radline.imaging.cpr_rag.scoring import retrieval_scores
+from radline.imaging.cpr_rag.scoring import label_scorer, retrieval_scores
 from radline.imaging.cpr_rag.texts import case_texts, tagged, without_outline
 from radline.imaging.labels.ct_rate import ORGANS, read_ct_report
 from radline.imaging.manifest import Case
@@ -80,11 +81,29 @@ def test_reranking_picks_from_the_pool_alone():
         for c, ls in (("a", ()), ("b", ("Pleural effusion",)))
     ]
     vectors = np.array([[[1, 0]] * 5, [[0.8, 0.6]] * 5], np.float32)
-    query = retrieval.Query(vectors[0], dict.fromkeys(ORGAN_LABELS, 0.9), [])
+    query = retrieval.Query(vectors[0], dict.fromkeys(ORGAN_LABELS, 0.9), [], truth=())
     retriever = retrieval.Retriever(Precedents(entries, vectors), 1)
-    for search, case in (({}, "b"), ({"weight": 0}, "a"), ({"pool": 1}, "a"), ({"truth": ()}, "a")):
-        found = {p.organ: p.case for p in retriever.retrieve(query, retrieval.Search(**search))}
+    for search, case in (({}, "b"), ({"weight": 0}, "a"), ({"pool": 1}, "a"), ({"is_oracle": True}, "a")):
+        found = {p.organ: p.case for p in retriever.retrieve([query], retrieval.Search(**search))[0]}
         assert found == {**dict.fromkeys(ORGANS, "a"), "pleura": case}
+
+
+def test_a_batch_of_queries_gets_what_each_would_alone_and_never_its_own_patient():
+    random = np.random.default_rng(0)
+    vectors = random.standard_normal((30, 5, 4), np.float32)
+    entries = [
+        Entry(case=f"{n % 7}-{n}", patient=str(n % 7), labels=ORGAN_LABELS[n % 9 :: 9], texts=("",) * 5)
+        for n in range(30)
+    ]
+    queries = [
+        retrieval.Query(own, dict(zip(ORGAN_LABELS, random.random(17), strict=True)), [entry.patient])
+        for own, entry in zip(vectors, entries, strict=True)
+    ]
+    retriever, search = retrieval.Retriever(Precedents(entries, vectors), 1), retrieval.Search(pool=5)
+    together = retriever.retrieve(queries, search)
+    assert together == [retriever.retrieve([query], search)[0] for query in queries]
+    for entry, found in zip(entries, together, strict=True):
+        assert [p.case[0] != entry.patient for p in found] == [True] * 5
 
 
 def test_equations_7_and_8_drop_a_normal_organ_and_tag_the_rest():
@@ -107,6 +126,26 @@ def test_equations_10_and_11():
     found = [precedent("lung", "Emphysema", "Atelectasis"), precedent("heart", "Cardiomegaly")]
     scores = retrieval_scores([{"Emphysema", "Hiatal hernia", "Medical material"}], [found])
     assert scores == pytest.approx({"recall": 1 / 2, "precision": 1 / 3})
+
+
+def test_false_alarms_and_rare_pairs_are_counted_as_in_tables_4_and_5():
+    a, b, c = "Emphysema", "Cardiomegaly", "Hiatal hernia"
+    known = [{a, b}] * 2 + [{a, c}] + [set()] * 197  # only the first pair reaches 1%
+    truths = [{a, b}, {a, c}, {b, c}, set(), set()]
+    scores = label_scorer(truths, known)([{a, b}, {a, b, c}, set(), {a}, set()])
+    assert scores["rare_pair_f1"] == pytest.approx(
+        1 / 2
+    )  # a with c is found; b with c is missed, and invented
+    assert (scores["false_alarms"], scores["ill_called_healthy"], scores["healthy"]) == (0.2, 0.2, 0.4)
+
+
+def test_bertscore_agrees_with_its_authors_package():
+    """The values are from bert-score 0.3.13."""
+    score = BertScore("distilbert/distilbert-base-uncased")
+    references = ["The heart is enlarged.", "No nodule is seen in either of the lungs."]
+    texts = ["The heart is much larger than it ought to be in a person of this age.", "The lungs are clear."]
+    assert list(map(score.f1, references, texts)) == pytest.approx([0.7841, 0.8351], abs=1e-4)
+    assert score([references[0]] * 2, [references[0], ""]) == pytest.approx(1 / 2)
 
 
 @pytest.fixture(scope="module")
@@ -188,6 +227,7 @@ def test_the_generator_trains_and_writes(radline, ct_model, phantoms):
     draft = drafted(radline("ct", "report", scan("Pleural effusion"), "--model", "m", "--json"))
     assert "Pleural effusion" in read_ct_report(draft["report"]).labels
     assert not any("no generator" in warning for warning in draft["warnings"])
+    assert re.fullmatch("[0-9a-f]{40}", json.loads(Path("m/model.json").read_text())["config"]["revision"])
     assert not Path("m/work").exists()
 
 

@@ -1,4 +1,5 @@
 import io
+import warnings
 
 import imagecodecs
 import nibabel
@@ -22,6 +23,7 @@ from support.images import dicom, nifti, save_xray, series, xray
 
 from radline.domain.errors import ImageError
 from radline.imaging.cpr_rag.phantoms import draw_phantom
+from radline.imaging.readers.files import decoding
 from radline.imaging.readers.radiographs import read_radiograph
 from radline.imaging.readers.resampling import hounsfield
 from radline.imaging.readers.volumes import read_volume
@@ -153,6 +155,18 @@ def test_a_corrupted_file_is_read_or_refused_and_nothing_else(tmp_path_factory, 
     except ImageError:
         return
     assert 0 == pixels.min() < pixels.max() == 1
+
+
+def test_readers_that_overlap_keep_warnings_in_and_then_restore_them():
+    with warnings.catch_warnings(record=True, action="always") as shown:
+        first, second = decoding(), decoding()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        warnings.warn("a header's value", stacklevel=1)
+        second.__exit__(None, None, None)
+        warnings.warn("the program's own", stacklevel=1)
+    assert [str(warning.message) for warning in shown] == ["the program's own"]
 
 
 def test_a_series_and_a_nifti_of_one_scan_agree_and_are_rescaled_once(tmp_path):

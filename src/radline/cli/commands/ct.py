@@ -7,7 +7,7 @@ from radline.cli.images import draft_each, report_problems, report_training, tra
 from radline.cli.progress import progress_bar
 from radline.domain.extras import require
 from radline.domain.settings import Settings, load_settings
-from radline.imaging.options import CtOptions
+from radline.imaging.options import PAPER_CT_ENCODER, CtOptions
 from radline.service.images.models import card_of
 from radline.tools.images import draft_ct_report
 from radline.views.scores import print_scores
@@ -24,9 +24,9 @@ def run(options: Namespace) -> int:
 def _train(options: Namespace, settings: Settings) -> int:
     from radline.service.images.ct import train_ct
 
-    choices = training_options(
-        CtOptions, options, encoder=settings.ct_encoder, generator=settings.ct_generator
-    )
+    is_chosen = "ct_encoder" in settings.model_fields_set
+    encoder = PAPER_CT_ENCODER if options.recipe == "paper" and not is_chosen else settings.ct_encoder
+    choices = training_options(CtOptions, options, encoder=encoder, generator=settings.ct_generator)
     with progress_bar() as progress:
         problems = train_ct(options.manifest, options.out, choices, progress)
     return 0 if problems is None else report_training(options.out, problems)
@@ -40,7 +40,9 @@ def _evaluate(options: Namespace, settings: Settings) -> int:
     from radline.service.images.ct import evaluate_ct
 
     with progress_bar() as progress:
-        results, manifest = evaluate_ct(options.manifest, not options.quick, settings, progress)
+        results, manifest = evaluate_ct(
+            options.manifest, not options.quick, settings, progress, options.bertscore
+        )
     print_scores(results, options.json)
     trained = f" It was trained on {card.trained_on}." if (card := card_of("ct", settings)) else ""
     print(

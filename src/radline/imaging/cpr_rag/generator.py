@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from peft import LoraConfig, get_peft_model
@@ -13,6 +13,8 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.pytorch_utils import Conv1D
+from transformers.utils import CONFIG_NAME
+from transformers.utils.hub import cached_file, extract_commit_hash
 
 from radline.imaging.cpr_rag.texts import tagged
 from radline.imaging.runtime import fastest_precision, loading
@@ -22,6 +24,8 @@ FILE = "generator.safetensors"
 VISUAL_TOKENS = 32
 CONTEXT_DROPOUT, VISUAL_DROPOUT = 0.25, 0.2
 _IGNORED, _SLOT = -100, "SLOT"
+Wording = Literal["brief", "paper"]
+"""Of the prompt: one line, or the parts of the paper's Figure 6 (a role, the context and a request)."""
 
 
 class Sample(NamedTuple):
@@ -39,30 +43,62 @@ class Batch(NamedTuple):
 
 
 def compressed(features: Tensor) -> Tensor:
-    """Neighbouring tokens are averaged, so with the slab encoder each visual token stands for one slab."""
+    """Runs of tokens are averaged, so a visual token stands for one slab, or for one block of the scan."""
     return functional.adaptive_avg_pool1d(features.float().T, VISUAL_TOKENS).T
 
 
-def check_source(source: str) -> None:
-    """Lets a mistyped name fail before the scans are encoded, not hours after."""
+def current_revision(source: str) -> str | None:
+    """The commit that a hub name stands for today, or None for a folder. Adapters fit only those weights."""
     with loading(f"the generator {source}", "--generator"):
         AutoConfig.from_pretrained(source)
+        return extract_commit_hash(cached_file(source, CONFIG_NAME), None)
 
 
 class Generator(nn.Module):
-    def __init__(self, source: str, revision: str | None, image_width: int, longest: int) -> None:
-        """`longest` limits the tokens of a report, and of the context."""
+    def __init__(
+        self,
+        source: str,
+        revision: str | None,
+        image_width: int,
+        longest: int,
+        wording: Wording = "brief",
+        dtype: torch.dtype | None = None,
+    ) -> None:
+        """A report may have `longest` tokens, and the context twice as many. `dtype` is that of the frozen
+        weights: by default as they were published on CUDA, and full precision elsewhere."""
         super().__init__()
         with loading(f"the generator {source}", "--generator"):
             self.tokenizer: Any = AutoTokenizer.from_pretrained(source, revision=revision)
-            dtype = "auto" if torch.cuda.is_available() else torch.float32
-            base = AutoModelForCausalLM.from_pretrained(source, revision=revision, dtype=dtype)
+            base = AutoModelForCausalLM.from_pretrained(
+                source,
+                revision=revision,
+                dtype=dtype or ("auto" if torch.cuda.is_available() else torch.float32),
+            )
             self.llm: Any = get_peft_model(base, _lora(base))
-        self.revision, self.longest = getattr(base.config, "_commit_hash", None), longest
+        self.longest, self._frame = longest, _frame(self.tokenizer, wording)
         words = self.llm.get_input_embeddings().weight
         self._embedding_scale = float(words.float().std())
         width = words.shape[1]
         self.projector = nn.Sequential(nn.Linear(image_width, width), nn.GELU(), nn.Linear(width, width))
+
+    @classmethod
+    def trained(
+        cls, folder: Path, source: str, revision: str | None, image_width: int, longest: int, wording: Wording
+    ) -> "Generator":
+        """The LLM is loaded in bf16, not cast to it: a cast would round its rotary frequencies too, which
+        training never does. Adapters merge only into full precision, where no change is rounded away."""
+        dtype = torch.bfloat16 if fastest_precision() == "bf16" else None
+        generator = cls(source, revision, image_width, longest, wording, dtype)
+        generator.load_state_dict({**generator.state_dict(), **load_file(folder / FILE)})
+        if generator.llm.dtype == torch.float32:
+            generator.llm = generator.llm.merge_and_unload()
+        return generator.eval()
+
+    def recompute_activations(self) -> None:
+        """Gradient checkpointing: training keeps only each layer's input, and runs the layer again."""
+        if self.llm.supports_gradient_checkpointing:
+            renamed = getattr(self.llm, "activation_checkpointing_enable", None)  # in later transformers
+            (renamed or self.llm.gradient_checkpointing_enable)({"use_reentrant": False})
 
     def collate(self, samples: Sequence[Sample], random: Random) -> Batch:
         """A sample may lose its context or its scan, so that the model learns to write from either alone."""
@@ -103,11 +139,6 @@ class Generator(nn.Module):
             {name: p.detach().cpu() for name, p in self.named_parameters() if p.requires_grad}, folder / FILE
         )
 
-    def load(self, folder: Path) -> "Generator":
-        self.load_state_dict({**self.state_dict(), **load_file(folder / FILE)})
-        self.llm = self.llm.merge_and_unload().to(torch.bfloat16 if fastest_precision() == "bf16" else None)
-        return self.eval()
-
     def _inputs(self, visual: Tensor, ids: Tensor) -> dict[str, Tensor]:
         """Padding, then the visual tokens, then the text."""
         ids = functional.pad(ids, (VISUAL_TOKENS, 0), value=-1)
@@ -121,20 +152,25 @@ class Generator(nn.Module):
         }
 
     def _prompt(self, context: Mapping[str, str]) -> list[int]:
-        if self.tokenizer.chat_template:
-            turns = [
-                {"role": "system", "content": prompt("ct_generator")},
-                {"role": "user", "content": _SLOT},
-            ]
-            frame = self.tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
-        else:
-            frame = f"{prompt('ct_generator')}\n{_SLOT}\n\n"
-        before, after = (self.tokenizer.encode(part, add_special_tokens=False) for part in frame.split(_SLOT))
+        before, after = self._frame
         return [*before, *self._ids(tagged(context))[: 2 * self.longest], *after]
 
     def _ids(self, text: str) -> list[int]:
         """Text that looks like one of the LLM's special tokens is encoded as plain text."""
         return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+
+
+def _frame(tokenizer: Any, wording: Wording) -> list[list[int]]:
+    """The prompt's tokens before the context, and after it. Trained models depend on these very words."""
+    system, request = prompt("ct_generator"), _SLOT
+    if wording == "paper":
+        system, request = prompt("ct_generator_role"), prompt("ct_generator_request").format(context=_SLOT)
+    if tokenizer.chat_template:
+        turns = [{"role": "system", "content": system}, {"role": "user", "content": request}]
+        frame = tokenizer.apply_chat_template(turns, tokenize=False, add_generation_prompt=True)
+    else:
+        frame = f"{system}\n{request}\n\n"
+    return [tokenizer.encode(part, add_special_tokens=False) for part in frame.split(_SLOT)]
 
 
 def _lora(base: nn.Module) -> LoraConfig:

@@ -14,7 +14,7 @@ from radline.domain.errors import InputError, SettingsError
 from radline.domain.images import ImageReading, Precedent
 from radline.domain.reports import Frozen
 from radline.imaging.cpr_rag.encoders import volume_encoder
-from radline.imaging.cpr_rag.generator import Generator, compressed
+from radline.imaging.cpr_rag.generator import Generator, Wording, compressed
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganReader
 from radline.imaging.cpr_rag.retrieval import Query, Retriever, Search, context_of, refined
 from radline.imaging.cpr_rag.texts import NORMAL, tidied, without_outline
@@ -55,6 +55,7 @@ class Config(Frozen):
     generator: str | None = None
     revision: str | None = None
     reads_context: bool = True
+    wording: Wording = "brief"
 
 
 @dataclass(frozen=True)
@@ -72,12 +73,12 @@ class Scan:
 
 
 @torch.no_grad()
-def examine(reader: OrganReader, features: Tensor, patient: Sequence[str]) -> Scan:
-    (embeddings,), (logits,) = reader(features[None])
-    chances = dict(zip(ORGAN_LABELS, logits.sigmoid().tolist(), strict=True))
-    return Scan(
-        compressed(reader.standardise(features)).cpu(), Query(embeddings.cpu().numpy(), chances, patient)
-    )
+def queries_of(reader: OrganReader, features: Tensor, patients: Sequence[Sequence[str]]) -> list[Query]:
+    embeddings, logits = reader(features)
+    rows = zip(embeddings.cpu().numpy(), logits.sigmoid().tolist(), patients, strict=True)
+    return [
+        Query(vectors, dict(zip(ORGAN_LABELS, chances, strict=True)), own) for vectors, chances, own in rows
+    ]
 
 
 def load_reader(folder: Path, config: Config, device: torch.device) -> OrganReader:
@@ -113,8 +114,9 @@ class CprRag:
 
     @torch.inference_mode()
     def examine(self, image: Image) -> Scan:
-        (features,) = self._encoder(torch.from_numpy(image.pixels)[None].to(self.device))
-        return examine(self._reader, features, [self.card.pseudonym(one) for one in image.patient_ids])
+        features = self._encoder(torch.from_numpy(image.pixels)[None].to(self.device))
+        (query,) = queries_of(self._reader, features, [list(map(self.card.pseudonym, image.patient_ids))])
+        return Scan(compressed(self._reader.standardise(features[0])).cpu(), query)
 
     @property
     def retriever(self) -> Retriever:
@@ -140,7 +142,7 @@ class CprRag:
         return [tidied(without_outline(text) if is_outlined else text) for text in texts]
 
     def _draft(self, scan: Scan) -> ImageReading:
-        precedents = refined(self.retriever.retrieve(scan.query, Search()))
+        precedents = refined(self.retriever.retrieve([scan.query], Search())[0])
         how = (
             f"{self._writer.name} wrote the text"
             if self._writer
@@ -164,7 +166,8 @@ class CprRag:
     @cached_property
     def _generator(self) -> Generator:
         config = self.config
-        generator = Generator(
-            config.generator or "", config.revision, config.width, LONGEST_REPORT[config.is_whole]
+        longest = LONGEST_REPORT[config.is_whole]
+        generator = Generator.trained(
+            self.folder, config.generator or "", config.revision, config.width, longest, config.wording
         )
-        return generator.load(self.folder).to(self.device)
+        return generator.to(self.device)

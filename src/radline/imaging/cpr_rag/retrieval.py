@@ -21,6 +21,8 @@ class Query:
     probabilities: Mapping[str, float]
     patient: Sequence[str]
     """The patient's pseudonyms, so that their own cases are never retrieved."""
+    truth: Collection[str] = ()
+    """The scan's real labels, which only the oracle sees."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ class Search:
     pool: int = 100
     weight: float = 0.3
     uses_prior: bool = True
-    truth: Collection[str] | None = None
-    """For the oracle, which picks by the scan's real labels."""
+    is_oracle: bool = False
+    """Whether to pick by the scan's real labels."""
 
 
 def prior(labels: Floats, smoothing: float) -> Floats:
@@ -72,26 +74,27 @@ class Retriever:
         ]
         self._priors = [prior(labels, smoothing) for labels in self._labels]
 
-    def retrieve(self, query: Query, search: Search) -> list[Precedent]:
-        found = []
+    def retrieve(self, queries: Sequence[Query], search: Search) -> list[list[Precedent]]:
+        """Each query's precedents. The index is searched once for each organ, with all the queries."""
+        found: list[list[Precedent]] = [[] for _ in queries]
+        patients = [query.patient for query in queries]
         for view, (organ, names) in enumerate(ORGANS.items()):
-            positions, cosines = self.precedents.nearest(
-                view, query.embeddings[view], search.pool, query.patient
-            )
-            if len(positions):
-                best = self._scores(
-                    view, names, self._labels[view][positions], cosines, query, search
-                ).argmax()
-                shown = self.precedents.shown(positions[best], view, cosines[best])
-                own = tuple(name for name in names if name in shown.labels)
-                found.append(shown.model_copy(update={"organ": organ, "labels": own}))
+            vectors = np.array([query.embeddings[view] for query in queries])
+            pools = self.precedents.nearest_each(view, vectors, search.pool, patients)
+            for query, (positions, cosines), own in zip(queries, pools, found, strict=True):
+                if len(positions):
+                    labels = self._labels[view][positions]
+                    best = self._scores(view, names, labels, cosines, query, search).argmax()
+                    shown = self.precedents.shown(positions[best], view, cosines[best])
+                    stated = tuple(name for name in names if name in shown.labels)
+                    own.append(shown.model_copy(update={"organ": organ, "labels": stated}))
         return found
 
     def _scores(
         self, view: int, names: Sequence[str], labels: Floats, cosines: Floats, query: Query, search: Search
     ) -> Floats:
-        if search.truth is not None:
-            agreement: Floats = (labels == [name in search.truth for name in names]).sum(axis=1)
+        if search.is_oracle:
+            agreement: Floats = (labels == [name in query.truth for name in names]).sum(axis=1)
             return agreement  # the pool is in order of similarity, which settles ties
         chances = np.array([query.probabilities[name] for name in names], np.float32)
         return rescored(

@@ -15,32 +15,42 @@ from torch import Tensor
 from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.imaging.cpr_rag import generator as generating
-from radline.imaging.cpr_rag.encoders import SlabEncoder, volume_encoder
-from radline.imaging.cpr_rag.model import LONGEST_REPORT, Config, Scan, encoder_source, examine, load_reader
+from radline.imaging.cpr_rag.encoders import SlabEncoder, VideoEncoder, volume_encoder
+from radline.imaging.cpr_rag.model import LONGEST_REPORT, Config, encoder_source, load_reader, queries_of
 from radline.imaging.cpr_rag.organs import ORGAN_LABELS, OrganLearner, OrganReader
-from radline.imaging.cpr_rag.retrieval import Retriever, Search, context_of, refined
+from radline.imaging.cpr_rag.retrieval import Query, Retriever, Search, context_of, refined
 from radline.imaging.cpr_rag.texts import CaseTexts, case_texts, outlined
 from radline.imaging.features import FeatureCache
-from radline.imaging.folder import CARD, ENCODER, WEIGHTS, Card, read_card
+from radline.imaging.folder import CARD, ENCODER, FORMAT, WEIGHTS, Card, read_card
 from radline.imaging.manifest import Case, Manifest
 from radline.imaging.options import CtOptions
 from radline.imaging.precedents import FILE, Entry, Precedents
-from radline.imaging.readers.volumes import is_phantom, read_volume
-from radline.imaging.training import Schedule, Trainer
+from radline.imaging.readers.volumes import is_phantom, read_chest
+from radline.imaging.training import Schedule, Trainer, batched
 
 STAGES = ("organs", "index", "generator")
-_STANDARDISING_SAMPLE = 1024
+_STANDARDISING_SAMPLE, _SCANS_AT_ONCE = 1024, 64
+_MOST_STEPS_A_SCAN = 5
+"""A small set gets more epochs, but a handful of scans is soon known by heart."""
 
 
 @dataclass(frozen=True)
 class Recipe:
     organs: Schedule
     generator: Schedule
+    wording: generating.Wording = "brief"
+    recomputes: bool = False
+    """Whether the generator trains with gradient checkpointing, which trades time for memory."""
 
 
 RECIPES = {
     "small": Recipe(Schedule(10, 8, 1e-3, 0.05, least_steps=400), Schedule(4, 2, 1e-3)),
-    "paper": Recipe(Schedule(10, 16, 3e-4, 0.05), Schedule(5, 4, 5e-5)),
+    "paper": Recipe(
+        Schedule(10, 16, 3e-4, 0.05, least_steps=400),
+        Schedule(5, 16, 5e-5, micro_batch=4),
+        "paper",
+        recomputes=True,
+    ),
 }
 
 
@@ -72,12 +82,13 @@ class CprRagTraining:
             raise InputError(f"Run --stage {missing[0]} first.")
         stages = [named] if named else [stage for stage in STAGES if stage not in done]
         if "generator" in stages:
-            generating.check_source(self.options.generator)
+            self._revision  # noqa: B018 (a mistyped name fails now, not after hours of encoding)
         for stage in stages:
             earlier = {s: self.card.config["stages"][s] for s in STAGES[: STAGES.index(stage)]}
             self.trainer.job = digest(*earlier.values(), self.jobs[stage])
             changes = {"organs": self._organs, "index": self._index, "generator": self._generator}[stage]()
             self._finish({**changes, "stages": {**earlier, stage: self.jobs[stage]}})
+            self.trainer.accelerator.free_memory()  # or scoring would load a second LLM beside the first
 
     def _finish(self, changes: dict[str, Any]) -> None:
         cases = self.manifest.of("train")
@@ -88,7 +99,7 @@ class CprRagTraining:
         )
         kind = "simulated chest phantoms, not real scans," if config.is_simulated else "chest CTs"
         trained_on = f"{len(cases):,} {kind} in {self.manifest.name}"
-        update = {"config": config.model_dump(mode="json"), "trained_on": trained_on}
+        update = {"config": config.model_dump(mode="json"), "trained_on": trained_on, "format": FORMAT}
         self.card = self.card.model_copy(update=update).with_scores("", {})
         self.card = self.card.with_patients(case.patient_id for case in cases)
         if self.trainer.accelerator.is_main_process:
@@ -98,6 +109,10 @@ class CprRagTraining:
             self.folder
         )  # every process needs the index's salt, to know a patient's own cases
         self.trainer.accelerator.wait_for_everyone()
+
+    @cached_property
+    def _revision(self) -> str | None:
+        return generating.current_revision(self.options.generator)
 
     @cached_property
     def _encoder(self) -> Any:
@@ -113,7 +128,7 @@ class CprRagTraining:
         features = FeatureCache(self.options.cache or self.trainer.work, name)
         training = replace(self.manifest, cases=self.manifest.of("train"))
         features.fill(
-            training, lambda path: torch.from_numpy(read_volume(path).pixels), self._encoder, 2, self.trainer
+            training, lambda path: torch.from_numpy(read_chest(path).pixels), self._encoder, 2, self.trainer
         )
         self.manifest.cases = [*training.cases, *(c for c in self.manifest.cases if c.split != "train")]
         return features
@@ -121,9 +136,9 @@ class CprRagTraining:
     @cached_property
     def _cases(self) -> list[tuple[Case, CaseTexts]]:
         self._features  # noqa: B018 (filling it drops the scans that cannot be read)
-        return [
-            (case, case_texts(case, self.options.recipe == "paper")) for case in self.manifest.of("train")
-        ]
+        cases, is_whole = self.manifest.of("train"), self.options.recipe == "paper"
+        texts = self.trainer.shared(cases, lambda own: [case_texts(case, is_whole) for case in own])
+        return list(zip(cases, texts, strict=True))
 
     def _organs(self) -> dict[str, Any]:
         def collate(cases: Sequence[tuple[Case, CaseTexts]], random: Random) -> list[Tensor]:
@@ -135,29 +150,36 @@ class CprRagTraining:
         torch.manual_seed(self.options.seed)
         reader = OrganReader(tokens, width)
         reader.standardise.fit(self._features[case] for case in sample)
-        self.trainer.fit("Learning organs", OrganLearner(reader), self._cases, collate, self.recipe.organs)
-        flat = self._encoder.flat if isinstance(self._encoder, SlabEncoder) else None
+        least_steps = min(self.recipe.organs.least_steps, _MOST_STEPS_A_SCAN * len(self._cases))
+        schedule = replace(self.recipe.organs, least_steps=least_steps)
+        self.trainer.fit("Learning organs", OrganLearner(reader), self._cases, collate, schedule)
+        pretrained = self._encoder if isinstance(self._encoder, SlabEncoder | VideoEncoder) else None
         if self.trainer.accelerator.is_main_process:
             for outdated in (CARD, FILE, generating.FILE):
                 (self.folder / outdated).unlink(missing_ok=True)
             save_model(reader, str(self.folder / WEIGHTS))
-            if flat:
-                flat.save(self.folder / ENCODER)
+            if pretrained:
+                pretrained.save(self.folder / ENCODER)
         return {
             "encoder": self.options.encoder,
-            "optics": flat and flat.optics,
+            "optics": pretrained and pretrained.optics,
             "tokens": tokens,
             "width": width,
             "is_whole": self.options.recipe == "paper",
         }
 
     @cached_property
-    def _scans(self) -> list[Scan]:
-        reader, device = load_reader(self.folder, self.config, self.trainer.device), self.trainer.device
-        return [
-            examine(reader, self._features[case].to(device), [self.card.pseudonym(case.patient_id)])
-            for case, _ in self._cases
-        ]
+    def _queries(self) -> list[Query]:
+        reader = load_reader(self.folder, self.config, self.trainer.device)
+
+        def examine(cases: Sequence[Case]) -> list[Query]:
+            queries = []
+            for batch in batched(cases, _SCANS_AT_ONCE):
+                features = torch.stack([self._features[case] for case in batch]).to(self.trainer.device)
+                queries += queries_of(reader, features, [[self.card.pseudonym(c.patient_id)] for c in batch])
+            return queries
+
+        return self.trainer.shared([case for case, _ in self._cases], examine)
 
     def _index(self) -> dict[str, Any]:
         entries = [
@@ -169,30 +191,57 @@ class CprRagTraining:
             )
             for case, texts in self._cases
         ]
+        vectors = np.stack([query.embeddings for query in self._queries])
         if self.trainer.accelerator.is_main_process:
-            Precedents(entries, np.stack([scan.query.embeddings for scan in self._scans])).save(self.folder)
+            Precedents(entries, vectors).save(self.folder)
         return {"smoothing": self.options.smoothing}
 
+    def _contexts(self) -> list[dict[str, str]]:
+        retriever, is_outlined = (
+            Retriever(Precedents.load(self.folder), self.config.smoothing),
+            not self.config.is_whole,
+        )
+        return self.trainer.shared(
+            self._queries,
+            lambda own: [
+                context_of(refined(found), is_outlined) for found in retriever.retrieve(own, Search())
+            ],
+        )
+
     def _generator(self) -> dict[str, Any]:
-        config, options = self.config, self.options
-        retriever = Retriever(Precedents.load(self.folder), config.smoothing)
-        samples = [
-            generating.Sample(
-                scan.visual,
-                context_of(refined(retriever.retrieve(scan.query, Search())), not config.is_whole)
-                if options.retrieval
-                else {},
-                texts.report if config.is_whole else outlined(texts),
-            )
-            for scan, (_, texts) in zip(self._scans, self._cases, strict=True)
+        config, options, recipe = self.config, self.options, self.recipe
+        contexts = self._contexts() if options.retrieval else [{}] * len(self._cases)
+        lessons = [
+            (case, context, texts.report if config.is_whole else outlined(texts))
+            for (case, texts), context in zip(self._cases, contexts, strict=True)
         ]
+        standardise = load_reader(self.folder, config, torch.device("cpu")).standardise
+
+        def collate(batch: Sequence[tuple[Case, dict[str, str], str]], random: Random) -> generating.Batch:
+            """Visual tokens are made as they are needed: those of all CT-RATE would fill 11 GB."""
+            samples = [
+                generating.Sample(generating.compressed(standardise(self._features[case])), context, report)
+                for case, context, report in batch
+            ]
+            return generator.collate(samples, random)
+
         source = (
             str(Path(options.generator).resolve()) if Path(options.generator).is_dir() else options.generator
         )
         torch.manual_seed(options.seed)
-        generator = generating.Generator(source, None, config.width, LONGEST_REPORT[config.is_whole])
-        schedule = self.recipe.generator.as_chosen(options)
-        self.trainer.fit("Learning to write", generator, samples, generator.collate, schedule)
+        longest = LONGEST_REPORT[config.is_whole]
+        generator = generating.Generator(source, self._revision, config.width, longest, recipe.wording)
+        if recipe.recomputes:
+            generator.recompute_activations()
+        self.trainer.job = digest(self.trainer.job, self._revision, recipe.wording)
+        self.trainer.fit(
+            "Learning to write", generator, lessons, collate, recipe.generator.as_chosen(options)
+        )
         if self.trainer.accelerator.is_main_process:
             generator.save(self.folder)
-        return {"generator": source, "revision": generator.revision, "reads_context": options.retrieval}
+        return {
+            "generator": source,
+            "revision": self._revision,
+            "reads_context": options.retrieval,
+            "wording": recipe.wording,
+        }

@@ -1,9 +1,10 @@
 """What the readers of X-rays and of CT share."""
 
 import datetime
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -32,11 +33,34 @@ def format_of(path: Path) -> Literal["folder", "nifti", "dicom", "picture"]:
     return "dicom" if is_dicom(path) else "picture"
 
 
+class _Silence:
+    """Ignores warnings while any thread is inside. Python's own context restores the filters as each one
+    leaves, which would let another reader's warnings out, or silence all for good."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside, self._filters = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._filters.enter_context(warnings.catch_warnings(action="ignore"))
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._filters.close()
+
+
+_SILENCE = _Silence()
+
+
 @contextmanager
 def decoding() -> Iterator[None]:
     """Decoders fail in many ways, and their warnings and errors may quote a header's values."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _SILENCE:
             yield
     except ImageError:
         raise

@@ -60,10 +60,14 @@ def lung_share(slices: Iterable[NDArray[np.number]]) -> float:
     return _body_and_lung(slices)[1]
 
 
-def lung_warning(voxels: Voxels) -> tuple[str, ...]:
+def lung_in_body(voxels: Voxels) -> float:
     body, lung = _body_and_lung(map(hounsfield, voxels))
-    share = lung / body
-    return ("The scan shows little lung, so it may not be of the chest.",) if share < _LEAST_LUNG else ()
+    return lung / body
+
+
+def lung_warning(voxels: Voxels) -> tuple[str, ...]:
+    is_little = lung_in_body(voxels) < _LEAST_LUNG
+    return ("The scan shows little lung, so it may not be of the chest.",) if is_little else ()
 
 
 def _scaled(units: NDArray[np.number]) -> Voxels:

@@ -10,10 +10,12 @@ from pydicom import dcmread
 from radline.domain.errors import ImageError
 from radline.imaging.interface import Image
 from radline.imaging.readers.files import decoding, format_of, study_date
-from radline.imaging.readers.resampling import check_size, lung_warning, prepared
+from radline.imaging.readers.resampling import check_size, lung_in_body, lung_warning, prepared
 from radline.imaging.readers.series import IS_AN_XRAY, chest_series, in_order, slices_among, units_of
 
 PHANTOM = b"Radline phantom"
+_HARDLY_ANY_LUNG = 0.05
+"""As a share of the body: half of what brings a warning, so that airless lungs are still learned from."""
 
 
 def read_volume(path: Path) -> Image:
@@ -30,6 +32,14 @@ def read_volume(path: Path) -> Image:
         raise ImageError(
             IS_AN_XRAY if is_picture else "it is not NIfTI or a DICOM folder; unpack it if it is packed"
         )
+
+
+def read_chest(path: Path) -> Image:
+    """For training and scoring, where nobody reads a warning: a head or an abdomen is refused."""
+    scan = read_volume(path)
+    if scan.warnings and lung_in_body(scan.pixels) < _HARDLY_ANY_LUNG:
+        raise ImageError("it shows hardly any lung, so it is not of the chest")
+    return scan
 
 
 def is_phantom(path: Path) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 from radline.domain.documents import Problem
 from radline.domain.runs import Progress, Result
 from radline.domain.settings import Settings
+from radline.imaging.cpr_rag.bertscore import BertScore
 from radline.imaging.cpr_rag.model import CprRag
 from radline.imaging.cpr_rag.scoring import CtScores
 from radline.imaging.cpr_rag.texts import keep_labelled_cases
@@ -35,8 +36,11 @@ def train_ct(path: Path, folder: Path, options: CtOptions, progress: Progress) -
 
 
 def evaluate_ct(
-    path: Path, compare: bool, settings: Settings, progress: Progress
+    path: Path, compare: bool, settings: Settings, progress: Progress, bertscore: str | None = None
 ) -> tuple[list[Result], Manifest]:
+    """`bertscore` names the text encoder of that score, which is left out without one."""
     keep_labelled_cases(manifest := read_manifest(path))
     manifest = unseen(manifest, card_of("ct", settings))
-    return list(CtScores(load_image_model("ct", settings), manifest, compare, progress).results()), manifest
+    scorer = BertScore(bertscore) if bertscore else None  # first, so that a wrong name costs no drafts
+    scores = CtScores(load_image_model("ct", settings), manifest, compare, progress, scorer)
+    return list(scores.results()), manifest
