@@ -3,10 +3,13 @@ from pathlib import Path
 
 import pytest
 from support import store_histories
+from support.doubts import answer, queued
 
 from radline import Settings
 from radline.history.chart import as_of
+from radline.history.doubts import open_doubts
 from radline.history.grid import grid
+from radline.history.overview import Overview
 from radline.service.review import edits
 from radline.service.review.patients import open_patient
 from radline.store.database import open_store
@@ -165,3 +168,38 @@ def test_resection_is_a_cited_fact_about_the_row_and_no_finding():
     (citation,) = row.group.outcome.resected.citations
     assert (row.outcome, len(row.group.findings)) == ("resected", 1)
     assert (citation.report_id, citation.quote) == ("R2", "Status post right upper lobectomy")
+
+
+def asked(*texts):
+    """The first size of each row of which a person is asked whether it was resected."""
+    sizes = {group.id: group.findings[0].size_mm for group in history(*texts).groups}
+    doubts = open_doubts(Overview(open_patient("P1", Settings()).chart))
+    return sorted(sizes[one.row_id] for one in doubts if one.kind == "resection")
+
+
+@pytest.mark.parametrize(
+    ("texts", "sizes"),
+    [
+        ([LUNGS, "HISTORY: Prior VATS.\nFINDINGS: Suture line in the right apex."], [25]),
+        ([LUNGS, "HISTORY: After thoracotomy.\nFINDINGS: The RLL and LUL nodules are stable."], [25]),
+        ([LUNGS, "Interval right wedge resection."], [4, 25]),
+        ([LUNGS, "Status post right upper lobectomy.", "Postoperative changes in the lung."], []),
+        ([LUNGS, "Staple line at the right apex. The RUL nodule is unchanged."], []),
+        ([LUNGS, "VATS is planned."], []),
+        ([LUNGS, "HISTORY: VATS in 2011.\nFINDINGS: No effusion."], []),
+        (["Right apical staple line. 9 mm RUL nodule.", "HISTORY: Prior VATS.\nFINDINGS: No effusion."], []),
+        ([LUNGS, "No effusion."], []),
+    ],
+)
+def test_a_lesion_that_is_not_seen_after_an_unclear_operation_is_asked_about(texts, sizes):
+    assert asked(*texts) == sizes
+
+
+@pytest.mark.parametrize(("key", "sizes"), [("Y", [25]), ("N", [])])
+def test_review_settles_an_unclear_operation(key, sizes):
+    assert resected(history("25 mm RUL nodule.", "Staple line at the right apex.")) == []
+    assert (
+        "Was “right upper lobe nodule” resected by 11 Jan 2020?" in next(Path().rglob("P1*.html")).read_text()
+    )
+    answer(key)
+    assert (resected(open_patient("P1", Settings()).timeline), queued()) == (sizes, [])

@@ -89,3 +89,32 @@ def test_recommendation(text, kind, test, months, days, condition):
 )
 def test_what_is_no_advice(text):
     assert read(text).recommendations == ()
+
+
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_a_bare_trend_does_not_cross_a_heading(gap):
+    (finding,) = read(f"A 5 mm lingular nodule.{gap}CONCLUSION: Worsening.").findings
+    assert (finding.text, finding.change) == ("A 5 mm lingular nodule", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "types"),
+    [
+        ("Nodules: RUL 4 mm. Pulmonary trunk 34 mm.", ["nodule", "enlargement"]),
+        ("Nodules: RUL 4 mm; ascending aorta 45 mm.", ["nodule", "enlargement"]),
+        ("Nodules: RUL 4 mm. Spleen 16 cm.", ["nodule", "enlargement"]),
+        ("Nodules: RUL 4 mm. Left adrenal 14 mm.", ["nodule", "nodule"]),
+        ("Metastases: Spleen 22 mm.", ["metastasis"]),
+    ],
+)
+def test_a_header_lends_no_noun_to_a_structure_that_is_only_measured(text, types):
+    assert [finding.type for finding in read(text).findings] == types
+
+
+@pytest.mark.parametrize(
+    ("diagnosis", "is_listed"),
+    [("Probable sarcoid", True), ("Favor lymphoma", True), ("Likely infection", False)],
+)
+def test_a_named_disease_that_no_finding_holds_is_listed(diagnosis, is_listed):
+    unplaced = read(f"Enlarged hilar nodes. IMPRESSION: {diagnosis}.").unplaced
+    assert [item.text for item in unplaced] == [diagnosis] * is_listed

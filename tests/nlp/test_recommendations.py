@@ -1,4 +1,5 @@
 import pytest
+from support import read
 
 from radline.domain.reports import Report
 from radline.nlp.aims import is_for
@@ -283,3 +284,21 @@ def test_a_rule_for_everyone_is_not_this_patients_advice(sentence, tests):
 )
 def test_the_readers_own_advice_is_told_from_a_rule_and_from_none(sentence, months):
     assert [one.months for one in advice("CT CHEST", f"7 mm RUL nodule. {sentence}")] == months
+
+
+@pytest.mark.parametrize(
+    ("words", "organs"),
+    [
+        ("Iliac aneurysm, vascular surgery consult", ["vessel"]),
+        ("Renal mass - refer to urology", ["kidney"]),
+        ("Renal mass; urgent urology opinion", ["kidney"]),
+        ("Renal mass, urology consult was obtained", []),
+        ("Renal mass, as in the urology referral", []),
+        ("Renal cyst, no urology referral", []),
+        ("Renal cyst, urology referral not needed", []),
+    ],
+)
+def test_a_referral_needs_no_verb(words, organs):
+    reading = read(f"IMPRESSION: {words}.")
+    assert [one.organ for one in reading.recommendations if one.kind == "referral"] == organs
+    assert not (organs and reading.unplaced)

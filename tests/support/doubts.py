@@ -1,9 +1,10 @@
 """Stores patients with each kind of doubt."""
 
 from radline import Settings
+from radline.service.review import queue
 from radline.service.review.queue import list_queue
 from support import HEADER, store_histories, write_csv
-from support.correcting import correct
+from support.correcting import change, correct
 from support.servers import sentence_model
 
 GROWING = [
@@ -52,3 +53,9 @@ def store_flags():
     correct("resize", "nodule", "R1", size_mm=7)
     correct("dismiss", "effusion", "R1")
     store_histories(P1=[("2020-01-01", "CT CHEST", text.replace("Small", "Large"))])
+
+
+def answer(key):
+    """Answers the first doubt of the queue."""
+    item = queue.focus(Settings()).item
+    return queue.answer(change(queue.Answering, id=item.id, key=key), Settings())

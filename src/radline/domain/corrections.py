@@ -131,7 +131,9 @@ class Edit(Frozen):
         None, description="The one to correct, as `followups`, `referrals` or the patient's `implied` has it."
     )
     test: Words | None = Field(None, description="For advice: such as CT, MRI, biopsy or referral.")
-    interval: Words | None = Field(None, description="For advice: such as 3 months, 6 to 8 weeks, or none.")
+    interval: Words | None = Field(
+        None, description="For advice: such as 3 months, 6 to 8 weeks, a date, or none."
+    )
     strength: Literal["urgent", "firm", "optional"] | None = Field(None, description="For advice.")
 
 

@@ -11,8 +11,9 @@ from radline.domain.corrections import Edit
 from radline.domain.findings import Graded, Recommendation
 from radline.domain.reports import Frozen, Span
 
-DoubtKind = Literal["identity", "advice", "unplaced", "link", "value", "correction"]
-"""`advice` and `value` are disputed by a model and the rules. A `correction` was flagged on replay."""
+DoubtKind = Literal["identity", "advice", "unplaced", "link", "value", "resection", "correction"]
+"""`advice` and `value` are disputed by a model and the rules. A `correction` was flagged on replay.
+A `resection` asks whether an operation took out a lesion that is not seen again."""
 Act = Literal["correct", "undo", "recheck", "merge", "distinct"]
 Level = Literal["high", "medium", "low"]
 
@@ -40,7 +41,7 @@ class OpenDoubt(QueueEntry):
     report_id: str | None = None
     evidence: tuple[Span, ...] = ()
     row_id: str | None = None
-    """Of a link or a value. With `report_id`, it names the cell."""
+    """Of a link, a value or a resection. With `report_id`, it names the cell."""
     advice: Recommendation | None = None
     number: int | None = None
     """Of a correction."""

@@ -8,11 +8,13 @@ from typing import Any
 from radline.domain.doubts import DoubtKind, OpenDoubt
 from radline.domain.findings import Unplaced
 from radline.domain.hashing import digest
+from radline.domain.reports import Span
 from radline.domain.worklists import Agenda, WorkItem
 from radline.history.concern import is_current, is_of_a_minor_kind, is_recent, is_serious
 from radline.history.corrections.advice import advice_words
 from radline.history.corrections.replay import REWORDED
 from radline.history.grid import Cell, Row, is_gone
+from radline.history.outcomes import unsure_resections
 from radline.history.overview import Overview
 from radline.history.worklist.attention import agenda
 from radline.history.worklist.passages import is_alarming, worth_a_look
@@ -50,7 +52,8 @@ class Stake(Enum):
 def open_doubts(overview: Overview, pending: Agenda | None = None) -> list[OpenDoubt]:
     """The most important first, then the newest. `pending` saves working the agenda out again."""
     doubts = _Doubts(overview, pending)
-    found = {one.id: one for one in (*doubts.cells(), *doubts.advice(), *doubts.unplaced(), *doubts.flags())}
+    every = (*doubts.cells(), *doubts.resections(), *doubts.advice(), *doubts.unplaced(), *doubts.flags())
+    found = {one.id: one for one in every}
     return sorted(found.values(), key=lambda one: (one.importance, str(one.date or "")), reverse=True)
 
 
@@ -73,6 +76,19 @@ class _Doubts:
                     evidence=tuple(span for finding in cell.findings for span in finding.evidence),
                     row_id=row.group.id,
                 )
+
+    def resections(self) -> Iterator[OpenDoubt]:
+        for group, cited in unsure_resections(self._timeline, self._chart.texts):
+            row = next(row for row in self._chart.rows if row.group.id == group.id)
+            yield self._doubt(
+                "resection",
+                self._stake_of_cell(row, row.mentioned[-1]),
+                about=group.name,
+                reason="it is not mentioned after an operation that may have taken it out",
+                report_id=cited.report_id,
+                evidence=(Span(start=cited.start, end=cited.end),),
+                row_id=group.id,
+            )
 
     def advice(self) -> Iterator[OpenDoubt]:
         for advice in (item.advice for item in self._overview.disputed_advice):

@@ -1,7 +1,7 @@
 """What pathology and surgery say of a row: its diagnosis, and whether it was taken out."""
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from radline.domain.answers import Citation, Statement
@@ -24,6 +24,7 @@ _NAMES_A_DISEASE = ("malignant", "benign", "other")
 _TELLS = ("malignant", "benign", "indeterminate", "other", "negative", "non-diagnostic")
 """Of a row's specimens, each result says more than those after it."""
 _NEVER_A_TARGET = ("surgery", "radiation", "device")
+_OF_SURGERY = frozenset({"postsurgical change", "lung resection"})
 _ANY_LESION = ("nodule", "lesion")
 
 
@@ -62,10 +63,32 @@ class _Surgery(NamedTuple):
     """The row that its specimen samples."""
 
 
+class _Sign(NamedTuple):
+    """Of an operation: its name, or what it left behind, such as a staple line."""
+
+    organ: str
+    place: Place
+    citation: Citation
+    surgery: _Surgery | None = None
+
+    @property
+    def is_placed(self) -> bool:
+        return self.place.side is not None or bool(self.place.structures)
+
+    def may_take(self, row: _Row) -> bool:
+        # A staple line lies beside what was taken, so only another side, lobe or structure rules a row out.
+        place = self.place.model_copy(update={"segment": ()})
+        is_held = (
+            _may_hold(self.surgery.operation, row) if self.surgery else row.findings[-1].organ != "pleura"
+        )
+        return self.organ == row.group.organ and is_held and row.fit(place) >= 0
+
+
 def with_outcomes(timeline: Timeline, reports: Sequence[Report], pathology: Sequence[Report]) -> Timeline:
     """Earlier outcomes are replaced, as the rows may have been corrected since. A person's word stands."""
     texts = {report.report_id: report for report in pathology}
-    surgeries = list(_reported_surgeries(timeline, reports))
+    told = _reported_surgeries(timeline, {report.report_id: report.text for report in reports})
+    surgeries = [surgery for surgery in told if surgery.operation.is_plain]
     if not (surgeries or timeline.pathology or any(group.outcome for group in timeline.groups)):
         return timeline
     results = []
@@ -90,6 +113,56 @@ def outcomes_by(timeline: Timeline, date: datetime.date) -> Timeline:
         is_resected = group.outcome and group.outcome.resected_by and group.outcome.resected_by <= date
         groups.append(group if is_resected else group.model_copy(update={"outcome": None}))
     return _diagnosed(timeline.model_copy(update={"groups": tuple(groups)}))
+
+
+def unsure_resections(timeline: Timeline, texts: Mapping[str, str]) -> Iterator[tuple[Group, Citation]]:
+    """Lesions that are not seen again after an operation in their place, and are not known to be resected.
+
+    Each comes with the first words that tell of the operation.
+    """
+    order = {exam.report_id: at for at, exam in enumerate(timeline.reports)}
+    signs = sorted(_signs(timeline, texts), key=lambda sign: order[sign.citation.report_id])
+    # "Postoperative changes" are those of the operation that a report has placed by then.
+    placed = [(one.organ, one.citation.date) for one in signs if one.is_placed]
+    signs = [
+        one
+        for one in signs
+        if one.is_placed
+        or (one.surgery and one.surgery.operation.is_new)
+        or not any(organ == one.organ and date <= one.citation.date for organ, date in placed)
+    ]
+    for row in _rows_in(timeline, frozenset(order)) if signs else ():
+        known, last = row.group.outcome, row.findings[-1].report_id
+        is_settled = known and (known.resected or known.corrected_by)
+        if is_settled or not row.is_lesion or row.is_incidental or row.is_many:
+            continue
+        there = [sign for sign in signs if sign.may_take(row)]
+        since = [sign for sign in there if order[sign.citation.report_id] > order[last]]
+        is_old = len(since) < len(there)  # it was told of while the lesion was still seen
+        for sign in since:
+            surgery = sign.surgery
+            if not (is_old or (surgery and last not in surgery.earlier)) or (
+                surgery and surgery.operation.is_new
+            ):
+                yield row.group, sign.citation
+                break
+
+
+def _signs(timeline: Timeline, texts: Mapping[str, str]) -> Iterator[_Sign]:
+    surgeries = list(_reported_surgeries(timeline, texts))
+    for surgery in surgeries:
+        yield _Sign(surgery.operation.organ, surgery.operation.place, surgery.citation, surgery)
+    days = {exam.report_id: exam.date for exam in timeline.reports}
+    for first in (group.findings[0] for group in timeline.groups if group.organ == "lung"):
+        told = (one.citation for one in surgeries if one.citation.report_id == first.report_id)
+        is_named = "lung resection" in first.concepts and any(
+            c.start <= first.span.start < c.end for c in told
+        )
+        if not _OF_SURGERY.isdisjoint(first.concepts) and first.change in (None, "new") and not is_named:
+            cited = Citation(
+                report_id=first.report_id, date=days[first.report_id], quote=first.text, **dict(first.span)
+            )
+            yield _Sign("lung", first.place, cited)
 
 
 def _rows_in(timeline: Timeline, exams: frozenset[str]) -> list[_Row]:
@@ -166,8 +239,7 @@ def _diagnosed(timeline: Timeline) -> Timeline:
     return timeline.model_copy(update={"groups": tuple(groups)})
 
 
-def _reported_surgeries(timeline: Timeline, reports: Sequence[Report]) -> Iterator[_Surgery]:
-    texts = {report.report_id: report.text for report in reports}
+def _reported_surgeries(timeline: Timeline, texts: Mapping[str, str]) -> Iterator[_Surgery]:
     for number, exam in enumerate(timeline.reports):
         text = texts.get(exam.report_id, "")
         for operation, span in read_operations(text):

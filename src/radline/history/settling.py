@@ -20,6 +20,7 @@ from radline.history.corrections.selections import finding_of
 from radline.history.grid import Cell, Row
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.linking.groups import is_focal, main_family
+from radline.nlp.linking.slips import mirror_images
 from radline.nlp.text.quantities import INTERVAL
 from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import vocabulary
@@ -41,6 +42,8 @@ class Asker:
         exam = self._chart.exam(doubt.report_id or "")
         if doubt.advice:
             return self._of_advice(doubt, exam, doubt.advice)
+        if doubt.kind == "resection":
+            return self._of_resection(doubt, exam)
         if not doubt.row_id:
             return self._of_words(doubt, exam)
         row, cell = next(
@@ -52,6 +55,9 @@ class Asker:
         own, is_first = _naming(doubt), cell is row.mentioned[0]
         rivals = [one for one in self._rivals(cell.findings[0], is_first) if one is not row]
         kind = "merge" if is_first and row.mentioned[1:] else "move"
+        if images := is_first and mirror_images(row.group, self._chart.timeline):
+            rivals = [*(one for one in self._chart.rows if one.group in images), *rivals]
+            kind = "move"  # rows of opposite sides cannot be merged
         rows, joins = self._joins(rivals, cell.exam, kind=kind, **own)
         dismiss = self._offer("D", "Not a finding", kind="dismiss", **own)
         if is_first:
@@ -73,6 +79,21 @@ class Asker:
             report=self._excerpt(cell.exam, doubt.evidence, _reading(cell)),
             rows=[*self._own_row(row, cell), *rows],
             options=options,
+        )
+
+    def _of_resection(self, doubt: OpenDoubt, exam: Exam) -> Question:
+        row = next(row for row in self._chart.rows if row.group.id == doubt.row_id)
+        last = row.mentioned[-_MOST_EARLIER:]
+        left_out = len(row.mentioned) - len(last)
+        return Question(
+            text=f"Was “{row.group.name}” resected?",
+            reason=doubt.reason,
+            report=self._excerpt(exam, doubt.evidence),
+            rows=[Mentions(name=row.group.name, earlier=map(self._quoted, last), left_out=left_out)],
+            options=[
+                *self._offer("Y", "Yes, resected", kind="resected", row_id=doubt.row_id, date=exam.date),
+                *self._offer("N", "No, not resected", kind="not-resected", row_id=doubt.row_id),
+            ],
         )
 
     def _rivals(self, finding: Finding, of_any_kind: bool = False) -> list[Row]:

@@ -23,6 +23,7 @@ _words = partial(one_of, "advice")
 _pattern = partial(re.compile, flags=re.IGNORECASE)
 _NEXT_STEP = _pattern(rf";|\b{_words('next-step')}\b|,\s{_words('and-then')}\b")
 _CLAUSE_BREAK = _pattern(rf"[,;)]|\.(?!\d)|\s{_words('clause')}\s")
+_PAUSE = re.compile(r"[,;:]|\s[-–—]\s")
 _APART = _pattern(rf"[,;]|\b{_words('apart')}\b")
 _CONCESSION = _pattern(rf"{_words('concession')}\b[^,]{{0,200}},")
 _ENDS_THE_TEXT = re.compile(r"[. \n]*+\Z")
@@ -151,7 +152,7 @@ class Advice:
             return True
         if words.has("done", "done", "seen"):
             return False
-        if self.timing.ahead or self.timing.days_to_named_month:
+        if self.timing.ahead or self.timing.days_to_named_month or self._is_a_bare_referral():
             return True
         opens = words[0].first == 0 and words[0].kind == "advice"
         if self.section in ("impression", "addendum"):
@@ -174,6 +175,24 @@ class Advice:
             or self._urges_follow_up()
             or ((is_last or self.says(_OPENS_AN_ORDER)) and self._is_an_order())
         )
+
+    def _is_a_bare_referral(self) -> bool:
+        """A clause that only says who should see the patient: "A renal mass, urology consult"."""
+        text, words = self.report.text, self.words
+        is_closing = self.section in ("impression", "addendum") or _ENDS_THE_TEXT.match(text, self.end)
+        if not (is_closing and self.start and (visits := self._workup("referral"))):
+            return False
+        start = max([self.start, *(m.end() for m in _PAUSE.finditer(text, self.start, visits[0].start))])
+        stop = _PAUSE.search(text, visits[0].end, self.end)
+        own = words.within(start, stop.start() if stop else self.end)
+        opening = own.up_to(visits[0]).among("specialty", "protocol", "urgent")
+        is_bare = all(
+            any(t.start <= word.start() < t.end for t in opening)
+            for word in _WORD.finditer(text, start, visits[0].start)
+        )
+        rest = self.language.within(visits[0].end, stop.start() if stop else self.end)
+        is_told = rest.among("verb", "date", "negation") or rest.has("time", "previous")
+        return is_bare and own.has("specialty") and not is_told
 
     def _urges_follow_up(self) -> bool:
         """With no verb: "Follow to resolution", "Follow-up per Fleischner"."""

@@ -12,6 +12,7 @@ from radline.nlp.organs import UNSURE
 from radline.nlp.recommendations import read_recommendations, unread_advice
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.discourse import Discourse
+from radline.nlp.words.lexicon import is_a
 from radline.nlp.words.profiles import profiles, whole_organ
 
 
@@ -31,12 +32,13 @@ class ParsedReport:
         findings = with_list_headers(self.report.text, self.passages, findings)
         advice = tuple(read_recommendations(self.report, self.passages, findings))
         unread = unread_advice(self.report, self.passages, advice, findings)
+        accounted = [one for one in mentions if not _is_a_lost_diagnosis(one, findings)]
         return Reading(
             findings=tuple(self.as_corrected(findings)),
             denied=self.denied(),
             recommendations=advice,
             unplaced=tuple(
-                unplaced_in(self.report, self._heard, mentions if findings else [], advice, unread)
+                unplaced_in(self.report, self._heard, accounted if findings else [], advice, unread)
             ),
         )
 
@@ -64,6 +66,16 @@ def _is_empty_allusion(finding: Finding) -> bool:
     """A bare "malignancy" or "lesion" could belong to any group, and adds nothing to it."""
     return finding.needs_row and not (
         finding.change or finding.measurement or finding.place.sites or finding.traits
+    )
+
+
+def _is_a_lost_diagnosis(mention: Finding, findings: list[Finding]) -> bool:
+    """ "Likely sarcoidosis" says more than "likely infection", so it is listed unless a finding has it."""
+    return (
+        mention.section == "impression"
+        and _is_empty_allusion(mention)
+        and is_a(mention.type, "named-disease")
+        and not any(mention.type in one.text.lower() or one.span.overlap(mention.span) for one in findings)
     )
 
 

@@ -29,6 +29,13 @@ _NEXT_STEP = re.compile(rf"\b(?:{one_of('advice', 'next-step')}|{_words('again')
 _LASTING = re.compile(rf"\b{_words('lasting')}\s$", re.IGNORECASE)
 REGION_FIELD = rf"\s{{1,12}}{_words('region-key')}:[^\n.]{{1,40}}"
 _FIELD = re.compile(rf"(?:{REGION_FIELD})?[.\s]{{1,12}}{_words('time-key')}:[^\n.]{{1,40}}", re.IGNORECASE)
+_TYPED_DATE = re.compile(
+    rf"""(?:(?:due|by|in|on|before|the|end|of)\s)*
+         (?:(?P<iso>\d{{4}}-\d\d-\d\d)
+           |(?:(?P<day>\d\d?)(?:st|nd|rd|th)?[\s-](?:of\s)?)?(?P<month>{MONTH})[.,]?[\s-]
+            (?(day)|(?:(?P<day_after>\d\d?)(?:st|nd|rd|th)?,?\s)?)(?P<year>\d{{4}}))\.?""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class Timing:
@@ -55,8 +62,7 @@ class Timing:
             return None
         year, month = int(named[2]), month_number(named[1])
         is_ahead = (year, month) > (self.written.year, self.written.month)
-        last = datetime.date(year, month, calendar.monthrange(year, month)[1])
-        return (last - self.written).days if is_ahead else None
+        return (_last_day(year, month) - self.written).days if is_ahead else None
 
     def of(self, test: Tag, start: int, end: int) -> tuple[int | None, int | None, float | None]:
         """The earliest day, the last day and months, from the part of the sentence that is this test's.
@@ -97,3 +103,26 @@ def next_step(advice: str, days: int) -> tuple[re.Match[str], int] | None:
             if found.start() >= cue.end() and not _LASTING.search(advice, cue.end(), found.start()):
                 return found, cue.start()
     return None
+
+
+def typed_date(words: str) -> datetime.date | None:
+    """A month stands for its last day, as in a report. 4/5/2026 is not read, as it can mean two days."""
+    if not (found := _TYPED_DATE.fullmatch(" ".join(words.split()))):
+        return None
+    try:
+        if found["iso"]:
+            return datetime.date.fromisoformat(found["iso"])
+        last = _last_day(int(found["year"]), month_number(found["month"]))
+        return last.replace(day=int(found["day"] or found["day_after"] or last.day))
+    except ValueError:
+        return None
+
+
+def months_until(due: datetime.date, written: datetime.date) -> int | None:
+    """None for a wait so short that it is better told in days or weeks."""
+    days = (due - written).days
+    return round(days / 30.4) if days >= 28 else None
+
+
+def _last_day(year: int, month: int) -> datetime.date:
+    return datetime.date(year, month, calendar.monthrange(year, month)[1])

@@ -54,6 +54,7 @@ _DOUBTS, _DOUBTS_WITH_NO_GRID = 2, 10
 _DOUBTED = {
     "link": "perhaps in the wrong row",
     "value": "disputed",
+    "resection": "perhaps resected",
     "advice": "on advice",
     "unplaced": "not understood",
     "correction": "on corrections",

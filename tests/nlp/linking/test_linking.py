@@ -189,3 +189,17 @@ def test_a_tumor_that_is_only_not_excluded_is_not_a_rows_plain_name():
     names = [group.name for group in timeline(text).groups]
     assert all("tumor" not in name or "possible tumor" in name for name in names)
     assert "right lower lobe consolidation" in names
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("Fibrosis in a UIP pattern.", "fibrosis (UIP)"),
+        ("Fibrosis, probable usual interstitial pneumonia.", "fibrosis (probable UIP)"),
+        ("Fibrosis, possibly NSIP.", "fibrosis (possible NSIP)"),
+        ("Fibrosis, indeterminate for UIP.", "fibrosis (indeterminate for UIP)"),
+        ("Fibrosis, inconsistent with UIP.", "fibrosis"),
+    ],
+)
+def test_a_fibrosis_is_named_with_its_pattern(words, name):
+    assert [group.name for group in timeline(words).groups] == [name]

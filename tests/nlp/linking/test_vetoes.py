@@ -112,3 +112,18 @@ def test_stations_in_a_list_keep_their_own_rows():
     )
     rows = {g.findings[0].place.structures[0].rpartition("/")[2]: len(g.findings) for g in result.groups}
     assert rows == {"celiac": 2, "aortocaval": 1, "para-aortic": 1, "axillary": 2}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "rows"),
+    [
+        ("The pulmonary trunk is 35 mm.", "Infrarenal aortic aneurysm of 48 mm.", 2),
+        ("Abdominal aortic aneurysm, 32 mm.", "Splenic artery aneurysm, 30 mm.", 2),
+        ("Ascending aorta 44 mm.", "The aorta is dilated to 45 mm.", 1),
+        ("Thrombus in the left femoral vein.", "The thrombus in the left popliteal vein is smaller.", 1),
+    ],
+)
+def test_named_vessels_exclude_each_other_unless_a_finding_can_run_along_both(before, after, rows):
+    groups = timeline(before, after).groups
+    assert len(groups) == rows
+    assert rows == 1 or not any(f.link.doubtful for group in groups for f in group.findings)

@@ -246,3 +246,37 @@ def test_advice_goes_with_a_moved_cell_and_its_later_change_rests_on_the_move():
     timeline = correct("change-advice", advice=advice, test="MRI").timeline
     assert [(one.organ, one.test) for one in timeline.followups] == [("liver", "MRI")]
     assert timeline.corrections[0].dependents == (2,)
+
+
+@pytest.mark.parametrize(("size_mm", "is_doubtful"), [(6, False), (65, True)])
+def test_a_doubt_goes_with_the_size_that_caused_it(size_mm, is_doubtful):
+    texts = ["6 mm RUL nodule.", "The RUL nodule is 6 cm, unchanged.", "Right upper lobe nodule 6 mm."]
+    exams = [(f"202{at}-01-01", "CT CHEST", text) for at, text in enumerate(texts)]
+    store_histories(P1=exams[:2])
+    correct("resize", "nodule", "R2", size_mm=size_mm)
+    store_histories(P1=exams)
+    assert patient().chart.rows[0].cells[-1].is_doubtful == is_doubtful
+    undo(number=1)
+    assert patient().chart.rows[0].cells[-1].is_doubtful
+
+
+@pytest.mark.parametrize(
+    ("typed", "due"),
+    [
+        ("April 2021", "2021-04-30"),
+        ("by 15 April 2021", "2021-04-15"),
+        ("Apr 15th, 2021", "2021-04-15"),
+        ("2021-01-11", "2021-01-11"),
+    ],
+)
+def test_advice_may_be_due_on_a_date(typed, due):
+    store("The nodule is 7 mm. Follow-up CT in 6 months.")
+    correct("change-advice", advice=patient().timeline.followups[0], interval=typed)
+    assert advised() == [("CT", due)]
+
+
+@pytest.mark.parametrize("typed", ["December 2020", "31 April 2021", "4/5/2021", "April 2040", "April"])
+def test_a_date_that_is_past_or_unclear_is_refused(typed):
+    store("The nodule is 7 mm.")
+    with pytest.raises(InputError, match="a date"):
+        correct("add-advice", report="R2", start=4, end=10, test="CT", interval=typed)

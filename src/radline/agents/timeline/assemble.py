@@ -11,6 +11,7 @@ from radline.nlp.accounting import without_a_row
 from radline.nlp.layout.exams import covers, regions
 from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.groups import as_groups
+from radline.nlp.linking.slips import with_slips_in_doubt
 
 
 def assemble(
@@ -25,7 +26,7 @@ def assemble(
     grouping = grouping.model_copy(update={"groups": tuple(_seen(history, grouping.groups))})
     named = [(group.name, _without_stale_trends(_findings(history, group))) for group in grouping.groups]
     methods = {grouping.method, *(reading.method for reading in readings)}
-    return Timeline(
+    timeline = Timeline(
         patient_id=history.reports[0].patient_id,
         reports=tuple(
             Exam(
@@ -51,6 +52,7 @@ def assemble(
         grouping_failed=grouping.failed,
         rejections=tuple(item for reading in readings for item in reading.rejections),
     )
+    return with_slips_in_doubt(timeline)
 
 
 def _seen(history: History, groups: Iterable[ProposedGroup]) -> Iterator[ProposedGroup]:

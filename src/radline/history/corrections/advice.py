@@ -1,10 +1,12 @@
 """Corrections of a report's advice: what a person typed as a recommendation, and its replay."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
 from radline.domain.corrections import Anchor, Correction, Edit
+from radline.domain.dates import day
 from radline.domain.errors import InputError
 from radline.domain.findings import IMPLIED, AdviceKind, Finding, Recommendation
 from radline.domain.timelines import Timeline
@@ -17,6 +19,7 @@ from radline.history.corrections.values import settled
 from radline.history.grid import advice_label
 from radline.nlp.subjects import organs_named
 from radline.nlp.text.quantities import INTERVAL, interval
+from radline.nlp.timing import months_until, typed_date
 from radline.nlp.words.lexicon import word_list
 
 ADVICE_KINDS = ("add-advice", "change-advice", "dismiss-advice", "confirm-advice")
@@ -42,8 +45,8 @@ def advice_words(advice: Recommendation) -> str:
     return advice_label(advice) + (f" ({', '.join(notes)})" if notes else "")
 
 
-def as_edited(advice: Recommendation, edit: Edit) -> Recommendation:
-    """What the edit leaves out stays as it is."""
+def as_edited(advice: Recommendation, edit: Edit, written: datetime.date) -> Recommendation:
+    """What the edit leaves out stays as it is. `written` is the date of its report."""
     values: dict[str, object] = {}
     if edit.test:
         test = next((one for one in advisable_tests() if one.casefold() == edit.test.casefold()), None)
@@ -51,7 +54,8 @@ def as_edited(advice: Recommendation, edit: Edit) -> Recommendation:
             raise InputError(f"The test must be one of {', '.join(advisable_tests())}.")
         values |= {"test": test, "kind": advisable_tests()[test], "alternatives": ()}
     if edit.interval:
-        values |= dict(zip(("earliest_days", "days", "months"), _typed_interval(edit.interval), strict=True))
+        timing = _typed_interval(edit.interval, written)
+        values |= dict(zip(("earliest_days", "days", "months"), timing, strict=True))
     if edit.organ and edit.organ != advice.organ:
         values |= {"organ": edit.organ, "regions": ()}
     if strength := edit.strength:
@@ -82,13 +86,21 @@ def distinct(advice: Sequence[Recommendation]) -> list[Recommendation]:
     return kept
 
 
-def _typed_interval(words: str) -> tuple[int | None, int | None, float | None]:
+def _typed_interval(words: str, written: datetime.date) -> tuple[int | None, int | None, float | None]:
     if words.casefold() == "none":
         return None, None, None
-    found = INTERVAL.fullmatch(words.casefold().removeprefix("in ").strip(" ."))
-    earliest, days, months = interval(found) if found else (None, 0, None)
+    if due := typed_date(words):
+        if due <= written:
+            raise InputError(f"Give a date after that of the report, {day(written)}.")
+        earliest, days, months = None, (due - written).days, months_until(due, written)
+    else:
+        found = INTERVAL.fullmatch(words.casefold().removeprefix("in ").strip(" ."))
+        earliest, days, months = interval(found) if found else (None, 0, None)
     if not (earliest or 0) <= days <= _LONGEST_DAYS or not days:
-        raise InputError("Give an interval of up to ten years, such as 3 months or 6 to 8 weeks, or none.")
+        raise InputError(
+            "Give an interval of up to ten years, such as 3 months or 6 to 8 weeks,"
+            " a date, such as April 2026 or 15 April 2026, or none."
+        )
     return earliest, days, months
 
 

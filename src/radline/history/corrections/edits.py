@@ -18,6 +18,7 @@ from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.selections import finding_at, finding_of, organ_at, shortened
 from radline.history.corrections.values import typed_place, with_change
 from radline.history.grid import grid
+from radline.history.outcomes import unsure_resections
 from radline.history.response.choices import check_baseline, check_target
 from radline.nlp.phrases import place_in
 from radline.nlp.text.sentences import MAX_SENTENCE
@@ -141,7 +142,9 @@ class _Editor:
         return {"description": description, "cell": self._anchored(row), "date": date}
 
     def not_resected(self) -> Parts:
-        if next(row for row in grid(self._timeline) if row.group.id == self._row.id).outcome != "resected":
+        row = next(row for row in grid(self._timeline) if row.group.id == self._row.id)
+        unsure = unsure_resections(self._timeline, {one.report_id: one.text for one in self._reports})
+        if row.outcome != "resected" and all(group.id != row.group.id for group, _ in unsure):
             raise InputError("That row is not taken to be resected.")
         return {
             "description": f"Marked “{self._row.name}” as not resected",
@@ -225,12 +228,13 @@ class _Editor:
             organ=organ_at(report, span, ""),
             method="person",
         )
-        advice = as_edited(blank, self._edit)
+        advice = as_edited(blank, self._edit, report.date)
         description = f"Added the advice “{advice_words(advice)}” of {day(report.date)}"
         return {"description": description, "cell": (self._words_of(advice),), "advice": advice}
 
     def change_advice(self) -> Parts:
-        if (advice := as_edited(self._advice, self._edit)) == self._advice:
+        advice = as_edited(self._advice, self._edit, self._date_of(self._advice.report_id))
+        if advice == self._advice:
             raise InputError("Give another test, interval, organ or strength.")
         if advice.method == IMPLIED:
             advice = advice.model_copy(update={"method": "person"})

@@ -11,11 +11,13 @@ from radline.history.advice.plans import implied, stands_for
 from radline.history.chart import Chart
 from radline.history.corrections.advice import ADVICE_KINDS, AdviceReplay
 from radline.history.corrections.anchors import Anchors, are_the_same_words
+from radline.history.corrections.relinking import lift_doubts
 from radline.history.corrections.rows import Entry, MisfitError, OpenRow, Rows
 from radline.history.corrections.steps import Steps
 from radline.nlp.linking.absences import with_absences
 from radline.nlp.linking.groups import as_groups
 from radline.nlp.linking.names import name_findings
+from radline.nlp.linking.slips import with_slips_in_doubt
 from radline.nlp.reading import ParsedReport
 from radline.nlp.words.profiles import whole_organ
 
@@ -28,11 +30,13 @@ def apply_corrections(
     if not corrections:
         return timeline
     replay = _Replay(timeline, reports)
+    proposed = {entry: entry.finding for entry in replay.rows.entries}
     for number, correction in enumerate(corrections, 1):
         if not correction.undone:
             replay.apply(number, correction)
     if all(correction.undone for correction in corrections):
         return timeline.model_copy(update={"corrections": replay.log(corrections, {})})
+    lift_doubts(replay.rows, proposed, reports)
     outcomes, named = replay.steps.outcomes(), replay.rows.named()
     rows = {name: row for row, (name, _) in named.items()}
     groups = [
@@ -68,7 +72,7 @@ def apply_corrections(
         if plan and not stands_for(overruled, plan) and corrections[number - 1].kind == "dismiss-advice":
             replay.steps.misfits[number] = "Its report now implies another follow-up"
     log = replay.log(corrections, {row: ids[name] for name, row in rows.items()})
-    return corrected.model_copy(update={"corrections": log})
+    return with_slips_in_doubt(corrected).model_copy(update={"corrections": log})
 
 
 def _with_not_imaged(group: Group, proposed: Sequence[Group]) -> Group:

@@ -7,11 +7,17 @@ from collections.abc import Iterable, Sequence
 from radline.domain.findings import Finding, Link, Site
 from radline.domain.timelines import Member
 from radline.nlp.linking.groups import OpenGroup, is_focal
+from radline.nlp.text.tags import tag
 from radline.nlp.words.anatomy import is_paired, noun_of
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts, kinds_of
+from radline.nlp.words.patterns import one_of, whole_words
 
 _IN_MANY_ORGANS = re.compile(r"\w+ pole|interpolar|(upper|lower) (outer|inner)")
+_PATTERN = re.compile(
+    rf"\b(?:(?P<grade>{one_of('fibrosis', 'grade')})\s)?(?P<name>{one_of('fibrosis', 'pattern')})\b", re.I
+)
+_AGAINST_A_PATTERN = whole_words("fibrosis", "against")
 _PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "abscess": "abscesses"}
 _LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
 
@@ -66,7 +72,25 @@ def name_group(group: OpenGroup) -> str:
         label = _with_company(group, kind)
     if kind == "tumor" and all(finding.uncertain for finding in group.own):
         label = f"possible {label}"
-    return f"{_place(group, family(kind))} {label}".strip()
+    return f"{_place(group, family(kind))} {label}{_pattern(group)}".strip()
+
+
+def _pattern(group: OpenGroup) -> str:
+    """Such as " (probable UIP)": the last that a report gives, and only where its words are plain."""
+    for finding in reversed(group.own):
+        if "interstitial lung disease" in finding.concepts and (found := [*_PATTERN.finditer(finding.text)]):
+            names = dict.fromkeys(_short(one["name"]) for one in found)
+            said = found[0]["grade"]
+            if _AGAINST_A_PATTERN.search(finding.text):
+                return ""
+            is_hedged = finding.uncertain or tag(finding.text).has("hedge")
+            grade = f"{said.lower()} " if said else "possible " if is_hedged else ""
+            return f" ({grade}{' or '.join(names)})"
+    return ""
+
+
+def _short(pattern: str) -> str:
+    return {"us": "UIP", "no": "NSIP"}.get(pattern[:2].lower(), pattern.upper())
 
 
 def _with_company(group: OpenGroup, kind: str) -> str:

@@ -6,6 +6,9 @@ FIRST = "first mention"
 FIRST_IN_DOUBT = "first mention; but it may continue another row"
 ORGAN_UNKNOWN = "its sentence does not say where it is"
 SIDE_UNKNOWN = "no side is given, and a row on each side fits"
+SIDE_SLIP = (
+    "it is said to have been seen before, but earlier reports have it only on the {}; a side may be wrong"
+)
 COVERED = "a statement about several findings covers it"
 RESTATES_A_DOUBT = "; but it restates a doubtful link"
 

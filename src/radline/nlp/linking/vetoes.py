@@ -9,6 +9,7 @@ from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal
 from radline.nlp.linking.mentions import CELL_DEPTH, Mention, Outline, Row
 from radline.nlp.words.anatomy import kinship_of
 from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, closeness, family, has_habit, is_vague
+from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.profiles import whole_organ
 
 SUBSOLID = frozenset({"ground-glass", "subsolid", "part-solid"})
@@ -121,6 +122,8 @@ def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -
     """Given that the two places exclude each other. A lesion stays put, though a device may move."""
     if row.organ == "node" and now.structures and was.structures and _are_other_nodes(mention, row, now, was):
         return True
+    if row.organ == "vessel" and _are_other_vessels(mention, now, was):
+        return True
     is_one_lesion = mention.is_focal and row.is_focal and not (mention.finding.plural or row.is_many)
     if not is_one_lesion or row.organ == "device" or (mention.previous_mm or -1) == row.size_mm:
         return False
@@ -131,9 +134,24 @@ def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -
 
 def _are_other_nodes(mention: Mention, row: Row, now: Outline, was: Outline) -> bool:
     """Writers confuse neighbouring stations, but not in one list, and not the neck with the abdomen."""
-    regions = [{path.split("/")[1] for path in one.structures} for one in (now, was)]
     is_one_list = row.latest.turn == mention.turn and row.latest.finding.span == mention.finding.span
-    return is_one_list or (regions[0].isdisjoint(regions[1]) and (mention.previous_mm or -1) != row.size_mm)
+    return is_one_list or (
+        _trunks(now).isdisjoint(_trunks(was)) and (mention.previous_mm or -1) != row.size_mm
+    )
+
+
+def _are_other_vessels(mention: Mention, now: Outline, was: Outline) -> bool:
+    """A clot or a dissection may run on into the next vessel, and atherosclerosis is one row for them all."""
+    these, those = _trunks(now), _trunks(was)
+    if not (these and those) or these & those or mention.family == "atherosclerosis":
+        return False
+    runs = word_list("kinship")["vessels"]["runs"] if mention.family != "enlargement" else ()
+    return not any(these.intersection(run) and those.intersection(run) for run in runs)
+
+
+def _trunks(outline: Outline) -> set[str]:
+    """The first step below the organ: "aortic", or "mediastinal"."""
+    return {path.split("/")[1] for path in outline.structures}
 
 
 def may_resolve_too(mention: Mention, row: Row) -> bool:

@@ -15,7 +15,7 @@ from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.patterns import any_of
 from radline.nlp.words.profiles import whole_organ
 
-_MAY_NAME_ONE = re.compile(r"ectom|resect|excis|whipple|remov|surgically", re.IGNORECASE)
+_MAY_NAME_ONE = re.compile(r"ectom|resect|excis|whipple|remov|surg|vats|thoraco[ts]", re.IGNORECASE)
 _PART_BREAK = re.compile(r"[;,]|\bbut\b", re.IGNORECASE)
 _REACH = 150
 """In characters: how far from an operation the words that put it in the future may stand."""
@@ -34,6 +34,7 @@ class Kind:
     spares: re.Pattern[str] | None = None
     is_partial: bool = False
     is_for_labels: bool = False
+    is_only_a_sign: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Operation:
     """When the report says that it was done."""
     is_new: bool = False
     """The report says that it was done since the last exam."""
+    is_plain: bool = True
+    """Its name says that tissue was taken out, as "VATS" does not."""
 
 
 @cache
@@ -88,12 +91,15 @@ def read_operations(text: str) -> Iterator[tuple[Operation, Span]]:
             after = _naming()[1].match(sentence, found.end())
             start, end = before.start() if before else found.start(), after.end() if after else found.end()
             name, rest = " ".join(sentence[start:end].replace("(", " ").split()), sentence[end:]
-            organ = kind.organ or organ_in(heading) or organ_in(_site(kind, name)) or organ_in(sentence)
-            if organ and not kind.is_for_labels and _took_place(sentence[:start][-_REACH:], rest[:_REACH]):
+            is_plain = not (kind.is_for_labels or kind.is_only_a_sign)
+            organ = kind.organ or organ_in(heading) or organ_in(_site(kind, name))
+            organ = organ or (organ_in(sentence) if is_plain else None)
+            if organ and _took_place(sentence[:start][-_REACH:], rest[:_REACH]):
                 year = _YEAR.match(rest)
                 operation = replace(
                     _operation(kind, name, name, organ),
                     year=int(year[1]) if year else None,
+                    is_plain=is_plain,
                     is_new=bool(_words("new-before").search(sentence, 0, start)),
                 )
                 yield operation, Span(start=passage.start, end=passage.sentence.end)
@@ -103,7 +109,8 @@ def operation_of(label: str, organ: str) -> Operation | None:
     """That which gave a specimen, as in "Lung, right upper lobe, lobectomy"."""
     for kind, found in _named(label):
         is_its_organ = kind.organ in (None, whole_organ(organ))  # not the nodes that came with it
-        if is_its_organ and not _words("done-after").match(label, found.end()):  # nor an old one's scar
+        is_a_scar = _words("done-after").match(label, found.end())
+        if is_its_organ and not (is_a_scar or kind.is_only_a_sign):
             return _operation(kind, found[0], label, organ)
     return None
 

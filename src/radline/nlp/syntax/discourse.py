@@ -90,9 +90,12 @@ class Discourse:
         self._listed: Clause | None = None
         """The lesions whose members a list may go on to give."""
         self._organ: str | None = None
+        self._section = "findings"
 
     def read(self, passage: Passage) -> None:
         sentence = passage.sentence
+        if passage.section != self._section:  # even where its heading stands in the middle of a line
+            self._section, self._organ, self._topic = passage.section, None, None
         if passage.label.has("segment"):
             passage.label = settle_homonyms(passage.label, Around(exam=self._region))
         if self._topic and passage.label_start is not None and _asks_for_the_change(passage):

@@ -13,7 +13,7 @@ from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import NEIGHBOURS, Around, most_exact, named_organ, settled
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement
-from radline.nlp.syntax.structures import joins_stations
+from radline.nlp.syntax.structures import is_only_measured, joins_stations
 from radline.nlp.text.remarks import is_an_aside, unknown_words
 from radline.nlp.text.sentences import Sentence
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, unspoken, untagged_words
@@ -158,6 +158,8 @@ def supply_head_elsewhere(
     organ = settled(most_exact(named_organ(tags), around) or "")
     is_news = tags.has("size") or tags.has("trend", *TRENDS)
     label = passage.label.first("finding")
+    if label and not passage.names_a_target and is_only_measured(text, tags, label):
+        label = None
     is_member = (
         tags.has("pronoun", "one")
         or structure_tags(organ, text, passage.start, sentence.end)

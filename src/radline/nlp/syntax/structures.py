@@ -1,5 +1,6 @@
 """Places a clause in the anatomy, and splits one that lists several organs or structures."""
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
@@ -7,10 +8,14 @@ from radline.nlp.kinds import is_plural
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import NEIGHBOURS, REGIONS, UNSURE, can_hold, concept_elsewhere, named_organ
 from radline.nlp.syntax.clauses import Clause, outside_brackets
+from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import TRENDS, Tag, Tags, unspoken
-from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags
+from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags, takes, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST, profiles
+
+_AN_ORGANS_SIZE_MM = 80
+"""A spleen or a kidney is at least this long, and no nodule is."""
 
 
 def joins_stations(text: str, start: int, tags: Tags) -> Tags:
@@ -134,6 +139,20 @@ def find_structures(text: str, clause: Clause) -> Tags:
     cue = clause.aside("landmark", "same")
     own = Tags(t for t in tags.up_to(cue) if not any(m.start <= t.start < m.end for m in clause.landmarks))
     return own if clause.organ == "vessel" else own or tags  # an aneurysm is measured from other arteries
+
+
+def is_only_measured(text: str, tags: Tags, header: Tag) -> bool:
+    """Whether an item under a header is a structure's own size, as "aorta 4.3 cm" is under "Nodules"."""
+    organ, size = named_organ(tags), tags.first("size")
+    if not (organ and size) or organ not in profiles() or family(header.value) != "nodule":
+        return False
+    parts = innermost(t.value for t in structure_tags(organ, text, tags[0].start, tags[-1].end))
+    if (limit := upper_limit_mm(organ, parts)) is None:
+        return False
+    is_a_tube = not takes(organ, header.value) or any(part.endswith(" duct") for part in parts)
+    if header.value == "nodule":
+        return is_a_tube or max(lengths_mm(size.value)) >= _AN_ORGANS_SIZE_MM
+    return is_a_tube and math.isfinite(limit)  # a tumor may be followed in a vein or in the heart
 
 
 def split_places(text: str, clause: Clause) -> list[Clause]:

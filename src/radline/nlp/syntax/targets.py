@@ -7,6 +7,7 @@ from itertools import pairwise
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ
 from radline.nlp.syntax.clauses import Clause, outside_brackets
+from radline.nlp.syntax.structures import is_only_measured
 from radline.nlp.text.tags import WHERE, Tag, Tags, unspoken
 from radline.nlp.words.patterns import whole_words
 
@@ -77,12 +78,18 @@ def with_a_head_for_each(text: str, tags: Tags, label: Tag | None) -> Tags:
         return tags
     if not label and all(item.has("organ", "segment") and _is_joined(mark) for mark, item in items):
         return tags  # one noun serves them all, and so may its trend
-    noun = label.value if label else "lesion"
-    heads = [
-        unspoken("finding", "lymph node" if named_organ(one) == "node" else noun, one[0]) for one in bare
-    ]
+    heads = [unspoken("finding", _noun_of(text, one, tags, label), one[0]) for one in bare]
     stops = {mark: replace(mark, value="stop") for mark, _ in items if mark}
     return Tags(sorted([*heads, *(stops.get(t, t) for t in tags)], key=lambda t: t.start))
+
+
+def _noun_of(text: str, item: Tags, tags: Tags, label: Tag | None) -> str:
+    if named_organ(item) == "node":
+        return "lymph node"
+    if label is None:
+        return "lesion"
+    measured = Tags([*item, *tags.past(item[-1]).of("size")[:1]])
+    return "measurement" if is_only_measured(text, measured, label) else label.value
 
 
 def mark_members(clauses: list[Clause]) -> None:

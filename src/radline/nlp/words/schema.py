@@ -43,6 +43,6 @@ WordClass = Literal[
     "supposing", "quality", "tidying", "numbered-segment", "angle", "apex", "acquiring", "dated-new",
     "joins-sizes", "before-a-size", "other-unit", "remark-heading", "background-heading", "alternative",
     "ambiguous-follow", "referring", "to-the-end", "possibility",
-    "shape", "whole-course", "normal-air",
+    "shape", "whole-course", "normal-air", "named-disease",
 ]  # fmt: skip
 """A key of classes.toml."""
