@@ -57,7 +57,7 @@ def test_each_kind_is_corrected_undone_and_redone_through_conflicts_and_a_lost_r
     fill("Trend…", change="stable")
     colleague_renames("Fluid")
     page.locator("dialog[open] .main").click()
-    expect(page.locator("dialog[open] .alert")).to_contain_text("has just changed this patient")
+    expect(page.locator("dialog[open] .alert")).to_contain_text("has changed since you looked")
     save()
     expect(grid.locator(".cell.chosen")).to_contain_text("stable ✎")
 

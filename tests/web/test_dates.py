@@ -37,7 +37,8 @@ def patients(radline):
     people = write_csv("people.csv", PEOPLE, [*HEADER, "patient_name", "birth_date"])
     run = run_timelines(EXAMPLES, people)
     correct("resize", "nodule", "P1-1", size_mm=8)
-    assert radline("worklist", "act", "P1", "scheduled", "--date", "2099-01-02").status == 0
+    soon = datetime.date.today() + datetime.timedelta(20)
+    assert radline("worklist", "act", "P1", "scheduled", "--date", str(soon)).status == 0
     assert radline("worklist", "call", "P1", "no answer").status == 0
     return run
 

@@ -269,7 +269,7 @@ def test_the_second_of_two_editors_is_told_and_shown_the_change(browser, page, s
     button(page, "Dismiss").click()
     saved(page, "Dismissed.")
     button(other, "Dismiss").click()
-    expect(other.locator("#said")).to_contain_text("has just changed this patient")
+    expect(other.locator("#said")).to_contain_text("has changed since you looked")
     expect(other.locator(".cell")).to_have_count(2)
     other.close()
 

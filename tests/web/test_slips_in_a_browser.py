@@ -21,6 +21,8 @@ def use(page, tool, **fields):
             page.locator(f"dialog[open] [name={name}][value='{value}']").check()
         else:
             (field.select_option if field.evaluate("one => !!one.options") else field.fill)(value)
+    if fields.get("kind") == "deceased":
+        page.get_by_label("has died").check()
     save(page)
 
 

@@ -187,7 +187,7 @@ def test_a_note_is_kept_when_a_colleague_got_there_first(faulty_page):
     page, _ = faulty_page
     log_call("P1", "no answer", by="A colleague")
     act(page, "P1", "Declined", "A long note")
-    expect(page.locator("#act .alert")).to_contain_text("has just changed this patient")
+    expect(page.locator("#act .alert")).to_contain_text("has changed since you looked")
     button(page, "Save").click()
     saved(page)
     tab(page, "Handled")

@@ -10,6 +10,8 @@ from radline.domain.corrections import Action, ActionKind, Correction, Signature
 from radline.domain.limits import MAX_DAYS_AHEAD
 from radline.domain.reports import Frozen
 
+GRACE_DAYS = 30
+
 Status = Literal[
     "outcome unknown", "overdue", "growing", "needs a decision", "due", "not understood", "open", ActionKind
 ]
@@ -32,6 +34,8 @@ class WorkItem(Frozen):
     """None for a report that could not be read, and for unplaced words of no one known organ."""
     status: Status
     due: datetime.date | None = None
+    grace_days: int = GRACE_DAYS
+    """How long after that it is still in time."""
     report_id: str
     reason: str
     test: str | None = None

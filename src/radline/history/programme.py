@@ -8,7 +8,7 @@ from functools import partial
 from radline.domain.corrections import Action
 from radline.domain.programme import LOST_AFTER_DAYS, WAITS, Course, Event
 from radline.domain.worklists import Handling, WorkItem
-from radline.history.advice.followups import FollowUp, first_overdue_day, lapses
+from radline.history.advice.followups import FollowUp, lapses
 from radline.history.chart import Chart
 from radline.history.grid import advice_label
 from radline.history.overview import Overview
@@ -83,7 +83,7 @@ def _state(item: FollowUp, action: Action | None) -> str:
     # To count the optional ones that were done, and not the others, would flatter the share done on time.
     if not item.is_firm:
         return "optional"
-    late_from = first_overdue_day(item.due)
+    late_from = item.late_from
     is_closed_in_time = item.closed_on is not None and item.closed_on < late_from
     if action and action.kind == "done elsewhere":
         if is_closed_in_time or (action.date or action.signed.at.date()) < late_from:
@@ -97,7 +97,7 @@ def _state(item: FollowUp, action: Action | None) -> str:
 
 
 def _turns(item: FollowUp) -> tuple[datetime.date, datetime.date, datetime.date | None]:
-    late_from = first_overdue_day(item.due)
+    late_from = item.late_from
     overdue_from = max(late_from, lapses(item.action)) if item.action else late_from
     # A visit to a clinic leaves no report, so silence does not show that it was missed.
     if any(one.advice.kind != "imaging" for one in (item, *item.others)):

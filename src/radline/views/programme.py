@@ -23,7 +23,7 @@ WORDINGS: dict[Measure, Wording] = {
         "Follow-ups",
         "follow-up",
         {
-            "on_time": ("Done on time", "within 30 days of the due date"),
+            "on_time": ("Done on time", "within 30 days of the due date, or sooner if urgent"),
             "late": ("Done late", ""),
             "undated": ("Done, date unknown", ""),
             "in_hand": ("Overdue, in hand", "scheduled or snoozed"),

@@ -11,6 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from radline.domain.errors import NotFoundError, OutOfScopeError
 from radline.domain.limits import MAX_NAME_CHARACTERS, MAX_QUESTION_CHARACTERS, MAX_UPLOAD_BYTES
+from radline.history.advice.followups import WAITS_FOR_A_REPORT
 from radline.history.corrections.advice import advice_words, advisable_tests, distinct
 from radline.history.corrections.replay import REWORDED
 from radline.history.overview import Overview
@@ -119,6 +120,7 @@ def _templates() -> Environment:
         **templates.globals,
         "headings": HEADINGS,
         "risks": RISKS,
+        "waits": WAITS_FOR_A_REPORT,
         "most": MOST_LINES,
         "why_not_done": WHY_NOT_DONE,
         "per_page": PAGE,

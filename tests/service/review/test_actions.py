@@ -306,3 +306,30 @@ def test_a_booking_that_was_kept_is_not_shown_on_the_next_advice():
     act("lung", "scheduled", date=TODAY)
     imported((LARGER[0], str(TODAY), *LARGER[2:]))
     assert (advice("lung").report_id, advice("lung").action) == ("R2", None)
+
+
+@pytest.mark.parametrize("kind", ["scheduled", "snoozed"])
+def test_a_mistyped_year_hides_nobody(kind):
+    with pytest.raises(RadlineError, match=r"too far off.*Check the year"):
+        act("lung", kind, date=datetime.date(TODAY.year + 45, 1, 15))
+    assert advice("lung").status == "overdue"
+    act("lung", kind, date=TODAY + datetime.timedelta(365))
+    assert advice("lung").status == kind
+
+
+def test_an_exam_that_is_due_in_two_years_can_be_booked_for_then():
+    imported(
+        ("R9", str(TODAY), "MRI ABDOMEN", "A 12 mm pancreatic cyst. Recommend MRI in 2 years."), patient="P2"
+    )
+    (item,) = items("P2")
+    assert record_action("P2", "scheduled", date=item.due).date == item.due
+
+
+def test_whoever_comes_second_is_told_who_did_what_to_whom():
+    stale = {"patient_id": "P1", "revision": open_patient("P1", Settings()).revision}
+    change = actions.Acting(item_id=advice("lung").id, kind="declined", **stale)
+    act("lung", "scheduled", note="At the annexe", by="Jo Marsh")
+    log_call("P1", "reached", by="Sam Reed")
+    told = r"(?s)P1 has changed.*Sam Reed, .*reached.*Jo Marsh, .*scheduled: At the annexe \[CT in 6 months"
+    with pytest.raises(RadlineError, match=told):
+        actions.act(change, Settings())

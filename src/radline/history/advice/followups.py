@@ -9,29 +9,31 @@ from radline.domain.corrections import Action
 from radline.domain.dates import day
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
-from radline.domain.worklists import Status
+from radline.domain.worklists import GRACE_DAYS, Status
 from radline.history.chart import wording
 from radline.history.grid import Row, advice_label
 
-_GRACE = datetime.timedelta(days=30)
-_WAIT_FOR_AN_APPOINTMENT = datetime.timedelta(days=60)
+WAITS_FOR_A_REPORT = {"dated": 31, "undated": 91}
+"""Days from an appointment, or from the recording of one that has no date, until its item comes back."""
+_SHORT_DAYS = 28
 _URGENT_DAYS, _ROUTINE_DAYS = 7, 30
 _RANKS = {"X-ray": 0, "imaging": 0, "PET/CT": 2}
 """How much a test asks for. Any other imaging is 1, and a biopsy or a referral 3."""
 
 
-def first_overdue_day(due: datetime.date) -> datetime.date:
-    return due + _GRACE + datetime.timedelta(days=1)
+def first_overdue_day(due: datetime.date, grace_days: int = GRACE_DAYS) -> datetime.date:
+    return due + datetime.timedelta(grace_days + 1)
 
 
-def timeliness(due: datetime.date, today: datetime.date) -> Status:
-    return "open" if today < due else "overdue" if today >= first_overdue_day(due) else "due"
+def timeliness(due: datetime.date, grace_days: int, today: datetime.date) -> Status:
+    return "open" if today < due else "overdue" if today >= first_overdue_day(due, grace_days) else "due"
 
 
 def lapses(action: Action) -> datetime.date:
     """The day on which the item comes back by itself, so that a missed appointment is not lost."""
     if action.kind == "scheduled":
-        return first_overdue_day(action.date or action.signed.at.date() + _WAIT_FOR_AN_APPOINTMENT)
+        wait = WAITS_FOR_A_REPORT["dated" if action.date else "undated"]
+        return (action.date or action.signed.at.date()) + datetime.timedelta(wait)
     return action.date if action.kind == "snoozed" and action.date else datetime.date.max
 
 
@@ -75,6 +77,16 @@ class FollowUp:
     def due(self) -> datetime.date:
         own = (self.counted_from or self.exam.date) + datetime.timedelta(self.days)
         return min(own, self.urges.due) if self.urges else own
+
+    @property
+    def grace_days(self) -> int:
+        """A month's grace would triple the wait for an exam that is wanted within two weeks."""
+        is_pressing = self.advice.urgent or self.days < _SHORT_DAYS
+        return min(GRACE_DAYS, self.days // 2) if is_pressing else GRACE_DAYS
+
+    @property
+    def late_from(self) -> datetime.date:
+        return first_overdue_day(self.due, self.grace_days)
 
     @property
     def is_firm(self) -> bool:
@@ -122,10 +134,10 @@ class FollowUp:
     def state(self, today: datetime.date) -> str:
         if self.action and today < lapses(self.action):
             return self.action.kind
-        return self.outcome or (timeliness(self.due, today) if self.is_firm else "open")
+        return self.outcome or (timeliness(self.due, self.grace_days, today) if self.is_firm else "open")
 
     def close(self, outcome: str, date: datetime.date, evidence: Citation | None) -> None:
         # A later report's mention of a biopsy says that it was done by then, not when.
         is_dated = self.advice.kind == "imaging" or evidence is None
-        is_late = outcome == "done" and is_dated and timeliness(self.due, date) == "overdue"
+        is_late = outcome == "done" and is_dated and date >= self.late_from
         self.outcome, self.closed_on, self.evidence = "done late" if is_late else outcome, date, evidence

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from radline.domain.answers import Citation
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam, Pathology
-from radline.history.advice.followups import FollowUp, timeliness
+from radline.history.advice.followups import FollowUp
 from radline.history.advice.plans import are_alternatives, plans
 from radline.history.advice.traces import discharge, lies_elsewhere, quoted, rows_in, samples, workup_trace
 from radline.history.chart import Chart, wording
@@ -241,7 +241,7 @@ def _complete(item: FollowUp, tracked: list[FollowUp], day: datetime.date, evide
     for other in _pending(tracked):
         if are_alternatives(item, other):
             other.close("superseded", day, evidence)
-            if timeliness(other.due, day) != "overdue":
+            if day < other.late_from:
                 item.outcome = "done"  # a PET in place of a CT at 3 months has those 3 months
 
 

@@ -119,6 +119,7 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
         test=item.advice.test,
         basis=item.basis,
         step=item.step,
+        grace_days=item.grace_days,
         finding_id=row and row.group.id,
         lesion=row and row.group.name,
         size_mm=row and _size(row),

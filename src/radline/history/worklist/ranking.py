@@ -64,7 +64,7 @@ def _stretches(items: Iterable[WorkItem]) -> Iterable[tuple[datetime.date, datet
     """Between the days on which advice falls due or an action lapses."""
     turns = {datetime.date.min, datetime.date.max}
     for item in items:
-        turns |= {item.due, first_overdue_day(item.due)} if item.due else set()
+        turns |= {item.due, first_overdue_day(item.due, item.grace_days)} if item.due else set()
         turns |= {item.due - _TIME_TO_BOOK} if item.due and item.status == "needs a decision" else set()
         turns |= {lapses(item.action)} if item.action else set()
     return pairwise(sorted(turns))
@@ -154,4 +154,4 @@ def item_on(item: WorkItem, today: datetime.date) -> WorkItem:
         return item.model_copy(update={"status": "open"})
     if item.status != "open" or item.due is None:
         return item
-    return item.model_copy(update={"status": timeliness(item.due, today)})
+    return item.model_copy(update={"status": timeliness(item.due, item.grace_days, today)})

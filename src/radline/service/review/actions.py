@@ -6,10 +6,11 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from radline.domain.corrections import Action, ActionKind, Signature, Words
+from radline.domain.dates import day
 from radline.domain.errors import InputError, NotFoundError
 from radline.domain.reports import Frozen, checked
 from radline.domain.settings import Settings
-from radline.domain.worklists import CallOutcome, Contact, Handling, LogKind, LogLine, Party
+from radline.domain.worklists import CallOutcome, Contact, Handling, LogKind, LogLine, Party, WorkItem
 from radline.history.scope import chosen_organs
 from radline.history.worklist.evidence import seen
 from radline.service.review.edits import Change, changed, whole_patient
@@ -19,6 +20,7 @@ from radline.store.database import Store
 
 Day = Annotated[datetime.date, Field(ge=datetime.date(1900, 1, 1), le=datetime.date(2999, 1, 1))]
 Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
+_LONGEST_DELAY = datetime.timedelta(days=366)
 
 
 class Acting(Change):
@@ -48,13 +50,7 @@ def act(change: Acting, settings: Settings) -> Patient:
     def write(store: Store, patient: Patient, signed: Signature) -> None:
         if (item := next((item for item in patient.items if item.id == change.item_id), None)) is None:
             raise NotFoundError("The patient has no worklist item with that id.")
-        is_ahead = (change.date or datetime.date.min) > signed.at.date()
-        if change.kind == "snoozed" and not is_ahead:
-            raise InputError("A snooze needs a date after today.")
-        if change.kind not in ("scheduled", "snoozed", None) and is_ahead:
-            raise InputError(
-                f"The date for “{change.kind}” is when it happened, so it cannot be after today."
-            )
+        _check_date(change, item, signed.at.date())
         note = change.note or ""
         action = change.kind and Action(kind=change.kind, date=change.date, note=note, signed=signed)
         whole = whole_patient(store, patient, settings)  # so that it holds in every scope
@@ -67,6 +63,20 @@ def act(change: Acting, settings: Settings) -> Patient:
         store.put_act(change.patient_id, len(store.acts(Handling, change.patient_id)) + 1, handling)
 
     return changed(change, settings, write)
+
+
+def _check_date(change: Acting, item: WorkItem, today: datetime.date) -> None:
+    date = change.date or datetime.date.min
+    if change.kind == "snoozed" and date <= today:
+        raise InputError("A snooze needs a date after today.")
+    if change.kind not in ("scheduled", "snoozed", None) and date > today:
+        raise InputError(f"The date for “{change.kind}” is when it happened, so it cannot be after today.")
+    latest = max(today, item.due or today) + _LONGEST_DELAY
+    if change.kind and date > latest:
+        raise InputError(
+            f"{day(date)} is too far off, and would hide this item until then. Check the year: "
+            f"the latest date is {day(latest)}."
+        )
 
 
 def retract(change: Retracting, settings: Settings) -> Patient:

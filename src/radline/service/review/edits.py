@@ -16,6 +16,7 @@ from radline.history.scope import chosen_organs, only_rows_of
 from radline.service.review.patients import Patient, read_patient
 from radline.service.stores import existing_store, sign
 from radline.store.database import Store
+from radline.views.conflicts import conflict_words
 
 
 class Change(Frozen, extra="forbid"):
@@ -169,9 +170,7 @@ def changed(
         if _was_made(store, change):
             return patient
         if patient.revision != change.revision:
-            raise ConflictError(
-                "Someone else, or an import, has just changed this patient. Look again, then retry."
-            )
+            raise ConflictError(conflict_words(patient.timeline, patient.log, signed.at))
         write(store, patient, signed)
         store.refinish(patient_id)
         return read_patient(store, patient_id, organs)

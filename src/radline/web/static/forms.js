@@ -1,5 +1,6 @@
 // A button with data-post makes a change at once; one with data-open asks for the rest in a dialog.
 // data-with holds the fields that the button supplies.
+import "./acting.js";
 import { call, refresh, say, signer, subject } from "./server.js";
 import { watchTopBar } from "./session.js";
 
@@ -58,10 +59,10 @@ async function change(source, fields, done) {
   }
 }
 
-// What was typed outlasts a conflict, unless the item that it was about has gone.
-function keep(form, dialog) {
+// What was typed outlasts a conflict, unless the row or advice that it corrects has gone.
+async function keep(form, dialog) {
   const fresh = document.getElementById(dialog.id);
-  if (!fresh || ("revision" in JSON.parse(form.dataset.with) && !renew(form, dialog))) return dialog.close();
+  if (!fresh || ("revision" in JSON.parse(form.dataset.with) && !(await renew(form, dialog)))) return dialog.close();
   if (fresh === dialog) return;
   for (const menu of form.querySelectorAll("select[name]")) {
     const { value } = menu;
@@ -82,12 +83,17 @@ function keep(form, dialog) {
   dialog.showModal();
 }
 
-function renew(form, dialog) {
+async function renew(form, dialog) {
   const about = ({ dataset }) => JSON.stringify({ ...JSON.parse(dataset.with ?? "{}"), revision: null });
   const buttons = [...document.querySelectorAll(`[data-open="${dialog.id}"][data-with*='"revision"']`)];
   const same = buttons.find((button) => about(button) === about(form));
   if (same) form.dataset.with = same.dataset.with;
-  return Boolean(same);
+  const asked = JSON.parse(form.dataset.with);
+  if (same || !asked.item_id) return Boolean(same);
+  // A worklist item leaves the page when a colleague handles it, and can still be acted on.
+  const { revision } = await call(`/api/patients/${encodeURIComponent(asked.patient_id)}`).catch(() => asked);
+  form.dataset.with = JSON.stringify({ ...asked, revision });
+  return true;
 }
 
 function open(button) {

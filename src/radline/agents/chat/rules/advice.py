@@ -6,7 +6,7 @@ from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply,
 from radline.agents.chat.rules.quoting import conclusion
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
-from radline.history.advice.followups import FollowUp, first_overdue_day
+from radline.history.advice.followups import FollowUp
 from radline.history.narrative import advice_statement
 from radline.history.questions.query import Time
 from radline.history.questions.spelling import uses
@@ -121,9 +121,7 @@ def _is_done(asking: Asking, item: FollowUp) -> bool | None:
         kind == "other" or modality_of_test(item.advice.test) in (kind, None, "other") for kind in later
     )
     if item.outcome == "superseded" and item.advice.kind == "imaging" and (end := item.closed_on):
-        is_missed = end >= first_overdue_day(item.due) and not any(
-            item.exam.date < d < end for d in asking.chart.days
-        )
+        is_missed = end >= item.late_from and not any(item.exam.date < d < end for d in asking.chart.days)
         return False if is_missed else None
     return None if item.outcome or (may_be_it and item.advice.kind == "imaging") else False
 
