@@ -89,6 +89,8 @@ def distinct(advice: Sequence[Recommendation]) -> list[Recommendation]:
 def _typed_interval(words: str, written: datetime.date) -> tuple[int | None, int | None, float | None]:
     if words.casefold() == "none":
         return None, None, None
+    earliest: int | None
+    months: float | None
     if due := typed_date(words):
         if due <= written:
             raise InputError(f"Give a date after that of the report, {day(written)}.")

@@ -202,7 +202,7 @@ class QRadTraining:
             example.context = context
 
     def _probe(self, answerer: Decoder) -> Probe | None:
-        """The paper's method has none, and a tuned encoder has learned the labels that it would be fitted on."""
+        """The paper's method has none, and a tuned encoder has already learned the labels to fit it on."""
         if self._is_tuned or not (self.options.is_led and self.classes):
             return None
         labelled = [example for example in self.examples if example.labels is not None]
