@@ -4,6 +4,7 @@ from radline.domain.documents import Identifier
 from radline.store.identity import Identity, compare
 
 ANN = {"name": "Vale, Ann", "birth_date": "1950-02-01", "sex": "female"}
+AT_HOME = {**ANN, "phone": "(555) 010-4411"}
 ALIAS = (Identifier(number="700", issuer="ELM"),)
 
 
@@ -28,6 +29,11 @@ ALIAS = (Identifier(number="700", issuer="ELM"),)
         (ANN, {**ANN, "number": "0700"}, "unsure"),
         ({"number": "ab7"}, {"number": "AB-007"}, "unsure"),
         (ANN, {"number": "0700", "name": "Brook, Tom"}, "different"),
+        (AT_HOME, {**ANN, "number": "55", "name": "Vale, Nancy", "phone": "+1 555 0104411"}, "unsure"),
+        (AT_HOME, {**AT_HOME, "number": "55", "name": "Brook, Ann"}, "unsure"),
+        (AT_HOME, {**AT_HOME, "number": "55", "name": "Vale, Tom", "sex": "male"}, "different"),
+        (AT_HOME, {**AT_HOME, "number": "55", "name": "Brook, Nancy"}, "different"),
+        (AT_HOME, {**ANN, "number": "55", "name": "Vale, Nancy"}, "different"),
         ({}, {"issuer": "ELM"}, "same"),
         ({"issuer": ""}, {"issuer": "ELM"}, "unsure"),
         ({**ANN, "issuer": ""}, {**ANN, "issuer": "ELM"}, "same"),

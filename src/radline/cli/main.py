@@ -211,7 +211,7 @@ def _add_reports(command: argparse.ArgumentParser) -> None:
     listing = add("list", help="a patient's reports, and the texts that do not stand")
     move = add("move", help="file a report under another patient")
     remove = add("remove", help="take a report out of its timeline")
-    restore = add("restore", help="bring a removed report back, or accept one that was skipped")
+    restore = add("restore", help="bring a removed report back, or accept one that was skipped or in doubt")
     for action in (listing, move, remove, restore):
         action.add_argument("patient", metavar="PATIENT")
     for action in (move, remove, restore):

@@ -136,5 +136,8 @@ class Details(Person):
     """What a patient's documents say besides their reports; the newest word on each thing."""
 
     issuer: str = ""
+    other_names: tuple[str, ...] = ()
+    other_ids: tuple[str, ...] = ()
+    """Of the patients who were merged into this one."""
     exams: dict[str, dict[str, str]] = Field(default_factory=dict)
     """By report id, the `clinician` who ordered it and the columns that were carried through."""

@@ -4,6 +4,7 @@ import datetime
 from typing import Literal
 
 from radline.domain.corrections import Signature
+from radline.domain.dates import day
 from radline.domain.documents import Note, Status
 from radline.domain.reports import Frozen
 
@@ -98,10 +99,22 @@ class Doubt(Frozen):
         return f"Patients {self.patient_id} and {self.other_id} are kept apart: {self.reason}."
 
 
+class Misfit(Frozen):
+    """A report that may be another patient's. It is read, until a person moves, removes or accepts it."""
+
+    report_id: str
+    date: datetime.date
+    reason: str
+
+    @property
+    def notice(self) -> str:
+        return f"The report of {day(self.date)} may be another patient's: {self.reason}."
+
+
 class Filing(Frozen):
     """A decision on whose reports these are."""
 
-    kind: Literal["merge", "distinct", "move", "remove", "restore"]
+    kind: Literal["merge", "distinct", "move", "remove", "restore", "accept"]
     patient_id: str
     other_id: str = ""
     """Whom the patient was merged into or told apart from, or the report was moved to."""

@@ -161,6 +161,9 @@ class Callee(Frozen):
     name: str = ""
     birth_date: str = ""
     phone: str = ""
+    other_names: tuple[str, ...] = ()
+    other_ids: tuple[str, ...] = ()
+    """A search finds them by these too."""
     log: tuple[LogLine, ...] = ()
     """Oldest first."""
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from radline.domain.documents import Person
+from radline.domain.documents import Details, Person
 from radline.nlp.layout.header_fields import without_personal_details
 from radline.nlp.text.tags import tag
 
@@ -66,7 +66,8 @@ def without(patient: Person, text: str) -> str:
         text = pattern.sub("[birth date]", text)
     if pattern := _phone(patient.phone):
         text = pattern.sub("[phone]", text)
-    if pattern := _name(patient.name):
+    names = (patient.name, *(patient.other_names if isinstance(patient, Details) else ()))
+    if pattern := _name(" ".join(names)):
         text = pattern.sub(lambda found: "[name]" if _is_the_name(found) else found[0], text)
     return text
 

@@ -56,6 +56,7 @@ def notices(store: Store, patient_id: str | None = None) -> tuple[str, ...]:
     said += limit_notices(store, patient_id)
     if patient_id is not None:
         said += [doubt.notice for doubt in store.registry.doubts([patient_id])]
+        said += [misfit.notice for misfit in store.misfits(patient_id)]
     elif doubts := store.registry.doubts():
         said.append(pairs_notice(len(doubts)))
     return tuple(said)

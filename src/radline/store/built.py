@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from radline.domain.documents import Person
+from radline.domain.documents import Details
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.worklists import Acts, Standing
@@ -51,7 +51,7 @@ class Built(NamedTuple):
         claims = ({"patient_id": patient_id, **one.model_dump()} for one in timeline.rejections)
         timeline_json, agenda_json = timeline.model_dump_json(), finished["agenda"].model_dump_json()
         words = searchable(
-            patient_id, timeline.details or Person(), (group.name for group in timeline.groups)
+            patient_id, timeline.details or Details(), (group.name for group in timeline.groups)
         )
         return cls(
             patient_id,

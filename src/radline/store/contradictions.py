@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from radline.domain.documents import Document, Person
+from radline.domain.ledger import Misfit
+from radline.nlp.layout.demographics import stated_of_the_patient
 from radline.nlp.layout.exams import concerns
 from radline.nlp.text.tags import tag
 from radline.store.same_exam import Stored, issue_times, may_be_one_exam, similar
@@ -11,10 +14,12 @@ from radline.store.versions import STANDING, Record
 
 _MOST_COMPARED = 6
 _MUCH_SHORTER = 0.75
+_YEARS_OFF = 2
+"""A history is often copied from an earlier order."""
 _SECTION = re.compile(r"\b(finding|impression)s? ?(?::|\n)", re.IGNORECASE)
 
 
-def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
+def doubts(record: Record, was_accepted: Callable[[str], bool]) -> Iterator[tuple[list[Stored], str]]:
     """Each with the documents that raise it."""
     standing = {one.stored.document.report_id for one in record.documents if one.fate in STANDING}
     bodies = {one.report_id: one.stored for one in record.documents if one.fate == "report"}
@@ -30,6 +35,9 @@ def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
         elif fate == "superseded" and report_id in bodies and _is_no_whole_version(bodies[report_id], stored):
             reason = "it replaced a report with its id, but may be only a part of it or a note on it"
             yield [bodies[report_id], stored], f"{reason}; `radline reports list` shows both"
+    for misfit in misfits(record, was_accepted):
+        reason = f"it may be another patient's, as {misfit.reason}"
+        yield [bodies[misfit.report_id]], f"{reason}; it is read, so move it or accept it"
     ordered = [bodies[report.report_id] for report in record.reports]
     copies = Counter(body.words for body in ordered)
     for at, body in enumerate(ordered):
@@ -45,6 +53,31 @@ def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
                     f"it may be of the same exam as {other}; both are read, so remove one if so",
                 )
                 break
+
+
+def misfits(record: Record, was_accepted: Callable[[str], bool]) -> Iterator[Misfit]:
+    """Reports that give their patient another age or sex than the record does."""
+    person = record.details
+    if not (person and (person.birth_date or person.sex)):
+        return
+    for stored, report_id, fate in record.documents:
+        document = stored.document
+        reason = _why_not_theirs(document, person) if fate == "report" else ""
+        if reason and not was_accepted(report_id):
+            yield Misfit(report_id=report_id, date=document.date, reason=reason)
+
+
+def _why_not_theirs(document: Document, person: Person) -> str:
+    stated, differences = stated_of_the_patient(document.text), []
+    born = re.search(r"\b\d{4}\b", person.birth_date)  # the day and month may be in either order
+    if born and stated.age is not None:
+        oldest = document.date.year - int(born[0])
+        if not oldest - 1 - _YEARS_OFF <= stated.age <= oldest + _YEARS_OFF:
+            differences.append((f"{stated.age} years old", f"born in {born[0]}"))
+    if {stated.sex, person.sex} == {"female", "male"}:
+        differences.append((stated.sex, person.sex))
+    said, known = (" and ".join(pair[side] for pair in differences) for side in (0, 1))
+    return f"it calls the patient {said}, and the record has them {known}" if differences else ""
 
 
 def _is_no_whole_version(winner: Stored, fallen: Stored) -> bool:

@@ -10,7 +10,8 @@ from radline.store.same_exam import Stored
 from radline.store.versions import Record, Settled, settle
 
 _OF_A_PATIENT = """
-SELECT document, digest, report_id, fate, group_concat(nullif(import, 0)), is_removed, home <> origin
+SELECT document, digest, report_id, fate, group_concat(nullif(import, 0)), is_removed, home <> origin,
+    nullif(home, patient_id)
 FROM documents JOIN items USING (digest) JOIN files ON files.number = items.file
 WHERE patient_id = ? AND NOT is_replaced GROUP BY digest ORDER BY max(items.number)
 """
@@ -51,10 +52,8 @@ class Documents:
     def record(self, patient_id: str) -> Record:
         rows = self._db.execute(_OF_A_PATIENT, (patient_id,))
         documents = [
-            Stored(
-                Document.model_validate_json(text), key, report_id, fate, _set(imports), is_removed, is_moved
-            )
-            for text, key, report_id, fate, imports, is_removed, is_moved in rows
+            Stored(Document.model_validate_json(text), key, report_id, fate, _set(imports), *filed)
+            for text, key, report_id, fate, imports, *filed in rows
         ]
         return settle(patient_id, documents)
 

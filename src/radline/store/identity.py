@@ -14,6 +14,8 @@ _TITLES = {"mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir", "jr", "sr", "ii
 _URI = re.compile(r"[a-z]+:|\d+(?:\.\d+){3}", re.IGNORECASE)
 _NOBODYS = {"doe", "test", "patient", "unknown", "anonymous", "anon", "trauma", "baby", "male", "female"}
 _ONE_SLIP = 0.85
+_LOCAL_DIGITS = 7
+"""The end of a phone number, which is the same with any prefix."""
 
 
 class Identity(Frozen):
@@ -25,10 +27,11 @@ class Identity(Frozen):
     name: str = ""
     birth_date: str = ""
     sex: str = ""
+    phone: str = ""
 
     @classmethod
     def of(cls, document: Document) -> "Identity":
-        person = document.person.model_dump(exclude={"phone"})
+        person = document.person.model_dump()
         return cls(number=document.patient_id, issuer=document.issuer, aliases=document.aliases, **person)
 
     @property
@@ -43,6 +46,16 @@ class Identity(Frozen):
             return ""
         return f"{words[0]} {words[-1]} {self.birth_date}"
 
+    @property
+    def personal_keys(self) -> list[str]:
+        """What finds them under another number: also with a nickname or a new family name, by their phone."""
+        if not (whole := self.name_and_birth):
+            return []
+        words, phone = _name_words(self.name), re.sub(r"\D", "", self.phone)[-_LOCAL_DIGITS:]
+        if len(phone) < _LOCAL_DIGITS or len(set(phone)) == 1:
+            return [whole]
+        return [whole, f"{words[0]} ? {self.birth_date} {phone}", f"? {words[-1]} {self.birth_date} {phone}"]
+
 
 def plain_number(number: str) -> str:
     """What is left after a spreadsheet or a typist has been at it: 00123, 123.0 and 1-23 are all 123."""
@@ -50,7 +63,7 @@ def plain_number(number: str) -> str:
 
 
 def compare(one: Identity, other: Identity) -> tuple[Likeness, str]:
-    """Of two identities that share a plain number, or a name and birth; and why, when it is unsure."""
+    """Of two identities that share a plain number, or a personal key; and why, when it is unsure."""
     conflict, agreements = _conflict(one, other), _agreements(one, other)
     doubts = []
     for number, issuer in one.numbers:
@@ -70,6 +83,8 @@ def compare(one: Identity, other: Identity) -> tuple[Likeness, str]:
             )
     if one.name_and_birth == other.name_and_birth != "" and not conflict:
         doubts.append("they have one name and birth date, under two record numbers")
+    elif {one.sex, other.sex} != {"female", "male"} and set(one.personal_keys[1:]) & set(other.personal_keys):
+        doubts.append("they have one birth date and phone and share a name, as one person or twins would")
     return ("unsure", doubts[0]) if doubts else ("different", "")
 
 

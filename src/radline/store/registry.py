@@ -29,7 +29,7 @@ class Registry:
 
     def admit(self, identity: Identity, file: int, content: str) -> str:
         """The home for a document: of the one patient whom it fits, or else a new one. It never guesses."""
-        written = identity.model_dump_json(exclude_defaults=True)
+        written = identity.model_dump_json(exclude_defaults=True, exclude={"phone"})
         plains = {plain_number(number) for number, _ in identity.numbers}
         known = [row for plain in plains for row in self._known(plain, content)]
         # The reading that this one replaces cannot contradict it.
@@ -37,14 +37,17 @@ class Registry:
         home = self._fitting(identity, written, others) or self._new_home(identity, content)
         if any(other != home for other, *_ in known):
             self._db.executemany("INSERT OR IGNORE INTO shared_numbers VALUES (?)", zip(plains))
-        if person := identity.name_and_birth:  # it never joins two patients, but it can raise a doubt
-            plains.add(person)
+        rows = [(plain, written, home, file) for plain in plains]
+        for key in identity.personal_keys:  # they never join two patients, but they can raise a doubt
+            text = (
+                written if key == identity.name_and_birth else identity.model_dump_json(exclude_defaults=True)
+            )
+            rows.append((key, text, home, file))
             self._db.execute(
                 "INSERT OR IGNORE INTO shared_numbers"
                 " SELECT plain FROM identities WHERE plain = ? AND home <> ? LIMIT 1",
-                (person, home),
+                (key, home),
             )
-        rows = ((plain, written, home, file) for plain in plains)
         self._db.executemany("INSERT OR IGNORE INTO identities VALUES (?, ?, ?, ?)", rows)
         return home
 
@@ -94,6 +97,14 @@ class Registry:
         query = "SELECT number, filing FROM filings WHERE patient_id = ?1 OR other_id = ?1"
         rows = {row for home in self.homes(patient_id) for row in self._db.execute(query, (home,))}
         return [Filing.model_validate_json(text) for _, text in sorted(rows)]
+
+    def was_accepted(self, patient_id: str, report_id: str) -> bool:
+        """Whether a person has said that the report is theirs, whatever its text says."""
+        query = "SELECT 1 FROM filings WHERE kind = 'accept' AND patient_id = ?"
+        rows = self._db.execute(
+            f"{query} AND json_extract(filing, '$.report_id') = ?", (patient_id, report_id)
+        )
+        return bool(rows.fetchone())
 
     def take_back_merges(self, retired: str, signed: Signature) -> None:
         self._db.execute(
@@ -172,5 +183,5 @@ class Registry:
         rows = self._db.execute(f"{_IN_USE} AND plain IN ({shared}) ORDER BY plain, home", homes)
         for plain, group in groupby(rows, key=lambda row: row[0]):
             sharing = [(home, Identity.model_validate_json(text)) for _, home, text in group]
-            if plain != sharing[0][1].name_and_birth or len(dict(sharing)) <= _MOST_NUMBERS_OF_A_PERSON:
+            if plain not in sharing[0][1].personal_keys or len(dict(sharing)) <= _MOST_NUMBERS_OF_A_PERSON:
                 yield sharing

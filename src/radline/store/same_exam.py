@@ -35,6 +35,8 @@ class Stored:
     imports: frozenset[str] = frozenset()
     is_removed: bool = False
     is_moved: bool = False
+    merged_from: str | None = None
+    """The id that it is filed under, when that patient was merged into this one."""
 
     @cached_property
     def words(self) -> str:

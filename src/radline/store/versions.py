@@ -255,16 +255,20 @@ def _give_ids(exams: list[_Exam]) -> None:
 
 
 def _details(exams: list[_Exam]) -> Details | None:
-    """A report that was moved here says nothing of who this patient is."""
-    person: dict[str, str] = {}
+    """A report that was moved here says nothing of who this patient is, and a merged one only fills gaps."""
+    versions = [version for exam in exams for version in exam.versions]
+    telling = sorted((one for one in versions if not one.is_moved), key=lambda one: not one.merged_from)
+    stated = ({**vars(one.document.person), "issuer": one.document.issuer} for one in telling)
+    person = {name: value for own in stated for name, value in own.items() if value}
+    others = {
+        "other_names": sorted({one.document.person.name for one in telling} - {"", person.get("name")}),
+        "other_ids": sorted({one.merged_from for one in versions if one.merged_from}),
+    }
     by_exam: dict[str, dict[str, str]] = defaultdict(dict)
     for exam in exams:
         for version in exam.versions:
-            document = version.document
-            if not version.is_moved:
-                stated = {**vars(document.person), "issuer": document.issuer}
-                person |= {name: value for name, value in stated.items() if value}
-            for name, value in {"clinician": document.clinician, **document.carried}.items():
+            for name, value in {"clinician": version.document.clinician, **version.document.carried}.items():
                 if value:
                     by_exam[exam.report_id][name] = value
-    return Details.model_validate({**person, "exams": by_exam}) if person or by_exam else None
+    is_known = person or by_exam or others["other_ids"]
+    return Details.model_validate({**person, **others, "exams": by_exam}) if is_known else None

@@ -123,7 +123,9 @@ def _dated(
 
 def _details(timeline: Timeline, _: list[Row]) -> Iterator[tuple[str | None, str, str]]:
     if details := timeline.details:
-        yield from ((None, name, value) for name, value in details if value and name != "exams")
+        for name, value in details:
+            if value and name != "exams":
+                yield from ((None, name, one) for one in (value if isinstance(value, tuple) else [value]))
         for report_id, own in details.exams.items():
             yield from ((report_id, name, value) for name, value in own.items())
 

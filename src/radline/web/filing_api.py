@@ -87,6 +87,6 @@ def remove(here: Here, user: User, change: OneReport) -> PatientRecord:
 
 @router.post("/reports/restore")
 def restore(here: Here, user: User, change: OneReport) -> PatientRecord:
-    """Puts a removed report back."""
+    """Puts a removed report back, or accepts one that seems to be another patient's."""
     Filer(here.settings, user.signs(change.by)).restore(change.patient_id, change.report_id)
     return open_record(change.patient_id, here.settings)

@@ -9,8 +9,11 @@ from support.imports import CLEAR, NODULE, RESOLVED, exams, last_import, overdue
 from support.servers import sentence_model
 
 from radline import RadlineError, Settings, ask, load_timeline, run_timelines, worklist
+from radline.domain.worklists import WorkFilter
+from radline.models.masking import without
 from radline.service.review import edits
 from radline.service.review.filing import Filer, read_record
+from radline.service.review.lists import list_patients, list_work
 from radline.service.review.patients import open_patient
 
 WITH_DETAILS = [*HEADER, "Patient Name", "DOB", "Phone", "Ordering Provider", "Ward"]
@@ -241,3 +244,39 @@ def test_only_a_cancellation_that_finds_its_report_withdraws(report_id, date, ki
     rows = [[*ct("P1"), "Final"], [*ct("P1", "", report_id, date), "Cancelled"]]
     run = run_timelines(write_csv("in.csv", rows, [*HEADER, "Report Status"]))
     assert sorted(problem.kind for problem in run.problems) == kinds
+
+
+def aged(years):
+    text = f"HISTORY: {years} year old, cough.\nFINDINGS: {RESOLVED}"
+    return write_csv("in.csv", [ct("P1") + ANN, ct("P1", text, "A2", "2023-06-14") + ANN], WITH_DETAILS)
+
+
+@pytest.mark.parametrize("decision", [["restore"], ["move", "P2"], ["remove"]])
+def test_a_report_of_someone_of_another_age_is_a_doubt_until_a_person_decides(radline, decision):
+    assert radline("timeline", aged(45)).status == 1
+    assert "45 years old, and the record has them born in 1950" in problems()[0]["reason"]
+    assert [one.report_id for one in open_patient("P1", Settings()).misfits] == ["A2"]
+    assert "another patient's" in ask("P1", "Was the CT done?").note
+    assert radline("reports", decision[0], "P1", "A2", *decision[1:]).status == 0
+    radline("timeline", "in.csv")
+    assert open_patient("P1", Settings()).notices == ()
+    assert "doubt" not in [row["kind"] for row in problems()]
+
+
+def test_an_age_that_was_copied_from_an_earlier_order_is_no_doubt(radline):
+    assert radline("timeline", aged(71)).status == 0
+
+
+def test_a_nickname_is_a_doubt_and_after_the_merge_both_names_find_the_kept_patient(radline):
+    later = [*ct("9002", NODULE, "A2", "2023-09-01"), "Quokka, Nancy", *ANN[1:]]
+    assert radline("timeline", write_csv("in.csv", [ct("7001") + ANN, later], WITH_DETAILS)).status == 1
+    assert (list(exams()), "twins" in problems()[0]["reason"]) == (["7001", "9002"], True)
+    radline("patients", "merge", "9002", "7001")
+    details = load_timeline("7001").details
+    assert (details.name, without(details, "Nancy was told.")) == (ANN[0], "[name] was told.")
+    for words in ("ann", "Nancy Quokka", "9002"):
+        assert list_patients(Settings(), words).total == 1
+        assert list_work(Settings(), filter=WorkFilter(search=words)).total == 1
+    radline("patients", "part", "9002")
+    assert list_patients(Settings(), "nancy").patients[0].patient_id == "9002"
+    assert load_timeline("7001").details.other_names == ()

@@ -10,7 +10,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from radline.domain import dates
-from radline.domain.documents import Person
+from radline.domain.documents import Details
 from radline.domain.limits import MAX_SEARCH_WORDS
 from radline.domain.worklists import Callee, WorkEntry, WorkFilter, WorkMarks
 
@@ -70,10 +70,12 @@ def search_words(search: str) -> list[str]:
     return [_folded(word) or word for word in search.replace(",", " ").split()[:MAX_SEARCH_WORDS]]
 
 
-def searchable(patient_id: str, person: Person | Callee, about: Iterable[str]) -> str:
+def searchable(patient_id: str, person: Details | Callee, about: Iterable[str]) -> str:
     """The text in which `search_words` are looked for."""
     who = (patient_id, person.name, _spellings(person.birth_date), person.phone.replace(" ", ""))
-    return " ".join(dict.fromkeys(_folded(" ".join((*who, *about))).split()))
+    return " ".join(
+        dict.fromkeys(_folded(" ".join((*who, *person.other_names, *person.other_ids, *about))).split())
+    )
 
 
 def _folded(text: str) -> str:

@@ -17,7 +17,7 @@ def with_actions(agenda: Agenda, chart: Chart, acts: Acts) -> Agenda:
     changes: dict[str, object] = {"items": tuple(items), "log": tuple(log)}
     if agenda.items and (details := chart.timeline.details):
         ordered = ((item.report_id, details.exams.get(item.report_id, {})) for item in agenda.items)
-        changes |= details.model_dump(include={"name", "birth_date", "phone"})
+        changes |= details.model_dump(include={"name", "birth_date", "phone", "other_names", "other_ids"})
         changes["clinicians"] = {key: own["clinician"] for key, own in ordered if "clinician" in own}
     return agenda.model_copy(update=changes)
 

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from radline.domain.corrections import Signature
@@ -49,7 +50,7 @@ class Intake:
         for patient_id in received:
             record = store.documents.settle(patient_id)
             self._note_fallen(record.documents)
-            for documents, reason in doubts(record):
+            for documents, reason in doubts(record, partial(store.registry.was_accepted, patient_id)):
                 if ours := [one for one in documents if str(self._number) in one.imports]:
                     self._doubt(ours[0].digest, patient_id, reason)
         for digest, patient_id, other_id in ledger.filed_twice(self._number):

@@ -99,9 +99,12 @@ class Filer:
             self._record(store, "remove", patient_id, report_id)
 
     def restore(self, patient_id: str, report_id: str) -> None:
-        """Also accepts one that was skipped because its header names someone else."""
+        """Also accepts one that was skipped or is in doubt because it seems to be someone else's."""
         with self._changing() as store:
             versions = _versions(store, patient_id, report_id)
+            if any(one.report_id == report_id for one in store.misfits(patient_id)):
+                self._record(store, "accept", patient_id, report_id)
+                return
             if versions[0].fate not in _LEFT_OUT:
                 raise InputError("Nobody removed that report.")
             store.documents.set_removed(versions, False)
@@ -115,7 +118,7 @@ class Filer:
     def _record(
         self,
         store: Store,
-        kind: Literal["move", "remove", "restore"],
+        kind: Literal["move", "remove", "restore", "accept"],
         patient_id: str,
         report_id: str,
         to: str = "",

@@ -11,7 +11,7 @@ from radline.domain.documents import Details
 from radline.domain.errors import NotFoundError
 from radline.domain.findings import Recommendation
 from radline.domain.images import Attachment
-from radline.domain.ledger import Doubt, Filing, Version
+from radline.domain.ledger import Doubt, Filing, Misfit, Version
 from radline.domain.reports import Frozen, Report
 from radline.domain.settings import Settings
 from radline.domain.timelines import Review, Timeline
@@ -48,6 +48,7 @@ class PatientRecord(Frozen):
     who: Who
     notices: tuple[str, ...]
     doubts: tuple[DoubtedPair, ...]
+    misfits: tuple[Misfit, ...] = ()
     pathology: tuple[Report, ...]
     versions: tuple[Version, ...]
     filings: tuple[Filing, ...]
@@ -70,6 +71,7 @@ class Patient(Frozen):
     changed_since_review: bool
     notices: tuple[str, ...]
     doubts: tuple[DoubtedPair, ...]
+    misfits: tuple[Misfit, ...] = ()
     pathology: tuple[Report, ...]
     versions: tuple[Version, ...]
     """The texts that were superseded, withdrawn or removed."""
@@ -117,6 +119,7 @@ def read_patient(store: Store, patient_id: str, organs: Organs) -> Patient:
         images=tuple(with_comparison(one, timeline) for one in store.attachments(patient_id)),
         notices=notices(store, patient_id),
         doubts=with_details(store, store.registry.doubts([patient_id])),
+        misfits=store.misfits(patient_id),
         pathology=[report for report in record.pathology if organs is None or report.report_id in sampled],
         versions=record.versions,
         filings=store.registry.filings(patient_id),
@@ -137,6 +140,7 @@ def open_record(patient_id: str, settings: Settings) -> PatientRecord:
             who=_who(patient_id, record),
             notices=notices(store, patient_id),
             doubts=with_details(store, store.registry.doubts([patient_id])),
+            misfits=store.misfits(patient_id),
             pathology=record.pathology,
             versions=record.versions,
             filings=filings,
