@@ -33,12 +33,13 @@ from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import tag
 from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import profiles, whole_organ
+from radline.nlp.words.screening import Phrases
 
 _LONGEST_QUOTE = 600
 _LINE = re.compile(r"\w[^\n]{0,160}")
 
 
-def wording(name: str) -> re.Pattern[str]:
+def wording(name: str) -> Phrases:
     """A list of wording.toml, to look for in a report's sentences."""
     return phrases("wording", name, package=__package__)
 
@@ -193,9 +194,7 @@ class Chart:
             dict.fromkeys(self.cite_item(cell.absence or cell.measured or cell.findings[0]) for cell in cells)
         )
 
-    def find(
-        self, pattern: re.Pattern[str], exams: Iterable[Exam], asserted: bool = True
-    ) -> Iterator[Citation]:
+    def find(self, pattern: Phrases, exams: Iterable[Exam], asserted: bool = True) -> Iterator[Citation]:
         """Sentences that match; when `asserted`, only those that state the match plainly.
 
         A sentence from anywhere in a report can close a follow-up, so any negation before the match rules
@@ -208,16 +207,16 @@ class Chart:
                 if found and (not asserted or _is_plainly_stated(found, sentence)):
                     yield self.cite(exam, sentence.start, sentence.end)
 
-    def find_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
+    def find_in(self, pattern: Phrases, cell: Cell) -> Iterator[Citation]:
         """Those of a cell's own sentences that assert the pattern."""
         return self._matching(pattern, cell, is_asserted)
 
-    def denied_in(self, pattern: re.Pattern[str], cell: Cell) -> Iterator[Citation]:
+    def denied_in(self, pattern: Phrases, cell: Cell) -> Iterator[Citation]:
         """Those of a cell's own sentences that deny the pattern."""
         return self._matching(pattern, cell, is_denied)
 
     def _matching(
-        self, pattern: re.Pattern[str], cell: Cell, counts: Callable[[re.Match[str], Sentence], bool]
+        self, pattern: Phrases, cell: Cell, counts: Callable[[re.Match[str], Sentence], bool]
     ) -> Iterator[Citation]:
         text = self.texts[cell.exam.report_id]
         for sentence in self._sentences_of(cell):

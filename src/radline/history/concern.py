@@ -1,6 +1,5 @@
 """How much a row matters: whether it is news, whether it is minor, and its rank among other organs' rows."""
 
-import re
 from functools import cache
 from itertools import takewhile
 from typing import Any
@@ -14,6 +13,7 @@ from radline.history.remarks import remarks
 from radline.history.sightings import latest
 from radline.nlp.words.kinship import family, is_vague
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.screening import Phrases
 
 ALARMING = ("malpositioned", "worse", "recurrent", "new")
 """The states of a cell that make it news."""
@@ -25,8 +25,8 @@ def _lists() -> dict[str, Any]:
 
 
 @cache
-def _worries() -> re.Pattern[str]:
-    return re.compile(rf"(?<!non.)\b(?:{'|'.join(_lists()['worries'])})", re.IGNORECASE)
+def _worries() -> Phrases:
+    return Phrases(rf"(?<!non.)\b(?:{'|'.join(_lists()['worries'])})")
 
 
 def _is_among(concept: str, names: list[str]) -> bool:

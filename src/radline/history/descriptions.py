@@ -16,12 +16,13 @@ from radline.nlp.subjects import organs_named
 from radline.nlp.text.sentences import Sentence
 from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import whole_organ
+from radline.nlp.words.screening import Phrases
 
 _MOST_SENTENCES_AFTER = 3
 _LABEL = re.compile(r"[A-Za-z /]{2,30}:")
 
 
-def feature(name: str) -> re.Pattern[str]:
+def feature(name: str) -> Phrases:
     return phrases("descriptions", name, package=__package__)
 
 

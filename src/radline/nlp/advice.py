@@ -67,7 +67,7 @@ class Advice:
         for found in _LOOKALIKE.finditer(text, self.start, self.end):
             yield from (t for t in words if t.start < found.end() and found.start() < t.end)
 
-    def says(self, words: re.Pattern[str]) -> bool:
+    def says(self, words: re.Pattern[str] | Phrases) -> bool:
         return words.search(self.report.text, self.start, self.end) is not None
 
     def _follows(self, words: re.Pattern[str], word: Tag) -> bool:

@@ -1,6 +1,5 @@
 """What a later report says of earlier advice: that it was followed, or is no longer needed."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from radline.domain.answers import Citation
@@ -19,6 +18,7 @@ from radline.nlp.text.tags import tag
 from radline.nlp.words.anatomy import kinship_of
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import whole_organ
+from radline.nlp.words.screening import Phrases
 
 _CHEST_NODES = ("node/mediastinal", "node/hilar")
 
@@ -110,7 +110,7 @@ def workup_trace(chart: Chart, advice: Recommendation, exam: Exam, rows: Sequenc
     return next((c for c in done if advice.organ in _organs_at(chart, exam, c, trace)), None)
 
 
-def _stems(trace: re.Pattern[str], sentence: str) -> set[str]:
+def _stems(trace: Phrases, sentence: str) -> set[str]:
     return {(found["stem"] or found[0]).lower() for found in trace.finditer(sentence)}
 
 
@@ -128,7 +128,7 @@ def _organs_of_procedures(words: str) -> list[str]:
     return [organ for procedure in procedures for organ in organs_of_test(procedure.value)]
 
 
-def _organs_at(chart: Chart, exam: Exam, cited: Citation, pattern: re.Pattern[str]) -> Iterator[str]:
+def _organs_at(chart: Chart, exam: Exam, cited: Citation, pattern: Phrases) -> Iterator[str]:
     """The organ that each match is about: the nearest that its sentence names, or else the exam's own."""
     yield from _organs_of_procedures(cited.quote)
     for found in pattern.finditer(cited.quote):

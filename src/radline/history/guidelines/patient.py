@@ -1,7 +1,6 @@
 """What the reports say of the patient, by some exam, that decides which guideline holds and how."""
 
 import datetime
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -13,11 +12,12 @@ from radline.history.remarks import lung_rads
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import number
 from radline.nlp.words.patterns import phrases
+from radline.nlp.words.screening import Phrases
 
 _DAYS_IN_A_YEAR = 365.25
 
 
-def words(name: str) -> re.Pattern[str]:
+def words(name: str) -> Phrases:
     return phrases("words", name, package=__package__)
 
 

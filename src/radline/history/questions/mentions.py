@@ -23,6 +23,7 @@ from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.anatomy import kinship_of, read_structures, structure_tags
 from radline.nlp.words.kinship import family
 from radline.nlp.words.profiles import CHEST, whole_organ
+from radline.nlp.words.screening import Phrases
 
 State = Literal["asserted", "hedged", "denied"]
 _NEAR = 40
@@ -59,7 +60,7 @@ class Sentences:
             ]
         return self._split[exam.report_id]
 
-    def _matching(self, pattern: re.Pattern[str]) -> Iterator[tuple[Exam, Citation, re.Match[str]]]:
+    def _matching(self, pattern: Phrases) -> Iterator[tuple[Exam, Citation, re.Match[str]]]:
         for exam in self._chart.exams:
             if pattern.search(self._chart.texts[exam.report_id]):
                 yield from ((exam, c, found) for c, _ in self._of(exam) if (found := pattern.search(c.quote)))
@@ -104,7 +105,7 @@ class Sentences:
     def recalling(self, size_mm: float) -> list[Mention]:
         """Those that may give this as an earlier size, as "now 13 mm, was 9 mm" does."""
         written = f"{size_mm:g}|{size_mm / 10:.1f}".replace(".", "[.,]")
-        found = self._matching(re.compile(rf"(?<![\d.,/])(?:{written})(?![\d/]|[.,]\d)"))
+        found = self._matching(Phrases(rf"(?<![\d.,/])(?:{written})(?![\d/]|[.,]\d)"))
         mentions = (Mention(exam, cited, "hedged") for exam, cited, _ in found)
         return [mention for mention in mentions if mention.tags.has("size") and mention.tags.has("time")]
 
@@ -178,7 +179,7 @@ def said_of(quality: Subject, sentence: str, organ: str) -> State | None:
     return state_of(sentence, [span for span in spans if span]) if spans and all(spans) else None
 
 
-def _unlisted(subject: Subject, organ: str | None) -> list[re.Pattern[str]]:
+def _unlisted(subject: Subject, organ: str | None) -> list[Phrases]:
     """The subject's words that no tag or structure stands for, so that a sentence must have them."""
     parts = structure_tags(organ or "", subject.text, 0, len(subject.text))
     words = [word for word in subject.words if not any(word in t.text.split() for t in parts)]
@@ -187,7 +188,7 @@ def _unlisted(subject: Subject, organ: str | None) -> list[re.Pattern[str]]:
 
 
 def _state(
-    subject: Subject, organ: str | None, words: list[re.Pattern[str]], sentence: str, around: str | None
+    subject: Subject, organ: str | None, words: list[Phrases], sentence: str, around: str | None
 ) -> State | Literal["unplaced"] | None:
     found = [word.search(sentence) for word in words]
     if not all(found):

@@ -14,6 +14,7 @@ from radline.nlp.text.spelling import spell_out
 from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import REPORT_LISTS, WORD, expand, vocabulary, word_list
 from radline.nlp.words.patterns import phrases
+from radline.nlp.words.screening import Phrases
 
 _WORD = re.compile(WORD)
 _ANY_WORD = re.compile(r"[^\W_]+(?:[:.]\d+)?")
@@ -156,7 +157,7 @@ def _months(words: str) -> float:
     )
 
 
-def _phrases(name: str) -> re.Pattern[str]:
+def _phrases(name: str) -> Phrases:
     return phrases("patterns", name, package=__package__)
 
 

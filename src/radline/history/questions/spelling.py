@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.words.lexicon import word_list
+from radline.nlp.words.screening import Phrases
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _ANSWERED_NO = re.compile(r"\w*: ?\W?(?:no|none|absent)\W*$", re.IGNORECASE)
@@ -30,11 +31,11 @@ def affirms(text: str, phrase: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def word_pattern(word: str) -> re.Pattern[str]:
+def word_pattern(word: str) -> Phrases:
     if word.isdigit():
-        return re.compile(rf"(?<!\d){word}(?!\d)")
+        return Phrases(rf"(?<!\d){word}(?!\d)")
     stems = _alike().get(_stem(word), [_stem(word)])
-    return re.compile(rf"(?:{_OPENS})(?:{'|'.join(map(_spellings, stems))})", re.IGNORECASE)
+    return Phrases(rf"(?:{_OPENS})(?:{'|'.join(map(_spellings, stems))})")
 
 
 def _stem(word: str) -> str:

@@ -1,6 +1,5 @@
 """Finds the exams that a question's times mean."""
 
-import re
 from dataclasses import dataclass, replace
 
 from radline.domain.timelines import Exam
@@ -10,6 +9,7 @@ from radline.history.questions.query import Time
 from radline.history.questions.spelling import uses
 from radline.nlp.layout.exams import modalities
 from radline.nlp.words.patterns import phrases
+from radline.nlp.words.screening import Phrases
 
 _ABOUT = 0.3
 _OPENING = 400
@@ -27,7 +27,7 @@ class Span:
     """It is bounded by the first report to tell of an event, which may have been well before that report."""
 
 
-def trace_of(event: str) -> re.Pattern[str]:
+def trace_of(event: str) -> Phrases:
     """How a report tells of it."""
     return phrases("topics", "trace", event, package=__package__)
 

@@ -10,6 +10,7 @@ from radline.domain.response import Category, Target, TargetSize, TimePoint
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.patterns import phrases
+from radline.nlp.words.screening import Phrases
 
 _REACH = 60
 """In characters."""
@@ -43,7 +44,7 @@ def rules() -> Rules:
     return Rules(**word_list("recist", __package__))
 
 
-def words(name: str) -> re.Pattern[str]:
+def words(name: str) -> Phrases:
     return phrases("words", name, package=__package__)
 
 

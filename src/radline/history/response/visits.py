@@ -1,6 +1,5 @@
 """The exams of one time point, and what their reports say of the treatment and the disease as a whole."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -13,6 +12,7 @@ from radline.history.response.lesions import diameter
 from radline.history.response.rules import is_asserted, rules, words
 from radline.nlp.attributes.scores import schemes, stated_scores
 from radline.nlp.attributes.sums import stated_sum
+from radline.nlp.words.screening import Phrases
 
 _HEADING = 20
 """In characters: how far before a sentence its heading may begin."""
@@ -68,7 +68,7 @@ class Visit:
         sums = (stated_sum(self._chart.texts[exam.report_id]) for exam in reversed(self.exams))
         return next((one for one in sums if one is not None), None)
 
-    def _asserting(self, pattern: re.Pattern[str]) -> Iterator[Citation]:
+    def _asserting(self, pattern: Phrases) -> Iterator[Citation]:
         for exam in self.exams:
             text = self._chart.texts[exam.report_id]
             for passage in self._chart.passages(exam):

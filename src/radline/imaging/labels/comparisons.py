@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from radline.nlp.text.quantities import QUANTITY
 from radline.nlp.text.sentences import split_sentences
 from radline.nlp.words.patterns import phrases
+from radline.nlp.words.screening import Phrases
 
 NEEDS_TWO = "One image cannot show a change. Ask what it shows, or ask the reports."
 _QUANTITY = re.compile(QUANTITY, re.IGNORECASE | re.VERBOSE)
@@ -41,7 +42,7 @@ _REPAIRS = tuple(
 )
 
 
-def _listed(name: str) -> re.Pattern[str]:
+def _listed(name: str) -> Phrases:
     return phrases("comparisons", name, package=__package__)
 
 

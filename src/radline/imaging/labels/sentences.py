@@ -19,6 +19,7 @@ from radline.nlp.text.tags import Tags, tag, tag_as_finding
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import CHEST
+from radline.nlp.words.screening import Phrases
 
 Scheme = Literal["chexpert", "ct_rate"]
 Certainty = Literal["present", "uncertain"]
@@ -35,8 +36,8 @@ class Rule:
     """What earns a label; chexpert.toml explains the fields."""
 
     concepts: frozenset[str]
-    patterns: tuple[re.Pattern[str], ...]
-    unless: re.Pattern[str] | None
+    patterns: tuple[Phrases, ...]
+    unless: Phrases | None
 
 
 @dataclass
@@ -51,7 +52,7 @@ class LabelledSentence:
             self.labels[label] = "uncertain" if is_hedged else "present"
 
 
-def wording(name: str) -> re.Pattern[str]:
+def wording(name: str) -> Phrases:
     return phrases("wording", name, package=__package__)
 
 
@@ -60,8 +61,8 @@ def rules(scheme: Scheme) -> dict[str, Rule]:
     return {
         label: Rule(
             frozenset(entry.get("concepts", ())),
-            tuple(re.compile(pattern, re.IGNORECASE) for pattern in entry.get("patterns", ())),
-            re.compile(entry["unless"], re.IGNORECASE) if "unless" in entry else None,
+            tuple(map(Phrases, entry.get("patterns", ()))),
+            Phrases(entry["unless"]) if "unless" in entry else None,
         )
         for label, entry in word_list(scheme, __package__).items()
     }

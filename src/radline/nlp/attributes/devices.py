@@ -9,6 +9,7 @@ from radline.nlp.attributes.patterns import listed
 from radline.nlp.attributes.setting import Setting
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.patterns import any_of
+from radline.nlp.words.screening import Phrases
 
 _BREAK = re.compile(r"[,;()]|\.(?!\d)|\s[-–]\s|\n\s*\n")
 _PART_BREAK = re.compile(r"[,;(]|\.(?!\d)|\b(?:but|now|and)\b", re.IGNORECASE)
@@ -16,12 +17,12 @@ _LONGEST_TIP = 100
 
 
 class _Malposition(NamedTuple):
-    phrases: re.Pattern[str]
-    of: re.Pattern[str] | None
-    unless: re.Pattern[str] | None
+    phrases: Phrases
+    of: Phrases | None
+    unless: Phrases | None
 
 
-def _words(name: str) -> re.Pattern[str]:
+def _words(name: str) -> Phrases:
     return listed("devices", name)
 
 

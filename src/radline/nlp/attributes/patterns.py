@@ -1,19 +1,19 @@
 """The patterns of this package, and whether a value that one finds is an earlier exam's."""
 
-import re
 from functools import cache
 
 from radline.nlp.words.patterns import any_of, entry_at
+from radline.nlp.words.screening import Phrases
 
 
 @cache
-def listed(file: str, *keys: str, package: str = __package__) -> re.Pattern[str]:
+def listed(file: str, *keys: str, package: str = __package__) -> Phrases:
     """A list of regular expressions, for words that run into numbers and signs ("LR-5", "cT2aN0")."""
     return any_of(entry_at(file, keys, package))
 
 
 @cache
-def cue(name: str) -> re.Pattern[str]:
+def cue(name: str) -> Phrases:
     return listed("cues", name)
 
 

@@ -17,6 +17,7 @@ from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.patterns import any_of
 from radline.nlp.words.profiles import whole_organ
+from radline.nlp.words.screening import Phrases
 
 _IS = (
     r"[®™]?(?:[\s(,]{0,3}v?(?:ersion\s)?(?:20\d\d|[12]\.[01]|(?<=v)2)\)?)?"
@@ -35,7 +36,7 @@ class Scheme:
 
     name: str
     hints: tuple[str, ...]
-    pattern: re.Pattern[str]
+    pattern: Phrases
     organs: tuple[str, ...]
     of_exam: bool
     of_patient: bool

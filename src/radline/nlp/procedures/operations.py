@@ -14,8 +14,9 @@ from radline.nlp.words.anatomy import read_structures
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.patterns import any_of
 from radline.nlp.words.profiles import whole_organ
+from radline.nlp.words.screening import Phrases
 
-_MAY_NAME_ONE = re.compile(r"ectom|resect|excis|whipple|remov|surg|vats|thoraco[ts]", re.IGNORECASE)
+_MAY_NAME_ONE = Phrases("ectom|resect|excis|whipple|remov|surg|vats|thoraco[ts]")
 _PART_BREAK = re.compile(r"[;,]|\bbut\b", re.IGNORECASE)
 _REACH = 150
 """In characters: how far from an operation the words that put it in the future may stand."""
@@ -26,12 +27,12 @@ _YEAR = re.compile(r"[\s(,]{1,3}(?:in\s)?(?:\w{3,9}\s|(?:\d\d?/){1,2})?((?:19|20
 class Kind:
     """operations.toml explains the fields."""
 
-    phrases: re.Pattern[str]
+    phrases: Phrases
     organ: str | None = None
     needs: str | None = None
     part: str | None = None
-    holds: re.Pattern[str] | None = None
-    spares: re.Pattern[str] | None = None
+    holds: Phrases | None = None
+    spares: Phrases | None = None
     is_partial: bool = False
     is_for_labels: bool = False
     is_only_a_sign: bool = False
@@ -63,7 +64,7 @@ def _kinds() -> list[Kind]:
     return kinds
 
 
-def _words(name: str) -> re.Pattern[str]:
+def _words(name: str) -> Phrases:
     return listed("operations", "words", name, package=__package__)
 
 

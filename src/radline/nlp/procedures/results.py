@@ -1,9 +1,8 @@
 """Tells what kind of result a pathologist's sentence gives."""
 
-import re
-
 from radline.domain.timelines import Result
 from radline.nlp.attributes.patterns import listed
+from radline.nlp.words.screening import Phrases
 
 RESULTS: tuple[Result, ...] = ("malignant", "indeterminate", "non-diagnostic", "benign", "negative", "other")
 """In one specimen, each outranks those after it."""
@@ -11,7 +10,7 @@ _REACH = 150
 """In characters: how far from a disease the words that deny or doubt it may stand."""
 
 
-def words(*keys: str) -> re.Pattern[str]:
+def words(*keys: str) -> Phrases:
     return listed("pathology", *keys, package=__package__)
 
 

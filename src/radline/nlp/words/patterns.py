@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from radline.nlp.words.lexicon import shipped_list, word_list
+from radline.nlp.words.screening import Phrases
 
 _EDGE = r"(?:(?<![^\W_])|(?![^\W_]))"
 """Anywhere but inside a word."""
@@ -18,14 +19,14 @@ _PIECE = re.compile(
 )
 
 
-def any_of(patterns: Iterable[str], after: str = _EDGE) -> re.Pattern[str]:
+def any_of(patterns: Iterable[str], after: str = _EDGE) -> Phrases:
     """Matches whole words in any case. A space in a pattern stands for spaces, line breaks or hyphens."""
     choices = _WRAP.sub("", "|".join(patterns)).replace(" ", _BETWEEN_WORDS)
-    return re.compile(f"{_EDGE}(?:{choices}){after}", re.IGNORECASE)
+    return Phrases(f"{_EDGE}(?:{choices}){after}")
 
 
 @cache
-def phrases(file: str, *keys: str, package: str) -> re.Pattern[str]:
+def phrases(file: str, *keys: str, package: str) -> Phrases:
     """A list of phrases, or a table of such lists. They match as in `any_of`, and may use these signs:
 
         (a|b)   a choice            ?   makes the group or the letter before it optional
@@ -70,9 +71,9 @@ def one_of(table: str, name: str) -> str:
     return f"(?:{'|'.join(entries(table, name))})"
 
 
-def whole_words(table: str, name: str) -> re.Pattern[str]:
+def whole_words(table: str, name: str) -> Phrases:
     """A space in an entry also matches a line break."""
-    return re.compile(rf"\b{one_of(table, name)}\b".replace(" ", r"\s"), re.IGNORECASE)
+    return Phrases(rf"\b{one_of(table, name)}\b".replace(" ", r"\s"))
 
 
 def word_set(table: str, name: str) -> frozenset[str]:

@@ -1,6 +1,5 @@
 """Answers on what a known finding is like. Only its own sentences, or its pathology, can say."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
@@ -23,6 +22,7 @@ from radline.history.remarks import remarks
 from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.syntax.negation import denied
 from radline.nlp.words.kinship import family
+from radline.nlp.words.screening import Phrases
 
 _STATES: tuple[State, ...] = ("asserted", "hedged", "denied")
 _FEATURES: dict[str, Callable[[Finding], bool]] = {
@@ -185,7 +185,7 @@ def _is_diseased(row: Row) -> bool:
     return row.is_lesion or wording("injury").search(row.group.name) is not None
 
 
-def _any_such(asking: Asking, words: re.Pattern[str]) -> Answer:
+def _any_such(asking: Asking, words: Phrases) -> Answer:
     """ "Any avid nodes?" is answered by the sentences that have both the word and the thing."""
     exams = asking.exams_at(asking.query.moment)
     asking.need_dates()

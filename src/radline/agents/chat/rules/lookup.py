@@ -10,6 +10,7 @@ from radline.history.questions.spelling import uses
 from radline.history.questions.times import trace_of
 from radline.nlp.text.tags import tag
 from radline.nlp.words.profiles import profiles
+from radline.nlp.words.screening import Phrases
 
 
 def beyond_imaging(asking: Asking) -> Answer | None:
@@ -93,10 +94,8 @@ def _has(sentence: str, name: str) -> bool:
     return uses(sentence, name) and (" " not in name or _pattern(name).search(sentence) is not None)
 
 
-def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile(
-        r"\w*\W{0,2}".join(map(re.escape, re.findall(r"[a-z]+|\d+", name))) + r"\w*", re.IGNORECASE
-    )
+def _pattern(name: str) -> Phrases:
+    return Phrases(r"\w*\W{0,2}".join(re.findall(r"[a-z]+|\d+", name)) + r"\w*")
 
 
 def _gives_a_value(cited: Citation, name: str) -> bool:
