@@ -17,6 +17,7 @@ from radline.nlp.timing import Timing
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.patterns import one_of, whole_words
 from radline.nlp.words.schema import Kind
+from radline.nlp.words.screening import Phrases
 
 KINDS: tuple[AdviceKind, ...] = ("imaging", "biopsy", "referral")
 _words = partial(one_of, "advice")
