@@ -189,5 +189,5 @@ def test_the_workspace_serves_one_scope():
         assert "Only these organs are shown: lung" in client.get("/").text
         assert "MRI BRAIN" not in client.get("/patient?id=P1").text
         missing = client.get("/patient?id=HEAD7")
-        assert (missing.status_code, "--organs all" in missing.text) == (404, True)
+        assert (missing.status_code, "is left out." in missing.text) == (404, True)
         assert client.get("/api/exports/patient?patient_id=P1&format=jsonl").json()["organs"] == ["lung"]

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import time
 from contextlib import suppress
@@ -28,6 +29,10 @@ def table(rows, name="t.csv"):
     content = Path(write_csv(name, rows)).read_bytes()
     Path(name).unlink()
     return name, content
+
+
+def ct_of(patient_id, report_id, text):
+    return [patient_id, report_id, "2021-01-01", "CT CHEST", text]
 
 
 def files_that_hold(words):
@@ -121,6 +126,57 @@ def test_an_import_is_in_the_ledger_after_a_restart_with_every_line():
         assert [client.post(undo).status_code for _ in range(2)] == [200, 400]
         assert client.get("/api/patients").json()["total"] == 0
         assert client.get("/api/imports/nothing").status_code == 404
+
+
+def test_the_preview_the_import_its_page_and_undo_agree_on_what_is_new(client):
+    imported(client, [table([["P1", "A1", "2021-01-01", "CT CHEST", NODULE]])])
+    rows = [
+        ["P1", "A1", "2021-01-01", "CT CHEST", NODULE.replace(" right", "\nright")],
+        ["P1", "A2", "2022-01-01", "CT CHEST", NODULE],
+        *[["P2", "B1", "2022-01-01", "CT CHEST", NODULE]] * 2,
+        ["P3", "C1", "never", "CT CHEST", NODULE],
+    ]
+    words = "4 report(s) of 2 patient(s): 2 new report(s), 2 repeat(s), 1 new patient(s); also 1 skipped"
+    assert send(client, "/api/imports/preview", [table(rows)]).json()["summary"] == words
+    made = imported(client, [table(rows)])
+    assert made["summary"] == words
+
+    def loss():
+        undone = client.get(f"/api/imports/{made['id']}/undo").json()
+        return undone["removed"], undone["kept"], undone["patients"]
+
+    assert loss() == (2, 2, 1)
+    assert "0 new report(s), 4 repeat(s), 0 new patient(s)" in imported(client, [table(rows)])["summary"]
+    assert loss() == (0, 4, 0)
+    assert words in client.get("/import", params={"id": made["id"]}).text
+
+
+def test_a_browser_is_told_of_no_option_or_command(client):
+    rows = [
+        ct_of("4401", "A1", NODULE),
+        ct_of("4401", "A2", f"MRN: 4402\n{NODULE}"),
+        ct_of("p1", "A3", NODULE),
+    ]
+    files = [table(rows), ODD_TABLE, ("d.csv", b"patient_id,date,text\nP2,01/02/2024,Lung nodule.\n")]
+    made = imported(client, files)
+    said = [
+        *made["problems"],
+        *send(client, "/api/imports/preview", files).json()["problems"],
+        imported(client, [ODD_TABLE])["error"],
+        *(
+            client.get(path).text
+            for path in (f"/import?id={made['id']}", "/import?id=none", "/", "/worklist")
+        ),
+    ]
+    for words in (
+        "say which is which",
+        "choose day-first",
+        "restore it",
+        "no such import",
+        "kept apart until",
+    ):
+        assert any(words in one for one in said)
+    assert [one for one in said if re.search(r"--[a-z]|`radline|<code>radline", one)] == []
 
 
 def test_what_a_release_stored_has_its_pages():

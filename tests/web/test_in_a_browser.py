@@ -112,7 +112,7 @@ def test_a_wrong_import_is_previewed_made_and_undone_and_the_worklist_is_as_befo
     expect(page.get_by_label("Dates such as")).to_have_value("")
     button(page, "Cancel").click()
 
-    undo_the_latest_import(page, "1 document(s) of 1 patient(s)")
+    undo_the_latest_import(page, "1 report(s) and 0 patient(s)")
     assert radline("worklist", "--json").out == before
     follow(page, "wrong.csv")
     expect(page.locator("main")).to_contain_text("Columns not used: constructor")
@@ -135,7 +135,7 @@ def test_the_demo_is_loaded_and_undone(page, site):
     page.fill("#who", "Tester")
     button(page, "Load the demo patients").click()
     expect(page.locator("#stage")).to_contain_text("of 8 patient(s)")
-    undo_the_latest_import(page, "of 8 patient(s)")
+    undo_the_latest_import(page, "and 8 patient(s)")
     expect(page.locator("tbody tr")).to_contain_text(
         re.compile("demo.csv.*Tester.*undone.*Tester", re.DOTALL)
     )
@@ -166,8 +166,14 @@ def test_no_decision_on_a_patient_ends_on_a_dead_page(page, site, radline):
     with page.expect_navigation():
         button(page, "Restore").click()
     button(page, "Move to…").click()
-    page.keyboard.type("00123")
-    expect(page.locator("#move-report .whose")).to_contain_text("Lee, Ann")
+    page.keyboard.type("ann lee")
+    expect(page.locator("#move-report .whose")).to_contain_text("Lee, Ann · 00123")
+    page.keyboard.press("Enter")  # a name is no id, so it waits for a choice
+    expect(page.locator("#move-report :checked")).to_have_count(0)
+    page.get_by_label("Whose it is").fill("00123")
+    expect(page.get_by_role("radio", name="Lee, Ann · 00123")).to_be_checked()
+    page.get_by_label("Whose it is").fill("lee")
+    page.get_by_role("radio", name="Lee, Ann · 00123").check()
     with page.expect_navigation():
         page.keyboard.press("Enter")
     expect(page.locator("main")).to_contain_text("Report B was moved from 123 to 00123")

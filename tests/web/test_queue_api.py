@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support import restore_release, store_histories
+from support import HEADER, restore_release, store_histories, write_csv
 from support.correcting import correct, patient, rows, undo
 from support.doubts import ADVISED, GROWING, SLIGHT, queued, store_a_pair, store_flags
 from support.imports import last_import
@@ -171,3 +171,19 @@ def test_every_option_settles_its_doubt_and_undo_brings_it_back(cases):
             assert entry.id not in {one.id for one in queue.list_queue(settings).entries}
             queue.take_back(receipt, settings)
     assert queue.list_queue(settings).entries == before
+
+
+@pytest.mark.parametrize(("key", "exams"), [("Y", 2), ("N", 1)])
+def test_a_report_of_another_sex_is_asked_about_and_the_answer_can_be_undone(client, key, exams):
+    texts = ["A 7 mm lung nodule.", "HISTORY: Man with a cough.\nFINDINGS: The lungs are clear."]
+    rows = [["P1", f"R{at}", f"202{at}-01-01", "CT CHEST", text, "F"] for at, text in enumerate(texts)]
+    run_timelines(write_csv("in.csv", rows, [*HEADER, "sex"]))
+    assert "1 report(s) may be another" in client.get("/worklist").text
+    assert "Man with a cough" in client.get("/review").text
+    shown = item(client)
+    assert (shown["kind"], shown["question"]["report"]["report_id"]) == ("identity", "R1")
+    settled = answer(client, shown, key)
+    assert (queued(), len(client.get("/api/patients/P1").json()["reports"])) == ([], exams)
+    assert answer(client, shown, key).status_code == 409
+    assert [take_back(client, settled, by).status_code for by in ("Bob", "Ann", "Ann")] == [404, 200, 404]
+    assert item(client) == shown

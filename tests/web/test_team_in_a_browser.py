@@ -81,6 +81,4 @@ def test_a_change_asks_for_a_missing_name_and_a_search_says_when_the_server_is_d
         follow(tab, "Patients")
         expect(tab.locator("#who")).to_have_value("Bob Roy")
     tab.get_by_label("Find a patient").fill("P1")
-    expect(tab.locator("#listing")).to_have_text(
-        "Radline cannot be reached. Is `radline serve` still running?"
-    )
+    expect(tab.locator("#listing")).to_have_text("Radline cannot be reached. Is its server still running?")

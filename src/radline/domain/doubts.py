@@ -14,7 +14,7 @@ from radline.domain.reports import Frozen, Span
 DoubtKind = Literal["identity", "advice", "unplaced", "link", "value", "resection", "correction"]
 """`advice` and `value` are disputed by a model and the rules. A `correction` was flagged on replay.
 A `resection` asks whether an operation took out a lesion that is not seen again."""
-Act = Literal["correct", "undo", "recheck", "merge", "distinct"]
+Act = Literal["correct", "undo", "recheck", "merge", "distinct", "accept", "remove"]
 Level = Literal["high", "medium", "low"]
 
 

@@ -22,6 +22,8 @@ Fate = Literal[
 """What a document comes to, given the patient's others. One that is `skipped` waits for a person."""
 Outcome = Literal[Fate, "joined", "merger"]
 """What became of an item of input. A row that is `joined` is part of another row's report."""
+REPORTS = ("report", "addendum", "pathology", "repeated")
+"""The outcomes that a `Tally` counts."""
 WHY_FALLEN = {
     "superseded": "another version of this exam stands",
     "withdrawn": "its source cancelled or withdrew it",
@@ -50,6 +52,16 @@ class LedgerFile(Frozen):
     """A later import read the same bytes, and its reading stands."""
 
 
+class Tally(Frozen):
+    """What an import adds to the store. Addenda and pathology count as reports."""
+
+    new_reports: int = 0
+    repeats: int = 0
+    """The same text of the same exam is in another import, or earlier in this one."""
+    patients: int = 0
+    new_patients: int = 0
+
+
 class LedgerEntry(Frozen):
     """One import."""
 
@@ -63,6 +75,7 @@ class LedgerEntry(Frozen):
     items: int
     outcomes: dict[Outcome, int]
     """As they were at the time. They add up to `items`."""
+    tally: Tally
 
 
 class Undone(Frozen):
@@ -70,10 +83,11 @@ class Undone(Frozen):
 
     import_id: str
     removed: int
-    """Documents that no other import brought."""
+    """Reports that no other import holds."""
     kept: int
-    """Documents that stay, because another import brought them too."""
+    """Its other reports, which are repeats."""
     patients: int
+    """Those who leave the store."""
 
 
 class Version(Frozen):
@@ -102,6 +116,7 @@ class Doubt(Frozen):
 class Misfit(Frozen):
     """A report that may be another patient's. It is read, until a person moves, removes or accepts it."""
 
+    patient_id: str
     report_id: str
     date: datetime.date
     reason: str

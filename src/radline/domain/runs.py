@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field
 
 from radline.domain.documents import Note, Problem
-from radline.domain.ledger import Outcome
+from radline.domain.ledger import Outcome, Tally
 
 
 class Run(BaseModel):
@@ -17,6 +17,7 @@ class Run(BaseModel):
     finished: bool = False
     outcomes: dict[Outcome, int] = {}
     """What became of the items of input. The counts below also cover its patients' earlier reports."""
+    tally: Tally = Tally()
     patients: int = 0
     out_of_scope: int = 0
     """Patients who are stored, but left out of the output: none of their exams concerns its organs."""

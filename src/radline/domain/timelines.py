@@ -197,6 +197,7 @@ class IndexEntry(Frozen):
 
     patient_id: str
     name: str = ""
+    birth_date: str = ""
     exams: int
     failed: int
     last_date: datetime.date

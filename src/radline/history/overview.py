@@ -74,6 +74,7 @@ class Overview:
         return IndexEntry(
             patient_id=timeline.patient_id,
             name=timeline.details.name if timeline.details else "",
+            birth_date=timeline.details.birth_date if timeline.details else "",
             exams=len(timeline.reports),
             failed=sum(exam.status == "failed" for exam in timeline.reports),
             last_date=timeline.reports[-1].date,

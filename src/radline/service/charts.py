@@ -42,7 +42,7 @@ def read_chart(
     if (state := _finished(store, patient_id, day if organs is None else None, organs)) is None:
         raise OutOfScopeError(
             f"Nothing in that patient's timeline concerns {', '.join(organs or ())}."
-            " `--organs all` gives the whole of it."
+            " The rest of it is left out (--organs all gives the whole)."
         )
     timeline = as_of(state["timeline"], day) if day and organs else state["timeline"]
     return Chart(timeline, state["reports"]) if timeline.reports else None
@@ -134,7 +134,7 @@ def _finished(store: Store, patient_id: str, day: datetime.date | None, organs: 
             raise NotFoundError(f"That patient was merged into {owner}.")
         raise NotFoundError(
             "The store has no timeline for that patient. Check the id's case and leading zeros,"
-            " or run `radline timeline` on their reports."
+            " or import their reports (`radline timeline`)."
         )
     timeline, record = as_of(timeline, day) if day else timeline, store.record(patient_id)
     if not timeline.fits(record.reports):

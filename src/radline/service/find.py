@@ -113,7 +113,7 @@ def _from_question(
 
 def _check_scope(asked: Filter, scope: Organs) -> None:
     if scope and (beyond := [organ for organ in asked.organ if organ not in scope]):
-        raise InputError(f"Only {', '.join(scope)} is shown, and not {beyond[0]}; `--organs all` shows it.")
+        raise InputError(f"Only {', '.join(scope)} is shown, and not {beyond[0]} (--organs all shows it).")
 
 
 def _remarks(asked: Filter, scope: Organs) -> list[str]:

@@ -49,9 +49,9 @@ def undo_import(
         if (state := ledger.entry(number).state) in ("undone", "resumed"):
             later = "; undo the import that took its place" if state == "resumed" else " already"
             raise InputError(f"That import was {state}{later}.")
-        removed, kept = ledger.count_documents(number)
+        tally = ledger.tally(number)
         undone = Undone(
-            import_id=import_id, removed=removed, kept=kept, patients=len(ledger.patients(number))
+            import_id=import_id, removed=tally.new_reports, kept=tally.repeats, patients=tally.new_patients
         )
         if not confirm(undone):
             return None

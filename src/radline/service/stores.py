@@ -56,25 +56,30 @@ def notices(store: Store, patient_id: str | None = None) -> tuple[str, ...]:
     said += limit_notices(store, patient_id)
     if patient_id is not None:
         said += [doubt.notice for doubt in store.registry.doubts([patient_id])]
-        said += [misfit.notice for misfit in store.misfits(patient_id)]
-    elif doubts := store.registry.doubts():
-        said.append(pairs_notice(len(doubts)))
+        said += [misfit.notice for misfit in store.documents.misfits(patient_id)]
+    else:
+        said += identity_notices(len(store.registry.doubts()), len(store.documents.misfits()))
     return tuple(said)
 
 
-def pairs_notice(count: int) -> str:
-    return (
-        f"{count} pair(s) of patients may each be one person, and are kept apart until you decide"
-        " (`radline patients doubts`, or Imports in the workspace)."
+def identity_notices(pairs: int, misfits: int) -> list[str]:
+    of_pairs = (
+        f"{pairs} pair(s) of patients may each be one person, and are kept apart until you decide"
+        " (`radline patients doubts`, or Review in the workspace)."
     )
+    of_misfits = (
+        f"{misfits} report(s) may be another patient's, and count where they are until you decide"
+        " (`radline serve`, under Review)."
+    )
+    return [notice for count, notice in ((pairs, of_pairs), (misfits, of_misfits)) if count]
 
 
 def limit_notices(store: Store, patient_id: str | None) -> list[str]:
     """Of timelines that are stored with only some organs, as an earlier release made them."""
     return [
         f"{f'{count} timeline(s) cover' if patient_id is None else 'This timeline covers'} no organ but"
-        f" {organs}, as made by an earlier release. `radline timeline` on the reports, with a model or with"
-        " --llm builtin, adds the other organs."
+        f" {organs}, as made by an earlier release. Importing the reports again adds the other organs"
+        " (`radline timeline`, with a model or with --llm builtin)."
         for organs, count in store.limited(patient_id).items()
     ]
 

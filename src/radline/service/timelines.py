@@ -117,7 +117,7 @@ def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline
             chart = organs and read_chart(store, patient_id, None, organs)
             return chart.timeline if chart else timeline
     raise InputError(
-        f"The store {settings.db} has no timeline for that patient; run `radline timeline` on their reports."
+        f"The store {settings.db} has no timeline for that patient; import the reports (`radline timeline`)."
     )
 
 

@@ -2,10 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from radline.domain.documents import Document, Person
-from radline.domain.ledger import Misfit
 from radline.nlp.layout.demographics import stated_of_the_patient
 from radline.nlp.layout.exams import concerns
 from radline.nlp.text.tags import tag
@@ -19,7 +18,7 @@ _YEARS_OFF = 2
 _SECTION = re.compile(r"\b(finding|impression)s? ?(?::|\n)", re.IGNORECASE)
 
 
-def doubts(record: Record, was_accepted: Callable[[str], bool]) -> Iterator[tuple[list[Stored], str]]:
+def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
     """Each with the documents that raise it."""
     standing = {one.stored.document.report_id for one in record.documents if one.fate in STANDING}
     bodies = {one.report_id: one.stored for one in record.documents if one.fate == "report"}
@@ -34,10 +33,7 @@ def doubts(record: Record, was_accepted: Callable[[str], bool]) -> Iterator[tupl
             yield [stored], f"{reason}; remove it if it was meant"
         elif fate == "superseded" and report_id in bodies and _is_no_whole_version(bodies[report_id], stored):
             reason = "it replaced a report with its id, but may be only a part of it or a note on it"
-            yield [bodies[report_id], stored], f"{reason}; `radline reports list` shows both"
-    for misfit in misfits(record, was_accepted):
-        reason = f"it may be another patient's, as {misfit.reason}"
-        yield [bodies[misfit.report_id]], f"{reason}; it is read, so move it or accept it"
+            yield [bodies[report_id], stored], f"{reason}; their record has both (`radline reports list`)"
     ordered = [bodies[report.report_id] for report in record.reports]
     copies = Counter(body.words for body in ordered)
     for at, body in enumerate(ordered):
@@ -55,16 +51,12 @@ def doubts(record: Record, was_accepted: Callable[[str], bool]) -> Iterator[tupl
                 break
 
 
-def misfits(record: Record, was_accepted: Callable[[str], bool]) -> Iterator[Misfit]:
-    """Reports that give their patient another age or sex than the record does."""
-    person = record.details
-    if not (person and (person.birth_date or person.sex)):
-        return
-    for stored, report_id, fate in record.documents:
-        document = stored.document
-        reason = _why_not_theirs(document, person) if fate == "report" else ""
-        if reason and not was_accepted(report_id):
-            yield Misfit(report_id=report_id, date=document.date, reason=reason)
+def misfits(record: Record) -> Iterator[tuple[str, str]]:
+    """Why a report's text gives its patient another age or sex than the record does, and its digest."""
+    if (person := record.details) and (person.birth_date or person.sex):
+        for stored, _, fate in record.documents:
+            if fate == "report" and (reason := _why_not_theirs(stored.document, person)):
+                yield reason, stored.digest
 
 
 def _why_not_theirs(document: Document, person: Person) -> str:

@@ -15,7 +15,6 @@ from radline.domain.corrections import Correction
 from radline.domain.documents import Problem
 from radline.domain.errors import StoreError
 from radline.domain.images import Attachment
-from radline.domain.ledger import Misfit
 from radline.domain.runs import Progress, no_progress
 from radline.domain.timelines import Review, Timeline
 from radline.domain.worklists import Acts, Contact, Handling, WorkItem
@@ -24,7 +23,6 @@ from radline.history.scope import in_both
 from radline.history.worklist.evidence import upgraded
 from radline.store.audit import AuditTrail
 from radline.store.built import Built, text_keys
-from radline.store.contradictions import misfits
 from radline.store.documents import Documents
 from radline.store.forgetting import delete_patient, is_known
 from radline.store.index import INDEX_TABLES
@@ -118,9 +116,6 @@ class Store(Timelines):
 
     def record(self, patient_id: str) -> Record:
         return self.documents.record(patient_id)
-
-    def misfits(self, patient_id: str) -> list[Misfit]:
-        return list(misfits(self.record(patient_id), partial(self.registry.was_accepted, patient_id)))
 
     def refile(self) -> set[str]:
         return refile(self._db)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from radline.domain.documents import Document
 from radline.domain.hashing import digest
+from radline.domain.ledger import Misfit
+from radline.store.contradictions import misfits
 from radline.store.same_exam import Stored
 from radline.store.versions import Record, Settled, settle
 
@@ -16,6 +18,12 @@ FROM documents JOIN items USING (digest) JOIN files ON files.number = items.file
 WHERE patient_id = ? AND NOT is_replaced GROUP BY digest ORDER BY max(items.number)
 """
 """Import 0 holds all that came before there was a ledger, so it does not show what came together."""
+_MISFITS = """
+SELECT patient_id, report_id, json_extract(document, '$.date'), misfit FROM documents
+WHERE misfit NOT NULL AND (patient_id, report_id) NOT IN (
+    SELECT patient_id, json_extract(filing, '$.report_id') FROM filings
+    WHERE kind = 'accept' AND json_extract(filing, '$.undone') IS NULL
+)"""
 
 
 class Transfer(NamedTuple):
@@ -58,7 +66,7 @@ class Documents:
         return settle(patient_id, documents)
 
     def settle(self, patient_id: str) -> Record:
-        """Also writes down each document's fate, and the id of its exam."""
+        """Also writes down each document's fate, the id of its exam, and why it may be someone else's."""
         record = self.record(patient_id)
         changed = (
             (report_id, fate, stored.digest)
@@ -66,7 +74,17 @@ class Documents:
             if (report_id, fate) != (stored.report_id, stored.fate)
         )
         self._db.executemany("UPDATE documents SET report_id = ?, fate = ? WHERE digest = ?", changed)
+        self._db.execute(
+            "UPDATE documents SET misfit = NULL WHERE patient_id = ? AND misfit NOT NULL", (patient_id,)
+        )
+        self._db.executemany("UPDATE documents SET misfit = ? WHERE digest = ?", misfits(record))
         return record
+
+    def misfits(self, patient_id: str | None = None) -> list[Misfit]:
+        """Those that nobody has accepted, of one patient or of all."""
+        whose = "" if patient_id is None else "AND patient_id = :patient"
+        rows = self._db.execute(f"{_MISFITS} {whose} ORDER BY 1, 2", {"patient": patient_id})
+        return [Misfit(**dict(zip(Misfit.model_fields, row, strict=True))) for row in rows]
 
     def set_removed(self, versions: Iterable[Settled], is_removed: bool) -> None:
         rows = ((is_removed, version.stored.digest) for version in versions)

@@ -12,6 +12,7 @@ from radline.domain.corrections import Signature
 from radline.domain.documents import Note, Opened, Problem
 from radline.domain.errors import NotFoundError
 from radline.domain.ledger import (
+    REPORTS,
     WHY_FALLEN,
     Fate,
     ImportState,
@@ -20,6 +21,7 @@ from radline.domain.ledger import (
     LedgerLine,
     Outcome,
     Remark,
+    Tally,
 )
 from radline.store.identity import plain_number
 
@@ -32,6 +34,20 @@ SELECT items.number, source, line, outcome, reason, digest {_ITEMS} WHERE import
 SELECT min(items.number), source || ' (imported earlier)', line, fate, '', digest
 FROM effects JOIN items USING (digest) JOIN files ON files.number = items.file
 WHERE effects.import = ?1 GROUP BY digest
+"""
+_TALLY = f"""
+WITH texts AS (
+    SELECT patient_id, total(import = :import AND outcome IN {REPORTS}) AS ours,
+        max(import <> :import) AS is_shared
+    FROM documents JOIN items USING (digest) JOIN files ON files.number = items.file
+    WHERE patient_id IN (SELECT patient_id {_ITEMS} JOIN documents USING (digest) WHERE import = :import)
+    GROUP BY patient_id, report_id,
+        replace(replace(replace(json_extract(document, '$.text'), ' ', ''), char(10), ''), char(13), '')
+), patients AS (
+    SELECT total(ours) AS ours, total(ours AND NOT is_shared) AS new, max(is_shared) AS is_known
+    FROM texts GROUP BY patient_id
+)
+SELECT total(new), total(ours - new), count(*), total(NOT is_known) FROM patients WHERE ours
 """
 _LONG_ID = "new.report_id GLOB '*[0-9][0-9][0-9][0-9]*'"
 _WORST_FIRST = ("skipped", "failed", "doubt", "withdrawn", "superseded", "replaced", "removed", "set aside")
@@ -52,7 +68,7 @@ class Ledger:
     def number(self, import_id: str) -> int:
         for (number,) in self._db.execute("SELECT number FROM imports WHERE id = ?", (import_id,)):
             return int(number)
-        raise NotFoundError("There is no such import; `radline imports` lists them.")
+        raise NotFoundError("There is no such import (`radline imports` lists them).")
 
     def resumed_by(self, number: int) -> list[int]:
         """Unfinished imports whose files have all been read again, or that stopped while reading these."""
@@ -177,7 +193,8 @@ class Ledger:
         )
         counts = self._db.execute(f"SELECT outcome, count(*) {_ITEMS} WHERE import = ? GROUP BY 1", (number,))
         outcomes = {outcome: count for outcome, count in counts if outcome in get_args(Outcome)}
-        self._db.execute("UPDATE imports SET outcomes = ? WHERE number = ?", (json.dumps(outcomes), number))
+        row = (json.dumps(outcomes), self.tally(number).model_dump_json(), number)
+        self._db.execute("UPDATE imports SET outcomes = ?, tally = ? WHERE number = ?", row)
 
     def set_state(self, number: int, state: ImportState, undone: Signature | None = None) -> None:
         row = (state, undone and undone.model_dump_json(), number)
@@ -195,13 +212,10 @@ class Ledger:
             " AND NOT EXISTS (SELECT 1 FROM stale WHERE import = imports.number)"
         )
 
-    def count_documents(self, number: int) -> tuple[int, int]:
-        """How many documents only this import holds, and how many another holds too."""
-        shared = f"EXISTS (SELECT 1 {_ITEMS} WHERE digest = own.digest AND import <> :import)"
-        own = f"SELECT DISTINCT digest {_ITEMS} WHERE import = :import AND digest NOT NULL"
-        query = f"SELECT count(*), total({shared}) FROM ({own}) AS own"
-        total, kept = self._db.execute(query, {"import": number}).fetchone()
-        return total - int(kept), int(kept)
+    def tally(self, number: int) -> Tally:
+        """Against the other imports as they are now, so it is also what undoing this one takes away."""
+        counts = self._db.execute(_TALLY, {"import": number}).fetchone()
+        return Tally(**dict(zip(Tally.model_fields, counts, strict=True)))
 
     def withdraw(self, number: int) -> set[str]:
         """Deletes an import's items, and lets the readings that it replaced stand. Returns whose all were."""
@@ -259,7 +273,8 @@ class Ledger:
         )
         for source, line, outcome, reason, patient_id, report_id, _ in rows:
             if outcome == "skipped" and patient_id:
-                reason += f'; to accept it, run `radline reports restore "{patient_id}" "{report_id}"`'
+                reason += "; move it, or restore it to accept it"
+                reason += f' (`radline reports restore "{patient_id}" "{report_id}"`)'
             elif patient_id:
                 reason = WHY_FALLEN.get(outcome, "")
             yield LedgerLine(
@@ -272,9 +287,10 @@ class Ledger:
             )
 
     def _entries(self, which: str, *arguments: int) -> list[LedgerEntry]:
-        query = f"SELECT number, id, signed, state, undone, coalesce(outcomes, '{{}}') FROM imports {which}"
+        query = "SELECT number, id, signed, state, undone, coalesce(outcomes, '{}'), tally FROM imports"
         entries = []
-        for number, import_id, signed, state, undone, counts in self._db.execute(query, arguments).fetchall():
+        rows = self._db.execute(f"{query} {which}", arguments).fetchall()
+        for number, import_id, signed, state, undone, counts, tally in rows:
             (files,) = self._db.execute("SELECT count(*) FROM files WHERE import = ?", (number,)).fetchone()
             outcomes = json.loads(counts)
             entries.append(
@@ -287,6 +303,7 @@ class Ledger:
                     sources=tuple(file.source for file in self.files(number, _SOURCES_NAMED)),
                     items=sum(outcomes.values()),
                     outcomes=outcomes,
+                    tally=Tally.model_validate_json(tally) if tally else self.tally(number),
                 )
             )
         return entries

@@ -190,6 +190,11 @@ CREATE TABLE doubts (
 CREATE INDEX doubts_in_order ON doubts (scope, importance, date, patient_id, id, kind);
 CREATE INDEX doubts_by_kind ON doubts (scope, kind, importance);
 """
+_MISFITS_AND_TALLIES = """
+ALTER TABLE documents ADD COLUMN misfit TEXT;
+CREATE INDEX documents_misfit ON documents (patient_id, report_id) WHERE misfit NOT NULL;
+ALTER TABLE imports ADD COLUMN tally TEXT;
+"""
 MIGRATIONS = (
     Migration(2, _FIRST_RELEASE),
     Migration(3, _REVISIONS, rebuilds=True),
@@ -201,6 +206,7 @@ MIGRATIONS = (
     Migration(9, _WORK_MARKS, rebuilds=True),
     Migration(10, _AUDIT),
     Migration(11, _QUEUE, rebuilds=True),
+    Migration(12, _MISFITS_AND_TALLIES, rebuilds=True),
 )
 
 

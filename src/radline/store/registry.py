@@ -98,14 +98,6 @@ class Registry:
         rows = {row for home in self.homes(patient_id) for row in self._db.execute(query, (home,))}
         return [Filing.model_validate_json(text) for _, text in sorted(rows)]
 
-    def was_accepted(self, patient_id: str, report_id: str) -> bool:
-        """Whether a person has said that the report is theirs, whatever its text says."""
-        query = "SELECT 1 FROM filings WHERE kind = 'accept' AND patient_id = ?"
-        rows = self._db.execute(
-            f"{query} AND json_extract(filing, '$.report_id') = ?", (patient_id, report_id)
-        )
-        return bool(rows.fetchone())
-
     def take_back_merges(self, retired: str, signed: Signature) -> None:
         self._db.execute(
             "UPDATE filings SET filing = json_set(filing, '$.undone', json(?))"
@@ -116,8 +108,9 @@ class Registry:
     def take_back(self, filing: Filing, signed: Signature) -> None:
         self._db.execute(
             "UPDATE filings SET filing = json_set(filing, '$.undone', json(?)) WHERE kind = ?"
-            " AND patient_id = ? AND other_id = ? AND json_extract(filing, '$.undone') IS NULL",
-            (signed.model_dump_json(), filing.kind, filing.patient_id, filing.other_id),
+            " AND patient_id = ? AND other_id = ? AND json_extract(filing, '$.report_id') = ?"
+            " AND json_extract(filing, '$.undone') IS NULL",
+            (signed.model_dump_json(), filing.kind, filing.patient_id, filing.other_id, filing.report_id),
         )
 
     def was_parted(self, retired: str, surviving: str) -> bool:

@@ -43,9 +43,7 @@ class AttachedImages:
         """On the image whose date or file name is in the words, or else on the latest of its kind."""
         fitting = [attachment for attachment in self.attachments if attachment.kind == KINDS[tool]]
         if not fitting:
-            raise InputError(
-                f"No {IMAGE_NAMES[KINDS[tool]]} is attached to this patient; add one with `radline attach`."
-            )
+            raise InputError(f"No {IMAGE_NAMES[KINDS[tool]]} is attached to this patient; attach one first.")
         chosen = (named_in(words, fitting) or _of_the_date(words, fitting))[-1]
         if tool in ("draft_cxr_report", "draft_ct_report"):
             return self.draft(chosen)

@@ -1,8 +1,12 @@
 """The ledger in words."""
 
-from radline.domain.ledger import LedgerEntry, LedgerLine, Undone
+import re
 
-_PLURALS = {"report": "report(s)", "joined": "row(s) joined to others", "merger": "notice(s) of a merge"}
+from radline.domain.ledger import REPORTS, LedgerEntry, LedgerLine, Undone
+from radline.domain.runs import Run
+
+_PLURALS = {"joined": "row(s) joined to others", "merger": "notice(s) of a merge"}
+_FOR_A_TERMINAL = re.compile(r" \((?:--[a-z]|`radline [^`]*`)[^()]*\)")
 
 
 def sources_words(entry: LedgerEntry) -> str:
@@ -10,9 +14,19 @@ def sources_words(entry: LedgerEntry) -> str:
     return ", ".join(entry.sources) + (f" and {more:,} more" if more else "") or "no file read"
 
 
-def outcome_words(entry: LedgerEntry) -> str:
-    counts = sorted(entry.outcomes.items(), key=lambda pair: -pair[1])
-    return ", ".join(f"{count:,} {_PLURALS.get(name, name)}" for name, count in counts) or "nothing stored"
+def outcome_words(entry: LedgerEntry | Run) -> str:
+    tally, counts = entry.tally, sorted(entry.outcomes.items(), key=lambda pair: -pair[1])
+    words = f"{tally.new_reports + tally.repeats:,} report(s) of {tally.patients:,} patient(s)"
+    if tally.patients:
+        words += f": {tally.new_reports:,} new report(s), {tally.repeats:,} repeat(s)"
+        words += f", {tally.new_patients:,} new patient(s)"
+    others = [f"{count:,} {_PLURALS.get(name, name)}" for name, count in counts if name not in REPORTS]
+    return f"{words}; also {', '.join(others)}" if others else words
+
+
+def for_a_browser(message: str) -> str:
+    """Leaves out options and commands, which messages put in brackets: "choose an order (--dates)"."""
+    return _FOR_A_TERMINAL.sub("", message)
 
 
 def line_words(line: LedgerLine) -> str:
@@ -22,5 +36,6 @@ def line_words(line: LedgerLine) -> str:
 
 
 def undone_words(undone: Undone) -> str:
-    words = f"This takes {undone.removed:,} document(s) of {undone.patients:,} patient(s) out of the store."
-    return f"{words} {undone.kept:,} stay, since another import holds them too." if undone.kept else words
+    words = f"This takes {undone.removed:,} report(s) and {undone.patients:,} patient(s) out of the store."
+    repeats = f"The other {undone.kept:,} report(s) are repeats: what another import holds too stays."
+    return f"{words} {repeats}" if undone.kept else words

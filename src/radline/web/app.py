@@ -20,6 +20,7 @@ from radline.service.review.audit import Auditor
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
+from radline.views.ledger import for_a_browser
 from radline.web import (
     api,
     audit,
@@ -85,6 +86,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
 
 async def _explain(request: Request, error: Exception) -> Response:
     status, message = _status_and_message(error)
+    message = for_a_browser(message)
     if status == NAME_NEEDED and request.method == "GET" and wants_a_page(request):
         return to_sign_in(request)
     if request.url.path.startswith("/api/") and not wants_a_page(request):

@@ -76,7 +76,9 @@ class Guard:
     def _intercept(self, request: Request, limit: int) -> Response | None:
         host, path = request.headers.get("host", ""), request.scope["path"]
         if not self._access.knows(host):
-            return _refuse(400, "The workspace does not answer to that name; see --allow-host.")
+            return _refuse(
+                400, "The workspace does not answer to that name. Whoever runs it can allow the host."
+            )
         if request.method not in ("GET", "HEAD") and _is_from_elsewhere(request, host):
             return _refuse(403, "Another site may not make changes here.")
         session = self._sessions.resume(session_key(request))
@@ -90,9 +92,7 @@ class Guard:
                 to_sign_in(request) if wants_a_page(request) or not is_api else _refuse(401, _SEND_THE_TOKEN)
             )
         if int(request.headers.get("content-length", 0)) > limit:
-            return _refuse(
-                413, f"That is more than {limit // 10**6} MB; `radline timeline` takes larger files."
-            )
+            return _refuse(413, f"That is more than {limit // 10**6} MB. Import it in parts.")
         return None
 
     def _visitor(self, request: Request, session: Session | None) -> Visitor | None:

@@ -22,8 +22,9 @@ from radline.service.review.import_words import MOST_LINES
 from radline.service.review.imports import WHY_NOT_DONE, page_of_imports
 from radline.service.review.lists import PAGE, list_patients, page_of_doubts
 from radline.service.review.patients import open_patient, open_record
+from radline.service.review.queue import list_queue
 from radline.store.standings import Order
-from radline.views.ledger import outcome_words, sources_words
+from radline.views.ledger import for_a_browser, outcome_words, sources_words
 from radline.views.letters.facts import can_be_written_of
 from radline.views.pages import environment, patient_facts
 from radline.views.worklist import (
@@ -87,7 +88,7 @@ def imports(here: Here, user: User, offset: Offset = 0) -> Response:
 @router.get("/import")
 def one_import(here: Here, user: User, id: str) -> Response:
     detail = show_import(id, here.settings, only_problems=True, limit=MOST_LINES + 1)
-    doubts = page_of_doubts(here.settings, limit=0).total
+    doubts = list_queue(here.settings, "identity", limit=0).total
     return page("import.html", user, detail=detail, doubts=doubts, running=here.imports.running())
 
 
@@ -112,6 +113,7 @@ def _templates() -> Environment:
         contacts,
         dialled,
         can_be_written_of,
+        for_a_browser,
         outcome_words,
         sources_words,
     )

@@ -280,3 +280,10 @@ def test_a_nickname_is_a_doubt_and_after_the_merge_both_names_find_the_kept_pati
     radline("patients", "part", "9002")
     assert list_patients(Settings(), "nancy").patients[0].patient_id == "9002"
     assert load_timeline("7001").details.other_names == ()
+
+
+def test_a_removed_report_that_is_moved_stands_for_its_new_patient():
+    run_timelines(aged(45))
+    Filer(Settings()).remove("P1", "A2")
+    Filer(Settings()).move("P1", "A2", "P2")
+    assert exams() == {"P1": ["2023-03-14"], "P2": ["2023-06-14"]}

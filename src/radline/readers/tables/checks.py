@@ -164,7 +164,7 @@ class UnreadColumns:
             self._watched.remove(at)
             self.doubts.append(
                 f'the column "{self._table.names[at] or at + 1}" may hold report text, as on line {line}, '
-                "and was not read; give it a role (--column) or carry it (--carry)"
+                "and was not read; give it a role (--column) or keep it with the exam (--carry)"
             )
         for at in [at for at in self._watched if _DISOWNS.search(cells[at], 0, _LONGEST_REMARK)]:
             if len(cells[at]) <= _LONGEST_REMARK:

@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from radline.domain.corrections import Signature
@@ -16,7 +16,8 @@ from radline.readers.items import Item, ReadOptions
 from radline.store.contradictions import doubts
 from radline.store.database import Store
 from radline.store.identity import Identity
-from radline.store.versions import STANDING, Settled
+from radline.store.same_exam import Stored
+from radline.store.versions import STANDING, Record, Settled
 
 _REPORT_EVERY = 200
 
@@ -50,7 +51,7 @@ class Intake:
         for patient_id in received:
             record = store.documents.settle(patient_id)
             self._note_fallen(record.documents)
-            for documents, reason in doubts(record, partial(store.registry.was_accepted, patient_id)):
+            for documents, reason in chain(doubts(record), self._misfits(patient_id, record)):
                 if ours := [one for one in documents if str(self._number) in one.imports]:
                     self._doubt(ours[0].digest, patient_id, reason)
         for digest, patient_id, other_id in ledger.filed_twice(self._number):
@@ -105,6 +106,11 @@ class Intake:
             self._file, merger.line, "merger", reason, record_number=merger.retired.number
         )
 
+    def _misfits(self, patient_id: str, record: Record) -> Iterator[tuple[list[Stored], str]]:
+        for misfit in self._store.documents.misfits(patient_id):
+            own = [one.stored for one in record.documents if one[1:] == (misfit.report_id, "report")]
+            yield own, f"it may be another patient's, as {misfit.reason}; it is read, so move it or accept it"
+
     def _doubt(self, digest: str, patient_id: str, reason: str) -> None:
         file, source, line = self._store.ledger.place_of(self._number, digest)
         self._run.add_problem(Problem(source=source, line=line, reason=reason, kind="doubt"))
@@ -118,7 +124,8 @@ class Intake:
 
     def _report(self, received: Counter[str]) -> None:
         run, ledger = self._run, self._store.ledger
-        run.outcomes = ledger.entry(self._number).outcomes
+        entry = ledger.entry(self._number)
+        run.outcomes, run.tally = entry.outcomes, entry.tally
         run.duplicates = run.outcomes.get("repeated", 0)
         for line in ledger.lines(self._number, only_problems=True):
             if line.patient_id:

@@ -51,7 +51,7 @@ def attach(
 
     with existing_store(settings or Settings()) as store:
         if not store.documents.count(patient_id):
-            raise InputError("The store has no such patient. Check the id, or run `radline timeline` first.")
+            raise InputError("The store has no such patient. Check the id, or import their reports first.")
         image = as_image(path)
         levels, packed = (image.pixels * _LEVELS).round().astype(np.uint16), io.BytesIO()
         np.savez_compressed(packed, levels)

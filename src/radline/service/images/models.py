@@ -27,7 +27,7 @@ def require_model(kind: ImageKind, settings: Settings, command: str = "") -> Non
         f"No {IMAGE_NAMES[kind]} model is set. To try a published one, with no training or account, {how}."
         f" That model (0.5 GB) is too small to trust: the one we recommend is {RECOMMENDED}, once you have"
         " accepted its licence and run `hf auth login`."
-        f" Or train your own, with `radline {kind} train MANIFEST --out MODEL`."
+        f" Or train your own (`radline {kind} train MANIFEST --out MODEL`)."
     )
 
 

@@ -86,7 +86,7 @@ class Filer:
             if store.registry.owners().get(to, to) == patient_id:
                 raise InputError("The report is that patient's already.")
             store.documents.set_home(versions, to)
-            store.documents.set_removed([one for one in versions if one.stored.is_held], False)
+            store.documents.set_removed([one for one in versions if one.fate in _LEFT_OUT], False)
             self._record(store, "move", patient_id, report_id, to)
 
     def remove(self, patient_id: str, report_id: str) -> None:
@@ -102,13 +102,27 @@ class Filer:
         """Also accepts one that was skipped or is in doubt because it seems to be someone else's."""
         with self._changing() as store:
             versions = _versions(store, patient_id, report_id)
-            if any(one.report_id == report_id for one in store.misfits(patient_id)):
+            if any(one.report_id == report_id for one in store.documents.misfits(patient_id)):
                 self._record(store, "accept", patient_id, report_id)
                 return
             if versions[0].fate not in _LEFT_OUT:
                 raise InputError("Nobody removed that report.")
             store.documents.set_removed(versions, False)
-            self._record(store, "restore", patient_id, report_id)
+            self._record(
+                store, "accept" if versions[0].fate == "skipped" else "restore", patient_id, report_id
+            )
+
+    def doubt_again(self, kind: Literal["accept", "remove"], patient_id: str, report_id: str) -> None:
+        """Takes back the last decision on a report, if it is this person's own."""
+        with self._changing() as store:
+            filings = (one for one in store.registry.filings(patient_id)[::-1] if one.report_id == report_id)
+            last = next(filings, None)
+            if not last or (last.kind, last.signed.by, last.undone) != (kind, self._signed.by, None):
+                raise NotFoundError("No such decision of yours stands.")
+            store.registry.take_back(last, self._signed)
+            if kind == "remove":
+                store.documents.set_removed(_versions(store, patient_id, report_id), False)
+                store.settle([patient_id])
 
     def _decide(self, store: Store, filing: Filing) -> None:
         if _known(store, filing.patient_id) == _known(store, filing.other_id):
@@ -152,4 +166,4 @@ def _versions(store: Store, patient_id: str, report_id: str) -> list[Settled]:
     documents = store.record(_known(store, patient_id)).documents
     if versions := [one for one in documents if one.report_id == report_id]:
         return versions
-    raise NotFoundError("The patient has no report with that id; `radline reports list` shows them.")
+    raise NotFoundError("The patient has no report with that id (`radline reports list` shows them).")

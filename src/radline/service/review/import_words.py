@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from radline.domain.documents import Note, Problem
 from radline.domain.ledger import LedgerLine
 from radline.domain.runs import Run
+from radline.views.ledger import for_a_browser
 from radline.views.spreadsheets import csv_file
 
 MOST_LINES = 200
@@ -24,7 +25,7 @@ def problem_words(run: Run) -> tuple[str, ...]:
         return _HARMLESS.index(problem.kind) if problem.kind in _HARMLESS else -1 - (problem.kind == "doubt")
 
     worst = sorted(run.problems, key=rank)[:MOST_LINES]
-    return tuple(f"{problem.kind.capitalize()}: {problem}" for problem in worst)
+    return tuple(for_a_browser(f"{problem.kind.capitalize()}: {problem}") for problem in worst)
 
 
 def lines_as_csv(lines: Iterable[LedgerLine]) -> bytes:

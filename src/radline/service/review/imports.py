@@ -17,7 +17,7 @@ from radline.service.review.import_words import MOST_LINES, note_words, problem_
 from radline.service.review.previews import Preview, preview
 from radline.service.review.reading_process import ReadingProcess
 from radline.service.review.uploads import Upload
-from radline.views.ledger import line_words
+from radline.views.ledger import for_a_browser, line_words, outcome_words
 
 _MOST_KEPT = 50
 WHY_NOT_DONE = {
@@ -36,6 +36,8 @@ class Import(Frozen):
     error: str | None = None
     run: Run | None = None
     """Once the server that ran it has stopped, only the counts that the ledger keeps."""
+    summary: str = ""
+    """The counts, in words."""
     understood: tuple[str, ...] = ()
     """How each file was read."""
     problems: tuple[str, ...] = ()
@@ -122,7 +124,7 @@ class Imports:
             )
             update(**{name: getattr(ended, name) for name in ended.model_fields_set})
         except RadlineError as error:
-            update(state="failed", error=str(error))
+            update(state="failed", error=for_a_browser(str(error)))
         finally:
             process.stop()
 
@@ -138,6 +140,7 @@ def _from_the_ledger(detail: LedgerDetail) -> Import:
         import_id=detail.import_id,
         finished=True,
         outcomes=counts,
+        tally=detail.tally,
         read=counts.get("report", 0),
         skipped=counts.get("skipped", 0),
         set_aside=counts.get("set aside", 0),
@@ -149,8 +152,9 @@ def _from_the_ledger(detail: LedgerDetail) -> Import:
         stage="Ended",
         error=error,
         run=None if error else run,
+        summary=outcome_words(detail),
         understood=note_words(note for file in detail.read_as for note in file.notes),
-        problems=tuple(map(line_words, detail.lines)),
+        problems=tuple(for_a_browser(line_words(line)) for line in detail.lines),
         ledger=detail,
     )
 
@@ -171,6 +175,7 @@ def _import(
         id=import_id,
         state="done",
         run=run.model_copy(update={"problems": [], "notes": [], "patient_ids": []}),
+        summary=outcome_words(run),
         understood=note_words(run.notes),
         problems=problem_words(run),
     )

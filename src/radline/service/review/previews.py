@@ -15,6 +15,7 @@ from radline.readers.items import ReadOptions
 from radline.readers.tables.columns import PROSE, ROLES
 from radline.service.review.import_words import note_words, problem_words
 from radline.service.review.uploads import Upload
+from radline.views.ledger import outcome_words
 
 MENU = {**ROLES, "carry": "Keep with the exam"}
 """What a column can be used for."""
@@ -51,6 +52,8 @@ class Preview(Frozen):
     roles: tuple[Role, ...]
     patients: int
     outcomes: dict[Outcome, int]
+    summary: str
+    """The counts, in words."""
     understood: tuple[str, ...]
     """How each file was read, unless it is a table."""
     problems: tuple[str, ...]
@@ -74,6 +77,7 @@ def preview(options: ReadOptions, settings: Settings, upload: Upload, progress: 
         roles=tuple(Role(name=name, words=words, may_repeat=name in several) for name, words in MENU.items()),
         patients=run.patients,
         outcomes=run.outcomes,
+        summary=outcome_words(run),
         understood=note_words(note for note in run.notes if not note.table),
         problems=problems,
         more_problems=len(run.problems) - len(problems),

@@ -7,10 +7,10 @@ from typing import get_args
 from pydantic import Field
 
 from radline.domain.corrections import Correction, Words
-from radline.domain.doubts import Act, DoubtKind, Option, Question, QueueEntry
+from radline.domain.doubts import Act, DoubtKind, Excerpt, Option, Question, QueueEntry
 from radline.domain.errors import ConflictError, InputError, NotFoundError
 from radline.domain.hashing import digest
-from radline.domain.ledger import Doubt
+from radline.domain.ledger import Doubt, Misfit
 from radline.domain.reports import Frozen
 from radline.domain.settings import Settings
 from radline.history.doubts import Stake, open_doubts
@@ -21,7 +21,7 @@ from radline.service.review import edits
 from radline.service.review.filing import Filer
 from radline.service.review.lists import PAGE
 from radline.service.review.patients import Who, open_patient, read_patient, who_is
-from radline.service.stores import pairs_notice, sign
+from radline.service.stores import identity_notices, sign
 
 _CHANGED = "Someone else, or an import, has just changed this patient. Look again."
 
@@ -39,7 +39,7 @@ class Item(QueueEntry):
     revision: str
     """An answer must quote it."""
     patients: tuple[Who, ...]
-    """Two, for a doubt of identity."""
+    """Two, when they may be one person."""
     question: Question
 
 
@@ -60,6 +60,7 @@ class Receipt(Frozen, extra="forbid"):
     act: Act
     number: int | None = Field(None, ge=1, description="Of the correction.")
     other_id: str | None = None
+    report_id: str | None = None
     by: Words | None = Field(None, description="Who. Only your own answer is undone here.")
 
 
@@ -93,6 +94,10 @@ def answer(asked: Answering, settings: Settings) -> Settled:
         raise ConflictError(_CHANGED)
     if not (option := next((one for one in item.question.options if one.key == asked.key.upper()), None)):
         raise InputError(f"The key must be one of {', '.join(one.key for one in item.question.options)}.")
+    if item.kind == "identity" and item.question.report:
+        return _file_report(
+            option, item.patient_id, item.question.report.report_id, Filer(settings, asked.by)
+        )
     if item.kind == "identity":
         return _file(option, [who.patient_id for who in item.patients], Filer(settings, asked.by))
     change, whole = asked.model_dump(include=set(edits.Change.model_fields)), _whole(settings)
@@ -114,6 +119,9 @@ def take_back(receipt: Receipt, settings: Settings) -> Settled:
         other_id = receipt.other_id or ""
         Filer(settings, receipt.by).take_back(receipt.act, patient_id, other_id, only_own=True)
         return Settled(description=f"Undone: {patient_id} and {other_id} are in doubt again")
+    if receipt.act == "accept" or receipt.act == "remove":
+        Filer(settings, receipt.by).doubt_again(receipt.act, patient_id, receipt.report_id or "")
+        return Settled(description=f"Undone: report {receipt.report_id} is in doubt again")
     patient = open_patient(patient_id, whole)
     logged = next((one for one in patient.timeline.corrections if one.number == receipt.number), None)
     signed = (
@@ -146,6 +154,15 @@ def _file(option: Option, pair: list[str], filer: Filer) -> Settled:
     )
 
 
+def _file_report(option: Option, patient_id: str, report_id: str, filer: Filer) -> Settled:
+    is_theirs = option.act == "accept"
+    (filer.restore if is_theirs else filer.remove)(patient_id, report_id)
+    return Settled(
+        description=f"{'Accepted' if is_theirs else 'Removed'} report {report_id}",
+        receipt=Receipt(patient_id=patient_id, act=option.act, report_id=report_id),
+    )
+
+
 def _whole(settings: Settings) -> Settings:
     """An answer may move a finding to an organ that is not shown."""
     return settings.model_copy(update={"organs": None})
@@ -162,32 +179,40 @@ class _Queue:
 
     def __init__(self, cohort: Cohort) -> None:
         self.store, self._cohort, self._stored = cohort.store, cohort, cohort.shown.queue
-        pairs = cohort.store.registry.doubts()
-        self._pairs = {digest(pair.patient_id, pair.other_id, length=16): pair for pair in pairs}
-        self._kinds = dict.fromkeys(get_args(DoubtKind), 0) | self._stored.counts() | {"identity": len(pairs)}
+        pairs, misfits = self.store.registry.doubts(), self.store.documents.misfits()
+        self._asked_here = identity_notices(len(pairs), len(misfits))
+        self._identity: dict[str, Doubt | Misfit] = {
+            **{digest(one.patient_id, one.other_id, length=16): one for one in pairs},
+            **{digest(one.patient_id, "report", one.report_id, length=16): one for one in misfits},
+        }
+        self._kinds = dict.fromkeys(get_args(DoubtKind), 0) | self._stored.counts()
+        self._kinds["identity"] = len(self._identity)
 
     def total(self, kind: DoubtKind | None) -> int:
         return self._kinds[kind] if kind else sum(self._kinds.values())
 
     def page(self, kind: DoubtKind | None, offset: int, limit: int) -> Queue:
-        ids = self._pair_ids(kind)
+        ids = self._identity_ids(kind)
         entries = [self._entry(one) for one in ids[offset : offset + limit]]
         if kind != "identity":
             entries += self._stored.page(kind, max(offset - len(ids), 0), limit - len(entries))
-        notices = [one for one in self._cohort.notices if one != pairs_notice(len(self._pairs))]
+        notices = [one for one in self._cohort.notices if one not in self._asked_here]
         return Queue(
             entries=entries, total=self.total(kind), offset=offset, kinds=self._kinds, notices=notices
         )
 
     def offset_of(self, kind: DoubtKind | None, patient_id: str, doubt_id: str) -> int | None:
-        if doubt_id in (ids := self._pair_ids(kind)):
+        if doubt_id in (ids := self._identity_ids(kind)):
             return ids.index(doubt_id)
         offset = self._stored.offset_of(kind, patient_id, doubt_id)
         return None if offset is None else len(ids) + offset
 
     def item(self, patient_id: str, doubt_id: str) -> Item | None:
-        if doubt_id in self._pairs:
-            return self._of_identity(self._entry(doubt_id), self._pairs[doubt_id])
+        match self._identity.get(doubt_id):
+            case Doubt() as pair:
+                return self._of_a_pair(self._entry(doubt_id), pair)
+            case Misfit() as misfit:
+                return self._of_a_misfit(self._entry(doubt_id), misfit)
         try:
             patient = read_patient(self.store, patient_id, self._cohort.organs)
         except (ConflictError, NotFoundError):
@@ -203,11 +228,11 @@ class _Queue:
             question=asker.question(doubt),
         )
 
-    def _pair_ids(self, kind: DoubtKind | None) -> list[str]:
-        return list(self._pairs) if kind in (None, "identity") else []
+    def _identity_ids(self, kind: DoubtKind | None) -> list[str]:
+        return list(self._identity) if kind in (None, "identity") else []
 
     def _entry(self, doubt_id: str) -> QueueEntry:
-        stake, patient_id = Stake.IDENTITY, self._pairs[doubt_id].patient_id
+        stake, patient_id = Stake.IDENTITY, self._identity[doubt_id].patient_id
         return QueueEntry(
             id=doubt_id,
             patient_id=patient_id,
@@ -216,7 +241,7 @@ class _Queue:
             stake=stake.words,
         )
 
-    def _of_identity(self, entry: QueueEntry, pair: Doubt) -> Item:
+    def _of_a_pair(self, entry: QueueEntry, pair: Doubt) -> Item:
         ids = pair.patient_id, pair.other_id
         patients = [who_is(self.store, one) for one in ids]
         merges = (
@@ -230,3 +255,18 @@ class _Queue:
         )
         revision = digest(*(who.model_dump_json() for who in patients), length=16)
         return Item(**dict(entry), revision=revision, patients=patients, question=question)
+
+    def _of_a_misfit(self, entry: QueueEntry, misfit: Misfit) -> Item:
+        who, reports = who_is(self.store, misfit.patient_id), self.store.record(misfit.patient_id).reports
+        report = next(one for one in reports if one.report_id == misfit.report_id)
+        question = Question(
+            text="Is this report this patient's?",
+            reason=misfit.reason,
+            report=Excerpt(**report.model_dump(include={"report_id", "date", "exam", "text"}), evidence=()),
+            options=[
+                Option(key="Y", label="Yes, it is theirs", act="accept"),
+                Option(key="N", label="No, take it out of their record", act="remove"),
+            ],
+        )
+        revision = digest(who.model_dump_json(), report.text, length=16)
+        return Item(**dict(entry), revision=revision, patients=[who], question=question)

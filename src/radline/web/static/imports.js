@@ -14,8 +14,8 @@ dialog.addEventListener("opening", async () => {
   try {
     const { removed, kept, patients } = await call(url);
     if (form.dataset.post !== url) return;
-    loss.textContent = `This takes ${count(removed)} document(s) of ${count(patients)} patient(s) out of the store.`;
-    if (kept) loss.append(` ${count(kept)} stay, since another import holds them too.`);
+    loss.textContent = `This takes ${count(removed)} report(s) and ${count(patients)} patient(s) out of the store.`;
+    if (kept) loss.append(` The other ${count(kept)} report(s) are repeats: what another import holds too stays.`);
     confirm.disabled = false;
   } catch (error) {
     loss.textContent = "";

@@ -1,4 +1,4 @@
-import { countWords, preview, problemItem } from "./preview.js";
+import { preview, problemItem } from "./preview.js";
 import { call, refresh, searchBy, signer } from "./server.js";
 
 const form = document.getElementById("import");
@@ -27,8 +27,7 @@ async function watch(starting) {
     await refresh();
     Object.assign(ledger, { hidden: !state.ledger, href: `/import?id=${state.id}` });
     if (state.error) throw new Error(state.error);
-    const { outcomes, patients, failed } = state.run;
-    tell(`Imported ${countWords({ ...outcomes, failed }, patients)}`);
+    tell(`Imported ${state.summary}.${state.run.failed ? ` ${state.run.failed} failed.` : ""}`);
     const more = state.problems.length > PROBLEMS_SHOWN ? ["There are more; the import's page has them."] : [];
     understood.append(...[...state.problems.slice(0, PROBLEMS_SHOWN), ...more].map(problemItem));
   } catch (error) {
@@ -42,7 +41,7 @@ async function watch(starting) {
 function offer(files) {
   if (!files.length) return tell("There is no file in that.", true);
   if (files.reduce((sum, [, file]) => sum + file.size, 0) > form.dataset.limit) {
-    return tell(`That is more than ${form.dataset.limit / 1e6} MB; \`radline timeline\` takes larger files.`, true);
+    return tell(`That is more than ${form.dataset.limit / 1e6} MB. Import it in parts.`, true);
   }
   preview(files, (body) => {
     if (signer()) body.append("by", signer());

@@ -6,14 +6,7 @@ const [dialog, tables, remarks, counts, confirm, owner] = ["preview", "tables", 
   (id) => document.getElementById(id),
 );
 const form = dialog.querySelector("form");
-const NOUNS = { report: "report(s)", joined: "row(s) joined to others", merger: "notice(s) of a merge" };
 let open = null;
-
-export function countWords(outcomes, patients) {
-  const found = Object.entries({ report: 0, ...outcomes }).filter(([name, count]) => count || name === "report");
-  const [reports, ...others] = found.map(([name, count]) => `${count.toLocaleString("en")} ${NOUNS[name] ?? name}`);
-  return `${[`${reports} of ${patients.toLocaleString("en")} patient(s)`, ...others].join(", ")}.`;
-}
 
 export function problemItem(line) {
   return element("li", { className: /^(Skipped|Failed|Doubt)/.test(line) ? "alert" : "" }, line);
@@ -71,7 +64,7 @@ function show(reply) {
     ...(reply.more_problems ? [note(`${reply.more_problems.toLocaleString("en")} more are not shown.`)] : []),
     ...listed(reply.tables.length ? "How the other files are read" : "How the files are read", reply.understood),
   );
-  counts.textContent = countWords(reply.outcomes, reply.patients);
+  counts.textContent = `${reply.summary}.`;
   const doubts = reply.problems.filter((line) => line.startsWith("Doubt")).length;
   if (doubts) counts.append(` ${doubts} doubt(s).`);
   confirm.disabled = Object.keys(reply.outcomes).every((name) => ["skipped", "set aside"].includes(name));

@@ -9,7 +9,7 @@ let asking = null;
 async function send(url, request) {
   const response = await fetch(url, request).catch(() => null);
   if (response && !PROXY_GOT_NO_ANSWER.includes(response.status)) return response;
-  throw Object.assign(new Error("Radline cannot be reached. Is `radline serve` still running?"), { isUnreached: true });
+  throw Object.assign(new Error("Radline cannot be reached. Is its server still running?"), { isUnreached: true });
 }
 
 function show(name) {
