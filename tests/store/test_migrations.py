@@ -91,7 +91,7 @@ def test_an_exam_that_a_release_wrongly_superseded_comes_back(radline):
     ]
     assert [item.action.note for item in worklist().patients[0].items if item.action] == ["Prefers to wait."]
     assert [f.size_mm for f in load_timeline("P2").groups[0].findings] == [7]
-    assert "3 report(s), 1 superseded" in radline("imports").out
+    assert "2 new patient(s); also 1 superseded" in radline("imports").out
 
 
 @pytest.mark.parametrize("is_upgraded", [True, False])
