@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from support import store_histories
 
 from radline import ask
+from radline.service.chat import Chat
 
 HISTORY = [
     (
@@ -162,6 +163,18 @@ def test_a_batch_keeps_in_step_past_a_bad_line(radline):
         "yes",
     ]
     assert (result.status, "line 2" in result.err) == (1, True)
+
+
+def test_a_fault_on_one_question_does_not_stop_a_batch(radline, monkeypatch):
+    def failing(chat, words, step, answer=Chat._answer):
+        return {}[words] if "secret" in words else answer(chat, words, step)
+
+    monkeypatch.setattr(Chat, "_answer", failing)
+    lines = [json.dumps({"patient_id": "P2", "question": words}) for words in ("a secret?", "any mass?")]
+    Path("q.jsonl").write_text("\n".join(lines))
+    result = radline("ask", "--batch", "q.jsonl")
+    assert [json.loads(line)["verdict"] for line in result.out.splitlines()] == ["not_understood", "yes"]
+    assert (result.status, "KeyError" in result.err, "secret" in result.err) == (1, True, False)
 
 
 def test_a_chat_remembers_what_was_asked(radline, monkeypatch):

@@ -58,6 +58,8 @@ class Pathology(Exam):
     organs: tuple[str, ...] = ()
     """Those that were sampled. Empty when the report names none."""
     specimens: tuple[Specimen, ...] = ()
+    markers: tuple[Citation, ...] = ()
+    """The sentences that give the result of a gene or a receptor."""
 
 
 class Absence(Frozen):

@@ -48,7 +48,7 @@ class Chart:
     def __init__(self, timeline: Timeline, reports: Sequence[Report]) -> None:
         self.timeline, self.exams = timeline, timeline.reports
         self.texts = {report.report_id: report.text for report in reports}
-        self._by_id = {exam.report_id: exam for exam in self.exams}
+        self._by_id = {exam.report_id: exam for exam in (*self.exams, *timeline.pathology)}
         self.sightings: dict[Row, list[Any]] = {}
         """Kept here for sightings.py, so that they live no longer than the chart."""
         self._subjects: dict[str, Subjects] = {}

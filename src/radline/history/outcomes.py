@@ -14,7 +14,7 @@ from radline.nlp.linking.geometry import agreement, are_opposite, segments_diffe
 from radline.nlp.linking.groups import behaves, is_focal, main_family
 from radline.nlp.procedures.operations import Operation, operation_of, read_operations
 from radline.nlp.procedures.results import RESULTS, words
-from radline.nlp.procedures.specimens import Sample, read_specimens
+from radline.nlp.procedures.specimens import Sample, read_markers, read_specimens
 from radline.nlp.text.tags import tag
 from radline.nlp.words.anatomy import kinship_of
 from radline.nlp.words.patterns import phrases
@@ -98,7 +98,8 @@ def with_outcomes(timeline: Timeline, reports: Sequence[Report], pathology: Sequ
         rows = _rows_in(timeline, earlier)
         specimens = tuple(_tied(sample, rows) for sample in samples)
         organs = tuple(dict.fromkeys(whole_organ(one.organ) for one in specimens if one.organ))
-        results.append(exam.model_copy(update={"specimens": specimens, "organs": organs}))
+        markers = tuple(read_markers(texts[exam.report_id])) if exam.report_id in texts else ()
+        results.append(exam.model_copy(update={"specimens": specimens, "organs": organs, "markers": markers}))
         surgeries += _resection_specimens(samples, specimens, earlier)
     resected = _resected(timeline, sorted(surgeries, key=lambda surgery: surgery.citation.date))
     resected |= {g.id: g.outcome for g in timeline.groups if g.outcome and g.outcome.corrected_by}

@@ -9,10 +9,11 @@ from pydantic import BaseModel, ValidationError
 
 from radline.cli.settings import settings_of
 from radline.domain.answers import Answer
-from radline.domain.errors import InputError
+from radline.domain.errors import InputError, RadlineError, SettingsError, StoreError
 from radline.domain.images import Pair
 from radline.domain.settings import Settings
 from radline.readers.files import Source, UnreadableError
+from radline.service.batch.failures import fault_of
 from radline.service.chat import Chat, ask, chat_model
 from radline.views.terminal import print_answer
 
@@ -54,16 +55,22 @@ def _batch(options: Namespace, settings: Settings) -> int:
             turns = [] if asked.conversation is None else conversations[asked.patient_id, asked.conversation]
             answer = chat.after(turns).ask(asked.question)
             turns += [] if answer.draft else [Pair(question=asked.question, answer=answer.answer)]
-        except (InputError, ValidationError) as error:
-            cause = str(error) if isinstance(error, InputError) else _fault(error)
+        except (SettingsError, StoreError):
+            raise  # every line would fail alike
+        except Exception as error:
+            cause = _cause(error)
             print(f"radline: {options.batch}, line {number}: {cause}", file=sys.stderr)
             answer, status = Answer(answer=cause, verdict="not_understood"), 1
         _print_json(answer)
     return status
 
 
-def _fault(error: ValidationError) -> str:
+def _cause(error: Exception) -> str:
     """Without the line's own words, which may be about a patient."""
+    if isinstance(error, RadlineError):
+        return str(error)
+    if not isinstance(error, ValidationError) or error.title != _Asked.__name__:
+        return f"A fault in Radline kept this question from being answered ({fault_of(error)})."
     fault = error.errors()[0]
     where = f"{fault['loc'][0]}: " if fault["loc"] else ""
     return f"It needs patient_id and question, as JSON, one object on each line ({where}{fault['msg']})."

@@ -41,7 +41,7 @@ def summary(overview: Overview, today: datetime.date | None = None) -> list[Stat
         opening,
         lesions,
         news,
-        [*loose_ends.diagnoses(chart), *loose_ends.given_history(chart)],
+        [*loose_ends.diagnoses(chart), *loose_ends.markers(chart), *loose_ends.given_history(chart)],
         [*_background(teller, left)],
     ]
     caveats = [*loose_ends.caveats(chart, advice)]

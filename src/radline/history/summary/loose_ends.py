@@ -36,6 +36,15 @@ def diagnoses(chart: Chart) -> Iterator[Statement]:
             yield sentence(f"pathology on {day(report.date)}: {'; '.join(dict.fromkeys(parts))}", cited)
 
 
+def markers(chart: Chart) -> Iterator[Statement]:
+    """Those that no diagnosis above has quoted."""
+    told = [cited for one in diagnoses(chart) for cited in one.citations]
+    for report in chart.timeline.pathology:
+        if own := [one for one in report.markers if not any(one.quote in cited.quote for cited in told)]:
+            words = "; ".join(dict.fromkeys(_plain(one.quote) for one in own))
+            yield sentence(f"biomarkers on {day(report.date)}: {words}", own)
+
+
 def _plain(words: str) -> str:
     return " ".join(words.split()).rstrip(".")
 

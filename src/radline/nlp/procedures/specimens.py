@@ -59,6 +59,14 @@ def read_specimens(report: Report) -> list[Sample]:
     return [one for one in samples if one.specimen.organ or one.specimen.diagnosis]
 
 
+def read_markers(report: Report) -> Iterator[Citation]:
+    text, gene, result = report.text, words("markers", "gene"), words("markers", "result")
+    for section in (one for own in _sections(text).values() for one in own) if gene.search(text) else ():
+        for one in _sentences(text, section):
+            if gene.search(text, one.start, one.end) and result.search(text, one.start, one.end):
+                yield _cite(report, one)
+
+
 @cache
 def _heading() -> re.Pattern[str]:
     """Of two that end together the longer is found, so "clinical diagnosis" is never a diagnosis."""

@@ -14,15 +14,19 @@ from radline.store.versions import Record
 _PACKAGE = Path(__file__).parents[2]
 
 
-def why_failed(error: Exception) -> str:
+def fault_of(error: Exception) -> str:
     """Its type and its place in our code. Its message may quote a report."""
     frames = traceback.extract_tb(error.__traceback__)
     where = ""
     for frame in frames:
         with suppress(ValueError):
             where = f" in {Path(frame.filename).relative_to(_PACKAGE).as_posix()}:{frame.lineno}"
+    return f"{type(error).__name__}{where}"
+
+
+def why_failed(error: Exception) -> str:
     return (
-        f"a fault in Radline stopped this patient's timeline ({type(error).__name__}{where});"
+        f"a fault in Radline stopped this patient's timeline ({fault_of(error)});"
         " importing their reports again retries it"
     )
 

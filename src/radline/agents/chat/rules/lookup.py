@@ -6,6 +6,7 @@ from radline.agents.chat.rules import treatments
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.domain.answers import Answer, Citation
 from radline.history.chart import wording
+from radline.history.questions.mentions import overlap
 from radline.history.questions.spelling import uses
 from radline.history.questions.times import trace_of
 from radline.nlp.text.tags import tag
@@ -61,11 +62,14 @@ def quoted_value(asking: Asking, names: list[str], is_anyones: bool) -> Answer:
     """`is_anyones` says that whichever sentence gives a value for the name answers the question."""
     names = [re.sub(r"^(?:which|what|how many) ", "", name) for name in dict.fromkeys(names)]
     named = [c for c in asking.tools.sentences if all(_has(c.quote, name) for name in names)]
+    markers = [cited for report in asking.chart.timeline.pathology for cited in report.markers]
     is_a_value = asking.query.form != "yes/no" or "value" in asking.query.signs
     valued = [
         c
         for c in named
-        if _gives_a_value(c, names[-1]) or not (is_a_value or wording("in-prospect").search(c.quote))
+        if _gives_a_value(c, names[-1])
+        or any(overlap(c, one) for one in markers)
+        or not (is_a_value or wording("in-prospect").search(c.quote))
     ]
     # A grade or a score may be written in its scheme's own words.
     is_graded = names[-1] in ("grade", "stage") and (named or asking.subject.tags)
@@ -74,6 +78,8 @@ def quoted_value(asking: Asking, names: list[str], is_anyones: bool) -> Answer:
     )
     if not valued and (is_graded or is_scored):
         raise UnsureError(f"I found no “{names[-1]}”")
+    if not valued and markers and all(trace_of("any-marker").search(name) for name in names):
+        raise UnsureError("I can only quote the biomarkers", *map(quoted, markers))
     if not valued:
         traces = [
             trace_of(kind)
@@ -83,7 +89,10 @@ def quoted_value(asking: Asking, names: list[str], is_anyones: bool) -> Answer:
         if like := [cited for cited in asking.tools.sentences if any(t.search(cited.quote) for t in traces)]:
             raise UnsureError("I can only quote what may bear on that", quoted(like[-1]))
         return unknown(f"none gives “{' '.join(names)}”")
-    of_then = [c for c in valued if asking.chart.exam(c.report_id) in asking.exams_at(asking.query.moment)]
+    exams = asking.exams_at(asking.query.moment)
+    sampled = () if asking.query.times or asking.query.moment else asking.chart.timeline.pathology
+    of_then = [c for c in valued if asking.chart.exam(c.report_id) in (*exams, *sampled)]
+    of_then = [c for c in of_then if asking.chart.exam(c.report_id) in sampled] or of_then
     own = [c for c in of_then if all(uses(c.quote, word) for word in asking.subject.words)]
     if is_anyones and not asking.span.undated and len({c.date for c in own}) == 1:
         return reply(map(quoted, own[::-1]))
