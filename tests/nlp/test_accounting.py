@@ -3,6 +3,7 @@ import random
 import pytest
 from support import report, timeline
 
+from radline import Report
 from radline.nlp.reading import read_report
 
 NORMAL = [
@@ -176,3 +177,30 @@ def test_advice_of_a_control_that_names_no_test_is_listed():
 def test_what_has_lost_its_normal_look_is_shown_or_listed(text):
     reading = read_report(report(f"{text}."))
     assert reading.findings or reading.unplaced
+
+
+@pytest.mark.parametrize(
+    ("text", "sizes"),
+    [
+        ("Left renal calculus measuring 4.5 x 3.2.", [None]),
+        ("Left renal cyst measuring 4.5 x 3.2.", [45]),
+        ("RUL nodule measures 2.4 x 2.1, spiculated.", [None]),
+        ("RUL nodule measures 8.", [None]),
+        ("RUL nodule measuring one and a half centimeters.", [None]),
+        ("Liver metastases in segments 2, 6 and 8, measuring 2.1 and 1.2 cm.", [None, None, None]),
+        ("Cysts in the liver and left kidney measure 12 and 30 mm respectively.", [None, 30]),
+        ("Target lesions:\n1. Spleen 1.9 cm; 2.4 cm", [19]),
+        ("Lesion | 05/02/2000 | 01/04/2000\nRUL nodule | 6 mm | 11 mm", [6]),
+    ],
+)
+def test_a_size_that_cannot_be_told_is_listed(text, sizes):
+    reading = read_report(report(text))
+    assert [f.size_mm for f in reading.findings] == sizes
+    assert [item.may_be for item in reading.unplaced] == ["lesion"]
+
+
+@pytest.mark.parametrize(("day", "size"), [("2024-06-03", 11), ("2024-05-02", 6)])
+def test_the_exams_date_tells_whether_a_table_puts_the_day_first(day, size):
+    text = "Lesion | 05/02/2024 | 03/06/2024\nRUL nodule | 6 mm | 11 mm"
+    reading = read_report(Report(patient_id="P1", report_id="R1", date=day, exam="CT CHEST", text=text))
+    assert ([f.size_mm for f in reading.findings], reading.unplaced) == ([size], ())

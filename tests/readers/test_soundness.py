@@ -44,6 +44,7 @@ def row(text, exam="CT CHEST"):
         (f"{NODULE} [truncated]", "cut short"),
         (WHOLE.removesuffix(" 3 months."), "cut short"),
         (f"FINDINGS: {CLEAR * 8} There is a solid nod", "cut short"),
+        (f"FINDINGS: {NODULE}\nIMPRESSION: 1. Nodule. 2. Partly seen left renal", "cut short"),
         (f"FINDINGS: {NODULE}\nPage 1 of 2", "cut short"),
     ],
 )

@@ -172,6 +172,7 @@ def test_categories_are_the_latest_stated_of_a_finding_or_an_exam():
     of_the_exam = only_hit(category="Lung-RADS 4A", min_mm=6)
     assert "Lung-RADS 4A" in quotes(of_the_exam)[-1]
     assert "stated of the exam" in of_the_exam.doubts[0]
+    assert only_hit(category="Lung-RADS 4A").name == of_the_exam.name  # and not the smaller nodule too
     assert only_hit(category="lr-5").categories == ("LI-RADS 5",)
     correct("LIVER", kind="dismiss", report_id="R1")
     assert ids(category="LI-RADS 5") == ""

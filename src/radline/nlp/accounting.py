@@ -21,6 +21,7 @@ from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.remarks import is_an_aside, unknown_words
 from radline.nlp.text.sentences import Sentence
 from radline.nlp.text.tags import WHERE, Tags
+from radline.nlp.text.units import has_an_unsure_size
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.profiles import profiles, whole_organ
 
@@ -28,6 +29,8 @@ _Item = TypeVar("_Item", Finding, Recommendation)
 _Doubt = tuple[str, Literal["lesion", "advice"] | None]
 _ADVICE: _Doubt = ("advice that was not understood", "advice")
 _SIZE: _Doubt = ("a size that belongs to no finding", "lesion")
+_UNIT: _Doubt = ("a size whose number or unit is unclear", "lesion")
+_DATES: _Doubt = ("sizes under dates that may have the day or the month first", "lesion")
 _LESION: _Doubt = ("a lesion that could not be placed", "lesion")
 _FINDING: _Doubt = ("a finding that could not be placed", None)
 _WORDS: _Doubt = ("words that were not understood", None)
@@ -119,10 +122,25 @@ class _Spans(Generic[_Item]):
 
 
 def _doubt_beside(text: str, heard: Heard, findings: list[Finding]) -> _Doubt | None:
+    if heard.passage.record and heard.passage.record.readings:
+        return _DATES
     asserted = heard.statement.plain if heard.statement else Tags()
-    if _leaves_a_size(text, asserted, findings):
+    if _leaves_a_size(text, asserted, findings) or _is_out_of_step(text, asserted, findings):
         return _SIZE
+    sentence = heard.passage.sentence
+    if any(f.organ != "device" for f in findings) and has_an_unsure_size(
+        text, sentence.start, sentence.end, heard.tags
+    ):
+        return _UNIT
     return _FINDING if _leaves_a_finding(asserted, findings) else None
+
+
+def _is_out_of_step(text: str, asserted: Tags, findings: list[Finding]) -> bool:
+    """Whether sizes that are given "respectively" did not each go to a finding of their own."""
+    if not asserted.of("plain").has_a("in-step"):
+        return False
+    sizes = list(size_roles(text, asserted).values()).count("current")
+    return sizes > sum(f.size_mm is not None and not f.needs_row for f in findings)
 
 
 def _leaves_a_finding(asserted: Tags, findings: list[Finding]) -> bool:

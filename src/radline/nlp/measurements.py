@@ -17,6 +17,9 @@ _THEN = re.compile(
 )
 _REACH = 48
 """In characters: how far before a value the words that qualify it may start."""
+_SHORTEST_TUBE_MM = 20
+"""A smaller aneurysm is a berry, whose largest dimension is its size."""
+_OUT_OF_ROUND = 1.2
 
 
 def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
@@ -25,6 +28,8 @@ def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
     last: Tag | None = None
     for size, role in size_roles(text, tags).items():
         lengths = lengths_mm(size.value)
+        if lengths[1:] and _is_an_aneurysm(tags):
+            lengths = _diameters(text, size, lengths)
         if is_range(size.value):
             low, lengths = lengths[: len(lengths) // 2], lengths[len(lengths) // 2 :]
             if role == "previous" and "to" in size.value and not plural:
@@ -52,6 +57,31 @@ def read_measurement(text: str, tags: Tags, plural: bool) -> Measurement | None:
         previous_mm=_first(found["previous"]),
         is_bound=is_bound or (plural and bool(current)),
     )
+
+
+def _is_an_aneurysm(tags: Tags) -> bool:
+    return any(t.value == "aneurysm" and "pseudo" not in t.text for t in tags.of("finding"))
+
+
+def _diameters(text: str, size: Tag, axes: list[float]) -> list[float]:
+    """An aneurysm is judged by how wide it is. Of three axes, one that stands out is its length."""
+    if max(axes) < _SHORTEST_TUBE_MM or is_range(size.value):
+        return axes
+    if cue("length-after").match(text, size.end):
+        return axes[:-1]
+    *_, second, longest = sorted(axes)
+    return (
+        [axis for axis in axes if axis != longest] if axes[2:] and longest > _OUT_OF_ROUND * second else axes
+    )
+
+
+def _is_no_diameter(text: str, size: Tag, roles: dict[Tag, str]) -> bool:
+    """Whether it is an aneurysm's neck or length."""
+    if _is_named(text, size, "neck"):
+        return True
+    length, *others = lengths_mm(size.value)
+    is_long = length >= _SHORTEST_TUBE_MM or list(roles.values())[-1:] == ["other"]
+    return is_long and (not others or is_range(size.value)) and _is_named(text, size, "length")
 
 
 def _only_and(text: str, first: Tag, second: Tag) -> bool:
@@ -92,6 +122,7 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
             _is_not_a_size(text, size, tags)
             or _is_of_the_organ(size, tags)
             or _is_the_change(text, size, tags)
+            or (_is_an_aneurysm(tags) and _is_no_diameter(text, size, roles))
         ):
             role = "other"
         elif _is_previous(text, size, lead, tags, roles):
@@ -117,6 +148,8 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         if role == "current" and is_update and not lead.has("bound") and not is_another:
             # "The 7 mm nodule is now 12 mm": what came first is history.
             roles = {earlier: "previous" if was == "current" else was for earlier, was in roles.items()}
+        if role == "current" and roles and lead.before(size, 1).has_a("retake"):
+            roles[list(roles)[-1]] = "other"  # "8 mm, correction, 11 mm"
         if role == "current" and roles and _is_another_axis(text, list(roles.items())[-1], size, lead):
             role = "axis"
         roles[size] = role

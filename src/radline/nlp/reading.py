@@ -1,5 +1,7 @@
 """Reads a whole report."""
 
+from dataclasses import replace
+
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.nlp.accounting import unplaced_in
@@ -21,7 +23,8 @@ class ParsedReport:
         self.report, self.passages = report, read_passages(report.text)
         discourse = Discourse(report.text, report.exam)
         for passage in self.passages:
-            discourse.read(passage)
+            record = passage.record
+            discourse.read(replace(passage, record=record.on(report.date)) if record else passage)
         self.clauses, self._absent, self._heard = discourse.clauses, discourse.absent, discourse.heard
 
     def reading(self) -> Reading:

@@ -231,7 +231,7 @@ def _from_sizes(tags: Tags, measurement: Measurement | None) -> Change | None:
         return _from_volumes(tags, measurement.volume_mm3) if measurement and measurement.volume_mm3 else None
     if measurement.previous_mm is None:
         # "Still 7 mm" says stable; "still there" does not.
-        is_still = any(tags.after(t, 1).has("size") for t in tags.of("trend", "still"))
+        is_still = any(t.is_a("staying") and tags.after(t, 1).has("size") for t in tags.of("trend", "still"))
         return "stable" if is_still else None
     if measurement.is_bound and tags.has("bound") and tags.has_a("origin") and not tags.has("trend"):
         return None  # "nodules from 2 mm up to 8 mm"

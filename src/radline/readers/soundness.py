@@ -167,7 +167,7 @@ def _says_nothing(lower: str) -> bool:
 
 
 def _breaks_off(text: str, lower: str) -> bool:
-    """People often leave out a last full stop, so that counts only where the impression is missing too."""
+    """People often leave out a last full stop, so that counts only where more is missing."""
     ending = text[-_ENDING:].rstrip("\0 \r\n")
     if ending.endswith(".") and not ending.endswith(".."):
         return False
@@ -176,7 +176,16 @@ def _breaks_off(text: str, lower: str) -> bool:
     if "findings:" not in lower:
         return False
     is_unconcluded = len(text) > _ENDING and not _IMPRESSION.search(lower[: len(lower.rstrip()) - 1])
-    return bool(_DANGLING.search(ending) or (is_unconcluded and _UNFINISHED.search(ending)))
+    is_unfinished = _UNFINISHED.search(ending) and (is_unconcluded or _awaits_a_noun(ending))
+    return bool(_DANGLING.search(ending) or is_unfinished)
+
+
+def _awaits_a_noun(ending: str) -> bool:
+    """As a last sentence does that has only a place so far: "partly seen left renal"."""
+    tags = tag(ending, ending.rfind(". ") + 1)
+    if not tags or tags[-1].end < len(ending) or tags.among("finding", "normal", "negation"):
+        return False
+    return tags[-1].kind == "level" or (tags[-1].kind == "organ" and tags[-1].is_a("organ-adjective"))
 
 
 def _lacks_pages(lower: str) -> bool:

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from support import timeline
+from support import chart, timeline
 
 
 def cells(*texts):
@@ -127,3 +127,73 @@ def test_named_vessels_exclude_each_other_unless_a_finding_can_run_along_both(be
     groups = timeline(before, after).groups
     assert len(groups) == rows
     assert rows == 1 or not any(f.link.doubtful for group in groups for f in group.findings)
+
+
+def courses(exam, *texts):
+    exams = [(f"{2020 + at}-03-01", exam, text) for at, text in enumerate(texts)]
+    return {group.name: group.findings[-1].change for group in chart(*exams).timeline.groups}
+
+
+@pytest.mark.parametrize(
+    ("exam", "first", "then", "name"),
+    [
+        (
+            "CT abdomen",
+            "4 mm stone at the right UVJ with mild hydro.",
+            "Hydronephrosis resolved.",
+            "right ureteric calculus",
+        ),
+        (
+            "CT abdomen",
+            "Gallstones with gallbladder wall thickening.",
+            "The wall thickening has resolved.",
+            "gallstones",
+        ),
+        (
+            "CT abdomen",
+            "5 cm AAA with mural thrombus.",
+            "The thrombus has resolved.",
+            "abdominal aortic aneurysm",
+        ),
+        (
+            "MRI brain",
+            "Left frontal 12 mm lesion with surrounding edema.",
+            "The edema has resolved.",
+            "left frontal lesion",
+        ),
+    ],
+)
+def test_a_finding_outlasts_what_came_with_it(exam, first, then, name):
+    rows = courses(exam, first, then)
+    assert (rows.pop(name), list(rows.values())) == (None, ["resolved"])
+
+
+def test_each_level_of_the_spine_has_its_own_row():
+    first = "C2-3: Mild stenosis.\nC5-C6: Severe stenosis.\nC6/7: Mild stenosis."
+    assert courses("MRI cervical spine", first, "C5-6 stenosis is worse.") == {
+        "C2-3 stenosis": None,
+        "C5-6 stenosis": "worse",
+        "C6-7 stenosis": None,
+    }
+
+
+def test_what_is_said_of_all_the_others_is_not_said_of_the_exception():
+    then = "With the exception of the RUL nodule, which is now 10 mm, all nodules are unchanged."
+    assert courses("CT chest", "7 mm RUL nodule. 5 mm LLL nodule.", then) == {
+        "right upper lobe nodule": None,
+        "left lower lobe nodule": "stable",
+    }
+
+
+@pytest.mark.parametrize(
+    ("texts", "name"),
+    [
+        (["Fractures of the left 5th to 8th ribs."], "left fifth to eighth rib fracture"),
+        (["Displaced fractures of left ribs 5-8."], "left fifth to eighth rib fracture"),
+        (["Left fifth through eighth rib fractures."], "left fifth to eighth rib fracture"),
+        (["Fractures of left ribs 3, 4 and 9."], "left third, fourth and ninth rib fracture"),
+        (["Left haemothorax.", "Left effusion.", "Left effusion, smaller."], "left hemothorax"),
+    ],
+)
+def test_a_name_keeps_what_matters_after_an_injury(texts, name):
+    assert list(courses("XR chest", *texts)) == [name]

@@ -17,10 +17,12 @@ from radline.history.growth import Step, compare, growth
 from radline.history.sightings import latest
 from radline.nlp.aims import is_for
 from radline.nlp.attributes.scores import Scheme, schemes, stated_scores
+from radline.nlp.linking.vetoes import SUBSOLID
 from radline.nlp.words.kinship import is_vague
 from radline.nlp.words.profiles import whole_organ
 
 _LARGEST_NODULE_MM = 30
+_ACTIVE = ("new", "worse")
 _SHAPES = ("nodule", "mass", "lesion")
 """They stay true of a finding that a later report gives a diagnosis."""
 
@@ -33,6 +35,8 @@ class _Category(NamedTuple):
     citation: Citation
     is_owned: bool
     """The report says it of one finding."""
+    graded: list[Finding]
+    """The findings of that report which the scheme could grade."""
 
 
 class _Draft:
@@ -256,7 +260,8 @@ def _latest_categories(chart: Chart, proposal: Timeline) -> Iterator[_Category]:
         for scheme, value, span in list(stated_scores(chart.texts[exam.report_id], findings, left)):
             left = [other for other in left if other is not scheme]
             is_owned = Score(name=scheme.name, value=value) in owned
-            yield _Category(scheme, value, chart.cite(exam, span.start, span.end), is_owned)
+            graded = [finding for finding in findings if scheme.grades(finding)]
+            yield _Category(scheme, value, chart.cite(exam, span.start, span.end), is_owned, graded)
 
 
 def _add_categories(draft: _Draft, chart: Chart, row: Row, latest: list[_Category]) -> None:
@@ -271,17 +276,27 @@ def _add_categories(draft: _Draft, chart: Chart, row: Row, latest: list[_Categor
             beside = [sentence] if sentence and value not in finding.text.upper() else []
             draft.add_category(scheme, value, [chart.cite_item(finding), *beside], exams)
             taken.add(scheme)
-    for scheme_of_exam, value, citation, is_owned in summed_up:
+    for scheme_of_exam, value, citation, is_owned, rivals in summed_up:
         graded = (f for f in row.group.findings if f.report_id == citation.report_id)
-        if not (is_owned or scheme_of_exam.name in taken) and any(map(scheme_of_exam.grades, graded)):
+        if not (is_owned or scheme_of_exam.name in taken) and _may_decide(
+            [*filter(scheme_of_exam.grades, graded)], rivals
+        ):
             caveat = "The category is stated of the exam, and not of this finding."
             draft.add_category(scheme_of_exam.name, value, [citation], exams, caveat)
+
+
+def _may_decide(own: list[Finding], rivals: list[Finding]) -> bool:
+    """An exam takes the category of its worst lesion, never a quiet one beside a larger or growing one."""
+    if any(f.change in _ACTIVE or f.density in SUBSOLID or "spiculated" in f.traits for f in own):
+        return True
+    size = max((f.size_mm for f in own if f.size_mm), default=None)
+    return bool(own) and not any(f.change in _ACTIVE or (size and (f.size_mm or 0) > size) for f in rivals)
 
 
 def _of_categories(chart: Chart, latest: list[_Category], rows: list[Fact]) -> Iterator[Fact]:
     """Those that no present row has, as a screening with no nodule has Lung-RADS 1."""
     carried = {label for row in rows if "gone" not in row.terms for label in row.hit.categories}
-    for scheme, value, citation, is_owned in latest:
+    for scheme, value, citation, is_owned, _ in latest:
         label = terms.category_label(scheme.name, value)
         if label not in carried and (scheme.of_exam or not is_owned):
             organ = next(iter(scheme.organs), None)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from functools import lru_cache
 
 from radline.nlp.syntax.negation import denied, settle_negated_trends
@@ -35,6 +36,8 @@ _CUES_OF_ROLES: dict[str, Meaning] = {
 TIMES = frozenset({"baseline", "previous", "dated", "now"})
 LONGEST_LINE = 250
 _MIN_FIELDS = 3
+_SIGNED_DAYS = 7
+"""A report may be dated so long after its exam."""
 
 
 @dataclass(slots=True)
@@ -54,6 +57,13 @@ class Record:
     unit: str = "mm"
     """Of a size that has none, where its key gives none either."""
     is_header: bool = False
+    readings: tuple[tuple[date, list[Field]], ...] = ()
+    """Where its columns sort otherwise with the day first: the newest date and the fields, read each way."""
+
+    def on(self, day: date) -> "Record":
+        """Settles the order of its dates, if just one order has a column for the exam of that day."""
+        fitting = [fields for newest, fields in self.readings if 0 <= (day - newest).days <= _SIGNED_DAYS]
+        return replace(self, fields=fitting[0], readings=()) if len(fitting) == 1 else self
 
 
 def find_forms(lines: list[re.Match[str]]) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """Reads tables of lesions: a record for each row, with each cell under its column's heading."""
 
+import datetime
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -37,6 +38,7 @@ _DATE = re.compile(
     r"(?P<numbers>\d{1,4}(?:[/.-]\d{1,4}){1,2}|\d{4})\b",
     re.IGNORECASE,
 )
+_EITHER_ORDER = re.compile(r"(?<![\d/.-])([0-3]?\d)[/.-](\d\d?)[/.-]\d")
 _MIN_COLUMNS, _LONGEST_HEADER, _MOST_FIELDS = 3, 80, 12
 _NOT_THE_SIZE = frozenset({"minor", "solid", "mean", "image", "other"})
 
@@ -191,10 +193,33 @@ def _row(cells: list[_Cell], separator: re.Pattern[str], header: _Header | None)
     elif headings and separator is _GAP and _is_known(headings):
         columns = [_nearest(cell, headings) for cell in cells]
         keys = [headings[at].text for at in columns] if len(set(columns)) == len(columns) else keys
-    roles = _column_roles([heading.text for heading in headings])
-    fields = [_field(key, cell) for key, cell in zip(keys, cells, strict=True) if cell.text]
-    fields = [replace(field, roles=roles.get(field.key, field.roles)) for field in fields]
-    return Record(fields[0].start, fields[-1].end, fields, header.unit if header else "mm")
+    titles = [heading.text for heading in headings]
+    plain = [_field(key, cell) for key, cell in zip(keys, cells, strict=True) if cell.text]
+    orders = _date_orders(titles)
+    readings = []
+    for is_day_first in orders:
+        roles = _column_roles(titles, is_day_first)
+        readings.append([replace(field, roles=roles.get(field.key, field.roles)) for field in plain])
+    record = Record(plain[0].start, plain[-1].end, readings[0], header.unit if header else "mm")
+    if readings[0] != readings[-1]:
+        record.readings = tuple(zip((_newest(titles, order) for order in orders), readings, strict=True))
+    return record
+
+
+def _date_orders(keys: list[str]) -> list[bool]:
+    """Whether the day comes first. Both, where no column shows which."""
+    dates = [found for key in keys if (found := _EITHER_ORDER.search(key))]
+    if any(int(found[1]) > 12 for found in dates):
+        return [True]
+    return [False, True] if dates and all(int(found[2]) <= 12 for found in dates) else [False]
+
+
+def _newest(keys: list[str], is_day_first: bool) -> datetime.date:
+    year, month, day = max(one for one in _dates(keys, is_day_first).values() if len(one) == 3)
+    try:
+        return datetime.date(2000 + year, month, day)
+    except ValueError:
+        return datetime.date.min
 
 
 def _lacks_its_first(headings: list[_Cell], cells: list[_Cell]) -> bool:
@@ -207,7 +232,7 @@ def _field(key: str, cell: _Cell) -> Field:
     return Field(key, cell.start, cell.end, roles_of(key))
 
 
-def _column_roles(keys: list[str]) -> dict[str, frozenset[str]]:
+def _column_roles(keys: list[str], is_day_first: bool) -> dict[str, frozenset[str]]:
     """The newest column of sizes is current, the next is previous, and older ones are passed over."""
     roles = {key: roles_of(key) for key in keys}
     if any(own & {"previous", "baseline"} for own in roles.values()):  # "Old | New"
@@ -224,7 +249,7 @@ def _column_roles(keys: list[str]) -> dict[str, frozenset[str]]:
         long = sizes  # of nodes, only the short axis may be given
     if len(long) > 1 and not any(roles[key] & TIMES for key in long):
         return {}
-    dates = _dates(long)
+    dates = _dates(long, is_day_first)
     newest_first = sorted(long, key=lambda key: (_recency(roles[key]), dates[key]))[::-1]
     settled = [frozenset({"size"}), frozenset({"size", "previous"})]
     return {
@@ -238,14 +263,13 @@ def _recency(roles: frozenset[str]) -> int:
     return order.index(stated[0] if stated else "size")
 
 
-def _dates(keys: list[str]) -> dict[str, tuple[int, ...]]:
-    """Year first, so that they sort. The month comes before the day unless a column shows otherwise."""
+def _dates(keys: list[str], is_day_first: bool) -> dict[str, tuple[int, ...]]:
+    """Year first, so that they sort."""
     found = {key: _DATE.search(key) for key in keys}
     parts = {
         key: [int(n) for n in re.findall(r"\d+", date["numbers"])] if date else []
         for key, date in found.items()
     }
-    is_day_first = any(len(numbers) == 3 and 12 < numbers[0] <= 31 for numbers in parts.values())
     dates: dict[str, tuple[int, ...]] = {}
     for key, numbers in parts.items():
         if (date := found[key]) and date["month"]:

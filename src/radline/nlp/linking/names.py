@@ -8,7 +8,7 @@ from radline.domain.findings import Finding, Link, Site
 from radline.domain.timelines import Member
 from radline.nlp.linking.groups import OpenGroup, is_focal
 from radline.nlp.text.tags import tag
-from radline.nlp.words.anatomy import is_paired, noun_of
+from radline.nlp.words.anatomy import is_a_disc, is_paired, noun_of, ribs
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts, kinds_of
 from radline.nlp.words.patterns import one_of, whole_words
@@ -19,6 +19,7 @@ _PATTERN = re.compile(
 )
 _AGAINST_A_PATTERN = whole_words("fibrosis", "against")
 _PLURALS = {"metastasis": "metastases", "mass": "masses", "focus": "foci", "abscess": "abscesses"}
+_MOST_LEVELS = 3
 _LESS_TELLING = ("tumor", "nodular opacity", "calcification", "infection")
 
 
@@ -60,6 +61,9 @@ def name_group(group: OpenGroup) -> str:
     definite = [name for name in names if not is_vague(name)] or names or ["finding"]
     telling = [name for name in definite if name not in _LESS_TELLING] or definite
     kind = Counter(name for name in telling if family(name) == family(telling[0])).most_common(1)[0][0]
+    if kind == "pleural effusion":  # once the fluid is known to be blood or pus, it stays so
+        known = (f.concepts[0] for f in group.own if not f.uncertain)
+        kind = next((name for name in known if has_habit("names its fluid", [name])), kind)
     if group.is_focal and family(kind) == "nodule":
         label = _lesion(group, "hamartoma" if "hamartoma" in names else _as_written(group, kind))
     elif family(telling[-1]) in ("scar", "fibrosis", "nodule") and family(kind) in (
@@ -126,7 +130,11 @@ def _name_elsewhere(group: OpenGroup) -> str:
     side = group.side if sides == {group.side} else "bilateral" if sides else None
     side = side if not structure or is_paired(group.organ, [structure]) else None
     place = noun_of(group.organ, structure)
-    if group.organ == "device":
+    if len(broken := [rib for rib in ribs() if rib in stated]) > 1:
+        structure, place = broken[0], _ribs(broken)
+    elif 1 < len(stated) <= _MOST_LEVELS and all(map(is_a_disc, stated)):
+        structure, place = next(iter(stated)), " and ".join(noun_of("bone", path) for path in stated)
+    elif group.organ == "device":
         kind, place = place if structure else kind, ""
     elif group.organ == "node":
         kind, place = "lymph nodes" if group.is_many else "lymph node", place if structure else ""
@@ -142,6 +150,13 @@ def _name_elsewhere(group: OpenGroup) -> str:
     if place.lower() in kind.lower() or (is_of_one_organ and not (structure and needs_structure)):
         place = ""  # "ascites" says where it is
     return " ".join(dict.fromkeys(f"{side or ''} {place} {kind}".split()))
+
+
+def _ribs(paths: list[str]) -> str:
+    """Such as "fifth to eighth rib"."""
+    *others, last = (noun_of("bone", path).removesuffix(" rib") for path in paths)
+    is_a_run = len(paths) > 2 and ribs().index(paths[-1]) - ribs().index(paths[0]) == len(others)
+    return f"{others[0]} to {last} rib" if is_a_run else f"{', '.join(others)} and {last} rib"
 
 
 def _is_a_sign(concept: str) -> bool:

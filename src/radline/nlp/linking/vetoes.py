@@ -7,7 +7,7 @@ from radline.domain.findings import Finding
 from radline.nlp.linking.geometry import agreement, are_opposite, segments_differ
 from radline.nlp.linking.groups import OpenGroup, behaves, families_of, is_focal
 from radline.nlp.linking.mentions import CELL_DEPTH, Mention, Outline, Row
-from radline.nlp.words.anatomy import kinship_of
+from radline.nlp.words.anatomy import is_a_disc, kinship_of
 from radline.nlp.words.kinship import CLOSE_KIN, SAME_FAMILY, closeness, family, has_habit, is_vague
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.profiles import whole_organ
@@ -41,10 +41,30 @@ def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
 
 def _names_it(mention: Mention, row: Row, kinship: float) -> bool:
     """Whether what has resolved can be this row. A consolidation that clears takes no nodule with it."""
+    if row.organ != "lung" and _is_only_its_feature(mention, row):
+        return False
     if row.is_focal and kinship < CLOSE_KIN and mention.finding.concepts[0] != "measurement":
         is_echoed = not row.concepts.isdisjoint(mention.finding.concepts)  # the row was once "an opacity"
         return is_echoed or (is_vague(mention.finding.concepts[0]) and not mention.rare.isdisjoint(row.rare))
     return bool(kinship) or not mention.rare.isdisjoint(row.rare)
+
+
+def _is_only_its_feature(mention: Mention, row: Row) -> bool:
+    """The edema around a tumor and the thrombus in an aneurysm can go, and leave it there."""
+    if mention.is_focal or is_vague(mention.finding.concepts[0]):
+        return False
+    things = [
+        said
+        for said in row.cell[-CELL_DEPTH:]
+        if (said.is_focal and (said.finding.size_mm or not is_vague(said.finding.concepts[0])))
+        or said.finding.concepts[0] in ("calculus", "aneurysm")
+    ]
+    gone = mention.families_in(row.organ)
+    return (
+        bool(things)
+        and has_habit("descriptive", [mention.family])
+        and not any(closeness(said.families_in(row.organ)[:1], gone, False) for said in things)
+    )
 
 
 def _would_be_hidden(mention: Mention, row: Row) -> bool:
@@ -83,7 +103,7 @@ def _are_two_things(one: Finding, other: Finding, kinship: float) -> bool:
         return one.place.sites != other.place.sites
     kinds = [family(name) for name in names]
     is_a_look = any(is_vague(name) or name == "measurement" for name in names)
-    may_describe = has_habit("descriptive", kinds) and "operation" not in kinds
+    may_describe = has_habit("descriptive", kinds) and {"operation", "calculus"}.isdisjoint(kinds)
     return not (kinship or is_a_look or may_describe)
 
 
@@ -94,8 +114,10 @@ def _is_in_the_pleural_space(finding: Finding) -> bool:
 def _are_two_lesions(mention: Mention, said: Mention) -> bool:
     """A section gives a lesion one size and one course. A table of lesions may repeat them."""
     one, other = mention.finding, said.finding
-    if one.section != other.section or one.plural != other.plural:
+    if one.section != other.section:
         return False
+    if one.plural != other.plural:
+        return "excepted" in (other if one.plural else one).traits
     if one.size_mm and other.size_mm:
         return (
             (one.size_mm != other.size_mm and not repeats_a_measure(one, other))
@@ -123,6 +145,8 @@ def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -
     if row.organ == "node" and now.structures and was.structures and _are_other_nodes(mention, row, now, was):
         return True
     if row.organ == "vessel" and _are_other_vessels(mention, now, was):
+        return True
+    if row.organ == "bone" and all(map(is_a_disc, (*now.structures, *was.structures))):
         return True
     is_one_lesion = mention.is_focal and row.is_focal and not (mention.finding.plural or row.is_many)
     if not is_one_lesion or row.organ == "device" or (mention.previous_mm or -1) == row.size_mm:

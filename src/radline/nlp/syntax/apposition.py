@@ -13,6 +13,7 @@ from radline.nlp.words.kinship import (
     is_only_of_the_chest,
     is_vague,
 )
+from radline.nlp.words.lexicon import concepts
 from radline.nlp.words.profiles import CHEST, whole_organ
 from radline.nlp.words.schema import Kind
 
@@ -41,7 +42,7 @@ def role_of(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) -> str | None
         or gap.conjunctions.has("conjunction", "likewise")
     ):
         return None
-    if _is_in_another_organ(head, heads, gap):
+    if _is_in_another_organ(head, heads, gap) or _follows_an_exception(heads[0], gap):
         return None
     if role := _after_cue(head, heads[0], gap):
         return role
@@ -79,6 +80,12 @@ def _is_in_another_organ(head: Tag, heads: Tags, gap: Gap) -> bool:
     here = named_organ(gap.so_far.up_to(next(iter(gap.conjunctions), None)))
     there = "lung" if is_only_of_the_chest(head.value) else named_organ(Tags([*gap.own, head]))
     return here is not None and there is not None and whole_organ(here) != whole_organ(there)
+
+
+def _follows_an_exception(first: Tag, gap: Gap) -> bool:
+    """As the second noun does in "apart from the RUL nodule, the nodules are stable"."""
+    is_apart = bool(gap.conjunctions) and gap.conjunctions[-1].is_a("comma") and gap.own.has("trend")
+    return is_apart and gap.so_far.up_to(first).has("except") and not gap.own.has("same")
 
 
 def _ends_a_differential(head: Tag, gap: Gap) -> bool:
@@ -163,11 +170,15 @@ def _after_conjunction(head: Tag, heads: Tags, has_diagnosis: bool, gap: Gap) ->
 def _is_a_feature(head: Tag, first: Tag, gap: Gap) -> bool:
     """Outside the lung, as in "a collection with gas" and "an aneurysm with thrombus"."""
     is_elsewhere = not is_of_the_lung(first.value) or named_organ(gap.so_far, first) not in (*CHEST, None)
-    kind = family(concept_elsewhere(head, ""))
+    name = concept_elsewhere(head, "")
+    kind = family(name)
     is_own = (
         gap.own.among("organ", "chest", "side")
         or (kind in ("nodule", "cyst") and not gap.so_far.has("size") and gap.own.has("size"))
         or gap.own.has("trend", "new")
+        or (
+            kind == "enlargement" and name in concepts() and concepts()[name].organ != "any"
+        )  # hydronephrosis
     )
     return (
         is_elsewhere

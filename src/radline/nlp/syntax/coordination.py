@@ -21,7 +21,7 @@ _PICKS_ONE = re.compile(
 def share_between_neighbours(clauses: list[Clause]) -> None:
     pairs = list(pairwise(clauses))
     for first, second in reversed(pairs):
-        if second.is_joined_by("and", "or", "comma", "with") and not first.tags.has("verb"):
+        if second.is_joined_by("and", "or", "comma", "with") and not first.tags.among("verb", "except"):
             _lend_backwards(first, second)
     for first, second in pairs:
         _lend_trend_forwards(first, second)

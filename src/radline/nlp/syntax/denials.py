@@ -10,6 +10,10 @@ from radline.nlp.syntax.negation import denied, settle_negated_trends
 from radline.nlp.text.tags import Tag, Tags, tag, unspoken
 from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import family
+from radline.nlp.words.patterns import whole_words
+
+_ON_A_FILM = whole_words("refutations", "on-a-film")
+_REFUTES = whole_words("refutations", "refutes")
 
 
 def absent_clauses(text: str, statement: Statement, passage: Passage, around: Around) -> list[Clause]:
@@ -66,6 +70,23 @@ def denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: Around) ->
             kept = clause.tags.without(clause.tags.among("partly", "trend"))
             clause.tags, clause.needs_row = Tags([unspoken("trend", "resolved", tags[0]), *kept]), True
     return clauses
+
+
+def refute(text: str, clauses: list[Clause], end: int) -> None:
+    """A lesion that another exam queried, and that this sentence explains away, can only end its row."""
+    if not clauses or not clauses[0].tags.has("article", "the"):
+        return
+    clause, end = clauses[0], clauses[1].head.end if clauses[1:] else end
+    lead = clause.tags.up_to(clause.head)
+    if not lead.has("article", "the") or clause.tags.among("trend", "landmark"):
+        return
+    if not (lead.has("hedge") or _ON_A_FILM.search(text, clause.head.end, end)):
+        return
+    found = _REFUTES.search(text, clause.head.end, end)
+    if found and not clause.tags.within(clause.head.end, found.end()).has("hedge"):
+        kept = clause.tags.without(clause.tags.among("hedge", "partly"))
+        clause.tags, clause.needs_row = Tags([unspoken("trend", "resolved", lead[0]), *kept]), True
+        clause.end = max(clause.end, found.end())
 
 
 def _was_there(clause: Clause, denial: Tags) -> bool:

@@ -29,7 +29,7 @@ from radline.nlp.syntax.anaphora import (
     supply_head,
 )
 from radline.nlp.syntax.clauses import Clause
-from radline.nlp.syntax.denials import absent_clauses, denied_clauses
+from radline.nlp.syntax.denials import absent_clauses, denied_clauses, refute
 from radline.nlp.syntax.heads import (
     is_about_another_organ,
     supply_head_elsewhere,
@@ -47,6 +47,7 @@ from radline.nlp.syntax.targets import (
     with_a_head_for_each,
     with_stops,
     with_target_nouns,
+    with_times,
 )
 from radline.nlp.text.remarks import unknown_words
 from radline.nlp.text.sentences import MAX_SENTENCE
@@ -133,7 +134,8 @@ class Discourse:
         if is_about_another_organ(tags, around):
             tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
             tags = with_heads(*words, tags, around)
-        tags = with_a_head_for_each(self.text, with_stops(tags), passage.label.first("finding"))
+        tags = with_stops(with_times(self.text, tags, passage.label))
+        tags = with_a_head_for_each(self.text, tags, passage.label.first("finding"))
         self._read_sentence(passage, tags, around)
 
     def _has_chest(self) -> bool:
@@ -187,6 +189,7 @@ class Discourse:
             supply_head(statement.tags, plain, passage, listed)
             supply_head_in_the_lung(self.text, statement, passage)
         found = read_mentions(self.text, statement, sentence.start, sentence.end, around)
+        refute(self.text, found, sentence.end)
         if topic and found and says_more_of(found, topic) and sentence.end - topic.start <= MAX_SENTENCE:
             extend(topic, Tags(t for clause in found for t in clause.tags), found[-1].end)
         else:
@@ -293,7 +296,8 @@ class Discourse:
         is_of_one = len({t.value for t in label.of("organ")} - {"segment"}) < 2 or not label.has(
             "conjunction"
         )
-        if label and is_of_one and clause.organ in (field_organ(label) or clause.organ, named_organ(label)):
+        labelled = "liver" if label.has("organ", "segment") else field_organ(label) or clause.organ
+        if label and is_of_one and clause.organ in (labelled, named_organ(label)):
             parts = structure_tags(clause.organ, self.text, max(0, label[0].start), label[-1].end)
             clause.structures = Tags([*parts, *clause.structures]) if len(parts) == 1 else clause.structures
             clause.borrowed = clause.borrowed or label.of("side")

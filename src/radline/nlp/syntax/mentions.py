@@ -18,7 +18,7 @@ from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.syntax.placing import find_organ, is_stated
 from radline.nlp.syntax.series import split_sizes
 from radline.nlp.syntax.structures import join_bare_organs, joins_stations, split_places
-from radline.nlp.text.tags import Tag, Tags
+from radline.nlp.text.tags import Tag, Tags, unspoken
 from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import (
     family,
@@ -111,6 +111,8 @@ def read_mentions(text: str, statement: Statement, start: int, end: int, around:
     inner = joins_stations(text, start, statement.tags)
     clauses = split_clauses(statement.tags, statement.landmarks, inner, start, end)
     share_between_neighbours(clauses)
+    if clauses[1:]:
+        _mark_exceptions(clauses, statement.tags)
     nearby = None
     for clause in clauses:
         clause.organ = (
@@ -126,6 +128,14 @@ def read_mentions(text: str, statement: Statement, start: int, end: int, around:
         m for clause in join_bare_organs(clauses) if clause.is_finding for m in _split(text, clause, around)
     )
     return [member for clause in placed for member in split_sizes(text, clause)]
+
+
+def _mark_exceptions(clauses: list[Clause], tags: Tags) -> None:
+    """What is said of "all nodules except the RUL one" is not said of that one."""
+    for cue in tags.of("except"):
+        one = next((clause for clause in clauses if clause.head.start >= cue.end), None)
+        if one and any(other is not one and other.tags.has("trend") for other in clauses):
+            one.tags.append(unspoken("trait", "excepted", one.head))
 
 
 def _quote_lists_whole(clauses: list[Clause]) -> None:

@@ -24,7 +24,7 @@ A cue may deny a change and leave the finding there, so `settle_negated_trends` 
 True
 """
 
-from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding
+from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, tag_as_finding
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.schema import Kind
 
@@ -76,6 +76,8 @@ def _reaches(cue: Tag, stretch: tuple[int, int], text: str, tags: Tags) -> bool:
 
 def settle_negated_trends(tags: Tags) -> Tags:
     """Rewrites negations that speak of change: "no change in" is stable, and "not seen before" is new."""
+    for cue in tags.of("unasserted"):
+        tags = tags.without([cue, *_settle_unasserted(cue, tags)])
     dropped: list[Tag] = []
     for cue in tags.of("negation"):
         if cue.is_a("answers-label") and tags.past(cue).among("finding", "trend", "organ", "part"):
@@ -97,6 +99,30 @@ def settle_negated_trends(tags: Tags) -> Tags:
         elif tags.after(cue, 1).has("trend", "resolved") or _is_an_aside(cue, tags):
             dropped.append(cue)  # "not seen any more"
     return tags.without([*dropped, *tags.of("trend", "change")])
+
+
+def _settle_unasserted(cue: Tag, tags: Tags) -> list[Tag]:
+    """Takes back the trend of "I cannot say that it has grown", and gives the tags that are used up."""
+    negations = tags.before(cue, 2).of("negation", "before")
+    if cue.value in ("belief", "certainty") and not negations:
+        return []
+    rest = tags.past(cue)
+    rest = rest.up_to(next(iter(rest.of("conjunction", "stop", "comma", "and", "with")), None))
+    trends = [t for t in rest.of("trend", *TRENDS) if not _describes_a_noun(t, rest)]
+    if cue.value == "awaited":
+        trends += [t for t in tags.before(cue, 8).of("trend", "resolved") if t.is_a("trend-noun")]
+    for trend in trends:
+        is_denied = cue.value in ("denied", "belief") and trend.value in ("worse", "better")
+        trend.value = "stable" if is_denied else "still"
+    return negations if trends else []
+
+
+def _describes_a_noun(trend: Tag, tags: Tags) -> bool:
+    """In "whether the new nodule is infectious", it is taken for granted that it is new."""
+    following = tags.past(trend)
+    noun = following.first("finding", "verb", "conjunction", "time", "date")
+    is_adjective = trend.is_a("trend-adjective") or trend.value in ("new", "stable")
+    return is_adjective and noun is not None and noun.kind == "finding"
 
 
 def _denies_what_follows(cue: Tag, tags: Tags) -> bool:

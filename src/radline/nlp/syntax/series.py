@@ -22,6 +22,11 @@ def split_sizes(text: str, clause: Clause) -> list[Clause]:
     if not cuts or not all(cuts) or not (is_plural(clause) or _each_has_an_article(clause.tags, sizes)):
         return [clause]
     breaks = [cut for cut in cuts if cut]
+    if clause.is_implied and any(
+        t.value == "stop" and t.gap(b) == t.gap(a) == 0
+        for t, (a, b) in zip(breaks, pairwise(sizes), strict=True)
+    ):
+        return [clause]  # "spleen 19 mm; 24 mm" may be one lesion at two exams
     starts, ends = [clause.start, *(t.end for t in breaks)], [*(t.start for t in breaks), clause.end]
     is_in_step = len(earlier) == len(sizes) and earlier[0].start > sizes[-1].start
     tags = clause.tags.without([*clause.tags.of("count"), *(earlier if is_in_step else ())])
@@ -79,6 +84,10 @@ def _tail(last: Tags, head: Tag, size: Tag, is_first_described: bool) -> Tags:
 
 def _places_in_step(tags: Tags, count: int) -> list[Tags]:
     """The places of "in the left apex and the right base, 4 and 6 mm", if there is one for each size."""
+    pair = next((t for t in tags.of("side", "both") if "right" in t.text and "left" in t.text), None)
+    if pair and count == 2:
+        sides = sorted(("right", "left"), key=pair.text.index)
+        return [Tags([replace(pair, value=side)]) for side in sides]
     edges = [0, *(t.start for t in tags.of("conjunction", "and", "comma")), tags[-1].end if tags else 0]
     places = [tags.within(start, end).among(*WHERE, "unit", "segment") for start, end in pairwise(edges)]
     places = [place for place in places if place.among(*WHERE, "segment")]

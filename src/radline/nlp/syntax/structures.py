@@ -165,7 +165,10 @@ def split_places(text: str, clause: Clause) -> list[Clause]:
     members = _members(text, clause, sizes)
     if len(members) < 2 or (not is_several and not all(sizes.within(m.start, m.end) for m in members)):
         return [clause]
-    if len(sizes) == len(members) and all(size.start >= members[-1].start for size in sizes):
+    placed = [member for member in members if member.structures]
+    if sizes[1:] and placed[1:] and sizes[-1].end <= placed[0].structures[0].start:
+        return _in_step(text, clause, placed, sizes)  # "of 21 and 34 mm in segments 2 and 6"
+    if sizes[1:] and all(size.start >= members[-1].start for size in sizes):
         return _in_step(text, clause, members, sizes)
     is_each_measured = len([m for m in members if sizes.within(m.start, m.end)]) > 1
     shared = Tags(t for t in clause.tags if t.kind in ("trend", "partly", "time", "hedge"))
@@ -184,12 +187,15 @@ def split_places(text: str, clause: Clause) -> list[Clause]:
 
 
 def _in_step(text: str, clause: Clause, members: list[Clause], sizes: Tags) -> list[Clause]:
-    """As in "the 4R and subcarinal nodes measure 9 and 11 mm", and perhaps "previously 16 and 20 mm"."""
+    """As in "the 4R and subcarinal nodes measure 9 and 11 mm", and perhaps "previously 16 and 20 mm".
+
+    With more or fewer sizes than places, none can be told whose it is.
+    """
     earlier = [size for size, role in size_roles(text, clause.tags).items() if role == "previous"]
     said = clause.tags.among("trend", "partly", "time", "hedge")
     for at, member in enumerate(members):
-        own = [sizes[at]]
-        if len(earlier) == len(sizes):
+        own = [sizes[at]] if len(sizes) == len(members) else []
+        if own and len(earlier) == len(sizes):
             own.append(replace(earlier[at], first=earlier[0].first, last=earlier[0].last))
         kept = {*member.tags.without(member.tags.of("size")), *said, *own}
         member.tags, member.is_one = Tags(sorted(kept, key=lambda t: (t.start, t.kind))), True
@@ -211,6 +217,8 @@ def _members(text: str, clause: Clause, sizes: Tags) -> list[Clause]:
         part.structures = structure_tags(
             organ, text, start, min(end, explanation.start) if explanation and not sizes[1:] else end
         )
+        if organ == "liver":  # the 6 of "segments 2, 6 and 8" needs the words before it
+            part.structures += [t for t in clause.structures.within(start, end) if t.text.isdigit()]
         if members and not _is_another_place(members[-1], part, sizes):
             last = members[-1]
             last.end, last.tags = end, Tags([*last.tags, *tags])

@@ -62,6 +62,18 @@ def with_stops(tags: Tags) -> Tags:
     return Tags(sorted([*stops, *tags], key=lambda t: t.start)) if stops else tags
 
 
+def with_times(text: str, tags: Tags, label: Tags) -> Tags:
+    """Under "Targets (current; baseline):", dates the two sizes of "spleen 19 mm; 24 mm"."""
+    times = list(dict.fromkeys(t.value for t in label.of("time", "now", "previous")))
+    if len(times) < 2 or len(sizes := tags.of("size")) != 2:
+        return tags
+    first, second = sizes
+    if text[first.end : second.start].strip(" \t;,/|(-–"):
+        return tags
+    kept = tags.without(tags.within(first.end, second.start).of("conjunction"))
+    return Tags(sorted([unspoken("time", times[1], second), *kept], key=lambda t: t.start))
+
+
 def with_a_head_for_each(text: str, tags: Tags, label: Tag | None) -> Tags:
     """Gives a noun to each item of a list such as "RUL 22 mm; liver segment 2, 14 mm".
 

@@ -19,9 +19,17 @@ _TENS = dict(
 )
 _NUMBER_WORDS = _UNITS | _TENS
 _DIGIT = f"(?:{'|'.join(list(_UNITS)[:9])})"
-_SPOKEN = rf"(?:(?:{'|'.join(_TENS)})(?:[\s-]{_DIGIT})?|{'|'.join(_UNITS)})\b(?:\spoint\s{_DIGIT}\b)?"
+_ZERO = "(?:zero|nought|naught|oh)"
+_DECIMALS = rf"point\s(?:\d\d?(?!\d)|(?:{_DIGIT}|{_ZERO})\b(?:\s{_DIGIT}\b)?)"
+_NO_NOUN = r"(?<!est\s)(?<!this\s)(?<!that\s)(?<!which\s)(?<!mid\s)(?<!mid-)"
+"""In "at its widest point eight mm", the word is no decimal point."""
+_UNDER_100 = rf"(?:(?:{'|'.join(_TENS)})(?:[\s-]{_DIGIT})?|{'|'.join(_UNITS)})\b"
+_SPOKEN = (
+    rf"(?:(?:(?:{_DIGIT}|a)\shundred(?:\s(?:and\s)?{_UNDER_100})?|{_UNDER_100})(?:\s{_DECIMALS})?"
+    rf"|(?:{_ZERO}\s|\b(?=p){_NO_NOUN}){_DECIMALS})"
+)
 _FRACTION = r"(?:(?:\d\s)?(?:[13]/[24]|[12]/3)|\d?\s?[½¼¾])(?=[\s-]?c(?:m|enti))"
-_NUMBER = rf"(?:{_FRACTION}|\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d))?|\.\d{{1,2}}|{_SPOKEN})"
+_NUMBER = rf"(?:{_FRACTION}|\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d)|\s{_DECIMALS})?|\.\d{{1,2}}|{_SPOKEN})"
 NUMBER = _NUMBER
 _S = r"\s{0,3}"
 _LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
@@ -44,7 +52,7 @@ _SERIES_WORD = r"(?:series|ser|se|s)"
 _NUMBER_SIGN = rf"{_S}(?:[#:.\[]|no\.?|number)?{_S}"
 
 QUANTITY = rf"""
-  (?=[\d.(½¼¾]|\b(?:[csifjmadonte]))(?:
+  (?=[\d.(½¼¾]|\b(?:[csifjmadonte]|zero|point))(?:
     (?P<volume>(?<![\d.])(?:\d{{1,5}}(?:\.\d{{1,2}})?{_S}{_UP_TO}{_S})?\d{{1,3}}(?:,?\d{{3}})?(?:\.\d{{1,2}})?{_S}
         (?:(?:mm|cm){_S}(?:\^?3(?!\.?\d|{_S}[mc]m)|³)|cubic\s(?:mm|millimet(?:er|re)s)|cc\b|ml\b|l\b))
   | (?P<percent>(?<![\d.]){_DIGITS}(?:{_S}{_UP_TO}{_S}{_DIGITS})?\s?%)
@@ -93,10 +101,18 @@ _AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,7}}(m|c(?!c|r))?", re.IGNORECASE)
 def number(text: str) -> float:
     if fraction := re.fullmatch(r"(\d?)\s?(\d)/(\d)", text.translate(_PARTS)):
         return int(fraction[1] or 0) + int(fraction[2]) / int(fraction[3])
-    whole, _, tenths = " ".join(text.lower().split()).partition(" point ")
-    if spoken := sum(_NUMBER_WORDS.get(word, 0) for word in re.split(r"[ -]", whole)):
-        return spoken + _NUMBER_WORDS.get(tenths, 0) / 10
-    return 1 if whole in ("a", "an") else float(whole.replace(",", "."))
+    whole, _, decimals = text.lower().partition("point")
+    value = 0.0
+    for word in whole.replace("-", " ").split():
+        value = value * 100 if word == "hundred" else value + _value_of(word)
+    digits = "".join(word if word.isdigit() else str(_UNITS.get(word, 0)) for word in decimals.split())
+    return value + float(f"0.{digits}")
+
+
+def _value_of(word: str) -> float:
+    if not word.isalpha():
+        return float(word.replace(",", "."))
+    return 1 if word in ("a", "an") else _NUMBER_WORDS.get(word, 0)
 
 
 def month_number(name: str) -> int:

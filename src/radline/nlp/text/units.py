@@ -12,6 +12,11 @@ _WORD_BEFORE = re.compile(r"(?:([^\W\d_]+)|[^\w\s]|^)\s{0,3}$")
 _DECLARED = re.compile(r"(?:\(|\bin )([mc]m)\)?\s?[:.\n]", re.IGNORECASE)
 _DECLARED_REACH = 400
 _ITEM_ENDS = re.compile(r"[,;.)\n]|$| ?(?:\(|-?>|→)")
+_MEASURES = re.compile(
+    r"measur(?:es|ing)\s(?:[a-z]{2,13}\s)?\d[\d.]{0,4}(?=[,;)]|\s*$)"
+    r"|\d\s?[x×]\s?\d|(?<![\w-])(?<!sub\s)(?:centi|milli)met(?:er|re)",
+    re.IGNORECASE,
+)
 _MOST_NUMBERED = 6
 _LARGEST_CM = 30
 _SMALLEST_NODULE_MM = 2
@@ -43,6 +48,22 @@ def with_bare_sizes(text: str, start: int, end: int, tags: Tags) -> Tags:
             number.value = f"{number.value} {unit}"
         tags = Tags(sorted([*tags, *declared], key=lambda t: t.start))
     return tags
+
+
+def has_an_unsure_size(text: str, start: int, end: int, tags: Tags) -> bool:
+    """Whether it measures something in an unstated unit, or with no number that we can read."""
+    if sizes := tags.of("size"):
+        return all(_is_a_guess(size, tags) for size in sizes)
+    found = _MEASURES.search(text, start, end)
+    return found is not None and not any(t.start < found.end() <= t.end for t in tags)
+
+
+def _is_a_guess(size: Tag, tags: Tags) -> bool:
+    """A cyst of "4.5 x 3.2" is most likely in centimetres, and a mass surely is."""
+    if size.text == size.value or unit_of(size.value) == "mm" or tags.has("finding", "mass"):
+        return False
+    axes = lengths_mm(f"{size.text} mm")
+    return len(axes) > 1 and max(axes) >= _SMALLEST_NODULE_MM
 
 
 def _ends_an_item(text: str, number: Tag, tags: Tags) -> bool:
@@ -125,5 +146,7 @@ def _only_unit(text: str, number: Tag, tags: Tags) -> str | None:
     if max(axes) > _LARGEST_CM:
         return "mm"
     has_tenths = re.search("[.,]", number.value) is not None
-    is_large = tags.has("finding", "mass") or (tags.has("organ") and not tags.has("chest"))
+    is_large = tags.has("finding", "mass") or (
+        tags.has("organ") and not tags.has("chest") and not tags.has("finding", "calculus")
+    )
     return "cm" if has_tenths and (is_large or max(axes) < _SMALLEST_NODULE_MM) else None

@@ -1,19 +1,62 @@
 """The tree of structures in organs.toml. A structure is known by its path: "liver/right lobe/segment VII"."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
-from radline.nlp.text.tags import Tags, tag
+from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import Meaning, Vocabulary, word_list
 
 SAME_STRUCTURE = 3.0
 
 _UNSIDED = ("liver", "biliary", "pancreas", "spleen", "heart", "bowel")
+_NUMBERED = {"liver": "segment", "bone": "rib"}
+"""The noun of the structures that reports list by number."""
+_NUMBER = r"(\d\d?)(?:[ab]|st|nd|rd|th)?\b"
+_LIST = rf"{_NUMBER}(?:(?:,?\s(?:and|to|through)\s|\s?[,&–-]\s?){_NUMBER}(?![.,]\d|\s?(?:[mc]m|x)\b)){{0,11}}"
+_RUNS = {
+    "segment": re.compile(rf"\bseg(?:ment)?s\s{_LIST}", re.IGNORECASE),
+    "rib": re.compile(rf"\bribs\s{_LIST}|\b{_LIST}(?<=[a-z])(?=\s(?:\w+\s)?rib)", re.IGNORECASE),
+}
+_THROUGH = re.compile(r"\s?(?:[-–]|to|through)\s?", re.IGNORECASE)
 
 
 def structure_tags(organ: str, text: str, start: int, end: int) -> Tags:
-    return tag(text, start, end, _parts(organ)).of("structure") if organ in word_list("organs") else Tags()
+    if organ not in word_list("organs"):
+        return Tags()
+    tags = tag(text, start, end, _parts(organ)).of("structure")
+    if tags and organ in _NUMBERED and (listed := [*_by_number(organ, text, start, end, tags[0])]):
+        kept = (t for t in tags if not any(t.start <= one.start < t.end for one in listed))
+        tags = Tags(sorted([*kept, *listed], key=lambda t: t.start))
+    return _with_ribs_between(text, tags) if organ == "bone" and tags[1:] else tags
+
+
+def _by_number(organ: str, text: str, start: int, end: int, like: Tag) -> Iterator[Tag]:
+    """Each of "segments 2, 6 and 8"."""
+    noun = _NUMBERED[organ]
+    for run in _RUNS[noun].finditer(text, start, end):
+        for found in re.compile(_NUMBER, re.IGNORECASE).finditer(text, *run.span()):
+            for named in tag(f"{noun} {found[1]}", words=_parts(organ)).of("structure"):
+                yield replace(like, value=named.value, text=found[1], start=found.start(), end=found.end())
+
+
+def _with_ribs_between(text: str, tags: Tags) -> Tags:
+    """The 5th to 8th ribs are four."""
+    order, between = ribs(), Tags()
+    for first, last in pairwise(t for t in tags if t.value in order):
+        if first.text.endswith((" to", " through")) or _THROUGH.fullmatch(text, first.end, last.start):
+            inner = order[order.index(first.value) + 1 : order.index(last.value)]
+            between += [replace(first, value=rib) for rib in inner]
+    return Tags(sorted([*tags, *between], key=lambda t: t.start))
+
+
+@cache
+def ribs() -> list[str]:
+    """Their paths, from the first down."""
+    return [f"bone/{path}" for path in word_list("organs")["bone"]["parts"] if path.startswith("rib/")]
 
 
 def read_structures(organ: str, text: str, start: int = 0, end: int | None = None) -> tuple[str, ...]:
@@ -42,6 +85,11 @@ def is_paired(organ: str, structures: Iterable[str] = ()) -> bool:
 def has_sides(organ: str, structures: Sequence[str]) -> bool:
     """Whether "left" places a finding there, as it does in a rib but not in a lobe of the liver."""
     return is_paired(organ, structures) or not (structures or organ in _UNSIDED)
+
+
+def is_a_disc(structure: str) -> bool:
+    """A level such as "L4-5", which the tree keeps under its upper vertebra."""
+    return structure.startswith("bone/spinal/") and "-" in structure
 
 
 def takes(organ: str, concept: str) -> bool:

@@ -13,7 +13,7 @@ Kind = Literal[
     "negation", "except", "hedge", "same", "conjunction", "bracket", "verb", "landmark", "purpose", "trend",
     "comparative", "grade", "partly", "left-over", "time", "part", "bound", "degree", "adjective",
     "article", "count", "relative", "pronoun", "emphasis", "symptom", "general", "unassessed", "normal",
-    "filler", "correction", "plain", "need", "undone",
+    "filler", "correction", "plain", "need", "undone", "unasserted",
     # advice.toml
     "advice", "imaging", "clinical", "protocol", "specialty", "visit", "biopsy", "referral", "done",
     "withdrawn", "urgent", "condition", "guideline",
@@ -43,6 +43,6 @@ WordClass = Literal[
     "supposing", "quality", "tidying", "numbered-segment", "angle", "apex", "acquiring", "dated-new",
     "joins-sizes", "before-a-size", "other-unit", "remark-heading", "background-heading", "alternative",
     "ambiguous-follow", "referring", "to-the-end", "possibility",
-    "shape", "whole-course", "normal-air", "named-disease",
+    "shape", "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
 ]  # fmt: skip
 """A key of classes.toml."""
