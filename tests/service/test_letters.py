@@ -4,10 +4,13 @@ from pathlib import Path
 
 import pytest
 from support import HEADER, ROOT, write_csv
+from support.correcting import correct
 
 from radline import RadlineError, Settings, record_action, run_timelines, worklist, write_letter
+from radline.domain.dates import day
 from radline.service.review.patients import open_patient
 from radline.views.letters.facts import letter_facts
+from radline.views.letters.names import as_addressed
 
 ADVISED = "There is a 7 mm right upper lobe nodule. Recommend chest CT in 6 months."
 LIVER = " There is a 15 mm indeterminate lesion in the liver. Recommend liver MRI."
@@ -34,7 +37,7 @@ def test_the_patient_is_told_what_was_advised_and_when():
     store()
     text = write_letter("P1", by="Jo Marsh").text
     assert "Dear Grace Okafor," in text
-    assert "exam of 1 Jan 2021 recommended a next step: CT" in text
+    assert "exam of 1 Jan 2021 recommended a next step for your lungs and pleura: CT" in text
     assert ("was due around 2 Jul 2021" in text, "speak to Dr Amin" in text) == (True, True)
     assert text.endswith("Jo Marsh")
 
@@ -49,7 +52,7 @@ def test_the_clinician_is_given_the_patient_and_the_radiologists_words():
 
 def test_alternatives_are_written_together():
     store("A 25 mm right upper lobe mass. Recommend PET/CT or biopsy.")
-    (step,) = re.findall(r"a next step: (.*?)\.", write_letter("P1").text)
+    (step,) = re.findall(r"a next step for .*?: (.*?)\.", write_letter("P1").text)
     assert sorted(step.split(" or ")) == ["PET/CT", "biopsy"]
 
 
@@ -85,6 +88,68 @@ def test_a_letter_speaks_of_the_chosen_open_items_and_is_logged_as_a_try():
         write_letter("P1", item_ids=[ids["lung"]])
 
 
+@pytest.mark.parametrize("to", ["patient", "clinician"])
+def test_a_persons_change_of_advice_is_not_given_as_the_radiologists(to):
+    store()
+    correct("change-advice", advice=patient().timeline.followups[0], interval="3 months")
+    text = write_letter("P1", to).text
+    assert ("CT in 3 months" in text, "our team" in text, "The radiologist" in text) == (True, True, False)
+    assert patient().items[0].reason.endswith("as corrected by a person")
+
+
+@pytest.mark.parametrize("to", ["patient", "clinician"])
+@pytest.mark.parametrize(("days", "tense"), [(9, "is"), (-9, "was")])
+def test_an_appointment_is_told_and_not_asked_for_again(to, days, tense):
+    store(ADVISED + LIVER)
+    date = datetime.date.today() + datetime.timedelta(days)
+    lung = next(item for item in patient().items if item.organ == "lung")
+    record_action("P1", "scheduled", item_id=lung.id, date=date)
+    text = write_letter("P1", to).text
+    assert (f"{tense} booked for {day(date)}" in text, "MRI" in text, "due" in text) == (True, True, False)
+
+
+@pytest.mark.parametrize(
+    ("advice", "step"),
+    [
+        ("Urology referral is advised.", "referral (urology)"),
+        ("Recommend referral to a urologist.", "referral (urologist)"),
+        ("Discussed with urology. Referral is advised.", "referral"),
+    ],
+)
+def test_a_referral_names_its_specialty(advice, step):
+    store(f"A 30 mm enhancing mass in the left kidney. {advice}")
+    assert f"for your kidneys and bladder: {step}." in write_letter("P1").text
+
+
+def test_the_sites_number_is_given_or_left_as_a_gap():
+    store()
+    assert "call us on ______" in write_letter("P1").text
+    assert "call us on 555-0100," in write_letter("P1", settings=Settings(site_phone="555-0100")).text
+
+
+@pytest.mark.parametrize(
+    ("filed", "is_clinician", "written"),
+    [
+        ("O'NEIL-MCKAY, ZOË T", False, "Zoë T O'Neil-McKay"),
+        ("BOONE, CARL III", False, "Carl Boone III"),
+        ("BOONE JR, CARL", False, "Carl Boone Jr"),
+        ("DE LA CRUZ, ANA", False, "Ana De La Cruz"),
+        ("van der Berg, Els", False, "Els van der Berg"),
+        ("SMITH, Jo", False, "Jo Smith"),
+        ("MINH DO", False, "Minh Do"),
+        ("lee, ann", False, "Ann Lee"),
+        ("Rao, Vik M.D. (ICU)", True, "Vik Rao, MD"),
+        ("LEE, ANN, DO", True, "Ann Lee, DO"),
+        ("Ann Lee, MD", True, "Ann Lee, MD"),
+        ("Dr Do", True, "Dr Do"),
+        ("Dr Rao, Vik", True, "Dr Vik Rao"),
+        ("", True, ""),
+    ],
+)
+def test_a_name_is_written_as_it_is_spoken(filed, is_clinician, written):
+    assert as_addressed(filed, is_clinician) == written
+
+
 def test_no_letter_is_written_about_a_patient_who_has_died():
     store()
     record_action("P1", "deceased")
@@ -93,8 +158,8 @@ def test_no_letter_is_written_about_a_patient_who_has_died():
 
 
 def test_a_name_is_text_and_never_a_template():
-    store(name="{{ phone }} <b>")
-    assert "Dear {{ phone }} <b>," in write_letter("P1").text
+    store(name="{{ phone }} <B>")
+    assert "Dear {{ phone }} <B>," in write_letter("P1").text
 
 
 def test_a_site_edits_its_own_copy_of_a_template(radline, site):
@@ -141,6 +206,6 @@ def test_a_folder_with_no_template_is_not_passed_over(site):
 
 def test_the_manual_names_all_that_a_template_is_given():
     store()
-    facts = letter_facts(patient().chart, patient().items, "Jo", datetime.date.today())
+    facts = letter_facts(patient().chart, patient().items, patient().agenda, "Jo", "", datetime.date.today())
     manual = (ROOT / "docs/worklist.md").read_text("utf-8")
     assert [name for name in (*facts, *facts["advised"][0]) if f"`{name}`" not in manual] == []

@@ -101,6 +101,49 @@ def test_text_and_tables(radline):
     assert (cell.value, cell.data_type) == ("=1+1", "s")
 
 
+@pytest.mark.parametrize(
+    ("stated", "shown"),
+    [
+        ("6-12 months", "6 to 12 months"),
+        ("3 to 6 months", "3 to 6 months"),
+        ("12-16 weeks", "12 to 16 weeks"),
+        ("10-14 days", "10 to 14 days"),
+        ("1-2 years", "12 to 24 months"),
+    ],
+)
+def test_a_range_is_shown_whole(listed, stated, shown):
+    store_histories(P1=[ct(f"5 mm RUL nodule. Recommend CT in {stated}.")])
+    assert listed("2023-01-01")[0]["items"][0]["reason"].startswith(f"CT in {shown} advised")
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("Spiculated 9 mm RUL nodule. Recommend CT in 3 months.", "high risk: spiculated"),
+        ("5 mm RUL nodule. Biopsy is recommended.", "high risk: biopsy is advised"),
+        ("7 mm RUL nodule. Recommend CT in 6 months.", "raised risk: 6 mm or more"),
+    ],
+)
+def test_a_risk_says_why(radline, text, why):
+    store_histories(P1=[ct(text)])
+    assert why in radline("worklist").out
+
+
+def test_what_is_not_yet_due_is_listed_and_exported_when_asked_for(radline):
+    store_histories(P1=[OVERDUE])
+    asked = ("worklist", "--as-of", "2020-02-01", "--status", "open")
+    assert "  not yet due " in radline(*asked).out
+    radline(*asked, "--out", "w.xlsx")
+    row = dict(zip(*load_workbook("w.xlsx").active.values, strict=True))
+    assert (row["Record number"], row["Section"], row["Status"]) == ("P1", "Not yet due", "not yet due")
+
+
+def test_a_work_up_is_awaited_until_it_is_due(radline):
+    store_histories(P1=[ct("3 cm RUL mass. Biopsy is recommended.")])
+    assert "  awaiting work-up " in radline("worklist", "--as-of", "2020-01-30").out
+    assert "  outcome unknown " in radline("worklist", "--as-of", "2020-01-31").out
+
+
 def test_a_missing_store_is_named_and_not_created(radline):
     result = radline("worklist")
     assert (result.status, "no store" in result.err, Path("radline.db").exists()) == (2, True, False)

@@ -146,7 +146,7 @@ def test_an_export_holds_every_item_and_note(radline):
         header, *rows = book[sheet].values
         return [row[header.index(name)] for row in rows]
 
-    assert sorted(column("items", "note")) == ["=Not keen", "In Leeds"]
-    assert column("log", "note") == notes
-    assert datetime.datetime.combine(ago(3), datetime.time()) in column("items", "action_date")
+    assert sorted(column("items", "Note")) == ["=Not keen", "In Leeds"]
+    assert column("log", "Note") == notes
+    assert datetime.datetime.combine(ago(3), datetime.time()) in column("items", "Action date")
     assert {cell.data_type for sheet in book for row in sheet for cell in row}.isdisjoint("f")

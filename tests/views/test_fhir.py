@@ -193,7 +193,7 @@ def notes(resource):
         ("Lung-RADS 3.", [], "Low-dose CT in 6 months, due"),
         ("Lung-RADS 4B.", [], "PET/CT or CT or biopsy or referral."),
         ("Lung-RADS 3. Follow-up imaging is recommended.", ["imaging"], "Low-dose CT in 6 months, due"),
-        ("Recommend follow-up CT per Fleischner guidelines.", ["CT"], "CT in 12 months, due"),
+        ("Recommend follow-up CT per Fleischner guidelines.", ["CT"], "CT in 6 to 12 months, due"),
     ],
 )
 def test_a_guideline_s_arithmetic_is_in_no_request(

@@ -126,6 +126,47 @@ def test_from_a_messy_export_to_a_call_a_letter_and_next_months_export(page, sit
         expect(page.locator(".panel", has_text="Actions and contacts")).to_contain_text(words)
 
 
+def test_a_number_is_replaced_a_letter_edited_and_a_death_confirmed(page, site):
+    upload(page, export("january.csv", row("A1", JOSE, 300, NODULE)), "1 report(s)")
+    button(page, "Log a call").click()
+    page.get_by_label("Wrong number").check()
+    button(page, "Log it").click()
+    expect(page.locator(".phone")).to_have_text("(555) 010-2233 wrong number")
+    expect(page.locator(".phone a")).to_have_count(0)
+    button(page, "Log a call").click()
+    page.get_by_label("No call").check()
+    page.get_by_label("new phone number").fill("555 010 7788")
+    button(page, "Log it").click()
+    expect(page.locator(".phone a")).to_have_attribute("href", "tel:5550107788")
+    follow(page, "O'Brien, José")
+    expect(page.locator("#span")).to_contain_text("555 010 7788")
+
+    follow(page, "Letter about 00417")
+    page.get_by_text("Yours sincerely").click()
+    page.keyboard.type(" Parking is free.")
+    page.evaluate("() => { window.print = () => { document.title = letter.innerText } }")
+    button(page, "Print").click()
+    expect(page).to_have_title(re.compile("Parking is free"))
+    button(page, "Discard edits").click()
+    expect(page.locator("#letter")).not_to_contain_text("Parking")
+
+    follow(page, "Worklist")
+    button(page, "Act…").click()
+    page.get_by_label("Done elsewhere").check()
+    expect(page.get_by_label("where was it done")).to_be_visible()
+    page.get_by_label("Deceased").check()
+    button(page, "Save").click()
+    expect(page.get_by_label("has died")).to_be_focused()
+    page.get_by_label("has died").check()
+    button(page, "Save").click()
+    expect(page.locator(".line")).to_have_count(0)
+
+    follow(page, "Programme")
+    page.evaluate("() => { window.print = () => { document.title = 'printed' } }")
+    button(page, "Print").click()
+    expect(page).to_have_title("printed")
+
+
 def test_a_guidelines_arithmetic_is_marked_and_risk_is_a_filter(page, site):
     store_histories(
         P1=OVERDUE, P2=[("2020-01-01", "CT CHEST", "A 14 mm spiculated right upper lobe nodule.")]
@@ -139,7 +180,7 @@ def test_a_guidelines_arithmetic_is_marked_and_risk_is_a_filter(page, site):
 def test_the_list_is_worked_by_keyboard_and_a_slip_is_undone(page, site):
     store_histories(P1=OVERDUE, P2=OVERDUE)
     follow(page, "Worklist")
-    for key in ("j", "j", "a", "Enter"):
+    for key in ("j", "j", "a", "Space", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#latest")).to_contain_text("P2: scheduled")
     expect(page.locator(".line h2")).to_have_text(["P1"])
@@ -207,6 +248,11 @@ def test_a_phone_shows_the_list_and_a_letter_without_scrolling_sideways(page, si
     page.set_viewport_size({"width": 360, "height": 700})
     upload(page, export("january.csv", row("A1", JOSE, 300, NODULE)), "1 report(s)")
     assert page.locator(".what").bounding_box()["width"] > 300
+    expect(page.get_by_label("Risk")).to_be_hidden()
+    button(page, "Filters").click()
+    page.get_by_label("Risk").select_option("Raised or high risk")
+    button(page, "Filters").click()
+    expect(page.locator("#narrow select:visible")).to_have_attribute("name", "risk")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     follow(page, "Letter about 00417")
     expect(page.locator("#letter")).to_contain_text("Dear José")

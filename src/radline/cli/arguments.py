@@ -68,9 +68,10 @@ def add_worklist(command: ArgumentParser) -> None:
     act.add_argument(
         "--date", type=day, metavar="YYYY-MM-DD", help="of the appointment, the snooze's end, or the event"
     )
-    outcomes = "reached, no-answer, left-a-message or wrong-number"
+    outcomes = "reached, no-answer, left-a-message or wrong-number; or new-number, with no call"
     call.add_argument("outcome", type=_spaced, metavar="OUTCOME", help=outcomes)
     call.add_argument("--whom", choices=["patient", "clinician"], default="patient")
+    call.add_argument("--new-phone", default="", metavar="NUMBER", help="the patient's number from now on")
     undo.add_argument("kind", choices=["action", "contact"])
     undo.add_argument("number", type=positive, metavar="NUMBER", help="as `show` lists it")
     for one in (act, call):

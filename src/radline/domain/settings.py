@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     nodule_guideline: NoduleGuideline = "fleischner"
     words: Path | None = None
     letters: Path | None = None
+    site_phone: str = ""
     workers: PositiveInt | None = None
     cluster: str | None = None
     pseudonym_key: SecretStr | None = Field(default=None, min_length=16)

@@ -18,7 +18,8 @@ Status = Literal[
 Section = Literal["act", "screening", "metastatic", "handled", "upcoming"]
 """`upcoming` has those whose advice is not yet due. It is listed only when it is asked for."""
 Party = Literal["patient", "clinician"]
-CallOutcome = Literal["reached", "no answer", "left a message", "wrong number"]
+CallOutcome = Literal["reached", "no answer", "left a message", "wrong number", "new number"]
+"""`new number` is no call: it only records a number."""
 LogKind = Literal["action", "contact"]
 Reach = Literal["untried", "tried", "reached"]
 """How far contact has got since a patient's newest item arrived. A letter is a try."""
@@ -51,6 +52,8 @@ class WorkItem(Frozen):
     """That row's name, and its latest size."""
     risk: int = 0
     """0 is routine, 1 raised and 2 high, by what the reports and guidelines say of the lesion."""
+    risk_reason: str = ""
+    """Such as "spiculated" or "a biopsy is advised"."""
     citation: Citation | None = None
     action: Action | None = None
     """The latest action on this item. Until the item is reopened, its kind is also the status."""
@@ -62,6 +65,8 @@ class WorkItem(Frozen):
     """The day of the import that brought it, changed its status or reopened it."""
     listed_on: datetime.date | None = None
     """In a list: the day on which it came on, by an import, by falling due or as an action lapsed."""
+    is_awaited: bool = False
+    """In a list: a work-up whose outcome is unknown, and whose due date is still to come."""
     clinician: str = ""
     """In a list: who ordered the exam that it cites."""
 
@@ -102,6 +107,11 @@ class Contact(Frozen):
     about: str = ""
     """The reasons of the items in a letter."""
     note: str = ""
+    phone: str = ""
+    """The patient's number as it stood, when it was they who were called."""
+    new_phone: str = ""
+    imported_phone: str = ""
+    """The input's number at the time. Once the input brings another, that replaces `new_phone`."""
     signed: Signature
     undone: Signature | None = None
 
@@ -117,8 +127,16 @@ class LogLine(Frozen):
     about: str = ""
     date: datetime.date | None = None
     note: str = ""
+    phone: str = ""
+    """The number that was called."""
+    new_phone: str = ""
     signed: Signature
     undone: Signature | None = None
+
+    @property
+    def is_a_try(self) -> bool:
+        """A call or a letter that stands."""
+        return self.kind == "contact" and self.what != "new number" and not self.undone
 
 
 class Acts(Frozen):
@@ -161,6 +179,8 @@ class Callee(Frozen):
     name: str = ""
     birth_date: str = ""
     phone: str = ""
+    """The input's, or one that a person has recorded since."""
+    is_wrong_number: bool = False
     other_names: tuple[str, ...] = ()
     other_ids: tuple[str, ...] = ()
     """A search finds them by these too."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
+from math import isclose
 
 from radline.domain.findings import Change, Finding, Recommendation
 from radline.domain.timelines import Absence, Exam, Group, Timeline
@@ -318,9 +319,11 @@ def _remeasured(by_report: dict[str, list[Finding]]) -> Iterator[tuple[str, floa
 
 
 def advice_label(advice: Recommendation) -> str:
-    """Such as "CT in 6 months"."""
+    """Such as "CT in 6 months", or "CT in 6 to 12 months"."""
     if advice.days is None:
         return f"urgent {advice.test}" if advice.urgent else advice.test
+    if advice.earliest_days and advice.earliest_days < advice.days:
+        return f"{advice.test} in {_range_words(advice.earliest_days, advice.days)}"
     is_short = advice.months is None or (advice.days < 90 and advice.days % 7 == 0)
     count, unit = (
         (advice.months, "month")
@@ -330,6 +333,14 @@ def advice_label(advice: Recommendation) -> str:
         else (advice.days, "day")
     )
     return f"{advice.test} in {count:g} {unit}{'' if count == 1 else 's'}"
+
+
+def _range_words(*ends: int) -> str:
+    """In the largest unit of which both ends, which were rounded to days, are whole numbers."""
+    for unit, length in (("months", 365 / 12), ("weeks", 7)):
+        if all(isclose(round(end / length) * length, end, rel_tol=0.002, abs_tol=0.7) for end in ends):
+            return f"{round(ends[0] / length)} to {round(ends[1] / length)} {unit}"
+    return f"{ends[0]} to {ends[1]} days"
 
 
 def capital(text: str) -> str:

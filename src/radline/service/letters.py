@@ -31,7 +31,7 @@ def write_letter(
         patient_id: As the reports give it.
         to: `patient` or `clinician`.
         settings: In place of those in the environment. `letters` is the folder of the site's templates.
-        item_ids: The items to speak of. By default, all that are not handled.
+        item_ids: The items to speak of. By default, all that are scheduled or not handled.
         by: Who signs it. By default, this account.
         preview: Log nothing.
 
@@ -51,7 +51,10 @@ def write_letter(
     with existing_store(settings) as store, store.transaction(writes=not preview):
         patient = read_patient(store, patient_id, chosen_organs(settings.organs))
         items = _chosen(patient.items, item_ids)
-        text = fill(to, settings.letters, letter_facts(patient.chart, items, signed.by, signed.at.date()))
+        facts = letter_facts(
+            patient.chart, items, patient.agenda, signed.by, settings.site_phone, signed.at.date()
+        )
+        text = fill(to, settings.letters, facts)
         if not preview:
             about = "; ".join(item.reason for item in items)
             log_contact(store, patient_id, Contact(whom=to, outcome="letter", about=about, signed=signed))

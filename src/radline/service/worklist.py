@@ -14,7 +14,7 @@ from radline.service.batch.folder import claim_worklist
 from radline.service.charts import Cohort, agenda_on, open_cohort, read_chart
 from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
-from radline.views.worklist import SHEETS
+from radline.views.worklist import HEADER, SHEETS, csv_rows, titles
 
 
 def worklist(
@@ -29,7 +29,7 @@ def worklist(
         as_of: The day to judge by, in place of today. Later reports and actions are ignored.
         settings: In place of those in the environment.
         handled: Add the patients whose items have all been dealt with in the workspace.
-        filter: Keeps only some patients. With `due_within`, they need not be listed yet.
+        filter: Keeps only some patients. With `due_within` or the status `open`, they need not be listed yet.
 
     Returns:
         The patients and their items, the most pressing first.
@@ -47,7 +47,8 @@ def worklist(
     with open_cohort(settings or Settings()) as cohort:
         agendas, said = list(_agendas(cohort, today)), cohort.notices
     newest = max((one.last_date for one in agendas), default=None)
-    entries = [one for one in rank(agendas, today, bool(asked.due_within)) if meets(one, asked, today)]
+    looks_ahead = bool(asked.due_within) or asked.status == "open"
+    entries = [one for one in rank(agendas, today, looks_ahead) if meets(one, asked, today)]
     if asked.due_within:
         entries.sort(key=lambda entry: marks(entry, today).next_due)
     shown = tuple(entry for entry in entries if handled or entry.section != "handled")
@@ -85,10 +86,9 @@ def write_worklist(found: Worklist, path: Path) -> None:
     claim_worklist(path)
     with replacing(path) as partial:
         if path.suffix.lower() == ".csv":
-            header, rows = SHEETS["worklist"]
-            with csv_file(partial, header) as add:
-                list(map(add, rows(found)))
+            with csv_file(partial, HEADER) as add:
+                list(map(add, csv_rows(found)))
         else:
             with xlsx_file(partial) as book:
                 for name, (header, rows) in SHEETS.items():
-                    list(map(book.sheet(name, header), rows(found)))
+                    list(map(book.sheet(name, titles(header)), rows(found)))

@@ -7,6 +7,7 @@ from radline.domain.answers import Citation
 from radline.domain.cohorts import Filter, Found, Hit, Match
 from radline.domain.dates import day
 from radline.history.grid import capital
+from radline.views.worklist import status_words
 
 _REASONS = {
     "unstated": "with a finding whose size, side or density is not stated",
@@ -76,7 +77,8 @@ def _match_lines(match: Match) -> Iterator[str]:
         yield from map(quoted, hit.citations)
         yield from (f"    ? {doubt}" for doubt in hit.doubts)
     for item in match.items:
-        yield f"  {capital(item.status)}: {item.reason}{f'; due {day(item.due)}' if item.due else ''}"
+        due = f"; due {day(item.due)}" if item.due else ""
+        yield f"  {capital(status_words(item))}: {item.reason}{due}"
         yield from [quoted(item.citation)] if item.citation else []
 
 

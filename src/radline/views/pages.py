@@ -44,7 +44,7 @@ from radline.views.drafts import CHECKLIST, NOT_RESOLVED, flag_words, model_line
 from radline.views.response_chart import response_chart
 from radline.views.sections import scope_notice, sections, sheets, spoken_of, times
 from radline.views.size_chart import size_chart
-from radline.views.worklist import BY_GUIDELINE, lesion_words, reason_apart, what_was_done
+from radline.views.worklist import BY_GUIDELINE, lesion_words, reason_apart, status_words, what_was_done
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
@@ -180,11 +180,11 @@ def _counted_kinds(doubts: Sequence[OpenDoubt]) -> str:
     )
 
 
-def _particulars(person: Person | None, patient_id: str) -> list[str]:
-    if person is None:
-        return []
+def _particulars(person: Person | None, patient_id: str, phone: str = "") -> list[str]:
+    """`phone` is the workspace's, which knows what calls have found."""
+    person = person or Person()
     born = person.birth_date and f"born {day(person.birth_date)}"
-    return [one for one in (person.name and patient_id, born, person.sex, person.phone) if one]
+    return [one for one in (person.name and patient_id, born, person.sex, phone or person.phone) if one]
 
 
 def _where(exam: Exam) -> str:
@@ -264,6 +264,7 @@ def environment() -> Environment:
         particulars=_particulars,
         counted_kinds=_counted_kinds,
         lesion_words=lesion_words,
+        status_words=status_words,
         reason_apart=reason_apart,
         what_was_done=what_was_done,
         by_report=_by_report,

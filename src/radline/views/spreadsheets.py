@@ -64,7 +64,7 @@ class Workbook:
         sheet = self._book.add_worksheet(name)
         sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell) if cell[2] else 0)
         for index, column in enumerate(header):
-            sheet.set_column(index, index, _WIDE_COLUMNS.get(str(column), 17))
+            sheet.set_column(index, index, _WIDE_COLUMNS.get(str(column).lower(), 17))
         sheet.write_row(0, 0, header, self._bold)
         sheet.freeze_panes(1, 0)
         return sheet

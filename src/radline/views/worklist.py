@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import get_args
 
 from radline.domain.corrections import date_word
@@ -17,11 +17,12 @@ HEADER = (
     *("patient_id", "section", "kind", "status", "reason", "due", "report_id", "report_date", "quote"),
     *("also", "action", "as_of", "newest_report", "notice", "organ"),
     *("name", "birth_date", "phone", "clinician", "lesion", "size_mm", "risk", "basis", "listed_on"),
-    *("contact", "notes"),
+    *("contact", "notes", "risk_reason"),
 )
 _ITEMS_HEADER = (
     *("patient_id", "name", "birth_date", "phone", "clinician", "section"),
-    *("item_id", "kind", "status", "organ", "lesion", "size_mm", "risk", "basis", "reason", "due"),
+    *("item_id", "kind", "status", "organ", "lesion", "size_mm", "risk", "risk_reason", "basis"),
+    *("reason", "due"),
     *("listed_on", "report_id", "report_date", "quote", "action", "action_date", "note"),
 )
 _LOG_HEADER = ("patient_id", "name", "recorded", "by", "what", "whom", "date", "about", "note", "undone_by")
@@ -31,6 +32,18 @@ HEADINGS = {
     "metastatic": "Known metastatic disease",
     "handled": "Handled",
     "upcoming": "Not yet due",
+}
+_TITLES = {
+    "patient_id": "Record number",
+    "birth_date": "Date of birth",
+    "clinician": "Ordered by",
+    "also": "Other items",
+    "size_mm": "Size (mm)",
+    "risk_reason": "Why that risk",
+    "basis": "Plan comes from",
+    "listed_on": "On the list since",
+    "report_id": "Report number",
+    "item_id": "Item code",
 }
 RISKS = ("routine", "raised", "high")
 BY_GUIDELINE = "a guideline's arithmetic, not the radiologist's word"
@@ -51,12 +64,12 @@ def worklist_json(worklist: Worklist) -> Iterator[str]:
     return (json.dumps(entry.model_dump(mode="json") | dates) for entry in worklist.patients)
 
 
-def _patient_rows(worklist: Worklist) -> Iterator[list[object]]:
+def _patient_rows(worklist: Worklist, in_words: bool = True) -> Iterator[list[object]]:
     """A patient's first item has the columns, and the others are in `also`."""
     for entry in worklist.patients:
         first, *others = entry.items
-        values = _values(entry, first) | {
-            "also": " | ".join(f"{item.status}: {'; '.join(_item_words(item))}" for item in others),
+        values = _values(entry, first, in_words) | {
+            "also": " | ".join(f"{status_words(item)}: {'; '.join(_item_words(item))}" for item in others),
             "as_of": worklist.as_of,
             "newest_report": worklist.newest_report,
             "notice": " ".join(worklist.notices),
@@ -66,7 +79,7 @@ def _patient_rows(worklist: Worklist) -> Iterator[list[object]]:
 
 
 def _item_rows(worklist: Worklist) -> Iterator[list[object]]:
-    every = (_values(entry, item) for entry in worklist.patients for item in entry.items)
+    every = (_values(entry, item, in_words=True) for entry in worklist.patients for item in entry.items)
     return ([values[column] for column in _ITEMS_HEADER] for values in every)
 
 
@@ -75,21 +88,32 @@ def _log_rows(worklist: Worklist) -> Iterator[list[object]]:
         for line in entry.log:
             yield [
                 *(entry.patient_id, entry.name, line.signed.at.date(), line.signed.by, line.what, line.whom),
-                *(line.date, line.about, line.note, line.undone and line.undone.by),
+                *(line.date, line.about or _numbers(line), line.note, line.undone and line.undone.by),
             ]
 
 
-SHEETS = {
+def csv_rows(worklist: Worklist) -> Iterator[list[object]]:
+    return _patient_rows(worklist, in_words=False)
+
+
+SHEETS: dict[str, tuple[Sequence[str], Callable[[Worklist], Iterator[list[object]]]]] = {
     "worklist": (HEADER, _patient_rows),
     "items": (_ITEMS_HEADER, _item_rows),
     "log": (_LOG_HEADER, _log_rows),
 }
 
 
-def _values(entry: WorkEntry, item: WorkItem) -> dict[str, object]:
+def titles(header: Sequence[str]) -> list[str]:
+    """A workbook is for people, where a CSV file keeps the names that programs rely on."""
+    return [_TITLES.get(column) or capital(column.replace("_", " ")) for column in header]
+
+
+def _values(entry: WorkEntry, item: WorkItem, in_words: bool) -> dict[str, object]:
     return {
         **dict(entry),
         **dict(item),
+        **({"status": status_words(item), "section": HEADINGS[entry.section]} if in_words else {}),
+        "phone": phone_words(entry),
         "item_id": item.id,
         "risk": RISKS[item.risk],
         "report_date": item.citation and item.citation.date,
@@ -113,12 +137,12 @@ def worklist_lines(worklist: Worklist, is_filtered: bool = False) -> Iterator[st
         yield from ("", f"{worklist.left_out} more have been handled; --all shows them.")
 
 
-def patient_lines(timeline: Timeline, items: Sequence[WorkItem], log: Sequence[LogLine]) -> Iterator[str]:
+def patient_lines(timeline: Timeline, items: Sequence[WorkItem], callee: Callee) -> Iterator[str]:
     """With the ids and numbers that an action, a letter or an undo takes."""
     clinician = next((item.clinician for item in items if item.clinician), "")
-    yield _who(timeline.patient_id, timeline.details or Person(), clinician)
+    yield _who(timeline.patient_id, timeline.details or Person(), phone_words(callee), clinician)
     yield from [f"  {item.id}  {_item_line(item)}" for item in items] or ["  Nothing is on the worklist."]
-    yield from map(log_line, log)
+    yield from map(log_line, callee.log)
 
 
 def log_line(line: LogLine) -> str:
@@ -127,36 +151,46 @@ def log_line(line: LogLine) -> str:
 
 
 def _entry_lines(entry: WorkEntry) -> Iterator[str]:
-    yield _who(entry.patient_id, entry, entry.clinician)
+    yield _who(entry.patient_id, entry, phone_words(entry), entry.clinician)
     yield from (f"  {_item_line(item)}" for item in entry.items)
     if tries := contacts(entry.log):
         yield f"  {len(tries)} contact(s), the last on {_when(tries[-1])}: {log_words(tries[-1])}"
 
 
-def _who(patient_id: str, person: Person | Callee, clinician: str) -> str:
+def _who(patient_id: str, person: Person | Callee, phone: str, clinician: str) -> str:
     born, ordered = (
         person.birth_date and f"born {day(person.birth_date)}",
         clinician and f"ordered by {clinician}",
     )
-    return " | ".join(filter(None, (patient_id, person.name, born, person.phone, ordered)))
+    return " | ".join(filter(None, (patient_id, person.name, born, phone, ordered)))
 
 
 def _item_line(item: WorkItem) -> str:
     quote = _quote(item)
     cut = quote and f'"{quote[:_QUOTE_CHARACTERS]}{"..." if quote[_QUOTE_CHARACTERS:] else ""}"'
-    return f"{item.status:<16} {' | '.join(filter(None, (*_item_words(item), cut)))}"
+    return f"{status_words(item):<16} {' | '.join(filter(None, (*_item_words(item), cut)))}"
 
 
 def _item_words(item: WorkItem) -> Iterator[str]:
     words = (
         item.reason,
         lesion_words(item).casefold() not in item.reason.casefold() and lesion_words(item),
-        item.risk and f"{RISKS[item.risk]} risk",
+        item.risk and f"{RISKS[item.risk]} risk: {item.risk_reason}",
         item.basis == "guideline" and BY_GUIDELINE,
         item.due and f"due {day(item.due)}",
         what_was_done(item),
     )
     return (str(one) for one in words if one)
+
+
+def status_words(item: WorkItem) -> str:
+    if item.status == "outcome unknown" and item.is_awaited:
+        return "awaiting work-up"
+    return "not yet due" if item.status == "open" else item.status
+
+
+def phone_words(callee: Callee) -> str:
+    return f"{callee.phone} (wrong number)" if callee.is_wrong_number else callee.phone
 
 
 def lesion_words(item: WorkItem) -> str:
@@ -184,17 +218,24 @@ def what_was_done(item: WorkItem) -> str:
 
 
 def contacts(log: tuple[LogLine, ...]) -> list[LogLine]:
-    return [line for line in log if line.kind == "contact" and not line.undone]
+    return [line for line in log if line.is_a_try]
 
 
 def log_words(line: LogLine) -> str:
     if line.what == "letter":
         what = f"letter to the {line.whom}"
+    elif line.what == "new number":
+        what = _numbers(line)
     elif line.whom:
-        what = f"call to the {line.whom}, {line.what}"
+        what = f"call to the {line.whom}, {line.what}" + (f" ({said})" if (said := _numbers(line)) else "")
     else:
         what = line.what + (f" {date_word(line.what)} {day(line.date)}" if line.date else "")
     return ": ".join(filter(None, (what, line.note))) + (f" [{line.about}]" if line.about else "")
+
+
+def _numbers(line: LogLine) -> str:
+    wrong = line.phone if line.what == "wrong number" else ""
+    return "; ".join(filter(None, (wrong, line.new_phone and f"new number {line.new_phone}")))
 
 
 def _when(line: LogLine) -> str:

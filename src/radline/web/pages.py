@@ -33,6 +33,7 @@ from radline.views.worklist import (
     contacts,
     dialled,
     log_words,
+    phone_words,
 )
 from radline.web.api import Offset, Search
 from radline.web.context import Audited, Here, User
@@ -75,6 +76,7 @@ def patient(here: Here, user: User, audit: Audited, id: str) -> Response:
     facts = patient_facts(Overview(chart), opened.agenda, datetime.date.today())
     stated = distinct((*chart.timeline.followups, *chart.timeline.referrals))
     facts |= {"candidates": candidates(chart), "stated_advice": [*stated, *opened.implied]}
+    facts["phone"] = phone_words(opened.agenda)
     sentences = [chart.statements(exam) for exam in chart.exams]
     return page("workspace.html", user, patient=opened, notices=(), sentences=sentences, **facts)
 
@@ -112,6 +114,7 @@ def _templates() -> Environment:
         log_words,
         contacts,
         dialled,
+        phone_words,
         can_be_written_of,
         for_a_browser,
         outcome_words,

@@ -70,6 +70,7 @@ def programme_page(here: Here, user: User, asked: Annotated[Asked, Query()]) -> 
         asked=asked,
         presets=_presets(asked.as_of or datetime.date.today()),
         organs=chosen_organs(here.settings.organs) or profiles(),
+        is_narrowed=bool(chosen_organs(here.settings.organs)),
         judged=JUDGED,
         share=share,
         share_words=share_words,

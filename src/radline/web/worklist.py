@@ -45,7 +45,7 @@ class Paging(Filtering):
 class Writing(Frozen, extra="forbid"):
     patient_id: str
     to: Party = "patient"
-    item_ids: tuple[str, ...] = Field((), description="By default, all that are not handled.")
+    item_ids: tuple[str, ...] = Field((), description="By default, all that are scheduled or not handled.")
     preview: bool = Field(False, description="Log nothing.")
     by: Words | None = Field(None, description="Who. Without it, the change is signed as API.")
 

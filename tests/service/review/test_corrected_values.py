@@ -155,7 +155,7 @@ def test_advice_is_changed_dismissed_and_added_with_its_repeats(radline):
     actions.act(change(actions.Acting, item_id=item.id, kind="declined"), Settings())
     correct("change-advice", advice=patient().timeline.followups[-1], test="pet/ct", interval="6 to 8 weeks")
     assert (advised(), "declined" in statuses()) == ([("PET/CT", "2021-02-26")], False)
-    assert "PET/CT in 8 weeks" in ask("P1", "What follow-up is recommended?").answer
+    assert "PET/CT in 6 to 8 weeks" in ask("P1", "What follow-up is recommended?").answer
     assert [(a["test"], a["days"]) for a in exported(radline, "recommendations")] == [("PET/CT", "56")]
     correct("dismiss-advice", advice=patient().timeline.followups[0])
     assert advised() == []

@@ -45,13 +45,19 @@ def _work(options: Namespace, settings: Settings) -> None:
     patient_id = options.patient
     if options.action == "show":
         patient = open_patient(patient_id, settings)
-        say(*patient.notices, *patient_lines(patient.timeline, patient.items, patient.log))
+        say(*patient.notices, *patient_lines(patient.timeline, patient.items, patient.agenda))
         return
     if options.action == "undo":
         line = actions.undo_logged(patient_id, options.kind, options.number, settings, by=options.by)
     elif options.action == "call":
         line = actions.log_call(
-            patient_id, options.outcome, settings, whom=options.whom, note=options.note, by=options.by
+            patient_id,
+            options.outcome,
+            settings,
+            whom=options.whom,
+            note=options.note,
+            new_phone=options.new_phone,
+            by=options.by,
         )
     else:
         details = {"item_id": options.item, "date": options.date, "note": options.note, "by": options.by}

@@ -93,6 +93,11 @@ class FollowUp:
         return not (self.advice.condition or self.advice.optional)
 
     @property
+    def is_corrected(self) -> bool:
+        """A person added or changed it, so it is not the radiologist's word."""
+        return any(one.advice.corrected_by for one in (self, *self.others))
+
+    @property
     def is_screening(self) -> bool:
         """The routine yearly exam, as against the follow-up of a finding."""
         is_yearly = 330 <= self.days <= 400 and self.advice.organ in ("lung", "breast")

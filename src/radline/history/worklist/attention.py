@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from radline.domain.dates import day
 from radline.domain.hashing import digest
@@ -14,7 +15,7 @@ from radline.history.chart import Chart
 from radline.history.grid import Row, capital
 from radline.history.growth import volume_mm3
 from radline.history.narrative import MAY_BE
-from radline.history.remarks import lung_rads, remarks
+from radline.history.remarks import Remark, lung_rads, remarks
 from radline.history.sightings import latest
 from radline.history.worklist.lesions import lesions
 from radline.history.worklist.passages import worth_a_look
@@ -24,6 +25,11 @@ from radline.nlp.words.profiles import profiles, whole_organ
 
 _NOTABLE_MM = {"lung": 6}
 _NOTABLE_ELSEWHERE_MM = 10
+
+
+class _Risk(NamedTuple):
+    level: int = 0
+    reason: str = ""
 
 
 def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:
@@ -56,7 +62,7 @@ def high_risk(chart: Chart, follow_ups: list[FollowUp]) -> list[Row]:
     pending = (item for item in follow_ups if not item.outcome and item.rows)
     pressing = {item.rows[0] for item in pending if _of_advice(chart, item).risk == 2}
     rows = (row for row in chart.rows if row.outcome in ("present", "not mentioned"))
-    return [row for row in rows if row in pressing or _risk(chart, row) == 2]
+    return [row for row in rows if row in pressing or _risk(chart, row).level == 2]
 
 
 def _with_id(item: WorkItem) -> WorkItem:
@@ -99,18 +105,12 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
     reason = f"{what} {item.origin} {day(item.exam.date)}{about}{_naming(organ, row)}"
     is_workup = item.rank > 1
     category = lung_rads(chart, [item.exam]) if organ == "lung" else None
-    is_pressing = (
-        item.advice.urgent
-        or (category and category.weight > 2)
-        or item.advice.kind == "biopsy"
-        or item.rank == 2
-    )
-    risk = max(
-        _risk(chart, row) if row and not item.is_screening else 0,
-        2 if is_pressing else int(is_workup or bool(category and category.weight)),
-    )
+    risks = (_risk(chart, row) if row and not item.is_screening else _Risk(), _risk_of_advice(item, category))
+    risk = max(risks, key=lambda one: one.level)
     if category and category.weight and not item.guideline:
         reason += f", {category.text}"
+    if item.is_corrected:
+        reason += ", as corrected by a person"
     make = partial(
         WorkItem,
         kind="workup" if is_workup else "screening" if item.is_screening else "followup",
@@ -123,7 +123,8 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
         finding_id=row and row.group.id,
         lesion=row and row.group.name,
         size_mm=row and _size(row),
-        risk=risk if item.is_firm else min(risk, 1),
+        risk=risk.level if item.is_firm else min(risk.level, 1),
+        risk_reason=risk.reason,
         citation=chart.cite_item(item.advice),
     )
     if not item.is_firm:
@@ -139,7 +140,7 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
 
 
 def _of_lesion(chart: Chart, row: Row, need: Verdict) -> WorkItem:
-    organ = row.group.organ
+    organ, risk = row.group.organ, _risk(chart, row)
     return WorkItem(
         kind="nodule" if organ == "lung" else "lesion",
         organ=organ,
@@ -150,7 +151,8 @@ def _of_lesion(chart: Chart, row: Row, need: Verdict) -> WorkItem:
         finding_id=row.group.id,
         lesion=row.group.name,
         size_mm=_size(row),
-        risk=_risk(chart, row),
+        risk=risk.level,
+        risk_reason=risk.reason,
         citation=need.citation,
     )
 
@@ -165,13 +167,31 @@ def _named(row: Row) -> str:
     return row.group.name + size
 
 
-def _risk(chart: Chart, row: Row) -> int:
+def _risk_of_advice(item: FollowUp, category: Remark | None) -> _Risk:
+    if category and category.weight > 2:
+        return _Risk(2, category.text)
+    if item.advice.urgent:
+        return _Risk(2, "the advice is urgent")
+    if item.advice.kind == "biopsy" or item.rank == 2:
+        return _Risk(2, f"{item.advice.test} is advised")
+    if category and category.weight:
+        return _Risk(1, category.text)
+    return _Risk(1, f"{item.advice.test} is advised") if item.rank > 1 else _Risk()
+
+
+def _risk(chart: Chart, row: Row) -> _Risk:
     seen = latest(chart, row)
     if seen.benignity:
-        return 0
+        return _Risk()
+    fears = [remark.text for remark in remarks(chart, row) if remark.weight]
+    if row.is_lesion and seen.is_growing:
+        fears.append("growing")
+    if fears:
+        return _Risk(2, ", ".join(fears))
+    if any("metastasis" in finding.concepts for finding in seen.cell.findings):
+        return _Risk(2, "the report speaks of metastasis")
     own = (one for one in chart.timeline.assessments if one.group_id == row.group.id)
-    is_worked_up = any(one.work_up and not one.months and one.report_id == seen.exam.report_id for one in own)
-    is_feared = any(remark.weight for remark in remarks(chart, row)) or (row.is_lesion and seen.is_growing)
-    if is_worked_up or is_feared or any("metastasis" in f.concepts for f in seen.cell.findings):
-        return 2
-    return int((seen.size_mm or 0) >= _NOTABLE_MM.get(row.group.organ, _NOTABLE_ELSEWHERE_MM))
+    if any(one.work_up and not one.months and one.report_id == seen.exam.report_id for one in own):
+        return _Risk(2, "a guideline gives a work-up")
+    notable = _NOTABLE_MM.get(row.group.organ, _NOTABLE_ELSEWHERE_MM)
+    return _Risk(1, f"{notable} mm or more") if (seen.size_mm or 0) >= notable else _Risk()

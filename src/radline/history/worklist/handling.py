@@ -1,9 +1,10 @@
 """Joins what people did, and what was listed before, to the worklist's items as they now stand."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from radline.domain.dates import day
-from radline.domain.worklists import Acts, Agenda, Handling, LogLine, WorkItem
+from radline.domain.worklists import Acts, Agenda, Contact, Handling, LogLine, WorkItem
 from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
 from radline.history.worklist.evidence import why_reopened
@@ -15,11 +16,30 @@ def with_actions(agenda: Agenda, chart: Chart, acts: Acts) -> Agenda:
     items = _dated(chart, list(_acted_on(chart, agenda.items, acts.handlings)), acts)
     log = sorted(_log(acts, chart.timeline.organs), key=lambda line: line.signed.at)
     changes: dict[str, object] = {"items": tuple(items), "log": tuple(log)}
-    if agenda.items and (details := chart.timeline.details):
+    details = chart.timeline.details
+    changes["phone"], changes["is_wrong_number"] = _phone(details.phone if details else "", acts.contacts)
+    if agenda.items and details:
         ordered = ((item.report_id, details.exams.get(item.report_id, {})) for item in agenda.items)
-        changes |= details.model_dump(include={"name", "birth_date", "phone", "other_names", "other_ids"})
+        changes |= details.model_dump(include={"name", "birth_date", "other_names", "other_ids"})
         changes["clinicians"] = {key: own["clinician"] for key, own in ordered if "clinician" in own}
     return agenda.model_copy(update=changes)
+
+
+def _phone(imported: str, contacts: Iterable[Contact]) -> tuple[str, bool]:
+    """The number to call, and whether a call found it wrong."""
+    phone, is_wrong = imported, dict[str, bool]()
+    for one in (one for one in contacts if not one.undone):
+        if one.phone and one.outcome in ("wrong number", "reached"):
+            is_wrong[_digits(one.phone)] = one.outcome == "wrong number"
+        if one.new_phone:
+            is_wrong[_digits(one.new_phone)] = False
+            if _digits(imported) in ("", _digits(one.imported_phone)) or is_wrong.get(_digits(imported)):
+                phone = one.new_phone
+    return phone, is_wrong.get(_digits(phone), False)
+
+
+def _digits(phone: str) -> str:
+    return re.sub(r"\D", "", phone)
 
 
 def _acted_on(chart: Chart, items: Sequence[WorkItem], handlings: Sequence[Handling]) -> Iterator[WorkItem]:

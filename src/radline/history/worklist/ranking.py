@@ -107,7 +107,7 @@ def _known_since(item: WorkItem) -> datetime.date:
 
 def _reach(agenda: Agenda) -> Reach:
     since = max(map(_known_since, agenda.items))
-    tries = [one.what for one in agenda.log if one.whom and not one.undone and one.signed.at.date() >= since]
+    tries = [one.what for one in agenda.log if one.is_a_try and one.signed.at.date() >= since]
     return "reached" if "reached" in tries else "tried" if tries else "untried"
 
 
@@ -152,6 +152,8 @@ def item_on(item: WorkItem, today: datetime.date) -> WorkItem:
         item = item.model_copy(update={"reopened": _LAPSED.get(item.action.kind)})
     if item.status == "needs a decision" and item.due and today < item.due - _TIME_TO_BOOK:
         return item.model_copy(update={"status": "open"})
+    if item.status == "outcome unknown" and item.due:
+        return item.model_copy(update={"is_awaited": today < item.due})
     if item.status != "open" or item.due is None:
         return item
     return item.model_copy(update={"status": timeliness(item.due, item.grace_days, today)})

@@ -21,6 +21,7 @@ from radline.store.database import Store
 Day = Annotated[datetime.date, Field(ge=datetime.date(1900, 1, 1), le=datetime.date(2999, 1, 1))]
 Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
 _LONGEST_DELAY = datetime.timedelta(days=366)
+_FEWEST_DIGITS = 5
 
 
 class Acting(Change):
@@ -43,6 +44,7 @@ class Calling(Frozen, extra="forbid"):
     whom: Party = "patient"
     outcome: CallOutcome
     note: Note | None = None
+    new_phone: str | None = Field(None, max_length=40, description="The patient's number from now on.")
     by: Words | None = Field(None, description="Who. Without it, the change is signed as API.")
 
 
@@ -94,10 +96,22 @@ def retract(change: Retracting, settings: Settings) -> Patient:
 
 
 def record_call(call: Calling, settings: Settings) -> Patient:
-    contact = Contact(whom=call.whom, outcome=call.outcome, note=call.note or "", signed=sign(call.by))
+    new_phone = " ".join((call.new_phone or "").split())
+    if (new_phone or call.outcome == "new number") and sum(map(str.isdecimal, new_phone)) < _FEWEST_DIGITS:
+        raise InputError(f"Give the new phone number, which has at least {_FEWEST_DIGITS} digits.")
     organs = chosen_organs(settings.organs)
     with existing_store(settings) as store, store.transaction():
-        read_patient(store, call.patient_id, organs)  # refuses one who has no timeline
+        patient = read_patient(store, call.patient_id, organs)
+        details = patient.timeline.details
+        contact = Contact(
+            whom=call.whom,
+            outcome=call.outcome,
+            note=call.note or "",
+            phone=patient.agenda.phone if call.whom == "patient" else "",
+            new_phone=new_phone,
+            imported_phone=details.phone if details else "",
+            signed=sign(call.by),
+        )
         log_contact(store, call.patient_id, contact)
         return read_patient(store, call.patient_id, organs)
 
@@ -159,16 +173,18 @@ def log_call(
     *,
     whom: Party = "patient",
     note: str = "",
+    new_phone: str = "",
     by: str | None = None,
 ) -> LogLine:
     """Logs an attempt to reach a patient or their clinician. It closes no item.
 
     Args:
         patient_id: As the reports give it.
-        outcome: `reached`, `no answer`, `left a message` or `wrong number`.
+        outcome: `reached`, `no answer`, `left a message` or `wrong number`; or `new number`, with no call.
         settings: In place of those in the environment.
         whom: `patient` or `clinician`.
         note: Up to 1,000 characters.
+        new_phone: The patient's number from now on.
         by: Who called. By default, this account.
 
     Returns:
@@ -181,7 +197,9 @@ def log_call(
         >>> radline.worklist().patients[0].contact
         'tried'
     """
-    call = checked(Calling, patient_id=patient_id, outcome=outcome, whom=whom, note=note, by=by)
+    call = checked(
+        Calling, patient_id=patient_id, outcome=outcome, whom=whom, note=note, new_phone=new_phone, by=by
+    )
     return _line(record_call(call, settings or Settings()), "contact")
 
 

@@ -113,6 +113,7 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1) return;
   if (button?.dataset.open) open(button);
   else if (button?.dataset.post) change(button, {}, button.dataset.done);
+  else if (button?.hasAttribute("data-print")) print();
   else if (button?.hasAttribute("data-close")) button.closest("dialog").close();
 });
 

@@ -82,4 +82,8 @@ const [{ type }] = performance.getEntriesByType("navigation");
 const left = JSON.parse(sessionStorage.getItem("place"));
 if (left && type === "back_forward") restore(left);
 
+document.getElementById("unfold").addEventListener("click", ({ target }) => {
+  target.setAttribute("aria-expanded", target.getAttribute("aria-expanded") === "false");
+});
+
 searchBy(form);
