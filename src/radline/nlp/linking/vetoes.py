@@ -56,7 +56,7 @@ def _is_only_its_feature(mention: Mention, row: Row) -> bool:
     things = [
         said
         for said in row.cell[-CELL_DEPTH:]
-        if (said.is_focal and (said.finding.size_mm or not is_vague(said.finding.concepts[0])))
+        if (said.is_focal and (said.finding.size_mm or said is row.mentions[0]))
         or said.finding.concepts[0] in ("calculus", "aneurysm")
     ]
     gone = mention.families_in(row.organ)
