@@ -349,3 +349,66 @@ def test_a_work_up_ends_when_its_lesion_proves_benign():
         "DIAGNOSIS: Lung, right upper lobe, core biopsy: Hamartoma.",
     )
     assert states(advice, result) == ["superseded"]
+
+
+@pytest.mark.parametrize(
+    ("advice", "label", "due"),
+    [
+        ("Suggest repeat film in 4 hours.", "X-ray in 4 hours", 1),
+        ("Repeat CXR in 48 hours.", "X-ray in 2 days", 3),
+        ("Urgent MRI whole spine today.", "urgent MRI the same day", 1),
+        ("Recommend same-day CT chest.", "CT the same day", 1),
+        ("Neurosurgical opinion is advised tonight.", "referral the same day", 1),
+        ("Recommend CT of the opacity seen today.", "CT", 31),
+        ("CT is recommended, discussed with the ward today.", "CT", 31),
+        ("Recommend CT in 2 weeks from today.", "CT in 2 weeks", 15),
+    ],
+)
+def test_what_is_wanted_within_the_day_is_due_that_day(advice, label, due):
+    (item,) = follow_ups(chart(("2020-01-01", "XR CHEST", f"IMPRESSION: Right base opacity. {advice}")))
+    assert (item.label, item.due) == (label, date(2020, 1, due))
+
+
+@pytest.mark.parametrize(("time", "due"), [("08:20", "1 Jan 2020 12:20"), ("22:30", "2 Jan 2020 02:30")])
+def test_hours_run_from_the_time_of_the_exam(time, due):
+    (item,) = follow_ups(chart(("2020-01-01", "XR CHEST", "Pneumothorax. Repeat film in 4 hours.")))
+    item.exam = item.exam.model_copy(update={"time": time})
+    assert item.deadline == f"due {due}"
+
+
+@pytest.mark.parametrize(
+    ("today", "lesion"),
+    [
+        ("New 15 mm right pneumothorax. Left effusion unchanged. Repeat film in 4 hours.", "pneumothorax"),
+        ("Left effusion is larger. RLL opacity improving. CXR in 6 weeks for the pneumonia.", "pneumonia"),
+    ],
+)
+def test_a_film_is_for_what_it_names_or_what_is_new(today, lesion):
+    first = ("2020-01-01", "XR CHEST", "Left effusion, 4 cm deep. RLL pneumonia.")
+    (item,) = follow_ups(chart(first, ("2020-01-02", "XR CHEST", today)))
+    assert lesion in item.rows[0].group.name
+
+
+@pytest.mark.parametrize(
+    ("advice", "count"),
+    [
+        ("Suggest PET/CT or repeat CT in 6-8 weeks, with pulmonary clinic referral.", 2),
+        ("Recommend pulmonology referral and PET/CT or biopsy.", 2),
+        ("Recommend PET/CT or biopsy, and MDT discussion.", 2),
+        ("Recommend CT with or without contrast and pulmonology referral.", 2),
+        ("Recommend referral for PET/CT or biopsy.", 1),
+        ("Recommend CT in 3 months, PET/CT or biopsy.", 1),
+        ("Recommend PET/CT, biopsy, or surgical referral.", 1),
+        ("Recommend PET/CT and/or biopsy.", 1),
+        ("Recommend PET/CT or referral for biopsy.", 1),
+    ],
+)
+def test_only_what_is_joined_by_or_is_an_alternative(advice, count):
+    assert len(follow_ups(chart(("2020-01-01", "CT CHEST", f"11 mm LUL nodule. {advice}")))) == count
+
+
+@pytest.mark.parametrize(("stent", "state"), [("left ureteral", "done"), ("biliary", "overdue")])
+def test_a_referral_for_a_stent_is_met_by_that_stent(stent, state):
+    advised = "IMPRESSION: New left hydronephrosis. Urology consultation for stent is recommended."
+    placed = ("2020-01-15", "CT ABDOMEN PELVIS", f"Interval placement of a {stent} stent.")
+    assert states(("2020-01-01", "CT ABDOMEN PELVIS", advised), placed) == [state]

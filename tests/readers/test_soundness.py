@@ -103,6 +103,38 @@ def test_paperwork_is_no_exam(text):
     assert (found.documents, [problem.kind for problem in found.problems]) == ([], ["set aside"])
 
 
+@pytest.mark.parametrize(
+    ("text", "is_held"),
+    [
+        ("Follow up of 9 mm right upper lobe nodule, evaluate for growth.", True),
+        ("F/u of RUL nodule", True),
+        ("Known lung nodule. Please assess for interval change.", True),
+        ("9 mm RUL nodule, r/o malignancy", True),
+        ("Follow up of 9 mm right upper lobe nodule, unchanged.", False),
+        ("Follow-up of RUL nodule. It measures 9 mm.", False),
+        ("9 mm RUL nodule. Follow-up of this in 3 months.", False),
+        ("Right base opacity, ? pneumonia.", False),
+    ],
+)
+def test_an_orders_reason_waits_for_a_person(text, is_held):
+    assert bool(row(text).documents[0].held) == is_held
+
+
+@pytest.mark.parametrize(
+    ("stamp", "time"),
+    [
+        ("2023-03-14 13:30", "13:30:00"),
+        ("14 Mar 2023 at 1:30 PM", "13:30:00"),
+        ("03/14/2023 12:05 am", "00:05:00"),
+        ("2023-03-14\nTime: 06:45", "06:45:00"),
+        ("2023-03-14\nSigned: 06:45", "00:00:00"),
+    ],
+)
+def test_a_header_gives_the_time_of_day(stamp, time):
+    (document,) = intake(save("P1/a.txt", f"Exam date: {stamp}\n\n{NODULE}")).documents
+    assert document.time == time
+
+
 @pytest.mark.parametrize("opening", ["DISCHARGE SUMMARY\n", "I reviewed him in the chest clinic. "])
 def test_paperwork_with_findings_waits_for_a_person(opening):
     assert "letter" in row(opening + NODULE).documents[0].held

@@ -203,6 +203,8 @@ class Recommendation(Frozen):
     days: int | None = None
     """The upper end of the interval."""
     earliest_days: int | None = None
+    hours: float | None = None
+    """Of an interval under a day, whose `days` is then 1. It is 0 for the same day."""
     condition: str | None = None
     optional: bool = False
     urgent: bool = False

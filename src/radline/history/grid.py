@@ -322,6 +322,11 @@ def advice_label(advice: Recommendation) -> str:
     """Such as "CT in 6 months", or "CT in 6 to 12 months"."""
     if advice.days is None:
         return f"urgent {advice.test}" if advice.urgent else advice.test
+    if advice.hours is not None:
+        wait = (
+            f"in {advice.hours:g} hour{'' if advice.hours == 1 else 's'}" if advice.hours else "the same day"
+        )
+        return f"{'urgent ' if advice.urgent else ''}{advice.test} {wait}"
     if advice.earliest_days and advice.earliest_days < advice.days:
         return f"{advice.test} in {_range_words(advice.earliest_days, advice.days)}"
     is_short = advice.months is None or (advice.days < 90 and advice.days % 7 == 0)

@@ -99,9 +99,8 @@ class Advice:
         text = self.report.text
         named = [t for t in tests if t.kind == kind and t.value != "imaging"]
         test = (named or tests)[0]
-        earliest, days, months = None, None, None
-        if kind == "imaging":
-            earliest, days, months = self.timing.of(test, *self.aims.part(tests, others))
+        timing = self.timing.of if kind == "imaging" else self.timing.same_day
+        wait = timing(test, *self.aims.part(tests, others))
         return Recommendation(
             report_id=self.report.report_id,
             text=text[self.start : self.end],
@@ -113,9 +112,7 @@ class Advice:
             alternatives=tuple(
                 t.value for t in named[1:] if t.value != test.value and _OR.search(text, test.end, t.start)
             ),
-            months=months,
-            days=days,
-            earliest_days=earliest,
+            **wait._asdict(),
             condition=self._condition(test),
             optional=any(self._governs(cue, test) for cue in self.words.of("advice", "optional")),
             urgent=self._is_urgent,

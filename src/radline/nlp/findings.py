@@ -25,7 +25,7 @@ _NUMBERED = re.compile(
     r"|^[\s*-]{0,4}([RF]\d)\b",
     re.IGNORECASE | re.MULTILINE,
 )
-_DIAGNOSES = ("infection", "tumor")
+_DIAGNOSES = ("infection", "tumor", "post-treatment change")
 
 
 def to_findings(report: Report, clause: Clause) -> list[Finding]:

@@ -4,17 +4,20 @@ import calendar
 import datetime
 import re
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from radline.domain.reports import Report
-from radline.nlp.text.quantities import INTERVAL, MONTH, interval, month_number
+from radline.nlp.text.quantities import INTERVAL, MONTH, interval, interval_hours, month_number
 from radline.nlp.text.tags import Tag
-from radline.nlp.words.patterns import one_of
+from radline.nlp.words.patterns import one_of, whole_words
 
 _words = partial(one_of, "timing")
 _LOOKS_BACK, _LOOKS_AHEAD, _DEADLINE = (
     re.compile(rf"\b{_words(name)}\s$", re.IGNORECASE) for name in ("looks-back", "looks-ahead", "deadline")
 )
 _FROM_NOW = re.compile(rf"{_words('from-now')}\b", re.IGNORECASE)
+_SAME_DAY, _ENDS_AN_ORDER = (whole_words("timing", name) for name in ("same-day", "ends-an-order"))
+_SAME_DAY_BEFORE = re.compile(rf"\b{_words('same-day-before')}\s(?:[\w-]+\s){{0,3}}$", re.IGNORECASE)
 _SERIES = re.compile(
     rf"\b{_words('opens-a-series')}\s(\d\d?)(?:,\s?\d\d?){{0,4}},?\s{_words('series')}\s$", re.IGNORECASE
 )
@@ -36,6 +39,15 @@ _TYPED_DATE = re.compile(
             (?(day)|(?:(?P<day_after>\d\d?)(?:st|nd|rd|th)?,?\s)?)(?P<year>\d{{4}}))\.?""",
     re.IGNORECASE | re.VERBOSE,
 )
+
+
+class Wait(NamedTuple):
+    """The fields of a recommendation that say when."""
+
+    earliest_days: int | None = None
+    days: int | None = None
+    months: float | None = None
+    hours: float | None = None
 
 
 class Timing:
@@ -64,19 +76,33 @@ class Timing:
         is_ahead = (year, month) > (self.written.year, self.written.month)
         return (_last_day(year, month) - self.written).days if is_ahead else None
 
-    def of(self, test: Tag, start: int, end: int) -> tuple[int | None, int | None, float | None]:
-        """The earliest day, the last day and months, from the part of the sentence that is this test's.
+    def of(self, test: Tag, start: int, end: int) -> Wait:
+        """From the part of the sentence that is this test's.
 
         Of "annual CT, next in 6 months", the number counts.
         """
+        if (at_once := self.same_day(test, start, end)).days:
+            return at_once
         own = [m for m in self.intervals if start <= m.start() < end]
         numbered = [m for m in own if not m["named"]] or own
         deadlines = [m for m in numbered if self._follows(_DEADLINE, m)]
         beside = [m for m in numbered if m.end() > test.start - 25]
         if found := deadlines or beside or numbered[-1:]:
-            return interval(self._first_of_series(found[0]))
+            first = self._first_of_series(found[0])
+            return Wait(*interval(first), interval_hours(first))
         days = self.days_to_named_month
-        return None, days, max(1, round(days / 30.4 - 0.5)) if days else None
+        return Wait(None, days, max(1, round(days / 30.4 - 0.5)) if days else None)
+
+    def same_day(self, test: Tag, start: int, end: int) -> Wait:
+        """As in "MRI of the spine today", and not in "MRI of the mass that was found today"."""
+        end = min([end, *(m.start() for m in self.intervals if m.start() >= test.end)])
+        found = _SAME_DAY.search(self.text, test.end, end)
+        is_after = found and not (
+            _ENDS_AN_ORDER.search(self.text, test.end, found.start())
+            or re.search("[,;(]", self.text[test.end : found.start()])
+        )
+        is_before = _SAME_DAY_BEFORE.search(self.text, start, test.start)
+        return Wait(days=1, hours=0) if is_after or is_before else Wait()
 
     def _first_of_series(self, last: re.Match[str]) -> re.Match[str]:
         """Of "at 3, 9 and 24 months", the first is what is due."""

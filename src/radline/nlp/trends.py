@@ -2,6 +2,7 @@
 
 from radline.domain.findings import Change, Measurement
 from radline.nlp.syntax.clauses import Clause
+from radline.nlp.syntax.devices import is_only_wanted
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.quantities import volume_mm3
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag
@@ -10,6 +11,8 @@ from radline.nlp.words.lexicon import vocabulary
 
 _BY_WEIGHT: tuple[Change, ...] = ("new", "resolved", "worse", "better", "stable")
 _AFTER_A_CUE = 24
+_NOW_LIES = ("now lies", "now ends", "now terminates")
+"""In "a tube now lies" they tell of an insertion, and in "the tube now lies" of a move."""
 _ROUNDING_MM = 1.0
 _VOLUME_ERROR = 0.25
 """Repeat scans of one nodule differ by up to this much."""
@@ -96,6 +99,8 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
     change = read_change(tags, measurement)
     if family(clause.head.value) not in ("device", "operation"):
         return change
+    if exchanged := next((t for t in clause.tags.of("trend") if not t.text), None):
+        return "new" if exchanged.value == "new" else "resolved"
     end = max(clause.end, clause.quoted_to or 0)
     handled = tag(text, clause.start, end, vocabulary("handling")).of("trend")
     stated = [
@@ -103,6 +108,7 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
         for t in handled
         if not clause.tags.within(t.end, clause.head.start).has("conjunction", "comma")
         and not _is_moved_by(t, text)
+        and not (t.text.startswith(_NOW_LIES) and not clause.tags.up_to(clause.head).has("article", "a"))
         and denial_of(text, (t.start, t.end), clause.start, end) is None
     ]
     if clause.organ == "device" and any(t.value == "resolved" for t in stated):
@@ -115,6 +121,8 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
 def is_only_planned(text: str, clause: Clause) -> bool:
     """As in "suitable for endovascular repair"."""
     kind = family(clause.head.value)
+    if kind == "device":
+        return is_only_wanted(text, clause)
     cues = (
         tag(text, clause.start, clause.end, vocabulary("handling"))
         if kind in ("operation", "surgery")
@@ -250,7 +258,7 @@ def _implied(tags: Tags) -> Change | None:
     """Change told with no word for it: "only a trace remains", "there is now a pneumothorax"."""
     if tags.has("trend", "only") and (tags.has("time", "now") or tags.has("left-over")):
         return "better"
-    if any(t.value == "aeration" and t.is_a("restored") for t in tags.of("finding")):
+    if any(t.value in ("aeration", "mass effect") and t.is_a("restored") for t in tags.of("finding")):
         return "better" if tags.has("partly") or tags.has("left-over") else "resolved"
     for now in tags.of("time", "now"):
         if tags.before(now, 0).has("conjunction", "there"):

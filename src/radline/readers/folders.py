@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -119,6 +120,8 @@ class Folders:
             entry.why_no_date = reason
         else:
             entry.moment = parse_date(date, order)
+            if entry.moment and (time := fields.exam_time(entry.text)):
+                entry.moment = datetime.combine(entry.moment, time)
             entry.why_no_date = (
                 why_unparsed(date) if date else "it has no exam date in its header or its name"
             )

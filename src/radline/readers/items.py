@@ -86,7 +86,7 @@ NOT_DONE = re.compile(
 _GARBLED_SIZE = re.compile(r"\d ?(?:Â\s|Ã—)")
 """A no-break space or a multiplication sign that was encoded twice, which would hide a size."""
 _ROUNDED = re.compile(r"\d(?:[.,]\d+E\+?|E\+)\d{1,3}", re.IGNORECASE)
-_NO_REPORT = "it gives findings, but reads as a letter, a note or a form"
+_NO_REPORT = "it gives findings, but reads as a letter, a note, a form or the reason for an exam"
 _LONGEST_ID = 256
 
 

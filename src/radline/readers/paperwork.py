@@ -4,7 +4,9 @@ import re
 from typing import Literal
 
 from radline.nlp.layout.sections import read_passages
+from radline.nlp.text.quantities import INTERVAL
 from radline.nlp.text.tags import tag
+from radline.nlp.words.lexicon import vocabulary
 
 _RESULT_HEADING = re.compile(r"\b(?:findings?|impression|conclusion|opinion)s?\s*[:\n]")
 _TITLE = re.compile(
@@ -28,7 +30,12 @@ _CLERICAL = re.compile(
     r"|\bi (?:saw|reviewed|met) [^.]{0,40}\bclinic|pleasure (?:of seeing|to see|to meet)"
 )
 _NORMAL = re.compile(r"\b(?:normal|clear|unremarkable|negative|stable|unchanged|resolved|no change)\b")
-_TITLE_WITHIN, _OPENING = 200, 500
+_ASKS = re.compile(
+    r"(?:^|[,;:] |- |\bplease |\bpls )"
+    r"(?:(?:re-?)?(?:evaluate|eval|assess)\b|check for|rule out|r/o)"
+    r"|^(?:follow[ -]?up|f/u|surveillance|re-?evaluation) (?:of|for|on) "
+)
+_TITLE_WITHIN, _OPENING, _LONGEST_REASON = 200, 500, 250
 
 
 def paperwork(text: str) -> Literal["bare", "with findings"] | None:
@@ -37,6 +44,8 @@ def paperwork(text: str) -> Literal["bare", "with findings"] | None:
     top = lower[: max(0, lower.rfind("\n", 0, _TITLE_WITHIN))]
     is_titled = any(map(top.__contains__, _TITLE_HINTS)) and _TITLE.search(top)
     has_results = "findings:" in lower or "impression:" in lower or _RESULT_HEADING.search(lower)
+    if not has_results and len(text) <= _LONGEST_REASON and _is_a_reason(text):
+        return "with findings"
     if not is_titled and (has_results or not _CLERICAL.search(lower, 0, _OPENING)):
         return None
     own = [lower[p.start : p.sentence.end] for p in read_passages(text) if p.section != "context"]
@@ -44,3 +53,19 @@ def paperwork(text: str) -> Literal["bare", "with findings"] | None:
         return None
     observes = (tag(sentence).among("finding", "size") or _NORMAL.search(sentence) for sentence in own)
     return "with findings" if has_results or any(observes) else "bare"
+
+
+def _is_a_reason(text: str) -> bool:
+    """An order's reason asks about a finding, and tells nothing of how it looks now."""
+    passages = read_passages(text)
+    own = [text[p.start : p.sentence.end].lower() for p in passages if p.section != "context"]
+    asking = [found for sentence in own if (found := _ASKS.search(sentence))]
+    if not asking or not _ASKS.search(own[-1]) or len(own) - len(asking) > 1:
+        return False
+    told = " ".join(re.split(r"evaluate|eval\b|assess|check for|\?", sentence)[0] for sentence in own)
+    tags = tag(told)
+    is_told = tags.among("verb", "trend", "normal", "same", "image") or re.search(r"\bno\b|:", told)
+    is_advice = tag(told, words=vocabulary("advice")).has("advice", "firm", "optional") or INTERVAL.search(
+        told
+    )
+    return not (is_told or is_advice) and (len(own) == len(asking) or not tags.has("size"))

@@ -15,6 +15,7 @@ NEAR_DAYS = 30
 """Some exports date a version by its signing, and not by its exam."""
 _MIDNIGHT = ("", "00:00:00")
 _ADDENDUM = re.compile(r"\baddend", re.IGNORECASE)
+_FIGURE = re.compile(r"\d+")
 _SIZE = re.compile(r"\d ?[cm]m\b")
 _SUFFIXED = re.compile(r"(\D*\d{5,}) \1(?:[-_./]?[A-Za-z]{1,8}\d?|[-_./]\d\d?)")
 """An accession, and the same with what a system adds for an addendum or a version."""
@@ -127,8 +128,9 @@ def may_be_one_exam(one: Stored, other: Stored) -> bool:
         one, other
     )
     if days:
+        is_unaltered = days <= NEAR_DAYS or _FIGURE.findall(one.words) == _FIGURE.findall(other.words)
         return (is_a_copy and (share_an_id or days <= 7)) or (
-            share_an_id and days <= NEAR_DAYS and similar(one, other)
+            share_an_id and is_unaltered and similar(one, other)
         )
     if _times_differ(a, b):
         return is_a_copy or (share_an_id and similar(one, other))

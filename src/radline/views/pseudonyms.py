@@ -254,7 +254,16 @@ class _Copier:
             grades=_grades(advice.grades),
             corrected_by=advice.corrected_by and "a person",
             **_fields(
-                advice, "evidence", "kind", "months", "days", "earliest_days", "optional", "urgent", "method"
+                advice,
+                "evidence",
+                "kind",
+                "months",
+                "days",
+                "earliest_days",
+                "hours",
+                "optional",
+                "urgent",
+                "method",
             ),
         )
 

@@ -229,7 +229,12 @@ def test_a_model_that_falsifies_everything_changes_nothing(cases, model_server, 
     [
         ("9 mm nodule in the thyroid.", "9 mm nodule", "lung nodule", [("neck", "neck/thyroid")]),
         ("Small pericardial effusion.", "effusion", "pleural effusion", [("heart", "heart/pericardial")]),
-        ("Right chest tube at the apex.", "Right chest tube", "tube", [("device", "device/chest tube")]),
+        (
+            "Right chest tube at the apex.",
+            "Right chest tube",
+            "tube",
+            [("device", "device/drain/chest tube")],
+        ),
         (
             "LIVER: 2 cm lesion in segment 7.",
             "2 cm lesion",

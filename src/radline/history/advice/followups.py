@@ -6,7 +6,7 @@ from typing import Literal
 
 from radline.domain.answers import Citation
 from radline.domain.corrections import Action
-from radline.domain.dates import day
+from radline.domain.dates import day, minute
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
 from radline.domain.worklists import GRACE_DAYS, Status
@@ -76,7 +76,21 @@ class FollowUp:
     @property
     def due(self) -> datetime.date:
         own = (self.counted_from or self.exam.date) + datetime.timedelta(self.days)
+        if self.advice.hours is not None:
+            own = self.due_at.date() if self.due_at else self.exam.date
         return min(own, self.urges.due) if self.urges else own
+
+    @property
+    def due_at(self) -> datetime.datetime | None:
+        """For an interval in hours, from an exam whose time is known."""
+        if not (self.advice.hours and self.exam.time):
+            return None
+        start = datetime.datetime.combine(self.exam.date, datetime.time.fromisoformat(self.exam.time))
+        return start + datetime.timedelta(hours=self.advice.hours)
+
+    @property
+    def due_words(self) -> str:
+        return minute(self.due_at) if self.due_at and not self.urges else day(self.due)
 
     @property
     def grace_days(self) -> int:
@@ -134,7 +148,7 @@ class FollowUp:
     def deadline(self) -> str:
         if self.urges:
             return f"due {day(self.due)} (first advised on {day(self.urges.exam.date)})"
-        return f"due {day(self.due)}{' (assumed)' if self.advice.days is None else ''}"
+        return f"due {self.due_words}{' (assumed)' if self.advice.days is None else ''}"
 
     def state(self, today: datetime.date) -> str:
         if self.action and today < lapses(self.action):

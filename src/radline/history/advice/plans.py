@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
+from itertools import pairwise
 from operator import attrgetter
 
 from radline.domain.answers import Citation
@@ -12,6 +13,7 @@ from radline.history.advice.followups import FollowUp
 from radline.history.advice.traces import discharge, rows_in
 from radline.history.changes import DAYS_IN_A_MONTH
 from radline.history.chart import Chart, wording
+from radline.history.concern import ALARMING
 from radline.history.grid import Row, is_nodule
 from radline.history.guidelines.assessing import deferral, nodule_ruling
 from radline.history.guidelines.patient import Patient
@@ -23,8 +25,9 @@ from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.linking.groups import main_family
 from radline.nlp.places import read_place
 from radline.nlp.text.quantities import INTERVAL, interval, lengths_mm
-from radline.nlp.text.tags import tag
+from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.timing import next_step
+from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import vocabulary
 
 
@@ -58,9 +61,31 @@ def are_alternatives(one: FollowUp, other: FollowUp) -> bool:
         return False
     if one.guideline and other.guideline:
         return True
-    text = one.advice.text
+    text, kinds = one.advice.text, {one.advice.kind, other.advice.kind}
     tests = tag(text, words=vocabulary("advice")).among(*KINDS, "specialty")
-    return bool(tests and wording("alternative").search(text, tests[0].start, tests[-1].end))
+    return any(
+        kinds <= {"referral" if test.kind == "specialty" else test.kind for test in choice}
+        for choice in _choices(text, tests)
+    )
+
+
+def _choices(text: str, tests: Tags) -> Iterator[list[Tag]]:
+    """Each run of tests that is joined by "or": "CT, PET or biopsy", without a ", with referral" after it."""
+    run, chosen = tests[:1], 0
+    for before, test in pairwise(tests):
+        gap = text[before.end : test.start]
+        either = [*wording("alternative").finditer(gap)]
+        if either and not wording("as-well").search(gap, either[-1].end()):
+            chosen = len(run) + 1
+        elif (
+            wording("as-well").search(gap) or wording("together").search(gap.rpartition(",")[2]) or ";" in gap
+        ):
+            yield run[:chosen]
+            run, chosen = [], 0
+        elif chosen == len(run) and "," not in gap:
+            chosen += 1  # "or a referral for biopsy"
+        run.append(test)
+    yield run[:chosen]
 
 
 def _with_guidelines(chart: Chart, exam: Exam, items: list[FollowUp]) -> list[FollowUp]:
@@ -135,7 +160,7 @@ def _second_step(first: FollowUp) -> FollowUp | None:
         return None
     earliest, days, months = interval(step[0])
     words = tag(text, step[1], words=vocabulary("advice"))
-    update = {"days": days, "earliest_days": earliest, "months": months}
+    update = {"days": days, "earliest_days": earliest, "months": months, "hours": None}
     advice = first.advice.model_copy(update={**update, "optional": words.has("advice", "optional")})
     is_from_the_first = step[0]["named"] or days <= first.days or wording("every").search(text, step[1])
     start = first.exam.date + datetime.timedelta(first.days) if is_from_the_first else None
@@ -168,7 +193,19 @@ def rows_for(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
         rows = (lesions or described or list(seen)) if is_for_all else described
         if item.rank > 1:
             rows = [row for row in rows if seen[row].worry] or rows
-    return tuple(sorted(rows, key=lambda row: concern(seen[row]), reverse=True))
+    return tuple(
+        sorted(rows, key=lambda row: (_aptness(item, row, seen[row]), concern(seen[row])), reverse=True)
+    )
+
+
+def _aptness(item: FollowUp, row: Row, seen: Sighting) -> tuple[bool, bool, bool]:
+    """Among processes, a film is for the one that it names, or else for what is new or worse."""
+    if item.advice.test != "X-ray" and item.advice.hours is None:
+        return False, False, False
+    named = {t.value for t in tag(item.advice.text).of("finding")}
+    own = {concept for finding in row.group.findings for concept in finding.concepts}
+    is_akin = not {*map(family, named)}.isdisjoint(map(family, own))
+    return not named.isdisjoint(own), is_akin, seen.cell.state in ALARMING
 
 
 def _placed(advice: Recommendation, seen: dict[Row, Sighting]) -> list[Row]:

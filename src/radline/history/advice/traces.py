@@ -15,7 +15,7 @@ from radline.nlp.places import read_place
 from radline.nlp.subjects import organs_named
 from radline.nlp.syntax.negation import says_not_done
 from radline.nlp.text.tags import tag
-from radline.nlp.words.anatomy import kinship_of
+from radline.nlp.words.anatomy import kinship_of, noun_of, read_structures
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import whole_organ
 from radline.nlp.words.screening import Phrases
@@ -88,6 +88,8 @@ def _is_a_positive_chest_node(specimen: Specimen) -> bool:
 
 def workup_trace(chart: Chart, advice: Recommendation, exam: Exam, rows: Sequence[Row]) -> Citation | None:
     """Words that show that the advised biopsy or referral took place."""
+    if advice.kind == "referral" and (placed := _device_placed(chart, advice, exam)):
+        return placed
     trace = wording(advice.kind)
     if trace.search(exam.exam):
         gave_up = wording("gave-up").search(chart.texts[exam.report_id])
@@ -108,6 +110,21 @@ def workup_trace(chart: Chart, advice: Recommendation, exam: Exam, rows: Sequenc
         if not _is_advice(chart, c) and _took_place(c.quote) and not lies_elsewhere(c.quote, rows)
     )
     return next((c for c in done if advice.organ in _organs_at(chart, exam, c, trace)), None)
+
+
+def _device_placed(chart: Chart, advice: Recommendation, exam: Exam) -> Citation | None:
+    """A referral for a stent has been met once a report first shows that stent."""
+    if not (wanted := read_structures("device", advice.text)):
+        return None
+    side = read_place(tag(advice.text)).side
+    for row, cell in chart.cells_in[exam.report_id]:
+        first = row.group.findings[0]
+        if cell is row.mentioned[0] and kinship_of(wanted, first.place.structures) > 0:
+            where = noun_of("device", first.place.structures[0]).rpartition(" ")[0]  # such as "biliary"
+            is_its_organ = {*organs_named(f"{where}, {first.text}")} <= {advice.organ, "device"}
+            if is_its_organ and not are_opposite(side, first.place.side):
+                return chart.cite_item(first)
+    return None
 
 
 def _stems(trace: Phrases, sentence: str) -> set[str]:

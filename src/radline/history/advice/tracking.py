@@ -230,7 +230,7 @@ def _close_on_the_day(chart: Chart, exam: Exam, given: list[FollowUp]) -> None:
     """Reports of one day come in no known order, so the CT that an X-ray asks for may precede it."""
     same_day = [e for e in chart.exams if e.date == exam.date and chart.modality(e) != chart.modality(exam)]
     for item in given:
-        if item.rank == 1 and item.advice.days is None:
+        if item.rank == 1 and (item.advice.days is None or item.advice.hours == 0):
             for done in [e for e in same_day if _serves(chart, e, item)][:1]:
                 item.close("done", done.date, chart.cite(done))
 

@@ -55,7 +55,7 @@ def as_edited(advice: Recommendation, edit: Edit, written: datetime.date) -> Rec
         values |= {"test": test, "kind": advisable_tests()[test], "alternatives": ()}
     if edit.interval:
         timing = _typed_interval(edit.interval, written)
-        values |= dict(zip(("earliest_days", "days", "months"), timing, strict=True))
+        values |= dict(zip(("earliest_days", "days", "months"), timing, strict=True), hours=None)
     if edit.organ and edit.organ != advice.organ:
         values |= {"organ": edit.organ, "regions": ()}
     if strength := edit.strength:

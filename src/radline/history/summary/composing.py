@@ -29,7 +29,7 @@ def summary(overview: Overview, today: datetime.date | None = None) -> list[Stat
     direction = Direction(trends, teller.dates)
     left = _Untold(trends, {*trends.urgent, *trends.main, *direction.named})
     advice = [item for item in overview.follow_ups if not item.outcome]
-    advice.sort(key=lambda item: (not item.is_firm, not item.advice.urgent))
+    advice.sort(key=lambda item: (not item.is_firm, item.advice.hours is None, not item.advice.urgent))
 
     opening = [*loose_ends.unread(chart), *map(teller.urgent, trends.urgent), *direction.statements]
     opening += [*latest_response(chart), *loose_ends.category(chart)]

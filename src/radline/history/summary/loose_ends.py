@@ -97,7 +97,7 @@ def _pending(chart: Chart, item: FollowUp, today: datetime.date | None) -> State
     else:
         heading = "overdue" if today and item.state(today) == "overdue" else "pending"
         if (item.urges.advice if item.urges else advice).days is not None:
-            parts.append(f"due {day(item.due)}")
+            parts.append(f"due {item.due_words}")
         elif heading == "overdue":
             parts.append("with no interval given")
     return sentence(f"{heading}: {', '.join(parts)}", [chart.cite_item(advice)])

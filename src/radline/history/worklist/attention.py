@@ -20,6 +20,7 @@ from radline.history.sightings import latest
 from radline.history.worklist.lesions import lesions
 from radline.history.worklist.passages import worth_a_look
 from radline.history.worklist.verdicts import Verdict, verdict
+from radline.nlp.linking.groups import behaves
 from radline.nlp.subjects import organs_named
 from radline.nlp.words.profiles import profiles, whole_organ
 
@@ -134,6 +135,8 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
         reason += f" (first advised on {day(item.urges.exam.date)})"
     elif item.advice.days is None:
         reason += f" ({item.days} days assumed)"
+    elif item.due_at:
+        reason += f" (by {item.due_at:%H:%M})"
     if is_workup:
         return make(status="outcome unknown", reason=f"{reason}; no later trace", due=item.due)
     return make(status="open", reason=reason, due=item.due)
@@ -158,7 +161,11 @@ def _of_lesion(chart: Chart, row: Row, need: Verdict) -> WorkItem:
 
 
 def _size(row: Row) -> float | None:
-    return next((cell.size_mm for cell in reversed(row.mentioned) if cell.size_mm), None)
+    """An effusion's depth no longer holds once a report has called it larger or smaller."""
+    for cell in reversed(row.mentioned):
+        if cell.size_mm or (cell.change in ("better", "worse") and behaves("recurring", cell.findings[0])):
+            return cell.size_mm
+    return None
 
 
 def _named(row: Row) -> str:

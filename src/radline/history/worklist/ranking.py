@@ -79,6 +79,7 @@ def items_on(agenda: Agenda, today: datetime.date) -> list[WorkItem]:
             i.kind == "unplaced",
             i.kind == "screening",
             -i.risk,
+            i.grace_days > 0,  # what is wanted within a day
             _tier(i),
             -i.citation.date.toordinal() if i.citation else 0,
             i.due or datetime.date.max,

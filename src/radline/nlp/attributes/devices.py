@@ -37,12 +37,22 @@ def _malpositions() -> list[_Malposition]:
     ]
 
 
-def read_device(setting: Setting, index: int) -> Device:
-    finding = setting.findings[index]
+def read_device(setting: Setting, finding: Finding) -> Device:
     if finding.change == "resolved":
         return Device()
     said = setting.text[finding.span.start : _end_of_description(setting, finding)]
     return Device(tip=_tip(said), is_malpositioned=_is_malpositioned(said, f"{finding.type} {finding.text}"))
+
+
+def was_only_moved(setting: Setting, finding: Finding) -> bool:
+    """A tube that was "withdrawn" is still in, if the report goes on to say where it lies."""
+    if finding.organ != "device" or finding.change != "resolved":
+        return False
+    said = setting.text[finding.span.start : _end_of_description(setting, finding)]
+    moved = _words("moved").search(said)
+    if not moved or _words("taken-out").search(said):
+        return False
+    return bool(_tip(said[moved.end() :]) or _words("lies").search(said, moved.end()))
 
 
 def _end_of_description(setting: Setting, finding: Finding) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from radline.domain.findings import Finding
-from radline.nlp.attributes.devices import read_device
+from radline.nlp.attributes.devices import read_device, was_only_moved
 from radline.nlp.attributes.scores import read_scores
 from radline.nlp.attributes.setting import Setting
 from radline.nlp.attributes.uptake import read_uptake
@@ -17,11 +17,13 @@ def with_attributes(text: str, passages: Sequence[Passage], findings: Sequence[F
     scores, suvs = read_scores(setting), read_uptake(setting)
     described = []
     for index, finding in enumerate(findings):
+        if was_only_moved(setting, finding):
+            finding = finding.model_copy(update={"change": None})
         values = {
             "short_axis_mm": short_axis(finding),
             "suv": suvs.get(index),
             "scores": scores.get(index),
-            "device": read_device(setting, index) if finding.organ == "device" else None,
+            "device": read_device(setting, finding) if finding.organ == "device" else None,
         }
         stated = {name: value for name, value in values.items() if value is not None}
         described.append(finding.model_copy(update=stated) if stated else finding)

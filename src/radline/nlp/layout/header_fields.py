@@ -1,5 +1,6 @@
 """The labelled fields at the head of a report: whose it is, and which exam."""
 
+import datetime
 import re
 from functools import partial
 
@@ -10,6 +11,12 @@ HEADER_CHARACTERS = 1500
 _words = partial(one_of, "header")
 _DATE = (
     r"\d{1,4}[/.-]\w{1,9}[/.-]\d{2,4}|(?:\d\d?\w{0,2} )?[A-Z][a-z]{2,8}\.?,? (?:\d\d?\w{0,2},? )?\d{4}|\d{8}"
+)
+_TIME = re.compile(
+    r"(?:T|[ \t,@|-]{1,12}(?:at |(?:exam |study )?time ?:[ \t]{0,8})?"
+    r"|\s{1,4}(?:exam |study )?time ?:[ \t]{0,8})"
+    r"(?P<hour>[01]?\d|2[0-3])[:h](?P<minute>[0-5]\d)(?::[0-5]\d)?(?!\d)(?: ?(?P<half>[ap])\.?m\b)?",
+    re.IGNORECASE,
 )
 _NUMBER = r"[\w-]{0,20}\d[\w-]{0,20}"
 _NO = _words("number")
@@ -97,6 +104,15 @@ _MASKS = {
 def header_field(pattern: re.Pattern[str], text: str) -> str:
     match = pattern.search(text, 0, HEADER_CHARACTERS)
     return match[1].strip() if match else ""
+
+
+def exam_time(text: str) -> datetime.time | None:
+    """Only beside the exam's own date, since a bare "Date" may give the time of signing."""
+    date = EXAM_DATE.search(text, 0, HEADER_CHARACTERS)
+    if not (found := date and _TIME.match(text, date.end())):
+        return None
+    hour, half = int(found["hour"]), (found["half"] or "").lower()
+    return datetime.time(hour % 12 + 12 * (half == "p") if half else hour, int(found["minute"]))
 
 
 def patient_name(text: str) -> str:

@@ -14,7 +14,7 @@ from radline.nlp.linking.matching import EARLIER, joining, opening, organ_of
 from radline.nlp.linking.mentions import PLACELESS, STATED, Mention, Row, in_organ, separate_places
 from radline.nlp.linking.model import NOTHING, Choice, Model, shipped_model, softmax
 from radline.nlp.linking.rivals import Candidate, covering, may_cover_several, standings
-from radline.nlp.linking.vetoes import may_resolve_too
+from radline.nlp.linking.vetoes import may_resolve_too, must_join
 from radline.nlp.places import on_side
 from radline.nlp.words.profiles import whole_organ
 
@@ -138,6 +138,7 @@ class Linker:
         scores = [self._model.score(*new), *[one.score for one in candidates]]
         chosen = self.choose(mention, [new, *[one.choice for one in candidates]], scores, rows, [])
         new_chance, *chances = softmax(scores)
+        chosen = chosen or next((at for at, row in enumerate(rows, 1) if must_join(mention, row)), 0)
         if chosen:
             best = candidates[chosen - 1]
             covered = self._covered(mention, best, candidates, scores[0])

@@ -1,4 +1,4 @@
-"""Links that no weight can bring about.
+"""Links that no weight can bring about, and the few that none can prevent.
 
 The labelled cases hold too few look-alike lesions to teach these, and each would hide a lesion.
 """
@@ -14,6 +14,7 @@ from radline.nlp.words.profiles import whole_organ
 
 SUBSOLID = frozenset({"ground-glass", "subsolid", "part-solid"})
 _OUT_OF_SCALE = 5
+_BARE_WORDS = 3
 _MASS_MM = 30
 """What is called a mass in the lung is at least this large."""
 _COURSES = ("stable", "worse", "better")
@@ -37,6 +38,21 @@ def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
     return bool(finding.size_mm or finding.change) and any(
         _are_two_lesions(mention, said) for said in row.cell[-CELL_DEPTH:]
     )
+
+
+def must_join(mention: Mention, row: Row) -> bool:
+    """Where a row of its own would never be closed. A side has one pneumothorax, wherever its air lies."""
+    other = row.latest
+    if mention.family == other.family == "pneumothorax":
+        return mention.side is not None and mention.side == row.side
+    if mention.organ != "device" or other.turn != mention.turn:
+        return False
+    # "Post drain" only announces the tube that the report goes on to describe.
+    first = min(mention, other, key=lambda one: one.finding.span.start).finding
+    is_bare = len(first.text.split()) <= _BARE_WORDS and not (
+        first.place.side or first.change or first.plural
+    )
+    return is_bare and kinship_of(mention.outline.structures, row.structures) > 0
 
 
 def _names_it(mention: Mention, row: Row, kinship: float) -> bool:
@@ -148,8 +164,10 @@ def has_left_its_place(mention: Mention, row: Row, now: Outline, was: Outline) -
         return True
     if row.organ == "bone" and all(map(is_a_disc, (*now.structures, *was.structures))):
         return True
+    if row.organ == "device":
+        return _are_other_devices(now, was)
     is_one_lesion = mention.is_focal and row.is_focal and not (mention.finding.plural or row.is_many)
-    if not is_one_lesion or row.organ == "device" or (mention.previous_mm or -1) == row.size_mm:
+    if not is_one_lesion or (mention.previous_mm or -1) == row.size_mm:
         return False
     is_exact = len(now.structures) == len(was.structures) == 1
     is_exact = is_exact and (bool(mention.finding.size_mm) or row.organ == "node")
@@ -171,6 +189,15 @@ def _are_other_vessels(mention: Mention, now: Outline, was: Outline) -> bool:
         return False
     runs = word_list("kinship")["vessels"]["runs"] if mention.family != "enlargement" else ()
     return not any(these.intersection(run) and those.intersection(run) for run in runs)
+
+
+def _are_other_devices(now: Outline, was: Outline) -> bool:
+    """A PICC is never a feeding tube, though writers confuse some kinds."""
+    these, those = _trunks(now), _trunks(was)
+    alike = word_list("kinship")["devices"]["alike"]
+    return bool(these and those and these.isdisjoint(those)) and not any(
+        these.intersection(kinds) and those.intersection(kinds) for kinds in alike
+    )
 
 
 def _trunks(outline: Outline) -> set[str]:

@@ -30,6 +30,7 @@ from radline.nlp.syntax.anaphora import (
 )
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.denials import absent_clauses, denied_clauses, refute
+from radline.nlp.syntax.devices import with_exchanges
 from radline.nlp.syntax.heads import (
     is_about_another_organ,
     supply_head_elsewhere,
@@ -133,7 +134,7 @@ class Discourse:
             return
         if is_about_another_organ(tags, around):
             tags = tags.without([t for t in tags.of("organ", "vessel") if t.is_a("in-every-organ")])
-            tags = with_heads(*words, tags, around)
+            tags = with_exchanges(self.text, passage.sentence.start, with_heads(*words, tags, around))
         tags = with_stops(with_times(self.text, tags, passage.label))
         tags = with_a_head_for_each(self.text, tags, passage.label.first("finding"))
         self._read_sentence(passage, tags, around)

@@ -154,6 +154,12 @@ def image_position(reference: str) -> tuple[int | None, int]:
     return (numbers[-1], numbers[0]) if image_first else (numbers[0], numbers[1])
 
 
+def interval_hours(match: re.Match[str]) -> float | None:
+    """Of an INTERVAL match that is under a day."""
+    hours = number(match["high"]) if (match["unit"] or "").lower().startswith("h") else 0
+    return hours if 0 < hours < 24 else None
+
+
 def interval(match: re.Match[str]) -> tuple[int | None, int, float | None]:
     """An INTERVAL match as its earliest day, its last day, and months (none under a week)."""
     if named := match["named"]:

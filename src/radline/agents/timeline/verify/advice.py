@@ -72,6 +72,7 @@ class AdviceGrader:
             months=months,
             days=days,
             earliest_days=earliest,
+            hours=ours.hours if ours and ours.days == days else None,
             condition=self._condition(),
             optional=claim.optional,
             urgent=claim.urgent or bool(ours and ours.urgent),

@@ -1,0 +1,44 @@
+"""Reads the sentences in which a device is only asked for, or takes another's place."""
+
+import re
+from itertools import pairwise
+
+from radline.nlp.syntax.clauses import Clause
+from radline.nlp.text.tags import Tag, Tags, unspoken
+from radline.nlp.words.patterns import phrases
+
+_REACH = 100
+"""In characters, on either side of a device's name."""
+
+
+def _words(name: str) -> re.Pattern[str]:
+    return phrases("devices", name, package=__package__)
+
+
+def is_only_wanted(text: str, clause: Clause) -> bool:
+    """As in "urology consultation for a stent", and not in "recommend stent exchange"."""
+    head = clause.head
+    before = text[max(clause.start, head.start - _REACH) : head.start]
+    after = text[clause.heads[-1].end : min(clause.end, head.end + _REACH)]
+    if _words("is-advised").match(after.strip()):
+        return not _words("in-place").search(before)
+    asking = _words("asks-for").search(before)
+    if not asking or _words("in-place").search(before, asking.start()):
+        return False
+    return not after.strip(" .\n") or _words("ends-a-request").match(after.strip()) is not None
+
+
+def with_exchanges(text: str, start: int, tags: Tags) -> Tags:
+    """Parts "the line was exchanged for a PICC" into a removal and an insertion."""
+    for first, second in pairwise(tags.of("finding", "device")):
+        is_announced = _words("exchange-of").search(text, start, first.start)
+        link = _words("exchanged-for").search(text, first.end, second.start) or (
+            is_announced and _words("for").search(text, first.end, second.start)
+        )
+        if cue := link or _words("replaces").search(text, first.end, second.start):
+            changes = ("resolved", "new") if link else ("new", "resolved")
+            kept = tags.without(tags.within(first.end, cue.end()).of("conjunction"))
+            stop = Tag("conjunction", "stop", "", cue.end(), cue.end(), first.last, first.last)
+            added = [unspoken("trend", changes[0], first), stop, unspoken("trend", changes[1], second)]
+            tags = Tags(sorted([*added, *kept], key=lambda t: t.start))
+    return tags
