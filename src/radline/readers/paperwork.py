@@ -62,7 +62,9 @@ def _is_a_reason(text: str) -> bool:
     asking = [found for sentence in own if (found := _ASKS.search(sentence))]
     if not asking or not _ASKS.search(own[-1]) or len(own) - len(asking) > 1:
         return False
-    told = " ".join(re.split(r"evaluate|eval\b|assess|check for|\?", sentence)[0] for sentence in own)
+    told = " ".join(
+        re.split(r"evaluate|eval\b|assess|check for|please|pls|\?", sentence)[0] for sentence in own
+    )
     tags = tag(told)
     is_told = tags.among("verb", "trend", "normal", "same", "image") or re.search(r"\bno\b|:", told)
     is_advice = tag(told, words=vocabulary("advice")).has("advice", "firm", "optional") or INTERVAL.search(

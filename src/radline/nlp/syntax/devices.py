@@ -1,6 +1,7 @@
-"""Reads the sentences in which a device is only asked for, or takes another's place."""
+"""Reads which device a sentence means, and whether it is only asked for or takes another's place."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 from radline.nlp.syntax.clauses import Clause
@@ -38,7 +39,19 @@ def with_exchanges(text: str, start: int, tags: Tags) -> Tags:
         if cue := link or _words("replaces").search(text, first.end, second.start):
             changes = ("resolved", "new") if link else ("new", "resolved")
             kept = tags.without(tags.within(first.end, cue.end()).of("conjunction"))
-            stop = Tag("conjunction", "stop", "", cue.end(), cue.end(), first.last, first.last)
+            cut = cue.end() - len(cue[0].split()[-1]) if link else cue.end()
+            stop = Tag("conjunction", "stop", "", cut, cue.end(), first.last, first.last)
             added = [unspoken("trend", changes[0], first), stop, unspoken("trend", changes[1], second)]
             tags = Tags(sorted([*added, *kept], key=lambda t: t.start))
     return tags
+
+
+def as_on_a_chest_film(clause: Clause) -> Tags:
+    """Its structures. There a drain with a side, and with no other organ, is in the pleura."""
+    organs = {t.value for t in (*clause.tags.of("organ"), *clause.landmarks.of("organ"))}
+    if organs - {"device"} or not clause.tags.has("side"):
+        return clause.structures
+    return Tags(
+        replace(t, value="device/drain/chest tube") if _words("pleural-drain").fullmatch(t.text) else t
+        for t in clause.structures
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from radline.nlp.attributes.sums import of_a_sum
+from radline.nlp.layout.exams import modality
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import (
@@ -30,7 +31,7 @@ from radline.nlp.syntax.anaphora import (
 )
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.denials import absent_clauses, denied_clauses, refute
-from radline.nlp.syntax.devices import with_exchanges
+from radline.nlp.syntax.devices import as_on_a_chest_film, with_exchanges
 from radline.nlp.syntax.heads import (
     is_about_another_organ,
     supply_head_elsewhere,
@@ -83,6 +84,7 @@ class Discourse:
         self.text, self._region = text, region_of(exam)
         self._is_untitled = self._region is None and not shows_lungs(exam)
         """The exam's title names no part of the body, so its first finding may."""
+        self._exam = exam
         self.clauses: list[Clause] = []
         self.absent: list[Clause] = []
         """What is denied outright, which may be a finding of an earlier report."""
@@ -293,6 +295,8 @@ class Discourse:
 
     def _complete_elsewhere(self, clause: Clause, passage: Passage) -> None:
         label, last = passage.label, self._topic
+        if clause.organ == "device" and shows_lungs(self._exam) and modality(self._exam) == "X-ray":
+            clause.structures = as_on_a_chest_film(clause)
         clause.is_one |= clause.is_implied and not clause.tags.has("trait", "many")
         is_of_one = len({t.value for t in label.of("organ")} - {"segment"}) < 2 or not label.has(
             "conjunction"
