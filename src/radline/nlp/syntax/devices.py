@@ -1,18 +1,18 @@
 """Reads which device a sentence means, and whether it is only asked for or takes another's place."""
 
-import re
 from dataclasses import replace
 from itertools import pairwise
 
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.tags import Tag, Tags, unspoken
 from radline.nlp.words.patterns import phrases
+from radline.nlp.words.screening import Phrases
 
 _REACH = 100
 """In characters, on either side of a device's name."""
 
 
-def _words(name: str) -> re.Pattern[str]:
+def _words(name: str) -> Phrases:
     return phrases("devices", name, package=__package__)
 
 
