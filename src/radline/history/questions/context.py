@@ -8,7 +8,17 @@ from radline.history.questions.periods import Period
 from radline.history.questions.query import MEASURES, OF_ADVICE, UNNAMED, Query, Subject, Time
 from radline.nlp.words.kinship import family, has_habit
 
-_OF_THE_WHOLE = ("summary", "unplaced", "new", "pending", "overdue", "advice", "needed")
+_OF_THE_WHOLE = (
+    "summary",
+    "unplaced",
+    "devices",
+    "incidental",
+    "new",
+    "pending",
+    "overdue",
+    "advice",
+    "needed",
+)
 """These need no subject, so they inherit one only through a pronoun."""
 _OF_CHANGE = ("grew", "shrank", "changed", "stable", "difference")
 _OF_ONE_EXAM = (None, "normal", "avid", "suv", "told", "cause")

@@ -18,6 +18,7 @@ DATE = re.compile(
     rf"|(?:(?P<lead>\d\d?)(?:st|nd|rd|th)? )?(?P<month>{MONTH})\b\.?(?: (?P<day>\d\d?)(?:st|nd|rd|th)?\b,?)?"
     rf"(?: (?:of )?(?P<its_year>{_YEAR}))?"
     rf"|(?P<year>{_YEAR})"
+    r"|(?P<yesterday>yesterday(?: morning| afternoon| evening)?)"
     r")(?!\d| ?[mc]m)"
 )
 
@@ -48,8 +49,14 @@ class _Named(NamedTuple):
 
 
 def read_periods(text: str, days: Sequence[datetime.date]) -> Iterator[tuple[re.Match[str], Period]]:
-    """Each date's words and days. The exams' `days` settle a missing year, and the order of 3/4."""
+    """Each date's words and days. The exams' `days` settle a missing year, and the order of 3/4.
+
+    "Today" is the day of the last exam, so "yesterday" is the one before it.
+    """
     for found in DATE.finditer(text):
+        if found["yesterday"]:
+            yield found, Period(*[days[-1] - datetime.timedelta(1)] * 2)
+            continue
         readings = [named for named in _readings(found) if named.month <= 12 and named.day <= 31]
         is_a_verb = found[0] == "may" and not text[: found.start()].endswith(_BEFORE_A_MONTH)
         if readings and not is_a_verb:

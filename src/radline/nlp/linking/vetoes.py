@@ -86,6 +86,8 @@ def _is_only_its_feature(mention: Mention, row: Row) -> bool:
 def _would_be_hidden(mention: Mention, row: Row) -> bool:
     """As a metastasis would be in the row of an operation, or an effusion in that of a scar."""
     finding, host = mention.finding, row.latest.family
+    if "cord compression" in (mention.family, host):
+        return mention.family != host
     if is_vague(finding.concepts[0]) or finding.change == "resolved":
         return False
     return (mention.is_focal and host == "surgery") or (

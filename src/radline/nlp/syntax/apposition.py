@@ -73,6 +73,8 @@ def _is_in_another_organ(head: Tag, heads: Tags, gap: Gap) -> bool:
         if gap.between.has("verb") and gap.between.has("article", "a") and gap.between.has("trend", "new"):
             return True  # "the line was exchanged for a new port"
         return kinds[0] != kinds[1] or bool(gap.conjunctions and not gap.between.has("pronoun", "it"))
+    if "cord compression" in kinds:  # an emergency, which must not hide in the row of its cause
+        return kinds[0] != kinds[1]
     if "operation" in kinds and kinds[0] != kinds[1]:
         return not is_explained
     if is_explained or not (gap.conjunctions or is_only_of_the_chest(head.value)):

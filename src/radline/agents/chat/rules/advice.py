@@ -133,6 +133,7 @@ def outstanding(asking: Asking) -> Answer:
     late = [item for item in items if not item.outcome and item.state(today) != "done elsewhere"]
     if query.ask == "overdue":
         late = [item for item in late if item.state(today) == "overdue"]
+    late.sort(key=lambda item: item.advice.hours is None)
     told = advice_told(asking, late or items[-1:])
     if query.form != "yes/no":
         return reply(told if late else [said("Nothing."), *told])

@@ -15,6 +15,7 @@ from radline.agents.chat.rules import (
     outcomes,
     quoting,
     results,
+    rounds,
     sizes,
     trends,
     unplaced,
@@ -50,6 +51,7 @@ _OF_ADVICE: dict[str | None, Handler] = {
     "pending": advice.outstanding,
     "overdue": advice.outstanding,
 }
+_LISTS: dict[str | None, Handler] = {"devices": rounds.devices, "incidental": rounds.incidental}
 _OF_ANY_EXAM: dict[str | None, Handler] = {"pathology": results.pathology, "interval": events.interval}
 
 
@@ -57,6 +59,8 @@ def answer_by_rules(asking: Asking) -> Answer:
     query = asking.query
     if query.ask == "unplaced":
         return unplaced.listing(asking)
+    if query.ask in _LISTS and not query.subject:
+        return _LISTS[query.ask](asking)
     if query.ask == "summary" and not query.subject:
         return _summary(asking)
     try:
@@ -105,7 +109,9 @@ def _evaluated(asking: Asking) -> Answer:
 def _is_after_the_reports(asking: Asking) -> bool:
     last, span = asking.chart.days[-1], asking.span
     if span.relation == "since" and any(time.period for time in asking.query.times):
-        return {exam.date for exam in span.exams} <= {last}
+        is_news = asking.query.ask in ("new", "changed") and not asking.subject  # one report can tell that
+        if not (is_news and all(time.period.end < last for time in asking.query.times if time.period)):
+            return {exam.date for exam in span.exams} <= {last}
     return any(
         time.period and (time.period.start > last or (time.relation == "after" and not span.exams))
         for time in asking.query.times

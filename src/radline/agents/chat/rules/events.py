@@ -1,5 +1,7 @@
 """Answers when, where and which, and what is new."""
 
+from itertools import pairwise
+
 from radline.agents.chat.rules import results
 from radline.agents.chat.rules.asking import (
     Asking,
@@ -18,6 +20,7 @@ from radline.agents.chat.rules.sizes import extreme, size_words
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.history.changes import interval_words
+from radline.history.concern import ALARMING, is_emergency
 from radline.history.grid import Cell, Row
 from radline.history.narrative import seen
 from radline.history.questions.kinds import AKIN, SAME, nearness
@@ -250,7 +253,8 @@ def new(asking: Asking) -> Answer:
         if (asking.span.relation and not query.is_now) or query.moment == "ever"
         else asking.exams[-1:]
     )
-    exams = exams[1:] if asking.span.relation == "since" else exams
+    is_later = exams and any(time.period and time.period.end < exams[0].date for time in query.times)
+    exams = exams[1:] if asking.span.relation == "since" and not is_later else exams
     if not exams:
         raise UnsureError("No report is of that time")
     if failed := [exam for exam in exams if exam.status == "failed"]:
@@ -261,11 +265,25 @@ def new(asking: Asking) -> Answer:
         raise unread(subject.words)
     words = ("new", "worse", "better", "resolved") if query.ask == "changed" else ("new",)
     rows = asking.exact if subject else asking.chart.rows
-    told = [
-        asking.about(row, seen(cell) if cell.change else f"first mentioned on {day(cell.exam.date)}", cell)
+    news = [
+        (row, cell)
         for row in rows
         for cell in row.mentioned
-        if cell.exam in exams and (cell.change in words or cell.state == "recurrent" or _appears(row, cell))
+        if cell.exam in exams
+        and (cell.change in words or cell.state == "recurrent" or _appears(row, cell) or _slips(row, cell))
+    ]
+    news.sort(
+        key=lambda pair: (
+            not pair[1].is_malpositioned,
+            not is_emergency(pair[0]),
+            pair[1].state not in ALARMING,
+        )
+    )
+    told = [
+        asking.about(
+            row, f"first mentioned on {day(cell.exam.date)}" if cell.state == "present" else seen(cell), cell
+        )
+        for row, cell in news
     ]
     if not told and subject:
         like = [
@@ -288,6 +306,12 @@ def new(asking: Asking) -> Answer:
     titles = ", ".join(profiles()[organ].title.lower() for organ in asking.chart.timeline.organs or ())
     scope = [said(f"This covers only: {titles}.")] if titles and not subject else []
     return reply([*(told or [nothing]), *scope], None if query.form == "open" else "yes" if told else "no")
+
+
+def _slips(row: Row, cell: Cell) -> bool:
+    """A tube is misplaced, and its last report did not say so."""
+    pairs = pairwise(row.mentioned)
+    return cell.is_malpositioned and not any(was.is_malpositioned for was, now in pairs if now is cell)
 
 
 def _is_new(asking: Asking, row: Row) -> tuple[bool, Statement]:

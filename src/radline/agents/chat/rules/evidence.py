@@ -48,9 +48,12 @@ def gather(asking: Asking) -> list[Evidence]:
 
 
 def _is_weak(asking: Asking, found: Evidence, denying: set[str]) -> bool:
-    """Its report also denies the thing, or only offers it as one name for a harmless finding."""
-    own = [m.state for m in asking.mentions if overlap(m.citation, found.citation)]
-    return found.exam.report_id in denying or bool(found.row and is_harmless(found.row) and own == ["hedged"])
+    """Its report also denies the thing, only cannot exclude it, or offers it for a harmless finding."""
+    own = [m for m in asking.mentions if overlap(m.citation, found.citation)]
+    is_offered = [m.state for m in own] == ["hedged"] and (
+        own[0].tags.of("hedge").has_a("not-excluded") or bool(found.row and is_harmless(found.row))
+    )
+    return found.exam.report_id in denying or is_offered
 
 
 def _rows(asking: Asking) -> list[Row]:

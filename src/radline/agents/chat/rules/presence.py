@@ -135,7 +135,8 @@ def _at(asking: Asking, evidence: list[Evidence], exam: Exam) -> Answer:
     """As of one exam. If that is silent on what was there before, silence is not absence."""
     if not (known := [e for e in evidence if e.exam.date <= exam.date]):
         return _silence(asking, [exam])
-    latest = [e for e in known if e.exam.date == known[-1].exam.date]
+    last_cells = {e.row: e.cell for e in known}  # of a day's films, the last
+    latest = [e for e in known if e.exam.date == known[-1].exam.date and e.cell is last_cells[e.row]]
     last_words = {e.row: e for e in known if e.row and e.row.outcome not in ("resected", "merged")}
     standing = [e for e in last_words.values() if e.state != "denied"]
     firm, denials = ([e for e in latest if e.state == state] for state in ("asserted", "denied"))
