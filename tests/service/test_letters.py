@@ -209,3 +209,17 @@ def test_the_manual_names_all_that_a_template_is_given():
     facts = letter_facts(patient().chart, patient().items, patient().agenda, "Jo", "", datetime.date.today())
     manual = (ROOT / "docs/worklist.md").read_text("utf-8")
     assert [name for name in (*facts, *facts["advised"][0]) if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("to", ["patient", "clinician"])
+def test_optional_advice_that_earns_no_call_is_still_written_of(to):
+    store(f"{ADVISED} Old T12 wedge fracture. GP to consider DEXA.")
+    assert "bone densitometry" in write_letter("P1", to).text
+    chosen = [item.id for item in patient().items]
+    assert "bone densitometry" not in write_letter("P1", to, item_ids=chosen).text
+
+
+def test_a_scan_and_its_referral_are_both_written_of():
+    store("11 mm LUL nodule. Suggest PET/CT or CT in 2 months, with pulmonary clinic referral.")
+    steps = re.findall(r"lungs and pleura: (.*?)\.", write_letter("P1").text)
+    assert sorted(steps) == ["PET/CT or CT in 2 months", "referral (pulmonary clinic)"]

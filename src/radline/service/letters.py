@@ -7,7 +7,9 @@ from typing import get_args
 from radline.domain.errors import InputError, NotFoundError
 from radline.domain.settings import Settings
 from radline.domain.worklists import Contact, Letter, Party, WorkItem
+from radline.history.advice.tracking import follow_ups
 from radline.history.scope import chosen_organs
+from radline.history.worklist.attention import unlisted
 from radline.service.review.actions import log_contact
 from radline.service.review.patients import read_patient
 from radline.service.stores import existing_store, sign
@@ -51,8 +53,9 @@ def write_letter(
     with existing_store(settings) as store, store.transaction(writes=not preview):
         patient = read_patient(store, patient_id, chosen_organs(settings.organs))
         items = _chosen(patient.items, item_ids)
+        more = [] if item_ids else unlisted(patient.chart, follow_ups(patient.chart))
         facts = letter_facts(
-            patient.chart, items, patient.agenda, signed.by, settings.site_phone, signed.at.date()
+            patient.chart, [*items, *more], patient.agenda, signed.by, settings.site_phone, signed.at.date()
         )
         text = fill(to, settings.letters, facts)
         if not preview:

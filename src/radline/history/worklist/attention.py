@@ -1,6 +1,7 @@
 """Why a patient may need a call, from their whole history."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -56,6 +57,18 @@ def agenda(chart: Chart, follow_ups: list[FollowUp]) -> Agenda:
         suspicion=max(weights, default=0) + (category.weight if category else 0),
         size_mm=max(item.size_mm or 0 for item in items),
     )
+
+
+def unlisted(chart: Chart, follow_ups: list[FollowUp]) -> list[WorkItem]:
+    """Optional advice that earns no call by itself. Its lesion is only a guess, so none is named."""
+    offered = (
+        i for i in follow_ups if i.advice.optional and not (i.outcome or i.after or i.guideline or i.action)
+    )
+    return [
+        _of_advice(chart, replace(item, rows=()))
+        for item in offered
+        if not (item.advice.condition or is_live(chart, item, follow_ups))
+    ]
 
 
 def high_risk(chart: Chart, follow_ups: list[FollowUp]) -> list[Row]:
@@ -177,7 +190,7 @@ def _named(row: Row) -> str:
 def _risk_of_advice(item: FollowUp, category: Remark | None) -> _Risk:
     if category and category.weight > 2:
         return _Risk(2, category.text)
-    if item.advice.urgent:
+    if item.advice.urgent or item.advice.hours is not None:
         return _Risk(2, "the advice is urgent")
     if item.advice.kind == "biopsy" or item.rank == 2:
         return _Risk(2, f"{item.advice.test} is advised")

@@ -86,7 +86,7 @@ def _item_facts(
         "size": f"{item.size_mm:g} mm" if item.size_mm else "",
         "test": _tests(advice) if advice else "",
         "test_name": _tests(advice, with_intervals=False) if advice else "",
-        "due": day(due) if due else "",
+        "due": (advice.due_words if advice else day(due)) if due else "",
         "is_late": bool(due and due < today),
         "is_conditional": bool(advice and not advice.is_firm),
         "appointment": day(appointment) if appointment else "",
@@ -112,5 +112,6 @@ def _specialty(advice: Recommendation) -> str:
     asking = words.among("referral", "visit")
     beside = (one for word in asking for one in (*words.after(word, 2), *words.before(word, 0)))
     own = (one for one in beside if one.kind == "specialty" and one.value in (advice.organ, "any"))
-    named = (advice.text[one.start : one.end] for one in own)
+    clinics = (one for one in asking if one.kind == "referral" and one.text.endswith(" clinic"))
+    named = (advice.text[one.start : one.end] for one in [*own] or clinics)
     return ", ".join(dict.fromkeys(name if len(name) <= 3 else name.lower() for name in named))
