@@ -213,10 +213,11 @@ def test_the_manual_names_all_that_a_template_is_given():
 
 @pytest.mark.parametrize("to", ["patient", "clinician"])
 def test_optional_advice_that_earns_no_call_is_still_written_of(to):
-    store(f"{ADVISED} Old T12 wedge fracture. GP to consider DEXA.")
+    store(f"{ADVISED}{LIVER} Old T12 wedge fracture. GP to consider DEXA.")
     assert "bone densitometry" in write_letter("P1", to).text
     chosen = [item.id for item in patient().items]
-    assert "bone densitometry" not in write_letter("P1", to, item_ids=chosen).text
+    assert "bone densitometry" in write_letter("P1", to, item_ids=chosen).text
+    assert "bone densitometry" not in write_letter("P1", to, item_ids=chosen[:1]).text
 
 
 def test_a_scan_and_its_referral_are_both_written_of():

@@ -53,7 +53,8 @@ def write_letter(
     with existing_store(settings) as store, store.transaction(writes=not preview):
         patient = read_patient(store, patient_id, chosen_organs(settings.organs))
         items = _chosen(patient.items, item_ids)
-        more = [] if item_ids else unlisted(patient.chart, follow_ups(patient.chart))
+        is_of_all = items == _chosen(patient.items, ())
+        more = unlisted(patient.chart, follow_ups(patient.chart)) if is_of_all else []
         facts = letter_facts(
             patient.chart, [*items, *more], patient.agenda, signed.by, settings.site_phone, signed.at.date()
         )
