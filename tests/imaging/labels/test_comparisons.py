@@ -28,6 +28,10 @@ from radline.imaging.manifest import Case
         ("Pacemaker in stable position.", "Pacemaker in place."),
         ("Lung volumes remain low.", "Lung volumes are low."),
         ("1. The mediastinum is stable.\n2. New effusion.", "2. Effusion."),
+        ("Effusion; newly developed in the current review.", "Effusion."),
+        ("A plaque, unchanged since the abdomen CT.", "A plaque."),
+        ("A nodule is seen on today's study.", "A nodule is seen."),
+        ("The scan was read by comparing it with the CT of 3/4/2021.", ""),
         # What is gone must not become present, nor what is merely not new become absent.
         ("Effusion, edema and consolidation have resolved.", ""),
         ("The tube has been removed, and there is a small pneumothorax.", "There is a small pneumothorax."),
@@ -47,6 +51,7 @@ def test_the_comparison_goes_and_the_finding_stays(written, kept):
         "The left effusion is larger than the right. Heart size increased.",
         "This may be pneumonia; follow up in 6 weeks to document resolution.",
         "The cardiothoracic ratio is 16.2/24.7. Bone density is decreased.",
+        "The mediastinum is hard to assess, since the examination was unenhanced.",
         "A 12 mm nodule at T4, better seen on the lateral view.",
     ],
 )

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 MOST_IMAGES = 8192
-"""Solving takes the cube of their number. With far more, the decoder needs no help."""
+"""Solving takes the cube of their number, so a larger set is sampled."""
 _FILE = "probe.safetensors"
 _PENALTY = 3
 """Of the ridge regression, in units of an image's mean squared length."""
@@ -62,7 +62,10 @@ def _square_root(covariance: Tensor) -> Tensor:
 
 
 def _as_logits(scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-    """Each class's slope and bias, by linear discriminant analysis. Useless scores get no slope."""
+    """Each class's slope and bias, by linear discriminant analysis. Useless scores get no slope.
+
+    The variance is that of all the scores, so that the slope stays finite when a few images part cleanly.
+    """
     present, absent = labels.sum(dim=0) + 0.5, (1 - labels).sum(dim=0) + 0.5
     high, low = (scores * labels).sum(dim=0) / present, (scores * (1 - labels)).sum(dim=0) / absent
     slope = (high - low).clamp(min=0) / (scores.var(dim=0, correction=0) + _TINY)

@@ -242,7 +242,9 @@ class QRadTraining:
         logits = self._of_features(validation, lambda features: class_logits(answerer, questions, features))
         truth, share = self._truth(validation), 0.0
         if probe:
-            probed = probe(self._of_features(validation, answerer.standardise))
+            probed = self._of_features(
+                validation, lambda features: probe(answerer.standardise(features).cpu())
+            )
             logits = logits.lerp(probed, share := fit_share(logits, probed, truth))
         temperature = fit_temperature(logits, truth)
         return share, temperature, fit_threshold((logits / temperature).sigmoid(), truth)
