@@ -14,9 +14,9 @@ from radline.imaging.labels.comparisons import without_comparison
 SUSPECT = re.compile(
     r"""\b(prior|previous|earlier|compar|interval|interim|since|again|still|stable|stabili|unchang|no\ change
     |persist|remain|redemonstr|improv|worsen|progress|regress|resol[uv]|recurr|remov|no\ longer|new(ly)?\b
-    |now\b|(in|de)creased?\ in\ (size|number)|larger|smaller|yesterday|ago\b|last\ (exam|study|week|month|year)
-    |(19|20)\d\d\b|\d+[/-]\d+[/-]\d+|january|february|march|april|june|july|august|september|october
-    |november|december)|\[date]""",
+    |now\b|(in|de)creased?\ in\ (size|number)|larger|smaller|yesterday|ago\b
+    |last\ (exam|study|week|month|year)|(19|20)\d\d\b|\d+[/-]\d+[/-]\d+|january|february|march|april|june
+    |july|august|september|october|november|december)|\[date]""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -194,7 +194,7 @@ def test_only_the_projector_and_attention_adapters_learn_and_inputs_drop_out(gen
 def test_it_learns_from_voxels_and_lists_what_it_retrieves_without_sizes_or_dates(radline, ct_model):
     draft = drafted(radline("ct", "report", scan("Pleural effusion"), "--model", ct_model, "--json"))
     assert draft["organs"]["pleura"]["Pleural effusion"] > 0.5 > draft["organs"]["heart"]["Cardiomegaly"]
-    assert "There is a [size] right pleural effusion, new since [date]." in draft["report"]
+    assert "There is a [size] right pleural effusion." in draft["report"]
     assert [p["organ"] for p in draft["precedents"]] == list(ORGANS)
     assert "simulated" in draft["trained_on"]
     assert "simulated" in (ct_model / "README.md").read_text()
