@@ -59,4 +59,3 @@ if __name__ == "__main__":
     print(f"{len(pairs)} pairs of {len({case.patient_id for _, case in pairs})} patients")
     print("The image alone:", figures(logits, before, truth))
     print("With the prior's labels:", figures(joined(weights, logits, before), before, truth))
-    print("The prior's labels alone:", figures(before * 1.0, before, truth).partition(";")[0])
