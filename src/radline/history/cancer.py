@@ -40,6 +40,19 @@ def cancer_history(chart: Chart) -> Citation | None:
     return None
 
 
+def treatments(chart: Chart) -> list[Citation]:
+    """Of a patient with a cancer, each sentence of a request that is the first to name some treatment."""
+    found, told = [], set[str]()
+    for exam in chart.exams if known_cancer(chart, chart.exams[-1]) else ():
+        for passage in (p for p in chart.passages(exam) if p.section == "context"):
+            cited = chart.cite(exam, passage.sentence.start, passage.sentence.end)
+            named = {one[0].lower() for one in wording("cancer-treatment").finditer(cited.quote)}
+            if named - told and len(cited.quote) <= _LONGEST_HISTORY:
+                found.append(cited)
+                told |= named
+    return found
+
+
 def is_metastatic(chart: Chart) -> bool:
     """Known, not feared: a finding whose head is a metastasis, or a history that says so."""
     findings = (f for row in chart.rows if row.outcome == "present" for f in row.mentioned[-1].findings)

@@ -18,6 +18,7 @@ from radline.nlp.words.screening import Phrases
 ALARMING = ("malpositioned", "worse", "recurrent", "new")
 """The states of a cell that make it news."""
 _NEWS_LASTS_DAYS = 183
+_ONE_VISIT_DAYS = 31
 
 
 def _lists() -> dict[str, Any]:
@@ -118,6 +119,17 @@ def news(chart: Chart, row: Row) -> str | None:
     if (step and step.later is last and step.grew) or _grew_within(chart, row):
         return "worse"
     return None if last.change else _unannounced(chart, row)
+
+
+def is_active(chart: Chart, row: Row) -> bool:
+    """A lesion that was new or worse within the last weeks. A PET or an MRI that follows a CT so soon seldom
+    compares again, and does not make old news of it."""
+    if not row.is_lesion or row.group.organ == "device" or row.outcome not in ("present", "not mentioned"):
+        return False
+    lately = (
+        c for c in reversed(row.mentioned) if (chart.exams[-1].date - c.exam.date).days <= _ONE_VISIT_DAYS
+    )
+    return next((cell.state in ALARMING for cell in lately if cell.change), False)
 
 
 def _grew_within(chart: Chart, row: Row) -> bool:

@@ -314,7 +314,7 @@ def _may_hold(operation: Operation, row: _Row) -> bool:
 
 def _lay_within(row: _Row, operation: Operation) -> bool:
     place = operation.place
-    if operation.kind.part:
+    if operation.kind.part or operation.kind.needs == "segment":
         inside = tuple(f"{path}/" for path in place.structures)
         paths = [path for path in row.place.structures if "/" in path]
         return bool(paths) and all(f"{path}/".startswith(inside) for path in paths)
@@ -326,7 +326,7 @@ def _lay_within(row: _Row, operation: Operation) -> bool:
 def _plain_target(operation: Operation, rows: list[_Row], gone: list[_Row]) -> list[_Row]:
     """The one lesion at the place; or the largest there, when all the others are seen afterwards."""
     is_placed = operation.place.side is not None or bool(operation.place.structures)
-    if not is_placed and (operation.organ == "lung" or operation.kind.needs):
+    if not is_placed and (operation.organ == "lung" or operation.kind.needs in ("side", "lobe")):
         return []
     there = [row for row in rows if row.is_lesion and not row.is_incidental and row.fit(operation.place) >= 0]
     missing = [row for row in there if row in gone]

@@ -6,7 +6,7 @@ from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.advice.followups import FollowUp
 from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart
-from radline.history.concern import is_minor, news, weight
+from radline.history.concern import is_active, is_minor, news, weight
 from radline.history.grid import Row, is_gone, is_nodule
 from radline.history.growth import growth
 from radline.history.remarks import remarks
@@ -48,13 +48,20 @@ class Overview:
         return {row: word for row in rows if (word := news(self.chart, row))}
 
     @cached_property
+    def active(self) -> set[Row]:
+        """The news, and the lesions that were news at an exam just before."""
+        rows = (row for row in self.chart.rows if row not in self.minor)
+        return {row for row in rows if row in self.news or is_active(self.chart, row)}
+
+    @cached_property
     def ranked(self) -> list[Row]:
         """Every row, those of most concern first, whatever the organ."""
 
         def concern(row: Row) -> tuple[bool, bool, int, float]:
             remains = not is_gone(row) and row.outcome != "absent"
             matters = row not in self.minor
-            return remains, matters, weight(self.chart, row, self.news.get(row)) if matters else 0, _size(row)
+            told = self.news.get(row, "worse" if row in self.active else None)
+            return remains, matters, weight(self.chart, row, told) if matters else 0, _size(row)
 
         return sorted(self.chart.rows, key=concern, reverse=True)
 

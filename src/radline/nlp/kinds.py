@@ -75,6 +75,8 @@ def is_plural(clause: Clause) -> bool:
     if clause.is_one:
         return False
     head = next((h for h in _nouns(clause) if h not in clause.diagnoses), clause.head)
+    if head.text == "nodularity" and is_elsewhere(clause):
+        return clause.tags.has("bound") or not clause.tags.has("size")
     following = next((h for h in clause.heads.past(head) if h.text), None)
     if following and head.text == "lesions" and len(clause.tags.of("size")) == 1:
         between = clause.tags.within(head.end, following.start)

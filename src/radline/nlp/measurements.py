@@ -130,6 +130,7 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
             is_of_whole = "current" in roles.values() and "previous" not in roles.values()
             role = "previous" if part is None or (is_of_whole and lead.has("time", "previous")) else "other"
         else:
+            part = None if part == "detail" and _is_an_avid_wall(tags) else part
             role = "other" if part == "detail" else part or "current"
         is_update = (
             lead.has("time", "now")
@@ -155,6 +156,14 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         roles[size] = role
         cursor = size.end
     return roles
+
+
+def _is_an_avid_wall(tags: Tags) -> bool:
+    """Uptake has no size but that of the thickening which takes it up."""
+    return [t.value for t in tags.of("finding")][:2] in (
+        ["uptake", "thickening"],
+        ["uptake", "wall thickening"],
+    )
 
 
 def _is_the_solid_part(size: Tag, tags: Tags) -> bool:

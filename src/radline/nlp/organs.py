@@ -16,6 +16,7 @@ ELSEWHERE = "elsewhere"
 NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
 _OPEN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
+_SPOTS = ("nodule", "micronodules")
 REGIONS: dict[str, list[str]] = shipped_list("kinship")["regions"]
 
 
@@ -195,7 +196,7 @@ def _may_leave(concept: Concept, named: str | None, own: Tags, around: Around) -
         return "bone" in around.headings  # or else it would have been called ascites, or pericardial
     if around.field:
         return True
-    is_the_lungs = concept.organ in ("usually", "pleural") and concept.family != "nodule"
+    is_the_lungs = concept.organ in ("usually", "pleural") and concept.family not in _SPOTS
     return not is_the_lungs or bool(around.exam) or (concept.organ == "pleural" and not own.has("side"))
 
 

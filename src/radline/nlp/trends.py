@@ -19,7 +19,7 @@ _VOLUME_ERROR = 0.25
 
 
 def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
-    stated = [(t, value) for t in _own_trends(tags) if (value := _meaning(t, tags))]
+    stated = [(t, value) for t in own_trends(tags) if (value := _meaning(t, tags))]
     # In "smaller, consistent with resolving infection" the observation outranks its explanation.
     observation = tags.up_to(next(iter(tags.of("same", "diagnosis")), None))
     values = [value for t, value in stated if t in observation] or [value for _, value in stated]
@@ -51,10 +51,13 @@ def _is_supposed(gone: Tag, tags: Tags) -> bool:
     return doubt is not None and not lead.past(doubt).has("finding")
 
 
-def _own_trends(tags: Tags) -> Tags:
-    """In "I had hoped to see it gone, but the opacity is still there", only those after the "but"."""
+def own_trends(tags: Tags) -> Tags:
+    """In "I had hoped to see it gone, but the opacity is still there", only those after the "but"; and in
+    "progression, with new nodules", only those after the "with"."""
     head = tags.first("finding")
-    stop = next(reversed(tags.up_to(head).of("conjunction", "stop")), None) if head else None
+    stop = next(reversed(tags.up_to(head).of("conjunction", "stop", "with")), None) if head else None
+    if stop and stop.value == "with" and not tags.after(stop, 1).has("trend", "new"):
+        stop = next(reversed(tags.up_to(head).of("conjunction", "stop")), None)
     return (tags.past(stop).of("trend") if stop else None) or tags.of("trend")
 
 

@@ -27,7 +27,7 @@ def sections(overview: Overview) -> list[Section]:
     """What is new or worse, then each organ, then what is folded away. Each row is in one of them."""
     rows = overview.chart.rows
     organs = [organ for organ in profiles() if any(row.group.organ == organ for row in rows)]
-    news = [row for row in overview.ranked if row in overview.news] if len(organs) > 1 else []
+    news = [row for row in overview.ranked if row in overview.active] if len(organs) > 1 else []
     minor = overview.minor if len(rows) > _FITS_A_SCREEN else set()
     rest = sorted(
         (row for row in rows if row not in news and row not in minor),

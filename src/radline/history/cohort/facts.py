@@ -9,7 +9,7 @@ from radline.domain.dates import day
 from radline.domain.findings import Finding, Score
 from radline.domain.timelines import Exam, Result, Timeline
 from radline.domain.worklists import Agenda, WorkItem
-from radline.history.chart import Chart
+from radline.history.chart import Chart, wording
 from radline.history.cohort import terms
 from radline.history.concern import is_serious
 from radline.history.grid import Cell, Row, capital, is_gone, is_nodule
@@ -18,6 +18,8 @@ from radline.history.sightings import latest
 from radline.nlp.aims import is_for
 from radline.nlp.attributes.scores import Scheme, schemes, stated_scores
 from radline.nlp.linking.vetoes import SUBSOLID
+from radline.nlp.syntax.negation import denial_of
+from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import is_vague
 from radline.nlp.words.profiles import whole_organ
 
@@ -119,7 +121,7 @@ def _of_row(chart: Chart, row: Row, categories: list[_Category]) -> Fact:
         draft.cite("state", chart.cite_cells(row.denial))
     if row.outcome == "resected" and group.outcome and group.outcome.resected:
         draft.cite("state", group.outcome.resected.citations)
-    for add in (_add_types, _add_side_and_density, _add_size, _add_growth):
+    for add in (_add_types, _add_cancer, _add_side_and_density, _add_size, _add_growth):
         add(draft, chart, row)
     _add_categories(draft, chart, row, categories)
     if group.outcome and (found := group.outcome.diagnosis):
@@ -153,6 +155,26 @@ def _add_types(draft: _Draft, chart: Chart, row: Row) -> None:
                 draft.cite(term, [chart.cite_item(finding)])
             if term not in plain:
                 draft.caveats[term] = f"It is only taken for “{name}”, or has since been called otherwise."
+
+
+def _add_cancer(draft: _Draft, chart: Chart, row: Row) -> None:
+    """By its pathology, or else by a report's word, or as a measured lesion of a stated cancer."""
+    result, term = row.group.outcome and row.group.outcome.result, terms.type_term(terms.CANCER)
+    if result == "benign" or not (result or row.is_lesion or "tumor" in draft.values["types"]):
+        return
+    called = [f for f in row.group.findings if "metastasis" in f.concepts or _calls_it_cancer(f)]
+    is_a_target = any(t.group_id == row.group.id for one in chart.timeline.responses for t in one.targets)
+    if result == "malignant" or called or is_a_target:
+        draft.terms.append(term)
+        draft.values["types"] = tuple(dict.fromkeys((*draft.values["types"], terms.CANCER)))
+        draft.cite(term, map(chart.cite_item, called[-1:]))
+        if result != "malignant" and all(tag(f.text).has("hedge") for f in called):
+            draft.caveats[term] = "It is only taken for a cancer."
+
+
+def _calls_it_cancer(finding: Finding) -> bool:
+    named = wording("any-cancer").finditer(finding.text)
+    return any(not denial_of(finding.text, found.span(), 0, len(finding.text)) for found in named)
 
 
 def _plain_names(row: Row) -> Iterator[str]:
@@ -315,6 +337,7 @@ def _of_specimens(chart: Chart) -> Iterator[Fact]:
                 name = " ".join(filter(None, (organ, "specimen")))
                 draft = _Draft(one.citations, kind="specimen", name=name, organ=organ, **_on(report))
                 draft.add_diagnosis(one.diagnosis, one.result, ())
+                draft.terms += [terms.type_term(terms.CANCER)] if one.result == "malignant" else []
                 yield draft.fact()
 
 

@@ -29,6 +29,10 @@ def _phrase(text: str) -> str:
     return " ".join(re.findall(WORD, text.lower()))
 
 
+CANCER = "cancer"
+"""A type of the filter's own, since the word lists' "tumor" takes in the benign ones."""
+
+
 def type_term(name: str) -> str:
     return f"type:{_phrase(name).removesuffix('s')}"
 
@@ -120,6 +124,8 @@ def _organ(text: str) -> str:
 def _type(text: str, is_stored: Callable[[str], bool]) -> str:
     if name := _concept_names().get(type_term(text)):
         return name
+    if _phrase(text) in word_list("types", __package__)["cancer"]:
+        return CANCER
     key = tuple(_phrase(text).split())
     meanings = [*vocabulary(*REPORT_LISTS).meanings.get(key, ()), *vocabulary("signs").meanings.get(key, ())]
     listed = next((value for kind, value in meanings if kind == "finding"), None)

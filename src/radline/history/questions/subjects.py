@@ -44,7 +44,13 @@ def fits(chart: Chart, subject: Subject) -> list[Fit]:
     """Every row that it could mean, the best first."""
     if subject.row_ids:
         return [Fit(row, SAME, 0, ()) for row in chart.rows if row.group.id in subject.row_ids]
-    found = (_fit(chart, subject, row) for row in chart.rows if row.group.id not in subject.not_ids)
+    rows = [row for row in chart.rows if row.group.id not in subject.not_ids]
+    if subject.head and subject.head.value == "tumor" and uses(subject.text, "primary"):
+        primaries = [row for row in rows if _is_a_primary(row)]
+        if own := [*filter(None, (_fit(chart, subject, row, SAME) for row in primaries))]:
+            return sorted(own, key=lambda fit: -fit.score)
+        rows = [row for row in rows if not _is_a_metastasis(row)]
+    found = (_fit(chart, subject, row) for row in rows)
     ranked = sorted(filter(None, found), key=lambda fit: -fit.score)
     if (head := subject.head) and not stands_for_all(head, head.value):  # a schwannoma is not just any mass
         noun = head.text.split()[-1]
@@ -80,9 +86,23 @@ def row_words(row: Row) -> str:
     return " ".join(dict.fromkeys([row.group.name, *(f"{f.type} {f.text}" for f in row.group.findings)]))
 
 
-def _fit(chart: Chart, subject: Subject, row: Row) -> Fit | None:
+def _is_a_metastasis(row: Row) -> bool:
+    if (known := row.group.outcome) and known.diagnosis:
+        return known.diagnosis.text.lower().startswith("metasta")
+    return any("metastasis" in f.concepts[:1] and not f.uncertain for f in own_findings(row))
+
+
+def _is_a_primary(row: Row) -> bool:
+    """By its pathology or its reports' word, though they may describe only a thickening."""
+    known = row.group.outcome
+    is_called = any(affirms(f.text, "primary") and not f.uncertain for f in own_findings(row))
+    is_proven = known is not None and known.result == "malignant"
+    return (is_called or is_proven) and row.group.organ != "node" and not _is_a_metastasis(row)
+
+
+def _fit(chart: Chart, subject: Subject, row: Row, kind: int = 0) -> Fit | None:
     organ, head = row.group.organ, subject.head
-    kind = nearness(head, organ, row.group.findings) if head else SAME
+    kind = kind or (nearness(head, organ, row.group.findings) if head else SAME)
     if not kind:
         return None
     words = row_words(row)

@@ -123,6 +123,7 @@ class _Walk:
             return roles[row] is not None, is_followed, diameter(row, sized[row]) or 0
 
         fit = sorted(filter(is_fit, sized), key=merit, reverse=True)
+        fit = self._imaged_together(fit, at, roles)
         largest, named = _within_limits(fit), _within_limits([row for row in fit if roles[row] == "target"])
         if named:
             is_their_sum = visit.sum_mm == round(sum(merit(row)[-1] for row in largest), 3)
@@ -130,6 +131,12 @@ class _Walk:
         if not (is_wanted or self._is_active(largest, at)):
             return []
         return _within_limits([row for row in fit if self._is_reproducible(row, at)]) or largest
+
+    def _imaged_together(self, rows: list[Row], at: int, roles: dict[Row, Role | None]) -> list[Row]:
+        """A brain that is scanned on other days than the body would leave every sum incomplete."""
+        body = [row for row in rows if row.group.organ != "brain"]
+        following = next((one for one in self.visits[at + 1 :] if any(map(one.mentions, body))), None)
+        return [row for row in rows if not following or row in body or roles[row] or following.mentions(row)]
 
     def _is_reproducible(self, row: Row, at: int) -> bool:
         """A lesion that later reports describe and never measure, as often in the bowel, is no target."""

@@ -6,6 +6,7 @@ from radline.history.grid import Cell, Row
 from radline.history.response.lesions import Lesions, diameter, is_node
 from radline.history.response.rules import rules
 from radline.history.response.visits import Visit
+from radline.nlp.linking.groups import main_family
 
 
 class NewLesions:
@@ -43,13 +44,19 @@ class NewLesions:
         is_among_old = is_old and row not in self._found
         nature = lesions.nature(finding) if is_among_old else lesions.nature_of(row, cells)
         size = next(filter(None, (diameter(row, cell) for cell in cells)), None)
-        if nature == "benign" or (is_node(row) and size and size < limits.abnormal_node_mm):
+        is_healing = row.group.organ == "bone" and any(
+            lesions.says("healing", f) for cell in cells for f in cell.findings
+        )
+        if nature == "benign" or is_healing or (is_node(row) and size and size < limits.abnormal_node_mm):
             self._found.pop(row, None)
             return
         least = limits.measurable_node_mm if is_node(row) else limits.measurable_mm
         is_large = (size or (0 if is_node(row) else finding.size_mm) or 0) >= least
         is_plain = is_large and finding.density in (None, "solid") and (nature or row.group.organ != "bone")
         is_firm = nature == "tumour" or (nature != "doubted" and (is_plain or visit.states("PD")))
+        if row in self._found and all(cell.change in ("stable", "better") for cell in cells):
+            # To name an unchanged lesion in passing does not confirm it.
+            is_firm &= visit.states("PD") or any(not f.plural for cell in cells for f in cell.findings)
         if nature == "tumour":
             self._named.add(row)
         cited = lesions.chart.cite_item(finding)
@@ -57,6 +64,8 @@ class NewLesions:
 
     def _is_new(self, row: Row, cell: Cell, finding: Finding) -> bool:
         """The report says so, it is back, or it is the first metastasis in an organ seen before."""
+        if main_family(finding) == "fracture" and row in self._non_targets:
+            return False  # a known deposit has given way
         if row in self._targets:
             return finding.change == "new" and finding is not cell.measured and cell.state != "recurrent"
         if finding.change == "new" or (cell.state == "recurrent" and row in self._non_targets):

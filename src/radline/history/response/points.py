@@ -184,6 +184,10 @@ class Course:
         ):
             if own.sum_mm is not None and abs(own.sum_mm - total(added)) > _ROUNDING_MM:
                 yield f"the {whose}'s own sum is {own.sum_mm:g} mm"
+        for row in self._non_targets:
+            cell = visit.measured(row)
+            if cell and self._lesions.is_measurable(row, cell) and not self.baseline.measured(row):
+                yield "a measurable lesion has no size at the baseline, so the sum leaves it out"
         for row in self.targets:
             cell, first = visit.measured(row), self.baseline.measured(row)
             if first and not self._lesions.is_measurable(row, first):

@@ -8,6 +8,7 @@ from radline.domain.answers import Citation
 from radline.domain.timelines import Exam
 from radline.history.chart import Chart, wording
 from radline.history.concern import is_recent
+from radline.history.summary.phrasing import quoted
 from radline.nlp.layout.sections import Passage
 from radline.nlp.syntax.negation import denial_of
 from radline.nlp.text.tags import tag
@@ -86,6 +87,9 @@ def _verdicts(chart: Chart, exam: Exam, passages: list[Passage], kind: str) -> I
             is_a_verb = bool(found.groupdict().get("verb"))
             if _is_firm(found, start, end) and _is_of_a_tumour(chart, exam, found, passage, is_a_verb):
                 words = kind if is_a_verb else " ".join(found[0].lower().split())
+                rest = text[found.end() : end]
+                if kind != "progression" and wording("qualified").match(rest):
+                    words = quoted(text[start:end])  # the verdict alone would say more than the report
                 yield words, chart.cite(exam, start, end)
 
 

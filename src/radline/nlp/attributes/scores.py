@@ -187,7 +187,8 @@ def _is_said_of_a_lesion(setting: Setting, stated: _Stated, is_per_lesion: bool)
     if all(setting.findings[index].span.start < passage.start for index in setting.inside[stated.at]):
         return is_per_lesion and passage.section == "findings"
     if cue("of").match(setting.text, stated.end):
-        return True
+        rest = tag(setting.text, stated.end, passage.sentence.end)
+        return not rest.up_to(rest.first("finding")).among("conjunction", "except")
     lead = tag(setting.text, passage.sentence.start, stated.start)
     return bool(lead.among("finding", "size"))
 

@@ -25,7 +25,7 @@ def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
     finding = mention.finding
     if row.density == "calcified" and finding.density in SUBSOLID:
         return True
-    if _would_be_hidden(mention, row):
+    if _would_be_hidden(mention, row) or _says_too_little(mention, row):
         return True
     if row.cell[0].turn != mention.turn:
         if finding.change == "resolved":
@@ -95,6 +95,17 @@ def _would_be_hidden(mention: Mention, row: Row) -> bool:
     )
 
 
+def _says_too_little(mention: Mention, row: Row) -> bool:
+    """With no place or size, "progression in the liver" and "the collection" revive no earlier tumor."""
+    finding = mention.finding
+    if mention.is_placed or finding.size_mm or row.organ == "lung" or not row.is_focal:
+        return False
+    is_silent = row.cell[0].turn != mention.turn
+    if finding.concepts == ("measurement",):
+        return finding.section == "impression" and (is_silent or row.cells == 1)
+    return is_silent and "collection" in finding.concepts and "metastasis" in row.concepts
+
+
 def _is_out_of_scale(mention: Mention, row: Row) -> bool:
     """A 5 cm mass is not the 4 mm nodule, unless the report says that it grew or puts it in that lobe."""
     finding = mention.finding
@@ -120,6 +131,8 @@ def _are_two_things(one: Finding, other: Finding, kinship: float) -> bool:
     if set(names) == {"mass", "metastasis"} and one.place.sites and other.place.sites:
         return one.place.sites != other.place.sites
     kinds = [family(name) for name in names]
+    if "bowel obstruction" in names and "nodule" in kinds:
+        return True  # a tumor is not the obstruction that it causes
     is_a_look = any(is_vague(name) or name == "measurement" for name in names)
     may_describe = has_habit("descriptive", kinds) and {"operation", "calculus"}.isdisjoint(kinds)
     return not (kinship or is_a_look or may_describe)

@@ -146,8 +146,10 @@ def _operation(kind: Kind, name: str, words: str, organ: str) -> Operation:
     has_lobes = (
         organ == "lung" and bool(place.sites) and all(site.is_lobe and site.side for site in place.sites)
     )
-    is_placed = {"side": place.side is not None, "lobe": has_lobes, None: True}[kind.needs]
-    is_whole = is_placed and not kind.is_partial and not _words("partly").search(words)
+    has_segments = organ == "liver" and {"segment" in path for path in place.structures} == {True}
+    is_placed = {"side": place.side is not None, "lobe": has_lobes, "segment": has_segments, None: True}
+    is_partly = _words("partly").search(kind.phrases.sub("", words) if kind.part else words)
+    is_whole = is_placed[kind.needs] and not kind.is_partial and not is_partly
     if kind.part and is_whole:
         part = kind.part.format(side=place.side)
         place = Place(sites=place.sites, structures=read_structures(organ, part))

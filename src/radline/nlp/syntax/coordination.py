@@ -8,14 +8,32 @@ from radline.nlp.kinds import is_plural
 from radline.nlp.measurements import size_roles
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.clauses import Clause, outside_brackets
-from radline.nlp.text.tags import TRENDS, WHERE, Tags
+from radline.nlp.text.tags import TRENDS, WHERE, Tags, unspoken
+from radline.nlp.trends import own_trends
 from radline.nlp.words.kinship import family, has_habit
 
+_SPREAD = (" metastases", " metastatic disease", " deposits", " mets")
 _PICKS_ONE = re.compile(
     r"\b(?:(?:one|\w{2,8}(?:er|est|ior|al))\sof\sthe\s(?:two|three|right|left|[rl][uml]l|nodules|lesions)"
     r"|the\s\w{1,12}\sone)\b",
     re.IGNORECASE,
 )
+
+
+def share_metastases(clauses: list[Clause]) -> None:
+    """ "Pleural metastases" is one phrase, so in "liver and pleural metastases" the liver lacks its noun."""
+    is_shared = False
+    for first, second in reversed(list(pairwise(clauses))):
+        is_shared |= second.head.value != "metastasis" and second.head.text.endswith(_SPREAD)
+        is_bare = (
+            not first.is_finding and first.tags[-1] is first.head and not first.tags.among("verb", "normal")
+        )
+        if is_shared := is_shared and is_bare and second.is_joined_by("and", "comma"):
+            noun = replace(
+                first.head, kind="finding", value="metastasis", text="metastases", start=first.head.end
+            )
+            first.heads, first.tags = Tags([noun]), Tags([*first.tags, noun])
+            first.quoted_to = second.quoted_to or second.end
 
 
 def share_between_neighbours(clauses: list[Clause]) -> None:
@@ -53,7 +71,9 @@ def _lend_trend_forwards(first: Clause, second: Clause) -> None:
         return
     if second.is_joined_by("likewise"):
         second.tags += first.tags.of("trend", *TRENDS)
-    lead = first.tags.up_to(first.head).of("trend", *TRENDS)
+    if _was_normal(first):
+        second.tags = Tags([unspoken("trend", "new", second.tags[0]), *second.tags])
+    lead = own_trends(first.tags).up_to(first.head).of("trend", *TRENDS)
     if not lead or not second.is_joined_by("and", "or") or first.tags.past(first.head).has("verb"):
         return
     is_bare = lead[0].is_a("trend-noun") or not (
@@ -71,6 +91,14 @@ def _lend_trend_forwards(first: Clause, second: Clause) -> None:
             ),
             first,
         )
+
+
+def _was_normal(organ: Clause) -> bool:
+    """As in "the liver, previously clear, now contains"."""
+    normal = None if organ.is_finding else organ.tags.first("normal")
+    return bool(
+        normal and organ.tags.before(normal, 0).has("time", "previous") and organ.tags.has("time", "now")
+    )
 
 
 def _lend(borrower: Clause, tags: Tags, lender: Clause) -> None:

@@ -13,7 +13,7 @@ from radline.nlp.organs import (
     settled,
 )
 from radline.nlp.syntax.clauses import Clause, split_clauses
-from radline.nlp.syntax.coordination import share_between_neighbours, split_lists
+from radline.nlp.syntax.coordination import share_between_neighbours, share_metastases, split_lists
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.syntax.placing import find_organ, is_stated
 from radline.nlp.syntax.series import split_sizes
@@ -110,6 +110,7 @@ def read_mentions(text: str, statement: Statement, start: int, end: int, around:
         return []  # most sentences only deny
     inner = joins_stations(text, start, statement.tags)
     clauses = split_clauses(statement.tags, statement.landmarks, inner, start, end)
+    share_metastases(clauses)
     share_between_neighbours(clauses)
     if clauses[1:]:
         _mark_exceptions(clauses, statement.tags)

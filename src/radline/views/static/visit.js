@@ -1,5 +1,5 @@
 // Lays the visit sheet out from the parts of the page, and leaves out what matters least until it fits.
-const SHEET = { exams: 6, rows: 24, plots: 2, tasks: 5, fewestRows: 5 };
+const SHEET = { exams: 6, rows: 24, plots: 2, tasks: 5, fewestRows: 5, mostNews: 12 };
 const SHEET_HEIGHT = (255 / 25.4) * 96; // within the margins of Letter, the shorter paper
 
 function copyOf(selector) {
@@ -12,28 +12,44 @@ function made(tag, className, ...children) {
   return node;
 }
 
+const isSaid = (cell) => cell.querySelector("button") !== null;
+
+// Of the exams that speak of these rows: the first, which is their baseline, and the newest.
+function tellingColumns(rows, exams) {
+  const all = Array.from({ length: exams }, (_, at) => at + 1);
+  const telling = all.filter((at) => at === exams || !rows.length || rows.some((row) => isSaid(row.cells[at])));
+  return telling.length > SHEET.exams ? [telling[0], ...telling.slice(1 - SHEET.exams)] : telling;
+}
+
 function sheetGrid() {
   const [grid] = copyOf("#timeline table");
   const exams = grid.rows[0].cells.length - 1;
   for (const row of [...grid.rows]) {
     row.hidden = row.parentElement.hidden = false;
     if (row.matches(".band")) row.remove();
-    else for (const cell of [...row.cells].slice(1, -SHEET.exams)) cell.remove();
   }
   const rows = [...grid.querySelectorAll("[data-rank]")].sort((a, b) => a.dataset.rank - b.dataset.rank);
-  const kept = rows.filter((row) => !row.closest(".of-minor")).slice(0, SHEET.rows);
+  const isNews = (row) => row.closest(".of-news") !== null;
+  const news = rows.filter(isNews);
+  const wanted = [...news, ...rows.filter((row) => !isNews(row) && !row.closest(".of-minor"))].slice(0, SHEET.rows);
+  const fewest = Math.max(SHEET.fewestRows, Math.min(news.length, SHEET.mostNews));
+  const columns = tellingColumns(wanted.slice(0, fewest), exams);
+  const kept = wanted.filter((row) => columns.some((at) => isSaid(row.cells[at])));
+  for (const row of grid.rows) {
+    for (const cell of [...row.cells].filter((_, at) => at && !columns.includes(at))) cell.remove();
+  }
   if (rows.length) grid.replaceChildren(grid.tHead, made("tbody", "", ...kept));
   const count = (shown, all, what) => (shown < all ? `${shown} of ${all} ${what}` : "");
   const leftOut = () =>
-    [count(kept.length, rows.length, "findings, by concern"), count(SHEET.exams, exams, "exams, the newest")]
+    [count(kept.length, rows.length, "findings, by concern"), count(columns.length, exams, "exams")]
       .filter(Boolean)
       .join("; ");
-  return { grid, kept, leftOut };
+  return { grid, kept, fewest, leftOut };
 }
 
 function layOutSheet() {
   const [, month, day, year] = new Date().toDateString().split(" ");
-  const { grid, kept, leftOut } = sheetGrid();
+  const { grid, kept, fewest, leftOut } = sheetGrid();
   const note = made("p", "left-out");
   const plots = copyOf(".grown").slice(0, SHEET.plots);
   for (const plot of plots) {
@@ -69,7 +85,7 @@ function layOutSheet() {
     note.textContent = leftOut() && `Shown: ${leftOut()}.`;
     return sheet.offsetHeight > SHEET_HEIGHT;
   };
-  while (isTooLong() && kept.length > SHEET.fewestRows) kept.pop().remove();
+  while (isTooLong() && kept.length > fewest) kept.pop().remove();
   if (isTooLong()) sheet.querySelector(".plots").remove();
   if (isTooLong()) sheet.style.zoom = SHEET_HEIGHT / sheet.offsetHeight;
 }

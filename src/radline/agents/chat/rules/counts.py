@@ -22,6 +22,7 @@ def count(asking: Asking) -> Answer:
         last = {row: cell for row, cell in last.items() if cell.change != "resolved"}
     if asking.is_now:
         last = {row: cell for row, cell in last.items() if not is_gone(row)}
+    last = {row: cell for row, cell in last.items() if not _heads_a_list(row, asking.exact)}
     if not last:
         return reply([said("None is described as present.", asking.chart.cite(asking.span.exams[-1]))])
     numbers = [_number(row) for row in last]
@@ -37,6 +38,16 @@ def count(asking: Asking) -> Answer:
     ):
         total += f", of which {earlier} {'is' if earlier == 1 else 'are'} not in the report of {day(newest)}"
     return reply([said(f"{total}."), *told])
+
+
+def _heads_a_list(row: Row, rows: list[Row]) -> bool:
+    """As "multiple metastases" does, once later reports follow its members and no longer speak of it."""
+    members = [one for one in rows if one.group.organ == row.group.organ and one.measured]
+    first = row.mentioned[0].exam
+    is_passed_over = row.outcome == "not mentioned" and len(row.since) > 1
+    return (
+        _number(row) is None and is_passed_over and sum(one.measured[0].exam is first for one in members) > 1
+    )
 
 
 def _number(row: Row) -> int | None:

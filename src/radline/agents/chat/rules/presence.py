@@ -11,8 +11,10 @@ from radline.domain.dates import day
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
 from radline.history.questions.kinds import AKIN, SAME
+from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import is_harmless, row_words
 from radline.nlp.layout.exams import lies_in, named_regions
+from radline.nlp.phrases import concept_in
 from radline.nlp.text.tags import tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import concepts
@@ -197,6 +199,10 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
     if not is_known or subject.is_definite or (organ == "device" and asking.query.is_now):
         raise UnsureError(f"I found no finding that is “{subject.text}”")
     _check_the_like(asking, exams)
+    if told := _in_another_organ(asking, exams):
+        if told[0].citations[0].date < exams[-1].date or any(map(chart.covers_chest, exams)):
+            raise UnsureError(f"“{subject.text}” is described, but not in the lungs", *told)
+        return reply(told, "yes")
     where = lies_in(subject.text) or named_regions(subject.text)
     showing = [exam for exam in exams if organ and organ in (exam.covers or ())]
     whole = [
@@ -228,6 +234,22 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
     ):
         raise UnsureError(f"No report describes or denies “{subject.text}”")
     return unknown(f"no report describes “{subject.text}” or denies it")
+
+
+def _in_another_organ(asking: Asking, exams: list[Exam]) -> list[Statement]:
+    """A bare "edema" is taken for the lung's, but a brain's report has the word too."""
+    subject = asking.subject
+    if _organ(asking) != "lung" or not subject.head or subject.text != subject.head.text:
+        return []
+    named = (
+        finding
+        for exam in reversed(exams)
+        for _, cell in asking.chart.cells_in[exam.report_id]
+        for finding in cell.findings
+        if cell.organ != "lung" and finding.change != "resolved" and not finding.uncertain
+        if concept_in(cell.organ, subject.head) in finding.concepts and uses(finding.text, subject.text)
+    )
+    return [quoted(asking.chart.cite_item(finding)) for finding in named][:1]
 
 
 def _organ(asking: Asking) -> str | None:

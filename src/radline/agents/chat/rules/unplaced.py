@@ -108,8 +108,12 @@ def _may_share_a_place(asking: Asking, item: Unplaced) -> bool:
     if asking.organ is None or _names_it(asking, item):
         return True
     if item.organ:
-        return whole_organ(item.organ) == asking.organ
+        return whole_organ(item.organ) == asking.organ or _names_its_organ(asking, item)
     return asking.chart.exam(item.report_id) in asking.exams
+
+
+def _names_its_organ(asking: Asking, item: Unplaced) -> bool:
+    return any(whole_organ(t.value) == asking.organ for t in tag(item.text).of("organ"))
 
 
 def _names_it(asking: Asking, item: Unplaced) -> bool:
@@ -137,7 +141,8 @@ def _may_be_it(asking: Asking, item: Unplaced, answer: Answer) -> bool:
         is_focal = not head or has_habit("focal", [family(head.value)])
         return is_focal and all(date < asking.chart.exam(item.report_id).date for date in denials)
     tags = tag(item.text)
-    is_nameless = item.may_be is None and item.organ is not None and not tags.has("finding")
+    is_placed = item.organ is not None or _names_its_organ(asking, item)
+    is_nameless = item.may_be is None and is_placed and not tags.has("finding")
     return is_nameless and not denials and not _is_no_worse(tags)
 
 
