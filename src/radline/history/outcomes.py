@@ -12,6 +12,7 @@ from radline.domain.timelines import Group, Outcome, Pathology, Specimen, Timeli
 from radline.nlp.attributes.patterns import cue
 from radline.nlp.linking.geometry import agreement, are_opposite, segments_differ
 from radline.nlp.linking.groups import behaves, is_focal, main_family
+from radline.nlp.linking.reasons import COVERED
 from radline.nlp.procedures.operations import Operation, operation_of, read_operations
 from radline.nlp.procedures.results import RESULTS, words
 from radline.nlp.procedures.specimens import Sample, read_markers, read_specimens
@@ -33,7 +34,7 @@ class _Row:
 
     def __init__(self, group: Group, findings: list[Finding]) -> None:
         self.group, self.findings = group, findings
-        own = [finding for finding in findings if not finding.plural] or findings
+        own = [f for f in findings if not (f.plural or (f.link and f.link.reason == COVERED))] or findings
         self.is_many = own[-1].plural
         self.is_lesion = any(is_focal(f) or f.size_mm is not None or f.organ == "node" for f in own)
         self.is_incidental = all(cue("incidental").search(f.type) and not f.scores for f in own)

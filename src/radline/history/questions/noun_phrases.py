@@ -105,7 +105,7 @@ def _subject(pieces: Pieces) -> Subject:
     is_known = article == "the" or pieces.has("form", *_OF_A_KNOWN_FINDING)
     words: list[str] = []
     for n, piece in enumerate(pieces):
-        narrows = piece.role == "epithet" and piece.value != "residual" and not is_known
+        narrows = piece.role == "epithet" and piece.value == "epithet" and not is_known
         if narrows or piece.role in ("term", "word", "event"):
             is_linked = pieces.at(n - 1).role != "term" and "link" in (
                 pieces.at(n - 1).role,

@@ -45,7 +45,7 @@ def fits(chart: Chart, subject: Subject) -> list[Fit]:
     if subject.row_ids:
         return [Fit(row, SAME, 0, ()) for row in chart.rows if row.group.id in subject.row_ids]
     rows = [row for row in chart.rows if row.group.id not in subject.not_ids]
-    if subject.head and subject.head.value == "tumor" and uses(subject.text, "primary"):
+    if "originating" in subject.epithets:
         primaries = [row for row in rows if _is_a_primary(row)]
         if own := [*filter(None, (_fit(chart, subject, row, SAME) for row in primaries))]:
             return sorted(own, key=lambda fit: -fit.score)

@@ -51,7 +51,7 @@ class Linker:
 
     def link(self) -> list[Row]:
         reports = {report.report_id: (report, turn) for turn, report in enumerate(self._history.reports)}
-        sections = groupby(enumerate(self._history.findings), key=lambda f: (f[1].report_id, f[1].section))
+        sections = groupby(_in_order(self._history.findings), key=lambda f: (f[1].report_id, f[1].section))
         for (report_id, _), findings in sections:
             parts = ((part, index) for index, finding in findings for part in self._parts(finding))
             self._link_section(
@@ -239,3 +239,15 @@ def _has_a_side_to_spare(mention: Mention, rows: list[Row]) -> bool:
     is_plain = not mention.finding.needs_row and mention.finding.change in (None, "new")
     is_one_sided = {row.side for row in rows} in ({"left"}, {"right"})
     return mention.is_of_several and mention.side == "both" and is_plain and is_one_sided
+
+
+def _in_order(findings: Sequence[Finding]) -> list[tuple[int, Finding]]:
+    """What an addendum corrects comes before the impression, which speaks of it too."""
+    impressions = {f.report_id: at for at, f in reversed([*enumerate(findings)]) if f.section == "impression"}
+
+    def position(pair: tuple[int, Finding]) -> float:
+        at, finding = pair
+        is_a_correction = finding.section == "addendum" and len(finding.evidence) > 1
+        return min(at, impressions.get(finding.report_id, at) - 0.5) if is_a_correction else at
+
+    return sorted(enumerate(findings), key=position)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from radline.agents.chat.rules.asking import HELP, Asking, reply, said
-from radline.domain.answers import Answer
+from radline.domain.answers import Answer, Citation
 from radline.domain.dates import day
 from radline.domain.findings import Unplaced
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
 from radline.history.grid import Row, is_gone
 from radline.history.narrative import unplaced_in_order, unplaced_note, unplaced_statement
+from radline.history.questions.mentions import overlap
 from radline.history.questions.query import OF_ADVICE, Query
 from radline.history.questions.spelling import uses
 from radline.nlp.linking.geometry import agreement
@@ -108,12 +109,8 @@ def _may_share_a_place(asking: Asking, item: Unplaced) -> bool:
     if asking.organ is None or _names_it(asking, item):
         return True
     if item.organ:
-        return whole_organ(item.organ) == asking.organ or _names_its_organ(asking, item)
+        return whole_organ(item.organ) == asking.organ
     return asking.chart.exam(item.report_id) in asking.exams
-
-
-def _names_its_organ(asking: Asking, item: Unplaced) -> bool:
-    return any(whole_organ(t.value) == asking.organ for t in tag(item.text).of("organ"))
 
 
 def _names_it(asking: Asking, item: Unplaced) -> bool:
@@ -136,14 +133,20 @@ def _may_be_it(asking: Asking, item: Unplaced, answer: Answer) -> bool:
         return True
     if answer.verdict != "no" or query.ask not in _PRESENCE or query.quality is not None:
         return False
-    denials = [c.date for c in answer.citations if c.quote != item.text and _is_a_denial(c.quote)]
+    # An exam that is silent on it is cited by its impression's first line, which denies something else.
+    said_of_it = (c for c in answer.citations if c.quote != item.text and not _is_a_stand_in(asking, c))
+    denials = [c.date for c in said_of_it if _is_a_denial(c.quote)]
     if item.may_be == "lesion":
         is_focal = not head or has_habit("focal", [family(head.value)])
         return is_focal and all(date < asking.chart.exam(item.report_id).date for date in denials)
     tags = tag(item.text)
-    is_placed = item.organ is not None or _names_its_organ(asking, item)
-    is_nameless = item.may_be is None and is_placed and not tags.has("finding")
+    is_nameless = item.may_be is None and item.organ is not None and not tags.has("finding")
     return is_nameless and not denials and not _is_no_worse(tags)
+
+
+def _is_a_stand_in(asking: Asking, cited: Citation) -> bool:
+    is_first_line = cited == asking.chart.cite(asking.chart.exam(cited.report_id))
+    return is_first_line and not any(overlap(cited, mention.citation) for mention in asking.mentions)
 
 
 def _is_a_denial(words: str) -> bool:
