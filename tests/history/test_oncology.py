@@ -127,7 +127,7 @@ def test_organs_share_the_metastases_of_a_list(other):
     )
     liver = [row.mentioned[0] for row in found if row.group.organ == "liver"]
     assert sorted((cell.size_mm, cell.change) for cell in liver) == [(15, "new"), (32, "new")]
-    assert all("metastasis" in cell.findings[-1].concepts for cell in liver)
+    assert all(any("metastasis" in f.concepts for f in cell.findings) for cell in liver)
 
 
 def test_a_lesion_in_an_organ_that_was_clear_is_new():

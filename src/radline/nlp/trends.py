@@ -54,7 +54,7 @@ def _is_supposed(gone: Tag, tags: Tags) -> bool:
 def own_trends(tags: Tags) -> Tags:
     """In "I had hoped to see it gone, but the opacity is still there", only those after the "but"; and in
     "progression, with new nodules", only those after the "with"."""
-    head = tags.first("finding")
+    head = tags.first("finding") or tags.first("organ")
     stop = next(reversed(tags.up_to(head).of("conjunction", "stop", "with")), None) if head else None
     if stop and stop.value == "with" and not tags.after(stop, 1).has("trend", "new"):
         stop = next(reversed(tags.up_to(head).of("conjunction", "stop")), None)

@@ -103,6 +103,8 @@ def _says_too_little(mention: Mention, row: Row) -> bool:
     is_silent = row.cell[0].turn != mention.turn
     if finding.concepts == ("measurement",):
         return finding.section == "impression" and (is_silent or row.cells == 1)
+    if finding.concepts == ("uptake",):  # a bare "disease"
+        return finding.section == "impression" and is_silent
     return is_silent and "collection" in finding.concepts and "metastasis" in row.concepts
 
 

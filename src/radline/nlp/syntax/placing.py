@@ -7,6 +7,7 @@ from radline.nlp.organs import (
     UNSURE,
     Around,
     can_leave_the_lung,
+    concept_elsewhere,
     named_organ,
     organ_of,
 )
@@ -87,6 +88,8 @@ def is_stated(clause: Clause, around: Around) -> bool:
     ):
         return True
     stated = (named_organ(Tags([*clause.tags, *clause.borrowed]), clause.head), around.field, around.exam)
+    if stated[0] == "groin":  # only a lump there may be a node
+        return family(concept_elsewhere(clause.head, "soft-tissue")) != "nodule"
     if stated[0] == "segment":
         return True
     return any(

@@ -10,6 +10,7 @@ from radline.nlp.organs import NEIGHBOURS, REGIONS, UNSURE, can_hold, concept_el
 from radline.nlp.syntax.clauses import Clause, outside_brackets
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import TRENDS, Tag, Tags, unspoken
+from radline.nlp.trends import own_trends
 from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags, takes, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST, profiles
@@ -171,7 +172,8 @@ def split_places(text: str, clause: Clause) -> list[Clause]:
     if sizes[1:] and all(size.start >= members[-1].start for size in sizes):
         return _in_step(text, clause, members, sizes)
     is_each_measured = len([m for m in members if sizes.within(m.start, m.end)]) > 1
-    shared = Tags(t for t in clause.tags if t.kind in ("trend", "partly", "time", "hedge"))
+    trends = own_trends(clause.tags)
+    shared = Tags(t for t in clause.tags if t in trends or t.kind in ("partly", "time", "hedge"))
     for member in members:
         if not member.tags.has("trend"):
             own = shared.up_to(sizes[0]) if is_each_measured else shared
