@@ -126,6 +126,7 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
         "row_names": {group.id: group.name for group in timeline.groups},
         "sections": sections(overview),
         "news": overview.news,
+        "treatments": treatments(chart),
         "outcomes": {
             row: outcome_statements(chart, row) for row in chart.rows if row.group.outcome or row.merged_into
         },

@@ -7,7 +7,7 @@ from radline.domain.answers import Statement
 from radline.domain.corrections import date_word
 from radline.domain.dates import day
 from radline.history.advice.followups import FollowUp
-from radline.history.cancer import cancer_history, treatments
+from radline.history.cancer import cancer_history
 from radline.history.chart import Chart
 from radline.history.narrative import MAY_BE, corrections_note, organ_names, unplaced_in_order
 from radline.history.remarks import lung_rads
@@ -17,7 +17,7 @@ from radline.history.worklist.verdicts import verdict
 from radline.nlp.words.profiles import whole_organ
 
 _LONGEST_ADVICE = 110
-_MOST_CITED, _MOST_TREATMENTS = 3, 4
+_MOST_CITED = 3
 _OF_ANY_ORGAN = ("CT", "MRI", "ultrasound", "X-ray", "imaging", "biopsy", "referral")
 """Tests whose name does not say what they are for."""
 
@@ -50,17 +50,12 @@ def _plain(words: str) -> str:
 
 
 def given_history(chart: Chart) -> Iterator[Statement]:
-    """Where no pathology names the cancer, the request may. Only the requests tell of its treatment."""
+    """Where no pathology names the cancer, the request may."""
     specimens = (one for report in chart.timeline.pathology for one in report.specimens)
-    if chart.timeline.organs:
+    if chart.timeline.organs or any(one.result == "malignant" for one in specimens):
         return
-    found = None if any(one.result == "malignant" for one in specimens) else cancer_history(chart)
-    if found:
+    if found := cancer_history(chart):
         yield sentence(f"the history given on {day(found.date)} is {quoted(found.quote)}", [found])
-    if treated := [one for one in treatments(chart) if one != found]:
-        told = [f"{quoted(one.quote)} ({day(one.date)})" for one in treated[-_MOST_TREATMENTS:]]
-        earlier = [counted(len(treated) - len(told), "earlier note")] if len(treated) > len(told) else []
-        yield sentence(f"on treatment, the requests say: {'; '.join([*told, *earlier])}", treated)
 
 
 def category(chart: Chart) -> Iterator[Statement]:
