@@ -7,6 +7,7 @@ from support import chart, store_histories
 from support.cancer import BASELINE, RESPONDING, scans
 
 from radline import ask, find
+from radline.history.cancer import treatments
 from radline.history.overview import Overview
 
 
@@ -220,12 +221,12 @@ def test_a_lesion_stays_among_the_news_when_a_pet_follows_soon():
     assert [row.group.name for row in Overview(chart(*exams)).active] == ["liver segment III metastasis"]
 
 
-def test_the_summary_quotes_each_treatment_once():
-    told = summary(
-        BASELINE,
-        *(f"HISTORY: On {drug}.\nFINDINGS: Ascites." for drug in ("FOLFOX", "FOLFOX", "regorafenib")),
-    )
-    assert '"On FOLFOX" (18 Mar 2024); "On regorafenib"' in told
+def test_each_treatment_is_quoted_once():
+    later = (f"HISTORY: On {drug}.\nFINDINGS: Ascites." for drug in ("FOLFOX", "FOLFOX", "regorafenib"))
+    assert [one.quote for one in treatments(chart(*scans(BASELINE, *later)))][-2:] == [
+        "On FOLFOX",
+        "On regorafenib",
+    ]
 
 
 def test_cancer_as_a_type_is_what_is_called_malignant():

@@ -133,6 +133,18 @@ def test_the_visit_sheet_is_one_dated_page_that_says_what_it_leaves_out(page, pa
     assert ("findings, by concern" in words) == (lesions > 1)
 
 
+def test_the_visit_sheet_has_the_active_lesions_from_their_baseline_and_the_treatment(page):
+    text = "HISTORY: Colon cancer, on FOLFOX.\nFINDINGS: Liver metastasis in segment 7, {} mm."
+    exams = [(f"202{n}-01-01", "CT ABDOMEN", text.format(20 + 5 * n)) for n in range(6)]
+    exams += [("2019-01-01", "CT ABDOMEN", text.format(11)), ("2024-06-01", "MRI BRAIN", "Normal brain.")]
+    open_stored(page, *sorted(exams))
+    page.evaluate("() => { window.print = () => {} }")
+    page.get_by_role("button", name="Print visit sheet").click()
+    sheet = page.locator("#sheet")
+    expect(sheet.locator("tbody b")).to_have_text([f"{mm} mm" for mm in (11, 25, 30, 35, 40, 45)])
+    expect(sheet.locator(".part", has_text="Treatment")).to_contain_text("on FOLFOX")
+
+
 def test_a_page_says_what_day_it_speaks_of_and_warns_once_something_has_fallen_due(page):
     advised = date.today() - timedelta(days=10)
     open_stored(page, (str(advised), "CT CHEST", "7 mm RUL nodule. CT in 6 months is recommended."))
