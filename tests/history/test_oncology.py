@@ -222,7 +222,10 @@ def test_a_lesion_stays_among_the_news_when_a_pet_follows_soon():
 
 
 def test_each_treatment_is_quoted_once():
-    later = (f"HISTORY: On {drug}.\nFINDINGS: Ascites." for drug in ("FOLFOX", "FOLFOX", "regorafenib"))
+    later = (
+        f"HISTORY: On {drug}.\nFINDINGS: Ascites."
+        for drug in ("FOLFOX", "FOLFOX, for regorafenib", "regorafenib")
+    )
     assert [one.quote for one in treatments(chart(*scans(BASELINE, *later)))][-2:] == [
         "On FOLFOX",
         "On regorafenib",

@@ -46,7 +46,10 @@ def treatments(chart: Chart) -> list[Citation]:
     for exam in chart.exams if known_cancer(chart, chart.exams[-1]) else ():
         for passage in (p for p in chart.passages(exam) if p.section == "context"):
             cited = chart.cite(exam, passage.sentence.start, passage.sentence.end)
-            named = {one[0].lower() for one in wording("cancer-treatment").finditer(cited.quote)}
+            names = wording("cancer-treatment").finditer(cited.quote)
+            named = {
+                one[0].lower() for one in names if not wording("not-given").search(cited.quote[: one.start()])
+            }
             if named - told and len(cited.quote) <= _LONGEST_HISTORY:
                 found.append(cited)
                 told |= named

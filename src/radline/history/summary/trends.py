@@ -65,7 +65,8 @@ class Trends:
         last = row.mentioned[-1]
         is_within_reach = (self.chart.exams[-1].date - last.exam.date).days <= _UNANSWERED_DAYS
         is_adverse = _is_followed(row) and last.state in (*APPEARED, "worse")
-        return is_adverse and is_within_reach and not is_passed_over(self.chart, row)
+        is_open = row in self.overview.active or not is_passed_over(self.chart, row)
+        return is_adverse and is_within_reach and is_open
 
     @cached_property
     def ominous(self) -> list[Row]:
@@ -124,6 +125,7 @@ class Trends:
         points += 4 if result == "malignant" else -2 if result == "benign" else 0
         points += 5 if trend in (*APPEARED, *WORSENED) else 1 if trend in IMPROVED else 0
         points += 2 if row.outcome == "resected" else -3 if trend == "stale" else 0
+        points += 4 if trend == "present" and row in self.overview.active else 0
         points += 2 if is_serious(row) else 0
         if is_nodule(row):
             points += 1 if latest(self.chart, row).is_harmless else 2

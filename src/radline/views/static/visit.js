@@ -14,11 +14,12 @@ function made(tag, className, ...children) {
 
 const isSaid = (cell) => cell.querySelector("button") !== null;
 
-// Of the exams that speak of these rows: the first, which is their baseline, and the newest.
+// Of the exams that speak of these rows: the first, which is their baseline, each row's last, and the newest.
 function tellingColumns(rows, exams) {
   const all = Array.from({ length: exams }, (_, at) => at + 1);
   const telling = all.filter((at) => at === exams || !rows.length || rows.some((row) => isSaid(row.cells[at])));
-  return telling.length > SHEET.exams ? [telling[0], ...telling.slice(1 - SHEET.exams)] : telling;
+  const latest = rows.map((row) => telling.findLast((at) => isSaid(row.cells[at])) ?? exams);
+  return [...new Set([exams, telling[0], ...latest, ...telling.toReversed()])].slice(0, SHEET.exams);
 }
 
 function sheetGrid() {
