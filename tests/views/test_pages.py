@@ -142,7 +142,7 @@ def test_the_visit_sheet_has_the_active_lesions_from_their_baseline_and_the_trea
     page.get_by_role("button", name="Print visit sheet").click()
     sheet = page.locator("#sheet")
     expect(sheet.locator("tbody b")).to_have_text([f"{mm} mm" for mm in (11, 25, 30, 35, 40, 45)])
-    expect(sheet.locator(".part", has_text="Treatment")).to_contain_text("on FOLFOX")
+    expect(sheet.locator(".part:has(h2:text-is('Treatment'))")).to_contain_text("on FOLFOX")
 
 
 def test_a_page_says_what_day_it_speaks_of_and_warns_once_something_has_fallen_due(page):

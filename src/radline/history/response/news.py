@@ -56,7 +56,8 @@ class NewLesions:
         is_firm = nature == "tumour" or (nature != "doubted" and (is_plain or visit.states("PD")))
         if row in self._found and all(cell.change in ("stable", "better") for cell in cells):
             # To name an unchanged lesion in passing does not confirm it.
-            is_firm &= visit.states("PD") or any(not f.plural for cell in cells for f in cell.findings)
+            is_singled_out = any(not f.plural for cell in cells for f in cell.findings)
+            is_firm = is_firm and (is_singled_out or visit.states("PD"))
         if nature == "tumour":
             self._named.add(row)
         cited = lesions.chart.cite_item(finding)
