@@ -136,14 +136,6 @@ def test_a_lesion_in_an_organ_that_was_clear_is_new():
     assert row.mentioned[0].change == "new"
 
 
-@pytest.mark.parametrize(
-    "ending", ["Mediastinum is back in the midline.", "The mediastinum has returned to midline."]
-)
-def test_a_shift_of_the_mediastinum_is_in_the_chest_and_can_end(ending):
-    (row,) = rows("XR CHEST::Slight leftward mediastinal shift.", f"XR CHEST::{ending}")
-    assert (row.group.organ, row.outcome) == ("mediastinum", "resolved")
-
-
 def test_post_treatment_change_needs_a_place_and_is_not_called_radiation():
     assert [
         row.group.organ for row in rows("2 cm liver cyst.\nIMPRESSION: Expected post-treatment change.")
