@@ -136,14 +136,6 @@ def test_a_lesion_in_an_organ_that_was_clear_is_new():
     assert row.mentioned[0].change == "new"
 
 
-def test_post_treatment_change_needs_a_place_and_is_not_called_radiation():
-    assert [
-        row.group.organ for row in rows("2 cm liver cyst.\nIMPRESSION: Expected post-treatment change.")
-    ] == ["liver"]
-    (row,) = rows("Post-treatment change in the right upper lobe.")
-    assert "radiation" not in row.group.name
-
-
 def test_a_groin_mass_continues_the_node_there_and_a_hernia_does_not():
     found = rows(
         "Left inguinal nodal conglomerate 4.2 x 3.1 cm.",

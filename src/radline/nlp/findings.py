@@ -14,7 +14,7 @@ from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.trends import is_only_planned, is_relative, read_change, read_change_elsewhere
 from radline.nlp.words.anatomy import has_sides, innermost, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit, is_vague
-from radline.nlp.words.lexicon import concepts, kinds_of
+from radline.nlp.words.lexicon import concepts
 
 _LOOSE_START = re.compile(r"(?:[\s,;:.)\"|]|(?:and|with|but)\b)*+", re.IGNORECASE)
 _LOOSE_END = ' \t\n,;:("|'
@@ -59,10 +59,6 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     series, image = next((image_position(t.value) for t in tags.of("image")), (None, None))
     is_allusion = (len(names) == 1 and names[0] in _NEVER_ALONE) or (
         names[0] in _DIAGNOSES and not place.sites and not is_elsewhere(clause)
-    )
-    # "Post-treatment change" follows an operation or an ablation too, in any organ.
-    is_allusion |= (
-        clause.is_organ_guessed and not place.sites and clause.head.text in kinds_of("radiation change")
     )
     if names == ("effusion",) and clause.organ == "peritoneum" and measurement and measurement.axes_mm[1:]:
         names = ("collection",)  # free fluid has no shape to measure
