@@ -55,7 +55,7 @@ class State(Given, Output):
 
 
 class _Task(Frozen):
-    report: Report
+    reports: list[Report]
     details: Details | None = None
     is_sent: bool = True
 
@@ -82,7 +82,7 @@ def timeline_graph(method: Method) -> TimelineGraph:
         nodes.verify,
         nodes.name_groups,
         nodes.assign_groups,
-        *finishing.STEPS[:-1],
+        finishing.derive,
         nodes.summarise,
     ]
     for step in steps:
@@ -100,13 +100,18 @@ class _Nodes:
         if not (reports := [Report.model_validate(one) for one in state["reports"]]):
             raise ValueError("A timeline needs at least one report.")
         sent, details = self.method.triage.sent(reports), state.get("details")
-        return [
-            Send("extract", _Task(report=one, details=details, is_sent=one.report_id in sent))
-            for one in reports
-        ]
+        # Only a model is worth waiting for in parallel: a task costs nearly as much as the rules' reading.
+        apart = sent if self.method.has_a_model_reader else set()
+        tasks = [_Task(reports=[one], details=details) for one in reports if one.report_id in apart]
+        if rest := [one for one in reports if one.report_id not in apart]:
+            tasks.append(_Task(reports=rest, is_sent=False))
+        return [Send("extract", task) for task in tasks]
 
     def extract(self, state: _Task, runtime: Runtime[Cache]) -> dict[str, object]:
-        report, cache = state.report, runtime.context or Cache()
+        cache = runtime.context or Cache()
+        return {"proposed": {one.report_id: self._read(one, state, cache) for one in state.reports}}
+
+    def _read(self, report: Report, state: _Task, cache: Cache) -> Reading:
         try:
             extractor = self.method.reader(state.is_sent)
             key = extraction_key(extractor, report)
@@ -115,8 +120,8 @@ class _Nodes:
                 if faults := self.method.checker.faults(report, proposed):
                     proposed = extractor.revise(report, proposed, faults)
         except StepError as error:
-            proposed = Reading(error=str(error))
-        return {"proposed": {report.report_id: proposed}}
+            return Reading(error=str(error))
+        return proposed
 
     def verify(self, state: State) -> dict[str, object]:
         """All the reports in one task: it waits for nothing, and a task costs more than a check."""

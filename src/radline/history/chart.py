@@ -3,10 +3,10 @@
 import datetime
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding, Recommendation, Unplaced
@@ -36,12 +36,29 @@ from radline.nlp.words.profiles import profiles, whole_organ
 from radline.nlp.words.screening import Phrases
 
 _LONGEST_QUOTE = 600
+_Asked = ParamSpec("_Asked")
+_Answer = TypeVar("_Answer")
 _LINE = re.compile(r"\w[^\n]{0,160}")
 
 
 def wording(name: str) -> Phrases:
     """A list of wording.toml, to look for in a report's sentences."""
     return phrases("wording", name, package=__package__)
+
+
+def _remembered(
+    method: Callable[Concatenate["Chart", Exam, _Asked], _Answer],
+) -> Callable[Concatenate["Chart", Exam, _Asked], _Answer]:
+    """For what every row and every piece of advice asks of an exam. The answers end with the chart."""
+
+    def recall(chart: "Chart", exam: Exam, /, *asked: _Asked.args, **named: _Asked.kwargs) -> _Answer:
+        key = (method, exam.report_id, *asked, *named.items())
+        if key not in chart._known:
+            chart._known[key] = method(chart, exam, *asked, **named)
+        answer: _Answer = chart._known[key]
+        return answer
+
+    return recall
 
 
 class Chart:
@@ -51,10 +68,8 @@ class Chart:
         self._by_id = {exam.report_id: exam for exam in (*self.exams, *timeline.pathology)}
         self.sightings: dict[Row, list[Any]] = {}
         """Kept here for sightings.py, so that they live no longer than the chart."""
-        self._subjects: dict[str, Subjects] = {}
-        self._modalities: dict[str, Modality] = {}
+        self._known: dict[tuple[Hashable, ...], Any] = {}
         self._around: dict[tuple[str, tuple[tuple[int, int], ...]], list[Sentence]] = {}
-        self._split: dict[str, list[Sentence]] = {}
 
     @property
     def days(self) -> list[datetime.date]:
@@ -65,32 +80,46 @@ class Chart:
         return grid(self.timeline)
 
     @cached_property
-    def cells_in(self) -> dict[str, list[tuple[Row, Cell]]]:
-        """By report id, the rows that it mentions."""
+    def spoken_in(self) -> dict[str, list[tuple[Row, Cell]]]:
+        """By report id, the rows that it mentions or denies."""
         found: dict[str, list[tuple[Row, Cell]]] = {exam.report_id: [] for exam in self.exams}
         for row in self.rows:
-            for cell in row.mentioned:
+            for cell in row.spoken.values():
                 found[cell.exam.report_id].append((row, cell))
+        return found
+
+    @cached_property
+    def cells_in(self) -> dict[str, list[tuple[Row, Cell]]]:
+        """By report id, the rows that it mentions."""
+        return {key: [one for one in own if one[1].findings] for key, own in self.spoken_in.items()}
+
+    @cached_property
+    def _findings_in(self) -> dict[str, list[Finding]]:
+        found: dict[str, list[Finding]] = {key: [] for key in self.texts}
+        for finding in (finding for group in self.timeline.groups for finding in group.findings):
+            found[finding.report_id].append(finding)
         return found
 
     def exam(self, report_id: str) -> Exam:
         return self._by_id[report_id]
 
+    @_remembered
     def title(self, exam: Exam) -> str:
         return exam_title(exam.exam, self.texts[exam.report_id])
 
+    @_remembered
     def covers_chest(self, exam: Exam) -> bool:
         return covers_chest(exam.exam, self.texts[exam.report_id])
 
+    @_remembered
     def modality(self, exam: Exam) -> Modality:
-        if exam.report_id not in self._modalities:
-            self._modalities[exam.report_id] = modality(self.title(exam))
-        return self._modalities[exam.report_id]
+        return modality(self.title(exam))
 
     def is_chest_ct(self, exam: Exam) -> bool:
         is_ct = self.modality(exam) in ("CT", "PET/CT")
         return is_ct and self.covers_chest(exam) and self.took_place(exam)
 
+    @_remembered
     def regions(self, exam: Exam) -> frozenset[str]:
         """A timeline of an earlier release does not hold them."""
         return frozenset(exam.regions) or self.subjects(exam).regions
@@ -117,19 +146,18 @@ class Chart:
         fitting = modalities(self.title(exam)).intersection(profiles()[organ].modalities) - {"X-ray"}
         return bool(fitting) and self.looks_at(exam, organ, where)
 
+    @_remembered
     def subjects(self, exam: Exam) -> Subjects:
         key = exam.report_id
-        if key not in self._subjects:
-            found = (f for group in self.timeline.groups for f in group.findings if f.report_id == key)
-            self._subjects[key] = Subjects(exam.exam, self.texts[key], self.passages(exam), found)
-        return self._subjects[key]
+        return Subjects(exam.exam, self.texts[key], self.passages(exam), self._findings_in[key])
 
+    @_remembered
     def took_place(self, exam: Exam) -> bool:
         """A missed appointment is often filed as a report of a few lines, with no finding."""
         text = self.texts[exam.report_id]
         if not (was_not_done(text) or wording("non-diagnostic").search(text)):
             return True
-        return any(f.report_id == exam.report_id for group in self.timeline.groups for f in group.findings)
+        return bool(self._findings_in[exam.report_id])
 
     @cached_property
     def unplaced(self) -> dict[str, list[Unplaced]]:
@@ -159,6 +187,7 @@ class Chart:
         is_as_good = self.modality(later) in (self.modality(own), "CT", "PET/CT", "MRI")
         return is_as_good and (where <= self.regions(later) if where else later.exam == own.exam)
 
+    @_remembered
     def passages(self, exam: Exam) -> list[Passage]:
         return read_passages(self.texts[exam.report_id])
 
@@ -201,11 +230,15 @@ class Chart:
         it out, even one whose scope has ended.
         """
         for exam in exams:
-            text = self.texts[exam.report_id]
-            for sentence in self.sentences(exam) if pattern.search(text) else ():
-                found = pattern.search(text, sentence.start, sentence.end)
-                if found and (not asserted or _is_plainly_stated(found, sentence)):
+            for found, sentence in self._matches(exam, pattern):
+                if not asserted or _is_plainly_stated(found, sentence):
                     yield self.cite(exam, sentence.start, sentence.end)
+
+    @_remembered
+    def _matches(self, exam: Exam, pattern: Phrases) -> tuple[tuple[re.Match[str], Sentence], ...]:
+        text = self.texts[exam.report_id]
+        sentences = self.sentences(exam) if pattern.search(text) else ()
+        return tuple((found, one) for one in sentences if (found := pattern.search(text, one.start, one.end)))
 
     def find_in(self, pattern: Phrases, cell: Cell) -> Iterator[Citation]:
         """Those of a cell's own sentences that assert the pattern."""
@@ -235,10 +268,9 @@ class Chart:
             self._around[key] = [sentences[at] for at in sorted(own)]
         return self._around[key]
 
+    @_remembered
     def sentences(self, exam: Exam) -> list[Sentence]:
-        if exam.report_id not in self._split:
-            self._split[exam.report_id] = list(split_sentences(self.texts[exam.report_id]))
-        return self._split[exam.report_id]
+        return list(split_sentences(self.texts[exam.report_id]))
 
 
 def is_denied(found: re.Match[str], sentence: Sentence) -> bool:

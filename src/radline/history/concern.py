@@ -1,7 +1,6 @@
 """How much a row matters: whether it is news, whether it is minor, and its rank among other organs' rows."""
 
 from functools import cache
-from itertools import takewhile
 from typing import Any
 
 from radline.domain.findings import Finding
@@ -146,9 +145,10 @@ def _unannounced(chart: Chart, row: Row) -> str | None:
         return "first reported" if is_later and (row.is_lesion or is_serious(row)) else None
     if row.is_lesion or not is_serious(row):
         return None
-    earlier = takewhile(lambda cell: cell is not last, row.cells)
-    alike = [c for c in earlier if c.is_imaged and chart.modality(c.exam) == chart.modality(last.exam)]
-    return "reported again" if alike and alike[-1].state == "silent" else None
+    alike = next(
+        (c for c in reversed(row.before) if chart.modality(c.exam) == chart.modality(last.exam)), None
+    )
+    return "reported again" if alike and alike.state == "silent" else None
 
 
 def weight(chart: Chart, row: Row, told: str | None) -> int:

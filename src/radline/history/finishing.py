@@ -76,7 +76,11 @@ def summarise(state: Finishing) -> Finishing:
     return {"timeline": chart.timeline}
 
 
-STEPS = (correct, add_outcomes, assess, follow_up, summarise)
+def derive(state: Finishing) -> Finishing:
+    """All but the summary, which a model may write. One node, since a node costs more than most steps."""
+    for step in (correct, add_outcomes, assess, follow_up):
+        state = state | step(state)
+    return {"overview": state["overview"], "agenda": state["agenda"]}
 
 
 def facts_of(finished: Finishing) -> Facts:
@@ -96,6 +100,5 @@ def doubts_of(finished: Finishing) -> list[OpenDoubt]:
 
 def finish(state: Finishing) -> Finishing:
     """Given the reports, the acts and the proposal."""
-    for step in STEPS:
-        state |= step(state)
-    return state
+    state |= derive(state)
+    return state | summarise(state)

@@ -1,10 +1,11 @@
 """A timeline as rows of cells, which every view draws in its own way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
 from math import isclose
+from typing import overload
 
 from radline.domain.findings import Change, Finding, Recommendation
 from radline.domain.timelines import Absence, Exam, Group, Timeline
@@ -30,6 +31,8 @@ _MARKS = {
 _WORDS = {"failed": "report failed", "silent": "not mentioned", "unimaged": "not imaged"}
 _DEVICE_WORDS = {"new": "placed", "resolved": "removed"}
 _REMEASURED = phrases("wording", "remeasured", package=__package__)
+_Regions = frozenset[tuple[str, ...]]
+"""Those of several exams."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +54,7 @@ class Cell:
     @property
     def is_imaged(self) -> bool:
         """A report that speaks of it has seen it, whatever the exam's title says."""
-        covers = self.exam.covers
-        is_shown = self.is_in_view and (covers is None or self.organ in covers)
-        return is_shown or bool(self.findings or self.absence)
+        return bool(self.findings or self.absence) or (self.is_in_view and _covers(self.exam, self.organ))
 
     @cached_property
     def measured(self) -> Finding | None:
@@ -172,10 +173,50 @@ class Cell:
         return list(dict.fromkeys(one.of for f in self.findings for one in f.grades if one.grade == grade))
 
 
+class Cells(Sequence[Cell]):
+    """Some columns of a row. A silent cell is made when asked for, as a long history is mostly those."""
+
+    def __init__(self, columns: Sequence[int], cell_at: Callable[[int], Cell]) -> None:
+        self._columns, self._cell_at = columns, cell_at
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __iter__(self) -> Iterator[Cell]:
+        return map(self._cell_at, self._columns)
+
+    @overload
+    def __getitem__(self, at: int) -> Cell: ...
+    @overload
+    def __getitem__(self, at: slice) -> "Cells": ...
+    def __getitem__(self, at: int | slice) -> "Cell | Cells":
+        if isinstance(at, slice):
+            return Cells(self._columns[at], self._cell_at)
+        return self._cell_at(self._columns[at])
+
+
+class _Columns:
+    """What all the rows of a timeline share."""
+
+    def __init__(self, exams: Sequence[Exam]) -> None:
+        self.exams, self.of = exams, {exam.report_id: at for at, exam in enumerate(exams)}
+        self.regions = {exam.regions for exam in exams if exam.regions}
+        self._showing: dict[tuple[str, _Regions], list[int]] = {}
+
+    def showing(self, organ: str, elsewhere: _Regions) -> list[int]:
+        if (organ, elsewhere) not in self._showing:
+            self._showing[organ, elsewhere] = [
+                at
+                for at, exam in enumerate(self.exams)
+                if _covers(exam, organ) and exam.regions not in elsewhere
+            ]
+        return self._showing[organ, elsewhere]
+
+
 @dataclass(frozen=True, eq=False)
 class Row:
     group: Group
-    cells: list[Cell]
+    _columns: _Columns
     merged_into: Group | None = None
     """The row that stands for both, since a report said that they had fused."""
 
@@ -183,9 +224,73 @@ class Row:
     def is_lesion(self) -> bool:
         return is_focal(self.group.findings[0]) or is_focal(self.group.findings[-1])
 
+    @property
+    def cells(self) -> Cells:
+        return Cells(range(len(self._columns.exams)), self._cell_at)
+
+    @cached_property
+    def spoken(self) -> dict[int, Cell]:
+        """By column and in order, the cells whose reports mention it, or deny it after that."""
+        by_report: dict[str, list[Finding]] = {}
+        for finding in self.group.findings:
+            by_report.setdefault(finding.report_id, []).append(finding)
+        absences = {absence.report_id: absence for absence in self.group.absent}
+        columns, remeasured = self._columns, dict(_remeasured(by_report))
+        found: dict[int, Cell] = {}
+        was_gone = False
+        for at in sorted(columns.of[key] for key in {*by_report, *absences} if key in columns.of):
+            exam = columns.exams[at]
+            findings = tuple(by_report.get(exam.report_id, ()))
+            if findings or found:
+                absence, again_mm = (
+                    None if findings else absences[exam.report_id],
+                    remeasured.get(exam.report_id),
+                )
+                found[at] = Cell(exam, findings, self.group.organ, absence, was_gone, remeasured_mm=again_mm)
+                was_gone = bool(absence) or found[at].change == "resolved"
+        return found
+
+    def _cell_at(self, at: int) -> Cell:
+        if at in self.spoken:
+            return self.spoken[at]
+        exam = self._columns.exams[at]
+        is_in_view = exam.regions not in self._elsewhere and at not in self._unseen
+        return Cell(exam, (), self.group.organ, is_in_view=is_in_view)
+
+    @cached_property
+    def _unseen(self) -> set[int | None]:
+        """The columns whose reports say that they miss it."""
+        return {self._columns.of.get(words.report_id) for words in self.group.not_imaged}
+
+    @cached_property
+    def _elsewhere(self) -> _Regions:
+        """The regions of the exams that miss it, when its organ lies in many regions.
+
+        Its own words place it, or else the exams that have seen it. A tube runs beyond its words' place.
+        """
+        group = self.group
+        if not profiles()[group.organ].is_scattered:
+            return frozenset()
+        seen_on = {cell.exam.regions for cell in self.mentioned if cell.exam.regions}
+        # An exam that takes in all that one of those did sees it too, be it only at its edge.
+        others = [one for one in self._columns.regions if not any({*own} <= {*one} for own in seen_on)]
+        if not others:
+            return frozenset()
+        words = " ".join({group.name, *(path for f in group.findings for path in f.place.structures)})
+        where = frozenset() if group.organ == "device" else lies_in(words) - {"spine"}
+        if views := [in_view(own) for own in seen_on]:
+            where = where or frozenset.intersection(*views) or frozenset.union(*views)
+        return frozenset(regions for regions in others if where and where.isdisjoint(in_view(regions)))
+
     @cached_property
     def mentioned(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell.findings]
+        return [cell for cell in self.spoken.values() if cell.findings]
+
+    @cached_property
+    def _imaged(self) -> list[int]:
+        """The columns of the exams that show it."""
+        showing = self._columns.showing(self.group.organ, self._elsewhere)
+        return sorted({*showing}.difference(self._unseen).union(self.spoken))
 
     @cached_property
     def _repeated_tips(self) -> set[str]:
@@ -204,15 +309,23 @@ class Row:
         return cell.attributes
 
     @cached_property
-    def since(self) -> list[Cell]:
+    def since(self) -> Cells:
         """The exams that show its organ, after its last mention."""
-        last = next(at for at, cell in enumerate(self.cells) if cell is self.mentioned[-1])
-        return [cell for cell in self.cells[last + 1 :] if cell.is_imaged]
+        return Cells(self._imaged[self._imaged.index(self._last) + 1 :], self._cell_at)
+
+    @cached_property
+    def before(self) -> Cells:
+        """The exams that show its organ, before its last mention."""
+        return Cells(self._imaged[: self._imaged.index(self._last)], self._cell_at)
+
+    @property
+    def _last(self) -> int:
+        return self._columns.of[self.mentioned[-1].exam.report_id]
 
     @cached_property
     def denial(self) -> Cell | None:
         """The first report to deny it after its last mention."""
-        return next((cell for cell in self.since if cell.absence), None)
+        return next((cell for at, cell in self.spoken.items() if at > self._last), None)
 
     @cached_property
     def outcome(self) -> str:
@@ -233,13 +346,15 @@ class Row:
 
     @cached_property
     def measured(self) -> list[Cell]:
-        return [cell for cell in self.cells if cell.size_mm is not None and not cell.is_bound]
+        return [cell for cell in self.mentioned if cell.size_mm is not None and not cell.is_bound]
 
     @cached_property
     def plotted(self) -> list[Cell]:
         """The measured cells, and any between them where it was gone, so that no line runs over the gap."""
         days = [cell.exam.date for cell in self.measured]
-        gone = [c for c in self.cells if c.change == "resolved" and days and days[0] < c.exam.date < days[-1]]
+        gone = [
+            c for c in self.mentioned if c.change == "resolved" and days and days[0] < c.exam.date < days[-1]
+        ]
         return sorted([*self.measured, *gone], key=lambda cell: cell.exam.date)
 
 
@@ -254,11 +369,8 @@ def is_gone(row: Row) -> bool:
 
 
 def grid(timeline: Timeline) -> list[Row]:
-    groups = timeline.groups
-    return [
-        Row(group, list(_cells(group, timeline.reports)), _host(group, islice(groups, at)))
-        for at, group in enumerate(groups)
-    ]
+    groups, columns = timeline.groups, _Columns(timeline.reports)
+    return [Row(group, columns, _host(group, islice(groups, at))) for at, group in enumerate(groups)]
 
 
 def _host(group: Group, above: Iterable[Group]) -> Group | None:
@@ -270,42 +382,8 @@ def _host(group: Group, above: Iterable[Group]) -> Group | None:
     return next((one for one in above if since <= {(f.report_id, f.span) for f in one.findings}), None)
 
 
-def _cells(group: Group, exams: Sequence[Exam]) -> Iterator[Cell]:
-    by_report: dict[str, list[Finding]] = {}
-    for finding in group.findings:
-        by_report.setdefault(finding.report_id, []).append(finding)
-    absences = {absence.report_id: absence for absence in group.absent}
-    unseen = {words.report_id for words in group.not_imaged}
-    was_seen = was_gone = False
-    elsewhere, remeasured = _elsewhere(group, exams), dict(_remeasured(by_report))
-    for exam in exams:
-        findings = tuple(by_report.get(exam.report_id, ()))
-        absence = absences.get(exam.report_id) if was_seen and not findings else None
-        is_in_view = exam.regions not in elsewhere and exam.report_id not in unseen
-        again_mm = remeasured.get(exam.report_id)
-        yield (cell := Cell(exam, findings, group.organ, absence, was_gone, is_in_view, again_mm))
-        if findings or absence:
-            was_seen, was_gone = True, bool(absence) or cell.change == "resolved"
-
-
-def _elsewhere(group: Group, exams: Sequence[Exam]) -> set[tuple[str, ...]]:
-    """The regions of the exams that miss it, when its organ lies in many regions.
-
-    Its own words place it, or else the exams that have seen it. A tube runs beyond where its words put it.
-    """
-    if not profiles()[group.organ].is_scattered:
-        return set()
-    mentioned = {finding.report_id for finding in group.findings}
-    seen_on = {exam.regions for exam in exams if exam.report_id in mentioned and exam.regions}
-    # An exam that takes in all that one of those did sees it too, be it only at its edge.
-    others = {e.regions for e in exams if e.regions and not any({*own} <= {*e.regions} for own in seen_on)}
-    if not others:
-        return set()
-    words = " ".join({group.name, *(path for f in group.findings for path in f.place.structures)})
-    where = frozenset() if group.organ == "device" else lies_in(words) - {"spine"}
-    if views := [in_view(own) for own in seen_on]:
-        where = where or frozenset.intersection(*views) or frozenset.union(*views)
-    return {regions for regions in others if where and where.isdisjoint(in_view(regions))}
+def _covers(exam: Exam, organ: str) -> bool:
+    return exam.covers is None or organ in exam.covers
 
 
 def _remeasured(by_report: dict[str, list[Finding]]) -> Iterator[tuple[str, float]]:

@@ -43,7 +43,7 @@ from radline.nlp.layout.exams import modality
 from radline.nlp.words.lexicon import word_list
 from radline.views.drafts import CHECKLIST, NOT_RESOLVED, flag_words, model_lines
 from radline.views.response_chart import response_chart
-from radline.views.sections import scope_notice, sections, sheets, spoken_of, times
+from radline.views.sections import scope_notice, sections, sheets, spoken_of, stretches, times
 from radline.views.size_chart import size_chart
 from radline.views.worklist import BY_GUIDELINE, lesion_words, reason_apart, status_words, what_was_done
 
@@ -273,6 +273,7 @@ def environment() -> Environment:
         last_word=_last_word,
         ranges=_ranges,
         spoken_of=spoken_of,
+        stretches=stretches,
         spark_points=_spark_points,
         advice_label=advice_label,
         page_path=page_path,

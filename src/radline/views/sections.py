@@ -1,12 +1,12 @@
 """The order in which a page or the terminal shows a timeline's rows and exams."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from radline.domain.timelines import Exam, Timeline
-from radline.history.grid import Row
+from radline.history.grid import Cell, Row
 from radline.history.narrative import organ_names
 from radline.history.overview import Overview
 from radline.nlp.layout.exams import modality
@@ -14,6 +14,10 @@ from radline.nlp.words.profiles import profiles
 
 _FITS_A_SCREEN = 10
 """Rows. So few are never folded."""
+_LONGEST_SILENCE = 20
+"""Exams. The newest so many always have their own cells, which the visit sheet copies."""
+_WIDEST_CELL = 1000
+"""HTML's limit on `colspan`."""
 
 
 class Section(NamedTuple):
@@ -58,7 +62,24 @@ def sheets(exams: int, per_sheet: int) -> list[slice]:
 
 
 def spoken_of(rows: list[Row], span: slice) -> list[Row]:
-    return [row for row in rows if any(cell.state not in ("silent", "unimaged") for cell in row.cells[span])]
+    columns = range(span.start, span.stop)
+    return [row for row in rows if not row.spoken.keys().isdisjoint(columns)]
+
+
+def stretches(row: Row, start: int, stop: int) -> Iterator[tuple[int, int, Cell]]:
+    """Each cell with its column and width. A long silence is one cell, which keeps a page small."""
+    cells, at = row.cells, start
+    kept = {
+        *(one for one in row.spoken if start <= one < stop),
+        *range(max(start, stop - _LONGEST_SILENCE), stop),
+    }
+    for column in sorted(kept):
+        while at < column:
+            width = min(column - at, _WIDEST_CELL) if column - at > _LONGEST_SILENCE else 1
+            yield at, width, cells[at]
+            at += width
+        yield column, 1, cells[column]
+        at += 1
 
 
 def times(exams: Sequence[Exam]) -> dict[str, str]:

@@ -301,7 +301,7 @@ TRACKED = Table(
 ABSENCES = Table(
     "absences",
     "One row per finding and later exam that denies it; these are not in findings",
-    lambda _, grid: (_Mention(row, cell) for row in grid for cell in row.cells if cell.absence),
+    lambda _, grid: (_Mention(row, cell) for row in grid for cell in row.spoken.values() if cell.absence),
     (
         Column("finding_id", "As in findings", lambda s: s.row.group.id),
         Column("finding", "Its type and place", lambda s: s.row.group.name),

@@ -74,6 +74,10 @@ class Method:
         return self.extractor if is_sent else self.first_reader
 
     @property
+    def has_a_model_reader(self) -> bool:
+        return self.extractor.fingerprint != self.first_reader.fingerprint
+
+    @property
     def fingerprint(self) -> str:
         return digest(
             self.nodule_guideline,

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterable
+from itertools import groupby
 
 from radline.domain.answers import Citation
 from radline.domain.findings import Recommendation
@@ -72,13 +73,17 @@ def _folded(tracked: Iterable[FollowUp]) -> list[FollowUp]:
 
 def _track(chart: Chart, advice: list[FollowUp]) -> list[FollowUp]:
     """One organ's advice, which no other organ's can repeat or replace."""
+    by_report = {key: list(own) for key, own in groupby(advice, lambda item: item.exam.report_id)}
+    every: list[FollowUp] = []
     tracked: list[FollowUp] = []
     for exam in chart.exams:
+        tracked, given = _pending(tracked), by_report.get(exam.report_id, [])
+        if not (tracked or given):
+            continue
         _close_by_pathology(chart, tracked, exam.date)
-        given = [item for item in advice if item.exam is exam]
         for new in given:
-            if tracked and wording("from-the-first").search(new.advice.text):
-                first = tracked[0].exam.date
+            if every and wording("from-the-first").search(new.advice.text):
+                first = every[0].exam.date
                 new.counted_from = first if first + datetime.timedelta(new.days) > exam.date else None
         for old in _pending(tracked):
             if not old.outcome and (evidence := _completion(chart, old, exam)):
@@ -97,11 +102,12 @@ def _track(chart: Chart, advice: list[FollowUp]) -> list[FollowUp]:
             ):
                 old.close("superseded", exam.date, evidence)
         tracked += given
+        every += given
         _close_on_the_day(chart, exam, given)
     _close_by_pathology(chart, tracked, datetime.date.max)
     for item in _pending(tracked):
         _close_by_outcome(item)
-    return tracked
+    return every
 
 
 def _pending(tracked: list[FollowUp]) -> list[FollowUp]:
@@ -194,7 +200,7 @@ def _completion(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
 def _ending(chart: Chart, item: FollowUp, exam: Exam) -> Citation | None:
     """Words that all its lesions have gone or are harmless, from an exam that can show as much."""
     organ = item.advice.organ
-    denials = [cell.absence for row in item.rows for cell in row.cells if cell.exam is exam and cell.absence]
+    denials = [c.absence for row, c in chart.spoken_in[exam.report_id] if c.absence and row in item.rows]
     if denials and len(denials) == len(item.rows) and chart.can_judge(exam, organ):
         return chart.cite_item(denials[0])
     own = [(row, cell) for row, cell in chart.cells_in[exam.report_id] if row in item.rows]
@@ -228,9 +234,11 @@ def _settled_on(row: Row, item: FollowUp) -> datetime.date | None:
 
 def _close_on_the_day(chart: Chart, exam: Exam, given: list[FollowUp]) -> None:
     """Reports of one day come in no known order, so the CT that an X-ray asks for may precede it."""
-    same_day = [e for e in chart.exams if e.date == exam.date and chart.modality(e) != chart.modality(exam)]
     for item in given:
         if item.rank == 1 and (item.advice.days is None or item.advice.hours == 0):
+            same_day = [
+                e for e in chart.exams if e.date == exam.date and chart.modality(e) != chart.modality(exam)
+            ]
             for done in [e for e in same_day if _serves(chart, e, item)][:1]:
                 item.close("done", done.date, chart.cite(done))
 

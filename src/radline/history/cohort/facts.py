@@ -262,7 +262,7 @@ def _trend(chart: Chart, row: Row) -> tuple[Trend | None, Step | Cell]:
         return "new", last
     if stating.change == "stable" or steps:
         return "stable", stating if stating.change == "stable" else steps[0]
-    earlier = (cell for cell in row.cells if cell.state == "silent" and cell.exam.date < last.exam.date)
+    earlier = (cell for cell in row.before if cell.state == "silent" and cell.exam.date < last.exam.date)
     is_notable = len(row.mentioned) == 1 and (row.is_lesion or is_serious(row))
     if is_notable and any(chart.can_judge(cell.exam, row.group.organ) for cell in earlier):
         return "new", last

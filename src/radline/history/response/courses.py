@@ -74,7 +74,9 @@ class _Walk:
             return None
         is_before_treatment = following.says("treated") and not visit.says("treated")
         if course is None:
-            if visit.says("baseline") or any(self._role(row, at) == "target" for row in self.lesions.rows):
+            if visit.says("baseline") or any(
+                self._role(row, at) == "target" for row in visit.among(self.lesions.rows)
+            ):
                 return _CALLED
             is_known = visit.exams[-1].date >= self.cancer.date
             return _BEFORE_TREATMENT if is_before_treatment else _FIRST if is_known else None
@@ -104,7 +106,7 @@ class _Walk:
     def _proposed(self, at: int, is_wanted: bool) -> list[Row]:
         """The radiologist's, or else the largest that are measured again."""
         lesions, visit = self.lesions, self.visits[at]
-        sized = {row: cell for row in lesions.rows if (cell := visit.measured(row))}
+        sized = {row: cell for row in visit.among(lesions.rows) if (cell := visit.measured(row))}
         later = range(at, min(at + 2, len(self.visits)))
         roles = {row: next(filter(None, (self._role(row, one) for one in later)), None) for row in sized}
 
@@ -140,10 +142,10 @@ class _Walk:
 
     def _is_reproducible(self, row: Row, at: int) -> bool:
         """A lesion that later reports describe and never measure, as often in the bowel, is no target."""
-        later = [visit for visit in self.visits[at + 1 :] if visit.mentions(row)]
-        sizes = [counted(self.lesions, row, visit.cells(row)) for visit in self.visits[at + 1 :]]
-        if any(size.mm is not None for size in sizes):
+        spoken = [visit for visit in self.visits[at + 1 :] if not row.spoken.keys().isdisjoint(visit.columns)]
+        if any(counted(self.lesions, row, visit.cells(row)).mm is not None for visit in spoken):
             return True
+        later = [visit for visit in spoken if visit.mentions(row)]
         findings = (f for visit in later for cell in visit.mentions(row) for f in cell.findings)
         is_excused = any(
             f.change == "stable" or self.lesions.says("unassessed", f) or self.lesions.says("obscured", f)

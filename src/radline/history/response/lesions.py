@@ -45,11 +45,11 @@ class Lesions:
         self._natures: dict[Finding, Nature | None] = {}
         self._row_natures: dict[Row, Nature | None] = {}
         self._words: dict[Finding, list[_Stretch]] = {}
-        self.rows = [
-            row
-            for row in chart.rows
+        self.rows = {
+            row: at
+            for at, row in enumerate(chart.rows)
             if any(map(_is_a_lesion, row.group.findings)) or any(map(self.role, row.mentioned))
-        ]
+        }
 
     def says(self, name: str, finding: Finding) -> bool:
         """Whether a list's phrase is asserted in its words, or in a remark that follows them."""

@@ -25,9 +25,9 @@ class NewLesions:
 
     def at(self, visit: Visit) -> tuple[NewLesion, ...]:
         """Call it for each visit in turn. A lesion that was equivocal is judged again each time."""
-        for row in self._lesions.rows:
+        for row in visit.among(self._lesions.rows):
             cells = visit.mentions(row)
-            if any(cell.absence or cell.change == "resolved" for cell in visit.cells(row)):
+            if any(cell.absence or cell.change == "resolved" for cell in visit.spoken(row)):
                 self._found.pop(row, None)
             elif (known := self._found.get(row)) and not known.is_equivocal:
                 continue
@@ -40,7 +40,7 @@ class NewLesions:
 
     def _judge(self, row: Row, cells: list[Cell], finding: Finding, visit: Visit) -> None:
         limits, lesions = rules(), self._lesions
-        is_old = any(cell.findings for cell in row.cells[: self._baseline.columns[-1] + 1])
+        is_old = min(row.spoken) <= self._baseline.columns[-1]
         is_among_old = is_old and row not in self._found
         nature = lesions.nature(finding) if is_among_old else lesions.nature_of(row, cells)
         size = next(filter(None, (diameter(row, cell) for cell in cells)), None)

@@ -28,7 +28,9 @@ class Course:
     def __init__(self, lesions: Lesions, targets: list[Row], baseline: Visit) -> None:
         self._lesions, self._chart, self.baseline = lesions, lesions.chart, baseline
         self.targets = targets
-        self._non_targets = [row for row in lesions.rows if self._is_non_target(row, baseline)]
+        self._non_targets = [
+            row for row in baseline.among(lesions.rows) if self._is_non_target(row, baseline)
+        ]
         self._new = NewLesions(lesions, targets, self._non_targets, baseline)
         self._merged: set[Row] = set()
         self.is_treated = bool(baseline.says("treated"))
@@ -144,8 +146,7 @@ class Course:
             return True
         is_all_gone = visit.says("all-gone") or visit.says("rest-gone") or visit.states("CR")
         for row in self._non_targets:
-            since = row.cells[self.baseline.columns[-1] + 1 : visit.columns[-1] + 1]
-            cells = [cell for cell in since if cell.findings or cell.absence]
+            cells = [c for at, c in row.spoken.items() if self.baseline.columns[-1] < at <= visit.columns[-1]]
             size = counted(self._lesions, row, cells[-1:]) if cells else TargetSize()
             is_normal = is_node(row) and size.mm is not None and size.mm < rules().abnormal_node_mm
             if not (
@@ -157,7 +158,9 @@ class Course:
     def _worse(self, visit: Visit) -> list[Finding]:
         """What is said of the other disease alone."""
         rows = (
-            row for row in self._lesions.rows if row in self._non_targets or self._is_non_target(row, visit)
+            row
+            for row in visit.among(self._lesions.rows)
+            if row in self._non_targets or self._is_non_target(row, visit)
         )
         shared = {f.span for row in self.targets for cell in visit.mentions(row) for f in cell.findings}
         findings = (f for row in rows for cell in visit.mentions(row) for f in cell.findings)

@@ -1,6 +1,6 @@
 """The exams of one time point, and what their reports say of the treatment and the disease as a whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from radline.domain.answers import Citation
@@ -28,11 +28,19 @@ class Visit:
     def cells(self, row: Row) -> list[Cell]:
         return [row.cells[at] for at in self.columns]
 
+    def spoken(self, row: Row) -> list[Cell]:
+        return [row.spoken[at] for at in self.columns if at in row.spoken]
+
     def mentions(self, row: Row) -> list[Cell]:
-        return [cell for cell in self.cells(row) if cell.findings]
+        return [cell for cell in self.spoken(row) if cell.findings]
+
+    def among(self, rows: Mapping[Row, int]) -> list[Row]:
+        """Those that its reports speak of, in the order of their numbers."""
+        own = {row for exam in self.exams for row, _ in self._chart.spoken_in[exam.report_id]}
+        return sorted(own & rows.keys(), key=rows.__getitem__)
 
     def measured(self, row: Row) -> Cell | None:
-        return next((cell for cell in reversed(self.cells(row)) if diameter(row, cell)), None)
+        return next((cell for cell in reversed(self.spoken(row)) if diameter(row, cell)), None)
 
     def says(self, name: str) -> Citation | None:
         """The first sentence to assert a listed phrase, outside the advice and the list of earlier exams."""

@@ -59,7 +59,7 @@ class Lesion:
         row, last = self.row, self.seen.cell
         if last.change == "new" or last.state == "recurrent":
             return True
-        earlier = (cell.exam for cell in row.cells if cell.exam.date < last.exam.date)
+        earlier = (exam for exam in self.chart.exams if exam.date < last.exam.date)
         is_first = len(row.mentioned) == 1 and last.change is None
         return is_first and any(self.chart.can_judge(exam, self.organ, self.regions) for exam in earlier)
 

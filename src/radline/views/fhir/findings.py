@@ -53,20 +53,19 @@ def _location(finding: Finding) -> Json:
 
 def observations(ids: Ids, row: Row) -> Iterator[tuple[str, Json]]:
     """Each with its report's id. A report that is silent on the row gives none."""
-    for cell in row.cells:
-        if cell.findings or cell.absence:
-            said = [cell.absence.text] if cell.absence else [finding.text for finding in cell.findings]
-            doubt = "Radline doubts that this is the same finding." if cell.is_doubtful else None
-            disputes = (f"A model and the rules differ: {dispute}" for dispute in cell.disputes)
-            own = {
-                "code": concept("Finding"),
-                "focus": [ids.reference("row", row.group.id)],
-                "valueCodeableConcept": {"text": cell.word},
-                "note": [*map(note, (doubt, *disputes))],
-                "method": {"text": _method(cell)},
-                "component": [*_sizes(row, cell), *_attributes(cell), *map(_quote, dict.fromkeys(said))],
-            }
-            yield _observation(ids, cell.exam, "Imaging", row.group.id, own)
+    for cell in row.spoken.values():
+        said = [cell.absence.text] if cell.absence else [finding.text for finding in cell.findings]
+        doubt = "Radline doubts that this is the same finding." if cell.is_doubtful else None
+        disputes = (f"A model and the rules differ: {dispute}" for dispute in cell.disputes)
+        own = {
+            "code": concept("Finding"),
+            "focus": [ids.reference("row", row.group.id)],
+            "valueCodeableConcept": {"text": cell.word},
+            "note": [*map(note, (doubt, *disputes))],
+            "method": {"text": _method(cell)},
+            "component": [*_sizes(row, cell), *_attributes(cell), *map(_quote, dict.fromkeys(said))],
+        }
+        yield _observation(ids, cell.exam, "Imaging", row.group.id, own)
 
 
 def _method(cell: Cell) -> str:

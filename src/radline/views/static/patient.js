@@ -138,7 +138,9 @@ function neighbour(button, key) {
   const cell = button.closest("td");
   const rows = [...cell.closest("table").querySelectorAll("tbody tr:has(td)")].filter((row) => row.offsetHeight);
   const isUpright = key === "ArrowUp" || key === "ArrowDown";
-  const line = isUpright ? rows.map((row) => row.cells[cell.cellIndex]) : [...cell.parentElement.cells].slice(1);
+  const columns = (row) => [...row.cells].flatMap((one) => Array(one.colSpan).fill(one));
+  const column = columns(cell.parentElement).indexOf(cell);
+  const line = isUpright ? rows.map((row) => columns(row)[column]) : [...cell.parentElement.cells].slice(1);
   if (key === "ArrowUp" || key === "ArrowLeft") line.reverse();
   return line.slice(line.indexOf(cell) + 1).map((one) => one.querySelector("button")).find(Boolean);
 }

@@ -195,7 +195,7 @@ class Asking:
 
     def as_seen(self, row: Row, *cells: Cell) -> Statement:
         """The mentions given, in order and once each."""
-        shown = [cell for cell in row.cells if any(cell is one for one in cells)]
+        shown = [cell for cell in row.spoken.values() if any(cell is one for one in cells)]
         return self.about(row, ", ".join(map(seen, shown)), *shown)
 
     def agreed(self, judged: list[tuple[bool, Statement]]) -> Answer:

@@ -84,7 +84,9 @@ def when(asking: Asking) -> Answer:
 def _events(asking: Asking, row: Row) -> list[Cell]:
     query, subject, cells = asking.query, asking.subject, asking.cells(row)
     if query.ask in ("resolved", "clear"):
-        return [c for c in row.cells if asking.holds(c.exam) and (c.absence or c.change == "resolved")]
+        return [
+            c for c in row.spoken.values() if asking.holds(c.exam) and (c.absence or c.change == "resolved")
+        ]
     if query.ask in _CHANGES:
         return [cell for cell in cells if cell.change == _CHANGES[query.ask]]
     if query.ask == "recurred":

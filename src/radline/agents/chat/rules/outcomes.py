@@ -123,7 +123,7 @@ def _called_normal(asking: Asking, row: Row, last: Cell) -> list[Mention]:
 def _ending(asking: Asking, row: Row) -> Statement | None:
     """What shows that it is gone by the end of the time meant."""
     start, end = asking.subject.seen_in, asking.span.exams[-1].date
-    cells = [c for c in row.cells if (c.findings or c.absence) and c.exam.date <= end]
+    cells = [c for c in row.spoken.values() if c.exam.date <= end]
     if not (cells := [c for c in cells if not start or c.exam.date >= start.start] or cells):
         raise UnsureError("No report of that time mentions it")
     if not (endings := [cell for cell in cells if cell.absence or cell.change == "resolved"]):
