@@ -3,7 +3,6 @@
 import ast
 import hashlib
 import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,22 +18,34 @@ def digest(*parts: object, length: int = 32) -> str:
 @cache
 def source_digest(*modules: str) -> str:
     """Changes with these modules, with all of ours that they import, and with the data files beside any."""
-    return digest(*(path.read_bytes() for path in sources(*modules)))
+    return digest(*(_file_digest(path) for path in sources(*modules)))
 
 
 def sources(*modules: str) -> list[Path]:
-    found: set[Path] = set()
+    found: set[str] = set()
     waiting = list(modules)
     while waiting:
-        path = _path(waiting.pop())
-        if path not in found and path.is_file():
-            found.add(path)
-            for package, names in _IMPORT.findall(path.read_text("utf-8")):
-                is_a_package = _path(package).name == "__init__.py"
-                waiting.append(package)
-                waiting += [f"{package}.{name}" for name in re.findall(r"\w+", names) if is_a_package]
-    data = (file for folder in {path.parent for path in found} for file in _data_files(folder))
-    return sorted([*found, *data])
+        if (module := waiting.pop()) not in found:
+            found.add(module)
+            waiting += _imported_by(module)
+    paths = {path for path in map(_path, found) if path.is_file()}
+    data = (file for folder in {path.parent for path in paths} for file in _data_files(folder))
+    return sorted([*paths, *data], key=str)
+
+
+@cache
+def _imported_by(module: str) -> list[str]:
+    """A name that is imported from a package may be a module, or not."""
+    path, found = _path(module), []
+    for package, names in _IMPORT.findall(path.read_text("utf-8")) if path.is_file() else ():
+        is_a_package = _path(package).name == "__init__.py"
+        found += [package, *(f"{package}.{name}" for name in re.findall(r"\w+", names) if is_a_package)]
+    return found
+
+
+@cache
+def _file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 @cache
@@ -47,17 +58,21 @@ def code_digest(*modules: str) -> str:
     return digest(*(ast.unparse(_WithoutProse().visit(tree)) for tree in trees))
 
 
+@cache
 def _path(module: str) -> Path:
     path = _ROOT.joinpath(*module.split("."))
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
-def _data_files(folder: Path) -> Iterator[Path]:
+@cache
+def _data_files(folder: Path) -> list[Path]:
+    found = []
     for path in folder.iterdir():
-        if path.is_file() and path.suffix != ".py":
-            yield path
+        if path.suffix != ".py" and path.is_file():
+            found.append(path)
         elif path.is_dir() and path.name != "__pycache__" and not (path / "__init__.py").exists():
-            yield from _data_files(path)
+            found += _data_files(path)
+    return found
 
 
 class _WithoutProse(ast.NodeTransformer):

@@ -56,8 +56,8 @@ class State(Given, Output):
 
 class _Task(Frozen):
     reports: list[Report]
+    sent: set[str]
     details: Details | None = None
-    is_sent: bool = True
 
 
 TimelineGraph = CompiledStateGraph[State, Cache, Given, Output]
@@ -102,10 +102,12 @@ class _Nodes:
         sent, details = self.method.triage.sent(reports), state.get("details")
         # Only a model is worth waiting for in parallel: a task costs nearly as much as the rules' reading.
         apart = sent if self.method.has_a_model_reader else set()
-        tasks = [_Task(reports=[one], details=details) for one in reports if one.report_id in apart]
-        if rest := [one for one in reports if one.report_id not in apart]:
-            tasks.append(_Task(reports=rest, is_sent=False))
-        return [Send("extract", task) for task in tasks]
+        shares = [[one] for one in reports if one.report_id in apart]
+        shares.append([one for one in reports if one.report_id not in apart])
+        return [
+            Send("extract", _Task(reports=own, sent=sent & {one.report_id for one in own}, details=details))
+            for own in filter(None, shares)
+        ]
 
     def extract(self, state: _Task, runtime: Runtime[Cache]) -> dict[str, object]:
         cache = runtime.context or Cache()
@@ -113,7 +115,7 @@ class _Nodes:
 
     def _read(self, report: Report, state: _Task, cache: Cache) -> Reading:
         try:
-            extractor = self.method.reader(state.is_sent)
+            extractor = self.method.reader(report.report_id in state.sent)
             key = extraction_key(extractor, report)
             with masking(state.details), remembering(cache):
                 proposed = cache.fetch(key, Reading, lambda: extractor.extract(report))

@@ -36,7 +36,7 @@ _LEGEND = (
     "↻ recurrent  ∅ absent  · not imaged"
 )
 _NAME_WIDTH, _EXAM_WIDTH, _GAP = 24, 11, 2
-_MOST_UNPLACED, _MOST_TABLES = 5, 12
+_MOST_UNPLACED, _MOST_EXAMS = 5, 100
 
 
 def printable(text: str) -> Text:
@@ -52,9 +52,10 @@ def print_timeline(chart: Chart, console: Console) -> None:
     width = len("⚠ malpositioned") if is_wide else _EXAM_WIDTH
     per_table = max(1, (console.width - _NAME_WIDTH - 2 * _GAP) // (width + _GAP))
     newest, *earlier = sheets(len(exams), per_table)
-    if left_out := earlier[_MOST_TABLES - 1 :]:
-        console.print(f"The first {left_out[0].stop} exams are on the patient's page.")
-    for span in reversed(earlier[: _MOST_TABLES - 1]):
+    earlier = earlier[: _MOST_EXAMS // per_table]
+    if earlier and earlier[-1].start:
+        console.print(f"The first {earlier[-1].start} exams are on the patient's page.")
+    for span in reversed(earlier):
         _print_table(chart, shown, span, width, console)
     if notice := scope_notice(timeline):
         console.print(printable(notice))
