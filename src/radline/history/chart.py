@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from radline.domain.answers import Citation
-from radline.domain.findings import Finding, Recommendation, Unplaced
+from radline.domain.findings import Finding, Recommendation, Span, Unplaced
 from radline.domain.reports import Report
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Absence, Exam, Timeline
@@ -69,7 +69,6 @@ class Chart:
         self.sightings: dict[Row, list[Any]] = {}
         """Kept here for sightings.py, so that they live no longer than the chart."""
         self._known: dict[tuple[Hashable, ...], Any] = {}
-        self._around: dict[tuple[str, tuple[tuple[int, int], ...]], list[Sentence]] = {}
 
     @property
     def days(self) -> list[datetime.date]:
@@ -252,25 +251,35 @@ class Chart:
         self, pattern: Phrases, cell: Cell, counts: Callable[[re.Match[str], Sentence], bool]
     ) -> Iterator[Citation]:
         text = self.texts[cell.exam.report_id]
-        for sentence in self._sentences_of(cell):
+        spans = tuple(span for finding in cell.findings for span in finding.evidence)
+        for sentence in self._sentences_of(cell.exam, spans):
             for found in pattern.finditer(text, sentence.start, sentence.end):
                 if counts(found, sentence):
                     yield self.cite(cell.exam, sentence.start, sentence.end)
                     break
 
-    def _sentences_of(self, cell: Cell) -> list[Sentence]:
-        spans = tuple((span.start, span.end) for finding in cell.findings for span in finding.evidence)
-        if (key := (cell.exam.report_id, spans)) not in self._around:
-            sentences, own = self.sentences(cell.exam), set[int]()
-            for start, end in spans:
-                first = bisect_right(sentences, start, key=attrgetter("end"))
-                own.update(range(first, bisect_left(sentences, end, key=attrgetter("start"))))
-            self._around[key] = [sentences[at] for at in sorted(own)]
-        return self._around[key]
+    @_remembered
+    def _sentences_of(self, exam: Exam, spans: tuple[Span, ...]) -> list[Sentence]:
+        touched = {one.start: one for span in spans for one in _touched(self.sentences(exam), span)}
+        return [touched[start] for start in sorted(touched)]
+
+    @_remembered
+    def findings_at(self, exam: Exam) -> dict[int, list[Finding]]:
+        """By the start of each sentence that their first spans touch."""
+        found: dict[int, list[Finding]] = {}
+        for finding in self._findings_in[exam.report_id]:
+            for sentence in _touched(self.sentences(exam), finding.span):
+                found.setdefault(sentence.start, []).append(finding)
+        return found
 
     @_remembered
     def sentences(self, exam: Exam) -> list[Sentence]:
         return list(split_sentences(self.texts[exam.report_id]))
+
+
+def _touched(sentences: list[Sentence], span: Span) -> list[Sentence]:
+    first = bisect_right(sentences, span.start, key=attrgetter("end"))
+    return sentences[first : bisect_left(sentences, span.end, key=attrgetter("start"))]
 
 
 def is_denied(found: re.Match[str], sentence: Sentence) -> bool:

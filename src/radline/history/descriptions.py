@@ -78,12 +78,6 @@ class Description:
         return self._chart.cite(self._cell.exam, sentence.start, sentence.end)
 
     @cached_property
-    def _others(self) -> list[Finding]:
-        own = {finding.span for finding in self._cell.findings}
-        cells = self._chart.cells_in[self._cell.exam.report_id]
-        return [finding for _, cell in cells for finding in cell.findings if finding.span not in own]
-
-    @cached_property
     def _stretches(self) -> list[tuple[int, int, Sentence]]:
         sentences, found = self._chart.sentences(self._cell.exam), {}
         for span in (span for finding in self._cell.findings for span in finding.evidence):
@@ -102,7 +96,11 @@ class Description:
         return [(start, end, sentence) for (start, end), sentence in found.items()]
 
     def _within(self, sentence: Sentence) -> list[Finding]:
-        return [f for f in self._others if f.span.start < sentence.end and sentence.start < f.span.end]
+        """The findings of other rows."""
+        own = [finding.span for finding in self._cell.findings]
+        return [
+            f for f in self._chart.findings_at(self._cell.exam).get(sentence.start, ()) if f.span not in own
+        ]
 
     def _is_a_rival(self, finding: Finding) -> bool:
         """In "a nodule with pleural retraction, suspicious for cancer", the retraction is none."""

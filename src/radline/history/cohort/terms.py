@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import get_args
 
 from radline.domain.cohorts import Filter
@@ -25,6 +25,7 @@ _ENDINGS = ("carcinoma", "sarcoma", "adenoma", "lipoma", "blastoma")
 _RESULT_WORDS = {"cancer": "malignant", "malignancy": "malignant", "nondiagnostic": "non-diagnostic"}
 
 
+@lru_cache(maxsize=10_000)
 def _phrase(text: str) -> str:
     return " ".join(re.findall(WORD, text.lower()))
 
@@ -55,12 +56,17 @@ def names_of(finding: Finding, plainly: bool = False) -> Iterator[str]:
             yield _concept_names().get(type_term(noun), noun)
 
 
-def with_broader(names: Iterable[str], organ: str) -> list[str]:
+def with_broader(names: Iterable[str], organ: str) -> tuple[str, ...]:
+    return _with_broader(tuple(dict.fromkeys(names)), organ)
+
+
+@lru_cache(maxsize=10_000)
+def _with_broader(names: tuple[str, ...], organ: str) -> tuple[str, ...]:
     lists, found = word_list("types", __package__), dict.fromkeys(names)
     for name, organs in lists["in_an_organ"].items():
         if not found.keys().isdisjoint(organs.get(organ, ())):
             found[name] = None
-    return list(found | {name: None for name, kinds in lists["covers"].items() if found.keys() & kinds})
+    return tuple(found | {name: None for name, kinds in lists["covers"].items() if found.keys() & kinds})
 
 
 def type_terms(name: str) -> Iterator[str]:
