@@ -9,8 +9,8 @@ from operator import attrgetter
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from radline.domain.answers import Citation
-from radline.domain.findings import Finding, Recommendation, Span, Unplaced
-from radline.domain.reports import Report
+from radline.domain.findings import Finding, Recommendation, Unplaced
+from radline.domain.reports import Report, Span
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Absence, Exam, Timeline
 from radline.history.grid import Cell, Row, grid
