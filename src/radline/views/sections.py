@@ -15,7 +15,7 @@ from radline.nlp.words.profiles import profiles
 _FITS_A_SCREEN = 10
 """Rows. So few are never folded."""
 _LONGEST_SILENCE = 20
-"""Exams. The newest so many always have their own cells, which the visit sheet copies."""
+"""Exams. The newest so many always have their own cells."""
 _WIDEST_CELL = 1000
 """HTML's limit on `colspan`."""
 

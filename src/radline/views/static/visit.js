@@ -29,6 +29,9 @@ function sheetGrid() {
     row.hidden = row.parentElement.hidden = false;
     if (row.matches(".band")) row.remove();
   }
+  for (const gap of grid.querySelectorAll(".gap")) {
+    gap.replaceWith(...Array.from({ length: gap.colSpan }, () => made("td", "silent", "–")));
+  }
   const rows = [...grid.querySelectorAll("[data-rank]")].sort((a, b) => a.dataset.rank - b.dataset.rank);
   const isNews = (row) => row.closest(".of-news") !== null;
   const news = rows.filter(isNews);
