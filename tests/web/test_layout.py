@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from support import store_histories, write_csv
 from support.browser import button
 
+from radline import run_timelines
+
 LAPTOP, TABLET, PHONE = ({"width": w, "height": h} for w, h in ((1366, 650), (820, 1180), (375, 667)))
 OVERDUE = "There is a 9 mm right upper lobe nodule. CT in 3 months is recommended."
 
@@ -121,3 +123,20 @@ def test_words_that_may_be_advice_become_advice_and_redo_is_at_hand(page, site):
     button(page, "Undo: ").click()
     page.locator("#tools").get_by_role("button", name="Redo").click()
     expect(page.locator(".task")).to_contain_text("CT in 3 months")
+
+
+def test_a_long_silence_is_one_cell_and_the_arrows_and_the_sheet_still_find_their_column(page, site):
+    said = {0: "A 9 mm right upper lobe nodule.", 30: "A 10 mm right upper lobe nodule. A 30 mm liver mass."}
+    days = (str(date(2020, 1, 1) + timedelta(7 * week)) for week in range(60))
+    rows = [["P1", day, "CT CHEST ABDOMEN", said.get(week, "Normal heart.")] for week, day in enumerate(days)]
+    rows[5][-1] = "A 28 mm liver mass."
+    run_timelines(write_csv("in.csv", rows, ["mrn", "date", "exam", "text"]), formats=["jsonl"])
+    page.goto(f"{site}/patient?id=P1")
+    expect(page.locator("#timeline .gap")).to_have_text([re.compile(f"these {n} exams") for n in (29, 24)])
+    page.locator("#timeline .cell", has_text="10 mm").focus()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(".cell:focus")).to_contain_text("30 mm")
+    page.evaluate("layOutSheet()")
+    assert page.locator("#sheet tbody tr").evaluate_all(
+        "all => all.map(row => [...row.querySelectorAll('td')].map(c => c.querySelector('b')?.textContent))"
+    ) in ([["9 mm", None, "10 mm", None], [None, "28 mm", "30 mm", None]][::way] for way in (1, -1))

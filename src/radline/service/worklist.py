@@ -1,20 +1,27 @@
 """The worklist, from what each run stored."""
 
 import datetime
-from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
+from radline.domain import dates
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda, WorkFilter, Worklist
+from radline.history.scope import chosen_organs
 from radline.history.worklist.filters import marks, meets
 from radline.history.worklist.ranking import rank
 from radline.nlp.words.profiles import profiles
 from radline.service.batch.folder import claim_worklist
-from radline.service.charts import Cohort, agenda_on, open_cohort, read_chart
+from radline.service.charts import agenda_on, open_cohort, read_chart
+from radline.service.processes import process_pool
+from radline.service.stores import existing_store, when_slow
 from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
 from radline.views.worklist import HEADER, SHEETS, csv_rows, titles
+
+_PATIENTS_PER_TASK = 100
 
 
 def worklist(
@@ -44,8 +51,11 @@ def worklist(
         True
     """
     today, asked = as_of or datetime.date.today(), known_filter(filter)
-    with open_cohort(settings or Settings()) as cohort:
-        agendas, said = list(_agendas(cohort, today)), cohort.notices
+    with open_cohort(settings := settings or Settings()) as cohort:
+        stored, said = list(map(Agenda.model_validate_json, cohort.shown.agendas())), cohort.notices
+    later = [one.patient_id for one in stored if _last_day(one) > today]
+    agendas = [one for one in stored if _last_day(one) <= today] + _worked_out(later, today, settings)
+    agendas = [_without_later_arrivals(one, today) for one in agendas]
     newest = max((one.last_date for one in agendas), default=None)
     looks_ahead = bool(asked.due_within) or asked.status == "open"
     entries = [one for one in rank(agendas, today, looks_ahead) if meets(one, asked, today)]
@@ -63,13 +73,28 @@ def known_filter(filter: WorkFilter | None) -> WorkFilter:
     return filter or WorkFilter()
 
 
-def _agendas(cohort: Cohort, today: datetime.date) -> Iterator[Agenda]:
-    store = cohort.store
-    for stored in map(Agenda.model_validate_json, cohort.shown.agendas()):
-        if max([stored.last_date, *((line.undone or line.signed).at.date() for line in stored.log)]) <= today:
-            yield _without_later_arrivals(stored, today)
-        elif chart := read_chart(store, stored.patient_id, today, cohort.organs):
-            yield _without_later_arrivals(agenda_on(store, chart, today), today)
+def _last_day(agenda: Agenda) -> datetime.date:
+    return max([agenda.last_date, *((line.undone or line.signed).at.date() for line in agenda.log)])
+
+
+def _worked_out(patient_ids: list[str], day: datetime.date, settings: Settings) -> list[Agenda]:
+    """No connection may be open, since SQLite's locks do not survive a fork."""
+    shares = [
+        patient_ids[at : at + _PATIENTS_PER_TASK] for at in range(0, len(patient_ids), _PATIENTS_PER_TASK)
+    ]
+    work, progress, found = partial(_agendas_on, day, settings), when_slow(), []
+    is_worth_a_pool = len(shares) > 1 and settings.workers != 1 and settings.own_model is None
+    with process_pool(settings) if is_worth_a_pool else nullcontext() as pool:
+        for done, agendas in enumerate(pool.map(work, shares) if pool else map(work, shares), 1):
+            progress(f"Reading the timelines as of {dates.day(day)}", done, len(shares))
+            found += agendas
+    return found
+
+
+def _agendas_on(day: datetime.date, settings: Settings, patient_ids: list[str]) -> list[Agenda]:
+    with existing_store(settings) as store, store.transaction(writes=False):
+        charts = (read_chart(store, one, day, chosen_organs(settings.organs)) for one in patient_ids)
+        return [agenda_on(store, chart, day) for chart in charts if chart]
 
 
 def _without_later_arrivals(agenda: Agenda, today: datetime.date) -> Agenda:
@@ -84,11 +109,11 @@ def _without_later_arrivals(agenda: Agenda, today: datetime.date) -> Agenda:
 def write_worklist(found: Worklist, path: Path) -> None:
     """A CSV file has the first sheet alone."""
     claim_worklist(path)
-    with replacing(path) as partial:
+    with replacing(path) as draft:
         if path.suffix.lower() == ".csv":
-            with csv_file(partial, HEADER) as add:
+            with csv_file(draft, HEADER) as add:
                 list(map(add, csv_rows(found)))
         else:
-            with xlsx_file(partial) as book:
+            with xlsx_file(draft) as book:
                 for name, (header, rows) in SHEETS.items():
                     list(map(book.sheet(name, titles(header)), rows(found)))

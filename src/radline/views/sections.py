@@ -30,7 +30,7 @@ class Section(NamedTuple):
 def sections(overview: Overview) -> list[Section]:
     """What is new or worse, then each organ, then what is folded away. Each row is in one of them."""
     rows = overview.chart.rows
-    organs = [organ for organ in profiles() if any(row.group.organ == organ for row in rows)]
+    organs = sorted({row.group.organ for row in rows}, key=list(profiles()).index)
     news = [row for row in overview.ranked if row in overview.active] if len(organs) > 1 else []
     minor = overview.minor if len(rows) > _FITS_A_SCREEN else set()
     rest = sorted(

@@ -1,15 +1,11 @@
 """Runs jobs on all cores, on a cluster, or on threads that wait for a model, a bounded number at a time."""
 
-import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
     Executor,
     Future,
-    ProcessPoolExecutor,
     ThreadPoolExecutor,
     wait,
 )
@@ -20,6 +16,7 @@ from typing import Protocol
 from radline.domain.errors import RadlineError
 from radline.service.batch.cluster import cluster_executor
 from radline.service.batch.jobs import Failure, Job, Outcome, do_jobs, do_jobs_elsewhere, worker_version
+from radline.service.processes import process_pool
 from radline.service.timelines import Builder
 
 _REPORTS_PER_TASK = 24
@@ -60,7 +57,7 @@ def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper
         for task in _in_tasks(jobs, _REPORTS_PER_TASK):
             keeper.keep(do_jobs(builder, task))
     else:
-        pool = ProcessPoolExecutor(workers, initializer=_follow_parent)
+        pool = process_pool(settings)
         try:
             _drain(pool, elsewhere, _in_tasks(jobs, _REPORTS_PER_TASK), 3 * workers, keeper)
         except BrokenProcessPool:
@@ -105,15 +102,3 @@ def _drain(
         for future in running:
             future.cancel()
         pool.shutdown(wait=not running)
-
-
-def _follow_parent() -> None:
-    """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def exit_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=exit_with_parent, daemon=True).start()
