@@ -18,7 +18,7 @@ EXTRAS = {
     "gemini": ("langchain_google_genai",),
     "bedrock": ("langchain_aws",),
     "embed": ("sentence_transformers",),
-    "imaging": ("nibabel",),
+    "imaging": ("nibabel", "imagecodecs"),
     "mcp": ("mcp",),
     "cluster": ("distributed",),
     "radgraph": ("radgraph",),

@@ -32,6 +32,7 @@ from radline.imaging.manifest import Case
         ("A plaque, unchanged since the abdomen CT.", "A plaque."),
         ("A nodule is seen on today's study.", "A nodule is seen."),
         ("The scan was read by comparing it with the CT of 3/4/2021.", ""),
+        ("There is no prior. There is a previous fracture.", "There is a previous fracture."),
         # What is gone must not become present, nor what is merely not new become absent.
         ("Effusion, edema and consolidation have resolved.", ""),
         ("The tube has been removed, and there is a small pneumothorax.", "There is a small pneumothorax."),
