@@ -11,6 +11,8 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@# Many tests start Radline, which would compile itself each time where Python is told to keep no bytecode.
+	$(BIN)/python -m compileall -q src
 	@# One thread for each worker: on shared cores, the threads of torch and llama.cpp mostly wait for each other.
 	OMP_NUM_THREADS=1 OMP_THREAD_LIMIT=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
 

@@ -1,32 +1,39 @@
-"""Times batch jobs on simulated cohorts: scaling, workers, a rerun, a long history, a kill and a resume.
-Then times a question and the worklist on the largest store.
+"""Times batch jobs on simulated cohorts, and holds each ratio against its target.
 
-Usage: batch_speed.py [REPORTS]   (default 100,000; the smaller runs take a tenth of it)
+Usage: batch_speed.py FOLDER [REPORTS] [--kill]   (default 100,000; other runs take a tenth and a hundredth)
+The stores stay in FOLDER, for workspace_speed.py. With --kill, the tenth is also killed halfway and resumed.
 Linux only, since memory is read from /proc.
 """
 
+import argparse
 import csv
 import datetime
 import filecmp
-import json
 import random
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
+from subprocess import DEVNULL
+from typing import NamedTuple
 
 from compile_cases import read_case
 
-HISTORIES = [read_case(path)[0] for path in sorted(Path(__file__).parent.glob("cases/tuning/*.case"))]
+HISTORIES = [read_case(path)[0] for path in sorted(Path(__file__).parent.glob("cases/body/tuning/*.case"))]
+RADLINE = [sys.executable, "-m", "radline"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
 
 
 def cohort() -> Iterator[list[str]]:
-    """The tuning cases over and over, each time with other sizes and a text of its own."""
+    """The whole-body tuning cases over and over, each time with other sizes and a text of its own."""
     chance = random.Random(0)
     for patient in count():
         shift = chance.randrange(9)
@@ -35,9 +42,10 @@ def cohort() -> Iterator[list[str]]:
             yield [f"P{patient}", report, date, exam, f"Order number: {patient}{report}\n{resized}"]
 
 
-def long_history() -> Iterator[list[str]]:
-    for day, (*_, exam, text) in enumerate(islice(cohort(), 300)):
-        yield ["P", f"R{day}", str(datetime.date(2010, 1, 1) + datetime.timedelta(10 * day)), exam, text]
+def long_history(reports: int) -> Iterator[list[str]]:
+    """Many patients' reports as one's, which is harder than a real history: it keeps gaining findings."""
+    for day, (*_, exam, text) in enumerate(islice(cohort(), reports)):
+        yield ["P", f"R{day}", str(datetime.date(2010, 1, 1) + datetime.timedelta(2 * day)), exam, text]
 
 
 def write(path: Path, rows: Iterable[list[str]]) -> Path:
@@ -55,48 +63,58 @@ def megabytes(pid: int | str) -> float:
     return 0
 
 
-def run(label: str, reports: Path, name: str, workers: int = 2, kill_after: float = float("inf")) -> Path:
-    folder = reports.with_name(name)
+def run(folder: Path, *arguments: str | Path, kill_after: float = float("inf")) -> Cost:
     folder.mkdir(exist_ok=True)
-    command = [sys.executable, "-m", "radline", "timeline", reports, "--workers", str(workers)]
     started, peak = time.perf_counter(), 0.0
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*RADLINE, *arguments], cwd=folder, stdout=DEVNULL, stderr=DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, megabytes(process.pid))
             if time.perf_counter() - started > kill_after:
                 process.kill()
-            time.sleep(0.1)
-    outcome = f"exit {process.returncode}"
-    if process.returncode == 0:
-        outcome = "{read} read, {reused} reused".format(**json.loads((folder / "out/run.json").read_text()))
-    print(f"{label}: {time.perf_counter() - started:.1f} s, {peak:.0f} MB, {outcome}", flush=True)
-    return folder / "out/timelines.jsonl"
+            time.sleep(0.05)
+    cost, words = Cost(time.perf_counter() - started, peak), (Path(one).name for one in arguments)
+    print(f"{folder.name}: {' '.join(words)}: {cost.seconds:.1f} s, {peak:.0f} MB, exit {process.returncode}")
+    return cost
 
 
-def query(folder: Path, *arguments: str) -> None:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "radline", *arguments], cwd=folder, check=True, capture_output=True)
-    print(f"radline {' '.join(arguments)}: {time.perf_counter() - started:.1f} s", flush=True)
+def hold(name: str, figure: float, most: float) -> None:
+    print(f"  {name}: {figure:.1f}, at most {most:g}: {'met' if figure <= most else 'MISSED'}")
 
 
-def main(size: int) -> None:
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        small = write(folder / "small.csv", islice(cohort(), size // 10))
-        large = write(folder / "large.csv", islice(cohort(), size))
-        run("One patient, 300 reports", write(folder / "long.csv", long_history()), "long")
-        one, two = (run(f"{size // 10:,} reports, {n} worker(s)", small, f"small{n}", n) for n in (1, 2))
-        print("Identical:", filecmp.cmp(one, two, shallow=False))
-        started = time.perf_counter()
-        whole = run(f"{size:,} reports", large, "whole")
-        halfway = (time.perf_counter() - started) / 2
-        run("Unchanged rerun", large, "whole")
-        query(folder / "whole", "ask", "P7", "has the nodule grown?")
-        query(folder / "whole", "worklist")
-        query(folder / "whole", "worklist", "--as-of", "2023-06-30")
-        run("Killed halfway", large, "killed", kill_after=halfway)
-        print("Identical:", filecmp.cmp(whole, run("Resumed", large, "killed"), shallow=False))
+def main(folder: Path, size: int, kills: bool) -> None:
+    def build(name: str, rows: Iterable[list[str]]) -> Cost:
+        return run(folder / name, "timeline", write(folder / f"{name}.csv", rows))
+
+    folder.mkdir(parents=True)
+    short, long = (build(f"history{reports}", long_history(reports)) for reports in (200, 2000))
+    hold("One patient's 2,000 reports, against 200", long.seconds / short.seconds, 12)
+    hold("Their memory in MB", long.megabytes, 400)
+
+    _, tenth, whole = (build(str(n), islice(cohort(), n)) for n in (size // 100, size // 10, size))
+    hold("Ten times the reports", whole.seconds / tenth.seconds, 12)
+    hold("Their memory in MB", whole.megabytes, 1000)
+
+    large, more = folder / str(size), ([f"N{row[0]}", *row[1:]] for row in islice(cohort(), 100))
+    alone, added = build("more", more), run(large, "timeline", folder / "more.csv", "--out", "more")
+    hold("100 new reports into that store, against an empty one", added.seconds / alone.seconds, 2)
+
+    run(large, "ask", "P7", "what has grown?")
+    today, early = run(large, "worklist"), run(large, "worklist", "--as-of", "2021-06-30")
+    hold("The worklist of an early day, against today's", early.seconds / today.seconds, 3)
+
+    again, reports = folder / str(size // 10), folder / f"{size // 10}.csv"
+    run(again, "timeline", reports)
+    if kills:
+        run(folder / "killed", "timeline", reports, kill_after=tenth.seconds / 2)
+        run(folder / "killed", "timeline", reports)
+        both = (one / "out/timelines.jsonl" for one in (again, folder / "killed"))
+        print("Identical after a kill:", filecmp.cmp(*both, shallow=False))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("reports", type=int, nargs="?", default=100_000)
+    parser.add_argument("--kill", action="store_true")
+    options = parser.parse_args()
+    main(options.folder.resolve(), options.reports, options.kill)

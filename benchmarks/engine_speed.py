@@ -27,7 +27,7 @@ texts = [row["text"] for row in csv.DictReader(open(sys.argv[1], encoding="utf-8
 started = time.perf_counter()
 for text in texts:
     nlp(text)
-print(f"medspaCy sections and ConText: {time.perf_counter() - started:.1f} s")
+print(time.perf_counter() - started)
 """
 REPEATED = [
     "nodule ",
@@ -67,7 +67,10 @@ def main() -> None:
     megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
     print(f"radline timeline: {seconds:.1f} s, {megabytes:.0f} MB")
     if options.medspacy:
-        subprocess.run([options.medspacy, "-c", MEDSPACY, options.reports], check=True)
+        theirs = float(subprocess.check_output([options.medspacy, "-c", MEDSPACY, options.reports]))
+        print(
+            f"medspaCy sections and ConText: {theirs:.1f} s, {theirs / seconds:.1f} times; the target is 12"
+        )
     seconds_for("Warm-up nodule.")
     for unit in REPEATED:
         short, long = (seconds_for(unit * (length // len(unit))) for length in (25_000, 100_000))

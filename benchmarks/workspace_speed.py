@@ -1,6 +1,7 @@
 """Times the workspace on a simulated store, then has 20 clients use it during an import.
 
 Usage: workspace_speed.py FOLDER [REPORTS]   (default 100,000; the store in FOLDER is built once, and kept)
+The target: with 100,000 reports, a page takes at most twice as long as with 1,000.
 """
 
 import random
@@ -16,19 +17,21 @@ from itertools import islice
 from pathlib import Path
 
 import httpx
-from batch_speed import cohort, write
+from batch_speed import RADLINE, cohort, write
 
-RADLINE = [sys.executable, "-m", "radline"]
-CLIENTS, REQUESTS, IMPORTED = 20, 100, 3000
+CLIENTS, REQUESTS, IMPORTED = 20, 60, 300
 
 
 def addresses(chance: random.Random, patients: int) -> dict[str, str]:
     patient, order = f"P{chance.randrange(patients)}", chance.choice(["attention", "latest", "id"])
     return {
-        "patient list": f"/?order={order}&offset={chance.randrange(5) * 50}",
+        "patient list": f"/?order={order}&offset={chance.randrange(3) * 50}",
         "search": f"/?search={chance.choice([patient, 'left effusion'])}",
         "a patient": f"/patient?id={patient}",
-        "worklist": f"/worklist?offset={chance.randrange(5) * 50}",
+        "worklist": f"/worklist?offset={chance.randrange(3) * 50}",
+        "review": "/review",
+        "find": "/find?type=nodule&growth=grew",
+        "programme": "/programme",
     }
 
 

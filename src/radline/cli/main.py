@@ -39,7 +39,7 @@ def run_and_exit() -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
-    gc.set_threshold(50_000)  # reading makes many short-lived objects, and hardly any cycles
+    gc.set_threshold(200_000)  # loading and reading make many objects, and hardly any cycles
     try:
         status: int = import_module(f"radline.cli.commands.{options.command}").run(options)
     except RadlineError as error:

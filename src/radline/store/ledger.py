@@ -142,7 +142,10 @@ class Ledger:
                 {of("new", "patient_id")}, {of("old", "patient_id")}
             FROM (
                 SELECT report_id, min(patient_id) AS one, max(patient_id) AS other FROM documents
-                WHERE fate = 'report' GROUP BY report_id HAVING count(DISTINCT patient_id) = 2
+                WHERE fate = 'report' AND report_id IN (
+                    SELECT report_id FROM items JOIN documents USING (digest) WHERE file IN ({_FILES})
+                )
+                GROUP BY report_id HAVING count(DISTINCT patient_id) = 2
             ) AS pair
             CROSS JOIN documents AS new ON new.patient_id IN (one, other) AND +new.report_id = pair.report_id
             CROSS JOIN documents AS old ON old.patient_id IN (one, other) AND +old.report_id = pair.report_id

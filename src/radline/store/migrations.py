@@ -193,6 +193,7 @@ CREATE INDEX doubts_by_kind ON doubts (scope, kind, importance);
 _MISFITS_AND_TALLIES = """
 ALTER TABLE documents ADD COLUMN misfit TEXT;
 CREATE INDEX documents_misfit ON documents (patient_id, report_id) WHERE misfit NOT NULL;
+CREATE INDEX documents_by_report ON documents (report_id, patient_id) WHERE fate = 'report';
 ALTER TABLE imports ADD COLUMN tally TEXT;
 """
 MIGRATIONS = (
