@@ -94,6 +94,7 @@ def test_a_run_replaces_the_earlier_runs_files_whole_and_leaves_other_peoples(ra
     assert radline("timeline", write_csv("b.csv", ROWS[3:])).status == 0
     assert {path.relative_to("out").as_posix() for path in Path("out").rglob("*.*")} == {
         *("index.html", "timelines.jsonl", "run.json", "problems.csv", "patients/007.html"),
+        ".radline-checksums.json",
         *("notes.txt", "patients/notes.html", "tracked.csv"),
     }
 
@@ -109,6 +110,30 @@ def test_someone_elses_file_is_never_overwritten(radline, name):
         ["worklist", "--out", name],
     ):
         assert (radline(*command).status, Path(name).read_bytes()) == (2, before)
+
+
+@pytest.mark.parametrize("name", ["findings.csv", "timelines.jsonl", "timelines.xlsx", "calls.csv"])
+def test_a_file_that_was_edited_is_neither_overwritten_nor_removed(radline, name):
+    radline("timeline", write_csv("in.csv", ROWS), "--format", "jsonl,csv,xlsx")
+    radline("worklist", "--out", "out/calls.csv")
+    path = Path("out", name)
+    if path.suffix == ".xlsx":
+        book = openpyxl.load_workbook(path)
+        book["findings"]["A2"] = "mine"
+        book.save(path)
+    else:
+        path.write_bytes(path.read_bytes() + b"mine\n")
+    before = all_bytes("out/*")
+    runs = [["export", "--format", "jsonl,csv,xlsx"], ["export", "--format", "html"], ["timeline", "in.csv"]]
+    for command in [["worklist", "--out", path]] if name == "calls.csv" else runs:
+        result = radline(*command)
+        assert (result.status, f"{name} was edited" in result.err, all_bytes("out/*")) == (2, True, before)
+    path.rename(path.with_stem("mine"))
+    assert (
+        radline("export", "--format", "csv").status
+        == radline("worklist", "--out", "out/calls.csv").status
+        == 0
+    )
 
 
 def test_an_input_folder_can_take_the_output_again_and_again(radline):

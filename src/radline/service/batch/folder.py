@@ -1,12 +1,15 @@
 """Tells Radline's own files in an output folder from other people's, by what is in them."""
 
 import csv
+import hashlib
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from radline.domain.errors import InputError
+from radline.store.writing import replacing
 from radline.views import tables
 from radline.views.fhir.bundle import SOURCE
 from radline.views.worklist import HEADER as WORKLIST_HEADER
@@ -26,6 +29,7 @@ _HEADERS = {
 }
 NAMES = ("index.html", BUNDLES, *_KEYS, *_HEADERS)
 _TELLING_COLUMNS = 8
+_CHECKSUMS = ".radline-checksums.json"
 
 
 def claim_folder(folder: Path, names: Collection[str], is_pseudonymised: bool) -> None:
@@ -44,7 +48,47 @@ def claim_folder(folder: Path, names: Collection[str], is_pseudonymised: bool) -
 def claim_worklist(path: Path) -> None:
     if path.exists() and not _is_a_worklist(path):
         raise InputError(f"{path} is not a worklist as Radline wrote it; give --out another name.")
+    refuse_if_edited(path.parent, [path.name])
     _refuse_beside_pseudonyms(path.parent)
+
+
+@contextmanager
+def with_checksum(path: Path) -> Iterator[Path]:
+    """Writes a file that people may go on to edit, and notes its checksum so that their edits will show."""
+    _note(path, None)  # or a run that is killed in between would leave the earlier file's
+    with replacing(path) as partial:
+        yield partial
+    _note(path, _checksum(path))
+
+
+def refuse_if_edited(folder: Path, names: Collection[str]) -> None:
+    """For files that are about to be overwritten or removed."""
+    for name, written in _checksums(folder).items():
+        path = folder / name
+        if name in names and (is_ours(path) or _is_a_worklist(path)) and _checksum(path) != written:
+            raise InputError(
+                f"{path} was edited since Radline wrote it, and would be lost; move it, or change --out."
+            )
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder / _CHECKSUMS).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _note(path: Path, checksum: str | None) -> None:
+    before = _checksums(path.parent)
+    after = {name: one for name, one in (before | {path.name: checksum}).items() if one}
+    if after != before:
+        with replacing(path.parent / _CHECKSUMS) as partial:
+            partial.write_text(json.dumps(after), "utf-8")
 
 
 def own_files(folder: Path) -> Iterator[Path]:

@@ -14,7 +14,15 @@ from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.grid import grid
 from radline.history.programme import of_organs
-from radline.service.batch.folder import BUNDLES, PROBLEMS_HEADER, claim_folder, own_files
+from radline.service.batch.folder import (
+    BUNDLES,
+    NAMES,
+    PROBLEMS_HEADER,
+    claim_folder,
+    own_files,
+    refuse_if_edited,
+    with_checksum,
+)
 from radline.store.timelines import Timelines
 from radline.store.writing import replacing
 from radline.views import tables
@@ -33,7 +41,8 @@ class Outputs:
         self, folder: Path, formats: Iterable[str] | None, settings: Settings, pseudonymise: bool
     ) -> None:
         self.folder, self.settings = folder, settings
-        self.formats = set(formats or (("jsonl", "csv") if pseudonymise else ("jsonl", "html")))
+        wanted = formats or (("jsonl", "csv") if pseudonymise else ("jsonl", "html"))
+        self.formats = {name.strip() for names in wanted for name in names.split(",")}
         if unknown := self.formats - set(FORMATS):
             raise InputError(f"Unknown format {unknown.pop()!r}; choose from {', '.join(FORMATS)}.")
         self.wants_pages = "html" in self.formats
@@ -62,6 +71,7 @@ class Outputs:
         }
         wanted = [*more, "run.json", *(name for form in self.formats for name in names[form])]
         claim_folder(self.folder, wanted, bool(self._pseudonyms))
+        refuse_if_edited(self.folder, NAMES)
 
     def clear(self, patient_ids: Iterable[str], run: Run) -> None:
         """Removes an earlier run's files, so that two cohorts never mix. These patients' pages stay."""
@@ -108,12 +118,12 @@ class Outputs:
             self._write_tables(store, entries)
         rejections = filter(None, store.column("rejections", [] if pseudonyms else patients))
         if first := next(rejections, None):
-            self.claim(["rejections.jsonl"])
+            claim_folder(self.folder, ["rejections.jsonl"], False)
             self.write("rejections.jsonl", chain([first], rejections))
 
     def write_problems(self, problems: Sequence[Problem]) -> None:
         with (
-            replacing(self.folder / "problems.csv") as path,
+            with_checksum(self.folder / "problems.csv") as path,
             csv_file(path, PROBLEMS_HEADER) as add,
         ):
             for problem in problems:
@@ -123,8 +133,9 @@ class Outputs:
                     add([problem.kind, problem.source, problem.line, problem.reason])
 
     def write(self, name: str, pieces: Iterable[str]) -> None:
+        is_data = name.endswith((".jsonl", ".ndjson"))
         with (
-            replacing(self.folder / name) as partial,
+            (with_checksum if is_data else replacing)(self.folder / name) as partial,
             partial.open("w", encoding="utf-8", newline="") as file,
         ):
             file.writelines(pieces)
@@ -170,7 +181,7 @@ class Outputs:
     def _open_tables(self, headers: dict[str, Sequence[str]], files: ExitStack) -> dict[str, list[AddRow]]:
         writers: dict[str, list[AddRow]] = {name: [] for name in headers}
         book = (
-            files.enter_context(xlsx_file(files.enter_context(replacing(self.folder / "timelines.xlsx"))))
+            files.enter_context(xlsx_file(files.enter_context(with_checksum(self.folder / "timelines.xlsx"))))
             if "xlsx" in self.formats
             else None
         )
@@ -178,6 +189,6 @@ class Outputs:
             if book:
                 writers[name].append(book.sheet(name, header))
             if "csv" in self.formats:
-                path = files.enter_context(replacing(self.folder / f"{name}.csv"))
+                path = files.enter_context(with_checksum(self.folder / f"{name}.csv"))
                 writers[name].append(files.enter_context(csv_file(path, header)))
         return writers
