@@ -49,6 +49,29 @@ def test_the_records_details_are_masked_in_running_text(text, sent):
     assert without(patient, text) == sent
 
 
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("HISTORY: Odile Marsh is a 72 year old smoker.", "HISTORY: [name] is a 72 year old smoker."),
+        ("TOM O'HARE IS A 60 YO MALE.", "[name] IS A 60 YO MALE."),
+        ("Mrs Small's cysts. Mr. J. van Roe was told.", "Mrs [name]'s cysts. Mr. [name] was told."),
+        ("Her son Ivo Pell, 555-010-1212, ivo@example.org.", "Her son [name], [phone], [email]."),
+        ("Wife: Mrs Pell, +44 20 7946 0018 or 020 7946 0018.", "Wife: Mrs [name], [phone] or [phone]."),
+        ("SSN 123456789; 123-45-6789; NHS No: 999 000 5919.", "SSN [number]; [number]; NHS No: [number]."),
+        ("Lives at 1200 N. Oak Ave, Salem, OR 97301, alone.", "Lives at [address], alone."),
+        ("Mr Cervical Spine Wo. Patient is a 72 year old. Cough, age 50.", None),
+        ("Mother: Breast Cancer. Daughter Cysts. 1 Chest Tube In Place.", None),
+        ("Volumes 100 120 1400 mm3 on 2024-03-01, 5 mm@4.2, Dr. Pell told.", None),
+    ],
+)
+def test_identifiers_that_the_record_lacks_are_masked_by_their_shape(text, sent):
+    assert without(None, text) == (sent or text)
+
+
+def test_a_nickname_goes_with_the_name_in_the_record():
+    assert without(Person(name="Marsh, Margaret"), "Peggy Marsh, born in May.") == "[name], born in May."
+
+
 def test_a_quote_with_a_mask_in_it_keeps_its_place(model_server, monkeypatch):
     server = model_server(sentence_model)
     monkeypatch.setenv("RADLINE_ASSIGN_REPORTS", "true")

@@ -1,4 +1,4 @@
-"""Keeps the name, birth date and phone number in a patient's record out of whatever is sent to a model."""
+"""Keeps the details in a patient's record, and other identifiers, out of whatever is sent to a model."""
 
 import calendar
 import re
@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from radline.domain.documents import Details, Person
+from radline.models.identifiers import without_introduced_names, without_numbers_and_addresses
 from radline.nlp.layout.header_fields import without_personal_details
 from radline.nlp.text.tags import tag
 
@@ -37,7 +38,7 @@ def masking(patient: Person | None) -> Iterator[None]:
 
 def masked(message: "BaseMessage") -> "BaseMessage":
     patient = _PATIENT.get()
-    if patient is None or message.type == "system":
+    if message.type == "system":
         return message
     if isinstance(message.content, str):
         return message.model_copy(update={"content": without(patient, message.content)})
@@ -58,10 +59,16 @@ def masked_fields(value: Any, patient: Person | None, is_prose: Callable[[str], 
         return [masked_fields(one, patient, is_prose, key) for one in value]
     if not isinstance(value, str) or not is_prose(key):
         return value
-    return without_personal_details(without(patient, value) if patient else value)
+    return without_personal_details(without(patient, value))
 
 
-def without(patient: Person, text: str) -> str:
+def without(patient: Person | None, text: str) -> str:
+    """Names in the record go before others, since only the record shows that Small is a name."""
+    text = without_numbers_and_addresses(text)
+    return without_introduced_names(_without_details(patient, text) if patient else text)
+
+
+def _without_details(patient: Person, text: str) -> str:
     if pattern := _birth_date(patient.birth_date):
         text = pattern.sub("[birth date]", text)
     if pattern := _phone(patient.phone):

@@ -55,7 +55,7 @@ class AttachedImages:
         if tool == "classify_cxr":
             return classify_cxr([image], model, timeline=self.timeline, prior=prior)[0]
         # A mask is sure of a name by its capitals, so it comes before the lower case.
-        masked = without(self.timeline.details, words) if self.timeline and self.timeline.details else words
+        masked = without(self.timeline.details if self.timeline else None, words)
         question = DATE.sub("", masked.lower().replace(chosen.name.lower(), "the image"))
         return ask_cxr(image, model, question, timeline=self.timeline, prior=prior)
 

@@ -56,7 +56,7 @@ def _earlier(timeline: Timeline, image: Image) -> Earlier:
 
 def _knowing(request: ImageRequest, timeline: Timeline) -> ImageRequest:
     def masked(words: str) -> str:
-        return without(timeline.details, words) if timeline.details else words
+        return without(timeline.details, words)
 
     image, earlier = request.image, _earlier(timeline, request.image)
     return replace(

@@ -5,7 +5,7 @@ import re
 from radline.domain.reports import Span
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
-_MASK = re.compile(r"\[(?:name|birth date|sex|phone)\]")
+_MASK = re.compile(r"\[(?:name|birth date|sex|phone|number|email|address)\]")
 """What a model was shown in place of a patient's details."""
 _MAX_PLACES, _MOST_MASKED_WORDS = 20, 8
 
