@@ -216,8 +216,6 @@ class Entry:
             return self.unused("a letter, a note or a form, not a report", "set aside")
         is_cancelled = status == "cancelled"
         person = _person(self.name, self.birth_date, self.sex, self.phone)
-        if not (person.name or person.birth_date):
-            person = as_stated(text, person, self.moment)
         numbers = [self.patient.strip(), *(alias.number for alias in self.aliases)]
         if reason := (
             self._why_no_patient()
@@ -228,6 +226,7 @@ class Entry:
             return self.unused(reason)
         moment = self.moment or datetime.combine(UNDATED, datetime.min.time())
         own_id = usable_id(self.id)
+        held = _NO_REPORT if paper else why_misfiled(text, numbers, person, self.moment)
         return Document(
             patient_id=self.patient.strip(),
             report_id=own_id or self.file_id or f"{moment.date()}-{digest(*text.split(), length=6)}",
@@ -241,7 +240,7 @@ class Entry:
             kind=kind,
             issuer=self.issuer and _stated(self.issuer),
             aliases=tuple(alias for alias in self.aliases if usable_id(alias.number)),
-            person=person,
+            person=person if held else as_stated(text, person, self.moment),
             clinician=_stated(self.clinician),
             carried=self.carried,
             has_own_id=bool(own_id),
@@ -249,7 +248,7 @@ class Entry:
             is_order_only=self.is_order_only,
             amends=self.amends,
             resource=self.resource,
-            held=_NO_REPORT if paper else why_misfiled(text, numbers, person, self.moment),
+            held=held,
             lines=(self.line, *self.more_lines) if self.line else (),
         )
 

@@ -16,6 +16,7 @@ _FOR_TESTING = re.compile(
     r"^z{2,}|do ?not ?use|\bphantom\b|\btest(?:ing)?, (?:qa|qc|pacs|ris|rad)", re.IGNORECASE
 )
 _MAY_BE_A_NUMBER = re.compile(r"\d\d\d|[:#=]\s*[\w-]*\d")
+_MAY_NAME = re.compile(r"name|p(?:atien)?t[ *]{0,4}:")
 _OPENING = 400
 _FULL_NAME = re.compile(r"[^\W\d_]{2}[,^ ]+[^\W\d_]")
 _HIDDEN_NAME = re.compile(r"\d|xx|anon|redact|patient|name|unknown|\bdoe\b|male\b", re.IGNORECASE)
@@ -47,15 +48,17 @@ def why_misfiled(text: str, numbers: Sequence[str], person: Person, exam: dateti
 
 
 def as_stated(text: str, person: Person, exam: datetime | None) -> Person:
-    """With the name and birth date in the report's header, if it has both, for a source that has neither."""
-    opening = text[:_OPENING].lower()
-    if not ("dob" in opening or "birth" in opening or "d.o.b" in opening):
+    """With the name in the report's header, and any birth date beside it, for a source that has no name.
+
+    So two people under one record number are told apart, as they are where a table has their names.
+    """
+    if person.name or not _MAY_NAME.search(text[:_OPENING].lower()):
         return person
     header = _header(text)
-    name, born = patient_name(header), birth_date(header_field(fields.BIRTH_DATE, header), None, exam)
-    return (
-        person.model_copy(update={"name": name, "birth_date": born}) if born and _is_a_name(name) else person
-    )
+    if not _is_a_name(name := patient_name(header)):
+        return person
+    born = person.birth_date or birth_date(header_field(fields.BIRTH_DATE, header), None, exam)
+    return person.model_copy(update={"name": name, "birth_date": born})
 
 
 def _header(text: str) -> str:

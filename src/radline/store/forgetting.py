@@ -4,8 +4,9 @@ import json
 import re
 import sqlite3
 
+from radline.nlp.layout import header_fields as fields
 from radline.store.documents import Documents
-from radline.store.identity import Identity
+from radline.store.identity import Identity, evidence, plain_number
 from radline.store.index import INDEX_TABLES
 from radline.store.registry import Registry
 
@@ -87,9 +88,28 @@ def is_known(db: sqlite3.Connection, patient_id: str) -> bool:
         "audit WHERE patient_id",
         "items WHERE record_number",
     )
-    return bool(Documents(db).count(patient_id)) or any(
-        db.execute(f"SELECT 1 FROM {place} = ?", (patient_id,)).fetchone() for place in places
+    return (
+        bool(Documents(db).count(patient_id))
+        or any(db.execute(f"SELECT 1 FROM {place} = ?", (patient_id,)).fetchone() for place in places)
+        or bool(_waiting_elsewhere(db, {patient_id}, []))
     )
+
+
+def _waiting_elsewhere(db: sqlite3.Connection, numbers: set[str], identities: list[Identity]) -> list[str]:
+    """The digests of reports that wait under another patient though their own header names this one."""
+    plain = set(map(plain_number, numbers))
+
+    def is_theirs(text: str) -> bool:
+        if plain_number(fields.header_field(fields.RECORD_NUMBER, text)) in plain:
+            return True
+        stated = Identity(number="", name=fields.patient_name(text))
+        return len(re.findall(r"\w{2,}", stated.name)) > 1 and any(
+            evidence(one, stated) for one in identities
+        )
+
+    query = """SELECT digest, json_extract(document, '$.text') FROM documents
+    WHERE is_removed AND json_extract(document, '$.held') NOT NULL"""
+    return [digest for digest, text in db.execute(query) if is_theirs(text)]
 
 
 def delete_patient(db: sqlite3.Connection, patient_id: str) -> None:
@@ -105,5 +125,7 @@ def delete_patient(db: sqlite3.Connection, patient_id: str) -> None:
     telling = [re.escape(number) for number in numbers if len(number) >= _SHORTEST_TELLING]
     naming = re.compile(rf"(?<![^\W_])(?:{'|'.join(telling) or '(?!)'})(?![^\W_])")
     db.create_function("names_them", 1, lambda text: bool(naming.search(text)))
+    strays = ((patient_id, digest) for digest in _waiting_elsewhere(db, numbers, identities))
+    db.executemany("UPDATE documents SET patient_id = ? WHERE digest = ?", strays)
     for statement in _STATEMENTS:
         db.execute(statement, {**arguments, "numbers": json.dumps(sorted(numbers))})

@@ -135,6 +135,52 @@ def test_a_moved_report_takes_its_corrections_and_later_versions_along(radline):
     assert (overdue(), b"Quokka" in store_bytes(), b"WRONG" in store_bytes()) == (["P2"], False, False)
 
 
+@pytest.mark.parametrize(
+    ("header", "has_a_record"),
+    [
+        ("Patient: OKAFOR, ADAEZE\nMRN: 700202\nDOB: 07/21/1968", True),
+        ("Patient name: Adaeze Okafor", True),
+        ("MRN: 0700202", True),
+        ("Patient: OKAFOR, ADAEZE\nMRN: 700202", False),
+    ],
+)
+def test_forgetting_a_patient_takes_their_report_that_waits_under_another(radline, header, has_a_record):
+    rows = [
+        ["700101", "A1", "2024-01-15", "CT CHEST", "A 9 mm RUL nodule.", "Lind, Per"],
+        ["700101", "A2", "2024-04-20", "CT CHEST", f"{header}\nFINDINGS: Quokka liver mass.", "Lind, Per"],
+        ["700101", "A3", "2024-05-20", "CT CHEST", "Patient: ROY, ANNE\nFINDINGS: Wombat mass.", "Lind, Per"],
+        ["700202", "A4", "2024-01-15", "CT CHEST", "A 7 mm LUL nodule.", "Okafor, Adaeze"],
+    ]
+    radline("timeline", write_csv("in.csv", rows if has_a_record else rows[:3], [*HEADER, "Patient Name"]))
+    assert "Quokka" in radline("reports", "list", "700101").out
+    assert radline("forget", "700202", "--yes").status == 0
+    stored = b"".join(path.read_bytes() for path in Path().glob("radline.db*")).lower()
+    assert [word for word in (b"quokka", b"okafor", b"700202") if word in stored] == []
+    assert "Wombat" in radline("reports", "list", "700101").out
+    assert "9 mm" in radline("ask", "700101", "How big is the nodule?").out
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_one_patient"),
+    [
+        ("Patient: LIND, PER", "Patient: OKAFOR, ADAEZE", False),
+        ("Name: Per Lind", "Last name: Okafor  First name: Adaeze", False),
+        ("Patient: LIND, PER", "Pt: Okafor, Adaeze\nMRN: 700202\nDOB: 07/21/1968", False),
+        ("Patient: LIND, PER", "Patient name: Per A. Lind", True),
+        ("Patient: LIND, PER", "Patient: Known smoker.", True),
+    ],
+)
+def test_with_no_name_column_a_header_that_names_another_closes_no_advice(
+    radline, first, second, is_one_patient
+):
+    rows = [
+        ["700101", "A1", "2024-01-15", "CT CHEST", f"{first}\nFINDINGS: 9 mm RUL nodule. CT in 3 months."],
+        ["700101", "A2", "2024-04-20", "CT CHEST", f"{second}\nFINDINGS: The RUL nodule has resolved."],
+    ]
+    assert radline("timeline", write_csv("in.csv", rows)).status == (0 if is_one_patient else 1)
+    assert ("overdue" in radline("worklist").out) != is_one_patient
+
+
 def test_forgetting_a_patient_reaches_where_their_report_once_was(radline):
     radline("timeline", write_csv("in.csv", [ct("P1"), ct("P1", CLEAR, "A0", "2020-01-01")]))
     edits.review(edits.Change(patient_id="P1", revision=open_patient("P1", Settings()).revision), Settings())
