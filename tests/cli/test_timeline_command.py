@@ -131,7 +131,7 @@ def test_the_store_is_named_by_the_environment_before_the_env_file(radline, monk
 
 def test_the_python_api_does_what_the_command_does():
     run = api.run_timelines(EXAMPLES, formats=["jsonl"])
-    assert run.patients == 8
+    assert run.patients == 12
     assert api.load_timeline("A01").model_dump(mode="json") == read_jsonl("out/timelines.jsonl")[0]
     with pytest.raises(api.RadlineError, match="no timeline"):
         api.load_timeline("nobody")

@@ -305,7 +305,7 @@ def test_each_code_means_in_dicom_s_own_tables_what_it_is_used_for():
 def test_the_workspace_gives_a_patient_s_bundle_as_the_command_does(radline):
     assert radline("timeline", EXAMPLES, "--format", "fhir", "--workers", 1).status == 0
     bundles = read_jsonl(Path("out", FILE))
-    assert len(bundles) == 8 and all(map(valid, bundles))
+    assert len(bundles) == 12 and all(map(valid, bundles))
     with serving() as client:
         sent = client.get("/api/exports/patient", params={"patient_id": "A01", "format": "fhir"})
     assert 'filename="A01.fhir.json"' in sent.headers["content-disposition"]

@@ -134,8 +134,8 @@ def test_the_demo_is_loaded_and_undone(page, site):
     assert page.url == f"{site}/"
     page.fill("#who", "Tester")
     button(page, "Load the demo patients").click()
-    expect(page.locator("#stage")).to_contain_text("of 8 patient(s)")
-    undo_the_latest_import(page, "and 8 patient(s)")
+    expect(page.locator("#stage")).to_contain_text("of 12 patient(s)")
+    undo_the_latest_import(page, "and 12 patient(s)")
     expect(page.locator("tbody tr")).to_contain_text(
         re.compile("demo.csv.*Tester.*undone.*Tester", re.DOTALL)
     )
@@ -338,7 +338,7 @@ def test_axe_finds_nothing_serious_on_any_screen(page, monkeypatch):
         enter(page, client)
         check()
         button(page, "Load the demo patients").click()
-        expect(page.locator("#listing tbody tr")).to_have_count(8)
+        expect(page.locator("#listing tbody tr")).to_have_count(12)
         check()
         page.get_by_label("Find a patient").fill("granuloma a01")
         expect(page.locator("#listing tbody tr")).to_have_count(1)

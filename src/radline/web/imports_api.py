@@ -76,7 +76,7 @@ def start_import(
 
 @router.post("/imports/demo", status_code=202)
 def import_demo(here: Here, user: User, signing: Signing = _UNSIGNED) -> Import:
-    """Starts to import eight fictional patients."""
+    """Starts to import twelve fictional patients."""
     by = user.signs(signing.by)
     with (resources.files("radline.service") / "demo.csv").open("rb") as demo:
         upload = here.uploads.keep([("demo.csv", demo)])

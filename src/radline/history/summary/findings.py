@@ -155,10 +155,8 @@ class Teller:
             cited.append(self.chart.cite_item(graver))
         if is_full and last.suv:
             notes.append(f"SUV {last.suv:g}")
-        notes += dict.fromkeys(
-            f"{s.name} {s.value}" for f in last.findings for s in f.scores if s.name not in _TOLD_APART
-        )
-        return notes, cited
+        notes += (f"{s.name} {s.value}" for f in last.findings for s in f.scores if s.name not in _TOLD_APART)
+        return list(dict.fromkeys(notes)), cited
 
     def _end(self, row: Row) -> tuple[str, list[Citation]]:
         """By when it was gone, and the words that say so."""
