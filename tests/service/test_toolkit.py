@@ -46,17 +46,47 @@ def test_bound_to_a_patient_they_reach_no_other():
     tools = {tool.name: tool for tool in langchain_tools("P1")}
     assert "find_patients" not in tools
     assert not any("patient_id" in tool.args for tool in tools.values())
-    assert "33 mm" not in str(tools["list_findings"].invoke({"patient_id": "P2"}))
+    for name in ("list_findings", "list_exams"):
+        with pytest.raises(RadlineError, match="no argument 'patient_id'"):
+            tools[name].invoke({"patient_id": "P2"})
 
 
-def test_they_mask_names_and_tell_a_model_what_went_wrong():
+def test_they_mask_names():
     tools = {tool.name: tool for tool in langchain_tools()}
     found = tools["find_patients"].invoke({"filter": {"min_mm": 30}})
     assert [one["patient_id"] for one in found["patients"]] == ["P2"]
     read = tools["read_report"].invoke({"patient_id": "P2", "date": "2020-01-10"})
     assert ("Quillfeather" in f"{found}{read}", "[name]" in str(read)) == (False, True)
-    assert "No X-ray is attached" in tools["classify_cxr"].invoke({"patient_id": "P1"})
-    assert "no timeline" in tools["list_findings"].invoke({"patient_id": "nobody"})
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "fault"),
+    [
+        ("classify_cxr", {"patient_id": "P1"}, "No X-ray is attached"),
+        ("list_findings", {"patient_id": "nobody"}, "no timeline"),
+        ("list_findings", {}, "needs patient_id"),
+        ("list_findings", {"patient_id": "P1", "organs": "liver"}, "no argument 'organs'"),
+        ("list_findings", {"patient_id": "P1", "organ": "gizzard"}, "no organ 'gizzard'; choose from lung"),
+        ("read_report", {"patient_id": "P1", "date": "last May"}, "date: "),
+        ("find_patients", {"filter": {}, "type": "mass"}, "no argument 'type'"),
+        ("find_patients", {"filter": {"typ": "mass"}}, "filter.typ: "),
+    ],
+)
+def test_a_fault_is_told_to_an_agent_and_raised_to_a_program(name, arguments, fault):
+    tool = next(tool for tool in langchain_tools() if tool.name == name)
+    told = tool.invoke({"type": "tool_call", "id": "1", "name": name, "args": arguments})
+    assert (told.status, fault in told.text) == ("error", True)
+    with pytest.raises(RadlineError, match=fault):
+        tool.invoke(arguments)
+    with pytest.raises(RadlineError, match=fault):
+        asyncio.run(tool.ainvoke(arguments))
+
+
+def test_a_plural_organ_and_dates_in_either_order_are_understood():
+    tools = {tool.name: tool.invoke for tool in langchain_tools("P1")}
+    assert tools["list_findings"]({"organ": "Lungs"}) == tools["list_findings"]({"organ": "lung"})
+    grown = tools["compute_growth"]({"finding": "RUL nodule", "start": "2020-07-20", "end": "2020-01-26"})
+    assert "3 mm larger" in grown["statements"][0]["text"]
 
 
 def test_they_refuse_to_run_where_they_would_be_traced(monkeypatch):
@@ -79,12 +109,14 @@ def test_mcp_serves_the_same_tools_read_only():
         async with Client(server) as client:
             calls = [("list_findings", {"patient_id": "P1"}), ("list_findings", {"patient_id": "nobody"})]
             calls.append(("find_patients", {"filter": {"growth": ["grew"]}}))
+            calls.append(("list_findings", {"patient_id": "P1", "organs": "liver"}))
             return (await client.list_tools()).tools, [await client.call_tool(*call) for call in calls]
 
-    tools, (findings, unknown, found) = asyncio.run(use())
+    tools, (findings, unknown, found, misspelt) = asyncio.run(use())
     assert [tool.name for tool in tools] == [tool.name for tool in langchain_tools()]
     assert all(tool.annotations.read_only_hint for tool in tools)
     assert "10 mm" in findings.structured_content["statements"][0]["text"]
     assert (unknown.is_error, "no timeline" in unknown.content[0].text) == (True, True)
     assert found.structured_content["total"] == 1
+    assert (misspelt.is_error, "no argument 'organs'" in misspelt.content[0].text) == (True, True)
     assert Path("radline.db").read_bytes() == before

@@ -227,3 +227,18 @@ def test_a_killed_server_leaves_no_process_and_in_the_end_no_upload(client, radl
     else:
         radline("forget", "P5", "--yes")
         assert list(Path().glob(".*uploads*")) == []
+
+
+def test_what_a_route_does_not_take_is_refused_and_nothing_is_done(client):
+    asked = {"patient_id": "P1", "question": "Any nodule?", "as_of": "2019-01-01"}
+    replies = {
+        "pseudonymise": client.get("/api/exports/patient?patient_id=P1&pseudonymise=true"),
+        "dry_run": client.post("/api/imports", files={"files": ODD_TABLE}, data={"dry_run": "true"}),
+        "preview": client.post("/api/imports/demo?preview=true"),
+        "as_of": client.post("/api/questions", json=asked),
+        "staus": client.get("/api/worklist?staus=due"),
+        "patient_id": client.get("/api/patients/P1?patient_id=P2"),
+    }
+    for name, reply in replies.items():
+        assert (reply.status_code, f"'{name}'" in reply.json()["detail"]) == (422, True)
+    assert len(client.get("/api/imports").json()["imports"]) == 1

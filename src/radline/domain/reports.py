@@ -42,7 +42,7 @@ class Citation(Frozen):
     quote: str
 
 
-class Report(Frozen):
+class Report(Frozen, extra="forbid"):
     patient_id: str
     report_id: str
     date: datetime.date

@@ -2,7 +2,7 @@
 
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -83,6 +83,19 @@ class Settings(BaseSettings):
     _word_files: dict[Path, WordFiles] = PrivateAttr(default_factory=dict)
     _own_model: object = PrivateAttr(default=None)
 
+    if not TYPE_CHECKING:  # type checkers keep the signature that the fields give
+
+        def __init__(self, **values: Any) -> None:
+            """A `.env` may hold other programs' names, but an argument that is no setting is a mistake."""
+            fields = type(self).model_fields
+            if unknown := [name for name in values if name not in fields and not name.startswith("_")]:
+                raise SettingsError(f"There is no setting {unknown[0]!r}; use {', '.join(fields)}.")
+            try:
+                super().__init__(**values)
+            except ValidationError as error:
+                fault = error.errors()[0]
+                raise SettingsError(f"RADLINE_{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
+
     @field_validator("organs", mode="before")
     @classmethod
     def _split_at_commas(cls, value: object) -> object:
@@ -145,11 +158,7 @@ def _read_word_files(folder: Path) -> WordFiles:
 
 def load_settings(**flags: Any) -> Settings:
     """The settings in force, given the flags that were set."""
-    try:
-        return Settings(**{name: value for name, value in flags.items() if value is not None})
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise SettingsError(f"RADLINE_{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
+    return Settings(**{name: value for name, value in flags.items() if value is not None})
 
 
 def is_this_machine(url: str) -> bool:

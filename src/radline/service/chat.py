@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from radline.agents.chat.images import answer_from_image, image_hint, image_tool
 from radline.agents.chat.rules.conversation import RuleConversation
 from radline.domain.answers import Answer
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError
 from radline.domain.images import Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
@@ -80,6 +81,7 @@ class Chat:
         return self
 
 
+@checked_arguments
 def ask(
     patient_id: str,
     question: str,

@@ -12,6 +12,7 @@ from langgraph.types import Checkpointer
 
 from radline.agents.claims.summary import written_summary
 from radline.domain.answers import Answer, as_text
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError, SettingsError, StepError
 from radline.domain.images import Pair
 from radline.domain.settings import BUILT_IN, Settings, load_settings
@@ -71,6 +72,7 @@ class ChatModel:
         return Answer(answer=as_text(told), citations=citations, method=self._llm.spec)
 
 
+@checked_arguments
 def chat_agent(
     patient_id: str | None = None,
     as_of: datetime.date | None = None,

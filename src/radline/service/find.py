@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.cohorts import Filter, Found, Match, Unsure
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings
@@ -24,6 +25,7 @@ PAGE = 50
 _UNSURE: tuple[Unsure, ...] = get_args(Unsure)
 
 
+@checked_arguments
 def find(
     filter: Filter | str | None = None,
     settings: Settings | None = None,

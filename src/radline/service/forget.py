@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError
 from radline.domain.extras import require
 from radline.domain.runs import Progress, no_progress
@@ -16,6 +17,7 @@ from radline.service.review.uploads import clear_abandoned_uploads
 from radline.service.stores import own_store
 
 
+@checked_arguments
 def forget_patient(
     patient_id: str,
     settings: Settings | None = None,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError, NotFoundError
 from radline.domain.settings import Settings
 from radline.domain.worklists import Contact, Letter, Party, WorkItem
@@ -18,6 +19,7 @@ from radline.views.letters.facts import can_be_written_of, letter_facts
 from radline.views.letters.templates import fill, own_templates
 
 
+@checked_arguments
 def write_letter(
     patient_id: str,
     to: Party = "patient",

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from radline.domain import dates
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError
 from radline.domain.programme import (
     CLASSES,
@@ -39,6 +40,7 @@ PAGE = 50
 STALE_AFTER_DAYS = 30
 
 
+@checked_arguments
 def programme(
     since: datetime.date | None = None,
     until: datetime.date | None = None,
@@ -88,6 +90,7 @@ def programme(
     )
 
 
+@checked_arguments
 def programme_patients(
     measure: Measure,
     value: str | None = None,

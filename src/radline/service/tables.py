@@ -1,5 +1,6 @@
 """The tidy tables, for a program."""
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.history.grid import grid
@@ -7,6 +8,7 @@ from radline.service.charts import open_cohort
 from radline.views.tables import TABLES
 
 
+@checked_arguments
 def load_table(name: str, settings: Settings | None = None) -> list[dict[str, object]]:
     """Reads one tidy table of all the stored patients, ready for `pandas.DataFrame` or `polars.DataFrame`.
 

@@ -11,6 +11,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableConfig
 
 from radline.agents.timeline.method import Method
+from radline.domain.arguments import checked_arguments
 from radline.domain.cache import Cache
 from radline.domain.errors import InputError
 from radline.domain.reports import Report
@@ -59,6 +60,7 @@ class Builder:
         return cast("Finishing", state)
 
 
+@checked_arguments
 def build_timeline(
     reports: Iterable[Report], settings: Settings | None = None, *, llm: BaseChatModel | str | None = None
 ) -> Timeline:
@@ -95,6 +97,7 @@ def build_timeline(
     return shown["timeline"]
 
 
+@checked_arguments
 def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline:
     """Reads a stored timeline.
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.cohorts import Filter
 from radline.domain.documents import Details
 from radline.domain.errors import RadlineError, StepError
@@ -80,6 +81,7 @@ def with_errors_as(kind: type[Exception], function: Callable[..., Result]) -> Ca
     return call
 
 
+@checked_arguments
 def langchain_tools(patient_id: str | None = None, settings: Settings | None = None) -> "list[BaseTool]":
     """Radline's tools, for your own agent. Whatever model you give them to will read the reports.
 
@@ -89,6 +91,7 @@ def langchain_tools(patient_id: str | None = None, settings: Settings | None = N
 
     Returns:
         Read-only tools. Each gives `statements`, with the `citations` that they rest on, and any `notices`.
+        A fault is an error message for an agent, and a `RadlineError` for a program that calls a tool itself.
 
     Example:
         >>> import radline
@@ -98,19 +101,7 @@ def langchain_tools(patient_id: str | None = None, settings: Settings | None = N
         >>> any("nodule" in statement["text"] for statement in found["statements"])
         True
     """
-    from langchain_core.tools import StructuredTool, ToolException
-
-    from radline.models.tracing import refuse_if_traced
+    from radline.service.langchain_tool import as_langchain_tool  # LangChain is slow to load
 
     chosen = settings or Settings()
-
-    def untraced(function: Callable[..., Result]) -> Callable[..., Result]:
-        @wraps(function)
-        def call(**arguments: Any) -> Result:
-            refuse_if_traced(chosen)
-            return function(**arguments)
-
-        return call
-
-    functions = (untraced(with_errors_as(ToolException, one)) for one in tool_functions(chosen, patient_id))
-    return [StructuredTool.from_function(function, handle_tool_error=True) for function in functions]
+    return [as_langchain_tool(function, chosen) for function in tool_functions(chosen, patient_id)]

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from radline.domain import dates
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda, WorkFilter, Worklist
@@ -13,17 +14,17 @@ from radline.history.scope import chosen_organs
 from radline.history.worklist.filters import marks, meets
 from radline.history.worklist.ranking import rank
 from radline.nlp.words.profiles import profiles
-from radline.service.batch.folder import claim_worklist
+from radline.service.batch.folder import claim_worklist, with_checksum
 from radline.service.charts import agenda_on, open_cohort, read_chart
 from radline.service.processes import process_pool
 from radline.service.stores import existing_store, when_slow
-from radline.store.writing import replacing
 from radline.views.spreadsheets import csv_file, xlsx_file
 from radline.views.worklist import HEADER, SHEETS, csv_rows, titles
 
 _PATIENTS_PER_TASK = 100
 
 
+@checked_arguments
 def worklist(
     as_of: datetime.date | None = None,
     settings: Settings | None = None,
@@ -109,7 +110,7 @@ def _without_later_arrivals(agenda: Agenda, today: datetime.date) -> Agenda:
 def write_worklist(found: Worklist, path: Path) -> None:
     """A CSV file has the first sheet alone."""
     claim_worklist(path)
-    with replacing(path) as draft:
+    with with_checksum(path) as draft:
         if path.suffix.lower() == ".csv":
             with csv_file(draft, HEADER) as add:
                 list(map(add, csv_rows(found)))

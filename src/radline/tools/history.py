@@ -18,6 +18,7 @@ from radline.history.advice.followups import FollowUp
 from radline.history.advice.tracking import follow_ups
 from radline.history.changes import change_statement, interval_words
 from radline.history.chart import Chart
+from radline.history.cohort.terms import organ_named
 from radline.history.grid import Cell, Row, capital
 from radline.history.guidelines.telling import assessment_statement
 from radline.history.narrative import (
@@ -30,7 +31,7 @@ from radline.history.narrative import (
 )
 from radline.history.questions.subjects import rows_named
 from radline.history.response.telling import in_full
-from radline.history.scope import chosen_organs, may_be_of
+from radline.history.scope import Organs, may_be_of
 from radline.nlp.words.profiles import profiles
 
 Search = Callable[[list[str], str], list[int]]
@@ -70,7 +71,7 @@ class HistoryTools:
     def list_findings(self, organ: Organ = None) -> list[Statement]:
         """Every finding, lines and tubes included, with its first and last mention; then the sentences that
         were not understood, and may hold more."""
-        organs = list(chosen_organs((organ,) if organ else None) or profiles())
+        organs = list(_organs(organ) or profiles())
         rows = (row for name in organs for row in self.chart.rows if row.group.organ == name)
         unplaced = [one for one in unplaced_in_order(self.chart) if may_be_of(one.organ, organs)]
         return [
@@ -94,9 +95,8 @@ class HistoryTools:
 
     def compute_growth(self, finding: FindingName, start: Start = None, end: End = None) -> list[Statement]:
         """How much a finding changed in size, in mm and percent, over how long, and its doubling time."""
-        found = []
+        found, days = [], sorted([start or datetime.date.min, end or datetime.date.max])
         for row in self._rows(finding):
-            days = start or datetime.date.min, end or datetime.date.max
             cells = [cell for cell in row.measured if days[0] <= cell.exam.date <= days[1]]
             change = change_statement(self.chart, row, cells[0], cells[-1]) if cells[1:] else None
             name = capital(row.group.name)
@@ -130,14 +130,14 @@ class HistoryTools:
 
     def list_recommendations(self, organ: Organ = None) -> list[Statement]:
         """What was advised, when it fell due, and whether it was done."""
-        organs = chosen_organs((organ,) if organ else None)
+        organs = _organs(organ)
         own = (item for item in self.follow_ups if not organs or item.advice.organ in organs)
         return [advice_statement(self.chart, item, self.today) for item in own]
 
     def check_guidelines(self, organ: Organ = None) -> list[Statement]:
         """What Fleischner or BTS, Lung-RADS and the thresholds for incidental findings give at each exam, and
         whether the report's advice agrees. It is arithmetic, and not the radiologist's word."""
-        organs = chosen_organs((organ,) if organ else None)
+        organs = _organs(organ)
         own = (one for one in self.chart.timeline.assessments if not organs or one.organ in organs)
         return [assessment_statement(self.chart, one) for one in own if one.agreement]
 
@@ -167,6 +167,10 @@ class HistoryTools:
         return Statement(
             text=f'{capital(row.group.name)}: {seen(cell)}. "{citations[0].quote}"', citations=citations
         )
+
+
+def _organs(organ: str | None) -> Organs:
+    return (organ_named(organ),) if organ and organ.strip().lower() != "all" else None
 
 
 def _quoted(sentence: Citation) -> Statement:

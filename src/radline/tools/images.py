@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import ImageError
 from radline.domain.extras import require
 from radline.domain.images import ImageKind, ImageResult
@@ -18,6 +19,7 @@ from radline.tools.running import run_model
 Source = Image | Path | str
 
 
+@checked_arguments
 def draft_cxr_report(
     image: Source,
     model: ImageModel,
@@ -62,6 +64,7 @@ def draft_cxr_report(
     return _run(model, [ImageRequest(_dated(image, "cxr", date), "report", *asked)], timeline, prior)[0]
 
 
+@checked_arguments
 def ask_cxr(
     image: Source,
     model: ImageModel,
@@ -100,6 +103,7 @@ def ask_cxr(
     )[0]
 
 
+@checked_arguments
 def classify_cxr(
     images: Sequence[Source],
     model: ImageModel,
@@ -136,6 +140,7 @@ def classify_cxr(
     )
 
 
+@checked_arguments
 def draft_ct_report(
     scan: Source,
     model: ImageModel,

@@ -42,7 +42,7 @@ class Asking(Frozen):
     earlier: tuple[Pair, ...] = Field((), max_length=20, description="The conversation so far.")
 
 
-class Drafting(Frozen):
+class Drafting(Signing):
     patient_id: str
     image_id: str
 
@@ -134,7 +134,7 @@ def get_image(here: Here, audit: Audited, patient_id: str, image_id: str) -> Res
 @router.post("/drafts")
 def draft(here: Here, user: User, drafting: Drafting) -> ImageResult:
     """Has the image model draft a report of an attached image."""
-    by = user.signs()
+    by = user.signs(drafting.by)
     drafted = here.conversations.draft(drafting.patient_id, drafting.image_id)
     here.auditor.record(by, "had an image drafted", [drafting.patient_id])
     return drafted

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -35,6 +35,7 @@ from radline.web import (
 )
 from radline.web.context import Workspace
 from radline.web.guard import Access, Guard, to_sign_in, wants_a_page
+from radline.web.parameters import refuse_unknown_parameters
 from radline.web.sessions import NAME_NEEDED, Sessions
 
 _STATUSES = {
@@ -70,6 +71,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
+        dependencies=[Depends(refuse_unknown_parameters)],
         exception_handlers=dict.fromkeys(
             (errors.RadlineError, RequestValidationError, HTTPException), _explain
         ),

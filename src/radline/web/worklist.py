@@ -27,7 +27,7 @@ router = APIRouter()
 
 
 class Filtering(WorkFilter):
-    """A parameter that it does not know is passed over, as it always has been."""
+    """The page passes over a parameter that it does not know. The API has refused it before this."""
 
     model_config = ConfigDict(extra="ignore")
 

@@ -260,7 +260,7 @@ def test_the_list_is_worked_from_the_command_line(radline):
     ("arguments", "cause"),
     [
         (["call", "P9", "reached"], "no timeline for that patient"),
-        (["call", "P1", "busy"], "outcome: Input should be 'reached'"),
+        (["call", "P1", "busy"], "outcome: choose from reached"),
         (["call", "P1", "reached", "--note", "x" * 1001], "note: "),
         (["act", "P1", "declined", "--item", "wrong"], "no worklist item with that id"),
         (["undo", "P1", "contact", "1"], "No such contact"),

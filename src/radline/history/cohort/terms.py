@@ -108,7 +108,7 @@ def _words(text: str) -> tuple[str, ...]:
 def understood(given: Filter, is_stored: Callable[[str], bool]) -> Filter:
     """With each word as the lists have it. One that neither they nor any stored finding has is refused."""
     values = {
-        "organ": map(_organ, given.organ),
+        "organ": map(organ_named, given.organ),
         "type": (_type(name, is_stored) for name in given.type),
         "category": map(_category, given.category),
         "diagnosis": (_diagnosis(name, is_stored) for name in given.diagnosis),
@@ -118,7 +118,7 @@ def understood(given: Filter, is_stored: Callable[[str], bool]) -> Filter:
     return given.model_copy(update={**update, "include_gone": given.include_gone or looks_back})
 
 
-def _organ(text: str) -> str:
+def organ_named(text: str) -> str:
     name = _phrase(text).replace(" ", "-").removeprefix("lymph-")
     if known := next((one for one in (name, name.removesuffix("s")) if one in profiles()), None):
         return known

@@ -4,11 +4,14 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.documents import DateOrder
 from radline.domain.errors import InputError, RadlineError, SettingsError
 from radline.domain.hashing import digest
@@ -27,14 +30,16 @@ from radline.service.batch.estimate import Estimate
 from radline.service.batch.folder import own_files
 from radline.service.batch.intake import Intake
 from radline.service.batch.outputs import Outputs
+from radline.service.batch.rows import as_files
 from radline.service.charts import cohort
 from radline.service.stores import own_store, sign
 from radline.service.timelines import Builder
 from radline.store.database import Store, is_read_only, open_store
 
 
+@checked_arguments
 def run_timelines(
-    *inputs: str | Path,
+    *inputs: str | Path | Iterable[Any],
     out: str | Path = "out",
     formats: Iterable[str] | None = None,
     columns: Mapping[str, str] | None = None,
@@ -50,7 +55,7 @@ def run_timelines(
     """Imports reports, builds their patients' timelines and writes them, as `radline timeline` does.
 
     Args:
-        inputs: Files, folders or globs.
+        inputs: Files, folders or globs; or tables in memory: DataFrames, or lists of dicts or of `Report`s.
         out: The folder to write to.
         formats: Any of jsonl, html, xlsx, csv and fhir.
         columns: The header of each column that Radline would not recognise, by its role.
@@ -69,7 +74,7 @@ def run_timelines(
     Example:
         >>> import radline
         >>> radline.run_timelines("examples/reports.csv", formats=["jsonl"]).patients
-        8
+        12
     """
     settings = with_llm(settings, llm)
     if settings.cluster and settings.own_model is not None:
@@ -78,12 +83,14 @@ def run_timelines(
     if drafts and pseudonymise:
         raise InputError("Drafts are free text, so they cannot be pseudonymised; leave out --drafts.")
     outputs, builder = Outputs(Path(out), formats, settings, pseudonymise), Builder(settings)
-    files = _input_files(inputs, Path(out), settings)
-    options = ReadOptions(columns or {}, dates, carry=carry)
-    if dry_run:
-        return refuse_if_unusable(rehearse(files, options, settings, progress, estimates=True))
-    run = Run(import_id=new_import_id(), settings=settings.shown(), pseudonymised=pseudonymise)
-    with own_store(settings, progress) as store:
+    with ExitStack() as held:
+        paths, temporary = held.enter_context(as_files(inputs))
+        files = _input_files(paths, Path(out), settings)
+        options = ReadOptions(columns or {}, dates, loose=temporary, carry=carry)
+        if dry_run:
+            return refuse_if_unusable(rehearse(files, options, settings, progress, estimates=True))
+        run = Run(import_id=new_import_id(), settings=settings.shown(), pseudonymised=pseudonymise)
+        store = held.enter_context(own_store(settings, progress))
         outputs.claim(["problems.csv", DRAFTS] if drafts else ["problems.csv"])
         number, received = _take_in(store, files, options, run, progress, None)
         outputs.clear(received, run)
@@ -185,7 +192,8 @@ def _take_in(
 
 def _names(files: list[Path], options: ReadOptions) -> str:
     """Uploads lie in another folder each time."""
-    names = (path.relative_to(options.loose) if options.loose else path.resolve() for path in files)
+    loose = options.loose
+    names = (p.relative_to(loose) if loose and p.is_relative_to(loose) else p.resolve() for p in files)
     return digest(
         *sorted(map(os.fsencode, names)), sum(path.stat().st_size for path in files if path.exists())
     )

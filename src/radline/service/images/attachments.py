@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError, NotFoundError, OutOfScopeError
 from radline.domain.extras import require
 from radline.domain.images import Attachment, ImageResult
@@ -24,6 +25,7 @@ from radline.tools.images import as_image
 _LEVELS = 65_535
 
 
+@checked_arguments
 def attach(
     patient_id: str, path: Path | str, date: datetime.date | None = None, settings: Settings | None = None
 ) -> Attachment:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.errors import ModelUnavailableError, SettingsError
 from radline.domain.extras import require
 from radline.domain.images import IMAGE_NAMES, ImageKind, ImageReading
@@ -48,6 +49,7 @@ def card_of(kind: ImageKind, settings: Settings) -> Card | None:
     return read_card(find_folder(name), kind)
 
 
+@checked_arguments
 def load_image_model(kind: ImageKind, settings: Settings | None = None) -> ImageModel:
     """Loads the configured model for X-rays or for CT.
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from radline.domain.arguments import checked_arguments
 from radline.domain.corrections import Action, ActionKind, Signature, Words
 from radline.domain.dates import day
 from radline.domain.errors import InputError, NotFoundError
@@ -121,6 +122,7 @@ def log_contact(store: Store, patient_id: str, contact: Contact) -> None:
     store.refinish(patient_id)
 
 
+@checked_arguments
 def record_action(
     patient_id: str,
     kind: ActionKind,
@@ -166,6 +168,7 @@ def record_action(
     return _line(act(change, settings), "action")
 
 
+@checked_arguments
 def log_call(
     patient_id: str,
     outcome: CallOutcome,
@@ -203,6 +206,7 @@ def log_call(
     return _line(record_call(call, settings or Settings()), "contact")
 
 
+@checked_arguments
 def undo_logged(
     patient_id: str, kind: LogKind, number: int, settings: Settings | None = None, *, by: str | None = None
 ) -> LogLine:

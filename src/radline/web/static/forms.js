@@ -5,6 +5,7 @@ import { call, refresh, say, signer, subject } from "./server.js";
 import { watchTopBar } from "./session.js";
 
 watchTopBar((words) => say(words, true));
+const WITHOUT_REVISION = /^\/api\/(patients|reports|drafts)/;
 let isBusy = false;
 let last = {};
 
@@ -41,6 +42,7 @@ async function change(source, fields, done) {
   say("Working…");
   const url = source.dataset.post;
   const known = { ...subject(), ...JSON.parse(source.dataset.with ?? "{}"), by: signer() };
+  if (WITHOUT_REVISION.test(url)) delete known.revision;
   const dialog = source.closest("dialog");
   try {
     const reply = await send(url, fields instanceof FormData ? fields : identified(url, { ...known, ...fields }));

@@ -8,7 +8,7 @@ const count = (number) => number.toLocaleString("en");
 
 dialog.addEventListener("opening", async () => {
   const url = `/api/imports/${encodeURIComponent(JSON.parse(form.dataset.with).import_id)}/undo`;
-  form.dataset.post = url;
+  Object.assign(form.dataset, { post: url, with: "{}" });
   confirm.disabled = true;
   loss.textContent = "Counting…";
   try {
