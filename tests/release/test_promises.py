@@ -7,9 +7,11 @@ import pytest
 from support import ROOT, read_jsonl, restore_release, stored_reports, write_csv
 from support.surface import surface
 
-from radline import Settings, ask, worklist
+from radline import Settings, ask, find, worklist
 from radline.service.batch.exports import export_gold
 from radline.service.images.attachments import stored_image
+from radline.service.ledger import list_imports
+from radline.service.review.audit import audit_lines
 from radline.service.review.lists import list_patients
 from radline.service.review.patients import open_patient
 
@@ -63,6 +65,38 @@ def test_the_first_releases_store_opens_whole(is_rebuilt, radline):
     assert ask("P1", "Has the nodule grown?").verdict == "yes"
     radline("export")
     assert len(read_jsonl("out/timelines.jsonl")[0]["corrections"]) == 4
+
+
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_the_second_releases_store_opens_whole(is_rebuilt, radline):
+    """What `make_store.py` did is all there."""
+    restore_release("store-0.2.sql")
+    if is_rebuilt:
+        with closing(sqlite3.connect("radline.db")) as db, db:
+            db.execute("UPDATE timelines SET key = 'of an older engine'")
+        assert radline("timeline", write_csv("in.csv", stored_reports("P1"))).status == 0
+    first, second = (open_patient(one, Settings()) for one in ("P1", "P2"))
+    assert {g.name: (g.organ, [f.size_mm for f in g.findings]) for g in first.timeline.groups} == {
+        "right upper lobe nodule": ("lung", [6, 11]),
+        "index lesion": ("liver", [14, 14]),
+    }
+    assert [(bool(c.undone), c.flag) for c in first.timeline.corrections] == [
+        (n == 1, None) for n in range(3)
+    ]
+    assert sorted(one.fate for one in first.versions) == ["removed", "skipped"]
+    assert (first.timeline.details.name, first.reviewed.by) == ("Lind, Per", "Tester")
+    assert first.images[0].draft.report == "A toy draft."
+    assert ([r.report_id for r in second.reports], second.timeline.details.other_ids) == (
+        ["R5", "R6"],
+        ("P3",),
+    )
+    assert [(i.status, i.action.note) for i in second.items] == [("declined", "Prefers to wait.")]
+    assert len(second.log) == 3
+    assert [line.what for line in audit_lines(Settings(), "P1")] == ["opened the record"]
+    assert [one.patient_id for one in find(organ="liver").patients] == ["P1"]
+    later = list_imports(Settings())[-2]
+    assert radline("imports", "undo", later.import_id, "--yes").status == 0
+    assert [r.report_id for r in open_patient("P2", Settings()).reports] == ["R5"]
 
 
 @pytest.mark.parametrize(
