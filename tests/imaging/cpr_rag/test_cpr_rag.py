@@ -222,7 +222,7 @@ def test_the_generator_trains_and_writes(radline, ct_model, phantoms):
     (phantoms.parent / "train.csv").write_text(
         "\n".join(row for row in rows if not re.search(",(test|validation),", row))
     )
-    options = ["--out", "m", "--stage", "generator", "--generator", SMALL_LLM, "--epochs", 3]
+    options = ["--out", "m", "--stage", "generator", "--generator", SMALL_LLM, "--epochs", 2]
     assert radline("ct", "train", phantoms.parent / "train.csv", *options).status == 0
     draft = drafted(radline("ct", "report", scan("Pleural effusion"), "--model", "m", "--json"))
     assert "Pleural effusion" in read_ct_report(draft["report"]).labels
