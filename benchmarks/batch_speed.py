@@ -23,7 +23,7 @@ from typing import NamedTuple
 
 from compile_cases import read_case
 
-HISTORIES = [read_case(path)[0] for path in sorted(Path(__file__).parent.glob("cases/body/tuning/*.case"))]
+CASES = {"body": "cases/body/tuning", "lungs": "cases/tuning"}
 RADLINE = [sys.executable, "-m", "radline"]
 
 
@@ -32,19 +32,20 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def cohort() -> Iterator[list[str]]:
-    """The whole-body tuning cases over and over, each time with other sizes and a text of its own."""
-    chance = random.Random(0)
+def cohort(kind: str = "body") -> Iterator[list[str]]:
+    """The tuning cases over and over, each time with other sizes and a text of its own."""
+    paths, chance = sorted(Path(__file__).parent.glob(f"{CASES[kind]}/*.case")), random.Random(0)
+    histories = [read_case(path)[0] for path in paths]
     for patient in count():
         shift = chance.randrange(9)
-        for _, report, date, exam, text in chance.choice(HISTORIES):
+        for _, report, date, exam, text in chance.choice(histories):
             resized = re.sub(r"\b\d+(?= ?mm)", lambda size, by=shift: str(int(size[0]) + by), text)
             yield [f"P{patient}", report, date, exam, f"Order number: {patient}{report}\n{resized}"]
 
 
-def long_history(reports: int) -> Iterator[list[str]]:
+def long_history(kind: str, reports: int) -> Iterator[list[str]]:
     """Many patients' reports as one's, which is harder than a real history: it keeps gaining findings."""
-    for day, (*_, exam, text) in enumerate(islice(cohort(), reports)):
+    for day, (*_, exam, text) in enumerate(islice(cohort(kind), reports)):
         yield ["P", f"R{day}", str(datetime.date(2010, 1, 1) + datetime.timedelta(2 * day)), exam, text]
 
 
@@ -86,9 +87,10 @@ def main(folder: Path, size: int, kills: bool) -> None:
         return run(folder / name, "timeline", write(folder / f"{name}.csv", rows))
 
     folder.mkdir(parents=True)
-    short, long = (build(f"history{reports}", long_history(reports)) for reports in (200, 2000))
-    hold("One patient's 2,000 reports, against 200", long.seconds / short.seconds, 12)
-    hold("Their memory in MB", long.megabytes, 400)
+    for kind in CASES:
+        short, long = (build(f"{kind}{reports}", long_history(kind, reports)) for reports in (200, 2000))
+        hold("One patient's 2,000 reports, against 200", long.seconds / short.seconds, 12)
+        hold("Their memory in MB", long.megabytes, 400)
 
     _, tenth, whole = (build(str(n), islice(cohort(), n)) for n in (size // 100, size // 10, size))
     hold("Ten times the reports", whole.seconds / tenth.seconds, 12)

@@ -38,7 +38,7 @@ FILTERS = (
 
 
 def reports() -> Iterator[list[str]]:
-    yield from islice(cohort(), IMPORTED // 2)
+    yield from islice(cohort("lungs"), IMPORTED // 2)
     cases = sorted(Path(__file__).parent.glob("cases/body/tuning/*.case"))
     yield from islice((row for path in cases for row in read_case(path)[0]), IMPORTED // 2)
 

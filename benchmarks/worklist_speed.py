@@ -31,7 +31,7 @@ def write(path: Path, patients: int) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
         table.writerow(["patient_id", "report_id", "date", "exam", "text", "name", "dob", "phone"])
-        for number, (_, rows) in enumerate(islice(groupby(cohort(), lambda row: row[0]), patients)):
+        for number, (_, rows) in enumerate(islice(groupby(cohort("lungs"), lambda row: row[0]), patients)):
             born = datetime.date(1935, 1, 1) + datetime.timedelta(number)
             person = [", ".join(chance.sample(NAMES, 2)), born, f"555 {number:06}"]
             table.writerows([*row, *person] for row in islice(rows, 2))

@@ -12,7 +12,7 @@ _IMPORT = re.compile(r"^ *from (radline[\w.]*) import (\([^)]*\)|.*)", re.MULTIL
 
 
 def digest(*parts: object, length: int = 32) -> str:
-    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:length]
+    return hashlib.sha256(b"\0".join([str(part).encode() for part in parts])).hexdigest()[:length]
 
 
 @cache

@@ -159,6 +159,14 @@ class Chart:
         return bool(self._findings_in[exam.report_id])
 
     @cached_property
+    def advice(self) -> dict[str, list[Recommendation]]:
+        """By report id, for the reports that give any."""
+        by_report: dict[str, list[Recommendation]] = {}
+        for item in (*self.timeline.followups, *self.timeline.referrals):
+            by_report.setdefault(item.report_id, []).append(item)
+        return by_report
+
+    @cached_property
     def unplaced(self) -> dict[str, list[Unplaced]]:
         """By report id, for the reports that have any."""
         by_report: dict[str, list[Unplaced]] = {}

@@ -49,6 +49,7 @@ from radline.views.worklist import BY_GUIDELINE, lesion_words, reason_apart, sta
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
+_MOST_SHEETS = 20
 _EXAMS_PER_SHEET = 10
 _STAMP = re.compile(r'data-stamp="(?P<stamp>\w+)" data-until="(?P<until>[\d-]+)"')
 _DOUBTS, _DOUBTS_WITH_NO_GRID = 2, 10
@@ -99,9 +100,6 @@ def patient_page(
 def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str, object]:
     """What patient.html shows."""
     chart, timeline = overview.chart, overview.chart.timeline
-    advice: dict[str, list[Recommendation]] = {}
-    for item in (*timeline.followups, *timeline.referrals):
-        advice.setdefault(item.report_id, []).append(item)
     charted = [row for row in overview.ranked if len(row.measured) > 1 and row not in overview.minor]
     watched = {one.row: one for one in lesions(chart, overview.follow_ups)}
     ranked = [(watched[row], verdict(watched[row])) for row in overview.ranked if row in watched]
@@ -133,9 +131,9 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
         },
         "times": times(chart.exams),
         "every_exam": slice(None),
-        "sheets": sheets(len(chart.exams), _EXAMS_PER_SHEET),
+        "sheets": sheets(len(chart.exams), _EXAMS_PER_SHEET)[:_MOST_SHEETS],
         "scope": scope_notice(timeline),
-        "advice": advice,
+        "advice": chart.advice,
         "unplaced": timeline.unplaced,
         "unplaced_in": chart.unplaced,
         "texts": chart.texts,

@@ -159,10 +159,8 @@ def _took_place(sentence: str) -> bool:
 
 def _is_advice(chart: Chart, citation: Citation) -> bool:
     return any(
-        a.report_id == citation.report_id
-        and a.evidence[0].start < citation.end
-        and citation.start < a.evidence[0].end
-        for a in (*chart.timeline.followups, *chart.timeline.referrals)
+        a.evidence[0].start < citation.end and citation.start < a.evidence[0].end
+        for a in chart.advice.get(citation.report_id, ())
     )
 
 

@@ -22,13 +22,12 @@ from radline.nlp.words.profiles import profiles
 
 def follow_ups(chart: Chart) -> list[FollowUp]:
     """In the order given. Advice that only repeats what is pending is left out, so its clock runs on."""
-    stated: dict[str, list[Recommendation]] = {}
-    for advice in (*chart.timeline.followups, *chart.timeline.referrals):
-        stated.setdefault(advice.report_id, []).append(advice)
     given = [
         item
         for exam in chart.exams
-        for item in plans(chart, exam, _given([FollowUp(a, exam) for a in stated.get(exam.report_id, ())]))
+        for item in plans(
+            chart, exam, _given([FollowUp(a, exam) for a in chart.advice.get(exam.report_id, ())])
+        )
     ]
     tracked = _folded(
         item

@@ -1,6 +1,7 @@
 """Runs jobs on all cores, on a cluster, or on threads that wait for a model, a bounded number at a time."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -32,7 +33,8 @@ class Keeper(Protocol):
         """Saves the finished steps of jobs that are still running in this process."""
 
 
-def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper) -> None:
+def run_jobs(jobs: Iterable[Job], weights: Counter[str], builder: Builder, keeper: Keeper) -> None:
+    """`weights` has each patient's number of reports."""
     settings = builder.settings
     workers = settings.workers or os.cpu_count() or 1
     elsewhere = partial(do_jobs_elsewhere, builder.settings_for_workers(), worker_version())
@@ -53,7 +55,7 @@ def run_jobs(jobs: Iterable[Job], reports: int, builder: Builder, keeper: Keeper
             )
         finally:
             builder.models.stop()
-    elif workers == 1 or reports < _WORTH_A_POOL:
+    elif workers == 1 or len(weights) == 1 or weights.total() < _WORTH_A_POOL:
         for task in _in_tasks(jobs, _REPORTS_PER_TASK):
             keeper.keep(do_jobs(builder, task))
     else:
