@@ -68,7 +68,7 @@ def test_from_a_messy_export_to_a_call_a_letter_and_next_months_export(page, sit
         ["A4", *ANN, "pending", "XR CHEST", "The lungs are clear.", ""],
     ]
     page.fill("#who", "Jo Marsh")
-    upload(page, export("january.csv", *first), "3 report(s) of 3 patient(s)")
+    upload(page, export("january.csv", *first), "4 report(s) of 3 patient(s)")
     jose = line(page, "José")
     for words in ("00417 · born 24 Mar 1950", "(555) 010-2233", "Ordered by Dr Amin", "overdue"):
         expect(jose).to_contain_text(words)

@@ -28,10 +28,6 @@ class Profile:
     growth_percent: float = 20
     yearly_growth_mm: float | None = None
 
-    def is_covered(self, regions: Set[str], modalities: Set[str]) -> bool:
-        """Whether such an exam shows the whole organ, and well enough to follow a finding."""
-        return not (regions.isdisjoint(self.regions) or modalities.isdisjoint(self.modalities))
-
     def at_least(self, modality: str) -> set[str]:
         """The modalities that do for advice of this one."""
         enough = set(self.ladder[self.ladder.index(modality) :]) if modality in self.ladder else {modality}
