@@ -4,7 +4,11 @@ import pytest
 from conversations import CASES, score
 from support import chart
 
+from radline import Report
 from radline.agents.chat.rules.conversation import RuleConversation
+from radline.history.chart import Chart
+from radline.nlp.places import read_place
+from radline.nlp.text.tags import tag
 from radline.tools.history import HistoryTools
 from radline.tools.search import search_words
 
@@ -243,3 +247,87 @@ def test_a_question_in_another_voice_is_answered_rightly_or_not_at_all(exams, tu
 def test_the_tuning_conversations_keep_their_score():
     shares = score(CASES / "conversations" / "set1.jsonl")
     assert (shares["right"] >= 0.72, shares["wrong"] <= 0.05) == (True, True), shares
+
+
+KIDNEYS = [
+    (
+        "2023-01-10",
+        "CT CHEST ABDOMEN",
+        "20 mm right renal mass. Non-calcified 7 mm left lower lobe nodule. Calcified plaque in the aorta.",
+    ),
+    (
+        "2024-01-10",
+        "CT CHEST ABDOMEN",
+        "The right renal mass has grown to 34 mm. New 15 mm left renal mass. New liver metastases.",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("turns", "verdict", "words"),
+    [
+        ("How big is the LLL nodule? / calcified?", "no", "Left lower lobe"),
+        ("Size of the right renal mass? / has it gone to the liver?", "yes", "Liver metastasis"),
+        ("Is the right renal mass growing? / what was it in 2023?", None, "mass: 20 mm on 10 Jan 2023"),
+        ("Size of the right renal mass? / anything in the other kidney?", "yes", "Left renal mass"),
+        ("Size of the right renal mass? / anything on the other side?", "yes", "Left renal mass"),
+    ],
+)
+def test_a_short_follow_up_goes_by_the_finding_before(turns, verdict, words):
+    answer = last_answer(turns, KIDNEYS)
+    assert (answer.verdict, words in answer.answer) == (verdict, True), answer.answer
+
+
+def test_a_size_with_no_time_includes_where_the_course_turned():
+    sizes = {"2021-01-10": 40, "2022-01-10": 15, "2023-01-10": 26}
+    exams = [(day, "CT CHEST", f"Right upper lobe mass, {mm} mm.") for day, mm in sizes.items()]
+    assert "15 mm on 10 Jan 2022" in last_answer("Size of the RUL mass?", exams).answer
+
+
+def misread(changes, *exams):
+    """A conversation on a timeline of one row, whose findings were misread so, oldest first."""
+    known = chart(*exams)
+    (group,) = known.timeline.groups
+    findings = tuple(f.model_copy(update=c) for f, c in zip(group.findings, changes, strict=True))
+    timeline = known.timeline.model_copy(
+        update={"groups": (group.model_copy(update={"findings": findings}),)}
+    )
+    reports = [
+        Report(patient_id="P", report_id=e.report_id, date=e.date, exam=e.exam, text=known.texts[e.report_id])
+        for e in known.exams
+    ]
+    return RuleConversation(HistoryTools(Chart(timeline, reports), datetime.date(2030, 1, 1), search_words))
+
+
+@pytest.mark.parametrize(
+    ("changes", "why"),
+    [
+        ([{}, {"section": "addendum", "size_mm": 24}], "two sizes"),
+        ([{}, {"size_mm": 9}], "two sizes"),
+        (
+            [{"type": "dilatation", "text": "Dilated, 31 mm", "concepts": ("dilatation",)}, {}],
+            "something else",
+        ),
+    ],
+)
+def test_a_size_that_its_report_does_not_bear_out_is_not_given(changes, why):
+    talk = misread(
+        changes,
+        ("2024-01-10", "CT ABDOMEN", "FINDINGS: Right renal mass, 31 mm.\nIMPRESSION: Right renal mass."),
+    )
+    answer = talk.answer("How big is the renal mass?")
+    assert (answer.verdict, why in answer.answer) == ("not_understood", True), answer.answer
+
+
+def test_a_row_that_is_new_twice_over_does_not_show_that_it_persists():
+    exams = [(day, "CT CHEST", "Left lower lobe consolidation.") for day in ("2024-01-10", "2024-05-10")]
+    assert (
+        misread([{"change": "new"}] * 2, *exams).answer("Has the consolidation resolved?").verdict
+        == "not_understood"
+    )
+
+
+def test_a_row_that_mixes_sides_does_not_answer_for_the_side_that_it_is_not_named_for():
+    exams = [(f"{year}-01-10", "CT CHEST", "9 mm right lower lobe nodule.") for year in (2023, 2024)]
+    talk = misread([{"place": read_place(tag("left upper lobe"))}, {}], *exams)
+    assert "other side" in talk.answer("How big is the LUL nodule?").answer

@@ -56,10 +56,14 @@ def readings(query: Query, previous: Turn | None) -> list[Query]:
     if previous.is_lost and not (own or own.stand_in == "anything" or needs_none):
         return [replace(query, left_over=(*query.left_over, UNNAMED))]
     whole, before = _in_context(query, previous), previous.subject
-    is_a_word = own.words and not (own.tags or own.stand_in or own.article or query.ask or query.form)
-    if is_a_word and previous.rows and not previous.is_denied:  # "occlusive?"
+    is_bare = not (own.stand_in or own.article or query.ask or query.form)
+    if is_bare and previous.rows and not previous.is_denied:
         it = _completed(Subject(stand_in="it"), previous)
-        return [whole, replace(whole, form="yes/no", ask=None, subject=it, quality=own)]
+        of_it = replace(whole, form="yes/no", ask=None, subject=it, quality=own)
+        if own.head and own.text == own.head.text and own.text.endswith(("ed", "ing", "ary", "ic")):
+            return [of_it]  # "calcified?" does not ask after anything calcified
+        if own.words and not own.tags:  # "occlusive?"
+            return [whole, of_it]
     if own and not own.head and whole.subject.head:
         # "The sac" may be a thing of its own, and not another endoleak.
         return [whole, replace(whole, subject=_near(own, previous))]
@@ -150,6 +154,9 @@ def _continued(query: Query, before: Query) -> Query:
         return replace(query, guideline=before.guideline, times=before.times, moment=before.moment)
     if query.form == "open" and query.moment == "still" and before.form == "amount":
         return replace(query, form="amount")  # "and what is left of it?"
+    is_of_a_size = query.form == "open" and before.ask in _OF_CHANGE and query.subject.stand_in == "it"
+    if is_of_a_size and (query.times or query.moment) and not (query.ask or "there" in query.signs):
+        return replace(query, form="amount")  # "is it growing?", and then "what was it in May?"
     if query.form is None and "solid-part" in query.subject.picks:
         return replace(query, form="amount")
     is_of_the_test = before.ask in OF_ADVICE and query.subject.stand_in == "it" and not query.times
@@ -213,7 +220,7 @@ def _subject(query: Query, previous: Turn) -> Subject:
     own, earlier = query.subject, previous.subject.head
     is_its_side = query.form == "which" and query.ask is None and own.organ == _organ(previous)
     if own.stand_in == "anything":
-        return own
+        return _across(own, previous) if own.picks & {"other", "opposite"} else own
     if own.stand_in == "it" and query.ask in OF_ADVICE and not own.head:  # "a pelvic ultrasound for it"
         return _completed(Subject(stand_in="it"), previous)
     if own.stand_in:
@@ -271,9 +278,22 @@ def _words_of_a_sibling(own: Subject, previous: Turn) -> list[str]:
     if before.head and not (own.stand_in and own.organ not in (None, _organ(previous))):
         words.append(before.head.text)
     if "opposite" in own.picks:
-        sides = {str(f.place.side) for row in previous.rows for f in row.group.findings} & _SIDES.keys()
-        words.insert(0, _SIDES[sides.pop()] if len(sides) == 1 else "opposite")
+        words.insert(0, _other_side(previous) or "opposite")
     return words
+
+
+def _other_side(previous: Turn) -> str | None:
+    sides = {str(f.place.side) for row in previous.rows for f in row.group.findings} & _SIDES.keys()
+    return _SIDES[sides.pop()] if len(sides) == 1 else None
+
+
+def _across(own: Subject, previous: Turn) -> Subject:
+    """ "Anything on the other side?" and "anything in the other breast?" stay in the organ."""
+    side, organ = _other_side(previous), _organ(previous)
+    place = own.text or " ".join(t.text for t in previous.subject.sites if t.value != "segment")
+    if not (side and Subject(place).organ == organ and (own.text or "opposite" in own.picks)):
+        return own
+    return replace(own, text=f"{side} {place}", picks=own.picks - {"other", "opposite"})
 
 
 def _organ(previous: Turn) -> str | None:

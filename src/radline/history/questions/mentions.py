@@ -150,9 +150,10 @@ def _tags(sentence: str, organ: str) -> Tags:
 
 def state_of(sentence: str, spans: list[tuple[int, int]]) -> State:
     """Of the thing that the words at these spans name together."""
-    if any(is_denied(sentence, span) for span in spans):
-        return "denied"
     after = sentence[max(end for _, end in spans) :][:_NEAR]
+    if any(is_denied(sentence, span) for span in spans):
+        is_measured_now = tag(after).has("size") and {t.value for t in tag(after).of("time")} == {"now"}
+        return "hedged" if is_measured_now else "denied"  # the denial may be of something before it
     if wording("unlikely").search(after) or wording("rather-than").search(sentence[: spans[0][0]]):
         return "hedged"
     tags = _tags(sentence, "lung")

@@ -8,7 +8,9 @@ from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.screening import Phrases
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
-_ANSWERED_NO = re.compile(r"\w*: ?\W?(?:no|none|absent)\W*$", re.IGNORECASE)
+_ANSWERED_NO = re.compile(
+    r"\w*(?:: ?\W?|[\s:?]*(?:\[ ?\]\s*y(?:es)?\s*)?\[x\]\s*)(?:no?|none|absent)\W*$", re.IGNORECASE
+)
 _OPENS = r"(?<![a-z])|(?<=non)|(?<= un)(?=ruptur|complicat|displac|obstruct|perforat|involv)"
 """Not just any "un": an unenhanced scan says nothing of enhancement."""
 _SHORTEST_STEM = 5

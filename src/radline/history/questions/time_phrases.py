@@ -82,6 +82,8 @@ def _after_a_preposition(pieces: Pieces, start: int) -> int:
     opener = pieces[start]
     first = start + 1 + (opener.value == "than" and pieces.at(start + 1).role == "link")
     end = pieces.run(first, lambda p: p.role in _IN_A_TIME and not p.means("term", "finding"))
+    if opener.value == "on" and pieces.at(end).role == "term" and pieces.at(end + 1).role == "event":
+        end += 2  # "on TB treatment"
     inside = Pieces(pieces[start + 1 : end])
     if dated := [n for n, p in enumerate(inside) if p.role in ("date", "exam")]:
         return start + 2 + dated[-1]

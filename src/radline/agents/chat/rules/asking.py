@@ -9,13 +9,15 @@ from radline.domain.answers import Answer, Citation, Statement, Verdict
 from radline.domain.dates import day
 from radline.domain.timelines import Exam
 from radline.history.grid import Cell, Row, capital
-from radline.history.narrative import seen
+from radline.history.narrative import course, seen
 from radline.history.questions.kinds import AKIN
 from radline.history.questions.mentions import Mention, Sentences
 from radline.history.questions.query import NAMING, UNNAMED, Query, Subject
 from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import Fit, best, fits, unmet_picks
 from radline.history.questions.times import span_of
+from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.places import read_place
 from radline.nlp.text.tags import tag
 from radline.tools.history import HistoryTools
 
@@ -107,6 +109,8 @@ class Asking:
         if not subject.row_ids and (unmet := unmet_picks(self.chart, subject, chosen[0].row)):
             raise UnsureError(f"No finding that fits is described as “{unmet[0]}”")
         rows = [fit.row for fit in chosen if len(fit.missing) <= len(chosen[0].missing)]
+        if all(are_opposite(subject.place.side, read_place(tag(row.group.name)).side) for row in rows):
+            raise UnsureError("Its row is named for the other side", course(self.chart, rows[0]))
         if len(rows) > _MOST_ROWS or (rows[1:] and not subject):
             raise UnsureError(
                 "Several findings fit; name one", *(self.as_seen(r, r.mentioned[-1]) for r in rows)

@@ -4,14 +4,16 @@ from itertools import pairwise
 
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted
 from radline.domain.answers import Answer
+from radline.domain.findings import Finding
 from radline.history.changes import size_change
 from radline.history.grid import Cell, Row
 from radline.history.narrative import course
-from radline.history.questions.kinds import SAME
+from radline.history.questions.kinds import SAME, nearness
 from radline.history.questions.mentions import Mention
 from radline.history.questions.query import Subject
 from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import may_be_one
+from radline.nlp.text.tags import tag
 
 _LEAP, _LEAP_MM = 2, 10
 """A change by this factor and by this much is too large to go unremarked."""
@@ -89,11 +91,39 @@ def check_whole(asking: Asking, answer: Answer) -> None:
             )
 
 
+def check_size(asking: Asking, row: Row, cell: Cell) -> None:
+    """Gives up on a size that its report contradicts, or gives to another kind of thing."""
+    head, shown = asking.subject.head, cell.measured
+    if not shown or cell.is_bound:
+        return
+    own = [
+        f for f in cell.findings if f.size_mm and not (f.plural or (f.measurement and f.measurement.is_bound))
+    ]
+    for other in own:
+        small, large = sorted((other.size_mm or 0, shown.size_mm or 0))
+        is_amended = other.section == "addendum" != shown.section and small < large
+        if is_amended or large > _LEAP * small:
+            told = (quoted(asking.chart.cite_item(finding)) for finding in (shown, other))
+            raise UnsureError("One report gives it two sizes", *told)
+    if head and not nearness(head, cell.organ, [shown]) and nearness(head, cell.organ, cell.findings) == SAME:
+        raise UnsureError("That size may be of something else", quoted(asking.chart.cite_item(shown)))
+
+
+def _measures_an_organ(finding: Finding | None) -> bool:
+    """As "spleen 11 x 5 x 9 cm" does, which names no lesion."""
+    if not (finding and finding.measurement and finding.measurement.axes_mm[1:]):
+        return False
+    tags = tag(finding.text)
+    return any(t.start == 0 for t in tags.of("organ")) and not tags.has("finding")
+
+
 def check_course(asking: Asking, row: Row) -> None:
     """Gives up on a row whose size leaps against the stated trend, or twice as far with none stated."""
     head = asking.subject.head
     if head and head.value == "mycetoma" and uses(row.group.name, "cavity"):
         raise UnsureError("Its row follows the cavity that holds it", course(asking.chart, row))
+    if row.is_lesion and row.measured and all(_measures_an_organ(cell.measured) for cell in row.measured):
+        raise UnsureError("Its sizes may be those of the organ", course(asking.chart, row))
     for before, cell in pairwise(c for c in row.measured if c.change != "resolved"):
         change = size_change(before, cell)
         if change is None or abs(change.mm) <= _LEAP_MM or 1 / _LEAP < change.ratio < _LEAP:

@@ -16,7 +16,7 @@ from radline.history.descriptions import feature
 from radline.history.grid import Cell, Row
 from radline.history.questions.mentions import Mention, State, said_of, state_of
 from radline.history.questions.query import Subject
-from radline.history.questions.spelling import word_pattern
+from radline.history.questions.spelling import uses, word_pattern
 from radline.history.questions.subjects import is_harmless
 from radline.history.remarks import remarks
 from radline.nlp.linking.geometry import agreement, are_opposite
@@ -173,7 +173,7 @@ def normal(asking: Asking, is_involved: bool = False) -> Answer:
 def _is_calm(mention: Mention) -> bool:
     """It calls the structure normal, or denies all that it names."""
     tags = mention.tags
-    if tags.has("except") or tags.of("finding").without(denied(tags)):
+    if tags.has("except") or uses(mention.citation.quote, "but") or tags.of("finding").without(denied(tags)):
         return False
     is_sound = tags.has("normal") or wording("sound").search(mention.citation.quote) is not None
     return (

@@ -75,6 +75,8 @@ def _check_it_stands(asking: Asking, row: Row, last: Cell) -> None:
         raise UnsureError("Little may be left of it", quoted(cited))
     if last is row.mentioned[0] and last.change in (None, "new"):
         raise UnsureError("It is mentioned only once", asking.as_seen(row, last))
+    if last.change == row.mentioned[-2:][0].change == "new":
+        raise UnsureError("Its row calls it new twice", quoted(cited))
     check_later(asking, row, last)
     check_course(asking, row)
     later = (m for m in asking.mentions if m.is_placed and m.exam.date > row.mentioned[0].exam.date)
@@ -197,6 +199,8 @@ def recurred(asking: Asking) -> Answer:
     """A tumour recurs by the reports' word, and anything else by its row. A scar only says where to look."""
     subject, head = asking.subject, asking.subject.head
     is_a_place = not subject.row_ids and (not head or family(head.value) in _TREATED)
+    if not is_a_place and (told := _called_recurrent(asking)):
+        return reply(told, "yes")
     if is_a_place or (head and head.value == "tumor"):
         return _recurrence(asking)
     if head and family(head.value) not in ("nodule", "node", *_TREATED):
@@ -209,6 +213,24 @@ def recurred(asking: Asking) -> Answer:
         if is_no_tumour or any(map(returns, asking.exact))
         else _recurrence(asking)
     )
+
+
+def _called_recurrent(asking: Asking) -> list[Statement]:
+    """The one row that is meant, where a later sentence of its own says that it is back."""
+    if (
+        len(asking.exact) != 1
+        or asking.query.is_now
+        or asking.span.undated
+        or asking.span.relation == "since"
+    ):
+        return []
+    row = asking.exact[0]
+    for cell in asking.cells(row):
+        for finding in cell.findings if cell is not row.mentioned[0] and cell.change != "resolved" else ():
+            found = wording("recurrence").search(finding.text)
+            if found and not finding.uncertain and state_of(finding.text, [found.span()]) == "asserted":
+                return [asking.as_seen(row, cell), quoted(asking.chart.cite_item(finding))]
+    return []
 
 
 def _came_back(asking: Asking, rows: list[Row]) -> Answer:

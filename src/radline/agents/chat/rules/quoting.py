@@ -6,6 +6,8 @@ from radline.domain.timelines import Exam
 from radline.history.chart import wording
 from radline.history.questions.kinds import AKIN
 from radline.history.questions.mentions import overlap
+from radline.history.questions.spelling import uses
+from radline.nlp.text.tags import tag
 
 
 def told(asking: Asking) -> Answer:
@@ -21,13 +23,23 @@ def told(asking: Asking) -> Answer:
     found = [cited for cited in _on_the_subject(asking) if asking.chart.exam(cited.report_id) in exams]
     if query.ask == "cause":
         found = [cited for cited in found if wording("cause").search(cited.quote)]
-    if found and not asking.named and all(wording("in-prospect").search(cited.quote) for cited in found):
+    if query.quality is not None and "there" in query.signs:  # "what did the thyroid FNAB show?"
+        found = [cited for cited in found if uses(cited.quote, query.quality.text)]
+    is_a_test = query.quality is not None or not asking.named
+    if found and is_a_test and all(_only_asks(asking, cited) for cited in found):
         raise UnsureError("A report only asks for it", quoted(found[-1]))
     if not found:
         raise UnsureError("I found no sentence that says")
     # A report's last word on a thing is its conclusion.
     last = list({cited.date: cited for cited in found}.values())
     return reply(map(quoted, dict.fromkeys([last[0], *reversed(last)])))
+
+
+def _only_asks(asking: Asking, cited: Citation) -> bool:
+    """It advises the test, or names it and gives no result."""
+    is_of_a_result = "there" in asking.query.signs and not asking.subject.tags
+    is_empty = is_of_a_result and not tag(cited.quote).among("finding", "normal", "negation", "size")
+    return is_empty or wording("in-prospect").search(cited.quote) is not None
 
 
 def treatment(asking: Asking) -> Answer:

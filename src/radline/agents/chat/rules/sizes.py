@@ -15,7 +15,7 @@ from radline.agents.chat.rules.asking import (
     unknown,
     unread,
 )
-from radline.agents.chat.rules.doubts import check_course, fragments, strays
+from radline.agents.chat.rules.doubts import check_course, check_size, fragments, strays
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.history.changes import SizeChange
@@ -140,7 +140,11 @@ def _size_of(asking: Asking, row: Row, cells: list[Cell]) -> Statement:
         chosen = cells[:1] if moment == "first" else cells[-1:]
     else:
         is_all_asked = span.relation or "course" in asking.query.signs
-        chosen = cells if len(cells) <= MOST_DATES and is_all_asked else [cells[0], peak, cells[-1]]
+        chosen = (
+            cells
+            if len(cells) <= MOST_DATES and is_all_asked
+            else [cells[0], peak, *turning_point(cells), cells[-1]]
+        )
     _check(asking, row, cells, chosen)
     chosen = [cell for cell in row.mentioned if any(cell is one for one in chosen)]
     last = row.mentioned[-1]
@@ -223,6 +227,8 @@ def _check_gaps(asking: Asking, row: Row, chosen: list[Cell]) -> None:
     """Gives up where the row itself shows that it may lack the latest size, or the largest."""
     moment, cells = asking.query.moment, asking.cells(row)
     check_course(asking, row)
+    for cell in chosen:
+        check_size(asking, row, cell)
     is_at_an_end = moment in ("first", "last", "peak", "nadir") and chosen[-1].exam is not asking.exams[-1]
     if row.group.organ != "lung" and is_at_an_end and all(cell.is_doubtful for cell in chosen):
         raise UnsureError("Its link to this row is doubtful", asking.as_seen(row, *chosen))
