@@ -14,6 +14,7 @@ from radline.history.questions.query import Subject
 from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import may_be_one
 from radline.nlp.text.tags import tag
+from radline.nlp.words.kinship import family, is_vague
 
 _LEAP, _LEAP_MM = 2, 10
 """A change by this factor and by this much is too large to go unremarked."""
@@ -105,13 +106,20 @@ def check_size(asking: Asking, row: Row, cell: Cell) -> None:
         if is_amended or large > _LEAP * small:
             told = (quoted(asking.chart.cite_item(finding)) for finding in (shown, other))
             raise UnsureError("One report gives it two sizes", *told)
-    if head and not nearness(head, cell.organ, [shown]) and nearness(head, cell.organ, cell.findings) == SAME:
+    kinds = [t.value for t in tag(shown.text).of("finding")]
+    is_named = kinds and not any(is_vague(kind) or family(kind) == "nodule" for kind in kinds)
+    if (
+        head
+        and is_named
+        and not nearness(head, cell.organ, [shown])
+        and nearness(head, cell.organ, cell.findings) == SAME
+    ):
         raise UnsureError("That size may be of something else", quoted(asking.chart.cite_item(shown)))
 
 
 def _measures_an_organ(finding: Finding | None) -> bool:
     """As "spleen 11 x 5 x 9 cm" does, which names no lesion."""
-    if not (finding and finding.measurement and finding.measurement.axes_mm[1:]):
+    if not (finding and finding.organ != "node" and finding.measurement and finding.measurement.axes_mm[1:]):
         return False
     tags = tag(finding.text)
     return any(t.start == 0 for t in tags.of("organ")) and not tags.has("finding")
