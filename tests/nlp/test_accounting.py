@@ -204,3 +204,23 @@ def test_the_exams_date_tells_whether_a_table_puts_the_day_first(day, size):
     text = "Lesion | 05/02/2024 | 03/06/2024\nRUL nodule | 6 mm | 11 mm"
     reading = read_report(Report(patient_id="P1", report_id="R1", date=day, exam="CT CHEST", text=text))
     assert ([f.size_mm for f in reading.findings], reading.unplaced) == ([size], ())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Whorl A   post / sub   3.3 x 2.1 x 1.8",
+        "WHL resolved",
+        "A dwarf spleen of 11 mm lies beside it",
+    ],
+)
+def test_shorthand_that_measures_or_compares_is_listed(line):
+    assert [text for text, _ in unplaced(f"No effusion.\n\n{line}")] == [line]
+
+
+def test_a_line_that_seems_to_wrap_into_a_row_is_still_read():
+    text = (
+        "The left ovary holds a simple cyst of 31 mm, color score 1\n"
+        "RT KIDNEY  new calculus 4 mm  lower pole\n"
+    )
+    assert 31 in [finding.size_mm for finding in read_report(report(text)).findings]

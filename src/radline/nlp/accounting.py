@@ -4,6 +4,7 @@ A word that the lists lack is no evidence that a sentence is harmless. So a sent
 over only when it denies, calls something normal, or holds nothing but the plain words of words/remarks.toml.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice, pairwise
@@ -20,13 +21,14 @@ from radline.nlp.syntax.mentions import sort_tags
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.remarks import is_an_aside, unknown_words
 from radline.nlp.text.sentences import Sentence
-from radline.nlp.text.tags import WHERE, Tags
+from radline.nlp.text.tags import TRENDS, WHERE, Tags
 from radline.nlp.text.units import has_an_unsure_size
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.profiles import profiles, whole_organ
 
 _Item = TypeVar("_Item", Finding, Recommendation)
 _Doubt = tuple[str, Literal["lesion", "advice"] | None]
+_AXES = re.compile(r"\d\.\d ?[x×] ?\d\d?\.\d")
 _ADVICE: _Doubt = ("advice that was not understood", "advice")
 _SIZE: _Doubt = ("a size that belongs to no finding", "lesion")
 _UNIT: _Doubt = ("a size whose number or unit is unclear", "lesion")
@@ -54,7 +56,7 @@ def unplaced_in(
         if own:
             doubt = _doubt_beside(report.text, sentence, own)
         elif not is_advice:
-            doubt = _known_doubt(report.text, sentence)
+            doubt = _known_doubt(report.text, sentence) or _bare_size(report.text, sentence)
         if not (doubt or is_advice) and _has_unknown_words(report.text, sentence, own):
             doubt = _WORDS
         if doubt:
@@ -188,9 +190,19 @@ def _known_doubt(text: str, heard: Heard) -> _Doubt | None:
     return next((doubt for doubt in (_SIZE, _LESION, _FINDING) if doubt in doubts), None)
 
 
+def _bare_size(text: str, heard: Heard) -> _Doubt | None:
+    """For "3.1 x 2.4" in a sentence that gave no finding, whatever its other words are."""
+    tags, sentence = heard.tags, heard.passage.sentence
+    if tags.among("size", "normal") or not _AXES.search(text, sentence.start, sentence.end):
+        return None
+    return None if is_an_aside(text, sentence) else _UNIT
+
+
 def _has_unknown_words(text: str, heard: Heard, findings: list[Finding]) -> bool:
     """Whether it asserts something of the body, outside its findings, in words that no list knows."""
     tags, sentence = heard.tags, heard.passage.sentence
+    if sentence.is_guessed and not findings and unknown_words(text, sentence, tags)[1:]:
+        return True  # its "no" or "normal" may belong to another statement
     if is_one_denial(tags) or any(
         f.span.start <= sentence.start and sentence.end <= f.span.end for f in findings
     ):
@@ -211,7 +223,10 @@ def _has_unknown_words(text: str, heard: Heard, findings: list[Finding]) -> bool
         return not all(is_an_aside(text, words) for words in presented)
     if _is_of_the_body(heard):
         return any(part.unknown or (is_plain and part.is_qualified) for part in parts)
-    return any(part.unknown and (part.is_qualified or part.tags.has("verb")) for part in parts)
+    return any(
+        part.unknown and (part.is_qualified or part.tags.has("verb") or part.tags.has("trend", *TRENDS))
+        for part in parts
+    )
 
 
 def _is_a_verdict(heard: Heard) -> bool:

@@ -25,6 +25,7 @@ _NUMBERED = re.compile(
     r"|^[\s*-]{0,4}([RF]\d)\b",
     re.IGNORECASE | re.MULTILINE,
 )
+_LARGE_ORGANS, _SMALLEST_ORGAN_MM = ("spleen", "liver"), 30
 _DIAGNOSES = ("infection", "tumor", "post-treatment change")
 
 
@@ -68,6 +69,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
     if names[0] == "measurement":
         names, is_normal = _what_is_measured(clause, place, measurement)
         is_allusion = names == ("measurement",)
+        traits |= {"unknown"} if is_normal and _is_too_small(clause, place, measurement) else set()
         traits |= {"normal-size"} if is_normal and "unknown" not in traits else set()
     finding = Finding(
         report_id=report.report_id,
@@ -129,11 +131,19 @@ def _what_is_measured(
 ) -> tuple[tuple[str, ...], bool]:
     """For "spleen 17 cm" and "segment II, 9 mm": the concept, and whether the size is a normal one."""
     size, limit = measurement and measurement.largest_mm, upper_limit_mm(clause.organ, place.structures)
-    if size and limit is not None and size > limit and not clause.is_organ_guessed:
+    is_called_large = any(t.is_a("state") for t in clause.tags.of("trend", "worse"))
+    if size and limit is not None and (size > limit or is_called_large) and not clause.is_organ_guessed:
         return ("enlargement",), False
     if size and limit is None and (place.structures or clause.tags.has("organ")):
         return ("lesion",), False
     return ("measurement",), bool(size and limit is not None and size <= limit)
+
+
+def _is_too_small(clause: Clause, place: Place, measurement: Measurement | None) -> bool:
+    """No spleen or liver is 12 mm, so that is the size of something in it or beside it."""
+    size = measurement and measurement.largest_mm
+    is_whole = clause.organ in _LARGE_ORGANS and not place.structures and not clause.tags.has("part")
+    return bool(size and is_whole and size < _SMALLEST_ORGAN_MM)
 
 
 def _numbers(text: str, clause: Clause) -> list[str]:

@@ -1,5 +1,7 @@
 """Reads what a clause says about change."""
 
+import re
+
 from radline.domain.findings import Change, Measurement
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.devices import is_only_wanted
@@ -11,6 +13,7 @@ from radline.nlp.words.lexicon import vocabulary
 
 _BY_WEIGHT: tuple[Change, ...] = ("new", "resolved", "worse", "better", "stable")
 _AFTER_A_CUE = 24
+_HEALED_WITH = re.compile(r"healed,?\swith\b", re.IGNORECASE)
 _NOW_LIES = ("now lies", "now ends", "now terminates")
 """In "a tube now lies" they tell of an insertion, and in "the tube now lies" of a move."""
 _ROUNDING_MM = 1.0
@@ -100,6 +103,12 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
     """Outside the lung "enlarged" is mostly a state, and a device or an operation has its own words."""
     tags = Tags(t for t in clause.tags if t.kind != "trend" or not _is_a_state(t, clause.tags))
     change = read_change(tags, measurement)
+    if (
+        change == "resolved"
+        and clause.organ == "bone"
+        and _HEALED_WITH.search(text, clause.start, clause.end + 6)
+    ):
+        return "better"  # its callus or deformity is still seen
     if family(clause.head.value) not in ("device", "operation"):
         return change
     if exchanged := next((t for t in clause.tags.of("trend") if not t.text), None):
@@ -159,12 +168,16 @@ def _is_a_state(trend: Tag, tags: Tags) -> bool:
 def _meaning(trend: Tag, tags: Tags) -> str | None:
     if trend.value not in _BY_WEIGHT or _compares_with_something_else(trend, tags):
         return None
+    if trend.is_a("holding") and tags.after(trend, 0).among("article", "count"):
+        return None  # "the liver holds a cyst"
     if trend.is_a("state") and tags.before(trend, 0).has("time", "previous"):
         return None  # "the previously enlarged node"
     subject = Tags(reversed(tags.before(trend, 2))).first("part", "finding")
     if subject and subject.means("part", "detail", "uptake") and trend.value in ("better", "resolved"):
         return None  # "its halo has faded" is not the trend of the nodule
     if trend.value == "resolved":
+        if tags.after(trend, 0).has_a("origin") and tags.after(trend, 1).has("size"):
+            return None  # "it has gone from 3 mm to 8 mm"
         is_partial = (
             tags.before(trend, 2).has("partly")
             or tags.up_to(trend).has_a("part-of")

@@ -20,6 +20,7 @@ from radline.nlp.layout.headings import (
 from radline.nlp.layout.tables import find_records
 from radline.nlp.text.sentences import Sentence, split_sentences
 from radline.nlp.text.tags import Tag, Tags, tag
+from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.lexicon import is_a, vocabulary
 from radline.nlp.words.patterns import one_of, whole_words
 from radline.nlp.words.schema import Kind
@@ -34,6 +35,7 @@ _NAMES_A_TEST = whole_words("sections", "test")
 _LIVER_TEMPLATE = whole_words("sections", "liver-template")
 _TARGET = whole_words("forms", "target")
 _HINT = re.compile(rf"\({one_of('sections', 'hint')}")
+_DONE = re.compile(r"(?!imaged|visuali|included|scanned)[a-z]{3,}ed|out", re.IGNORECASE)
 _SECTIONS = {"technique": "context", "lay": "footer"}
 """The section of each kind of heading that is not its own name."""
 _MAX_LABEL_WORDS = 6
@@ -105,12 +107,24 @@ class _Outline:
         record, covered = next(records, None), 0
         for whole in split_sentences(self.text):
             while record and record.start < whole.end:
+                yield from self._of_prose(whole, covered, self.text.rfind("\n", whole.start, record.start))
                 self._end_aside(whole)
                 yield from self._of_record(record)
                 covered, record = record.end, next(records, None)
-            for sentence in at_inline_headings(self.text, whole) if whole.start >= covered else ():
-                self._end_aside(sentence)
-                yield from self._after_labels(sentence)
+            yield from self._of_prose(whole, covered, whole.end)
+
+    def _of_prose(self, whole: Sentence, covered: int, end: int) -> Iterator[Passage]:
+        """The lines of a sentence that no record holds. A line above or below a row can look wrapped."""
+        start = whole.start if whole.start >= covered else self.text.find("\n", covered, end) + 1 or end
+        if start >= end:
+            return
+        if (start, end) != (whole.start, whole.end):
+            words = self.text[start:end]
+            start, end = end - len(words.lstrip()), start + len(words.rstrip())
+            whole = replace(whole, start=start, end=end)
+        for sentence in at_inline_headings(self.text, whole):
+            self._end_aside(sentence)
+            yield from self._after_labels(sentence)
 
     def _of_record(self, record: Record) -> Iterator[Passage]:
         if record.is_header:  # its first cell may say what the rows are of: "Liver lesions"
@@ -167,7 +181,7 @@ class _Outline:
                 self.heading, self.label = heading, Tags()
                 self.resumes = heading if heading in STATES_FINDINGS else self.resumes
             elif (label := self._field_label(match, is_alone and match.end() == sentence.end)) is not None:
-                self.label, label_start = label, sentence.start
+                self.label, label_start = self._under_its_organ(label, sentence), sentence.start
                 if self.section in ("context", "footer") and label.among(*_NAMES_A_PART):
                     self.heading = self.resumes
                 if (
@@ -186,6 +200,16 @@ class _Outline:
             self.last = Passage(sentence, self.section, self.label, self.opens, label_start)
             yield self.last
             self.opens = False
+
+    def _under_its_organ(self, label: Tags, sentence: Sentence) -> Tags:
+        """ "Left:" stays in the field above it, and so does "Cyst:" on that field's own line."""
+        is_a_side = all(t.kind == "side" for t in label)
+        is_a_lesion = not sentence.opens_line and label.has("finding") and not self.label.has("finding")
+        if not (label and (is_a_side or is_a_lesion)) or label.among(*_NAMES_A_PART, "level", "zone"):
+            return label
+        at, organs = label[0].start, self.label.of("organ")
+        outer = organs if len(organs) == 1 and not self.label.has("chest") else []
+        return Tags([*(replace(t, start=at, end=at, first=-2, last=-2) for t in outer), *label])
 
     def _label(self, sentence: Sentence) -> re.Match[str] | None:
         span = sentence.start, sentence.end
@@ -214,6 +238,13 @@ class _Outline:
         is_the_last_line = not self.text[label.end() :].partition("\n")[2].strip()
         return "findings" if label.end() == sentence.end or is_the_last_line else "context"
 
+    def _lesion_named(self, label: re.Match[str]) -> Tags:
+        """As in "Lipoma: stable". Under the heading of another organ, more words name a lesion."""
+        if not self.label.has("organ"):
+            return Tags()
+        signs = tag(self.text, *label.span(1), vocabulary("signs")).of("finding")
+        return Tags(t for t in signs if has_habit("focal", [family(t.value)]))
+
     def _field_label(self, match: re.Match[str], is_alone: bool) -> Tags | None:
         words = ASIDE.sub(" ", match[1]).split()
         if len(words) > _MAX_LABEL_WORDS:
@@ -222,6 +253,7 @@ class _Outline:
         if ":" in match[0]:
             if tags.among("verb", "size", "negation") or tags.has("conjunction", "there"):
                 return None
+            tags = tags or self._lesion_named(match)
             numbered = _TARGET.match(self.text, match.start(1))
             if numbered and tags.within(numbered.end(), match.end()).among("organ", "unit"):
                 tags = tags.without(
@@ -242,7 +274,8 @@ class _Outline:
             and self.section != "impression"
             and not (self.section == "recommendation" and self.opens)
         )
-        has_a_name = any(t.kind != "conjunction" for t in tags)
+        is_a_statement = bool(words[1:]) and _DONE.fullmatch(words[-1])  # "Port removed"
+        has_a_name = any(t.kind != "conjunction" for t in tags) and not is_a_statement
         return tags if may_head and has_a_name and is_name and len(words) <= len(tags) + 1 else None
 
 

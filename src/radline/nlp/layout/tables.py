@@ -141,7 +141,8 @@ def _is_known(cells: list[_Cell]) -> bool:
 
 
 def _is_a_header(text: str, cells: list[_Cell], header: _Header | None) -> bool:
-    if header and any(BARE_SIZE.fullmatch(cell.text) for cell in cells[1:]):
+    numbers = [cell.text for cell in cells[1:] if BARE_SIZE.fullmatch(cell.text)]
+    if (header and numbers) or any("x" in number for number in numbers):
         return False
     said = tag(text, cells[0].start, cells[-1].end)
     rest = said.within(cells[1].start, cells[-1].end)  # a header may begin "Liver lesion"

@@ -22,8 +22,8 @@ _DOUBT_BELOW = {"lung": 0.9, "elsewhere": 0.75}
 """For a link across reports. Each marks about 7% of right links, as `fit_linker.py --check` shows."""
 _DOUBT_OF_A_NEW_ROW, _DOUBT_WITHIN_A_REPORT = 0.75, 0.5
 """For a first mention that could continue an older row, and for a choice within one report."""
-_OTHER_SIDE_ODDS = 0.3
-"""A mention with no side joins no row while the other side has these odds against it."""
+_OTHER_SIDE_ODDS, _OTHER_SIDE_ODDS_IF_GONE = 0.3, 0.05
+"""A mention with no side joins no row while the other side has these odds. Ending a wrong row costs most."""
 _MAX_CANDIDATES = 80
 """Only the most recently mentioned rows are compared, which keeps a pathological report linear."""
 _UNSURE = "rows of a guessed organ"
@@ -174,7 +174,8 @@ class Linker:
             opposite = sum(
                 [other for one, other in rivals.items() if are_opposite(one.row.side, best.row.side)]
             )
-            if opposite > _OTHER_SIDE_ODDS * chance:
+            is_one_gone = mention.finding.change == "resolved" and not mention.finding.plural
+            if opposite > (_OTHER_SIDE_ODDS_IF_GONE if is_one_gone else _OTHER_SIDE_ODDS) * chance:
                 self._open(mention, _SIDE_UNKNOWN)
                 return
         if not best.row.is_many and _has_a_side_to_spare(mention, [one.row for one in covered]):

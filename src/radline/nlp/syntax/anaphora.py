@@ -154,6 +154,8 @@ def _missing_noun(tags: Tags, passage: Passage, listed: Clause | None) -> str | 
             or (tags.among("size", *WHERE) and (is_member or not tags.has("chest")))
         ):
             return label[-1].value
+    if is_news and passage.opens_field and passage.label.has("unit", "lobe") and passage.label.has("image"):
+        return "nodule"  # "LLL, image 40: stable"
     if tells_of_clearing(tags):
         return "opacity"
     if tags.has("chest", "pleura") and tags.has_a("thickness"):

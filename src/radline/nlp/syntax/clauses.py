@@ -157,7 +157,7 @@ def _subjects(tags: Tags, conjunctions: Tags) -> Tags:
         organ = chunk.first("organ")
         if chunk.has("finding"):
             subjects += chunk.of("finding")
-        elif organ:
+        elif organ and not (subjects and subjects[-1].kind == "finding" and _is_one_more(chunk, organ)):
             is_a_place = chunk.up_to(organ).among("same", "unit", "zone", "verb", "bracket", "chest", "size")
             is_measured = (
                 organ is chunk[-1]
@@ -170,8 +170,14 @@ def _subjects(tags: Tags, conjunctions: Tags) -> Tags:
     return subjects
 
 
+def _is_one_more(chunk: Tags, organ: Tag) -> bool:
+    """As in "and a second of 15 mm in segment 4", where the organ only says where it is."""
+    return organ.value == "segment" and chunk.has("size") and _stand_in(chunk) is not None
+
+
 def _stand_in(chunk: Tags) -> Tag | None:
     """The "one" of "and a small one on the left", which repeats the noun before it."""
     one = next((t for t in chunk.of("pronoun", "one") if t.is_a("stand-in")), None)
     is_described = chunk.among(*WHERE, "segment", "size") or chunk.has("article", "the")
-    return one if is_described else None
+    is_a_fraction = one is not None and one.is_a("fraction") and not chunk.has("size")
+    return one if is_described and not is_a_fraction else None

@@ -292,6 +292,8 @@ class Discourse:
             clause.start = passage.label_start
         if not clause.borrowed and not (clause.tags.among("level", "zone") and read_place(clause.tags).side):
             clause.borrowed = self._place_nearby(clause, passage)
+        if label.has("level") and label.has("unit", "lobe") and clause.organ in CHEST:
+            clause.is_organ_guessed = False
 
     def _complete_elsewhere(self, clause: Clause, passage: Passage) -> None:
         label, last = passage.label, self._topic
@@ -390,7 +392,8 @@ def _states_nothing(tags: Tags) -> bool:
     """Remarks on findings in general, or on what this exam cannot show."""
     if tags.has("unassessed"):
         return not tags.has("size") and len(tags.of("finding")) == 1 and not tags.has("trend", "stable")
-    return tags.has("general") and not tags.among("side", "size")
+    is_widespread = any(t.is_a("all-over") and tags.up_to(t).has("organ") for t in tags.of("general"))
+    return tags.has("general") and not (is_widespread or tags.among("side", "size"))
 
 
 def _is_only_a_title(clause: Clause) -> bool:

@@ -153,13 +153,17 @@ def supply_head_elsewhere(
         and not tags.after(size, 0).has("density")  # "16 mm solid, hypoechoic nodule"
     )
     tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
-    if not tags or tags.among("finding", "normal") or (statement.denials and not tags.has("size")):
+    has_recovered = tags.has("organ") and tags.has("trend", "better", "resolved")
+    is_normal = tags.has("normal") and not has_recovered
+    if not tags or tags.has("finding") or is_normal or (statement.denials and not tags.has("size")):
         return
     organ = settled(most_exact(named_organ(tags), around) or "")
     is_news = tags.has("size") or tags.has("trend", *TRENDS)
     label = passage.label.first("finding")
     if label and not passage.names_a_target and is_only_measured(text, tags, label):
         label = None
+    if label and tags.has("organ") and is_beyond_the_lung(label.value) and not _may_lie_in(label, organ):
+        label = None  # "Portal hypertension: spleen 16 cm"
     is_member = (
         tags.has("pronoun", "one")
         or structure_tags(organ, text, passage.start, sentence.end)
@@ -189,6 +193,11 @@ def supply_head_elsewhere(
             head = unspoken("finding", named.value, tags[0])
     if head:
         statement.tags = Tags(sorted([head, *statement.tags], key=lambda t: t.start))
+
+
+def _may_lie_in(head: Tag, organ: str) -> bool:
+    concept = concepts()[head.value]
+    return organ in (concept.organ, concept.home, *concept.also_in)
 
 
 def supply_head_in_the_lung(text: str, statement: Statement, passage: Passage) -> None:

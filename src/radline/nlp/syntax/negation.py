@@ -265,7 +265,9 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
     if tag.kind != "conjunction" or tag.value == "or":
         return False
     has_subject = bool(scope.among(*_SUBJECTS))
-    if tag.value == "with" or tag.is_a("colon"):
+    if tag.is_a("colon"):  # nobody measures what is not there
+        return has_subject or (tags.past(tag).has("size") and not tags.past(tag).has("bound"))
+    if tag.value == "with":
         return has_subject
     if not has_subject and _lists_adjectives(scope, tag):
         return False
@@ -317,8 +319,10 @@ def _backwards(cue: Tag, tags: Tags) -> Tags:
         is_own_clause = word.kind == "relative" and not scope.has("conjunction", "comma")
         if is_own_clause or word.means("conjunction", "stop", "there"):
             break
+        is_a_predicate = word.means("conjunction", "and") and tags.before(word, 2).has("trend", "better")
         if word.kind == "conjunction" and (
-            cue.value == "normal" or (scope.among(*_SUBJECTS) and _is_a_statement(tags.up_to(word)))
+            cue.value == "normal"
+            or ((is_a_predicate or scope.among(*_SUBJECTS)) and _is_a_statement(tags.up_to(word)))
         ):
             break
         scope.append(word)

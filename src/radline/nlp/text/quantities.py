@@ -32,7 +32,7 @@ _FRACTION = r"(?:(?:\d\s)?(?:[13]/[24]|[12]/3)|\d?\s?[½¼¾])(?=[\s-]?c(?:m|ent
 _NUMBER = rf"(?:{_FRACTION}|\d{{1,4}}(?:[.,]\d{{1,2}}(?!\d)|\s{_DECIMALS})?|\.\d{{1,2}}|{_SPOKEN})"
 NUMBER = _NUMBER
 _S = r"\s{0,3}"
-_LENGTH_UNIT = r"(?:mms?|cms?|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
+_LENGTH_UNIT = r"(?:mms?|cms?|rnm|crn|(?:milli|centi)met(?:er|re)s?)(?![a-wyz])"
 _TIMES = r"(?:[x×*]|by)"
 _UP_TO = r"(?:[-–—]|to)"
 _AXIS_WORD = r"(?:ap|tr|cc|si|tv|ml|trans(?:verse)?|cranio-?caudal|antero-?posterior|long|wide)"
@@ -64,7 +64,8 @@ QUANTITY = rf"""
       | \b[mc]m\.?\s{_DIGITS}(?:{_S}[x×]{_S}{_DIGITS}){{0,2}}(?![\w/]|[.,]\d|{_S}[mc]m))
   | (?P<image>
         \b{_SERIES_WORD}{_NUMBER_SIGN}\d{{1,4}}[\s,;/]{{0,3}}(?:{_IMAGE_WORD}|i){_NUMBER_SIGN}\d{{1,4}}
-      | \b{_IMAGE_WORD}{_NUMBER_SIGN}\d{{1,4}}(?:[:/]\d{{1,4}})?(?:,?\s(?:of\s)?series\s\d{{1,4}})?
+      | \b{_IMAGE_WORD}{_NUMBER_SIGN}\d{{1,4}}+(?!\.\d\s?[x×])
+        (?:[:/]\d{{1,4}})?(?:,?\s(?:of\s)?series\s\d{{1,4}})?
       | \(\d{{1,3}}[:/-]\d{{1,4}}\) | \b\d{{1,3}}:\d{{2,4}}\b)
   | (?P<date>\b\d{{1,4}}[/.-]\d{{1,2}}[/.-]\d{{2,4}}\b | \b(?:\d\d?/)?(?:19|20)\d\d\b
       | \b(?!ma[ry]\b){MONTH}\b  # "may" is mostly a verb, and MAR is metal artefact reduction

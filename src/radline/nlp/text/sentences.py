@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from radline.nlp.text.dictation import Piece, is_dictation, statements
 from radline.nlp.words.patterns import one_of
 
 MAX_SENTENCE = 1000
@@ -47,13 +48,15 @@ class Sentence:
     opens_line: bool = False
     opens_paragraph: bool = False
     is_item: bool = False
+    is_guessed: bool = False
+    """No punctuation says where it starts and ends."""
 
 
 def split_sentences(text: str) -> Iterator[Sentence]:
     next_number = None
     for line in _unwrapped_lines(text):
         is_first = True
-        for start, end in _cut(text, line.start, line.end):
+        for start, end, is_heading, is_guessed in _pieces(text, line):
             piece = text[start:end]
             start += len(piece) - len(piece.lstrip())
             bullet = _BULLET.match(text, start, min(end + 1, len(text)))
@@ -67,8 +70,18 @@ def split_sentences(text: str) -> Iterator[Sentence]:
             end = start + len(text[start:end].rstrip(' \t\r\n."'))
             if start < end:
                 is_item = bool(bullet) or (is_first and line.is_item)
-                yield Sentence(start, end, is_first, is_first and line.opens_paragraph, is_item)
+                opens_paragraph = is_first and line.opens_paragraph
+                yield Sentence(start, end, is_first or is_heading, opens_paragraph, is_item, is_guessed)
                 is_first = False
+
+
+def _pieces(text: str, line: Sentence) -> Iterator[tuple[int, int, bool, bool]]:
+    """The start and the end of each, whether it is a spoken heading, and whether it is guessed."""
+    for start, end in _cut(text, line.start, line.end):
+        is_spoken = (start, end) == (line.start, line.end) and is_dictation(text[start:end])
+        for piece in statements(text, start, end) if is_spoken else [Piece(start, end)]:
+            for part in _bounded(text, piece.start, piece.end):
+                yield *part, piece.is_heading, is_spoken
 
 
 def _unwrapped_lines(text: str) -> list[Sentence]:
@@ -124,9 +137,9 @@ def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             continue
         if stop[0] == "." and _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.start()]):
             continue
-        yield from _bounded(text, start, stop.start() + (stop[0] == "?"))
+        yield start, stop.start() + (stop[0] == "?")
         start = stop.end()
-    yield from _bounded(text, start, end)
+    yield start, end
 
 
 def _is_in_a_list(before: str) -> bool:

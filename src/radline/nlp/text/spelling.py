@@ -5,12 +5,19 @@ from unicodedata import normalize
 
 from radline.nlp.words.lexicon import REPORT_LISTS, expand, vocabulary, word_list
 
+GAP = "\u02d0"
+"""A letter that no report uses. It holds the place of what broke a word in two."""
 _SHORTEST, _LONGEST = 7, 16
+_MISREAD_FIRST = {"I": "l", "l": "i"}
+_SHORTEST_SCANNED = 4
 
 
 @lru_cache(maxsize=50_000)
 def spell_out(word: str) -> str:
-    word = normalize("NFKC", word).lower() if word.isalpha() else word.lower()  # ligatures
+    if word.isalpha():
+        word = _as_printed(normalize("NFKC", word.replace(GAP, "")))  # ligatures
+    else:
+        word = word.lower().replace("rnm", "mm").replace("crn", "cm")
     if meant := word_list("spelling")["abbreviations"].get(word):
         return str(meant)
     if len(word) < _SHORTEST or word in _known_words():
@@ -27,6 +34,20 @@ def spell_out(word: str) -> str:
         ),
         word,
     )
+
+
+def is_known(word: str) -> bool:
+    return word in _known_words()
+
+
+def _as_printed(word: str) -> str:
+    """In lower case. A scanner takes "left" for "Ieft", and "infrarenal" for "lnfrarenal"."""
+    if len(word) < _SHORTEST_SCANNED or is_known(word.lower()):
+        return word.lower()
+    rest = word[1:].lower()
+    readings = [_MISREAD_FIRST.get(word[0], word[0].lower()) + rest]
+    readings += [word.lower().replace("rn", "m")] if len(word) >= _SHORTEST else []  # a stern is no stem
+    return next(filter(is_known, readings), word.lower())
 
 
 def _with_one_less(word: str) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from typing import cast
 
 from radline.nlp.text.quantities import QUANTITY
+from radline.nlp.text.scanning import mended
 from radline.nlp.text.spelling import spell_out
 from radline.nlp.words.lexicon import REPORT_LISTS, WORD, Vocabulary, is_a, vocabulary
 from radline.nlp.words.schema import Kind, WordClass
@@ -160,7 +161,7 @@ def _tokens(text: str, start: int, end: int) -> tuple[list[re.Match[str]], tuple
     """Cached, because each sentence is tagged for findings and again for advice."""
     if text[start - 1 : start] == "." and text[start : start + 1].isdigit():
         text = f"{text[: start - 1]} {text[start:]}"  # a full stop before the stretch is no decimal point
-    tokens = list(_TOKEN.finditer(text, start, end))
+    tokens = list(_TOKEN.finditer(mended(text, start, end), start, end))
     return tokens, tuple([spell_out(token[0]) for token in tokens])
 
 

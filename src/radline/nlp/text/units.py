@@ -4,6 +4,7 @@ import re
 
 from radline.nlp.text.quantities import BARE_SIZE, lengths_mm, unit_of
 from radline.nlp.text.tags import WHERE, Tag, Tags, number_tag, untagged_words
+from radline.nlp.words.kinship import is_beyond_the_lung
 from radline.nlp.words.lexicon import is_a
 
 _DIGIT = re.compile(r"\d")
@@ -147,6 +148,8 @@ def _only_unit(text: str, number: Tag, tags: Tags) -> str | None:
         return "mm"
     has_tenths = re.search("[.,]", number.value) is not None
     is_large = tags.has("finding", "mass") or (
-        tags.has("organ") and not tags.has("chest") and not tags.has("finding", "calculus")
+        (tags.has("organ") or any(is_beyond_the_lung(t.value) for t in tags.of("finding")))
+        and not tags.has("chest")
+        and not tags.has("finding", "calculus")
     )
     return "cm" if has_tenths and (is_large or max(axes) < _SMALLEST_NODULE_MM) else None

@@ -43,6 +43,7 @@ WordClass = Literal[
     "supposing", "quality", "tidying", "numbered-segment", "angle", "apex", "acquiring", "dated-new",
     "joins-sizes", "before-a-size", "other-unit", "remark-heading", "background-heading", "alternative",
     "ambiguous-follow", "referring", "to-the-end", "possibility",
-    "shape", "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
+    "shape",
+    "all-over", "fraction", "holding", "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
 ]  # fmt: skip
 """A key of classes.toml."""
