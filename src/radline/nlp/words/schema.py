@@ -44,6 +44,7 @@ WordClass = Literal[
     "joins-sizes", "before-a-size", "other-unit", "remark-heading", "background-heading", "alternative",
     "ambiguous-follow", "referring", "to-the-end", "possibility",
     "shape",
-    "all-over", "fraction", "holding", "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
+    "all-over", "fraction", "holding",
+    "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
 ]  # fmt: skip
 """A key of classes.toml."""
