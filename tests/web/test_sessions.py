@@ -63,6 +63,13 @@ def test_signing_out_or_in_again_ends_that_session_and_no_other(client):
     assert (call(client, ann), call(client)) == (401, "Cy")
 
 
+def test_the_printed_address_may_be_pasted_whole_for_its_token(client):
+    for token, signed in (("wrong", 401), (TOKEN, "Ann")):
+        client.cookies.clear()
+        client.post("/sign-in", data={"token": f" http://127.0.0.1:8000/?token={token} ", "name": "Ann"})
+        assert call(client) == signed
+
+
 def test_who_signs_a_change(client):
     assert (call(client, BEARER), call(client, BEARER, by="A script")) == ("API", "A script")
     assert call(client, {**BEARER, "Remote-User": "José".encode()}, by="Another") == "José"

@@ -110,7 +110,7 @@ def test_from_a_messy_export_to_a_call_a_letter_and_next_months_export(page, sit
         row("B2", GRACE, 3, "Right PICC tip in the SVC. No pneumothorax.", "XR CHEST PORTABLE"),
         row("B3", ANN, 1, "The right upper lobe nodule has grown to 13 mm. Recommend biopsy."),
     ]
-    upload(page, export("february.csv", *first, *later), "6 report(s) of 3 patient(s)")
+    upload(page, export("february.csv", *first, *later), "7 report(s) of 3 patient(s)")
     expect(page.locator(".line h2")).to_have_text(["Lee <b>, Ann"])
     expect(line(page, "Ann")).to_contain_text("13 mm")
     tab(page, "Handled")
