@@ -140,6 +140,13 @@ def test_paperwork_with_findings_waits_for_a_person(opening):
     assert "letter" in row(opening + NODULE).documents[0].held
 
 
+def test_a_clerical_footer_does_not_make_a_letter_of_a_report():
+    text = (
+        "Left renal calculus, 5 mm. Mild hydronephrosis. A 9 mm liver cyst.\nPlease bring this report along."
+    )
+    assert not row(text).documents[0].held
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [

@@ -36,6 +36,8 @@ _ASKS = re.compile(
     r"|^(?:follow[ -]?up|f/u|surveillance|re-?evaluation) (?:of|for|on) "
 )
 _TITLE_WITHIN, _OPENING, _LONGEST_REASON = 200, 500, 250
+_OBSERVATIONS_OF_A_REPORT = 3
+"""After so many, a clerical sentence is only a report's footer."""
 
 
 def paperwork(text: str) -> Literal["bare", "with findings"] | None:
@@ -51,7 +53,10 @@ def paperwork(text: str) -> Literal["bare", "with findings"] | None:
     own = [lower[p.start : p.sentence.end] for p in read_passages(text) if p.section != "context"]
     if not (is_titled or any(map(_CLERICAL.search, own))):
         return None
-    observes = (tag(sentence).among("finding", "size") or _NORMAL.search(sentence) for sentence in own)
+    observes = [bool(tag(sentence).among("finding", "size") or _NORMAL.search(sentence)) for sentence in own]
+    clerical = next((at for at, sentence in enumerate(own) if _CLERICAL.search(sentence)), 0)
+    if not is_titled and sum(observes[:clerical]) >= _OBSERVATIONS_OF_A_REPORT:
+        return None
     return "with findings" if has_results or any(observes) else "bare"
 
 

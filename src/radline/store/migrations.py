@@ -194,6 +194,10 @@ _MISFITS_AND_TALLIES = """
 ALTER TABLE documents ADD COLUMN misfit TEXT;
 CREATE INDEX documents_misfit ON documents (patient_id, report_id) WHERE misfit NOT NULL;
 CREATE INDEX documents_by_report ON documents (report_id, patient_id) WHERE fate = 'report';
+CREATE INDEX standings_by_day ON standings (
+    until, since, section, rank, last_date, listed_on, next_due, doubts, patient_id, words
+);
+CREATE INDEX standings_by_last_date ON standings (last_date);
 ALTER TABLE imports ADD COLUMN tally TEXT;
 """
 MIGRATIONS = (
