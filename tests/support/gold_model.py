@@ -4,6 +4,7 @@ import csv
 import re
 
 from radline.agents.timeline.exam import papers
+from radline.models.masking import without
 from radline.nlp.layout.header_fields import without_personal_details
 from radline.nlp.text.tags import tag
 from support import read_jsonl
@@ -73,7 +74,7 @@ class GoldModel:
         """The first report in the prompt, and the stretch of it that is there."""
         text, date = request.reports[0], re.search(r"<report>\n(\S+)", request.prompt)[1]
         for report in self.by_date[date]:
-            if without_personal_details(report["text"]) == text:
+            if without(None, without_personal_details(report["text"])) == text:
                 return report, 0, len(report["text"])
         for report in self.by_date[date]:
             tail = text[-200:]

@@ -13,6 +13,7 @@ from radline.store.writing import replacing
 from radline.views import tables
 from radline.views.fhir.bundle import SOURCE
 from radline.views.worklist import HEADER as WORKLIST_HEADER
+from radline.views.worklist import titles
 
 PROBLEMS_HEADER = ("kind", "source", "line", "reason")
 BUNDLES = "timelines.fhir.ndjson"
@@ -115,7 +116,8 @@ def is_ours(path: Path) -> bool:
 
 
 def _is_a_worklist(path: Path) -> bool:
-    return path.suffix.lower() in (".csv", ".xlsx") and _has_header(path, WORKLIST_HEADER)
+    headers = WORKLIST_HEADER, titles(WORKLIST_HEADER)
+    return path.suffix.lower() in (".csv", ".xlsx") and any(_has_header(path, one) for one in headers)
 
 
 def _has_header(path: Path, ours: Sequence[str]) -> bool:
