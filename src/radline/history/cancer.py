@@ -1,7 +1,7 @@
 """Whether the reports say that the patient has, or has had, a cancer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from weakref import WeakKeyDictionary
 
 from radline.domain.answers import Citation
@@ -23,7 +23,11 @@ def known_cancer(chart: Chart, exam: Exam) -> Citation | None:
     and a skin cancer other than melanoma do not count.
     """
     if chart not in _FIRST:
-        said = (chart.cite(e, p.start, p.sentence.end) for e in chart.exams for p in _stating(chart, e))
+        said = (
+            chart.cite(e, p.start, p.sentence.end)
+            for e in chart.exams
+            for p in _stating(chart, e, chart.passages(e))
+        )
         firsts = filter(None, (next(said, None), *_proven(chart)))
         _FIRST[chart] = min(firsts, key=lambda citation: citation.date, default=None)
     first = _FIRST[chart]
@@ -33,9 +37,10 @@ def known_cancer(chart: Chart, exam: Exam) -> Citation | None:
 def cancer_history(chart: Chart) -> Citation | None:
     """The latest short sentence of a request that names the patient's cancer."""
     for exam in reversed(chart.exams):
-        for passage in _stating(chart, exam, "cancer"):
+        requests = (passage for passage in chart.passages(exam) if passage.section == "context")
+        for passage in _stating(chart, exam, requests, "cancer"):
             start, end = passage.sentence.start, passage.sentence.end
-            if passage.section == "context" and end - start <= _LONGEST_HISTORY:
+            if end - start <= _LONGEST_HISTORY:
                 return chart.cite(exam, start, end)
     return None
 
@@ -72,9 +77,11 @@ def _proven(chart: Chart) -> Iterator[Citation]:
                 yield one.citations[0]
 
 
-def _stating(chart: Chart, exam: Exam, name: str = "any-cancer") -> Iterator[Passage]:
+def _stating(
+    chart: Chart, exam: Exam, passages: Iterable[Passage], name: str = "any-cancer"
+) -> Iterator[Passage]:
     text = chart.texts[exam.report_id]
-    for passage in chart.passages(exam) if wording(name).search(text) else ():
+    for passage in passages:
         named = wording(name).finditer(text, passage.sentence.start, passage.sentence.end)
         is_read = passage.section not in ("footer", "recommendation")
         if is_read and any(_is_their_own(found, passage) for found in named):

@@ -198,11 +198,14 @@ class Chart:
     def passages(self, exam: Exam) -> list[Passage]:
         return read_passages(self.texts[exam.report_id])
 
+    @_remembered
+    def sections(self, exam: Exam) -> set[str]:
+        return {passage.section for passage in self.passages(exam)}
+
     def section_at(self, cited: Citation) -> str | None:
         passages = self.passages(self.exam(cited.report_id))
-        return next(
-            (p.section for p in passages if p.start < cited.end and cited.start < p.sentence.end), None
-        )
+        at = bisect_right(passages, cited.start, key=attrgetter("sentence.end"))
+        return passages[at].section if at < len(passages) and passages[at].start < cited.end else None
 
     def statements(self, exam: Exam) -> list[Citation]:
         """The report's sentences, without its history, technique and footer."""

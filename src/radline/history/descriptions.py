@@ -39,6 +39,7 @@ class Description:
 
     def __init__(self, chart: Chart, cell: Cell) -> None:
         self._chart, self._cell, self._text = chart, cell, chart.texts[cell.exam.report_id]
+        self._spans = {finding.span for finding in cell.findings}
         self._said: dict[str, Citation | None] = {}
 
     def says(self, name: str) -> Citation | None:
@@ -97,9 +98,10 @@ class Description:
 
     def _within(self, sentence: Sentence) -> list[Finding]:
         """The findings of other rows."""
-        own = [finding.span for finding in self._cell.findings]
         return [
-            f for f in self._chart.findings_at(self._cell.exam).get(sentence.start, ()) if f.span not in own
+            f
+            for f in self._chart.findings_at(self._cell.exam).get(sentence.start, ())
+            if f.span not in self._spans
         ]
 
     def _is_a_rival(self, finding: Finding) -> bool:

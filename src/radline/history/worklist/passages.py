@@ -59,9 +59,8 @@ def _measures_anatomy(chart: Chart, item: Unplaced, tags: Tags) -> bool:
     is_named = _NAME.search(item.text, 0, tags.of("size")[0].start) if tags.has("size") else None
     if not is_named or any(family(one.value) != "node" for one in named):
         return False
-    passages = chart.passages(chart.exam(item.report_id))
-    own = next((p for p in passages if p.sentence.end > item.span.start), None)
-    is_left_out = own and own.section == "findings" and any(p.section == "impression" for p in passages)
+    section, exam = chart.section_at(chart.cite_item(item)), chart.exam(item.report_id)
+    is_left_out = section == "findings" and "impression" in chart.sections(exam)
     is_left_out = is_left_out or (item.organ in ("vessel", "heart") and len(tags.of("size")) > 1)
     brings_in = tags.has("article", "a") or tags.has("conjunction", "there") or tags.has("hedge")
-    return bool(is_left_out) and (tags.has("normal") or not brings_in)
+    return is_left_out and (tags.has("normal") or not brings_in)
