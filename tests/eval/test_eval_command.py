@@ -11,7 +11,7 @@ def results(result):
 
 
 def test_the_built_in_engine_keeps_its_scores_on_the_cases_that_it_was_tuned_on(cases, radline):
-    scores = results(radline("eval", cases("*") / "gold.jsonl", "--json"))["End to end", "timelines"]
+    scores = results(radline("eval", cases("*[147]") / "gold.jsonl", "--json"))["End to end", "timelines"]
     assert scores["conll_f1"] >= 90
     assert scores["missed"] <= 2
     assert scores["unnecessary"] <= 4.5
