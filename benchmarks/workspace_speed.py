@@ -36,9 +36,10 @@ def addresses(chance: random.Random, patients: int) -> dict[str, str]:
 
 
 def connect(address: str) -> httpx.Client:
-    """Opening the printed address signs it in."""
+    """Opening the printed address signs it in, and a change needs a name."""
     client = httpx.Client(base_url=address.partition("?")[0], timeout=120, trust_env=False)
     client.get(address)
+    client.post("/sign-in", data={"name": "Benchmark"})
     return client
 
 

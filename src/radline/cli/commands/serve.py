@@ -38,6 +38,8 @@ def run(options: Namespace) -> int:
         raise InputError(
             f"Cannot listen on port {options.port}: {getattr(error, 'strerror', error)}."
         ) from None
+    # asyncio leaves this off for a socket made here, and each reply would wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     # The store is held open, or each request would make SQLite's log anew.
     with listener, open_store(settings.db), existing_store(settings) as store:
         cohort(store, settings)  # so that the first list is as quick as the rest
