@@ -1,9 +1,13 @@
+from datetime import date, timedelta
+
 import pytest
 from rich.console import Console
 from support.made import DENIED, crowd, exam, made, row
 
+from radline import Report, build_timeline
+from radline.history.grid import grid
 from radline.history.overview import Overview
-from radline.views.sections import sections
+from radline.views.sections import sections, stretches
 from radline.views.terminal import print_timeline
 
 
@@ -84,3 +88,16 @@ def test_the_terminal_puts_news_first_and_minor_rows_on_a_line(capsys):
     out = capsys.readouterr().out
     order = ["covers only", "NEW OR WORSE", "frontal lesion", "LUNGS AND PLEURA", "unchanged: renal cyst 0; "]
     assert sorted(order, key=out.index) == order
+
+
+def test_a_failed_report_is_never_folded_into_a_silence():
+    days = (date(2020, 1, 1) + timedelta(7 * week) for week in range(70))
+    reports = [
+        Report(
+            patient_id="P", report_id=str(at), date=day, text="Normal heart." if at else "9 mm RUL nodule."
+        )
+        for at, day in enumerate(days)
+    ]
+    (row,) = grid(build_timeline(reports))
+    widths = {column: width for column, width, _ in stretches(row, 0, 70, failed=[25])}
+    assert (widths[1], widths[25], widths[26], sum(widths.values())) == (24, 1, 24, 70)

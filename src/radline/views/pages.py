@@ -130,6 +130,7 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
             row: outcome_statements(chart, row) for row in chart.rows if row.group.outcome or row.merged_into
         },
         "times": times(chart.exams),
+        "failed_columns": [at for at, exam in enumerate(chart.exams) if exam.status == "failed"],
         "every_exam": slice(None),
         "sheets": sheets(len(chart.exams), _EXAMS_PER_SHEET)[:_MOST_SHEETS],
         "scope": scope_notice(timeline),

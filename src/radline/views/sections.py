@@ -66,11 +66,11 @@ def spoken_of(rows: list[Row], span: slice) -> list[Row]:
     return [row for row in rows if not row.spoken.keys().isdisjoint(columns)]
 
 
-def stretches(row: Row, start: int, stop: int) -> Iterator[tuple[int, int, Cell]]:
+def stretches(row: Row, start: int, stop: int, failed: Sequence[int]) -> Iterator[tuple[int, int, Cell]]:
     """Each cell with its column and width. A long silence is one cell, which keeps a page small."""
     cells, at = row.cells, start
     kept = {
-        *(one for one in row.spoken if start <= one < stop),
+        *(one for one in (*row.spoken, *failed) if start <= one < stop),
         *range(max(start, stop - _LONGEST_SILENCE), stop),
     }
     for column in sorted(kept):
