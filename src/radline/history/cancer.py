@@ -37,8 +37,7 @@ def known_cancer(chart: Chart, exam: Exam) -> Citation | None:
 def cancer_history(chart: Chart) -> Citation | None:
     """The latest short sentence of a request that names the patient's cancer."""
     for exam in reversed(chart.exams):
-        requests = (passage for passage in chart.passages(exam) if passage.section == "context")
-        for passage in _stating(chart, exam, requests, "cancer"):
+        for passage in _stating(chart, exam, _request(chart, exam), "cancer"):
             start, end = passage.sentence.start, passage.sentence.end
             if end - start <= _LONGEST_HISTORY:
                 return chart.cite(exam, start, end)
@@ -49,7 +48,7 @@ def treatments(chart: Chart) -> list[Citation]:
     """Of a patient with a cancer, each sentence of a request that is the first to name some treatment."""
     found, told = [], set[str]()
     for exam in chart.exams if known_cancer(chart, chart.exams[-1]) else ():
-        for passage in (p for p in chart.passages(exam) if p.section == "context"):
+        for passage in _request(chart, exam):
             cited = chart.cite(exam, passage.sentence.start, passage.sentence.end)
             names = wording("cancer-treatment").finditer(cited.quote)
             named = {
@@ -67,6 +66,10 @@ def is_metastatic(chart: Chart) -> bool:
     return any(f.concepts[:1] == ("metastasis",) and not f.uncertain for f in findings) or any(
         chart.find(wording("metastatic"), chart.exams)
     )
+
+
+def _request(chart: Chart, exam: Exam) -> list[Passage]:
+    return [passage for passage in chart.passages(exam) if passage.section == "context"]
 
 
 def _proven(chart: Chart) -> Iterator[Citation]:

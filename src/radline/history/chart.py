@@ -38,6 +38,7 @@ from radline.nlp.words.screening import Phrases
 _LONGEST_QUOTE = 600
 _Asked = ParamSpec("_Asked")
 _Answer = TypeVar("_Answer")
+_Item = TypeVar("_Item", Finding, Recommendation, Unplaced)
 _LINE = re.compile(r"\w[^\n]{0,160}")
 
 
@@ -93,11 +94,9 @@ class Chart:
         return {key: [one for one in own if one[1].findings] for key, own in self.spoken_in.items()}
 
     @cached_property
-    def _findings_in(self) -> dict[str, list[Finding]]:
-        found: dict[str, list[Finding]] = {key: [] for key in self.texts}
-        for finding in (finding for group in self.timeline.groups for finding in group.findings):
-            found[finding.report_id].append(finding)
-        return found
+    def findings_in(self) -> dict[str, list[Finding]]:
+        """By report id, for the reports that have any."""
+        return _by_report(finding for group in self.timeline.groups for finding in group.findings)
 
     def exam(self, report_id: str) -> Exam:
         return self._by_id[report_id]
@@ -148,7 +147,7 @@ class Chart:
     @_remembered
     def subjects(self, exam: Exam) -> Subjects:
         key = exam.report_id
-        return Subjects(exam.exam, self.texts[key], self.passages(exam), self._findings_in[key])
+        return Subjects(exam.exam, self.texts[key], self.passages(exam), self.findings_in.get(key, ()))
 
     @_remembered
     def took_place(self, exam: Exam) -> bool:
@@ -156,23 +155,17 @@ class Chart:
         text = self.texts[exam.report_id]
         if not (was_not_done(text) or wording("non-diagnostic").search(text)):
             return True
-        return bool(self._findings_in[exam.report_id])
+        return exam.report_id in self.findings_in
 
     @cached_property
     def advice(self) -> dict[str, list[Recommendation]]:
         """By report id, for the reports that give any."""
-        by_report: dict[str, list[Recommendation]] = {}
-        for item in (*self.timeline.followups, *self.timeline.referrals):
-            by_report.setdefault(item.report_id, []).append(item)
-        return by_report
+        return _by_report((*self.timeline.followups, *self.timeline.referrals))
 
     @cached_property
     def unplaced(self) -> dict[str, list[Unplaced]]:
         """By report id, for the reports that have any."""
-        by_report: dict[str, list[Unplaced]] = {}
-        for item in self.timeline.unplaced:
-            by_report.setdefault(item.report_id, []).append(item)
-        return by_report
+        return _by_report(self.timeline.unplaced)
 
     @cached_property
     def unsettled(self) -> list[Unplaced]:
@@ -278,7 +271,7 @@ class Chart:
     def findings_at(self, exam: Exam) -> dict[int, list[Finding]]:
         """By the start of each sentence that their first spans touch."""
         found: dict[int, list[Finding]] = {}
-        for finding in self._findings_in[exam.report_id]:
+        for finding in self.findings_in.get(exam.report_id, ()):
             for sentence in _touched(self.sentences(exam), finding.span):
                 found.setdefault(sentence.start, []).append(finding)
         return found
@@ -286,6 +279,13 @@ class Chart:
     @_remembered
     def sentences(self, exam: Exam) -> list[Sentence]:
         return list(split_sentences(self.texts[exam.report_id]))
+
+
+def _by_report(items: Iterable[_Item]) -> dict[str, list[_Item]]:
+    found: dict[str, list[_Item]] = {}
+    for item in items:
+        found.setdefault(item.report_id, []).append(item)
+    return found
 
 
 def _touched(sentences: list[Sentence], span: Span) -> list[Sentence]:

@@ -209,8 +209,7 @@ class Asker:
         return options
 
     def _advice_in(self, exam: Exam) -> list[Mentions]:
-        timeline = self._chart.timeline
-        own = [one for one in (*timeline.followups, *timeline.referrals) if one.report_id == exam.report_id]
+        own = self._chart.advice.get(exam.report_id, ())
         return [
             Mentions(name=advice_words(one), earlier=[self._sentence(exam, one.evidence[0])])
             for one in distinct(own)

@@ -7,7 +7,6 @@ from rich.text import Text
 
 from radline.domain.answers import Answer
 from radline.domain.dates import day
-from radline.domain.timelines import Timeline
 from radline.history.chart import Chart
 from radline.history.grid import Cell, Row, capital
 from radline.history.narrative import lead_note, outcome_statements, unplaced_in_order, unplaced_statement
@@ -76,7 +75,7 @@ def print_timeline(chart: Chart, console: Console) -> None:
     elif not timeline.unplaced and all(exam.status == "ok" for exam in exams):
         console.print(printable(f"{timeline.patient_id}: no findings in {len(exams)} report(s)."))
     _print_disputes(chart, console)
-    _print_notes(timeline, console)
+    _print_notes(chart, console)
     _print_unplaced(chart, console)
 
 
@@ -98,14 +97,14 @@ def _print_disputes(chart: Chart, console: Console) -> None:
             )
 
 
-def _print_notes(timeline: Timeline, console: Console) -> None:
-    exams = timeline.reports
+def _print_notes(chart: Chart, console: Console) -> None:
+    timeline, exams = chart.timeline, chart.exams
     for exam in exams:
         if exam.error:
             console.print(printable(f"The report of {day(exam.date)} failed: {exam.error}"))
     if timeline.grouping_note:
         console.print(printable(f"Grouped by the built-in engine, because {timeline.grouping_note}."))
-    advised = (a for a in (*timeline.followups, *timeline.referrals) if a.report_id == exams[-1].report_id)
+    advised = chart.advice.get(exams[-1].report_id, ())
     for quote in dict.fromkeys(" ".join(advice.text.split()) for advice in advised):
         console.print(printable(f'Advised on {day(exams[-1].date)}: "{quote}"'))
 

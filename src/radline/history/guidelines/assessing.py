@@ -92,8 +92,7 @@ def deferral(chart: Chart, exam: Exam) -> tuple[NoduleGuideline, int, int] | Non
 
 
 def _advice_of(chart: Chart, exam: Exam) -> list[Recommendation]:
-    advice = (*chart.timeline.followups, *chart.timeline.referrals)
-    return [one for one in advice if one.report_id == exam.report_id]
+    return chart.advice.get(exam.report_id, [])
 
 
 def _assessment(chart: Chart, exam: Exam, name: Guideline, ruling: Ruling, agrees: Agreement) -> Assessment:

@@ -42,8 +42,7 @@ def assessment_statement(chart: Chart, assessment: Assessment) -> Statement:
 def _agreement_words(chart: Chart, own: Assessment) -> str:
     if own.agreement is None:
         return ""
-    every = (*chart.timeline.followups, *chart.timeline.referrals)
-    advice = [one for one in every if (one.report_id, one.organ) == (own.report_id, own.organ)]
+    advice = [one for one in chart.advice.get(own.report_id, ()) if one.organ == own.organ]
     if any(one.corrected_by for one in advice):
         return _AGREEMENTS[own.agreement].replace("The report", "As corrected by hand, the report")
     if own.agreement == "agrees" and own.months and not (own.optional or advice):

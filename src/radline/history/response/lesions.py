@@ -39,9 +39,6 @@ class Lesions:
 
     def __init__(self, chart: Chart) -> None:
         self.chart = chart
-        self._starts: dict[str, list[int]] = {}
-        for finding in (finding for row in chart.rows for finding in row.group.findings):
-            self._starts.setdefault(finding.report_id, []).append(finding.span.start)
         self._natures: dict[Finding, Nature | None] = {}
         self._row_natures: dict[Row, Nature | None] = {}
         self._words: dict[Finding, list[_Stretch]] = {}
@@ -66,7 +63,8 @@ class Lesions:
         """They end at the next finding, the next sentence's end or the line's."""
         text, span = self.chart.texts[finding.report_id], finding.evidence[-1]
         sentences = [p.sentence for p in self.chart.passages(self.chart.exam(finding.report_id))]
-        limit = min((at for at in self._starts[finding.report_id] if at >= span.end), default=len(text))
+        starts = (one.span.start for one in self.chart.findings_in[finding.report_id])
+        limit = min((at for at in starts if at >= span.end), default=len(text))
         after = next((one for one in sentences if one.start >= span.end), None)
         for one in sentences:
             whole = one.start, one.end
