@@ -6,7 +6,7 @@ import re
 
 import radline
 from radline.cli.main import parser
-from radline.views.tables import TABLES
+from radline.views.tables.sheets import TABLES
 from radline.web.app import create_app
 from radline.web.guard import Access
 from support import ROOT

@@ -8,7 +8,7 @@ from radline.domain.findings import Recommendation
 from radline.domain.guidelines import Assessment
 from radline.domain.timelines import Outcome, Pathology, Specimen
 from radline.views.pseudonyms import Pseudonyms
-from radline.views.tables import ASSESSMENTS
+from radline.views.tables.guidelines import ASSESSMENTS
 
 KEY = "sixteen characters or more"
 

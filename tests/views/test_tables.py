@@ -1,7 +1,7 @@
 from support.made import DENIED, made, row, said
 
 from radline.domain.timelines import Outcome
-from radline.views.tables import ABSENCES, FINDINGS, TRACKED
+from radline.views.tables.findings import ABSENCES, FINDINGS, TRACKED
 
 
 def column(table, chart, name):

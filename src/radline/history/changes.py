@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from radline.domain.answers import Statement
 from radline.domain.dates import day
+from radline.history.cells import Cell
 from radline.history.chart import Chart
-from radline.history.grid import Cell, Row, capital
+from radline.history.grid import Row, capital
 
 DAYS_IN_A_MONTH = 365.25 / 12
 

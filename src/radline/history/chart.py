@@ -13,7 +13,8 @@ from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.reports import Report, Span
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Absence, Exam, Timeline
-from radline.history.grid import Cell, Row, grid
+from radline.history.cells import Cell
+from radline.history.grid import Row, grid
 from radline.history.outcomes import outcomes_by
 from radline.nlp.layout.exams import (
     Modality,

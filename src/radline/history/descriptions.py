@@ -9,8 +9,8 @@ from operator import attrgetter
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding
 from radline.domain.timelines import Exam
+from radline.history.cells import Cell
 from radline.history.chart import Chart, is_asserted, is_denied
-from radline.history.grid import Cell
 from radline.nlp.linking.groups import is_focal
 from radline.nlp.subjects import organs_named
 from radline.nlp.text.sentences import Sentence

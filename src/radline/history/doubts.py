@@ -10,10 +10,11 @@ from radline.domain.findings import Unplaced
 from radline.domain.hashing import digest
 from radline.domain.reports import Span
 from radline.domain.worklists import Agenda, WorkItem
+from radline.history.cells import Cell
 from radline.history.concern import is_current, is_of_a_minor_kind, is_recent, is_serious
 from radline.history.corrections.advice import advice_words
 from radline.history.corrections.replay import REWORDED
-from radline.history.grid import Cell, Row, is_gone
+from radline.history.grid import Row, is_gone
 from radline.history.outcomes import unsure_resections
 from radline.history.overview import Overview
 from radline.history.worklist.attention import agenda

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from radline.domain.findings import Finding
+from radline.history.cells import Cell
 from radline.history.changes import SizeChange
 from radline.history.chart import Chart, wording
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.nlp.linking.groups import is_focal, main_family
 from radline.nlp.words.profiles import profiles
 

@@ -11,8 +11,9 @@ from radline.domain.findings import Unplaced
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Timeline
 from radline.history.advice.followups import FollowUp
+from radline.history.cells import Cell
 from radline.history.chart import Chart
-from radline.history.grid import Cell, Row, capital
+from radline.history.grid import Row, capital
 from radline.history.growth import Step, growth
 from radline.history.remarks import remarks
 from radline.nlp.words.profiles import profiles

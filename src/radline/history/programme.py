@@ -9,8 +9,8 @@ from radline.domain.corrections import Action
 from radline.domain.programme import LOST_AFTER_DAYS, WAITS, Course, Event
 from radline.domain.worklists import Handling, WorkItem
 from radline.history.advice.followups import FollowUp, lapses
+from radline.history.advice.labels import advice_label
 from radline.history.chart import Chart
-from radline.history.grid import advice_label
 from radline.history.overview import Overview
 from radline.nlp.aims import is_for
 from radline.nlp.attributes.scores import schemes, stated_scores

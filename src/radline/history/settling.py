@@ -10,6 +10,7 @@ from radline.domain.errors import InputError
 from radline.domain.findings import Finding, Grade, Recommendation, Unplaced
 from radline.domain.reports import Report, Span
 from radline.domain.timelines import Exam
+from radline.history.cells import Cell
 from radline.history.chart import Chart
 from radline.history.corrections import rules
 from radline.history.corrections.advice import advice_words, advisable_tests, distinct
@@ -17,7 +18,7 @@ from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.edits import as_correction
 from radline.history.corrections.replay import REWORDED
 from radline.history.corrections.selections import finding_of
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.linking.groups import is_focal, main_family
 from radline.nlp.linking.slips import mirror_images

@@ -8,9 +8,10 @@ from itertools import islice, takewhile
 
 from radline.domain.answers import Citation, Statement
 from radline.domain.findings import Finding
+from radline.history.cells import Cell
 from radline.history.chart import Chart
 from radline.history.descriptions import Description, denies_nodules, feature
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.growth import (
     Step,
     ball_diameter,

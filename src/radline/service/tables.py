@@ -5,7 +5,7 @@ from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.history.grid import grid
 from radline.service.charts import open_cohort
-from radline.views.tables import TABLES
+from radline.views.tables.sheets import TABLES
 
 
 @checked_arguments

@@ -8,8 +8,9 @@ from radline.domain.dates import day
 from radline.domain.images import IMAGE_NAMES, Compared, Comparison, ImageKind, ImageReading, Recalled
 from radline.domain.reports import Citation
 from radline.domain.timelines import Exam, Timeline
+from radline.history.cells import Cell
 from radline.history.chart import as_of
-from radline.history.grid import Cell, Row, capital, grid, is_gone
+from radline.history.grid import Row, capital, grid, is_gone
 from radline.imaging.labels.flags import flags, kinds_of
 from radline.models.masking import masked_fields
 from radline.nlp.layout.exams import lies_in, modality

@@ -16,10 +16,11 @@ from radline.domain.errors import NotFoundError
 from radline.domain.timelines import Exam
 from radline.history.advice.followups import FollowUp
 from radline.history.advice.tracking import follow_ups
+from radline.history.cells import Cell
 from radline.history.changes import change_statement, interval_words
 from radline.history.chart import Chart
 from radline.history.cohort.terms import organ_named
-from radline.history.grid import Cell, Row, capital
+from radline.history.grid import Row, capital
 from radline.history.guidelines.telling import assessment_statement
 from radline.history.narrative import (
     advice_statement,

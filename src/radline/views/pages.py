@@ -22,9 +22,10 @@ from radline.domain.images import ImageResult
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Absence, Exam, IndexEntry
 from radline.domain.worklists import Agenda, WorkItem
+from radline.history.advice.labels import advice_label
 from radline.history.cancer import treatments
 from radline.history.doubts import Stake, open_doubts
-from radline.history.grid import Row, advice_label
+from radline.history.grid import Row
 from radline.history.growth import growth
 from radline.history.guidelines.telling import assessment_statement, of_follow_up
 from radline.history.narrative import (

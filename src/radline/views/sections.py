@@ -6,7 +6,8 @@ from datetime import date
 from typing import NamedTuple
 
 from radline.domain.timelines import Exam, Timeline
-from radline.history.grid import Cell, Row
+from radline.history.cells import Cell
+from radline.history.grid import Row
 from radline.history.narrative import organ_names
 from radline.history.overview import Overview
 from radline.nlp.layout.exams import modality

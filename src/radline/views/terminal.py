@@ -7,8 +7,9 @@ from rich.text import Text
 
 from radline.domain.answers import Answer
 from radline.domain.dates import day
+from radline.history.cells import Cell
 from radline.history.chart import Chart
-from radline.history.grid import Cell, Row, capital
+from radline.history.grid import Row, capital
 from radline.history.narrative import lead_note, outcome_statements, unplaced_in_order, unplaced_statement
 from radline.history.overview import Overview
 from radline.history.summary import latest_impression

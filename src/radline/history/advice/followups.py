@@ -10,8 +10,9 @@ from radline.domain.dates import day, minute
 from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam
 from radline.domain.worklists import GRACE_DAYS, Status
+from radline.history.advice.labels import advice_label
 from radline.history.chart import wording
-from radline.history.grid import Row, advice_label
+from radline.history.grid import Row
 
 WAITS_FOR_A_REPORT = {"dated": 31, "undated": 91}
 """Days from an appointment, or from the recording of one that has no date, until its item comes back."""

@@ -9,10 +9,11 @@ from radline.domain.dates import day
 from radline.domain.findings import Finding, Score
 from radline.domain.timelines import Exam, Result, Timeline
 from radline.domain.worklists import Agenda, WorkItem
+from radline.history.cells import Cell
 from radline.history.chart import Chart, wording
 from radline.history.cohort import terms
 from radline.history.concern import is_serious
-from radline.history.grid import Cell, Row, capital, is_gone, is_nodule
+from radline.history.grid import Row, capital, is_gone, is_nodule
 from radline.history.growth import Step, compare, growth
 from radline.history.sightings import latest
 from radline.nlp.aims import is_for

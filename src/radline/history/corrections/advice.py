@@ -11,12 +11,12 @@ from radline.domain.errors import InputError
 from radline.domain.findings import IMPLIED, AdviceKind, Finding, Recommendation
 from radline.domain.timelines import Timeline
 from radline.history.advice.followups import FollowUp
+from radline.history.advice.labels import advice_label
 from radline.history.advice.plans import rows_for
 from radline.history.chart import Chart
 from radline.history.corrections.anchors import are_the_same_words
 from radline.history.corrections.rows import MisfitError
 from radline.history.corrections.values import settled
-from radline.history.grid import advice_label
 from radline.nlp.subjects import organs_named
 from radline.nlp.text.quantities import INTERVAL, interval
 from radline.nlp.timing import months_until, typed_date

@@ -9,8 +9,9 @@ from typing import Literal
 from radline.domain.answers import Citation
 from radline.domain.reports import Span
 from radline.domain.timelines import Exam
+from radline.history.cells import Cell
 from radline.history.chart import Chart, wording
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.questions.kinds import A_GROWTH, bears_on, is_the_same
 from radline.history.questions.query import Subject
 from radline.history.questions.spelling import is_denied, uses, word_pattern

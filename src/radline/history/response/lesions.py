@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from radline.domain.findings import Finding
+from radline.history.cells import Cell
 from radline.history.chart import Chart, wording
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.response.roles import Role, role_of
 from radline.history.response.rules import is_asserted, rules, words
 from radline.nlp.linking.groups import main_family

@@ -2,7 +2,8 @@
 
 from radline.domain.findings import Finding
 from radline.domain.response import NewLesion
-from radline.history.grid import Cell, Row
+from radline.history.cells import Cell
+from radline.history.grid import Row
 from radline.history.response.lesions import Lesions, diameter, is_node
 from radline.history.response.rules import rules
 from radline.history.response.visits import Visit

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding
 from radline.domain.response import NewLesion, Target, TargetSize, TimePoint
-from radline.history.grid import Cell, Row
+from radline.history.cells import Cell
+from radline.history.grid import Row
 from radline.history.response.lesions import Lesions, is_node
 from radline.history.response.news import NewLesions
 from radline.history.response.rules import Verdict, nadir, of_targets, percent, rules, total

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from radline.domain.answers import Citation
 from radline.domain.response import TargetSize
-from radline.history.grid import Cell, Row
+from radline.history.cells import Cell
+from radline.history.grid import Row
 from radline.history.response.lesions import Lesions, diameter, is_called_in, is_node
 from radline.history.response.rules import rules, words
 

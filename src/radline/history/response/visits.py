@@ -6,8 +6,9 @@ from functools import cached_property
 from radline.domain.answers import Citation
 from radline.domain.response import Category, Stated
 from radline.domain.timelines import Exam
+from radline.history.cells import Cell
 from radline.history.chart import Chart
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.response.lesions import diameter
 from radline.history.response.rules import is_asserted, rules, words
 from radline.nlp.attributes.scores import schemes, stated_scores

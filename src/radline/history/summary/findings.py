@@ -8,7 +8,8 @@ from radline.domain.answers import Citation, Statement
 from radline.domain.dates import day
 from radline.domain.findings import Finding
 from radline.domain.timelines import Exam
-from radline.history.grid import Cell, Row, is_nodule
+from radline.history.cells import Cell
+from radline.history.grid import Row, is_nodule
 from radline.history.growth import Step
 from radline.history.remarks import remarks
 from radline.history.summary.phrasing import (

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Sequence
 from radline.domain.answers import Citation, Statement
 from radline.domain.dates import day, month
 from radline.domain.timelines import Exam
+from radline.history.cells import Cell
 from radline.history.chart import Chart
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 
 _NUMBER = re.compile(r" \((\d+)\)$")
 _LATER = re.compile(r", (later \w+)$")

@@ -2,8 +2,9 @@
 
 from functools import cached_property
 
+from radline.history.cells import Cell
 from radline.history.concern import is_current, is_emergency, is_passed_over, is_serious
-from radline.history.grid import Cell, Row, is_nodule
+from radline.history.grid import Row, is_nodule
 from radline.history.growth import Growth, growth
 from radline.history.overview import Overview
 from radline.history.remarks import remarks

@@ -11,8 +11,8 @@ from radline.domain.hashing import digest
 from radline.domain.reports import Report
 from radline.domain.timelines import Absence, Exam
 from radline.domain.worklists import Handling, WorkItem
+from radline.history.cells import Cell
 from radline.history.chart import Chart
-from radline.history.grid import Cell
 from radline.history.worklist.matching import is_of_a_lesion, is_quoted, rows_of
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from radline.domain.errors import InputError
 from radline.store.writing import replacing
-from radline.views import tables
 from radline.views.fhir.bundle import SOURCE
+from radline.views.tables import sheets
 from radline.views.worklist import HEADER as WORKLIST_HEADER
 from radline.views.worklist import titles
 
@@ -24,9 +24,9 @@ _KEYS = {
     "drafts.jsonl": {"patient_id", "trained_on"},
 }
 _HEADERS = {
-    **{f"{name}.csv": header for name, header in tables.headers(0).items()},
+    **{f"{name}.csv": header for name, header in sheets.headers(0).items()},
     "problems.csv": PROBLEMS_HEADER,
-    "timelines.xlsx": tables.grid_header(0),
+    "timelines.xlsx": sheets.grid_header(0),
 }
 NAMES = ("index.html", BUNDLES, *_KEYS, *_HEADERS)
 _TELLING_COLUMNS = 8

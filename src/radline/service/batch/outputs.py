@@ -25,11 +25,11 @@ from radline.service.batch.folder import (
 )
 from radline.store.timelines import Timelines
 from radline.store.writing import replacing
-from radline.views import tables
 from radline.views.fhir.bundle import bundle
 from radline.views.pages import index_page, is_current, page_path
 from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
+from radline.views.tables import sheets
 
 FORMATS = ("jsonl", "html", "xlsx", "csv", "fhir")
 _PARTICULARS = re.compile(r"""“.*”|".*"|(?<!\w)'.*'|\d+ [A-Z][a-z]{2} \d\S*|\S*\d\S*""", re.DOTALL)
@@ -67,7 +67,7 @@ class Outputs:
             "html": ["index.html"],
             "xlsx": ["timelines.xlsx"],
             "fhir": [BUNDLES],
-            "csv": [f"{name}.csv" for name in tables.headers(0)],
+            "csv": [f"{name}.csv" for name in sheets.headers(0)],
         }
         wanted = [*more, "run.json", *(name for form in self.formats for name in names[form])]
         claim_folder(self.folder, wanted, bool(self._pseudonyms))
@@ -159,7 +159,7 @@ class Outputs:
         patients = [entry.patient_id for entry in entries]
         with ExitStack() as files:
             most_exams = max((entry.exams for entry in entries), default=0)
-            writers = self._open_tables(tables.headers(most_exams), files)
+            writers = self._open_tables(sheets.headers(most_exams), files)
 
             def add(name: str, rows: Iterable[Sequence[object]]) -> None:
                 for row in rows:
@@ -170,10 +170,10 @@ class Outputs:
                 rows, facts = grid(timeline), store.index.facts(patient_id)
                 if facts and self._pseudonyms:
                     facts = self._pseudonyms.apply_to_facts(facts)
-                add("grid", tables.grid_rows(timeline, rows))
-                for table in tables.TABLES:
+                add("grid", sheets.grid_rows(timeline, rows))
+                for table in sheets.TABLES:
                     add(table.name, table.rows(timeline, rows, facts))
-            add("dictionary", tables.dictionary())
+            add("dictionary", sheets.dictionary())
             add(
                 "settings", [*(("notice", notice) for notice in self.notices), *self.settings.shown().items()]
             )

@@ -10,7 +10,8 @@ from radline.domain.findings import Recommendation
 from radline.domain.guidelines import Assessment
 from radline.domain.programme import Course, Event
 from radline.domain.timelines import Timeline
-from radline.history.grid import advice_label, capital
+from radline.history.advice.labels import advice_label
+from radline.history.grid import capital
 from radline.views.fhir.elements import Ids, Json, note
 
 _ARITHMETIC = "This is a guideline's arithmetic. It is neither the radiologist's word nor Radline's advice."

@@ -6,7 +6,8 @@ from radline.domain.findings import Finding
 from radline.domain.programme import Event
 from radline.domain.settings import BUILT_IN
 from radline.domain.timelines import Exam, Pathology
-from radline.history.grid import Cell, Row, is_gone
+from radline.history.cells import Cell
+from radline.history.grid import Row, is_gone
 from radline.nlp.words.lexicon import word_list
 from radline.views.fhir.elements import Ids, Json, codes, coding, concept, note, quantity
 

@@ -8,7 +8,8 @@ from functools import cached_property
 from radline.domain.answers import Answer, Citation, Statement, Verdict
 from radline.domain.dates import day
 from radline.domain.timelines import Exam
-from radline.history.grid import Cell, Row, capital
+from radline.history.cells import Cell
+from radline.history.grid import Row, capital
 from radline.history.narrative import course, seen
 from radline.history.questions.kinds import AKIN
 from radline.history.questions.mentions import Mention, Sentences

@@ -5,8 +5,9 @@ from itertools import pairwise
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted
 from radline.domain.answers import Answer
 from radline.domain.findings import Finding
+from radline.history.cells import Cell
 from radline.history.changes import size_change
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.narrative import course
 from radline.history.questions.kinds import SAME, nearness
 from radline.history.questions.mentions import Mention

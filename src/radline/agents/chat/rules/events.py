@@ -19,9 +19,10 @@ from radline.agents.chat.rules.outcomes import removal, returns
 from radline.agents.chat.rules.sizes import extreme, size_words
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
+from radline.history.cells import Cell
 from radline.history.changes import interval_words
 from radline.history.concern import ALARMING, is_emergency
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.narrative import seen
 from radline.history.questions.kinds import AKIN, SAME, nearness
 from radline.history.questions.query import Subject

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from radline.agents.chat.rules.asking import Asking
 from radline.domain.answers import Citation
 from radline.domain.timelines import Exam
+from radline.history.cells import Cell
 from radline.history.chart import wording
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.questions.kinds import AKIN, SAME, nearness
 from radline.history.questions.mentions import Mention, State, overlap
 from radline.history.questions.spelling import affirms, uses

@@ -11,9 +11,10 @@ from radline.agents.chat.rules.presence import presence
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.domain.findings import Finding
+from radline.history.cells import Cell
 from radline.history.chart import wording
 from radline.history.descriptions import feature
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.questions.mentions import Mention, State, said_of, state_of
 from radline.history.questions.query import Subject
 from radline.history.questions.spelling import uses, word_pattern

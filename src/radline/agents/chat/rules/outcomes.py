@@ -7,8 +7,9 @@ from radline.agents.chat.rules.doubts import check_course, check_later, strays
 from radline.agents.chat.rules.treatments import operations_after
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
+from radline.history.cells import Cell
 from radline.history.chart import wording
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.narrative import course, seen
 from radline.history.questions.mentions import Mention, state_of
 from radline.history.questions.query import Subject

@@ -8,8 +8,9 @@ from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply,
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.domain.timelines import Pathology, Specimen
+from radline.history.cells import Cell
 from radline.history.chart import wording
-from radline.history.grid import Cell, Row, capital
+from radline.history.grid import Row, capital
 from radline.history.narrative import seen
 from radline.history.remarks import lung_rads
 from radline.nlp.linking.geometry import are_opposite

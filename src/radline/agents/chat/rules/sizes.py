@@ -18,9 +18,10 @@ from radline.agents.chat.rules.asking import (
 from radline.agents.chat.rules.doubts import check_course, check_size, fragments, strays
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
+from radline.history.cells import Cell
 from radline.history.changes import SizeChange
 from radline.history.descriptions import feature
-from radline.history.grid import Cell, Row
+from radline.history.grid import Row
 from radline.history.growth import Step, growth, solid_mm, volume_mm3
 from radline.history.narrative import course, growth_statements, seen, turning_point
 from radline.history.questions.kinds import AKIN

@@ -6,7 +6,8 @@ from radline.agents.chat.rules import events
 from radline.agents.chat.rules.asking import Asking, UnsureError, reply, said
 from radline.agents.chat.rules.doubts import check_course, check_later
 from radline.domain.answers import Answer, Statement
-from radline.history.grid import Cell, Row
+from radline.history.cells import Cell
+from radline.history.grid import Row
 from radline.history.growth import Step, compare, compare_solid, compare_volume, growth, solid_mm, volume_mm3
 from radline.history.narrative import course, step_words, turning_point
 from radline.history.questions.query import MEASURES
