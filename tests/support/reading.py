@@ -23,7 +23,8 @@ def intake(*inputs, **options):
         layouts=[item.table for item in items if isinstance(item, Note) and item.table],
         problems=problems,
         skipped=[problem.reason for problem in problems if problem.kind == "skipped"],
-        doubts=[problem.reason for problem in problems if problem.kind == "doubt"],
+        doubts=[problem.reason for problem in problems if problem.kind == "doubt"]
+        + [item.doubt for item in items if isinstance(item, Document) and item.doubt],
     )
 
 

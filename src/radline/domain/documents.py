@@ -64,6 +64,8 @@ class Document(Report):
     """Its FHIR type and id, which may be all that a later cancellation gives."""
     held: str = ""
     """Why it enters no timeline until a person accepts it."""
+    doubt: str = ""
+    """Why its text may not be a standing report of this exam. It is read all the same."""
     lines: tuple[int, ...] = Field((), exclude=True)
     """Where it is in its file. A report that is spread over rows has several."""
 
@@ -85,7 +87,7 @@ class Problem(Frozen):
     kind: Literal["skipped", "set aside", "failed", "doubt", "superseded", "withdrawn", "replaced"] = (
         "skipped"
     )
-    """What is set aside is sound, but no report of the chest. A doubt is about something that was read."""
+    """What is set aside is sound, but is no report. A doubt is about something that was read."""
     patient: str = Field("", exclude=True)
     """The record number, if it is known, so that `forget` can find this."""
     more_lines: tuple[int, ...] = Field((), exclude=True)
@@ -141,3 +143,5 @@ class Details(Person):
     """Of the patients who were merged into this one."""
     exams: dict[str, dict[str, str]] = Field(default_factory=dict)
     """By report id, the `clinician` who ordered it and the columns that were carried through."""
+    doubted: tuple[str, ...] = ()
+    """The ids of reports that may not belong in the record, and so close no advice."""

@@ -114,7 +114,10 @@ class Doubt(Frozen):
 
 
 class Misfit(Frozen):
-    """A report that may be another patient's. It is read, until a person moves, removes or accepts it."""
+    """A report that may not belong in the record: another patient's, a withdrawn one, or a second copy.
+
+    Its findings count, lest a lesion be hidden. It closes no advice until a person accepts it.
+    """
 
     patient_id: str
     report_id: str
@@ -123,7 +126,7 @@ class Misfit(Frozen):
 
     @property
     def notice(self) -> str:
-        return f"The report of {day(self.date)} may be another patient's: {self.reason}."
+        return f"The report of {day(self.date)} is in doubt, and completes no follow-up: {self.reason}."
 
 
 class Filing(Frozen):

@@ -151,6 +151,10 @@ class Chart:
         return Subjects(exam.exam, self.texts[key], self.passages(exam), self.findings_in.get(key, ()))
 
     @_remembered
+    def is_doubted(self, exam: Exam) -> bool:
+        """Whether its report may be another patient's, a withdrawn one or a second copy."""
+        return bool(self.timeline.details and exam.report_id in self.timeline.details.doubted)
+
     def took_place(self, exam: Exam) -> bool:
         """A missed appointment is often filed as a report of a few lines, with no finding."""
         text = self.texts[exam.report_id]

@@ -29,7 +29,7 @@ from radline.readers.files import (
 )
 from radline.readers.folders import Folders
 from radline.readers.items import Item, ReadOptions
-from radline.readers.soundness import doubts
+from radline.readers.soundness import gaps, why_no_exam
 from radline.readers.tables.columns import ROLES
 from radline.readers.tables.delimited import delimited
 from radline.readers.tables.layout import Table, find_table
@@ -110,13 +110,14 @@ def _read_all(
             if isinstance(item, Problem) and item.reason == NO_ROWS and len(sources) > 1:
                 yield item.model_copy(update={"kind": "set aside"})  # a day, or a partition, with no exams
                 continue
-            yield item
-            if isinstance(item, Document):
-                line = next(iter(item.lines), None)
-                for reason in doubts(item):
-                    yield Problem(
-                        source=str(source), line=line, reason=reason, kind="doubt", patient=item.patient_id
-                    )
+            yield from _checked(item, source) if isinstance(item, Document) else [item]
+
+
+def _checked(document: Document, source: Source) -> Iterator[Item]:
+    doubt, line = why_no_exam(document), next(iter(document.lines), None)
+    yield document.model_copy(update={"doubt": doubt}) if doubt else document
+    for reason in gaps(document):
+        yield Problem(source=str(source), line=line, reason=reason, kind="doubt", patient=document.patient_id)
 
 
 def _guarded(source: Source, reader: Callable[[], Iterable[Item]]) -> Iterator[Item]:

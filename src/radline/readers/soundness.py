@@ -75,21 +75,30 @@ _PAGE = re.compile(r"page:? ?(\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
 _OPENING = _ENDING = 150
 
 
-def doubts(document: Document) -> Iterator[str]:
+def why_no_exam(document: Document) -> str:
+    """Why it may not be a standing report of the exam that it is filed as."""
+    if document.held or document.status in ("cancelled", "superseded"):
+        return ""
+    lower = document.text.lower()
+    if _holds_several(lower):
+        return "its text seems to hold the reports of several exams or patients"
+    if reason := _other_exam(document, lower):
+        return reason
+    may_retract = any(map(lower.__contains__, _RETRACTION_HINTS))
+    if (may_retract and _RETRACTS.search(lower)) or _CANCELLED_TITLE.search(document.exam):
+        return "its text says that a report was withdrawn or is someone else's"
+    if document.status != "addendum" and _says_nothing(lower):
+        return "nothing in its text reads as a finding or as a normal result"
+    return ""
+
+
+def gaps(document: Document) -> Iterator[str]:
+    """Why some of it may be missing."""
     if unread := unread_parts(document.text):
         yield unread
     if document.held or document.status in ("cancelled", "superseded"):
         return
     lower = document.text.lower()
-    if _holds_several(lower):
-        yield "its text seems to hold the reports of several exams or patients, and is read as one; split it"
-    elif reason := _other_exam(document, lower):
-        yield reason
-    may_retract = any(map(lower.__contains__, _RETRACTION_HINTS))
-    if (may_retract and _RETRACTS.search(lower)) or _CANCELLED_TITLE.search(document.exam):
-        yield "its text says that a report was withdrawn or is someone else's; remove the one that is meant"
-    if document.status != "addendum" and _says_nothing(lower):
-        yield "nothing in its text reads as a finding or as a normal result; remove it if it is no report"
     if any(map(lower.__contains__, _REDACTION_HINTS)) and _REDACTED_SIZE.search(lower):
         yield "a size in its text is redacted or left blank, so it was not read"
     if has_a_broken_size(lower):

@@ -68,8 +68,8 @@ def identity_notices(pairs: int, misfits: int) -> list[str]:
         " (`radline patients doubts`, or Review in the workspace)."
     )
     of_misfits = (
-        f"{misfits} report(s) may be another patient's, and count where they are until you decide"
-        " (`radline serve`, under Review)."
+        f"{misfits} report(s) may be misfiled, withdrawn or sent twice, and complete no follow-up"
+        " until you decide (`radline serve`, under Review)."
     )
     return [notice for count, notice in ((pairs, of_pairs), (misfits, of_misfits)) if count]
 

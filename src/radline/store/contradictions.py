@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from radline.domain.dates import day
 from radline.domain.documents import Document, Person
 from radline.nlp.layout.demographics import stated_of_the_patient
 from radline.nlp.layout.exams import concerns
@@ -19,21 +20,35 @@ _SECTION = re.compile(r"\b(finding|impression)s? ?(?::|\n)", re.IGNORECASE)
 
 
 def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
-    """Each with the documents that raise it."""
+    """Of an amendment that may have been misapplied, each with the documents that raise it."""
     standing = {one.stored.document.report_id for one in record.documents if one.fate in STANDING}
     bodies = {one.report_id: one.stored for one in record.documents if one.fate == "report"}
     for stored, report_id, fate in record.documents:
-        if stored.document.is_order_only and (body := bodies.get(report_id)):
-            issued = issue_times([body, stored])
-            if issued[body] <= issued[stored]:
-                reason = f'the order of the report "{report_id}" was cancelled after its result'
-                yield [stored, body], f"{reason}; the report is read, so remove it if it was withdrawn too"
-        elif fate == "set aside" and stored.document.report_id in standing:
+        is_for_an_order = stored.document.is_order_only and report_id in bodies
+        if fate == "set aside" and stored.document.report_id in standing and not is_for_an_order:
             reason = "a report with the id of this cancellation still stands, as it may be another exam's"
             yield [stored], f"{reason}; remove it if it was meant"
         elif fate == "superseded" and report_id in bodies and _is_no_whole_version(bodies[report_id], stored):
             reason = "it replaced a report with its id, but may be only a part of it or a note on it"
             yield [bodies[report_id], stored], f"{reason}; their record has both (`radline reports list`)"
+        elif fate == "pathology" and stored.document.doubt:
+            yield [stored], stored.document.doubt
+
+
+def misfits(record: Record) -> Iterator[tuple[list[Stored], str]]:
+    """Reports that may not belong in the record. Each comes first among the documents that raise it."""
+    bodies = {one.report_id: one.stored for one in record.documents if one.fate == "report"}
+    for stored, report_id, fate in record.documents:
+        if not (body := bodies.get(report_id)):
+            continue
+        if stored.document.is_order_only:
+            issued = issue_times([body, stored])
+            if issued[body] <= issued[stored]:
+                yield [body, stored], f'the order of the report "{report_id}" was cancelled after its result'
+        elif fate in STANDING and stored.document.doubt:
+            yield [body, stored], stored.document.doubt
+        elif fate == "report" and (reason := _why_not_theirs(stored.document, record.details)):
+            yield [body], f"it may be another patient's, as {reason}"
     ordered = [bodies[report.report_id] for report in record.reports]
     copies = Counter(body.words for body in ordered)
     for at, body in enumerate(ordered):
@@ -43,23 +58,15 @@ def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
         is_a_template = copies[body.words] > 2
         for earlier in () if is_a_template else ordered[max(0, at - _MOST_COMPARED) : at]:
             if may_be_one_exam(earlier, body):
-                other = f'the report "{earlier.document.report_id}"'
-                yield (
-                    [body, earlier],
-                    f"it may be of the same exam as {other}; both are read, so remove one if so",
-                )
+                other = f'the report "{earlier.document.report_id}" of {day(earlier.document.date)}'
+                yield [body, earlier], f"it may be of the same exam as {other}"
                 break
 
 
-def misfits(record: Record) -> Iterator[tuple[str, str]]:
-    """Why a report's text gives its patient another age or sex than the record does, and its digest."""
-    if (person := record.details) and (person.birth_date or person.sex):
-        for stored, _, fate in record.documents:
-            if fate == "report" and (reason := _why_not_theirs(stored.document, person)):
-                yield reason, stored.digest
-
-
-def _why_not_theirs(document: Document, person: Person) -> str:
+def _why_not_theirs(document: Document, person: Person | None) -> str:
+    """How its text gives the patient another age or sex than the record does."""
+    if not (person and (person.birth_date or person.sex)):
+        return ""
     stated, differences = stated_of_the_patient(document.text), []
     born = re.search(r"\b\d{4}\b", person.birth_date)  # the day and month may be in either order
     if born and stated.age is not None:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from radline.domain.documents import Document
+from radline.domain.documents import Details, Document
 from radline.domain.hashing import digest
 from radline.domain.ledger import Misfit
 from radline.store.contradictions import misfits
@@ -63,10 +63,14 @@ class Documents:
             Stored(Document.model_validate_json(text), key, report_id, fate, _set(imports), *filed)
             for text, key, report_id, fate, imports, *filed in rows
         ]
-        return settle(patient_id, documents)
+        record = settle(patient_id, documents)
+        if doubted := tuple(one.report_id for one in self.misfits(patient_id)):
+            details = (record.details or Details()).model_copy(update={"doubted": doubted})
+            return record._replace(details=details)
+        return record
 
     def settle(self, patient_id: str) -> Record:
-        """Also writes down each document's fate, the id of its exam, and why it may be someone else's."""
+        """Also writes down each document's fate, the id of its exam, and why it may not belong here."""
         record = self.record(patient_id)
         changed = (
             (report_id, fate, stored.digest)
@@ -77,7 +81,8 @@ class Documents:
         self._db.execute(
             "UPDATE documents SET misfit = NULL WHERE patient_id = ? AND misfit NOT NULL", (patient_id,)
         )
-        self._db.executemany("UPDATE documents SET misfit = ? WHERE digest = ?", misfits(record))
+        reasons = ((reason, documents[0].digest) for documents, reason in misfits(record))
+        self._db.executemany("UPDATE documents SET misfit = ? WHERE digest = ? AND misfit IS NULL", reasons)
         return record
 
     def misfits(self, patient_id: str | None = None) -> list[Misfit]:

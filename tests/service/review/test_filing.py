@@ -309,6 +309,31 @@ def test_a_report_of_someone_of_another_age_is_a_doubt_until_a_person_decides(ra
     assert "doubt" not in [row["kind"] for row in problems()]
 
 
+DONE = "FINDINGS: The right upper lobe nodule is unchanged. No follow-up is needed."
+IN_DOUBT = {
+    "another age": ct("P1", f"HISTORY: 45 year old, cough.\n{DONE}", "A2", "2023-06-14"),
+    "withdrawn": ct("P1", f"{DONE} Dictated on the wrong patient.", "A2", "2023-06-14"),
+    "an old one, sent again": ct("P1", f"Exam date: 2023-01-02\n{DONE}", "A2", "2023-06-14"),
+    "a copy": ct("P1", f"{NODULE} Signed.", "A1", "2023-06-14"),
+    "no report": ct("P1", "Error 504: the gateway timed out.", "A2", "2023-06-14"),
+}
+
+
+@pytest.mark.parametrize("row", IN_DOUBT.values(), ids=IN_DOUBT)
+def test_a_report_in_doubt_closes_no_advice_until_it_is_accepted(row):
+    def is_first_advice_open():
+        return any(i.report_id == "A1" and i.kind == "followup" for e in worklist().patients for i in e.items)
+
+    run_timelines(write_csv("in.csv", [ct("P1") + ANN, row + ANN], WITH_DETAILS), out="out")
+    (misfit,) = open_patient("P1", Settings()).misfits
+    assert is_first_advice_open()
+    assert "completes no follow-up" in next(Path("out/patients").glob("*.html")).read_text()
+    Filer(Settings()).restore("P1", misfit.report_id)
+    assert not is_first_advice_open()
+    Filer(Settings()).doubt_again("accept", "P1", misfit.report_id)
+    assert is_first_advice_open()
+
+
 def test_an_age_that_was_copied_from_an_earlier_order_is_no_doubt(radline):
     assert radline("timeline", aged(71)).status == 0
 

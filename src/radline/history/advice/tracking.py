@@ -84,7 +84,8 @@ def _track(chart: Chart, advice: list[FollowUp]) -> list[FollowUp]:
             if every and wording("from-the-first").search(new.advice.text):
                 first = every[0].exam.date
                 new.counted_from = first if first + datetime.timedelta(new.days) > exam.date else None
-        for old in _pending(tracked):
+        closable = [] if chart.is_doubted(exam) else tracked
+        for old in _pending(closable):
             if not old.outcome and (evidence := _completion(chart, old, exam)):
                 _complete(old, tracked, exam.date, evidence)
         for old in _pending(tracked):
@@ -96,8 +97,10 @@ def _track(chart: Chart, advice: list[FollowUp]) -> list[FollowUp]:
                 old.close("superseded", exam.date, chart.cite_item(urgent[0].advice))
                 continue
             given = [new for new in given if new not in repeats]
-            if not repeats and (
-                evidence := _replacement(chart, old, exam, given) or _ending(chart, old, exam)
+            if (
+                closable
+                and not repeats
+                and (evidence := _replacement(chart, old, exam, given) or _ending(chart, old, exam))
             ):
                 old.close("superseded", exam.date, evidence)
         tracked += given
@@ -238,7 +241,7 @@ def _close_on_the_day(chart: Chart, exam: Exam, given: list[FollowUp]) -> None:
             same_day = [
                 e for e in chart.exams if e.date == exam.date and chart.modality(e) != chart.modality(exam)
             ]
-            for done in [e for e in same_day if _serves(chart, e, item)][:1]:
+            for done in [e for e in same_day if _serves(chart, e, item) and not chart.is_doubted(e)][:1]:
                 item.close("done", done.date, chart.cite(done))
 
 

@@ -80,6 +80,8 @@ class Building:
         for doubt in self._store.registry.doubts() if self._pages else ():
             for patient_id in (doubt.patient_id, doubt.other_id):
                 self._notices[patient_id].append(doubt.notice)
+        for misfit in self._store.documents.misfits() if self._pages else ():
+            self._notices[misfit.patient_id].append(misfit.notice)
         run_jobs(self._jobs(), weights, self._builder, self)
         for name, count in self._builder.models.take_usage().items():  # the exam's, if no job took it
             setattr(self._run, name, getattr(self._run, name) + count)

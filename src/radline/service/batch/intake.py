@@ -13,7 +13,7 @@ from radline.domain.ledger import WHY_FALLEN, Filing
 from radline.domain.runs import Progress, Run
 from radline.readers.inputs import read_files
 from radline.readers.items import Item, ReadOptions
-from radline.store.contradictions import doubts
+from radline.store.contradictions import doubts, misfits
 from radline.store.database import Store
 from radline.store.identity import Identity
 from radline.store.same_exam import Stored
@@ -107,9 +107,12 @@ class Intake:
         )
 
     def _misfits(self, patient_id: str, record: Record) -> Iterator[tuple[list[Stored], str]]:
-        for misfit in self._store.documents.misfits(patient_id):
-            own = [one.stored for one in record.documents if one[1:] == (misfit.report_id, "report")]
-            yield own, f"it may be another patient's, as {misfit.reason}; it is read, so move it or accept it"
+        """Those that nobody has accepted."""
+        if doubted := {one.report_id for one in self._store.documents.misfits(patient_id)}:
+            bodies = {one.stored for one in record.documents if one.report_id in doubted}
+            for documents, reason in misfits(record):
+                if documents[0] in bodies:
+                    yield documents, f"{reason}; it is read, but completes no follow-up until you accept it"
 
     def _doubt(self, digest: str, patient_id: str, reason: str) -> None:
         file, source, line = self._store.ledger.place_of(self._number, digest)

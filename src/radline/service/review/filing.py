@@ -99,7 +99,7 @@ class Filer:
             self._record(store, "remove", patient_id, report_id)
 
     def restore(self, patient_id: str, report_id: str) -> None:
-        """Also accepts one that was skipped or is in doubt because it seems to be someone else's."""
+        """Also accepts one that was skipped or is in doubt."""
         with self._changing() as store:
             versions = _versions(store, patient_id, report_id)
             if any(one.report_id == report_id for one in store.documents.misfits(patient_id)):
@@ -122,7 +122,7 @@ class Filer:
             store.registry.take_back(last, self._signed)
             if kind == "remove":
                 store.documents.set_removed(_versions(store, patient_id, report_id), False)
-                store.settle([patient_id])
+            store.settle([patient_id])
 
     def _decide(self, store: Store, filing: Filing) -> None:
         if _known(store, filing.patient_id) == _known(store, filing.other_id):

@@ -260,11 +260,11 @@ class _Queue:
         who, reports = who_is(self.store, misfit.patient_id), self.store.record(misfit.patient_id).reports
         report = next(one for one in reports if one.report_id == misfit.report_id)
         question = Question(
-            text="Is this report this patient's?",
+            text="Does this report belong in this patient's record?",
             reason=misfit.reason,
             report=Excerpt(**report.model_dump(include={"report_id", "date", "exam", "text"}), evidence=()),
             options=[
-                Option(key="Y", label="Yes, it is theirs", act="accept"),
+                Option(key="Y", label="Yes, it belongs", act="accept"),
                 Option(key="N", label="No, take it out of their record", act="remove"),
             ],
         )
