@@ -10,6 +10,7 @@ from radline.nlp.words.anatomy import takes
 from radline.nlp.words.kinship import family, has_habit, is_beyond_the_lung, is_of_the_lung, is_vague, lies_in
 from radline.nlp.words.lexicon import Concept, concepts, is_a, shipped_list, vocabulary
 from radline.nlp.words.profiles import CHEST
+from radline.nlp.words.schema import Kind
 
 UNSURE = "unsure"
 ELSEWHERE = "elsewhere"
@@ -51,16 +52,17 @@ def settled(organ: str, head: Tag | None = None) -> str:
 
 def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
     """The organ that the tags name; of several, the one closest to `near`."""
-    organs = _organ_tags(tags, near)
-    chest = tags.of("chest")
-    is_placed = tags.has("zone") or (tags.has("unit") and tags.has("level"))
-    if is_placed:
+    kinds = {t.kind for t in tags}
+    organs = _organ_tags(tags, near, kinds) if "organ" in kinds or "finding" in kinds else Tags()
+    chest = tags.of("chest") if "chest" in kinds else Tags()
+    if "zone" in kinds or ("unit" in kinds and "level" in kinds):
         chest += tags.of("zone") + tags.of("unit", "lobe") + tags.of("level")[:1]
     if not organs:
         return (chest[0].value if chest[0].kind == "chest" else "lung") if chest else None
-    is_in_a_lobe = tags.has("level") and tags.has("unit", "lobe")
-    closest = min([*(chest if is_in_a_lobe else tags.of("chest")), *organs], key=lambda t: _distance(t, near))
-    is_in_a_zone = near is not None and tags.before(near, 0).has("zone")
+    is_in_a_lobe = "level" in kinds and tags.has("unit", "lobe")
+    named = [*(chest if is_in_a_lobe else chest.of("chest")), *organs]
+    closest = min(named, key=lambda t: _distance(t, near)) if named[1:] else named[0]
+    is_in_a_zone = near is not None and "zone" in kinds and tags.before(near, 0).has("zone")
     if (is_in_a_lobe or is_in_a_zone) and closest in organs and _distance(closest, near) > 1:
         return "lung"
     if closest.kind == "finding":
@@ -69,14 +71,12 @@ def named_organ(tags: Tags, near: Tag | None = None) -> str | None:
     return closest.value if closest.kind in ("organ", "chest") else "lung"
 
 
-def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
+def _organ_tags(tags: Tags, near: Tag | None, kinds: set[Kind]) -> Tags:
     """In "renal artery" and "iliac node" the last word decides, and any organ is more exact than a region."""
     organs = Tags(
         [t for t in tags if t.kind == "organ" and t.value not in NEIGHBOURS and can_hold(t.value, near)]
     )
-    if organs and (
-        tags.has("chest") or (tags.has("unit") and tags.has("level"))
-    ):  # the lung has segments too
+    if organs and ("chest" in kinds or ("unit" in kinds and "level" in kinds)):  # the lung has segments too
         organs = organs.without(organs.of("organ", "segment"))
     if len(organs) > 1:
         exact = [t for t in organs if t.value not in REGIONS] or organs
@@ -85,38 +85,50 @@ def _organ_tags(tags: Tags, near: Tag | None) -> Tags:
         )
     implying = [t for t in tags if t.kind == "finding" and t is not near and is_beyond_the_lung(t.value)]
     # Atheroma is usually a vessel's, but not beside the name of the heart.
-    return Tags([*organs, *(t for t in implying if not (organs and concepts()[t.value].home))])
+    organs += [t for t in implying if not (organs and concepts()[t.value].home)]
+    return organs
 
 
 def can_hold(organ: str, head: Tag | None) -> bool:
     """A cyst that is named beside a vein or a drain is not in it."""
-    if head is None or head.kind != "finding" or head.value not in concepts():
-        return True
-    return takes(organ, concept_elsewhere(head, organ, False))
+    return head is None or head.kind != "finding" or _can_hold(organ, head.value, head.text)
 
 
-def concept_elsewhere(head: Tag, organ: str, is_settled: bool = True) -> str:
+@lru_cache(maxsize=10_000)
+def _can_hold(organ: str, concept: str, words: str) -> bool:
+    return concept not in concepts() or takes(organ, _outside_the_lung(concept, words))
+
+
+def concept_elsewhere(head: Tag, organ: str) -> str:
     """An effusion in a knee is no pleural effusion, so a word of the lung's list is looked up again."""
-    if is_settled and organ == "node" and family(head.value) not in ("node", "operation"):
+    if organ == "node" and family(head.value) not in ("node", "operation"):
         return "lymph node"
-    if not is_of_the_lung(head.value) or has_habit("anywhere", [head.value]):
-        return head.value
-    meanings = vocabulary("signs").meanings.get(tuple(head.text.split()), ())
-    fallback = "hypodensity" if is_vague(head.value) else head.text or head.value
+    return _outside_the_lung(head.value, head.text)
+
+
+@lru_cache(maxsize=10_000)
+def _outside_the_lung(concept: str, words: str) -> str:
+    if not is_of_the_lung(concept) or has_habit("anywhere", [concept]):
+        return concept
+    meanings = vocabulary("signs").meanings.get(tuple(words.split()), ())
+    fallback = "hypodensity" if is_vague(concept) else words or concept
     return next((value for kind, value in meanings if kind == "finding"), fallback)
 
 
 def can_leave_the_lung(head: Tag) -> bool:
     """ "Pleural fluid" cannot, whatever is around it, and "fluid" can."""
+    concept = _outside_the_lung(head.value, head.text)
     return (
-        concept_elsewhere(head, "") in concepts()
-        and concepts()[concept_elsewhere(head, "")].organ not in (*CHEST, "cause")
-        and (has_habit("anywhere", [head.value]) or not is_of_the_lung(concept_elsewhere(head, "")))
+        concept in concepts()
+        and concepts()[concept].organ not in (*CHEST, "cause")
+        and (has_habit("anywhere", [head.value]) or not is_of_the_lung(concept))
     )
 
 
 def field_organ(label: Tags) -> str | None:
     """The organ of a heading; of several, the first."""
+    if not label:
+        return None
     if parts := {t.value for t in label.of("chest")}:
         return parts.pop() if len(parts) == 1 else "lung"
     organs = [t.value for t in label.of("organ") if t.value != "device"]

@@ -42,6 +42,7 @@ from radline.history.worklist.ranking import items_on, next_turn
 from radline.history.worklist.verdicts import verdict, verdict_statement
 from radline.nlp.layout.exams import modality
 from radline.nlp.words.lexicon import word_list
+from radline.views.cells import provenance, stated
 from radline.views.drafts import CHECKLIST, NOT_RESOLVED, flag_words, model_lines
 from radline.views.response_chart import response_chart
 from radline.views.sections import scope_notice, sections, sheets, spoken_of, stretches, times
@@ -107,7 +108,7 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
     assessed = [[(one, assessment_statement(chart, one)) for one in some] for some in of_follow_up(chart)]
     doubts, items = open_doubts(overview, pending), items_on(pending, today)
     listed = {item.finding_id for item in items if _is_pressing(item)}
-    steps = (growth(chart, row).since_last for row in charted)
+    steps = ((row, growth(chart, row).since_last) for row in charted)
     is_worded_by_the_day = timeline.summary_by == BUILT_IN and not all(
         item.outcome for item in overview.follow_ups
     )
@@ -117,7 +118,7 @@ def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str,
         "summary": summary(overview, today) if is_worded_by_the_day else timeline.summary,
         "items": _each_lesion_first(items),
         "doubts": doubts,
-        "larger": [step.later for step in steps if step and step.grew and not step.later.change],
+        "larger": {row: step.later for row, step in steps if step and step.grew and not step.later.change},
         "leading_doubts": _leading(doubts, has_rows=bool(chart.rows)),
         "ranks": {row: rank for rank, row in enumerate(overview.ranked)},
         "today": today,
@@ -262,6 +263,8 @@ def environment() -> Environment:
     made.globals.update(not_resolved=NOT_RESOLVED, checklist_title=CHECKLIST)
     made.filters.update(
         modality=modality,
+        stated=stated,
+        provenance=provenance,
         where=_where,
         particulars=_particulars,
         counted_kinds=_counted_kinds,

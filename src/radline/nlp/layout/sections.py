@@ -213,7 +213,10 @@ class _Outline:
 
     def _label(self, sentence: Sentence) -> re.Match[str] | None:
         span = sentence.start, sentence.end
-        return BARE_HEADING.match(self.text, *span) or _LABEL.match(self.text, *span)
+        may_have_one = sentence.opens_line or self.text.find(":", *span) >= 0
+        return BARE_HEADING.match(self.text, *span) or (
+            _LABEL.match(self.text, *span) if may_have_one else None
+        )
 
     def _heading(self, label: re.Match[str], sentence: Sentence) -> str | None:
         heading = heading_of(label[1])

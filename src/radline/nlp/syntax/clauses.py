@@ -101,8 +101,11 @@ def split_clauses(tags: Tags, landmarks: set[Tag], inner: Tags, start: int, end:
 
 def _pairs_two_places(conjunction: Tag, tags: Tags) -> bool:
     """The "and" of "lateral and posterior sulci" joins two adjectives, not two findings."""
-    before, after = tags.before(conjunction, 0), tags.after(conjunction, 0)
-    return conjunction.value == "and" and before.has_a("direction") and after.has_a("direction-phrase")
+    return (
+        conjunction.value == "and"
+        and tags.before(conjunction, 0).has_a("direction")
+        and tags.after(conjunction, 0).has_a("direction-phrase")
+    )
 
 
 def _next_clause(clause: Clause, head: Tag, gap: Gap, tags: Tags) -> Clause:

@@ -354,7 +354,9 @@ class Discourse:
         is_opening = (
             passage.sentence.start < _OPENING_CHARACTERS and not self.clauses and not passage.opens_field
         )
-        is_opening = is_opening and any(map(str.isalpha, self.text[passage.sentence.end :][:MAX_SENTENCE]))
+        end = passage.sentence.end
+        if not (is_opening and any(map(str.isalpha, self.text[end : end + MAX_SENTENCE]))):
+            return False
         is_reason = (
             _AGE_AND_SEX.match(self.text, passage.sentence.start)
             or tags.has("symptom")
@@ -362,8 +364,7 @@ class Discourse:
         )
         is_asked = tags.has("symptom") and tags.up_to(tags.first("size")).has_a("question-mark")
         return bool(
-            is_opening
-            and is_reason
+            is_reason
             and not tags.has("verb")
             and (is_asked or not tags.has("size"))
             and not (tags.has("trend") and tags.has("time", "previous"))

@@ -41,9 +41,9 @@ def with_heads(text: str, start: int, end: int, tags: Tags, around: Around) -> T
     signs += [
         word for word in untagged_words(text, start, end, [*tags, *signs]) if _names_a_disease(word.text)
     ]
-    is_elsewhere = around.nearest not in (*CHEST, *NEIGHBOURS) and not tags.has("chest")
     if not signs:
         return tags
+    is_elsewhere = around.nearest not in (*CHEST, *NEIGHBOURS) and not tags.has("chest")
     outer = tags.without(joins_stations(text, start, Tags([*tags, *signs])))
     edges = [
         start,

@@ -50,10 +50,9 @@ def _is_apart(segment: Tag, tags: Tags) -> bool:
 
 def _shapes(tags: Tags) -> Tags:
     """Any organ has a base, an apex and a convexity."""
-    organs = tags.of("organ")
-    if not any(t.value not in NEIGHBOURS and not t.is_a("shape") for t in organs):
+    shapes = [t for t in tags.among("organ", "zone") if t.is_a("shape")]
+    if not (shapes and any(t.value not in NEIGHBOURS and t not in shapes for t in tags.of("organ"))):
         return Tags()
-    shapes = (t for t in tags.among("organ", "zone") if t.is_a("shape"))
     is_of_the_lung = bool(tags.among("chest", "unit"))
     return Tags(t for t in shapes if not is_of_the_lung and _is_of_something(t, tags))
 

@@ -9,6 +9,7 @@ from radline.nlp.organs import named_organ
 from radline.nlp.syntax.clauses import Clause, outside_brackets
 from radline.nlp.syntax.structures import is_only_measured
 from radline.nlp.text.tags import WHERE, Tag, Tags, unspoken
+from radline.nlp.words.lexicon import is_a
 from radline.nlp.words.patterns import whole_words
 
 _VERDICT = whole_words("sentences", "verdict")
@@ -33,7 +34,7 @@ def with_target_nouns(text: str, start: int, end: int, tags: Tags) -> Tags:
         if place.among("organ", "unit") and not place.has("finding") and not place.has("organ", "node"):
             noun = unspoken("finding", "lesion", tags.within(found.end(), end)[0])
             tags = Tags(sorted([noun, *tags.without(tags.within(*found.span()))], key=lambda t: t.start))
-    for word in [t for t in tags if t.is_a("target-noun")]:
+    for word in [t for t in tags if is_a(t.text, "target-noun")]:
         own = tags.between(tags.of("conjunction"), word)
         is_placed = own.up_to(word).among("unit", "zone", "chest") or (
             word.text != "primary" and own.up_to(word).has("organ")

@@ -5,6 +5,8 @@ Every repetition in these patterns is bounded, so matching takes linear time.
 
 import re
 
+from radline.nlp.words.screening import Phrases
+
 _SPELLED = (
     "one two three four five six seven eight nine ten eleven twelve"
     " thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty"
@@ -73,8 +75,10 @@ QUANTITY = rf"""
   )
 """
 
-INTERVAL = re.compile(
-    rf"""(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
+_SIGN_OF_A_QUANTITY = re.compile(rf"[\d½¼¾]|mm|cm|rnm|crn|imet|{MONTH}\b")
+
+INTERVAL = Phrases(
+    rf"""(?x:(?<![\d.])(?:(?P<low>{_NUMBER}){_S}(?:{_UP_TO}|or){_S})?(?P<high>{_NUMBER}|\ban?\b)
            (?P<half>[\s-](?:and\s)?1/2|\s?½|[\s-]and[\s-](?:a|one)[\s-]half)?
            [\s-]{{0,16}}(?P<unit>(?:hours?|hrs?|days?|weeks?|wks?|fortnight
                |months?|mos?|mths?|years?|yrs?|(?:week|month|year)ly)\b|/(?:7|52|12)\b(?!/))
@@ -82,8 +86,7 @@ INTERVAL = re.compile(
            (?![\s-]{{0,3}}(?:ago|old|earlier|wait|stability|of\sstability))
          | \b(?P<named>annual(?:ly)?|(?:half|1/2)[\s-](?:yearly|(?:a\s)?year)|yearly
              |biennial(?:ly)?|every\sother\syear
-             |next\s(?:year|month)|tomorrow|in\sthe\s(?:morning|am))\b""",
-    re.IGNORECASE | re.VERBOSE,
+             |next\s(?:year|month)|tomorrow|in\sthe\s(?:morning|am))\b)"""
 )
 _DAYS_IN = {"h": 1 / 24, "d": 1, "/7": 1, "w": 7, "f": 14, "/5": 7, "m": 30.4, "/1": 30.4, "y": 365}
 _MONTHS_IN = {"m": 1, "/1": 1, "y": 12}
@@ -97,6 +100,11 @@ _NAMED_MONTHS = (
 _AXIS_LABEL = re.compile(rf"\(?(?<![a-z]){_AXIS_WORD}(?:\b|(?=\s?(?:x|by)\s?\d))\)?|\]", re.IGNORECASE)
 _PARTS = str.maketrans({"½": "1/2", "¼": "1/4", "¾": "3/4"})
 _AXIS = re.compile(rf"({_NUMBER})[\s-]{{0,7}}(m|c(?!c|r))?", re.IGNORECASE)
+
+
+def may_hold_a_quantity(text: str) -> bool:
+    """Every match of QUANTITY has a digit, a unit of length or a month."""
+    return _SIGN_OF_A_QUANTITY.search(text.casefold()) is not None
 
 
 def number(text: str) -> float:

@@ -10,11 +10,9 @@ _MENDS = [str.maketrans({"0": "o", "1": letter, **dict.fromkeys("-\r\n", GAP)}) 
 _SHORTEST = 4
 
 
-def mended(text: str, start: int, end: int) -> str:
+def mended(text: str) -> str:
     """The text, in which every character keeps its position. Only a word that a list knows is mended."""
-    if not _DAMAGE.search(text, start, end):
-        return text
-    return text[:start] + _DAMAGED_WORD.sub(_mend, text[start:end]) + text[end:]
+    return _DAMAGED_WORD.sub(_mend, text) if _DAMAGE.search(text) else text
 
 
 def _mend(found: re.Match[str]) -> str:

@@ -131,9 +131,7 @@ def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             text[max(opening, stop.start() - MAX_SENTENCE) : stop.start()]
         ):
             continue
-        if _INSIDE_A_SIZE.match(text, max(start, stop.start() - 2)):
-            continue
-        if _CIRCA.match(text, max(start, stop.start() - 2)):
+        if _INSIDE_A_SIZE.match(text, at := max(start, stop.start() - 2)) or _CIRCA.match(text, at):
             continue
         if stop[0] == "." and _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.start()]):
             continue

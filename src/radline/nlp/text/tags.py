@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import cast
 
-from radline.nlp.text.quantities import QUANTITY
-from radline.nlp.text.scanning import mended
-from radline.nlp.text.spelling import spell_out
-from radline.nlp.words.lexicon import REPORT_LISTS, WORD, Vocabulary, is_a, vocabulary
+from radline.nlp.text.tokens import Found, tokens_of
+from radline.nlp.words.lexicon import REPORT_LISTS, Vocabulary, is_a, vocabulary
 from radline.nlp.words.schema import Kind, WordClass
 
 WHERE: tuple[Kind, ...] = ("side", "level", "zone")
@@ -18,7 +16,6 @@ TRENDS = ("new", "stable", "worse", "better", "resolved")
 
 _SENTENCE_GAP = 100
 """In words: further than any rule reaches."""
-_TOKEN = re.compile(rf"{QUANTITY}|(?P<word>{WORD})", re.IGNORECASE | re.VERBOSE)
 
 
 @dataclass(slots=True, eq=False)
@@ -66,10 +63,16 @@ class Tags(list[Tag]):
         return False
 
     def has_a(self, name: WordClass) -> bool:
-        return any(is_a(t.text, name) for t in self)
+        for t in self:  # noqa: SIM110
+            if is_a(t.text, name):
+                return True
+        return False
 
     def first(self, *kinds: Kind) -> Tag | None:
-        return next((t for t in self if t.kind in kinds), None)
+        for t in self:
+            if t.kind in kinds:
+                return t
+        return None
 
     def up_to(self, tag: Tag | None) -> "Tags":
         """All the tags that end before this one starts, or all of them given None."""
@@ -102,7 +105,7 @@ class Tags(list[Tag]):
 
     def without(self, unwanted: Iterable[Tag]) -> "Tags":
         dropped = set(unwanted)
-        return Tags([t for t in self if t not in dropped])
+        return Tags([t for t in self if t not in dropped] if dropped else self)
 
     def apart_from(self, earlier: Iterable[Tag]) -> "Tags":
         """Copies that can follow the tags of earlier sentences or fields, and be near none of them."""
@@ -111,27 +114,25 @@ class Tags(list[Tag]):
 
 
 def tag(text: str, start: int = 0, end: int | None = None, words: Vocabulary | None = None) -> Tags:
-    tokens, spelled = _tokens(text, start, len(text) if end is None else end)
-    return _match(tokens, spelled, words or _report_words(), 0, len(tokens))
+    return _placed(tokens_of(text, start, end).phrases(words or _report_words()), start)
 
 
 def untagged_words(text: str, start: int, end: int, tags: Iterable[Tag]) -> Tags:
     """Each word that no list knows, as the finding that it would be."""
-    tokens, spelled = _tokens(text, start, end)
+    tokens = tokens_of(text, start, end)
     known = {at for t in tags for at in range(t.first, t.last + 1)}
-    return Tags(
-        Tag("finding", word, word, *tokens[at].span(), at, at)
-        for at, word in enumerate(spelled)
+    unknown = [
+        ("finding", word, word, *tokens.spans[at], at, at)
+        for at, word in enumerate(tokens.spelled)
         if at not in known and word.isalpha()
-    )
+    ]
+    return _placed(cast("list[Found]", unknown), start)
 
 
 def number_tag(text: str, start: int, end: int, found: re.Match[str]) -> Tag:
     """Numbers in a sentence, as the size that they would be."""
-    tokens, _ = _tokens(text, start, end)
-    inside = [
-        at for at, token in enumerate(tokens) if token.end() > found.start() and token.start() < found.end()
-    ]
+    spans = enumerate(tokens_of(text, start, end).spans)
+    inside = [at for at, span in spans if start + span[1] > found.start() and start + span[0] < found.end()]
     return Tag("size", found[0].lower(), found[0].lower(), *found.span(), inside[0], inside[-1])
 
 
@@ -140,13 +141,13 @@ def tag_as_finding(text: str, start: int, end: int, stretch: tuple[int, int]) ->
 
     The finding is the stretch's last word. No phrase runs into the stretch, so none can hide a cue before it.
     """
-    tokens, spelled = _tokens(text, start, end)
-    last = max(0, sum(token.start() < stretch[1] for token in tokens) - 1)
-    first = min(last, sum(token.end() <= stretch[0] for token in tokens))
-    head = Tag("finding", "", spelled[last], *tokens[last].span(), last, last)
+    tokens = tokens_of(text, start, end)
+    last = max(0, sum(start + span[0] < stretch[1] for span in tokens.spans) - 1)
+    first = min(last, sum(start + span[1] <= stretch[0] for span in tokens.spans))
+    [head] = _placed([("finding", "", tokens.spelled[last], *tokens.spans[last], last, last)], start)
     before, inside, after = (
-        _match(tokens, spelled, _report_words(), *part)
-        for part in ((0, first), (first, last), (last + 1, len(tokens)))
+        _placed(tokens.matched(_report_words(), *part), start)
+        for part in ((0, first), (first, last), (last + 1, len(tokens.spans)))
     )
     return Tags([*before, *(t for t in inside if t.kind != "trend"), head, *after]), head
 
@@ -156,30 +157,8 @@ def _report_words() -> Vocabulary:
     return vocabulary(*REPORT_LISTS)
 
 
-@lru_cache(maxsize=128)
-def _tokens(text: str, start: int, end: int) -> tuple[list[re.Match[str]], tuple[str, ...]]:
-    """Cached, because each sentence is tagged for findings and again for advice."""
-    if text[start - 1 : start] == "." and text[start : start + 1].isdigit():
-        text = f"{text[: start - 1]} {text[start:]}"  # a full stop before the stretch is no decimal point
-    tokens = list(_TOKEN.finditer(mended(text, start, end), start, end))
-    return tokens, tuple([spell_out(token[0]) for token in tokens])
-
-
-def _match(
-    tokens: list[re.Match[str]], spelled: tuple[str, ...], words: Vocabulary, at: int, stop: int
-) -> Tags:
-    tags, reach = Tags(), words.reach
-    while at < stop:
-        token, length = tokens[at], 1
-        if token.lastgroup != "word":
-            tags.append(Tag(cast("Kind", token.lastgroup), spelled[at], spelled[at], *token.span(), at, at))
-        elif spelled[at] in reach:
-            longest = reach.get(spelled[at : at + 2], 1)
-            for size in range(min(longest, stop - at), 0, -1):
-                if meanings := words.meanings.get(spelled[at : at + size]):
-                    phrase, last, length = " ".join(spelled[at : at + size]), at + size - 1, size
-                    for kind, value in meanings:
-                        tags.append(Tag(kind, value, phrase, token.start(), tokens[last].end(), at, last))
-                    break
-        at += length
+def _placed(found: list[Found], offset: int) -> Tags:
+    tags = Tags()
+    for kind, value, phrase, start, end, first, last in found:
+        tags.append(Tag(kind, value, phrase, offset + start, offset + end, first, last))
     return tags

@@ -7,6 +7,7 @@ from radline.domain.errors import ModelUnavailableError, StepError
 from radline.domain.settings import Settings
 from radline.history.overview import Overview
 from radline.history.scope import chosen_organs
+from radline.service.batch.folder import DRAFTS
 from radline.service.batch.outputs import Outputs
 from radline.service.charts import read_agenda, read_chart
 from radline.service.images.attachments import attached_images, lazy_models
@@ -14,8 +15,6 @@ from radline.service.stores import notices
 from radline.store.database import Store
 from radline.tools.attached import with_comparison
 from radline.views.pages import patient_page
-
-DRAFTS = "drafts.jsonl"
 
 
 def write_drafts(store: Store, patient_ids: Sequence[str], outputs: Outputs, settings: Settings) -> None:

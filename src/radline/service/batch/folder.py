@@ -16,12 +16,12 @@ from radline.views.worklist import HEADER as WORKLIST_HEADER
 from radline.views.worklist import titles
 
 PROBLEMS_HEADER = ("kind", "source", "line", "reason")
-BUNDLES = "timelines.fhir.ndjson"
+BUNDLES, DRAFTS = "timelines.fhir.ndjson", "drafts.jsonl"
 _KEYS = {
     "run.json": {"pseudonymised", "set_aside"},
     "timelines.jsonl": {"groups", "grouped_by"},
     "rejections.jsonl": {"patient_id", "quote", "kept"},
-    "drafts.jsonl": {"patient_id", "trained_on"},
+    DRAFTS: {"patient_id", "trained_on"},
 }
 _HEADERS = {
     **{f"{name}.csv": header for name, header in sheets.headers(0).items()},

@@ -25,9 +25,8 @@ from radline.readers.inputs import find_files
 from radline.readers.items import ReadOptions
 from radline.readers.tables.reports import NO_ROWS
 from radline.service.batch.building import Building, settled
-from radline.service.batch.drafts import DRAFTS, write_drafts
 from radline.service.batch.estimate import Estimate
-from radline.service.batch.folder import own_files
+from radline.service.batch.folder import DRAFTS, own_files
 from radline.service.batch.intake import Intake
 from radline.service.batch.outputs import Outputs
 from radline.service.batch.rows import as_files
@@ -105,6 +104,8 @@ def run_timelines(
         run.finished = True
         outputs.write_run(run)
         if drafts:
+            from radline.service.batch.drafts import write_drafts  # it loads the image tools
+
             write_drafts(store, run.patient_ids, outputs, settings)
     return run
 
