@@ -14,8 +14,8 @@ from support.correcting import change, correct, undo
 from support.images import save_xray
 
 import radline
+from radline.service.audit import reading_as, record
 from radline.service.review import edits
-from radline.service.review.audit import Auditor
 from radline.service.review.conversations import Conversations
 from radline.service.review.filing import Filer
 
@@ -54,12 +54,11 @@ def work():
     radline.record_action("P2", "declined", note="Prefers to wait.", by=by)
     image = radline.attach("P1", save_xray(Path("film.png")), "2021-04-10")
     Conversations(settings).draft("P1", image.id)
-    with contextlib.closing(Auditor(settings)) as auditor:
-        auditor.record(by, "opened the record", ["P1"])
+    record(settings, "opened the record", ["P1"], by)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), reading_as(None):
         work()
         with contextlib.closing(sqlite3.connect("radline.db")) as db:
             print(f"-- A store as release {sys.argv[1]} wrote it. Never edit it.")

@@ -8,10 +8,10 @@ from support import ROOT, read_jsonl, restore_release, stored_reports, write_csv
 from support.surface import surface
 
 from radline import Settings, ask, find, worklist
+from radline.service.audit import audit_lines
 from radline.service.batch.exports import export_gold
 from radline.service.images.attachments import stored_image
 from radline.service.ledger import list_imports
-from radline.service.review.audit import audit_lines
 from radline.service.review.lists import list_patients
 from radline.service.review.patients import open_patient
 
@@ -92,7 +92,7 @@ def test_the_second_releases_store_opens_whole(is_rebuilt, radline):
     )
     assert [(i.status, i.action.note) for i in second.items] == [("declined", "Prefers to wait.")]
     assert len(second.log) == 3
-    assert [line.what for line in audit_lines(Settings(), "P1")] == ["opened the record"]
+    assert [line.what for line in audit_lines(Settings(), "P1", "Tester")] == ["opened the record"]
     assert [one.patient_id for one in find(organ="liver").patients] == ["P1"]
     later = list_imports(Settings())[-2]
     assert radline("imports", "undo", later.import_id, "--yes").status == 0

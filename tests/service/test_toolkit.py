@@ -3,17 +3,21 @@
 import asyncio
 import json
 import os
+import sqlite3
 import sys
-from pathlib import Path
+from contextlib import closing
 
 import pytest
 from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 from support import HEADER, write_csv
 from support.chat import HISTORY, chatting
 
-from radline import RadlineError, langchain_tools, run_timelines
+from radline import RadlineError, Settings, langchain_tools, run_timelines
+from radline.service.audit import audit_lines
+from radline.service.stores import account
 
 
 @pytest.fixture(autouse=True)
@@ -100,13 +104,18 @@ def test_mcp_needs_permission_to_send_reports_away(radline):
     assert (result.status, "RADLINE_ALLOW_REMOTE" in result.err) == (2, True)
 
 
+def all_but_the_access_log():
+    with closing(sqlite3.connect("radline.db")) as db:
+        return [line for line in db.iterdump() if not line.startswith('INSERT INTO "audit"')]
+
+
 def test_mcp_serves_the_same_tools_read_only():
-    before = Path("radline.db").read_bytes()
+    before = all_but_the_access_log()
     environment = os.environ | {"RADLINE_ALLOW_REMOTE": "true"}
     server = StdioServerParameters(command=sys.executable, args=["-m", "radline", "mcp"], env=environment)
 
     async def use():
-        async with Client(server) as client:
+        async with Client(server, client_info=Implementation(name="Ward assistant\n", version="1")) as client:
             calls = [("list_findings", {"patient_id": "P1"}), ("list_findings", {"patient_id": "nobody"})]
             calls.append(("find_patients", {"filter": {"growth": ["grew"]}}))
             calls.append(("list_findings", {"patient_id": "P1", "organs": "liver"}))
@@ -119,4 +128,9 @@ def test_mcp_serves_the_same_tools_read_only():
     assert (unknown.is_error, "no timeline" in unknown.content[0].text) == (True, True)
     assert found.structured_content["total"] == 1
     assert (misspelt.is_error, "no argument 'organs'" in misspelt.content[0].text) == (True, True)
-    assert Path("radline.db").read_bytes() == before
+    assert all_but_the_access_log() == before
+    signer = f"Ward assistant (MCP, as {account()})"
+    assert [(line.signed.by, line.what, line.patient_id) for line in audit_lines(Settings(), by="MCP")] == [
+        (signer, "saw in a list", "P1"),
+        (signer, "asked a question", "P1"),
+    ]

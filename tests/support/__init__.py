@@ -9,6 +9,7 @@ from pathlib import Path
 from radline import Report, Settings, build_timeline, run_timelines
 from radline.history.chart import Chart
 from radline.nlp.reading import read_report
+from radline.service.audit import reading_as
 from radline.store.database import open_store
 
 ROOT = Path(__file__).parents[2]
@@ -67,7 +68,8 @@ def store_histories(**patients):
         for patient, exams in patients.items()
         for number, exam in enumerate(exams, 1)
     ]
-    return run_timelines(write_csv("in.csv", rows), settings=Settings(llm="builtin", workers=1))
+    with reading_as(None):
+        return run_timelines(write_csv("in.csv", rows), settings=Settings(llm="builtin", workers=1))
 
 
 def restore_release(name="store-0.1.sql"):

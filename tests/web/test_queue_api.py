@@ -10,8 +10,8 @@ from support.team import BEARER, workspace
 
 from radline import Settings, run_timelines
 from radline.domain.findings import Grade
+from radline.service.audit import audit_lines
 from radline.service.review import queue
-from radline.service.review.audit import audit_lines
 from radline.store.timelines import Timelines
 
 ALL = [("P2", "unplaced"), ("P1", "link"), ("P3", "unplaced")]
@@ -53,11 +53,13 @@ def test_the_queue_is_in_order_and_opens_only_the_timeline_that_it_shows(
     assert {kind: n for kind, n in listed["kinds"].items() if n} == {"identity": 1, "unplaced": 2, "link": 1}
     pages = [client.get(f"/api/queue?limit=3&offset={at}").json()["entries"] for at in (0, 3)]
     assert pages[0] + pages[1] == listed["entries"]
-    assert (opened, list(audit_lines(Settings()))) == ([], [])
+    assert (opened, list(audit_lines(Settings(), by="API"))) == ([], [])
 
     assert item(client, kind="unplaced", offset=99)["patient_id"] == "P3"
     assert opened == ["P3"]
-    assert [(one.what, one.patient_id) for one in audit_lines(Settings())] == [("opened a doubt", "P3")]
+    assert [(one.what, one.patient_id) for one in audit_lines(Settings(), by="API")] == [
+        ("opened a doubt", "P3")
+    ]
     for offset, one in enumerate(listed["entries"]):
         found = client.get(
             "/api/queue/item", params={"patient_id": one["patient_id"], "id": one["id"]}

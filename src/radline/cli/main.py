@@ -109,7 +109,7 @@ def parser() -> argparse.ArgumentParser:
     add_cxr(commands.add_parser("cxr", help="chest X-rays: train, report, ask, classify, eval"))
     add_ct(commands.add_parser("ct", help="chest CT: train, report, eval, simulate"))
 
-    audit = commands.add_parser("audit", help="list who opened or exported patients in the workspace")
+    audit = commands.add_parser("audit", help="list who opened or exported which patient")
     audit.add_argument("patient", nargs="?", default="", metavar="PATIENT")
     audit.add_argument("--by", default="", metavar="NAME", help="any part of a person's name")
     audit.add_argument("--json", action="store_true", help="print an object a line")

@@ -9,9 +9,11 @@ from mcp.types import ToolAnnotations
 from radline.domain.arguments import refuse_unknown
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings, refuse_unless_allowed
-from radline.service.stores import existing_store
+from radline.service.audit import reading_as
+from radline.service.stores import account, existing_store
 from radline.service.toolkit import tool_functions, with_errors_as
 
+_LONGEST_NAME = 60
 _INSTRUCTIONS = (
     "These tools read patients' radiology reports, and a program's timeline of their findings, which may err."
     " Each statement has the quotes that it rests on. A finding that a report leaves out has not thereby"
@@ -28,7 +30,15 @@ class _Server(MCPServer):
                     refuse_unknown(arguments, tool.input_schema["properties"])
         except InputError as error:
             raise ToolError(str(error)) from None
-        return await super().call_tool(name, arguments, context)
+        with reading_as(_client(context)):
+            return await super().call_tool(name, arguments, context)
+
+
+def _client(context: Any) -> str:
+    """For the access log. A client gives its own name, so the account that runs it is added."""
+    introduced = context and context.session.client_params
+    name = "".join(filter(str.isprintable, introduced.client_info.name if introduced else ""))
+    return f"{name[:_LONGEST_NAME].strip() or 'A client'} (MCP, as {account()})"
 
 
 def create_server(settings: Settings) -> MCPServer:

@@ -13,6 +13,7 @@ from radline.history.cohort.hits import as_hit
 from radline.history.cohort.terms import understood, unlisted_types
 from radline.history.scope import Organs, chosen_organs
 from radline.history.worklist.ranking import item_on
+from radline.service.audit import record
 from radline.service.charts import index_as_of
 from radline.service.stores import existing_store, notices, require_store
 from radline.store.database import open_store
@@ -85,6 +86,7 @@ def find(
             seen |= earned[reason]
         shown: tuple[Verdict, ...] = _UNSURE if unsure else ("hit",)
         page = sorted(seen - hits if unsure else hits)[offset:][:limit]
+        record(settings, "saw in a list", page)
         return Found(
             filter=asked,
             as_of=day,

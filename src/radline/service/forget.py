@@ -12,6 +12,7 @@ from radline.domain.extras import require
 from radline.domain.runs import Progress, no_progress
 from radline.domain.settings import Settings
 from radline.imaging.folder import CARD, WORK, read_card
+from radline.service.audit import take_in
 from radline.service.images.models import is_published
 from radline.service.review.uploads import clear_abandoned_uploads
 from radline.service.stores import own_store
@@ -67,7 +68,10 @@ def forget_patient(
         if store:
             if any(cards[folder].kind == "ct" for folder in knowing):
                 store.drop_drafts("ct")  # they may be this patient's sentences, listed as they are
-            store.forget(patient_id)
+            try:
+                store.forget(patient_id)
+            finally:
+                take_in(settings.db)  # which drops them from the lines that were waiting
     return True
 
 

@@ -11,6 +11,7 @@ from radline.domain.worklists import Contact, Letter, Party, WorkItem
 from radline.history.advice.tracking import follow_ups
 from radline.history.scope import chosen_organs
 from radline.history.worklist.attention import unlisted
+from radline.service.audit import record
 from radline.service.review.actions import log_contact
 from radline.service.review.patients import read_patient
 from radline.service.stores import existing_store, sign
@@ -64,6 +65,7 @@ def write_letter(
         if not preview:
             about = "; ".join(item.reason for item in items)
             log_contact(store, patient_id, Contact(whom=to, outcome="letter", about=about, signed=signed))
+    record(settings, "opened a letter", [patient_id], by)
     ids = tuple(item.id for item in items)
     return Letter(patient_id=patient_id, to=to, text=text, item_ids=ids, notices=patient.notices)
 

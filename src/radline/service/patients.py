@@ -8,6 +8,7 @@ from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.history.scope import chosen_organs
 from radline.models.e5 import E5
+from radline.service.audit import record
 from radline.service.charts import read_chart
 from radline.service.images.attachments import attached_images
 from radline.service.stores import existing_store, notices
@@ -29,6 +30,7 @@ def open_patient(
         if chart is None:
             raise InputError(f"That patient has no report by {day(as_of or 'today')}.")
         images = attached_images(store, patient_id, as_of, settings, image_models, chart.timeline)
+    record(settings, "asked a question", [patient_id])
     chart.texts |= {report.report_id: report.text for report in pathology}  # so that search finds them
     embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
     search = partial(search_meaning, embedder) if embedder else search_words

@@ -30,6 +30,7 @@ from radline.domain.timelines import IndexEntry
 from radline.history.periods import Column, columns
 from radline.history.scope import Organs, chosen_organs
 from radline.nlp.words.profiles import profiles
+from radline.service.audit import record
 from radline.service.charts import index_as_of
 from radline.service.stores import existing_store, notices
 from radline.store.database import Store, open_store
@@ -132,14 +133,14 @@ def programme_patients(
     _check("kind", kind, KINDS[measure])
     if offset < 0 or (limit is not None and limit < 0):
         raise InputError("The offset and the limit cannot be negative.")
-    with _opened(
-        Period(since=since, until=until, organ=organ, as_of=as_of), settings or Settings()
-    ) as opened:
+    settings = settings or Settings()
+    with _opened(Period(since=since, until=until, organ=organ, as_of=as_of), settings) as opened:
         members = [one for part in opened.parts for one in part.members(measure, value, kind)]
         by_patient: dict[str, dict[int, str]] = {}
         for one in sorted(members, reverse=True):
             by_patient.setdefault(one.patient_id, {})[one.number] = one.value
         page = [*by_patient][offset:][:limit]
+        record(settings, "saw in a list", page)
         return Cases(
             patients=tuple(_counted(opened, one, by_patient[one]) for one in page),
             total=len(by_patient),

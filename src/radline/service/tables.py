@@ -4,6 +4,7 @@ from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.history.grid import grid
+from radline.service.audit import record
 from radline.service.charts import open_cohort
 from radline.views.tables.sheets import TABLES
 
@@ -30,9 +31,10 @@ def load_table(name: str, settings: Settings | None = None) -> list[dict[str, ob
     table = next((table for table in TABLES if table.name == name), None)
     if table is None:
         raise InputError(f"There is no table {name!r}; choose from {', '.join(one.name for one in TABLES)}.")
-    with open_cohort(settings or Settings()) as (_, shown, _, _):
+    with open_cohort(settings := settings or Settings()) as (_, shown, _, _):
+        record(settings, "loaded a table", patient_ids := shown.patient_ids())
         return [
             {column: None if value == "" else value for column, value in zip(table.header, row, strict=True)}
-            for timeline in shown.timelines(shown.patient_ids())
+            for timeline in shown.timelines(patient_ids)
             for row in table.rows(timeline, grid(timeline), shown.index.facts(timeline.patient_id))
         ]

@@ -24,6 +24,7 @@ from radline.models.own import with_llm
 from radline.models.tracing import tracing
 from radline.nlp.layout.exams import triage
 from radline.nlp.words.site import using_words
+from radline.service.audit import record
 from radline.service.charts import read_chart
 from radline.service.methods import BUILT_IN_METHOD, Models
 from radline.service.stores import existing_store
@@ -118,6 +119,7 @@ def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline
     with existing_store(settings) as store:
         if timeline := next(store.timelines([patient_id]), None):
             chart = organs and read_chart(store, patient_id, None, organs)
+            record(settings, "opened the record", [patient_id])
             return chart.timeline if chart else timeline
     raise InputError(
         f"The store {settings.db} has no timeline for that patient; import the reports (`radline timeline`)."

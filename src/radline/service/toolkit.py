@@ -15,6 +15,7 @@ from radline.domain.settings import Settings
 from radline.history.narrative import corrections_note
 from radline.models.masking import masked_fields
 from radline.nlp.words.site import using_words
+from radline.service.audit import reading_as
 from radline.service.find import find
 from radline.service.images.attachments import lazy_models
 from radline.service.patients import open_patient
@@ -32,7 +33,7 @@ _PAGE = 20
 
 
 def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Callable[..., Result]]:
-    """They write nothing. With a `patient_id` they take none, and so can reach no other patient."""
+    """They change nothing. With a `patient_id` they take none, and so can reach no other patient."""
     models = lazy_models(settings)
 
     def function_of(tool: Tool) -> Callable[..., Result]:
@@ -54,9 +55,10 @@ def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Ca
     def find_patients(filter: Filter, offset: _Offset = 0) -> Result:
         """The patients with a finding that meets every condition, and how many cannot be ruled out."""
         found = find(filter, settings, offset=offset, limit=_PAGE)
-        patients = [
-            _for_a_model(one, load_timeline(one.patient_id, settings).details) for one in found.patients
-        ]
+        with reading_as(None):  # only to mask them
+            patients = [
+                _for_a_model(one, load_timeline(one.patient_id, settings).details) for one in found.patients
+            ]
         return found.model_dump(mode="json", exclude_defaults=True) | {"patients": patients}
 
     return [*map(function_of, TOOLS), *([] if patient_id else [find_patients])]

@@ -14,6 +14,7 @@ from radline.history.scope import chosen_organs
 from radline.history.worklist.filters import marks, meets
 from radline.history.worklist.ranking import rank
 from radline.nlp.words.profiles import profiles
+from radline.service.audit import record
 from radline.service.batch.folder import claim_worklist, with_checksum
 from radline.service.charts import agenda_on, open_cohort, read_chart
 from radline.service.processes import process_pool
@@ -63,6 +64,7 @@ def worklist(
     if asked.due_within:
         entries.sort(key=lambda entry: marks(entry, today).next_due)
     shown = tuple(entry for entry in entries if handled or entry.section != "handled")
+    record(settings, "saw in a list", (entry.patient_id for entry in shown))
     return Worklist(
         as_of=today, newest_report=newest, patients=shown, left_out=len(entries) - len(shown), notices=said
     )

@@ -1,32 +1,47 @@
 """Who opened or exported which patient. An export of many has a row for each, under one number."""
 
-import datetime
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import get_args
 
-from radline.domain.audit import AuditLine, Look, Use
+from radline.domain.audit import Access, AuditLine, Look
 from radline.domain.corrections import Signature
 from radline.store.forgetting import is_known
 from radline.store.registry import Registry
 
-_ONE_VISIT = datetime.timedelta(minutes=10)
+_ONE_VISIT_NANOSECONDS = 600 * 10**9
+_WITHOUT_DOCUMENTS = """
+SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM documents WHERE patient_id = value)
+"""
+_ADD = """
+INSERT OR IGNORE INTO audit SELECT :number, value, :at, :who, :what FROM json_each(:patients)
+WHERE NOT EXISTS (
+    SELECT 1 FROM audit INDEXED BY audit_by_patient
+    WHERE patient_id = value AND number BETWEEN :number - :visit AND :number AND who = :who AND what = :what
+)
+"""
 
 
 class AuditTrail:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 
-    def add(self, signed: Signature, what: Use, patient_ids: Iterable[str]) -> None:
+    def add(self, access: Access) -> None:
         """Leaves out anyone who has been forgotten since, or their id would come back."""
-        (number,) = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM audit").fetchone()
-        rows = [
-            (number, one, signed.at.isoformat(), signed.by, what)
-            for one in set(patient_ids)
-            if is_known(self._db, one) and not self._is_repeated(signed, what, one)
-        ]
-        self._db.executemany("INSERT INTO audit VALUES (?, ?, ?, ?, ?)", rows)
+        unfiled = self._db.execute(_WITHOUT_DOCUMENTS, (json.dumps(access.patient_ids),)).fetchall()
+        forgotten = {one for (one,) in unfiled if not is_known(self._db, one)}
+        self._db.execute(
+            _ADD,
+            {
+                "number": access.number,
+                "patients": json.dumps(sorted({*access.patient_ids} - forgotten)),
+                "at": access.signed.at.isoformat(),
+                "who": access.signed.by,
+                "what": access.what,
+                "visit": _ONE_VISIT_NANOSECONDS if access.what in get_args(Look) else 0,
+            },
+        )
 
     def lines(self, patient_id: str, by: str) -> Iterator[AuditLine]:
         """The newest first. A patient's include those of anyone merged with them. `by` is part of a name."""
@@ -44,12 +59,3 @@ class AuditTrail:
         for at, who, what, one, count in rows:
             signed = Signature(by=who, at=at)
             yield AuditLine(signed=signed, what=what, patient_id=one if count == 1 else None, patients=count)
-
-    def _is_repeated(self, signed: Signature, what: Use, patient_id: str) -> bool:
-        if what not in get_args(Look):
-            return False
-        query = (
-            "SELECT at FROM audit WHERE patient_id = ? AND who = ? AND what = ? ORDER BY number DESC LIMIT 1"
-        )
-        last = self._db.execute(query, (patient_id, signed.by, what)).fetchone()
-        return bool(last) and abs(signed.at - datetime.datetime.fromisoformat(last[0])) < _ONE_VISIT

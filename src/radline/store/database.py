@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from radline.domain.audit import Access
 from radline.domain.corrections import Correction
 from radline.domain.documents import Problem
 from radline.domain.errors import StoreError
@@ -35,7 +36,6 @@ from radline.store.versions import Record
 
 Act = TypeVar("Act", Correction, Handling, Contact, Review)
 _KINDS = {Correction: "correction", Handling: "handling", Contact: "contact", Review: "review"}
-_A_DAY_IN_MILLISECONDS = 86_400_000
 
 
 @contextmanager
@@ -101,9 +101,18 @@ class Store(Timelines):
             self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
             yield
 
-    def wait_to_write(self) -> None:
-        """From now on, for as long as any other writer could take."""
-        self._db.execute(f"PRAGMA busy_timeout = {_A_DAY_IN_MILLISECONDS}")
+    def log_unless_busy(self, accesses: Iterable[Access]) -> bool:
+        """False at once when another connection holds the store. This one waits for none from then on."""
+        self._db.execute("PRAGMA busy_timeout = 0")
+        try:
+            with self.transaction():
+                for access in accesses:
+                    self.audit.add(access)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                return False
+            raise
+        return True
 
     @contextmanager
     def rehearsal(self) -> Iterator[None]:

@@ -14,6 +14,7 @@ from radline.domain.errors import ImageError
 from radline.domain.images import Attachment, ImageResult, Pair
 from radline.domain.limits import MAX_QUESTION_CHARACTERS
 from radline.domain.reports import Frozen
+from radline.service.audit import record
 from radline.service.batch import exports
 from radline.service.images import attachments
 from radline.service.review import edits
@@ -119,7 +120,7 @@ def attach(
         raise ImageError(f"The image is refused: {str(error).partition(': ')[2]}") from None
     finally:
         upload.discard()
-    here.auditor.record(by, "attached an image", [patient_id])
+    record(here.settings, "attached an image", [patient_id], by)
     return attached
 
 
@@ -136,7 +137,7 @@ def draft(here: Here, user: User, drafting: Drafting) -> ImageResult:
     """Has the image model draft a report of an attached image."""
     by = user.signs(drafting.by)
     drafted = here.conversations.draft(drafting.patient_id, drafting.image_id)
-    here.auditor.record(by, "had an image drafted", [drafting.patient_id])
+    record(here.settings, "had an image drafted", [drafting.patient_id], by)
     return drafted
 
 

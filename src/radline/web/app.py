@@ -16,7 +16,6 @@ from starlette.middleware.exceptions import ExceptionMiddleware
 from radline.domain import errors
 from radline.domain.settings import Settings
 from radline.service.find_model import Questions
-from radline.service.review.audit import Auditor
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
@@ -33,7 +32,7 @@ from radline.web import (
     signing_in,
     worklist,
 )
-from radline.web.context import Workspace
+from radline.web.context import Workspace, routes_record_for_themselves
 from radline.web.guard import Access, Guard, to_sign_in, wants_a_page
 from radline.web.parameters import refuse_unknown_parameters
 from radline.web.sessions import NAME_NEEDED, Sessions
@@ -52,7 +51,6 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         in_one_process,
         access,
         Sessions(settings.serve_idle_minutes),
-        Auditor(settings),
         Uploads(settings.db),
         Imports(settings),
         Conversations(in_one_process),
@@ -61,7 +59,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with workspace.uploads.private_folder(), closing(workspace.auditor), closing(workspace.imports):
+        with workspace.uploads.private_folder(), closing(workspace.imports):
             yield
 
     app = FastAPI(
@@ -71,7 +69,7 @@ def create_app(settings: Settings, access: Access) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         lifespan=lifespan,
-        dependencies=[Depends(refuse_unknown_parameters)],
+        dependencies=[Depends(refuse_unknown_parameters), Depends(routes_record_for_themselves)],
         exception_handlers=dict.fromkeys(
             (errors.RadlineError, RequestValidationError, HTTPException), _explain
         ),

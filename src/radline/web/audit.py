@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 
 from radline.domain.audit import Audit
-from radline.service.review.audit import page_of_audit
+from radline.service.audit import page_of_audit
 from radline.service.review.lists import PAGE
 from radline.store.database import is_read_only
 from radline.web.api import Limit, Offset, Search

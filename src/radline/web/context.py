@@ -1,6 +1,6 @@
 """What every route shares."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
@@ -9,8 +9,8 @@ from fastapi import Depends, Request
 
 from radline.domain.audit import Use
 from radline.domain.settings import Settings
+from radline.service.audit import reading_as, record
 from radline.service.find_model import Questions
-from radline.service.review.audit import Auditor
 from radline.service.review.conversations import Conversations
 from radline.service.review.imports import Imports
 from radline.service.review.uploads import Uploads
@@ -24,7 +24,6 @@ class Workspace:
     settings: Settings
     access: Access
     sessions: Sessions
-    auditor: Auditor
     uploads: Uploads
     imports: Imports
     conversations: Conversations
@@ -50,7 +49,13 @@ async def _recorder(here: Here, user: User) -> Recorder:
     """With the printed token, a person may look before giving a name: only one account has seen it."""
     is_at_own_server = user.is_person and not here.access.is_configured
     by = user.signs(f"{account()} (no name given)" if is_at_own_server else None)
-    return partial(here.auditor.record, by)
+    return partial(record, here.settings, by=by)
 
 
 Audited = Annotated[Recorder, Depends(_recorder)]
+
+
+async def routes_record_for_themselves() -> AsyncIterator[None]:
+    """Or the access log would have the server's account read what a visitor does."""
+    with reading_as(None):
+        yield

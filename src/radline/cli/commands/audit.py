@@ -6,7 +6,7 @@ from radline.cli.printing import print_lines
 from radline.cli.settings import settings_of
 from radline.domain.audit import AuditLine
 from radline.domain.dates import minute
-from radline.service.review.audit import audit_lines
+from radline.service.audit import audit_lines
 
 
 def run(options: Namespace) -> int:

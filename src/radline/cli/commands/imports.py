@@ -8,6 +8,7 @@ from radline.cli.talking import confirm, say
 from radline.domain.dates import minute
 from radline.domain.ledger import LedgerEntry, Undone
 from radline.domain.settings import Settings
+from radline.service.audit import record
 from radline.service.ledger import list_imports, show_import, undo_import
 from radline.views.ledger import line_words, outcome_words, sources_words, undone_words
 
@@ -30,6 +31,8 @@ def _list(options: Namespace, settings: Settings) -> None:
 def _show(options: Namespace, settings: Settings) -> None:
     detail = show_import(options.import_id, settings, only_problems=not options.json)
     if options.json:
+        patient_ids = (line.patient_id for line in detail.lines if line.patient_id)
+        record(settings, "exported an import's lines", patient_ids)
         print(detail.model_dump_json())
         return
     say(_heading(detail))

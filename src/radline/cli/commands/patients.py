@@ -7,6 +7,7 @@ from radline.cli.settings import settings_of
 from radline.cli.talking import say
 from radline.domain.dates import day
 from radline.domain.settings import Settings
+from radline.service import audit
 from radline.service.review.filing import Filer, list_doubts, read_record
 
 
@@ -32,6 +33,7 @@ def run(options: Namespace) -> int:
 
 def _doubts(settings: Settings, as_json: bool) -> None:
     doubts = list_doubts(settings)
+    audit.record(settings, "saw in a list", (one for d in doubts for one in (d.patient_id, d.other_id)))
     for doubt in doubts:
         if as_json:
             print(doubt.model_dump_json())

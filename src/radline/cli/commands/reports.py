@@ -6,6 +6,7 @@ from radline.cli.progress import progress_bar
 from radline.cli.settings import settings_of
 from radline.cli.talking import say
 from radline.domain.dates import day
+from radline.service import audit
 from radline.service.review.filing import Filer, read_record
 
 
@@ -13,6 +14,7 @@ def run(options: Namespace) -> int:
     settings = settings_of(options)
     if options.action == "list":
         record = read_record(options.patient, settings)
+        audit.record(settings, "opened the record", [options.patient])
         say(*(f"{r.report_id}  {day(r.date)}  {r.exam}" for r in (*record.reports, *record.pathology)))
         for version in record.versions:
             say(f"{version.report_id}  {day(version.date or 'no date')}  {version.exam}  ({version.fate})")

@@ -3,6 +3,7 @@
 import datetime
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 
 from radline.cli.settings import settings_of
 from radline.cli.talking import say
@@ -10,6 +11,7 @@ from radline.domain.errors import InputError
 from radline.domain.reports import checked
 from radline.domain.settings import Settings
 from radline.domain.worklists import WorkFilter
+from radline.service.audit import reading_as, record
 from radline.service.worklist import worklist, write_worklist
 from radline.views.worklist import dateline, log_line, patient_lines, worklist_json, worklist_lines
 
@@ -25,8 +27,10 @@ def _list(options: Namespace, settings: Settings) -> None:
     given = {name: value for name in WorkFilter.model_fields if (value := getattr(options, name)) is not None}
     if options.new:
         given["new_since"] = (options.as_of or datetime.date.today()) - datetime.timedelta(1)
-    found = worklist(options.as_of, settings, options.all, checked(WorkFilter, **given))
+    with reading_as(None) if options.out else nullcontext():
+        found = worklist(options.as_of, settings, options.all, checked(WorkFilter, **given))
     if options.out:
+        record(settings, "exported the worklist", (entry.patient_id for entry in found.patients))
         write_worklist(found, options.out)
         print(f"{len(found.patients)} patient(s) written to {options.out}", file=sys.stderr)
     if options.out or options.json:
@@ -45,6 +49,7 @@ def _work(options: Namespace, settings: Settings) -> None:
     patient_id = options.patient
     if options.action == "show":
         patient = open_patient(patient_id, settings)
+        record(settings, "opened the record", [patient_id])
         say(*patient.notices, *patient_lines(patient.timeline, patient.items, patient.agenda))
         return
     if options.action == "undo":

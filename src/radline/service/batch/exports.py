@@ -41,6 +41,7 @@ def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool
         run.out_of_scope = len(store.patient_ids()) - len(patients)
         outputs.notices = run.notices = said
         outputs.clear(patients, run)
+        outputs.record(patients)
         for patient_id in patients if outputs.wants_pages else ():
             outputs.write_page(patient_id, _page(store, patient_id, organs))
         outputs.write_cohort(shown, patients)

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
+from radline.domain.audit import Use
 from radline.domain.documents import Problem
 from radline.domain.errors import InputError, SettingsError
 from radline.domain.runs import Run
@@ -14,6 +15,7 @@ from radline.domain.settings import Settings
 from radline.domain.timelines import IndexEntry, Timeline
 from radline.history.grid import grid
 from radline.history.programme import of_organs
+from radline.service.audit import record
 from radline.service.batch.folder import (
     BUNDLES,
     NAMES,
@@ -81,6 +83,11 @@ class Outputs:
             if path.relative_to(self.folder).as_posix() not in pages:
                 path.unlink()
         self.write_run(run)
+
+    def record(self, patient_ids: Iterable[str]) -> None:
+        """In the access log."""
+        what: Use = "exported under pseudonyms" if self._pseudonyms else "exported to a folder"
+        record(self.settings, what, patient_ids)
 
     def write_run(self, run: Run) -> None:
         self.write("run.json", [run.model_dump_json(indent=2), "\n"])

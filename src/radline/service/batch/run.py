@@ -99,6 +99,7 @@ def run_timelines(
         if organs:
             _leave_out_others(set(shown.patient_ids()), run, outputs)
         outputs.notices = run.notices
+        outputs.record(run.patient_ids)
         outputs.write_cohort(shown, run.patient_ids)
         outputs.write_problems(run.problems)
         run.finished = True

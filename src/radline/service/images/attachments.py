@@ -15,6 +15,7 @@ from radline.domain.settings import Settings
 from radline.domain.timelines import Timeline
 from radline.history.scope import chosen_organs
 from radline.imaging.interface import Image
+from radline.service.audit import record
 from radline.service.charts import read_chart
 from radline.service.images.models import load_image_model
 from radline.service.stores import existing_store
@@ -51,7 +52,7 @@ def attach(
     require("imaging")
     import numpy as np
 
-    with existing_store(settings or Settings()) as store:
+    with existing_store(settings := settings or Settings()) as store:
         if not store.documents.count(patient_id):
             raise InputError("The store has no such patient. Check the id, or import their reports first.")
         image = as_image(path)
@@ -70,6 +71,7 @@ def attach(
             else image.warnings,
         )
         store.add_attachment(attachment, packed.getvalue())
+    record(settings, "attached an image", [patient_id])
     return attachment
 
 
