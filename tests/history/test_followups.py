@@ -271,6 +271,15 @@ def test_a_plan_of_two_steps_has_two_items(plan):
 
 
 @pytest.mark.parametrize(
+    "plan", ["CT at 3, 9 and 24 months.", "CT at 3 months, then at 9 months, and again at 24 months."]
+)
+def test_a_plan_keeps_its_last_step(plan):
+    advice = ("2020-01-01", "CT CHEST", f"7 mm RUL nodule. Recommend {plan}")
+    done = [("2020-04-01", "CT CHEST", SEEN), ("2020-10-01", "CT CHEST", SEEN)]
+    assert states(advice, *done, today="2023-01-01") == ["done", "done", "overdue"]
+
+
+@pytest.mark.parametrize(
     ("title", "text", "is_done"),
     [
         ("CT GUIDED BIOPSY RIGHT UPPER LOBE", "Four cores were taken.", True),

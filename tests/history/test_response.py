@@ -34,6 +34,15 @@ def targets(*texts):
     return {names[target.group_id] for target in timeline.responses[-1].targets}
 
 
+@pytest.mark.parametrize(
+    ("cancer", "treatment", "caveat"),
+    [("Lymphoma", "chemotherapy", "criteria of their own"), ("Melanoma", "pembrolizumab", "iRECIST")],
+)
+def test_a_cancer_or_a_treatment_with_other_criteria_makes_the_category_unsure(cancer, treatment, caveat):
+    point = last(TWO.replace("Lung cancer", cancer), f"On {treatment}. {SAME.replace('40', '60')}")
+    assert (point.category, [caveat in one for one in point.unknown]) == ("PD", [True])
+
+
 def test_each_follow_up_has_its_sum_nadir_category_and_assessment():
     history = chart(*scans(BASELINE, RESPONDING, REGROWING))
     (response,) = history.timeline.responses

@@ -33,6 +33,7 @@ _ADVICE: _Doubt = ("advice that was not understood", "advice")
 _SIZE: _Doubt = ("a size that belongs to no finding", "lesion")
 _UNIT: _Doubt = ("a size whose number or unit is unclear", "lesion")
 _DATES: _Doubt = ("sizes under dates that may have the day or the month first", "lesion")
+_CORRECTION: _Doubt = ("a correction that fits no one finding", "lesion")
 _LESION: _Doubt = ("a lesion that could not be placed", "lesion")
 _FINDING: _Doubt = ("a finding that could not be placed", None)
 _WORDS: _Doubt = ("words that were not understood", None)
@@ -44,10 +45,12 @@ def unplaced_in(
     findings: list[Finding],
     advice: Iterable[Recommendation],
     unread_advice: Iterable[tuple[Passage, str | None]],
+    unapplied_corrections: Iterable[Passage],
 ) -> list[Unplaced]:
     """At most one item for a sentence, in reading order."""
     stated, advised = _Spans(findings), _Spans(advice)
     items = {p.sentence.start: _item(report, p, _ADVICE, organ) for p, organ in unread_advice}
+    items |= {p.sentence.start: _item(report, p, _CORRECTION, None) for p in unapplied_corrections}
     for sentence in heard:
         span = Span(start=sentence.passage.sentence.start, end=sentence.passage.sentence.end)
         own = stated.touching(span)

@@ -7,7 +7,7 @@ from radline.domain.reports import Report
 from radline.nlp.accounting import unplaced_in
 from radline.nlp.attributes.reading import with_attributes
 from radline.nlp.findings import to_denial, to_findings
-from radline.nlp.layout.addenda import apply_addenda
+from radline.nlp.layout.addenda import apply_addenda, unapplied
 from radline.nlp.layout.lists import with_list_headers
 from radline.nlp.layout.sections import read_passages
 from radline.nlp.organs import UNSURE
@@ -36,12 +36,14 @@ class ParsedReport:
         advice = tuple(read_recommendations(self.report, self.passages, findings))
         unread = unread_advice(self.report, self.passages, advice, findings)
         accounted = [one for one in mentions if not _is_a_lost_diagnosis(one, findings)]
+        amended = self._after_addenda(findings)
+        ignored = unapplied(self.report.text, self.passages, findings, amended)
         return Reading(
-            findings=tuple(self.as_corrected(findings)),
+            findings=tuple(with_attributes(self.report.text, self.passages, amended)),
             denied=self.denied(),
             recommendations=advice,
             unplaced=tuple(
-                unplaced_in(self.report, self._heard, accounted if findings else [], advice, unread)
+                unplaced_in(self.report, self._heard, accounted if findings else [], advice, unread, ignored)
             ),
         )
 

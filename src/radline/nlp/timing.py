@@ -25,8 +25,8 @@ _NAMED_MONTH = re.compile(
     rf"\b{_words('before-a-month')},?\s({MONTH})[a-z]{{0,6}}\.?\s(?:{_words('before-a-year')}\s)?(20\d\d)\b",
     re.IGNORECASE,
 )
-_SECOND_OF_A_SERIES = re.compile(
-    rf"\b\d\d?(?:,\s?|\s{_words('series')}\s)(\d\d?)\b[^.;]{{0,20}}?(months|years|weeks)", re.IGNORECASE
+_REST_OF_A_SERIES = re.compile(
+    rf"\b\d\d?(?:,\s?|\s{_words('series')}\s)(\d\d?\b[^.;]{{0,20}}?)(months|years|weeks)", re.IGNORECASE
 )
 _NEXT_STEP = re.compile(rf"\b(?:{one_of('advice', 'next-step')}|{_words('again')})\b", re.IGNORECASE)
 _LASTING = re.compile(rf"\b{_words('lasting')}\s$", re.IGNORECASE)
@@ -117,13 +117,14 @@ class Timing:
 
 
 def next_step(advice: str, days: int) -> tuple[re.Match[str], int] | None:
-    """In "CT at 6 months, then at 18 to 24" the second interval, and where the words of its step begin."""
+    """The interval after `days` in "CT at 6 months, then at 18 to 24", and where its step's words begin."""
     intervals = [*INTERVAL.finditer(advice)]
     first = next((found for found in intervals if interval(found)[1] == days), None)
     if first is None:  # "at 3, 12 and 24 months"
-        series = _SECOND_OF_A_SERIES.search(advice)
-        second = series and INTERVAL.match(f"{series[1]} {series[2]}")
-        return (second, series.start()) if series and second else None
+        if not (series := _REST_OF_A_SERIES.search(advice)):
+            return None
+        rest = (INTERVAL.match(f"{number} {series[2]}") for number in re.findall(r"\d+", series[1]))
+        return next(((one, series.start()) for one in rest if one and (interval(one)[1] or 0) > days), None)
     if cue := _NEXT_STEP.search(advice, first.end()):
         for found in intervals:
             if found.start() >= cue.end() and not _LASTING.search(advice, cue.end(), found.start()):

@@ -24,7 +24,7 @@ from support.images import dicom, nifti, save_xray, series, xray
 from radline.domain.errors import ImageError
 from radline.imaging.cpr_rag.phantoms import draw_phantom
 from radline.imaging.readers.files import decoding
-from radline.imaging.readers.radiographs import read_radiograph
+from radline.imaging.readers.radiographs import read_frontal, read_radiograph
 from radline.imaging.readers.resampling import hounsfield
 from radline.imaging.readers.volumes import read_volume
 
@@ -298,3 +298,10 @@ def with_a_cut_slice(folder):
 def test_what_is_not_a_whole_ct_is_refused(make, reason, tmp_path):
     with pytest.raises(ImageError, match=reason):
         read_volume(make(tmp_path))
+
+
+def test_a_side_view_is_read_with_a_warning_but_is_not_for_training(tmp_path):
+    path = dicom(tmp_path / "a.dcm", PIXELS, ViewPosition="LL")
+    assert "side view" in read_radiograph(path).warnings[0]
+    with pytest.raises(ImageError, match="side view"):
+        read_frontal(path)

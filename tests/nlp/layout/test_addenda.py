@@ -49,3 +49,20 @@ def test_an_added_lesion_corrects_nothing(added):
 def test_the_category_is_the_addendums():
     text = "IMPRESSION: Lung-RADS 2.\nADDENDUM: Changed from Lung-RADS 2 to Lung-RADS 4A."
     assert lung_rads(chart(("2020-01-01", "CT CHEST", text))).text == "Lung-RADS 4A"
+
+
+@pytest.mark.parametrize(
+    ("added", "is_listed"),
+    [
+        ("7 mm should read 17 mm.", True),
+        ("Correction: left, not right.", True),
+        ("The side is incorrect, and should be left.", True),
+        ("The measurement above is incorrect.", True),
+        ("The referring doctor's name was corrected.", False),
+        ("The right upper lobe nodule is 17 mm, not 7 mm.", False),
+    ],
+)
+def test_a_correction_that_could_be_about_several_findings_is_listed(added, is_listed):
+    body = "FINDINGS: A 7 mm nodule in the right upper lobe. A 7 mm nodule in the left lower lobe."
+    reasons = [one.reason for one in read(f"{body}\nADDENDUM: {added}").unplaced]
+    assert ("a correction that fits no one finding" in reasons) == is_listed

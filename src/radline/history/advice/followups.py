@@ -53,7 +53,7 @@ class FollowUp:
     others: list["FollowUp"] = field(default_factory=list)
     """The alternatives that its sentence offers, any one of which will do."""
     after: "FollowUp | None" = None
-    """The first step of the plan whose second step this is."""
+    """The step of its plan that comes before it."""
     counted_from: datetime.date | None = None
     """For "18 months from the first scan"; otherwise the interval runs from the advice."""
     urges: "FollowUp | None" = None
@@ -67,7 +67,7 @@ class FollowUp:
 
     @property
     def step(self) -> int:
-        return 2 if self.after else 1
+        return self.after.step + 1 if self.after else 1
 
     @property
     def days(self) -> int:
@@ -143,7 +143,7 @@ class FollowUp:
         """What goes before the date of its report."""
         if self.guideline:
             return f"implied by {self.guideline} on"
-        return "advised as a second step on" if self.after else "advised on"
+        return "advised as a later step on" if self.after else "advised on"
 
     @property
     def deadline(self) -> str:

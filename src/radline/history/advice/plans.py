@@ -140,25 +140,30 @@ def _implied(exam: Exam, cited: Citation, plan: Plan, guideline: str, test: str)
 
 
 def _with_steps(items: list[FollowUp]) -> list[FollowUp]:
-    """A second step stands in the first one's sentence, or in one such as "If stable, CT at 2 years"."""
+    """A later step stands in the first one's sentence, or in one such as "If stable, CT at 2 years"."""
     timed = sorted((item for item in items if item.advice.days and not item.guideline), key=lambda i: i.days)
     for item in timed:
         first = next(one for one in timed if one.advice.organ == item.advice.organ)
         is_later = first.is_firm and first.advice.evidence != item.advice.evidence and item.days > first.days
         if is_later and wording("if-stable").search(item.advice.text):
             item.after, item.advice = first, item.advice.model_copy(update={"condition": None})
-    seconds = (_second_step(item) for item in timed if item.is_firm and not item.after)
-    return [*items, *filter(None, seconds)]
+    steps = [item for item in timed if item.is_firm and not item.after]
+    while steps := [step for item in steps if (step := _next_step(item))]:
+        items = [*items, *steps]
+    return items
 
 
-def _second_step(first: FollowUp) -> FollowUp | None:
+def _next_step(first: FollowUp) -> FollowUp | None:
     text = first.advice.text
     step, written = next_step(text, first.days), INTERVAL.search(text)
-    if step is None and written and first.advice.corrected_by:  # its words still give the old interval
+    if step is None and written and first.advice.corrected_by and not first.after:
+        # Its words still give the old interval.
         step = next_step(text, interval(written)[1])
     if step is None:
         return None
     earliest, days, months = interval(step[0])
+    if first.after and (step[0]["named"] or days <= first.days or first.counted_from):
+        return None  # "then yearly" has no end, so each later report's own advice takes it on
     words = tag(text, step[1], words=vocabulary("advice"))
     update = {"days": days, "earliest_days": earliest, "months": months, "hours": None}
     advice = first.advice.model_copy(update={**update, "optional": words.has("advice", "optional")})

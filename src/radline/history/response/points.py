@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from radline.domain.answers import Citation
 from radline.domain.findings import Finding
 from radline.domain.response import NewLesion, Target, TargetSize, TimePoint
+from radline.history.cancer import known_cancer
 from radline.history.cells import Cell
 from radline.history.grid import Row
 from radline.history.response.lesions import Lesions, is_node
 from radline.history.response.news import NewLesions
-from radline.history.response.rules import Verdict, nadir, of_targets, percent, rules, total
+from radline.history.response.rules import Verdict, nadir, of_targets, percent, rules, total, words
 from radline.history.response.sizes import counted
 from radline.history.response.visits import Visit
 
@@ -35,6 +36,7 @@ class Course:
         self._new = NewLesions(lesions, targets, self._non_targets, baseline)
         self._merged: set[Row] = set()
         self.is_treated = bool(baseline.says("treated"))
+        self._is_on_immunotherapy = bool(baseline.says("immunotherapy"))
         sizes = tuple(counted(lesions, row, baseline.cells(row)) for row in targets)
         self.points = [self._point(baseline, sizes)]
 
@@ -53,6 +55,7 @@ class Course:
         """A visit that looks at none of the disease is no time point."""
         new, sizes = self._new.at(visit), self._sizes(visit)
         self.is_treated |= bool(visit.says("treated") or visit.stated)
+        self._is_on_immunotherapy |= bool(visit.says("immunotherapy"))
         is_imaged = any(cell.is_imaged for row in self.targets for cell in visit.cells(row))
         is_told = any(c.findings or c.absence for row in self.targets for c in visit.cells(row))
         is_assessed = (
@@ -201,11 +204,19 @@ class Course:
             if cell and is_node(row) and not (cell.short_axis_mm or cell.corrected_by):
                 yield "a node's one size is taken for its short axis"
 
+    def _other_criteria(self, visit: Visit, verdict: Verdict) -> Iterator[str]:
+        cancer = known_cancer(self._chart, self._chart.exams[-1])
+        if cancer and words("own-criteria").search(cancer.quote):
+            yield "lymphoma and brain tumours have response criteria of their own"
+        if self._is_on_immunotherapy and verdict.category == "PD" and not visit.states("PD"):
+            yield "under immunotherapy, iRECIST asks for a later exam to confirm progression"
+
     def _doubts(self, visit: Visit, new: tuple[NewLesion, ...], verdict: Verdict) -> Iterator[str]:
         if not self.is_treated:
             yield "no report speaks of a treatment"
         elif self.points[0].is_treated and not self.baseline.says("baseline"):
             yield "the treatment may have begun before the baseline"
+        yield from self._other_criteria(visit, verdict)
         if any(point.category == "PD" for point in self.points):
             yield "there was progression earlier, so a new treatment would need a new baseline"
         if verdict.category == "PD":

@@ -15,7 +15,7 @@ from radline.imaging.labels.sentences import CHEXPERT_CLASSES, CHEXPERT_FIVE, NO
 from radline.imaging.labels.topics import report_pairs
 from radline.imaging.manifest import Manifest
 from radline.imaging.qrad.examples import Example, as_text, classes_in, make_examples
-from radline.imaging.readers.radiographs import read_radiograph
+from radline.imaging.readers.radiographs import read_frontal
 from radline.imaging.trials import OWN, LabelSets, class_results, readable, result, shuffled
 from radline.metrics.classification import Floats, best_constant, label_scores
 from radline.metrics.text import text_scores
@@ -43,8 +43,7 @@ class CxrScores:
         self._model, self._compare, self._classes = model, compare, classes_in(examples)
         by_line = {example.case.line: example for example in examples}
         self._trials = [
-            self._try(by_line[case.line], image)
-            for case, image in readable(manifest, read_radiograph, progress)
+            self._try(by_line[case.line], image) for case, image in readable(manifest, read_frontal, progress)
         ]
 
     def __len__(self) -> int:

@@ -29,7 +29,7 @@ from radline.imaging.qrad.model import Config, Generators, class_logits, class_q
 from radline.imaging.qrad.probe import MOST_IMAGES, Probe
 from radline.imaging.qrad.questions import CLASS_TEMPLATES, Repertoire, class_question, content_words, tidy
 from radline.imaging.qrad.words import Words
-from radline.imaging.readers.radiographs import read_radiograph
+from radline.imaging.readers.radiographs import read_frontal
 from radline.imaging.training import Schedule, Trainer, batched
 
 _ENCODING_BATCH, _STANDARDISING_SAMPLE = 16, 4096
@@ -120,7 +120,7 @@ class QRadTraining:
         return generators
 
     def _pixels(self, path: Path) -> Tensor:
-        return self.encoder.resized(read_radiograph(path).pixels)
+        return self.encoder.resized(read_frontal(path).pixels)
 
     def _of_features(self, examples: Sequence[Example], work: Callable[[Tensor], Tensor]) -> Tensor:
         """`work` on each image's features, in batches that the processes share.

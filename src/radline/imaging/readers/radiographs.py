@@ -15,6 +15,7 @@ from radline.imaging.interface import Image
 from radline.imaging.readers.files import decoding, format_of, other_part, pixels_of, study_date
 
 _RADIOGRAPHY = ("CR", "DX", "DR", "RG", "OT", "SC", "")
+_IS_A_SIDE_VIEW = "This is a side view; models are mostly trained on frontal ones."
 _SIDE_VIEWS = ("LL", "RL", "LAT", "LATERAL")
 _SMALLEST_SIDE = 32
 _IS_A_CT = "it is a CT, not an X-ray; use `radline ct`"
@@ -47,6 +48,14 @@ def _from_picture(path: Path) -> Image:
     return Image("cxr", str(path), _stretched(np.asarray(picture if is_deep else picture.convert("L"))))
 
 
+def read_frontal(path: Path) -> Image:
+    """For training and scoring, where nobody reads a warning: a side view is refused."""
+    image = read_radiograph(path)
+    if _IS_A_SIDE_VIEW in image.warnings:
+        raise ImageError("it is a side view")
+    return image
+
+
 def _from_dicom(data: Dataset, name: str) -> Image:
     modality = str(data.get("Modality") or "").upper()
     if modality not in _RADIOGRAPHY:
@@ -68,7 +77,7 @@ def _from_dicom(data: Dataset, name: str) -> Image:
         1 - pixels if data.PhotometricInterpretation == "MONOCHROME1" else pixels,
         str(data.get("PatientID") or "") or None,
         study_date(data),
-        ("This is a side view; models are mostly trained on frontal ones.",) if is_side_view else (),
+        (_IS_A_SIDE_VIEW,) if is_side_view else (),
     )
 
 

@@ -20,6 +20,7 @@ _WRONG = re.compile(
     rf"\b{one_of('addenda', 'wrong')} (?:{one_of('addenda', 'filler')} ){{0,3}}[\"“']?", re.IGNORECASE
 )
 _SHOULD_READ, _ADDS = whole_words("addenda", "should-read"), whole_words("addenda", "adds")
+_OF_A_VALUE = whole_words("addenda", "value")
 _DEFINITE = re.compile(rf"\b{one_of('addenda', 'definite')} ", re.IGNORECASE)
 
 
@@ -57,6 +58,24 @@ def apply_addenda(
         if at == _MAX_CORRECTIONS:
             return kept + added[at + 1 :]
     return kept
+
+
+def unapplied(
+    text: str, passages: list[Passage], before: list[Finding], after: list[Finding]
+) -> list[Passage]:
+    """The addenda's sentences that correct a size or a place, when nothing came of any of them."""
+    if not before or after != before or any(f.section == "addendum" for f in after):
+        return []
+    addenda = [passage for passage in passages if passage.section == "addendum"][:_MAX_CORRECTIONS]
+    return [
+        passage
+        for passage in addenda
+        if (remark := _remark(text, passage)).wrong
+        or (
+            (remark.right or _OF_A_VALUE.search(text, remark.span.start, remark.span.end))
+            and tag(_with_heading(text, passage)).has("correction")
+        )
+    ]
 
 
 def _with_heading(text: str, passage: Passage) -> str:

@@ -51,7 +51,7 @@ class Advice:
         terms = advice.condition and f"Condition: {advice.condition}", "Optional" if advice.optional else None
         remarks = (
             f"Any one of these: {_tests(offered, with_intervals=True)}." if offered[1:] else None,
-            "The second step of a plan." if course.step > 1 else None,
+            f"Step {course.step} of a plan." if course.step > 1 else None,
             "Corrected by a person in Radline." if any(one.corrected_by for one in offered) else None,
             *(f"A model and the rules differ: {dispute}" for one in offered for dispute in one.disputes),
         )
