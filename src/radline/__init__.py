@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from radline.domain.worklists import Letter, WorkFilter, Worklist
     from radline.imaging.interface import ImageRequest
     from radline.service.batch.run import run_timelines
+    from radline.service.charts import load_timeline
     from radline.service.chat import ask
     from radline.service.chat_model import chat_agent
     from radline.service.find import find
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from radline.service.programme import programme, programme_patients
     from radline.service.review.actions import log_call, record_action, undo_logged
     from radline.service.tables import load_table
-    from radline.service.timelines import build_timeline, load_timeline
+    from radline.service.timelines import build_timeline
     from radline.service.toolkit import langchain_tools
     from radline.service.worklist import worklist
     from radline.tools.images import ask_cxr, classify_cxr, draft_ct_report, draft_cxr_report
@@ -110,7 +111,7 @@ _MODULES = {
     "build_timeline": "service.timelines",
     "forget_patient": "service.forget",
     "load_table": "service.tables",
-    "load_timeline": "service.timelines",
+    "load_timeline": "service.charts",
     "run_timelines": "service.batch.run",
 }
 

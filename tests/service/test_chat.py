@@ -184,10 +184,9 @@ def test_a_chat_remembers_what_was_asked(radline, monkeypatch):
     assert left.startswith("No. Left lower lobe")
 
 
-def test_an_answer_without_a_model_does_not_wait_for_langgraph_to_load():
-    code = (
-        "import sys, radline.cli.main as m; m.main(['ask', 'P1', 'ptx?']); print('langgraph' in sys.modules)"
-    )
+def test_an_answer_without_a_model_does_not_wait_for_langchain_to_load():
+    code = "import radline.cli.main as m; m.main(['ask', 'P1', 'ptx?'])"
+    code += "; import radline.service.toolkit, sys; print('langchain_core' in sys.modules)"
     answer, *_, is_loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     assert ("absent on 10 Jan 2020" in answer, is_loaded) == (True, "False")
 

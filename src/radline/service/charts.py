@@ -6,8 +6,10 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
 from radline.domain import dates
-from radline.domain.errors import ConflictError, NotFoundError, OutOfScopeError
+from radline.domain.arguments import checked_arguments
+from radline.domain.errors import ConflictError, InputError, NotFoundError, OutOfScopeError
 from radline.domain.settings import Settings
+from radline.domain.timelines import Timeline
 from radline.domain.worklists import Agenda
 from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart, as_of
@@ -18,6 +20,7 @@ from radline.history.programme import events
 from radline.history.scope import Organs, chosen_organs, narrow
 from radline.history.worklist.attention import agenda
 from radline.history.worklist.handling import with_actions
+from radline.service.audit import record
 from radline.service.stores import existing_store, notices, when_slow
 from radline.store.built import Built
 from radline.store.database import Store, is_read_only
@@ -81,6 +84,34 @@ def index_as_of(store: Store, patient_ids: list[str], day: datetime.date, index:
     return behind
 
 
+@checked_arguments
+def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline:
+    """Reads a stored timeline.
+
+    Args:
+        patient_id: As the reports give it.
+        settings: In place of those in the environment.
+
+    Returns:
+        The timeline from the patient's last run, with people's corrections.
+
+    Example:
+        >>> import radline
+        >>> _ = radline.run_timelines("examples/reports.csv")
+        >>> radline.load_timeline("A01").patient_id
+        'A01'
+    """
+    organs = chosen_organs((settings := settings or Settings()).organs)
+    with existing_store(settings) as store:
+        if timeline := next(store.timelines([patient_id]), None):
+            chart = organs and read_chart(store, patient_id, None, organs)
+            record(settings, "opened the record", [patient_id])
+            return chart.timeline if chart else timeline
+    raise InputError(
+        f"The store {settings.db} has no timeline for that patient; import the reports (`radline timeline`)."
+    )
+
+
 def load_chart(patient_id: str, settings: Settings) -> Chart:
     with existing_store(settings) as store, store.transaction(writes=False):
         chart = read_chart(store, patient_id, None, chosen_organs(settings.organs))
@@ -136,13 +167,13 @@ def _finished(store: Store, patient_id: str, day: datetime.date | None, organs: 
             "The store has no timeline for that patient. Check the id's case and leading zeros,"
             " or import their reports (`radline timeline`)."
         )
-    timeline, record = as_of(timeline, day) if day else timeline, store.record(patient_id)
-    if not timeline.fits(record.reports):
+    timeline, filed = as_of(timeline, day) if day else timeline, store.record(patient_id)
+    if not timeline.fits(filed.reports):
         raise ConflictError(
             "This timeline is behind its reports. Wait for the import;"
             " if it was stopped, give that command again."
         )
-    whole: Finishing = {"timeline": timeline, "reports": record.reports}
+    whole: Finishing = {"timeline": timeline, "reports": filed.reports}
     if organs is None:
         return whole
-    return narrow({**whole, "acts": store.acts_on(patient_id), "pathology": record.pathology}, organs)
+    return narrow({**whole, "acts": store.acts_on(patient_id), "pathology": filed.pathology}, organs)

@@ -7,14 +7,13 @@ from radline.domain.dates import day
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.history.scope import chosen_organs
-from radline.models.e5 import E5
 from radline.service.audit import record
 from radline.service.charts import read_chart
 from radline.service.images.attachments import attached_images
 from radline.service.stores import existing_store, notices
 from radline.tools.attached import Models
 from radline.tools.catalog import Patient
-from radline.tools.history import HistoryTools
+from radline.tools.history import HistoryTools, Search
 from radline.tools.search import search_meaning, search_words
 
 
@@ -32,6 +31,12 @@ def open_patient(
         images = attached_images(store, patient_id, as_of, settings, image_models, chart.timeline)
     record(settings, "asked a question", [patient_id])
     chart.texts |= {report.report_id: report.text for report in pathology}  # so that search finds them
-    embedder = settings.search_with and E5(settings.search_with.removeprefix("e5:"))
-    search = partial(search_meaning, embedder) if embedder else search_words
-    return Patient(HistoryTools(chart, as_of or datetime.date.today(), search), images), said
+    return Patient(HistoryTools(chart, as_of or datetime.date.today(), _search(settings)), images), said
+
+
+def _search(settings: Settings) -> Search:
+    if not settings.search_with:
+        return search_words
+    from radline.models.e5 import E5  # LangChain is slow to load
+
+    return partial(search_meaning, E5(settings.search_with.removeprefix("e5:")))

@@ -24,10 +24,7 @@ from radline.models.own import with_llm
 from radline.models.tracing import tracing
 from radline.nlp.layout.exams import triage
 from radline.nlp.words.site import using_words
-from radline.service.audit import record
-from radline.service.charts import read_chart
 from radline.service.methods import BUILT_IN_METHOD, Models
-from radline.service.stores import existing_store
 
 _FINISHED = list(Finishing.__annotations__)
 
@@ -96,34 +93,6 @@ def build_timeline(
     if shown is None:
         raise InputError(f"None of these reports concerns {', '.join(organs or ())}.")
     return shown["timeline"]
-
-
-@checked_arguments
-def load_timeline(patient_id: str, settings: Settings | None = None) -> Timeline:
-    """Reads a stored timeline.
-
-    Args:
-        patient_id: As the reports give it.
-        settings: In place of those in the environment.
-
-    Returns:
-        The timeline from the patient's last run, with people's corrections.
-
-    Example:
-        >>> import radline
-        >>> _ = radline.run_timelines("examples/reports.csv")
-        >>> radline.load_timeline("A01").patient_id
-        'A01'
-    """
-    organs = chosen_organs((settings := settings or Settings()).organs)
-    with existing_store(settings) as store:
-        if timeline := next(store.timelines([patient_id]), None):
-            chart = organs and read_chart(store, patient_id, None, organs)
-            record(settings, "opened the record", [patient_id])
-            return chart.timeline if chart else timeline
-    raise InputError(
-        f"The store {settings.db} has no timeline for that patient; import the reports (`radline timeline`)."
-    )
 
 
 def studio_graph() -> TimelineGraph:

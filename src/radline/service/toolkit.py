@@ -15,11 +15,10 @@ from radline.domain.settings import Settings
 from radline.history.narrative import corrections_note
 from radline.models.masking import masked_fields
 from radline.nlp.words.site import using_words
-from radline.service.audit import reading_as
 from radline.service.find import find
 from radline.service.images.attachments import lazy_models
 from radline.service.patients import open_patient
-from radline.service.timelines import load_timeline
+from radline.service.stores import existing_store
 from radline.tools.catalog import TOOLS, Patient, Tool
 from radline.views.drafts import draft_statements
 
@@ -55,10 +54,8 @@ def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Ca
     def find_patients(filter: Filter, offset: _Offset = 0) -> Result:
         """The patients with a finding that meets every condition, and how many cannot be ruled out."""
         found = find(filter, settings, offset=offset, limit=_PAGE)
-        with reading_as(None):  # only to mask them
-            patients = [
-                _for_a_model(one, load_timeline(one.patient_id, settings).details) for one in found.patients
-            ]
+        with existing_store(settings) as store:
+            patients = [_for_a_model(one, store.record(one.patient_id).details) for one in found.patients]
         return found.model_dump(mode="json", exclude_defaults=True) | {"patients": patients}
 
     return [*map(function_of, TOOLS), *([] if patient_id else [find_patients])]

@@ -4,8 +4,10 @@ import re
 import sqlite3
 from contextlib import closing
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from radline.models.e5 import E5
+if TYPE_CHECKING:
+    from radline.models.e5 import E5  # it loads LangChain, which the rules do without
 
 _MOST_HITS = 8
 
@@ -23,7 +25,7 @@ def search_words(sentences: list[str], query: str) -> list[int]:
         return [position for (position,) in hits]
 
 
-def search_meaning(embedder: E5, sentences: list[str], query: str) -> list[int]:
+def search_meaning(embedder: "E5", sentences: list[str], query: str) -> list[int]:
     texts = [
         embedder.as_query(query, "Find the report sentences on this"),
         *map(embedder.as_passage, sentences),

@@ -19,6 +19,8 @@ from radline.service.review.reading_process import ReadingProcess
 from radline.service.review.uploads import Upload
 from radline.views.ledger import for_a_browser, line_words, outcome_words
 
+_SMALL_IMPORT = 500
+"""In reports."""
 _MOST_KEPT = 50
 WHY_NOT_DONE = {
     "unfinished": "It is unfinished. Unless it is running elsewhere, import the files again or undo it.",
@@ -60,7 +62,7 @@ class Imports:
         self._lock = threading.Lock()
         self._processes: set[ReadingProcess] = set()
         self._idle: ReadingProcess | None = None
-        """One is kept after a preview, since the next change of a menu would wait for another to start."""
+        """One is kept after a preview or a small import, since starting one takes longer than either."""
 
     def start(self, upload: Upload, options: ReadOptions, by: str | None) -> Import:
         from radline.service.batch.run import new_import_id  # LangGraph is slow to load
@@ -80,10 +82,7 @@ class Imports:
         try:
             return process.run(partial(preview, options, self._settings), upload)
         finally:
-            with self._lock:
-                spare, self._idle = self._idle, process
-            if spare:
-                spare.stop()
+            self._keep(process)
 
     def get(self, import_id: str) -> Import:
         state = self._states.get(import_id)
@@ -112,6 +111,12 @@ class Imports:
                 self._processes.add(process := ReadingProcess())
             return process
 
+    def _keep(self, process: ReadingProcess) -> None:
+        with self._lock:
+            spare, self._idle = self._idle, process
+        if spare:
+            spare.stop()
+
     def _follow(
         self, import_id: str, process: ReadingProcess, work: "partial[Import]", upload: Upload
     ) -> None:
@@ -122,11 +127,15 @@ class Imports:
             ended = process.run(
                 work, upload, lambda stage, done, total: update(stage=stage, done=done, total=total)
             )
-            update(**{name: getattr(ended, name) for name in ended.model_fields_set})
         except RadlineError as error:
-            update(state="failed", error=for_a_browser(str(error)))
-        finally:
             process.stop()
+            update(state="failed", error=for_a_browser(str(error)))
+            return
+        if ended.run and ended.run.read + ended.run.reused <= _SMALL_IMPORT:
+            self._keep(process)
+        else:
+            process.stop()  # which gives back the memory that it took
+        update(**{name: getattr(ended, name) for name in ended.model_fields_set})
 
 
 def page_of_imports(settings: Settings, offset: int, limit: int) -> ImportList:
