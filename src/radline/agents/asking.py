@@ -28,7 +28,7 @@ def remembering(cache: Cache, tally: Counter[str] | None = None) -> Iterator[Non
 
 
 def ask(llm: Llm, messages: Sequence[BaseMessage], shape: type[Shape], most_items: int) -> Shape:
-    """Each field of `shape` is a list."""
+    """The model's reply, cached. Each field of `shape` is a list of up to `most_items`."""
     cache, tally = _ACCOUNT.get() or (Cache(), None)
     key = digest("reply", llm.fingerprint, flat_schema(shape, None, True), *(one.text for one in messages))
     if tally is None or key in cache.known:

@@ -77,9 +77,9 @@ class Correction(Frozen):
     organ: str | None = None
     place: Place | None = None
     date: datetime.date | None = None
-    """By which it was resected."""
+    """The day by which the finding was resected."""
     advice: Recommendation | None = None
-    """As the person left it."""
+    """The advice after this correction."""
     is_extra: bool = False
     """An added finding whose words already stood for another, as a second nodule in one sentence does."""
     is_unplaced: bool = False

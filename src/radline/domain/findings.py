@@ -103,7 +103,7 @@ class Grade(Frozen):
     evidence: Span | None = None
     """The words that the model quoted for it."""
     dispute: str | None = None
-    """What each of them reads."""
+    """The model's reading and the rules', where they differ."""
 
     @classmethod
     def disputed(cls, of: Graded, model: object, rules: object, evidence: Span | None = None) -> "Grade":

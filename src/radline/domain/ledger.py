@@ -71,7 +71,7 @@ class LedgerEntry(Frozen):
     undone: Signature | None
     files: int
     sources: tuple[str, ...]
-    """The first few."""
+    """The names of the first few files."""
     items: int
     outcomes: dict[Outcome, int]
     """As they were at the time. They add up to `items`."""
@@ -85,7 +85,7 @@ class Undone(Frozen):
     removed: int
     """Reports that no other import holds."""
     kept: int
-    """Its other reports, which are repeats."""
+    """Reports that stay, because another import holds them too."""
     patients: int
     """Those who leave the store."""
 

@@ -72,7 +72,7 @@ class Event(Frozen):
     """The name of the first of those rows."""
     citation: Citation | None = None
     days: int | None = None
-    """To diagnosis."""
+    """From a lesion's first mention to its diagnosis."""
     course: Course | None = None
     turns: tuple[datetime.date, datetime.date, datetime.date | None] | None = None
     """The days on which a pending follow-up becomes `in_hand`, `overdue` and `lost`. The later prevails.
@@ -104,7 +104,7 @@ class Figure(Frozen):
     counts: dict[str, int]
     """By class, of which every one is listed."""
     kinds: dict[str, dict[str, int]]
-    """The same for each kind."""
+    """The counts by class, for each kind of event."""
     trend: tuple[Stretch, ...]
 
 
@@ -152,7 +152,7 @@ class Cases(Frozen):
     patients: tuple[Counted, ...]
     total: int
     events: int
-    """Of all those patients. It is the figure."""
+    """The events on all pages, which equal the figure that was chosen."""
     offset: int
     as_of: datetime.date
     notices: tuple[str, ...]

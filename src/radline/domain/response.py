@@ -74,7 +74,7 @@ class Target(Frozen):
     group_id: str
     is_node: bool = False
     is_chosen: bool = False
-    """By a person. The others are proposed."""
+    """A person chose it as a target."""
 
 
 class Response(Frozen):

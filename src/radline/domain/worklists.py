@@ -49,7 +49,7 @@ class WorkItem(Frozen):
     """The row that it is about, when that is known. Of several, the one of most concern."""
     lesion: str | None = None
     size_mm: float | None = None
-    """That row's name, and its latest size."""
+    """`lesion` is the name of the item's row, and this is its latest size."""
     risk: int = 0
     """0 is routine, 1 raised and 2 high, by what the reports and guidelines say of the lesion."""
     risk_reason: str = ""
@@ -80,7 +80,7 @@ class Handling(Frozen):
 
     item: WorkItem
     action: Action | None
-    """None reopens the item."""
+    """None takes back the item's action, and so reopens it."""
     signed: Signature
     seen: tuple[str, ...] = ()
     """Marks of the patient's reports, and of their words about the item."""
@@ -135,7 +135,7 @@ class LogLine(Frozen):
 
     @property
     def is_a_try(self) -> bool:
-        """A call or a letter that stands."""
+        """Whether it is a call or a letter, and was not undone."""
         return self.kind == "contact" and self.what != "new number" and not self.undone
 
 

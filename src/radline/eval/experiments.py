@@ -34,7 +34,7 @@ ORACLE = "gold"
 
 
 def score_given(golds: list[Cohort], predicted: Cohort, histories: Histories) -> Iterator[Result]:
-    """What can be said of finished timelines."""
+    """Scores timelines that were made elsewhere, averaged over the golds."""
     scores = [_score_against(gold, as_far_as_labelled(gold, predicted), histories) for gold in golds]
     for table in scores[0]:
         yield Result(table, "timelines", _mean(one[table] for one in scores))

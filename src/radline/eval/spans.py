@@ -55,7 +55,7 @@ def read_marked(paths: list[Path], reports: Path) -> tuple[list[list[Marked]], H
 
 
 def score_spans(reports: list[Marked], predicted: Cohort, organs: tuple[str, ...] | None) -> dict[str, float]:
-    """With no `organs`, on those that the labels name: they are no evidence against the others."""
+    """Scores the given `organs`, or else only those that the labels name."""
     scope = set(organs or {label.organ for marked in reports for label in marked.findings} or {"lung"})
     labels = missed = silent = false = flagged = 0
     for marked in reports:

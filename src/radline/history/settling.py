@@ -23,12 +23,11 @@ from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.linking.groups import is_focal, main_family
 from radline.nlp.linking.slips import mirror_images
 from radline.nlp.text.quantities import INTERVAL
-from radline.nlp.text.tags import tag
+from radline.nlp.text.tags import TRENDS, tag
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import whole_organ
 
 _MOST_ROWS, _MOST_EARLIER, _MOST_LATER = 3, 3, 2
-_TRENDS = ("new", "stable", "worse", "better", "resolved")
 
 
 class Asker:
@@ -329,7 +328,7 @@ def _as_the_rules_read(dispute: Dispute) -> dict[str, Any] | None:
         return {"kind": "resize", "size_mm": float(ours.removesuffix(" mm"))}
     fixes: dict[str, dict[str, Any]] = {
         "presence": {"kind": "dismiss"},
-        "trend": {"kind": "trend", "change": ours if ours in _TRENDS else None},
+        "trend": {"kind": "trend", "change": ours if ours in TRENDS else None},
         "organ": {"kind": "place", "organ": ours},
         "side": {"kind": "place", "place": ours},
         "place": {"kind": "place", "place": ours},

@@ -25,7 +25,7 @@ Neighbours = tuple[NDArray[np.int64], NDArray[np.float32]]
 class Entry(Frozen):
     case: str
     patient: str
-    """A pseudonym, as `case` is."""
+    """Both this and `case` are pseudonyms."""
     labels: tuple[str, ...]
     texts: tuple[str, ...]
     """The report of an X-ray, or a text for each organ of a CT."""

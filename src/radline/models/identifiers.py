@@ -40,7 +40,7 @@ def without_numbers_and_addresses(text: str) -> str:
 
 
 def without_introduced_names(text: str) -> str:
-    """Those after a title or a relative, or before an age."""
+    """Masks the names that follow a title or a relative, or come before an age."""
     text = _TITLED.sub(_without_the_titled, text)
     for pattern in _INTRODUCED:
         text = pattern.sub(_without_the_introduced, text)

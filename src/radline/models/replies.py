@@ -41,7 +41,7 @@ class Reply:
 
     @property
     def is_cut(self) -> bool:
-        """For its length."""
+        """Whether the reply stopped at a limit of tokens."""
         return self.end in _FULL_ENDS
 
     @property

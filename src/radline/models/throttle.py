@@ -15,7 +15,7 @@ _FIRST_RISE, _SLOWEST_RISE = 2, 64
 @dataclass(eq=False)
 class Turn:
     setbacks: int
-    """As many as there had been when it began."""
+    """The throttle's count of setbacks when this call began."""
     crowd: int = 1
     """The most calls that ran at once while it did."""
 

@@ -16,7 +16,8 @@ UNSURE = "unsure"
 ELSEWHERE = "elsewhere"
 NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
-_OPEN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
+ANY_ORGAN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
+"""The values of a concept's `organ` that leave the organ to its sentence."""
 _SPOTS = ("nodule", "micronodules")
 REGIONS: dict[str, list[str]] = shipped_list("kinship")["regions"]
 
@@ -164,7 +165,7 @@ def organ_of(head: Tag, own: Tags, around: Around) -> str:
         around = around._replace(before=None)
     if concept is None or not concept.is_of_the_lung:
         return _beyond_the_lung(concept, named, around)
-    if concept.organ not in _OPEN:
+    if concept.organ not in ANY_ORGAN:
         return concept.organ
     elsewhere = most_exact(named, around) if can_leave_the_lung(head) and not own.has("chest") else None
     if elsewhere and _may_leave(concept, named, own, around):

@@ -46,7 +46,7 @@ _RTF_MARGIN = re.compile(r"\{\\(?:header|footer)[lrf]?\b")
 
 
 def attachment_text(data: bytes, media_type: str = "") -> str:
-    """By its first bytes where they tell, since stated media types are often wrong."""
+    """An attachment's text. Its first bytes outrank its stated media type, which is often wrong."""
     if data.startswith(b"\x1f\x8b"):
         data = read_whole(gzip.GzipFile(fileobj=io.BytesIO(data)))
     if data.startswith(b"%PDF"):
@@ -167,7 +167,7 @@ def pdf_text(data: bytes) -> str:
 
 
 def _page_text(page: Any) -> tuple[str, bool]:
-    """And whether the page is a scan: a large picture, with no more words than a fax or a footer adds."""
+    """Its text, and whether it is a scan: a large picture, with no more words than a footer has."""
     areas = [0.0]
 
     def measure(operator: bytes, _operands: object, matrix: list[float], _text_matrix: object) -> None:

@@ -32,7 +32,7 @@ _BREAK_TAG = re.compile(r"<br\s*/?>", re.IGNORECASE)
 _LINE_END = re.compile(rf"\s{{0,8}}({_BLOCK_TAG.pattern})\s*|\r\n?|\n", re.IGNORECASE)
 _ENTITY = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|[A-Za-z]\w{1,9};)")
 _JOINER = re.compile(r"(?<=[ -~])\u200d|\u200d(?=[ -~])")
-"""Elsewhere it joins the parts of one symbol."""
+"""A zero-width joiner beside ASCII is stray. Anywhere else it holds one symbol together."""
 
 # Not NFKC as a whole, which would also turn mm³ into mm3.
 _CHARACTERS = {

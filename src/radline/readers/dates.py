@@ -163,7 +163,7 @@ def why_impossible(dated: date, birth_date: str, is_shifted: bool) -> str:
 
 
 def birth_date(text: str, order: DateOrder | None, exam: datetime | None) -> str:
-    """As `Person` keeps it. Nothing for a placeholder, or for what is no date."""
+    """A birth date as `Person` keeps it. Empty for a placeholder, or for what is no date."""
     if not text:
         return ""
     born = parse_date(text, order)

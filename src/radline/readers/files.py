@@ -102,7 +102,7 @@ class Source:
     path: Path
     open_member: Callable[[], IO[bytes]] | None = None
     member_size: int = 0
-    """As compressed."""
+    """The member's compressed size, in bytes."""
 
     def __str__(self) -> str:
         return printable(str(self.path))

@@ -306,7 +306,7 @@ def _date_in(name: str) -> str:
 
 
 def _agree(owner: str, number: str) -> bool:
-    """As "Smith_00123" and "123" do."""
+    """Whether a folder's name holds that record number, as "Smith_00123" holds "123"."""
     digits = re.sub(r"\D", "", number).lstrip("0")
     if _same_shape(owner, number) and not owner.isdecimal():
         return owner.lower() == number.lower()

@@ -15,9 +15,10 @@ from radline.domain.errors import InputError
 from radline.domain.hashing import digest
 from radline.readers.archives import members_of, with_members
 from radline.readers.feeds.dicom_sr import read_dicom
-from radline.readers.feeds.fhir import is_fhir, read_fhir
-from radline.readers.feeds.fhir_references import Resources
-from radline.readers.feeds.hl7v2 import STARTS_A_MESSAGE, read_hl7
+from radline.readers.feeds.fhir import read_fhir
+from radline.readers.feeds.fhir_references import Resources, is_fhir
+from radline.readers.feeds.hl7_messages import STARTS_A_MESSAGE
+from radline.readers.feeds.hl7v2 import read_hl7
 from radline.readers.files import (
     FAULTS,
     OLD_OFFICE,
@@ -174,7 +175,7 @@ def _lists_reports(table: Table) -> bool:
 
 
 def _is_about_the_files(source: Source) -> bool:
-    """Or is a logo or an empty frame, which a browser saves in a folder beside the page."""
+    """Such as a README, or a logo or an empty frame that a browser saved beside a page."""
     page = source.path.parent.name.removesuffix("_files")
     if page != source.path.parent.name and any(
         (source.path.parents[1] / f"{page}{suffix}").is_file() for suffix in MARKUP_SUFFIXES

@@ -149,7 +149,7 @@ class ReadOptions:
     loose: Path | None = None
     """A folder of uploads, whose name is no patient's id."""
     patient: str = ""
-    """Whose the text files in that folder are."""
+    """The patient id for uploaded text files that state none."""
     carry: Sequence[str] = ()
     """Headers of other columns to keep with each exam."""
     mappings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

@@ -65,5 +65,5 @@ def _plain(line: str) -> str:
 
 
 def _stated(text: str) -> set[str]:
-    """Whose the report is, and of which exam."""
+    """The values of the header fields that identify a report's patient and exam."""
     return {_plain(found[1]) for label in _LABELS for found in label.finditer(text)}

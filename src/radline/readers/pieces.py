@@ -31,7 +31,7 @@ def join_pieces(pieces: Sequence[str]) -> str:
 
 
 def has_a_broken_size(lower: str) -> bool:
-    """As "measuring 1" and "4 mm" on two lines. An interval counts too."""
+    """Whether a line break splits a size or an interval, as in "measuring 1" and then "4 mm"."""
     breaks = (found.start() for found in _BREAK_IN_A_NUMBER.finditer(lower))
     return any(_OPENS_A_SIZE.search(lower, max(0, at - _NEAR), at) for at in breaks)
 

@@ -168,7 +168,7 @@ def _is_another_day(written: str, day: date) -> bool:
 
 
 def _says_nothing(lower: str) -> bool:
-    """As an error message, a file's name or a cover sheet does, in a report's place."""
+    """Whether it has no finding and no normal result, as an error message or a cover sheet."""
     if "impression" in lower or _COMMON_RESULT.search(lower):
         return False
     body = _HEADER_FIELD.sub("", lower)
@@ -190,7 +190,7 @@ def _breaks_off(text: str, lower: str) -> bool:
 
 
 def _awaits_a_noun(ending: str) -> bool:
-    """As a last sentence does that has only a place so far: "partly seen left renal"."""
+    """Whether the last sentence stops after a place, as in "partly seen left renal"."""
     tags = tag(ending, ending.rfind(". ") + 1)
     if not tags or tags[-1].end < len(ending) or tags.among("finding", "normal", "negation"):
         return False

@@ -51,14 +51,13 @@ def chat_tools() -> list[BaseTool]:
 
 
 def _bound(tool: Tool) -> BaseTool:
-    """To the conversation's patient, so that no model can ask for another."""
+    """Binds it to the conversation's patient, so that no model can ask for another."""
 
     def call(runtime: ToolRuntime[None, ChatState], **arguments: Any) -> str | Command[str]:
         patient = runtime.state["patient"]
         runtime.stream_writer(tool.name.replace("_", " "))
-        if (
-            tool.name in KINDS
-        ):  # the turn ends here: the LLM never rewords a draft, or mixes it with the reports
+        if tool.name in KINDS:
+            # The turn ends here, so the LLM never rewords an image model's draft or mixes it with reports.
             answer = answer_from_image(patient.images, tool.name, " ".join(arguments.values()))
             shown = ToolMessage(
                 "The image model's draft was shown to the user.", tool_call_id=runtime.tool_call_id

@@ -23,7 +23,7 @@ _BYTES_PER_TOKEN, _SHARE_OF_THE_WINDOW = 2.5, 0.7
 
 @dataclass(frozen=True)
 class Sentence:
-    """Of a model's, without its citation marks."""
+    """One sentence of a model's answer, with the numbers that it cited taken out of its text."""
 
     text: str
     numbers: tuple[int, ...]

@@ -136,7 +136,7 @@ def _second_findings(placed: list[_Placed], spelled: list[str]) -> Iterator[int]
 
 
 def _accounted_for(condition: Condition, words: dict[int, str], tags: dict[int, list[Tag]]) -> set[int]:
-    """Those of its words that state its value or go with it. A quote may hold more, as "right upper lobe"."""
+    """The words that a condition really expresses: of the quote "right upper lobe", only the side."""
     if condition.kind == "size" and not _has_the_size(condition):
         return set()
     beside = _listed(condition.kind) | _listed(f"{condition.kind} {condition.value}")

@@ -56,7 +56,7 @@ def assemble(
 
 
 def _seen(history: History, groups: Iterable[ProposedGroup]) -> Iterator[ProposedGroup]:
-    """A row needs an exam that showed it."""
+    """Drops a group whose every member only says "not imaged"."""
     return (
         g for g in groups if not all(history.findings[member.index].is_out_of_view for member in g.members)
     )

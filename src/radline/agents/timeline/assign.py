@@ -122,7 +122,7 @@ class LlmAssigner:
         groups.take(ask(self.llm, messages, Assignments, len(indices) * 3 // 2 + 3), indices)
 
     def _messages(self, groups: list[_Group], history: History, indices: Sequence[int]) -> list[BaseMessage]:
-        """With as much as fits of what came before."""
+        """The prompt to assign these findings, with as much of each row's past as fits the window."""
         findings = [history.findings[index] for index in indices]
         question = _question([group.name for group in groups], dated(history, findings, self.described))
         if self.with_reports:

@@ -68,7 +68,7 @@ def mark_reading(readings: Sequence[Reading]) -> Mark:
 
 
 def history_to_group() -> History:
-    """With the right findings, so that the two parts can be sat at once, and by different models."""
+    """The exam's history with its gold findings, so that grouping is marked apart from reading."""
     return History(reports=papers(), findings=tuple(f for key in _keys() for f in key.reading.findings))
 
 

@@ -317,7 +317,7 @@ def _may_decide(own: list[Finding], rivals: list[Finding]) -> bool:
 
 
 def _of_categories(chart: Chart, latest: list[_Category], rows: list[Fact]) -> Iterator[Fact]:
-    """Those that no present row has, as a screening with no nodule has Lung-RADS 1."""
+    """A fact for each category that no present row has, such as a clear screening's Lung-RADS 1."""
     carried = {label for row in rows if "gone" not in row.terms for label in row.hit.categories}
     for scheme, value, citation, is_owned, _ in latest:
         label = terms.category_label(scheme.name, value)

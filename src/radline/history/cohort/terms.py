@@ -183,7 +183,7 @@ def _disease(name: str) -> frozenset[str]:
 
 
 def wanted(asked: Filter) -> Wanted:
-    """Given a filter that is `understood`."""
+    """The index terms that a filter asks for. It must have been through `understood`."""
     diagnoses = [
         [(f"result:{name}",)] if name in get_args(Result) else map(_words, sorted({name, *_disease(name)}))
         for name in asked.diagnosis

@@ -35,7 +35,7 @@ class Turn:
     days: tuple[datetime.date, ...] = ()
     """The dates that its answer cited."""
     is_a_scene: bool = False
-    """It only set the scene for a question."""
+    """The words asked nothing, as "known cirrhosis" does before "any clot?"."""
     is_denied: bool = False
     """It asked after something that never was there, so `subject` and `rows` are those of the turn before."""
     is_lost: bool = False

@@ -82,12 +82,12 @@ class Sentences:
         ]
 
     def of(self, cell: Cell) -> list[Citation]:
-        """Those that hold its findings."""
+        """The sentences that hold the cell's findings."""
         spans = [span for finding in cell.findings for span in finding.evidence]
         return [c for c, _ in self._of(cell.exam) if any(s.start < c.end and c.start < s.end for s in spans)]
 
     def rows_of(self, *sentences: Citation) -> set[Row]:
-        """Those that have a finding in them."""
+        """The rows that have a finding in any of these sentences."""
         return {
             row
             for cited in sentences
@@ -150,7 +150,7 @@ def _tags(sentence: str, organ: str) -> Tags:
 
 
 def state_of(sentence: str, spans: list[tuple[int, int]]) -> State:
-    """Of the thing that the words at these spans name together."""
+    """Whether the sentence asserts, doubts or denies the thing that is named at these spans."""
     after = sentence[max(end for _, end in spans) :][:_NEAR]
     if any(is_denied(sentence, span) for span in spans):
         is_measured_now = tag(after).has("size") and {t.value for t in tag(after).of("time")} == {"now"}

@@ -11,7 +11,7 @@ _OF_A_KNOWN_FINDING = ("amount", "place", "which")
 
 
 class Subjects(NamedTuple):
-    """As the fields of `Query` with these names."""
+    """The things that a question names. `Query` explains each field."""
 
     subject: Subject
     rival: Subject | None = None

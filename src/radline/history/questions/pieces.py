@@ -18,7 +18,7 @@ from radline.nlp.words.screening import Phrases
 
 _WORD = re.compile(WORD)
 _ANY_WORD = re.compile(r"[^\W_]+(?:[:.]\d+)?")
-"""Also "4a" and "4:00"."""
+"""Unlike `_WORD`, it keeps "4a" and "4:00" whole."""
 _NUMBERS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "nine": 9, "twelve": 12}
 _MONTHS_IN = {"day": 1 / 30, "week": 7 / 30, "month": 1, "year": 12}
 _SHORTEST_TYPO, _LONGEST_PHRASE = 5, 7
@@ -68,7 +68,7 @@ class Pieces(list[Piece]):
 
 
 def normalised(words: str, is_reported: Callable[[str], bool]) -> str:
-    """In lower case and the reports' words."""
+    """The question in lower case, with slips mended and synonyms put into the reports' words."""
     text = " ".join(unicodedata.normalize("NFC", words).lower().replace("’", "'").split())
     text = re.sub(r"\b(what|how|there|where|that)s\b", r"\1 is", text.replace("n't", " not"))
     text = re.sub(r"\b(what|how|there|where|that|it)'s\b", r"\1 is", text)

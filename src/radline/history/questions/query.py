@@ -166,7 +166,7 @@ class Query:
     months: float | None = None
     """The interval of the advice that is meant."""
     topics: tuple[str, ...] = ()
-    """Its words for what imaging does not show."""
+    """The question's words for things that imaging does not show, such as drugs or blood tests."""
     treatment: str | None = None
     """A name under [event] in topics.toml, where that is all its subject."""
     score: str | None = None

@@ -9,7 +9,7 @@ _DESCRIBES = (*_CHANGES, "suspicious", "benign", "malignant", "avid")
 
 
 def settled(pieces: Pieces) -> Pieces:
-    """Without fillers, and with each role decided."""
+    """Drops the filler words, and decides from its neighbours the role of a piece that could have two."""
     pieces = Pieces(_as_a_verdict(pieces, n) for n in range(len(pieces)))
     rest = _without_a_tag(Pieces(piece for piece in pieces if piece.role != "filler"))
     for n, piece in reversed(list(enumerate(rest))):

@@ -59,7 +59,7 @@ def fits(chart: Chart, subject: Subject) -> list[Fit]:
 
 
 def best(found: list[Fit], exams: Collection[Exam] = (), is_sized: bool = False) -> list[Fit]:
-    """Those that nothing tells apart. One that the exams show, or measure, is the likelier."""
+    """The fits that tie for best. A row that the exams show, or measure, is the likelier."""
     ids = {exam.report_id for exam in exams}
 
     def score(fit: Fit) -> float:
@@ -78,7 +78,7 @@ def rows_named(chart: Chart, words: str) -> list[Row]:
 
 
 def own_findings(row: Row) -> list[Finding]:
-    """Without what is said of it along with others."""
+    """The row's findings, without plural ones such as "the nodules are stable" unless it has no other."""
     return [f for f in row.group.findings if not f.plural] or list(row.group.findings)
 
 
@@ -151,7 +151,7 @@ def _is_headed(head: Tag, finding: Finding) -> bool:
 
 
 def _share(row: Row, holds: Callable[[Finding], bool]) -> float:
-    """Of the reports that mention it. One stray word in a long row counts for little."""
+    """The share of the row's reports in which it holds, so that one stray word counts for little."""
     return sum(any(map(holds, cell.findings)) for cell in row.mentioned) / len(row.mentioned)
 
 

@@ -28,7 +28,7 @@ class Span:
 
 
 def trace_of(event: str) -> Phrases:
-    """How a report tells of it."""
+    """The phrases by which a report tells of an event, such as chemotherapy."""
     return phrases("topics", "trace", event, package=__package__)
 
 

@@ -37,7 +37,7 @@ class _Walk:
     visits: list[Visit]
     course: Course | None = None
     why: str = ""
-    """The course's baseline is one."""
+    """Why the current course's first visit is taken as a baseline."""
 
     def courses(self) -> Iterator[Response]:
         for at, visit in enumerate(self.visits):

@@ -14,7 +14,7 @@ from radline.nlp.words.lexicon import word_list
 
 Nature = Literal["tumour", "suspected", "doubted", "benign"]
 _Stretch = tuple[tuple[int, int], tuple[int, int]]
-"""Some words, and their sentence."""
+"""The offsets of some words, and those of their sentence."""
 _FAMILIES = ("nodule", "cavity", "node")
 _REAL_CHANGE_MM = 3
 
@@ -118,7 +118,7 @@ class Lesions:
         return ranked[-1][1] if ranked else None
 
     def role(self, cell: Cell) -> Role | None:
-        """Words on it alone outrank words on several."""
+        """Whether the report calls it a target. Words on this lesion alone outrank words on several."""
         own = [f for f in cell.findings if not f.plural] or cell.findings
         return next(filter(None, (role_of(self.chart.texts[f.report_id], f.span) for f in own)), None)
 
@@ -127,7 +127,7 @@ class Lesions:
         return not finding.plural and bool(wording("cancer").search(finding.text))
 
     def is_disease(self, row: Row, cell: Cell) -> bool:
-        """In a patient whose cancer is active."""
+        """Whether it counts as tumour at this exam, given that the patient's cancer is active."""
         nature = self.nature_of(row)
         if nature in ("benign", "doubted") or cell.change == "resolved":
             return False

@@ -46,7 +46,7 @@ class Course:
 
     @property
     def is_counted(self) -> bool:
-        """Some later time point has more than NE to give."""
+        """Whether any time point after the baseline has a size or shows progression."""
         return any(
             p.category == "PD" or any(size.mm is not None for size in p.sizes) for p in self.points[1:]
         )
@@ -171,7 +171,7 @@ class Course:
         return [f for f in findings if f.change == "worse" and f.span not in shared]
 
     def _progression(self, visit: Visit) -> Citation | None:
-        """Of the non-targets. It is the radiologist's judgement, so it must be in the report's words."""
+        """Words that the non-targets have progressed. That is a judgement, so the report must make it."""
         if cited := visit.says("unequivocal-progression"):
             return cited
         says, is_called = self._lesions.says, visit.states("PD")
@@ -238,7 +238,7 @@ class Course:
 
 
 def _as_all_are(row: Row, visit: Visit, before: TargetSize) -> TargetSize:
-    """Of a target that the report does not name, by what it says of all of them."""
+    """The size of a target that the report does not name, from what it says of all targets."""
     if cited := visit.says("all-gone") or (visit.says("lungs-clear") if row.group.organ == "lung" else None):
         return TargetSize(mm=0, basis="gone", citation=cited)
     if before.mm is not None and (cited := visit.says("all-unchanged")):

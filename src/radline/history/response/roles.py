@@ -19,7 +19,7 @@ _LINE_END = re.compile(r"\r?\n|$")
 
 
 def role_of(text: str, span: Span) -> Role | None:
-    """By the last such word before the span's end, if it reaches that far."""
+    """Target or non-target, by the last such label before the span's end, if it covers the span."""
     before = [scope for scope in _scopes(text) if scope[0] < span.end]
     return before[-1][2] if before and span.start < before[-1][1] else None
 

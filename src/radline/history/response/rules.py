@@ -85,7 +85,7 @@ def response_up_to(baseline_mm: float) -> float:
 def of_targets(
     targets: Sequence[Target], sizes: Sequence[TargetSize], earlier: Sequence[TimePoint]
 ) -> Verdict:
-    """Given the earlier time points, the baseline first."""
+    """The category that the targets alone give. `earlier` begins with the baseline."""
     limits, now, least = rules(), total(sizes), nadir(earlier)
     missing = sum(size.mm is None for size in sizes)
     said = f"the sum is {'at least ' if missing else ''}{now:g} mm"

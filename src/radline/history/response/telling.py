@@ -23,7 +23,7 @@ def evidence(point: TimePoint) -> tuple[Citation, ...]:
 
 
 def arithmetic(point: TimePoint) -> str:
-    """Of a time point after the baseline."""
+    """The sentence that gives a follow-up's category and its reason."""
     assert point.category
     opening = "By contrast, " if point.disagrees else ""
     gives = rules().categories[point.category]

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from radline.imaging.labels.sentences import LabelledSentence, label_sentences, labels_of, rules, wording
+from radline.nlp.organs import ANY_ORGAN
 from radline.nlp.text.tags import Tags
 from radline.nlp.words.lexicon import concepts
 
@@ -76,10 +77,7 @@ def _organs_of(sentence: LabelledSentence) -> Collection[str | None]:
         concepts()[t.value].organ if t.kind == "finding" else t.value
         for t in sentence.tags.among("organ", "chest", "finding")
     )
-    return [_ORGAN_OF_TAG.get(next((o for o in named if o not in _NO_ORGAN), ""))]
-
-
-_NO_ORGAN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
+    return [_ORGAN_OF_TAG.get(next((o for o in named if o not in ANY_ORGAN), ""))]
 
 
 def _clutter(sentence: LabelledSentence) -> tuple[bool, int, int]:

@@ -101,7 +101,7 @@ def without_particulars(text: str) -> str:
 
 
 def without_sizes(text: str) -> str:
-    """For the words of a model that cannot measure. The mask shows where a reader should."""
+    """Puts `[size]` for each size that a model wrote, since it cannot measure."""
     return _QUANTITY.sub(lambda match: "[size]" if match.lastgroup in ("size", "volume") else match[0], text)
 
 

@@ -56,7 +56,7 @@ def _body_and_lung(slices: Iterable[NDArray[np.number]]) -> tuple[float, float]:
 
 
 def lung_share(slices: Iterable[NDArray[np.number]]) -> float:
-    """Of slices in Hounsfield units."""
+    """The share of these slices, given in Hounsfield units, that is lung."""
     return _body_and_lung(slices)[1]
 
 

@@ -21,7 +21,7 @@ _DESCRIBES = ("CONTAINS", "INFERRED FROM", "HAS PROPERTIES", "HAS CONCEPT MOD")
 
 
 def concept(item: Any, sequence: str = "ConceptNameCodeSequence") -> str:
-    """Less a suffix such as SNOMED's "(disorder)"."""
+    """The code's meaning, without a suffix such as SNOMED's "(disorder)"."""
     meaning = str(next((code.get("CodeMeaning") or "" for code in item.get(sequence) or []), ""))
     return re.sub(r" \([a-z ]+\)$", "", meaning)
 

@@ -82,7 +82,7 @@ def _is_a_machines(data: Any) -> bool:
 
 
 def _why_unread(data: Any) -> str:
-    """Of an object that is no structured report, but bears on one."""
+    """Why an object that is no structured report still needs a person's look, if it does."""
     if data.get("Modality") == "KO" and _REJECTS.search(concept(data)):
         return "it is a DICOM note that rejects other objects; remove their report if it is among them"
     is_a_picture = "EncapsulatedDocument" not in data and "ContentSequence" not in data

@@ -31,8 +31,6 @@ from radline.readers.feeds.fhir_text import report_text
 from radline.readers.items import Entry, Item
 from radline.readers.tables.layout import is_report_prose
 
-__all__ = ["is_fhir", "read_fhir"]
-
 _PENDING = "pending"
 _STATUSES = {
     "registered": _PENDING,

@@ -50,7 +50,7 @@ def words(concept: Any) -> str:
 
 
 def codes(concept: Any) -> list[str]:
-    """Of a CodeableConcept, or of the plain code that an earlier release had in its place."""
+    """The codes of a CodeableConcept, or the plain code that older FHIR versions have in its place."""
     if isinstance(concept, str):
         return [concept]
     return [str(coding.get("code", "")) for one in listed(concept) for coding in listed(one.get("coding"))]

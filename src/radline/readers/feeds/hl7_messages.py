@@ -11,7 +11,7 @@ from radline.readers.files import Source, UnreadableError
 
 STARTS_A_MESSAGE = re.compile(r"MSH(?:\|\^~|([^\w\s])[^\w\s]{4,5}\1)")
 _SEGMENT_END = re.compile(r"<C?R>|(?=\x1c)|(?:\\r\\n|\\[rn]|#015)(?=[A-Z][A-Z\d]{2}\|)")
-"""As logs, JSON and syslog spell it."""
+"""The carriage return that ends a segment, as logs, JSON and syslog escape it."""
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _AFTER_A_PREFIX = re.compile(r"(?<!\w)(?:PID|PV1|ORC|OBR|OBX|NTE|TXA|MRG)\|\w*\|")
 _SEGMENT = re.compile(r"[ \t]*[A-Z][A-Z0-9]{2}(.)")

@@ -69,7 +69,7 @@ def report_text(segments: list[Segment]) -> Text:
 
 
 def why_partly_read(segments: list[Segment], results: list[Segment]) -> str:
-    """Of a message whose orders have these results: where it has report text that they do not give."""
+    """Says where a message has report text outside these results, if it has any."""
     observations = [one for one in results if one.name == "OBX" and one.get(2).upper() in _NARRATIVE]
     if any(len(one.get(field).split()) > 1 for one in observations for field in (6, 7) if one.get(5)):
         return "a field separator in the text (OBX-5) is not escaped, so what follows it was not read"

@@ -18,7 +18,6 @@ from radline.readers.feeds.common import (
 )
 from radline.readers.feeds.hl7_messages import (
     ABSENT,
-    STARTS_A_MESSAGE,
     Message,
     Segment,
     batch_shortfalls,
@@ -28,8 +27,6 @@ from radline.readers.feeds.hl7_patients import describe_patient, merged_numbers
 from radline.readers.feeds.hl7_text import report_text, why_partly_read
 from radline.readers.files import Source, UnreadableError
 from radline.readers.items import Entry, Item, usable_id
-
-__all__ = ["STARTS_A_MESSAGE", "read_hl7"]
 
 _PENDING = "pending"
 _ORDER_STATUSES = {

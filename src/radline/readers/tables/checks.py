@@ -52,7 +52,7 @@ def settle_issuer(table: Table) -> Iterator[str]:
 
 
 def _patients(table: Table) -> set[str]:
-    """Of the first rows. A title or a footer has no text."""
+    """The patients of the first rows that hold text, which a title or a footer does not."""
     rows = (cells for cells in table.sample if cell(cells, table.columns, "text"))
     return {cell(cells, table.columns, "patient") for cells in rows}
 

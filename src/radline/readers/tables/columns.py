@@ -137,7 +137,7 @@ def plain_header(header: str) -> str:
 
 
 def issuer_in(header: str) -> str:
-    """The same for "NHS No" and "Patient NHS Number"."""
+    """The issuer that a header names: "NHS No" and "Patient NHS Number" give the same one."""
     return re.sub(f"^{_PARTS['PT']}|{_PARTS['NO']}$", "", plain_header(header)) or plain_header(header)
 
 

@@ -40,7 +40,7 @@ class Statuses:
         )
         self._codes: set[str] = set()
         self.doubts: dict[str, str] = {}
-        """By header, the first that each column raised."""
+        """The first doubt that each column raised, by its header."""
 
     def apply(self, entry: Entry, cells: list[str]) -> Problem | None:
         """Gives the entry its status. Returns what became of it, if it is not to be read."""

@@ -119,7 +119,7 @@ class Asking:
         return rows
 
     def _is_harmless(self, subject: Subject, word: str, fit: Fit, found: list[Fit]) -> bool:
-        """As "TB" is in "the TB effusion", where one row alone fits. A verdict needs it reported."""
+        """Whether an unmatched word can be passed over, as "TB" in "the TB effusion" if one row fits."""
         head = subject.head
         is_an_attribute = head is not None and 0 <= subject.text.find(word) < head.start
         is_alone = not any(
@@ -199,7 +199,7 @@ class Asking:
         return Statement(text=f"{capital(row.group.name)}: {text}.", citations=self.chart.cite_cells(*cells))
 
     def as_seen(self, row: Row, *cells: Cell) -> Statement:
-        """The mentions given, in order and once each."""
+        """A statement of what these cells say, oldest first and without repeats."""
         shown = [cell for cell in row.spoken.values() if any(cell is one for one in cells)]
         return self.about(row, ", ".join(map(seen, shown)), *shown)
 
@@ -248,7 +248,7 @@ def at_most(statements: list[Statement], most: int) -> list[Statement]:
 
 
 def each_of(statements: list[Statement]) -> Answer:
-    """To leave out one of several findings that fit could leave out the one that is meant."""
+    """An answer with every statement. If they are too many it is unsure, lest it drop the one meant."""
     if (answer := reply(statements)).answer.endswith(MORE):
         raise UnsureError("Several findings fit; name one", *statements)
     return answer

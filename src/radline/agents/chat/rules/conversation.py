@@ -36,7 +36,7 @@ class RuleConversation:
         self._signs = frozenset[str]()
         """What the last answer adds to the next question's."""
         self._asked: list[Asking] = []
-        """How the last words were read."""
+        """The questions that the last message was parsed into."""
 
     def answer(self, words: str) -> Answer:
         """Each question must pass through here, whoever answers it, so that the next can lean on it."""
@@ -51,12 +51,12 @@ class RuleConversation:
         return answer
 
     def corrections_note(self, answer: Answer) -> str | None:
-        """Those that bear on an answer to the last question, whoever gave it."""
+        """Names the corrections that bear on an answer to the last question, the rules' or a model's."""
         timeline = self._tools.chart.timeline
         return corrections_note(timeline, lambda one: any(bears_on(one, a, answer) for a in self._asked))
 
     def _partings(self, words: str) -> Iterator[list[Query]]:
-        """By its sentences, and then with the words before a comma as a preamble: "hip pain, any met?"."""
+        """Ways to split a message: into sentences, then with a preamble, as in "hip pain, any met?"."""
         parts = self._parts(words)
         opening, comma, rest = parts[-1].text.rpartition(", ")
         preamble, question = self._read(opening), self._read(rest)

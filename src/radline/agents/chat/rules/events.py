@@ -232,7 +232,7 @@ def _rows(asking: Asking) -> list[Row]:
 
 
 def _has_changed(asking: Asking, row: Row, ask: str) -> bool:
-    """A nephrectomy tells which kidney was removed."""
+    """Whether the row did what is asked. An operation's own row counts as "removed"."""
     is_an_operation = "operation" in map(family, row.group.findings[0].concepts[:1])
     return is_picked(asking.chart, row, ask) or (ask == "removed" and is_an_operation)
 

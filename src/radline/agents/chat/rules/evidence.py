@@ -95,7 +95,7 @@ def _state(asking: Asking, cell: Cell, words: list[str]) -> State | None:
 
 
 def _of_sentences(asking: Asking, rows: list[Row]) -> Iterator[Evidence]:
-    """Those that the rows do not already stand for."""
+    """Evidence from sentences that name the subject and belong to none of these rows."""
     head, is_definite = asking.subject.head, asking.subject.is_definite
     kinds = {row: head and nearness(head, row.group.organ, row.group.findings) for row in asking.chart.rows}
     for mention in asking.mentions:

@@ -32,7 +32,7 @@ def advised(asking: Asking) -> Answer:
 
 
 def needed(asking: Asking) -> Answer:
-    """Also "was any more advised?", to which a report's silence is an answer."""
+    """Answers "is a PET needed?", and "was any more advised?", to which silence is an answer."""
     query, chart = asking.query, asking.chart
     is_of_a_test = query.times or query.signs & {"follow-up", "more"} or asking.subject.words
     if (
@@ -118,7 +118,7 @@ def _is_of_the_subject(asking: Asking, cited: Citation) -> bool:
 
 
 def _is_of_the_test(asking: Asking, sentence: str, test: str) -> bool:
-    """To end follow-up is to want no more scans. It says nothing of a biopsy, nor "no PET" of a CT."""
+    """Whether a waiver covers the test. "No follow-up" waives no biopsy, and "no PET" no CT."""
     if asking.query.treatment:
         return trace_of(test).search(sentence) is not None
     ends = wording("discharge").search(sentence)

@@ -147,7 +147,7 @@ def _ending(asking: Asking, row: Row) -> Statement | None:
 
 
 def _denied_later(asking: Asking, row: Row, last: Cell) -> Statement | None:
-    """By sentences that the row lacks."""
+    """A denial of the finding after its last cell, in sentences that were not linked to its row."""
     later = [m for m in strays(asking, row) if last.exam.date < m.exam.date <= asking.span.exams[-1].date]
     if {m.state for m in later} != {"denied"} or (
         row.is_lesion and asking.chart.modality(later[-1].exam) == "X-ray"
@@ -255,7 +255,7 @@ def _came_back(asking: Asking, rows: list[Row]) -> Answer:
 
 
 def _recurrence(asking: Asking) -> Answer:
-    """Of a tumour, by the reports' own word for it."""
+    """Whether a tumour has recurred, going only by sentences that speak of recurrence."""
     chart, subject = asking.chart, asking.subject
     spoken = [
         (cited, state_of(cited.quote, [found.span()]))

@@ -134,7 +134,7 @@ def _ever(asking: Asking, evidence: list[Evidence]) -> Answer:
 
 
 def _at(asking: Asking, evidence: list[Evidence], exam: Exam) -> Answer:
-    """As of one exam. If that is silent on what was there before, silence is not absence."""
+    """Whether it is there at one exam. Silence on what was there before is not absence."""
     if not (known := [e for e in evidence if e.exam.date <= exam.date]):
         return _silence(asking, [exam])
     last_cells = {e.row: e.cell for e in known}  # of a day's films, the last

@@ -79,7 +79,7 @@ def pathology(asking: Asking) -> Answer:
 
 
 def _diagnosis_in_passing(asking: Asking) -> Answer:
-    """A later request often gives the histology."""
+    """The diagnosis as an imaging report mentions it, since a later request often gives the histology."""
     chart = asking.chart
     found = [
         c for c in chart.find(wording("diagnosis"), chart.exams) if not wording("in-prospect").search(c.quote)

@@ -38,7 +38,7 @@ _ROUGHLY = 0.1
 
 
 def _mm(asking: Asking, cell: Cell) -> float:
-    """In cubic millimetres, when the question is about a volume."""
+    """The cell's size: in millimetres, or in cubic ones when the question is about a volume."""
     picks = asking.subject.picks
     return (
         volume_mm3(cell) if "volume" in picks else solid_mm(cell) if "solid-part" in picks else cell.size_mm
@@ -323,7 +323,7 @@ def difference(asking: Asking) -> Answer:
 
 
 def multiplied(asking: Asking) -> Answer:
-    """By diameter, unless the question says by volume."""
+    """Answers "has it doubled?", by diameter unless the question says by volume."""
     query, judged = asking.query, []
     factor = query.factor or 1
     for row in asking.rows:

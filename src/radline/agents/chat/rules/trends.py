@@ -24,7 +24,7 @@ _WAYS = {
 
 
 def course_of(asking: Asking) -> Answer:
-    """Or, given a time, what the reports of then say of it."""
+    """How the finding has changed; or, given a time, what the reports of that time say of it."""
     if asking.query.quality or "value" in asking.query.signs:
         raise UnsureError("I did not understand what is asked")
     if asking.span.relation != "at":

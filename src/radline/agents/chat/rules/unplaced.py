@@ -84,7 +84,7 @@ def _bearing(asking: Asking, answer: Answer) -> Iterator[Unplaced]:
 
 
 def _reassuring(query: Query) -> str:
-    """The verdict after which nobody looks further."""
+    """The verdict that would stop a reader from looking further, and so must not be given in doubt."""
     return "yes" if query.ask in ("stable", "shrank", "resolved") else "no"
 
 
@@ -93,7 +93,7 @@ def _is_news(query: Query) -> bool:
 
 
 def _exams(asking: Asking) -> list[Exam]:
-    """For the present, the last exam that shows the organ and any after it."""
+    """The exams asked about. For the present, the last that shows the organ and any after it."""
     query = asking.query
     exams = asking.span.exams
     is_now = not (asking.span.relation or query.moment == "ever") if _is_news(query) else asking.is_now

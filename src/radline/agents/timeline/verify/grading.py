@@ -110,7 +110,7 @@ class Grader:
         return found
 
     def _organ(self) -> tuple[str, bool]:
-        """And whether the history may know better."""
+        """The finding's organ, and whether that is a guess which an earlier row may overrule."""
         ours = whole_organ(self._ours.organ) if self._ours else None
         stated = ours if self._ours and not self._ours.is_organ_guessed else None
         if self._claim.organ not in profiles():

@@ -206,7 +206,7 @@ class Grounder(Evidence):
             clause.structures = own or (known.structures if known else own)
 
     def _organ(self, clause: Clause, quoted: Tags, passage: Passage) -> str:
-        """For words that the rules did not take for a finding, the model needs the context's support."""
+        """A quote's organ. Where the rules read no finding in it, the words around it must name one."""
         if quoted.has("normal") and not clause.tags.among("size", "trend"):
             raise UnsupportedError("it reports nothing abnormal")
         if clause.is_implied and not clause.tags.among("size", *WHERE, "pronoun"):
