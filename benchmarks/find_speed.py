@@ -73,18 +73,20 @@ def multiply(db: sqlite3.Connection, size: int) -> None:
     db.executemany("INSERT INTO copies VALUES (?)", ((n,) for n in range(1, -(-size // count))))
     for table in COPIED:
         names = [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
-        own = (
-            f"{name} || '-' || n" if name in ("patient_id", "home", "origin", "digest") else name
-            for name in names
-        )
-        db.execute(f"INSERT INTO {table} SELECT {', '.join(own)} FROM copies, {table}")
+        apart = {name: f"{name} || '-' || n" for name in ("patient_id", "home", "origin", "digest")}
+        apart |= {"words": "lower(patient_id) || '-' || n || substr(words, length(patient_id) + 1)"}
+        apart |= {"id": "NULL"} if table != "doubts" else {}
+        own = (apart.get(name, name) for name in names)
+        db.execute(f"INSERT INTO {table} SELECT {', '.join(own)} FROM copies CROSS JOIN {table}")
 
 
 def describe(db: sqlite3.Connection) -> None:
     for table in ("documents", "timelines", "facts", "events"):
         print(f"{db.execute(f'SELECT count(*) FROM {table}').fetchone()[0]:,} {table}")
     sizes = db.execute("SELECT tbl_name, sum(pgsize) FROM dbstat JOIN sqlite_schema USING (name) GROUP BY 1")
-    is_index = sorted((table in index.INDEX_TABLES, size) for table, size in sizes)
+    is_index = sorted(
+        (table.startswith((*index.INDEX_TABLES, "descriptions", "event_")), size) for table, size in sizes
+    )
     rest, own = (
         sum(size for _, size in part) / 1e6 for _, part in groupby(is_index, key=lambda pair: pair[0])
     )

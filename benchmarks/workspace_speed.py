@@ -4,6 +4,7 @@ Usage: workspace_speed.py FOLDER [REPORTS]   (default 100,000; the store in FOLD
 The target: with 100,000 reports, a page takes at most twice as long as with 1,000.
 """
 
+import datetime
 import random
 import re
 import statistics
@@ -15,23 +16,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
+from urllib.parse import urlencode
 
 import httpx
 from batch_speed import RADLINE, cohort, write
+from find_speed import FILTERS
 
 CLIENTS, REQUESTS, IMPORTED = 20, 60, 300
+SEARCHES = ("left effusion", "nodule", "liver", "adrenal nodule", "aneurysm")
+WORK_FILTERS = ("", "", "status=overdue", "organ=lung", "due_within=30", "search=biopsy")
 
 
 def addresses(chance: random.Random, patients: int) -> dict[str, str]:
     patient, order = f"P{chance.randrange(patients)}", chance.choice(["attention", "latest", "id"])
+    since = datetime.date(2019, 1, 1) + datetime.timedelta(chance.randrange(2000))
+    period = chance.choice(["", f"since={since}", f"since={since}&until={since + datetime.timedelta(365)}"])
     return {
         "patient list": f"/?order={order}&offset={chance.randrange(3) * 50}",
-        "search": f"/?search={chance.choice([patient, 'left effusion'])}",
+        "search": f"/?search={chance.choice([patient, chance.choice(SEARCHES)])}",
         "a patient": f"/patient?id={patient}",
-        "worklist": f"/worklist?offset={chance.randrange(3) * 50}",
+        "worklist": f"/worklist?offset={chance.randrange(3) * 50}&{chance.choice(WORK_FILTERS)}",
         "review": "/review",
-        "find": "/find?type=nodule&growth=grew",
-        "programme": "/programme",
+        "find": f"/find?{urlencode(chance.choice([one for one in FILTERS if one]))}",
+        "programme": f"/programme?{period}&organ={chance.choice(['', 'lung', 'liver'])}",
     }
 
 

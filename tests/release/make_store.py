@@ -65,4 +65,11 @@ if __name__ == "__main__":
             for name in ("application_id", "user_version"):
                 print(f"PRAGMA {name} = {db.execute(f'PRAGMA {name}').fetchone()[0]};")
             db.execute("UPDATE imports SET signed = json_set(signed, '$.by', 'Tester')")
+            # Python's dump of a full-text index does not load, so each is made anew.
+            indexes = db.execute(
+                "SELECT name, sql FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL%'"
+            ).fetchall()
+            db.executescript("".join(f"DROP TABLE {name};" for name, _ in indexes))
             print(*db.iterdump(), sep="\n")
+            for name, sql in indexes:
+                print(f"{sql};\nINSERT INTO {name} ({name}) VALUES ('rebuild');")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
-from radline.domain import dates
 from radline.domain.arguments import checked_arguments
 from radline.domain.errors import ConflictError, InputError, NotFoundError, OutOfScopeError
 from radline.domain.settings import Settings
@@ -13,10 +12,7 @@ from radline.domain.timelines import Timeline
 from radline.domain.worklists import Agenda
 from radline.history.advice.tracking import follow_ups
 from radline.history.chart import Chart, as_of
-from radline.history.cohort.facts import facts
 from radline.history.finishing import Finishing
-from radline.history.overview import Overview
-from radline.history.programme import events
 from radline.history.scope import Organs, chosen_organs, narrow
 from radline.history.worklist.attention import agenda
 from radline.history.worklist.handling import with_actions
@@ -24,7 +20,6 @@ from radline.service.audit import record
 from radline.service.stores import existing_store, notices, when_slow
 from radline.store.built import Built
 from radline.store.database import Store, is_read_only
-from radline.store.index import Index, Indexed
 from radline.store.timelines import Narrowed, Timelines
 
 _PATIENTS_PER_COMMIT = 50
@@ -57,31 +52,6 @@ def read_agenda(store: Store, chart: Chart, organs: Organs) -> Agenda:
     if organs is None:
         return Agenda.model_validate_json(next(store.column("agenda", [patient_id])))
     return with_actions(agenda(chart, follow_ups(chart)), chart, store.acts_on(patient_id))
-
-
-def agenda_on(store: Store, chart: Chart, day: datetime.date) -> Agenda:
-    """Given the chart as of that day."""
-    acts = store.acts_on(chart.timeline.patient_id).until(day)
-    return with_actions(agenda(chart, follow_ups(chart)), chart, acts)
-
-
-def index_as_of(store: Store, patient_ids: list[str], day: datetime.date, index: Index) -> list[str]:
-    """Fills it with these patients as they stood on that day. Returns those who are behind their reports."""
-    behind, progress = [], when_slow()
-    for done, patient_id in enumerate(patient_ids):
-        progress(f"Reading the timelines as of {dates.day(day)}", done, len(patient_ids))
-        try:
-            chart = read_chart(store, patient_id, day)
-        except ConflictError:
-            behind.append(patient_id)
-            continue
-        if chart and (proposal := store.proposal(patient_id)):
-            pending = agenda_on(store, chart, day)
-            handled = tuple(item for item in pending.items if item.is_handled)
-            chart.timeline = chart.timeline.model_copy(update={"handled": handled})
-            counted = events(Overview(chart), store.acts_on(patient_id).until(day).handlings)
-            index.replace(patient_id, Indexed.of(facts(chart, pending, proposal), counted))
-    return behind
 
 
 @checked_arguments

@@ -1,8 +1,6 @@
 """Questions across patients, answered from the store's index."""
 
 import datetime
-from collections import defaultdict
-from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
 from radline.domain.arguments import checked_arguments
@@ -14,9 +12,8 @@ from radline.history.cohort.terms import understood, unlisted_types
 from radline.history.scope import Organs, chosen_organs
 from radline.history.worklist.ranking import item_on
 from radline.service.audit import record
-from radline.service.charts import index_as_of
+from radline.service.earlier import index_on
 from radline.service.stores import existing_store, notices, require_store
-from radline.store.database import open_store
 from radline.store.index import Index, Search, Verdict
 
 if TYPE_CHECKING:
@@ -68,17 +65,17 @@ def find(
     scope = chosen_organs(settings.organs)
     if isinstance(filter, str):
         filter = _from_question(filter, settings, llm, day)
-    with existing_store(settings) as store, store.transaction(writes=False), open_store(None) as scratch:
+    with existing_store(settings) as store:  # a wrong filter is refused before an earlier day is waited for
         asked = understood(filter or Filter.of(**conditions), store.index.has)
-        _check_scope(asked, scope)
-        search, redone = Search(asked, day, scope), set(store.index.untrue_on(day))
-        behind = index_as_of(store, sorted(redone), day, scratch.index)
-        earned: dict[Verdict, set[str]] = defaultdict(set, {"failed": set(behind)})
-        for one, verdict in chain(
-            (pair for pair in store.index.verdicts(search) if pair[0] not in redone),
-            scratch.index.verdicts(search),
-        ):
-            earned[verdict].add(one)
+    _check_scope(asked, scope)
+    with index_on(day, settings) as index:
+        store, search = index.store, Search(asked, day, scope)
+        earned = store.index.verdicts(search)
+        redone = index.redone.verdicts(search) if index.redone else {}
+        for verdict, own in earned.items():
+            own -= index.later
+            own |= redone.get(verdict, set())
+        earned["failed"] |= index.behind
         hits, counts = earned["hit"], {}
         seen = set(hits)
         for reason in _UNSURE:
@@ -90,13 +87,10 @@ def find(
         return Found(
             filter=asked,
             as_of=day,
-            patients=tuple(
-                _match((scratch if one in redone else store).index, one, search, asked, shown, day)
-                for one in page
-            ),
+            patients=tuple(_match(index.of(one), one, search, asked, shown, day) for one in page),
             total=len(hits),
             offset=offset,
-            searched=len(store.patient_ids()),
+            searched=store.index.patients(),
             gone=len(earned["gone"] - hits),
             unsure=counts,
             lists_unsure=unsure,

@@ -4,13 +4,28 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 
+from radline.domain.errors import RadlineError
 from radline.domain.settings import Settings
 
 
-def process_pool(settings: Settings) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(settings.workers or None, initializer=_follow_parent)
+@contextmanager
+def process_pool(settings: Settings) -> Iterator[ProcessPoolExecutor]:
+    """After a fault or Ctrl-C, it waits for no work."""
+    pool = ProcessPoolExecutor(settings.workers or None, initializer=_follow_parent)
+    try:
+        yield pool
+        pool.shutdown()
+    except BrokenProcessPool:
+        raise RadlineError(
+            "A worker process was killed; give the same command again. An import carries on from here."
+        ) from None
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _follow_parent() -> None:

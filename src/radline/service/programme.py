@@ -31,10 +31,8 @@ from radline.history.periods import Column, columns
 from radline.history.scope import Organs, chosen_organs
 from radline.nlp.words.profiles import profiles
 from radline.service.audit import record
-from radline.service.charts import index_as_of
-from radline.service.stores import existing_store, notices
-from radline.store.database import Store, open_store
-from radline.store.index import Index
+from radline.service.earlier import IndexOn, index_on
+from radline.service.stores import notices
 from radline.store.programme import Count, Events
 
 PAGE = 50
@@ -152,10 +150,8 @@ def programme_patients(
 
 
 class _Opened(NamedTuple):
-    store: Store
-    redone: Index
-    """Of the patients whose stored events rest on something later than the day."""
-    parts: tuple[Events, Events]
+    on_the_day: IndexOn
+    parts: list[Events]
     day: datetime.date
     newest: datetime.date | None
     notices: tuple[str, ...]
@@ -168,9 +164,9 @@ def _opened(period: Period, settings: Settings) -> Iterator[_Opened]:
         raise InputError(
             f"The period ends on {dates.day(period.until)}, before it starts on {dates.day(period.since)}."
         )
-    with existing_store(settings) as store, store.transaction(writes=False), open_store(None) as scratch:
-        later, newest = store.index.untrue_on(day), store.index.newest_report()
-        behind = index_as_of(store, later, day, scratch.index)
+    with index_on(day, settings) as index:
+        store, behind = index.store, index.behind
+        newest = store.standings.newest_report()
         said = [*notices(store)]
         if settings.organs and organs:
             said.append(f"Only these organs are counted: {', '.join(organs)}.")
@@ -181,11 +177,9 @@ def _opened(period: Period, settings: Settings) -> Iterator[_Opened]:
                 f"The newest report is of {dates.day(newest)},"
                 f" so follow-ups done since then count as overdue or lost."
             )
-        parts = (
-            store.index.events_in(period, organs, day, later),
-            scratch.index.events_in(period, organs, day),
-        )
-        yield _Opened(store, scratch.index, parts, day, newest, tuple(said))
+        parts = [store.index.events_in(period, organs, day, index.later)]
+        parts += [index.redone.events_in(period, organs, day)] if index.redone else []
+        yield _Opened(index, parts, day, newest, tuple(said))
 
 
 def _organs(period: Period, settings: Settings) -> Organs:
@@ -229,7 +223,7 @@ def _figure(measure: Measure, counts: list[Count], stretches: list[Column]) -> F
 
 
 def _counted(opened: _Opened, patient_id: str, classes: dict[int, str]) -> Counted:
-    events = opened.redone.events(patient_id) or opened.store.index.events(patient_id)
-    entry = IndexEntry.model_validate_json(next(opened.store.column("entry", [patient_id])))
+    events = opened.on_the_day.of(patient_id).events(patient_id)
+    entry = IndexEntry.model_validate_json(next(opened.on_the_day.store.column("entry", [patient_id])))
     own = (events[number].model_copy(update={"value": value}) for number, value in classes.items())
     return Counted(patient_id=patient_id, name=entry.name, events=tuple(own))

@@ -1,28 +1,21 @@
 """The worklist, from what each run stored."""
 
 import datetime
-from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 
-from radline.domain import dates
 from radline.domain.arguments import checked_arguments
 from radline.domain.errors import InputError
 from radline.domain.settings import Settings
 from radline.domain.worklists import Agenda, WorkFilter, Worklist
-from radline.history.scope import chosen_organs
 from radline.history.worklist.filters import marks, meets
 from radline.history.worklist.ranking import rank
 from radline.nlp.words.profiles import profiles
 from radline.service.audit import record
 from radline.service.batch.folder import claim_worklist, with_checksum
-from radline.service.charts import agenda_on, open_cohort, read_chart
-from radline.service.processes import process_pool
-from radline.service.stores import existing_store, when_slow
+from radline.service.charts import open_cohort
+from radline.service.earlier import agendas_on
 from radline.views.spreadsheets import csv_file, xlsx_file
 from radline.views.worklist import HEADER, SHEETS, csv_rows, titles
-
-_PATIENTS_PER_TASK = 100
 
 
 @checked_arguments
@@ -55,8 +48,9 @@ def worklist(
     today, asked = as_of or datetime.date.today(), known_filter(filter)
     with open_cohort(settings := settings or Settings()) as cohort:
         stored, said = list(map(Agenda.model_validate_json, cohort.shown.agendas())), cohort.notices
-    later = [one.patient_id for one in stored if _last_day(one) > today]
-    agendas = [one for one in stored if _last_day(one) <= today] + _worked_out(later, today, settings)
+        later = {one.patient_id for one in stored if _last_day(one) > today}
+        waiting = sorted(later - cohort.store.begun_after(today))
+    agendas = [one for one in stored if one.patient_id not in later] + agendas_on(today, waiting, settings)
     agendas = [_without_later_arrivals(one, today) for one in agendas]
     newest = max((one.last_date for one in agendas), default=None)
     looks_ahead = bool(asked.due_within) or asked.status == "open"
@@ -78,26 +72,6 @@ def known_filter(filter: WorkFilter | None) -> WorkFilter:
 
 def _last_day(agenda: Agenda) -> datetime.date:
     return max([agenda.last_date, *((line.undone or line.signed).at.date() for line in agenda.log)])
-
-
-def _worked_out(patient_ids: list[str], day: datetime.date, settings: Settings) -> list[Agenda]:
-    """No connection may be open, since SQLite's locks do not survive a fork."""
-    shares = [
-        patient_ids[at : at + _PATIENTS_PER_TASK] for at in range(0, len(patient_ids), _PATIENTS_PER_TASK)
-    ]
-    work, progress, found = partial(_agendas_on, day, settings), when_slow(), []
-    is_worth_a_pool = len(shares) > 1 and settings.workers != 1 and settings.own_model is None
-    with process_pool(settings) if is_worth_a_pool else nullcontext() as pool:
-        for done, agendas in enumerate(pool.map(work, shares) if pool else map(work, shares), 1):
-            progress(f"Reading the timelines as of {dates.day(day)}", done, len(shares))
-            found += agendas
-    return found
-
-
-def _agendas_on(day: datetime.date, settings: Settings, patient_ids: list[str]) -> list[Agenda]:
-    with existing_store(settings) as store, store.transaction(writes=False):
-        charts = (read_chart(store, one, day, chosen_organs(settings.organs)) for one in patient_ids)
-        return [agenda_on(store, chart, day) for chart in charts if chart]
 
 
 def _without_later_arrivals(agenda: Agenda, today: datetime.date) -> Agenda:

@@ -35,6 +35,8 @@ class Built(NamedTuple):
     """The `text_keys` of the reports that its method read."""
     organs: str | None
     """Those that it follows, with commas, when that is not all of them."""
+    first_date: str
+    """Of its first exam. An earlier day knows nothing of the patient."""
     standings: list[Standing]
     doubts: list[DoubtRow]
     indexed: Indexed | None
@@ -64,6 +66,7 @@ class Built(NamedTuple):
             finished["proposal"].model_dump_json() if finished["acts"] else None,
             text_keys(finished["reports"]),
             ",".join(timeline.organs) if timeline.organs else None,
+            str(min(exam.date for exam in timeline.reports)),
             list(standings(finished["agenda"], entry.doubts, words)),
             list(map(doubt_row, doubts_of(finished))),
             None,

@@ -259,14 +259,7 @@ class Store(Timelines):
 
     def drop_timeline(self, patient_id: str) -> None:
         with self.transaction():
-            for table in (
-                "timelines",
-                "standings",
-                "doubts",
-                "narrowed",
-                "narrowed_standings",
-                *INDEX_TABLES,
-            ):
+            for table in ("timelines", "standings", "doubts", "narrowed", *INDEX_TABLES):
                 self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
             if not self.record(patient_id).documents:
                 self._db.execute("DELETE FROM results WHERE patient_id = ?", (patient_id,))
@@ -277,6 +270,11 @@ class Store(Timelines):
         if patient_id is None:
             return dict(self._db.execute(f"{query} GROUP BY organs"))
         return dict(self._db.execute(f"{query} AND patient_id = ? GROUP BY organs", (patient_id,)))
+
+    def begun_after(self, day: datetime.date) -> set[str]:
+        """The patients whose first exam is later."""
+        rows = self._db.execute("SELECT patient_id FROM timelines WHERE first_date > ?", (str(day),))
+        return {one for (one,) in rows}
 
     def narrowed(self, organs: Iterable[str]) -> Narrowed:
         return Narrowed(self._db, organs)

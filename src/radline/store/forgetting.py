@@ -68,12 +68,16 @@ _STATEMENTS = (
     ),
     *(
         f"DELETE FROM {table} WHERE patient_id IN {_THEIRS}"
-        for table in ("narrowed", "narrowed_standings", "doubts", "audit", *INDEX_TABLES)
+        for table in ("narrowed", "doubts", "audit", *INDEX_TABLES)
     ),
     # An outdated copy of someone else's timeline may hold a report that has since been moved to them.
-    """DELETE FROM narrowed_standings
+    """DELETE FROM standings
     WHERE (patient_id, scope) IN (SELECT patient_id, scope FROM narrowed WHERE NOT is_current)""",
     "DELETE FROM narrowed WHERE NOT is_current",
+    "DELETE FROM event_totals WHERE NOT events",
+    "DELETE FROM descriptions WHERE id NOT IN (SELECT description FROM facts)",
+    # A full-text index only marks what is deleted from it.
+    "INSERT INTO patient_words (patient_words) VALUES ('rebuild')",
 )
 _SHORTEST_TELLING = 3
 """A shorter id, such as 1, is in many a path by chance."""

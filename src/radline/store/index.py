@@ -1,9 +1,9 @@
-"""The index for questions across patients. Its rows are narrow, so one pass over them is quick."""
+"""The index for questions across patients. Like facts share a description, which is judged once."""
 
 import datetime
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 from radline.domain.cohorts import Facts, Filter
@@ -34,7 +34,7 @@ class Indexed(NamedTuple):
             hit, terms = fact.hit, "\n".join(["", *fact.terms, ""])
             days = [str(hit.citations[at].date) for at in fact.grounds["mention"]] or [str(hit.first_date)]
             ends = str(hit.first_date), str(hit.last_date)
-            facts.append((number, hit.kind, hit.organ, hit.size_mm, *ends, json.dumps(days), terms))
+            facts.append((number, hit.size_mm, *ends, json.dumps(days), hit.kind, hit.organ, terms))
         numbers = {fact.hit.finding_id: at for at, fact in enumerate(own.facts)} | {None: None}
         stretches = [
             (
@@ -53,6 +53,15 @@ class Indexed(NamedTuple):
         return cls(facts, stretches, evidence, list(event_rows(events)))
 
 
+class _Way(NamedTuple):
+    """One in which a fact can earn a verdict. Both parts are SQL."""
+
+    verdict: str
+    """Of its description: a place among the verdicts, or null."""
+    fits: str
+    """What the fact itself must meet."""
+
+
 class Search:
     """A filter as SQL. Every value is bound, and none is written into it."""
 
@@ -68,11 +77,11 @@ class Search:
         """It asks for worklist items, and for no finding."""
         today = self._bind(str(day))
         self._status = f"status IN {self._among(asked.follow_up)} AND since <= {today} AND {today} < until"
-        self.verdict = self._verdict()
-        """A fact's place among the verdicts, or null."""
+        self._named = f"organ IN {self._among(asked.organ)}" if asked.organ else "true"
+        self.ways = [*self._as_a_finding(), *self._as_a_gap()]
+        """No fact earns a verdict in two."""
         scoped = f"({self._in_scope()} OR is_for_the_lung AND {'lung' in (scope or ())})"
-        named = f"organ IN {self._among(asked.organ)}" if asked.organ else "true"
-        self.items = f"{self._status} AND {named} AND {scoped}"
+        self.items = f"{self._status} AND {self._named} AND {scoped}"
 
     def _bind(self, value: object) -> str:
         self.values[name := f"v{len(self.values)}"] = value
@@ -87,61 +96,59 @@ class Search:
     def _in_scope(self) -> str:
         return f"(organ IS NULL OR organ IN {self._among(self._scope)})" if self._scope else "true"
 
-    def _verdict(self) -> str:
-        asked = self._asked
-        named = f"organ IN {self._among(asked.organ)}" if asked.organ else "true"
-        cases = [
-            f"WHEN NOT {self._in_scope()} THEN NULL",
-            f"WHEN kind = 'unplaced' THEN iif(coalesce({named}, true) AND ({self._may_hide()}), 3, NULL)",
-            f"WHEN kind = 'failed' THEN iif({self._in_time('any')}, 4, NULL)",
-        ]
-        if not self.is_of_items:
-            sure, unstated = self._conditions()
-            is_gone = "false" if asked.include_gone else self._has("gone")
-            possible = _all(f"({sure[name]}) OR ({silent})" for name, silent in unstated.items())
-            firm = _all([named, *(sql for name, sql in sure.items() if name not in unstated)])
-            cases += [  # IS NOT TRUE stops at the first condition that fails, and coalesce would try them all
-                f"WHEN ({firm}) IS NOT TRUE THEN NULL",
-                f"WHEN {_all(sure[name] for name in unstated)} THEN iif({is_gone}, 1, 0)",
-                f"WHEN {possible} AND NOT ({is_gone}) THEN 2",
-            ]
-        return f"CASE {' '.join(cases)} END"
-
-    def _may_hide(self) -> str:
-        """Whether unplaced words may be what is asked for."""
-        is_advice = self._has("may be:advice")
+    def _as_a_finding(self) -> Iterator[_Way]:
         if self.is_of_items:
-            return is_advice
-        is_finding = self._has("may be:lesion") if needs_a_lesion(self._asked) else f"NOT {is_advice}"
-        in_time = f"{is_finding} AND {self._in_time('any')}"
-        return f"{in_time} OR {is_advice}" if self._asked.follow_up else in_time
-
-    def _conditions(self) -> tuple[dict[str, str], dict[str, str]]:
-        """By field: when it is met and, for some, when the reports leave it open."""
+            return
         asked = self._asked
         sure = {
             field: " OR ".join(f"({self._has(*terms)})" for terms in alternatives)
             for field, alternatives in self._wanted.items()
         }
         kinds = ["finding", *(["category"] if asked.category else ["specimen"] if asked.diagnosis else [])]
-        sure["kind"], sure["dates"] = f"kind IN {self._among(kinds)}", self._in_time(asked.mention)
-        if ends := [
-            (sign, mm) for sign, mm in ((">=", asked.min_mm), ("<=", asked.max_mm)) if mm is not None
-        ]:
-            sure["size"] = _all(f"size_mm {sign} {self._bind(mm)}" for sign, mm in ends)
-        if asked.follow_up:
-            sure["follow_up"] = (
-                "EXISTS (SELECT 1 FROM statuses WHERE statuses.patient_id = facts.patient_id"
-                f" AND statuses.organ = facts.organ AND coalesce(fact = number, true) AND {self._status})"
-            )
         # Emphysema has no size to leave out, and a liver lesion no density.
-        could = "true" if asked.type else f"kind <> 'finding' OR {self._has('type:lesion')}"
+        could = "true" if asked.type else f"(kind <> 'finding' OR {self._has('type:lesion')})"
+        unstated = {name: sql for name, sql in self._unstated().items() if name in sure}
+        firm = [self._in_scope(), self._named, f"kind IN {self._among(kinds)}"]
+        firm += [sql for name, sql in sure.items() if name not in unstated]
+        is_gone = "false" if asked.include_gone else self._has("gone")
+        possible = _all(f"({sure[name]}) OR {could} AND ({silent})" for name, silent in unstated.items())
+        # IS NOT TRUE stops at the first condition that fails, and coalesce would try them all.
+        verdict = f"""CASE WHEN ({_all(firm)}) IS NOT TRUE THEN NULL
+            WHEN {_all(sure[name] for name in unstated)} THEN iif({is_gone}, 1, 0)
+            WHEN {possible} AND NOT ({is_gone}) THEN 2 END"""
+        own = [self._in_time(asked.mention)]
+        if asked.follow_up:
+            own.append(
+                "EXISTS (SELECT 1 FROM statuses WHERE statuses.patient_id = facts.patient_id"
+                " AND statuses.organ = descriptions.organ AND coalesce(fact = number, true)"
+                f" AND +{self._status})"
+            )
+        ends = ((">=", asked.min_mm), ("<=", asked.max_mm))
+        size = [f"size_mm {sign} {self._bind(mm)}" for sign, mm in ends if mm is not None]
+        yield _Way(verdict, _all([*size, *own]))
+        if size:
+            yield _Way(f"iif({verdict} IN (0, 2) AND {could}, 2, NULL)", _all(["size_mm IS NULL", *own]))
+
+    def _unstated(self) -> dict[str, str]:
+        """By field: when the reports leave it open."""
         no_density = "organ = 'lung' AND NOT instr(terms, 'density:')"
-        if {"ground-glass", "part-solid"} & {*asked.density}:
+        if {"ground-glass", "part-solid"} & {*self._asked.density}:
             named = " OR ".join(self._has(f"density:{name}") for name in ("ground-glass", "part-solid"))
             no_density = f"{no_density} OR {self._has('density:subsolid')} AND NOT ({named})"
-        silent = {"size": "size_mm IS NULL", "side": "NOT instr(terms, 'side:')", "density": no_density}
-        return sure, {name: _all([could, sql]) for name, sql in silent.items() if name in sure}
+        return {"side": "NOT instr(terms, 'side:')", "density": no_density}
+
+    def _as_a_gap(self) -> Iterator[_Way]:
+        """Unplaced words, and a report that failed, may hide what is asked for."""
+        is_unplaced = f"kind = 'unplaced' AND {self._in_scope()} AND coalesce({self._named}, true)"
+        is_advice = self._has("may be:advice")
+        is_finding = self._has("may be:lesion") if needs_a_lesion(self._asked) else f"NOT {is_advice}"
+        yield _Way(
+            f"CASE WHEN kind = 'failed' THEN 4 WHEN {is_unplaced} AND {not self.is_of_items} AND {is_finding}"
+            " THEN 3 END",
+            self._in_time("any"),
+        )
+        if self._asked.follow_up:
+            yield _Way(f"iif({is_unplaced} AND {is_advice}, 3, NULL)", "true")
 
     def _in_time(self, mention: str) -> str:
         since, until = self._asked.since, self._asked.until
@@ -165,11 +172,18 @@ class Index:
         self._db = connection
 
     def replace(self, patient_id: str, indexed: Indexed) -> None:
-        for table, rows in zip(INDEX_TABLES, indexed, strict=True):
+        facts = [(*row[:-3], self._description(*row[-3:])) for row in indexed.facts]
+        for table, rows in zip(INDEX_TABLES, indexed._replace(facts=facts), strict=True):
             self._db.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
             if rows:
                 insert = f"INSERT INTO {table} VALUES (?{', ?' * len(rows[0])})"
                 self._db.executemany(insert, ((patient_id, *row) for row in rows))
+
+    def _description(self, *values: str | None) -> int | None:
+        query = "SELECT id FROM descriptions WHERE kind = ? AND organ IS ? AND terms = ?"
+        if known := self._db.execute(query, values).fetchone():
+            return int(known[0])
+        return self._db.execute("INSERT INTO descriptions VALUES (NULL, ?, ?, ?)", values).lastrowid
 
     def facts(self, patient_id: str) -> Facts | None:
         rows = self._db.execute("SELECT facts FROM evidence WHERE patient_id = ?", (patient_id,))
@@ -182,44 +196,46 @@ class Index:
         return [Event.model_validate_json(text) for (text,) in rows]
 
     def events_in(
-        self, period: Period, organs: Organs, day: datetime.date, without: Sequence[str] = ()
+        self, period: Period, organs: Organs, day: datetime.date, without: Collection[str] = ()
     ) -> Events:
         return Events(self._db, period, organs, day, without)
 
-    def newest_report(self) -> datetime.date | None:
-        (day,) = self._db.execute("SELECT max(last_date) FROM standings").fetchone()
-        return datetime.date.fromisoformat(day) if day else None
+    def patients(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM timelines").fetchone()[0])
 
     def untrue_on(self, day: datetime.date) -> list[str]:
         """The patients with a later report or action, and those whom an upgrade has not yet reached."""
-        query = (
-            "SELECT patient_id FROM timelines"
-            " EXCEPT SELECT patient_id FROM evidence INDEXED BY evidence_by_day WHERE holds_from <= ?"
-        )
+        query = "SELECT patient_id FROM evidence WHERE holds_from > ?"
+        if self._db.execute("SELECT count(*) FROM evidence").fetchone()[0] < self.patients():
+            query = f"SELECT patient_id FROM timelines EXCEPT SELECT patient_id FROM evidence UNION {query}"
         return [one for (one,) in self._db.execute(query, (str(day),))]
 
     def has(self, term: str) -> bool:
-        query = "SELECT 1 FROM facts WHERE instr(terms, ?)"
+        query = "SELECT 1 FROM descriptions CROSS JOIN facts ON description = id WHERE instr(terms, ?)"
         return bool(self._db.execute(query, (f"\n{term}\n",)).fetchone())
 
-    def verdicts(self, search: Search) -> Iterator[tuple[str, Verdict]]:
-        """Each patient, with each verdict that some fact of theirs earns."""
-        query = f"SELECT patient_id, sum(DISTINCT 1 << {search.verdict}) FROM facts"
-        for one, bits in self._db.execute(
-            f"{query} WHERE {search.verdict} NOT NULL GROUP BY 1", search.values
-        ):
-            yield from ((one, verdict) for at, verdict in enumerate(_VERDICTS) if bits >> at & 1)
+    def verdicts(self, search: Search) -> dict[Verdict, set[str]]:
+        """The patients who have a fact that earns each."""
+        earned: dict[Verdict, set[str]] = {verdict: set() for verdict in _VERDICTS}
+        for verdict, fits in search.ways:
+            theirs = f"SELECT json_group_array(patient_id) FROM facts WHERE description = id AND {fits}"
+            query = f"SELECT {verdict} AS own, ({theirs}) FROM descriptions WHERE own NOT NULL"
+            for at, patient_ids in self._db.execute(query, search.values):
+                earned[_VERDICTS[at]].update(json.loads(patient_ids))
         if search.is_of_items:
-            rows = self._db.execute(f"SELECT patient_id FROM statuses WHERE {search.items}", search.values)
-            yield from ((one, "hit") for (one,) in rows)
+            query = f"SELECT json_group_array(patient_id) FROM statuses WHERE {search.items}"
+            earned["hit"].update(json.loads(self._db.execute(query, search.values).fetchone()[0]))
+        return earned
 
     def met(self, search: Search, patient_id: str, verdicts: Sequence[Verdict]) -> list[tuple[int, Verdict]]:
         """The numbers of the patient's facts that earn one of these verdicts."""
-        query = f"SELECT number, {search.verdict} AS own FROM facts WHERE patient_id = :id AND own NOT NULL"
+        ways = ", ".join(f"iif({fits}, {verdict}, NULL)" for verdict, fits in search.ways)
+        query = f"SELECT number, coalesce({ways}, NULL) AS own FROM facts CROSS JOIN descriptions"
+        query += " ON description = id WHERE patient_id = :id AND own NOT NULL"
         rows = self._db.execute(f"{query} ORDER BY own, number", {**search.values, "id": patient_id})
         return [(number, _VERDICTS[at]) for number, at in rows if _VERDICTS[at] in verdicts]
 
     def items(self, search: Search, patient_id: str) -> list[int]:
         """The numbers of the patient's items that have a wanted status."""
-        query = f"SELECT item FROM statuses WHERE patient_id = :id AND {search.items}"
+        query = f"SELECT item FROM statuses WHERE patient_id = :id AND {search.items} ORDER BY item"
         return [at for (at,) in self._db.execute(query, {**search.values, "id": patient_id})]

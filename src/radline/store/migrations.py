@@ -131,12 +131,6 @@ CREATE TABLE narrowed (
     agenda TEXT, rejections TEXT, timeline TEXT, PRIMARY KEY (patient_id, scope)
 );
 CREATE INDEX narrowed_by_scope ON narrowed (scope, patient_id, is_current);
-CREATE TABLE narrowed_standings (
-    scope TEXT NOT NULL, patient_id TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL, section TEXT,
-    rank TEXT NOT NULL, last_date TEXT NOT NULL, doubts INTEGER NOT NULL, words TEXT NOT NULL,
-    PRIMARY KEY (patient_id, scope, since)
-);
-CREATE INDEX narrowed_standings_by_scope ON narrowed_standings (scope);
 -- All that was made or reviewed until now is of the lungs alone.
 ALTER TABLE timelines ADD COLUMN organs TEXT;
 UPDATE timelines SET organs = 'lung', entry = json_set(entry, '$.organs', json_array('lung')),
@@ -146,16 +140,20 @@ CREATE INDEX timelines_limited ON timelines (organs, patient_id) WHERE organs NO
 UPDATE acts SET act = json_set(act, '$.timeline.organs', json_array('lung')) WHERE kind = 'review';
 """
 _INDEX = """
+CREATE TABLE descriptions (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, organ TEXT, terms TEXT NOT NULL);
+CREATE INDEX descriptions_by_terms ON descriptions (terms, kind, organ);
 CREATE TABLE facts (
-    patient_id TEXT NOT NULL, number INTEGER NOT NULL, kind TEXT NOT NULL, organ TEXT, size_mm REAL,
-    first_date TEXT NOT NULL, last_date TEXT NOT NULL, dates TEXT NOT NULL, terms TEXT NOT NULL,
+    patient_id TEXT NOT NULL, number INTEGER NOT NULL, size_mm REAL, first_date TEXT NOT NULL,
+    last_date TEXT NOT NULL, dates TEXT NOT NULL, description INTEGER NOT NULL,
     PRIMARY KEY (patient_id, number)
 ) WITHOUT ROWID;
+CREATE INDEX facts_by_description ON facts (description, size_mm, first_date, last_date);
 CREATE TABLE statuses (
     patient_id TEXT NOT NULL, item INTEGER NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL,
     status TEXT NOT NULL, organ TEXT, is_for_the_lung INTEGER NOT NULL, fact INTEGER,
     PRIMARY KEY (patient_id, item, since)
 ) WITHOUT ROWID;
+CREATE INDEX statuses_by_day ON statuses (status, until, since, organ, is_for_the_lung);
 CREATE TABLE evidence (patient_id TEXT PRIMARY KEY, holds_from TEXT NOT NULL, facts TEXT NOT NULL);
 CREATE INDEX evidence_by_day ON evidence (holds_from, patient_id);
 """
@@ -163,18 +161,56 @@ _PROGRAMME = """
 CREATE TABLE events (
     patient_id TEXT NOT NULL, number INTEGER NOT NULL, measure TEXT NOT NULL, date TEXT NOT NULL,
     value TEXT NOT NULL, kind TEXT NOT NULL, organ TEXT, is_for_the_lung INTEGER NOT NULL, late_from TEXT,
-    overdue_from TEXT, lost_from TEXT, days INTEGER, event TEXT NOT NULL, PRIMARY KEY (patient_id, number)
+    overdue_from TEXT, lost_from TEXT, final_from TEXT, final_value TEXT NOT NULL, days INTEGER,
+    event TEXT NOT NULL, PRIMARY KEY (patient_id, number)
 );
 CREATE INDEX events_by_date ON events (
     measure, date, value, kind, organ, is_for_the_lung, late_from, overdue_from, lost_from, days,
     patient_id, number
 );
-"""
-_WORK_MARKS = "".join(
-    f"ALTER TABLE {table} ADD COLUMN {column} TEXT NOT NULL DEFAULT '{default}';\n"
-    for table in ("standings", "narrowed_standings")
-    for column, default in (("listed_on", ""), ("next_due", "9999-12-31"), ("terms", ""), ("text", ""))
+CREATE INDEX events_turning ON events (measure, final_from) WHERE final_from NOT NULL;
+CREATE TABLE event_totals (
+    measure TEXT, month TEXT, value TEXT, kind TEXT, organ TEXT, is_for_the_lung INTEGER, events INTEGER,
+    PRIMARY KEY (measure, month, value, kind, organ, is_for_the_lung)
+) WITHOUT ROWID;
+""" + "".join(
+    f"""CREATE TRIGGER totals_after_{change.lower()} AFTER {change} ON events BEGIN
+    INSERT INTO event_totals VALUES (
+        {row}.measure, substr({row}.date, 1, 7), {row}.final_value, {row}.kind, coalesce({row}.organ, ''),
+        {row}.is_for_the_lung, {step}
+    ) ON CONFLICT DO UPDATE SET events = events + excluded.events; END;\n"""
+    for change, row, step in (("INSERT", "new", 1), ("DELETE", "old", -1))
 )
+_STANDINGS = """
+ALTER TABLE standings RENAME TO old_standings;
+CREATE TABLE standings (
+    scope TEXT NOT NULL, patient_id TEXT NOT NULL, since TEXT NOT NULL, until TEXT NOT NULL, section TEXT,
+    rank TEXT NOT NULL, last_date TEXT NOT NULL, doubts INTEGER NOT NULL, words TEXT NOT NULL,
+    listed_on TEXT NOT NULL, next_due TEXT NOT NULL, terms TEXT NOT NULL, text TEXT NOT NULL,
+    id INTEGER PRIMARY KEY, UNIQUE (patient_id, scope, since)
+);
+CREATE INDEX standings_by_day ON standings (scope, until, since, section, listed_on, next_due);
+CREATE INDEX standings_to_filter ON standings (
+    scope, until, since, section, listed_on, next_due, rank, patient_id, last_date, doubts, words, terms, text
+);
+CREATE INDEX standings_by_rank ON standings (rank, patient_id, scope, since, until, section);
+CREATE INDEX standings_by_doubts ON standings (doubts DESC, rank, patient_id, scope, since, until);
+CREATE INDEX standings_by_last_date ON standings (last_date DESC, patient_id, scope, since, until);
+CREATE INDEX timelines_in_any_case ON timelines (patient_id COLLATE NOCASE);
+-- A patient's words are the same in every stretch, so the last stands for them.
+CREATE VIEW searched AS SELECT id, words FROM standings WHERE scope = '' AND until = '9999-12-31';
+CREATE VIRTUAL TABLE patient_words USING fts5(
+    words, content = searched, content_rowid = id, columnsize = 0, tokenize = "trigram case_sensitive 1"
+);
+CREATE TRIGGER standing_added AFTER INSERT ON standings WHEN new.scope = '' AND new.until = '9999-12-31' BEGIN
+    INSERT INTO patient_words (rowid, words) VALUES (new.id, new.words); END;
+CREATE TRIGGER standing_gone AFTER DELETE ON standings WHEN old.scope = '' AND old.until = '9999-12-31' BEGIN
+    INSERT INTO patient_words (patient_words, rowid, words) VALUES ('delete', old.id, old.words); END;
+INSERT INTO standings SELECT '', *, '', '9999-12-31', '', '', NULL FROM old_standings;
+DROP TABLE old_standings;
+ALTER TABLE timelines ADD COLUMN first_date TEXT NOT NULL DEFAULT '';
+CREATE INDEX timelines_by_first_date ON timelines (first_date, patient_id);
+"""
 _AUDIT = """
 CREATE TABLE audit (
     number INTEGER NOT NULL, patient_id TEXT NOT NULL, at TEXT NOT NULL, who TEXT NOT NULL,
@@ -194,10 +230,6 @@ _MISFITS_AND_TALLIES = """
 ALTER TABLE documents ADD COLUMN misfit TEXT;
 CREATE INDEX documents_misfit ON documents (patient_id, report_id) WHERE misfit NOT NULL;
 CREATE INDEX documents_by_report ON documents (report_id, patient_id) WHERE fate = 'report';
-CREATE INDEX standings_by_day ON standings (
-    until, since, section, rank, last_date, listed_on, next_due, doubts, patient_id, words
-);
-CREATE INDEX standings_by_last_date ON standings (last_date);
 ALTER TABLE imports ADD COLUMN tally TEXT;
 """
 MIGRATIONS = (
@@ -208,7 +240,7 @@ MIGRATIONS = (
     Migration(6, "", rebuilds=True),  # an earlier timeline does not say what was not understood
     Migration(7, _INDEX, rebuilds=True),
     Migration(8, _PROGRAMME, rebuilds=True),
-    Migration(9, _WORK_MARKS, rebuilds=True),
+    Migration(9, _STANDINGS, rebuilds=True),
     Migration(10, _AUDIT),
     Migration(11, _QUEUE, rebuilds=True),
     Migration(12, _MISFITS_AND_TALLIES, rebuilds=True),

@@ -1,4 +1,4 @@
-"""The programme's events. Their index holds all that is counted, so a count reads no event."""
+"""The programme's events. A count starts from totals for each month, which triggers keep."""
 
 import datetime
 import json
@@ -12,10 +12,32 @@ from radline.nlp.aims import is_for
 
 _VALUE = """CASE WHEN late_from IS NULL OR :day < late_from THEN value WHEN lost_from <= :day THEN 'lost'
     WHEN overdue_from <= :day THEN iif(lost_from IS NULL, 'untraced', 'overdue') ELSE 'in_hand' END"""
-_WITHIN = """events INDEXED BY events_by_date WHERE measure = :measure AND date BETWEEN :since AND :until
-    AND (:organs = '' OR organ IS NULL OR instr(:organs, ',' || organ || ',')
-        OR is_for_the_lung AND instr(:organs, ',lung,'))
-    AND (:without = '[]' OR patient_id NOT IN (SELECT value FROM json_each(:without)))"""
+_OF_THE_ORGANS = """(:organs = '' OR coalesce(organ, '') = '' OR instr(:organs, ',' || organ || ',')
+    OR is_for_the_lung AND instr(:organs, ',lung,'))"""
+_LEFT_OUT = "(SELECT value FROM json_each(:without))"
+_COUNTS_NOW = f"date BETWEEN :since AND :until AND (:without = '[]' OR patient_id NOT IN {_LEFT_OUT})"
+_WITHIN = f"events INDEXED BY events_by_date WHERE measure = :measure AND {_COUNTS_NOW} AND {_OF_THE_ORGANS}"
+_MONTHS = "BETWEEN substr(:since, 1, 7) AND substr(:until, 1, 7)"
+_COUNTS = f"""
+WITH exceptions AS (
+    SELECT substr(date, 1, 7) AS month, kind, final_value, iif({_COUNTS_NOW}, {_VALUE}, NULL) AS value_now
+    FROM events NOT INDEXED WHERE rowid IN (
+        SELECT rowid FROM events WHERE measure = :measure AND final_from > :day
+        UNION ALL SELECT rowid FROM events WHERE measure = :measure
+            AND date < :since AND date > substr(:since, 1, 7)
+        UNION ALL SELECT rowid FROM events WHERE measure = :measure
+            AND date > :until AND date < substr(:until, 1, 7) || '-32'
+        UNION ALL SELECT rowid FROM events WHERE patient_id IN {_LEFT_OUT} AND +measure = :measure
+    ) AND month {_MONTHS} AND {_OF_THE_ORGANS}
+)
+SELECT month, value, kind, sum(events) FROM (
+    SELECT month, value, kind, sum(events) AS events FROM event_totals
+    WHERE measure = :measure AND month {_MONTHS} AND {_OF_THE_ORGANS} GROUP BY 1, 2, 3
+    UNION ALL SELECT month, final_value, kind, -1 FROM exceptions
+    UNION ALL SELECT month, value_now, kind, 1 FROM exceptions WHERE value_now NOT NULL
+) GROUP BY 1, 2, 3 HAVING sum(events)"""
+"""The totals are of whole months, with each event in the class that time alone leaves it in. The exceptions
+are not yet in that class, or lie just outside the period, or are of a patient who is left out."""
 
 
 class Count(NamedTuple):
@@ -37,6 +59,7 @@ class Member(NamedTuple):
 def event_rows(events: Iterable[Event]) -> Iterator[tuple[Any, ...]]:
     """One patient's rows, without their id."""
     for number, event in enumerate(events):
+        turns = event.turns or (None, None, None)
         yield (
             number,
             event.measure,
@@ -45,7 +68,8 @@ def event_rows(events: Iterable[Event]) -> Iterator[tuple[Any, ...]]:
             event.kind,
             event.organ,
             bool(event.course and is_for(event.course.advice, ["lung"])),
-            *(day and str(day) for day in event.turns or (None, None, None)),
+            *(day and str(day) for day in (*turns, turns[2] or turns[1])),
+            "lost" if turns[2] else "untraced" if event.turns else event.value,
             event.days,
             event.model_dump_json(exclude_defaults=True),
         )
@@ -75,8 +99,7 @@ class Events:
         return self._db.execute(query, {**self._values, **values})
 
     def counts(self, measure: Measure) -> list[Count]:
-        query = f"SELECT substr(date, 1, 7), {_VALUE}, kind, count(*) FROM {_WITHIN} GROUP BY 1, 2, 3"
-        return list(map(Count._make, self._rows(query, measure=measure)))
+        return list(map(Count._make, self._rows(_COUNTS, measure=measure)))
 
     def days_to_diagnosis(self) -> list[tuple[str, int]]:
         """Each with its kind."""

@@ -10,14 +10,14 @@ from radline.store.index import Index
 from radline.store.queue import Queue
 from radline.store.standings import Standings
 
-_TABLES = ("narrowed", "narrowed_standings", "doubts")
+_TABLES = ("narrowed", "standings", "doubts")
 _MOST_SCOPES = 4
 """Each is another copy of the timelines, so only the latest few are kept."""
 
 
 class Timelines:
     def __init__(self, connection: sqlite3.Connection, scope: str | None = None) -> None:
-        self._db, self.standings = connection, Standings(connection, scope)
+        self._db, self.standings = connection, Standings(connection, scope or "")
         self.index, self.queue = Index(connection), Queue(connection, scope or "")
         self._scope = [scope] if scope else []
         self._rows = "narrowed WHERE scope = ? AND revision NOT NULL" if scope else "timelines WHERE true"

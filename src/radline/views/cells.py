@@ -1,7 +1,8 @@
 """The words of a cell on the page."""
 
 from radline.domain.settings import BUILT_IN
-from radline.history.grid import Cell, Row
+from radline.history.cells import Cell
+from radline.history.grid import Row
 from radline.history.growth import solid_mm
 
 _READERS = {BUILT_IN: "the built-in engine", "person": "a person"}

@@ -10,11 +10,9 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import Protocol
 
-from radline.domain.errors import RadlineError
 from radline.service.batch.cluster import cluster_executor
 from radline.service.batch.jobs import Failure, Job, Outcome, do_jobs, do_jobs_elsewhere, worker_version
 from radline.service.processes import process_pool
@@ -59,13 +57,8 @@ def run_jobs(jobs: Iterable[Job], weights: Counter[str], builder: Builder, keepe
         for task in _in_tasks(jobs, _REPORTS_PER_TASK):
             keeper.keep(do_jobs(builder, task))
     else:
-        pool = process_pool(settings)
-        try:
+        with process_pool(settings) as pool:
             _drain(pool, elsewhere, _in_tasks(jobs, _REPORTS_PER_TASK), 3 * workers, keeper)
-        except BrokenProcessPool:
-            raise RadlineError(
-                "A worker process was killed; the same command carries on from here."
-            ) from None
 
 
 def _in_tasks(jobs: Iterable[Job], size: int) -> Iterator[list[Job]]:

@@ -81,8 +81,9 @@ def list_work(
         *((undated, one) for one in get_args(Section)),
     ]
     with open_cohort(settings) as (_, shown, _, said):
-        (total, new, due_soon, *counts), newest = shown.standings.count_work(today, lists)
-        ids = shown.standings.work(today, asked, section, offset, limit)
+        total, new, due_soon, *counts = shown.standings.count_work(today, lists)
+        newest = shown.standings.newest_report()
+        ids = shown.standings.work(today, asked, section, total, offset, limit)
         patients = tuple(_listed(shown, ids, bool(asked.due_within) or section == "upcoming"))
     return Work(
         patients=patients,
