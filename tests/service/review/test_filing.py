@@ -303,6 +303,7 @@ def test_a_report_of_someone_of_another_age_is_a_doubt_until_a_person_decides(ra
     assert "45 years old, and the record has them born in 1950" in problems()[0]["reason"]
     assert [one.report_id for one in open_patient("P1", Settings()).misfits] == ["A2"]
     assert "another patient's" in ask("P1", "Was the CT done?").note
+    assert radline("reports", "list", "P1").out.splitlines()[1].endswith("(in doubt)")
     assert radline("reports", decision[0], "P1", "A2", *decision[1:]).status == 0
     radline("timeline", "in.csv")
     assert open_patient("P1", Settings()).notices == ()

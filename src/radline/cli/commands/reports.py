@@ -15,7 +15,10 @@ def run(options: Namespace) -> int:
     if options.action == "list":
         record = read_record(options.patient, settings)
         audit.record(settings, "opened the record", [options.patient])
-        say(*(f"{r.report_id}  {day(r.date)}  {r.exam}" for r in (*record.reports, *record.pathology)))
+        doubted = record.details.doubted if record.details else ()
+        for report in (*record.reports, *record.pathology):
+            mark = "  (in doubt)" if report.report_id in doubted else ""
+            say(f"{report.report_id}  {day(report.date)}  {report.exam}{mark}")
         for version in record.versions:
             say(f"{version.report_id}  {day(version.date or 'no date')}  {version.exam}  ({version.fate})")
             say(*(f"    {line}" for line in version.text.splitlines()))
