@@ -1,6 +1,8 @@
 """Random corrections, undos and imports, against what must hold whatever people do."""
 
 import datetime
+from collections import Counter
+from operator import attrgetter
 from random import Random
 from typing import get_args
 
@@ -16,7 +18,8 @@ from radline.history.grid import grid
 
 SIGNED = Signature(by="Tester", at=datetime.datetime(2030, 1, 1))
 PLACES = ("right upper lobe", "right middle lobe", "right lower lobe", "left lower lobe", "left adrenal")
-KINDS = (*get_args(CorrectionKind), *["merge"] * 12, *["move"] * 4)
+TWINS = "Two left upper lobe nodules, measuring 3 mm and 11 mm."
+KINDS = (*get_args(CorrectionKind), *["merge"] * 12, *["move"] * 4, *["type", "certainty"] * 2)
 
 
 def random_report(random, year, count):
@@ -24,7 +27,9 @@ def random_report(random, year, count):
         f"A {random.choice(['', '5 mm ', '5 mm ', '9 mm ', '14 mm '])}{place} nodule."
         for place in random.sample(PLACES[: count + 2], count)
     ]
-    sentences += random.sample(["The nodules are stable.", "Follow-up CT in 6 months.", "An odd look."], 1)
+    sentences += random.sample(
+        ["The nodules are stable.", "Follow-up CT in 6 months.", "An odd look.", TWINS], 1
+    )
     text, date = " ".join(sentences), datetime.date(year, 1, 1)
     return Report(patient_id="P1", report_id=f"R{year}", date=date, exam="CT CHEST ABDOMEN", text=text)
 
@@ -38,7 +43,8 @@ def random_edit(random, timeline, reports):
         row_id=group.id,
         report_id=report_id,
         to_row_id=random.choice([None, *[other.id for other in timeline.groups if other != group] * 3]),
-        name=random.choice(["nodule", "left upper lobe nodule"]),
+        name=random.choice(["nodule", "left upper lobe nodule", "cyst", "ground-glass nodule", "scar"]),
+        certainty=random.choice(["definite", "possible"]),
         size_mm=random.choice([None, 5, 7]),
         start=0,
         end=text.index("."),
@@ -78,6 +84,22 @@ def check_nothing_is_hidden(proposal, timeline, corrections):
         assert (one.report_id, one.evidence[0]) in advice | judged(corrections, "dismiss-advice")
 
 
+def check_only_its_own_rows_changed(edit, before, after):
+    def contents(timeline):
+        values = attrgetter("report_id", "span", "size_mm", "type", "uncertain")
+        return {group.id: Counter(map(values, group.findings)) for group in timeline.groups}
+
+    then, now = contents(before), contents(after)
+    assert all(now.get(one) == then[one] for one in then if one not in (edit.row_id, edit.to_row_id))
+    if edit.kind in ("type", "certainty"):
+        row = next(group for group in after.groups if group.id == edit.row_id)
+        cell = [finding for finding in row.findings if finding.report_id == edit.report_id]
+        assert {f.type if edit.kind == "type" else f.uncertain for f in cell} == {
+            edit.name if edit.kind == "type" else edit.certainty == "possible"
+        }
+        assert (len(now), now[row.id].total()) == (len(then), then[row.id].total())
+
+
 @pytest.mark.parametrize("seed", range(15))
 def test_every_finding_is_visible_or_dismissed_and_undoing_all_gives_the_original(seed):
     random = Random(seed)
@@ -104,13 +126,13 @@ def test_every_finding_is_visible_or_dismissed_and_undoing_all_gives_the_origina
             undo(random.choice(standing))
             timeline = finished()
         elif timeline.groups:
+            edit = random_edit(random, timeline, reports)
             try:
-                corrections.append(
-                    as_correction(random_edit(random, timeline, reports), timeline, reports, SIGNED)
-                )
+                corrections.append(as_correction(edit, timeline, reports, SIGNED))
             except InputError:
                 continue
-            timeline = finished()
+            before, timeline = timeline, finished()
+            check_only_its_own_rows_changed(edit, before, timeline)
             assert timeline.corrections[-1].flag is None
         assert len({group.id for group in timeline.groups}) == len(timeline.groups)
         check_nothing_is_hidden(proposal, timeline, corrections)

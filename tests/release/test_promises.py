@@ -54,6 +54,7 @@ def test_the_first_releases_store_opens_whole(is_rebuilt, radline):
     assert [(c.signed.by, bool(c.undone), c.flag) for c in log] == [
         ("Tester", n == 1, None) for n in range(4)
     ]
+    assert log[0].description == "Set “right upper lobe nodule” of 1 Jan 2021 to 11 mm"
     assert patient.images[0].draft.report == "A toy draft."
     assert stored_image(patient.images[0], Settings()).pixels.mean() == 0.5
     assert (patient.reviewed.by, export_gold(Settings())[:2]) == ("Tester", b"PK")

@@ -22,6 +22,37 @@ def colleague_renames(name):
     edits.correct(edits.Correcting(kind="rename", row_id=row_id, name=name, **asked), Settings())
 
 
+def test_a_type_and_a_certainty_are_corrected_and_advice_is_declined_without_being_dismissed(page, site):
+    def save():
+        page.keyboard.press("Enter")
+        saved(page)
+
+    store_histories(P1=HISTORY)
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.goto(f"{site}/patient?id=P1")
+    grid = page.locator("#timeline")
+    button(page, "Decline… the advice: CT in 6 months").click()
+    expect(page.get_by_label("Declined")).to_be_checked()
+    page.locator("dialog[open] .main").click()
+    saved(page)
+    assert (patient().items[0].status, len(patient().timeline.followups)) == ("declined", 1)
+
+    button(grid, "7 mm").click()
+    button(page, "Type…").click()
+    expect(page.locator("dialog[open] [name=name]")).to_have_value("nodule")
+    page.keyboard.type("ground-glass nodule")
+    page.get_by_label("At every exam so far").check()
+    save()
+    expect(grid).to_contain_text("right upper lobe ground-glass nodule")
+    assert [one.density for one in patient().timeline.groups[0].findings] == ["ground-glass"] * 2
+    for old, new in (("definite", "possible"), ("possible", "definite")):
+        button(page, "Certainty…").click()
+        expect(page.get_by_label("At this exam it is")).to_have_value(old)
+        page.get_by_label("At this exam it is").select_option(new)
+        page.locator("dialog[open] .main").click()
+        expect(page.locator("#record")).to_contain_text(f"as {new}")
+
+
 def test_each_kind_is_corrected_undone_and_redone_through_conflicts_and_a_lost_reply(browser, page, site):
     # A page of its own, since the fixture's takes a refused request for a fault.
     page, errors = browser.new_page(storage_state=page.context.storage_state()), []

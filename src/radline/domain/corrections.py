@@ -25,6 +25,8 @@ CorrectionKind = Literal[
     "non-target",
     "baseline",
     "trend",
+    "type",
+    "certainty",
     "place",
     "resected",
     "not-resected",
@@ -49,6 +51,8 @@ class Anchor(Frozen):
     """A hash of its report's text."""
     twin: int = 0
     """Which one, where a sentence on several lesions stands in several rows."""
+    row_id: str | None = None
+    """Of its row, which tells twins apart for as long as that id lasts."""
     advice: Recommendation | None = None
     """What was read in these words, when the correction is of advice. `finding` then only holds the words."""
 
@@ -74,6 +78,7 @@ class Correction(Frozen):
     name: str | None = None
     size_mm: float | None = None
     change: Change | None = None
+    uncertain: bool = False
     organ: str | None = None
     place: Place | None = None
     date: datetime.date | None = None
@@ -117,13 +122,17 @@ class Edit(Frozen):
 
     kind: CorrectionKind
     row_id: str | None = Field(None, description="The row to change. Not for add, advice or unplaced words.")
-    report_id: str | None = Field(None, description="The cell's column, or the report that words are in.")
+    report_id: str | None = Field(
+        None,
+        description="The cell's column, or the report that words are in. Without it, a type is the row's.",
+    )
     to_row_id: str | None = Field(None, description="For merge, move and add. Without it, a new row.")
-    name: Words | None = Field(None, description="For rename; for add, what the finding is.")
+    name: Words | None = Field(None, description="For rename; for add and type, what the finding is.")
     size_mm: Size | None = Field(None, description="For resize and add.")
     start: int | None = Field(None, ge=0, description="To add, or to dismiss unplaced words: their offsets.")
     end: int | None = None
     change: Change | None = Field(None, description="For trend and add. A trend without it is removed.")
+    certainty: Literal["definite", "possible"] | None = Field(None, description="For certainty.")
     organ: Words | None = Field(None, description="For place and advice.")
     place: Words | None = Field(None, description="For place: such as left, left lower lobe or segment VII.")
     date: datetime.date | None = Field(None, description="For resected: the day by which it was.")

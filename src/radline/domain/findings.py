@@ -171,9 +171,16 @@ class Finding(Frozen):
     """Where the report says that an earlier one had it on the wrong side."""
     link: Link | None = None
     corrected_by: str | None = None
-    """Who added it, or set its row, size, trend or place."""
+    """Who added it, or set its row or one of its values."""
     is_change_corrected: bool = False
     """A person set its trend, so its words and sizes no longer decide that."""
+    is_type_corrected: bool = False
+    is_certainty_corrected: bool = False
+
+    @property
+    def naming(self) -> str:
+        """The words that say what it is: the report's, unless a person has corrected that."""
+        return self.type if self.is_type_corrected else self.text
 
     @property
     def span(self) -> Span:

@@ -19,6 +19,8 @@ from radline.nlp.words.profiles import whole_organ
 from radline.nlp.words.screening import Phrases
 
 _MOST_SENTENCES_AFTER = 3
+_OF_ITS_TYPE = ("benign", "calcified", "benign-calcium", "other-calcium", "solid-mass")
+"""The lists that a corrected type overrules. A report's suspicion is not among them, and stands."""
 _LABEL = re.compile(r"[A-Za-z /]{2,30}:")
 
 
@@ -40,10 +42,14 @@ class Description:
     def __init__(self, chart: Chart, cell: Cell) -> None:
         self._chart, self._cell, self._text = chart, cell, chart.texts[cell.exam.report_id]
         self._spans = {finding.span for finding in cell.findings}
+        self.typed = next((finding.type for finding in cell.findings if finding.is_type_corrected), "")
+        """What a person has said that it is."""
         self._said: dict[str, Citation | None] = {}
 
     def says(self, name: str) -> Citation | None:
         """The first sentence that asserts a list of descriptions.toml."""
+        if self.typed and feature(name).search(self.typed):
+            return self._chart.cite_cells(self._cell)[0]
         if name not in self._said:
             self._said[name] = next((self._cite(sentence) for _, sentence in self._asserted(name)), None)
         return self._said[name]
@@ -72,7 +78,7 @@ class Description:
 
     def _found(self, name: str) -> Iterator[tuple[re.Match[str], Sentence]]:
         pattern = feature(name)
-        for start, end, sentence in self._stretches:
+        for start, end, sentence in () if self.typed and name in _OF_ITS_TYPE else self._stretches:
             yield from ((found, sentence) for found in pattern.finditer(self._text, start, end))
 
     def _cite(self, sentence: Sentence) -> Citation:

@@ -212,4 +212,4 @@ def _is_solid(finding: Finding) -> bool:
 
 
 def is_cystic(finding: Finding) -> bool:
-    return wording("cystic").search(f"{finding.type} {finding.text}") is not None
+    return wording("cystic").search(f"{finding.type} {finding.naming}") is not None

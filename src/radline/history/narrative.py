@@ -22,7 +22,7 @@ MAY_BE = {"lesion": "a lesion", "advice": "advice"}
 """The words for `Unplaced.may_be`."""
 _AGAINST_THE_WORDS = (
     *("resize", "dismiss", "add", "trend", "place", "resected", "not-resected"),
-    *("move", "split", "merge", "rename"),
+    *("move", "split", "merge", "rename", "type", "certainty"),
     *("add-advice", "change-advice", "dismiss-advice"),
 )
 """The corrections after which a timeline may say what its quotes do not."""

@@ -38,7 +38,7 @@ class _Row:
         self.is_many = own[-1].plural
         self.is_lesion = any(is_focal(f) or f.size_mm is not None or f.organ == "node" for f in own)
         self.is_incidental = all(cue("incidental").search(f.type) and not f.scores for f in own)
-        self.words = " ".join(" ".join((f.type, f.text, *f.place.structures)) for f in own)
+        self.words = " ".join(" ".join((f.type, f.naming, *f.place.structures)) for f in own)
         self.size_mm = next((f.size_mm for f in reversed(own) if f.size_mm), 0)
         sites = list(dict.fromkeys(site for finding in own for site in finding.place.sites))
         self.place = Place(

@@ -322,13 +322,15 @@ def _sides_with_the_model(disputes: Sequence[Dispute]) -> str:
 
 
 def _as_the_rules_read(dispute: Dispute) -> dict[str, Any] | None:
-    """The fields of the edit that sets their value. No correction sets a type or a certainty."""
+    """The fields of the edit that sets their value."""
     ours = dispute.rules
     if dispute.of == "size":
         return {"kind": "resize", "size_mm": float(ours.removesuffix(" mm"))}
     fixes: dict[str, dict[str, Any]] = {
         "presence": {"kind": "dismiss"},
         "trend": {"kind": "trend", "change": ours if ours in TRENDS else None},
+        "type": {"kind": "type", "name": ours},
+        "certainty": {"kind": "certainty", "certainty": "possible" if ours == "possible" else "definite"},
         "organ": {"kind": "place", "organ": ours},
         "side": {"kind": "place", "place": ours},
         "place": {"kind": "place", "place": ours},

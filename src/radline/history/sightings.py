@@ -286,6 +286,8 @@ class Sighting:
             yield "like a lymph node on the pleura", self._as_a_lymph_node()
         if self.cell.organ in ("lung", "adrenal", "kidney"):
             yield "contains fat", says("fat")
+        if self.words.typed and not self.cell.is_uncertain:
+            yield f"called {self.words.typed}", says("benign")
         if named := next(self.words.matches("benign"), None):
             # A lung nodule has a guideline for what is only probably benign.
             is_hedged = self.words.has_words("possibly") or (is_lung and says("probably"))

@@ -313,6 +313,7 @@ class _Copier:
             corrected_by=finding.corrected_by and "a person",
             grades=_grades(finding.grades),
             **_fields(finding, "evidence", "size_mm", "short_axis_mm", "suv", "change", "is_merged"),
+            **_fields(finding, "is_type_corrected", "is_certainty_corrected"),
             **_fields(finding, "uncertain", "series", "image", "plural", "count", "needs_row", "method"),
         )
 

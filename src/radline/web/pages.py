@@ -16,6 +16,7 @@ from radline.history.corrections.advice import advice_words, advisable_tests, di
 from radline.history.corrections.replay import REWORDED
 from radline.history.overview import Overview
 from radline.history.response.choices import candidates
+from radline.history.worklist.matching import is_quoted
 from radline.nlp.words.profiles import profiles
 from radline.service.ledger import show_import
 from radline.service.review.import_words import MOST_LINES
@@ -76,6 +77,7 @@ def patient(here: Here, user: User, audit: Audited, id: str) -> Response:
     facts = patient_facts(Overview(chart), opened.agenda, datetime.date.today())
     stated = distinct((*chart.timeline.followups, *chart.timeline.referrals))
     facts |= {"candidates": candidates(chart), "stated_advice": [*stated, *opened.implied]}
+    facts["is_quoted"] = is_quoted
     facts["phone"] = phone_words(opened.agenda)
     sentences = [chart.statements(exam) for exam in chart.exams]
     return page("workspace.html", user, patient=opened, notices=(), sentences=sentences, **facts)

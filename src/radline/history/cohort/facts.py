@@ -169,13 +169,17 @@ def _add_cancer(draft: _Draft, chart: Chart, row: Row) -> None:
         draft.terms.append(term)
         draft.values["types"] = tuple(dict.fromkeys((*draft.values["types"], terms.CANCER)))
         draft.cite(term, map(chart.cite_item, called[-1:]))
-        if result != "malignant" and all(tag(f.text).has("hedge") for f in called):
+        if result != "malignant" and all(map(_is_hedged, called)):
             draft.caveats[term] = "It is only taken for a cancer."
 
 
 def _calls_it_cancer(finding: Finding) -> bool:
-    named = wording("any-cancer").finditer(finding.text)
-    return any(not denial_of(finding.text, found.span(), 0, len(finding.text)) for found in named)
+    named = wording("any-cancer").finditer(words := finding.naming)
+    return any(not denial_of(words, found.span(), 0, len(words)) for found in named)
+
+
+def _is_hedged(finding: Finding) -> bool:
+    return finding.uncertain if finding.is_certainty_corrected else tag(finding.naming).has("hedge")
 
 
 def _plain_names(row: Row) -> Iterator[str]:
@@ -197,7 +201,7 @@ def _add_side_and_density(draft: _Draft, chart: Chart, row: Row) -> None:
     # "Noncalcified" is read as solid, and does not take back an earlier "ground-glass".
     dense = (f for f in newest_first if f.density)
     if finding := min(
-        dense, key=lambda f: f.density == "solid" and "solid" not in f.text.lower(), default=None
+        dense, key=lambda f: f.density == "solid" and "solid" not in f.naming.lower(), default=None
     ):
         draft.values["density"] = finding.density
         draft.terms.append(f"density:{finding.density}")

@@ -31,7 +31,9 @@ class Anchors:
             if other.report_id == finding.report_id
         ]
         twins = [placed[at][0] for at in self.best_matches(anchor, [other for _, other in placed])]
-        return anchor.model_copy(update={"twin": twins.index(own) if own in twins else 0})
+        if own is None or own not in twins or len(twins) < 2:
+            return anchor
+        return anchor.model_copy(update={"twin": twins.index(own), "row_id": own.id})
 
     def is_current(self, anchor: Anchor) -> bool:
         return anchor.version == self._version(anchor.finding.report_id)
@@ -76,7 +78,8 @@ def _fit(wanted: Finding, found: Finding) -> tuple[bool, bool, float, bool, bool
     if not are_the_same_words(wanted.span, found.span) or are_opposite:
         return None
     is_akin = not {*map(family, wanted.concepts)}.isdisjoint(map(family, found.concepts))
-    if not is_akin and not _is_read_elsewhere(wanted, found):
+    is_retyped = wanted.span == found.span and (wanted.is_type_corrected or found.is_type_corrected)
+    if not (is_akin or is_retyped or _is_read_elsewhere(wanted, found)):
         return None
     is_same_kind = wanted.concepts[:1] == found.concepts[:1]
     return (

@@ -16,7 +16,7 @@ from radline.history.corrections import rules
 from radline.history.corrections.advice import advice_words, as_edited, with_repeats
 from radline.history.corrections.anchors import Anchors
 from radline.history.corrections.selections import finding_at, finding_of, organ_at, shortened
-from radline.history.corrections.values import typed_place, with_change
+from radline.history.corrections.values import typed_finding, typed_place, with_change
 from radline.history.grid import grid
 from radline.history.outcomes import unsure_resections
 from radline.history.response.choices import check_baseline, check_target
@@ -42,6 +42,8 @@ def as_correction(edit: Edit, timeline: Timeline, reports: Sequence[Report], sig
         "non-target": editor.non_target,
         "baseline": editor.baseline,
         "trend": editor.trend,
+        "type": editor.retype,
+        "certainty": editor.certainty,
         "place": editor.place,
         "resected": lambda: editor.resected(signed.at.date()),
         "not-resected": editor.not_resected,
@@ -132,6 +134,30 @@ class _Editor:
             f"Set {self.cell_name} to {change}" if change else f"Removed the trend of {self.cell_name}"
         )
         return {"description": description, "cell": self.cell, "change": change}
+
+    def retype(self) -> Parts:
+        row, words = self._row, self._edit.name or ""
+        words = words.lower() if words[1:].islower() else words
+        if (read := typed_finding(words, row.organ)) is None:
+            raise InputError(
+                f"Radline knows no such finding under {profiles()[row.organ].title.lower()}. Give a noun,"
+                " such as cyst or solid nodule. If it is in another organ, fix its place first."
+            )
+        if read.measurement or read.change or read.uncertain:
+            raise InputError("Say only what it is. Its size, trend and certainty have tools of their own.")
+        is_of_a_cell = self._edit.report_id is not None
+        whose = self.cell_name if is_of_a_cell else f"“{row.name}”"
+        return {
+            "description": f"Set the type of {whose} to {words}",
+            "cell": self.cell if is_of_a_cell else self._anchored(row),
+            "name": words,
+        }
+
+    def certainty(self) -> Parts:
+        if not (certainty := self._edit.certainty):
+            raise InputError("Say whether it is definite or possible.")
+        description = f"Marked {self.cell_name} as {certainty}"
+        return {"description": description, "cell": self.cell, "uncertain": certainty == "possible"}
 
     def resected(self, today: datetime.date) -> Parts:
         row, date = self._row, self._edit.date

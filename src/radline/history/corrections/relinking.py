@@ -36,7 +36,7 @@ def lift_doubts(rows: Rows, proposed: Mapping[Entry, Finding], reports: Sequence
 
 
 def _values(finding: Finding) -> tuple[object, ...]:
-    return finding.size_mm, finding.change, finding.organ, finding.place
+    return finding.size_mm, finding.change, finding.organ, finding.place, finding.type, finding.uncertain
 
 
 def _linked(findings: Mapping[Entry, Finding], reports: Sequence[Report]) -> dict[Entry, list[_Choice]]:

@@ -1,8 +1,10 @@
 """Applies people's corrections, in order, to a timeline that a method made."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 
 from radline.domain.corrections import Anchor, Correction, Logged
+from radline.domain.dates import day
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.domain.response import Choices
@@ -22,6 +24,8 @@ from radline.nlp.reading import ParsedReport
 from radline.nlp.words.profiles import whole_organ
 
 REWORDED = "Its report has changed since; check that it still holds."
+_ISO_DATE = re.compile(r"(” (?:of|from) )(\d{4}-\d\d-\d\d)")
+"""As release 0.1 wrote an exam's date in a description."""
 
 
 def apply_corrections(
@@ -35,13 +39,13 @@ def apply_corrections(
         if not correction.undone:
             replay.apply(number, correction)
     if all(correction.undone for correction in corrections):
-        return timeline.model_copy(update={"corrections": replay.log(corrections, {})})
+        return timeline.model_copy(update={"corrections": replay.log(corrections, ())})
     lift_doubts(replay.rows, proposed, reports)
     outcomes, named = replay.steps.outcomes(), replay.rows.named()
     rows = {name: row for row, (name, _) in named.items()}
     groups = [
         _with_not_imaged(group, timeline.groups).model_copy(
-            update={"outcome": outcomes.get(rows[group.name])}
+            update={"id": rows[group.name].id, "outcome": outcomes.get(rows[group.name])}
         )
         for group in as_groups(reports, list(named.values()))
     ]
@@ -51,7 +55,7 @@ def apply_corrections(
         for item in timeline.unplaced
         if not any(f.report_id == item.report_id and are_the_same_words(f.span, item.span) for f in judged)
     )
-    advice, ids = replay.advice.all, {group.name: group.id for group in groups}
+    advice = replay.advice.all
     corrected = timeline.model_copy(
         update={
             "groups": with_absences(groups, reports, [_reading(report, groups) for report in reports]),
@@ -60,8 +64,8 @@ def apply_corrections(
             "unplaced": tuple(unplaced),
             "overruled": tuple(replay.advice.overruled.values()),
             "response_choices": Choices(
-                targets=tuple(ids[name] for name, row in rows.items() if row.is_target),
-                non_targets=tuple(ids[name] for name, row in rows.items() if row.is_target is False),
+                targets=tuple(row.id for row in named if row.is_target),
+                non_targets=tuple(row.id for row in named if row.is_target is False),
                 baselines=tuple(replay.steps.baselines),
             ),
         }
@@ -71,7 +75,7 @@ def apply_corrections(
         plan = implied(chart, chart.exam(overruled.report_id))
         if plan and not stands_for(overruled, plan) and corrections[number - 1].kind == "dismiss-advice":
             replay.steps.misfits[number] = "Its report now implies another follow-up"
-    log = replay.log(corrections, {row: ids[name] for name, row in rows.items()})
+    log = replay.log(corrections, [*named])
     return with_slips_in_doubt(corrected).model_copy(update={"corrections": log})
 
 
@@ -139,10 +143,10 @@ class _Replay:
         chart = Chart(self._timeline.model_copy(update={"groups": groups}), self._reports)
         self.advice.follow(number, correction.signed.by, chart, moved)
 
-    def log(self, corrections: Sequence[Correction], ids: Mapping[OpenRow, str]) -> tuple[Logged, ...]:
-        return tuple(self._logged(*pair, ids) for pair in enumerate(corrections, 1))
+    def log(self, corrections: Sequence[Correction], standing: Sequence[OpenRow]) -> tuple[Logged, ...]:
+        return tuple(self._logged(*pair, standing) for pair in enumerate(corrections, 1))
 
-    def _logged(self, number: int, correction: Correction, ids: Mapping[OpenRow, str]) -> Logged:
+    def _logged(self, number: int, correction: Correction, standing: Sequence[OpenRow]) -> Logged:
         rows = {entry.row for entry in self._touched.get(number, ())}
         about = correction.advice or next((one.advice or one.finding for one in correction.cell), None)
         is_reworded = not correction.undone and not all(map(self._anchors.is_current, correction.cell))
@@ -150,10 +154,10 @@ class _Replay:
         return Logged(
             number=number,
             kind=correction.kind,
-            row_ids=tuple(ids[row] for row in ids if row in rows),
+            row_ids=tuple(row.id for row in standing if row in rows),
             organ=about and whole_organ(about.organ),
-            name=correction.name,
-            description=correction.description,
+            name=None if correction.kind == "type" else correction.name,
+            description=_ISO_DATE.sub(lambda found: f"{found[1]}{day(found[2])}", correction.description),
             signed=correction.signed,
             undone=correction.undone,
             redone=correction.redone,

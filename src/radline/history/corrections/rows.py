@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from math import inf
 
 from radline.domain.corrections import Anchor
 from radline.domain.findings import Finding
+from radline.domain.hashing import digest
 from radline.domain.timelines import Timeline
 from radline.history.corrections.anchors import Anchors
 from radline.nlp.linking.names import name_findings, numbered
 
-_NUMBER = re.compile(r" \(\d+\)$")
+_NUMBER = re.compile(r" \((\d+)\)$")
 
 
 class MisfitError(Exception):
@@ -20,6 +22,7 @@ class MisfitError(Exception):
 
 @dataclass(eq=False)
 class OpenRow:
+    id: str
     name: str | None = None
     """None when its findings have changed, so that it needs a new one."""
     is_named_by_hand: bool = False
@@ -50,12 +53,22 @@ def findings_of(entries: Iterable[Entry]) -> list[Finding]:
 class Rows:
     def __init__(self, timeline: Timeline, anchors: Anchors) -> None:
         self._anchors = anchors
-        rows = ((OpenRow(_NUMBER.sub("", group.name)), group.findings) for group in timeline.groups)
+        self._patient_id, self._rows_made = timeline.patient_id, Counter[int]()
+        self._numbers = {g.id: int(found[1]) for g in timeline.groups if (found := _NUMBER.search(g.name))}
+        self.number = 0
+        """Of the correction that is being applied."""
+        rows = ((OpenRow(group.id, _NUMBER.sub("", group.name)), group.findings) for group in timeline.groups)
         self.entries = [Entry(finding, row) for row, findings in rows for finding in findings]
         self._dismissed: list[Finding] = []
         self.put_back: list[Finding] = []
         self.relied_on: set[int] = set()
         """The corrections that made what has been looked up."""
+
+    def new_row(self, *made_by: int) -> OpenRow:
+        """Its id comes from the correction that needs it, so no other correction can shift it."""
+        self._rows_made[self.number] += 1
+        own = digest(self._patient_id, self.number, self._rows_made[self.number], length=12)
+        return OpenRow(own, made_by={*made_by})
 
     def of(self, *rows: OpenRow) -> list[Entry]:
         """In the order of the reports."""
@@ -66,6 +79,10 @@ class Rows:
         rows: dict[OpenRow, list[Finding]] = {}
         for entry in sorted(self.entries, key=lambda entry: self._anchors.row_order([entry.finding])):
             rows.setdefault(entry.row, []).append(entry.finding)
+        order = self._anchors.row_order  # and twins keep the numbers in their names
+        rows = dict(
+            sorted(rows.items(), key=lambda one: (order(one[1][:1]), self._numbers.get(one[0].id, inf)))
+        )
         names = numbered([row.name or name_findings(findings) for row, findings in rows.items()])
         return {row: (name, tuple(rows[row])) for row, name in zip(rows, names, strict=True)}
 
@@ -89,7 +106,7 @@ class Rows:
         """The method may since have found it too."""
         if not is_extra and (entry := self._find(anchor)):
             return entry
-        self.entries.append(entry := Entry(anchor.finding, OpenRow(made_by={number}), {number}))
+        self.entries.append(entry := Entry(anchor.finding, self.new_row(number), {number}))
         return entry
 
     def row(self, anchors: Sequence[Anchor], without: Sequence[Entry] = ()) -> OpenRow | None:
@@ -107,14 +124,16 @@ class Rows:
         dismissed = [one for one in self._dismissed if one.report_id == finding.report_id]
         if finding.method == "person" or self._anchors.best_matches(anchor, dismissed):
             return None
-        self.entries.append(entry := Entry(finding, OpenRow()))
+        self.entries.append(entry := Entry(finding, self.new_row()))
         self.put_back.append(finding)
         return entry
 
     def _find(self, anchor: Anchor) -> Entry | None:
-        """Twins are told apart by the order of their rows, as `anchor_of` counts them."""
+        """Twins are told apart by their rows' ids, or else by their order, as `anchor_of` counts them."""
         own = [entry for entry in self.entries if entry.finding.report_id == anchor.finding.report_id]
         best = [own[at] for at in self._anchors.best_matches(anchor, findings_of(own))]
+        if len(in_its_row := [entry for entry in best if entry.row.id == anchor.row_id]) == 1:
+            return in_its_row[0]
         if len(best) > 1:
             best.sort(key=lambda entry: self._anchors.row_order(findings_of(self.of(entry.row))))
         return best[min(anchor.twin, len(best) - 1)] if best else None

@@ -11,8 +11,16 @@ from radline.domain.reports import Report
 from radline.domain.timelines import Outcome
 from radline.history.corrections import rules
 from radline.history.corrections.rows import Entry, MisfitError, OpenRow, Rows, findings_of
-from radline.history.corrections.values import settled, with_change, with_place, with_size
+from radline.history.corrections.values import (
+    settled,
+    with_certainty,
+    with_change,
+    with_place,
+    with_size,
+    with_type,
+)
 from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.linking.names import name_findings
 from radline.nlp.words.profiles import whole_organ
 
 
@@ -29,7 +37,7 @@ class Steps:
         self._resections: list[tuple[int, Correction, list[Entry]]] = []
 
     def apply(self, number: int, correction: Correction, cell: list[Anchor]) -> None:
-        self._number = number
+        self._number = self._rows.number = number
         steps: dict[str, Callable[[Correction, list[Anchor]], None]] = {
             "move": self._move,
             "add": self._add,
@@ -39,6 +47,8 @@ class Steps:
             "rename": self._rename,
             "resize": self._resize,
             "trend": self._set_trend,
+            "type": self._set_type,
+            "certainty": self._set_certainty,
             "place": self._set_place,
             "resected": self._set_resection,
             "not-resected": self._set_resection,
@@ -200,6 +210,19 @@ class Steps:
         for entry in self._rows.cell(cell):
             self._set(entry, with_change(entry.finding, correction.change), correction)
 
+    def _set_type(self, correction: Correction, cell: list[Anchor]) -> None:
+        for entry in self._rows.cell(cell):
+            self._set(entry, with_type(entry.finding, correction.name or ""), correction)
+            entry.row.changed()
+
+    def _set_certainty(self, correction: Correction, cell: list[Anchor]) -> None:
+        for entry in self._rows.cell(cell):
+            own = self._rows.of(entry.row)
+            name = name_findings(findings_of(own))
+            self._set(entry, with_certainty(entry.finding, correction.uncertain), correction)
+            if name_findings(findings_of(own)) != name:  # as "possible tumor" is
+                entry.row.changed()
+
     def _dismiss(self, correction: Correction, cell: list[Anchor]) -> None:
         seen = [anchor.finding for anchor in cell]
         if correction.is_unplaced:
@@ -214,8 +237,10 @@ class Steps:
             self._rows.dismiss(entry)
 
     def _set(self, entry: Entry, finding: Finding, correction: Correction) -> None:
-        """An anchor does not find its finding on the other side, so later ones rest on such a change."""
-        if finding.organ != entry.finding.organ or are_opposite(finding.place.side, entry.finding.place.side):
+        """An anchor finds its finding by its kind and its side, so later ones rest on a change of those."""
+        old = entry.finding
+        is_another_kind = (finding.organ, finding.concepts) != (old.organ, old.concepts)
+        if is_another_kind or are_opposite(finding.place.side, old.place.side):
             entry.made_by.add(self._number)
         entry.finding = finding.model_copy(update={"corrected_by": correction.signed.by})
 
@@ -263,7 +288,7 @@ class Steps:
             raise MisfitError("That row now has another size in that report")
 
     def _keep_apart(self, entries: list[Entry], reason: str) -> None:
-        row = OpenRow()
+        row = self._rows.new_row()
         for entry in entries:
             entry.row.changed()
             entry.row = row
@@ -281,7 +306,7 @@ class Steps:
         return row
 
     def _new_row(self) -> OpenRow:
-        return OpenRow(made_by={self._number})
+        return self._rows.new_row(self._number)
 
 
 def _was_seen(finding: Finding, seen: Sequence[Finding]) -> bool:

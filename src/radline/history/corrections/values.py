@@ -1,15 +1,18 @@
 """A finding with one value as a person gave it, and with what was derived from that value."""
 
+import datetime
 from typing import TypeVar
 
 from radline.domain.findings import Change, Finding, Measurement, Place, Recommendation, Site
+from radline.domain.reports import Report
 from radline.nlp.phrases import phrase_tags, place_in
 from radline.nlp.places import read_place
+from radline.nlp.reading import read_report
 from radline.nlp.syntax.negation import settle_negated_trends
 from radline.nlp.text.tags import tag
 from radline.nlp.trends import read_change
 from radline.nlp.words.anatomy import is_paired
-from radline.nlp.words.profiles import whole_organ
+from radline.nlp.words.profiles import profiles, whole_organ
 
 Said = TypeVar("Said", Finding, Recommendation)
 
@@ -39,6 +42,37 @@ def with_change(finding: Finding, change: Change | None) -> Finding:
     return settled(finding, "trend").model_copy(
         update={"change": change, "traits": traits, "is_change_corrected": True}
     )
+
+
+def with_certainty(finding: Finding, uncertain: bool) -> Finding:
+    changes = {"uncertain": uncertain, "is_certainty_corrected": True}
+    return settled(finding, "certainty").model_copy(update=changes)
+
+
+def with_type(finding: Finding, words: str) -> Finding:
+    """With the density that the words give, or none. Only a part-solid lesion keeps a solid part."""
+    read, size = typed_finding(words, whole_organ(finding.organ)) or finding, finding.measurement
+    if size and read.density not in (None, "part-solid", "subsolid"):
+        size = size.model_copy(update={"solid_mm": None})
+    is_in_an_airway = (finding.organ, read.organ) == ("airway", "lung")
+    return settled(finding, "type").model_copy(
+        update={
+            "type": words,
+            "concepts": read.concepts,
+            "density": read.density,
+            "organ": finding.organ if is_in_an_airway else read.organ,
+            "traits": tuple(sorted({*finding.traits, *read.traits})),
+            "measurement": size,
+            "is_type_corrected": True,
+        }
+    )
+
+
+def typed_finding(words: str, organ: str) -> Finding | None:
+    """What the engine reads in the words, under that organ's heading. None if it is of another organ."""
+    text = f"{profiles()[organ].title}: {words}."
+    report = Report(patient_id="-", report_id="-", date=datetime.date.min, text=text)
+    return next((one for one in read_report(report).findings if whole_organ(one.organ) == organ), None)
 
 
 def with_place(finding: Finding, organ: str, place: Place | None = None) -> Finding:

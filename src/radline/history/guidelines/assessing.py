@@ -92,7 +92,10 @@ def deferral(chart: Chart, exam: Exam) -> tuple[NoduleGuideline, int, int] | Non
 
 
 def _advice_of(chart: Chart, exam: Exam) -> list[Recommendation]:
-    return chart.advice.get(exam.report_id, [])
+    """The report's own. What a person put in the place of an implied follow-up is none of it."""
+    replaced = [one.evidence for one in chart.timeline.overruled if one.report_id == exam.report_id]
+    advice = chart.advice.get(exam.report_id, [])
+    return [one for one in advice if one.method != "person" or one.evidence not in replaced]
 
 
 def _assessment(chart: Chart, exam: Exam, name: Guideline, ruling: Ruling, agrees: Agreement) -> Assessment:

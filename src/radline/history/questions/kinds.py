@@ -27,7 +27,7 @@ def nearness(head: Tag, organ: str, findings: Sequence[Finding]) -> int:
     stated = {concept for finding in findings for concept in finding.concepts}
     families = set(map(family, stated))
     is_named = any(uses(finding.type.partition(" (")[0], head.text) for finding in findings)
-    is_worded = is_named or any(affirms(finding.text, head.text) for finding in findings)
+    is_worded = is_named or any(affirms(finding.naming, head.text) for finding in findings)
     headed = {family(concept) for finding in findings for concept in finding.concepts[:1]}
     if organ == "node" and family(head.value) != "node":  # a node may be called a mass
         return SAME if is_named or head.value in stated else AKIN if family(head.value) == "nodule" else 0

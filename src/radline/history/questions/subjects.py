@@ -95,7 +95,7 @@ def _is_a_metastasis(row: Row) -> bool:
 def _is_a_primary(row: Row) -> bool:
     """By its pathology or its reports' word, though they may describe only a thickening."""
     known = row.group.outcome
-    is_called = any(affirms(f.text, "primary") and not f.uncertain for f in own_findings(row))
+    is_called = any(affirms(f.naming, "primary") and not f.uncertain for f in own_findings(row))
     is_proven = known is not None and known.result == "malignant"
     return (is_called or is_proven) and row.group.organ != "node" and not _is_a_metastasis(row)
 
@@ -115,12 +115,14 @@ def _fit(chart: Chart, subject: Subject, row: Row, kind: int = 0) -> Fit | None:
     ]
     densities = {f.density for f in own_findings(row)}
     others += [t.text for t in subject.tags.of("density") if not _has_density(t, densities, head)]
+    overruled = others if all(f.is_type_corrected for f in own_findings(row)) else ()
     asked = [*unplaced, *others]
     texts = [row.group.name, *(f"{f.type} {f.text}" for f in row.group.findings)]
     attributes = subject.text[: head.start].split() if head else ()  # "non-obstructing" is not "obstructing"
     unmet = {w for w in subject.words if w in attributes and not any(affirms(text, w) for text in texts)}
     if not head and not subject.sites:  # a word in passing does not name the row
         unmet |= {word for word in subject.words if not _is_called(row, word)}
+    unmet |= {word for word in overruled if not uses(own_findings(row)[-1].type, word)}
     missing = tuple(word for word in asked if word in unmet or not uses(words, word))
     if not head and missing and len(missing) == len(asked) and score <= 0:
         return None

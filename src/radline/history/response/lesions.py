@@ -52,6 +52,10 @@ class Lesions:
     def says(self, name: str, finding: Finding) -> bool:
         """Whether a list's phrase is asserted in its words, or in a remark that follows them."""
         text = self.chart.texts[finding.report_id]
+        if finding.is_type_corrected and name in ("tumour", "benign"):
+            return bool(words(name).search(finding.type))
+        if finding.is_certainty_corrected and name in ("certain", "doubted"):
+            return name == "doubted" and finding.uncertain
         if finding not in self._words:
             self._words[finding] = list(self._stretches(finding))
         return any(
@@ -124,7 +128,7 @@ class Lesions:
 
     def is_a_diagnosis(self, finding: Finding) -> bool:
         """As a request's "breast cancer" is, where "breast mass" is something seen."""
-        return not finding.plural and bool(wording("cancer").search(finding.text))
+        return not finding.plural and bool(wording("cancer").search(finding.naming))
 
     def is_disease(self, row: Row, cell: Cell) -> bool:
         """Whether it counts as tumour at this exam, given that the patient's cancer is active."""

@@ -45,7 +45,13 @@ def _shared(review: Review, organs: Organs) -> tuple[str, ...]:
 def _seen(timeline: Timeline, reports: Sequence[Report], organs: Organs) -> object:
     """The rows' names and cells. Where a quote ends is left out, as another organ's finding can move that."""
     rows = {
-        (group.name, frozenset((f.report_id, f.size_mm, f.change, f.uncertain) for f in group.findings))
+        (
+            group.name,
+            frozenset(
+                (f.report_id, f.size_mm, f.change, f.uncertain, f.is_type_corrected and f.type)
+                for f in group.findings
+            ),
+        )
         for group in only_rows_of(timeline, organs).groups
     }
     own = (r for r in reports if organs is None or concerns(r.exam, r.text, organs))

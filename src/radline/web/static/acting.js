@@ -23,9 +23,10 @@ function outlook(kind, date, { dated, undated }) {
   return kind && "It returns to the list only if a new report has news of it.";
 }
 
-function adapt({ target }) {
+function adapt({ target, type }) {
   const form = target.closest("#act")?.querySelector("form");
   if (!form) return;
+  if (type === "opening") form.elements.kind.value = JSON.parse(form.dataset.with).kind;
   const { kind: { value: kind }, date } = form.elements;
   form.querySelector("[data-asks=date]").textContent = DATES[kind] ?? (kind ? "Date on which it happened" : "Date");
   form.querySelector("[data-asks=note]").textContent = NOTES[kind] ?? "Note";

@@ -74,9 +74,18 @@ document.addEventListener("opening", ({ target: dialog }) => {
   if (dialog.id === "rename") form.elements.name.value = chosen.name;
   if (dialog.id === "resize") form.elements.size_mm.value = chosen.size;
   if (dialog.id === "trend") form.elements.change.value = chosen.change;
+  if (dialog.id === "certainty") form.elements.certainty.value = "uncertain" in chosen ? "possible" : "definite";
+  if (dialog.id === "type") offerType(form);
   if (dialog.id.startsWith("add")) offerWords(form);
   if (dialog.id === "undo-correction") offerUndo(form);
 });
+
+function offerType(form) {
+  const [edit, wholeRow] = [JSON.parse(form.dataset.with), form.querySelector(".whole-row")];
+  form.elements.name.value = chosen.type;
+  form.elements.name.select();
+  wholeRow.onchange = () => (form.dataset.with = JSON.stringify(wholeRow.checked ? { ...edit, report_id: null } : edit));
+}
 
 // The one whose button was pressed, or else the person's own latest. A colleague's is never chosen for them.
 function offerUndo(form) {
@@ -110,7 +119,7 @@ document.addEventListener("refreshing", () => {
   place.isReading = document.body.classList.contains("reading");
 });
 
-// A row's id can change with a correction, so the cell is found again by its report and its words.
+// A correction can put a cell in another row, so it is found again by its report and its words.
 document.addEventListener("refreshed", () => {
   for (const id of place.open) byId(id)?.setAttribute("open", "");
   Object.assign(byId("pane"), place.scroll);

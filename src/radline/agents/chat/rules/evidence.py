@@ -54,7 +54,8 @@ def _is_weak(asking: Asking, found: Evidence, denying: set[str]) -> bool:
     is_offered = [m.state for m in own] == ["hedged"] and (
         own[0].tags.of("hedge").has_a("not-excluded") or bool(found.row and is_harmless(found.row))
     )
-    return found.exam.report_id in denying or is_offered
+    is_vouched_for = found.cell and any(f.is_certainty_corrected for f in found.cell.findings)
+    return found.exam.report_id in denying or (is_offered and not is_vouched_for)
 
 
 def _rows(asking: Asking) -> list[Row]:
@@ -84,7 +85,10 @@ def _of_rows(asking: Asking, rows: list[Row]) -> Iterator[Evidence]:
 
 
 def _state(asking: Asking, cell: Cell, words: list[str]) -> State | None:
-    subject, text = asking.subject, " ".join(f.text for f in cell.findings)
+    subject, text = (
+        asking.subject,
+        " ".join(f"{f.naming} {f.text}" if f.is_type_corrected else f.text for f in cell.findings),
+    )
     if cell.absence or cell.change == "resolved":
         return "denied"
     kind = nearness(subject.head, cell.organ, cell.findings) if subject.head and not subject.row_ids else SAME
@@ -107,7 +111,8 @@ def _of_sentences(asking: Asking, rows: list[Row]) -> Iterator[Evidence]:
         elif not (
             is_a_rows or (owners and rows and is_definite) or any(kinds[row] == SAME for row in owners)
         ):
-            is_firm = not rows and _stands_alone(asking, mention)
+            is_overruled = any(f.is_type_corrected for row in owners for f in row.group.findings)
+            is_firm = not (rows or is_overruled) and _stands_alone(asking, mention)
             yield Evidence(mention.exam, mention.state if is_firm else "hedged", mention.citation)
 
 
