@@ -59,6 +59,19 @@ def test_the_records_details_are_masked_in_running_text(text, sent):
         ("Wife: Mrs Pell, +44 20 7946 0018 or 020 7946 0018.", "Wife: Mrs [name], [phone] or [phone]."),
         ("SSN 123456789; 123-45-6789; NHS No: 999 000 5919.", "SSN [number]; [number]; NHS No: [number]."),
         ("Lives at 1200 N. Oak Ave, Salem, OR 97301, alone.", "Lives at [address], alone."),
+        ("MRS MARSH HAS A COUGH. mr. pell was told.", "MRS [name] HAS A COUGH. mr. [name] was told."),
+        (
+            "Mrs van der Berg and Mr.Łukasz Żak. Mr Small has one.",
+            "Mrs [name] and Mr.[name]. Mr [name] has one.",
+        ),
+        (
+            "The patient, Odile Marsh, returns. Marsh was told.",
+            "The patient, [name], returns. [name] was told.",
+        ),
+        ("PATIENT ODILE MARSH HAS A COUGH. RE: PELL, IVO", "PATIENT [name] HAS A COUGH. RE: [name]"),
+        ("Patient full name - Odile Marsh\nIvo Pell 72F", "Patient full name - [name]\n[name] 72F"),
+        ("Mrs Small is well. Small nodule.", "Mrs [name] is well. Small nodule."),
+        ("MR ENTEROGRAPHY WAS DONE. MILD MR. NO EFFUSION IS SEEN. PATIENT DENIES PAIN. Re: CT Chest", None),
         ("Mr Cervical Spine Wo. Patient is a 72 year old. Cough, age 50.", None),
         ("Mother: Breast Cancer. Daughter Cysts. 1 Chest Tube In Place.", None),
         ("Volumes 100 120 1400 mm3 on 2024-03-01, 5 mm@4.2, Dr. Pell told.", None),
@@ -66,6 +79,11 @@ def test_the_records_details_are_masked_in_running_text(text, sent):
 )
 def test_identifiers_that_the_record_lacks_are_masked_by_their_shape(text, sent):
     assert without(None, text) == (sent or text)
+
+
+def test_a_name_that_a_header_labels_is_masked_where_it_stands_alone():
+    text = "Patient      : Odile Small\nSmall nodule. Odile was told."
+    assert "Patient      : [name]\nSmall nodule. [name] was told." in fenced("report", text)
 
 
 def test_a_nickname_goes_with_the_name_in_the_record():

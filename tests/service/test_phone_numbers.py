@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from support import HEADER, write_csv
 
@@ -5,12 +7,15 @@ from radline import (
     RadlineError,
     Settings,
     WorkFilter,
+    load_timeline,
     log_call,
     run_timelines,
     undo_logged,
     worklist,
     write_letter,
 )
+from radline.models.masking import without
+from radline.service.review.lists import list_patients
 
 TEXT = "There is a 7 mm right upper lobe nodule. Recommend chest CT in 6 months."
 
@@ -57,3 +62,31 @@ def test_a_new_number_needs_digits(typed):
     store("")
     with pytest.raises(RadlineError, match="at least 5 digits"):
         log_call("P1", "new number", new_phone=typed)
+
+
+@pytest.mark.parametrize("organs", ["all", "lung"])
+def test_pages_searches_and_exports_have_the_corrected_number_and_pseudonymised_ones_none(
+    organs, radline, monkeypatch
+):
+    def holding(*flags):
+        out = "study" if flags else "out"
+        radline("export", "--out", out, "--organs", organs, *(flags or ["--format=fhir,csv,html"]))
+        texts = {path.name: path.read_text("utf-8") for path in Path(out).rglob("*.*")}
+        return [{name for name, text in texts.items() if one in text} for one in ("555-0101", "555-0202")]
+
+    def found():
+        return [list_patients(Settings(), one).total for one in ("555-0101", "555-0202")]
+
+    monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "a secret of some length")
+    store("555-0101")
+    files, _ = holding()
+    assert len(files) == 3
+    log_call("P1", "wrong number")
+    assert holding() == [set(), set()]
+    line = log_call("P1", "new number", new_phone="555-0202")
+    assert (holding(), found()) == ([set(), files], [0, 1])
+    assert holding("--pseudonymise", "--format=jsonl,csv,fhir") == [set(), set()]
+    assert without(load_timeline("P1").details, "555 0101, 555 0202") == "[phone], [phone]"
+    undo_logged("P1", line.kind, line.number)
+    undo_logged("P1", line.kind, line.number - 1)
+    assert (holding(), found()) == ([files, set()], [1, 0])

@@ -100,7 +100,13 @@ def test_a_name_in_the_reports_reaches_no_pseudonymised_file(radline, monkeypatc
     tissue = "FINAL DIAGNOSIS: Lung, right upper lobe, Quokka biopsy: Quokka adenocarcinoma."
     rows = [
         ["P1", "R1", "2020-01-01 13:37", "CT CHEST ABDOMEN", first],
-        ["P1", "R2", "2020-02-01", "CT CHEST ABDOMEN", "No pneumothorax, as Dr Quokka was told."],
+        [
+            "P1",
+            "R2",
+            "2020-02-01",
+            "CT CHEST ABDOMEN",
+            "Patient name: Q Quokka\nMrs Quokka has no pneumothorax.",
+        ],
         ["P1", "R3", "2020-03-01", "SURGICAL PATHOLOGY", tissue],
     ]
 

@@ -12,6 +12,7 @@ from radline.domain.hashing import code_digest, digest
 from radline.domain.reports import Report
 from radline.domain.timelines import History
 from radline.models.llm import Llm
+from radline.models.masking import without_labelled
 from radline.nlp.layout.header_fields import without_personal_details
 from radline.nlp.places import place_words
 from radline.nlp.text.sentences import split_sentences
@@ -73,7 +74,7 @@ def stretches(history: History, llm: Llm) -> list[range]:
 
 def fenced(kind: str, text: str) -> str:
     """Text that cannot close its own fence, and so cannot pose as our words. Personal details are masked."""
-    return f"<{kind}>\n{_FENCE.sub('‹', without_personal_details(text))}\n</{kind}>"
+    return f"<{kind}>\n{_FENCE.sub('‹', without_labelled(text))}\n</{kind}>"
 
 
 def pieces(reports: Sequence[Report]) -> list[Piece]:

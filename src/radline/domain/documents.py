@@ -145,3 +145,9 @@ class Details(Person):
     """By report id, the `clinician` who ordered it and the columns that were carried through."""
     doubted: tuple[str, ...] = ()
     """The ids of reports that may not belong in the record, and so close no advice."""
+    imported_phone: str | None = None
+    """The input's number, once a call has replaced `phone`, or has found it wrong and emptied it."""
+
+    @property
+    def phone_in_the_input(self) -> str:
+        return self.phone if self.imported_phone is None else self.imported_phone

@@ -63,6 +63,10 @@ def assess(state: Finishing) -> Finishing:
 def follow_up(state: Finishing) -> Finishing:
     overview, chart = state["overview"], state["overview"].chart
     pending = with_actions(agenda(chart, overview.follow_ups), chart, state["acts"])
+    details, phone = chart.timeline.details or Details(), "" if pending.is_wrong_number else pending.phone
+    if phone != details.phone:
+        details = details.model_copy(update={"phone": phone, "imported_phone": details.phone_in_the_input})
+        chart.timeline = chart.timeline.model_copy(update={"details": details})
     if handled := tuple(item for item in pending.items if item.is_handled):
         overview = Overview(Chart(chart.timeline.model_copy(update={"handled": handled}), state["reports"]))
     return {"overview": overview, "agenda": pending}

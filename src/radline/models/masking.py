@@ -3,15 +3,15 @@
 import calendar
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from radline.domain.documents import Details, Person
-from radline.models.identifiers import without_introduced_names, without_numbers_and_addresses
-from radline.nlp.layout.header_fields import without_personal_details
+from radline.models.identifiers import unknown_words, without_introduced_names, without_numbers_and_addresses
+from radline.nlp.layout.header_fields import labelled_names, without_personal_details
 from radline.nlp.text.tags import tag
 
 if TYPE_CHECKING:  # the rules answer without LangChain, which is slow to load
@@ -59,21 +59,36 @@ def masked_fields(value: Any, patient: Person | None, is_prose: Callable[[str], 
         return [masked_fields(one, patient, is_prose, key) for one in value]
     if not isinstance(value, str) or not is_prose(key):
         return value
-    return without_personal_details(without(patient, value))
+    return without_labelled(without(patient, value))
 
 
 def without(patient: Person | None, text: str) -> str:
     """Names in the record go before others, since only the record shows that Small is a name."""
     text = without_numbers_and_addresses(text)
-    return without_introduced_names(_without_details(patient, text) if patient else text)
+    text, names = without_introduced_names(_without_details(patient, text) if patient else text)
+    return _without_repeats(names, text)
+
+
+def without_labelled(text: str) -> str:
+    """A labelled name, birth date, sex or phone number."""
+    return _without_repeats(labelled_names(text), without_personal_details(text))
+
+
+def _without_repeats(names: Iterable[str], text: str) -> str:
+    """Once a text has marked a name as one, it is a name where it stands alone too."""
+    return _without_name([word[0] for name in names for word in unknown_words(name)], text)
 
 
 def _without_details(patient: Person, text: str) -> str:
     if pattern := _birth_date(patient.birth_date):
         text = pattern.sub("[birth date]", text)
-    if pattern := _phone(patient.phone):
+    details = patient if isinstance(patient, Details) else Details()
+    for pattern in filter(None, map(_phone, {patient.phone, details.imported_phone or ""})):
         text = pattern.sub("[phone]", text)
-    names = (patient.name, *(patient.other_names if isinstance(patient, Details) else ()))
+    return _without_name((patient.name, *details.other_names), text)
+
+
+def _without_name(names: Iterable[str], text: str) -> str:
     if pattern := _name(" ".join(names)):
         text = pattern.sub(lambda found: "[name]" if _is_the_name(found) else found[0], text)
     return text

@@ -19,7 +19,6 @@ _MAY_BE_A_NUMBER = re.compile(r"\d\d\d|[:#=]\s*[\w-]*\d")
 _MAY_NAME = re.compile(r"name|p(?:atien)?t[ *]{0,4}:")
 _OPENING = 400
 _FULL_NAME = re.compile(r"[^\W\d_]{2}[,^ ]+[^\W\d_]")
-_HIDDEN_NAME = re.compile(r"\d|xx|anon|redact|patient|name|unknown|\bdoe\b|male\b", re.IGNORECASE)
 
 
 def why_misfiled(text: str, numbers: Sequence[str], person: Person, exam: datetime | None) -> str:
@@ -68,7 +67,7 @@ def _header(text: str) -> str:
 
 
 def _is_a_name(name: str) -> bool:
-    return bool(_FULL_NAME.search(name)) and not _HIDDEN_NAME.search(name)
+    return bool(_FULL_NAME.search(name)) and not fields.HIDDEN_NAME.search(name)
 
 
 def _is_same_number(one: str, other: str) -> bool:

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from radline.domain.dates import day
-from radline.domain.documents import Document, Person
+from radline.domain.documents import Details, Document, Person
 from radline.nlp.layout.demographics import stated_of_the_patient
 from radline.nlp.layout.exams import concerns
+from radline.nlp.layout.header_fields import labelled_as_the_patient
 from radline.nlp.text.tags import tag
+from radline.store.identity import may_be_one_name
 from radline.store.same_exam import Stored, issue_times, may_be_one_exam, similar
 from radline.store.versions import STANDING, Record
 
@@ -50,6 +52,8 @@ def misfits(record: Record) -> Iterator[tuple[list[Stored], str]]:
         elif fate == "report" and (reason := _why_not_theirs(stored.document, record.details)):
             yield [body], f"it may be another patient's, as {reason}"
     ordered = [bodies[report.report_id] for report in record.reports]
+    for body in _with_stray_names(ordered, record.details or Details()):
+        yield [body], "it may be another patient's, as its text names someone else than another report does"
     copies = Counter(body.words for body in ordered)
     for at, body in enumerate(ordered):
         is_unannounced = body.document.status == "addendum" and "addend" not in body.document.exam.lower()
@@ -61,6 +65,20 @@ def misfits(record: Record) -> Iterator[tuple[list[Stored], str]]:
                 other = f'the report "{earlier.document.report_id}" of {day(earlier.document.date)}'
                 yield [body, earlier], f"it may be of the same exam as {other}"
                 break
+
+
+def _with_stray_names(reports: list[Stored], details: Details) -> list[Stored]:
+    """Of those whose source gave no name. With none in the record the commonest stands, and in a tie none."""
+    nameless = (one for one in reports if not (one.document.person.name or one.is_moved or one.merged_from))
+    stated = [(one, name) for one in nameless if (name := labelled_as_the_patient(one.document.text))]
+    known = [details.name, *details.other_names] if details.name else []
+    if not known:
+        counts = Counter(name for _, name in stated)
+        backing = {a: sum(n for b, n in counts.items() if may_be_one_name(a, b)) for a in counts}
+        known = [name for name in backing if backing[name] == max(backing.values())]
+        if not all(may_be_one_name(known[0], name) for name in known):
+            known = []
+    return [one for one, name in stated if not any(may_be_one_name(name, other) for other in known)]
 
 
 def _why_not_theirs(document: Document, person: Person | None) -> str:

@@ -88,6 +88,10 @@ def compare(one: Identity, other: Identity) -> tuple[Likeness, str]:
     return ("unsure", doubts[0]) if doubts else ("different", "")
 
 
+def may_be_one_name(one: str, other: str) -> bool:
+    return _same_name(Identity(number="", name=one), Identity(number="", name=other)) is not False
+
+
 def evidence(one: Identity, other: Identity) -> int:
     """How much they agree on, to choose between patients whom a document could fit."""
     same_issuer = bool(one.issuer) and one.issuer == other.issuer

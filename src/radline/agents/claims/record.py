@@ -10,7 +10,7 @@ from radline.agents.prompting import fenced
 from radline.domain.answers import Citation, Statement
 from radline.domain.timelines import Exam
 from radline.models.llm import Llm
-from radline.nlp.layout.header_fields import without_personal_details
+from radline.models.masking import without_labelled
 from radline.tools.history import HistoryTools
 
 _MARK = re.compile(r"\[(\d{1,6}(?:\s?[,–-]\s?\d{1,6})*)\]")
@@ -93,7 +93,7 @@ class Record:
             marked += f"{_without_marks(text[start : sentence.end])} [{number}]"
             start = max(start, sentence.end)
         lines = (marked + _without_marks(text[start:])).split("\n")
-        masked = without_personal_details(text).split("\n")
+        masked = without_labelled(text).split("\n")
         return "\n".join(
             line if safe == plain else safe
             for line, safe, plain in zip(lines, masked, text.split("\n"), strict=False)

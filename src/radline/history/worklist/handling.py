@@ -17,7 +17,8 @@ def with_actions(agenda: Agenda, chart: Chart, acts: Acts) -> Agenda:
     log = sorted(_log(acts, chart.timeline.organs), key=lambda line: line.signed.at)
     changes: dict[str, object] = {"items": tuple(items), "log": tuple(log)}
     details = chart.timeline.details
-    changes["phone"], changes["is_wrong_number"] = _phone(details.phone if details else "", acts.contacts)
+    imported = details.phone_in_the_input if details else ""
+    changes["phone"], changes["is_wrong_number"] = _phone(imported, acts.contacts)
     if agenda.items and details:
         ordered = ((item.report_id, details.exams.get(item.report_id, {})) for item in agenda.items)
         changes |= details.model_dump(include={"name", "birth_date", "other_names", "other_ids"})

@@ -4,6 +4,7 @@ import datetime
 import re
 from functools import partial
 
+from radline.nlp.text.tags import tag
 from radline.nlp.words.patterns import entries, one_of, whole_words
 
 HEADER_CHARACTERS = 1500
@@ -68,14 +69,19 @@ RECORD_NUMBER = _labelled(
 NATIONAL_NUMBER = _labelled(
     rf"{_words('national')}(?: ?{_NO})?", rf"\d{{3}} \d{{3}} \d{{4}}|{_NUMBER}", _ANYWHERE
 )
+_BARE_PATIENT = rf"{_ANYWHERE}{_words('patient')}(?=[ \t*]{{0,40}}+:[ \t*|]{{0,40}}+{_CAPITALISED})"
 NAME = _labelled(
     rf"{_ANYWHERE}{_words('patient-name')}|{_words('name-of-patient')}"
     rf"|(?:{_OPENS_A_FIELD}|(?<=\d )|(?<=[,;] )){_words('name')}"
-    rf"|{_ANYWHERE}{_words('patient')}(?=[ *]{{0,4}}:[ \t*|]{{0,40}}+{_CAPITALISED})",
+    rf"|{_BARE_PATIENT}",
     _NAME,
     "",
     ":",
 )
+_PATIENTS_NAME = _labelled(
+    rf"{_ANYWHERE}{_words('patient-name')}|{_words('name-of-patient')}|{_BARE_PATIENT}", _NAME, "", ":"
+)
+HIDDEN_NAME = re.compile(r"\d|xx|anon|redact|patient|name|unknown|\bdoe\b|male\b", re.IGNORECASE)
 _FAMILY_NAME = _labelled(_words("family-name"), _NAME, _ANYWHERE, ":")
 _GIVEN_NAME = _labelled(_words("given-name"), _NAME, _ANYWHERE, ":")
 BIRTH_DATE = _labelled(_words("birth-date"), _DATE, _ANYWHERE, ":?")
@@ -118,6 +124,20 @@ def exam_time(text: str) -> datetime.time | None:
 def patient_name(text: str) -> str:
     parts = (header_field(label, text) for label in (_FAMILY_NAME, _GIVEN_NAME))
     return header_field(NAME, text) or ", ".join(filter(None, parts))
+
+
+def labelled_as_the_patient(text: str) -> str:
+    """Anywhere in the text. After a bare "Patient:" it takes two words, of which none is radiology's."""
+    lower = text.lower()
+    found = ("patient" in lower or "pt" in lower) and _PATIENTS_NAME.search(text)
+    if not found or HIDDEN_NAME.search(name := found[1]):
+        return ""
+    is_plain = "name" in found[0].lower() or (len(name.split()) > 1 and not tag(name))
+    return name if is_plain else ""
+
+
+def labelled_names(text: str) -> list[str]:
+    return [found[1] for label in (NAME, _FAMILY_NAME, _GIVEN_NAME) for found in label.finditer(text)]
 
 
 def patient_phone(text: str) -> str:

@@ -110,7 +110,7 @@ def record_call(call: Calling, settings: Settings) -> Patient:
             note=call.note or "",
             phone=patient.agenda.phone if call.whom == "patient" else "",
             new_phone=new_phone,
-            imported_phone=details.phone if details else "",
+            imported_phone=details.phone_in_the_input if details else "",
             signed=sign(call.by),
         )
         log_contact(store, call.patient_id, contact)

@@ -20,7 +20,7 @@ def _of_patient(pair: tuple[Timeline, list[Row]], facts: Facts) -> list[Hit]:
 def _details(timeline: Timeline, _: list[Row]) -> Iterator[tuple[str | None, str, str]]:
     if details := timeline.details:
         for name, value in details:
-            if value and name != "exams":
+            if value and name not in ("exams", "imported_phone"):
                 yield from ((None, name, one) for one in (value if isinstance(value, tuple) else [value]))
         for report_id, own in details.exams.items():
             yield from ((report_id, name, value) for name, value in own.items())
