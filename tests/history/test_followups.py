@@ -5,6 +5,7 @@ from support import chart
 
 from radline.domain.timelines import Pathology
 from radline.history.advice.tracking import follow_ups
+from radline.history.worklist.attention import agenda
 
 ADVICE = ("2020-01-01", "CT CHEST", "7 mm RUL nodule. Recommend CT in 6 months.")
 SEEN = "Stable RUL nodule."
@@ -421,3 +422,68 @@ def test_a_referral_for_a_stent_is_met_by_that_stent(stent, state):
     advised = "IMPRESSION: New left hydronephrosis. Urology consultation for stent is recommended."
     placed = ("2020-01-15", "CT ABDOMEN PELVIS", f"Interval placement of a {stent} stent.")
     assert states(("2020-01-01", "CT ABDOMEN PELVIS", advised), placed) == [state]
+
+
+@pytest.mark.parametrize(
+    ("words", "labels"),
+    [
+        ("Recommend pulmonary referral for tissue sampling.", ["referral for biopsy"]),
+        ("Refer to IR for CT-guided biopsy.", ["referral for biopsy"]),
+        ("Tissue sampling via pulmonary referral is advised.", ["referral for biopsy"]),
+        ("Respiratory opinion with a view to bronchoscopy advised.", ["referral for bronchoscopy"]),
+        ("Recommend PET/CT or referral for biopsy.", ["referral for biopsy or PET/CT"]),
+        ("Recommend biopsy and referral to oncology.", ["biopsy", "referral"]),
+        ("Recommend referral for consideration of biopsy.", ["biopsy (optional)", "referral"]),
+    ],
+)
+def test_a_referral_for_a_biopsy_is_one_act(words, labels):
+    tracked = follow_ups(chart(("2020-01-01", "CT CHEST", f"22 mm RUL mass. {words}")))
+    assert sorted(item.label for item in tracked) == labels
+
+
+BARE = "No acute injury. IMPRESSION: Follow-up CT in 6 months."
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "organ"),
+    [
+        ("CT HEAD NECK CHEST ABDOMEN PELVIS", BARE, None),
+        ("CT HEAD AND CHEST", BARE, None),
+        ("CT ABDOMEN PELVIS", BARE, None),
+        ("CT", BARE, None),
+        ("CT HEAD", BARE, "brain"),
+        ("CT CHEST", BARE, "lung"),
+        ("CT HEAD CHEST ABDOMEN", f"2 cm liver lesion. No fracture. No free air. {BARE}", "liver"),
+    ],
+)
+def test_advice_gets_no_organ_without_evidence(title, text, organ):
+    (item,) = follow_ups(chart(("2020-01-01", title, text)))
+    assert item.advice.known_organ == organ
+
+
+@pytest.mark.parametrize(("title", "state"), [("CT HEAD", "overdue"), ("CT HEAD CHEST ABDOMEN", "done")])
+def test_advice_of_no_organ_needs_an_exam_of_all_that_was_scanned(title, state):
+    assert states(("2020-01-01", "CT HEAD AND CHEST", BARE), ("2020-07-01", title, "Normal.")) == [state]
+
+
+@pytest.mark.parametrize(
+    ("advice", "again"),
+    [("", "Chest CT is recommended."), ("CT in 3 months.", "Urgent chest CT is advised.")],
+)
+def test_a_films_advice_is_for_the_open_lesion_and_not_the_harmless_one_that_it_shows(advice, again):
+    scan = ("2020-01-01", "CT CHEST", f"14 mm RML hamartoma. 7 mm RLL nodule. {advice}")
+    film = ("2020-11-01", "XR CHEST", f"Stable RML hamartoma.\nIMPRESSION: No acute disease. {again}")
+    assert follow_ups(chart(scan, film))[-1].rows[0].group.name == "right lower lobe nodule"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Repeat the CT in 8 weeks, as underlying neoplasm is not excluded.",
+        "CT in 8 weeks to exclude an underlying malignancy.",
+        "Possible tumor in the right lower lobe. CT in 3 months.",
+    ],
+)
+def test_advice_for_a_feared_cancer_is_not_routine(words):
+    whole = chart(("2020-01-01", "CT CHEST", f"RLL consolidation, probably pneumonia. {words}"))
+    assert [item.risk for item in agenda(whole, follow_ups(whole)).items] == [1]

@@ -129,3 +129,50 @@ def test_an_exam_has_its_time_where_the_source_gives_one(radline):
 def test_a_time_changes_no_cache_key():
     plain = report("A nodule.")
     assert Report(**plain.model_dump(), time="10:00").model_dump_json() == plain.model_dump_json()
+
+
+def names(*exams):
+    return [row.group.name for row in chart(*exams).rows]
+
+
+@pytest.mark.parametrize(
+    ("line", "rows"),
+    [
+        ("UTERUS  AV   8.9 x 5.1 x 5.8 cm", []),
+        ("Uterus | RV | 78 x 40 x 45 mm", []),
+        ("SPLEEN  homog  10 cm", []),
+        ("SPLEEN  homog  17 cm", ["splenic enlargement"]),
+        ("RT TESTIS   hypo   8 mm", ["right testicular nodule"]),
+        ("UTERUS  fibroid   3.9 x 3.1 cm", ["uterine fibroid"]),
+    ],
+)
+def test_an_organs_own_size_on_a_worksheet_is_no_lesion(line, rows):
+    assert names(("2025-01-10", "US PELVIS", line)) == rows
+
+
+def test_an_ovarys_own_size_is_not_its_cysts():
+    first = ("2025-01-10", "US PELVIS", "3.8 cm right ovarian cyst.")
+    rows = chart(first, ("2025-04-10", "US PELVIS", "Right ovary is well seen, 2.0 x 1.2 x 1.3 cm.")).rows
+    assert [[cell.size for cell in row.mentioned] for row in rows] == [["38 mm"]]
+
+
+def test_a_summary_of_known_metastases_opens_no_row():
+    first = ("2025-01-10", "CT ABDOMEN", "2.5 cm segment VII metastasis.")
+    (row,) = chart(
+        first, ("2025-04-10", "CT ABDOMEN", "Segment 7 lesion 20 mm. Liver mets are smaller.")
+    ).rows
+    assert (row.mentioned[-1].size, row.mentioned[-1].word) == ("20 mm", "better")
+
+
+@pytest.mark.parametrize(
+    ("title", "is_placed"),
+    [("CT Schädel", False), ("ECOGRAFIA MAMARIA", False), ("TC TORAX ABDOMEN Y PELVIS", True), ("CT", True)],
+)
+def test_a_title_in_unknown_words_does_not_put_a_nodule_in_the_lung(title, is_placed):
+    (row,) = chart(("2025-01-10", title, "There is a 12 mm nodule.")).rows
+    assert (row.group.organ == "lung", row.mentioned[0].needs_a_look) == (is_placed, not is_placed)
+
+
+def test_an_icd_keeps_its_name_when_a_report_calls_it_a_pacemaker():
+    first = ("2025-01-10", "XR CHEST", "Single-lead defibrillator.")
+    assert names(first, ("2025-02-10", "XR CHEST", "Pacemaker leads unchanged.")) == ["ICD"]

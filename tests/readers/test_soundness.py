@@ -60,6 +60,8 @@ def test_a_text_that_contradicts_its_row_is_read_and_named(text, words):
         f"EXAM: CT CHEST AND ABDOMEN\nExam date: 03/12/2023\nCOMPARISON: 04/01/2023\n{WHOLE}",
         f"CHEST\n{WHOLE}\nABDOMEN\nCOMPARISON: CT 2022-05-02\n{NORMAL}",
         f"{WHOLE}\nADDENDUM 2023-04-01\nOutside CT dated 2019-02-02 reviewed.\nIMPRESSION: Stable.",
+        f"P.001/002\n{NODULE}\n--- Page 1 of 2 --- CONTINUED ---\nP.002/002\nNo effusion.",
+        f"{NODULE}\nPage 1 of 2\nIMPRESSl0N: A nodule.",
         f"MRN: 4401\nPage 1 of 2\n{WHOLE}\nMRN: 4401\nPage 2 of 2",
         f"{NODULE} The biopsy was cancelled. Surveillance can be discontinued.",
         WHOLE.removesuffix("."),

@@ -139,6 +139,8 @@ class Finding(Frozen):
     scores: tuple[Score, ...] = ()
     device: Device | None = None
     change: Change | None = None
+    is_change_hedged: bool = False
+    """The report is unsure that it is worse or better, as in "may have grown"."""
     uncertain: bool = False
     method: str = "builtin"
     section: str = "findings"
@@ -191,6 +193,8 @@ class Finding(Frozen):
         return _disputes(self.grades)
 
 
+STAND_IN = "soft-tissue"
+"""The organ of what nothing places."""
 IMPLIED = "guideline"
 """The method of advice that no report states, and that its category or a guideline that it names implies."""
 
@@ -202,6 +206,8 @@ class Recommendation(Frozen):
     kind: AdviceKind
     test: str
     organ: str = "lung"
+    is_placeless: bool = False
+    """Nothing gave its organ, and soft tissue stands in for it."""
     regions: tuple[str, ...] = ()
     """Where in the body it must look, when the organ lies in many regions."""
     alternatives: tuple[str, ...] = ()
@@ -219,6 +225,11 @@ class Recommendation(Frozen):
     grades: tuple[Grade, ...] = ()
     corrected_by: str | None = None
     """Who added or changed it."""
+
+    @property
+    def known_organ(self) -> str | None:
+        """A person or a model may have given it one since."""
+        return None if self.is_placeless and self.organ == STAND_IN else self.organ
 
     @property
     def disputes(self) -> list[str]:

@@ -60,6 +60,10 @@ class Pathology(Exam):
     specimens: tuple[Specimen, ...] = ()
     markers: tuple[Citation, ...] = ()
     """The sentences that give the result of a gene or a receptor."""
+    advice: tuple[Recommendation, ...] = ()
+    """What the pathologist recommends."""
+    unplaced: tuple[Unplaced, ...] = ()
+    """Words that may be more advice."""
 
 
 class Absence(Frozen):
@@ -169,6 +173,11 @@ class Timeline(Frozen):
     grouping_failed: bool = False
     rejections: tuple[Rejection, ...] = Field(default=(), exclude=True)
     """Kept out of the JSON, so that no unsupported words travel with a timeline."""
+
+    @property
+    def advice(self) -> tuple[Recommendation, ...]:
+        """Of radiologists and pathologists."""
+        return (*self.followups, *self.referrals, *(a for report in self.pathology for a in report.advice))
 
     @property
     def models(self) -> list[str]:

@@ -7,6 +7,9 @@ from typing import overload
 
 from radline.domain.findings import Change, Finding
 from radline.domain.timelines import Absence, Exam
+from radline.nlp.linking.groups import main_family
+from radline.nlp.text.tags import tag
+from radline.nlp.words.profiles import profiles, whole_organ
 
 _MARKS = {
     "new": "+",
@@ -98,6 +101,8 @@ class Cell:
             stated.append("short axis" if short == self.size_mm else f"short axis {short:g} mm")
         if self.remeasured_mm:
             stated.append(f"remeasured as {self.remeasured_mm:g} mm")
+        if self.close_earlier_size and (self.change == "stable" or self.is_change_unsure):
+            stated.append(self.close_earlier_size)
         if self.suv:
             stated.append(f"SUV {self.suv:g}")
         if any(f.is_merged for f in self.findings):
@@ -106,10 +111,34 @@ class Cell:
 
     @cached_property
     def change(self) -> Change | None:
-        """What is said of this lesion alone outranks what is said of several."""
+        """What is said of this lesion alone outranks what is said of several, and a word two close sizes."""
         is_singled_out = not all(f.plural for f in self.findings)
         said = [f for f in self.findings if not (is_singled_out and f.plural and f.change == "resolved")]
-        return next((f.change for f in sorted(said, key=lambda f: f.plural) if f.change), None)
+        return next(
+            (
+                f.change
+                for f in sorted(
+                    said, key=lambda f: (f.plural, f.change == "stable" and _has_only_close_sizes(f))
+                )
+                if f.change
+            ),
+            None,
+        )
+
+    @cached_property
+    def close_earlier_size(self) -> str | None:
+        """Such as "previously 4 mm", when its trend rests on that alone, and the two are close."""
+        own = [f for f in self.findings if f.change == self.change]
+        if own and all(map(_has_only_close_sizes, own)) and (size := own[0].measurement):
+            return f"previously {size.previous_mm:g} mm"
+        return None
+
+    @cached_property
+    def is_change_unsure(self) -> bool:
+        """The report hedges on it, or gives only two sizes that are short of its organ's threshold."""
+        own = (f for f in self.findings if f.change == self.change)
+        is_unsure = (f.is_change_hedged or (_has_only_close_sizes(f) and _has_a_threshold(f)) for f in own)
+        return self.change in ("worse", "better") and all(is_unsure)
 
     @cached_property
     def state(self) -> str:
@@ -132,6 +161,8 @@ class Cell:
     def word(self) -> str:
         if self.state == "present" and self.is_uncertain:
             return "possible"
+        if self.is_change_unsure and self.state == self.change:
+            return f"possibly {self.state}"
         if self.organ == "device" and self.state in _DEVICE_WORDS:
             return _DEVICE_WORDS[self.state]
         if self.state == "resolved" and any("resected" in f.traits for f in self.findings):
@@ -162,6 +193,23 @@ class Cell:
     def graded(self, grade: str) -> list[str]:
         """The values that have this grade, such as its size."""
         return list(dict.fromkeys(one.of for f in self.findings for one in f.grades if one.grade == grade))
+
+
+def _has_only_close_sizes(finding: Finding) -> bool:
+    """No word gives its trend, and its two sizes differ by less than its organ's threshold."""
+    before, now = finding.measurement and finding.measurement.previous_mm, finding.size_mm
+    if not (before and now and finding.change) or before == now or finding.is_change_corrected:
+        return False
+    is_real = profiles()[whole_organ(finding.organ)].is_real_change(before, now)
+    return not (is_real or tag(finding.text).has("trend", finding.change))
+
+
+def _has_a_threshold(finding: Finding) -> bool:
+    """A stone or a hematoma has none, and a part-solid nodule also goes by its solid part."""
+    is_part_solid = finding.measurement is not None and finding.measurement.solid_mm is not None
+    return not is_part_solid and (
+        finding.organ == "vessel" or main_family(finding) in ("nodule", "node", "cyst")
+    )
 
 
 class Cells(Sequence[Cell]):

@@ -12,7 +12,7 @@ from radline.domain.answers import Citation
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.reports import Report, Span
 from radline.domain.settings import BUILT_IN
-from radline.domain.timelines import Absence, Exam, Timeline
+from radline.domain.timelines import Absence, Exam, Pathology, Timeline
 from radline.history.cells import Cell
 from radline.history.grid import Row, grid
 from radline.history.outcomes import outcomes_by
@@ -83,7 +83,7 @@ class Chart:
     @cached_property
     def spoken_in(self) -> dict[str, list[tuple[Row, Cell]]]:
         """By report id, the rows that it mentions or denies."""
-        found: dict[str, list[tuple[Row, Cell]]] = {exam.report_id: [] for exam in self.exams}
+        found: dict[str, list[tuple[Row, Cell]]] = {report_id: [] for report_id in self._by_id}
         for row in self.rows:
             for cell in row.spoken.values():
                 found[cell.exam.report_id].append((row, cell))
@@ -104,7 +104,7 @@ class Chart:
 
     @_remembered
     def title(self, exam: Exam) -> str:
-        return exam_title(exam.exam, self.texts[exam.report_id])
+        return exam.exam if isinstance(exam, Pathology) else exam_title(exam.exam, self.texts[exam.report_id])
 
     @_remembered
     def covers_chest(self, exam: Exam) -> bool:
@@ -121,6 +121,8 @@ class Chart:
     @_remembered
     def regions(self, exam: Exam) -> frozenset[str]:
         """A timeline of an earlier release does not hold them."""
+        if isinstance(exam, Pathology):
+            return frozenset()
         return frozenset(exam.regions) or self.subjects(exam).regions
 
     def looks_at(self, exam: Exam, organ: str, where: Set[str] = frozenset()) -> bool:
@@ -140,6 +142,8 @@ class Chart:
 
     def can_judge(self, exam: Exam, organ: str, where: Set[str] = frozenset()) -> bool:
         """Whether it also shows the organ well enough to end a follow-up, as a radiograph does not."""
+        if isinstance(exam, Pathology):
+            return False
         if organ == "lung":
             return self.is_chest_ct(exam)
         fitting = modalities(self.title(exam)).intersection(profiles()[organ].modalities) - {"X-ray"}
@@ -165,7 +169,7 @@ class Chart:
     @cached_property
     def advice(self) -> dict[str, list[Recommendation]]:
         """By report id, for the reports that give any."""
-        return _by_report((*self.timeline.followups, *self.timeline.referrals))
+        return _by_report(self.timeline.advice)
 
     @cached_property
     def unplaced(self) -> dict[str, list[Unplaced]]:
@@ -180,6 +184,17 @@ class Chart:
         whole = [e for e in self.exams if e.status == "ok" and e.report_id not in unsure]
         left = [item for item in feared if not any(self._outdates(exam, item) for exam in reversed(whole))]
         return sorted(left, key=lambda item: self.exam(item.report_id).date, reverse=True)
+
+    @cached_property
+    def unread_pathology(self) -> list[Unplaced]:
+        """What may be a pathologist's advice, until that organ is sampled again. Newest first."""
+        reports = self.timeline.pathology
+        return [
+            item
+            for report in reversed(reports)
+            for item in report.unplaced
+            if not any(later.date > report.date and item.organ in later.organs for later in reports)
+        ]
 
     def _outdates(self, later: Exam, item: Unplaced) -> bool:
         """Reports of one day come in no known order, and a film does not answer for a scan."""
@@ -224,7 +239,10 @@ class Chart:
         )
 
     def cite_item(self, item: Finding | Recommendation | Absence | Unplaced) -> Citation:
-        return self.cite(self.exam(item.report_id), item.evidence[0].start, item.evidence[0].end)
+        exam, span = self.exam(item.report_id), item.evidence[0]
+        if isinstance(exam, Pathology):  # whose text a chart may not hold
+            return Citation(report_id=exam.report_id, date=exam.date, quote=item.text, **dict(span))
+        return self.cite(exam, span.start, span.end)
 
     def cite_cells(self, *cells: Cell) -> tuple[Citation, ...]:
         return tuple(

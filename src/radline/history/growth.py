@@ -18,17 +18,8 @@ _ORDERS = {
     "short": ("short axis", "long axis"),
 }
 """The measures to compare, the best first, by the axis of the organ's profile."""
-A_YEAR_DAYS = 456
-"""Yearly exams drift, so fifteen months count as a year."""
 _VOLUME_PERCENT, _SMALLEST_VOLUME_MM3 = 25, 80
 """BTS 2015 takes a quarter more as growth, and follows no smaller nodule."""
-
-
-def is_real_change(organ: str, from_mm: float, to_mm: float, days: int) -> bool:
-    profile, change = profiles()[organ], round(abs(to_mm - from_mm), 2)
-    if profile.yearly_growth_mm and change > profile.yearly_growth_mm and days <= A_YEAR_DAYS:
-        return True
-    return change >= profile.growth_mm and 100 * change >= profile.growth_percent * from_mm
 
 
 def ball_diameter(volume_mm3: float) -> float:
@@ -69,7 +60,7 @@ class Step:
             before, after = self.volumes_mm3
             is_large = max(before, after) >= _SMALLEST_VOLUME_MM3
             return is_large and 100 * abs(after - before) >= _VOLUME_PERCENT * before
-        return is_real_change(self.later.organ, self.from_mm, self.to_mm, self.days)
+        return profiles()[self.later.organ].is_real_change(self.from_mm, self.to_mm, self.days)
 
     @property
     def grew(self) -> bool:
@@ -108,7 +99,7 @@ class Growth:
         """The radiologist's latest trend is at odds with the sizes."""
         if not (step := self.since_last):
             return False
-        stated = step.later.change
+        stated = None if step.later.close_earlier_size else step.later.change
         return (stated in ("stable", "better") and step.grew) or (
             stated in ("stable", "worse") and step.shrank
         )

@@ -18,6 +18,7 @@ from radline.history.growth import Step, growth
 from radline.history.remarks import remarks
 from radline.nlp.words.profiles import profiles
 
+UNNAMED_ORGAN = "no organ is named"
 MAY_BE = {"lesion": "a lesion", "advice": "advice"}
 """The words for `Unplaced.may_be`."""
 _AGAINST_THE_WORDS = (
@@ -34,7 +35,8 @@ _LONGEST_PASSAGE = 200
 def seen(cell: Cell) -> str:
     """Such as "9 mm (worse) on 2024-02-06"."""
     if cell.size and cell.change != "resolved":
-        word = f" ({cell.word})" if cell.state != "present" else ""
+        notes = ", ".join(filter(None, (cell.word, cell.close_earlier_size)))
+        word = f" ({notes})" if cell.state != "present" else ""
         again = f" (remeasured as {cell.remeasured_mm:g} mm)" if cell.remeasured_mm else ""
         return f"{cell.size}{word} on {day(cell.exam.date)}{again}"
     if cell.is_malpositioned and cell.tip:

@@ -13,6 +13,7 @@ from radline.nlp.attributes.patterns import cue
 from radline.nlp.linking.geometry import agreement, are_opposite, segments_differ
 from radline.nlp.linking.groups import behaves, is_focal, main_family
 from radline.nlp.linking.reasons import COVERED
+from radline.nlp.procedures.advice import read_pathology_advice
 from radline.nlp.procedures.operations import Operation, operation_of, read_operations
 from radline.nlp.procedures.results import RESULTS, words
 from radline.nlp.procedures.specimens import Sample, read_markers, read_specimens
@@ -95,12 +96,15 @@ def with_outcomes(timeline: Timeline, reports: Sequence[Report], pathology: Sequ
     results = []
     for exam in timeline.pathology:
         earlier = frozenset(one.report_id for one in timeline.reports if one.date <= exam.date)
-        samples = read_specimens(texts[exam.report_id]) if exam.report_id in texts else []
+        report = texts.get(exam.report_id)
+        samples = read_specimens(report) if report else []
         rows = _rows_in(timeline, earlier)
         specimens = tuple(_tied(sample, rows) for sample in samples)
         organs = tuple(dict.fromkeys(whole_organ(one.organ) for one in specimens if one.organ))
-        markers = tuple(read_markers(texts[exam.report_id])) if exam.report_id in texts else ()
-        results.append(exam.model_copy(update={"specimens": specimens, "organs": organs, "markers": markers}))
+        markers = tuple(read_markers(report)) if report else ()
+        advice, unplaced = read_pathology_advice(report, specimens) if report else ((), ())
+        read = {"specimens": specimens, "organs": organs, "markers": markers}
+        results.append(exam.model_copy(update=read | {"advice": advice, "unplaced": unplaced}))
         surgeries += _resection_specimens(samples, specimens, earlier)
     resected = _resected(timeline, sorted(surgeries, key=lambda surgery: surgery.citation.date))
     resected |= {g.id: g.outcome for g in timeline.groups if g.outcome and g.outcome.corrected_by}

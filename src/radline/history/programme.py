@@ -55,7 +55,7 @@ def _of_advice(chart: Chart, item: FollowUp, action: Action | None, is_urged: bo
         kind="guideline" if item.guideline else "assumed" if item.advice.days is None else "report",
         date=item.exam.date,
         report_id=item.exam.report_id,
-        organ=item.advice.organ,
+        organ=item.advice.known_organ,
         words=item.label,
         group_ids=tuple(row.group.id for row in item.rows),
         lesion=item.rows[0].group.name if item.rows else None,
@@ -74,7 +74,7 @@ def _done_elsewhere(item: FollowUp, handlings: Sequence[Handling]) -> Action | N
 def _is_about(listed: WorkItem, item: FollowUp) -> bool:
     return listed.citation is not None and any(
         (listed.report_id, listed.organ, listed.test, listed.citation.start, listed.step)
-        == (one.report_id, one.organ, one.test, one.evidence[0].start, item.step)
+        == (one.report_id, one.known_organ, one.test, one.evidence[0].start, item.step)
         for one in (offered.advice for offered in (item, *item.others))
     )
 

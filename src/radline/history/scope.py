@@ -78,6 +78,7 @@ def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
             "groups": tuple(group for group in timeline.groups if group.organ in organs),
             "followups": tuple(one for one in timeline.followups if is_for(one, organs)),
             "referrals": tuple(one for one in timeline.referrals if is_for(one, organs)),
+            "pathology": tuple(_own_advice(report, organs) for report in timeline.pathology),
             "overruled": tuple(one for one in timeline.overruled if one.organ in organs),
             "assessments": tuple(one for one in timeline.assessments if one.organ in organs),
             "unplaced": tuple(one for one in timeline.unplaced if may_be_of(one.organ, organs)),
@@ -86,6 +87,12 @@ def only_rows_of(timeline: Timeline, organs: Organs) -> Timeline:
             "response_choices": Choices(),
         }
     )
+
+
+def _own_advice(report: Pathology, organs: Collection[str]) -> Pathology:
+    advice = tuple(one for one in report.advice if is_for(one, organs))
+    unplaced = tuple(one for one in report.unplaced if may_be_of(one.organ, organs))
+    return report.model_copy(update={"advice": advice, "unplaced": unplaced})
 
 
 def touches(correction: Correction, organs: Collection[str]) -> bool:
@@ -101,7 +108,7 @@ def may_be_of(organ: str | None, organs: Collection[str]) -> bool:
 
 def _cited(timeline: Timeline) -> set[str]:
     """The reports that its rows, its advice and the unplaced words of its organs rest on."""
-    cited = {advice.report_id for advice in (*timeline.followups, *timeline.referrals)}
+    cited = {advice.report_id for advice in timeline.advice}
     cited.update(item.report_id for item in timeline.unplaced if item.organ)
     for group in timeline.groups:
         cited.update(finding.report_id for finding in group.findings)

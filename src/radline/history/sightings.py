@@ -19,7 +19,6 @@ from radline.history.growth import (
     compare_solid,
     compare_volume,
     is_cystic,
-    is_real_change,
     solid_mm,
     stated_measures,
     volume_mm3,
@@ -27,6 +26,7 @@ from radline.history.growth import (
 from radline.nlp.attributes.scores import schemes, stated_scores
 from radline.nlp.text.quantities import INTERVAL, MONTH, interval, month_number
 from radline.nlp.text.tags import tag
+from radline.nlp.words.profiles import profiles
 
 _LARGEST_LYMPH_NODE_MM = 10
 _LONG_STABLE_DAYS = {True: 5 * 365 - 90, False: 2 * 365 - 60}
@@ -146,6 +146,9 @@ class Sighting:
     def _has_paused(self, first: "Sighting") -> bool:
         """Whether the growth since then was all in one earlier step, and this exam calls it stable."""
         between = (one for one in self._alike() if one.exam.date > first.exam.date)
+        sizes = (f.measurement for f in self.cell.findings if f.measurement)
+        if any(size.previous_mm and size.previous_mm < (size.largest_mm or 0) for size in sizes):
+            return False
         return self.cell.change == "stable" and any(step.grew for one in between for step in one.steps)
 
     def _is_growing(self) -> bool:
@@ -165,20 +168,30 @@ class Sighting:
         is_silent = change is None and not self.steps
         return is_silent and self.before is not None and self.before.is_growing
 
+    @property
+    def growing(self) -> str | None:
+        """The word for it. It is only possible where a report hedges, and no sizes bear that out."""
+        if not self.is_growing:
+            return None
+        if self.growth is None and self.cell.change is None and self.before and self.before.is_growing:
+            return self.before.growing
+        return "possibly growing" if self.growth is None and self.cell.is_change_unsure else "growing"
+
     def _is_within_error(self) -> bool:
         """Whether "worse" rests on two sizes that are too close to tell apart, or on no change of size."""
         is_smaller = any(step.shrank for step in self.steps)
+        grows = self.words.says("grows") or any(f.is_change_hedged for f in self.cell.findings)
         is_no_larger = self.steps and all(step.change_mm <= 0 for step in self.steps)
-        if is_no_larger and (is_smaller or not self.words.says("grows") or self.words.has_words("long-ago")):
+        if is_no_larger and (is_smaller or not grows or self.words.has_words("long-ago")):
             return True
         is_compared = any(f.measurement and f.measurement.previous_mm for f in self.cell.findings)
-        if not (self.before or is_compared or self.words.says("grows")):
+        if not (self.before or is_compared or grows):
             return True
         for finding in (f for f in self.cell.findings if f.change == "worse"):
             before, after = finding.measurement and finding.measurement.previous_mm, finding.size_mm
             if tag(finding.text).has("trend", "worse") or not (before and after):
                 return False
-            if not self.steps and is_real_change(self.cell.organ, before, after, 0):
+            if not self.steps and profiles()[self.cell.organ].is_real_change(before, after):
                 return False
         return True
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
-from radline.domain.findings import AdviceKind, Recommendation
+from radline.domain.findings import STAND_IN, AdviceKind, Recommendation
 from radline.domain.reports import Report, Span
 from radline.nlp.aims import Aims, organs_of_test
 from radline.nlp.layout.guidelines import sets_guideline_aside
@@ -39,6 +39,7 @@ _CALM = _pattern(rf"\b{_words('calm')}[\s-](?:{_words('soften')}\s){{0,3}}$")
 _THIS_EXAM, _IN_PASSING, _SOONER, _QUALIFIES = (
     _pattern(rf"\b{_words(name)}\s$") for name in ("this-exam", "in-passing", "sooner", "qualifies")
 )
+_FOR_WHAT = _pattern(r"\bfor\s$")
 _AGENT, _PURPOSE = (_pattern(rf"\s{_words(name)}\b") for name in ("agent", "purpose"))
 _LOOKALIKE, _DATED, _PRONOUN = (whole_words("advice", name) for name in ("lookalike", "dated", "pronoun"))
 _ASKS, _ASKED_FOR, _TELLS, _INSISTS = (
@@ -99,7 +100,9 @@ class Advice:
         text = self.report.text
         named = [t for t in tests if t.kind == kind and t.value != "imaging"]
         test = (named or tests)[0]
-        timing = self.timing.of if kind == "imaging" else self.timing.same_day
+        # In "CT in 3 months, or biopsy", the wait is the scan's alone.
+        is_timed = kind == "imaging" or (self._is_waited_for(test) and not self._wanted("imaging"))
+        timing = self.timing.of if is_timed else self.timing.same_day
         wait = timing(test, *self.aims.part(tests, others))
         return Recommendation(
             report_id=self.report.report_id,
@@ -107,7 +110,8 @@ class Advice:
             evidence=(Span(start=self.start, end=self.end),),
             kind=kind,
             test=test.value if test.kind == kind else kind,
-            organ=organ,
+            organ=organ or STAND_IN,
+            is_placeless=not organ,
             regions=self.aims.regions(tests, organ),
             alternatives=tuple(
                 t.value for t in named[1:] if t.value != test.value and _OR.search(text, test.end, t.start)
@@ -118,6 +122,15 @@ class Advice:
             urgent=self._is_urgent,
         )
 
+    def _is_waited_for(self, test: Tag) -> bool:
+        """As in "repeat FNA in 3 months", and not in "biopsy, or follow-up in 3 months"."""
+        return any(
+            test.end <= found.start()
+            and not _APART.search(self.report.text, test.end, found.start())
+            and not self.words.within(test.end, found.start()).has("advice", "follow")
+            for found in self.timing.ahead
+        )
+
     def overruled(self, given: list[Recommendation], replaces: bool) -> set[tuple[str, str]]:
         """The kinds and organs of the earlier advice that this sentence replaces or takes back."""
         firm = [advice for advice in given if not advice.condition]
@@ -126,8 +139,12 @@ class Advice:
         follow = [] if self.language.has("side") else self.words.of("advice", "follow")
         refused = [test for test in (*self.words.among(*KINDS), *follow) if self._is_declined(test)]
         if refused or given:
-            return gone | {("imaging" if t in follow else t.kind, self.aims.organ(t)) for t in refused}
-        return {(kind, self.aims.organ(cue)) for cue in self.words.of("withdrawn") for kind in KINDS}
+            return gone | {
+                ("imaging" if t in follow else t.kind, self.aims.organ(t) or STAND_IN) for t in refused
+            }
+        return {
+            (kind, self.aims.organ(cue) or STAND_IN) for cue in self.words.of("withdrawn") for kind in KINDS
+        }
 
     def gives_advice(self) -> bool:
         words = self.words
@@ -345,6 +362,7 @@ class Advice:
             return self._with_screening_placed(tests)
         # "Follow-up in six months" can only mean imaging.
         cues = Tags(t for t in words.of("advice") if t.value == "follow" or t.is_a("another-exam"))
+        cues = cues.without(t for t in cues if words.after(t, 0).has("biopsy"))  # "repeat FNA in 3 months"
         if not self.timing.intervals:
             is_asked = (
                 words.has("advice", "firm", "optional")
@@ -392,6 +410,8 @@ class Advice:
         conceded = _CONCESSION.match(self.report.text, self.start, test.start)
         if conceded and cue.start < conceded.end():
             return False
+        if cue.start > test.end and cue.text == "consideration" and self._follows(_FOR_WHAT, cue):
+            return False  # "a referral for consideration of biopsy"
         return not _NEXT_STEP.search(self.report.text, test.end, cue.start)
 
     def _condition(self, test: Tag) -> str | None:

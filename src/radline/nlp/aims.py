@@ -20,6 +20,7 @@ _OWN_WORDS_AFTER = re.compile(
 )
 _BETWEEN_TESTS = re.compile(rf"[,;]|\b{one_of('aims', 'between-tests')}\b", re.IGNORECASE)
 _OWN_WORDS_REACH = 60
+NO_ORGAN = ""
 _OF_MANY_ORGANS = {"abdomen", "pelvis", "limb"}
 
 
@@ -47,18 +48,23 @@ class Aims:
             if test.value == "imaging" or not (organs_of_test(test.value) or self._own_organs(test)):
                 beside = (*range(at - 1, -1, -1), *range(at + 1, len(tests)))
                 theirs = (organs[other] for other in beside if tests[other].value != "imaging")
-                organs[at] = next((organ for organ in theirs if _suits(test.value, organ)), organs[at])
+                organs[at] = next((o for o in theirs if o and _suits(test.value, o)), organs[at])
         return organs
 
     def organ(self, test: Tag) -> str:
+        """`NO_ORGAN` when neither the words nor the exam point to one."""
         only = organs_of_test(test.value)
         if own := [organ for organ in self._own_organs(test) if organ in only or not only]:
             return own[0]
+        if not only and "abdomen" in self._own_regions(test):
+            return NO_ORGAN
         fitting = (organ for organ in self._likeliest(test) if _suits(test.value, organ))
-        return next(fitting, None) or next(iter(only or self.subjects.of_the_exam()))
+        return next(fitting, None) or next(iter(only or self.subjects.of_the_exam(guesses=False)), NO_ORGAN)
 
     def regions(self, tests: Tags, organ: str) -> tuple[str, ...]:
         """The aorta and the skeleton run through several regions, so naming them says too little."""
+        if organ == NO_ORGAN:
+            return tuple(sorted({r for t in tests for r in self._own_regions(t)} or self.subjects.regions))
         if not (profile := profiles()[organ]).is_scattered:
             return ()
         named = {region for test in tests for region in self._own_regions(test) if region in profile.regions}
@@ -104,12 +110,14 @@ class Aims:
             return [*_within(named, {"chest"}), "lung"]
         if where and where <= _OF_MANY_ORGANS:
             named = _within(self._likeliest(test), where)
+            if "abdomen" in where:
+                return named
         return [*named, *filter(None, [main_organ(where)])]
 
     def _likeliest(self, test: Tag) -> Iterator[str]:
         if test.kind == "biopsy":  # of "endoscopy and biopsy", the one is done through the other
             yield from (organ for scope in self.words.of("referral") for organ in organs_of_test(scope.value))
-        yield from self.subjects.likeliest(self.start, self.end, test.start)
+        yield from self.subjects.likeliest(self.start, self.end, test.start, guesses=False)
 
 
 def _within(organs: Iterable[str], where: Iterable[str]) -> list[str]:
@@ -127,6 +135,8 @@ def _suits(test: str, organ: str) -> bool:
 
 def is_for(advice: Recommendation, organs: Collection[str]) -> bool:
     """A chest scan shows the lungs whatever it was advised for, so it is also the lung service's to chase."""
+    if advice.known_organ is None:  # it may be anyone's, so no service's list leaves it out
+        return not advice.regions or bool(_within(organs, advice.regions))
     is_of_the_chest = advice.regions == ("chest",) or advice.organ == "mediastinum"
     is_a_scan = advice.kind == "imaging" and _suits(advice.test, "lung")
     return advice.organ in organs or ("lung" in organs and is_of_the_chest and is_a_scan)

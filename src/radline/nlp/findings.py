@@ -11,7 +11,7 @@ from radline.nlp.places import PLACE_KINDS, on_side, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
 from radline.nlp.text.tags import Tag, Tags
-from radline.nlp.trends import is_only_planned, is_relative, read_change, read_change_elsewhere
+from radline.nlp.trends import is_hedged, is_only_planned, is_relative, read_change, read_change_elsewhere
 from radline.nlp.words.anatomy import has_sides, innermost, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit, is_vague
 from radline.nlp.words.lexicon import concepts
@@ -78,6 +78,7 @@ def to_findings(report: Report, clause: Clause) -> list[Finding]:
         type=names[0] if clause.head.value == "measurement" else type_of(clause, names, density),
         size_mm=measurement.largest_mm if measurement else None,
         change=change,
+        is_change_hedged=is_hedged(change, tags),
         uncertain=_is_hedged(clause),
         section=clause.section,
         organ="lung" if clause.organ == UNSURE else clause.organ,

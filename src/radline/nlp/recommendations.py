@@ -20,11 +20,11 @@ _MAY_ASK = re.compile(rf"{whole_words('request', 'asks').pattern}|\b{one_of('req
 
 
 def read_recommendations(
-    report: Report, passages: list[Passage], findings: Iterable[Finding]
+    report: Report, passages: list[Passage], findings: Iterable[Finding], subjects: Subjects | None = None
 ) -> list[Recommendation]:
     """An addendum wins: it may take an organ's advice back, or give other advice in its place."""
     found: list[Recommendation] = []
-    subjects = Subjects(report.exam, report.text, passages, findings)
+    subjects = subjects or Subjects(report.exam, report.text, passages, findings)
     added: list[Recommendation] = []
     is_revised = False
     for passage in sorted(passages, key=lambda passage: passage.section == "addendum"):
@@ -47,7 +47,7 @@ def _without_vague(advice: list[Recommendation]) -> list[Recommendation]:
         return one.test == "imaging" and one.days is None and not one.urgent
 
     named = {one.organ for one in advice if one.kind == "imaging" and not is_vague(one)}
-    return [one for one in advice if not (is_vague(one) and one.organ in named)]
+    return [one for one in advice if not (is_vague(one) and named and one.known_organ in (*named, None))]
 
 
 def unread_advice(

@@ -119,23 +119,26 @@ class Subjects:
     @cached_property
     def _own_organ(self) -> str | None:
         """None for an exam of many organs, such as a CT of the abdomen."""
-        targeted = main_organ(self.regions - {"abdomen", "pelvis", "chest", "neck"})
+        if "head" in self.regions and not self.regions.isdisjoint(("chest", "abdomen")):
+            return None
+        targeted = main_organ(self.regions - {"abdomen", "pelvis", "chest", "neck", "face", "spine", "limb"})
         if "abdomen" in self.regions:
             return targeted
-        return main_organ(self.regions) or "lung"
+        return main_organ(self.regions) or ("lung" if self.findings else None)
 
-    def of_the_exam(self) -> Iterator[str]:
-        """What is left to go by when the words near the advice name no organ."""
+    def of_the_exam(self, guesses: bool = True) -> Iterator[str]:
+        """What is left to go by when the words near the advice name no organ. The last may be a guess."""
         if self._own_organ:
             yield self._own_organ
         yield from (whole_organ(f.organ) for f in self._followed)
-        yield main_organ(self.regions) or "lung"
+        if guesses:
+            yield main_organ(self.regions) or "lung"
 
-    def likeliest(self, start: int, end: int, at: int) -> Iterator[str]:
+    def likeliest(self, start: int, end: int, at: int, guesses: bool = True) -> Iterator[str]:
         """Every organ that the words at `at`, in the sentence from `start` to `end`, may be about."""
         yield from self.named(start, end, at)
         yield from (whole_organ(f.organ) for f in self.before(start))
-        yield from self.of_the_exam()
+        yield from self.of_the_exam(guesses)
 
     def meant(self, start: int, end: int, at: int, looks_back: bool) -> list[Finding]:
         """The findings that a word describes: the nearest in its sentence, or else the last on its line."""

@@ -10,18 +10,22 @@ from radline.nlp.text.quantities import volume_mm3
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import vocabulary
+from radline.nlp.words.profiles import profiles
+from radline.nlp.words.schema import Kind
 
 _BY_WEIGHT: tuple[Change, ...] = ("new", "resolved", "worse", "better", "stable")
+_DOUBTS: tuple[Kind, ...] = ("hedge", "same")
 _AFTER_A_CUE = 24
 _HEALED_WITH = re.compile(r"healed,?\swith\b", re.IGNORECASE)
 _NOW_LIES = ("now lies", "now ends", "now terminates")
 """In "a tube now lies" they tell of an insertion, and in "the tube now lies" of a move."""
-_ROUNDING_MM = 1.0
+_ERROR_MM = 1.0
+"""Two sizes are the same within this, or within half of the share that is growth in their organ."""
 _VOLUME_ERROR = 0.25
 """Repeat scans of one nodule differ by up to this much."""
 
 
-def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
+def read_change(tags: Tags, measurement: Measurement | None, organ: str = "lung") -> Change | None:
     stated = [(t, value) for t in own_trends(tags) if (value := _meaning(t, tags))]
     # In "smaller, consistent with resolving infection" the observation outranks its explanation.
     observation = tags.up_to(next(iter(tags.of("same", "diagnosis")), None))
@@ -41,10 +45,30 @@ def read_change(tags: Tags, measurement: Measurement | None) -> Change | None:
         return "worse"
     if values[:1] == ["stable"] and not tags.has("part", "solid"):
         return "stable"
-    by_size = _from_sizes(tags, measurement)
+    by_size = _from_sizes(tags, measurement, organ)
     if {"worse", "better"} <= set(values):
         return by_size or ("worse" if values.index("worse") < values.index("better") else "better")
     return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
+
+
+def is_hedged(change: Change | None, tags: Tags) -> bool:
+    """Whether each word for it is doubted. In "larger, possibly malignant" the doubt is of something else."""
+    words = own_trends(tags).of("trend", change) if change in ("worse", "better") else ()
+    return bool(words) and all(_is_doubted(word, tags) for word in words)
+
+
+def _is_doubted(trend: Tag, tags: Tags) -> bool:
+    lead, rest = tags.before(trend, 5), tags.after(trend, 4)
+    for near in (
+        Tags(reversed(lead)),
+        Tags(t for t in rest if t.kind not in _DOUBTS or t.is_a("not-excluded")),
+    ):
+        cue = near.first(*_DOUBTS, "finding", "conjunction")
+        if cue and (
+            cue.kind == "hedge" or cue.is_a("bare-hedge") or cue.is_a("possibility") or cue.is_a("query")
+        ):
+            return True
+    return False
 
 
 def _is_supposed(gone: Tag, tags: Tags) -> bool:
@@ -102,7 +126,7 @@ def _is_left(gone: Tag, tags: Tags, measurement: Measurement | None) -> bool:
 def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | None) -> Change | None:
     """Outside the lung "enlarged" is mostly a state, and a device or an operation has its own words."""
     tags = Tags(t for t in clause.tags if t.kind != "trend" or not _is_a_state(t, clause.tags))
-    change = read_change(tags, measurement)
+    change = read_change(tags, measurement, clause.organ)
     if (
         change == "resolved"
         and clause.organ == "bone"
@@ -250,7 +274,7 @@ def _is_new_feature(trend: Tag, tags: Tags) -> bool:
     )
 
 
-def _from_sizes(tags: Tags, measurement: Measurement | None) -> Change | None:
+def _from_sizes(tags: Tags, measurement: Measurement | None, organ: str) -> Change | None:
     if measurement is None or measurement.largest_mm is None:
         return _from_volumes(tags, measurement.volume_mm3) if measurement and measurement.volume_mm3 else None
     if measurement.previous_mm is None:
@@ -260,7 +284,9 @@ def _from_sizes(tags: Tags, measurement: Measurement | None) -> Change | None:
     if measurement.is_bound and tags.has("bound") and tags.has_a("origin") and not tags.has("trend"):
         return None  # "nodules from 2 mm up to 8 mm"
     growth = round(measurement.largest_mm - measurement.previous_mm, 1)
-    return "stable" if abs(growth) < _ROUNDING_MM else "worse" if growth > 0 else "better"
+    profile = profiles().get(organ, profiles()["lung"])
+    error = max(_ERROR_MM, measurement.previous_mm * profile.growth_percent / 200)
+    return "stable" if abs(growth) <= error else "worse" if growth > 0 else "better"
 
 
 def _from_volumes(tags: Tags, now: float) -> Change | None:

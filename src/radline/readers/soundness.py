@@ -31,7 +31,8 @@ _OF_AN_EARLIER_EXAM = re.compile(
 )
 _UNFILLED = re.compile(r"impression:\s*(?:\*\*\*|\[[ .]*\])\s*$")
 _FINDINGS = re.compile(r"findings?\s*[:\n]")
-_IMPRESSION = re.compile(r"(?:impression|conclusion|opinion)s?\s*[:\n]")
+_IMPRESSION = re.compile(r"(?:impress[il1][o0]n|c[o0]nc[l1]us[il1][o0]n|opinion)s?\s*[:\n]")
+"""Also as a scanner misreads it."""
 _OF_NO_EXAM = re.compile(
     r"compar|\bsince|signed|dictat|transcri|verif|approv|author|report(?:ed| date)|print|dob|birth|born"
     r"|discuss|communicat|notif|\bdue\b|\bby\b|history|indication|recommend"
@@ -72,6 +73,7 @@ _REDACTED_SIZE = re.compile(
 )
 _REDACTION_HINTS = ("]", ">", "___", "xxx", "***", "█")
 _PAGE = re.compile(r"page:? ?(\d{1,3}) ?(?:of|/) ?(\d{1,3})\b")
+_LAST_FAX_PAGE = re.compile(r"\bpg?\.? ?0*(\d{1,3}) ?(?:of|/) ?0*\1\b")
 _OPENING = _ENDING = 150
 
 
@@ -202,4 +204,4 @@ def _lacks_pages(lower: str) -> bool:
     numbers = _PAGE.findall(lower) if "page" in lower else []
     if not numbers or int(numbers[-1][0]) >= int(numbers[-1][1]):
         return False
-    return not _IMPRESSION.search(lower)
+    return not (_IMPRESSION.search(lower) or _LAST_FAX_PAGE.search(lower, lower.rfind("page")))

@@ -166,7 +166,10 @@ class _Copier:
             for one in report.specimens
         )
         return Pathology(
-            **self._exam(report), organs=_among(report.organs, _organs()), specimens=tuple(specimens)
+            **self._exam(report),
+            organs=_among(report.organs, _organs()),
+            specimens=tuple(specimens),
+            advice=tuple(map(self._advice, report.advice)),
         )
 
     def _group(self, group: Group, name: str, findings: tuple[Finding, ...]) -> Group:
@@ -263,6 +266,7 @@ class _Copier:
                 "hours",
                 "optional",
                 "urgent",
+                "is_placeless",
                 "method",
             ),
         )
@@ -313,7 +317,7 @@ class _Copier:
             corrected_by=finding.corrected_by and "a person",
             grades=_grades(finding.grades),
             **_fields(finding, "evidence", "size_mm", "short_axis_mm", "suv", "change", "is_merged"),
-            **_fields(finding, "is_type_corrected", "is_certainty_corrected"),
+            **_fields(finding, "is_type_corrected", "is_certainty_corrected", "is_change_hedged"),
             **_fields(finding, "uncertain", "series", "image", "plural", "count", "needs_row", "method"),
         )
 

@@ -134,6 +134,7 @@ def _cell(row: Row, cell: Cell) -> Text:
     doubt = "?" if cell.needs_a_look else ""
     lines = [
         f"{cell.mark} {cell.size or word}{doubt}",
+        *([cell.word] if cell.size and cell.is_change_unsure else []),
         *(printable(one).plain for one in row.attributes(cell)),
     ]
     return Text("\n".join(lines), style=_STYLES.get(cell.state, ""))

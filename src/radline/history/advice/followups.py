@@ -8,7 +8,7 @@ from radline.domain.answers import Citation
 from radline.domain.corrections import Action
 from radline.domain.dates import day, minute
 from radline.domain.findings import Recommendation
-from radline.domain.timelines import Exam
+from radline.domain.timelines import Exam, Pathology
 from radline.domain.worklists import GRACE_DAYS, Status
 from radline.history.advice.labels import advice_label
 from radline.history.chart import wording
@@ -52,6 +52,8 @@ class FollowUp:
     """The guideline or category that the radiologist left its test or interval to, such as Lung-RADS 3."""
     others: list["FollowUp"] = field(default_factory=list)
     """The alternatives that its sentence offers, any one of which will do."""
+    through: Recommendation | None = None
+    """Of a biopsy, the referral or the scope by which it is to be had. The two are one act."""
     after: "FollowUp | None" = None
     """The step of its plan that comes before it."""
     counted_from: datetime.date | None = None
@@ -64,6 +66,10 @@ class FollowUp:
     @property
     def basis(self) -> Literal["report", "guideline"]:
         return "guideline" if self.guideline else "report"
+
+    @property
+    def is_of_pathology(self) -> bool:
+        return isinstance(self.exam, Pathology)
 
     @property
     def step(self) -> int:
@@ -128,12 +134,20 @@ class FollowUp:
         return self.tests + (f" ({terms})" if terms else "")
 
     @property
+    def act(self) -> str:
+        """Such as "biopsy", and "referral for biopsy"."""
+        if (way := self.through) is None:
+            return self.advice.test
+        return f"{way.test} {'for' if way.test == 'referral' else 'with'} {self.advice.test}"
+
+    @property
     def tests(self) -> str:
         """Such as "CT or MRI in 3 months", and "CT in 3 months, PET/CT or biopsy"."""
         names = []
-        for advice in (one.advice for one in (self, *self.others)):
+        for one in (self, *self.others):
+            advice = one.advice
             at_once = [test for test in advice.alternatives if test == "PET/CT"]
-            alike = " or ".join(test for test in (advice.test, *advice.alternatives) if test not in at_once)
+            alike = " or ".join(test for test in (one.act, *advice.alternatives) if test not in at_once)
             names += [advice_label(advice.model_copy(update={"test": alike or advice.test})), *at_once]
         *first, last = dict.fromkeys(names)
         return f"{', '.join(first)} or {last}" if first else last
@@ -143,7 +157,8 @@ class FollowUp:
         """What goes before the date of its report."""
         if self.guideline:
             return f"implied by {self.guideline} on"
-        return "advised as a later step on" if self.after else "advised on"
+        by = " by pathology" if self.is_of_pathology else ""
+        return f"advised{by} as a later step on" if self.after else f"advised{by} on"
 
     @property
     def deadline(self) -> str:

@@ -2,28 +2,30 @@
 
 import datetime
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 
 from radline.domain.answers import Citation
 from radline.domain.findings import IMPLIED, AdviceKind, Recommendation
 from radline.domain.reports import Span
-from radline.domain.timelines import Exam
+from radline.domain.timelines import Exam, Pathology
 from radline.history.advice.followups import FollowUp
-from radline.history.advice.traces import discharge, rows_in
+from radline.history.advice.traces import discharge, lies_elsewhere, rows_in
 from radline.history.changes import DAYS_IN_A_MONTH
 from radline.history.chart import Chart, wording
 from radline.history.concern import ALARMING
-from radline.history.grid import Row, is_nodule
+from radline.history.grid import Row, is_gone, is_nodule
 from radline.history.guidelines.assessing import deferral, nodule_ruling
 from radline.history.guidelines.patient import Patient
 from radline.history.guidelines.tables import Plan, table
 from radline.history.remarks import lung_rads
-from radline.history.sightings import Sighting, sighting
+from radline.history.sightings import Sighting, sighting, sightings
 from radline.nlp.advice import KINDS
 from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.linking.groups import main_family
 from radline.nlp.places import read_place
+from radline.nlp.procedures.advice import OPEN_RESULTS
 from radline.nlp.text.quantities import INTERVAL, interval, lengths_mm
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.timing import next_step
@@ -32,10 +34,47 @@ from radline.nlp.words.lexicon import vocabulary
 
 
 def plans(chart: Chart, exam: Exam, items: list[FollowUp]) -> list[FollowUp]:
-    items = _with_steps(_with_guidelines(chart, exam, items))
+    if isinstance(exam, Pathology):
+        return [replace(item, rows=_sampled(chart, exam, item.advice)) for item in _as_acts(items)]
+    items = _with_steps(_with_guidelines(chart, exam, _as_acts(items)))
     for item in items:
         item.rows = rows_for(chart, item)
     return [i for i in items if i.advice.corrected_by or not (_is_for_larger(i) or _is_taken_back(chart, i))]
+
+
+def _sampled(chart: Chart, report: Pathology, advice: Recommendation) -> tuple[Row, ...]:
+    """The rows of a pathologist's specimens, those that were left open first."""
+    ranked = sorted(report.specimens, key=lambda one: one.result not in OPEN_RESULTS)
+    rows = (row for one in ranked for row in chart.rows if row.group.id == one.group_id)
+    own = (row for row in dict.fromkeys(rows) if row.group.organ == advice.organ)
+    return tuple(row for row in own if not (is_gone(row) or lies_elsewhere(advice.text, [row])))
+
+
+def _as_acts(items: list[FollowUp]) -> list[FollowUp]:
+    """A "referral for tissue sampling" or a "colonoscopy with biopsy" is one thing to arrange."""
+    for biopsy in (item for item in items if item.advice.kind == "biopsy"):
+        biopsy.through = next((one.advice for one in items if _leads_to(one, biopsy)), None)
+    return [item for item in items if not any(one.through is item.advice for one in items)]
+
+
+def _leads_to(way: FollowUp, biopsy: FollowUp) -> bool:
+    advice = way.advice
+    is_a_way = advice.kind == "referral" or (advice.test.endswith("ultrasound") and advice.days is None)
+    is_together = (advice.evidence, advice.organ) == (biopsy.advice.evidence, biopsy.advice.organ)
+    if not (is_a_way and is_together) or way.is_firm != biopsy.is_firm or advice.corrected_by:
+        return False
+    tests = tag(advice.text, words=vocabulary("advice")).among(*KINDS, "visit")
+    joins = "in-order-to" if advice.test == "referral" else "in-one-sitting"
+    for first, second in pairwise(tests):
+        kinds, gap = (
+            [t.kind.replace("visit", "referral") for t in (first, second)],
+            advice.text[first.end : second.start],
+        )
+        if kinds == [advice.kind, "biopsy"] and wording(joins).fullmatch(gap.strip()):
+            return True
+        if kinds == ["biopsy", advice.kind] and wording("by-way-of").fullmatch(gap.strip()):
+            return True
+    return False
 
 
 def _is_for_larger(item: FollowUp) -> bool:
@@ -51,7 +90,10 @@ def _is_taken_back(chart: Chart, item: FollowUp) -> bool:
     """Words such as "booked for surveillance" ask for nothing when the report goes on to end it."""
     advice = item.advice
     is_vague = advice.test == "imaging" and advice.days is None and not item.guideline
-    ended = discharge(chart, item.exam, advice.organ, can_judge=True) if is_vague else None
+    if not is_vague:
+        return False
+    organ = advice.known_organ or next(chart.subjects(item.exam).of_the_exam())
+    ended = discharge(chart, item.exam, organ, can_judge=True)
     return ended is not None and ended.start >= advice.evidence[0].end
 
 
@@ -179,6 +221,7 @@ def rows_for(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
         row: sighting(chart, row, cell)
         for row, cell in chart.cells_in[advice.report_id]
         if row.group.organ == advice.organ
+        and (advice.known_organ or cell.findings[0].is_placeless)
         and cell.change != "resolved"
         and main_family(cell.findings[0]) not in ("surgery", "operation")
     }
@@ -186,6 +229,13 @@ def rows_for(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
     if not any(row.is_lesion for row in named) and item.rank >= 1 and any(one.worry for one in seen.values()):
         named = []  # its sentence names only the setting, such as a cirrhosis
     rows = named or _placed(advice, seen)
+    if rows and all(map(is_only_feared, rows)):  # "as a neoplasm is not excluded" is said of something seen
+        place = seen[rows[0]].cell.findings[0].place
+        rows += [
+            r
+            for r in seen
+            if r not in rows and place.sites and seen[r].cell.findings[0].place.sites == place.sites
+        ]
     if not rows:
         described = [] if item.guideline else [row for row in seen if seen[row].words.holds(cited.start)]
         lesions = [row for row in seen if row.is_lesion and not seen[row].benignity]
@@ -198,9 +248,31 @@ def rows_for(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
         rows = (lesions or described or list(seen)) if is_for_all else described
         if item.rank > 1:
             rows = [row for row in rows if seen[row].worry] or rows
+        is_harmless = rows and all(row.is_lesion and seen[row].benignity for row in rows)
+        if is_harmless and not described and (unseen := _out_of_sight(chart, item)):
+            return unseen
     return tuple(
         sorted(rows, key=lambda row: (_aptness(item, row, seen[row]), concern(seen[row])), reverse=True)
     )
+
+
+def is_only_feared(row: Row) -> bool:
+    return all(f.concepts[0] == "tumor" and f.uncertain and not f.size_mm for f in row.group.findings)
+
+
+def _out_of_sight(chart: Chart, item: FollowUp) -> tuple[Row, ...]:
+    """The open lesions that this exam cannot show. A film's advice is for those, and not for a granuloma."""
+    if item.rank == 0 or chart.can_judge(item.exam, item.advice.organ):
+        return ()
+    rows = (row for row in chart.rows if row.is_lesion and row.group.organ == item.advice.known_organ)
+    earlier = {row: [one for one in sightings(chart, row) if one.exam.date < item.exam.date] for row in rows}
+    last = {row: own[-1] for row, own in earlier.items() if own}
+    left = (
+        row
+        for row, one in last.items()
+        if not (one.is_harmless or one.cell.change == "resolved" or is_gone(row))
+    )
+    return tuple(sorted(left, key=lambda row: concern(last[row]), reverse=True))
 
 
 def _aptness(item: FollowUp, row: Row, seen: Sighting) -> tuple[bool, bool, bool]:

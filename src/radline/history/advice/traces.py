@@ -21,6 +21,8 @@ from radline.nlp.words.profiles import whole_organ
 from radline.nlp.words.screening import Phrases
 
 _CHEST_NODES = ("node/mediastinal", "node/hilar")
+_SAMPLING = "biopsy biopsied bx FNA FNAC EBUS bronchoscopy pathology proven"
+"""How later reports recall a specimen."""
 
 
 def lies_elsewhere(words: str, rows: Sequence[Row]) -> bool:
@@ -101,8 +103,13 @@ def workup_trace(chart: Chart, advice: Recommendation, exam: Exam, rows: Sequenc
         is_of_another = bool(rows and sampled) and rows[0] not in sampled
         return chart.cite(exam) if is_its_own and not (gave_up or is_of_another) else None
     # Words that the advising report already had, such as an old lobectomy, show nothing new.
-    earlier = (c for c in chart.find(trace, [chart.exam(advice.report_id)]) if not _is_advice(chart, c))
-    known = {stem for c in earlier for stem in _stems(trace, c.quote)}
+    if isinstance(advising := chart.exam(advice.report_id), Pathology):
+        if advice.kind == "biopsy":
+            return None  # "biopsied" may recall the very one that is to be repeated
+        known = _stems(trace, f"{_SAMPLING} {advising.exam} {quoted(advising)}")
+    else:
+        earlier = (c for c in chart.find(trace, [advising]) if not _is_advice(chart, c))
+        known = {stem for c in earlier for stem in _stems(trace, c.quote)}
     fresh = (c for c in chart.find(trace, [exam]) if _stems(trace, c.quote) - known)
     done = (
         c

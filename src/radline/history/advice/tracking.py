@@ -9,12 +9,12 @@ from radline.domain.findings import Recommendation
 from radline.domain.timelines import Exam, Pathology
 from radline.history.advice.followups import FollowUp
 from radline.history.advice.plans import are_alternatives, plans
-from radline.history.advice.traces import discharge, lies_elsewhere, quoted, rows_in, samples, workup_trace
+from radline.history.advice.traces import discharge, lies_elsewhere, rows_in, samples, workup_trace
 from radline.history.chart import Chart, wording
 from radline.history.grid import Row
 from radline.history.sightings import sighting
 from radline.nlp.aims import modality_of_test
-from radline.nlp.layout.exams import lies_in, modalities, reaches
+from radline.nlp.layout.exams import in_view, lies_in, modalities, reaches
 from radline.nlp.text.tags import tag
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.profiles import profiles
@@ -22,17 +22,19 @@ from radline.nlp.words.profiles import profiles
 
 def follow_ups(chart: Chart) -> list[FollowUp]:
     """In the order given. Advice that only repeats what is pending is left out, so its clock runs on."""
+    sampled = (report for report in chart.timeline.pathology if report.advice)
+    reports = sorted((*chart.exams, *sampled), key=lambda report: report.date)
     given = [
         item
-        for exam in chart.exams
+        for exam in reports
         for item in plans(
             chart, exam, _given([FollowUp(a, exam) for a in chart.advice.get(exam.report_id, ())])
         )
     ]
     tracked = _folded(
         item
-        for organ in dict.fromkeys(one.advice.organ for one in given)
-        for item in _track(chart, [one for one in given if one.advice.organ == organ])
+        for organ in dict.fromkeys(one.advice.known_organ for one in given)
+        for item in _track(chart, reports, [one for one in given if one.advice.known_organ == organ])
     )
     actions = {
         (i.report_id, i.organ, i.test, i.citation.start, i.step): i.action
@@ -41,8 +43,10 @@ def follow_ups(chart: Chart) -> list[FollowUp]:
     }
     for item in _pending(tracked):
         own = item.advice
-        item.action = actions.get((own.report_id, own.organ, own.test, own.evidence[0].start, item.step))
-    order = {exam.report_id: at for at, exam in enumerate(chart.exams)}
+        item.action = actions.get(
+            (own.report_id, own.known_organ, own.test, own.evidence[0].start, item.step)
+        )
+    order = {exam.report_id: at for at, exam in enumerate(reports)}
     return sorted(tracked, key=lambda item: order[item.exam.report_id])
 
 
@@ -70,16 +74,20 @@ def _folded(tracked: Iterable[FollowUp]) -> list[FollowUp]:
     ]
 
 
-def _track(chart: Chart, advice: list[FollowUp]) -> list[FollowUp]:
+def _track(chart: Chart, reports: list[Exam], advice: list[FollowUp]) -> list[FollowUp]:
     """One organ's advice, which no other organ's can repeat or replace."""
     by_report = {key: list(own) for key, own in groupby(advice, lambda item: item.exam.report_id)}
     every: list[FollowUp] = []
     tracked: list[FollowUp] = []
-    for exam in chart.exams:
+    for exam in reports:
         tracked, given = _pending(tracked), by_report.get(exam.report_id, [])
         if not (tracked or given):
             continue
         _close_by_pathology(chart, tracked, exam.date)
+        if isinstance(exam, Pathology):  # it shows no organ, so it replaces no plan
+            given = [new for new in given if not any(_repeats(new, old) for old in _pending(tracked))]
+            tracked, every = tracked + given, every + given
+            continue
         for new in given:
             if every and wording("from-the-first").search(new.advice.text):
                 first = every[0].exam.date
@@ -93,7 +101,7 @@ def _track(chart: Chart, advice: list[FollowUp]) -> list[FollowUp]:
             if urgent := [
                 new for new in repeats if new.is_firm and new.advice.urgent and not old.advice.urgent
             ]:
-                urgent[0].urges = old
+                urgent[0].urges, urgent[0].rows = old, tuple(dict.fromkeys((*old.rows, *urgent[0].rows)))
                 old.close("superseded", exam.date, chart.cite_item(urgent[0].advice))
                 continue
             given = [new for new in given if new not in repeats]
@@ -166,6 +174,12 @@ def _serves(chart: Chart, exam: Exam, item: FollowUp) -> bool:
         return chart.took_place(exam)  # such as bone densitometry, which no other exam resembles
     enough = {modality for test in tests for modality in _modalities_for(chart, item, test)}
     is_of_the_kind = not enough.isdisjoint(modalities(title)) and not lies_elsewhere(title, item.rows)
+    if advice.known_organ is None:  # its finding may lie anywhere that the advising exam looked
+        return (
+            is_of_the_kind
+            and chart.took_place(exam)
+            and {*advice.regions} <= in_view(tuple(chart.regions(exam)))
+        )
     return is_of_the_kind and chart.looks_at(exam, advice.organ, _where(chart, item))
 
 
@@ -259,22 +273,14 @@ def _close_by_pathology(chart: Chart, tracked: list[FollowUp], until: datetime.d
     for result in chart.timeline.pathology:
         for item in _pending(tracked):
             is_in_time = not item.outcome and item.exam.date <= result.date <= until
+            if item.is_of_pathology and result.date == item.exam.date:
+                is_in_time = False  # one procedure may give several reports
             if (
                 is_in_time
                 and item.advice.kind != "imaging"
                 and samples(chart, result, item.advice, item.rows)
             ):
                 _complete(item, tracked, result.date, None)
-                _close_guidance(item, tracked, result)
-
-
-def _close_guidance(biopsy: FollowUp, tracked: list[FollowUp], result: Pathology) -> None:
-    """Of "EUS with biopsy", the pathologist's "EUS guided" shows that both were done."""
-    named = tag(quoted(result), words=vocabulary("advice")).of("imaging")
-    for item in _pending(tracked):
-        is_with_it = item.exam is biopsy.exam and item.advice.evidence == biopsy.advice.evidence
-        if is_with_it and not item.advice.days and named.has("imaging", item.advice.test):
-            item.close("done", result.date, None)
 
 
 def _repeats(new: FollowUp, old: FollowUp) -> bool:
@@ -289,6 +295,8 @@ def _replacement(chart: Chart, old: FollowUp, exam: Exam, given: list[FollowUp])
     is_served = old.advice.kind == "imaging" and _serves(chart, exam, old)
     is_as_good = is_served or chart.can_judge(exam, old.advice.organ, _where(chart, old))
     given = [new for new in given if _may_share_a_place(new.advice, old.advice)]
+    if old.advice.known_organ is None:
+        is_as_good = is_served
     if old.advice.kind != "imaging":
         given = [new for new in given if _may_share_a_lesion(new, old)]
     for new in given:

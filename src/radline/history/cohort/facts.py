@@ -365,7 +365,7 @@ def _on(exam: Exam) -> dict[str, Any]:
 def _pending(chart: Chart, item: WorkItem) -> Pending:
     if item.kind in ("nodule", "lesion"):
         return Pending(item=item, finding_id=item.finding_id)
-    advice = (a for a in chart.timeline.followups if (a.report_id, a.organ) == (item.report_id, item.organ))
+    advice = (a for a in chart.advice.get(item.report_id, ()) if a.known_organ == item.organ)
     return Pending(
         item=item, is_for_the_lung=any(a.test == item.test and is_for(a, ["lung"]) for a in advice)
     )

@@ -31,7 +31,11 @@ def with_size(finding: Finding, size_mm: float | None, text: str) -> Finding:
     if old.previous_mm and not finding.is_change_corrected:
         words = " ".join(text[span.start : span.end] for span in finding.evidence)
         tags = settle_negated_trends(phrase_tags(words))
-        change = read_change(tags, new) if read_change(tags, old) == change else change
+        change = (
+            read_change(tags, new, finding.organ)
+            if read_change(tags, old, finding.organ) == change
+            else change
+        )
     return settled(finding, "size").model_copy(
         update={"size_mm": size_mm, "short_axis_mm": None, "measurement": new, "change": change}
     )
@@ -40,7 +44,7 @@ def with_size(finding: Finding, size_mm: float | None, text: str) -> Finding:
 def with_change(finding: Finding, change: Change | None) -> Finding:
     traits = tuple(trait for trait in finding.traits if trait != "resected")
     return settled(finding, "trend").model_copy(
-        update={"change": change, "traits": traits, "is_change_corrected": True}
+        update={"change": change, "traits": traits, "is_change_corrected": True, "is_change_hedged": False}
     )
 
 

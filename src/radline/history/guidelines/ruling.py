@@ -60,8 +60,8 @@ def described(row: Row, seen: Sighting) -> str:
         parts.append(f"solid part {seen.solid_mm:g} mm")
     if seen.benignity:
         parts.append(seen.benignity.text)
-    elif seen.is_growing:
-        parts.append("growing")
+    elif seen.growing:
+        parts.append(seen.growing)
     elif months := round(seen.steady_days / DAYS_IN_A_MONTH):
         parts.append(f"no growth in {months} month{'s' if months > 1 else ''}")
     return ", ".join(parts)

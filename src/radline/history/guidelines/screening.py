@@ -7,13 +7,13 @@ from radline.history.changes import DAYS_IN_A_MONTH
 from radline.history.chart import Chart
 from radline.history.descriptions import denies_nodules, feature
 from radline.history.grid import Row, is_nodule
-from radline.history.growth import A_YEAR_DAYS
 from radline.history.guidelines.nodules import diameter, is_told_apart
 from radline.history.guidelines.patient import words
 from radline.history.guidelines.ruling import Ruling, described, solid_grows
 from radline.history.guidelines.tables import Plan, table
 from radline.history.sightings import Sighting, sighting
 from radline.nlp.linking.groups import main_family
+from radline.nlp.words.profiles import A_YEAR_DAYS
 
 _THICK_WALL_MM = 2
 _ENLARGED_NODE_MM = 10

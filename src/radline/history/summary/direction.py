@@ -29,14 +29,16 @@ _CHANGES = {
     "first reported": "first reported",
     "larger": "growth of",
     "worse": "worsening of",
+    "possibly worse": "possible worsening of",
     "measured larger": "a larger measurement of",
     "recurrent": "recurrence of",
     "smaller": "shrinkage of",
     "better": "improvement in",
+    "possibly better": "possible improvement in",
     "resolved": "resolution of",
     "stable": "no change in",
 }
-_ADVERSE = {*APPEARED, "first reported", "larger", "worse"}
+_ADVERSE = {*APPEARED, "first reported", "larger", "worse", "possibly worse"}
 _COUNTABLE = re.compile(r"(?:effusion|fracture|opacity|collection|infarct|hernia|thrombus|hematoma)$")
 _MOST_EXAMS, _MOST_NAMED, _MOST_CLAUSES = 2, 2, 3
 

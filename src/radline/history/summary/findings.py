@@ -25,7 +25,12 @@ from radline.history.summary.phrasing import (
 )
 from radline.history.summary.trends import APPEARED, IMPROVED, UNANNOUNCED, WORSENED, Trends
 
-_BEFORE_A_NAME = {"new": "new ", "recurrent": "recurrent ", "worse": "worsening "}
+_BEFORE_A_NAME = {
+    "new": "new ",
+    "recurrent": "recurrent ",
+    "worse": "worsening ",
+    "possibly worse": "possibly worsening ",
+}
 _MEASURED_ON = ("CT", "MRI", "X-ray", "ultrasound")
 _TOLD_APART = ("response", "Lung-RADS")
 """Scores that are of the whole exam, and have sentences of their own."""
@@ -47,7 +52,15 @@ class Teller:
             words = noted(f"the {name(row)} is malpositioned {on}", [last.tip and f"tip {last.tip}"])
             return sentence(words + self._silence(row), self.chart.cite_cells(last))
         onset = self.trends.onset(row)
-        state = last.state if last.state != "present" else "worse" if trend in WORSENED else ""
+        state = (
+            last.word
+            if last.is_change_unsure
+            else last.state
+            if last.state != "present"
+            else "worse"
+            if trend in WORSENED
+            else ""
+        )
         what = f"{'possible ' if last.is_uncertain else ''}{name(row)}"
         if onset is last or not self.trends.is_acute(onset):
             what = noted(_BEFORE_A_NAME.get(state, "") + what, [size(last)])
@@ -135,8 +148,10 @@ class Teller:
     def _trend_word(self, row: Row) -> str | None:
         trend, last = self.trends.of.get(row), row.mentioned[-1]
         if trend == "measured larger":
-            return last.change and f"reported as {last.change}"
-        return trend if trend in (*APPEARED, *WORSENED, *IMPROVED, *UNANNOUNCED) else last.change
+            return None if last.close_earlier_size else last.change and f"reported as {last.change}"
+        if trend in (*APPEARED, *WORSENED, *IMPROVED, *UNANNOUNCED):
+            return trend
+        return last.word if last.is_change_unsure else last.change
 
     def _silence(self, row: Row) -> str:
         if row.outcome != "not mentioned" or self.trends.of.get(row) != "stale":
@@ -147,6 +162,8 @@ class Teller:
         """What the radiologist said of it, besides its size and its trend."""
         last = row.mentioned[-1]
         notes = ["uncertain"] if last.is_uncertain and not _is_doubted(row) else []
+        if last.close_earlier_size and len(row.measured) < 2:
+            notes.append(last.close_earlier_size)
         is_telling = is_full or (row.is_lesion and row in self.trends.overview.news)
         said = list(remarks(self.chart, row)) if is_telling else []
         notes += [remark.text for remark in said]

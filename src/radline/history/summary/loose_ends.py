@@ -9,7 +9,7 @@ from radline.domain.dates import day
 from radline.history.advice.followups import FollowUp
 from radline.history.cancer import cancer_history
 from radline.history.chart import Chart
-from radline.history.narrative import MAY_BE, corrections_note, organ_names, unplaced_in_order
+from radline.history.narrative import MAY_BE, UNNAMED_ORGAN, corrections_note, organ_names, unplaced_in_order
 from radline.history.remarks import lung_rads
 from radline.history.summary.phrasing import counted, joined, name, noted, quoted, sentence
 from radline.history.worklist.lesions import lesions
@@ -81,6 +81,8 @@ def _pending(chart: Chart, item: FollowUp, today: datetime.date | None) -> State
         and len(advice.text) <= _LONGEST_ADVICE
     ):
         what = quoted(advice.text)  # only its words say to whom, or of what
+    elif advice.known_organ is None:
+        what += f" ({UNNAMED_ORGAN})"
     elif (organ := whole_organ(advice.organ)) != "lung" and advice.test in _OF_ANY_ORGAN:
         what += f" ({organ_names([organ])})"
     parts = [what, f"{item.origin} {day(item.exam.date)}"]

@@ -12,8 +12,8 @@ from radline.history.sightings import latest
 from radline.history.worklist.attention import high_risk
 
 APPEARED = ("new", "recurrent")
-WORSENED = ("larger", "worse", "measured larger")
-IMPROVED = ("smaller", "better")
+WORSENED = ("larger", "worse", "possibly worse", "measured larger")
+IMPROVED = ("smaller", "better", "possibly better")
 UNANNOUNCED = ("first reported", "reported again")
 _ACUTE_DAYS, _UNANSWERED_DAYS = 30, 730
 _MAIN, _NOTABLE = 3, 3
@@ -51,6 +51,8 @@ class Trends:
             news = "worse"
         step = grown.since_last if grown and grown.since_last and grown.since_last.later is last else None
         change_mm = step.change_mm if step and _is_followed(row) else None
+        if last.is_change_unsure and not (step and step.is_real):
+            return last.word
         if news and last.change in ("stable", "better"):
             return "measured larger"
         if news:

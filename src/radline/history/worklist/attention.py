@@ -11,11 +11,12 @@ from radline.domain.timelines import Exam
 from radline.domain.worklists import Agenda, WorkItem
 from radline.history.advice.conditions import is_live
 from radline.history.advice.followups import FollowUp
+from radline.history.advice.plans import is_only_feared
 from radline.history.cancer import is_metastatic
 from radline.history.chart import Chart
 from radline.history.grid import Row, capital
 from radline.history.growth import volume_mm3
-from radline.history.narrative import MAY_BE
+from radline.history.narrative import MAY_BE, UNNAMED_ORGAN
 from radline.history.remarks import Remark, lung_rads, remarks
 from radline.history.sightings import latest
 from radline.history.worklist.lesions import lesions
@@ -25,6 +26,7 @@ from radline.nlp.linking.groups import behaves
 from radline.nlp.subjects import organs_named
 from radline.nlp.words.profiles import profiles, whole_organ
 
+_RAISED = "cancer is raised"
 _NOTABLE_MM = {"lung": 6}
 _NOTABLE_ELSEWHERE_MM = 10
 
@@ -91,8 +93,8 @@ def _of_failure(exam: Exam) -> WorkItem:
 
 
 def _of_unplaced(chart: Chart, follow_ups: list[FollowUp]) -> Iterator[WorkItem]:
-    """One item for them all, which quotes the newest."""
-    if not (items := worth_a_look(chart, follow_ups)):
+    """One item for them all, which quotes a pathologist's or else the newest."""
+    if not (items := [*chart.unread_pathology, *worth_a_look(chart, follow_ups)]):
         return
     cited, organs = chart.cite_item(items[0]), {item.organ and whole_organ(item.organ) for item in items}
     more = f", and {len(items) - 1} more" if items[1:] else ""
@@ -106,19 +108,21 @@ def _of_unplaced(chart: Chart, follow_ups: list[FollowUp]) -> Iterator[WorkItem]
     )
 
 
-def _naming(organ: str, row: Row | None) -> str:
+def _naming(organ: str | None, row: Row | None) -> str:
     """What ends a reason, unless its organ is the lung or is plain from the lesion's name."""
+    if organ is None:
+        return f" ({UNNAMED_ORGAN})"
     is_plain = organ == "lung" or (row and organ in organs_named(row.group.name))
     return "" if is_plain else f" ({profiles()[organ].title.lower()})"
 
 
 def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
-    organ, row = item.advice.organ, next(iter(item.rows), None)
+    organ, row = item.advice.known_organ, next(iter(item.rows), None)
     about = f", for the {_named(row)}" if row else ""
     what = capital(item.label) + ("," if item.guideline else "")
     reason = f"{what} {item.origin} {day(item.exam.date)}{about}{_naming(organ, row)}"
     is_workup = item.rank > 1
-    category = lung_rads(chart, [item.exam]) if organ == "lung" else None
+    category = lung_rads(chart, [item.exam]) if organ == "lung" and not item.is_of_pathology else None
     risks = (_risk(chart, row) if row and not item.is_screening else _Risk(), _risk_of_advice(item, category))
     risk = max(risks, key=lambda one: one.level)
     if category and category.weight and not item.guideline:
@@ -196,7 +200,9 @@ def _risk_of_advice(item: FollowUp, category: Remark | None) -> _Risk:
         return _Risk(2, f"{item.advice.test} is advised")
     if category and category.weight:
         return _Risk(1, category.text)
-    return _Risk(1, f"{item.advice.test} is advised") if item.rank > 1 else _Risk()
+    if item.rank > 1:
+        return _Risk(1, f"{item.advice.test} is advised")
+    return _Risk(1, _RAISED) if any(map(is_only_feared, item.rows)) else _Risk()
 
 
 def _risk(chart: Chart, row: Row) -> _Risk:
@@ -204,8 +210,8 @@ def _risk(chart: Chart, row: Row) -> _Risk:
     if seen.benignity:
         return _Risk()
     fears = [remark.text for remark in remarks(chart, row) if remark.weight]
-    if row.is_lesion and seen.is_growing:
-        fears.append("growing")
+    if row.is_lesion and seen.growing:
+        fears.append(seen.growing)
     if fears:
         return _Risk(2, ", ".join(fears))
     if any("metastasis" in finding.concepts for finding in seen.cell.findings):
@@ -214,4 +220,6 @@ def _risk(chart: Chart, row: Row) -> _Risk:
     if any(one.work_up and not one.months and one.report_id == seen.exam.report_id for one in own):
         return _Risk(2, "a guideline gives a work-up")
     notable = _NOTABLE_MM.get(row.group.organ, _NOTABLE_ELSEWHERE_MM)
-    return _Risk(1, f"{notable} mm or more") if (seen.size_mm or 0) >= notable else _Risk()
+    if (seen.size_mm or 0) >= notable:
+        return _Risk(1, f"{notable} mm or more")
+    return _Risk(1, _RAISED) if is_only_feared(row) or seen.words.raises("malignancy") else _Risk()

@@ -9,7 +9,7 @@ from radline.domain.dates import day
 from radline.domain.findings import Finding, Recommendation, Unplaced
 from radline.domain.hashing import digest
 from radline.domain.reports import Report
-from radline.domain.timelines import Absence, Exam
+from radline.domain.timelines import Absence, Exam, Pathology
 from radline.domain.worklists import Handling, WorkItem
 from radline.history.cells import Cell
 from radline.history.chart import Chart
@@ -89,9 +89,10 @@ def _exam_since_death(chart: Chart, handling: Handling) -> Exam | None:
 
 
 def _mark_of(chart: Chart, exam: Exam) -> str:
-    """A chart does not hold a pathology report's text, so its title stands for it."""
-    is_imaging = exam in chart.exams
-    return _mark(exam.date, chart.texts[exam.report_id] if is_imaging else exam.exam)
+    """A chart does not hold a pathology report's text, so its title and any unread words stand for it."""
+    if isinstance(exam, Pathology):
+        return _mark(exam.date, " ".join([exam.exam, *(one.text for one in exam.unplaced)]))
+    return _mark(exam.date, chart.texts[exam.report_id])
 
 
 def _evidence(chart: Chart, item: WorkItem, items: Sequence[WorkItem]) -> Iterator[_Evidence]:
@@ -99,7 +100,7 @@ def _evidence(chart: Chart, item: WorkItem, items: Sequence[WorkItem]) -> Iterat
         yield _Evidence(exam := chart.exam(item.report_id), chart.texts[exam.report_id])
         return
     if item.kind == "unplaced":
-        yield from _quotes(chart, chart.unsettled)
+        yield from _quotes(chart, (*chart.unsettled, *chart.unread_pathology))
         return
     if item.citation and item.test:
         yield _Evidence(chart.exam(item.report_id), item.citation.quote)
@@ -123,8 +124,7 @@ def _tells_of_it(chart: Chart, cell: Cell, item: WorkItem) -> bool:
 
 
 def _advice(chart: Chart, item: WorkItem) -> Iterator[Recommendation]:
-    advice = (*chart.timeline.followups, *chart.timeline.referrals)
-    return (one for one in advice if (one.organ, one.test) == (item.organ, item.test))
+    return (one for one in chart.timeline.advice if (one.known_organ, one.test) == (item.organ, item.test))
 
 
 def _is_own(advice: Recommendation, item: WorkItem, items: Sequence[WorkItem]) -> bool:
@@ -136,5 +136,8 @@ def _quotes(
     chart: Chart, said: Iterable[Finding | Recommendation | Absence | Unplaced]
 ) -> Iterator[_Evidence]:
     for one in said:
-        exam, text = chart.exam(one.report_id), chart.texts[one.report_id]
-        yield from (_Evidence(exam, text[span.start : span.end]) for span in one.evidence)
+        if isinstance(exam := chart.exam(one.report_id), Pathology):
+            yield _Evidence(exam, one.text)
+        else:
+            text = chart.texts[one.report_id]
+            yield from (_Evidence(exam, text[span.start : span.end]) for span in one.evidence)

@@ -105,7 +105,7 @@ def _is_for(item: FollowUp, row: Row) -> bool:
     """An exam of the organ shows all its lesions, where a needle reaches one."""
     if row in item.rows:
         return True
-    return item.advice.organ == row.group.organ and (not item.rows or item.advice.kind == "imaging")
+    return item.advice.known_organ == row.group.organ and (not item.rows or item.advice.kind == "imaging")
 
 
 def _is_watched(chart: Chart, row: Row) -> bool:

@@ -52,7 +52,7 @@ def is_spent(chart: Chart, then: WorkItem, action: Action) -> bool:
     return any(
         one.closed_on and one.closed_on >= since and one.outcome != "superseded"
         for one in follow_ups(chart)
-        if (one.advice.test, one.advice.organ) == (then.test, then.organ)
+        if (one.advice.test, one.advice.known_organ) == (then.test, then.organ)
     )
 
 
@@ -83,7 +83,7 @@ def follow_up_of(item: WorkItem, tracked: Sequence[FollowUp]) -> FollowUp | None
         for one in tracked
         if (one.advice.test, one.step) == (item.test, item.step) and is_quoted(one.advice, item)
     ]
-    return max(own, key=lambda one: (one.advice.organ == item.organ, one.due == item.due), default=None)
+    return max(own, key=lambda one: (one.advice.known_organ == item.organ, one.due == item.due), default=None)
 
 
 def is_quoted(said: Finding | Recommendation, item: WorkItem) -> bool:
@@ -98,6 +98,11 @@ def _relocated(chart: Chart, item: WorkItem) -> WorkItem:
     cited = item.citation
     if cited is None or chart.texts.get(cited.report_id, "")[cited.start : cited.end] == cited.quote:
         return item
+    for advice in (one for report in chart.timeline.pathology for one in report.advice):
+        if (
+            again := chart.cite_item(advice)
+        ).date == cited.date and again.quote.split() == cited.quote.split():
+            return item.model_copy(update={"report_id": again.report_id, "citation": again})
     own = [exam for exam in chart.exams if exam.report_id == cited.report_id]
     for exam in own or [exam for exam in chart.exams if exam.date == cited.date]:
         if places := QuoteFinder(chart.texts[exam.report_id]).find(cited.quote):
@@ -136,7 +141,7 @@ def _heirs(chart: Chart, then: WorkItem, items: Sequence[WorkItem], is_of_0_1: b
     tracked = follow_ups(chart)
     if own := follow_up_of(then, tracked):
         return [now for now in advice if _urges(follow_up_of(now, tracked), own)]
-    if not any(is_quoted(one, then) for one in (*chart.timeline.followups, *chart.timeline.referrals)):
+    if not any(is_quoted(one, then) for one in chart.timeline.advice):
         return []
     # What was done about one test says nothing of another that a person put in its place.
     advice = [now for now in advice if now.test == then.test or not _is_corrected(follow_up_of(now, tracked))]

@@ -107,10 +107,12 @@ def _growing(lesion: Lesion) -> Verdict | None:
     if not seen.is_growing or lesion.is_worked_up() or _may_grow(lesion):
         return None
     if (step := seen.growth) is None:
-        return Verdict("growing", "has grown", seen.citation)
+        return Verdict(
+            "growing", "has grown" if seen.growing == "growing" else "may have grown", seen.citation
+        )
     measure = "" if step.measure in ("long axis", "diameter") else f"{step.measure} "
     reason = f"has grown ({measure}{' to '.join(step.amounts)} since {day(step.earlier.exam.date)})"
-    if seen.cell.change in ("stable", "better"):
+    if seen.cell.change in ("stable", "better") and not seen.cell.close_earlier_size:
         reason += f", though the report calls it {seen.cell.word}"
     return Verdict("growing", reason, seen.citation)
 

@@ -160,6 +160,7 @@ def _completed(correction: Finding, wrong: list[Finding], remark: _Remark) -> Fi
         update |= {"organ": old.organ, "is_organ_guessed": old.is_organ_guessed, "needs_row": old.needs_row}
     if old.density and not correction.density:
         update |= {"density": old.density, "type": old.type}
+    update["is_change_hedged"] = (correction if correction.change else old).is_change_hedged
     update |= {"change": correction.change or old.change, "evidence": (*correction.evidence, old.span)}
     return correction.model_copy(update=update)
 

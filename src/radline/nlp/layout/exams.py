@@ -158,6 +158,15 @@ def _is_bare(exam: str) -> bool:
     return not re.search(r"[a-z]{2}", _NAMES_NO_PART.sub("", exam), re.IGNORECASE)
 
 
+def is_of_an_unknown_part(exam: str, text: str) -> bool:
+    """Its title names something in words that are not listed, and its text does not speak of the chest."""
+    if _is_bare(exam) or _SPEAKS_OF_LUNG.search(text) or _OF_THE_WHOLE_CHEST.search(text):
+        return False
+    return not (
+        regions(exam, text) or _HIGH_IN_THE_CHEST.search(text) or tag(text).among("chest", "zone", "level")
+    )
+
+
 def exam_title(exam: str, text: str) -> str:
     """The title. Where that names no part of the body, the report's first lines often do."""
     if not _is_bare(exam):

@@ -25,6 +25,8 @@ def is_vetoed(mention: Mention, row: Row, kinship: float) -> bool:
     finding = mention.finding
     if row.density == "calcified" and finding.density in SUBSOLID:
         return True
+    if _is_the_organ_itself(mention) and row.latest.family != "enlargement":
+        return True
     if _would_be_hidden(mention, row) or _says_too_little(mention, row):
         return True
     if row.cell[0].turn != mention.turn:
@@ -45,6 +47,8 @@ def must_join(mention: Mention, row: Row) -> bool:
     other = row.latest
     if mention.family == other.family == "pneumothorax":
         return mention.side is not None and mention.side == row.side
+    if _sums_up_metastases(mention) and "metastasis" in row.concepts and row.organ == mention.organ:
+        return True
     if mention.organ != "device" or other.turn != mention.turn:
         return False
     # "Post drain" only announces the tube that the report goes on to describe.
@@ -53,6 +57,19 @@ def must_join(mention: Mention, row: Row) -> bool:
         first.place.side or first.change or first.plural
     )
     return is_bare and kinship_of(mention.outline.structures, row.structures) > 0
+
+
+def _is_the_organ_itself(mention: Mention) -> bool:
+    """A worksheet gives the uterus's size at every exam, and that is never its fibroid's."""
+    size = mention.finding.measurement
+    return mention.organ == "pelvis" and "normal-size" in mention.traits and bool(size and size.axes_mm[2:])
+
+
+def _sums_up_metastases(mention: Mention) -> bool:
+    """ "The liver mets are smaller" compares what is known, and brings in nothing."""
+    finding = mention.finding
+    is_bare = mention.is_of_several and not (finding.size_mm or mention.is_placed or finding.traits)
+    return is_bare and finding.concepts[0] == "metastasis" and finding.change in _COURSES
 
 
 def _names_it(mention: Mention, row: Row, kinship: float) -> bool:

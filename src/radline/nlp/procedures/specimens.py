@@ -67,6 +67,19 @@ def read_markers(report: Report) -> Iterator[Citation]:
                 yield _cite(report, one)
 
 
+def own_words(text: str) -> Iterator[tuple[str, Span]]:
+    """The pathologist's sentences, each with its kind of heading. A history is the requester's."""
+    for kind, sections in _sections(text).items():
+        for section in sections:
+            line = text.rfind("\n", 0, max(0, section.start - 1)) + 1
+            heading = [*_heading().finditer(text, line, section.start)][-1:] if kind == "other" else []
+            if any(words("quoted-heading").search(one[0]) for one in heading):
+                # A history on the first line may be the only heading, with the result under it.
+                below = text.find("\n", section.start, section.end) if section is sections[-1] else -1
+                section = Span(start=below if below > section.start + 1 else section.end, end=section.end)
+            yield from ((kind, sentence) for sentence in _sentences(text, section))
+
+
 @cache
 def _heading() -> re.Pattern[str]:
     """Of two that end together the longer is found, so "clinical diagnosis" is never a diagnosis."""

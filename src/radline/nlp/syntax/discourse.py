@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
+from radline.domain.findings import STAND_IN
 from radline.nlp.attributes.sums import of_a_sum
-from radline.nlp.layout.exams import modality
+from radline.nlp.layout.exams import is_of_an_unknown_part, modality
 from radline.nlp.layout.forms import Record, record_tags
 from radline.nlp.layout.sections import STATES_FINDINGS, Passage
 from radline.nlp.organs import (
@@ -42,7 +43,7 @@ from radline.nlp.syntax.homonyms import settle_homonyms
 from radline.nlp.syntax.mentions import Statement, read_mentions, sort_tags
 from radline.nlp.syntax.negation import settle_negated_trends
 from radline.nlp.syntax.placing import find_organ
-from radline.nlp.syntax.structures import find_structures
+from radline.nlp.syntax.structures import find_structures, is_an_organs_size
 from radline.nlp.syntax.targets import (
     is_a_bare_verdict,
     mark_members,
@@ -84,6 +85,7 @@ class Discourse:
         self.text, self._region = text, region_of(exam)
         self._is_untitled = self._region is None and not shows_lungs(exam)
         """The exam's title names no part of the body, so its first finding may."""
+        self._is_of_unknown_part = self._is_untitled and is_of_an_unknown_part(exam, text)
         self._exam = exam
         self.clauses: list[Clause] = []
         self.absent: list[Clause] = []
@@ -228,6 +230,10 @@ class Discourse:
             noun = passage.label.first("finding")
             if not heads and (noun or tags.among(*WHERE, "size", "image", "trend")) and tags:
                 heads.append(unspoken("finding", noun.value if noun else "nodule", tags[0]))
+                # On a scan, a table with no nouns lists lesions. A sonographer's worksheet lists organs.
+                is_a_scan = modality(self._exam) in ("CT", "PET/CT", "MRI")
+                if not (noun or is_a_scan) and is_an_organs_size(self.text, tags, heads[0]):
+                    heads[0] = unspoken("finding", "measurement", tags[0])
             if heads:
                 clause = Clause(
                     heads, record.start, record.end, tags=tags, diagnoses=Tags(heads[1:]), is_one=True
@@ -263,6 +269,10 @@ class Discourse:
             if is_focal and (not clause.is_implied or self._listed is None):
                 self._listed = clause
             self._topic = self._topic if clause is not found[0] and _is_a_feature(clause) else clause
+        for clause in found if self._is_of_unknown_part else ():
+            is_a_lesion = family(clause.head.value) == "nodule" and clause.tags.has("size")
+            if clause.organ == "lung" and clause.is_organ_guessed and is_a_lesion:
+                clause.organ, clause.is_placeless = STAND_IN, True  # an earlier report may place it
         self.clauses += found
         if self._is_untitled and found:
             self._is_untitled = False

@@ -15,6 +15,7 @@ from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags, tak
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST, profiles
 
+_AN_OVARYS_SIZE_MM = 20
 _AN_ORGANS_SIZE_MM = 80
 """A spleen or a kidney is at least this long, and no nodule is."""
 
@@ -154,6 +155,18 @@ def is_only_measured(text: str, tags: Tags, header: Tag) -> bool:
     if header.value == "nodule":
         return is_a_tube or max(lengths_mm(size.value)) >= _AN_ORGANS_SIZE_MM
     return is_a_tube and math.isfinite(limit)  # a tumor may be followed in a vein or in the heart
+
+
+def is_an_organs_size(text: str, tags: Tags, head: Tag) -> bool:
+    """Whether a worksheet's line gives only that, as "Uterus  AV  8.9 x 5.1 x 5.8 cm" does."""
+    size = tags.first("size")
+    if not size or tags.among("density", "trait", "trend", "image"):
+        return False
+    axes = lengths_mm(size.value)
+    if named_organ(tags) != "pelvis" or len(axes) < 2 or max(axes) < _AN_OVARYS_SIZE_MM:
+        return is_only_measured(text, tags, head)
+    parts = innermost(t.value for t in structure_tags("pelvis", text, tags[0].start, tags[-1].end))
+    return bool(parts) and upper_limit_mm("pelvis", parts) is not None
 
 
 def split_places(text: str, clause: Clause) -> list[Clause]:

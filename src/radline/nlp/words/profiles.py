@@ -9,6 +9,8 @@ from radline.nlp.words.lexicon import word_list
 
 CHEST = ("lung", "airway", "pleura")
 """The parts of the lung that findings tell apart."""
+A_YEAR_DAYS = 456
+"""Yearly exams drift, so fifteen months count as a year."""
 _CROSS_SECTIONAL = ("CT", "PET/CT", "MRI")
 
 
@@ -27,6 +29,12 @@ class Profile:
     growth_mm: float = 5
     growth_percent: float = 20
     yearly_growth_mm: float | None = None
+
+    def is_real_change(self, from_mm: float, to_mm: float, days: int = 0) -> bool:
+        change = round(abs(to_mm - from_mm), 2)
+        if self.yearly_growth_mm and change > self.yearly_growth_mm and days <= A_YEAR_DAYS:
+            return True
+        return change >= self.growth_mm and 100 * change >= self.growth_percent * from_mm
 
     def at_least(self, modality: str) -> set[str]:
         """The modalities that do for advice of this one."""

@@ -72,7 +72,7 @@ class Advice:
             "requester": {"display": "The author of the report"},
             "reasonReference": self._reasons(event.report_id, event.group_ids),
             "supportingInfo": [closer and self._ids.reference("report", closer)],
-            "bodySite": [{"text": advice.organ}],
+            "bodySite": [{"text": advice.organ}] if advice.known_organ else None,
             "note": [*map(note, (*terms, *remarks, _ending(course)))],
         }
 

@@ -48,6 +48,7 @@ def letter_facts(
         # New evidence reopens an item, and cancels no appointment.
         if item.status == "scheduled" or (facts["appointment"] and not facts["is_past"]):
             lists["booked"].append(facts)
+    _mark_repeats(lists)
     carried = (details.exams.get(exam.report_id, {}) for exam in chart.exams)
     clinician = next((item.clinician for item in items if item.clinician), "")
     return {
@@ -62,6 +63,17 @@ def letter_facts(
         "carried": defaultdict(str, (pair for own in carried for pair in own.items())),
         **lists,
     }
+
+
+def _mark_repeats(lists: dict[str, list[dict[str, object]]]) -> None:
+    """One sentence may advise two tests, or be the ground of advice and of a finding."""
+    quoted = set()
+    for own in lists.values():
+        order = [(facts["exam_date"], facts["quote"]) for facts in own]
+        own.sort(key=lambda facts: order.index((facts["exam_date"], facts["quote"])))
+        for facts in own:
+            facts.setdefault("is_quoted_above", (facts["exam_date"], facts["quote"]) in quoted)
+            quoted.add((facts["exam_date"], facts["quote"]))
 
 
 def _list_of(item: WorkItem, advice: FollowUp | None) -> str:
@@ -80,6 +92,7 @@ def _item_facts(
     return {
         "exam": chart.title(exam),
         "exam_date": day(exam.date),
+        "author": "pathologist" if advice and advice.is_of_pathology else "radiologist",
         "ordered_by": as_addressed(item.clinician, is_clinician=True),
         "organ": profiles()[item.organ].title.lower() if item.organ else "",
         "lesion": item.lesion or "",
@@ -99,9 +112,7 @@ def _item_facts(
 def _tests(item: FollowUp, with_intervals: bool = True) -> str:
     """Such as "referral (urology)". A person's change may no longer be what the report's words say."""
     whom = "" if item.is_corrected or item.guideline else _specialty(item.advice)
-    names = dict.fromkeys(
-        n for one in (item, *item.others) for n in (one.advice.test, *one.advice.alternatives)
-    )
+    names = dict.fromkeys(n for one in (item, *item.others) for n in (one.act, *one.advice.alternatives))
     tests = item.tests if with_intervals else " or ".join(names)
     return tests.replace("referral", f"referral ({whom})" if whom else "referral")
 

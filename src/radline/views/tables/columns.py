@@ -49,5 +49,5 @@ def several(values: Iterable[str]) -> str:
 def dated(
     timeline: Timeline, items: Iterable[Recommendation | Unplaced | Assessment]
 ) -> Iterator[tuple[Any, ...]]:
-    dates = {exam.report_id: exam.date for exam in timeline.reports}
+    dates = {exam.report_id: exam.date for exam in (*timeline.reports, *timeline.pathology)}
     return ((item, dates[item.report_id]) for item in items)

@@ -102,7 +102,8 @@ FINDINGS = Table(
         Column("device_tip", "Where a line or a tube ends, in the report's words", lambda s: s.cell.tip),
         Column(
             "state",
-            "The change, or present, possible, recurrent, resected, placed, removed or malpositioned",
+            "The change, possibly worse or better, or present, possible,"
+            " recurrent, resected, placed, removed or malpositioned",
             lambda s: s.cell.word,
         ),
         Column("time", "The exam's time of day, if known", lambda s: s.cell.exam.time),
@@ -240,7 +241,7 @@ ABSENCES = Table(
 RECOMMENDATIONS = Table(
     "recommendations",
     "One row per piece of advice",
-    lambda timeline, _: dated(timeline, (*timeline.followups, *timeline.referrals)),
+    lambda timeline, _: dated(timeline, timeline.advice),
     (
         Column("report_id", "The report that gave it", lambda pair: pair[0].report_id),
         Column("date", "That exam's date", lambda pair: pair[1]),
@@ -251,7 +252,7 @@ RECOMMENDATIONS = Table(
         Column("condition", "What it depends on", lambda pair: pair[0].condition),
         Column("optional", "It is only offered for consideration", lambda pair: pair[0].optional),
         Column("quote", "The report's words", lambda pair: " ".join(pair[0].text.split())),
-        Column("organ", "What it is for", lambda pair: pair[0].organ),
+        Column("organ", "What it is for, if that is known", lambda pair: pair[0].known_organ),
         Column("corrected", "A person added or changed it", lambda pair: bool(pair[0].corrected_by)),
     ),
 )

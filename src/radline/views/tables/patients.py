@@ -48,7 +48,7 @@ PATIENTS = Table(
         Column(
             "recommendations",
             "Pieces of advice",
-            lambda pair: len(pair[0].followups) + len(pair[0].referrals),
+            lambda pair: len(pair[0].advice),
         ),
         Column("summary", "The history in a few paragraphs", lambda pair: as_text(pair[0].summary)),
         Column("pathology_reports", "Pathology reports", lambda pair: len(pair[0].pathology)),

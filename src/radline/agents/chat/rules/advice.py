@@ -31,7 +31,11 @@ def advice_meant(asking: Asking) -> list[FollowUp]:
         items = [item for item in items if item.advice.kind == "imaging"] or items
     if organ := asking.organ:
         sites = [site.text for site in subject.sites]
-        items = [i for i in items if i.advice.organ == organ or any(uses(i.advice.text, s) for s in sites)]
+        items = [
+            i
+            for i in items
+            if i.advice.known_organ in (organ, None) or any(uses(i.advice.text, s) for s in sites)
+        ]
     if query.months:
         items = [item for item in items if abs((item.advice.months or 0) - query.months) < _SAME_MONTHS]
     if subject.words and not subject.row_ids and not asking.exact:
@@ -39,8 +43,9 @@ def advice_meant(asking: Asking) -> list[FollowUp]:
         if not items:
             raise unread(subject.words)
     if subject.head or subject.row_ids:
-        seen_in = {cell.exam.report_id for row in asking.exact or asking.rows for cell in row.mentioned}
-        items = [item for item in items if item.exam.report_id in seen_in]
+        rows = asking.exact or asking.rows
+        seen_in = {cell.exam.report_id for row in rows for cell in row.mentioned}
+        items = [i for i in items if i.exam.report_id in seen_in or not {*i.rows}.isdisjoint(rows)]
     return items
 
 
@@ -58,7 +63,11 @@ def _of_the_time(asking: Asking, items: list[FollowUp], time: Time) -> list[Foll
             i for i in items if time.exam in map(modality_of_test, (i.advice.test, *i.advice.alternatives))
         ]
         items = own or [item for item in items if item.advice.test == "imaging"]
-    return [i for i in items if uses(asking.chart.texts[i.exam.report_id], " ".join(time.words))] or items
+    return [
+        i
+        for i in items
+        if uses(asking.chart.texts.get(i.exam.report_id, i.advice.text), " ".join(time.words))
+    ] or items
 
 
 def advised(asking: Asking) -> Answer:

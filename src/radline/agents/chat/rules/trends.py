@@ -15,6 +15,7 @@ from radline.nlp.text.tags import tag
 
 _LITTLE, _MUCH = 0.1, 0.2
 """Shares of a size: a change that is surely none, and one that contradicts a stated trend."""
+_IN_DOUBT, _AT_ODDS = "The report leaves it in doubt", "The sizes and the stated trend do not settle it"
 _WAYS = {
     "grew": {"worse"},
     "shrank": {"better"},
@@ -78,7 +79,7 @@ def _of_the_disease(asking: Asking) -> Answer:
         for cell in row.mentioned
         if cell.exam in exams
         and (
-            cell.change == "worse"
+            (cell.change == "worse" and not cell.is_change_unsure)
             or (
                 cell.change == "new"
                 and any("metastasis" in f.concepts or "lesion" in f.concepts for f in cell.findings)
@@ -119,7 +120,7 @@ def _judged(asking: Asking, row: Row) -> tuple[bool, Statement] | None:
     is_lately, is_ever = ways[-1] in wanted, bool(turns)
     doubts = {f"{way}?" for way in wanted}
     if doubts.intersection(ways[-1:] if query.moment == "last" else ways if not is_ever else ()):
-        raise UnsureError("The sizes and the stated trend do not settle it", told)
+        raise UnsureError(_IN_DOUBT if moves[-1][0].is_change_unsure else _AT_ODDS, told)
     if query.moment == "first":
         is_so = ways[0] in wanted
     elif is_lately == is_ever or query.is_now:
@@ -192,7 +193,8 @@ def _moves(asking: Asking, row: Row) -> list[tuple[Cell, str]]:
         # Steps that are each within measuring error may add up, or show in another measure.
         for step in filter(None, (whole.since_first if moves else None, whole.solid, whole.volume)):
             if step.is_real and not asking.span.relation:
-                return [*moves, (step.later, _way(step) + ("?" if step.later.change == "stable" else ""))]
+                is_denied = step.later.change == "stable" and not step.later.close_earlier_size
+                return [*moves, (step.later, _way(step) + ("?" if is_denied else ""))]
     return moves
 
 
@@ -215,6 +217,8 @@ def _stated(row: Row, cell: Cell, step: Step | None) -> str | None:
         return None if row.outcome in ("resected", "removed") else "better"
     if stated in (None, "new"):
         return measured if stated is None or measured != "stable" else None
+    if cell.is_change_unsure and measured != stated:
+        return f"{stated}?"
     is_shared = all(f.plural or (f.link and f.link.doubtful) for f in cell.findings if f.change == stated)
     if (
         step

@@ -57,8 +57,8 @@ def _worrying(asking: Asking) -> list[Row]:
 def _worry(asking: Asking, row: Row) -> Statement:
     chart, cell = asking.chart, asking.cells(row)[-1]
     stated = [r for r in remarks(chart, row) if r.weight and r.citation.date <= cell.exam.date]
-    is_growing = cell is row.mentioned[-1] and latest(chart, row).is_growing
-    notes = ", ".join(filter(None, (cell.size, *(r.text for r in stated), "growing" if is_growing else None)))
+    growing = latest(chart, row).growing if cell is row.mentioned[-1] else None
+    notes = ", ".join(filter(None, (cell.size, *(r.text for r in stated), growing)))
     own = chart.cite_cells(cell)[0]
     words = quoted(next(iter(asking.sentences.of(cell)), own))
     text = f"{capital(row.group.name)}{f' ({notes})' if notes else ''}. {words.text}."

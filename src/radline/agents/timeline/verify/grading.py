@@ -269,7 +269,7 @@ class Grader:
         text, around = self._evidence.text, self._evidence.sentences(self._span)
         sentences = settle_negated_trends(tag(text, around.start, around.end))
         tags = Tags(t for t in sentences if t.start < self._span.end and self._span.start < t.end)
-        return read_change(tags, read_measurement(text, tags, self._claim.several))
+        return read_change(tags, read_measurement(text, tags, self._claim.several), self._claim.organ)
 
     def _remarks(self) -> dict[str, Span]:
         found: dict[str, Span] = {}
