@@ -224,3 +224,10 @@ def test_a_line_that_seems_to_wrap_into_a_row_is_still_read():
         "RT KIDNEY  new calculus 4 mm  lower pole\n"
     )
     assert 31 in [finding.size_mm for finding in read_report(report(text)).findings]
+
+
+@pytest.mark.parametrize(
+    "line", ["B has grown", "The second has vanished", "New homogeneous marrow uptake is whorled"]
+)
+def test_a_change_in_something_unnamed_is_listed(line):
+    assert [text for text, _ in unplaced(f"No effusion.\n\n{line}.")] == [line]

@@ -302,3 +302,39 @@ def test_a_referral_needs_no_verb(words, organs):
     reading = read(f"IMPRESSION: {words}.")
     assert [one.organ for one in reading.recommendations if one.kind == "referral"] == organs
     assert not (organs and reading.unplaced)
+
+
+OPENING = (
+    "The study is of good quality, and is compared with the one before it. The lungs are clear throughout. "
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("A 9 mm cyst lies in the pancreatic tail (MRCP 2 yrs).", ("MRCP", 24)),
+        ("The collection can be drained, with repeat CT 4/52 afterwards.", ("CT", 1)),
+        ("The vascular team will want an MRA at one year.", ("MRA", 12)),
+    ],
+)
+def test_terse_advice_in_the_middle_of_a_report_is_read(text, expected):
+    found = advice("CT ABDOMEN", f"{OPENING}{text} The bones are normal.")
+    assert [(one.test, one.months) for one in found] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_listed"),
+    [
+        ("The heart is large, echo if not already done", True),
+        ("A 12 mm thyroid nodule - US when convenient, which need not delay treatment", True),
+        ("Rebooked for 6/12", True),
+        ("MUGA suggested", True),
+        ("I would not leave it longer than 6 months before the next scan", True),
+        ("Pneumonia is suggested", False),
+        ("The cyst was on the CT 6 months ago", False),
+    ],
+)
+def test_a_request_in_passing_is_never_lost(text, is_listed):
+    text = f"{OPENING}{text}. The bones are normal."
+    reading = read_report(Report(patient_id="P1", report_id="R1", date="2020-01-01", exam="CT", text=text))
+    assert bool(reading.recommendations or [u for u in reading.unplaced if u.may_be == "advice"]) == is_listed

@@ -15,7 +15,7 @@ from radline.domain.reports import Report, Span
 from radline.nlp.layout.sections import Passage
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import named_organ, settled
-from radline.nlp.syntax.assertions import asserted_parts, is_one_denial
+from radline.nlp.syntax.assertions import Part, asserted_parts, is_normal_now, is_one_denial
 from radline.nlp.syntax.discourse import Heard
 from radline.nlp.syntax.mentions import sort_tags
 from radline.nlp.text.quantities import lengths_mm
@@ -181,7 +181,7 @@ def _known_doubt(text: str, heard: Heard) -> _Doubt | None:
     stops = [t.start for t in heard.tags.of("conjunction", "stop")]
     doubts = []
     for start, end in pairwise([sentence.start, *stops, sentence.end]):
-        own, is_normal = asserted.within(start, end), heard.tags.within(start, end).has("normal")
+        own, is_normal = asserted.within(start, end), is_normal_now(heard.tags.within(start, end))
         names = [t.value for t in own.of("finding") if not t.is_a("normal-air")]
         names = [name for name in names if not (is_normal and (is_vague(name) or family(name) == "node"))]
         if not is_normal and "current" in size_roles(text, own).values():
@@ -226,10 +226,15 @@ def _has_unknown_words(text: str, heard: Heard, findings: list[Finding]) -> bool
         return not all(is_an_aside(text, words) for words in presented)
     if _is_of_the_body(heard):
         return any(part.unknown or (is_plain and part.is_qualified) for part in parts)
-    return any(
-        part.unknown and (part.is_qualified or part.tags.has("verb") or part.tags.has("trend", *TRENDS))
-        for part in parts
-    )
+    return any(_tells_of_something(part, is_plain) for part in parts)
+
+
+def _tells_of_something(part: Part, is_plain: bool) -> bool:
+    """Where no word says that it is of the body. In "B has grown", even the subject is no word."""
+    has_verb = part.tags.has("verb")
+    if part.unknown:
+        return part.is_qualified or has_verb or part.tags.has("trend", *TRENDS)
+    return is_plain and has_verb and part.tags.has("trend", "new", "worse", "better", "resolved")
 
 
 def _is_a_verdict(heard: Heard) -> bool:

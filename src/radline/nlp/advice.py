@@ -12,7 +12,7 @@ from radline.nlp.layout.guidelines import sets_guideline_aside
 from radline.nlp.layout.sections import Passage
 from radline.nlp.subjects import Subjects
 from radline.nlp.syntax.negation import denial_of
-from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding
+from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding, untagged_words
 from radline.nlp.timing import Timing
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.patterns import one_of, whole_words
@@ -45,7 +45,10 @@ _LOOKALIKE, _DATED, _PRONOUN = (whole_words("advice", name) for name in ("lookal
 _ASKS, _ASKED_FOR, _TELLS, _INSISTS = (
     whole_words("request", name) for name in ("asks", "asked-for", "tells", "insists")
 )
-_OCCASION = _pattern(rf"\s{one_of('request', 'occasion')}\b")
+_OCCASION, _OPEN_OCCASION = (
+    _pattern(rf"\s{one_of('request', name)}\b") for name in ("occasion", "open-occasion")
+)
+_AFTER_A_PAUSE = re.compile(rf"(?:{_PAUSE.pattern}|\()\s?$")
 _OPENING_CHARACTERS = 100
 """An opening such as "Six month follow-up CT" names this exam, not the next."""
 _TERSE_CHARACTERS = 60
@@ -169,6 +172,8 @@ class Advice:
             return False
         if self.timing.ahead or self.timing.days_to_named_month or self._is_a_bare_referral():
             return True
+        if self.start > _OPENING_CHARACTERS and any(map(self._is_timed_tersely, words.among(*KINDS))):
+            return True
         opens = words[0].first == 0 and words[0].kind == "advice"
         if self.section in ("impression", "addendum"):
             return opens or bool(self.timing.intervals) or self._is_an_order()
@@ -190,6 +195,14 @@ class Advice:
             or self._urges_follow_up()
             or ((is_last or self.says(_OPENS_AN_ORDER)) and self._is_an_order())
         )
+
+    def _is_timed_tersely(self, test: Tag) -> bool:
+        """As in "a cyst (MRCP 1 yr)" and "then repeat CT 4/52 afterwards"."""
+        wait = next((m for m in self.timing.intervals if m.start() == test.end + 1), None)
+        is_repeated = self.words.before(test, 1).has_a("repeat") and not self.language.past(test).has(
+            "finding"
+        )
+        return wait is not None and (is_repeated or bool(_CLAUSE_BREAK.match(self.report.text, wait.end())))
 
     def _is_a_bare_referral(self) -> bool:
         """A clause that only says who should see the patient: "A renal mass, urology consult"."""
@@ -245,13 +258,34 @@ class Advice:
             if not any(start <= m.start() < end for start, end in known)
         ]
         is_asking = cues or self.timing.ahead or self.section == "recommendation"
-        return any(is_asking or self._is_timed_by_an_occasion(test) for test in asked)
+        if any(is_asking or self._is_timed_by_an_occasion(test) for test in asked):
+            return True
+        return not self.words.among(*KINDS, "clinical", "done") and any(
+            map(self._asks_for_the_unknown, self.words.of("advice", "firm"))
+        )
+
+    def _asks_for_the_unknown(self, cue: Tag) -> bool:
+        """It names no known test, but a time or an acronym: "rebooked for 6/12", "MUGA advised"."""
+        text = self.report.text
+        breaks = [m.end() for m in _CLAUSE_BREAK.finditer(text, self.start, cue.start)]
+        start = max(breaks, default=self.start)
+        unknown = untagged_words(text, self.start, self.end, [*self.words, *self.language])
+        is_named = not text[self.start : self.end].isupper() and any(
+            len(word.text) > 2 and text[word.start : word.end].isupper() and abs(word.gap(cue)) <= _CUE_REACH
+            for word in unknown.within(start, self.end)
+        )
+        is_timed = any(m.start() > cue.end for m in self.timing.intervals)
+        return (is_named or is_timed) and not self._is_declined(cue)
 
     def _is_timed_by_an_occasion(self, test: Tag) -> bool:
         """As in "MRI on completion of therapy", which has no verb and tells no result."""
         text = self.report.text
         is_closing = self.section in ("impression", "addendum") or _ENDS_THE_TEXT.match(text, self.end)
-        if test.kind not in KINDS or not is_closing or self.start == 0:
+        if test.kind not in KINDS or self.start == 0:
+            return False
+        if self._follows(_AFTER_A_PAUSE, test) and _OPEN_OCCASION.match(text, test.end, self.end):
+            return True  # "..., echo if not already done"
+        if not is_closing:
             return False
         breaks = [m.end() for m in _CLAUSE_BREAK.finditer(text, self.start, test.start)]
         own = self.language.within(max(breaks, default=self.start), self.end)

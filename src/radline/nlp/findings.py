@@ -200,7 +200,8 @@ def _opens_a_pair(side: Tag, clause: Clause) -> bool:
 def _place(clause: Clause) -> Place:
     own = read_place(clause.tags)
     sides = {t.value for t in clause.tags.of("side")} - {"both"}
-    if own.side == "both" and clause.is_one and len(sides) == 1 and clause.tags.has("size"):
+    is_one = clause.is_one or (clause.tags.up_to(clause.head).has("article", "a") and not is_plural(clause))
+    if own.side == "both" and is_one and len(sides) == 1 and clause.tags.has("size"):
         lobes = read_place(clause.tags.without(clause.tags.of("side")))  # "in both apices, 9 mm on the right"
         own = on_side(lobes, "left" if "left" in sides else "right")
     if own.side and any(site.level for site in own.sites):

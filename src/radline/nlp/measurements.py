@@ -149,6 +149,8 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         if role == "current" and is_update and not lead.has("bound") and not is_another:
             # "The 7 mm nodule is now 12 mm": what came first is history.
             roles = {earlier: "previous" if was == "current" else was for earlier, was in roles.items()}
+        if role == "current" and roles and _is_the_nouns_own(size, lead, tags):
+            roles = {earlier: "other" if was == "current" else was for earlier, was in roles.items()}
         if role == "current" and roles and lead.before(size, 1).has_a("retake"):
             roles[list(roles)[-1]] = "other"  # "8 mm, correction, 11 mm"
         if role == "current" and roles and _is_another_axis(text, list(roles.items())[-1], size, lead):
@@ -156,6 +158,19 @@ def size_roles(text: str, tags: Tags) -> dict[Tag, str]:
         roles[size] = role
         cursor = size.end
     return roles
+
+
+def _is_the_nouns_own(size: Tag, lead: Tags, tags: Tags) -> bool:
+    """In "a 4 mm neck within a 7 cm hematoma", the sizes before "a 7 cm" are of something else."""
+    noun = tags.first("finding")
+    is_listed = lead.has("conjunction", "and", "or", "comma") and not lead.has("except")
+    return (
+        noun is not None
+        and bool(noun.text)
+        and noun in tags.after(size, 3)
+        and lead.before(size, 0).has("article", "a")
+        and not is_listed
+    )
 
 
 def _is_an_avid_wall(tags: Tags) -> bool:
@@ -186,11 +201,12 @@ def _is_not_a_size(text: str, size: Tag, tags: Tags) -> bool:
     """A pneumothorax and a shift of the midline are measured as distances."""
     if any(t.is_a("shift") for t in tags.of("finding")) and not tags.has("trend"):
         return False
-    is_distance = cue("distance-after").match(text, size.end) and not tags.has("finding", "pneumothorax")
+    lead = text, max(0, size.start - _REACH), size.start
+    is_distance = cue("distance-after").match(text, size.end) and not (
+        tags.has("finding", "pneumothorax") or cue("width-before").search(*lead)
+    )
     return bool(
-        is_distance
-        or cue("no-size-after").match(text, size.end)
-        or cue("no-size-before").search(text, max(0, size.start - _REACH), size.start)
+        is_distance or cue("no-size-after").match(text, size.end) or cue("no-size-before").search(*lead)
     )
 
 
@@ -285,6 +301,8 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
             return not is_last  # "the previously seen 5 mm nodule is unchanged" is still 5 mm
         if time.gap(size) <= 2 or (has_current and time.gap(size) <= 8 and not between.has("finding")):
             return True
+    if has_current and [t.kind for t in lead if not t.is_a("colon")] == ["bracket", "date"]:
+        return True  # "53 mm (March: 44 mm)"
     is_bracketed = lead.before(size, 0).has("bracket", "open")  # "the nodule (14 mm at baseline) is faint"
     if _THEN.match(text, size.end) and (has_current or not is_last or is_bracketed):
         return True

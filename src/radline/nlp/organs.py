@@ -18,6 +18,8 @@ NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
 ANY_ORGAN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
 """The values of a concept's `organ` that leave the organ to its sentence."""
+_SHOWS_NO_PLEURA = ("bone", "brain", "head")
+_HAS_EFFUSIONS = (*_SHOWS_NO_PLEURA, "heart", "soft-tissue", "pelvis", "neck")
 _SPOTS = ("nodule", "micronodules")
 REGIONS: dict[str, list[str]] = shipped_list("kinship")["regions"]
 
@@ -168,7 +170,7 @@ def organ_of(head: Tag, own: Tags, around: Around) -> str:
     if concept.organ not in ANY_ORGAN:
         return concept.organ
     elsewhere = most_exact(named, around) if can_leave_the_lung(head) and not own.has("chest") else None
-    if elsewhere and _may_leave(concept, named, own, around):
+    if elsewhere and _may_leave(concept, named, head, own, around):
         return elsewhere
     is_far = bool(around.exam) and not any(organ in CHEST for organ in (named, *around))
     if is_far and concept.family != "effusion" and not own.among("zone", "unit", "organ"):
@@ -195,10 +197,12 @@ def most_exact(named: str | None, around: Around) -> str | None:
     return next((organ for organ in exact if named not in REGIONS or organ in REGIONS[named]), known[0])
 
 
-def _may_leave(concept: Concept, named: str | None, own: Tags, around: Around) -> bool:
+def _may_leave(concept: Concept, named: str | None, head: Tag, own: Tags, around: Around) -> bool:
     """An effusion or an opacity is the lung's even after a sentence on the heart."""
     if named:
         return True
+    if head.is_a("effusion") and around.nearest not in _HAS_EFFUSIONS and not around.field:
+        return False
     if (own.has("organ", "hilum") and around.field in (None, "node", "mediastinum")) or own.has(
         "organ", "diaphragm"
     ):
@@ -206,7 +210,9 @@ def _may_leave(concept: Concept, named: str | None, own: Tags, around: Around) -
     if concept.family == "effusion" and (
         own.has("zone") or (own.has("side") and not own.has("unit", "lobe"))
     ):
-        return "bone" in around.headings  # or else it would have been called ascites, or pericardial
+        # Or else it would have been called ascites, or pericardial.
+        is_a_collection = head.is_a("collection") and around.exam is not None
+        return is_a_collection or any(organ in _SHOWS_NO_PLEURA for organ in around.headings)
     if around.field:
         return True
     is_the_lungs = concept.organ in ("usually", "pleural") and concept.family not in _SPOTS

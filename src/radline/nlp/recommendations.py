@@ -67,7 +67,7 @@ def unread_advice(
         for passage in passages
         if passage.section not in ("context", "footer")
         and passage.sentence.start not in read
-        and _may_ask(report.text, passage, passage is passages[-1])
+        and _may_ask(report.text, passage)
         and Advice(report, passage, subjects).is_unread()
     ]
 
@@ -79,13 +79,12 @@ def _organ_of(passage: Passage, subjects: Subjects, findings: Sequence[Finding])
     return organs.pop() if len(organs) == 1 else None
 
 
-def _may_ask(text: str, passage: Passage, is_last: bool) -> bool:
-    """A quick look. At a report's close, a test's name may ask for it with no other word."""
+def _may_ask(text: str, passage: Passage) -> bool:
+    """A quick look. A test's name may ask for it with no other word."""
     start, end = passage.sentence.start, passage.sentence.end
     if passage.section == "recommendation" or _MAY_ASK.search(text[start:end].lower()):
         return True
-    is_closing = is_last or passage.section in ("impression", "addendum")
-    return is_closing and bool(tag(text, start, end, vocabulary("advice")).among(*KINDS))
+    return bool(tag(text, start, end, vocabulary("advice")).among(*KINDS, "advice"))
 
 
 def read_claimed_advice(

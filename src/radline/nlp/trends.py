@@ -47,7 +47,10 @@ def read_change(tags: Tags, measurement: Measurement | None, organ: str = "lung"
         return "stable"
     by_size = _from_sizes(tags, measurement, organ)
     if {"worse", "better"} <= set(values):
-        return by_size or ("worse" if values.index("worse") < values.index("better") else "better")
+        # "It has cavitated and is down to 17 mm": a word on its size outranks one on its look.
+        ways = [(t, value) for t, value in stated if value in ("worse", "better")]
+        sized = [value for t, value in ways if tags.after(t, 1).has("size")]
+        return by_size or ("worse" if (sized or [ways[0][1]])[0] == "worse" else "better")
     return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
 
 
@@ -85,6 +88,13 @@ def own_trends(tags: Tags) -> Tags:
     stop = next(reversed(tags.up_to(head).of("conjunction", "stop", "with")), None) if head else None
     if stop and stop.value == "with" and not tags.after(stop, 1).has("trend", "new"):
         stop = next(reversed(tags.up_to(head).of("conjunction", "stop")), None)
+    # In "new plug, and the leak has gone", the first trend is of a noun that we do not know.
+    turns = (
+        t
+        for t in reversed(tags.up_to(head).of("conjunction", "and"))
+        if tags.after(t, 0).has("article", "the")
+    )
+    stop = stop or (next(turns, None) if head else None)
     return (tags.past(stop).of("trend") if stop else None) or tags.of("trend")
 
 
@@ -298,7 +308,8 @@ def _from_volumes(tags: Tags, now: float) -> Change | None:
 
 def _implied(tags: Tags) -> Change | None:
     """Change told with no word for it: "only a trace remains", "there is now a pneumothorax"."""
-    if tags.has("trend", "only") and (tags.has("time", "now") or tags.has("left-over")):
+    is_little = any(not tags.before(t, 1).has("time", "previous") for t in tags.of("trend", "only"))
+    if is_little and (tags.has("time", "now") or tags.has("left-over")):
         return "better"
     if any(t.value in ("aeration", "mass effect") and t.is_a("restored") for t in tags.of("finding")):
         return "better" if tags.has("partly") or tags.has("left-over") else "resolved"

@@ -186,8 +186,8 @@ def _with_what_is_implied(query: Query) -> Query:
         return replace(query, form="amount")
     if query.ask is None and query.factor:
         query = replace(query, ask="grew")
-    if query.ask is None and query.form == "date" and "out" in signs:
-        query = replace(query, ask="removed")
+    if query.ask is None and query.form == "date":
+        query = replace(query, ask=_what_is_dated(query))
     if query.ask is None and query.form is None and ("patient" in signs or "they have" in query.text):
         is_a_test = any(time.exam and time.relation == "at" for time in query.times) and not subject.heads
         is_had = query.tense in ("past", "perfect") and not (subject or subject.stand_in or "there" in signs)
@@ -210,3 +210,9 @@ def _with_what_is_implied(query: Query) -> Query:
         query.tense or query.ask or query.moment == "ever" or "still" in signs or query.quality is not None
     ) or query.comparator
     return replace(query, form="yes/no") if query.form is None and (is_closed or is_of_any) else query
+
+
+def _what_is_dated(query: Query) -> str | None:
+    if "follow-up" in query.signs:  # "when is the next scan?"
+        return "done" if query.tense == "past" else "advice"
+    return "removed" if "out" in query.signs else None

@@ -101,6 +101,8 @@ def _named(chart: Chart, time: Time) -> tuple[list[Exam], tuple[str, ...]]:
         exams = [exam for exam in exams if time.exam in _kinds(chart, exam)]
     if time.exam and not exams:  # a title may be in words that give no modality
         exams = [e for e in dated if chart.modality(e) == "other"]
+        if exams and time.exam != "any" and not time.period and len(exams) < len(dated):
+            return exams, (time.exam,)
     if time.moment == "first" and time.relation != "at":
         return exams[:1], ()
     if not time.words:

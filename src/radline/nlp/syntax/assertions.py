@@ -82,6 +82,11 @@ def is_one_denial(tags: Tags) -> bool:
     )
 
 
+def is_normal_now(tags: Tags) -> bool:
+    """As "the duct, previously normal, is 7 mm" is not."""
+    return any(not tags.before(t, 0).of("time").has_a("previous") for t in tags.of("normal"))
+
+
 def _goes_on(part: Part) -> bool:
     """As the ends of "no mass with clear borders is seen" and "none is seen here and elsewhere" do."""
     return not part.is_qualified if part.is_opened_by("with") else part.is_listed
@@ -113,9 +118,11 @@ def _is_denied_by_what_follows(closer: Tag | None, statement: Statement) -> bool
 def _calls_normal(part: Part) -> bool:
     """As "mild whorling of an otherwise normal liver" does not."""
     normal = part.tags.first("normal")
-    if normal is None:
+    if normal is None or not is_normal_now(part.tags):
         return False
     lead = part.tags.up_to(normal)
+    if lead.before(normal, 1).has("trend", "new"):
+        return False  # "new homogeneous uptake"
     is_an_adjective = bool(lead.before(normal, 1).has("article", "a") and not lead.has("verb"))
     return not (is_an_adjective and lead.has("degree") and part.unknown.up_to(normal))
 

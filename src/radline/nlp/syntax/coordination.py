@@ -55,8 +55,17 @@ def _lend_backwards(first: Clause, second: Clause) -> None:
         after.before(trend, 0).has_a("collective") for trend in after.of("trend")
     )
     is_one_subject = second.is_joined_by("with", "or") and after.has("verb")
-    is_trailing = second.is_joined_by("and") and after.has("trend", "stable") and not second.tags.has("verb")
-    is_shared = is_of_both or is_one_subject or (is_trailing and not first.tags.has("size"))
+    is_trailing = (
+        second.is_joined_by("and")
+        and after.has("trend", "stable", "resolved")
+        and not second.tags.has("verb")
+    )
+    is_described = after.has("trend", "resolved") and bool(
+        first.tags.among("degree", "article") or before.among(*WHERE, "organ")
+    )
+    is_shared = (
+        is_of_both or is_one_subject or (is_trailing and not first.tags.has("size") and not is_described)
+    )
     if is_shared and not first.tags.has("trend", *TRENDS):
         _lend(first, Tags(t for t in after if t.kind in ("trend", "partly") or t.is_a("plural-verb")), second)
     is_bare = second.is_finding and not before.among(*WHERE, "degree", "size", "article")

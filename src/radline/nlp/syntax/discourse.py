@@ -178,7 +178,7 @@ class Discourse:
                 return
             if not plain and Tags(statement.denials).has("part"):
                 return  # "No solid component" leaves the topic open
-        subject = next((t for t in tags if t.kind != "article"), tags[0])
+        subject = next((t for t in tags if t.kind not in ("article", "side", "trait")), tags[0])
         if (
             subject.kind == "organ"
             and subject.value not in NEIGHBOURS
@@ -211,6 +211,11 @@ class Discourse:
 
     def _has_own_subject(self, passage: Passage, tags: Tags) -> bool:
         """In "Root 45 mm", a word that we do not know is measured, and not the last finding."""
+        if tags.has("size") and tags.up_to(tags.first("size")).has("relative"):
+            # "It lies beside the old necrosis, which is 7 mm"
+            return not tags.has("finding") and bool(
+                tags.before(tags.of("relative")[0], 4).among("article", "landmark")
+            )
         if tags[0].first == 0 or tags[0].kind not in ("size", "trend"):
             return False
         lead = unknown_words(self.text, passage.sentence, tags).up_to(tags[0])

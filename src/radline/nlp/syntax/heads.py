@@ -11,6 +11,7 @@ from itertools import pairwise
 from radline.nlp.kinds import is_plural
 from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import NEIGHBOURS, Around, most_exact, named_organ, settled
+from radline.nlp.syntax.assertions import is_normal_now
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement
 from radline.nlp.syntax.structures import is_only_measured, joins_stations
@@ -18,7 +19,7 @@ from radline.nlp.text.remarks import is_an_aside, unknown_words
 from radline.nlp.text.sentences import Sentence
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, unspoken, untagged_words
 from radline.nlp.words.anatomy import structure_tags
-from radline.nlp.words.kinship import is_beyond_the_lung
+from radline.nlp.words.kinship import is_beyond_the_lung, is_vague
 from radline.nlp.words.lexicon import concepts, is_a, vocabulary
 from radline.nlp.words.profiles import CHEST
 
@@ -74,6 +75,8 @@ def _is_a_head(sign: Tag, chunk: Tags, tags: Tags, is_elsewhere: bool) -> bool:
         return False  # the lung's word will be read again once its organ is known
     if sign.value in ("device", "lymph node"):
         return True
+    if _is_the_change(sign, tags):
+        return False
     if sign.text.endswith("walled") and tags.after(sign, 2).has("finding"):
         return False  # a thick walled cyst is a cyst
     names_an_organ = any(t.value not in NEIGHBOURS for t in chunk.of("organ"))
@@ -81,6 +84,18 @@ def _is_a_head(sign: Tag, chunk: Tags, tags: Tags, is_elsewhere: bool) -> bool:
     if not (names_an_organ or is_elsewhere) or (chunk.among("chest", "zone") and not names_an_organ):
         return False
     return not _is_weak(sign) or _stands_alone(sign, chunk, tags, names_an_organ)
+
+
+def _is_the_change(sign: Tag, tags: Tags) -> bool:
+    """Of "the aneurysm is 45 mm, so 7 mm of growth", as against "a growth in the cecum"."""
+    is_a_trend = is_vague(sign.value) and any(
+        t.start == sign.start and t.is_a("change-noun") for t in tags.of("trend")
+    )
+    return (
+        is_a_trend
+        and not tags.before(sign, 3).has("article", "a")
+        and bool(tags.up_to(sign).among("finding", "size"))
+    )
 
 
 def _stands_alone(sign: Tag, chunk: Tags, tags: Tags, names_an_organ: bool) -> bool:
@@ -154,7 +169,7 @@ def supply_head_elsewhere(
     )
     tags = tags.up_to(first) if is_late or (first and first.kind == "same") else tags
     has_recovered = tags.has("organ") and tags.has("trend", "better", "resolved")
-    is_normal = tags.has("normal") and not has_recovered
+    is_normal = is_normal_now(tags) and not has_recovered
     if not tags or tags.has("finding") or is_normal or (statement.denials and not tags.has("size")):
         return
     organ = settled(most_exact(named_organ(tags), around) or "")

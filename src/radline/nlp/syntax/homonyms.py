@@ -17,7 +17,7 @@ def settle_homonyms(tags: Tags, around: Around) -> Tags:
         and tags.before(tags[-1], 0).has("finding")
     ):
         tags = Tags(tags[:-1])  # "only a sliver of air left"
-    tags = tags.without(_shapes(tags))
+    tags = _with_comparatives(tags.without(_shapes(tags)))
     is_of_the_heart = around.exam == "heart" or tags.has("organ", "heart")
     if is_of_the_heart and not tags.among("chest", "unit", "side"):
         tags = tags.without(t for t in tags.of("zone") if t.is_a("apex"))
@@ -34,6 +34,14 @@ def settle_homonyms(tags: Tags, around: Around) -> Tags:
     of_the_lung = [t for t in tags.of("organ", "segment") if any(t.gap(one) < 0 for one in segments)]
     added = [] if tags.has("level") else [new for segment in segments for new in _lobe_of(segment, tags)]
     return Tags(sorted([*tags.without(of_the_lung), *added], key=lambda t: t.start))
+
+
+def _with_comparatives(tags: Tags) -> Tags:
+    """ "And smaller" is a limit after a size, and else a trend: "it is fainter and smaller"."""
+    for word in tags.of("bound", "many"):
+        if word.is_a("or-smaller") and not tags.before(word, 2).has("size"):
+            word.kind, word.value = "trend", "better"
+    return tags
 
 
 def _is_apart(segment: Tag, tags: Tags) -> bool:

@@ -97,7 +97,7 @@ def _noun_phrase(cue: Tag, tags: Tags) -> Tags:
             tag.kind == "finding" and phrase.among("unit", "zone") and not phrase.has("article", "the")
         )
         # In "at the edge of the field the aorta is wide", a second noun phrase follows at once.
-        starts_anew = starts_anew or (tag.kind == "article" and last.kind == "unit" and tag.gap(last) == 0)
+        starts_anew = starts_anew or (tag.kind == "article" and last.kind == "unit" and tag.gap(last) != 1)
         if tag.gap(last) > (1 if has_subject else 4) or not belongs or starts_anew:
             break
         phrase.append(tag)

@@ -266,7 +266,10 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
         return False
     has_subject = bool(scope.among(*_SUBJECTS))
     if tag.is_a("colon"):  # nobody measures what is not there
-        return has_subject or (tags.past(tag).has("size") and not tags.past(tag).has("bound"))
+        is_a_remark = (
+            scope[0].is_a("verb-denial") and scope[0].gap(tag) > 2
+        )  # "not on the first read: a fracture"
+        return has_subject or is_a_remark or (tags.past(tag).has("size") and not tags.past(tag).has("bound"))
     if tag.value == "with":
         return has_subject
     if not has_subject and _lists_adjectives(scope, tag):

@@ -72,6 +72,8 @@ def _by_landmarks(clause: Clause, own: Tags, organ: str) -> str:
     is_placeless = organ in (*CHEST, UNSURE, ELSEWHERE) and not own.among("chest", "zone", "unit")
     if (organ == UNSURE and marked in CHEST) or (marked in _OUTSIDE_THE_CHEST and is_placeless):
         return marked or organ
+    if organ in ("brain", "head") and not own.has("organ") and marked in _OUTSIDE_THE_CHEST[1:]:
+        return marked or organ  # one report may hold exams of the head and of the body
     is_carried_over = organ not in (*CHEST, UNSURE) and not own.has("organ") and own.has("part", "uptake")
     if is_carried_over and clause.landmarks.has("organ", "bone"):
         return "bone"  # "a focus of activity over the skull"

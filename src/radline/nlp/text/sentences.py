@@ -23,6 +23,9 @@ _INSIDE_A_SIZE = re.compile(
     rf"[mc]m\.[^\S\n]{{1,2}}(?:{one_of('sentences', 'inside-a-size')}(?![a-z])|[-–]\s?[\d.]{{1,4}}\s?[mc]m)"
 )
 _ABBREVIATION = re.compile(rf"\b{one_of('sentences', 'abbreviation')}$", re.IGNORECASE)
+_AFTER_A_SIDE = re.compile(
+    rf"{one_of('sentences', 'side')}\.\s+{one_of('sentences', 'opener')}\b", re.IGNORECASE
+)
 _CIRCA = re.compile(rf"\b(?i:{one_of('sentences', 'circa')})\.(?!\s+[A-Z])")
 """Before a capital it is a cancer, and ends its sentence."""
 OPEN_ENDED = re.compile(rf"(?:,|\b{one_of('sentences', 'open-ended')})$", re.IGNORECASE)
@@ -133,7 +136,8 @@ def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             continue
         if _INSIDE_A_SIZE.match(text, at := max(start, stop.start() - 2)) or _CIRCA.match(text, at):
             continue
-        if stop[0] == "." and _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.start()]):
+        short = stop[0] == "." and _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.start()])
+        if short and not _AFTER_A_SIDE.match(text, stop.start() - len(short[0]), end):
             continue
         yield start, stop.start() + (stop[0] == "?")
         start = stop.end()

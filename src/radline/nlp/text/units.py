@@ -126,9 +126,9 @@ def _earlier_unit(text: str, number: Tag, tags: Tags) -> str | None:
     is_closed = not text[number.end : number.end + 1].strip(" ,;.)]\n") and not following.has("finding")
     if is_update or (between.before(number, 0).has("time", "previous") and size.gap(number) <= 8):
         return unit if is_closed and 0.1 < ratio < 10 else None
-    is_bracketed = (
-        between.before(number, 0).has("bracket", "open") and len(between) == 1 and size.gap(number) <= 2
-    )
+    kinds = [t.kind for t in between if not t.is_a("colon")]
+    is_bracketed = kinds in (["bracket"], ["bracket", "date"]) and between[0].value == "open"
+    is_bracketed = is_bracketed and between[-1].gap(number) == 0 and size.gap(between[0]) <= 1
     if not is_bracketed or not (
         following.has("bracket", "close") or tags.after(number, 1).among("date", "time")
     ):

@@ -46,5 +46,6 @@ WordClass = Literal[
     "shape",
     "all-over", "fraction", "holding",
     "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
+    "or-smaller", "effusion", "favouring", "collection",
 ]  # fmt: skip
 """A key of classes.toml."""

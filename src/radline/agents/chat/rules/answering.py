@@ -146,7 +146,14 @@ def _either(asking: Asking, alternative: Subject) -> Answer:
         subject = replace(subject, text=f"{subject.text} {alternative.head.text}")
     both = (subject, alternative)
     is_of_sites = asking.query.ask == "involved" and all(s.sites for s in both)
-    if asking.query.form not in (None, "yes/no") or not (is_of_sites or all(s.head or s.words for s in both)):
+    is_a_choice = asking.query.form is None and not (
+        alternative.head or alternative.sites
+    )  # "tumour or bland"
+    if (
+        is_a_choice
+        or asking.query.form not in (None, "yes/no")
+        or not (is_of_sites or all(s.head or s.words for s in both))
+    ):
         raise unread(["or"])
     answers = [_evaluated(asking.of(subject)) for subject in both]
     if found := [answer for answer in answers if answer.verdict != "no"]:

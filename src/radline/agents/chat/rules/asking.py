@@ -120,6 +120,8 @@ class Asking:
 
     def _is_harmless(self, subject: Subject, word: str, fit: Fit, found: list[Fit]) -> bool:
         """Whether an unmatched word can be passed over, as "TB" in "the TB effusion" if one row fits."""
+        if word.isdigit():
+            return False
         head = subject.head
         is_an_attribute = head is not None and 0 <= subject.text.find(word) < head.start
         is_alone = not any(
@@ -129,11 +131,7 @@ class Asking:
         is_anothers = any(t.kind in NAMING for t in tag(word)) or any(
             uses(row.group.name, word) for row in self.chart.rows
         )
-        is_open = (
-            head is not None
-            and not word.isdigit()
-            and self.query.form in ("amount", "date", "place", "which")
-        )
+        is_open = head is not None and self.query.form in ("amount", "date", "place", "which")
         is_borne_out = is_an_attribute and any(uses(text, word) for text in texts)
         together = self.sentences.having([word, head.text]) if head and is_an_attribute else []
         own = {cell.exam.report_id for cell in fit.row.mentioned}

@@ -14,6 +14,7 @@ from radline.history.grid import Row, capital
 from radline.history.narrative import seen
 from radline.history.remarks import lung_rads
 from radline.nlp.linking.geometry import are_opposite
+from radline.nlp.text.tags import tag
 
 
 def suv(asking: Asking) -> Answer:
@@ -82,7 +83,9 @@ def _diagnosis_in_passing(asking: Asking) -> Answer:
     """The diagnosis as an imaging report mentions it, since a later request often gives the histology."""
     chart = asking.chart
     found = [
-        c for c in chart.find(wording("diagnosis"), chart.exams) if not wording("in-prospect").search(c.quote)
+        c
+        for c in chart.find(wording("diagnosis"), chart.exams)
+        if not (wording("in-prospect").search(c.quote) or _is_only_favoured(c.quote))
     ]
     if found and not (
         asking.subject.words
@@ -95,6 +98,13 @@ def _diagnosis_in_passing(asking: Asking) -> Answer:
     if found:
         raise UnsureError("There is no pathology report", quoted(found[-1]))
     return unknown("there is no pathology report")
+
+
+def _is_only_favoured(sentence: str) -> bool:
+    """In "a mass, favor papillary carcinoma", the radiologist guesses."""
+    named = wording("diagnosis").search(sentence)
+    lead = tag(sentence, 0, named.start() if named else 0)
+    return any(t.kind == "hedge" or t.is_a("favouring") for t in lead[-3:])
 
 
 def _may_be_meant(asking: Asking, specimen: Specimen) -> bool:
@@ -115,7 +125,7 @@ def tip(asking: Asking) -> Answer:
         if cells := [cell for cell in asking.cells(row) if cell.tip]:
             cell, last = cells[0 if asking.query.moment == "first" else -1], row.mentioned[-1]
             since = f"; {seen(last)}" if last is not cell else ""
-            told.append(asking.about(row, f"tip {cell.tip} on {day(cell.exam.date)}{day(since)}", cell, last))
+            told.append(asking.about(row, f"tip {cell.tip} on {day(cell.exam.date)}{since}", cell, last))
     if not told:
         raise UnsureError("I found no position for it")
     return reply(told)
