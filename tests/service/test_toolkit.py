@@ -15,7 +15,7 @@ from mcp.types import Implementation
 from support import HEADER, write_csv
 from support.chat import HISTORY, chatting
 
-from radline import RadlineError, Settings, langchain_tools, run_timelines
+from radline import RadlineError, Settings, ask, langchain_tools, record_action, run_timelines
 from radline.service.audit import audit_lines
 from radline.service.stores import account
 
@@ -134,3 +134,28 @@ def test_mcp_serves_the_same_tools_read_only():
         (signer, "saw in a list", "P1"),
         (signer, "asked a question", "P1"),
     ]
+
+
+def test_no_tool_tells_a_model_who_the_patient_is(model_server):
+    person = ["Marsh, Odile", "1950-02-21", "female"]
+    advised = (
+        "Contact phone: 55 01 23\nFINDINGS: A 16 mm RUL nodule. Follow-up CT in 3 months is recommended."
+    )
+    rows = [
+        ["P3", "marsh_odile_ct", "2020-01-10", "CT CHEST", advised, *person],
+        ["P3", "marsh_2", "2020-09-10", "CT CHEST", "HISTORY: 45 year old man.\nFINDINGS: Clear.", *person],
+    ]
+    run_timelines(write_csv("more.csv", rows, [*HEADER, "patient name", "dob", "sex"]), formats=["jsonl"])
+    record_action("P3", "scheduled", note="Marge next door will drive")
+    tools = {tool.name: tool for tool in langchain_tools()}
+    given = {"patient_id": "P3", "finding": "RUL nodule", "date": "2020-01-10", "words": "phone"}
+    given |= {"start": "2020-01-10", "end": "2020-09-10", "filter": {"follow_up": ["scheduled", "overdue"]}}
+    told = [
+        tool.invoke({"type": "tool_call", "id": "1", "args": {k: given[k] for k in given if k in tool.args}})
+        for tool in tools.values()
+    ]
+    server = model_server(chatting(("read_report", {"date": "2020-01-10"}), "Done."))
+    ask("P3", "What was seen?", llm=ChatOpenAI(model="any", base_url=server.url, api_key="none"))
+    said = f"{[one.text for one in told]} {server.requests}".lower()
+    assert ("is in doubt" in said, "scheduled" in told[-1].text) == (True, True)
+    assert [word for word in ("marsh", "odile", "1950", "55 01 23", "marge") if word in said] == []

@@ -20,7 +20,8 @@ if TYPE_CHECKING:  # the rules answer without LangChain, which is slow to load
 _PATIENT: ContextVar[Person | None] = ContextVar("patient", default=None)
 _TITLES = ("mr", "mrs", "ms", "miss", "mx", "dr", "prof", "sir")
 _AFTER_A_TITLE = re.compile(rf"(?<![\w.])(?:{'|'.join(_TITLES)})\.? +$", re.IGNORECASE)
-_NAME_WORD = re.compile(r"[^\W\d_]{2,}")
+_LETTER = r"[^\W\d_]"
+_NAME_WORD = re.compile(rf"{_LETTER}{{2,}}")
 _EPONYM = re.compile(r"(?:['’]s)?[ -](?:cyst|fracture|disease|syndrome|sign|catheter|lesion|hernia)", re.I)
 _CONTEXT = 40
 _LOCAL_DIGITS = 7
@@ -99,14 +100,16 @@ def _name(name: str) -> re.Pattern[str] | None:
     """Any run of its words, with or without their accents, and the initials between them."""
     bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     words = set(_NAME_WORD.findall(f"{name} {bare}".lower())).difference(_TITLES)
-    word = rf"(?:\w['’])?(?:{'|'.join(words)})(?!\w)"
-    return re.compile(rf"(?<!\w){word}(?:(?:, ?|[ ^-])(?:\w\.? )?{word})*", re.I) if words else None
+    word = rf"(?:\w['’])?(?:{'|'.join(words)})(?!{_LETTER})"
+    return re.compile(rf"(?<!{_LETTER}){word}(?:(?:, ?|[ ^_-])(?:\w\.? )?{word})*", re.I) if words else None
 
 
 def _is_the_name(found: re.Match[str]) -> bool:
     """People are called Small, Glass and Baker, and "small", "ground glass" and "Baker cyst" must stay."""
     text, (start, end) = found.string, found.span()
     if len(_NAME_WORD.findall(found[0])) > 1 or _AFTER_A_TITLE.search(text, max(0, start - 8), start):
+        return True
+    if "_" in (text[start - 1 : start], text[end : end + 1]):  # in a file's name
         return True
     if found[0].islower() or len(found[0]) < 3 or _EPONYM.match(text, end):
         return False

@@ -29,6 +29,8 @@ Result = dict[str, Any]
 _PatientId = Annotated[str, Field(description="The patient's id, as the reports give it")]
 _Offset = Annotated[int, Field(description="The patients to pass over, for a later page")]
 _PAGE = 20
+_NOTES = {"items": {"__all__": {"action": {"note"}}}}
+"""What staff type about a call names people in ways that no mask finds."""
 
 
 def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Callable[..., Result]]:
@@ -44,10 +46,11 @@ def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Ca
                 found = tool.run(Patient(history, replace(images, keep_draft=lambda *_: None)), **arguments)
                 timeline = history.chart.timeline
                 statements = found if isinstance(found, list) else draft_statements(found)
-                return {
-                    "statements": [_for_a_model(one, timeline.details) for one in statements],
+                result = {
+                    "statements": list(map(_fields, statements)),
                     "notices": [*notices, *filter(None, [corrections_note(timeline)])],
                 }
+                return _for_a_model(result, timeline.details)
 
         return tool.as_function(call, Result, **({} if patient_id else {"patient_id": _PatientId}))
 
@@ -55,16 +58,23 @@ def tool_functions(settings: Settings, patient_id: str | None = None) -> list[Ca
         """The patients with a finding that meets every condition, and how many cannot be ruled out."""
         found = find(filter, settings, offset=offset, limit=_PAGE)
         with existing_store(settings) as store:
-            patients = [_for_a_model(one, store.record(one.patient_id).details) for one in found.patients]
-        return found.model_dump(mode="json", exclude_defaults=True) | {"patients": patients}
+            patients = [
+                _for_a_model(_fields(one, exclude=_NOTES), store.record(one.patient_id).details)
+                for one in found.patients
+            ]
+        return _fields(found) | {"patients": patients}
 
     return [*map(function_of, TOOLS), *([] if patient_id else [find_patients])]
 
 
-def _for_a_model(found: BaseModel, patient: Details | None) -> Any:
-    """The reader is a model, so the patient's details are masked as they are in a prompt."""
-    fields = found.model_dump(mode="json", exclude_defaults=True)
-    return masked_fields(fields, patient, lambda key: not key.endswith("_id"))
+def _fields(found: BaseModel, exclude: Any = None) -> Result:
+    return found.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
+
+
+def _for_a_model(result: Result, patient: Details | None) -> Result:
+    """Masked as a prompt is, but for the ids that tools take. A report's id may be its file's name."""
+    masked: Result = masked_fields(result, patient, lambda key: key not in ("patient_id", "finding_id"))
+    return masked
 
 
 def with_errors_as(kind: type[Exception], function: Callable[..., Result]) -> Callable[..., Result]:

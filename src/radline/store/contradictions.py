@@ -82,7 +82,7 @@ def _with_stray_names(reports: list[Stored], details: Details) -> list[Stored]:
 
 
 def _why_not_theirs(document: Document, person: Person | None) -> str:
-    """How its text gives the patient another age or sex than the record does."""
+    """How its text gives the patient another age or sex. Models read this, so it tells none of the record's."""
     if not (person and (person.birth_date or person.sex)):
         return ""
     stated, differences = stated_of_the_patient(document.text), []
@@ -90,11 +90,11 @@ def _why_not_theirs(document: Document, person: Person | None) -> str:
     if born and stated.age is not None:
         oldest = document.date.year - int(born[0])
         if not oldest - 1 - _YEARS_OFF <= stated.age <= oldest + _YEARS_OFF:
-            differences.append((f"{stated.age} years old", f"born in {born[0]}"))
+            differences.append(f"{stated.age} years old")
     if {stated.sex, person.sex} == {"female", "male"}:
-        differences.append((stated.sex, person.sex))
-    said, known = (" and ".join(pair[side] for pair in differences) for side in (0, 1))
-    return f"it calls the patient {said}, and the record has them {known}" if differences else ""
+        differences.append(stated.sex)
+    said = " and ".join(differences)
+    return said and f"it calls the patient {said}, which does not fit their record"
 
 
 def _is_no_whole_version(winner: Stored, fallen: Stored) -> bool:

@@ -300,7 +300,7 @@ def aged(years):
 @pytest.mark.parametrize("decision", [["restore"], ["move", "P2"], ["remove"]])
 def test_a_report_of_someone_of_another_age_is_a_doubt_until_a_person_decides(radline, decision):
     assert radline("timeline", aged(45)).status == 1
-    assert "45 years old, and the record has them born in 1950" in problems()[0]["reason"]
+    assert "45 years old, which does not fit their record" in problems()[0]["reason"]
     assert [one.report_id for one in open_patient("P1", Settings()).misfits] == ["A2"]
     assert "another patient's" in ask("P1", "Was the CT done?").note
     assert radline("reports", "list", "P1").out.splitlines()[1].endswith("(in doubt)")
