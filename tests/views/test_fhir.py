@@ -11,7 +11,7 @@ from support import EXAMPLES, HEADER, read_jsonl, write_csv
 from support.made import DENIED, made, row
 from support.workspace import serving
 
-from radline import Settings, record_action
+from radline import Settings, record_action, run_timelines
 from radline.nlp.words.lexicon import word_list
 from radline.service.batch.exports import export_patient
 from radline.views.fhir.bundle import bundle
@@ -310,3 +310,18 @@ def test_the_workspace_gives_a_patient_s_bundle_as_the_command_does(radline):
         sent = client.get("/api/exports/patient", params={"patient_id": "A01", "format": "fhir"})
     assert 'filename="A01.fhir.json"' in sent.headers["content-disposition"]
     assert sent.json() == bundles[0]
+
+
+@pytest.mark.parametrize(
+    ("column", "sites"), [("Assigning Authority", ["North", "South"]), ("DOB", ["1950-02-21", "1961-07-30"])]
+)
+def test_two_sites_with_one_record_number_share_no_id(column, sites):
+    def ids(site, store):
+        row = ["4401", "A1", "2023-03-14", "CT CHEST", "A 6 mm RUL nodule. CT in 6 months is advised.", site]
+        path = write_csv("in.csv", [row], [*HEADER, column])
+        run_timelines(path, out=store, formats=["fhir"], settings=Settings(db=Path(f"{store}.db")))
+        (whole,) = read_jsonl(Path(store, FILE))
+        return {whole["id"], *(one["id"] for one in resources(whole))}
+
+    assert ids(sites[0], "first") == ids(sites[0], "again")
+    assert ids(sites[0], "first").isdisjoint(ids(sites[1], "other"))

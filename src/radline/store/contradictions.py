@@ -82,7 +82,7 @@ def _with_stray_names(reports: list[Stored], details: Details) -> list[Stored]:
 
 
 def _why_not_theirs(document: Document, person: Person | None) -> str:
-    """How its text gives the patient another age or sex. Models read this, so it tells none of the record's."""
+    """How its text gives the patient another age or sex. Models read this, so the record's are not told."""
     if not (person and (person.birth_date or person.sex)):
         return ""
     stated, differences = stated_of_the_patient(document.text), []

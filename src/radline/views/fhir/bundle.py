@@ -21,7 +21,7 @@ def bundle(
     timeline: Timeline, events: Sequence[Event], notices: Iterable[str] = (), is_pseudonymised: bool = False
 ) -> Json:
     """The events must be of the timeline's own organs."""
-    ids, rows = Ids(timeline.patient_id), grid(timeline)
+    ids, rows = Ids(timeline.patient_id, timeline.details or Details()), grid(timeline)
     exams = {exam.report_id: exam for exam in (*timeline.reports, *timeline.pathology)}
     events = [event for event in events if event.report_id in exams]
     results: dict[str, list[Json]] = {report_id: [] for report_id in exams}

@@ -6,6 +6,7 @@ import uuid
 from collections import Counter
 from typing import Any
 
+from radline.domain.documents import Details
 from radline.nlp.words.lexicon import word_list
 
 Json = dict[str, Any]
@@ -19,12 +20,13 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>&]")
 class Ids:
     """Each id is made from the patient's and from a key, so it does not depend on what else is exported."""
 
-    def __init__(self, patient_id: str) -> None:
-        self._patient_id = patient_id
+    def __init__(self, patient_id: str, known: Details) -> None:
+        """Sites give out the same record numbers. Where no issuer is named, a birth date tells them apart."""
+        self._patient = [patient_id, known.issuer.casefold() or known.birth_date]
         self._given = Counter[object]()
 
     def of(self, *key: object) -> str:
-        return str(uuid.uuid5(_NAMESPACE, json.dumps([self._patient_id, *key])))
+        return str(uuid.uuid5(_NAMESPACE, json.dumps([*self._patient, *key])))
 
     def counted(self, *key: object) -> tuple[object, ...]:
         """The key and how often it has been asked for, since one sentence may give two steps of a plan."""
