@@ -45,7 +45,11 @@ def test_the_setting_says_when_a_browser_is_signed_out_but_not_a_program(monkeyp
         sign_in(client)
         now[0] += 299
         assert call(client) == "Ann Lee"
-        now[0] += 301
+        for left in (200, 100, 0):
+            now[0] += 100
+            asked = client.get("/session", headers={"Radline-Unattended": "true"})
+            assert asked.json()["seconds_left"] == pytest.approx(left, abs=0.01)
+        now[0] += 1
         assert (call(client), call(client, BEARER)) == (401, "API")
         assert client.post("/sign-in", data={"name": "Ann Lee"}).status_code == 401
 

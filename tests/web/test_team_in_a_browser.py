@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 from support import store_histories
-from support.browser import button, follow, saved
+from support.browser import button, enter, follow, saved
 from support.team import OVERDUE, TOKEN
 from support.workspace import serving
 
@@ -62,6 +62,38 @@ def test_a_day_on_a_shared_server(tab, monkeypatch):
         tab.go_back()
         for page in (tab, other):
             expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_an_ended_session_takes_the_patient_off_the_screen_and_keeps_what_was_typed(tab):
+    with serving() as client:
+        tab.context.clock.install()
+        enter(tab, client)
+        follow(tab, "P1")
+        reading, address = tab.context.new_page(), tab.url
+        reading.goto(address)
+        tab.locator("[data-open=contact]").first.click()
+        (note := tab.locator("#contact [name=note]")).fill("Half a note")
+        asking = tab.get_by_role("dialog", name="Who are you?")
+
+        def is_covered():
+            expect(asking).to_contain_text("Your session has ended")
+            tab.keyboard.press("Escape")
+            expect(asking).to_be_visible()
+            return "P1" not in tab.inner_text("body") + tab.title() and note.is_hidden()
+
+        tab.context.clear_cookies()
+        tab.context.clock.fast_forward(20_000)
+        expect(reading.get_by_role("heading", name="Sign in")).to_be_visible()
+        assert is_covered()
+        with reading.expect_navigation(url=address):
+            answer(reading, "Ann Lee", client.address)
+        expect(note).to_be_visible()
+        assert note.input_value() == "Half a note"
+
+        button(reading, "Sign out").click()
+        assert is_covered()
+        button(asking, "Discard it").click()
+        expect(tab.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
 def test_a_change_asks_for_a_missing_name_and_a_search_says_when_the_server_is_down(tab):

@@ -19,6 +19,7 @@ from radline.web.sessions import Session, Sessions, Visitor
 
 _MAX_JSON_BYTES = 1_000_000
 _UPLOADS = ("/api/imports", "/api/imports/preview", "/api/images")
+_OPEN = ("/sign-in", "/sign-out", "/session")
 _SEND_THE_TOKEN = (
     "Open the address that `radline serve` printed, or send its token as `Authorization: Bearer TOKEN`."
 )
@@ -81,12 +82,12 @@ class Guard:
             )
         if request.method not in ("GET", "HEAD") and _is_from_elsewhere(request, host):
             return _refuse(403, "Another site may not make changes here.")
-        session = self._sessions.resume(session_key(request))
+        session = self._sessions.resume(session_key(request), "radline-unattended" not in request.headers)
         if request.method == "GET" and self._access.is_token(request.query_params.get("token", "")):
             response = RedirectResponse(_own_address(request), 303)
             return with_cookie(response, request, session or self._sessions.start())
         request.state.session, request.state.visitor = session, self._visitor(request, session)
-        if not (request.state.visitor or path in ("/sign-in", "/sign-out") or path.startswith("/static/")):
+        if not (request.state.visitor or path in _OPEN or path.startswith("/static/")):
             is_api = path.startswith("/api/") and path != "/api/docs"
             return (
                 to_sign_in(request) if wants_a_page(request) or not is_api else _refuse(401, _SEND_THE_TOKEN)

@@ -31,25 +31,26 @@ class Sessions:
         self._by_key: dict[str, Session] = {}
 
     def start(self) -> Session:
-        self._by_key = {key: one for key, one in self._by_key.items() if self._is_live(one)}
+        self._by_key = {key: one for key, one in self._by_key.items() if self.seconds_left(one)}
         session = Session(now := self._clock(), now)
         self._by_key[session.key] = session
         return session
 
-    def resume(self, key: str) -> Session | None:
+    def resume(self, key: str, is_attended: bool = True) -> Session | None:
+        """What a page asks by itself does not put off the end."""
         session = self._by_key.get(key)
-        if not (session and self._is_live(session)):
+        if not (session and self.seconds_left(session)):
             return None
-        session.last_seen = self._clock()
+        if is_attended:
+            session.last_seen = self._clock()
         return session
 
     def end(self, key: str) -> None:
         self._by_key.pop(key, None)
 
-    def _is_live(self, session: Session) -> bool:
-        now = self._clock()
-        is_young = now - session.started < 3600 * LONGEST_SESSION_HOURS
-        return is_young and now - session.last_seen < self._idle_seconds
+    def seconds_left(self, session: Session) -> float:
+        ends = min(session.started + 3600 * LONGEST_SESSION_HOURS, session.last_seen + self._idle_seconds)
+        return max(0, ends - self._clock())
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,12 @@ async def sign_out(here: Here, request: Request) -> Response:
     return with_cookie(Response(status_code=204), request, None)
 
 
+@router.get("/session")
+async def time_left(here: Here, request: Request) -> dict[str, float]:
+    session = request.state.session
+    return {"seconds_left": here.sessions.seconds_left(session) if session else 0}
+
+
 def _is_a_name(name: str) -> bool:
     has_control_codes = any(character < " " for character in name)
     return len(name) <= MAX_NAME_CHARACTERS and any(map(str.isalpha, name)) and not has_control_codes

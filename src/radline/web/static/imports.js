@@ -1,5 +1,6 @@
 // Says what an undo would take before it can be confirmed, and follows an import that is running.
 import { call, refresh } from "./server.js";
+import { UNATTENDED } from "./session.js";
 
 const dialog = document.getElementById("undo");
 const form = dialog.querySelector("form");
@@ -23,4 +24,4 @@ dialog.addEventListener("opening", async () => {
   }
 });
 
-setInterval(() => document.querySelector("[data-running]") && !dialog.open && refresh(), 2000);
+setInterval(() => document.querySelector("[data-running]") && !dialog.open && refresh({ headers: UNATTENDED }), 2000);

@@ -17,9 +17,9 @@ export async function call(url, body, signal) {
 let latest = 0;
 
 // Only the live parts are replaced, so the conversation and what is being typed stay.
-export async function refresh() {
+export async function refresh({ headers } = {}) {
   const own = ++latest;
-  const response = await reach(location.href);
+  const response = await reach(location.href, { headers });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (own !== latest) return;
   const live = (page) => [...page.querySelectorAll("[data-live]")].map((part) => part.id).join();
