@@ -63,7 +63,7 @@ class Record:
     def lines(self, statements: Iterable[Statement]) -> str:
         """Each with the numbers of the sentences that it rests on."""
         return "\n".join(
-            f"{_without_marks(without_personal_details(one.text))}{self._marks(one)}" for one in statements
+            f"{_without_marks(without_labelled(one.text))}{self._marks(one)}" for one in statements
         )
 
     def _marks(self, statement: Statement) -> str:
