@@ -132,7 +132,7 @@ def labelled_as_the_patient(text: str) -> str:
     found = ("patient" in lower or "pt" in lower) and _PATIENTS_NAME.search(text)
     if not found or HIDDEN_NAME.search(name := found[1]):
         return ""
-    is_plain = "name" in found[0].lower() or (len(name.split()) > 1 and not tag(name))
+    is_plain = "name" in found[0].lower() or (len(name.split()) > 1 and not tag(name.replace(",", " ")))
     return name if is_plain else ""
 
 
