@@ -84,7 +84,10 @@ def test_it_reaches_the_worklist_the_letters_and_the_exports(tmp_path, monkeypat
     assert "advised by pathology on 1 Feb 2025" in item.reason
     main(["letters", "write", "P1", "--to", "clinician"])
     assert "The pathologist wrote: “Repeat biopsy is recommended”" in capsys.readouterr().out
-    main(["export", "--format", "csv,fhir,jsonl", "--organs", "lung", "--out", "plain"])
+    main(["worklist", "act", "P1", "declined", "--item", item.id, "--by", "Ana", "--note", "Frail"])
+    assert [one.action.kind for one in radline.load_timeline("P1").handled] == ["declined"]
+    main(["export", "--format", "csv,fhir,html", "--organs", "lung", "--out", "plain"])
+    assert "\n\nRepeat biopsy is recommended" in Path("plain/patients/P1.html").read_text("utf-8")
     with Path("plain/recommendations.csv").open(encoding="utf-8-sig") as file:
         assert [row["date"] for row in csv.DictReader(file)] == ["2025-01-10", "2025-02-01"]
     monkeypatch.setenv("RADLINE_PSEUDONYM_KEY", "sixteen characters or more")
