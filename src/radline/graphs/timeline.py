@@ -8,7 +8,7 @@ from langgraph.channels import UntrackedValue
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
-from langgraph.types import Send
+from langgraph.types import Overwrite, Send
 from typing_extensions import TypedDict  # before Python 3.12, pydantic makes no schema of typing's
 
 from radline.agents.asking import remembering
@@ -164,7 +164,13 @@ class _Nodes:
         except StepError as error:
             grouping = self._grouped_instead(history, f"assignment failed: {error}")
         made = assemble(history, state["readings"], grouping, state["pathology"], self.method.checker.leader)
-        return {"proposal": made.model_copy(update={"nodule_guideline": self.method.nodule_guideline})}
+        return {
+            "proposal": made.model_copy(update={"nodule_guideline": self.method.nodule_guideline}),
+            # No later step reads these, and they are a third of a long history's memory.
+            "proposed": Overwrite({}),
+            "readings": [],
+            "history": History(reports=history.reports, findings=()),
+        }
 
     def summarise(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
         composed = finishing.summarise({"overview": state["overview"]})["timeline"]

@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Iterable
+from hashlib import sha256
 from typing import NamedTuple
+
+from pydantic_core import to_json
 
 from radline.domain.documents import Details
 from radline.domain.hashing import digest
@@ -13,6 +16,9 @@ from radline.history.worklist.filters import searchable
 from radline.history.worklist.ranking import standings
 from radline.store.index import Indexed
 from radline.store.queue import DoubtRow, doubt_row
+
+AS_TEXT = "CAST(? AS TEXT)"
+"""The parameter for a field that is held as bytes."""
 
 
 class Built(NamedTuple):
@@ -28,8 +34,9 @@ class Built(NamedTuple):
     """What the worklist needs, so that it opens no timeline."""
     rejections: str
     """What a model claimed and the check turned down, an object a line."""
-    timeline: str
-    proposal: str | None
+    timeline: bytes
+    """As JSON in UTF-8, which a string would hold in twice the memory, and copy to be stored."""
+    proposal: bytes | None
     """The timeline as its method made it, when people have corrected it or acted on it."""
     texts: str
     """The `text_keys` of the reports that its method read."""
@@ -51,19 +58,19 @@ class Built(NamedTuple):
         timeline, entry = finished["timeline"], finished["overview"].index_entry()
         patient_id = timeline.patient_id
         claims = ({"patient_id": patient_id, **one.model_dump()} for one in timeline.rejections)
-        timeline_json, agenda_json = timeline.model_dump_json(), finished["agenda"].model_dump_json()
+        timeline_json, agenda_json = to_json(timeline), finished["agenda"].model_dump_json()
         words = searchable(
             patient_id, timeline.details or Details(), (group.name for group in timeline.groups)
         )
         return cls(
             patient_id,
             key,
-            digest(timeline_json, agenda_json, length=16),
+            digest(sha256(timeline_json).hexdigest(), agenda_json, length=16),
             entry.model_dump_json(),
             agenda_json,
             "".join(f"{json.dumps(claim)}\n" for claim in claims),
             timeline_json,
-            finished["proposal"].model_dump_json() if finished["acts"] else None,
+            to_json(finished["proposal"]) if finished["acts"] else None,
             text_keys(finished["reports"]),
             ",".join(timeline.organs) if timeline.organs else None,
             str(min(exam.date for exam in timeline.reports)),

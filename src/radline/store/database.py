@@ -23,7 +23,7 @@ from radline.history.finishing import Finishing, finish
 from radline.history.scope import in_both
 from radline.history.worklist.evidence import upgraded
 from radline.store.audit import AuditTrail
-from radline.store.built import Built, text_keys
+from radline.store.built import AS_TEXT, Built, text_keys
 from radline.store.documents import Documents
 from radline.store.forgetting import delete_patient, is_known
 from radline.store.index import INDEX_TABLES
@@ -164,7 +164,7 @@ class Store(Timelines):
     def save(self, built: Built) -> None:
         columns = built[: Built._fields.index("standings")]
         assert built.indexed
-        self._db.execute(f"REPLACE INTO timelines VALUES ({', '.join('?' * len(columns))})", columns)
+        self._db.execute(f"REPLACE INTO timelines VALUES ({', '.join([AS_TEXT] * len(columns))})", columns)
         self.index.replace(built.patient_id, built.indexed)
         self.standings.replace(built.patient_id, built.standings)
         self.queue.replace(built.patient_id, built.doubts)

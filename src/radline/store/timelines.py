@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from radline.domain.timelines import Timeline
-from radline.store.built import Built
+from radline.store.built import AS_TEXT, Built
 from radline.store.index import Index
 from radline.store.queue import Queue
 from radline.store.standings import Standings
@@ -68,7 +68,8 @@ class Narrowed(Timelines):
             (part.revision, part.entry, part.agenda, part.rejections, part.timeline) if part else [None] * 5
         )
         self._db.execute(
-            "REPLACE INTO narrowed VALUES (?, ?, 1, ?, ?, ?, ?, ?)", [*self._scope, patient_id, *values]
+            f"REPLACE INTO narrowed VALUES (?, ?, 1, ?, ?, ?, ?, {AS_TEXT})",
+            [*self._scope, patient_id, *values],
         )
         self.standings.replace(patient_id, part.standings if part else ())
         self.queue.replace(patient_id, part.doubts if part else ())

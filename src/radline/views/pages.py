@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache
 from importlib.resources import files
+from io import BytesIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -51,6 +52,7 @@ from radline.views.worklist import BY_GUIDELINE, lesion_words, reason_apart, sta
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
+_PIECES_AT_ONCE = 200
 _MOST_SHEETS = 20
 _EXAMS_PER_SHEET = 10
 _STAMP = re.compile(r'data-stamp="(?P<stamp>\w+)" data-until="(?P<until>[\d-]+)"')
@@ -91,12 +93,16 @@ def patient_page(
     drafts: Sequence[ImageResult] = (),
     notices: Sequence[str] = (),
     has_index: bool = True,
-) -> str:
+) -> bytes:
+    """Encoded as it is drawn: as one string, a long history's page takes four times the memory."""
     today = date.today()
     facts = patient_facts(overview, pending, today)
     marks = {"stamp": page_stamp(made_from), "until": next_turn(pending, today)}
-    page = environment().get_template("patient.html")
-    return page.render(facts | marks, drafts=drafts, notices=notices, has_index=has_index)
+    template, page = environment().get_template("patient.html"), BytesIO()
+    pieces = template.stream(facts | marks, drafts=drafts, notices=notices, has_index=has_index)
+    pieces.enable_buffering(_PIECES_AT_ONCE)
+    pieces.dump(page, "utf-8", "strict")
+    return page.getvalue()
 
 
 def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str, object]:

@@ -219,7 +219,7 @@ class Building:
         if page and self._pages:
             self._pages.write_page(patient_id, page)
 
-    def _refinish(self, patient_id: str) -> str | None:
+    def _refinish(self, patient_id: str) -> bytes | None:
         """Returns the page, if pages are wanted."""
         store = self._store
         finished = store.refinish(patient_id)

@@ -99,8 +99,9 @@ class Outputs:
         with path.open("rb") as file:
             return not is_current(file.read(256), made_from)
 
-    def write_page(self, patient_id: str, page: str) -> None:
-        self.write(page_path(patient_id), [page])
+    def write_page(self, patient_id: str, page: bytes) -> None:
+        with replacing(self.folder / page_path(patient_id)) as partial:
+            partial.write_bytes(page)
 
     def drop_page(self, patient_id: str) -> None:
         (self.folder / page_path(patient_id)).unlink(missing_ok=True)
