@@ -184,6 +184,10 @@ class Finding(Frozen):
         """The words that say what it is: the report's, unless a person has corrected that."""
         return self.type if self.is_type_corrected else self.text
 
+    def model_post_init(self, _: object) -> None:
+        """Pydantic's note of which fields were given would be two thirds of its memory."""
+        self.model_fields_set.clear()
+
     @property
     def span(self) -> Span:
         return self.evidence[0]

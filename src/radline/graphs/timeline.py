@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from hashlib import sha256
 from typing import Annotated, NotRequired
 
 from langgraph.channels import UntrackedValue
@@ -9,6 +10,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite, Send
+from pydantic_core import to_json
 from typing_extensions import TypedDict  # before Python 3.12, pydantic makes no schema of typing's
 
 from radline.agents.asking import remembering
@@ -142,7 +144,7 @@ class _Nodes:
 
     def name_groups(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
         history, namer = state["history"], self.method.namer
-        key = digest("name", namer.fingerprint, history.model_dump_json())
+        key = digest("name", namer.fingerprint, _content(history))
         try:
             cache = runtime.context or Cache()
             with masking(state.get("details")), remembering(cache):
@@ -153,7 +155,7 @@ class _Nodes:
 
     def assign_groups(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:
         history, named, assigner = state["history"], state["named"], self.method.assigner
-        key = digest("assign", assigner.fingerprint, history.model_dump_json(), named.model_dump_json())
+        key = digest("assign", assigner.fingerprint, _content(history), _content(named))
         try:
             cache = runtime.context or Cache()
             proposed = named
@@ -183,3 +185,7 @@ class _Nodes:
 
     def _grouped_instead(self, history: History, why: str) -> Grouping:
         return self.method.fallback.name(history).model_copy(update={"note": why, "failed": True})
+
+
+def _content(given: Frozen) -> str:
+    return sha256(to_json(given)).hexdigest()

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from radline.domain.timelines import Timeline
 from radline.store.built import AS_TEXT, Built
@@ -24,11 +25,17 @@ class Timelines:
 
     def column(self, name: str, patient_ids: Iterable[str]) -> Iterator[str]:
         """One field of `Built`, for each of these patients that has a timeline."""
-        query = f"SELECT {Built._fields[Built._fields.index(name)]} FROM {self._rows} AND patient_id = ?"
-        return (value for one in patient_ids for (value,) in self._db.execute(query, [*self._scope, one]))
+        return self._of_each(Built._fields[Built._fields.index(name)], patient_ids)
+
+    def as_json(self, patient_ids: Iterable[str]) -> Iterator[bytes]:
+        return self._of_each("CAST(timeline AS BLOB)", patient_ids)
 
     def timelines(self, patient_ids: Iterable[str]) -> Iterator[Timeline]:
-        return map(Timeline.model_validate_json, self.column("timeline", patient_ids))
+        return map(Timeline.model_validate_json, self.as_json(patient_ids))
+
+    def _of_each(self, field: str, patient_ids: Iterable[str]) -> Iterator[Any]:
+        query = f"SELECT {field} FROM {self._rows} AND patient_id = ?"
+        return (value for one in patient_ids for (value,) in self._db.execute(query, [*self._scope, one]))
 
     def patient_ids(self) -> list[str]:
         query = f"SELECT patient_id FROM {self._rows} ORDER BY patient_id"

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from radline.domain.audit import Use
 from radline.domain.documents import Problem
 from radline.domain.errors import InputError, SettingsError
@@ -100,8 +102,7 @@ class Outputs:
             return not is_current(file.read(256), made_from)
 
     def write_page(self, patient_id: str, page: bytes) -> None:
-        with replacing(self.folder / page_path(patient_id)) as partial:
-            partial.write_bytes(page)
+        self.write(page_path(patient_id), [page])
 
     def drop_page(self, patient_id: str) -> None:
         (self.folder / page_path(patient_id)).unlink(missing_ok=True)
@@ -112,12 +113,8 @@ class Outputs:
             patients = sorted(patients, key=lambda patient: pseudonyms.of("patient", patient))
         entries = [IndexEntry.model_validate_json(entry) for entry in store.column("entry", patients)]
         if "jsonl" in self.formats:
-            lines = (
-                (t.model_dump_json() for t in self._timelines(store, patients))
-                if pseudonyms
-                else store.column("timeline", patients)
-            )
-            self.write("timelines.jsonl", (f"{line}\n" for line in lines))
+            lines = map(to_json, self._timelines(store, patients)) if pseudonyms else store.as_json(patients)
+            self.write("timelines.jsonl", (piece for line in lines for piece in (line, b"\n")))
         if "fhir" in self.formats:
             self.write(BUNDLES, self._bundles(store, patients))
         if self.wants_pages:
@@ -140,13 +137,13 @@ class Outputs:
                 else:
                     add([problem.kind, problem.source, problem.line, problem.reason])
 
-    def write(self, name: str, pieces: Iterable[str]) -> None:
+    def write(self, name: str, pieces: Iterable[str | bytes]) -> None:
         is_data = name.endswith((".jsonl", ".ndjson"))
         with (
             (with_checksum if is_data else replacing)(self.folder / name) as partial,
-            partial.open("w", encoding="utf-8", newline="") as file,
+            partial.open("wb") as file,
         ):
-            file.writelines(pieces)
+            file.writelines(piece.encode() if isinstance(piece, str) else piece for piece in pieces)
 
     def _timelines(self, store: Timelines, patients: list[str]) -> Iterator[Timeline]:
         return (
