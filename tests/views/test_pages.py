@@ -30,7 +30,8 @@ def open_patient(page, history, failed=()):
 
 def show(page, chart):
     Path("page.html").write_text(
-        patient_page(overview := Overview(chart), agenda(chart, overview.follow_ups)).decode(), "utf-8"
+        b"".join(patient_page(overview := Overview(chart), agenda(chart, overview.follow_ups))).decode(),
+        "utf-8",
     )
     page.goto(Path("page.html").resolve().as_uri())
 

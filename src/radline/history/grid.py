@@ -113,7 +113,8 @@ class Row:
     def _imaged(self) -> list[int]:
         """The columns of the exams that show it."""
         showing = self._columns.showing(self.group.organ, self._elsewhere)
-        return sorted({*showing}.difference(self._unseen).union(self.spoken))
+        own = {*showing}.difference(self._unseen).union(self.spoken)
+        return showing if own == {*showing} else sorted(own)  # most rows share one list
 
     @cached_property
     def _repeated_tips(self) -> set[str]:

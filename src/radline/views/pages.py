@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import cache
 from importlib.resources import files
-from io import BytesIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -93,16 +92,15 @@ def patient_page(
     drafts: Sequence[ImageResult] = (),
     notices: Sequence[str] = (),
     has_index: bool = True,
-) -> bytes:
-    """Encoded as it is drawn: as one string, a long history's page takes four times the memory."""
+) -> list[bytes]:
+    """In encoded pieces: as one string, a long history's page takes four times the memory."""
     today = date.today()
     facts = patient_facts(overview, pending, today)
     marks = {"stamp": page_stamp(made_from), "until": next_turn(pending, today)}
-    template, page = environment().get_template("patient.html"), BytesIO()
+    template = environment().get_template("patient.html")
     pieces = template.stream(facts | marks, drafts=drafts, notices=notices, has_index=has_index)
     pieces.enable_buffering(_PIECES_AT_ONCE)
-    pieces.dump(page, "utf-8", "strict")
-    return page.getvalue()
+    return [piece.encode() for piece in pieces]
 
 
 def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str, object]:

@@ -1,6 +1,5 @@
 """`radline timeline`"""
 
-import gc
 from argparse import Namespace
 from collections import Counter
 from pathlib import Path
@@ -48,7 +47,6 @@ def run(options: Namespace) -> int:
     else:
         _print_some(Console(stderr=True, soft_wrap=True), faults)
         if done.patients == 1 and not done.pseudonymised:
-            gc.collect()  # a long history would otherwise be held twice
             print_timeline(load_chart(done.patient_ids[0], settings), Console())
     unused = (note for note in done.notes if note.table and note.table.unused and not note.table.missing)
     _print_some(

@@ -1,6 +1,7 @@
 """What a later report says of earlier advice: that it was followed, or is no longer needed."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from radline.domain.answers import Citation
 from radline.domain.findings import Place, Recommendation
@@ -27,7 +28,15 @@ _SAMPLING = "biopsy biopsied bx FNA FNAC EBUS bronchoscopy pathology proven"
 
 def lies_elsewhere(words: str, rows: Sequence[Row]) -> bool:
     """Whether the words give a side or a lobe that none of these lesions is in."""
-    return bool(rows) and all(_contradicts(read_place(tag(words)), row) for row in rows)
+    if not rows or not ((place := _place_in(words)).sites or place.structures):
+        return False
+    return all(_contradicts(place, row) for row in rows)
+
+
+@lru_cache(maxsize=1024)
+def _place_in(words: str) -> Place:
+    """Every pending piece of advice asks this of each later exam's title."""
+    return read_place(tag(words))
 
 
 def _contradicts(place: Place, row: Row) -> bool:

@@ -15,12 +15,14 @@ from radline.nlp.words.profiles import whole_organ
 
 _Kind = tuple[str, str]
 """An organ and a family."""
+_Denials = dict[_Kind, list[tuple[Finding, Absence]]]
+"""Each with the one absence that all its groups share."""
 
 
 def with_absences(
     groups: Sequence[Group], reports: Sequence[Report], readings: Sequence[Reading]
 ) -> tuple[Group, ...]:
-    denials: dict[_Kind, list[Finding]] = defaultdict(list)
+    denials: _Denials = defaultdict(list)
     for reading in readings:
         for denial in reading.denied:
             # A report that also asserts such a finding may mean the group, however it was linked.
@@ -28,7 +30,8 @@ def with_absences(
                 _kind(f) == _kind(denial) and not are_opposite(f.place.side, denial.place.side)
                 for f in reading.findings
             ):
-                denials[_kind(denial)].append(denial)
+                absence = Absence(report_id=denial.report_id, text=denial.text, evidence=denial.evidence)
+                denials[_kind(denial)].append((denial, absence))
     exams = {report.report_id: (index, report.exam) for index, report in enumerate(reports)}
     absences = ({one.report_id: one for one in _absences(group, denials, exams)} for group in groups)
     return tuple(
@@ -41,19 +44,17 @@ def _kind(finding: Finding) -> _Kind:
     return whole_organ(finding.organ), family(finding.concepts[0]) if finding.concepts else finding.type
 
 
-def _absences(
-    group: Group, denials: dict[_Kind, list[Finding]], exams: dict[str, tuple[int, str]]
-) -> Iterator[Absence]:
+def _absences(group: Group, denials: _Denials, exams: dict[str, tuple[int, str]]) -> Iterator[Absence]:
     first, mentioned = group.findings[0], {finding.report_id for finding in group.findings}
     seen_on = {modality(exams[report_id][1]) for report_id in mentioned}
-    for denial in denials.get(_kind(first), ()):
+    for denial, absence in denials.get(_kind(first), ()):
         index, exam = exams[denial.report_id]
         if index < exams[first.report_id][0] or denial.report_id in mentioned:
             continue
         # A film that misses what a CT found says nothing of it.
         can_see = modality(exam) in seen_on or (modality(exam) == "CT" and not is_focal(first))
         if can_see and _is_the_same(denial, group) and _covers(denial, group):
-            yield Absence(report_id=denial.report_id, text=denial.text, evidence=denial.evidence)
+            yield absence
 
 
 def _is_the_same(denial: Finding, group: Group) -> bool:

@@ -175,7 +175,7 @@ def _side(mention: Mention, row: Row, kind: str, nearness: float, features: list
         features.append("names the other side")
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=8192)
 def _kind(earlier: Families, later: Families, is_lung: bool) -> tuple[float, tuple[str, ...]]:
     """The degree of kinship is the first feature."""
     kinship = closeness(earlier, later, is_lung)

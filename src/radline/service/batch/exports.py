@@ -50,7 +50,7 @@ def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool
     return run
 
 
-def _page(store: Store, patient_id: str, organs: Organs, has_index: bool = True) -> bytes:
+def _page(store: Store, patient_id: str, organs: Organs, has_index: bool = True) -> list[bytes]:
     chart = read_chart(store, patient_id, None, organs)
     assert chart  # only an earlier day can leave none
     return patient_page(
@@ -65,7 +65,7 @@ def export_patient(patient_id: str, form: PatientFormat, settings: Settings) -> 
     with open_cohort(settings) as (store, shown, organs, _), TemporaryDirectory() as folder:
         page = _page(store, patient_id, organs, has_index=False)
         if form == "html":
-            return page
+            return b"".join(page)
         outputs = Outputs(Path(folder), [form], settings, False)
         outputs.notices = notices(store, patient_id)
         outputs.write_cohort(shown, [patient_id])

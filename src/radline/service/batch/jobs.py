@@ -47,7 +47,7 @@ class Outcome:
     acts: Acts
     """Those that the timeline was finished with."""
     results: dict[str, str]
-    page: bytes | None
+    page: list[bytes] | None
     counts: Counter[str]
     """What to add to the run's counts."""
     problems: list[Problem]

@@ -101,8 +101,8 @@ class Outputs:
         with path.open("rb") as file:
             return not is_current(file.read(256), made_from)
 
-    def write_page(self, patient_id: str, page: bytes) -> None:
-        self.write(page_path(patient_id), [page])
+    def write_page(self, patient_id: str, page: list[bytes]) -> None:
+        self.write(page_path(patient_id), page)
 
     def drop_page(self, patient_id: str) -> None:
         (self.folder / page_path(patient_id)).unlink(missing_ok=True)
