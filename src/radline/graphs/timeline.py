@@ -172,6 +172,7 @@ class _Nodes:
             "proposed": Overwrite({}),
             "readings": [],
             "history": History(reports=history.reports, findings=()),
+            "named": Grouping(),
         }
 
     def summarise(self, state: State, runtime: Runtime[Cache]) -> dict[str, object]:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
@@ -52,6 +53,7 @@ from radline.views.worklist import BY_GUIDELINE, lesion_words, reason_apart, sta
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
 _PIECES_AT_ONCE = 200
+_LONG_HISTORY = 100
 _MOST_SHEETS = 20
 _EXAMS_PER_SHEET = 10
 _STAMP = re.compile(r'data-stamp="(?P<stamp>\w+)" data-until="(?P<until>[\d-]+)"')
@@ -64,6 +66,16 @@ _DOUBTED = {
     "unplaced": "not understood",
     "correction": "on corrections",
 }
+
+
+class Page:
+    """In encoded pieces. A long history's are compressed, as they wait in memory until it has been stored."""
+
+    def __init__(self, pieces: Iterable[str], is_long: bool) -> None:
+        self._pieces = [zlib.compress(piece.encode(), level=int(is_long)) for piece in pieces]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(zlib.decompress, self._pieces)
 
 
 def page_path(patient_id: str) -> str:
@@ -92,15 +104,14 @@ def patient_page(
     drafts: Sequence[ImageResult] = (),
     notices: Sequence[str] = (),
     has_index: bool = True,
-) -> list[bytes]:
-    """In encoded pieces: as one string, a long history's page takes four times the memory."""
+) -> Page:
     today = date.today()
     facts = patient_facts(overview, pending, today)
     marks = {"stamp": page_stamp(made_from), "until": next_turn(pending, today)}
     template = environment().get_template("patient.html")
     pieces = template.stream(facts | marks, drafts=drafts, notices=notices, has_index=has_index)
     pieces.enable_buffering(_PIECES_AT_ONCE)
-    return [piece.encode() for piece in pieces]
+    return Page(pieces, is_long=len(overview.chart.exams) > _LONG_HISTORY)
 
 
 def patient_facts(overview: Overview, pending: Agenda, today: date) -> dict[str, object]:

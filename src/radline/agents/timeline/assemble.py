@@ -24,7 +24,10 @@ def assemble(
     history = _without_early_trends(history)
     advice = [item for reading in readings for item in reading.recommendations]
     grouping = grouping.model_copy(update={"groups": tuple(_seen(history, grouping.groups))})
-    named = [(group.name, _without_stale_trends(_findings(history, group))) for group in grouping.groups]
+    shared: dict[object, object] = {}
+    named = [
+        (group.name, _without_stale_trends(_findings(history, group, shared))) for group in grouping.groups
+    ]
     methods = {grouping.method, *(reading.method for reading in readings)}
     timeline = Timeline(
         patient_id=history.reports[0].patient_id,
@@ -114,13 +117,18 @@ def _is_copied(finding: Finding, earlier: Finding) -> bool:
     )
 
 
-def _findings(history: History, group: ProposedGroup) -> tuple[Finding, ...]:
+def _findings(history: History, group: ProposedGroup, shared: dict[object, object]) -> tuple[Finding, ...]:
+    """Equal links and places become one object, since a long history has thousands of each."""
+
+    def one(value: object) -> object:
+        return shared.setdefault(value, value)
+
     return tuple(
         history.findings[member.index].model_copy(
             update={
-                "link": member.link,
+                "link": one(member.link),
                 "organ": member.organ or history.findings[member.index].organ,
-                "place": member.place or history.findings[member.index].place,
+                "place": one(member.place or history.findings[member.index].place),
             }
         )
         for member in sorted(group.members, key=lambda member: member.index)

@@ -30,7 +30,7 @@ from radline.service.timelines import Builder
 from radline.store.built import text_keys
 from radline.store.database import Store
 from radline.store.versions import Record
-from radline.views.pages import patient_page
+from radline.views.pages import Page, patient_page
 
 _WORTH_COLLECTING_BYTES = 4_000_000
 
@@ -98,11 +98,8 @@ class Building:
 
     def keep(self, done: list[Outcome | Failure]) -> None:
         outcomes = [*filter(None, (self._stand_in(one) if isinstance(one, Failure) else one for one in done))]
-        # Pages go first, to free their memory. One whose timeline is never stored is drawn again.
-        for outcome in outcomes:
-            self._write_page(outcome)
-            if len(outcome.built.timeline) > _WORTH_COLLECTING_BYTES:
-                gc.collect()  # a chart refers to itself, so a long one would still be held while it is stored
+        if any(len(outcome.built.timeline) > _WORTH_COLLECTING_BYTES for outcome in outcomes):
+            gc.collect()  # a chart refers to itself, so a long one would still be held while it is stored
         with self._store.transaction():
             for outcome in outcomes:
                 patient_id = outcome.built.patient_id
@@ -113,17 +110,13 @@ class Building:
                 elif self._narrowed:
                     self._narrowed.save(patient_id, outcome.narrowed)
         for outcome in outcomes:
-            self._write_page(outcome)
+            if outcome.page and self._pages:
+                self._pages.write_page(outcome.built.patient_id, outcome.page)
             for name, count in outcome.counts.items():
                 setattr(self._run, name, getattr(self._run, name) + count)
             for problem in outcome.problems:
                 self._run.add_problem(problem)
             self._advance(outcome.built.patient_id)
-
-    def _write_page(self, outcome: Outcome) -> None:
-        if outcome.page and self._pages:
-            self._pages.write_page(outcome.built.patient_id, outcome.page)
-        outcome.page = None
 
     def _stand_in(self, failure: Failure) -> Outcome | None:
         """It is saved under no key, so that the next import builds the patient again."""
@@ -231,7 +224,7 @@ class Building:
         if page and self._pages:
             self._pages.write_page(patient_id, page)
 
-    def _refinish(self, patient_id: str) -> list[bytes] | None:
+    def _refinish(self, patient_id: str) -> Page | None:
         """Returns the page, if pages are wanted."""
         store = self._store
         finished = store.refinish(patient_id)

@@ -21,7 +21,7 @@ from radline.service.review.reviews import as_gold
 from radline.service.stores import existing_store, notices
 from radline.service.worklist import worklist, write_worklist
 from radline.store.database import Store
-from radline.views.pages import patient_page
+from radline.views.pages import Page, patient_page
 
 PatientFormat = Literal["xlsx", "html", "jsonl", "fhir"]
 Tell = Callable[[Iterable[str]], None]
@@ -50,7 +50,7 @@ def export_store(folder: Path, formats: Iterable[str] | None, pseudonymise: bool
     return run
 
 
-def _page(store: Store, patient_id: str, organs: Organs, has_index: bool = True) -> list[bytes]:
+def _page(store: Store, patient_id: str, organs: Organs, has_index: bool = True) -> Page:
     chart = read_chart(store, patient_id, None, organs)
     assert chart  # only an earlier day can leave none
     return patient_page(

@@ -18,7 +18,7 @@ from radline.service.batch.failures import why_failed
 from radline.service.timelines import Builder
 from radline.store.built import Built
 from radline.store.versions import Record
-from radline.views.pages import patient_page
+from radline.views.pages import Page, patient_page
 
 
 @dataclass(repr=False)  # Dask logs the arguments of a task that fails
@@ -47,7 +47,7 @@ class Outcome:
     acts: Acts
     """Those that the timeline was finished with."""
     results: dict[str, str]
-    page: list[bytes] | None
+    page: Page | None
     counts: Counter[str]
     """What to add to the run's counts."""
     problems: list[Problem]

@@ -30,7 +30,7 @@ from radline.service.batch.folder import (
 from radline.store.timelines import Timelines
 from radline.store.writing import replacing
 from radline.views.fhir.bundle import bundle
-from radline.views.pages import index_page, is_current, page_path
+from radline.views.pages import Page, index_page, is_current, page_path
 from radline.views.pseudonyms import Pseudonyms
 from radline.views.spreadsheets import AddRow, csv_file, xlsx_file
 from radline.views.tables import sheets
@@ -101,7 +101,7 @@ class Outputs:
         with path.open("rb") as file:
             return not is_current(file.read(256), made_from)
 
-    def write_page(self, patient_id: str, page: list[bytes]) -> None:
+    def write_page(self, patient_id: str, page: Page) -> None:
         self.write(page_path(patient_id), page)
 
     def drop_page(self, patient_id: str) -> None:
