@@ -166,7 +166,7 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_date ON events (
     measure, date, value, kind, organ, is_for_the_lung, late_from, overdue_from, lost_from, days,
-    patient_id, number
+    final_value, patient_id, number
 );
 CREATE INDEX events_turning ON events (measure, final_from) WHERE final_from NOT NULL;
 CREATE TABLE event_totals (

@@ -17,27 +17,26 @@ _OF_THE_ORGANS = """(:organs = '' OR coalesce(organ, '') = '' OR instr(:organs, 
 _LEFT_OUT = "(SELECT value FROM json_each(:without))"
 _COUNTS_NOW = f"date BETWEEN :since AND :until AND (:without = '[]' OR patient_id NOT IN {_LEFT_OUT})"
 _WITHIN = f"events INDEXED BY events_by_date WHERE measure = :measure AND {_COUNTS_NOW} AND {_OF_THE_ORGANS}"
-_MONTHS = "BETWEEN substr(:since, 1, 7) AND substr(:until, 1, 7)"
+_TAKEN_OFF = f"SELECT substr(date, 1, 7), final_value, kind, -1 FROM events WHERE {_OF_THE_ORGANS}"
 _COUNTS = f"""
 WITH exceptions AS (
     SELECT substr(date, 1, 7) AS month, kind, final_value, iif({_COUNTS_NOW}, {_VALUE}, NULL) AS value_now
     FROM events NOT INDEXED WHERE rowid IN (
         SELECT rowid FROM events WHERE measure = :measure AND final_from > :day
-        UNION ALL SELECT rowid FROM events WHERE measure = :measure
-            AND date < :since AND date > substr(:since, 1, 7)
-        UNION ALL SELECT rowid FROM events WHERE measure = :measure
-            AND date > :until AND date < substr(:until, 1, 7) || '-32'
         UNION ALL SELECT rowid FROM events WHERE patient_id IN {_LEFT_OUT} AND +measure = :measure
-    ) AND month {_MONTHS} AND {_OF_THE_ORGANS}
+    ) AND date BETWEEN :since AND :until AND {_OF_THE_ORGANS}
 )
 SELECT month, value, kind, sum(events) FROM (
     SELECT month, value, kind, sum(events) AS events FROM event_totals
-    WHERE measure = :measure AND month {_MONTHS} AND {_OF_THE_ORGANS} GROUP BY 1, 2, 3
+    WHERE measure = :measure AND month BETWEEN substr(:since, 1, 7) AND substr(:until, 1, 7)
+        AND {_OF_THE_ORGANS} GROUP BY 1, 2, 3
+    UNION ALL {_TAKEN_OFF} AND measure = :measure AND date < :since AND date > substr(:since, 1, 7)
+    UNION ALL {_TAKEN_OFF} AND measure = :measure AND date > :until AND date < substr(:until, 1, 7) || '-32'
     UNION ALL SELECT month, final_value, kind, -1 FROM exceptions
     UNION ALL SELECT month, value_now, kind, 1 FROM exceptions WHERE value_now NOT NULL
 ) GROUP BY 1, 2, 3 HAVING sum(events)"""
-"""The totals are of whole months, with each event in the class that time alone leaves it in. The exceptions
-are not yet in that class, or lie just outside the period, or are of a patient who is left out."""
+"""The totals are of whole months, so the days outside the period are taken off. They have each event in the
+class that time alone leaves it in. The exceptions are not yet in it, or are of a patient who is left out."""
 
 
 class Count(NamedTuple):
