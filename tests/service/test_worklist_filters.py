@@ -11,6 +11,7 @@ from support import HEADER, write_csv
 
 from radline import Settings, WorkFilter, log_call, record_action, run_timelines, worklist
 from radline.domain.corrections import Signature
+from radline.domain.worklists import Agenda
 from radline.service.review.lists import list_work
 
 TODAY = datetime.date.today()
@@ -150,3 +151,11 @@ def test_an_export_holds_every_item_and_note(radline):
     assert column("log", "Note") == notes
     assert datetime.datetime.combine(ago(3), datetime.time()) in column("items", "Action date")
     assert {cell.data_type for sheet in book for row in sheet for cell in row}.isdisjoint("f")
+
+
+def test_a_filtered_list_opens_only_the_agendas_that_it_shows(monkeypatch):
+    opened, read = [], Agenda.model_validate_json
+    monkeypatch.setattr(Agenda, "model_validate_json", lambda text: opened.append(text) or read(text))
+    found = worklist(filter=WorkFilter(search="okafor"))
+    assert ([entry.patient_id for entry in found.patients], len(opened)) == (["both"], 1)
+    assert found.newest_report == ago(20)

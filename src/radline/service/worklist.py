@@ -46,14 +46,21 @@ def worklist(
         True
     """
     today, asked = as_of or datetime.date.today(), known_filter(filter)
+    looks_ahead = bool(asked.due_within) or asked.status == "open"
     with open_cohort(settings := settings or Settings()) as cohort:
-        stored, said = list(map(Agenda.model_validate_json, cohort.shown.agendas())), cohort.notices
+        timelines, said = cohort.shown, cohort.notices
+        newest = timelines.standings.newest_report()
+        # The index holds for any day that is past all reports and actions.
+        if today >= max(newest or today, datetime.date.today()):
+            found = timelines.column("agenda", timelines.standings.listed(today, asked, looks_ahead))
+        else:
+            found, newest = timelines.agendas(), None
+        stored = list(map(Agenda.model_validate_json, found))
         later = {one.patient_id for one in stored if _last_day(one) > today}
         waiting = sorted(later - cohort.store.begun_after(today))
     agendas = [one for one in stored if one.patient_id not in later] + agendas_on(today, waiting, settings)
     agendas = [_without_later_arrivals(one, today) for one in agendas]
-    newest = max((one.last_date for one in agendas), default=None)
-    looks_ahead = bool(asked.due_within) or asked.status == "open"
+    newest = newest or max((one.last_date for one in agendas), default=None)
     entries = [one for one in rank(agendas, today, looks_ahead) if meets(one, asked, today)]
     if asked.due_within:
         entries.sort(key=lambda entry: marks(entry, today).next_due)

@@ -66,6 +66,12 @@ class Standings:
         order = _BY_DUE_DATE if asked.due_within or section == "upcoming" else _ORDERS["attention"]
         return self._page(day, _tests(day, asked, section), total, asked.search, order, offset, limit)
 
+    def listed(self, day: datetime.date, asked: WorkFilter, looks_ahead: bool) -> list[str]:
+        """Everyone on a worklist, in no order."""
+        tests = [*_tests(day, asked, None), *([] if looks_ahead else [("section <> ?", "upcoming")])]
+        where, values = _all([*self._on(day, tests), *tests])
+        return [one for (one,) in self._db.execute(f"SELECT patient_id FROM standings WHERE {where}", values)]
+
     def count_work(self, day: datetime.date, lists: Iterable[tuple[WorkFilter, Section | None]]) -> list[int]:
         return self._counts(day, [_tests(day, *one) for one in lists])
 
