@@ -147,7 +147,8 @@ def test_a_cell_of_a_web_page_may_span_rows():
 @pytest.mark.parametrize(("width", "rows", "doubts"), [(255, 1, 1), (301, 3, 1), (301, 2, 0), (5000, 3, 0)])
 def test_texts_cut_at_one_length_are_a_doubt(width, rows, doubts):
     texts = [(f"Scar{'!' * 3 * n} " + f"{NODULE} " * 9).strip()[:width] for n in range(rows)]
-    assert len(table(*(row(1001, text) for text in texts)).doubts) == doubts
+    found = table(*(row(1001, text) for text in texts))
+    assert (len(found.problems), sum(bool(one.doubt) for one in found.documents)) == (doubts, doubts)
 
 
 def test_texts_from_one_template_are_not_cut():

@@ -172,7 +172,8 @@ def test_a_comment_on_a_document_is_named():
     writer = PdfWriter(clone_from=io.BytesIO(pdf(DATED.strip(), CLEAR)))
     writer.add_annotation(0, FreeText(text=NODULE, rect=(9, 9, 99, 99)))
     writer.write(file := io.BytesIO())
-    assert intake(save("P1/a.pdf", file.getvalue())).doubts == ["it has a comment, and that was not read"]
+    (doubt,) = intake(save("P1/a.pdf", file.getvalue())).doubts
+    assert doubt == "it may be incomplete, as it has a comment, and that was not read"
 
 
 def test_files_named_by_several_numbers_do_not_share_a_folders_name_in_silence():

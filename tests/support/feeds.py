@@ -24,8 +24,9 @@ def read(*paths, kind=(Document, Problem)):
 
 
 def outcomes(*paths):
-    """A document's status, or a problem's kind."""
-    return [item.status if isinstance(item, Document) else item.kind for item in read(*paths)]
+    """A problem's kind, or a document's status and then any doubt."""
+    said = ([i.status, i.doubt and "doubt"] if isinstance(i, Document) else [i.kind] for i in read(*paths))
+    return [word for words in said for word in words if word]
 
 
 def saved(content, suffix):

@@ -12,6 +12,8 @@ Status = Literal["preliminary", "final", "corrected", "addendum", "superseded", 
 DateOrder = Literal["day-first", "month-first"]
 UNDATED = datetime.date.min
 """The date of a cancellation that gives none."""
+INCOMPLETE = "it may be incomplete, as "
+"""Opens the doubt about a report that belongs in its record, but may lack a part."""
 
 
 class Identifier(Frozen):
@@ -65,7 +67,7 @@ class Document(Report):
     held: str = ""
     """Why it enters no timeline until a person accepts it."""
     doubt: str = ""
-    """Why its text may not be a standing report of this exam. It is read all the same."""
+    """Why its text may not be a whole and standing report of this exam. It is read all the same."""
     lines: tuple[int, ...] = Field((), exclude=True)
     """Where it is in its file. A report that is spread over rows has several."""
 
@@ -144,7 +146,7 @@ class Details(Person):
     exams: dict[str, dict[str, str]] = Field(default_factory=dict)
     """By report id, the `clinician` who ordered it and the columns that were carried through."""
     doubted: tuple[str, ...] = ()
-    """The ids of reports that may not belong in the record, and so close no advice."""
+    """The ids of reports that may be incomplete or misfiled. They close no advice, and prove no absence."""
     imported_phone: str | None = None
     """The input's number, once a call has replaced `phone`, or has found it wrong and emptied it."""
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from radline.domain.corrections import Signature
 from radline.domain.dates import day
-from radline.domain.documents import Note, Status
+from radline.domain.documents import INCOMPLETE, Note, Status
 from radline.domain.reports import Frozen
 
 Fate = Literal[
@@ -114,7 +114,7 @@ class Doubt(Frozen):
 
 
 class Misfit(Frozen):
-    """A report that may not belong in the record: another patient's, a withdrawn one, or a second copy.
+    """A report in doubt: it may be another patient's, a withdrawn one, a second copy, or incomplete.
 
     Its findings count, lest a lesion be hidden. It closes no advice until a person accepts it.
     """
@@ -123,6 +123,10 @@ class Misfit(Frozen):
     report_id: str
     date: datetime.date
     reason: str
+
+    @property
+    def is_incomplete(self) -> bool:
+        return self.reason.startswith(INCOMPLETE)
 
     @property
     def notice(self) -> str:

@@ -61,6 +61,8 @@ class WorkItem(Frozen):
     """Its number in the patient's log."""
     reopened: str | None = None
     """Why that action no longer holds."""
+    doubted_report: datetime.date | None = None
+    """The date of a report in doubt, which may close this item once a person accepts it."""
     arrived: datetime.date | None = None
     """The day of the import that brought it, changed its status or reopened it."""
     listed_on: datetime.date | None = None

@@ -156,8 +156,12 @@ class Chart:
 
     @_remembered
     def is_doubted(self, exam: Exam) -> bool:
-        """Whether its report may be another patient's, a withdrawn one or a second copy."""
+        """Whether its report may be incomplete, another patient's, a withdrawn one or a second copy."""
         return bool(self.timeline.details and exam.report_id in self.timeline.details.doubted)
+
+    def may_lack_findings(self, exam: Exam) -> bool:
+        """If so, its report's silence proves nothing."""
+        return exam.status == "failed" or self.is_doubted(exam)
 
     def took_place(self, exam: Exam) -> bool:
         """A missed appointment is often filed as a report of a few lines, with no finding."""
@@ -181,7 +185,7 @@ class Chart:
         """What may be a lesion or advice, until a later exam of its region is read whole. Newest first."""
         feared = [item for item in self.timeline.unplaced if item.may_be]
         unsure = {item.report_id for item in feared}
-        whole = [e for e in self.exams if e.status == "ok" and e.report_id not in unsure]
+        whole = [e for e in self.exams if not self.may_lack_findings(e) and e.report_id not in unsure]
         left = [item for item in feared if not any(self._outdates(exam, item) for exam in reversed(whole))]
         return sorted(left, key=lambda item: self.exam(item.report_id).date, reverse=True)
 

@@ -92,7 +92,7 @@ def is_passed_over(chart: Chart, row: Row) -> bool:
     return any(
         chart.modality(cell.exam) != "X-ray" or chart.modality(last.exam) == "X-ray"
         for cell in row.since
-        if cell.state != "failed"
+        if not chart.may_lack_findings(cell.exam)
     )
 
 

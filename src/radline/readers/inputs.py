@@ -29,7 +29,7 @@ from radline.readers.files import (
     printable,
 )
 from radline.readers.folders import Folders
-from radline.readers.items import Item, ReadOptions
+from radline.readers.items import Item, ReadOptions, with_gap
 from radline.readers.soundness import gaps, why_no_exam
 from radline.readers.tables.columns import ROLES
 from radline.readers.tables.delimited import delimited
@@ -115,10 +115,13 @@ def _read_all(
 
 
 def _checked(document: Document, source: Source) -> Iterator[Item]:
-    doubt, line = why_no_exam(document), next(iter(document.lines), None)
-    yield document.model_copy(update={"doubt": doubt}) if doubt else document
-    for reason in gaps(document):
-        yield Problem(source=str(source), line=line, reason=reason, kind="doubt", patient=document.patient_id)
+    document = with_gap(document, "; ".join(gaps(document)))
+    if misfiled := why_no_exam(document):
+        document = document.model_copy(update={"doubt": "; ".join(filter(None, (misfiled, document.doubt)))})
+    yield document
+    if document.doubt and (document.held or document.status in ("cancelled", "superseded")):
+        line, patient = next(iter(document.lines), None), document.patient_id  # no record will tell of it
+        yield Problem(source=str(source), line=line, reason=document.doubt, kind="doubt", patient=patient)
 
 
 def _guarded(source: Source, reader: Callable[[], Iterable[Item]]) -> Iterator[Item]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from radline.domain.documents import (
+    INCOMPLETE,
     UNDATED,
     DateOrder,
     Document,
@@ -91,6 +92,7 @@ _LONGEST_ID = 256
 
 
 Item = Opened | Document | Merger | Problem | Note
+_Item = TypeVar("_Item", bound=Item)
 
 
 def is_placeholder(value: str) -> bool:
@@ -292,3 +294,11 @@ class Entry:
             patient=printable(usable_id(self.patient))[:_LONGEST_ID],
             more_lines=self.more_lines,
         )
+
+
+def with_gap(item: _Item, reason: str) -> _Item:
+    """A document keeps the reason why a part of it may be missing, so that the doubt outlasts the import."""
+    if not (reason and isinstance(item, Document)):
+        return item
+    doubt = f"{item.doubt}; {reason}" if item.doubt else INCOMPLETE + reason
+    return item.model_copy(update={"doubt": doubt})

@@ -58,7 +58,7 @@ _MARKED_AS_CUT = re.compile(
     r"|truncated\W*|(?:read|show|see) more\W*|\bcontinued on (?:the )?next page\W*)\Z"
 )
 _DANGLING = re.compile(
-    r"\b(?:the|an|of|and|with|is|are|in|for|to|(?:in|measur(?:es|ing)) [\d.]+|measur\w*)\Z"
+    r"\b(?:the|an|of|and|(?:with|is)(?: a)?|are|in|for|to|(?:in|measur(?:es|ing)) [\d.]+|measur\w*)\Z"
 )
 _UNFINISHED = re.compile(r"\.\s+[A-Z][^.:\n]* [a-z\d]+\Z|\nIMP[A-Z]*:?\Z")
 _COMMON_RESULT = re.compile(
@@ -102,11 +102,11 @@ def gaps(document: Document) -> Iterator[str]:
         return
     lower = document.text.lower()
     if any(map(lower.__contains__, _REDACTION_HINTS)) and _REDACTED_SIZE.search(lower):
-        yield "a size in its text is redacted or left blank, so it was not read"
+        yield "a size in its text is redacted or left blank"
     if has_a_broken_size(lower):
-        yield "a line break seems to fall inside a size or an interval, so only a part of it was read"
+        yield "a line break seems to fall inside a size or an interval"
     if _breaks_off(document.text, lower) or _lacks_pages(lower):
-        yield "its text seems cut short, so findings and advice may be missing"
+        yield "its text seems cut short"
 
 
 def _holds_several(lower: str) -> bool:

@@ -68,7 +68,7 @@ def identity_notices(pairs: int, misfits: int) -> list[str]:
         " (`radline patients doubts`, or Review in the workspace)."
     )
     of_misfits = (
-        f"{misfits} report(s) may be misfiled, withdrawn or sent twice, and complete no follow-up"
+        f"{misfits} report(s) may be incomplete, misfiled, withdrawn or sent twice, and complete no follow-up"
         " until you decide (`radline serve`, under Review)."
     )
     return [notice for count, notice in ((pairs, of_pairs), (misfits, of_misfits)) if count]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from radline.domain.dates import day
-from radline.domain.documents import Details, Document, Person
+from radline.domain.documents import INCOMPLETE, Details, Document, Person
 from radline.nlp.layout.demographics import stated_of_the_patient
 from radline.nlp.layout.exams import concerns
 from radline.nlp.layout.header_fields import labelled_as_the_patient
@@ -38,8 +38,14 @@ def doubts(record: Record) -> Iterator[tuple[list[Stored], str]]:
 
 
 def misfits(record: Record) -> Iterator[tuple[list[Stored], str]]:
-    """Reports that may not belong in the record. Each comes first among the documents that raise it."""
+    """Reports that may be misfiled or incomplete. Each comes first among the documents that raise it."""
     bodies = {one.report_id: one.stored for one in record.documents if one.fate == "report"}
+    # A person is asked about a report's first doubt, and whose it is matters most.
+    yield from _misfiled(record, bodies)
+    yield from _incomplete(record, bodies)
+
+
+def _misfiled(record: Record, bodies: dict[str, Stored]) -> Iterator[tuple[list[Stored], str]]:
     for stored, report_id, fate in record.documents:
         if not (body := bodies.get(report_id)):
             continue
@@ -47,8 +53,8 @@ def misfits(record: Record) -> Iterator[tuple[list[Stored], str]]:
             issued = issue_times([body, stored])
             if issued[body] <= issued[stored]:
                 yield [body, stored], f'the order of the report "{report_id}" was cancelled after its result'
-        elif fate in STANDING and stored.document.doubt:
-            yield [body, stored], stored.document.doubt
+        elif fate in STANDING and (doubt := stored.document.doubt) and not doubt.startswith(INCOMPLETE):
+            yield [body, stored], doubt
         elif fate == "report" and (reason := _why_not_theirs(stored.document, record.details)):
             yield [body], f"it may be another patient's, as {reason}"
     ordered = [bodies[report.report_id] for report in record.reports]
@@ -65,6 +71,12 @@ def misfits(record: Record) -> Iterator[tuple[list[Stored], str]]:
                 other = f'the report "{earlier.document.report_id}" of {day(earlier.document.date)}'
                 yield [body, earlier], f"it may be of the same exam as {other}"
                 break
+
+
+def _incomplete(record: Record, bodies: dict[str, Stored]) -> Iterator[tuple[list[Stored], str]]:
+    for stored, report_id, fate in record.documents:
+        if fate in STANDING and report_id in bodies and stored.document.doubt.startswith(INCOMPLETE):
+            yield [bodies[report_id], stored], stored.document.doubt
 
 
 def _with_stray_names(reports: list[Stored], details: Details) -> list[Stored]:

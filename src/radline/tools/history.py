@@ -84,11 +84,17 @@ class HistoryTools:
         """The date and title of each exam and pathology report."""
         return [
             Statement(
-                text=f"{day(one.date)}: {one.exam}{' (not read)' if one.error else ''}",
+                text=f"{day(one.date)}: {one.exam}{' (not read)' if one.error else self.caveat(one)}",
                 citations=(self.chart.cite(one),),
             )
             for one in self.reports
         ]
+
+    def caveat(self, exam: Exam) -> str:
+        """What follows an exam's title, where a model must not go by its report's silence."""
+        if self.chart.is_doubted(exam):
+            return " (in doubt: it may be incomplete or misfiled, so its silence proves nothing)"
+        return ""
 
     def follow_finding(self, finding: FindingName) -> list[Statement]:
         """What each report says of a finding."""

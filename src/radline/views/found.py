@@ -12,7 +12,7 @@ from radline.views.worklist import status_words
 _REASONS = {
     "unstated": "with a finding whose size, side or density is not stated",
     "unplaced": "with words that were not understood",
-    "failed": "with a report that could not be read",
+    "failed": "with a report that could not be read or is in doubt",
 }
 _STATES: dict[str | None, str] = {"not mentioned": "not mentioned since", "absent": "denied since"}
 _QUOTE_CHARACTERS = 200

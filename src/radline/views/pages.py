@@ -48,7 +48,14 @@ from radline.views.drafts import CHECKLIST, NOT_RESOLVED, flag_words, model_line
 from radline.views.response_chart import response_chart
 from radline.views.sections import scope_notice, sections, sheets, spoken_of, stretches, times
 from radline.views.size_chart import size_chart
-from radline.views.worklist import BY_GUIDELINE, lesion_words, reason_apart, status_words, what_was_done
+from radline.views.worklist import (
+    BY_GUIDELINE,
+    doubt_words,
+    lesion_words,
+    reason_apart,
+    status_words,
+    what_was_done,
+)
 
 _SAFE_NAME = re.compile(r"(?!(?:CON|PRN|AUX|NUL|COM\d|LPT\d)$)[A-Z0-9][A-Z0-9_-]{0,63}")
 _SPARK_WIDTH, _SPARK_HEIGHT, _SPARK_MARGIN = 84, 28, 4
@@ -286,6 +293,7 @@ def environment() -> Environment:
         lesion_words=lesion_words,
         status_words=status_words,
         reason_apart=reason_apart,
+        doubt_words=doubt_words,
         what_was_done=what_was_done,
         by_report=_by_report,
         last_word=_last_word,

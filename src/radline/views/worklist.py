@@ -115,6 +115,7 @@ def _values(entry: WorkEntry, item: WorkItem, in_words: bool) -> dict[str, objec
         **({"status": status_words(item), "section": HEADINGS[entry.section]} if in_words else {}),
         "phone": phone_words(entry),
         "item_id": item.id,
+        "reason": ". ".join(filter(None, (item.reason, doubt_words(item)))),
         "risk": RISKS[item.risk],
         "report_date": item.citation and item.citation.date,
         "quote": _quote(item),
@@ -178,6 +179,7 @@ def _item_words(item: WorkItem) -> Iterator[str]:
         item.risk and f"{RISKS[item.risk]} risk: {item.risk_reason}",
         item.basis == "guideline" and BY_GUIDELINE,
         item.due and f"due {day(item.due)}",
+        doubt_words(item),
         what_was_done(item),
     )
     return (str(one) for one in words if one)
@@ -208,6 +210,11 @@ def dialled(phone: str) -> str:
     """Empty unless it is one plain number, with no extension."""
     number = re.sub(r"[ ().-]", "", phone)
     return number if re.fullmatch(r"\+?[0-9]{5,15}", number) else ""
+
+
+def doubt_words(item: WorkItem) -> str:
+    waiting = item.doubted_report
+    return f"The report of {day(waiting)} may close this, but is in doubt." if waiting else ""
 
 
 def what_was_done(item: WorkItem) -> str:

@@ -8,7 +8,7 @@ from support import HEADER, write_csv
 from support.imports import CLEAR, NODULE, RESOLVED, exams, last_import, overdue, problems, store_bytes
 from support.servers import sentence_model
 
-from radline import RadlineError, Settings, ask, load_timeline, run_timelines, worklist
+from radline import Filter, RadlineError, Settings, ask, find, load_timeline, run_timelines, worklist
 from radline.domain.worklists import WorkFilter
 from radline.models.masking import without
 from radline.service.review import edits
@@ -316,6 +316,8 @@ IN_DOUBT = {
     "withdrawn": ct("P1", f"{DONE} Dictated on the wrong patient.", "A2", "2023-06-14"),
     "an old one, sent again": ct("P1", f"Exam date: 2023-01-02\n{DONE}", "A2", "2023-06-14"),
     "a copy": ct("P1", f"{NODULE} Signed.", "A1", "2023-06-14"),
+    "cut short": ct("P1", f"{DONE} The liver has a [truncated]", "A2", "2023-06-14"),
+    "redacted": ct("P1", f"{DONE} A hepatic cyst measures [**9**] mm.", "A2", "2023-06-14"),
     "no report": ct("P1", "Error 504: the gateway timed out.", "A2", "2023-06-14"),
 }
 
@@ -328,11 +330,42 @@ def test_a_report_in_doubt_closes_no_advice_until_it_is_accepted(row):
     run_timelines(write_csv("in.csv", [ct("P1") + ANN, row + ANN], WITH_DETAILS), out="out")
     (misfit,) = open_patient("P1", Settings()).misfits
     assert is_first_advice_open()
+    assert misfit.date in [item.doubted_report for item in worklist().patients[0].items]
     assert "completes no follow-up" in next(Path("out/patients").glob("*.html")).read_text()
     Filer(Settings()).restore("P1", misfit.report_id)
     assert not is_first_advice_open()
     Filer(Settings()).doubt_again("accept", "P1", misfit.report_id)
     assert is_first_advice_open()
+
+
+def test_the_silence_of_a_report_that_was_cut_short_proves_nothing():
+    def said(second):
+        rows = [
+            ct("P1", "FINDINGS: A 9 mm solid right upper lobe nodule."),
+            ct("P1", second, "A2", "2023-09-14"),
+        ]
+        run_timelines(write_csv("in.csv", rows), formats=["jsonl"])
+        asked = ("Is there emphysema?", "Any new nodules?", "Is there a pleural effusion?")
+        (item,) = worklist().patients[0].items
+        unsure = find(Filter(type="emphysema")).unsure["failed"]
+        return [ask("P1", one).verdict for one in asked], "omits it" in item.reason, unsure
+
+    start = "FINDINGS: There is no pleural effusion. The heart is normal in size."
+    assert said(f"{start} In the lungs there is a") == (["unknown", "unknown", "no"], False, 1)
+    assert "cut short" in ask("P1", "How big is the nodule?").note
+    assert said(f"{start} In the lungs there is a scar, as before.")[1:] == (True, 0)
+    assert ask("P1", "Is there emphysema?").verdict == "no"
+
+
+def test_a_screening_report_that_was_cut_short_is_not_negative():
+    texts = {
+        "P1": "FINDINGS: The heart is normal.",
+        "P2": "FINDINGS: The heart is normal. The lungs show the",
+    }
+    rows = [[one, one, "2023-03-14", "CT LUNG SCREENING", text] for one, text in texts.items()]
+    run_timelines(write_csv("in.csv", rows), formats=["jsonl"])
+    given = [[a.category for a in open_patient(one, Settings()).timeline.assessments] for one in texts]
+    assert given == [["1"], []]
 
 
 def test_an_age_that_was_copied_from_an_earlier_order_is_no_doubt(radline):

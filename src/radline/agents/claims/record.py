@@ -78,7 +78,8 @@ class Record:
     @cached_property
     def reports(self) -> str:
         return "\n".join(
-            fenced("report", f"{one.date} {one.exam}\n{self._numbered(one)}") for one in self.tools.reports
+            fenced("report", f"{one.date} {one.exam}{self.tools.caveat(one)}\n{self._numbered(one)}")
+            for one in self.tools.reports
         )
 
     def shown(self, llm: Llm, beside: str) -> str:

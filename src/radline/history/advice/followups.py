@@ -60,6 +60,8 @@ class FollowUp:
     """For "18 months from the first scan"; otherwise the interval runs from the advice."""
     urges: "FollowUp | None" = None
     """The pending advice that this one repeats with urgency. Its clock runs on."""
+    held_by: Exam | None = None
+    """The first report that would close it, were that report not in doubt."""
     action: Action | None = None
     """What a person recorded about it, unless a report has come since."""
 

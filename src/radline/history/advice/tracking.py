@@ -93,6 +93,7 @@ def _track(chart: Chart, reports: list[Exam], advice: list[FollowUp]) -> list[Fo
                 first = every[0].exam.date
                 new.counted_from = first if first + datetime.timedelta(new.days) > exam.date else None
         closable = [] if chart.is_doubted(exam) else tracked
+        _hold(chart, [] if closable else _pending(tracked), exam)
         for old in _pending(closable):
             if not old.outcome and (evidence := _completion(chart, old, exam)):
                 _complete(old, tracked, exam.date, evidence)
@@ -118,6 +119,12 @@ def _track(chart: Chart, reports: list[Exam], advice: list[FollowUp]) -> list[Fo
     for item in _pending(tracked):
         _close_by_outcome(item)
     return every
+
+
+def _hold(chart: Chart, pending: list[FollowUp], doubted: Exam) -> None:
+    for item in pending:
+        if not item.held_by and (_completion(chart, item, doubted) or _ending(chart, item, doubted)):
+            item.held_by = doubted
 
 
 def _pending(tracked: list[FollowUp]) -> list[FollowUp]:

@@ -356,6 +356,8 @@ def _of_gaps(chart: Chart) -> Iterator[Fact]:
     for exam in chart.exams:
         if exam.status == "failed":
             yield _Draft((), kind="failed", name="A report that could not be read", **_on(exam)).fact()
+        elif chart.is_doubted(exam):
+            yield _Draft((), kind="failed", name="A report in doubt", **_on(exam)).fact()
 
 
 def _on(exam: Exam) -> dict[str, Any]:

@@ -56,6 +56,7 @@ class Screening:
         is_unread = None in rulings or any(
             u.may_be == "lesion" for u in chart.unplaced.get(exam.report_id, ())
         )
+        is_unread |= best is None and chart.is_doubted(exam) and not denies_nodules(chart, exam)
         is_blind = is_unread or (best is None and not denies_nodules(chart, exam)) or stated == "0"
         if stated and is_blind and _order(stated) > _order(category):
             reason = "the report's own category, as the findings that were read do not give it"

@@ -235,6 +235,8 @@ class Course:
         unread = (item for exam in visit.exams for item in self._chart.unplaced.get(exam.report_id, ()))
         if any(item.may_be == "lesion" for item in unread) or any(e.status == "failed" for e in visit.exams):
             yield "words that may be a lesion were not understood"
+        if any(map(self._chart.is_doubted, visit.exams)):
+            yield "a report of this visit is in doubt"
 
 
 def _as_all_are(row: Row, visit: Visit, before: TargetSize) -> TargetSize:

@@ -119,6 +119,10 @@ def unread(chart: Chart) -> Iterator[Statement]:
     for exam in chart.exams:
         if exam.status == "failed":
             yield sentence(f"the report of {day(exam.date)} could not be read", [chart.cite(exam)])
+    if doubted := list(filter(chart.is_doubted, chart.exams)):
+        which = f"{len(doubted)} reports up to" if doubted[1:] else "the report of"
+        words = f"{which} {day(doubted[-1].date)} {'are' if doubted[1:] else 'is'} in doubt"
+        yield sentence(words, map(chart.cite, doubted[-_MOST_CITED:]))
 
 
 def caveats(chart: Chart, advice: list[FollowUp]) -> Iterator[Statement]:

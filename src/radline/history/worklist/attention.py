@@ -144,6 +144,7 @@ def _of_advice(chart: Chart, item: FollowUp) -> WorkItem:
         risk=risk.level if item.is_firm else min(risk.level, 1),
         risk_reason=risk.reason,
         citation=chart.cite_item(item.advice),
+        doubted_report=item.held_by and item.held_by.date,
     )
     if not item.is_firm:
         is_dated = item.advice.days and not item.advice.condition

@@ -68,7 +68,9 @@ def _diagnosed(lesion: Lesion) -> Verdict | None:
 def _passed_over(lesion: Lesion) -> Verdict | None:
     """A later exam that can judge it does not mention it."""
     chart, seen = lesion.chart, lesion.seen
-    since = [c for c in lesion.row.since if c.state != "failed" and c.exam.date > seen.exam.date]
+    since = [
+        c for c in lesion.row.since if not chart.may_lack_findings(c.exam) and c.exam.date > seen.exam.date
+    ]
     later = [cell.exam for cell in since if chart.can_judge(cell.exam, lesion.organ, lesion.regions)]
     for cell in since:
         if cell.absence and (cell.exam in later or chart.modality(cell.exam) == seen.modality):

@@ -1,13 +1,13 @@
 """What the standards share: coded findings, several forms of one text, and exams with no result yet."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from radline.domain.documents import Document, Problem
+from radline.domain.documents import Problem
 from radline.readers.dates import parse_date
-from radline.readers.items import Entry, Item
+from radline.readers.items import Entry
 
 AT_AN_ADDRESS = "its text is at an address, which Radline does not fetch"
 SOCIAL_SECURITY_NUMBER = re.compile(r"\d{3}-\d\d-\d{4}")
@@ -71,14 +71,6 @@ def without_result(entry: Entry) -> Problem:
     if len(entry.text) > _LONGEST_PLACEHOLDER or states_a_result(entry.text):
         return unused(entry, "its status says that there is no result yet, but it holds text", is_sound=False)
     return unused(entry, "an exam with no result yet", is_sound=True)
-
-
-def admit(entry: Entry, doubt: str = "") -> Iterator[Item]:
-    """The entry's outcome and, if it was read, what is in doubt about it."""
-    outcome = entry.admit()
-    yield outcome
-    if doubt and isinstance(outcome, Document):
-        yield Problem(source=entry.source, line=entry.line, reason=doubt, kind="doubt", patient=entry.patient)
 
 
 def combine(forms: Iterable[str]) -> str:

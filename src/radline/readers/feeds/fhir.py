@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from radline.domain.documents import Note, Problem
 from radline.nlp.layout.exams import modality
 from radline.readers.dates import is_ambiguous, parse_date
-from radline.readers.feeds.common import admit, unused, without_result
+from radline.readers.feeds.common import unused, without_result
 from radline.readers.feeds.fhir_patients import describe_patient, mergers, ordering_clinician
 from radline.readers.feeds.fhir_references import (
     MALFORMED,
@@ -28,7 +28,7 @@ from radline.readers.feeds.fhir_references import (
     words,
 )
 from radline.readers.feeds.fhir_text import report_text
-from radline.readers.items import Entry, Item
+from radline.readers.items import Entry, Item, with_gap
 from radline.readers.tables.layout import is_report_prose
 
 _PENDING = "pending"
@@ -204,7 +204,7 @@ def _read_report(entry: Entry, report: Member, bundle: Bundle, deleted: set[str]
     elif report.type == "Composition" and not _is_a_report(f"{entry.exam} {words(resource.get('type'))}"):
         yield unused(entry, "not a radiology report", is_sound=True)
     else:
-        yield from admit(entry, found.unread and f"only a part was read: {found.unread}")
+        yield with_gap(entry.admit(), found.unread and f"only a part was read: {found.unread}")
 
 
 def _is_outdated(report: Member, bundle: Bundle) -> bool:

@@ -9,7 +9,6 @@ from radline.domain.documents import Document, Merger, Note, Problem
 from radline.nlp.layout.exams import modality
 from radline.readers.dates import with_offset
 from radline.readers.feeds.common import (
-    admit,
     parse_stamp,
     person_name,
     reads_as_a_report,
@@ -26,7 +25,7 @@ from radline.readers.feeds.hl7_messages import (
 from radline.readers.feeds.hl7_patients import describe_patient, merged_numbers
 from radline.readers.feeds.hl7_text import report_text, why_partly_read
 from radline.readers.files import Source, UnreadableError
-from radline.readers.items import Entry, Item, usable_id
+from radline.readers.items import Entry, Item, usable_id, with_gap
 
 _PENDING = "pending"
 _ORDER_STATUSES = {
@@ -150,8 +149,10 @@ def _read_message(source: str, message: Message, earlier: _Earlier) -> Iterator[
         else:
             yield unused(whole, "an HL7 message that is no result", is_sound=True)
     elif orders := _orders(message):
-        yield from _read_orders(source, message, orders, earlier)
-        if reason := why_partly_read(message.segments, [one for order in orders for one in order.results]):
+        items = list(_read_orders(source, message, orders, earlier))
+        reason = why_partly_read(message.segments, [one for order in orders for one in order.results])
+        yield from (with_gap(item, reason) for item in items)
+        if reason and not any(isinstance(item, Document) for item in items):
             yield Problem(
                 source=source, line=message.line, reason=reason, kind="doubt", patient=whole.patient
             )
@@ -299,9 +300,9 @@ def _with_results(entry: Entry, order: _Order, message: Message, earlier: _Earli
     elif only_restates and not entry.text.strip() and entry.status != "cancelled":
         yield unused(entry, "a change of status that repeats no text", is_sound=True)
     elif message.segments[-1].name == "DSC":
-        yield from admit(entry, "the message goes on (DSC), and its next part does not follow it")
+        yield with_gap(entry.admit(), "the message goes on (DSC), and its next part does not follow it")
     else:
-        yield from admit(entry, found.unread and f"an attachment was not read: {found.unread}")
+        yield with_gap(entry.admit(), found.unread and f"an attachment was not read: {found.unread}")
 
 
 def _result_status(obx: Segment) -> str:

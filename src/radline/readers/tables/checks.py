@@ -205,6 +205,10 @@ class Ages:
             self.doubts.append(f"the age on line {entry.line} does not fit that patient's other rows")
 
 
+def _is_unfinished(text: str) -> bool:
+    return text.endswith("...") or not _FINISHED.search(text[-2:])
+
+
 class CutTexts:
     """Watches a column for texts that stop in mid-sentence at its greatest length."""
 
@@ -221,13 +225,21 @@ class CutTexts:
             self._longest, self._endings, self._unfinished_line = len(text), set(), 0
         if len(text) == self._longest:
             self._endings.add(re.sub(r"\d", "0", text[-20:]))
-            if text.endswith("...") or not _FINISHED.search(text[-2:]):
+            if _is_unfinished(text):
                 self._unfinished_line = self._unfinished_line or record.lines[0]
+
+    def cuts_off(self, record: Record) -> bool:
+        """Of the record just added, as far as the rows up to it show."""
+        text = record.cells[self._at]
+        return len(text) == self._longest and self._is_at_a_limit and _is_unfinished(text)
+
+    @property
+    def _is_at_a_limit(self) -> bool:
+        return self._longest in COLUMN_WIDTHS or len(self._endings) >= _CUTS_AT_ANY_WIDTH
 
     @property
     def doubts(self) -> list[str]:
-        is_a_limit = self._longest in COLUMN_WIDTHS or len(self._endings) >= _CUTS_AT_ANY_WIDTH
-        if not (is_a_limit and self._unfinished_line):
+        if not (self._is_at_a_limit and self._unfinished_line):
             return []
         return [
             f'the column "{self._name}" seems cut off at {self._longest:,} characters, as on line '

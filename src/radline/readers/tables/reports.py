@@ -16,7 +16,7 @@ from radline.readers.dates import (
     with_offset,
 )
 from radline.readers.files import UnreadableError, printable
-from radline.readers.items import Entry, Item, ReadOptions, is_placeholder
+from radline.readers.items import Entry, Item, ReadOptions, is_placeholder, with_gap
 from radline.readers.tables import checks
 from radline.readers.tables.columns import PROSE, issuer_in, plain_header
 from radline.readers.tables.layout import Table, find_table
@@ -108,14 +108,12 @@ class _Reader:
         for record in joined(records(), table.columns) if "line" in table.columns else records():
             for column in cuts:
                 column.add(record)
+            gap = "some of the report's numbered lines are missing" if record.is_partial else ""
+            if any(column.cuts_off(record) for column in cuts):
+                gap = "it stops in mid-sentence, at its column's greatest length"
             entry = self._entry(record)
             ages.add(entry, record.cells)
-            yield self._statuses.apply(entry, record.cells) or entry.admit()
-            if record.is_partial:
-                reason = "some of the report's numbered lines are missing"
-                yield Problem(
-                    source=table.source, line=entry.line, reason=reason, kind="doubt", patient=entry.patient
-                )
+            yield with_gap(self._statuses.apply(entry, record.cells) or entry.admit(), gap)
         yield from others
         self._doubts += unread.doubts + [doubt for column in cuts for doubt in column.doubts]
         self._doubts += [*self._statuses.doubts.values(), *ages.doubts]

@@ -232,13 +232,14 @@ class _Queue:
         return list(self._identity) if kind in (None, "identity") else []
 
     def _entry(self, doubt_id: str) -> QueueEntry:
-        stake, patient_id = Stake.IDENTITY, self._identity[doubt_id].patient_id
+        stake, doubt = Stake.IDENTITY, self._identity[doubt_id]
+        is_incomplete = isinstance(doubt, Misfit) and doubt.is_incomplete
         return QueueEntry(
             id=doubt_id,
-            patient_id=patient_id,
+            patient_id=doubt.patient_id,
             kind="identity",
             importance=stake.importance,
-            stake=stake.words,
+            stake="A finding or advice may be missing" if is_incomplete else stake.words,
         )
 
     def _of_a_pair(self, entry: QueueEntry, pair: Doubt) -> Item:
@@ -259,12 +260,17 @@ class _Queue:
     def _of_a_misfit(self, entry: QueueEntry, misfit: Misfit) -> Item:
         who, reports = who_is(self.store, misfit.patient_id), self.store.record(misfit.patient_id).reports
         report = next(one for one in reports if one.report_id == misfit.report_id)
+        text, yes = "Does this report belong in this patient's record?", "Yes, it belongs"
+        hint = "If you know whose it is, open the patient and move it"
+        if misfit.is_incomplete:
+            text, yes = "Can this report be relied on?", "Yes, rely on it as it is"
+            hint = "If a part is missing, import a whole copy"
         question = Question(
-            text="Does this report belong in this patient's record?",
-            reason=misfit.reason,
+            text=text,
+            reason=f"{misfit.reason}. {hint}",
             report=Excerpt(**report.model_dump(include={"report_id", "date", "exam", "text"}), evidence=()),
             options=[
-                Option(key="Y", label="Yes, it belongs", act="accept"),
+                Option(key="Y", label=yes, act="accept"),
                 Option(key="N", label="No, take it out of their record", act="remove"),
             ],
         )

@@ -70,6 +70,7 @@ def answer_by_rules(asking: Asking) -> Answer:
     except UnsureError as unsure:
         answer = _not_understood(asking, unsure)
     answer = unplaced.with_unplaced(asking, worries.with_worries(asking, answer))
+    answer = unplaced.with_doubted(asking, answer)
     if answer.verdict in ("not_understood", "unknown"):
         return answer
     opening = "Taken without the negative: " if "not" in query.signs and answer.verdict else ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from radline.agents.chat.rules.asking import HELP, Asking, reply, said
+from radline.agents.chat.rules.asking import HELP, Asking, reply, said, unknown
 from radline.domain.answers import Answer, Citation
 from radline.domain.dates import day
 from radline.domain.findings import Unplaced
@@ -31,6 +31,7 @@ def listing(asking: Asking) -> Answer:
     exams = exams[-1:] if asking.query.moment == "last" else exams
     items = [item for item in unplaced_in_order(chart) if chart.exam(item.report_id) in exams]
     told = [said(f"The report of {day(e.date)} could not be read.") for e in exams if e.status == "failed"]
+    told += [said(f"The report of {day(e.date)} is in doubt.") for e in exams if chart.is_doubted(e)]
     told += [
         unplaced_statement(chart, item) for item in items if organ is None or item.organ in (organ, None)
     ]
@@ -55,6 +56,26 @@ def with_unplaced(asking: Asking, answer: Answer) -> Answer:
         return reply([said("I cannot tell from the timeline."), told], "not_understood")
     citations = tuple(dict.fromkeys((*answer.citations, *told.citations)))
     return answer.model_copy(update={"answer": f"{answer.answer} {told.text}", "citations": citations})
+
+
+def with_doubted(asking: Asking, answer: Answer) -> Answer:
+    """An answer that reassures may rest on the words of a report in doubt, but not on its silence."""
+    chart, query = asking.chart, asking.query
+    if answer.verdict != _reassuring(query) or not any(map(chart.is_doubted, chart.exams)):
+        return answer
+    words = [one for one in answer.citations if not _is_a_stand_in(asking, one)]
+    is_of_any_report = query.ask in _PRESENCE and query.quality is None
+    since = min(chart.days) if is_of_any_report or not words else max(one.date for one in words)
+    silent = [
+        exam
+        for exam in _exams(asking)
+        if chart.is_doubted(exam) and exam.date >= since and (exam in asking.exams or not exam.covers)
+        if all(one.report_id != exam.report_id for one in words)
+    ]
+    if not silent:
+        return answer
+    why = f"the report of {day(silent[-1].date)} is in doubt, so its silence proves nothing"
+    return unknown(why, chart.cite(silent[-1]))
 
 
 def _bearing(asking: Asking, answer: Answer) -> Iterator[Unplaced]:
