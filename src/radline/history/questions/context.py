@@ -13,6 +13,8 @@ _OF_THE_WHOLE = (
     "unplaced",
     "devices",
     "incidental",
+    "concerns",
+    "exams",
     "new",
     "pending",
     "overdue",
@@ -22,6 +24,7 @@ _OF_THE_WHOLE = (
 """These need no subject, so they inherit one only through a pronoun."""
 _OF_CHANGE = ("grew", "shrank", "changed", "stable", "difference")
 _OF_ONE_EXAM = (None, "normal", "avid", "suv", "told", "cause")
+_SINCE = (Time("after"), Time("since"))
 _SIDES = {"left": "right", "right": "left"}
 
 
@@ -45,6 +48,8 @@ class Turn:
 def readings(query: Query, previous: Turn | None) -> list[Query]:
     """What the question may mean after that turn, the likeliest first."""
     own = query.subject
+    if previous is None and _is_of_the_story(query):
+        return [replace(query, ask="summary")]
     if previous is None or (query.topics and query.ask != "cause"):
         return [query]
     needs_none = (
@@ -75,8 +80,40 @@ def readings(query: Query, previous: Turn | None) -> list[Query]:
     return [whole]
 
 
+def _is_of_the_story(query: Query) -> bool:
+    """As "what happened?" and "what is the diagnosis?" are, with nothing before them."""
+    is_bare = query == Query(
+        query.text, "open", query.ask, query.subject, tense=query.tense, signs=query.signs
+    )
+    is_unnamed = not (query.subject or query.subject.picks) and query.subject.stand_in in (None, "anything")
+    return (
+        is_bare
+        and is_unnamed
+        and query.ask in (None, "told", "course", "done")
+        and "follow-up" not in query.signs
+    )
+
+
+def _of_exams(query: Query, previous: Turn) -> Query | None:
+    """ "Any scans since?" goes by the last answer's date, and so does "what did it show?" after an exam."""
+    last = [Period(day, day) for day in previous.days[-1:]]
+    if query.ask == "exams" and last:
+        own = [Time("after", last[0]) if time in _SINCE else time for time in query.times]
+        return replace(query, times=tuple(own))
+    if previous.query.ask != "exams" or query.ask or query.subject or query.times or query.moment or not last:
+        return None
+    if query.form == "date":
+        return replace(previous.query, form="date", left_over=query.left_over)
+    if query.form == "open" and "there" in query.signs:
+        kinds = [Time(exam=time.exam) for time in previous.query.times if time.exam]
+        return replace(query, subject=Subject(), times=(Time(period=last[0]), *kinds))
+    return None
+
+
 def _in_context(query: Query, previous: Turn) -> Query:
     before = previous.query
+    if of_exams := _of_exams(query, previous):
+        return of_exams
     if before.ask in OF_ADVICE and not (query.form or query.ask) and _names_a_test(query):  # "a PET?"
         finding = Subject() if before.treatment or not before.subject.tags else before.subject
         return replace(

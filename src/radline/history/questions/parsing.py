@@ -15,11 +15,15 @@ from radline.history.questions.pieces import NAMES, PAUSE, Piece, Pieces, cut, n
 from radline.history.questions.query import OF_ADVICE, Form, Query
 from radline.history.questions.roles import settled
 from radline.history.questions.time_phrases import take_origin, take_times
+from radline.nlp.layout.exams import named_regions
 
 _FORMS: tuple[Form, ...] = ("amount", "date", "count", "place", "which", "open")
 """The first that a question has is its own. In "which side, and how big?" the row's name tells the side."""
 _MOMENTS = ("first", "last", "peak", "nadir", "still", "then", "ever")
 """Likewise: "the largest dimension at diagnosis" is one exam's size."""
+_EARLIER = ("prior", "previous", "earlier", "all", "other", "old", "date", "dates", "done", "performed")
+_SOUND = ("ok", "okay", "fine", "alright", "good", "reassuring", "normal", "clear", "all clear", "abnormal")
+_OPEN, _EXAMS = Piece("form", "open", ""), Piece("ask", "exams", "")
 _MOVES = {"grew", "shrank", "changed"}
 
 
@@ -34,6 +38,7 @@ def parse(
     tense = next((p.value for p in rest if p.means("verb", "present", "perfect", "past")), None)
     opens_with_a_verb = rest.at(0).role == "verb"
     signs |= _take_two_times(rest)
+    _mark_exams_as_the_subject(pieces, rest)
     seen_in, times = take_origin(rest), list(take_times(rest))
     if last := [time for time in times if time.relation in ("since", "than") and time.moment == "last"]:
         times.remove(last[0])  # "since the last scan" asks for the last comparison
@@ -75,6 +80,7 @@ def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
         "still": rest.has("moment", "still"),
         "ok": any(p.role == "ask" and p.text in ("ok", "okay", "fine", "alright") for p in rest),
         "exclusion": rest.has("unread", "exclusion"),
+        "judgement": rest.has("unread", "judgement"),
         "course": rest.has("ask", "course"),
         "residual": rest.has("epithet", "residual"),
         "not": any(p.role == "verb" and p.text.endswith("nt") for p in rest),
@@ -85,6 +91,44 @@ def _signs(pieces: Pieces, rest: Pieces) -> set[str]:
     }
     listed = {p.value for p in rest if p.role in ("sign", "verb", "follow-up")}
     return listed.union(name for name, holds in holding.items() if holds)
+
+
+def _mark_exams_as_the_subject(pieces: Pieces, rest: Pieces) -> None:
+    """In "when was the last CT?" the exam is what is asked about, and in "when, on CT?" it is a time."""
+    opening = Pieces(rest[: rest.run(0, lambda p: p.role != "exam")])
+    is_shown = any((p.means("filler", "there") and p.text != "there") or p.text == "having" for p in pieces)
+    is_a_time = any(p.role in ("link", "relation") and p.value != "and" for p in opening)
+    if not rest.has("exam") or is_shown or is_a_time or not all(map(_may_be_said_of_an_exam, rest)):
+        return
+    kept = [p for p in rest if p.text not in (*_EARLIER, *_SOUND)]
+    is_to_come = rest.has("verb", "present") and not rest.has("moment", "first", "last", "ever")
+    if any(p.text in _SOUND for p in pieces[1:]):  # "was the last scan OK?" gets the report's words
+        rest[:] = [*kept, PAUSE, Piece("ask", "told", ""), _OPEN]
+    elif is_to_come and rest.has("form", "date"):
+        rest += [PAUSE, Piece("ask", "pending", "")]
+    elif (
+        rest.has("form")
+        or opening.has("article", "any")
+        or (opening.has("article", "a") and rest.has("verb"))
+    ):
+        rest[:] = [*kept, PAUSE, _EXAMS]
+    elif [p.value for p in kept] == ["last", "any"] or rest[-1].text == "date":  # "latest imaging?"
+        rest[:] = [*kept, PAUSE, _EXAMS, _OPEN]
+
+
+def _may_be_said_of_an_exam(piece: Piece) -> bool:
+    if piece.text in (*_EARLIER, *_SOUND) or piece.role in (
+        "exam",
+        "verb",
+        "article",
+        "moment",
+        "date",
+        "link",
+    ):
+        return True
+    if piece.role in ("term", "word"):
+        return piece.value == "organ" or (piece.value != "finding" and bool(named_regions(piece.text)))
+    return piece.value in ("open", "which", "count", "date", "patient", "since", "after")
 
 
 def _take_two_times(rest: Pieces) -> set[str]:

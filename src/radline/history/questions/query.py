@@ -118,6 +118,7 @@ class Subject:
         """As "a nodule" and "an effusion" are, when no organ is named."""
         concept = concepts().get(self.head.value) if self.head else None
         is_usually = concept is not None and concept.organ in ("usually", "pleural")
+        is_usually = is_usually and self.text not in ("collection", "collections")  # as often the abdomen's
         return self.organ == "lung" or (is_usually and not self.is_elsewhere)
 
     @property

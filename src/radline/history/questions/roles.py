@@ -79,6 +79,8 @@ def _in_its_position(pieces: Pieces, n: int) -> Piece | None:
         return (
             replace(piece, role="unread") if pieces.has("stand-in", "one") else None
         )  # "the one that was not"
+    if piece.text == "later" and n == len(pieces) - 1 and pieces.has("ask"):  # "did it grow later?"
+        return Piece("relation", "after", piece.text)
     if piece.text == "then" and n == 0:
         return PAUSE
     if piece.text == "or" and after.role == "ask":

@@ -56,7 +56,7 @@ def summary(overview: Overview, today: datetime.date | None = None) -> list[Stat
     ]
 
 
-def essentials(overview: Overview) -> list[Statement]:
+def essentials(overview: Overview, today: datetime.date | None = None) -> list[Statement]:
     """The facts that no summary may omit, whoever writes it.
 
     They are what is urgent, each new, worse or ominous lesion, the main one, the diagnosis and firm advice.
@@ -71,7 +71,7 @@ def essentials(overview: Overview) -> list[Statement]:
         *map(teller.course, main),
         *(teller.change(row) for row in changed if row not in main and row not in trends.urgent),
         *loose_ends.diagnoses(chart),
-        *loose_ends.pending(chart, firm),
+        *loose_ends.pending(chart, firm, today),
     ]
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
-from radline.agents.chat.rules.quoting import conclusion
+from radline.agents.chat.rules.asking import Asking, UnsureError, reply, said, unknown, unread
+from radline.agents.chat.rules.quoting import shown
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.history.advice.followups import FollowUp
@@ -74,6 +74,8 @@ def advised(asking: Asking) -> Answer:
     query, items = asking.query, advice_meant(asking)
     if not items:
         raise UnsureError("I found no such advice")
+    if query.form == "date" and uses(query.text, "next"):
+        items = [item for item in items if not item.outcome] or items
     return reply(advice_told(asking, items[::-1]), "yes" if query.form == "yes/no" else None)
 
 
@@ -106,7 +108,7 @@ def result(asking: Asking) -> Answer:
     chart, items = asking.chart, advice_meant(asking)[-1:]
     for item in items:
         if item.outcome in ("done", "done late") and item.evidence and item.advice.kind == "imaging":
-            return reply(map(quoted, conclusion(asking, chart.exam(item.evidence.report_id))))
+            return shown(asking, chart.exam(item.evidence.report_id))
         if item.exam.date == chart.days[-1]:
             return unknown(f"no report is later than {day(chart.days[-1])}")
     raise UnsureError("I found no report of it", *advice_told(asking, items))

@@ -14,6 +14,7 @@ from radline.agents.chat.rules import (
     needs,
     outcomes,
     quoting,
+    record,
     results,
     rounds,
     sizes,
@@ -37,9 +38,7 @@ from radline.agents.chat.rules.presence import presence
 from radline.agents.chat.rules.response import response
 from radline.domain.answers import Answer
 from radline.domain.dates import day
-from radline.history.overview import Overview
-from radline.history.questions.query import Subject
-from radline.history.summary import summary
+from radline.history.questions.query import Subject, Time
 
 Handler = Callable[[Asking], Answer]
 _MOST_QUOTES = 2
@@ -51,7 +50,12 @@ _OF_ADVICE: dict[str | None, Handler] = {
     "pending": advice.outstanding,
     "overdue": advice.outstanding,
 }
-_LISTS: dict[str | None, Handler] = {"devices": rounds.devices, "incidental": rounds.incidental}
+_LISTS: dict[str | None, Handler] = {
+    "devices": rounds.devices,
+    "incidental": rounds.incidental,
+    "summary": record.summary,
+    "concerns": record.concerns,
+}
 _OF_ANY_EXAM: dict[str | None, Handler] = {"pathology": results.pathology, "interval": events.interval}
 
 
@@ -61,8 +65,6 @@ def answer_by_rules(asking: Asking) -> Answer:
         return unplaced.listing(asking)
     if query.ask in _LISTS and not query.subject:
         return _LISTS[query.ask](asking)
-    if query.ask == "summary" and not query.subject:
-        return _summary(asking)
     try:
         answer = _evaluated(asking)
         if answer.verdict != "unknown" and not query.guideline:
@@ -85,16 +87,16 @@ def _evaluated(asking: Asking) -> Answer:
         return answer
     if query.left_over:
         raise unread(query.left_over)
+    if query.ask == "exams" or _is_of_an_exam_never_advised(asking):
+        return record.exams(asking)
     if followed and asking.organ and asking.organ not in followed:
         return lookup.unfollowed(asking, asking.organ)
     if query.guideline:
         return response(asking) if query.guideline in ("recist", "targets") else guidelines.assessed(asking)
     if query.ask in _OF_ADVICE and query.form in ("yes/no", "open", "date", "which"):
         return _OF_ADVICE[query.ask](asking)
-    if query.score:
-        return results.score(asking)
-    if query.ask in _OF_ANY_EXAM:
-        return _OF_ANY_EXAM[query.ask](asking)
+    if handler := results.score if query.score else _OF_ANY_EXAM.get(query.ask):
+        return handler(asking)
     if _is_after_the_reports(asking):
         return unknown(f"no report is later than {day(asking.chart.days[-1])}")
     if not asking.exams:
@@ -105,6 +107,16 @@ def _evaluated(asking: Asking) -> Answer:
     if answer.verdict is None and query.form == "yes/no" and query.tense and query.ask in ("tip", "suv"):
         raise UnsureError("I can only tell what is stated", said(answer.answer, *answer.citations))
     return answer
+
+
+def _is_of_an_exam_never_advised(asking: Asking) -> bool:
+    """ "Was the MRI done?" is then asked of the record."""
+    query = asking.query
+    is_plain = len(query.times) == 1 and query.times[0] == Time(exam=query.times[0].exam or "any")
+    is_closed = (query.form, query.ask) == ("yes/no", "done") and not (
+        query.subject or "follow-up" in query.signs
+    )
+    return is_plain and is_closed and query.times[0].exam != "any" and not advice.advice_meant(asking)
 
 
 def _is_after_the_reports(asking: Asking) -> bool:
@@ -177,11 +189,25 @@ def _handler(asking: Asking) -> Handler:
     is_of_an_organ = subject.stand_in == "anything" and subject.sites and not (subject.words or asking.exact)
     if is_of_an_organ and (form, query.ask, query.quality) == ("yes/no", None, None):
         return _HANDLERS[form, "involved"]
+    if _is_of_all_findings(asking):
+        return record.moved
+    if (form, query.ask) == ("yes/no", "clear") and not (subject.head or subject.stand_in):
+        return features.normal  # "lungs clear?"
     if query.quality is not None and form == "yes/no":
         return features.quality
     if handler := _HANDLERS.get((form, query.ask)):
         return handler
     raise UnsureError("I did not understand what is asked")
+
+
+def _is_of_all_findings(asking: Asking) -> bool:
+    """As "anything worse?" and "what has resolved?" are. "Any progression?" is of the lesions."""
+    query, subject = asking.query, asking.subject
+    is_of_any = subject.stand_in == "anything" if query.form == "yes/no" else query.form in ("open", "which")
+    is_of_now = query.moment in (None, "last") and query.tense != "past" and not query.times
+    is_of_disease = any(word in query.text for word in ("disease", "dz", "progress", "respon", "everything"))
+    is_plain = not (subject or subject.picks or is_of_disease) and subject.stand_in in (None, "anything")
+    return query.ask in ("grew", "shrank", "resolved") and is_of_any and is_of_now and is_plain
 
 
 def _described(asking: Asking) -> Answer:
@@ -194,16 +220,10 @@ def _described(asking: Asking) -> Answer:
 
 def _not_understood(asking: Asking, unsure: UnsureError) -> Answer:
     words = " ".join(one.text for one in (asking.subject, asking.query.quality) if one)
-    closest = () if unsure.told else asking.tools.search_reports(words or asking.query.text)[:_MOST_QUOTES]
+    closest = asking.tools.search_reports(words)[:_MOST_QUOTES] if words and not unsure.told else ()
     told = reply([said(f"{unsure.why}."), *unsure.told, *(quoted(one.citations[0]) for one in closest)])
     text = told.answer if unsure.told else f"{told.answer} {HELP}"
     return Answer(answer=text, verdict="not_understood", citations=told.citations)
-
-
-def _summary(asking: Asking) -> Answer:
-    told = summary(Overview(asking.chart), asking.tools.today)
-    citations = dict.fromkeys(citation for statement in told for citation in statement.citations)
-    return Answer(answer=" ".join(statement.text for statement in told), citations=tuple(citations))
 
 
 _MOVES = ("grew", "shrank", "stable", "changed")

@@ -28,6 +28,7 @@ MORE = "There is more on the timeline."
 HELP = (
     "You can ask whether a finding is or was there, its size, side or trend, when it appeared or resolved,"
     " where a tube ends, what a biopsy showed, what is new, what was advised,"
+    " which scans or operations there were,"
     " what a guideline or RECIST gives, or for a summary."
 )
 _LONGEST_QUOTE = 300
@@ -112,6 +113,10 @@ class Asking:
         rows = [fit.row for fit in chosen if len(fit.missing) <= len(chosen[0].missing)]
         if all(are_opposite(subject.place.side, read_place(tag(row.group.name)).side) for row in rows):
             raise UnsureError("Its row is named for the other side", course(self.chart, rows[0]))
+        is_unnamed = not (subject or subject.picks or subject.size_mm or subject.seen_in or subject.epithets)
+        is_of_a_finding = subject.stand_in or self.query.ask or is_sized or self.query.quality
+        if is_unnamed and (found[1:] or not is_of_a_finding):  # only a lone lesion needs no name
+            raise unread([UNNAMED])
         if len(rows) > _MOST_ROWS or (rows[1:] and not subject):
             raise UnsureError(
                 "Several findings fit; name one", *(self.as_seen(r, r.mentioned[-1]) for r in rows)
@@ -213,9 +218,12 @@ def said(text: str, *citations: Citation) -> Statement:
     return Statement(text=text, citations=citations)
 
 
+def in_quotes(citation: Citation) -> str:
+    return f'"{" ".join(citation.quote.split())[:_LONGEST_QUOTE]}"'
+
+
 def quoted(citation: Citation) -> Statement:
-    words = " ".join(citation.quote.split())[:_LONGEST_QUOTE]
-    return said(f'The report of {day(citation.date)} says: "{words}"', citation)
+    return said(f"The report of {day(citation.date)} says: {in_quotes(citation)}", citation)
 
 
 def reply(statements: Iterable[Statement], verdict: Verdict | None = None) -> Answer:

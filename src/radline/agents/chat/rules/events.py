@@ -17,6 +17,7 @@ from radline.agents.chat.rules.doubts import check_later, strays
 from radline.agents.chat.rules.features import cells_with
 from radline.agents.chat.rules.outcomes import removal, returns
 from radline.agents.chat.rules.sizes import extreme, size_words
+from radline.agents.chat.rules.treatments import is_an_operation
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.history.cells import Cell
@@ -41,7 +42,7 @@ _CHANGES = {"grew": "worse", "shrank": "better", "resolved": "resolved", "remove
 def when(asking: Asking) -> Answer:
     subject, is_last = asking.subject, asking.query.moment == "last"
     asking.need_dates()
-    rows = asking.rows if subject.is_definite or not asking.exact else asking.exact
+    rows = asking.rows if subject.is_definite or not (subject and asking.exact) else asking.exact
     events = [(row, cell) for row in rows for cell in _events(asking, row)]
     if not events:
         raise UnsureError(
@@ -233,8 +234,7 @@ def _rows(asking: Asking) -> list[Row]:
 
 def _has_changed(asking: Asking, row: Row, ask: str) -> bool:
     """Whether the row did what is asked. An operation's own row counts as "removed"."""
-    is_an_operation = "operation" in map(family, row.group.findings[0].concepts[:1])
-    return is_picked(asking.chart, row, ask) or (ask == "removed" and is_an_operation)
+    return is_picked(asking.chart, row, ask) or (ask == "removed" and is_an_operation(row))
 
 
 def interval(asking: Asking) -> Answer:

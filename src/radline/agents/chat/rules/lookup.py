@@ -9,15 +9,16 @@ from radline.history.chart import wording
 from radline.history.questions.mentions import overlap
 from radline.history.questions.spelling import uses
 from radline.history.questions.times import trace_of
-from radline.nlp.text.tags import tag
 from radline.nlp.words.profiles import profiles
 from radline.nlp.words.screening import Phrases
 
 
 def beyond_imaging(asking: Asking) -> Answer | None:
     """None for a question on a finding. An unknown word is more often a synonym than an absent thing,
-    so it counts as absent only in a question on the patient, a drug or a result that names no finding."""
+    so it counts as absent only in a question on a drug or a result that names no finding."""
     query, subject = asking.query, asking.subject
+    if "judgement" in query.signs:
+        raise UnsureError("That is a clinical judgement")
     if query.topics:
         if query.ask == "cause" and query.times and not subject:
             return None  # "what caused the pain in May?" asks what that exam showed
@@ -44,17 +45,6 @@ def beyond_imaging(asking: Asking) -> Answer | None:
     if query.signs & {"taking", "value"} and query.ask != "pathology":
         both = [one for one in (query.alternative, subject) if one and one.words]
         return [quoted_value(asking, [" ".join(one.words)], is_anyones=False) for one in both][-1]
-    unlisted = [word for word in subject.words if not tag(word).has("finding")]
-    absent = [w for w in unlisted if not any(uses(text, w) for text in asking.chart.texts.values())]
-    is_of_a_test = query.form == "open" and (
-        " show" in query.text or not (subject.tags or query.times or subject.words[1:])
-    )
-    if (
-        len(absent) == len(subject.words)
-        and query.ask in (None, "course")
-        and (is_of_a_test or ("patient" in query.signs and not subject.tags and not query.times))
-    ):
-        return unknown(f"none has the word “{max(absent, key=len)}”")
     return None
 
 

@@ -35,6 +35,8 @@ def needed(asking: Asking) -> Answer:
     """Answers "is a PET needed?", and "was any more advised?", to which silence is an answer."""
     query, chart = asking.query, asking.chart
     is_of_a_test = query.times or query.signs & {"follow-up", "more"} or asking.subject.words
+    if query.form == "open" and not (is_of_a_test or asking.subject):  # "what needs doing?"
+        return in_full([*_outstanding(asking)] or [said("I found nothing outstanding."), *_last_word(asking)])
     if (
         not is_of_a_test
         or any(set(t.words) - {"repeat"} or t.events for t in query.times)

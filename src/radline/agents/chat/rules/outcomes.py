@@ -24,8 +24,7 @@ _TREATED = ("surgery", "radiation", "operation")
 
 def resolved(asking: Asking) -> Answer:
     subject = asking.subject
-    is_an_organ = not (subject.head or subject.stand_in) and asking.query.ask == "clear"
-    if is_an_organ or not (subject.head or subject.is_definite or subject.words):
+    if not (subject.head or subject.is_definite or subject.words):
         raise UnsureError("I cannot tell which finding is meant")
     return _all_gone(asking, asking.exact if asking.is_of_any and asking.exact else asking.rows)
 

@@ -6,11 +6,14 @@ from dataclasses import replace
 from radline.agents.chat.rules import outcomes, quoting
 from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, said, unknown, unread
 from radline.agents.chat.rules.evidence import Evidence, gather
+from radline.agents.chat.rules.treatments import operations
 from radline.domain.answers import Answer, Statement
 from radline.domain.dates import day
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
-from radline.history.questions.kinds import AKIN, SAME
+from radline.history.grid import is_gone
+from radline.history.narrative import ending
+from radline.history.questions.kinds import A_GROWTH, AKIN, SAME
 from radline.history.questions.spelling import uses
 from radline.history.questions.subjects import is_harmless, row_words
 from radline.nlp.layout.exams import lies_in, named_regions
@@ -110,18 +113,24 @@ def _ever(asking: Asking, evidence: list[Evidence]) -> Answer:
     within, exams = [e for e in evidence if asking.holds(e.exam)], asking.exams
     firm, denials = ([e for e in within if e.state == state] for state in ("asserted", "denied"))
     if firm and (firm[0].row or not denials or denials[-1].exam.date < firm[0].exam.date):
-        rows = {e.row for e in firm if e.row}
+        rows = dict.fromkeys(e.row for e in firm if e.row)
         is_slight = all(is_harmless(r) or (asking.organ == "lung" and not r.is_lesion) for r in rows)
         if asking.subject.stand_in == "anything" and is_slight:
             raise UnsureError("That depends on what counts", *_told(asking, firm))
         ends = [
             e for e in evidence if e.row in rows and e.state == "denied" and e.exam.date > firm[-1].exam.date
         ]
+        if len(rows) > 1:  # one's ending is not the others'
+            ends = ends[::-1] if all(is_gone(row) or row.outcome == "absent" for row in rows) else []
         gone = [said(f"It is gone by {day(e.exam.date)}.", e.citation) for e in ends[:1]]
+        if all(row.outcome == "resected" for row in rows) and not gone:
+            ended = filter(None, (ending(asking.chart, row) for row in rows))
+            gone = [said(f"It was {one.text}.", *one.citations) for one in ended][:1]
         return reply([*_told(asking, firm), *gone], "yes")
     if unsure := [e for e in within if e.state != "denied"]:
         raise UnsureError(_NOT_PLAIN, *_told(asking, unsure))
-    if not asking.span.relation and (endings := [e for e in denials if e.is_an_ending]):
+    is_of_a_spell = not asking.span.relation or (asking.span.is_by_event and asking.query.tense == "past")
+    if is_of_a_spell and (endings := [e for e in denials if e.is_an_ending]):
         raise UnsureError("A report only says that it is gone", *_told(asking, endings))
     if not denials:
         was_there = any(e.state != "denied" and e.exam.date < exams[-1].date for e in evidence)
@@ -198,6 +207,8 @@ def _silence(asking: Asking, exams: list[Exam]) -> Answer:
     is_known = is_known and not subject.heads[0].text.endswith("ed")  # reports have many words for "blocked"
     if not is_known or subject.is_definite or (organ == "device" and asking.query.is_now):
         raise UnsureError(f"I found no finding that is “{subject.text}”")
+    if family(subject.heads[0].value) in ("operation", "surgery"):
+        raise UnsureError("No report names that operation", *map(quoted, operations(asking)))
     _check_the_like(asking, exams)
     if told := _in_another_organ(asking, exams):
         if told[0].citations[0].date < exams[-1].date or any(map(chart.covers_chest, exams)):
@@ -272,6 +283,10 @@ def _check_the_like(asking: Asking, exams: list[Exam]) -> None:
         for cell in fit.row.mentioned
         if cell.exam.report_id in ids and cell.change != "resolved"
     ]
+    if head and head.value in A_GROWTH and not _organ(asking):  # an abscess is no answer to "any cancer?"
+        like = [
+            (cell, row) for cell, row in like if family(cell.findings[0].concepts[0]) in ("nodule", "node")
+        ]
     if like:
         cell, row = max(like, key=lambda pair: pair[0].exam.date)
         raise UnsureError("No report calls it that", asking.as_seen(row, cell))

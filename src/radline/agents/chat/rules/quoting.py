@@ -1,9 +1,11 @@
 """Answers an open question in the reports' own words: what an exam showed, what a thing is, and why."""
 
-from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply, unread
+from radline.agents.chat.rules.asking import Asking, UnsureError, in_quotes, quoted, reply, said, unread
+from radline.agents.chat.rules.treatments import operations
 from radline.domain.answers import Answer, Citation
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
+from radline.history.overview import Overview
 from radline.history.questions.kinds import AKIN
 from radline.history.questions.mentions import overlap
 from radline.history.questions.spelling import uses
@@ -19,7 +21,7 @@ def told(asking: Asking) -> Answer:
     if not asking.subject:
         if len({exam.date for exam in exams}) > 1 or (query.ask == "cause" and not query.topics):
             raise UnsureError("I cannot tell which exam is meant")
-        return reply(quoted(cited) for exam in exams for cited in conclusion(asking, exam))
+        return shown(asking, *exams)
     found = [cited for cited in _on_the_subject(asking) if asking.chart.exam(cited.report_id) in exams]
     if query.ask == "cause":
         found = [cited for cited in found if wording("cause").search(cited.quote)]
@@ -54,6 +56,8 @@ def treatment(asking: Asking) -> Answer:
     ended = {
         c.report_id for row in rows if (o := row.group.outcome) and o.resected for c in o.resected.citations
     }
+    if not rows:
+        done = sorted({*done, *operations(asking), *_therapies(asking)}, key=lambda c: (c.date, c.start))
     if meant := [
         cited
         for cited in done
@@ -63,10 +67,31 @@ def treatment(asking: Asking) -> Answer:
     raise UnsureError("No sentence on it tells of a treatment", *map(quoted, done[:2]))
 
 
-def conclusion(asking: Asking, exam: Exam) -> list[Citation]:
+def _therapies(asking: Asking) -> list[Citation]:
+    is_of_any = not any(uses(asking.query.text, word) for word in ("op", "operation", "surgery"))
+    return [*asking.chart.find(wording("cancer-treatment"), asking.exams)] if is_of_any else []
+
+
+def shown(asking: Asking, *exams: Exam) -> Answer:
+    """The conclusions of one day's exams."""
+    found = [cited for exam in exams for cited in _conclusion(asking, exam)]
+    return reply([*map(quoted, found[:1]), *(said(in_quotes(cited), cited) for cited in found[1:])])
+
+
+def _conclusion(asking: Asking, exam: Exam) -> list[Citation]:
+    """A report that has none may be cut short, so its sentences of most concern come first."""
     chart = asking.chart
     own = [p for p in chart.passages(exam) if p.section in ("impression", "addendum")]
-    return [chart.cite(exam, p.start, p.sentence.end) for p in own] or chart.statements(exam)
+    if own:
+        return [chart.cite(exam, p.start, p.sentence.end) for p in own]
+    overview = Overview(chart)
+    rank = {
+        row: at for at, row in enumerate(sorted(overview.ranked, key=lambda row: row not in overview.news))
+    }
+    return sorted(
+        chart.statements(exam),
+        key=lambda cited: min(map(rank.__getitem__, asking.sentences.rows_of(cited)), default=len(rank)),
+    )
 
 
 def _on_the_subject(asking: Asking) -> list[Citation]:

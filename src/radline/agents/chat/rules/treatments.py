@@ -4,10 +4,12 @@ from radline.agents.chat.rules.asking import Asking, UnsureError, quoted, reply,
 from radline.domain.answers import Answer, Citation
 from radline.domain.timelines import Exam
 from radline.history.chart import wording
+from radline.history.grid import Row
 from radline.history.narrative import ending
 from radline.history.questions.kinds import AKIN
 from radline.history.questions.periods import read_periods
 from radline.history.questions.times import trace_of
+from radline.nlp.linking.groups import main_family
 
 _ANY_SURGERY = ("surgery", "op", "operation", "resection")
 """A resection that a person recorded is each of these, and may be no lobectomy."""
@@ -30,10 +32,38 @@ def given(asking: Asking) -> Answer | None:
     ]
     if recorded and (is_of_when or query.tense != "present"):
         return reply([*recorded, *map(quoted, dated[:1])], None if is_of_when else "yes")
+    is_of_any = words in _ANY_SURGERY and query.form == "yes/no" and query.tense != "present"
+    if is_of_any and not query.times and (done := operations(asking)):
+        return reply(map(quoted, done), "yes")
+    if not told and query.treatment == "surgery" and not is_of_when:  # operations have too many names
+        raise UnsureError(f"I found no “{words}”", *map(quoted, operations(asking)))
     if not told:
         return None if is_of_when else unknown(f"none tells of “{words}”")
     closest = dict.fromkeys([*dated, *told] if is_of_when else told[::-1])
     raise UnsureError(f"I can only quote what is said of “{words}”", *map(quoted, closest))
+
+
+def is_an_operation(row: Row) -> bool:
+    return main_family(row.group.findings[0]) in ("operation", "surgery")
+
+
+def operations(asking: Asking) -> list[Citation]:
+    """The first sentence on each that has a row, which finds it under any name."""
+    chart = asking.chart
+    firsts = (row.mentioned[0] for row in chart.rows if is_an_operation(row) and asking.cells(row))
+    found = (
+        cited
+        for cell in firsts
+        for cited in asking.sentences.of(cell)[:1]
+        if not (cell.is_uncertain or _is_intended(cited.quote, cell.findings[0].type))
+    )
+    return sorted({*filter(_took_place, found)}, key=lambda cited: (cited.date, cited.start))
+
+
+def _is_intended(sentence: str, name: str) -> bool:
+    """As in "listed for transplant"."""
+    before, found, _ = sentence.lower().partition(name.lower())
+    return bool(found and wording("not-given").search(before))
 
 
 def operations_after(asking: Asking, exam: Exam) -> list[Citation]:

@@ -50,7 +50,12 @@ def trend(asking: Asking) -> Answer:
     )
     if query.form == "open":
         return events.new(asking) if is_general and not subject else course_of(asking)
-    if query.ask == "changed" and is_general and not subject and "yesterday" in query.text:
+    if (
+        query.ask == "changed"
+        and is_general
+        and not subject
+        and ("yesterday" in query.text or "compared" in query.signs)
+    ):
         return events.new(asking)
     if is_general and (not subject or subject.stand_in == "anything" or asking.exact[1:]):
         return _of_the_disease(asking)

@@ -52,7 +52,9 @@ def with_unplaced(asking: Asking, answer: Answer) -> Answer:
     is_unsure = answer.verdict == "not_understood"
     if is_unsure and (answer.method != "builtin" or answer.answer.endswith(HELP)):
         return reply([said(answer.answer.partition(". ")[0].rstrip(".") + "."), told], "not_understood")
-    if not is_unsure and (is_reassuring or query.ask in _COURSE or query.form == "amount"):
+    if not is_unsure and (
+        is_reassuring or (query.ask in _COURSE and not _is_news(query)) or query.form == "amount"
+    ):
         return reply([said("I cannot tell from the timeline."), told], "not_understood")
     citations = tuple(dict.fromkeys((*answer.citations, *told.citations)))
     return answer.model_copy(update={"answer": f"{answer.answer} {told.text}", "citations": citations})

@@ -2,6 +2,7 @@
 
 from radline.agents.chat.rules.asking import HELP, Asking, at_most, in_full, quoted, said
 from radline.domain.answers import Answer, Statement
+from radline.history.cancer import known_cancer
 from radline.history.grid import Row, capital
 from radline.history.questions.subjects import fits
 from radline.history.remarks import remarks
@@ -19,6 +20,7 @@ def with_worries(asking: Asking, answer: Answer) -> Answer:
     is_of_cancer = query.ask in ("suspicious", "malignant", "benign") or (
         query.ask is None and query.form == "yes/no" and _names_a_cancer(asking)
     )
+    answer = _with_known_cancer(asking, answer)
     is_open = answer.verdict in ("not_understood", "unknown") or (answer.verdict == "no" and is_of_any)
     if not (is_of_cancer and is_open and (rows := _worrying(asking))):
         return answer
@@ -33,6 +35,19 @@ def with_worries(asking: Asking, answer: Answer) -> Answer:
     return in_full(
         [opening, first, *told[1:]], "unknown" if answer.verdict == "unknown" else "not_understood"
     )
+
+
+def _with_known_cancer(asking: Asking, answer: Answer) -> Answer:
+    """That the last scan shows none is no answer to "any cancer?", of one who has had it."""
+    query, chart = asking.query, asking.chart
+    is_asked = asking.subject.text == "tumor" and (query.form, query.ask) == ("yes/no", None)
+    if not is_asked or asking.subject.is_definite or query.times or query.is_now or answer.verdict == "yes":
+        return answer
+    if not (known := known_cancer(chart, chart.exams[-1])):
+        return answer
+    denials = answer.citations[-1:] if answer.verdict == "no" else ()
+    told = [said("A report names a cancer."), *map(quoted, (known, *denials))]
+    return in_full(told, "not_understood")
 
 
 def _names_a_cancer(asking: Asking) -> bool:
