@@ -68,7 +68,7 @@ def _stored(_own_folder_and_settings):
         ("Did the July 2020 atelectasis clear?", "unknown", "no report is later"),
         ("Is she on nintedanib?", "unknown", "nintedanib"),
         ("The LLL nodule was small in Jan 2020. Is it still there?", "yes", "20 Jul 2020"),
-        ("Did she have surgery?", "unknown", "The reports don't say"),
+        ("Did she have surgery?", "not_understood", "I found no “surgery”"),
         ("How big was the RUL nodule at its smallest?", None, "nodule: 6 mm on 10 Jan 2020."),
         ("flibber the wug", "not_understood", "You can ask"),
     ],

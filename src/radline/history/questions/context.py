@@ -97,6 +97,9 @@ def _is_of_the_story(query: Query) -> bool:
 def _of_exams(query: Query, previous: Turn) -> Query | None:
     """ "Any scans since?" goes by the last answer's date, and so does "what did it show?" after an exam."""
     last = [Period(day, day) for day in previous.days[-1:]]
+    is_undated = all(time.relation == "at" and not time.period for time in query.times)
+    if (query.ask, query.form) == ("exams", "yes/no") and previous.query.ask in OF_ADVICE and is_undated:
+        return replace(query, ask="done")  # an older CT is not the one that was advised
     if query.ask == "exams" and last:
         own = [Time("after", last[0]) if time in _SINCE else time for time in query.times]
         return replace(query, times=tuple(own))
@@ -119,6 +122,8 @@ def _in_context(query: Query, previous: Turn) -> Query:
         return replace(
             query, form=before.form, ask=before.ask, tense=before.tense, subject=query.subject or finding
         )
+    if query.treatment and previous.rows:
+        query = replace(query, signs=query.signs | {"after-a-finding"})
     is_again = _repeats(query, before)
     if previous.is_denied and (
         is_again or (query.ask is None and query.form in ("yes/no", None) and not query.quality)

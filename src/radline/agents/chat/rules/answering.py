@@ -207,7 +207,14 @@ def _is_of_all_findings(asking: Asking) -> bool:
     is_of_now = query.moment in (None, "last") and query.tense != "past" and not query.times
     is_of_disease = any(word in query.text for word in ("disease", "dz", "progress", "respon", "everything"))
     is_plain = not (subject or subject.picks or is_of_disease) and subject.stand_in in (None, "anything")
-    return query.ask in ("grew", "shrank", "resolved") and is_of_any and is_of_now and is_plain
+    is_of_all = query.ask == "stable" and query.form == "yes/no" and "anything" not in query.text
+    return (
+        query.ask in ("grew", "shrank", "stable", "resolved")
+        and not is_of_all
+        and is_of_any
+        and is_of_now
+        and is_plain
+    )
 
 
 def _described(asking: Asking) -> Answer:

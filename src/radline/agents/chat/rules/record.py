@@ -78,17 +78,17 @@ def _exams_meant(asking: Asking) -> list[Exam]:
 
 
 def moved(asking: Asking) -> Answer:
-    """What is worse, better or gone by its latest word, as in the summary. Lesion or not, any row counts."""
+    """What is worse, better, stable or gone by its latest word, as in the summary, lesion or not."""
     chart, ask = asking.chart, asking.query.ask
     trends = Trends(Overview(chart))
-    ways = {"grew": (*WORSENED, *APPEARED), "shrank": IMPROVED}.get(ask or "", ())
+    ways = {"grew": (*WORSENED, *APPEARED), "shrank": IMPROVED, "stable": ("stable",)}.get(ask or "", ())
     rows = [row for row in trends.rows if trends.of.get(row) in ways]
     rows.sort(key=lambda row: trends.of[row] in APPEARED)
-    if ask != "grew":
+    if ask in ("shrank", "resolved"):
         gone = [row for row in trends.overview.ranked if row.outcome == "resolved"]
         rows += [row for row in gone if ask == "resolved" or row.mentioned[-1].exam.date == chart.days[-1]]
     rows = [row for row in rows if row.group.organ != "device" and not is_an_operation(row)]
-    if not rows and asking.query.form == "yes/no" and ask != "resolved":
+    if not rows and asking.query.form == "yes/no" and ask in ("grew", "shrank"):
         return trend(Asking(asking.tools, asking.sentences, replace(asking.query, moment="last")))
     if not rows:
         raise UnsureError("I found nothing that is so by its latest report")

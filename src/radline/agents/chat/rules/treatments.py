@@ -34,6 +34,8 @@ def given(asking: Asking) -> Answer | None:
         return reply([*recorded, *map(quoted, dated[:1])], None if is_of_when else "yes")
     is_of_any = words in _ANY_SURGERY and query.form == "yes/no" and query.tense != "present"
     if is_of_any and not query.times and (done := operations(asking)):
+        if "after-a-finding" in query.signs:
+            raise UnsureError("I cannot tell whether one was for that finding", *map(quoted, done))
         return reply(map(quoted, done), "yes")
     if not told and query.treatment == "surgery" and not is_of_when:  # operations have too many names
         raise UnsureError(f"I found no “{words}”", *map(quoted, operations(asking)))
