@@ -213,3 +213,11 @@ def test_a_path_that_speaks_against_its_filing_is_a_doubt(name, words):
 )
 def test_a_whole_size_beside_a_redaction_or_a_number_is_no_doubt(words):
     assert row(WHOLE.replace(NODULE, words)).doubts == []
+
+
+@pytest.mark.parametrize(
+    ("title", "dates"), [("CT CHEST 4 March 2025", ["2025-03-04"]), ("Compared with CT 4 March 2025", [])]
+)
+def test_a_dated_title_dates_a_file_that_has_no_other_date(title, dates):
+    found = intake(save("P1/ct.txt", f"{title}\n\n{NODULE}"))
+    assert [str(one.date) for one in found.documents] == dates

@@ -15,6 +15,7 @@ from radline.nlp.layout.header_fields import header_field, patient_name, patient
 from radline.readers.dates import DateStyle, birth_date, is_ambiguous, parse_date, why_unparsed
 from radline.readers.files import FAULTS, Source, is_hidden, printable
 from radline.readers.items import Entry, Item, ReadOptions, usable_id
+from radline.readers.soundness import date_in_title
 from radline.readers.texts import TEXT_SUFFIXES, Written, reports_in
 
 _STATED = "record number"
@@ -111,6 +112,8 @@ class Folders:
         date = (
             stated or named or any_date or _date_in("/".join(folder.parts[len(home.parts) if home else -3 :]))
         )
+        if not date:
+            date = stated = date_in_title(entry.text)
         style = DateStyle()
         style.add(date)
         if is_ambiguous(date) and not self._options.dates:

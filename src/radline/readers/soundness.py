@@ -109,6 +109,12 @@ def gaps(document: Document) -> Iterator[str]:
         yield "its text seems cut short"
 
 
+def date_in_title(text: str) -> str:
+    """As written, where the first line is like "CT ABDOMEN 4 March 2025"."""
+    title = _DATED_TITLE.match(text[:_OPENING].lower())
+    return title["date"] if title and modalities(title[0]) else ""
+
+
 def _holds_several(lower: str) -> bool:
     """After one report's impression come another's date or record number, and then its findings."""
     may_be_numbered = lower.count("mrn") > 1 or lower.count("impression") > 1
