@@ -180,7 +180,7 @@ def test_a_report_of_another_sex_is_asked_about_and_the_answer_can_be_undone(cli
     texts = ["A 7 mm lung nodule.", "HISTORY: Man with a cough.\nFINDINGS: The lungs are clear."]
     rows = [["P1", f"R{at}", f"202{at}-01-01", "CT CHEST", text, "F"] for at, text in enumerate(texts)]
     run_timelines(write_csv("in.csv", rows, [*HEADER, "sex"]))
-    assert "1 report(s) may be misfiled" in client.get("/worklist").text
+    assert "1 report(s) may be incomplete, misfiled" in client.get("/worklist").text
     assert "Man with a cough" in client.get("/review").text
     shown = item(client)
     assert (shown["kind"], shown["question"]["report"]["report_id"]) == ("identity", "R1")

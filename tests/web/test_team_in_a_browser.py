@@ -40,7 +40,7 @@ def test_a_day_on_a_shared_server(tab, monkeypatch):
         answer(asking, "Bob Roy", "wrong")
         expect(asking).to_contain_text("That is not the token.")
         answer(asking, "Bob Roy", TOKEN)
-        expect(tab.locator("#contact")).to_be_hidden()
+        expect(tab.locator("#contact[open]")).to_have_count(0)
         (line,) = client.get("/api/patients/P1", headers={"Authorization": f"Bearer {TOKEN}"}).json()["log"]
         assert (line["note"], line["signed"]["by"], tab.input_value("#who")) == (
             "A long note",
