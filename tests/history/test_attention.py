@@ -276,3 +276,29 @@ def test_an_optional_exam_waits_until_it_is_time_to_book_it():
     history = chart(("2020-01-01", "MRI BRAIN", "12 mm meningioma. An MRI in two years would be reasonable."))
     found = agenda(history, follow_ups(history))
     assert [len(rank([found], day)) for day in (date(2021, 6, 1), date(2021, 12, 15))] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("first", "title", "later"),
+    [
+        ("9 mm RUL nodule. CT in 12 months.", "CT CHEST", "No nodules in the left lung."),
+        (
+            "9 mm RUL nodule. CT in 12 months.",
+            "CT CHEST",
+            "The apices were cut off. The lung bases are clear.",
+        ),
+        ("9 mm RUL nodule.", "CT ABDOMEN", "Lung bases are clear. No nodules."),
+        ("4.9 cm abdominal aortic aneurysm.", "CT CHEST", "No aortic aneurysm."),
+        ("3 cm pancreatic head mass.", "CT ABDOMEN", "Small gallstones."),
+        ("3 cm indeterminate liver mass.", "CT ABDOMEN", "Small effusion."),
+        ("2 cm left renal mass. CT in 12 months.", "CT ABDOMEN", "The right kidney is normal."),
+        (
+            "4 cm left ovarian mass. Ultrasound in 12 months.",
+            "US PELVIS",
+            "The left ovary is not visualized.",
+        ),
+        ("2 cm liver lesion. MRI is recommended.", "MRI LIVER", "The patient could not tolerate the exam."),
+    ],
+)
+def test_an_exam_that_says_nothing_of_a_lesion_does_not_clear_it(first, title, later):
+    assert items(("2020-01-01", "CT CHEST ABDOMEN PELVIS", first), ("2021-01-01", title, later))

@@ -231,3 +231,17 @@ def test_a_line_that_seems_to_wrap_into_a_row_is_still_read():
 )
 def test_a_change_in_something_unnamed_is_listed(line):
     assert [text for text, _ in unplaced(f"No effusion.\n\n{line}.")] == [line]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The portal vein is not patent",
+        "The carotid is no longer patent",
+        "There is no flow in the left testis",
+        "The bowel wall does not enhance",
+        "No effusion 12 mm RUL nodule",
+    ],
+)
+def test_a_denial_that_is_itself_a_finding_is_listed(line):
+    assert [text for text, _ in unplaced(f"The heart is normal.\n\n{line}.")] == [line]

@@ -338,3 +338,15 @@ def test_a_request_in_passing_is_never_lost(text, is_listed):
     text = f"{OPENING}{text}. The bones are normal."
     reading = read_report(Report(patient_id="P1", report_id="R1", date="2020-01-01", exam="CT", text=text))
     assert bool(reading.recommendations or [u for u in reading.unplaced if u.may_be == "advice"]) == is_listed
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I would not wait 6 months; repeat CT in 2 months.", [("CT", 2)]),
+        ("Recommend against biopsy; CT in 6 months instead.", [("CT", 6)]),
+        ("Do not delay biopsy.", [("biopsy", None)]),
+    ],
+)
+def test_what_advice_turns_down_is_not_advised(text, expected):
+    assert [(one.test, one.months) for one in advice("CT CHEST", f"{OPENING}{text}")] == expected

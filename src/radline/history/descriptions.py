@@ -14,6 +14,7 @@ from radline.history.chart import Chart, is_asserted, is_denied
 from radline.nlp.linking.groups import is_focal
 from radline.nlp.subjects import organs_named
 from radline.nlp.text.sentences import Sentence
+from radline.nlp.text.tags import tag
 from radline.nlp.words.patterns import phrases
 from radline.nlp.words.profiles import whole_organ
 from radline.nlp.words.screening import Phrases
@@ -29,11 +30,25 @@ def feature(name: str) -> Phrases:
 
 
 def denies_nodules(chart: Chart, exam: Exam, after: int = 0) -> Citation | None:
-    """All of them, as "no new nodules" does not."""
-    found = feature("no-nodules").finditer(chart.texts[exam.report_id], after)
-    return next(
-        (chart.cite(exam, *one.span()) for one in found if not feature("only-some").search(one[0])), None
-    )
+    """All of them, as "no new nodules" and "the lung bases are clear" do not."""
+    text, sentences = chart.texts[exam.report_id], chart.sentences(exam)
+    for found in feature("no-nodules").finditer(text, after):
+        at = bisect_right(sentences, found.start(), key=attrgetter("end"))
+        if not (
+            feature("only-some").search(found[0])
+            or any(_is_of_a_part(found, s) for s in sentences[at : at + 1])
+        ):
+            return chart.cite(exam, *found.span())
+    return None
+
+
+def _is_of_a_part(denial: re.Match[str], sentence: Sentence) -> bool:
+    tags = tag(denial.string, sentence.start, sentence.end)
+    if not (inside := tags.within(*denial.span())):
+        return False
+    own = tags.between(tags.of("conjunction", "stop", "comma", "with", "there"), inside[-1])
+    sides = {t.value for t in own.of("side")}
+    return sides in ({"left"}, {"right"}) or bool(own.among("level", "zone", "size"))
 
 
 class Description:

@@ -24,10 +24,12 @@ from radline.nlp.text.sentences import Sentence
 from radline.nlp.text.tags import TRENDS, WHERE, Tags
 from radline.nlp.text.units import has_an_unsure_size
 from radline.nlp.words.kinship import family, has_habit, is_vague
+from radline.nlp.words.lexicon import is_a
 from radline.nlp.words.profiles import profiles, whole_organ
 
 _Item = TypeVar("_Item", Finding, Recommendation)
 _Doubt = tuple[str, Literal["lesion", "advice"] | None]
+_WORD = re.compile(r"\w+")
 _AXES = re.compile(r"\d\.\d ?[x×] ?\d\d?\.\d")
 _ADVICE: _Doubt = ("advice that was not understood", "advice")
 _SIZE: _Doubt = ("a size that belongs to no finding", "lesion")
@@ -59,8 +61,14 @@ def unplaced_in(
         if own:
             doubt = _doubt_beside(report.text, sentence, own)
         elif not is_advice:
-            doubt = _known_doubt(report.text, sentence) or _bare_size(report.text, sentence)
-        if not (doubt or is_advice) and _has_unknown_words(report.text, sentence, own):
+            doubt = (
+                _known_doubt(report.text, sentence)
+                or _bare_size(report.text, sentence)
+                or _swept_up(sentence)
+            )
+        if not (doubt or is_advice) and (
+            _has_unknown_words(report.text, sentence, own) or _denies_what_is_normal(report.text, sentence)
+        ):
             doubt = _WORDS
         if doubt:
             organ = named_organ(sentence.tags) or next(filter(None, sentence.around), "")
@@ -165,7 +173,10 @@ def _leaves_a_size(text: str, asserted: Tags, findings: list[Finding]) -> bool:
     for size in asserted.of("size"):
         if held.isdisjoint(lengths_mm(size.value)):
             owner = next((f for f in findings if f.span.start <= size.start < f.span.end), None)
-            if owner and (owner.organ == "device" or owner.change == "resolved" or owner.plural):
+            is_gone = (
+                owner and owner.change == "resolved" and not asserted.before(size, 2).has_a("persisting")
+            )
+            if owner and (owner.organ == "device" or is_gone or owner.plural):
                 continue
             own = asserted.within(owner.span.start, owner.span.end) if owner else asserted
             if size_roles(text, own).get(size) == "current" and not own.has("normal"):
@@ -191,6 +202,15 @@ def _known_doubt(text: str, heard: Heard) -> _Doubt | None:
         elif names and not is_an_aside(text, sentence, _is_a_verdict(heard)):
             doubts.append(_FINDING)
     return next((doubt for doubt in (_SIZE, _LESION, _FINDING) if doubt in doubts), None)
+
+
+def _swept_up(heard: Heard) -> _Doubt | None:
+    """For a lesion with a size and a place that a "no" seems to reach. Nobody measures what is not there."""
+    tags, statement = heard.tags, heard.statement
+    if statement is None or tags.among("bound", "time", "comparative") or not tags.among(*WHERE, "organ"):
+        return None
+    excused = (t for t in (*statement.denials, *statement.supposed) if t.kind == "size")
+    return _LESION if any(tags.after(size, 4).has("finding") for size in excused) else None
 
 
 def _bare_size(text: str, heard: Heard) -> _Doubt | None:
@@ -235,6 +255,20 @@ def _tells_of_something(part: Part, is_plain: bool) -> bool:
     if part.unknown:
         return part.is_qualified or has_verb or part.tags.has("trend", *TRENDS)
     return is_plain and has_verb and part.tags.has("trend", "new", "worse", "better", "resolved")
+
+
+def _denies_what_is_normal(text: str, heard: Heard) -> bool:
+    """ "The vein is not patent" and "no flow in the testis" are findings, though they only deny."""
+    tags, sentence = heard.tags, heard.passage.sentence
+    for cue in tags.of("negation"):
+        if _is_of_the_body(heard) and any(not t.is_a("harmless") for t in tags.after(cue, 0).of("normal")):
+            return True
+        words = (found[0].lower() for found in islice(_WORD.finditer(text, cue.end, sentence.end), 2))
+        if any(is_a(word, "vital") for word in words) and not tags.between(tags.of("conjunction"), cue).among(
+            "finding", "pronoun"
+        ):
+            return True
+    return False
 
 
 def _is_a_verdict(heard: Heard) -> bool:

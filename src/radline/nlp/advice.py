@@ -260,6 +260,8 @@ class Advice:
         is_asking = cues or self.timing.ahead or self.section == "recommendation"
         if any(is_asking or self._is_timed_by_an_occasion(test) for test in asked):
             return True
+        if insists and self.timing.intervals[1:] and self.language.has_a("but"):
+            return True  # "not needed at 6 months, but advised at 12"
         return not self.words.among(*KINDS, "clinical", "done") and any(
             map(self._asks_for_the_unknown, self.words.of("advice", "firm"))
         )

@@ -7,7 +7,7 @@ from radline.domain.reports import Report, Span
 from radline.nlp.kinds import concepts_of, density_of, is_elsewhere, is_plural, type_of
 from radline.nlp.measurements import read_measurement
 from radline.nlp.organs import UNSURE, named_organ
-from radline.nlp.places import PLACE_KINDS, on_side, read_place
+from radline.nlp.places import PLACE_KINDS, on_side, opposite, read_place
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.text.quantities import image_position
 from radline.nlp.text.tags import Tag, Tags
@@ -197,8 +197,22 @@ def _opens_a_pair(side: Tag, clause: Clause) -> bool:
     return not between.among("organ", "structure", "finding", "side", "unit", "zone")
 
 
+def _own_place(clause: Clause) -> Place:
+    """In "the right lung is clear, but there is a nodule on the left", only the second side counts."""
+    tags = clause.tags
+    turn = next(reversed(tags.up_to(clause.head).of("conjunction")), None)
+    lead = tags.up_to(turn) if turn else Tags()
+    if turn and lead.has("normal") and lead.has("side"):
+        rest = tags.past(lead.of("normal")[-1])
+        if rest.has("side"):
+            return read_place(rest)
+        if rest.has("trait", "contralateral"):
+            return read_place(Tags([*opposite(lead.of("side")), *rest]))
+    return read_place(tags)
+
+
 def _place(clause: Clause) -> Place:
-    own = read_place(clause.tags)
+    own = _own_place(clause)
     sides = {t.value for t in clause.tags.of("side")} - {"both"}
     is_one = clause.is_one or (clause.tags.up_to(clause.head).has("article", "a") and not is_plural(clause))
     if own.side == "both" and is_one and len(sides) == 1 and clause.tags.has("size"):

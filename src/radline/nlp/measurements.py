@@ -211,12 +211,20 @@ def _is_not_a_size(text: str, size: Tag, tags: Tags) -> bool:
 
 
 def _is_the_change(text: str, size: Tag, tags: Tags) -> bool:
-    """In "down 16 mm to 22 mm", with no "from", the first may be how much it changed."""
+    """Whether it is how much the size changed: "it has grown 3 mm", "down 16 mm to 22 mm"."""
     after = tags.after(size, 1)
     is_bare = tags.before(size, 0).has("trend", "better", "worse") or text.endswith(
         (" down ", " up "), 0, size.start
     )
-    return is_bare and after.has("time", "to") and after.has("size")
+    if is_bare and after.has("time", "to") and after.has("size"):
+        return True
+    trend = tags.before(size, 1).first("trend")
+    if trend is None or trend.value not in ("worse", "better") or tags.after(size, 3).has("finding"):
+        return False
+    if trend.gap(size):  # "an increase of 2 mm"
+        return text.endswith(" of ", 0, size.start) and tags.before(trend, 0).has("article", "a")
+    is_a_verb = trend.is_a("moved-by") or tags.before(trend, 0).has_a("perfect")
+    return is_a_verb and not trend.text.endswith(("to", "from", "at"))
 
 
 def _is_of_the_organ(size: Tag, tags: Tags) -> bool:
@@ -263,6 +271,8 @@ def _part_measured(size: Tag, lead: Tags, tags: Tags) -> str | None:
     if part is None or part.kind != "part" or part.value == "uptake" or part.gap(size) > 7:
         return None
     between = lead.past(part)
+    if between.has("relative") and part.gap(between.of("relative")[0]) <= 1:
+        return part.value  # "a solid component, which measures"
     is_cut_off = between.has("conjunction", "comma", "and") and (
         not between.has("time") or (between[0].is_a("bare-and") and between[0].gap(part) == 0)
     )  # "it has a thin wall and now measures"
@@ -281,6 +291,9 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
         return False
     has_current = bool({"current", "mean", "solid"} & set(roles.values()))
     is_last = size is tags.of("size")[-1]
+    is_dated = _THEN.match(text, size.end) is not None
+    if is_dated and tags.past(size).has("trend", "worse", "better"):
+        return True  # "it measured 9 mm on the prior, and is larger today"
     for time in reversed(cues.of("time", "previous")):
         between = lead.past(time)
         is_weak = time.is_a("weak-past") and not (has_current and time.gap(size) <= 1)
@@ -304,12 +317,12 @@ def _is_previous(text: str, size: Tag, lead: Tags, tags: Tags, roles: dict[Tag, 
     if has_current and [t.kind for t in lead if not t.is_a("colon")] == ["bracket", "date"]:
         return True  # "53 mm (March: 44 mm)"
     is_bracketed = lead.before(size, 0).has("bracket", "open")  # "the nodule (14 mm at baseline) is faint"
-    if _THEN.match(text, size.end) and (has_current or not is_last or is_bracketed):
+    if is_dated and (has_current or not is_last or is_bracketed):
         return True
     following = tags.after(size, 4).up_to(tags.past(size).first("conjunction", "size", "trend", "finding"))
     dates = following.among("date") + following.of("time", "previous")
-    is_dated = any(not tags.after(t, 0).has("size") for t in dates)  # not "18 mm (was 31 mm)"
-    if has_current and is_dated and not lead.among("finding", "side", "level", "segment"):
+    has_a_date = any(not tags.after(t, 0).has("size") for t in dates)  # not "18 mm (was 31 mm)"
+    if has_current and has_a_date and not lead.among("finding", "side", "level", "segment"):
         return True  # "53 mm (44 mm in March)"
     return bool(roles) and _echoes(text, list(roles.items())[-1], size, lead)
 

@@ -6,6 +6,7 @@ from radline.domain.findings import Change, Measurement
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.devices import is_only_wanted
 from radline.nlp.syntax.negation import denial_of
+from radline.nlp.tense import own_trends
 from radline.nlp.text.quantities import volume_mm3
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag
 from radline.nlp.words.kinship import family
@@ -31,10 +32,13 @@ def read_change(tags: Tags, measurement: Measurement | None, organ: str = "lung"
     observation = tags.up_to(next(iter(tags.of("same", "diagnosis")), None))
     values = [value for t, value in stated if t in observation] or [value for _, value in stated]
     gone = next((t for t, value in stated if value == "resolved"), None)
-    if any(value == "resolved" and _is_supposed(t, tags) for t, value in stated):
+    if gone and (tags.has_a("hiding") or any(v == "resolved" and _is_supposed(t, tags) for t, v in stated)):
         return None
     if gone and (
-        tags.past(gone).has("same", "evolution") or "better" in values or _is_left(gone, tags, measurement)
+        tags.past(gone).has("same", "evolution")
+        or "better" in values
+        or _is_left(gone, tags, measurement)
+        or _stays_elsewhere(gone, tags)
     ):
         return "better"
     if all(t.is_a("tidying") and t not in observation for t, _ in stated):
@@ -43,21 +47,18 @@ def read_change(tags: Tags, measurement: Measurement | None, organ: str = "lung"
         return "stable"
     if "new" in values and values[0] in ("worse", "stable"):
         return "worse"
-    if values[:1] == ["stable"] and not tags.has("part", "solid"):
+    if values[:1] == ["stable"] and not (tags.has("part", "solid") or _is_qualified(stated, tags)):
         return "stable"
     by_size = _from_sizes(tags, measurement, organ)
     if {"worse", "better"} <= set(values):
-        # "It has cavitated and is down to 17 mm": a word on its size outranks one on its look.
-        ways = [(t, value) for t, value in stated if value in ("worse", "better")]
-        sized = [value for t, value in ways if tags.after(t, 1).has("size")]
-        return by_size or ("worse" if (sized or [ways[0][1]])[0] == "worse" else "better")
+        return by_size or _outranking([t for t, value in stated if value in ("worse", "better")], tags)
     return next((change for change in _BY_WEIGHT if change in values), None) or by_size or _implied(tags)
 
 
 def is_hedged(change: Change | None, tags: Tags) -> bool:
     """Whether each word for it is doubted. In "larger, possibly malignant" the doubt is of something else."""
     words = own_trends(tags).of("trend", change) if change in ("worse", "better") else ()
-    return bool(words) and all(_is_doubted(word, tags) for word in words)
+    return bool(words) and all(_is_doubted(word, tags) or _is_a_range(word, tags) for word in words)
 
 
 def _is_doubted(trend: Tag, tags: Tags) -> bool:
@@ -74,28 +75,39 @@ def _is_doubted(trend: Tag, tags: Tags) -> bool:
     return False
 
 
+def _is_qualified(stated: list[tuple[Tag, str]], tags: Tags) -> bool:
+    """As in "stable to slightly larger", and "the same size but more solid"."""
+    (stable, _), *others = stated
+    return any(
+        value == "worse"
+        and (
+            _is_a_range(trend, tags)
+            or _is_doubted(trend, tags)
+            or tags.within(stable.end, trend.start).has_a("but")
+        )
+        for trend, value in others
+    )
+
+
+def _is_a_range(trend: Tag, tags: Tags) -> bool:
+    lead = tags.before(trend, 2)
+    link = next((t for t in lead if t.means("time", "to") or t.means("conjunction", "or")), None)
+    return link is not None and tags.before(link, 0).has("trend", "stable")
+
+
+def _outranking(trends: list[Tag], tags: Tags) -> Change:
+    """A word on size outranks one on look or number. Of "some smaller and some larger", growth counts."""
+    sized = [t for t in trends if tags.after(t, 1).has("size")][:1] or [
+        t for t in trends if t.is_a("of-size")
+    ]
+    return "worse" if any(t.value == "worse" for t in sized or trends[:1]) else "better"
+
+
 def _is_supposed(gone: Tag, tags: Tags) -> bool:
     """What "may have resolved" has not been said to."""
     lead = tags.before(gone, 6)
     doubt = next((t for t in reversed(lead) if t.is_a("possibility")), None)
     return doubt is not None and not lead.past(doubt).has("finding")
-
-
-def own_trends(tags: Tags) -> Tags:
-    """In "I had hoped to see it gone, but the opacity is still there", only those after the "but"; and in
-    "progression, with new nodules", only those after the "with"."""
-    head = tags.first("finding") or tags.first("organ")
-    stop = next(reversed(tags.up_to(head).of("conjunction", "stop", "with")), None) if head else None
-    if stop and stop.value == "with" and not tags.after(stop, 1).has("trend", "new"):
-        stop = next(reversed(tags.up_to(head).of("conjunction", "stop")), None)
-    # In "new plug, and the leak has gone", the first trend is of a noun that we do not know.
-    turns = (
-        t
-        for t in reversed(tags.up_to(head).of("conjunction", "and"))
-        if tags.after(t, 0).has("article", "the")
-    )
-    stop = stop or (next(turns, None) if head else None)
-    return (tags.past(stop).of("trend") if stop else None) or tags.of("trend")
 
 
 def _denies_growth(last: tuple[Tag, str], tags: Tags) -> bool:
@@ -122,6 +134,18 @@ def is_relative(tags: Tags) -> bool:
             and not tags.before(t, 1).has("verb")
             for t in trends
         )
+    )
+
+
+def _stays_elsewhere(gone: Tag, tags: Tags) -> bool:
+    """As in "the left has gone, the right has not" and "most have gone and the largest persists"."""
+    turn = tags.past(gone).first("conjunction")
+    rest = tags.past(turn) if turn else Tags()
+    is_another = rest.has("side", "left", "right") or rest.has("pronoun", "one")
+    return (
+        is_another
+        and not rest.among("finding", "organ", "normal")
+        and (rest.has_a("persisting") or rest[-1].kind == "verb")
     )
 
 
@@ -175,7 +199,11 @@ def is_only_planned(text: str, clause: Clause) -> bool:
         else Tags()
     )
     # In the lung, advice often shares a sentence with an old lobectomy.
-    return (cues if kind == "operation" else cues.after(clause.head, 1)).has("hedge")
+    return (cues if kind == "operation" else _beside(clause.head, cues)).has("hedge")
+
+
+def _beside(operation: Tag, cues: Tags) -> Tags:
+    return Tags([*(t for t in cues.before(operation, 3) if t.is_a("turned-down")), *cues.after(operation, 1)])
 
 
 def _is_moved_by(cue: Tag, text: str) -> bool:
@@ -237,6 +265,13 @@ def _compares_with_something_else(trend: Tag, tags: Tags) -> bool:
     is_dated = bool(tags.after(trend, 4).among("time", "date"))
     if trend.value in ("worse", "better") and tags.after(trend, 2).has("comparative", "side"):
         return True
+    than = next((t for t in tags.after(trend, 0) if t.is_a("comparison")), trend)
+    if (
+        than.is_a("comparison")
+        and tags.after(than, 2).has("organ")
+        and not tags.past(than).among("time", "date", "size")
+    ):
+        return True  # "larger than the adjacent artery"
     if trend.is_a("comparison"):
         return bool(after.among("size", "percent")) or (
             trend.is_a("less-than") and not is_dated and not before.has("conjunction", "comma")
@@ -291,7 +326,12 @@ def _from_sizes(tags: Tags, measurement: Measurement | None, organ: str) -> Chan
         # "Still 7 mm" says stable; "still there" does not.
         is_still = any(t.is_a("staying") and tags.after(t, 1).has("size") for t in tags.of("trend", "still"))
         return "stable" if is_still else None
-    if measurement.is_bound and tags.has("bound") and tags.has_a("origin") and not tags.has("trend"):
+    if (
+        measurement.is_bound
+        and tags.has_a("origin")
+        and not tags.has("trend")
+        and not tags.has("time", "now")
+    ):
         return None  # "nodules from 2 mm up to 8 mm"
     growth = round(measurement.largest_mm - measurement.previous_mm, 1)
     profile = profiles().get(organ, profiles()["lung"])

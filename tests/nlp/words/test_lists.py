@@ -11,10 +11,11 @@ from radline.nlp.words.schema import Kind, WordClass
 
 VOCABULARIES = [
     vocabulary(*REPORT_LISTS),
-    *map(vocabulary, ("advice", "headings", "denials", "remarks")),
+    *map(vocabulary, ("advice", "headings", "denials", "remarks", "handling")),
 ]
 PHRASES = {" ".join(phrase) for words in VOCABULARIES for phrase in words.meanings}
 OF_RAW_TEXT = {
+    "vital",
     "cross-reference",
     "attribute-key",
     "description-key",

@@ -10,7 +10,7 @@ from radline.domain.guidelines import Assessment
 from radline.domain.timelines import Exam
 from radline.domain.worklists import Status
 from radline.history.advice.followups import first_overdue_day
-from radline.history.advice.traces import discharge, waiver
+from radline.history.advice.traces import discharge, lies_elsewhere, waiver
 from radline.history.cancer import known_cancer
 from radline.history.changes import DAYS_IN_A_MONTH
 from radline.history.chart import wording
@@ -98,9 +98,19 @@ def _would_be_missed(lesion: Lesion, later: list[Exam]) -> bool:
     if lesion.organ == "lung":
         return (seen.size_mm or 0) >= _NEEDS_A_PLAN_MM and is_nodule(lesion.row) and not seen.is_long_stable
     if lesion.organ in ("vessel", "pancreas"):  # these do not go away
-        return bool(own or lesion.advice)
-    is_unseen = all(lesion.organ not in organs_named(lesion.chart.texts[exam.report_id]) for exam in later)
-    return own is not None and (is_unseen or (own.agreement == "missing" and not lesion.advice))
+        return bool(own or lesion.advice or _unexplained(lesion))
+    if not any(_speaks_of(lesion, exam) for exam in later):
+        return bool(own or lesion.advice or _unexplained(lesion))
+    return own is not None and own.agreement == "missing" and not lesion.advice
+
+
+def _speaks_of(lesion: Lesion, exam: Exam) -> bool:
+    """Of the lesion's organ, on its side, and not just to say that it could not be seen."""
+    return any(
+        lesion.organ in organs_named(cited.quote)
+        and not (lies_elsewhere(cited.quote, [lesion.row]) or wording("unseen").search(cited.quote))
+        for cited in lesion.chart.statements(exam)
+    )
 
 
 def _growing(lesion: Lesion) -> Verdict | None:

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
 from radline.domain.timelines import Absence, Group
-from radline.nlp.layout.exams import modality
+from radline.nlp.layout.exams import lies_in, modality, reaches, regions
 from radline.nlp.linking.geometry import are_opposite
 from radline.nlp.linking.groups import is_focal
 from radline.nlp.words.kinship import family
 from radline.nlp.words.lexicon import word_list
 from radline.nlp.words.profiles import whole_organ
 
+_IN_EVERY_REGION = ("node", "bone", "vessel")
+"""No exam shows all of these."""
 _Kind = tuple[str, str]
 """An organ and a family."""
 _Denials = dict[_Kind, list[tuple[Finding, Absence]]]
@@ -32,7 +34,7 @@ def with_absences(
             ):
                 absence = Absence(report_id=denial.report_id, text=denial.text, evidence=denial.evidence)
                 denials[_kind(denial)].append((denial, absence))
-    exams = {report.report_id: (index, report.exam) for index, report in enumerate(reports)}
+    exams = {report.report_id: (index, report) for index, report in enumerate(reports)}
     absences = ({one.report_id: one for one in _absences(group, denials, exams)} for group in groups)
     return tuple(
         group.model_copy(update={"absent": tuple(found.values())}) if found else group
@@ -44,17 +46,25 @@ def _kind(finding: Finding) -> _Kind:
     return whole_organ(finding.organ), family(finding.concepts[0]) if finding.concepts else finding.type
 
 
-def _absences(group: Group, denials: _Denials, exams: dict[str, tuple[int, str]]) -> Iterator[Absence]:
+def _absences(group: Group, denials: _Denials, exams: dict[str, tuple[int, Report]]) -> Iterator[Absence]:
     first, mentioned = group.findings[0], {finding.report_id for finding in group.findings}
-    seen_on = {modality(exams[report_id][1]) for report_id in mentioned}
+    seen_on = {modality(exams[report_id][1].exam) for report_id in mentioned}
     for denial, absence in denials.get(_kind(first), ()):
-        index, exam = exams[denial.report_id]
+        index, report = exams[denial.report_id]
         if index < exams[first.report_id][0] or denial.report_id in mentioned:
             continue
         # A film that misses what a CT found says nothing of it.
-        can_see = modality(exam) in seen_on or (modality(exam) == "CT" and not is_focal(first))
-        if can_see and _is_the_same(denial, group) and _covers(denial, group):
+        can_see = modality(report.exam) in seen_on or (modality(report.exam) == "CT" and not is_focal(first))
+        if can_see and _is_the_same(denial, group) and _covers(denial, group) and _is_in_view(group, report):
             yield absence
+
+
+def _is_in_view(group: Group, report: Report) -> bool:
+    """A chest CT's "no aortic aneurysm" says nothing of the abdomen."""
+    if group.organ == "lung" and is_focal(group.findings[0]):
+        return not (seen := regions(report.exam, report.text)) or "chest" in seen
+    lies = lies_in(group.name) if group.organ in _IN_EVERY_REGION else frozenset()
+    return not (lies and (seen := regions(report.exam, report.text))) or reaches(seen, lies)
 
 
 def _is_the_same(denial: Finding, group: Group) -> bool:
@@ -72,7 +82,7 @@ def _covers(denial: Finding, group: Group) -> bool:
         return False
     if levels := {site.level for site in denial.place.sites} - {None}:
         return any(site.level in levels for place in places for site in place.sites)
-    if denial.place.structures or group.organ in ("node", "bone", "vessel"):  # no exam shows all of these
+    if denial.place.structures or group.organ in _IN_EVERY_REGION:
         outer = tuple(f"{path}/" for path in denial.place.structures)
         inner = [f"{path}/" for place in places for path in place.structures]
         return any(path.startswith(outer) for path in inner) if inner else not outer

@@ -225,4 +225,5 @@ def is_the_same(clause: Clause, topic: Clause) -> bool:
         and lead[0].means("article", "the")
         and not (is_plural(clause) or is_plural(topic) or clause.tags.among(*WHERE, "segment"))
         and not lead.among("trait", "density", "size")
+        and not clause.tags.has("trait", "other", "another")
     )

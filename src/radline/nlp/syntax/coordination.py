@@ -8,8 +8,8 @@ from radline.nlp.kinds import is_plural
 from radline.nlp.measurements import size_roles
 from radline.nlp.places import PLACE_KINDS, opposite, read_place
 from radline.nlp.syntax.clauses import Clause, outside_brackets
+from radline.nlp.tense import own_trends
 from radline.nlp.text.tags import TRENDS, WHERE, Tags, unspoken
-from radline.nlp.trends import own_trends
 from radline.nlp.words.kinship import family, has_habit
 
 _SPREAD = (" metastases", " metastatic disease", " deposits", " mets")
@@ -46,6 +46,25 @@ def share_between_neighbours(clauses: list[Clause]) -> None:
         is_placed = second.tags.has("side") or second.borrowed
         if first.is_finding and second.is_finding and not is_placed and _is_beside(first, second):
             second.borrowed = _place_to_lend(first, second)
+
+
+def share_earlier_sizes(clauses: list[Clause]) -> None:
+    """In "A is 8 mm and B is 5 mm, previously 6 and 5 mm", the earlier sizes go to each in turn."""
+    if len(clauses) < 2 or any(len(one.tags.of("size")) != 1 for one in clauses[:-1]):
+        return
+    *others, last = clauses
+    own, *earlier = last.tags.of("size") or [last.head]
+    if len(earlier) != len(clauses) or not last.tags.within(earlier[0].end, earlier[-1].start).has(
+        "conjunction", "and"
+    ):
+        return
+    cue = last.tags.within(own.end, earlier[0].start).of("time", "previous")
+    if cue and not last.tags.past(earlier[0]).among("time", "date"):
+        for clause, size in zip(others, earlier, strict=False):
+            lent = replace(size, first=earlier[0].first, last=earlier[0].last)
+            clause.tags, clause.quoted_to = Tags([*clause.tags, *cue, lent]), last.end
+        own_earlier = replace(earlier[-1], first=earlier[0].first, last=earlier[0].last)
+        last.tags = Tags([*last.tags.up_to(earlier[0]), own_earlier, *last.tags.past(earlier[-1])])
 
 
 def _lend_backwards(first: Clause, second: Clause) -> None:

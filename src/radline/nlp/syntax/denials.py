@@ -23,6 +23,7 @@ def absent_clauses(text: str, statement: Statement, passage: Passage, around: Ar
         not tags.has("finding")
         or tags.among("size", "part", "landmark", "hedge", "time")
         or tags.has("trait", "other", "another")
+        or statement.tags.has("except")
     ):
         return []
     qualifier = next(
@@ -64,12 +65,31 @@ def denied_clauses(denials: dict[Tag, Tag], passage: Passage, around: Around) ->
     clauses = read_mentions("", plain, tags[0].start, passage.sentence.end, around)
     for clause in clauses:
         clause.section = passage.section
-        if not _was_there(clause, tags):
+        if not _was_there(clause, tags, denials.get(clause.head)):
             clause.denial = denials.get(clause.head) or denials[tags[0]]
         else:
             kept = clause.tags.without(clause.tags.among("partly", "trend"))
             clause.tags, clause.needs_row = Tags([unspoken("trend", "resolved", tags[0]), *kept]), True
     return clauses
+
+
+def supply_the_denied_head(statement: Statement) -> None:
+    """Gives its noun to the end of "no effusion on the right, small on the left"."""
+    denials, tags = Tags(statement.denials), statement.plain
+    nouns, side = denials.of("finding"), tags.first("side")
+    if len(nouns) != 1 or tags.among("finding", "normal") or tags.up_to(nouns[0]).among("verb", "count"):
+        return
+    rest = tags.past(nouns[0])
+    is_opposite = side and denials.has("side") and not (denials.has("side", side.value) or rest.has("organ"))
+    is_counted = rest.has("count") or rest.has("pronoun", "one") or rest.has("trait", "many")
+    if (is_opposite and (is_counted or rest.among("degree", "size", "verb"))) or (
+        is_counted
+        and not rest.has("size")
+        and rest.among("organ", "chest", "trend")
+        and rest.has("conjunction", "stop")
+    ):
+        opener = next(t for t in rest if t.kind != "conjunction")
+        statement.tags.insert(statement.tags.index(opener), unspoken("finding", nouns[0].value, opener))
 
 
 def refute(text: str, clauses: list[Clause], end: int) -> None:
@@ -89,13 +109,16 @@ def refute(text: str, clauses: list[Clause], end: int) -> None:
         clause.end = max(clause.end, found.end())
 
 
-def _was_there(clause: Clause, denial: Tags) -> bool:
+def _was_there(clause: Clause, denial: Tags, cue: Tag | None) -> bool:
     tags = clause.tags
     if tags.has("trend", "new"):
         return False
     if denial.before(clause.head, 3).has_a("residual") and family(clause.head.value) != "nodule":
         return True
     is_unseen = any(not t.is_a("denies-in-principle") for t in denial.of("negation", "after"))
+    is_unseen = is_unseen and not (
+        cue and cue.value == "before"
+    )  # "the duct is not seen, but there is no stone"
     is_definite = denial[0].means("article", "the") or tags.has("time", "now") or tags.has("trait", "known")
     return is_unseen and (is_definite or any(not t.is_a("past-copula") for t in tags.of("time", "previous")))
 

@@ -31,7 +31,7 @@ from radline.nlp.syntax.anaphora import (
     supply_head,
 )
 from radline.nlp.syntax.clauses import Clause
-from radline.nlp.syntax.denials import absent_clauses, denied_clauses, refute
+from radline.nlp.syntax.denials import absent_clauses, denied_clauses, refute, supply_the_denied_head
 from radline.nlp.syntax.devices import as_on_a_chest_film, with_exchanges
 from radline.nlp.syntax.heads import (
     is_about_another_organ,
@@ -187,6 +187,8 @@ class Discourse:
         ):
             self._organ = subject.value  # "the spleen is normal in size but holds two cysts"
             around = self._around(passage)
+        supply_the_denied_head(statement)
+        around = around._replace(before=_organ_set_aside(statement) or around.before)
         if self._is_elsewhere(plain, around):
             supply_head_elsewhere(self.text, statement, passage, around, self._listed)
         else:
@@ -213,7 +215,7 @@ class Discourse:
         """In "Root 45 mm", a word that we do not know is measured, and not the last finding."""
         if tags.has("size") and tags.up_to(tags.first("size")).has("relative"):
             # "It lies beside the old necrosis, which is 7 mm"
-            return not tags.has("finding") and bool(
+            return not tags.among("finding", "part") and bool(
                 tags.before(tags.of("relative")[0], 4).among("article", "landmark")
             )
         if tags[0].first == 0 or tags[0].kind not in ("size", "trend"):
@@ -387,6 +389,15 @@ class Discourse:
         )
 
 
+def _organ_set_aside(statement: Statement) -> str | None:
+    """As in "no liver lesion other than a cyst" and "assessment of the liver shows a cyst"."""
+    if statement.tags.has("except"):
+        return named_organ(Tags(statement.denials))
+    return (
+        named_organ(Tags(sorted(statement.supposed, key=lambda t: t.start))) if statement.supposed else None
+    )
+
+
 def _is_another_predicate(clause: Clause, last: Clause) -> bool:
     """As in "the infrarenal aorta is calcified and aneurysmal"."""
     has_a_subject = last.tags.up_to(last.tags.first("verb")).has("organ") and last.tags.has("verb")
@@ -408,6 +419,8 @@ def _states_nothing(tags: Tags) -> bool:
     """Remarks on findings in general, or on what this exam cannot show."""
     if tags.has("unassessed"):
         return not tags.has("size") and len(tags.of("finding")) == 1 and not tags.has("trend", "stable")
+    if tags.has("negation", "after") and tags.has_a("hiding") and not tags.among("size", "trend"):
+        return True  # "the nodule is not seen, being hidden by the effusion"
     is_widespread = any(t.is_a("all-over") and tags.up_to(t).has("organ") for t in tags.of("general"))
     return tags.has("general") and not (is_widespread or tags.among("side", "size"))
 

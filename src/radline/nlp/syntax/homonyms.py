@@ -17,7 +17,7 @@ def settle_homonyms(tags: Tags, around: Around) -> Tags:
         and tags.before(tags[-1], 0).has("finding")
     ):
         tags = Tags(tags[:-1])  # "only a sliver of air left"
-    tags = _with_comparatives(tags.without(_shapes(tags)))
+    tags = _with_comparatives(tags.without([*_shapes(tags), *_taken_back(tags)]))
     is_of_the_heart = around.exam == "heart" or tags.has("organ", "heart")
     if is_of_the_heart and not tags.among("chest", "unit", "side"):
         tags = tags.without(t for t in tags.of("zone") if t.is_a("apex"))
@@ -34,6 +34,15 @@ def settle_homonyms(tags: Tags, around: Around) -> Tags:
     of_the_lung = [t for t in tags.of("organ", "segment") if any(t.gap(one) < 0 for one in segments)]
     added = [] if tags.has("level") else [new for segment in segments for new in _lobe_of(segment, tags)]
     return Tags(sorted([*tags.without(of_the_lung), *added], key=lambda t: t.start))
+
+
+def _taken_back(tags: Tags) -> Tags:
+    """The first side or lobe of "the right, correction left, lower lobe"."""
+    slips = Tags()
+    for cue in tags.of("correction"):
+        meant = tags.after(cue, 1).first("side", "level")
+        slips += tags.before(cue, 1).of(meant.kind) if meant and cue.is_a("retake") else []
+    return slips
 
 
 def _with_comparatives(tags: Tags) -> Tags:

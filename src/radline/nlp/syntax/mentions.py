@@ -13,7 +13,12 @@ from radline.nlp.organs import (
     settled,
 )
 from radline.nlp.syntax.clauses import Clause, split_clauses
-from radline.nlp.syntax.coordination import share_between_neighbours, share_metastases, split_lists
+from radline.nlp.syntax.coordination import (
+    share_between_neighbours,
+    share_earlier_sizes,
+    share_metastases,
+    split_lists,
+)
 from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
 from radline.nlp.syntax.placing import find_organ, is_stated
 from radline.nlp.syntax.series import split_sizes
@@ -128,7 +133,9 @@ def read_mentions(text: str, statement: Statement, start: int, end: int, around:
     placed = (
         m for clause in join_bare_organs(clauses) if clause.is_finding for m in _split(text, clause, around)
     )
-    return [member for clause in placed for member in split_sizes(text, clause)]
+    members = [member for clause in placed for member in split_sizes(text, clause)]
+    share_earlier_sizes(members)
+    return members
 
 
 def _mark_exceptions(clauses: list[Clause], tags: Tags) -> None:

@@ -34,6 +34,7 @@ _STARTS_A_STATEMENT: tuple[Kind, ...] = (
 )  # fmt: skip
 _TREND_REACH = 4
 _NEAR = 3
+_LONGEST_PHRASE = 6
 
 
 def denied(tags: Tags) -> dict[Tag, Tag]:
@@ -78,8 +79,8 @@ def settle_negated_trends(tags: Tags) -> Tags:
     """Rewrites negations that speak of change: "no change in" is stable, and "not seen before" is new."""
     for cue in tags.of("unasserted"):
         tags = tags.without([cue, *_settle_unasserted(cue, tags)])
-    dropped: list[Tag] = []
-    for cue in tags.of("negation"):
+    dropped = [used for cue in tags.of("trend", "ceased") for used in _settle_ceased(cue, tags)]
+    for cue in tags.of("negation").without(dropped):
         if cue.is_a("answers-label") and tags.past(cue).among("finding", "trend", "organ", "part"):
             cue.value = "before"  # it answers its label only when nothing follows it
         if _denies_what_follows(cue, tags):
@@ -101,6 +102,27 @@ def settle_negated_trends(tags: Tags) -> Tags:
     return tags.without([*dropped, *tags.of("trend", "change")])
 
 
+def _settle_ceased(cue: Tag, tags: Tags) -> list[Tag]:
+    """A nodule that is "no longer growing" or "no longer solid" has not gone. Gives the tags used up."""
+    ended = tags.after(cue, 4).first("trend", "finding", "normal", "landmark", "conjunction")
+    lead = tags.up_to(cue)
+    subject = Tags(reversed(lead)).first("finding")
+    since = lead.past(subject) if subject else lead
+    is_anew = since.has("conjunction", "stop", "and", "there") or (
+        since.has("conjunction") and since.has("organ")
+    )
+    has_a_subject = subject is not None and not is_anew
+    if ended and ended.kind == "trend" and ended.gap(cue) <= 1 and not ended.is_a("state"):
+        ended.value = "worse" if ended.value == "stable" else "stable"
+    elif ended and (ended.is_a("state") or (ended.kind == "finding" and not has_a_subject)):
+        cue.value = "resolved"
+        return []
+    elif not has_a_subject:
+        cue.kind, cue.value = "negation", "before"
+        return []
+    return [cue]
+
+
 def _settle_unasserted(cue: Tag, tags: Tags) -> list[Tag]:
     """Takes back the trend of "I cannot say that it has grown", and gives the tags that are used up."""
     negations = tags.before(cue, 2).of("negation", "before")
@@ -109,12 +131,17 @@ def _settle_unasserted(cue: Tag, tags: Tags) -> list[Tag]:
     rest = tags.past(cue)
     rest = rest.up_to(next(iter(rest.of("conjunction", "stop", "comma", "and", "with")), None))
     trends = [t for t in rest.of("trend", *TRENDS) if not _describes_a_noun(t, rest)]
+    if cue.value == "later":
+        has_a_subject = rest.after(cue, 0).among("article", "pronoun") and not rest.of("article")[1:]
+        trends = [
+            t for t in trends if has_a_subject and t.value == "resolved" and not rest.has_a("past-copula")
+        ]
     if cue.value == "awaited":
-        trends += [t for t in tags.before(cue, 8).of("trend", "resolved") if t.is_a("trend-noun")]
+        trends += [t for t in tags.before(cue, 8).of("trend", "resolved", "stable") if t.is_a("outcome")]
     for trend in trends:
         is_denied = cue.value in ("denied", "belief") and trend.value in ("worse", "better")
         trend.value = "stable" if is_denied else "still"
-    return negations if trends else []
+    return negations if trends and cue.value != "later" else []
 
 
 def _describes_a_noun(trend: Tag, tags: Tags) -> bool:
@@ -172,6 +199,9 @@ def _settle_trend_after(cue: Tag, tags: Tags) -> list[Tag]:
         return [trend]
     # What "has not cleared" is still there, with no trend.
     trend.value = "still" if trend.value == "resolved" else "stable"
+    for link in tags.past(trend).of("conjunction", "or"):
+        if tags.within(trend.end, link.start).has("finding") and tags.after(link, 0).has("trend", "new"):
+            link.kind, link.value = "negation", "before"  # "no change in the effusion or new pneumothorax"
     following = tags.after(trend, 1)
     alternatives = following.among("conjunction", "trend") if following.has("conjunction", "or") else []
     return [cue, *between.of("conjunction"), *alternatives]
@@ -255,6 +285,8 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
         return True
     if tag.means("article", "the") and scope[0].is_a("verb-denial") and _has_another_verb(scope, tag):
         return True  # "contrast was not used to evaluate the nodule"
+    if _is_taken_for_granted(tag, scope, tags):
+        return True
     if tag.means("article", "the") or tag.means("landmark", "inside"):
         return scope.has("part") and not scope.has("finding")  # "no uptake in the nodule"
     if tag.kind in ("grade", "degree", "size") and scope[-1].kind == "finding" and scope[-1].gap(tag) == 0:
@@ -277,6 +309,21 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
     if tag.value == "and" and (scope.has("verb") or (not has_subject and scope[0].is_a("verb-denial"))):
         return True
     return _starts_a_statement(tag, tags.past(tag), has_subject)
+
+
+def _is_taken_for_granted(opener: Tag, scope: Tags, tags: Tags) -> bool:
+    """ "No rupture of the aneurysm" leaves an aneurysm, and "no sign of the aneurysm" none."""
+    if not (opener.means("article", "the") or opener.means("landmark", "inside")):
+        return False
+    phrase = tags.after(opener, _LONGEST_PHRASE)
+    head = phrase.first("finding", "conjunction", "verb", "landmark", "article")
+    if not scope[0].is_a("noun-denial") or head is None or head.kind != "finding" or not head.value:
+        return False
+    is_its_trace = scope[0].gap(opener) == 0 or any(
+        t.is_a("trace") or t.kind == "landmark" for t in scope.before(opener, 1)
+    )
+    is_of_the_past = phrase.up_to(head).among("time", "hedge", "date") or scope.has("time", "now")
+    return not (is_its_trace or is_of_the_past)
 
 
 def _has_another_verb(scope: Tags, article: Tag) -> bool:

@@ -8,9 +8,9 @@ from radline.nlp.kinds import is_plural
 from radline.nlp.measurements import size_roles
 from radline.nlp.organs import NEIGHBOURS, REGIONS, UNSURE, can_hold, concept_elsewhere, named_organ
 from radline.nlp.syntax.clauses import Clause, outside_brackets
+from radline.nlp.tense import own_trends
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import TRENDS, Tag, Tags, unspoken
-from radline.nlp.trends import own_trends
 from radline.nlp.words.anatomy import innermost, kinship_of, structure_tags, takes, upper_limit_mm
 from radline.nlp.words.kinship import family, has_habit
 from radline.nlp.words.profiles import CHEST, profiles

@@ -16,7 +16,8 @@ _TIGHT_ITEM = re.compile(r"(?:[A-Za-z ]{1,20}:\s{0,3}(?=1\.[A-Za-z]))?(\d{1,2})\
 _LABEL = re.compile(r"[A-Z][A-Za-z /&,-]{1,50}(?:\s\#?\d{1,2})?(?:\s?\([^()\n]{1,30}\))?:(?!\d)")
 _STOP = re.compile(
     r"""(?=[.!?]|\s["•(2-9])(?:"""  # this look ahead spares most characters the rest
-    r"""[.!](?=["')”]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])|\s["•](?=\s?[A-Z\d])"""
+    r"""[.!](?=["')”]?(?:\s|$))|(?<=[a-z)]{2})\.(?=[A-Z])|(?<=\w)\?(?=\s+[A-Z"•])(?!\s(?i:no|none|yes)[.\s]*(?:\.|$))"""
+    r"""|\s["•](?=\s?[A-Z\d])"""
     r"|(?<=[A-Za-z)]{2})\.(?=\d\d?[.)])|\s(?=\(?[2-9]\)\s?[A-Za-z\d]))"
 )
 _INSIDE_A_SIZE = re.compile(

@@ -81,7 +81,7 @@ def _last_unit(numbers: list[Tag], tags: Tags) -> str | None:
     if last is None or not tags.within(numbers[-1].end, last.start).among("organ", "unit"):
         return None
     are_sizes = all(
-        tags.before(n, 0).has("finding") and max(lengths_mm(f"{n.value} mm")) > _MOST_NUMBERED
+        tags.before(n, 0).among("finding", "unit") and max(lengths_mm(f"{n.value} mm")) > _MOST_NUMBERED
         for n in numbers
     )
     return "mm" if are_sizes and unit_of(last.value) == "mm" else None
@@ -117,7 +117,7 @@ def _earlier_unit(text: str, number: Tag, tags: Tags) -> str | None:
         return None
     between, unit = tags.within(size.end, number.start), unit_of(size.value)
     ratio = max(lengths_mm(f"{number.value} {unit}")) / max(*lengths_mm(size.value), 0.1)
-    is_update = bool(
+    is_update = between.before(number, 0).has("time", "now") or bool(
         between.before(number, 1).has("trend") and between.before(number, 0).among("same", "time")
     )  # "down to 12"
     if between.has("part", "uptake") or (between.among("finding", "organ") and not is_update):

@@ -13,7 +13,7 @@ Kind = Literal[
     "negation", "except", "hedge", "same", "conjunction", "bracket", "verb", "landmark", "purpose", "trend",
     "comparative", "grade", "partly", "left-over", "time", "part", "bound", "degree", "adjective",
     "article", "count", "relative", "pronoun", "emphasis", "symptom", "general", "unassessed", "normal",
-    "filler", "correction", "plain", "need", "undone", "unasserted",
+    "filler", "correction", "plain", "need", "undone", "unasserted", "tense",
     # advice.toml
     "advice", "imaging", "clinical", "protocol", "specialty", "visit", "biopsy", "referral", "done",
     "withdrawn", "urgent", "condition", "guideline",
@@ -46,6 +46,8 @@ WordClass = Literal[
     "shape",
     "all-over", "fraction", "holding",
     "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
-    "or-smaller", "effusion", "favouring", "collection",
+    "or-smaller", "turned-down", "outcome", "hiding",
+    "trace", "but", "of-size", "moved-by", "vital", "recurring", "persisting",
+    "effusion", "favouring", "collection",
 ]  # fmt: skip
 """A key of classes.toml."""
