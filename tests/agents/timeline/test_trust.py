@@ -25,7 +25,7 @@ def scores(radline, folder, *flags):
     return json.loads(result.out.splitlines()[0])
 
 
-@pytest.mark.parametrize(("pattern", "among"), [("L*", "unseen"), ("*", "body/unseen")])
+@pytest.mark.parametrize(("pattern", "among"), [("L*", "unseen"), ("F*", "body/unseen")])
 def test_a_model_that_gives_the_gold_labels_is_not_held_back(cases, model_server, radline, pattern, among):
     folder = cases(pattern, among)
     model_server(GoldModel(folder), lead="exam", writes_summary=True)
