@@ -241,6 +241,7 @@ def test_a_change_in_something_unnamed_is_listed(line):
         "There is no flow in the left testis",
         "The bowel wall does not enhance",
         "No effusion 12 mm RUL nodule",
+        "The liver around the 3 cm mass is normal",
     ],
 )
 def test_a_denial_that_is_itself_a_finding_is_listed(line):

@@ -209,7 +209,7 @@ def _swept_up(heard: Heard) -> _Doubt | None:
     tags, statement = heard.tags, heard.statement
     if statement is None or tags.among("bound", "time", "comparative") or not tags.among(*WHERE, "organ"):
         return None
-    excused = (t for t in (*statement.denials, *statement.supposed) if t.kind == "size")
+    excused = (t for t in (*statement.denials, *statement.supposed, *statement.landmarks) if t.kind == "size")
     return _LESION if any(tags.after(size, 4).has("finding") for size in excused) else None
 
 

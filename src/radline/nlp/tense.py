@@ -1,5 +1,6 @@
 """Which of a clause's trends are said of its finding, and of today."""
 
+from radline.nlp.text.objects import as_an_object
 from radline.nlp.text.tags import TRENDS, Tag, Tags
 
 
@@ -57,13 +58,6 @@ def _is_of_a_feature(trend: Tag, tags: Tags) -> bool:
     head = tags.first("finding")
     if trend.value != "resolved" or head is None or trend.start < head.end:
         return False
-    lead = tags.up_to(head)
-    articles = lead.of("article", "the")
-    return (
-        len(articles) > 1
-        and articles[0].first == 0
-        and articles[0].gap(articles[1]) > 1
-        and not lead.among(
-            "verb", "time", "conjunction", "pronoun", "trend", "filler", "partly", "size", "count"
-        )
+    return bool(as_an_object(head, tags)) and not tags.within(head.end, trend.start).among(
+        "pronoun", "finding"
     )

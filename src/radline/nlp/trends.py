@@ -78,6 +78,8 @@ def _is_doubted(trend: Tag, tags: Tags) -> bool:
 def _is_qualified(stated: list[tuple[Tag, str]], tags: Tags) -> bool:
     """As in "stable to slightly larger", and "the same size but more solid"."""
     (stable, _), *others = stated
+    if tags.after(stable, 0).has_a("comma") and others and tags.before(others[0][0], 0).has("verb"):
+        return True  # "rather than improving, it is worse"
     return any(
         value == "worse"
         and (
@@ -172,12 +174,12 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
     if exchanged := next((t for t in clause.tags.of("trend") if not t.text), None):
         return "new" if exchanged.value == "new" else "resolved"
     end = max(clause.end, clause.quoted_to or 0)
-    handled = tag(text, clause.start, end, vocabulary("handling")).of("trend")
+    cues = tag(text, clause.start, end, vocabulary("handling"))
     stated = [
         t
-        for t in handled
+        for t in cues.of("trend")
         if not clause.tags.within(t.end, clause.head.start).has("conjunction", "comma")
-        and not _is_moved_by(t, text)
+        and not (_is_moved_by(t, text) or (t.is_a("outcome") and cues.after(t, 8).has("hedge")))
         and not (t.text.startswith(_NOW_LIES) and not clause.tags.up_to(clause.head).has("article", "a"))
         and denial_of(text, (t.start, t.end), clause.start, end) is None
     ]

@@ -52,6 +52,7 @@ from radline.nlp.syntax.targets import (
     with_target_nouns,
     with_times,
 )
+from radline.nlp.text.objects import mark_objects
 from radline.nlp.text.remarks import unknown_words
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import WHERE, Tags, tag, unspoken
@@ -141,6 +142,7 @@ class Discourse:
             tags = with_exchanges(self.text, passage.sentence.start, with_heads(*words, tags, around))
         tags = with_stops(with_times(self.text, tags, passage.label))
         tags = with_a_head_for_each(self.text, tags, passage.label.first("finding"))
+        mark_objects(self.text, tags)
         self._read_sentence(passage, tags, around)
 
     def _has_chest(self) -> bool:

@@ -24,6 +24,7 @@ A cue may deny a change and leave the finding there, so `settle_negated_trends` 
 True
 """
 
+from radline.nlp.text.objects import as_an_object
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, tag_as_finding
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.schema import Kind
@@ -313,7 +314,9 @@ def _ends_scope(tag: Tag, scope: Tags, tags: Tags) -> bool:
 
 def _is_taken_for_granted(opener: Tag, scope: Tags, tags: Tags) -> bool:
     """ "No rupture of the aneurysm" leaves an aneurysm, and "no sign of the aneurysm" none."""
-    if not (opener.means("article", "the") or opener.means("landmark", "inside")):
+    if opener.kind == "trend" and opener.is_a("outcome"):  # "no pneumothorax after removal of the tube"
+        return any(t.gap(opener) == 1 for t in scope.of("finding")) and not scope.has("conjunction")
+    if not (opener.means("article", "the") or opener.means("landmark", "inside") or opener.is_a("pointing")):
         return False
     phrase = tags.after(opener, _LONGEST_PHRASE)
     head = phrase.first("finding", "conjunction", "verb", "landmark", "article")
@@ -367,7 +370,11 @@ def _backwards(cue: Tag, tags: Tags) -> Tags:
     scope = Tags([cue])
     for word in reversed(tags.up_to(cue)):
         is_own_clause = word.kind == "relative" and not scope.has("conjunction", "comma")
-        if is_own_clause or word.means("conjunction", "stop", "there"):
+        # "Apart from the mass the liver is normal"
+        is_another = (
+            cue.value == "normal" and word.kind == "finding" and tags.up_to(word).among("except", "landmark")
+        )
+        if is_own_clause or is_another or word.means("conjunction", "stop", "there"):
             break
         is_a_predicate = word.means("conjunction", "and") and tags.before(word, 2).has("trend", "better")
         if word.kind == "conjunction" and (
@@ -375,7 +382,10 @@ def _backwards(cue: Tag, tags: Tags) -> Tags:
             or ((is_a_predicate or scope.among(*_SUBJECTS)) and _is_a_statement(tags.up_to(word)))
         ):
             break
+        if word.is_a("comma") and len(scope) == 1 and word.gap(cue) > 0 and tags.up_to(word).has("size"):
+            break  # "a 3 cm mass, enhancement absent"
         scope.append(word)
+    scope = scope.without(t for noun in scope.of("finding") for t in as_an_object(noun, tags))
     is_final = cue.is_a("closing-denial") or cue.value == "normal"
     return scope if is_final else Tags([*scope, *_forwards(cue, tags)])
 

@@ -46,7 +46,7 @@ WordClass = Literal[
     "shape",
     "all-over", "fraction", "holding",
     "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
-    "or-smaller", "turned-down", "outcome", "hiding",
+    "or-smaller", "pointing", "turned-down", "outcome", "hiding",
     "trace", "but", "of-size", "moved-by", "vital", "recurring", "persisting",
     "effusion", "favouring", "collection",
 ]  # fmt: skip
