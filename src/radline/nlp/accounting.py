@@ -29,7 +29,7 @@ from radline.nlp.words.profiles import profiles, whole_organ
 
 _Item = TypeVar("_Item", Finding, Recommendation)
 _Doubt = tuple[str, Literal["lesion", "advice"] | None]
-_WORD = re.compile(r"\w+")
+_NEXT_WORD = re.compile(r"\s(?:any\s)?(\w+)", re.IGNORECASE)
 _AXES = re.compile(r"\d\.\d ?[x×] ?\d\d?\.\d")
 _ADVICE: _Doubt = ("advice that was not understood", "advice")
 _SIZE: _Doubt = ("a size that belongs to no finding", "lesion")
@@ -260,13 +260,13 @@ def _tells_of_something(part: Part, is_plain: bool) -> bool:
 def _denies_what_is_normal(text: str, heard: Heard) -> bool:
     """ "The vein is not patent" and "no flow in the testis" are findings, though they only deny."""
     tags, sentence = heard.tags, heard.passage.sentence
-    for cue in tags.of("negation"):
-        if _is_of_the_body(heard) and any(not t.is_a("harmless") for t in tags.after(cue, 0).of("normal")):
+    for cue in tags.of("negation", "before", "after"):
+        normal = tags.after(cue, 0).first("normal")
+        if normal and _is_of_the_body(heard) and not (normal.is_a("harmless") or cue.is_a("noun-denial")):
             return True
-        words = (found[0].lower() for found in islice(_WORD.finditer(text, cue.end, sentence.end), 2))
-        if any(is_a(word, "vital") for word in words) and not tags.between(tags.of("conjunction"), cue).among(
-            "finding", "pronoun"
-        ):
+        word = _NEXT_WORD.match(text, cue.end, sentence.end)
+        is_of_a_lesion = tags.between(tags.of("conjunction"), cue).among("finding", "pronoun")
+        if word and is_a(word[1].lower(), "vital") and not is_of_a_lesion:
             return True
     return False
 

@@ -272,11 +272,16 @@ class Advice:
         breaks = [m.end() for m in _CLAUSE_BREAK.finditer(text, self.start, cue.start)]
         start = max(breaks, default=self.start)
         unknown = untagged_words(text, self.start, self.end, [*self.words, *self.language])
-        is_named = not text[self.start : self.end].isupper() and any(
-            len(word.text) > 2 and text[word.start : word.end].isupper() and abs(word.gap(cue)) <= _CUE_REACH
-            for word in unknown.within(start, self.end)
+        is_passive = cue.end == self.end or bool(_CLAUSE_BREAK.match(text, cue.end))
+        is_named = (
+            is_passive
+            and not text[self.start : self.end].isupper()
+            and any(
+                len(word.text) > 2 and text[word.start : word.end].isupper()
+                for word in unknown.within(start, cue.start)
+            )
         )
-        is_timed = any(m.start() > cue.end for m in self.timing.intervals)
+        is_timed = any(0 < m.start() - cue.end <= len(" for ") for m in self.timing.intervals)
         return (is_named or is_timed) and not self._is_declined(cue)
 
     def _is_timed_by_an_occasion(self, test: Tag) -> bool:

@@ -214,7 +214,10 @@ def _own_place(clause: Clause) -> Place:
 def _place(clause: Clause) -> Place:
     own = _own_place(clause)
     sides = {t.value for t in clause.tags.of("side")} - {"both"}
-    is_one = clause.is_one or (clause.tags.up_to(clause.head).has("article", "a") and not is_plural(clause))
+    is_one = clause.is_one or (
+        clause.tags.up_to(clause.head).has("article", "a")
+        and not (is_plural(clause) or clause.tags.has("trait", "many", "larger"))
+    )
     if own.side == "both" and is_one and len(sides) == 1 and clause.tags.has("size"):
         lobes = read_place(clause.tags.without(clause.tags.of("side")))  # "in both apices, 9 mm on the right"
         own = on_side(lobes, "left" if "left" in sides else "right")

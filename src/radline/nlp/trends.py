@@ -175,11 +175,13 @@ def read_change_elsewhere(text: str, clause: Clause, measurement: Measurement | 
         return "new" if exchanged.value == "new" else "resolved"
     end = max(clause.end, clause.quoted_to or 0)
     cues = tag(text, clause.start, end, vocabulary("handling"))
+    if any(t.is_a("outcome") and cues.after(t, 8).has("hedge") for t in cues.of("trend")):
+        return None  # "removal of the tube is advised"
     stated = [
         t
         for t in cues.of("trend")
         if not clause.tags.within(t.end, clause.head.start).has("conjunction", "comma")
-        and not (_is_moved_by(t, text) or (t.is_a("outcome") and cues.after(t, 8).has("hedge")))
+        and not _is_moved_by(t, text)
         and not (t.text.startswith(_NOW_LIES) and not clause.tags.up_to(clause.head).has("article", "a"))
         and denial_of(text, (t.start, t.end), clause.start, end) is None
     ]

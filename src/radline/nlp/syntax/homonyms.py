@@ -48,7 +48,8 @@ def _taken_back(tags: Tags) -> Tags:
 def _with_comparatives(tags: Tags) -> Tags:
     """ "And smaller" is a limit after a size, and else a trend: "it is fainter and smaller"."""
     for word in tags.of("bound", "many"):
-        if word.is_a("or-smaller") and not tags.before(word, 2).has("size"):
+        goes_on = tags.after(word, 0).has_a("comparison") or tags.after(word, 0).has("conjunction", "and")
+        if word.is_a("or-smaller") and not (goes_on or tags.before(word, 2).has("size")):
             word.kind, word.value = "trend", "better"
     return tags
 

@@ -26,6 +26,7 @@ True
 
 from radline.nlp.text.objects import as_an_object
 from radline.nlp.text.tags import TRENDS, Tag, Tags, tag, tag_as_finding
+from radline.nlp.words.kinship import family, is_vague
 from radline.nlp.words.lexicon import vocabulary
 from radline.nlp.words.schema import Kind
 
@@ -34,6 +35,8 @@ _STARTS_A_STATEMENT: tuple[Kind, ...] = (
     "trend", "size", "degree", "article", "side", "verb", "count", "time", "image",
 )  # fmt: skip
 _TREND_REACH = 4
+_PLACES = ("surgery", "operation", "cavity", "other")
+"""Families that mostly say where nothing was found: "no fluid in the resection bed"."""
 _NEAR = 3
 _LONGEST_PHRASE = 6
 
@@ -133,7 +136,8 @@ def _settle_unasserted(cue: Tag, tags: Tags) -> list[Tag]:
     rest = rest.up_to(next(iter(rest.of("conjunction", "stop", "comma", "and", "with")), None))
     trends = [t for t in rest.of("trend", *TRENDS) if not _describes_a_noun(t, rest)]
     if cue.value == "later":
-        has_a_subject = rest.after(cue, 0).among("article", "pronoun") and not rest.of("article")[1:]
+        opening = rest.after(cue, 1).first("article", "pronoun", "finding")
+        has_a_subject = opening and rest.has("verb") and not rest.past(opening).has("article")
         trends = [
             t for t in trends if has_a_subject and t.value == "resolved" and not rest.has_a("past-copula")
         ]
@@ -322,6 +326,10 @@ def _is_taken_for_granted(opener: Tag, scope: Tags, tags: Tags) -> bool:
     head = phrase.first("finding", "conjunction", "verb", "landmark", "article")
     if not scope[0].is_a("noun-denial") or head is None or head.kind != "finding" or not head.value:
         return False
+    is_named = family(head.value) not in _PLACES and not is_vague(head.value)
+    is_a_likeness = scope[-1].kind == "same" and not scope[-1].is_a("cause")  # "compatible with the mass"
+    if not phrase.up_to(head).has("size") and (is_a_likeness or not is_named):
+        return False
     is_its_trace = scope[0].gap(opener) == 0 or any(
         t.is_a("trace") or t.kind == "landmark" for t in scope.before(opener, 1)
     )
@@ -372,7 +380,7 @@ def _backwards(cue: Tag, tags: Tags) -> Tags:
         is_own_clause = word.kind == "relative" and not scope.has("conjunction", "comma")
         # "Apart from the mass the liver is normal"
         is_another = (
-            cue.value == "normal" and word.kind == "finding" and tags.up_to(word).among("except", "landmark")
+            word.kind == "finding" and scope[-1].means("article", "the") and tags.up_to(word).has("except")
         )
         if is_own_clause or is_another or word.means("conjunction", "stop", "there"):
             break
