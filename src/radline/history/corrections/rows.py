@@ -4,13 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
 from math import inf
 
 from radline.domain.corrections import Anchor
 from radline.domain.findings import Finding
-from radline.domain.hashing import digest
 from radline.domain.timelines import Timeline
 from radline.history.corrections.anchors import Anchors
+from radline.nlp.linking.groups import group_id, origin_of
 from radline.nlp.linking.names import name_findings, numbered
 
 _NUMBER = re.compile(r" \((\d+)\)$")
@@ -53,10 +55,8 @@ def findings_of(entries: Iterable[Entry]) -> list[Finding]:
 class Rows:
     def __init__(self, timeline: Timeline, anchors: Anchors) -> None:
         self._anchors = anchors
-        self._patient_id, self._rows_made = timeline.patient_id, Counter[int]()
+        self._patient_id, self._ids = timeline.patient_id, {group.id for group in timeline.groups}
         self._numbers = {g.id: int(found[1]) for g in timeline.groups if (found := _NUMBER.search(g.name))}
-        self.number = 0
-        """Of the correction that is being applied."""
         rows = ((OpenRow(group.id, _NUMBER.sub("", group.name)), group.findings) for group in timeline.groups)
         self.entries = [Entry(finding, row) for row, findings in rows for finding in findings]
         self._dismissed: list[Finding] = []
@@ -64,10 +64,10 @@ class Rows:
         self.relied_on: set[int] = set()
         """The corrections that made what has been looked up."""
 
-    def new_row(self, *made_by: int) -> OpenRow:
-        """Its id comes from the correction that needs it, so no other correction can shift it."""
-        self._rows_made[self.number] += 1
-        own = digest(self._patient_id, self.number, self._rows_made[self.number], length=12)
+    def new_row(self, first: Finding, *made_by: int) -> OpenRow:
+        """Its id comes from the mention that opens it, and is never one that was in use."""
+        ids = map(partial(group_id, origin_of(self._patient_id, first)), count())
+        self._ids.add(own := next(one for one in ids if one not in self._ids))
         return OpenRow(own, made_by={*made_by})
 
     def of(self, *rows: OpenRow) -> list[Entry]:
@@ -106,7 +106,7 @@ class Rows:
         """The method may since have found it too."""
         if not is_extra and (entry := self._find(anchor)):
             return entry
-        self.entries.append(entry := Entry(anchor.finding, self.new_row(number), {number}))
+        self.entries.append(entry := Entry(anchor.finding, self.new_row(anchor.finding, number), {number}))
         return entry
 
     def row(self, anchors: Sequence[Anchor], without: Sequence[Entry] = ()) -> OpenRow | None:
@@ -124,7 +124,7 @@ class Rows:
         dismissed = [one for one in self._dismissed if one.report_id == finding.report_id]
         if finding.method == "person" or self._anchors.best_matches(anchor, dismissed):
             return None
-        self.entries.append(entry := Entry(finding, self.new_row()))
+        self.entries.append(entry := Entry(finding, self.new_row(finding)))
         self.put_back.append(finding)
         return entry
 

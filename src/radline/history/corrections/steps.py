@@ -37,7 +37,7 @@ class Steps:
         self._resections: list[tuple[int, Correction, list[Entry]]] = []
 
     def apply(self, number: int, correction: Correction, cell: list[Anchor]) -> None:
-        self._number = self._rows.number = number
+        self._number = number
         steps: dict[str, Callable[[Correction, list[Anchor]], None]] = {
             "move": self._move,
             "add": self._add,
@@ -88,7 +88,7 @@ class Steps:
 
     def _move(self, correction: Correction, cell: list[Anchor]) -> None:
         moved = self._rows.cell(cell)
-        target = self._rows.row(correction.row, without=moved) or self._new_row()
+        target = self._rows.row(correction.row, without=moved) or self._new_row(moved)
         self._refuse_two_sizes(moved, target)
         self._put(moved, target, correction)
 
@@ -119,7 +119,7 @@ class Steps:
             later = [
                 e for e in own[own.index(first[0]) :] if e.finding.report_id != cell[0].finding.report_id
             ]
-            self._put(first, target := self._new_row(), correction)
+            self._put(first, target := self._new_row(first), correction)
             for entry in later:
                 entry.row = target
 
@@ -288,7 +288,7 @@ class Steps:
             raise MisfitError("That row now has another size in that report")
 
     def _keep_apart(self, entries: list[Entry], reason: str) -> None:
-        row = self._rows.new_row()
+        row = self._rows.new_row(entries[0].finding)
         for entry in entries:
             entry.row.changed()
             entry.row = row
@@ -305,8 +305,8 @@ class Steps:
             raise MisfitError("Its row is no longer in the timeline")
         return row
 
-    def _new_row(self) -> OpenRow:
-        return self._rows.new_row(self._number)
+    def _new_row(self, entries: list[Entry]) -> OpenRow:
+        return self._rows.new_row(entries[0].finding, self._number)
 
 
 def _was_seen(finding: Finding, seen: Sequence[Finding]) -> bool:

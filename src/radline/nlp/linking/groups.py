@@ -125,6 +125,16 @@ class OpenGroup:
             self.families = {name: weight for name, weight in self.families.items() if weight == 1}
 
 
+def origin_of(patient_id: str, first: Finding) -> str:
+    origin = digest(patient_id, first.report_id, first.span.start)
+    organ = (first.link and first.link.first_organ) or whole_organ(first.organ)
+    return origin if organ == "lung" else digest(origin, organ)  # so it never shifts a lung group's id
+
+
+def group_id(origin: str, twin: int) -> str:
+    return digest(origin, twin, length=12)
+
+
 def as_groups(
     reports: Sequence[Report], named: Sequence[tuple[str, tuple[Finding, ...]]]
 ) -> tuple[Group, ...]:
@@ -135,17 +145,12 @@ def as_groups(
     for name, findings, every in sorted(
         parted, key=lambda group: (order[group[1][0].report_id], group[1][0].span.start)
     ):
-        origin = digest(reports[0].patient_id, findings[0].report_id, findings[0].span.start)
-        organ, link = whole_organ(findings[0].organ), findings[0].link
-        if (first_organ := (link and link.first_organ) or organ) != "lung":
-            origin = digest(
-                origin, first_organ
-            )  # so that it never shifts a lung group's id in the same words
+        origin = origin_of(reports[0].patient_id, findings[0])
         groups.append(
             Group(
-                id=digest(origin, shared[origin], length=12),
+                id=group_id(origin, shared[origin]),
                 name=name,
-                organ=organ,
+                organ=whole_organ(findings[0].organ),
                 findings=tuple(findings),
                 not_imaged=tuple(
                     Absence(report_id=f.report_id, text=f.text, evidence=f.evidence)
