@@ -29,6 +29,7 @@ def findings(text):
         ("The nodule is no longer growing.", "stable"),
         ("The nodule is no longer clearly visible.", "resolved"),
         ("There is no longer a pneumothorax.", "resolved"),
+        ("The effusion no longer remains.", "resolved"),
         ("The left ureter is no longer dilated.", "resolved"),
         ("The nodule is no longer seen, being obscured by consolidation.", None),
         # Still to come

@@ -9,7 +9,7 @@ from radline.nlp.measurements import read_measurement
 from radline.nlp.organs import field_organ, region_of, settled
 from radline.nlp.phrases import concept_in, phrase_organ, phrase_tags, place_in
 from radline.nlp.reading import ParsedReport
-from radline.nlp.syntax.negation import settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
 from radline.nlp.text.quantities import lengths_mm
 from radline.nlp.text.tags import tag
 from radline.nlp.trends import read_change

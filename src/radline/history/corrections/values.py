@@ -8,7 +8,7 @@ from radline.domain.reports import Report
 from radline.nlp.phrases import phrase_tags, place_in
 from radline.nlp.places import read_place
 from radline.nlp.reading import read_report
-from radline.nlp.syntax.negation import settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
 from radline.nlp.text.tags import tag
 from radline.nlp.trends import read_change
 from radline.nlp.words.anatomy import is_paired

@@ -19,7 +19,8 @@ from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.organs import NEIGHBOURS, field_organ, named_organ, region_of
 from radline.nlp.phrases import phrase_organ, phrase_tags
 from radline.nlp.places import read_place
-from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
+from radline.nlp.syntax.negation import denied, purposes
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.words.anatomy import kinship_of, read_structures, structure_tags
 from radline.nlp.words.kinship import family

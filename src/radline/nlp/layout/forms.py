@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 
-from radline.nlp.syntax.negation import denied, settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
+from radline.nlp.syntax.negation import denied
 from radline.nlp.text.quantities import MONTH, lengths_mm
 from radline.nlp.text.sentences import MAX_SENTENCE
 from radline.nlp.text.tags import Tag, Tags, tag

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from radline.domain.findings import Change, Finding
 from radline.nlp.layout.sections import Passage
-from radline.nlp.syntax.negation import settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
 from radline.nlp.text.tags import TRENDS, Tags, tag
 from radline.nlp.trends import read_change
 from radline.nlp.words.kinship import family, is_vague

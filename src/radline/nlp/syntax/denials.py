@@ -6,7 +6,8 @@ from radline.nlp.layout.sections import Passage
 from radline.nlp.organs import UNSURE, Around, named_organ, organ_of, settled
 from radline.nlp.syntax.clauses import Clause
 from radline.nlp.syntax.mentions import Statement, read_mentions
-from radline.nlp.syntax.negation import denied, settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
+from radline.nlp.syntax.negation import denied
 from radline.nlp.text.tags import Tag, Tags, tag, unspoken
 from radline.nlp.words.anatomy import structure_tags
 from radline.nlp.words.kinship import family

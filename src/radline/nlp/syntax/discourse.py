@@ -41,7 +41,7 @@ from radline.nlp.syntax.heads import (
 )
 from radline.nlp.syntax.homonyms import settle_homonyms
 from radline.nlp.syntax.mentions import Statement, read_mentions, sort_tags
-from radline.nlp.syntax.negation import settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
 from radline.nlp.syntax.placing import find_organ
 from radline.nlp.syntax.structures import find_structures, is_an_organs_size
 from radline.nlp.syntax.targets import (

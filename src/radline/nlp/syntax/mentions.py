@@ -19,7 +19,8 @@ from radline.nlp.syntax.coordination import (
     share_metastases,
     split_lists,
 )
-from radline.nlp.syntax.negation import denied, purposes, settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
+from radline.nlp.syntax.negation import denied, purposes
 from radline.nlp.syntax.placing import find_organ, is_stated
 from radline.nlp.syntax.series import split_sizes
 from radline.nlp.syntax.structures import join_bare_organs, joins_stations, split_places

@@ -43,11 +43,8 @@ WordClass = Literal[
     "supposing", "quality", "tidying", "numbered-segment", "angle", "apex", "acquiring", "dated-new",
     "joins-sizes", "before-a-size", "other-unit", "remark-heading", "background-heading", "alternative",
     "ambiguous-follow", "referring", "to-the-end", "possibility",
-    "shape",
-    "all-over", "fraction", "holding",
-    "whole-course", "normal-air", "named-disease", "retake", "staying", "in-step",
-    "or-smaller", "pointing", "turned-down", "outcome", "hiding",
-    "trace", "but", "of-size", "moved-by", "vital", "recurring", "persisting",
-    "effusion", "favouring", "collection",
+    "shape", "all-over", "fraction", "holding", "whole-course", "normal-air", "named-disease", "retake",
+    "staying", "in-step", "or-smaller", "pointing", "turned-down", "outcome", "hiding", "trace", "but",
+    "of-size", "moved-by", "vital", "recurring", "persisting", "effusion", "favouring", "collection",
 ]  # fmt: skip
 """A key of classes.toml."""

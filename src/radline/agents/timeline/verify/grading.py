@@ -20,7 +20,7 @@ from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.measurements import read_measurement
 from radline.nlp.phrases import place_in
 from radline.nlp.places import on_side, place_words, read_place
-from radline.nlp.syntax.negation import settle_negated_trends
+from radline.nlp.syntax.negated_trends import settle_negated_trends
 from radline.nlp.text.numbers import possible_lengths
 from radline.nlp.text.quantities import is_range, lengths_mm
 from radline.nlp.text.tags import Tags, tag
