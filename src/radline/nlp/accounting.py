@@ -205,7 +205,7 @@ def _known_doubt(text: str, heard: Heard) -> _Doubt | None:
 
 
 def _swept_up(heard: Heard) -> _Doubt | None:
-    """For a lesion with a size and a place that a "no" seems to reach. Nobody measures what is not there."""
+    """For a measured, placed lesion that was read as denied, supposed or a landmark, and so has no row."""
     tags, statement = heard.tags, heard.statement
     if statement is None or tags.among("bound", "time", "comparative") or not tags.among(*WHERE, "organ"):
         return None

@@ -78,6 +78,10 @@ class Advice:
     def _follows(self, words: re.Pattern[str], word: Tag) -> bool:
         return words.search(self.report.text, max(self.start, word.start - _REACH), word.start) is not None
 
+    def _clause_start(self, word: Tag) -> int:
+        breaks = _CLAUSE_BREAK.finditer(self.report.text, self.start, word.start)
+        return max((found.end() for found in breaks), default=self.start)
+
     @property
     def _is_urgent(self) -> bool:
         return any(not self._follows(_CALM, cue) for cue in self.words.of("urgent"))
@@ -269,8 +273,6 @@ class Advice:
     def _asks_for_the_unknown(self, cue: Tag) -> bool:
         """It names no known test, but a time or an acronym: "rebooked for 6/12", "MUGA advised"."""
         text = self.report.text
-        breaks = [m.end() for m in _CLAUSE_BREAK.finditer(text, self.start, cue.start)]
-        start = max(breaks, default=self.start)
         unknown = untagged_words(text, self.start, self.end, [*self.words, *self.language])
         is_passive = cue.end == self.end or bool(_CLAUSE_BREAK.match(text, cue.end))
         is_named = (
@@ -278,7 +280,7 @@ class Advice:
             and not text[self.start : self.end].isupper()
             and any(
                 len(word.text) > 2 and text[word.start : word.end].isupper()
-                for word in unknown.within(start, cue.start)
+                for word in unknown.within(self._clause_start(cue), cue.start)
             )
         )
         is_timed = any(0 < m.start() - cue.end <= len(" for ") for m in self.timing.intervals)
@@ -294,8 +296,7 @@ class Advice:
             return True  # "..., echo if not already done"
         if not is_closing:
             return False
-        breaks = [m.end() for m in _CLAUSE_BREAK.finditer(text, self.start, test.start)]
-        own = self.language.within(max(breaks, default=self.start), self.end)
+        own = self.language.within(self._clause_start(test), self.end)
         is_a_result = own.among("verb", "normal") or own.up_to(test).among(
             "finding", "trend", "negation", "same", "hedge"
         )

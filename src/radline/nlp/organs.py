@@ -18,7 +18,8 @@ NEIGHBOURS = ("hilum", "diaphragm", "device")
 """Reports use these to locate lung findings, so they seldom own one."""
 ANY_ORGAN = ("usually", "any", "nearby", "pleural", "bronchial", "cause")
 """The values of a concept's `organ` that leave the organ to its sentence."""
-_SHOWS_NO_PLEURA = ("bone", "brain", "head")
+IN_THE_HEAD = ("brain", "head")
+_SHOWS_NO_PLEURA = ("bone", *IN_THE_HEAD)
 _HAS_EFFUSIONS = (*_SHOWS_NO_PLEURA, "heart", "soft-tissue", "pelvis", "neck")
 _SPOTS = ("nodule", "micronodules")
 REGIONS: dict[str, list[str]] = shipped_list("kinship")["regions"]

@@ -25,7 +25,7 @@ from radline.nlp.advice import KINDS
 from radline.nlp.linking.geometry import agreement, are_opposite
 from radline.nlp.linking.groups import main_family
 from radline.nlp.places import read_place
-from radline.nlp.procedures.advice import OPEN_RESULTS
+from radline.nlp.procedures.advice import open_first
 from radline.nlp.text.quantities import INTERVAL, interval, lengths_mm
 from radline.nlp.text.tags import Tag, Tags, tag
 from radline.nlp.timing import next_step
@@ -44,8 +44,7 @@ def plans(chart: Chart, exam: Exam, items: list[FollowUp]) -> list[FollowUp]:
 
 def _sampled(chart: Chart, report: Pathology, advice: Recommendation) -> tuple[Row, ...]:
     """The rows of a pathologist's specimens, those that were left open first."""
-    ranked = sorted(report.specimens, key=lambda one: one.result not in OPEN_RESULTS)
-    rows = (row for one in ranked for row in chart.rows if row.group.id == one.group_id)
+    rows = (row for one in open_first(report.specimens) for row in chart.rows if row.group.id == one.group_id)
     own = (row for row in dict.fromkeys(rows) if row.group.organ == advice.organ)
     return tuple(row for row in own if not (is_gone(row) or lies_elsewhere(advice.text, [row])))
 

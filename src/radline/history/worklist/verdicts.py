@@ -97,9 +97,8 @@ def _would_be_missed(lesion: Lesion, later: list[Exam]) -> bool:
         return True
     if lesion.organ == "lung":
         return (seen.size_mm or 0) >= _NEEDS_A_PLAN_MM and is_nodule(lesion.row) and not seen.is_long_stable
-    if lesion.organ in ("vessel", "pancreas"):  # these do not go away
-        return bool(own or lesion.advice or _unexplained(lesion))
-    if not any(_speaks_of(lesion, exam) for exam in later):
+    never_goes_away = lesion.organ in ("vessel", "pancreas")
+    if never_goes_away or not any(_speaks_of(lesion, exam) for exam in later):
         return bool(own or lesion.advice or _unexplained(lesion))
     return own is not None and own.agreement == "missing" and not lesion.advice
 

@@ -1,7 +1,8 @@
 """Ties a later denial, such as "no pneumothorax", to the group that it speaks of."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from radline.domain.findings import Finding, Reading
 from radline.domain.reports import Report
@@ -35,7 +36,10 @@ def with_absences(
                 absence = Absence(report_id=denial.report_id, text=denial.text, evidence=denial.evidence)
                 denials[_kind(denial)].append((denial, absence))
     exams = {report.report_id: (index, report) for index, report in enumerate(reports)}
-    absences = ({one.report_id: one for one in _absences(group, denials, exams)} for group in groups)
+    regions_of = cache(lambda key: regions(exams[key][1].exam, exams[key][1].text))
+    absences = (
+        {one.report_id: one for one in _absences(group, denials, exams, regions_of)} for group in groups
+    )
     return tuple(
         group.model_copy(update={"absent": tuple(found.values())}) if found else group
         for group, found in zip(groups, absences, strict=True)
@@ -46,7 +50,12 @@ def _kind(finding: Finding) -> _Kind:
     return whole_organ(finding.organ), family(finding.concepts[0]) if finding.concepts else finding.type
 
 
-def _absences(group: Group, denials: _Denials, exams: dict[str, tuple[int, Report]]) -> Iterator[Absence]:
+def _absences(
+    group: Group,
+    denials: _Denials,
+    exams: dict[str, tuple[int, Report]],
+    regions_of: Callable[[str], frozenset[str]],
+) -> Iterator[Absence]:
     first, mentioned = group.findings[0], {finding.report_id for finding in group.findings}
     seen_on = {modality(exams[report_id][1].exam) for report_id in mentioned}
     for denial, absence in denials.get(_kind(first), ()):
@@ -55,16 +64,21 @@ def _absences(group: Group, denials: _Denials, exams: dict[str, tuple[int, Repor
             continue
         # A film that misses what a CT found says nothing of it.
         can_see = modality(report.exam) in seen_on or (modality(report.exam) == "CT" and not is_focal(first))
-        if can_see and _is_the_same(denial, group) and _covers(denial, group) and _is_in_view(group, report):
+        if (
+            can_see
+            and _is_the_same(denial, group)
+            and _covers(denial, group)
+            and _is_in_view(group, regions_of(denial.report_id))
+        ):
             yield absence
 
 
-def _is_in_view(group: Group, report: Report) -> bool:
+def _is_in_view(group: Group, seen: frozenset[str]) -> bool:
     """A chest CT's "no aortic aneurysm" says nothing of the abdomen."""
     if group.organ == "lung" and is_focal(group.findings[0]):
-        return not (seen := regions(report.exam, report.text)) or "chest" in seen
+        return not seen or "chest" in seen
     lies = lies_in(group.name) if group.organ in _IN_EVERY_REGION else frozenset()
-    return not (lies and (seen := regions(report.exam, report.text))) or reaches(seen, lies)
+    return not (lies and seen) or reaches(seen, lies)
 
 
 def _is_the_same(denial: Finding, group: Group) -> bool:

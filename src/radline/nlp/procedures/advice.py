@@ -18,6 +18,11 @@ from radline.nlp.words.profiles import whole_organ
 OPEN_RESULTS = ("non-diagnostic", "indeterminate")
 
 
+def open_first(specimens: Sequence[Specimen]) -> list[Specimen]:
+    """Advice is likeliest to be for a specimen that gave no diagnosis."""
+    return sorted(specimens, key=lambda one: one.result not in OPEN_RESULTS)
+
+
 def read_pathology_advice(
     report: Report, specimens: Sequence[Specimen]
 ) -> tuple[tuple[Recommendation, ...], tuple[Unplaced, ...]]:
@@ -68,7 +73,5 @@ class _Sampled(Subjects):
         self._specimens, self.regions = specimens, frozenset()
 
     def of_the_exam(self, guesses: bool = True) -> Iterator[str]:
-        """What was left open comes first."""
-        ranked = sorted(self._specimens, key=lambda one: one.result not in OPEN_RESULTS)
-        yield from (whole_organ(one.organ) for one in ranked if one.organ)
+        yield from (whole_organ(one.organ) for one in open_first(self._specimens) if one.organ)
         yield from ["lung"] if guesses else ()

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from radline.nlp.organs import NEIGHBOURS, Around
+from radline.nlp.organs import IN_THE_HEAD, NEIGHBOURS, Around
 from radline.nlp.text.tags import Tag, Tags
 from radline.nlp.words.profiles import CHEST
 
-_IN_THE_HEAD = ("brain", "head")
 _OF_A_LIMB = ("bone", "soft-tissue")
 
 
@@ -84,7 +83,7 @@ def _is_of_something(shape: Tag, tags: Tags) -> bool:
 
 def _not_of_the_lung(tags: Tags, around: Around) -> Tags:
     """The thyroid has a "mid right lobe", and the brain a "CP angle"."""
-    if around.headings.nearest in _IN_THE_HEAD:
+    if around.headings.nearest in IN_THE_HEAD:
         return Tags(t for t in tags.among("zone", "chest") if t.is_a("angle"))
     levels, lobes = tags.of("level"), tags.of("unit", "lobe")
     # An exam of the neck reaches the upper lobes, and no other.

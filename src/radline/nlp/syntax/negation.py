@@ -25,7 +25,7 @@ True
 """
 
 from radline.nlp.syntax.negated_trends import SUBJECTS, settle_negated_trends
-from radline.nlp.text.objects import as_an_object
+from radline.nlp.text.objects import LONGEST_PHRASE, as_an_object
 from radline.nlp.text.tags import Tag, Tags, tag, tag_as_finding
 from radline.nlp.words.kinship import family, is_vague
 from radline.nlp.words.lexicon import vocabulary
@@ -37,7 +37,6 @@ _STARTS_A_STATEMENT: tuple[Kind, ...] = (
 _PLACES = ("surgery", "operation", "cavity", "other")
 """Families that mostly say where nothing was found: "no fluid in the resection bed"."""
 _NEAR = 3
-_LONGEST_PHRASE = 6
 
 
 def denied(tags: Tags) -> dict[Tag, Tag]:
@@ -141,7 +140,7 @@ def _is_taken_for_granted(opener: Tag, scope: Tags, tags: Tags) -> bool:
         return any(t.gap(opener) == 1 for t in scope.of("finding")) and not scope.has("conjunction")
     if not (opener.means("article", "the") or opener.means("landmark", "inside") or opener.is_a("pointing")):
         return False
-    phrase = tags.after(opener, _LONGEST_PHRASE)
+    phrase = tags.after(opener, LONGEST_PHRASE)
     head = phrase.first("finding", "conjunction", "verb", "landmark", "article")
     if not scope[0].is_a("noun-denial") or head is None or head.kind != "finding" or not head.value:
         return False

@@ -2,6 +2,7 @@
 
 from radline.nlp.organs import (
     ELSEWHERE,
+    IN_THE_HEAD,
     NEIGHBOURS,
     REGIONS,
     UNSURE,
@@ -72,7 +73,7 @@ def _by_landmarks(clause: Clause, own: Tags, organ: str) -> str:
     is_placeless = organ in (*CHEST, UNSURE, ELSEWHERE) and not own.among("chest", "zone", "unit")
     if (organ == UNSURE and marked in CHEST) or (marked in _OUTSIDE_THE_CHEST and is_placeless):
         return marked or organ
-    if organ in ("brain", "head") and not own.has("organ") and marked in _OUTSIDE_THE_CHEST[1:]:
+    if organ in IN_THE_HEAD and not own.has("organ") and marked in _OUTSIDE_THE_CHEST[1:]:
         return marked or organ  # one report may hold exams of the head and of the body
     is_carried_over = organ not in (*CHEST, UNSURE) and not own.has("organ") and own.has("part", "uptake")
     if is_carried_over and clause.landmarks.has("organ", "bone"):

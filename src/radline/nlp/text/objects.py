@@ -9,7 +9,8 @@ from radline.nlp.text.tags import Tag, Tags
 
 _PREPOSITION = re.compile(r"\b(?:of|in|by)\s$", re.IGNORECASE)
 _GOVERNED = "of the"
-_LONGEST_PHRASE = 6
+LONGEST_PHRASE = 6
+"""In words, from an article to its noun."""
 
 
 def mark_objects(text: str, tags: Tags) -> None:
@@ -21,7 +22,7 @@ def mark_objects(text: str, tags: Tags) -> None:
 
 def as_an_object(noun: Tag, tags: Tags) -> Tags:
     """Its phrase, if it is one. "Evidence of the mass" and "one of the masses" stand for the mass itself."""
-    lead = Tags(reversed(tags.before(noun, _LONGEST_PHRASE)))
+    lead = Tags(reversed(tags.before(noun, LONGEST_PHRASE)))
     opener = lead.first("article", "landmark", "conjunction", "verb", "finding")
     if opener is None or not (opener.text == _GOVERNED or opener.means("landmark", "inside")):
         return Tags()
