@@ -59,7 +59,7 @@ def test_a_stopped_run_resumes(radline, job, stop):
 
 def test_a_full_disk_is_named_and_the_run_resumes(radline, job):
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2_500_000, 2_500_000))  # past the first results
 
     run = start("radline", "timeline", job[0], preexec_fn=limit)
     said, _ = run.communicate(timeout=120)
